@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.22)
+project(dcl VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Runs unchanged OpenCL kernels across a cluster")
+
+option(DCL_BUILD_TESTS "Build the tests, the plain example programs and the benchmarks"
+  ${PROJECT_IS_TOP_LEVEL})
+option(DCL_WARNINGS_AS_ERRORS "Fail the build on any compiler warning" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/targets.cmake)
+find_package(fmt 9 REQUIRED)
+
+add_subdirectory(core)
+
+if(DCL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

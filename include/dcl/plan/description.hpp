@@ -1,0 +1,100 @@
+// What a program knows about its job before it runs anything.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "dcl/plan/types.hpp"
+
+namespace dcl {
+
+/// A place in the spec. Lines and columns count from 1, and columns count characters.
+struct place {
+  int line = 0;
+  int column = 0;
+};
+
+struct parameter_description {
+  std::string name;
+  scalar type = scalar::i32;
+  /// The default as the spec writes it, or empty.
+  std::string default_text;
+  /// The value that went into a source's build options. The program refuses any other.
+  std::optional<number> fixed;
+};
+
+/// A `load` whose dataset has the same name in every run.
+struct load_description {
+  place where;
+  std::string dataset;
+  std::string buffer;
+  /// For each dimension of the buffer, the parameter that alone is its extent, or "".
+  std::vector<std::string> extents;
+  /// Of the buffer's element: a vector's dataset has one more dimension.
+  int lanes = 1;
+  /// Whether every run reaches it, so that its dataset can be checked before the run.
+  bool unconditional = true;
+};
+
+/// One OpenCL program, preprocessed, with only the edits that cutting a launch needs.
+///
+/// Each kernel takes its own parameters; then one `long` for each `global` pointer, in order; then
+/// one `ulong16`. A `long` is the number of bytes by which the start of the whole buffer lies
+/// before the pointer that is passed, and the kernel subtracts it. The `ulong16` describes the
+/// launch in five triples, at the lanes that `launch_lane` names. A part is enqueued with no global
+/// offset, and the kernel's work-item functions give the values of the whole launch.
+struct source_description {
+  std::string name;
+  std::string text;
+  /// For the driver. The preprocessor's options have been applied, and are not among them.
+  std::string options;
+  /// The extensions that the text relies on, which each device must have.
+  std::vector<std::string> extensions;
+};
+
+namespace launch_lane {
+constexpr int first_item = 0;  ///< The global id of the part's first work-item.
+constexpr int first_group = 3; ///< The group id of the part's first work-group.
+constexpr int global_size = 6;
+constexpr int group_count = 9;
+constexpr int global_offset = 12;
+} // namespace launch_lane
+
+enum class passing : std::uint8_t { value, global_pointer, constant_pointer, local_pointer };
+
+struct kernel_parameter {
+  std::string name;
+  passing passed = passing::value;
+  /// The value's type, or the type pointed to.
+  type of;
+  /// Whether the source shows that the kernel cannot write through this pointer.
+  bool read_only = false;
+};
+
+struct kernel_description {
+  std::string name;
+  /// An index into `job_description::sources`.
+  std::size_t source = 0;
+  std::vector<kernel_parameter> parameters;
+  /// From `reqd_work_group_size`.
+  std::optional<std::array<std::int64_t, 3>> required_local_size;
+  /// A rough count of the operations in one work-item, helper functions included. Empty where a
+  /// loop's length is not known. It tells which launches are too small to be worth cutting.
+  std::optional<std::int64_t> operations;
+};
+
+struct job_description {
+  /// The spec's path as the user gave it, and its text, for error messages.
+  std::string spec_path;
+  std::string spec_text;
+  std::vector<parameter_description> parameters;
+  std::vector<load_description> loads;
+  std::vector<source_description> sources;
+  std::vector<kernel_description> kernels;
+  /// Whether the spec has a `store` or an `append`.
+  bool has_output = false;
+};
+
+} // namespace dcl

@@ -1,0 +1,137 @@
+// The statements of a spec, as calls. Every rank makes the same calls in the same order, on the
+// thread that called `run_job`.
+#pragma once
+
+#include <functional>
+
+#include "dcl/plan/description.hpp"
+#include "dcl/plan/meta.hpp"
+#include "dcl/plan/slices.hpp"
+
+namespace dcl {
+
+enum class kernel : std::uint32_t {};
+
+/// `local(count)`: a `__local` array of that many elements.
+struct local_array {
+  integer count;
+};
+
+/// One argument of a launch. It refers to the values in its braces, and must not outlive them.
+struct argument {
+  argument(buffer passed) : passed_buffer(passed) {}
+  argument(local_array array) : value(array.count) {}
+  template <typename Value>
+    requires std::convertible_to<Value, number>
+  argument(Value value) : value(value) {}
+  /// A vector or struct: every scalar in it, in the order of declaration.
+  argument(std::initializer_list<number> leaves) : leaves(leaves) {}
+
+  std::optional<buffer> passed_buffer;
+  number value;
+  std::initializer_list<number> leaves;
+};
+
+/// The sizes of a launch. One of `over` and `groups` is given.
+struct launch_sizes {
+  std::initializer_list<integer> over{};
+  std::initializer_list<integer> groups{};
+  std::initializer_list<integer> local{};
+  std::initializer_list<integer> offset{};
+};
+
+class job;
+class session;
+
+/// The values of a `for` in the `run` block. It tells the job how far the run has come.
+class [[nodiscard]] loop {
+public:
+  struct sentinel {};
+  struct iterator {
+    loop* of;
+    integer operator*() const { return of->value_; }
+    void operator++() const { of->advance(); }
+    bool operator!=(sentinel /*unused*/) const { return of->done_ < of->count_; }
+  };
+
+  loop(session& owner, const range& values);
+  loop(const loop&) = delete;
+  loop& operator=(const loop&) = delete;
+  ~loop();
+
+  iterator begin() { return {this}; }
+  static sentinel end() { return {}; }
+
+private:
+  void advance();
+
+  session& owner_;
+  integer value_;
+  integer step_;
+  std::int64_t done_ = 0;
+  std::int64_t count_;
+};
+
+class job {
+public:
+  /// Gives every scalar of the element at a position.
+  using formula = std::function<void(const position&, number*)>;
+
+  explicit job(session& owner) : session_(owner) {}
+
+  /// Sets the place that an error is reported at, until the next call. In `job.at(3, 5).f(x)` the
+  /// place is set before `x` is evaluated.
+  job& at(int line, int column);
+
+  integer integer_parameter(const std::string& name, std::optional<number> preset = {});
+  double real_parameter(const std::string& name, std::optional<number> preset = {});
+  /// A `require` that does not hold.
+  [[noreturn]] void fail(const std::string& message);
+  buffer declare_buffer(const std::string& name, const type& element,
+                        std::initializer_list<integer> extents);
+  /// A kernel with no meta-function.
+  kernel declare_kernel(const std::string& name);
+  kernel declare_kernel(const std::string& name, per unit, const std::function<void(meta&)>& body);
+
+  /// Ends the declarations: the `run` block follows.
+  void start();
+
+  void launch(kernel launched, std::initializer_list<argument> arguments,
+              const launch_sizes& sizes);
+  loop each(const range& values);
+  void swap(buffer a, buffer b);
+  void print(std::string line);
+  void load(buffer into, const std::string& dataset);
+  void store(const slice& from, const std::string& dataset);
+  void store(scalar type, number value, const std::string& dataset);
+  void append(const slice& from, const std::string& dataset);
+  void append(scalar type, number value, const std::string& dataset);
+
+  /// These give an integer for a buffer of integers, and a real otherwise.
+  number element(const slice& single);
+  number sum(const slice& of);
+  number min(const slice& of);
+  number max(const slice& of);
+
+  /// `leaves` are every scalar of one element, in the order of declaration.
+  void fill(const slice& target, std::initializer_list<number> leaves);
+  /// `leaves_at(position)` returns a `std::array<number, N>` of the same. It may be called after
+  /// the statement has ended, on any rank, so it captures by value and does not use the job.
+  template <typename Function>
+  void fill_by_formula(const slice& target, Function leaves_at) {
+    fill_from(target, [leaves_at](const position& at, number* out) {
+      for (const number& leaf : leaves_at(at)) *out++ = leaf;
+    });
+  }
+  void copy(const slice& target, const slice& source);
+
+private:
+  void fill_from(const slice& target, formula leaves_at);
+
+  session& session_;
+};
+
+/// A program's `main`: reads the job options, runs `plan` on every rank, and returns the exit code.
+int run_job(int argc, char** argv, const job_description& description, void (*plan)(job&));
+
+} // namespace dcl
