@@ -1,0 +1,32 @@
+// Turns a spec and its kernel sources into a C++ plan. It needs no device and no MPI.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace dcl {
+
+struct compile_request {
+  std::filesystem::path spec;
+  /// From `--set NAME=VALUE`. Each becomes its parameter's default in the plan.
+  std::vector<std::pair<std::string, std::string>> settings;
+};
+
+struct compile_result {
+  /// Errors and warnings, ready for standard error.
+  std::string diagnostics;
+  /// The C++ text. Empty if there was any error.
+  std::optional<std::string> plan;
+  /// The spec, its sources and what they include.
+  std::vector<std::filesystem::path> files_read;
+  /// The parameters that went into build options, so that the plan serves one value only.
+  std::vector<std::string> fixed_parameters;
+};
+
+/// Bad input, a missing spec included, is reported in the result and never thrown.
+compile_result compile(const compile_request& request);
+
+} // namespace dcl
