@@ -1,0 +1,175 @@
+"""Builds specs and runs them as a user would. Each test runs in an empty folder of its own."""
+
+import functools
+import json
+import os
+import signal
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("DCL_BUILD_DIR", ROOT / "build")).resolve()
+DCL = BUILD / "bin" / "dcl"
+
+# One host and loopback only, which also spares Open MPI its slow search for a fabric.
+ENVIRONMENT = {
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_plm": "isolated",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    # Keeps built programs and the driver's compiled kernels from one test to the next.
+    "XDG_CACHE_HOME": str(BUILD / "tests" / "cache"),
+}
+
+# What `dcl run` sets by itself.
+MPIRUN_ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_orte_execute_quiet": "1",
+}
+
+Environment = Mapping[str, str | None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    code: int
+    stdout: str
+    stderr: str
+    # From `run`, if the program wrote one.
+    report: Any = None
+
+    def succeeded(self) -> "Outcome":
+        assert self.code == 0, f"exit code {self.code}\n{self.stdout}\n{self.stderr}"
+        return self
+
+    def failed(self, code: int, *phrases: str) -> "Outcome":
+        """Asserts this exit code and exactly one error, which holds all the phrases."""
+        assert self.code == code, f"exit code {self.code}\n{self.stderr}"
+        assert self.stderr.count("error:") == 1, self.stderr
+        for phrase in phrases:
+            assert phrase in self.stderr, self.stderr
+        return self
+
+
+def environment(changes: Environment | None = None) -> dict[str, str]:
+    """The tests' environment with `changes`, in which None removes a variable."""
+    merged = {**os.environ, **ENVIRONMENT, **(changes or {})}
+    return {name: value for name, value in merged.items() if value is not None}
+
+
+def execute(
+    command: Sequence[object], *, env: Environment | None = None, timeout: float = 180
+) -> Outcome:
+    """Runs a command to its end. One that hangs is stopped, with its children, and fails."""
+    words = [str(word) for word in command]
+    with subprocess.Popen(
+        words,
+        env=environment(env),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        errors="replace",
+        start_new_session=True,
+    ) as process:
+        try:
+            stdout, stderr = process.communicate(timeout=timeout)
+        except subprocess.TimeoutExpired:
+            # mpirun gives each rank a process group of its own, and ends them on SIGTERM.
+            os.killpg(process.pid, signal.SIGTERM)
+            try:
+                _, stderr = process.communicate(timeout=10)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+                stderr = ""
+            raise AssertionError(f"still running after {timeout} s: {words}\n{stderr}") from None
+    return Outcome(process.returncode, stdout, stderr)
+
+
+def dcl(*arguments: object, env: Environment | None = None) -> Outcome:
+    return execute([DCL, *arguments], env=env)
+
+
+def set_options(parameters: Mapping[str, object]) -> list[str]:
+    return [word for name, value in parameters.items() for word in ("--set", f"{name}={value}")]
+
+
+@functools.cache
+def _programs() -> "tempfile.TemporaryDirectory[str]":
+    return tempfile.TemporaryDirectory(prefix="dcl-programs-")
+
+
+@functools.cache
+def _build(spec: Path, options: tuple[str, ...]) -> Path:
+    program = Path(tempfile.mkdtemp(dir=_programs().name)) / spec.stem
+    dcl("build", spec, "-o", program, *options).succeeded()
+    return program
+
+
+def build(spec: Path | str, **parameters: object) -> Path:
+    """The program for a spec file. It is built once for each path and set of parameters."""
+    return _build(Path(spec).resolve(), tuple(set_options(parameters)))
+
+
+@functools.cache
+def build_text(spec: str, kernels: str = "") -> Path:
+    """The program for a spec given as text, as job.dcl with `kernels` in job.cl. Built once."""
+    folder = Path(tempfile.mkdtemp(dir=_programs().name))
+    (folder / "job.cl").write_text(kernels)
+    (folder / "job.dcl").write_text(spec)
+    return build(folder / "job.dcl")
+
+
+def mpirun(
+    ranks: int, *command: object, env: Environment | None = None, timeout: float = 180
+) -> Outcome:
+    changes = {**MPIRUN_ENVIRONMENT, **(env or {})}
+    return execute(["mpirun", "-n", ranks, *command], env=changes, timeout=timeout)
+
+
+def run(
+    program: Path,
+    ranks: int,
+    *options: object,
+    env: Environment | None = None,
+    timeout: float = 180,
+) -> Outcome:
+    """Runs a built job under mpirun, and collects its report."""
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder) / "report.json"
+        outcome = mpirun(ranks, program, *options, "--report", report, env=env, timeout=timeout)
+        written = report.read_text() if report.exists() else ""
+    return replace(outcome, report=json.loads(written) if written else None)
+
+
+def write_datasets(path: Path | str, **datasets: Any) -> Path:
+    with h5py.File(path, "w") as file:
+        file.update(datasets)
+    return Path(path)
+
+
+def read_datasets(path: Path | str) -> dict[str, np.ndarray]:
+    """Every dataset in the file, by its path without the first slash."""
+    with h5py.File(path) as file:
+        names: list[str] = []
+        file.visit(names.append)
+        return {n: np.asarray(file[n]) for n in names if isinstance(file[n], h5py.Dataset)}
+
+
+def assert_same_bits(actual: np.ndarray, expected: np.ndarray) -> None:
+    """Stricter than ==: it tells 0.0 from -0.0, and one type from another."""
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    if actual.tobytes() != expected.tobytes():
+        np.testing.assert_array_equal(actual, expected)
+        raise AssertionError("the values are equal, but their bits differ")
