@@ -17,5 +17,6 @@ add_subdirectory(core)
 
 if(DCL_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

@@ -1,0 +1,48 @@
+"""Each example against its plain one-device program, and that program against NumPy."""
+
+import functools
+from pathlib import Path
+
+import pytest
+
+from examples.support import catalogue
+from harness import BUILD, assert_same_bits, build, execute, read_datasets, run, set_options
+
+CASES = [
+    pytest.param(name, case, marks=pytest.mark.xdist_group(name))
+    for name in catalogue.names()
+    for case in catalogue.load(name).TEST_CASES
+]
+
+
+@functools.cache
+def plain_run(name, case):
+    """The job options that give the case its input, that input, and the plain program's result."""
+    example = catalogue.load(name)
+    given = Path("input.h5").resolve()
+    catalogue.write_input(example, example.TEST_CASES[case], given)
+    options = [*set_options(example.TEST_CASES[case]), "--input", given]
+    execute([BUILD / "examples" / f"{name}_plain", *options, "--output", "plain.h5"]).succeeded()
+    return options, read_datasets(given), read_datasets("plain.h5")
+
+
+@pytest.mark.parametrize(("name", "case"), CASES)
+def test_the_plain_program_agrees_with_numpy(name, case):
+    example = catalogue.load(name)
+    _, given, result = plain_run(name, case)
+    example.check(example.TEST_CASES[case], given, result)
+
+
+@pytest.mark.parametrize("ranks", [1, 2, 3, 4, 7])
+@pytest.mark.parametrize(("name", "case"), CASES)
+def test_the_spec_gives_the_bits_of_the_plain_program(name, case, ranks):
+    options, _, expected = plain_run(name, case)
+    program = build(catalogue.spec_of(name), **catalogue.load(name).TEST_CASES[case])
+
+    outcome = run(program, ranks, *options, "--strict", "--output", "result.h5").succeeded()
+
+    assert outcome.report["ranks"] == ranks
+    result = read_datasets("result.h5")
+    assert result.keys() == expected.keys()
+    for dataset in expected:
+        assert_same_bits(result[dataset], expected[dataset])
