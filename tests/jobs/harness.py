@@ -65,7 +65,7 @@ class Outcome:
 
 def environment(changes: Environment | None = None) -> dict[str, str]:
     """The tests' environment with `changes`, in which None removes a variable."""
-    merged = {**os.environ, **ENVIRONMENT, **(changes or {})}
+    merged = dict(os.environ, **ENVIRONMENT) | dict(changes or {})
     return {name: value for name, value in merged.items() if value is not None}
 
 
@@ -134,7 +134,7 @@ def build_text(spec: str, kernels: str = "") -> Path:
 def mpirun(
     ranks: int, *command: object, env: Environment | None = None, timeout: float = 180
 ) -> Outcome:
-    changes = {**MPIRUN_ENVIRONMENT, **(env or {})}
+    changes = MPIRUN_ENVIRONMENT | dict(env or {})
     return execute(["mpirun", "-n", ranks, *command], env=changes, timeout=timeout)
 
 
