@@ -1,7 +1,6 @@
 # Every folder with a plain.cpp gives build/examples/NAME_plain, with its kernels beside it.
 
-set(HDF5_PREFER_PARALLEL ON)
-find_package(HDF5 REQUIRED COMPONENTS C)
+include(${PROJECT_SOURCE_DIR}/cmake/find_hdf5.cmake)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenCL REQUIRED)
 
