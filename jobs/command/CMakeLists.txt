@@ -1,0 +1,17 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+# Only for the launcher's path: the command links neither MPI nor OpenCL.
+find_package(MPI REQUIRED COMPONENTS C)
+
+dcl_add_executable(dcl
+  cache.cpp commands.cpp files.cpp launcher.cpp main.cpp processes.cpp toolchain.cpp)
+target_link_libraries(dcl PRIVATE dcl_compiler dcl_core CLI11::CLI11 PkgConfig::xxhash)
+
+set_source_files_properties(launcher.cpp PROPERTIES
+  COMPILE_DEFINITIONS "DCL_DEFAULT_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\"")
+set_source_files_properties(toolchain.cpp PROPERTIES
+  COMPILE_DEFINITIONS "DCL_DEFAULT_CXX=\"${CMAKE_CXX_COMPILER}\"")
+# Optimising CLI11 doubles the time to compile it, and saves none that a user would notice.
+set_source_files_properties(main.cpp PROPERTIES
+  COMPILE_DEFINITIONS "DCL_VERSION=\"${PROJECT_VERSION}\"" COMPILE_OPTIONS -O0)

@@ -1,0 +1,87 @@
+#include "jobs/command/cache.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+
+#include "core/errors.hpp"
+#include "jobs/command/toolchain.hpp"
+
+namespace dcl {
+namespace fs = std::filesystem;
+namespace {
+
+constexpr std::uintmax_t most_bytes = std::uintmax_t{256} << 20U;
+constexpr std::chrono::hours possibly_in_use{1};
+constexpr std::size_t longest_name = 64;
+constexpr const char* advice = "Set XDG_CACHE_HOME to a folder that you can write.";
+
+/// The XDG rules have an empty or relative path ignored.
+fs::path folder_in(const char* variable) {
+  const char* value = std::getenv(variable);
+  return value != nullptr && *value == '/' ? value : "";
+}
+
+fs::path cache_folder() {
+  if (const fs::path cache = folder_in("XDG_CACHE_HOME"); !cache.empty()) {
+    return cache / "dcl/programs";
+  }
+  if (const fs::path home = folder_in("HOME"); !home.empty()) return home / ".cache/dcl/programs";
+  throw run_error(fmt::format("there is no home folder to keep built programs in\n{}", advice));
+}
+
+void make_writable_folder(const fs::path& folder) {
+  std::error_code fault;
+  fs::create_directories(folder, fault);
+  if (!fault && access(folder.c_str(), W_OK | X_OK) == 0) return;
+  throw run_error(fmt::format("cannot keep built programs in '{}': {}\n{}", folder.string(),
+                              fault ? fault.message() : std::strerror(errno), advice));
+}
+
+/// Removes the programs that were used longest ago, and what killed builds left behind. Another
+/// process may be doing the same, so a file that has gone is no fault.
+void prune(const fs::path& folder) {
+  std::error_code gone;
+  std::vector<std::pair<fs::file_time_type, fs::path>> entries;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, gone)) {
+    const fs::file_time_type used = entry.last_write_time(gone);
+    if (!gone) entries.emplace_back(used, entry.path());
+  }
+  std::sort(entries.rbegin(), entries.rend());
+
+  const auto recent = fs::file_time_type::clock::now() - possibly_in_use;
+  std::uintmax_t total = 0;
+  for (const auto& [used, path] : entries) {
+    std::error_code not_a_program;
+    const std::uintmax_t bytes = fs::file_size(path, not_a_program);
+    if (!not_a_program) total += bytes;
+    if (used < recent && (not_a_program || total > most_bytes)) fs::remove_all(path, gone);
+  }
+}
+
+} // namespace
+
+fs::path cached_program(const std::string& plan, const std::string& job_name) {
+  const toolchain tools;
+  const std::string key = tools.identity() + plan;
+  const XXH128_hash_t hash = XXH3_128bits(key.data(), key.size());
+  const fs::path folder = cache_folder();
+  fs::path program = folder / fmt::format("{}-{:016x}{:016x}", job_name.substr(0, longest_name),
+                                          hash.high64, hash.low64);
+
+  // A program's time is that of its last use.
+  if (utimensat(AT_FDCWD, program.c_str(), nullptr, 0) != 0) {
+    make_writable_folder(folder);
+    tools.build(plan, program);
+    prune(folder);
+  }
+  return program;
+}
+
+} // namespace dcl

@@ -1,0 +1,103 @@
+#include "jobs/command/commands.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+#include "compiler/compile.hpp"
+#include "core/errors.hpp"
+#include "jobs/command/cache.hpp"
+#include "jobs/command/files.hpp"
+#include "jobs/command/launcher.hpp"
+#include "jobs/command/toolchain.hpp"
+
+namespace dcl {
+namespace {
+
+compile_request request_for(const command_options& given) {
+  compile_request request{.spec = given.spec, .settings = {}};
+  for (const std::string& setting : given.settings) {
+    const std::size_t equals = setting.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw input_error(fmt::format("--set takes NAME=VALUE, not '{}'", setting));
+    }
+    request.settings.emplace_back(setting.substr(0, equals), setting.substr(equals + 1));
+  }
+  return request;
+}
+
+compile_result compile_and_report(const command_options& given) {
+  compile_result result = compile(request_for(given));
+  fmt::print(stderr, "{}", result.diagnostics);
+  return result;
+}
+
+/// The plan with only the settings that went into build options. The program reads the others when
+/// it starts, so one program serves all their values.
+std::string reusable_plan(const command_options& given, const compile_result& with_all_settings) {
+  const std::vector<std::string>& fixed = with_all_settings.fixed_parameters;
+  compile_request request = request_for(given);
+  const auto dropped = std::erase_if(request.settings, [&](const auto& setting) {
+    return std::find(fixed.begin(), fixed.end(), setting.first) == fixed.end();
+  });
+  if (dropped == 0) return *with_all_settings.plan;
+  // A spec whose own defaults are at fault compiles only with the settings.
+  return compile(request).plan.value_or(*with_all_settings.plan);
+}
+
+void print_plan(const std::string& plan) {
+  if (std::fwrite(plan.data(), 1, plan.size(), stdout) != plan.size() || std::fflush(stdout) != 0) {
+    throw run_error(fmt::format("cannot write the plan: {}", std::strerror(errno)));
+  }
+}
+
+} // namespace
+
+int check_command(const command_options& given) {
+  return compile_and_report(given).plan ? exit_code::done : exit_code::bad_input;
+}
+
+int compile_command(const command_options& given) {
+  const compile_result result = compile_and_report(given);
+  if (!result.plan) return exit_code::bad_input;
+  refuse_to_replace(given.output, result.files_read);
+  refuse_to_replace(given.depfile, result.files_read);
+
+  if (!given.depfile.empty()) {
+    publish_text(given.depfile, dependency_rule(given.output, result.files_read));
+  }
+  if (given.output.empty()) {
+    print_plan(*result.plan);
+  } else {
+    publish_text(given.output, *result.plan);
+  }
+  return exit_code::done;
+}
+
+int build_command(const command_options& given) {
+  const compile_result result = compile_and_report(given);
+  if (!result.plan) return exit_code::bad_input;
+  refuse_to_replace(given.output, result.files_read);
+  toolchain().build(*result.plan, given.output);
+  return exit_code::done;
+}
+
+int run_command(const command_options& given) {
+  const compile_result result = compile_and_report(given);
+  if (!result.plan) return exit_code::bad_input;
+
+  const std::string name = std::filesystem::path(given.spec).stem();
+  command_line job{cached_program(reusable_plan(given, result), name)};
+  for (const std::string& setting : given.settings) job.insert(job.end(), {"--set", setting});
+  job.insert(job.end(), given.passed_on.begin(), given.passed_on.end());
+  launch_ranks(given.ranks, job);
+}
+
+// OpenCL drivers load an LLVM of their own, which must not meet the compiler's in one process.
+int devices_command(const command_options& /*given*/) {
+  become({installed_part("libexec/dcl/dcl-devices")});
+}
+
+} // namespace dcl

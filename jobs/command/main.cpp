@@ -1,0 +1,155 @@
+// The dcl command's options and help.
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <filesystem>
+
+#include "core/errors.hpp"
+#include "core/messages.hpp"
+#include "jobs/command/commands.hpp"
+
+namespace dcl {
+namespace {
+
+/// Larger jobs belong to a batch system, and a slip of the finger must not start them here.
+constexpr int most_ranks = 4096;
+
+constexpr const char* overall_help = R"(`dcl COMMAND --help` describes a command.
+Exit codes: 0 done; 1 the run failed; 2 bad spec, option or input.)";
+
+constexpr const char* build_help = R"(Start the program with `mpirun -n RANKS PROGRAM` or srun.
+
+Environment:
+  DCL_CXX         The C++ compiler. Default: the one that built dcl.)";
+
+constexpr const char* run_help =
+    R"(Other options come after SPEC and go to the job, such as --input FILE.h5, --output FILE.h5,
+--devices and --report. `dcl run SPEC --help` lists them all, with the spec's parameters.
+
+Environment:
+  DCL_CXX         The C++ compiler. Default: the one that built dcl.
+  DCL_MPIEXEC     The MPI launcher. Default: that of the MPI that dcl was built with.
+  XDG_CACHE_HOME  Built programs are kept in its dcl/programs. Default: ~/.cache.)";
+
+class command_parser {
+public:
+  command_parser() {
+    app_.set_version_flag("--version", "dcl " DCL_VERSION, "Print the version and exit");
+    app_.require_subcommand(0, 1);
+
+    add_spec_command("check", "Report every error in a spec and its kernels", check_command);
+
+    CLI::App& compile =
+        add_spec_command("compile", "Write a spec's launch plan as C++", compile_command);
+    CLI::Option* plan =
+        compile.add_option("-o", given_.output, "Where to write it. Default: standard output");
+    plan->type_name("PLAN.cpp");
+    compile.add_option("--depfile", given_.depfile, "Write a Make rule that lists the files read")
+        ->type_name("FILE")
+        ->needs(plan);
+
+    CLI::App& build = add_spec_command("build", "Build a spec into a program", build_command);
+    build.add_option("-o", given_.output, "Where to write it")->type_name("PROGRAM")->required();
+    build.footer(build_help);
+
+    run_ = &add_spec_command("run", "Build a spec, with a cache, and start it here", run_command);
+    run_->add_option("-n", given_.ranks, "The number of ranks. Default: 1")
+        ->type_name("RANKS")
+        ->check(CLI::Range(1, most_ranks).description(""));
+    run_->allow_extras()->footer(run_help);
+
+    add_command("devices", "List the OpenCL devices that a rank here would find", devices_command);
+    // Last, because a command inherits the footer that is set when it is added.
+    app_.footer(overall_help);
+  }
+
+  int execute(const std::vector<std::string>& words) {
+    refuse_unknown_command(words);
+    try {
+      app_.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+    } catch (const CLI::Success& request) {
+      if (run_->count("SPEC") == 0) return app_.exit(request);
+      given_.passed_on = {"--help"};
+      given_.ranks = 1;
+      return run_command(given_);
+    } catch (const CLI::ParseError& error) {
+      throw usage_error(error.what());
+    }
+    if (chosen_ == nullptr) throw usage_error("give a command");
+    given_.passed_on = run_->remaining();
+    refuse_job_options_before_spec(words);
+    return chosen_(given_);
+  }
+
+private:
+  using action = int (*)(const command_options&);
+
+  CLI::App& add_command(const std::string& name, const std::string& summary, action perform) {
+    names_.push_back(name);
+    CLI::App& command = *app_.add_subcommand(name, summary)->group("Commands");
+    return *command.callback([this, perform] { chosen_ = perform; });
+  }
+
+  CLI::App& add_spec_command(const std::string& name, const std::string& summary, action perform) {
+    CLI::App& command = add_command(name, summary, perform);
+    command.add_option("SPEC", given_.spec, "The .dcl file")->type_name("")->required();
+    command.add_option("--set", given_.settings, "Give a parameter a value. Repeatable")
+        ->type_name("NAME=VALUE")
+        ->allow_extra_args(false);
+    return command;
+  }
+
+  input_error usage_error(std::string problem) const {
+    // CLI11 starts its sentences with a capital. A name such as SPEC keeps its own.
+    if (problem.size() > 1 && std::islower(static_cast<unsigned char>(problem[1])) != 0) {
+      problem[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(problem[0])));
+    }
+    const auto commands = app_.get_subcommands();
+    return input_error(fmt::format("{}\nSee `dcl {}--help`.", problem,
+                                   commands.empty() ? "" : commands.front()->get_name() + " "));
+  }
+
+  void refuse_unknown_command(const std::vector<std::string>& words) const {
+    if (words.empty() || words[0].starts_with('-')) return;
+    if (std::find(names_.begin(), names_.end(), words[0]) != names_.end()) return;
+    const std::string meant = closest_name(words[0], names_);
+    throw usage_error(fmt::format("there is no command '{}'{}", words[0],
+                                  meant.empty() ? "" : "; did you mean '" + meant + "'?"));
+  }
+
+  /// Only the job knows which of its options take a value, so one could be mistaken for the spec.
+  void refuse_job_options_before_spec(const std::vector<std::string>& words) const {
+    if (given_.passed_on.empty()) return;
+    const auto spec = std::find(words.begin() + 1, words.end(), given_.spec);
+    if (std::find(words.begin() + 1, spec, given_.passed_on.front()) != spec) {
+      throw usage_error(fmt::format("put the spec before '{}'", given_.passed_on.front()));
+    }
+  }
+
+  CLI::App app_{"Runs unchanged OpenCL kernels across MPI ranks, as a .dcl spec describes.", "dcl"};
+  CLI::App* run_ = nullptr;
+  std::vector<std::string> names_;
+  command_options given_;
+  action chosen_ = nullptr;
+};
+
+int report(const std::exception& error) {
+  const failure described = describe_failure(error);
+  fmt::print(stderr, "{}", described.text);
+  return described.code;
+}
+
+} // namespace
+} // namespace dcl
+
+int main(int argc, char** argv) {
+  try {
+    return dcl::command_parser().execute({argv + 1, argv + argc});
+  } catch (const std::filesystem::filesystem_error& error) {
+    return dcl::report(dcl::run_error(error.what()));
+  } catch (const std::exception& error) {
+    return dcl::report(error);
+  }
+}

@@ -1,0 +1,74 @@
+#include "jobs/command/processes.hpp"
+
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <sstream>
+
+#include "core/errors.hpp"
+
+namespace dcl {
+namespace fs = std::filesystem;
+namespace {
+
+bool is_program(const fs::path& path) {
+  return access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path);
+}
+
+std::vector<char*> argument_vector(const command_line& command) {
+  std::vector<char*> pointers;
+  for (const std::string& word : command) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+run_error cannot_start(const command_line& command, int error_number) {
+  return run_error(
+      fmt::format("cannot start '{}': {}", command.front(), std::strerror(error_number)));
+}
+
+} // namespace
+
+fs::path find_tool(const std::string& role, const char* variable, const char* preset) {
+  const char* chosen = std::getenv(variable);
+  const std::string name = chosen != nullptr && *chosen != '\0' ? chosen : preset;
+  if (name.find('/') != std::string::npos) {
+    if (is_program(name)) return name;
+  } else if (const char* search_path = std::getenv("PATH")) {
+    std::istringstream folders(search_path);
+    for (std::string folder; std::getline(folders, folder, ':');) {
+      if (fs::path candidate = fs::path(folder) / name; is_program(candidate)) return candidate;
+    }
+  }
+  throw run_error(fmt::format("cannot find the {} '{}'\nSet {} to its path, with no options.", role,
+                              name, variable));
+}
+
+bool run_to_end(const command_line& command) {
+  // A handler, unlike SIG_IGN, is not inherited by the command.
+  const auto earlier = std::signal(SIGINT, [](int /*signal*/) {});
+  pid_t child = 0;
+  int status = 0;
+  const int fault = posix_spawn(&child, command.front().c_str(), nullptr, nullptr,
+                                argument_vector(command).data(), environ);
+  if (fault == 0) waitpid(child, &status, 0);
+  std::signal(SIGINT, earlier);
+
+  if (fault != 0) throw cannot_start(command, fault);
+  if (WIFSIGNALED(status)) {
+    throw run_error(
+        fmt::format("'{}' was stopped: {}", command.front(), strsignal(WTERMSIG(status))));
+  }
+  return WEXITSTATUS(status) == 0;
+}
+
+void become(const command_line& command) {
+  execv(command.front().c_str(), argument_vector(command).data());
+  throw cannot_start(command, errno);
+}
+
+} // namespace dcl

@@ -1,0 +1,24 @@
+// Starts other programs. No shell is involved, so an argument is never split or expanded.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace dcl {
+
+/// A program's path, then its arguments.
+using command_line = std::vector<std::string>;
+
+/// The program that the environment variable names, or else `preset`, searched for on the PATH.
+/// `role`, such as "C++ compiler", is for the error if there is none.
+std::filesystem::path find_tool(const std::string& role, const char* variable, const char* preset);
+
+/// Waits for the command, and returns whether it succeeded. Ctrl-C ends only the command and is
+/// thrown as an error, so that the caller's temporary files are removed.
+bool run_to_end(const command_line& command);
+
+/// This process becomes the command, which so gets its signals and gives its exit code.
+[[noreturn]] void become(const command_line& command);
+
+} // namespace dcl

@@ -1,0 +1,77 @@
+#include "jobs/command/toolchain.hpp"
+
+#include <fmt/core.h>
+
+#include <fstream>
+#include <set>
+
+#include "core/errors.hpp"
+#include "jobs/command/files.hpp"
+
+namespace dcl {
+namespace fs = std::filesystem;
+namespace {
+
+/// dcl's own archives are named without a folder, and lie beside the file.
+command_line read_link_line() {
+  const fs::path path = installed_part("lib/dcl/link_line.txt");
+  command_line words;
+  std::ifstream file(path);
+  for (std::string word; std::getline(file, word);) {
+    words.push_back(word.starts_with("libdcl_") ? (path.parent_path() / word).string() : word);
+  }
+  return words;
+}
+
+} // namespace
+
+fs::path installed_part(const fs::path& relative) {
+  fs::path part = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / relative;
+  if (!fs::exists(part)) {
+    throw run_error(fmt::format(
+        "this installation of dcl lacks '{}'\nMove an installation whole, or link to its bin/dcl.",
+        part.string()));
+  }
+  return part;
+}
+
+toolchain::toolchain()
+    : compiler_(find_tool("C++ compiler", "DCL_CXX", DCL_DEFAULT_CXX)),
+      headers_(installed_part("include/dcl")),
+      link_line_(read_link_line()) {}
+
+command_line toolchain::command(const fs::path& source, const fs::path& output) const {
+  command_line words{compiler_, "-I", headers_.parent_path(), source, "-o", output};
+  words.insert(words.end(), link_line_.begin(), link_line_.end());
+  // Last, so that they win over a site's flags: a spec's arithmetic must round alike everywhere.
+  words.insert(words.end(), {"-std=c++20", "-O1", "-ffp-contract=off"});
+  return words;
+}
+
+void toolchain::build(std::string_view plan, const fs::path& program) const {
+  const pending_file output(program);
+  const fs::path source = output.folder() / "plan.cpp";
+  write_text(source, plan);
+  if (!run_to_end(command(source, output.draft()))) {
+    throw run_error(fmt::format("'{}' could not build the plan\n`dcl compile` shows its text.",
+                                compiler_.string()));
+  }
+  output.publish();
+}
+
+std::string toolchain::identity() const {
+  std::string text;
+  std::set<fs::path> files(fs::recursive_directory_iterator(headers_), {});
+  for (const std::string& word : command("", "")) {
+    text += word + '\n';
+    if (word.starts_with('/')) files.insert(word);
+  }
+  for (const fs::path& file : files) {
+    if (!fs::is_regular_file(file)) continue;
+    text += fmt::format("{} {}\n", fs::file_size(file),
+                        fs::last_write_time(file).time_since_epoch().count());
+  }
+  return text;
+}
+
+} // namespace dcl
