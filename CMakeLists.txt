@@ -15,6 +15,14 @@ find_package(fmt 9 REQUIRED)
 
 add_subdirectory(core)
 
+if(TARGET dcl_compiler AND EXISTS ${PROJECT_SOURCE_DIR}/jobs/program/CMakeLists.txt)
+  add_subdirectory(jobs)
+  include(cmake/layout.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/packaging.cmake)
+  endif()
+endif()
+
 if(DCL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(bench)

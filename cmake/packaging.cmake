@@ -1,0 +1,33 @@
+# cmake --install and the Debian package. The folders are fixed, as layout.cmake lists them, so
+# that an installation can be moved.
+
+# Libraries from a cluster's modules are then found without the modules.
+set_target_properties(dcl dcl_devices PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS dcl DESTINATION bin)
+install(TARGETS dcl_devices DESTINATION libexec/dcl)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/dcl DESTINATION include)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/dcl DESTINATION lib)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION share/doc/dcl)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(dcl-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES
+  ${CMAKE_CURRENT_LIST_DIR}/dcl-config.cmake
+  ${CMAKE_CURRENT_LIST_DIR}/add_job.cmake
+  ${PROJECT_BINARY_DIR}/dcl-config-version.cmake
+  DESTINATION lib/cmake/dcl)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The dcl developers")
+set(CPACK_PACKAGE_DESCRIPTION
+  "dcl turns OpenCL kernels for one GPU, and a short spec, into a program that runs on MPI ranks.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# The shared libraries are found by dpkg-shlibdeps. These build and start a job.
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
+  g++ libboost-mpi-dev libboost-serialization-dev libclang-common-15-dev libfmt-dev
+  libhdf5-openmpi-dev libhwloc-dev libopenmpi-dev libxxhash-dev ocl-icd-opencl-dev openmpi-bin
+  "pocl-opencl-icd | opencl-icd")
+include(CPack)
