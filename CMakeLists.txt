@@ -14,6 +14,8 @@ include(cmake/targets.cmake)
 find_package(fmt 9 REQUIRED)
 
 add_subdirectory(core)
+add_subdirectory(dsl)
+add_subdirectory(compiler)
 
 if(TARGET dcl_compiler AND EXISTS ${PROJECT_SOURCE_DIR}/jobs/program/CMakeLists.txt)
   add_subdirectory(jobs)

@@ -1,0 +1,19 @@
+find_package(Clang CONFIG REQUIRED HINTS /usr/lib/llvm-15/lib/cmake/clang)
+
+# Clang's own headers declare OpenCL's types. Their folder is named after the whole version until
+# Clang 16, and after the major version from then on.
+find_path(DCL_CLANG_HEADERS opencl-c-base.h REQUIRED NO_DEFAULT_PATH
+  PATHS ${LLVM_LIBRARY_DIR}/clang/${LLVM_PACKAGE_VERSION}/include
+        ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include)
+
+set(uses_clang clang_layouts.cpp clang_outline.cpp clang_preprocess.cpp clang_run.cpp)
+dcl_add_library(dcl_compiler ${uses_clang}
+  build_options.cpp call_graph.cpp compile.cpp cpp_names.cpp cpp_text.cpp edit_source.cpp
+  kernel_source.cpp standard_macros.cpp work_item_functions.cpp write_description.cpp
+  write_plan.cpp write_terms.cpp)
+target_include_directories(dcl_compiler SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
+target_link_libraries(dcl_compiler PUBLIC dcl_dsl PRIVATE clang-cpp LLVM)
+set_property(SOURCE clang_outline.cpp PROPERTY
+  COMPILE_DEFINITIONS DCL_CLANG_HEADERS="${DCL_CLANG_HEADERS}")
+# Optimising Clang's inline code is slow, and GCC then warns of faults that are not in it.
+set_property(SOURCE ${uses_clang} PROPERTY COMPILE_OPTIONS -O0)

@@ -1,0 +1,21 @@
+// Sorts a source's `options` into those applied here and those for the driver.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dcl {
+
+struct build_options {
+  /// -D, -U and -I, each as one word.
+  std::vector<std::string> preprocessor;
+  /// Those that change what the text means, so that Clang needs them as well as the driver.
+  std::vector<std::string> language;
+  std::string driver;
+};
+
+/// Blanks part the options, except in quotes. Throws input_error for an unknown option.
+build_options parse_build_options(std::string_view text);
+
+} // namespace dcl

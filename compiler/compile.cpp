@@ -1,0 +1,78 @@
+// The stages that a spec goes through, in order. kernel_source.cpp has those of its sources.
+#include "compiler/compile.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "compiler/kernel_source.hpp"
+#include "compiler/write_plan.hpp"
+#include "core/errors.hpp"
+#include "core/messages.hpp"
+#include "dsl/check.hpp"
+#include "dsl/limits.hpp"
+#include "dsl/parse.hpp"
+#include "dsl/text.hpp"
+
+namespace dcl {
+namespace {
+
+/// A source with no launched kernel would only cost each device a build.
+void add_used_sources(job_description& job, std::vector<source_description> sources) {
+  std::map<std::size_t, std::size_t> new_index;
+  for (kernel_description& kernel : job.kernels) {
+    const auto [index, is_new] = new_index.try_emplace(kernel.source, job.sources.size());
+    if (is_new) job.sources.push_back(std::move(sources[kernel.source]));
+    kernel.source = index->second;
+  }
+}
+
+void drop_repeats(std::vector<std::filesystem::path>& files) {
+  std::vector<std::filesystem::path> once;
+  for (const std::filesystem::path& file : files) {
+    if (std::find(once.begin(), once.end(), file) == once.end()) once.push_back(file);
+  }
+  files = std::move(once);
+}
+
+} // namespace
+
+compile_result compile(const compile_request& request) {
+  compile_result result;
+  std::string text;
+  try {
+    text = read_text(request.spec, limit::spec_bytes);
+  } catch (const input_error& error) {
+    result.diagnostics = describe_failure(error).text;
+    return result;
+  }
+  result.files_read.push_back(request.spec);
+
+  diagnostics found;
+  const syntax::block parsed = parse_spec(text, found);
+  // Checking a spec with statements missing would report errors that are not there.
+  if (!found.has_errors()) {
+    std::vector<source_description> sources;
+    const auto read_source = [&](const source_request& wanted) -> std::optional<source_signatures> {
+      std::optional<kernel_source> source =
+          read_kernel_source(wanted, request.spec.parent_path(), result.files_read, found);
+      if (!source) return std::nullopt;
+      sources.push_back(std::move(source->description));
+      return std::move(source->signatures);
+    };
+    checked::spec spec = check_spec(parsed, request.settings, read_source, found);
+    for (const parameter_description& parameter : spec.description.parameters) {
+      if (parameter.fixed) result.fixed_parameters.push_back(parameter.name);
+    }
+    if (!found.has_errors()) {
+      spec.description.spec_path = request.spec.string();
+      spec.description.spec_text = text;
+      add_used_sources(spec.description, std::move(sources));
+      result.plan = write_plan(spec);
+    }
+  }
+  drop_repeats(result.files_read);
+  result.diagnostics = found.render(request.spec.string(), text);
+  return result;
+}
+
+} // namespace dcl

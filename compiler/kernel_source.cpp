@@ -1,0 +1,75 @@
+// The stages that a kernel source goes through, in order.
+#include "compiler/kernel_source.hpp"
+
+#include <algorithm>
+
+#include "compiler/build_options.hpp"
+#include "compiler/call_graph.hpp"
+#include "compiler/edit_source.hpp"
+#include "core/errors.hpp"
+#include "core/messages.hpp"
+#include "dsl/text.hpp"
+
+namespace dcl {
+namespace {
+
+std::string error_in(const std::filesystem::path& path, std::string_view text, std::size_t offset,
+                     const std::string& message) {
+  if (text.starts_with(byte_order_mark)) {
+    text.remove_prefix(byte_order_mark.size());
+    offset -= std::min(offset, byte_order_mark.size());
+  }
+  place where{1, 1};
+  for (const char c : text.substr(0, offset)) {
+    if (c == '\n') {
+      where = {where.line + 1, 1};
+    } else if ((static_cast<unsigned char>(c) & 0xC0U) != 0x80U) {
+      ++where.column;
+    }
+  }
+  return message_at(path.string(), text, where, "error", message);
+}
+
+} // namespace
+
+std::optional<kernel_source> read_kernel_source(const source_request& request,
+                                                const std::filesystem::path& spec_directory,
+                                                std::vector<std::filesystem::path>& files_read,
+                                                diagnostics& found) {
+  build_options options;
+  source_file file{request.path, {}};
+  try {
+    options =
+        reporting_at(request.options_place, [&] { return parse_build_options(request.options); });
+    file.text = read_text(spec_directory / request.path, most_source_bytes);
+  } catch (const input_error& error) {
+    found.error(error.where.value_or(request.path_place), error.what());
+    return std::nullopt;
+  }
+
+  const preprocessed expanded = preprocess(file, spec_directory / ".", options.preprocessor);
+  for (const source_file& read : expanded.files) files_read.push_back(spec_directory / read.name);
+  const auto reports = [&](const std::vector<source_error>& errors) {
+    for (const auto& [where, message] : errors) {
+      if (where) {
+        const source_file& in = expanded.files[where->file];
+        found.error_elsewhere(error_in(spec_directory / in.name, in.text, where->offset, message));
+      } else {
+        found.error(request.options_place, message);
+      }
+    }
+    return !errors.empty();
+  };
+  if (reports(expanded.errors)) return std::nullopt;
+
+  const source_outline outlined = outline(expanded, options.language);
+  if (reports(outlined.errors)) return std::nullopt;
+
+  return kernel_source{{request.path,
+                        edit_for_parts(expanded.text, outlined),
+                        options.driver,
+                        {outlined.extensions.begin(), outlined.extensions.end()}},
+                       signatures_of(outlined)};
+}
+
+} // namespace dcl

@@ -1,0 +1,22 @@
+// Takes one kernel source from its file to the text that the driver gets.
+#pragma once
+
+#include <filesystem>
+
+#include "dsl/diagnostics.hpp"
+#include "dsl/signatures.hpp"
+
+namespace dcl {
+
+struct kernel_source {
+  source_description description;
+  source_signatures signatures;
+};
+
+/// Gives nothing if it has reported an error. Adds to `files_read` in either case.
+std::optional<kernel_source> read_kernel_source(const source_request& request,
+                                                const std::filesystem::path& spec_directory,
+                                                std::vector<std::filesystem::path>& files_read,
+                                                diagnostics& found);
+
+} // namespace dcl

@@ -1,0 +1,58 @@
+#include "compiler/work_item_functions.hpp"
+
+#include <fmt/core.h>
+
+#include <map>
+
+#include "dcl/plan/description.hpp"
+
+namespace dcl {
+namespace {
+
+struct replacement {
+  int first_lane;
+  /// Whether the lane is added to the driver's value, or stands in for it.
+  bool is_added;
+  /// For a dimension that no launch has.
+  int beyond;
+};
+
+const std::map<std::string, replacement>& replacements() {
+  static const std::map<std::string, replacement> all{
+      {"get_global_id", {launch_lane::first_item, true, 0}},
+      {"get_group_id", {launch_lane::first_group, true, 0}},
+      {"get_global_size", {launch_lane::global_size, false, 1}},
+      {"get_num_groups", {launch_lane::group_count, false, 1}},
+      {"get_global_offset", {launch_lane::global_offset, false, 0}}};
+  return all;
+}
+
+} // namespace
+
+bool differs_in_parts(const std::string& function) { return replacements().contains(function); }
+
+std::string launch_name(const std::string& prefix) { return prefix + "launch"; }
+std::string launch_parameter(const std::string& prefix) { return "ulong16 " + launch_name(prefix); }
+
+std::string whole_launch_value(const std::string& function, unsigned dimension,
+                               const std::string& prefix) {
+  const replacement& by = replacements().at(function);
+  return fmt::format("({}(size_t){}.s{:x})",
+                     by.is_added ? fmt::format("{}({}) + ", function, dimension) : "",
+                     launch_name(prefix), by.first_lane + dimension);
+}
+
+std::string whole_launch_helper(const std::string& function, const std::string& prefix) {
+  std::string text = fmt::format("static inline size_t {}{}(uint d, {}) {{\n", prefix, function,
+                                 launch_parameter(prefix));
+  for (unsigned d = 0; d < 3; ++d) {
+    text += fmt::format("  if (d == {}) return {};\n", d, whole_launch_value(function, d, prefix));
+  }
+  return text + fmt::format("  return {};\n}}\n", replacements().at(function).beyond);
+}
+
+std::string rebased(const std::string& pointer, const std::string& shift) {
+  return fmt::format("(__global void*)((__global char*){} - {})", pointer, shift);
+}
+
+} // namespace dcl

@@ -1,0 +1,25 @@
+// All the OpenCL C that dcl adds to a user's source. `prefix` starts each name that it adds.
+#pragma once
+
+#include <string>
+
+namespace dcl {
+
+/// Whether this built-in function gives a part of a launch other values than it gives the whole.
+bool differs_in_parts(const std::string& function);
+
+/// The name of the `ulong16` that describes the launch, and its declaration as a parameter.
+std::string launch_name(const std::string& prefix);
+std::string launch_parameter(const std::string& prefix);
+
+/// The whole launch's value of `function`, for a dimension of 0, 1 or 2.
+std::string whole_launch_value(const std::string& function, unsigned dimension,
+                               const std::string& prefix);
+
+/// Defines `prefix + function`, which takes any dimension and then the launch.
+std::string whole_launch_helper(const std::string& function, const std::string& prefix);
+
+/// `pointer`, moved back by `shift` bytes. It converts to any `global` pointer.
+std::string rebased(const std::string& pointer, const std::string& shift);
+
+} // namespace dcl

@@ -1,0 +1,87 @@
+// Calls, and the defs that they expand.
+#include <algorithm>
+
+#include "core/messages.hpp"
+#include "dsl/checker.hpp"
+
+namespace dcl {
+
+void checker::check(const syntax::call& call, place where) {
+  const std::string& name = call.name.text;
+  const auto def = defs_.find(name);
+  if (def != defs_.end() && call.sized.empty()) return expand(*def->second, call);
+  if (def != defs_.end() && !kernels_.contains(name)) {
+    fault(call.sized[0].word.where, "'{}' is a def, and takes no sizes", name);
+  } else if (call.sized.empty() && !kernels_.contains(name)) {
+    std::vector<std::string> names = keys_of(defs_);
+    for (const auto& kernel : kernels_) names.push_back(kernel.first);
+    fault(where, "unknown def or kernel '{}'{}", name, suggestion(name, names));
+  } else if (kernel_facts* kernel = resolve_kernel(call.name)) {
+    return check_launch(call, *kernel);
+  }
+  check_stray_arguments(call);
+  checked::launch dropped;
+  if (!call.sized.empty()) check_sizes(call, dropped);
+}
+
+/// Arguments that match no parameter can still hold misspelt names.
+void checker::check_stray_arguments(const syntax::call& call) {
+  for (const expression& argument : call.arguments) {
+    if (argument.kind == syntax::form::name) resolve({argument.text, argument.where});
+  }
+}
+
+void checker::expand(const syntax::definition& definition, const syntax::call& call) {
+  const token& name = call.name;
+  if (call.arguments.size() != definition.parameters.size()) {
+    fault(name.where, "'{}' takes {}, not {}", name.text,
+          counted(static_cast<std::int64_t>(definition.parameters.size()), "argument"),
+          call.arguments.size());
+    return check_stray_arguments(call);
+  }
+  if (std::find(open_defs_.begin(), open_defs_.end(), name.text) != open_defs_.end()) {
+    fault(name.where, "a def cannot recurse, and this calls '{}' from inside itself", name.text);
+    return;
+  }
+  std::vector<std::size_t> arguments;
+  checked::block body = check_block({}, name.where, [&] {
+    for (const expression& argument : call.arguments) {
+      const std::optional<std::size_t> named =
+          argument.kind == syntax::form::name ? find(argument.text) : std::nullopt;
+      // Only a variable can change during the call, so all else is passed as itself.
+      arguments.push_back(named && result_.symbols[*named].is != role::variable
+                              ? *named
+                              : define(definition.parameters[arguments.size()], value_of(argument),
+                                       argument.where));
+    }
+  });
+  for (checked::statement& statement : check_def_body(definition, arguments, name.where)) {
+    body.push_back(std::move(statement));
+  }
+  emit(name.where, checked::expansion{name.text, std::move(body)});
+}
+
+checked::block checker::check_def_body(const syntax::definition& definition,
+                                       const std::vector<std::size_t>& arguments, place where) {
+  const temporarily hiding(first_visible_, scopes_.size());
+  const temporarily outside_loops(loops_, 0);
+  checked_defs_.insert(definition.name.text);
+  open_defs_.push_back(definition.name.text);
+  checked::block body = check_block(definition.body, where, [&] {
+    for (std::size_t i = 0; i < arguments.size(); ++i) bind(definition.parameters[i], arguments[i]);
+  });
+  open_defs_.pop_back();
+  return body;
+}
+
+/// A def that nothing calls is checked with parameters that could be anything, and adds nothing to
+/// the job.
+void checker::check(const syntax::definition& definition, place where) {
+  if (checked_defs_.contains(definition.name.text)) return;
+  const temporarily in_run(zone_, zone::run);
+  const temporarily uncalled(is_reached_, false);
+  const std::vector<std::size_t> anything(definition.parameters.size(), add_symbol({}));
+  check_def_body(definition, anything, where);
+}
+
+} // namespace dcl

@@ -1,0 +1,222 @@
+// Expressions that give one number, and strings.
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "core/messages.hpp"
+#include "core/scalars.hpp"
+#include "dsl/checker.hpp"
+
+namespace dcl {
+namespace {
+
+using op = operation;
+
+const std::map<std::string, operation>& binary_operators() {
+  static const std::map<std::string, operation> all{
+      {"+", op::add},          {"-", op::subtract},       {"*", op::multiply},
+      {"/", op::divide},       {"%", op::remainder},      {"<<", op::shift_left},
+      {">>", op::shift_right}, {"&", op::bit_and},        {"|", op::bit_or},
+      {"^", op::bit_xor},      {"<", op::less},           {"<=", op::less_equal},
+      {">", op::greater},      {">=", op::greater_equal}, {"==", op::equal},
+      {"!=", op::not_equal}};
+  return all;
+}
+
+const std::map<std::string, operation>& functions() {
+  static const std::map<std::string, operation> all{
+      {"min", op::min},           {"max", op::max},  {"ceil_div", op::ceil_div},
+      {"round_up", op::round_up}, {"pow", op::pow},  {"abs", op::abs},
+      {"sqrt", op::sqrt},         {"exp", op::exp},  {"log", op::log},
+      {"log2", op::log2},         {"sin", op::sin},  {"cos", op::cos},
+      {"floor", op::floor},       {"ceil", op::ceil}};
+  return all;
+}
+
+bool takes_only_integers(operation applied) {
+  return (applied >= op::remainder && applied <= op::bit_xor) || applied == op::ceil_div ||
+         applied == op::round_up || applied == op::bit_not;
+}
+
+bool takes_only_reals(operation applied) { return applied == op::pow || applied >= op::sqrt; }
+
+bool gives_truth(operation applied) {
+  return (applied >= op::less && applied <= op::not_equal) || applied == op::logical_not;
+}
+
+/// Makes the operands from `first` on all reals if any is, and says whether it did.
+bool unify(std::vector<checked::term>& operands, std::ptrdiff_t first, bool as_reals = false) {
+  as_reals = as_reals || std::any_of(operands.begin() + first, operands.end(),
+                                     [](const checked::term& operand) { return operand.is_real; });
+  for (auto operand = operands.begin() + first; as_reals && operand != operands.end(); ++operand) {
+    *operand = as_real(std::move(*operand));
+  }
+  return as_reals;
+}
+
+} // namespace
+
+checked::term checker::value_of(const expression& written) {
+  count_terms(1, written.where);
+  if (const kernel_parameter* parameter = parameter_under(written)) {
+    return parameter_value(*parameter, written);
+  }
+  switch (written.kind) {
+    case syntax::form::literal: return checked::literal(written.value, written.where);
+    case syntax::form::name: return name_value(written);
+    case syntax::form::subscript: return subscript_value(written);
+    case syntax::form::call: return call_value(written);
+    case syntax::form::cast: return cast_value(written);
+    case syntax::form::unary:
+    case syntax::form::binary:
+    case syntax::form::conditional: return operator_value(written);
+    case syntax::form::member:
+      if (value_of(written.operands[0]).kind == form::faulty) return {};
+      return fault(written.where, "a number has no field '{}'", written.text);
+    case syntax::form::list:
+      return fault(written.where,
+                   "braces give a table, a vector or a struct, and one number is needed here");
+    case syntax::form::named_index:
+      return fault(written.where, "an index can be named only in the slice that a formula fills");
+    default: return fault(written.where, "one number is needed here, not a range");
+  }
+}
+
+checked::term checker::need_integer(term value, std::string_view purpose) {
+  if (!value.is_real) return value;
+  return fault(value.where, "{} must be an integer, and this is a real; convert it with long(...)",
+               purpose);
+}
+
+checked::term checker::integer_of(const expression& written, std::string_view purpose) {
+  return need_integer(value_of(written), purpose);
+}
+
+checked::term checker::name_value(const expression& written) {
+  const std::size_t index = resolve({written.text, written.where});
+  const checked::symbol& named = result_.symbols[index];
+  if (named.is == role::faulty) return {};
+  if (named.is == role::buffer && zone_ != zone::run) return slice_of(written);
+  if (named.is == role::buffer || named.is == role::table) {
+    return fault(written.where, "'{0}' is a {1}, and one number is needed here, such as {0}[0]",
+                 written.text, named.is == role::table ? "table" : "buffer");
+  }
+  return {form::symbol, written.where, is_real(named.of.component), {}, index};
+}
+
+checked::term checker::subscript_value(const expression& written) {
+  const expression& base = written.operands[0];
+  const std::size_t index = base.kind == syntax::form::name ? resolve({base.text, base.where}) : 0;
+  if (result_.symbols[index].is != role::table) return read_of("element", slice_of(written));
+  if (written.operands.size() != 2)
+    return fault(written.where, "table '{}' takes one index", base.text);
+  term entry = make(form::lookup, written.where, is_real(result_.symbols[index].of.component),
+                    terms(integer_of(written.operands[1], "an index")));
+  entry.index = index;
+  return entry;
+}
+
+checked::term checker::cast_value(const expression& written) {
+  const expression& operand = written.operands[0];
+  if (operand.kind == syntax::form::unary && find(written.text)) {
+    return fault(written.where,
+                 "({0}) could be a cast or your own '{0}'; write {0} without the parentheses",
+                 written.text);
+  }
+  const std::optional<scalar> to = resolve_scalar({written.text, written.where});
+  term value = value_of(operand);
+  return to ? cast(*to, std::move(value)) : term{};
+}
+
+checked::term checker::operator_value(const expression& written) {
+  std::vector<term> operands;
+  for (const expression& operand : written.operands) operands.push_back(value_of(operand));
+  if (written.kind == syntax::form::binary) {
+    return binary(written.text, std::move(operands[0]), std::move(operands[1]));
+  }
+  if (written.kind == syntax::form::conditional) {
+    const bool is_real = unify(operands, 1);
+    return make(form::select, written.where, is_real, std::move(operands));
+  }
+  if (written.text == "+") return std::move(operands[0]);
+  if (written.text == "-" && operands[0].kind == form::literal) {
+    return checked::literal(apply(op::negate, operands[0].value), written.where);
+  }
+  const operation inverse = written.text == "~" ? op::bit_not : op::logical_not;
+  return operate(written.text == "-" ? op::negate : inverse, written.text, written.where,
+                 std::move(operands));
+}
+
+checked::term checker::binary(const std::string& sign, term left, term right) {
+  const place where = left.where;
+  std::vector<term> operands = terms(std::move(left), std::move(right));
+  if (sign == "&&") return make(form::both, where, false, std::move(operands));
+  if (sign == "||") return make(form::either, where, false, std::move(operands));
+  return operate(binary_operators().at(sign), sign, where, std::move(operands));
+}
+
+checked::term checker::operate(operation applied, std::string_view spelling, place where,
+                               std::vector<term> operands) {
+  if (takes_only_integers(applied)) {
+    for (term& operand : operands) {
+      operand = need_integer(std::move(operand), fmt::format("an operand of '{}'", spelling));
+    }
+  }
+  const bool on_reals = unify(operands, 0, takes_only_reals(applied));
+  term result =
+      make(form::operation, where, on_reals && !gives_truth(applied), std::move(operands));
+  result.applied = applied;
+  return result;
+}
+
+checked::term checker::call_value(const expression& written) {
+  const std::string& name = written.text;
+  const std::size_t given = written.operands.size();
+  const bool may_reduce = name == "sum" || name == "min" || name == "max";
+  if (may_reduce && given == 1) return read_of(name, slice_of(written.operands[0]));
+  if (name.starts_with("get_")) return launch_value(written);
+  if (name == "wrap") return fault(written.where, "wrap(...) must be a whole index in a clause");
+  if (name == "local") return fault(written.where, "local(...) is only for a __local pointer");
+
+  const auto function = functions().find(name);
+  const bool is_cast = built_in_type(name) || types_.contains(name);
+  std::size_t wanted = name == "clamp" ? 3 : 1;
+  if (function != functions().end()) {
+    wanted = is_unary(function->second) ? 1 : 2;
+  } else if (name != "clamp" && name != "sum" && !is_cast) {
+    std::vector<std::string> names = keys_of(functions());
+    names.insert(names.end(), {"clamp", "sum", "int", "long", "float", "double"});
+    return fault(written.where, "unknown function '{}'{}", name, suggestion(name, names));
+  }
+  const bool converts = is_cast && function == functions().end() && name != "clamp";
+  const std::optional<scalar> to = converts ? resolve_scalar({name, written.where}) : std::nullopt;
+  if (given != wanted) {
+    return fault(written.where, "{} takes {}, not {}", name,
+                 counted(static_cast<std::int64_t>(wanted), "argument"), given);
+  }
+  std::vector<term> operands;
+  for (const expression& operand : written.operands) operands.push_back(value_of(operand));
+  if (converts) return to ? cast(*to, std::move(operands[0])) : term{};
+  if (name != "clamp") return operate(function->second, name, written.where, std::move(operands));
+  const bool is_real = unify(operands, 0);
+  return make(form::clamp, written.where, is_real, std::move(operands));
+}
+
+checked::quoted checker::check_string(const syntax::quoted& written) {
+  checked::quoted parts;
+  for (const syntax::string_part& part : written.parts) {
+    parts.push_back({part.text, {}, part.style.text});
+    if (!part.value) continue;
+    const term& value = parts.back().value.emplace(value_of(*part.value));
+    try {
+      if (value.kind != form::faulty)
+        format(value.is_real ? number(0.0) : number(0), part.style.text);
+    } catch (const input_error& error) {
+      fault(part.style.where, "{}; try one like {}", error.what(),
+            value.is_real ? ".3e or 8.2f" : "6d or 04x");
+      parts.back().value = term{};
+    }
+  }
+  return parts;
+}
+
+} // namespace dcl

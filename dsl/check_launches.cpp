@@ -1,0 +1,217 @@
+// Launches, against the kernel's signature and its meta-function.
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "core/messages.hpp"
+#include "core/scalars.hpp"
+#include "dsl/checker.hpp"
+#include "dsl/limits.hpp"
+
+namespace dcl {
+namespace {
+
+std::string signature_text(const kernel_description& kernel) {
+  std::string text;
+  for (const kernel_parameter& parameter : kernel.parameters) {
+    text +=
+        fmt::format("{}{}{}{} {}", text.empty() ? "" : ", ",
+                    parameter.passed == passing::local_pointer ? "local " : "", parameter.of.name,
+                    parameter.passed == passing::value ? "" : "*", parameter.name);
+  }
+  return fmt::format("{}({})", kernel.name, text);
+}
+
+} // namespace
+
+checker::kernel_facts* checker::resolve_kernel(const token& name) {
+  const auto named = kernels_.find(name.text);
+  if (named == kernels_.end()) {
+    if (lacks_source_) return nullptr;
+    fault(name.where, "no source has a kernel '{}'{}", name.text,
+          sources_read_ == 0 ? "; name its file with: source \"FILE.cl\""
+                             : suggestion(name.text, keys_of(kernels_)));
+    lacks_source_ = sources_read_ == 0;
+    return nullptr;
+  }
+  kernel_facts& kernel = named->second;
+  if (kernel.signature.problem.empty()) return &kernel;
+  if (!std::exchange(kernel.is_refused, true)) {
+    fault(name.where, "kernel '{}' cannot be used: {}", name.text, kernel.signature.problem);
+  }
+  return nullptr;
+}
+
+void checker::check_launch(const syntax::call& call, kernel_facts& kernel) {
+  const place where = call.name.where;
+  const kernel_description& described = kernel.signature.description;
+  checked::launch launch{described.name, {}};
+  if (call.arguments.size() == described.parameters.size()) {
+    for (const kernel_parameter& parameter : described.parameters) {
+      const term& passed = launch.arguments.emplace_back(
+          argument_for(parameter, call.arguments[launch.arguments.size()]));
+      if (passed.kind != form::slice) continue;
+      for (const pointer_use& use : kernel.uses[parameter.name])
+        check_use(use, parameter.name, passed);
+    }
+    check_aliases(kernel, launch);
+  } else {
+    fault(where, "'{}' takes {}, not {}\nthe source has {}", described.name,
+          counted(static_cast<std::int64_t>(described.parameters.size()), "argument"),
+          call.arguments.size(), signature_text(described));
+    check_stray_arguments(call);
+  }
+  check_sizes(call, launch);
+  if (!call.sized.empty()) check_local_size(kernel, launch, call.sized[0].word.where);
+  if (!is_reached_) return;
+  kernel.is_launched = true;
+  if (!kernel.declaration) kernel.declaration = {where, checked::kernel{described.name, {}, {}}};
+  emit(where, std::move(launch));
+}
+
+checked::term checker::argument_for(const kernel_parameter& parameter, const expression& written) {
+  const place where = written.where;
+  const bool is_name = written.kind == syntax::form::name;
+  const std::size_t named = is_name ? resolve({written.text, where}) : 0;
+  if (is_name && result_.symbols[named].is == role::faulty) return {};
+  const bool is_buffer = result_.symbols[named].is == role::buffer;
+
+  if (parameter.passed == passing::local_pointer) {
+    if (written.kind != syntax::form::call || written.text != "local" ||
+        written.operands.size() != 1) {
+      return fault(where, "'{}' is a __local pointer; pass local(COUNT)", parameter.name);
+    }
+    return make(form::local_array, where, false, terms(integer_of(written.operands[0], "a count")));
+  }
+  if (parameter.passed != passing::value) {
+    if (!is_buffer)
+      return fault(where, "'{}' is a pointer to {}; pass a whole buffer, by its name",
+                   parameter.name, parameter.of.name);
+    const type& element = result_.symbols[named].of;
+    if (may_point_to(parameter.of, element)) return slice_of(written);
+    return fault(where, "'{}' is a pointer to {}, but '{}' holds {}", parameter.name,
+                 parameter.of.name, written.text, element.name);
+  }
+  if (is_buffer) {
+    return fault(where, "'{}' takes a value of type {}, but '{}' is a buffer", parameter.name,
+                 parameter.of.name, written.text);
+  }
+  term leaves = leaves_for(parameter.of, written, false);
+  if (leaves.kind == form::faulty || !is_scalar(parameter.of)) return leaves;
+  try {
+    if (leaves.operands[0].kind == form::literal)
+      convert(parameter.of.component, leaves.operands[0].value);
+  } catch (const input_error& error) {
+    return fault(where, "{}, which '{}' has", error.what(), parameter.name);
+  }
+  return std::move(leaves.operands[0]);
+}
+
+void checker::check_sizes(const syntax::call& call, checked::launch& launch) {
+  const std::map<std::string, std::vector<term>*> lists{{"over", &launch.over},
+                                                        {"groups", &launch.groups},
+                                                        {"local", &launch.local},
+                                                        {"offset", &launch.offset}};
+  const syntax::sizes* extent = nullptr;
+  for (const syntax::sizes& sizes : call.sized) {
+    if (extent == nullptr && (sizes.word.text == "over" || sizes.word.text == "groups"))
+      extent = &sizes;
+  }
+  if (extent == nullptr) fault(call.name.where, "a launch needs its size; add: over (SIZE, ...)");
+  for (const syntax::sizes& sizes : call.sized) {
+    const auto& [word, where] = sizes.word;
+    if (word == "shared") {
+      fault(where, "'shared' is for CUDA kernels, which are not supported; pass local(COUNT)");
+      continue;
+    }
+    std::vector<term>& list = *lists.at(word);
+    if (!list.empty()) {
+      fault(where, "'{}' is given twice", word);
+    } else if ((word == "over" || word == "groups") && &sizes != extent) {
+      fault(where, "a launch has 'over' or 'groups', not both");
+    } else if (sizes.values.empty() || sizes.values.size() > limit::launch_dimensions) {
+      fault(where, "'{}' takes 1 to 3 sizes, not {}", word, sizes.values.size());
+    } else if (extent != nullptr && sizes.values.size() != extent->values.size()) {
+      fault(where, "'{}' has {}, but '{}' has {}", word,
+            counted(static_cast<std::int64_t>(sizes.values.size()), "size"), extent->word.text,
+            extent->values.size());
+    }
+    for (const expression& size : sizes.values) list.push_back(integer_of(size, "a size"));
+  }
+}
+
+void checker::check_local_size(const kernel_facts& kernel, const checked::launch& launch,
+                               place where) {
+  const kernel_description& described = kernel.signature.description;
+  if (const auto& required = described.required_local_size) {
+    for (std::size_t d = 0; d < required->size() && !launch.local.empty(); ++d) {
+      const std::optional<number> size =
+          d < launch.local.size() ? known(launch.local[d]) : number(1);
+      if (!size || size->as_integer() == (*required)[d]) continue;
+      fault(launch.local[0].where, "'{}' has reqd_work_group_size({}, {}, {}), and this differs",
+            described.name, (*required)[0], (*required)[1], (*required)[2]);
+    }
+    return;
+  }
+  if (!launch.local.empty()) return;
+  if (!kernel.signature.sees_group.empty()) {
+    fault(where, "'{}' {}, so its launch needs a group size; add: local (SIZE, ...)",
+          described.name, kernel.signature.sees_group);
+  } else if (!launch.groups.empty()) {
+    fault(where, "'groups' needs a group size; add: local (SIZE, ...)");
+  }
+}
+
+void checker::check_use(const pointer_use& use, const std::string& pointer, const term& passed) {
+  const checked::symbol& buffer = result_.symbols[passed.index];
+  const std::string passing_text =
+      fmt::format("line {} passes '{}' for '{}'", passed.where.line, buffer.name, pointer);
+  if (use.indices > 1 && use.indices != buffer.known.size()) {
+    fault(use.where, "this slice has {} indices, but {}, and it has {}", use.indices, passing_text,
+          counted(static_cast<std::int64_t>(buffer.known.size()), "dimension"));
+  } else if (use.word == "index" && !is_scalar(buffer.of)) {
+    fault(use.where, "an index buffer must hold scalars, but {}, and it holds {}", passing_text,
+          buffer.of.name);
+  } else if (use.combined && !buffer.of.fields.empty()) {
+    fault(use.where, "structs cannot be reduced, but {}, and it holds {}", passing_text,
+          buffer.of.name);
+  } else if (use.combined >= reduction::bit_and && is_real(buffer.of.component)) {
+    fault(use.where, "this operator reduces only integers, but {}, and it holds {}", passing_text,
+          buffer.of.name);
+  }
+}
+
+/// What check_pointers forbids for one pointer is as wrong for two that are given one buffer.
+void checker::check_aliases(const kernel_facts& kernel, const checked::launch& launch) {
+  struct earlier_use {
+    const std::string* pointer;
+    const pointer_use* use;
+  };
+  std::map<std::size_t, std::map<std::string, earlier_use>> by_buffer;
+  for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+    const term& passed = launch.arguments[i];
+    if (passed.kind != form::slice) continue;
+    const std::string& pointer = kernel.signature.description.parameters[i].name;
+    const std::string& buffer = result_.symbols[passed.index].name;
+    std::map<std::string, earlier_use>& earlier = by_buffer[passed.index];
+    for (const pointer_use& use : kernel.uses.at(pointer)) {
+      if (use.word == "unused") continue;
+      for (const auto& [word, other] : earlier) {
+        if (other.pointer == &pointer) continue;
+        if (use.combined != other.use->combined) {
+          fault(passed.where,
+                "'{}' is passed for '{}' and '{}', so it is both reduced and otherwise used in one "
+                "launch",
+                buffer, *other.pointer, pointer);
+        } else if ((word == "index" && use.changes_elements()) ||
+                   (use.word == "index" && other.use->changes_elements())) {
+          fault(passed.where,
+                "'{}' is passed for '{}' and '{}', so the kernel writes an index buffer", buffer,
+                *other.pointer, pointer);
+        }
+      }
+      earlier.try_emplace(use.word, earlier_use{&pointer, &use});
+    }
+  }
+}
+
+} // namespace dcl

@@ -1,0 +1,89 @@
+// The run block, its variables and control flow.
+#include <cmath>
+
+#include "core/scalars.hpp"
+#include "dsl/checker.hpp"
+#include "dsl/limits.hpp"
+
+namespace dcl {
+
+void checker::check(const syntax::run& run, place where) {
+  if (std::exchange(has_run_, true)) fault(where, "a spec has only one 'run' block");
+  const temporarily in_run(zone_, zone::run);
+  result_.run = check_block(run.body, where);
+}
+
+void checker::check(const syntax::variable& variable, place /*where*/) {
+  const std::optional<scalar> held = resolve_scalar(variable.type);
+  term value = value_of(variable.value);
+  if (!held) {
+    declare(variable.name, {});
+    return;
+  }
+  checked::symbol symbol = value_symbol(is_real(*held));
+  symbol.is = role::variable;
+  symbol.of = scalar_type(*held);
+  symbol.varies = true;
+  emit(variable.name.where, checked::definition{declare(variable.name, std::move(symbol)),
+                                                cast(*held, std::move(value))});
+}
+
+void checker::check(const syntax::for_loop& loop, place where) {
+  term range = loop.range.kind == syntax::form::range
+                   ? range_of(loop.range)
+                   : fault(loop.range.where, "'for' needs a range, such as 0..<n");
+  checked::symbol counter = value_symbol(false);
+  if (range.kind != form::faulty) {
+    const std::optional<number> first = known(range.operands[0]);
+    const std::optional<number> bound = known(range.operands[1]);
+    counter.varies =
+        !first || !bound || std::abs(bound->as_real() - first->as_real()) > limit::small_count;
+  }
+  const temporarily looping(loops_, loops_ + 1);
+  const temporarily repeating(in_loop_, true);
+  const temporarily conditional(conditions_, conditions_ + 1);
+  std::size_t symbol = 0;
+  checked::block body =
+      check_block(loop.body, where, [&] { symbol = declare(loop.name, counter); });
+  emit(where, checked::for_loop{symbol, std::move(range), std::move(body)});
+}
+
+void checker::check(const syntax::while_loop& loop, place where) {
+  const temporarily looping(loops_, loops_ + 1);
+  const temporarily repeating(in_loop_, true);
+  const temporarily conditional(conditions_, conditions_ + 1);
+  term condition = value_of(loop.condition);
+  emit(where, checked::while_loop{std::move(condition), check_block(loop.body, where)});
+}
+
+void checker::check(const syntax::choice& choice, place where) {
+  const temporarily conditional(conditions_, conditions_ + 1);
+  const temporarily depth(depth_, depth_);
+  checked::choice chosen;
+  for (const syntax::branch& branch : choice.branches) {
+    term condition = value_of(branch.condition);
+    chosen.branches.push_back(
+        {std::move(condition), check_block(branch.body, branch.condition.where)});
+    ++depth_; // In the plan, each `else` holds the branches after it.
+  }
+  --depth_;
+  chosen.otherwise = check_block(choice.otherwise, where);
+  emit(where, std::move(chosen));
+}
+
+void checker::check(const syntax::loop_exit& /*exit*/, place where) {
+  if (loops_ == 0)
+    fault(where, "'break' is outside any loop{}", open_defs_.empty() ? "" : " of this def");
+  emit(where, checked::loop_exit{});
+}
+
+void checker::check(const syntax::print& print, place where) {
+  emit(where, checked::print{check_string(print.line)});
+}
+
+void checker::check(const syntax::background& background, place where) {
+  fault(where, "'background' is not supported; without it, these statements give the same result");
+  check_block(background.body, where);
+}
+
+} // namespace dcl

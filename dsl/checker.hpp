@@ -1,0 +1,251 @@
+// The state that the check_*.cpp files share. A fault is reported where it is found and gives a
+// faulty term or symbol, about which nothing more is said.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <map>
+#include <set>
+
+#include "dsl/check.hpp"
+
+namespace dcl {
+
+class checker {
+public:
+  checker(const source_reader& read_source, diagnostics& found)
+      : read_source_(read_source), found_(found) {}
+
+  checked::spec check(const syntax::block& spec, const settings& set);
+
+private:
+  using expression = syntax::expression;
+  using token = syntax::token;
+  using term = checked::term;
+  using form = checked::form;
+  using role = checked::role;
+
+  /// Where the statement that is being checked stands.
+  enum class zone : std::uint8_t { top, meta, run };
+
+  /// One mention of a pointer in a meta-function: a clause's word, or "index" in an expression.
+  struct pointer_use {
+    std::string word;
+    std::optional<reduction> combined;
+    std::size_t indices = 0;
+    place where;
+
+    [[nodiscard]] bool changes_elements() const {
+      return word != "reads" && word != "index" && word != "unused";
+    }
+  };
+
+  struct kernel_facts {
+    kernel_signature signature;
+    std::string file;
+    std::optional<checked::statement> declaration{};
+    std::vector<std::string> ids{};
+    bool is_per_group = false;
+    /// Whether its signature's problem has been reported.
+    bool is_refused = false;
+    std::map<std::string, std::vector<pointer_use>> uses{};
+    /// Whether a clause names no pointer, and so may have been meant for one that has none.
+    bool has_stray_clause = false;
+    bool has_split = false;
+    bool is_launched = false;
+  };
+
+  struct binding {
+    std::size_t symbol;
+    place where;
+  };
+  using scope = std::map<std::string, binding>;
+
+  /// Thrown when a limit on the whole spec is passed, once that is reported.
+  struct too_large {};
+
+  // check.cpp: names, blocks and limits.
+  template <typename... Values>
+  term fault(place where, fmt::format_string<Values...> message, Values&&... values) {
+    found_.error(where, fmt::format(message, std::forward<Values>(values)...));
+    return {};
+  }
+  template <typename Statement>
+  void emit(place where, Statement statement) {
+    out_->push_back({where, std::move(statement)});
+  }
+  std::size_t add_symbol(checked::symbol symbol);
+  void bind(const token& name, std::size_t symbol);
+  std::size_t declare(const token& name, checked::symbol symbol);
+  [[nodiscard]] std::optional<std::size_t> find(const std::string& name) const;
+  /// Reports an unknown name, and gives the faulty symbol for it.
+  std::size_t resolve(const token& name);
+  std::optional<type> resolve_type(const token& name);
+  std::optional<scalar> resolve_scalar(const token& name);
+  [[nodiscard]] std::optional<number> known(const term& value) const;
+  [[nodiscard]] bool varies(const term& value) const;
+  /// Checks `body` in a scope of its own, after `prologue` has declared its names there.
+  checked::block check_block(const syntax::block& body, place where,
+                             const std::function<void()>& prologue = {});
+  void check_statement(const syntax::statement& statement);
+  bool belongs(const syntax::statement& statement);
+  void count_terms(std::size_t count, place where);
+
+  // check_declarations.cpp
+  void register_names(const syntax::block& spec, const settings& set);
+  void check_declarations(const syntax::block& spec);
+  void check(const syntax::source& source, place where);
+  void add_source(const source_request& request);
+  void check(const syntax::parameter& parameter, place where);
+  void check(const syntax::constant& constant, place where);
+  void check(const syntax::requirement& required, place where);
+  void check(const syntax::buffers& buffers, place where);
+  std::size_t define(const token& name, term value, place where);
+  std::optional<number> known_or_fixed(const term& value);
+
+  // check_expressions.cpp
+  term value_of(const expression& written);
+  term integer_of(const expression& written, std::string_view purpose);
+  term need_integer(term value, std::string_view purpose);
+  term name_value(const expression& written);
+  term subscript_value(const expression& written);
+  term operator_value(const expression& written);
+  term cast_value(const expression& written);
+  term operate(operation applied, std::string_view spelling, place where,
+               std::vector<term> operands);
+  term binary(const std::string& sign, term left, term right);
+  term call_value(const expression& written);
+  checked::quoted check_string(const syntax::quoted& written);
+
+  // check_slices.cpp
+  term range_of(const expression& written);
+  term index_of(const expression& written);
+  [[nodiscard]] bool is_slice(const expression& written) const;
+  /// Adds the names of a formula's indices to `named`, if it is given.
+  term slice_of(const expression& written,
+                std::vector<std::pair<token, std::size_t>>* named = nullptr);
+  static bool is_single(const term& slice);
+  term read_of(const std::string& function, term slice);
+  void warn_of_element_loop(const term& slice);
+  term leaves_for(const type& wanted, const expression& written, bool fills_structs);
+  void add_leaves(const field& wanted, const expression& written, std::vector<term>& leaves);
+
+  // check_statements.cpp
+  void check(const syntax::run& run, place where);
+  void check(const syntax::variable& variable, place where);
+  void check(const syntax::for_loop& loop, place where);
+  void check(const syntax::while_loop& loop, place where);
+  void check(const syntax::choice& choice, place where);
+  void check(const syntax::loop_exit& exit, place where);
+  void check(const syntax::print& print, place where);
+  void check(const syntax::background& background, place where);
+
+  // check_data.cpp
+  void check(const syntax::assignment& assignment, place where);
+  void assign_variable(const syntax::assignment& assignment, place where);
+  void assign_slice(const syntax::assignment& assignment, place where);
+  void copy_slice(term target, term source, place where);
+  void hoist_reads(term& formula, std::size_t first_index, place where);
+  void check(const syntax::swap& swap, place where);
+  void check(const syntax::transfer& transfer, place where);
+
+  // check_calls.cpp
+  void check(const syntax::call& call, place where);
+  void check(const syntax::definition& definition, place where);
+  void expand(const syntax::definition& definition, const syntax::call& call);
+  checked::block check_def_body(const syntax::definition& definition,
+                                const std::vector<std::size_t>& arguments, place where);
+  void check_stray_arguments(const syntax::call& call);
+
+  // check_launches.cpp
+  kernel_facts* resolve_kernel(const token& name);
+  void check_launch(const syntax::call& call, kernel_facts& kernel);
+  term argument_for(const kernel_parameter& parameter, const expression& written);
+  void check_sizes(const syntax::call& call, checked::launch& launch);
+  void check_local_size(const kernel_facts& kernel, const checked::launch& launch, place where);
+  void check_use(const pointer_use& use, const std::string& pointer, const term& passed);
+  void check_aliases(const kernel_facts& kernel, const checked::launch& launch);
+
+  // check_meta.cpp and check_meta_values.cpp
+  void check(const syntax::kernel& kernel, place where);
+  void check_pointers(const token& kernel_name);
+  void check(const syntax::clause& clause, place where);
+  void check(const syntax::unused& unused, place where);
+  void check(const syntax::split& split, place where);
+  const kernel_parameter* resolve_pointer(const token& name);
+  /// The kernel's parameter that `written` starts with, unless a nearer name hides it.
+  [[nodiscard]] const kernel_parameter* parameter_under(const expression& written) const;
+  term parameter_value(const kernel_parameter& parameter, const expression& written);
+  term pointed_value(const kernel_parameter& pointer, const expression& written);
+  term launch_value(const expression& written);
+
+  const source_reader& read_source_;
+  diagnostics& found_;
+  checked::spec result_;
+  checked::block* out_ = &result_.declarations;
+
+  std::map<std::string, std::string> settings_;
+  /// The spec's own names first. A def sees those, and the scopes from `first_visible_` on.
+  std::vector<scope> scopes_{1};
+  std::size_t first_visible_ = 1;
+  std::map<std::string, place> global_places_;
+  std::map<std::string, kernel_facts> kernels_;
+  std::map<std::string, named_type> types_;
+  std::map<std::string, const syntax::definition*> defs_;
+  std::set<std::string> checked_defs_;
+  std::vector<std::string> open_defs_;
+  std::size_t sources_read_ = 0;
+  /// Whether a source failed, so that an unknown kernel or type may be one of its own.
+  bool lacks_source_ = false;
+  /// Whether the declarations being checked go into a source's path or options.
+  bool is_fixing_ = false;
+  bool has_run_ = false;
+  /// False in a def that nothing calls.
+  bool is_reached_ = true;
+
+  zone zone_ = zone::top;
+  kernel_facts* meta_ = nullptr;
+  /// Open loops in this def or `run` block, and open loops and conditions anywhere.
+  int loops_ = 0;
+  int conditions_ = 0;
+  bool in_loop_ = false;
+  int depth_ = 0;
+  std::size_t statements_ = 0;
+  std::size_t terms_ = 0;
+};
+
+/// Gives a variable a value until the end of the C++ block.
+template <typename Value>
+class temporarily {
+public:
+  temporarily(Value& variable, Value value)
+      : variable_(variable), before_(std::exchange(variable, value)) {}
+  temporarily(const temporarily&) = delete;
+  temporarily& operator=(const temporarily&) = delete;
+  ~temporarily() { variable_ = before_; }
+
+private:
+  Value& variable_;
+  Value before_;
+};
+
+template <typename Map>
+std::vector<std::string> keys_of(const Map& map) {
+  std::vector<std::string> keys;
+  keys.reserve(map.size());
+  for (const auto& entry : map) keys.push_back(entry.first);
+  return keys;
+}
+
+/// A vector that takes its terms without copying them, as braces would.
+template <typename... Terms>
+std::vector<checked::term> terms(Terms... each) {
+  std::vector<checked::term> all;
+  (all.push_back(std::move(each)), ...);
+  return all;
+}
+
+/// A constant that is an integer or a real.
+checked::symbol value_symbol(bool is_real, std::optional<number> known = {});
+
+} // namespace dcl

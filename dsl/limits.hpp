@@ -1,0 +1,27 @@
+// The limits on a spec. They keep recursion shallow here, and the plan within what a C++ compiler
+// accepts. docs/language.md lists them.
+#pragma once
+
+#include <cstddef>
+
+namespace dcl::limit {
+
+constexpr std::size_t spec_bytes = std::size_t{1} << 20U;
+/// Brackets, prefix operators and blocks inside one another.
+constexpr int nesting = 64;
+/// Operators applied one to the result of another, as in `a + b + c`.
+constexpr int expression_height = 200;
+/// Blocks, `else if` branches and def calls inside one another.
+constexpr int block_depth = 200;
+/// Statements and terms, with every def expanded.
+constexpr std::size_t statements = 20'000;
+constexpr std::size_t terms = 1'000'000;
+/// Scalars in a vector or struct that a spec gives a value.
+constexpr std::size_t leaves = 4096;
+constexpr std::size_t buffer_dimensions = 4;
+constexpr std::size_t launch_dimensions = 3;
+constexpr std::size_t errors = 100;
+/// A loop over this many single elements, or fewer, draws no warning.
+constexpr int small_count = 1024;
+
+} // namespace dcl::limit

@@ -1,0 +1,11 @@
+// The values of C's numeric literals.
+#pragma once
+
+#include "dsl/syntax.hpp"
+
+namespace dcl {
+
+/// Throws input_error for a literal that is malformed or out of range.
+number value_of_literal(const syntax::token& literal);
+
+} // namespace dcl

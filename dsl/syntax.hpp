@@ -1,0 +1,215 @@
+// A spec as it is written. Nothing here knows what a name means.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "dcl/plan/description.hpp"
+
+namespace dcl::syntax {
+
+/// A word or an operator.
+struct token {
+  std::string text;
+  place where;
+};
+
+enum class form : std::uint8_t {
+  literal,     ///< `value`
+  name,        ///< `text`
+  unary,       ///< `text` a
+  binary,      ///< a `text` b
+  conditional, ///< a ? b : c
+  cast,        ///< (`text`) a
+  call,        ///< `text`(a, ...)
+  subscript,   ///< a[b, ...]
+  member,      ///< a.`text`
+  list,        ///< {a, ...}
+  range,       ///< a `text` b by c, where `text` is .. or ..<
+  whole,       ///< *
+  named_index  ///< `text` in a
+};
+
+struct expression {
+  form kind = form::literal;
+  /// Where it starts.
+  place where;
+  std::string text;
+  number value;
+  std::vector<expression> operands;
+  int height = 0;
+};
+
+/// Throws input_error if `operand` makes the expression too tall.
+void add_operand(expression& to, expression operand);
+
+/// Operands with a binary operator between each two.
+struct operator_chain {
+  std::vector<expression> operands;
+  std::vector<token> operators;
+};
+
+/// The tree that C's precedence gives a chain.
+expression by_precedence(operator_chain chain);
+
+/// Plain text, then the value that is inserted after it.
+struct string_part {
+  std::string text;
+  std::optional<expression> value;
+  token style;
+};
+
+struct quoted {
+  place where;
+  std::vector<string_part> parts;
+};
+
+struct statement;
+using block = std::vector<statement>;
+
+struct source {
+  std::vector<quoted> files;
+  std::optional<quoted> options;
+};
+
+struct parameter {
+  token type;
+  token name;
+  std::optional<expression> preset;
+  std::string preset_text;
+};
+
+struct constant {
+  token name;
+  expression value;
+};
+
+struct requirement {
+  expression condition;
+  std::string condition_text;
+  std::optional<quoted> message;
+};
+
+struct shaped_name {
+  token name;
+  std::vector<expression> extents;
+};
+
+struct buffers {
+  token type;
+  std::vector<shaped_name> declared;
+};
+
+struct kernel {
+  token name;
+  token unit;
+  std::vector<token> ids;
+  block body;
+};
+
+struct definition {
+  token name;
+  std::vector<token> parameters;
+  block body;
+};
+
+struct run {
+  block body;
+};
+
+struct variable {
+  token type;
+  token name;
+  expression value;
+};
+
+struct assignment {
+  expression target;
+  /// `=`, `+=` and so on.
+  token sign;
+  expression value;
+};
+
+/// `over (nx, ny)` and the like.
+struct sizes {
+  token word;
+  std::vector<expression> values;
+};
+
+/// A launch if it has sizes, and otherwise a call of a def.
+struct call {
+  token name;
+  std::vector<expression> arguments;
+  std::vector<sizes> sized;
+};
+
+struct swap {
+  token first;
+  token second;
+};
+
+struct for_loop {
+  token name;
+  expression range;
+  block body;
+};
+
+struct while_loop {
+  expression condition;
+  block body;
+};
+
+struct branch {
+  expression condition;
+  block body;
+};
+
+struct choice {
+  std::vector<branch> branches;
+  block otherwise;
+};
+
+struct loop_exit {};
+
+/// `load`, `store` or `append`.
+struct transfer {
+  token word;
+  expression subject;
+  std::optional<quoted> dataset;
+};
+
+struct print {
+  quoted line;
+};
+
+struct background {
+  block body;
+};
+
+struct clause {
+  token word;
+  /// The operator of `reduces`.
+  token combined;
+  std::vector<expression> slices;
+};
+
+struct unused {
+  std::vector<token> pointers;
+};
+
+struct split {
+  std::vector<token> ids;
+};
+
+/// The grammar takes any statement in any block, and the checker says where each belongs.
+struct statement {
+  token first_word;
+  std::variant<loop_exit, source, parameter, constant, requirement, buffers, kernel, definition,
+               run, variable, assignment, call, swap, for_loop, while_loop, choice, transfer, print,
+               background, clause, unused, split>
+      is;
+};
+
+} // namespace dcl::syntax
