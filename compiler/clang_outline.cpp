@@ -88,6 +88,10 @@ private:
           out.has_local_memory = true;
       }
     }
+    // Under -cl-single-precision-constant the tree still holds a double, inside a cast.
+    if (llvm::isa<clang::FloatingLiteral>(statement) &&
+        tree_->getLangOpts().SinglePrecisionConstants)
+      return;
     if (const auto* value = llvm::dyn_cast<clang::Expr>(&statement);
         value != nullptr && value->isPRValue()) {
       note_type(value->getType());

@@ -5,6 +5,7 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <llvm/Support/VirtualFileSystem.h>
+#include <llvm/Support/thread.h>
 
 namespace dcl {
 namespace {
@@ -75,7 +76,11 @@ void run_clang(clang::FrontendAction& action, const source_file& source,
   compiler.getFrontendOpts().Inputs = {{source.name, clang::Language::OpenCL}};
   compiler.getPreprocessorOpts().addRemappedFile(
       source.name, llvm::MemoryBuffer::getMemBufferCopy(source.text, source.name).release());
-  compiler.ExecuteAction(action);
+  // Clang recurses once for each term of a sum or each `else if`, and generated kernels are long.
+  constexpr unsigned stack_bytes = 512U << 20U;
+  llvm::thread(llvm::Optional<unsigned>(stack_bytes), [&] {
+    compiler.ExecuteAction(action);
+  }).join();
 }
 
 } // namespace dcl

@@ -46,19 +46,25 @@ void checker::expand(const syntax::definition& definition, const syntax::call& c
   std::vector<std::size_t> arguments;
   checked::block body = check_block({}, name.where, [&] {
     for (const expression& argument : call.arguments) {
-      const std::optional<std::size_t> named =
-          argument.kind == syntax::form::name ? find(argument.text) : std::nullopt;
-      // Only a variable can change during the call, so all else is passed as itself.
-      arguments.push_back(named && result_.symbols[*named].is != role::variable
-                              ? *named
-                              : define(definition.parameters[arguments.size()], value_of(argument),
-                                       argument.where));
+      arguments.push_back(def_argument(definition.parameters[arguments.size()], argument));
     }
   });
   for (checked::statement& statement : check_def_body(definition, arguments, name.where)) {
     body.push_back(std::move(statement));
   }
   emit(name.where, checked::expansion{name.text, std::move(body)});
+}
+
+/// A name is passed as itself. Only a variable is copied, as a def cannot change its caller's.
+std::size_t checker::def_argument(const token& parameter, const expression& written) {
+  if (written.kind != syntax::form::name)
+    return define(parameter, value_of(written), written.where);
+  const token name{written.text, written.where};
+  const std::size_t named = resolve(name);
+  if (result_.symbols[named].is != role::variable) return named;
+  const std::size_t copy = define(name, value_of(written), written.where);
+  result_.symbols[copy].of = result_.symbols[named].of;
+  return copy;
 }
 
 checked::block checker::check_def_body(const syntax::definition& definition,

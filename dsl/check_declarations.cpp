@@ -199,6 +199,7 @@ void checker::check(const syntax::constant& constant, place /*where*/) {
 }
 
 void checker::check(const syntax::requirement& required, place where) {
+  count_terms(required.condition_text.size(), where);
   term condition = value_of(required.condition);
   checked::quoted message{
       {"the requirement " + required.condition_text + " does not hold", {}, {}}};

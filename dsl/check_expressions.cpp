@@ -204,6 +204,7 @@ checked::term checker::call_value(const expression& written) {
 checked::quoted checker::check_string(const syntax::quoted& written) {
   checked::quoted parts;
   for (const syntax::string_part& part : written.parts) {
+    count_terms(part.text.size() + part.style.text.size(), written.where);
     parts.push_back({part.text, {}, part.style.text});
     if (!part.value) continue;
     const term& value = parts.back().value.emplace(value_of(*part.value));

@@ -142,7 +142,12 @@ void checker::check(const syntax::clause& clause, place /*where*/) {
 }
 
 void checker::check(const syntax::unused& unused, place /*where*/) {
+  const std::vector<kernel_parameter>& parameters = meta_->signature.description.parameters;
   for (const token& name : unused.pointers) {
+    const auto is_its_local_pointer = [&](const kernel_parameter& parameter) {
+      return parameter.name == name.text && parameter.passed == passing::local_pointer;
+    };
+    if (std::any_of(parameters.begin(), parameters.end(), is_its_local_pointer)) continue;
     if (resolve_pointer(name) != nullptr)
       meta_->uses[name.text].push_back({"unused", {}, 0, name.where});
   }

@@ -153,6 +153,7 @@ private:
   void check(const syntax::call& call, place where);
   void check(const syntax::definition& definition, place where);
   void expand(const syntax::definition& definition, const syntax::call& call);
+  std::size_t def_argument(const token& parameter, const expression& written);
   checked::block check_def_body(const syntax::definition& definition,
                                 const std::vector<std::size_t>& arguments, place where);
   void check_stray_arguments(const syntax::call& call);

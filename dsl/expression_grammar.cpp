@@ -1,6 +1,7 @@
 // The grammar of names, types, expressions and strings.
 #include "core/scalars.hpp"
 #include "dsl/grammar.hpp"
+#include "dsl/limits.hpp"
 #include "dsl/literals.hpp"
 
 namespace dcl::grammar {
@@ -57,6 +58,7 @@ bool read_cast(reading& state, cursor& at, token& out) {
           ? parse_with(blanks >> &(operand | '-' | '+' | '~' | ('!' >> !x3::lit('='))), state, next,
                        x3::unused)
           : parse_with(&operand >> !word("by"), state, next, x3::unused);
+  out.where = state.place_of(at);
   if (is_cast) at = next;
   return is_cast;
 }
@@ -170,7 +172,10 @@ BOOST_SPIRIT_DEFINE(expression, chain, unary, postfix, primary, range, index, pa
 } // namespace
 
 bool read_name(reading& state, cursor& at, token& out) {
-  return read_token(letter >> *(letter | digit), state, at, out);
+  if (!read_token(letter >> *(letter | digit), state, at, out)) return false;
+  if (out.text.size() <= limit::name_length) return true;
+  throw input_error("a name has at most " + std::to_string(limit::name_length) + " characters",
+                    out.where);
 }
 
 /// C's other names for the scalar types come out as OpenCL's.

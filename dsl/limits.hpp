@@ -7,13 +7,14 @@
 namespace dcl::limit {
 
 constexpr std::size_t spec_bytes = std::size_t{1} << 20U;
+constexpr std::size_t name_length = 255;
 /// Brackets, prefix operators and blocks inside one another.
 constexpr int nesting = 64;
 /// Operators applied one to the result of another, as in `a + b + c`.
 constexpr int expression_height = 200;
 /// Blocks, `else if` branches and def calls inside one another.
 constexpr int block_depth = 200;
-/// Statements and terms, with every def expanded.
+/// Statements and terms, with every def expanded. A character of a string counts as a term.
 constexpr std::size_t statements = 20'000;
 constexpr std::size_t terms = 1'000'000;
 /// Scalars in a vector or struct that a spec gives a value.

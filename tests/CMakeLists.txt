@@ -15,3 +15,5 @@ function(dcl_add_tests name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(dsl)
+add_subdirectory(compiler)
