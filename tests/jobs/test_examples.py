@@ -1,12 +1,25 @@
 """Each example against its plain one-device program, and that program against NumPy."""
 
 import functools
+import sys
 from pathlib import Path
 
 import pytest
+from matplotlib.figure import Figure
+from matplotlib.image import imread
 
 from examples.support import catalogue
-from harness import BUILD, assert_same_bits, build, execute, read_datasets, run, set_options
+from harness import (
+    BUILD,
+    DCL,
+    ROOT,
+    assert_same_bits,
+    build,
+    execute,
+    read_datasets,
+    run,
+    set_options,
+)
 
 CASES = [
     pytest.param(name, case, marks=pytest.mark.xdist_group(name))
@@ -33,6 +46,14 @@ def test_the_plain_program_agrees_with_numpy(name, case):
     example.check(example.TEST_CASES[case], given, result)
 
 
+@pytest.mark.parametrize(("name", "case"), CASES)
+def test_the_result_can_be_drawn(name, case):
+    _, given, result = plain_run(name, case)
+    figure = Figure()
+    catalogue.load(name).draw(figure, given, result)
+    assert any(axes.has_data() for axes in figure.axes)
+
+
 @pytest.mark.parametrize("ranks", [1, 2, 3, 4, 7])
 @pytest.mark.parametrize(("name", "case"), CASES)
 def test_the_spec_gives_the_bits_of_the_plain_program(name, case, ranks):
@@ -46,3 +67,14 @@ def test_the_spec_gives_the_bits_of_the_plain_program(name, case, ranks):
     assert result.keys() == expected.keys()
     for dataset in expected:
         assert_same_bits(result[dataset], expected[dataset])
+
+
+def test_the_example_runner_leaves_a_result_and_a_picture():
+    options, _, expected = plain_run("heat", "uneven")
+    runner = [sys.executable, "-m", "examples.support.run", DCL]
+    command = [*runner, "heat", "-n", 2, *options, "--output", "plate.h5"]
+
+    execute(command, env={"PYTHONPATH": str(ROOT)}).succeeded()
+
+    assert_same_bits(read_datasets("plate.h5")["u"], expected["u"])
+    assert imread("plate.png").std() > 0.1
