@@ -25,10 +25,17 @@ std::string own_sight_of_group(const function_outline& function) {
                                                "async_work_group_copy",
                                                "async_work_group_strided_copy",
                                                "wait_group_events"};
-  for (auto call = function.calls.rbegin(); call != function.calls.rend(); ++call) {
-    if (!call->callee && revealing.contains(call->name)) return "calls " + call->name;
+  for (const call_site& call : function.calls) {
+    if (!call.callee && revealing.contains(call.name)) return "calls " + call.name;
   }
   return function.has_local_memory ? "uses __local memory" : "";
+}
+
+std::string own_undefined_call(const function_outline& function) {
+  for (const call_site& call : function.calls) {
+    if (call.is_undefined) return "it calls '" + call.name + "', which its source does not define";
+  }
+  return "";
 }
 
 /// Callees are counted before their callers, so a function that leads to recursion gets no count.
@@ -86,12 +93,14 @@ source_signatures signatures_of(const source_outline& source) {
   constexpr double most_operations = 1e15;
   const std::vector<std::string> sights = inherited(source, own_sight_of_group);
   const std::vector<std::optional<double>> operations = operations_in(source);
+  const std::vector<std::string> undefined = inherited(source, own_undefined_call);
   source_signatures signatures{{}, source.types};
   for (std::size_t i = 0; i < source.functions.size(); ++i) {
     const std::optional<kernel_signature>& outlined = source.functions[i].kernel;
     if (!outlined) continue;
     kernel_signature& kernel = signatures.kernels.emplace_back(*outlined);
     kernel.sees_group = sights[i];
+    if (kernel.problem.empty()) kernel.problem = undefined[i];
     if (const std::optional<double> count = operations[i]; !count) {
       kernel.problem = "it recurses, which OpenCL C does not allow";
     } else if (std::isfinite(*count)) {

@@ -71,6 +71,7 @@ private:
         if (child != nullptr) left.emplace_back(child, times);
       }
     }
+    std::reverse(out.calls.begin(), out.calls.end()); // Into the order of the text.
     return out;
   }
 
@@ -138,6 +139,9 @@ private:
     site.times = times;
     if (const auto index = indices_.find(callee->getCanonicalDecl()); index != indices_.end()) {
       site.callee = index->second;
+    } else if (!callee->getFirstDecl()->isImplicit() &&
+               !callee->hasAttr<clang::OverloadableAttr>()) {
+      site.is_undefined = site.name != "printf";
     } else if (site.name.starts_with("get_") && call.getNumArgs() == 1) {
       site.constant = constant_of(call.getArg(0), *tree_);
     } else if (site.name.starts_with("atom_") && tree_->getTypeSize(call.getType()) == 64) {

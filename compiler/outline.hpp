@@ -32,6 +32,8 @@ struct call_site {
   /// Of the closing parenthesis.
   std::size_t close = 0;
   bool has_arguments = false;
+  /// Whether the callee is the user's own, but has only a prototype.
+  bool is_undefined = false;
   /// The value of the only argument, if that is a constant.
   std::optional<std::uint64_t> constant;
   /// How often one call of the caller makes it.

@@ -182,6 +182,7 @@ void checker::check(const syntax::constant& constant, place /*where*/) {
     fault(written.where, "a table needs at least one entry");
   } else {
     std::vector<term> entries;
+    entries.reserve(written.operands.size());
     for (const expression& entry : written.operands) {
       entries.push_back(
           entry.kind == syntax::form::list

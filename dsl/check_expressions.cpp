@@ -81,6 +81,13 @@ checked::term checker::value_of(const expression& written) {
   }
 }
 
+std::vector<checked::term> checker::operands_of(const expression& written) {
+  std::vector<term> operands;
+  operands.reserve(written.operands.size());
+  for (const expression& operand : written.operands) operands.push_back(value_of(operand));
+  return operands;
+}
+
 checked::term checker::need_integer(term value, std::string_view purpose) {
   if (!value.is_real) return value;
   return fault(value.where, "{} must be an integer, and this is a real; convert it with long(...)",
@@ -128,8 +135,7 @@ checked::term checker::cast_value(const expression& written) {
 }
 
 checked::term checker::operator_value(const expression& written) {
-  std::vector<term> operands;
-  for (const expression& operand : written.operands) operands.push_back(value_of(operand));
+  std::vector<term> operands = operands_of(written);
   if (written.kind == syntax::form::binary) {
     return binary(written.text, std::move(operands[0]), std::move(operands[1]));
   }
@@ -193,8 +199,7 @@ checked::term checker::call_value(const expression& written) {
     return fault(written.where, "{} takes {}, not {}", name,
                  counted(static_cast<std::int64_t>(wanted), "argument"), given);
   }
-  std::vector<term> operands;
-  for (const expression& operand : written.operands) operands.push_back(value_of(operand));
+  std::vector<term> operands = operands_of(written);
   if (converts) return to ? cast(*to, std::move(operands[0])) : term{};
   if (name != "clamp") return operate(function->second, name, written.where, std::move(operands));
   const bool is_real = unify(operands, 0);

@@ -27,6 +27,7 @@ std::vector<field> members_of(const field& whole) {
 
 checked::term checker::range_of(const expression& written) {
   std::vector<term> ends;
+  ends.reserve(written.operands.size());
   for (const expression& end : written.operands) {
     ends.push_back(integer_of(end, ends.size() == 2 ? "a range's step" : "a range's end"));
   }

@@ -105,6 +105,7 @@ private:
 
   // check_expressions.cpp
   term value_of(const expression& written);
+  std::vector<term> operands_of(const expression& written);
   term integer_of(const expression& written, std::string_view purpose);
   term need_integer(term value, std::string_view purpose);
   term name_value(const expression& written);

@@ -7,16 +7,16 @@
 
 namespace dcl {
 
-void diagnostics::error(place where, std::string message) {
+void diagnostics::error(place where, const std::string& message) {
   if (is_full()) return;
-  if (placed_.try_emplace({where.line, where.column, "error"}, std::move(message)).second) {
+  if (placed_.try_emplace({where.line, where.column, "error"}, message).second) {
     ++errors_;
   }
 }
 
-void diagnostics::warning(place where, std::string message) {
+void diagnostics::warning(place where, const std::string& message) {
   if (placed_.size() - std::min(placed_.size(), errors_) >= limit::errors) return;
-  placed_.try_emplace({where.line, where.column, "warning"}, std::move(message));
+  placed_.try_emplace({where.line, where.column, "warning"}, message);
 }
 
 void diagnostics::error_elsewhere(std::string text) {

@@ -201,7 +201,7 @@ void read_statement(reading& state, cursor& at, s::statement& out) {
 }
 
 void read_statements(reading& state, cursor& at, bool is_block, s::block& out) {
-  while (at != state.end() && !(is_block && *at == '}')) {
+  while (at != state.end() && (!is_block || *at != '}')) {
     if (state.take_symbol(at, ";")) continue;
     if (!state.recovering(at, [&] { read_statement(state, at, out.emplace_back()); })) {
       out.pop_back();

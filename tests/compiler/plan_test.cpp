@@ -62,7 +62,7 @@ TEST_CASE(
                 : c   ? b
                       : a),
         AS_IN_C((a ? b : c) * c), AS_IN_C(2147483647L + 1 + (1L << 40)),
-        AS_IN_C((long)(a / 2 * 1.5 + 1 / 2.0)), AS_IN_C((long)((c ? a : 0.5) / c * 10)),
+        AS_IN_C((long)(a % 4 * 1.5 + 1 / 2.0)), AS_IN_C((long)((c ? a : 0.5) / c * 10)),
         AS_IN_C((long)(float)16777217L)}) {
     spec += " print \"{"s + text + "}\"";
     expected += std::to_string(value) + "\n";

@@ -169,6 +169,10 @@ TEST_CASE_METHOD(reading, "A kernel that no spec could launch says why") {
              Contains("'picture'") && Contains("images"));
   CHECK_THAT(kernel("int f(int i) { return f(i); } kernel void k() { f(1); }").problem,
              Contains("recurses"));
+  CHECK_THAT(kernel("int f(); int g() { return f(); } kernel void k() { g(); }").problem,
+             Contains("calls 'f', which its source does not define"));
+  CHECK(kernel("int f(); kernel void k() { printf(\"%f\", sin(1.0f)); __builtin_expect(1, 1); }")
+            .problem.empty());
   std::string doubling = "typedef struct { char c; } s0;";
   for (int i = 1; i <= 24; ++i)
     doubling +=
