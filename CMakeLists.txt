@@ -16,6 +16,7 @@ find_package(fmt 9 REQUIRED)
 add_subdirectory(core)
 add_subdirectory(dsl)
 add_subdirectory(compiler)
+add_subdirectory(runtime)
 
 if(TARGET dcl_compiler AND EXISTS ${PROJECT_SOURCE_DIR}/jobs/program/CMakeLists.txt)
   add_subdirectory(jobs)

@@ -1,0 +1,99 @@
+#include "jobs/program/options.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <filesystem>
+
+#include "core/errors.hpp"
+#include "core/scalars.hpp"
+
+namespace dcl {
+namespace {
+
+std::string list_parameters(const job_description& job) {
+  std::string text = job.parameters.empty() ? "The spec has no parameters." : "Parameters:";
+  for (const parameter_description& parameter : job.parameters) {
+    const std::string value =
+        parameter.fixed
+            ? fmt::format("{}, fixed when the program was built", format(*parameter.fixed))
+        : parameter.default_text.empty() ? "no default"
+                                         : "default " + parameter.default_text;
+    text += fmt::format("\n  {:<28}{}, {}", parameter.name, name_of(parameter.type), value);
+  }
+  return text;
+}
+
+std::string choice_in_variable(const char* variable, const std::vector<std::string>& choices) {
+  const char* value = std::getenv(variable);
+  if (value == nullptr) return choices.front();
+  if (std::ranges::find(choices, value) != choices.end()) return value;
+  throw input_error(fmt::format("{} is '{}', and must be one of: {}", variable, value,
+                                CLI::detail::join(choices, ", ")));
+}
+
+executor_settings tuning_in_environment() {
+  executor_settings tuning;
+  const std::string overlap = choice_in_variable("DCL_OVERLAP", {"auto", "always", "never"});
+  if (overlap != "auto") tuning.least_work_to_overlap = overlap == "always" ? 0 : HUGE_VAL;
+  tuning.always_copies = choice_in_variable("DCL_CPU_MEMORY", {"shared", "copied"}) == "copied";
+  return tuning;
+}
+
+} // namespace
+
+job_options read_options(int argc, char** argv, const job_description& job) {
+  job_options options;
+  job_settings& settings = options.settings;
+  settings.output = std::filesystem::path(job.spec_path).stem().string() + ".h5";
+  const std::map<std::string, device_choice> choices{{"auto", device_choice::automatic},
+                                                     {"gpu", device_choice::gpu},
+                                                     {"cpu", device_choice::cpu},
+                                                     {"all", device_choice::all}};
+  std::string devices = "auto";
+
+  CLI::App app(
+      fmt::format("The job {}, built by dcl. Start it with mpirun or srun.", job.spec_path));
+  app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  const auto add_repeatable = [&](const char* name, std::vector<std::string>& values,
+                                  const char* form, const char* meaning) {
+    app.add_option(name, values, meaning)
+        ->type_name(form)
+        ->allow_extra_args(false)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  };
+  add_repeatable("--set", settings.parameters, "NAME=VALUE", "Set a parameter");
+  add_repeatable("--input", settings.inputs, "FILE",
+                 "An HDF5 file to load from, or NAME=FILE for a .npy or raw file");
+  app.add_option("--output", settings.output,
+                 "The HDF5 file to store in (default " + settings.output + ")")
+      ->type_name("FILE");
+  app.add_option("--devices", devices, "The devices to use")
+      ->check(CLI::IsMember({"auto", "gpu", "cpu", "all"}))
+      ->type_name("");
+  app.add_option("--report", options.report, "Write the run's figures as JSON")->type_name("FILE");
+  app.add_flag("--fixed-plan", settings.fixed_plan,
+               "Give all devices equal parts, so that traffic is repeatable");
+  app.add_flag("--strict", settings.strict, "Fail if a launch cannot be cut");
+  app.add_flag("--quiet", options.quiet, "Show no progress and no summary");
+  app.footer(list_parameters(job));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    options.help = app.help();
+  } catch (const CLI::ParseError& error) {
+    throw input_error(fmt::format("{}\nThe job options are listed by --help.", error.what()));
+  }
+  settings.devices = choices.at(devices);
+  settings.tuning = tuning_in_environment();
+  settings.other_files = {job.spec_path, "/proc/self/exe"};
+  for (const source_description& source : job.sources) {
+    settings.other_files.push_back(std::filesystem::path(job.spec_path).parent_path() /
+                                   source.name);
+  }
+  return options;
+}
+
+} // namespace dcl

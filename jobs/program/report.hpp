@@ -1,0 +1,17 @@
+// A finished run's figures, from all ranks.
+#pragma once
+
+#include "runtime/session/run_figures.hpp"
+
+namespace dcl {
+
+/// Raised if a key ever changes its meaning. Keys may be added within a version.
+constexpr int report_format_version = 1;
+
+/// Every rank calls this, and gets every rank's figures.
+std::vector<run_figures> gather_figures(network& ranks, const run_figures& own);
+
+std::string report_json(const job_description& job, const std::vector<run_figures>& ranks);
+std::string closing_summary(const std::vector<run_figures>& ranks);
+
+} // namespace dcl

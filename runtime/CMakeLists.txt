@@ -1,0 +1,35 @@
+find_package(Boost 1.74 REQUIRED COMPONENTS mpi serialization)
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(OpenCL REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
+include(${PROJECT_SOURCE_DIR}/cmake/find_hdf5.cmake)
+
+# The planner links no MPI, OpenCL or HDF5, and so cannot come to depend on them.
+dcl_add_library(dcl_planner
+  regions/blocks.cpp regions/region.cpp regions/region_builder.cpp regions/set_operations.cpp
+  regions/shape.cpp
+  meta/cell.cpp meta/evaluator.cpp meta/expr.cpp meta/factors.cpp meta/footprint.cpp
+  meta/range_arithmetic.cpp meta/ranges.cpp meta/recording.cpp
+  planner/access_set.cpp planner/capacity.cpp planner/cut.cpp planner/cut_choice.cpp
+  planner/distribution.cpp planner/following.cpp planner/holdings.cpp planner/launch_planning.cpp
+  planner/memory.cpp planner/overlap.cpp planner/planner.cpp planner/step_writer.cpp
+  planner/transfers.cpp planner/uses.cpp)
+target_link_libraries(dcl_planner PUBLIC dcl_core PRIVATE Boost::headers)
+
+dcl_add_library(dcl_runtime
+  devices/cores.cpp devices/device.cpp devices/device_buffer.cpp devices/device_info.cpp
+  devices/device_kernel.cpp devices/driver_settings.cpp devices/host_pages.cpp devices/sharing.cpp
+  devices/summariser.cpp devices/summary.cpp devices/transit.cpp
+  network/failure_channel.cpp network/network.cpp
+  storage/array_file.cpp storage/boxes.cpp storage/hdf5.cpp storage/hdf5_dataset.cpp
+  storage/inputs.cpp storage/loaded_source.cpp storage/output.cpp storage/staged_file.cpp
+  storage/xdmf.cpp
+  executor/executor.cpp executor/merging.cpp executor/roster.cpp executor/transfer.cpp
+  executor/worker.cpp
+  session/copier.cpp session/fills.cpp session/job.cpp session/launcher.cpp session/letters.cpp
+  session/memory_advice.cpp session/parameters.cpp session/pipeline.cpp session/session.cpp
+  session/slicing.cpp)
+target_compile_definitions(dcl_runtime PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+target_link_libraries(dcl_runtime PUBLIC dcl_planner
+  PRIVATE Boost::mpi Boost::serialization MPI::MPI_C HDF5::HDF5 OpenCL::OpenCL PkgConfig::hwloc)

@@ -1,0 +1,78 @@
+// One OpenCL device, with its queues and programs. One thread uses it.
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "dcl/plan/description.hpp"
+#include "runtime/devices/device_info.hpp"
+#include "runtime/devices/opencl.hpp"
+
+namespace dcl {
+
+/// Kernels run in order on the main lane. The side lane copies halos while a kernel runs. Nothing
+/// orders the two but the host's waiting.
+enum class lane : std::uint8_t { main, side };
+
+class device {
+public:
+  explicit device(device_info described);
+
+  [[nodiscard]] const device_info& info() const { return info_; }
+  [[nodiscard]] const cl::Context& context() const { return context_; }
+  [[nodiscard]] const cl::CommandQueue& queue(lane which = lane::main) const {
+    return queues_[static_cast<int>(which)];
+  }
+  [[nodiscard]] cl::Device handle() const { return cl::Device(info_.handle, true); }
+
+  /// Builds a source, or finds the one that was built from the same text and options.
+  const cl::Program& program(const source_description& source);
+  cl::Kernel kernel(const source_description& source, const std::string& name);
+  [[nodiscard]] cl::Buffer allocate(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE,
+                                    void* host = nullptr) const;
+
+  /// Queues a kernel on the main lane, and waits only to keep the queue short. Returns OpenCL's
+  /// code.
+  [[nodiscard]] cl_int run(const cl::Kernel& launched, const cl::NDRange& global,
+                           const cl::NDRange& local);
+  /// Marks the present end of the main lane, for `wait_for_mark`.
+  void mark();
+  void wait_for_mark();
+  void flush() const { check(queue().flush(), "starting a kernel"); }
+  void finish(lane which = lane::main);
+
+  /// Complete after `finish`. Launches of under 100 microseconds are sampled, since timing one
+  /// costs about as much as queueing it.
+  [[nodiscard]] double busy_seconds() const { return busy_seconds_; }
+  [[nodiscard]] double build_seconds() const { return build_seconds_; }
+
+private:
+  /// The last measurement of launches of one kernel and size.
+  struct timing {
+    std::size_t key = 0;
+    double seconds = 0;
+    int untimed_left = 0;
+  };
+  struct timed_launch {
+    cl::Event event;
+    std::size_t key = 0;
+  };
+
+  void collect_oldest_timing();
+
+  device_info info_;
+  cl::Context context_;
+  std::array<cl::CommandQueue, 2> queues_;
+  std::map<std::string, cl::Program> programs_;
+  cl::Event mark_;
+
+  std::array<timing, 251> timings_{};
+  /// A ring of the timed launches that are under way.
+  std::array<timed_launch, 8> timed_{};
+  std::size_t timed_begun_ = 0;
+  std::size_t timed_ended_ = 0;
+  double busy_seconds_ = 0;
+  double build_seconds_ = 0;
+};
+
+} // namespace dcl

@@ -1,0 +1,69 @@
+#include "runtime/devices/device_buffer.hpp"
+
+namespace dcl {
+
+device_buffer::device_buffer(device& owner, std::size_t element_bytes, int number)
+    : device_(owner), element_bytes_(element_bytes), number_(number) {
+  release();
+}
+
+/// Elements keep the alignment that they would have in the whole buffer, for vector loads and for
+/// coalescing.
+int64_t device_buffer::shift_for(span elements) const {
+  constexpr int64_t alignment = 128;
+  return elements.begin * static_cast<int64_t>(element_bytes_) / alignment * alignment;
+}
+
+int64_t device_buffer::bytes_for(span elements) const {
+  return elements.empty()
+             ? 0
+             : elements.end * static_cast<int64_t>(element_bytes_) - shift_for(elements);
+}
+
+void device_buffer::adopt(cl::Buffer memory) {
+  static std::uint64_t last_generation = 0;
+  memory_ = std::move(memory);
+  generation_ = ++last_generation;
+}
+
+void device_buffer::cover(span elements) {
+  const span wider = hull(held_, elements);
+  const int64_t shift = shift_for(wider);
+  const int64_t size = bytes_for(wider);
+  if (!held_.empty()) device_.finish();
+  if (device_.info().works_in_host_memory) {
+    memory_ = cl::Buffer();
+    if (!pages_) pages_.emplace(number_ % 16);
+    std::byte* data = pages_->cover({shift, shift + size});
+    view_ = {data + (wider.begin * static_cast<int64_t>(element_bytes_) - shift), wider.begin,
+             element_bytes_};
+    adopt(device_.allocate(size, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, data));
+  } else {
+    std::vector<std::byte> kept(bytes());
+    const cl::CommandQueue& queue = device_.queue();
+    if (!kept.empty())
+      check(queue.enqueueReadBuffer(memory_, CL_TRUE, 0, kept.size(), kept.data()),
+            "widening a buffer");
+    memory_ = cl::Buffer();
+    adopt(device_.allocate(size));
+    check(size % 4 == 0 ? queue.enqueueFillBuffer(memory_, cl_uint{0}, 0, size)
+                        : queue.enqueueFillBuffer(memory_, cl_uchar{0}, 0, size),
+          "clearing a buffer");
+    if (!kept.empty())
+      check(queue.enqueueWriteBuffer(memory_, CL_TRUE, shift_ - shift, kept.size(), kept.data()),
+            "widening a buffer");
+  }
+  held_ = wider;
+  shift_ = shift;
+}
+
+void device_buffer::release() {
+  if (!held_.empty()) device_.finish();
+  adopt(device_.allocate(1));
+  view_.reset();
+  pages_.reset();
+  held_ = {};
+  shift_ = 0;
+}
+
+} // namespace dcl

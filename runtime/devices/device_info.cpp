@@ -1,0 +1,107 @@
+#include "runtime/devices/device_info.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/errors.hpp"
+#include "runtime/devices/opencl.hpp"
+
+namespace dcl {
+namespace {
+
+template <typename Value>
+Value vendor_info(const cl::Device& device, cl_device_info name) {
+  Value value{};
+  clGetDeviceInfo(device(), name, sizeof value, &value, nullptr);
+  return value;
+}
+
+std::string identity_of(const cl::Device& device, const device_info& info, std::size_t position) {
+  if (info.has_extension("cl_khr_device_uuid")) {
+    const auto uuid =
+        vendor_info<std::array<cl_uchar, CL_UUID_SIZE_KHR>>(device, CL_DEVICE_UUID_KHR);
+    if (info.is_gpu) return fmt::format("uuid {:02x}", fmt::join(uuid, ""));
+  }
+  if (info.has_extension("cl_khr_pci_bus_info")) {
+    const auto pci = vendor_info<cl_device_pci_bus_info_khr>(device, CL_DEVICE_PCI_BUS_INFO_KHR);
+    return fmt::format("pci {:04x}:{:02x}:{:02x}.{:x}", pci.pci_domain, pci.pci_bus, pci.pci_device,
+                       pci.pci_function);
+  }
+  if (info.has_extension("cl_nv_device_attribute_query")) {
+    constexpr cl_device_info bus = 0x4008;
+    constexpr cl_device_info slot = 0x4009;
+    constexpr cl_device_info domain = 0x400A;
+    return fmt::format("pci {:04x}:{:02x}:{:02x}", vendor_info<cl_uint>(device, domain),
+                       vendor_info<cl_uint>(device, bus), vendor_info<cl_uint>(device, slot));
+  }
+  if (info.has_extension("cl_amd_device_attribute_query")) {
+    // CL_DEVICE_TOPOLOGY_AMD, which ends in the bus, the device and the function.
+    const auto topology = vendor_info<std::array<cl_uchar, 24>>(device, 0x4037);
+    return fmt::format("pci {:02x}:{:02x}.{:x}", topology[21], topology[22], topology[23]);
+  }
+  return fmt::format("{} device {}", info.platform, position);
+}
+
+device_info describe(const cl::Device& device, const std::string& platform, std::size_t position) {
+  device_info info;
+  info.handle = device();
+  info.name = device.getInfo<CL_DEVICE_NAME>();
+  info.platform = platform;
+  info.is_gpu = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) == 0;
+  info.works_in_host_memory = !info.is_gpu && platform == "Portable Computing Language";
+  info.compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
+  info.memory_bytes = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>());
+  info.largest_allocation =
+      static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
+  info.local_memory_bytes = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
+  info.extensions = ' ' + device.getInfo<CL_DEVICE_EXTENSIONS>() + ' ';
+  info.identity = identity_of(device, info, position);
+  return info;
+}
+
+const char* name_of_error(cl_int code) {
+  switch (code) {
+    case CL_DEVICE_NOT_AVAILABLE: return "the device is not available";
+    case CL_MEM_OBJECT_ALLOCATION_FAILURE: return "the device is out of memory";
+    case CL_OUT_OF_HOST_MEMORY: return "the host is out of memory";
+    case CL_OUT_OF_RESOURCES:
+    case CL_INVALID_COMMAND_QUEUE:
+    case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
+    case -9999: // NVIDIA's code for an illegal address.
+      return "the device is out of resources, or a kernel touched memory that its meta-function "
+             "does not name";
+    default: return "the driver refused";
+  }
+}
+
+} // namespace
+
+void throw_opencl_error(cl_int code, const char* doing) {
+  throw run_error(
+      fmt::format("OpenCL failed while {}: {} (error {})", doing, name_of_error(code), code));
+}
+
+std::vector<device_info> find_devices() {
+  // With no driver installed, or no device of a driver, these calls fail and leave the list empty.
+  std::vector<cl::Platform> platforms;
+  cl::Platform::get(&platforms);
+  std::vector<device_info> found;
+  for (const cl::Platform& platform : platforms) {
+    std::vector<cl::Device> devices;
+    platform.getDevices(CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR,
+                        &devices);
+    const bool has_cpu = !std::ranges::all_of(found, &device_info::is_gpu);
+    for (std::size_t i = 0; i < devices.size(); ++i) {
+      device_info info = describe(devices[i], platform.getInfo<CL_PLATFORM_NAME>(), i);
+      const bool is_listed =
+          std::ranges::find(found, info.identity, &device_info::identity) != found.end();
+      if (info.is_gpu ? !is_listed : !has_cpu) found.push_back(std::move(info));
+    }
+  }
+  std::ranges::stable_partition(found, &device_info::is_gpu);
+  return found;
+}
+
+} // namespace dcl

@@ -1,0 +1,42 @@
+// The devices that a process can see.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+struct _cl_device_id; // NOLINT(bugprone-reserved-identifier): OpenCL's own name
+
+namespace dcl {
+
+struct device_info {
+  _cl_device_id* handle = nullptr;
+  std::string name;
+  std::string platform;
+  /// The same in every process of a node, whatever order or subset of devices each is shown.
+  std::string identity;
+  /// Accelerators count as GPUs.
+  bool is_gpu = false;
+  /// Whether kernels are known to work in place on host memory that is lent to the device.
+  bool works_in_host_memory = false;
+  int compute_units = 1;
+  std::int64_t memory_bytes = 0;
+  /// How many workers of the job divide that memory.
+  std::int64_t sharers = 1;
+  std::int64_t largest_allocation = 0;
+  std::int64_t local_memory_bytes = 0;
+  /// With a space before and after each.
+  std::string extensions;
+
+  [[nodiscard]] bool has_extension(const std::string& extension) const {
+    return extensions.find(' ' + extension + ' ') != std::string::npos;
+  }
+};
+
+constexpr const char* how_to_get_a_device =
+    "Install the GPU's OpenCL driver, or PoCL (pocl-opencl-icd) to run on the CPU.";
+
+/// Every GPU once, and then the CPU devices of one platform. This opens the OpenCL drivers.
+std::vector<device_info> find_devices();
+
+} // namespace dcl

@@ -1,0 +1,106 @@
+#include "runtime/devices/device_kernel.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <numeric>
+
+#include "core/errors.hpp"
+#include "core/messages.hpp"
+
+namespace dcl {
+namespace {
+
+cl::NDRange range_of(int dimensions, const triple& sizes) {
+  const auto at = [&](int d) { return static_cast<std::size_t>(sizes[d]); };
+  if (dimensions == 1) return {at(0)};
+  return dimensions == 2 ? cl::NDRange(at(0), at(1)) : cl::NDRange(at(0), at(1), at(2));
+}
+
+} // namespace
+
+device_kernel::device_kernel(device& on, const source_description& source,
+                             kernel_description described)
+    : device_(on),
+      described_(std::move(described)),
+      kernel_(on.kernel(source, described_.name)),
+      fixed_local_bytes_(kernel_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.handle())),
+      local_bytes_(parameters().size()) {
+  std::size_t arguments = parameters().size();
+  for (const kernel_parameter& parameter : parameters()) {
+    shift_argument_.push_back(parameter.passed == passing::global_pointer ? arguments++ : 0);
+  }
+  passed_.resize(arguments + 1);
+}
+
+bool device_kernel::changes(std::size_t argument, const void* bytes, std::size_t size) {
+  std::vector<std::byte>& last = passed_[argument];
+  if (last.size() == size && std::memcmp(last.data(), bytes, size) == 0) return false;
+  last.resize(size);
+  std::memcpy(last.data(), bytes, size);
+  return true;
+}
+
+void device_kernel::pass(std::size_t argument, const void* bytes, std::size_t size) {
+  if (changes(argument, bytes, size))
+    check(kernel_.setArg(argument, size, bytes), "passing an argument");
+}
+
+void device_kernel::set_buffer(std::size_t parameter, const device_buffer& passed) {
+  const std::uint64_t generation = passed.generation();
+  if (!changes(parameter, &generation, sizeof generation)) return;
+  check(kernel_.setArg(parameter, passed.memory()), "passing a buffer");
+  const cl_long shift = passed.shift();
+  if (shift_argument_[parameter] != 0) pass(shift_argument_[parameter], &shift, sizeof shift);
+}
+
+void device_kernel::set_value(std::size_t parameter, const std::byte* value) {
+  pass(parameter, value, parameters()[parameter].of.bytes);
+}
+
+void device_kernel::set_local_bytes(std::size_t parameter, std::size_t bytes) {
+  if (std::exchange(local_bytes_[parameter], bytes) != bytes) {
+    check(kernel_.setArg(parameter, bytes, nullptr), "passing a local array");
+  }
+}
+
+void device_kernel::run(const geometry& sizes, const group_box& groups) {
+  // PoCL ends the process on this, rather than return an error.
+  const std::size_t local_bytes =
+      std::accumulate(local_bytes_.begin(), local_bytes_.end(), fixed_local_bytes_);
+  if (local_bytes > static_cast<std::size_t>(device_.info().local_memory_bytes)) {
+    throw input_error(
+        fmt::format("'{}' needs {} of local memory, and the device {} has {}", described_.name,
+                    byte_size(static_cast<double>(local_bytes)), device_.info().name,
+                    byte_size(static_cast<double>(device_.info().local_memory_bytes))));
+  }
+  std::array<cl_ulong, 16> lanes{};
+  triple items{};
+  for (int d = 0; d < 3; ++d) {
+    items[d] = groups.along[d].size() * sizes.local[d];
+    lanes[launch_lane::first_item + d] = sizes.offset[d] + groups.along[d].begin * sizes.local[d];
+    lanes[launch_lane::first_group + d] = groups.along[d].begin;
+    lanes[launch_lane::global_size + d] = sizes.global[d];
+    lanes[launch_lane::group_count + d] = sizes.groups(d);
+    lanes[launch_lane::global_offset + d] = sizes.offset[d];
+  }
+  pass(passed_.size() - 1, lanes.data(), sizeof lanes);
+  const cl_int code =
+      device_.run(kernel_, range_of(sizes.dimensions, items),
+                  sizes.has_local ? range_of(sizes.dimensions, sizes.local) : cl::NullRange);
+  if (code != CL_SUCCESS) refuse(code, sizes);
+}
+
+void device_kernel::refuse(cl_int code, const geometry& sizes) const {
+  if (code != CL_INVALID_WORK_GROUP_SIZE && code != CL_INVALID_WORK_ITEM_SIZE)
+    throw_opencl_error(code, "launching a kernel");
+  throw input_error(
+      fmt::format("the device {} cannot run '{}' in groups of ({})\nIt allows {} work-items in a "
+                  "group, and at most ({}) along the dimensions.",
+                  device_.info().name, described_.name,
+                  fmt::join(sizes.local.begin(), sizes.local.begin() + sizes.dimensions, ", "),
+                  kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_.handle()),
+                  fmt::join(device_.handle().getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>(), ", ")));
+}
+
+} // namespace dcl

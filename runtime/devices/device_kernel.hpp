@@ -1,0 +1,40 @@
+// A plan's kernel on one device, with the hidden arguments that `source_description` describes.
+#pragma once
+
+#include "runtime/devices/device_buffer.hpp"
+#include "runtime/meta/launch_facts.hpp"
+
+namespace dcl {
+
+/// Only arguments that have changed are passed to the driver again.
+class device_kernel {
+public:
+  device_kernel(device& on, const source_description& source, kernel_description described);
+
+  [[nodiscard]] const std::vector<kernel_parameter>& parameters() const {
+    return described_.parameters;
+  }
+
+  void set_buffer(std::size_t parameter, const device_buffer& passed);
+  void set_value(std::size_t parameter, const std::byte* value);
+  void set_local_bytes(std::size_t parameter, std::size_t bytes);
+  /// Queues these groups of the launch.
+  void run(const geometry& sizes, const group_box& groups);
+
+private:
+  /// Whether the argument differs from these bytes, which it then becomes.
+  bool changes(std::size_t argument, const void* bytes, std::size_t size);
+  void pass(std::size_t argument, const void* bytes, std::size_t size);
+  [[noreturn]] void refuse(cl_int code, const geometry& sizes) const;
+
+  device& device_;
+  kernel_description described_;
+  cl::Kernel kernel_;
+  /// For each global pointer, the argument that holds its shift.
+  std::vector<std::size_t> shift_argument_;
+  std::vector<std::vector<std::byte>> passed_;
+  std::size_t fixed_local_bytes_;
+  std::vector<std::size_t> local_bytes_;
+};
+
+} // namespace dcl

@@ -1,0 +1,23 @@
+// The Khronos C++ bindings, for OpenCL 1.2.
+#pragma once
+
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
+#include <CL/opencl.hpp>
+
+namespace dcl {
+
+[[noreturn]] void throw_opencl_error(cl_int code, const char* doing);
+
+/// `doing` completes "OpenCL failed while ...".
+inline void check(cl_int code, const char* doing) {
+  if (code != CL_SUCCESS) throw_opencl_error(code, doing);
+}
+
+template <typename... Arguments>
+void set_arguments(cl::Kernel& kernel, const Arguments&... arguments) {
+  cl_uint index = 0;
+  (check(kernel.setArg(index++, arguments), "passing an argument"), ...);
+}
+
+} // namespace dcl

@@ -1,0 +1,173 @@
+#include "runtime/devices/transit.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace dcl {
+namespace {
+
+/// One work-item for each word of packed data. A row of the table is a block's first packed
+/// element, its first element in the buffer, its length and its stride.
+constexpr const char* packing_source = R"(
+kernel void pack(global WORD* buffer, long shift, global WORD* packed, long offset,
+                 global const long4* table, int blocks, long words, int element_words, int gathers) {
+  const long word = get_global_id(0);
+  if (word >= words) return;
+  const long element = word / element_words;
+  int low = 0;
+  for (int high = blocks; high - low > 1;) {
+    const int middle = (low + high) / 2;
+    if (table[middle].x <= element) low = middle; else high = middle;
+  }
+  const long4 block = table[low];
+  const long within = element - block.x;
+  const long at = (block.y + within / block.z * block.w + within % block.z) * element_words +
+                  word % element_words - shift;
+  if (gathers) packed[offset + word] = buffer[at]; else buffer[at] = packed[offset + word];
+})";
+
+template <typename Copy>
+void copy_runs(const device_buffer& buffer, const selection& elements, std::byte* packed,
+               Copy copy) {
+  for_each_run(elements.blocks(), [&](span run) {
+    const std::size_t bytes = run.size() * buffer.element_bytes();
+    check(copy(buffer.offset_of(run.begin), bytes, packed),
+          "copying between the device and the host");
+    packed += bytes;
+  });
+}
+
+} // namespace
+
+selection::selection(const region& elements)
+    : blocks_(blocks_of(elements)), count_(elements.count()) {
+  int64_t runs = 0;
+  for (const block& part : blocks_) runs += part.runs;
+  is_scattered_ = runs > 2 && count_ / runs < (1 << 18);
+}
+
+const cl::Buffer& selection::table(const device& on) {
+  if (table_() != nullptr) return table_;
+  std::vector<cl_long> rows;
+  int64_t packed = 0;
+  for (const block& part : blocks_) {
+    rows.insert(rows.end(), {packed, part.begin, part.length, part.stride});
+    packed += part.count();
+  }
+  table_ = on.allocate(rows.size() * sizeof(cl_long), CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                       rows.data());
+  return table_;
+}
+
+transit::~transit() { unpin(); }
+
+void transit::unpin() {
+  if (pinned_() == nullptr) return;
+  device_.queue().enqueueUnmapMemObject(pinned_, data_);
+  device_.queue().finish();
+  pinned_ = cl::Buffer();
+}
+
+void transit::reserve(std::size_t bytes) {
+  if (bytes <= capacity_) return;
+  device_.finish();
+  unpin();
+  scratch_ = cl::Buffer();
+  pageable_ = {};
+  capacity_ = std::max({bytes, capacity_ + capacity_ / 4, std::size_t{1} << 16});
+  constexpr int64_t most_pinned = int64_t{1} << 32;
+  if (device_.info().works_in_host_memory ||
+      static_cast<int64_t>(capacity_) > std::min(most_pinned, device_.info().largest_allocation)) {
+    pageable_.resize(capacity_);
+    data_ = pageable_.data();
+    return;
+  }
+  pinned_ = device_.allocate(capacity_, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR);
+  cl_int code = CL_SUCCESS;
+  data_ = static_cast<std::byte*>(device_.queue().enqueueMapBuffer(
+      pinned_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, capacity_, nullptr, nullptr, &code));
+  check(code, "pinning host memory");
+}
+
+const cl::Buffer& transit::scratch() {
+  if (scratch_() == nullptr) scratch_ = device_.allocate(capacity_);
+  return scratch_;
+}
+
+void transit::run_packing(const device_buffer& buffer, selection& elements, std::size_t offset,
+                          bool gathers) {
+  if (buffer.in_host_memory() || !elements.is_scattered()) return;
+  const std::size_t word = std::gcd(buffer.element_bytes(), std::size_t{8});
+  cl::Kernel& packing = packing_by_word_[word];
+  if (packing() == nullptr) {
+    const std::string type = word == 8   ? "ulong"
+                             : word == 4 ? "uint"
+                             : word == 2 ? "ushort"
+                                         : "uchar";
+    packing = device_.kernel({"the packing kernel", packing_source, "-DWORD=" + type, {}}, "pack");
+  }
+  const std::size_t words = elements.count() * buffer.element_bytes() / word;
+  set_arguments(packing, buffer.memory(), static_cast<cl_long>(buffer.shift() / word), scratch(),
+                static_cast<cl_long>(offset / word), elements.table(device_),
+                static_cast<cl_int>(elements.blocks().size()), static_cast<cl_long>(words),
+                static_cast<cl_int>(buffer.element_bytes() / word), cl_int{gathers ? 1 : 0});
+  constexpr std::size_t group = 64;
+  check(device_.run(packing, {(words + group - 1) / group * group}, {group}), "packing a region");
+}
+
+void transit::gather(const device_buffer& from, selection& elements, std::size_t offset) {
+  run_packing(from, elements, offset, true);
+}
+
+void transit::scatter(const device_buffer& to, selection& elements, std::size_t offset) {
+  run_packing(to, elements, offset, false);
+}
+
+void transit::download(const device_buffer& from, const selection& elements, std::size_t offset,
+                       lane on) {
+  if (const auto& view = from.in_host_memory())
+    return pack(*view, elements.blocks(), data_ + offset);
+  const cl::CommandQueue& queue = device_.queue(on);
+  if (elements.is_scattered()) {
+    return check(queue.enqueueReadBuffer(scratch(), CL_FALSE, offset,
+                                         elements.count() * from.element_bytes(), data_ + offset),
+                 "copying from the device");
+  }
+  copy_runs(from, elements, data_ + offset,
+            [&](std::size_t at, std::size_t bytes, std::byte* host) {
+              return queue.enqueueReadBuffer(from.memory(), CL_FALSE, at, bytes, host);
+            });
+}
+
+void transit::upload(const device_buffer& to, const selection& elements, std::size_t offset,
+                     lane on) {
+  if (const auto& view = to.in_host_memory())
+    return unpack(data_ + offset, elements.blocks(), *view);
+  const cl::CommandQueue& queue = device_.queue(on);
+  if (elements.is_scattered()) {
+    return check(queue.enqueueWriteBuffer(scratch(), CL_FALSE, offset,
+                                          elements.count() * to.element_bytes(), data_ + offset),
+                 "copying to the device");
+  }
+  copy_runs(to, elements, data_ + offset, [&](std::size_t at, std::size_t bytes, std::byte* host) {
+    return queue.enqueueWriteBuffer(to.memory(), CL_FALSE, at, bytes, host);
+  });
+}
+
+std::byte* transit::read(const device_buffer& from, selection& elements) {
+  reserve(elements.count() * from.element_bytes());
+  if (from.in_host_memory()) device_.finish();
+  gather(from, elements, 0);
+  download(from, elements, 0, lane::main);
+  device_.finish();
+  return data_;
+}
+
+void transit::write(const device_buffer& to, selection& elements) {
+  if (to.in_host_memory()) device_.finish();
+  upload(to, elements, 0, lane::main);
+  scatter(to, elements, 0);
+  device_.finish();
+}
+
+} // namespace dcl

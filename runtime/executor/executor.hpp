@@ -1,0 +1,98 @@
+// Carries out a rank's steps on its devices and the network. One thread makes every call.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "runtime/devices/summary.hpp"
+#include "runtime/executor/roster.hpp"
+#include "runtime/executor/source.hpp"
+#include "runtime/planner/step.hpp"
+
+namespace dcl {
+
+class worker;
+
+struct executor_settings {
+  /// A part with fewer operations is not worth the extra launches that overlap takes.
+  double least_work_to_overlap = 1 << 22;
+  /// Treats a CPU device as a GPU: its memory is reached only through copies.
+  bool always_copies = false;
+};
+
+/// A step, and the values that it is run with this time.
+struct command {
+  std::shared_ptr<const step> planned;
+  /// In the order of the parameters: each value's bytes, and each local array's size as a size_t.
+  std::vector<std::byte> arguments;
+  /// One for each of the step's source reads, task by task.
+  std::vector<std::shared_ptr<source>> sources;
+};
+
+class executor {
+public:
+  executor(network& ranks, roster workers, executor_settings settings);
+  executor(const executor&) = delete;
+  executor& operator=(const executor&) = delete;
+  ~executor();
+
+  [[nodiscard]] const roster& workers() const { return roster_; }
+
+  /// Ids count up from 0, as the planner's do.
+  void add_buffer(const type& element, int64_t elements);
+  void add_kernel(const source_description& source, const kernel_description& described,
+                  double operations);
+
+  /// Tells of a step some time before it is run.
+  void expect(const std::shared_ptr<const step>& coming);
+  /// Queues a step, and waits only where its data forces that. If `next` is given, it must be the
+  /// next one run, with no other call between but `expect`: its halos may already be on their way.
+  void run(const command& current, const std::shared_ptr<const step>& next);
+  void finish();
+
+  /// These wait for the steps so far. `place` is a worker's among the rank's. The bytes are packed,
+  /// and last until the next call.
+  const std::byte* read(std::size_t place, buffer_id buffer, const region& elements);
+  void summarise(std::size_t place, buffer_id buffer, const region& elements, summary& into);
+  void release(buffer_id buffer);
+
+  struct figures {
+    int64_t bytes_sent = 0;
+    int64_t peak_device_bytes = 0;
+    double busy_seconds = 0;
+    double build_seconds = 0;
+  };
+  [[nodiscard]] figures measured() const;
+
+private:
+  struct prepared_step;
+  struct schedule;
+
+  prepared_step& prepare(const std::shared_ptr<const step>& planned);
+  const schedule& schedule_for(prepared_step& current, const step& planned, const step* next);
+  void hold(const prepared_step& needed);
+  void set_arguments(worker& on, const command& current);
+  void launch(const step& planned, const schedule& order, bool interior);
+  void overlap(prepared_step& inputs_of, const step& planned, const schedule& order);
+  void start_inputs(prepared_step& of);
+  void complete_inputs();
+  void return_results(prepared_step& current);
+
+  network& network_;
+  roster roster_;
+  executor_settings settings_;
+  std::vector<std::unique_ptr<worker>> workers_;
+  std::vector<type> types_;
+  std::vector<double> operations_;
+  bool any_in_host_memory_ = false;
+
+  /// By step id, for as long as the planner may replay the step.
+  std::unordered_map<std::uint64_t, std::unique_ptr<prepared_step>> prepared_;
+  std::size_t prepared_after_purge_ = 0;
+  /// The step whose inputs are on their way, and the one whose inputs were sent ahead of it.
+  prepared_step* under_way_ = nullptr;
+  const step* sent_ahead_ = nullptr;
+  int64_t bytes_sent_ = 0;
+};
+
+} // namespace dcl

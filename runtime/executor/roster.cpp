@@ -1,0 +1,132 @@
+#include "runtime/executor/roster.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "runtime/devices/cores.hpp"
+#include "runtime/devices/driver_settings.hpp"
+#include "runtime/devices/sharing.hpp"
+#include "runtime/network/wire.hpp"
+
+namespace dcl {
+namespace {
+
+struct chosen_device {
+  device_info info;
+  int64_t weight = 0;
+};
+
+/// Rough speeds, which matter only where devices differ. Few sharers divide them exactly.
+constexpr int64_t weight_of_core = 840;
+constexpr int64_t weight_of_gpu_unit = 8 * weight_of_core;
+
+std::vector<std::vector<int>> gather_cores(network& ranks, const cores& processor) {
+  std::string own;
+  for (const int core : processor.allowed()) put(own, core);
+  std::vector<std::vector<int>> allowed;
+  for (const std::string& text : ranks.gather_on_node(own)) {
+    std::vector<int>& of_rank = allowed.emplace_back();
+    for (std::string_view wire = text; !wire.empty();) of_rank.push_back(take<int>(wire));
+  }
+  return allowed;
+}
+
+std::vector<chosen_device> own_gpus(network& ranks, const std::vector<device_info>& found) {
+  std::string own;
+  for (const device_info& info : found) {
+    if (info.is_gpu) put_text(own, info.identity);
+  }
+  std::vector<std::vector<std::string>> visible;
+  for (const std::string& text : ranks.gather_on_node(own)) {
+    std::vector<std::string>& of_rank = visible.emplace_back();
+    for (std::string_view wire = text; !wire.empty();) of_rank.push_back(take_text(wire));
+    std::ranges::sort(of_rank);
+  }
+  const std::vector<std::vector<std::string>> driven = share_gpus(visible);
+  std::vector<chosen_device> gpus;
+  for (const std::string& identity : driven[ranks.rank_on_node()]) {
+    int64_t sharers = 0;
+    for (const std::vector<std::string>& of_rank : driven)
+      sharers += std::ranges::count(of_rank, identity);
+    device_info info = *std::ranges::find(found, identity, &device_info::identity);
+    info.sharers = sharers;
+    gpus.push_back({info, info.compute_units * weight_of_gpu_unit / sharers});
+  }
+  return gpus;
+}
+
+std::vector<chosen_device> own_cpus(const std::vector<device_info>& found, int64_t threads,
+                                    int64_t ranks_on_node) {
+  const int64_t count = std::ranges::count(found, false, &device_info::is_gpu);
+  std::vector<chosen_device> cpus;
+  for (device_info info : found) {
+    if (info.is_gpu) continue;
+    info.sharers = ranks_on_node * count;
+    cpus.push_back({info, threads * weight_of_core / count});
+  }
+  return cpus;
+}
+
+[[noreturn]] void refuse(int rank, device_choice wanted, bool has_any) {
+  if (!has_any) {
+    throw run_error(fmt::format("rank {} finds no OpenCL device\n{}", rank, how_to_get_a_device));
+  }
+  if (wanted == device_choice::automatic) {
+    throw run_error(fmt::format(
+        "other ranks have a GPU, but rank {} finds none\nGive every rank a GPU, or choose "
+        "with --devices cpu or --devices all.",
+        rank));
+  }
+  throw run_error(
+      fmt::format("rank {} finds no OpenCL {} device\n`dcl devices` lists what is found.", rank,
+                  wanted == device_choice::gpu ? "GPU" : "CPU"));
+}
+
+} // namespace
+
+roster choose_devices(network& ranks, device_choice wanted, bool equal_weights) {
+  const cores processor;
+  const std::vector<std::vector<int>> core_shares = share_cores(gather_cores(ranks, processor));
+  const std::vector<int>& own_cores = core_shares[ranks.rank_on_node()];
+  const int threads = std::max(static_cast<int>(own_cores.size()), 1);
+  prepare_drivers(threads, wanted == device_choice::all);
+  const std::vector<device_info> found = find_devices();
+
+  std::vector<chosen_device> chosen = own_gpus(ranks, found);
+  std::array<int64_t, 1> gpus_in_job{std::ssize(chosen)};
+  ranks.sum(gpus_in_job);
+  if (wanted == device_choice::cpu) chosen.clear();
+  if (wanted != device_choice::gpu && (wanted != device_choice::automatic || gpus_in_job[0] == 0)) {
+    std::ranges::move(own_cpus(found, threads, std::ssize(core_shares)),
+                      std::back_inserter(chosen));
+    if (!own_cores.empty()) processor.bind(own_cores);
+  }
+  if (chosen.empty()) refuse(ranks.rank(), wanted, !found.empty());
+  chosen.resize(std::min<std::size_t>(chosen.size(), most_workers_in_rank));
+
+  roster all;
+  std::string own;
+  for (const chosen_device& next : chosen) {
+    all.devices.push_back(next.info);
+    put(own, equal_weights ? 1 : std::max<int64_t>(next.weight, 1));
+    // PoCL names one processor after the driver that runs it.
+    put_text(own, next.info.works_in_host_memory
+                      ? next.info.name.substr(next.info.name.find('-') + 1)
+                      : next.info.name);
+  }
+  const std::vector<std::string> gathered = ranks.gather(own);
+  std::vector<int64_t> weights;
+  for (int rank = 0; rank < ranks.size(); ++rank) {
+    int place = 0;
+    for (std::string_view wire = gathered[rank]; !wire.empty(); ++place) {
+      if (rank == ranks.rank()) all.local.push_back(worker_id{static_cast<int>(weights.size())});
+      weights.push_back(take<int64_t>(wire));
+      all.entries.push_back({rank, place, take_text(wire)});
+    }
+  }
+  all.workers = std::make_shared<const team>(weights);
+  return all;
+}
+
+} // namespace dcl

@@ -1,0 +1,40 @@
+// How one rank's error reaches the others, and is printed once.
+#pragma once
+
+#include <array>
+#include <boost/mpi/communicator.hpp>
+#include <optional>
+
+#include "core/messages.hpp"
+
+namespace dcl {
+
+/// A rank that fails reports to the first rank, which prints the first report and tells every rank
+/// to stop. If the first rank does not answer, the reporter prints, and aborts the job.
+class failure_channel {
+public:
+  explicit failure_channel(const boost::mpi::communicator& world);
+  failure_channel(const failure_channel&) = delete;
+  failure_channel& operator=(const failure_channel&) = delete;
+  ~failure_channel();
+
+  /// A report, on the first rank; the order to stop, on any other.
+  std::optional<failure> poll();
+  [[noreturn]] void end_job(const failure& own);
+
+private:
+  struct notice {
+    int code = 0;
+    std::array<char, 16000> text{};
+  };
+
+  [[noreturn]] void leave_together(int code, double patience);
+
+  boost::mpi::communicator ranks_;
+  notice incoming_;
+  notice outgoing_;
+  MPI_Request listening_ = MPI_REQUEST_NULL;
+  bool has_heard_ = false;
+};
+
+} // namespace dcl

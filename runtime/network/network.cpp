@@ -1,0 +1,144 @@
+#include "runtime/network/network.hpp"
+
+#include <boost/mpi/collectives/all_gather.hpp>
+#include <boost/mpi/collectives/all_to_all.hpp>
+#include <boost/mpi/collectives/broadcast.hpp>
+#include <boost/mpi/environment.hpp>
+#include <boost/serialization/string.hpp>
+#include <thread>
+
+#include "runtime/network/failure_channel.hpp"
+
+namespace dcl {
+namespace {
+
+namespace mpi = boost::mpi;
+
+/// MPI counts in int.
+constexpr std::size_t largest_message = std::size_t{1} << 30;
+
+mpi::communicator ranks_on_node(const mpi::communicator& world) {
+  MPI_Comm node = MPI_COMM_NULL;
+  MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+  return {node, mpi::comm_take_ownership};
+}
+
+} // namespace
+
+struct network::state {
+  // An OpenCL driver has threads of its own.
+  mpi::environment environment{mpi::threading::funneled};
+  mpi::communicator world{MPI_COMM_WORLD, mpi::comm_duplicate};
+  mpi::communicator node = ranks_on_node(world);
+  failure_channel failures{world};
+  /// Plain requests, since Boost.MPI allocates for each of its own.
+  std::vector<MPI_Request> requests;
+};
+
+network::network()
+    : state_(std::make_unique<state>()), rank_(state_->world.rank()), size_(state_->world.size()) {}
+network::~network() = default;
+
+int network::rank_on_node() const { return state_->node.rank(); }
+
+void network::send(int to, int channel, const std::byte* data, std::size_t bytes) {
+  for (std::size_t at = 0; at < bytes; at += largest_message) {
+    MPI_Isend(data + at, static_cast<int>(std::min(largest_message, bytes - at)), MPI_BYTE, to,
+              channel, state_->world, &state_->requests.emplace_back());
+  }
+}
+
+void network::receive(int from, int channel, std::byte* data, std::size_t bytes) {
+  for (std::size_t at = 0; at < bytes; at += largest_message) {
+    MPI_Irecv(data + at, static_cast<int>(std::min(largest_message, bytes - at)), MPI_BYTE, from,
+              channel, state_->world, &state_->requests.emplace_back());
+  }
+}
+
+bool network::done() {
+  std::vector<MPI_Request>& requests = state_->requests;
+  int ended = 1;
+  if (!requests.empty())
+    MPI_Testall(static_cast<int>(requests.size()), requests.data(), &ended, MPI_STATUSES_IGNORE);
+  if (ended != 0) requests.clear();
+  return ended != 0;
+}
+
+void network::wait() {
+  for (unsigned tries = 1; !done(); ++tries) {
+    if (tries % 16 != 0) continue;
+    poll();
+    // The rank that is awaited may need this core.
+    std::this_thread::yield();
+  }
+}
+
+void network::poll() {
+  if (size_ == 1) return;
+  if (std::optional<failure> reported = state_->failures.poll())
+    throw peer_failure(std::move(*reported));
+}
+
+void network::barrier() {
+  MPI_Ibarrier(state_->world, &state_->requests.emplace_back());
+  wait();
+}
+
+void network::sum(std::span<std::int64_t> values) {
+  if (size_ == 1) return;
+  MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_SUM,
+                 state_->world, &state_->requests.emplace_back());
+  wait();
+}
+
+void network::least(std::span<std::int64_t> values) {
+  if (size_ == 1) return;
+  MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_MIN,
+                 state_->world, &state_->requests.emplace_back());
+  wait();
+}
+
+// After a barrier, no rank can fail before it enters the blocking call that follows.
+
+std::string network::broadcast(const std::string& from_first_rank) {
+  barrier();
+  std::string text = from_first_rank;
+  mpi::broadcast(state_->world, text, 0);
+  return text;
+}
+
+std::vector<std::string> network::gather(const std::string& own) {
+  barrier();
+  std::vector<std::string> all;
+  mpi::all_gather(state_->world, own, all);
+  return all;
+}
+
+std::vector<std::string> network::gather_on_node(const std::string& own) {
+  barrier();
+  std::vector<std::string> all;
+  mpi::all_gather(state_->node, own, all);
+  return all;
+}
+
+std::vector<std::string> network::exchange(const std::vector<std::string>& outgoing) {
+  std::vector<std::size_t> lengths_out;
+  lengths_out.reserve(outgoing.size());
+  for (const std::string& text : outgoing) lengths_out.push_back(text.size());
+  std::vector<std::size_t> lengths_in;
+  barrier();
+  mpi::all_to_all(state_->world, lengths_out, lengths_in);
+
+  std::vector<std::string> incoming(size_);
+  for (int other = 0; other < size_; ++other) {
+    incoming[other].resize(lengths_in[other]);
+    receive(other, 0, std::as_writable_bytes(std::span(incoming[other])).data(), lengths_in[other]);
+    send(other, 0, std::as_bytes(std::span(outgoing[other])).data(), lengths_out[other]);
+  }
+  wait();
+  return incoming;
+}
+
+void network::end_job(const failure& own) { state_->failures.end_job(own); }
+
+} // namespace dcl

@@ -1,0 +1,65 @@
+// All that the runtime asks of MPI. One thread makes every call.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/messages.hpp"
+
+namespace dcl {
+
+/// Thrown by any call that waits or polls, once another rank has failed. Hand it to `end_job`.
+class peer_failure : public std::exception {
+public:
+  explicit peer_failure(failure reported) : reported(std::move(reported)) {}
+  failure reported;
+};
+
+/// No call blocks inside MPI for a rank that may have failed, so one rank's error ends them all.
+class network {
+public:
+  network();
+  network(const network&) = delete;
+  network& operator=(const network&) = delete;
+  ~network();
+
+  [[nodiscard]] int rank() const { return rank_; }
+  [[nodiscard]] int size() const { return size_; }
+  /// Among the ranks that share this rank's memory.
+  [[nodiscard]] int rank_on_node() const;
+
+  /// These start a transfer of any size. Its memory is in use until `done` or `wait` says
+  /// otherwise. Transfers between two ranks on one channel arrive in order.
+  void send(int to, int channel, const std::byte* data, std::size_t bytes);
+  void receive(int from, int channel, std::byte* data, std::size_t bytes);
+  /// Whether all transfers have ended.
+  bool done();
+  void wait();
+  /// Looks for another rank's failure.
+  void poll();
+
+  // Every rank makes these calls in the same order, with no transfer under way.
+  void barrier();
+  void sum(std::span<std::int64_t> values);
+  void least(std::span<std::int64_t> values);
+  std::string broadcast(const std::string& from_first_rank);
+  std::vector<std::string> gather(const std::string& own);
+  std::vector<std::string> gather_on_node(const std::string& own);
+  /// One text for each rank, and one from each.
+  std::vector<std::string> exchange(const std::vector<std::string>& outgoing);
+
+  /// Prints the first failure of any rank, once, and ends every rank with its code.
+  /// Any rank may call this at any time.
+  [[noreturn]] void end_job(const failure& own);
+
+private:
+  struct state;
+  std::unique_ptr<state> state_;
+  int rank_ = 0;
+  int size_ = 1;
+};
+
+} // namespace dcl

@@ -1,0 +1,43 @@
+// Plain values as the texts that ranks gather and exchange. All ranks run one program on one kind
+// of machine.
+#pragma once
+
+#include <cstring>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "core/errors.hpp"
+
+namespace dcl {
+
+template <typename Value>
+  requires std::is_trivially_copyable_v<Value>
+void put(std::string& wire, const Value& value) {
+  wire.resize(wire.size() + sizeof value);
+  std::memcpy(&wire[wire.size() - sizeof value], &value, sizeof value);
+}
+
+inline void put_text(std::string& wire, std::string_view text) {
+  put(wire, text.size());
+  wire += text;
+}
+
+/// Takes a value from the front.
+template <typename Value>
+Value take(std::string_view& wire) {
+  Value value{};
+  ensure(wire.size() >= sizeof value, "a message is whole");
+  std::memcpy(&value, wire.data(), sizeof value);
+  wire.remove_prefix(sizeof value);
+  return value;
+}
+
+inline std::string take_text(std::string_view& wire) {
+  const auto length = take<std::size_t>(wire);
+  std::string text(wire.substr(0, length));
+  wire.remove_prefix(text.size());
+  return text;
+}
+
+} // namespace dcl

@@ -1,0 +1,41 @@
+// Some of a launch's accesses to one buffer, taken together.
+#pragma once
+
+#include <optional>
+
+#include "runtime/meta/launch_facts.hpp"
+
+namespace dcl {
+
+/// A set is regular if range arithmetic gives its elements quickly for the whole launch. Then any
+/// rank can work out any part's. Otherwise each worker inspects its own items, and tells the
+/// others.
+class access_set {
+public:
+  /// `accesses` index the meta-function's. At most `most_cells` are visited for each.
+  access_set(std::shared_ptr<const launch_facts> launch, std::vector<int> accesses,
+             int64_t most_cells);
+
+  [[nodiscard]] bool is_regular() const { return is_regular_; }
+  /// What the whole launch touches. For a set that is not regular, the whole buffer.
+  [[nodiscard]] const region& whole() const { return whole_; }
+  /// Whether it is proven that parts of a cut along these dimensions share no element.
+  [[nodiscard]] bool separates(unsigned dimensions) const {
+    return (dimensions & ~separate_along_) == 0;
+  }
+  [[nodiscard]] region of(const group_box& groups, const index_buffers& indices = {}) const;
+
+  [[nodiscard]] const std::vector<int>& accesses() const { return accesses_; }
+  [[nodiscard]] const access& first_access() const {
+    return launch_->function->accesses[accesses_.front()];
+  }
+
+private:
+  std::shared_ptr<const launch_facts> launch_;
+  std::vector<int> accesses_;
+  region whole_;
+  bool is_regular_ = true;
+  unsigned separate_along_ = ~0U;
+};
+
+} // namespace dcl

@@ -1,0 +1,206 @@
+#include "runtime/planner/cut_choice.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "runtime/planner/following.hpp"
+#include "runtime/planner/uses.hpp"
+
+namespace dcl {
+namespace {
+
+// Costs are counted in operations of a kernel.
+constexpr double cost_of_byte_moved = 1;
+constexpr double cost_of_byte_held = 0.25;
+/// Less work than this takes about as long as one message.
+constexpr double least_work_worth_moving = 1 << 14;
+/// Following the data may make the largest part this much larger at no charge, and never twice as
+/// large.
+constexpr double free_imbalance = 1.05;
+constexpr double most_imbalance = 2;
+
+struct estimate {
+  double work = 0;
+  double cost = 0;
+  /// Whether a part would take elements from their owners, or mostly read what others hold.
+  bool displaces = false;
+};
+
+struct candidate {
+  cut parts;
+  estimate expected;
+};
+
+class chooser {
+public:
+  chooser(const job_state& job, const launch_request& request, const std::vector<buffer_use>& uses)
+      : job_(job), sizes_(request.sizes), kernel_(job[request.kernel]), uses_(uses) {
+    work_ = work_of(group_box::whole(sizes_));
+    double touched = 0;
+    for (const buffer_use& use : uses) {
+      for_each_set(use, [&](const access_set& set) {
+        touched = std::max(touched, static_cast<double>(set.whole().count()));
+      });
+      largest_buffer_ = std::max(largest_buffer_, volume(job[use.buffer].extents));
+    }
+    // Spreading a launch on a boundary or a probe would make every worker's span reach to it.
+    is_minor_ = std::max(work_, touched) * 8 < static_cast<double>(largest_buffer_);
+  }
+
+  [[nodiscard]] std::vector<cut> ranked() const {
+    std::vector<int> dimensions;
+    for (int d = 2; d >= 0; --d) {
+      const auto& split = kernel_.function->split;
+      if (sizes_.groups(d) > 1 && (!split || std::ranges::find(*split, d) != split->end()))
+        dimensions.push_back(d);
+    }
+    if (dimensions.empty()) return {};
+
+    std::vector<candidate> even;
+    even.reserve(dimensions.size());
+    for (const int d : dimensions) even.push_back(assessed(even_cut({d})));
+    std::ranges::stable_sort(even, {}, [](const candidate& c) { return c.expected.cost; });
+
+    std::vector<cut> cuts;
+    if (kernel_.function->split && dimensions.size() > 1) {
+      cuts.push_back(even_cut(dimensions));
+    } else if (std::optional<cut> following = better_following(dimensions, even.front().expected)) {
+      cuts.push_back(std::move(*following));
+    }
+    for (candidate& next : even) cuts.push_back(std::move(next.parts));
+    return cuts;
+  }
+
+  /// A minor launch follows its largest buffer. Any other follows the accesses that have the most
+  /// bytes with an owner, and of those, ones that write or that differ between parts.
+  [[nodiscard]] std::optional<anchor> best_anchor() const {
+    std::optional<anchor> best;
+    std::pair<int, double> best_score;
+    for (const buffer_use& use : uses_) {
+      const buffer_state& buffer = job_[use.buffer];
+      for_each_set(use, [&](const access_set& set) {
+        if (!set.is_regular() || set.whole().empty()) return;
+        const int64_t owned = set.whole().count() - buffer.held->without_owner(set.whole()).count();
+        if (is_minor_ ? volume(buffer.extents) < largest_buffer_ : owned == 0) return;
+        const bool writes = &set == use.writes.get();
+        const std::pair score(writes ? 2 : static_cast<int>(varies(set)),
+                              bytes(buffer, is_minor_ ? set.whole().count() : owned));
+        if (best && score <= best_score) return;
+        best = {&buffer, &set};
+        best_score = score;
+      });
+    }
+    return best;
+  }
+
+private:
+  static double bytes(const buffer_state& buffer, int64_t elements) {
+    return static_cast<double>(elements) * static_cast<double>(buffer.element_bytes);
+  }
+
+  [[nodiscard]] bool varies(const access_set& set) const {
+    return set.of({{span{0, 1}, span{0, 1}, span{0, 1}}}).count() < set.whole().count();
+  }
+
+  [[nodiscard]] double work_of(const group_box& groups) const {
+    return static_cast<double>(groups.count()) * kernel_.operations_estimate() *
+           static_cast<double>(sizes_.local[0] * sizes_.local[1] * sizes_.local[2]);
+  }
+
+  [[nodiscard]] cut even_cut(const std::vector<int>& dimensions) const {
+    return {job_.workers, sizes_, ways_for(sizes_, dimensions, job_.workers->size())};
+  }
+
+  [[nodiscard]] double work_at(const cut& parts, int position) const {
+    return work_of(parts.cover(position, position + 1)) /
+           (job_.workers->fraction_of(parts.worker_at(position)) * job_.workers->size());
+  }
+
+  /// Adds the cost of one part's data.
+  void add_data(estimate& sum, worker_id worker, const group_box& part) const {
+    double read = 0;
+    double received = 0;
+    for (const buffer_use& use : uses_) {
+      const buffer_state& buffer = job_[use.buffer];
+      const holdings& held = *buffer.held;
+      for_each_set(use, [&](const access_set& set) {
+        if (!set.is_regular()) return;
+        const region touched = set.of(part);
+        region foreign = touched - held.owned_by(worker, touched);
+        if (&set == use.needs.get()) foreign = held.without_copy(worker, foreign, true);
+        const double moved = bytes(buffer, foreign.count() - held.without_owner(foreign).count());
+        sum.cost +=
+            moved * cost_of_byte_moved + bytes(buffer, touched.bounds().size()) * cost_of_byte_held;
+        if (&set == use.writes.get()) {
+          sum.displaces = sum.displaces || moved > 0;
+        } else {
+          read += bytes(buffer, touched.count());
+          received += moved;
+        }
+      });
+    }
+    sum.displaces = sum.displaces || received * 8 > read;
+  }
+
+  /// Three parts stand for all, so that the choice costs the same for any size of team.
+  [[nodiscard]] candidate assessed(cut parts) const {
+    estimate worst;
+    for (const int position : std::set{0, parts.positions() / 2, parts.positions() - 1}) {
+      estimate one{work_at(parts, position)};
+      add_data(one, parts.worker_at(position), parts.cover(position, position + 1));
+      worst = {std::max(worst.work, one.work), std::max(worst.cost, one.cost),
+               worst.displaces || one.displaces};
+    }
+    worst.cost += worst.work;
+    return {std::move(parts), worst};
+  }
+
+  [[nodiscard]] std::optional<cut> better_following(const std::vector<int>& dimensions,
+                                                    const estimate& even) const {
+    if (!is_minor_ && !even.displaces) return std::nullopt;
+    const std::optional<anchor> followed = best_anchor();
+    if (!followed) return std::nullopt;
+    std::optional<candidate> best;
+    for (const int d : dimensions) {
+      std::optional<cut> parts = cut_following(*followed, sizes_, d, job_.workers->size());
+      if (!parts) continue;
+      candidate next = assessed(std::move(*parts));
+      // Slabs are uneven, and the largest need not be among the three.
+      next.expected.cost -= next.expected.work;
+      for (int at = 0; at < next.parts.positions(); ++at)
+        next.expected.work = std::max(next.expected.work, work_at(next.parts, at));
+      next.expected.cost += next.expected.work;
+      if (!best || next.expected.cost < best->expected.cost) best = std::move(next);
+    }
+    if (!best) return std::nullopt;
+    const double imbalance = best->expected.work / even.work;
+    const bool pays = best->expected.cost <= even.cost + even.work * (free_imbalance - 1) &&
+                      imbalance < most_imbalance;
+    if (!pays && !is_minor_ && work_ >= least_work_worth_moving) return std::nullopt;
+    return std::move(best->parts);
+  }
+
+  const job_state& job_;
+  const geometry& sizes_;
+  const kernel_facts& kernel_;
+  const std::vector<buffer_use>& uses_;
+  double work_ = 0;
+  int64_t largest_buffer_ = 0;
+  bool is_minor_ = false;
+};
+
+} // namespace
+
+std::vector<cut> ranked_cuts(const job_state& job, const launch_request& request,
+                             const std::vector<buffer_use>& uses) {
+  return chooser(job, request, uses).ranked();
+}
+
+worker_id worker_for_whole(const job_state& job, const launch_request& request,
+                           const std::vector<buffer_use>& uses) {
+  const std::optional<anchor> followed = chooser(job, request, uses).best_anchor();
+  return followed ? keeper_of(*followed, group_box::whole(request.sizes)).value_or(worker_id{0})
+                  : worker_id{0};
+}
+
+} // namespace dcl

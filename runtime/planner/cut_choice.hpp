@@ -1,0 +1,17 @@
+// Ranks the ways to cut a launch. Every rank comes to the same order, from what all of them know.
+#pragma once
+
+#include "runtime/planner/job_state.hpp"
+
+namespace dcl {
+
+/// The best first. Whether a cut makes two parts write one element is not looked at. There are none
+/// if the launch has nothing to cut, or its meta-function says `split none`.
+std::vector<cut> ranked_cuts(const job_state& job, const launch_request& request,
+                             const std::vector<buffer_use>& uses);
+
+/// The worker that should run the launch if it is not cut.
+worker_id worker_for_whole(const job_state& job, const launch_request& request,
+                           const std::vector<buffer_use>& uses);
+
+} // namespace dcl

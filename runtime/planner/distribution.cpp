@@ -1,0 +1,73 @@
+#include "runtime/planner/distribution.hpp"
+
+namespace dcl {
+
+const region& cut_distribution::of(worker_id worker) const {
+  auto known = known_.find(worker);
+  if (known == known_.end()) {
+    const group_box part = parts_.part_of(worker);
+    known = known_.emplace(worker, part.empty() ? region() : image_(part)).first;
+  }
+  return known->second;
+}
+
+void cut_distribution::find(const region& target, regions_by_worker& found) const {
+  find_among(0, parts_.positions(), target & whole_, found);
+}
+
+void cut_distribution::find_among(int first, int end, const region& target,
+                                  regions_by_worker& found) const {
+  if (target.empty()) return;
+  if (end - first == 1) {
+    const worker_id worker = parts_.worker_at(first);
+    const region common = target & of(worker);
+    if (!common.empty()) found[worker] |= common;
+    return;
+  }
+  const int middle = first + (end - first) / 2;
+  for (const auto& [from, to] : {std::pair(first, middle), std::pair(middle, end)}) {
+    const group_box box = parts_.cover(from, to);
+    if (!box.empty()) find_among(from, to, to - from == 1 ? target : target & image_(box), found);
+  }
+}
+
+const region& listed_distribution::of(worker_id worker) const {
+  static const region nothing;
+  const auto listed = listed_.find(worker);
+  return listed == listed_.end() ? nothing : listed->second;
+}
+
+void listed_distribution::find(const region& target, regions_by_worker& found) const {
+  for (const auto& [worker, elements] : listed_) {
+    const region common = target & elements;
+    if (!common.empty()) found[worker] |= common;
+  }
+}
+
+std::shared_ptr<const distribution> home_distribution(const std::shared_ptr<const team>& workers,
+                                                      const shape& extents) {
+  // A short first dimension counts the planes of a structure of arrays, and not rows.
+  const bool by_rows = extents.size() > 1 && extents[0] >= workers->size();
+  const int64_t row = by_rows ? volume(extents, 1) : 1;
+  const geometry rows{.global = {by_rows ? extents[0] : volume(extents), 1, 1},
+                      .has_local = by_rows};
+  return std::make_shared<cut_distribution>(
+      cut(workers, rows, {workers->size(), 1, 1}), span{0, volume(extents)},
+      [row](const group_box& box) {
+        return region({box.along[0].begin * row, box.along[0].end * row});
+      });
+}
+
+std::optional<int64_t> shared_element(const distribution& regions) {
+  regions_by_worker all;
+  regions.find(regions.whole(), all);
+  region earlier;
+  for (const auto& [worker, elements] : all) {
+    const region common = earlier & elements;
+    if (!common.empty()) return common.bounds().begin;
+    earlier |= elements;
+  }
+  return std::nullopt;
+}
+
+} // namespace dcl

@@ -1,0 +1,124 @@
+#include "runtime/planner/holdings.hpp"
+
+#include <algorithm>
+#include <boost/container_hash/hash.hpp>
+
+namespace dcl {
+namespace {
+
+/// Bounds the work of planning one launch, in a loop whose launches never repeat.
+constexpr std::size_t most_holdings = 64;
+
+template <typename Entry>
+void remove_from(std::vector<Entry>& entries, const region& elements) {
+  for (Entry& entry : entries) entry.live -= elements;
+  std::erase_if(entries, [](const Entry& entry) { return entry.live.empty(); });
+}
+
+void add_to(std::vector<holdings::holding>& entries,
+            const std::shared_ptr<const distribution>& holders, const region& elements) {
+  const auto same = std::ranges::find(entries, holders, &holdings::holding::holders);
+  if (same != entries.end()) {
+    same->live |= elements;
+  } else if (!elements.empty()) {
+    entries.push_back({holders, elements});
+  }
+}
+
+} // namespace
+
+void holdings::forget(const region& elements) {
+  remove_from(owners_, elements);
+  remove_from(copies_, elements);
+  remove_from(sources_, elements);
+}
+
+void holdings::set_owners(const std::shared_ptr<const distribution>& writers,
+                          const region& elements) {
+  forget(elements);
+  add_to(owners_, writers, elements);
+  if (owners_.size() > most_holdings) list_oldest_owners();
+}
+
+void holdings::list_oldest_owners() {
+  const auto kept = owners_.begin() + most_holdings / 2;
+  regions_by_worker listed;
+  region live;
+  for (auto owner = owners_.begin(); owner != kept; ++owner) {
+    owner->holders->find(owner->live, listed);
+    live |= owner->live;
+  }
+  owners_.erase(owners_.begin() + 1, kept);
+  owners_.front() = {std::make_shared<listed_distribution>(std::move(listed), live, true), live};
+}
+
+void holdings::add_copies(const std::shared_ptr<const distribution>& readers) {
+  add_to(copies_, readers, readers->whole());
+  // A copy that is forgotten is only sent again.
+  if (copies_.size() > most_holdings) copies_.erase(copies_.begin());
+}
+
+void holdings::drop_copies(const region& elements) { remove_from(copies_, elements); }
+
+source_slot holdings::add_source(const region& elements) {
+  forget(elements);
+  int slot = 0;
+  while (slot < std::ssize(sources_) && sources_[slot].slot == source_slot{slot}) ++slot;
+  if (!elements.empty()) sources_.insert(sources_.begin() + slot, {source_slot{slot}, elements});
+  return source_slot{slot};
+}
+
+region holdings::without_owner(region elements) const {
+  for (const holding& owner : owners_) elements -= owner.live;
+  return elements;
+}
+
+region holdings::owned_by(worker_id worker, const region& within) const {
+  region owned;
+  for (const holding& owner : owners_) {
+    const region live = within & owner.live;
+    if (!live.empty()) owned |= live & owner.holders->of(worker);
+  }
+  return owned;
+}
+
+regions_by_worker holdings::owners_of(const region& elements) const {
+  regions_by_worker found;
+  for (const holding& owner : owners_) owner.holders->find(elements & owner.live, found);
+  return found;
+}
+
+region holdings::without_copy(worker_id worker, region elements, bool agreed) const {
+  for (const holding& copy : copies_) {
+    if (agreed && !copy.holders->is_known_everywhere()) continue;
+    const region live = elements & copy.live;
+    if (!live.empty()) elements -= live & copy.holders->of(worker);
+  }
+  return elements;
+}
+
+std::size_t holdings::hash() const {
+  std::size_t seed = owners_.size();
+  const auto mix = [&](const region& live) {
+    boost::hash_combine(seed, live.count());
+    boost::hash_combine(seed, live.bounds().begin);
+  };
+  for (const auto* entries : {&owners_, &copies_}) {
+    for (const holding& entry : *entries) {
+      boost::hash_combine(seed, entry.holders.get());
+      mix(entry.live);
+    }
+  }
+  for (const source& entry : sources_) mix(entry.live);
+  return seed;
+}
+
+std::size_t holdings::window_count() const {
+  std::size_t count = 0;
+  for (const holding& entry : owners_) count += entry.live.windows().size();
+  for (const holding& entry : copies_) count += entry.live.windows().size();
+  for (const source& entry : sources_) count += entry.live.windows().size();
+  return count;
+}
+
+} // namespace dcl

@@ -1,0 +1,33 @@
+// What the planner needs from outside, for accesses that are not regular.
+#pragma once
+
+#include "runtime/planner/step.hpp"
+
+namespace dcl {
+
+/// Every rank's planner makes the same calls in the same order, on the thread that plans.
+class inspection {
+public:
+  struct letter {
+    worker_id from{};
+    worker_id to{};
+    region elements;
+  };
+
+  inspection() = default;
+  inspection(const inspection&) = delete;
+  inspection& operator=(const inspection&) = delete;
+  virtual ~inspection() = default;
+
+  /// Runs every step planned so far and then `bring`, and gives the values of `wanted`, which has
+  /// one region for each worker of the rank.
+  virtual std::vector<index_contents> read_indices(const std::shared_ptr<const step>& bring,
+                                                   buffer_id buffer,
+                                                   const std::vector<region>& wanted) = 0;
+  /// Returns the letters that are addressed to this rank's workers.
+  virtual std::vector<letter> deliver(const std::vector<letter>& letters) = 0;
+  /// Returns every rank's letters, whoever they are addressed to.
+  virtual std::vector<letter> publish(const std::vector<letter>& letters) = 0;
+};
+
+} // namespace dcl

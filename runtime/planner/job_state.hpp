@@ -1,0 +1,45 @@
+// What the planner knows of a job's buffers and kernels.
+#pragma once
+
+#include "runtime/planner/holdings.hpp"
+#include "runtime/planner/step.hpp"
+
+namespace dcl {
+
+struct kernel_facts {
+  std::string name;
+  std::vector<std::string> parameter_names;
+  std::shared_ptr<const meta_function> function;
+  /// False if the spec gave no meta-function, and `function` only says that anything may happen.
+  bool is_declared = true;
+  /// For one work-item.
+  std::optional<int64_t> operations{};
+
+  /// A loop of unknown length is taken to be long enough to be worth cutting.
+  [[nodiscard]] double operations_estimate() const {
+    return static_cast<double>(operations.value_or(256));
+  }
+};
+
+struct buffer_state {
+  shape extents;
+  std::size_t element_bytes = 0;
+  std::shared_ptr<const distribution> home;
+  std::shared_ptr<const holdings> held;
+  /// Counts the changes to its values, so that what was read from an index buffer can be kept.
+  int64_t version = 0;
+};
+
+struct job_state {
+  std::shared_ptr<const team> workers;
+  /// The workers of this rank.
+  std::vector<worker_id> local;
+  std::vector<buffer_state> buffers{};
+  std::vector<kernel_facts> kernels{};
+
+  [[nodiscard]] buffer_state& operator[](buffer_id id) { return buffers[index_of(id)]; }
+  [[nodiscard]] const buffer_state& operator[](buffer_id id) const { return buffers[index_of(id)]; }
+  [[nodiscard]] const kernel_facts& operator[](kernel_id id) const { return kernels[index_of(id)]; }
+};
+
+} // namespace dcl

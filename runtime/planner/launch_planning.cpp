@@ -1,0 +1,166 @@
+#include "runtime/planner/launch_planning.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/planner/cut_choice.hpp"
+
+namespace dcl {
+
+launch_planning::launch_planning(job_state& job, planner_memory& memory, inspection& others,
+                                 const launch_request& request)
+    : job_(job),
+      memory_(memory),
+      others_(others),
+      request_(request),
+      analysis_(job, memory, request) {}
+
+std::vector<std::shared_ptr<const step>> launch_planning::run() {
+  std::vector<buffer_use> uses = analysis_.uses(true);
+  if (job_.workers->size() == 1) return {run_alone(std::move(uses))};
+
+  step_writer launching(job_, memory_, others_);
+  const cut parts = choose_cut(uses, launching.written.uncut_reason);
+  if (parts.dimensions() == 0) uses = analysis_.uses(false);
+
+  // Inspecting runs steps of its own, so it comes before any holdings are relied on.
+  std::vector<std::shared_ptr<const step>> steps;
+  for (const buffer_use& use : uses) {
+    if (use.needs) distribution_of(use.needs, parts);
+    if (use.writes) distribution_of(use.writes, parts, true);
+    for (const buffer_use::merged& merge : use.merges) distribution_of(merge.elements, parts);
+  }
+  for (const buffer_use& use : uses) {
+    for (const buffer_use::merged& merge : use.merges) {
+      if (job_[use.buffer].held->without_owner(merge.elements->whole()).empty()) continue;
+      step_writer settling(job_, memory_, others_);
+      settling.settle(use.buffer, merge.elements->whole());
+      steps.push_back(settling.finish());
+    }
+    if (use.needs) launching.read(use.buffer, distribution_of(use.needs, parts));
+    if (use.writes) launching.write(use.buffer, distribution_of(use.writes, parts, true));
+    for (const auto& [rule, set] : use.merges)
+      launching.merge(use.buffer, distribution_of(set, parts), rule);
+  }
+  for (task& planned : launching.written.tasks) planned.part = parts.part_of(planned.worker);
+  launching.written.launch = request_;
+  launching.written.uses = std::move(uses);
+  launching.written.cut_dimensions = parts.dimensions();
+  steps.push_back(launching.finish());
+  return steps;
+}
+
+/// A worker that is alone holds its buffers whole, as a one-device program does.
+std::shared_ptr<const step> launch_planning::run_alone(std::vector<buffer_use> uses) {
+  step_writer launching(job_, memory_, others_);
+  task& only = launching.written.tasks.front();
+  for (const buffer_use& use : uses) launching.settle(use.buffer, job_[use.buffer].home->whole());
+  only.spans.clear();
+  for (const buffer_use& use : uses)
+    only.spans.push_back({use.buffer, job_[use.buffer].home->whole().bounds()});
+  only.part = group_box::whole(request_.sizes);
+  launching.written.launch = request_;
+  launching.written.uses = std::move(uses);
+  return launching.finish();
+}
+
+cut launch_planning::choose_cut(const std::vector<buffer_use>& uses, std::string& uncut_reason) {
+  std::string first_collision;
+  for (const cut& parts : ranked_cuts(job_, request_, uses)) {
+    const std::string collision = collision_in(uses, parts);
+    if (collision.empty()) return parts;
+    if (first_collision.empty()) first_collision = collision;
+  }
+  const bool has_groups_to_cut = group_box::whole(request_.sizes).count() > 1;
+  uncut_reason = !job_[request_.kernel].is_declared && has_groups_to_cut ? "it has no meta-function"
+                                                                         : first_collision;
+  return cut::whole(request_.sizes, worker_for_whole(job_, request_, uses));
+}
+
+std::string launch_planning::collision_in(const std::vector<buffer_use>& uses, const cut& parts) {
+  for (const buffer_use& use : uses) {
+    if (!use.writes || use.writes->separates(parts.dimensions())) continue;
+    if (const std::optional<int64_t> element =
+            shared_element(*distribution_of(use.writes, parts, true))) {
+      return fmt::format(
+          "two parts would write {}{}",
+          job_[request_.kernel].parameter_names[use.writes->first_access().parameter],
+          bracketed(indices_of(*element, job_[use.buffer].extents)));
+    }
+  }
+  return {};
+}
+
+launch_planning::regions launch_planning::distribution_of(
+    const std::shared_ptr<const access_set>& set, const cut& parts, bool to_all) {
+  memory_key key = parts.signature();
+  append_key(key, set.get());
+  key.push_back(to_all && !set->is_regular() ? 1 : 0);
+  if (const auto known = memory_.distributions.find(key); known != memory_.distributions.end())
+    return known->second;
+  regions made = set->is_regular() ? std::make_shared<cut_distribution>(
+                                         parts, set->whole(),
+                                         [set](const group_box& box) { return set->of(box); })
+                                   : inspect(*set, parts, to_all);
+  memory_.weigh(set->is_regular() ? set->whole().windows().size() : set->whole().count());
+  return memory_.distributions[key] = std::move(made);
+}
+
+launch_planning::regions launch_planning::inspect(const access_set& set, const cut& parts,
+                                                  bool to_all) {
+  int levels = 0;
+  for (const int index : set.accesses())
+    levels = std::max(levels, analysis_.function().accesses[index].indirection);
+  read_indices(parts, levels);
+
+  std::vector<inspection::letter> letters;
+  for (std::size_t i = 0; i < job_.local.size(); ++i) {
+    letters.push_back(
+        {job_.local[i], job_.local[i], set.of(parts.part_of(job_.local[i]), indices_[i])});
+  }
+  if (to_all) letters = others_.publish(letters);
+  regions_by_worker listed;
+  region whole = to_all ? region() : set.whole();
+  for (inspection::letter& next : letters) {
+    if (to_all) whole |= next.elements;
+    listed[next.from] = std::move(next.elements);
+  }
+  return std::make_shared<listed_distribution>(std::move(listed), std::move(whole), to_all);
+}
+
+/// Which elements of an index buffer are read may depend on another, so they come level by level.
+void launch_planning::read_indices(const cut& parts, int levels) {
+  if (indices_cut_ != parts.signature()) {
+    indices_cut_ = parts.signature();
+    indices_.assign(job_.local.size(), {});
+    index_levels_ = 0;
+  }
+  const std::vector<access>& accesses = analysis_.function().accesses;
+  for (; index_levels_ < levels; ++index_levels_) {
+    for (int parameter = 0; parameter < std::ssize(request_.buffers); ++parameter) {
+      std::vector<int> reads;
+      bool has_new_reads = false;
+      for (int i = 0; i < std::ssize(accesses); ++i) {
+        if (!accesses[i].implied || accesses[i].parameter != parameter ||
+            accesses[i].indirection > index_levels_)
+          continue;
+        reads.push_back(i);
+        has_new_reads = has_new_reads || accesses[i].indirection == index_levels_;
+      }
+      if (!has_new_reads) continue;
+
+      const regions needs = distribution_of(analysis_.set_of(std::move(reads)), parts);
+      step_writer bringing(job_, memory_, others_);
+      bringing.read(request_.buffers[parameter], needs);
+      std::vector<region> wanted;
+      wanted.reserve(job_.local.size());
+      for (const worker_id worker : job_.local) wanted.push_back(needs->of(worker));
+      std::vector<index_contents> contents =
+          others_.read_indices(bringing.finish(), request_.buffers[parameter], wanted);
+      for (std::size_t i = 0; i < contents.size(); ++i)
+        indices_[i][parameter] = std::move(contents[i]);
+      has_read_indices_ = true;
+    }
+  }
+}
+
+} // namespace dcl

@@ -1,0 +1,44 @@
+// Plans a launch that has not been seen in this state before.
+#pragma once
+
+#include "runtime/planner/step_writer.hpp"
+#include "runtime/planner/uses.hpp"
+
+namespace dcl {
+
+class launch_planning {
+public:
+  launch_planning(job_state& job, planner_memory& memory, inspection& others,
+                  const launch_request& request);
+
+  /// The steps, the launch last. The job's holdings become those after it.
+  std::vector<std::shared_ptr<const step>> run();
+  /// Whether planning ran steps of its own, on which the result relies.
+  [[nodiscard]] bool has_read_indices() const { return has_read_indices_; }
+
+private:
+  using regions = std::shared_ptr<distribution>;
+
+  std::shared_ptr<const step> run_alone(std::vector<buffer_use> uses);
+  cut choose_cut(const std::vector<buffer_use>& uses, std::string& uncut_reason);
+  std::string collision_in(const std::vector<buffer_use>& uses, const cut& parts);
+  /// `to_all` asks for one that every rank knows in full, as ownership needs.
+  regions distribution_of(const std::shared_ptr<const access_set>& set, const cut& parts,
+                          bool to_all = false);
+  regions inspect(const access_set& set, const cut& parts, bool to_all);
+  void read_indices(const cut& parts, int levels);
+
+  job_state& job_;
+  planner_memory& memory_;
+  inspection& others_;
+  const launch_request& request_;
+  launch_analysis analysis_;
+
+  /// For each worker of the rank, what has been read for one cut, and to what depth of indirection.
+  std::vector<index_buffers> indices_;
+  std::vector<int64_t> indices_cut_;
+  int index_levels_ = 0;
+  bool has_read_indices_ = false;
+};
+
+} // namespace dcl

@@ -1,0 +1,116 @@
+#include "runtime/planner/planner.hpp"
+
+#include <algorithm>
+
+#include "runtime/planner/launch_planning.hpp"
+
+namespace dcl {
+
+planner::planner(std::shared_ptr<const team> workers, std::vector<worker_id> local,
+                 inspection& others)
+    : job_{std::move(workers), std::move(local)}, others_(others) {}
+
+buffer_id planner::add_buffer(shape extents, std::size_t element_bytes) {
+  auto home = home_distribution(job_.workers, extents);
+  job_.buffers.push_back({std::move(extents), element_bytes, std::move(home), memory_.unique({})});
+  return buffer_id{static_cast<int>(job_.buffers.size()) - 1};
+}
+
+kernel_id planner::add_kernel(kernel_facts kernel) {
+  std::vector<int>& parameters = index_parameters_.emplace_back();
+  for (const access& touched : kernel.function->accesses) {
+    if (touched.implied && job_.workers->size() > 1) parameters.push_back(touched.parameter);
+  }
+  job_.kernels.push_back(std::move(kernel));
+  return kernel_id{static_cast<int>(job_.kernels.size()) - 1};
+}
+
+const std::vector<std::shared_ptr<const step>>& planner::launch(const launch_request& request) {
+  memory_.trim();
+  key_.assign(1, static_cast<int>(request.kernel));
+  append_key(key_, request.sizes);
+  for (const buffer_id buffer : request.buffers) {
+    if (buffer == buffer_id::none) continue;
+    key_.push_back(static_cast<int>(buffer));
+    append_key(key_, job_[buffer].held.get());
+  }
+  for (const number value : request.arguments) append_key(key_, value);
+  for (const int parameter : index_parameters_[index_of(request.kernel)]) {
+    key_.push_back(job_[request.buffers[parameter]].version);
+  }
+
+  const transition* taken = nullptr;
+  if (const auto known = memory_.transitions.find(key_); known != memory_.transitions.end()) {
+    taken = &known->second;
+  } else {
+    bool can_replay = true;
+    transition planned = plan(request, can_replay);
+    taken = &((can_replay ? memory_.transitions[key_] : unrepeatable_) = std::move(planned));
+  }
+  for (const transition::change& change : taken->changes) {
+    buffer_state& buffer = job_[change.buffer];
+    if (buffer.held != change.after) buffer.held = change.after;
+    if (change.changes_values) ++buffer.version;
+  }
+  return taken->steps;
+}
+
+transition planner::plan(const launch_request& request, bool& can_replay) {
+  ++launches_planned_;
+  transition planned;
+  for (const buffer_id buffer : request.buffers) {
+    if (buffer != buffer_id::none) planned.changes.push_back({buffer, job_[buffer].held, nullptr});
+  }
+  launch_planning planning(job_, memory_, others_, request);
+  planned.steps = planning.run();
+  can_replay = !planning.has_read_indices();
+  for (transition::change& change : planned.changes) {
+    change.after = job_[change.buffer].held;
+    change.changes_values =
+        std::ranges::any_of(planned.steps.back()->uses, [&](const buffer_use& use) {
+          return use.buffer == change.buffer && (use.writes || !use.merges.empty());
+        });
+  }
+  memory_.weigh(planned.changes.size() * 8);
+  return planned;
+}
+
+std::shared_ptr<const step> planner::settle_sources(buffer_id buffer) {
+  constexpr std::size_t most_sources = 32;
+  const std::vector<holdings::source>& sources = job_[buffer].held->sources();
+  if (sources.size() < most_sources) return nullptr;
+  region elements;
+  for (const holdings::source& from : sources) elements |= from.live;
+  step_writer settling(job_, memory_, others_);
+  settling.settle(buffer, elements);
+  return settling.finish();
+}
+
+source_slot planner::add_source(buffer_id buffer, const region& elements) {
+  memory_.trim();
+  holdings changed = *job_[buffer].held;
+  const source_slot slot = changed.add_source(elements);
+  job_[buffer].held = memory_.unique(std::move(changed));
+  ++job_[buffer].version;
+  return slot;
+}
+
+void planner::discard(buffer_id buffer) {
+  job_[buffer].held = memory_.unique({});
+  ++job_[buffer].version;
+}
+
+planner::share planner::share_of(worker_id worker, buffer_id buffer, const region& elements) const {
+  const holdings& held = *job_[buffer].held;
+  share own{held.owned_by(worker, elements),
+            {},
+            held.without_owner(elements & job_[buffer].home->of(worker))};
+  for (const holdings::source& from : held.sources()) {
+    region supplied = own.zeros & from.live;
+    own.zeros -= supplied;
+    if (!supplied.empty()) own.from_sources.push_back({buffer, from.slot, std::move(supplied)});
+  }
+  return own;
+}
+
+} // namespace dcl

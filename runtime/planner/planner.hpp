@@ -1,0 +1,56 @@
+// Turns a job's statements into one rank's steps. It touches no device, file or network, so any
+// process can be any rank of a job of any size.
+#pragma once
+
+#include "runtime/planner/inspection.hpp"
+#include "runtime/planner/job_state.hpp"
+#include "runtime/planner/memory.hpp"
+
+namespace dcl {
+
+/// Every rank makes the same calls in the same order, and runs the steps in the order it gets them.
+class planner {
+public:
+  /// `local` are this rank's workers. `others` outlives the planner.
+  planner(std::shared_ptr<const team> workers, std::vector<worker_id> local, inspection& others);
+
+  buffer_id add_buffer(shape extents, std::size_t element_bytes);
+  kernel_id add_kernel(kernel_facts kernel);
+
+  /// The steps last until the next call. A launch that was seen before with its buffers held in the
+  /// same way is replayed, with no region arithmetic and no allocation.
+  const std::vector<std::shared_ptr<const step>>& launch(const launch_request& request);
+
+  /// A step to run before `add_source`, if the buffer has too many sources, or null.
+  std::shared_ptr<const step> settle_sources(buffer_id buffer);
+  /// These elements now have the values of a source, which workers read as they need them.
+  source_slot add_source(buffer_id buffer, const region& elements);
+  /// The buffer is all zero again, and its memory is given up.
+  void discard(buffer_id buffer);
+
+  /// Over all workers, each element is in exactly one share.
+  struct share {
+    region on_device;
+    std::vector<source_read> from_sources;
+    region zeros;
+  };
+  [[nodiscard]] share share_of(worker_id worker, buffer_id buffer, const region& elements) const;
+
+  [[nodiscard]] const job_state& state() const { return job_; }
+  /// How many launches were planned, and not replayed.
+  [[nodiscard]] int64_t launches_planned() const { return launches_planned_; }
+
+private:
+  transition plan(const launch_request& request, bool& can_replay);
+
+  job_state job_;
+  inspection& others_;
+  planner_memory memory_;
+  /// For each kernel, the parameters that its meta-function reads indices from.
+  std::vector<std::vector<int>> index_parameters_;
+  memory_key key_;
+  transition unrepeatable_;
+  int64_t launches_planned_ = 0;
+};
+
+} // namespace dcl

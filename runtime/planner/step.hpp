@@ -1,0 +1,106 @@
+// What the planner tells one rank to do, as plain values.
+#pragma once
+
+#include <string>
+
+#include "runtime/planner/access_set.hpp"
+#include "runtime/planner/ids.hpp"
+
+namespace dcl {
+
+/// How arriving values join those that the receiver has.
+struct merge_rule {
+  enum class kind : std::uint8_t {
+    replace,
+    reduce,       ///< The sender started from the identity of `combined`.
+    changed_bytes ///< The sender started from the receiver's values before the launch.
+  };
+  kind how = kind::replace;
+  reduction combined = reduction::add;
+  friend bool operator==(merge_rule, merge_rule) = default;
+};
+
+struct parcel {
+  buffer_id buffer{};
+  region elements;
+  merge_rule merge{};
+};
+
+/// Everything that goes between two workers at one time. Both list the same parcels.
+struct message {
+  worker_id peer{};
+  std::vector<parcel> parcels;
+};
+
+struct exchange {
+  std::vector<message> sends;
+  std::vector<message> receives;
+
+  [[nodiscard]] bool empty() const { return sends.empty() && receives.empty(); }
+};
+
+struct source_read {
+  buffer_id buffer{};
+  source_slot slot{};
+  region elements;
+};
+
+struct held_span {
+  buffer_id buffer{};
+  span elements;
+};
+
+/// One worker's share of a step, in the order in which it takes effect.
+struct task {
+  worker_id worker{};
+  /// What its memory must cover.
+  std::vector<held_span> spans{};
+  std::vector<source_read> source_reads{};
+  /// Stale elements, straight from their owners.
+  exchange inputs{};
+  group_box part{};
+  /// What the part reduced or scattered into, back to the owners.
+  exchange results{};
+};
+
+struct launch_request {
+  kernel_id kernel{};
+  geometry sizes;
+  /// For each parameter of the kernel.
+  std::vector<buffer_id> buffers;
+  /// For each entry of the meta-function's `arguments`.
+  std::vector<number> arguments;
+};
+
+/// A launch's accesses to one buffer, by what they mean for its data. A set is null if it is empty.
+struct buffer_use {
+  struct merged {
+    merge_rule rule;
+    std::shared_ptr<const access_set> elements;
+  };
+
+  buffer_id buffer{};
+  /// The part needs their current values.
+  std::shared_ptr<const access_set> needs{};
+  /// The part becomes their owner.
+  std::shared_ptr<const access_set> writes{};
+  /// Several parts may change them, and the owner stays the same.
+  std::vector<merged> merges{};
+};
+
+struct step {
+  /// Never used again for another step.
+  std::uint64_t id = 0;
+  /// One for each worker of the rank.
+  std::vector<task> tasks;
+
+  /// Empty for a step that only moves data.
+  std::optional<launch_request> launch;
+  std::vector<buffer_use> uses;
+  /// A bit for each dimension that is cut.
+  unsigned cut_dimensions = 0;
+  /// Why the launch runs whole, where the user would not expect that.
+  std::string uncut_reason;
+};
+
+} // namespace dcl

@@ -1,0 +1,72 @@
+#include "runtime/planner/step_writer.hpp"
+
+#include <atomic>
+
+#include "runtime/planner/transfers.hpp"
+
+namespace dcl {
+
+step_writer::step_writer(job_state& job, planner_memory& memory, inspection& others)
+    : job_(job), memory_(memory), others_(others) {
+  for (const worker_id worker : job.local) written.tasks.push_back({worker});
+}
+
+template <typename Change>
+void step_writer::change_holdings(buffer_id buffer, Change change) {
+  holdings changed = *job_[buffer].held;
+  change(changed);
+  job_[buffer].held = memory_.unique(std::move(changed));
+}
+
+/// An owner cannot work out an inspected worker's elements, so it is sent the list.
+void step_writer::tell_owners(buffer_id buffer, distribution& users) {
+  if (users.is_known_everywhere()) return;
+  std::vector<inspection::letter> letters;
+  for (const worker_id user : job_.local) {
+    for (auto& [owner, elements] : job_[buffer].held->owners_of(users.of(user))) {
+      if (owner != user) letters.push_back({user, owner, std::move(elements)});
+    }
+  }
+  for (const inspection::letter& arrived : others_.deliver(letters)) {
+    dynamic_cast<listed_distribution&>(users).learn(arrived.from, arrived.elements);
+  }
+}
+
+void step_writer::settle(buffer_id buffer, const region& elements) {
+  const buffer_state& state = job_[buffer];
+  const region loose = state.held->without_owner(elements);
+  if (loose.empty()) return;
+  for (task& planned : written.tasks) {
+    const region own = loose & state.home->of(planned.worker);
+    add_span(planned, buffer, own);
+    add_source_reads(planned, buffer, *state.held, own);
+  }
+  change_holdings(buffer, [&](holdings& held) { held.set_owners(state.home, loose); });
+}
+
+void step_writer::read(buffer_id buffer, const std::shared_ptr<distribution>& needs) {
+  tell_owners(buffer, *needs);
+  for (task& planned : written.tasks) add_inputs(planned, buffer, *job_[buffer].held, *needs);
+  change_holdings(buffer, [&](holdings& held) { held.add_copies(needs); });
+}
+
+void step_writer::write(buffer_id buffer, const std::shared_ptr<distribution>& writes) {
+  for (task& planned : written.tasks) add_span(planned, buffer, writes->of(planned.worker));
+  change_holdings(buffer, [&](holdings& held) { held.set_owners(writes, writes->whole()); });
+}
+
+void step_writer::merge(buffer_id buffer, const std::shared_ptr<distribution>& changed,
+                        merge_rule rule) {
+  tell_owners(buffer, *changed);
+  for (task& planned : written.tasks)
+    add_results(planned, buffer, *job_[buffer].held, *changed, rule);
+  change_holdings(buffer, [&](holdings& held) { held.drop_copies(changed->whole()); });
+}
+
+std::shared_ptr<const step> step_writer::finish() {
+  static std::atomic<std::uint64_t> last_id = 0;
+  written.id = ++last_id;
+  return std::make_shared<const step>(std::move(written));
+}
+
+} // namespace dcl

@@ -1,0 +1,34 @@
+// Writes the tasks of one step, and changes the holdings to what they are after it.
+#pragma once
+
+#include "runtime/planner/inspection.hpp"
+#include "runtime/planner/job_state.hpp"
+#include "runtime/planner/memory.hpp"
+
+namespace dcl {
+
+class step_writer {
+public:
+  step_writer(job_state& job, planner_memory& memory, inspection& others);
+
+  /// Gives each of these elements that has no owner to the worker at whose home it lies.
+  void settle(buffer_id buffer, const region& elements);
+  void read(buffer_id buffer, const std::shared_ptr<distribution>& needs);
+  void write(buffer_id buffer, const std::shared_ptr<distribution>& writes);
+  void merge(buffer_id buffer, const std::shared_ptr<distribution>& changed, merge_rule rule);
+
+  [[nodiscard]] std::shared_ptr<const step> finish();
+
+  step written;
+
+private:
+  void tell_owners(buffer_id buffer, distribution& users);
+  template <typename Change>
+  void change_holdings(buffer_id buffer, Change change);
+
+  job_state& job_;
+  planner_memory& memory_;
+  inspection& others_;
+};
+
+} // namespace dcl

@@ -1,0 +1,32 @@
+// The workers of a job.
+#pragma once
+
+#include <vector>
+
+#include "runtime/planner/ids.hpp"
+#include "runtime/regions/arithmetic.hpp"
+
+namespace dcl {
+
+/// An even cut gives each worker a part in proportion to its weight.
+class team {
+public:
+  explicit team(const std::vector<int64_t>& weights) {
+    for (const int64_t weight : weights) weight_before_.push_back(weight_before_.back() + weight);
+  }
+
+  [[nodiscard]] int size() const { return static_cast<int>(weight_before_.size()) - 1; }
+  /// Of the workers from `first` up to `end`.
+  [[nodiscard]] int64_t weight(int first, int end) const {
+    return weight_before_[end] - weight_before_[first];
+  }
+  [[nodiscard]] double fraction_of(worker_id worker) const {
+    const auto index = static_cast<int>(worker);
+    return static_cast<double>(weight(index, index + 1)) / static_cast<double>(weight(0, size()));
+  }
+
+private:
+  std::vector<int64_t> weight_before_{0};
+};
+
+} // namespace dcl

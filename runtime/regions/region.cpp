@@ -1,0 +1,82 @@
+#include "runtime/regions/region.hpp"
+
+#include <algorithm>
+
+#include "runtime/regions/region_builder.hpp"
+
+namespace dcl {
+
+span hull(span a, span b) {
+  if (a.empty()) return b;
+  if (b.empty()) return a;
+  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
+}
+
+region::region(span solid) : count_(solid.size()) {
+  if (!solid.empty()) windows_.push_back({solid.begin, solid.end});
+}
+
+region region::clipped(span to) const {
+  if (to.covers(bounds())) return *this;
+  region_builder result;
+  for (auto part = window_after(*this, to.begin); part != windows_.end() && part->begin < to.end;
+       ++part) {
+    result.append(*part, to);
+  }
+  return result.finish();
+}
+
+region region::shifted(int64_t by) const {
+  region_builder result;
+  for (const window& part : windows_) result.append(dcl::shifted(part, by));
+  return result.finish();
+}
+
+region region::repeated(int64_t stride, int64_t times) const {
+  if (times <= 0 || empty()) return {};
+  if (times == 1 || stride == 0) return *this;
+  if (stride < 0) return shifted(stride * (times - 1)).repeated(-stride, times);
+  const span own = bounds();
+  const int64_t length = own.size() + stride * (times - 1);
+  if (own.size() >= stride && is_solid()) return span{own.begin, own.begin + length};
+  if (own.size() <= stride) {
+    region_builder result;
+    result.append(dcl::shifted({0, length, stride, std::make_shared<region>(shifted(-own.begin))},
+                               own.begin));
+    return result.finish();
+  }
+  // The copies interleave, so double them.
+  const region half = repeated(stride, times / 2);
+  const region even = half | half.shifted(stride * (times / 2));
+  return times % 2 == 0 ? even : even | shifted(stride * (times - 1));
+}
+
+int64_t region::first_from(int64_t from) const {
+  const auto part = window_after(*this, from);
+  if (part == windows_.end()) return bounds().end;
+  if (from <= part->begin) return part->begin;
+  return part->pattern ? pattern_first_from(*part, from) : from;
+}
+
+int64_t region::count_below(int64_t limit) const {
+  int64_t below = 0;
+  for (const window& part : windows_) {
+    if (part.begin >= limit) break;
+    const span counted{part.begin, std::min(part.end, limit)};
+    below += part.pattern ? pattern_count(part, counted) : counted.size();
+  }
+  return below;
+}
+
+region product(const region& rows, const region& columns, int64_t row_size) {
+  const auto row = std::make_shared<region>(columns);
+  region_builder result;
+  for (const region::window& part : rows.windows()) {
+    result.append(
+        {part.begin * row_size, part.end * row_size, (part.pattern ? part.period : 1) * row_size,
+         part.pattern ? std::make_shared<region>(product(*part.pattern, columns, row_size)) : row});
+  }
+  return result.finish();
+}
+
+} // namespace dcl

@@ -1,0 +1,117 @@
+// Union, intersection and difference, as one sweep over both lists of windows.
+#include <algorithm>
+#include <numeric>
+
+#include "runtime/regions/region_builder.hpp"
+
+namespace dcl {
+namespace {
+
+using window = region::window;
+
+/// Which elements the result keeps, by where they are.
+struct rule {
+  bool only_first;
+  bool only_second;
+  bool both;
+
+  [[nodiscard]] rule mirrored() const { return {only_second, only_first, both}; }
+};
+
+void combine_within(const window* a, const window* b, span part, rule keep, region_builder& out);
+
+/// Walks the repeats of `a` one by one, so that each step has one level of pattern less.
+void combine_unrolled(const window& a, const window& b, span part, rule keep, region_builder& out) {
+  int64_t reached = part.begin;
+  for (int64_t origin = part.begin - floor_mod(part.begin, a.period); origin < part.end;
+       origin += a.period) {
+    for (auto inner = window_after(*a.pattern, part.begin - origin);
+         inner != a.pattern->windows().end() && inner->begin + origin < part.end; ++inner) {
+      const window moved = shifted(*inner, origin);
+      const span shown{std::max(moved.begin, part.begin), std::min(moved.end, part.end)};
+      combine_within(nullptr, &b, {reached, shown.begin}, keep, out);
+      combine_within(&moved, &b, shown, keep, out);
+      reached = shown.end;
+    }
+  }
+  combine_within(nullptr, &b, {reached, part.end}, keep, out);
+}
+
+/// Two patterns make one whose period is a multiple of both, if that repeats within the part.
+void combine_patterns(const window& a, const window& b, span part, rule keep, region_builder& out) {
+  if (a.period < b.period) return combine_patterns(b, a, part, keep.mirrored(), out);
+  const wide_int common = wide_int{a.period / std::gcd(a.period, b.period)} * b.period;
+  if (common * 2 > part.size()) return combine_unrolled(a, b, part, keep, out);
+  const auto period = static_cast<int64_t>(common);
+  region_builder pattern;
+  combine_unrolled(a, b, {0, period}, keep, pattern);
+  out.append({part.begin, part.end, period, std::make_shared<region>(pattern.finish())});
+}
+
+/// Throughout `part`, each side is one window or, where it is null, a gap.
+void combine_within(const window* a, const window* b, span part, rule keep, region_builder& out) {
+  if (part.empty()) return;
+  if (a != nullptr && a->pattern) {
+    if (b != nullptr && b->pattern) return combine_patterns(*a, *b, part, keep, out);
+    return combine_within(b, a, part, keep.mirrored(), out);
+  }
+  const bool in_b = a != nullptr ? keep.both : keep.only_second;
+  const bool outside_b = a != nullptr && keep.only_first;
+  if (b == nullptr || !b->pattern || in_b == outside_b) {
+    if (b != nullptr ? in_b : outside_b) out.append(part);
+  } else {
+    out.append(
+        {part.begin, part.end, b->period,
+         in_b ? b->pattern : std::make_shared<region>(region({0, b->period}) - *b->pattern)});
+  }
+}
+
+region combine(const region& first, const region& second, span within, rule keep) {
+  region_builder out;
+  auto a = window_after(first, within.begin);
+  auto b = window_after(second, within.begin);
+  for (int64_t at = within.begin; at < within.end;) {
+    int64_t next = within.end;
+    const auto window_at = [&](auto& cursor, const region& set) -> const window* {
+      if (cursor != set.windows().end() && cursor->end <= at) ++cursor;
+      if (cursor == set.windows().end()) return nullptr;
+      next = std::min(next, cursor->begin <= at ? cursor->end : cursor->begin);
+      return cursor->begin <= at ? &*cursor : nullptr;
+    };
+    const window* in_first = window_at(a, first);
+    const window* in_second = window_at(b, second);
+    combine_within(in_first, in_second, {at, next}, keep, out);
+    at = next;
+  }
+  return out.finish();
+}
+
+span common_bounds(const region& a, const region& b) {
+  return {std::max(a.bounds().begin, b.bounds().begin), std::min(a.bounds().end, b.bounds().end)};
+}
+
+} // namespace
+
+region operator|(const region& a, const region& b) {
+  if (a.empty()) return b;
+  if (b.empty()) return a;
+  return combine(a, b, hull(a.bounds(), b.bounds()), {true, true, true});
+}
+
+region operator&(const region& a, const region& b) {
+  return combine(a, b, common_bounds(a, b), {false, false, true});
+}
+
+region operator-(const region& a, const region& b) {
+  if (common_bounds(a, b).empty()) return a;
+  return combine(a, b, a.bounds(), {true, false, false});
+}
+
+bool operator==(const region& a, const region& b) {
+  return a.count() == b.count() && a.bounds() == b.bounds() &&
+         (a.is_solid() || (a & b).count() == a.count());
+}
+
+bool meet(const region& a, const region& b) { return !(a & b).empty(); }
+
+} // namespace dcl

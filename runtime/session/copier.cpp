@@ -1,0 +1,131 @@
+#include "runtime/session/copier.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+namespace dcl {
+namespace {
+
+/// Work-items come in groups of this many, and those past the end do nothing.
+constexpr int64_t group_size = 64;
+
+/// The parameters that describe one side are SIDE_first, and SIDE_countN and SIDE_strideN for each
+/// axis.
+void add_side(kernel_description& kernel, const std::string& side, std::size_t axes) {
+  const auto add = [&](const std::string& name) {
+    kernel.parameters.push_back({name, passing::value, scalar_type(scalar::i64)});
+  };
+  add(side + "_first");
+  for (std::size_t a = 0; a < axes; ++a) {
+    add(fmt::format("{}_count{}", side, a));
+    add(fmt::format("{}_stride{}", side, a));
+  }
+}
+
+/// Builds the element of work-item `item`, once as OpenCL C and once for the meta-function.
+template <typename Value, typename Named>
+Value element_of(Value item, const std::string& side, std::size_t axes, Named named) {
+  Value element = named(side + "_first");
+  for (std::size_t a = axes; a-- > 0;) {
+    const Value count = named(fmt::format("{}_count{}", side, a));
+    element = element + (a == 0 ? item : item % count) * named(fmt::format("{}_stride{}", side, a));
+    if (a > 0) item = item / count;
+  }
+  return element;
+}
+
+struct code {
+  std::string text;
+};
+code operator+(const code& a, const code& b) { return {fmt::format("{} + {}", a.text, b.text)}; }
+code operator*(const code& a, const code& b) { return {fmt::format("{} * {}", a.text, b.text)}; }
+code operator/(const code& a, const code& b) { return {fmt::format("{} / {}", a.text, b.text)}; }
+code operator%(const code& a, const code& b) { return {fmt::format("{} % {}", a.text, b.text)}; }
+
+source_description source_of(const kernel_description& kernel, std::size_t element_bytes,
+                             std::size_t target_axes, std::size_t origin_axes) {
+  const std::size_t word = std::gcd(element_bytes, std::size_t{8});
+  std::string values;
+  for (const kernel_parameter& parameter : kernel.parameters) {
+    if (parameter.passed == passing::value) values += fmt::format("long {}, ", parameter.name);
+  }
+  const auto named = [](const std::string& name) { return code{name}; };
+  return {"the copying kernel",
+          fmt::format(R"(typedef struct {{ {} words[{}]; }} element;
+kernel void copy(global char* to, global const char* from, {}long to_shift, long from_shift, ulong16 launch) {{
+  const long item = get_global_id(0) + launch.s{:x};
+  if (item < count) ((global element*)(to - to_shift))[{}] = ((global const element*)(from - from_shift))[{}];
+}})",
+                      word == 8   ? "ulong"
+                      : word == 4 ? "uint"
+                      : word == 2 ? "ushort"
+                                  : "uchar",
+                      element_bytes / word, values, launch_lane::first_item,
+                      element_of(code{"item"}, "to", target_axes, named).text,
+                      element_of(code{"item"}, "from", origin_axes, named).text),
+          "",
+          {}};
+}
+
+} // namespace
+
+launcher& copier::kernel_for(std::size_t element_bytes, std::size_t target_axes,
+                             std::size_t origin_axes) {
+  const std::array key{element_bytes, target_axes, origin_axes};
+  if (const auto known = kernels_.find(key); known != kernels_.end()) return known->second;
+  kernel_description kernel{"copy",
+                            0,
+                            {{"to", passing::global_pointer, {}},
+                             {"from", passing::global_pointer, {}, true},
+                             {"count", passing::value, scalar_type(scalar::i64)}},
+                            std::nullopt,
+                            2};
+  add_side(kernel, "to", target_axes);
+  add_side(kernel, "from", origin_axes);
+
+  meta touched(kernel, per::item);
+  const auto named = [&](const std::string& name) { return touched.argument(name); };
+  if (const auto inside = touched.when(meta::id(0) < named("count"))) {
+    touched.overwrites("to", {element_of(meta::id(0), "to", target_axes, named)});
+    touched.reads("from", {element_of(meta::id(0), "from", origin_axes, named)});
+  }
+  return kernels_
+      .try_emplace(key, steps_, source_of(kernel, element_bytes, target_axes, origin_axes), kernel,
+                   touched.finish())
+      .first->second;
+}
+
+void copier::copy(buffer_id target, const strided_slice& to, buffer_id origin,
+                  const strided_slice& from) {
+  const int64_t count = to.count();
+  if (count == 0) return;
+  if (target == origin && meet(to.elements(), from.elements()))
+    return copy(target, to, compact(origin, from), {0, {{count, 1}}});
+
+  const std::array sides{to.simplified(), from.simplified()};
+  std::vector<argument> arguments{buffer{0}, buffer{1}, count};
+  for (const strided_slice& side : sides) {
+    arguments.emplace_back(side.first);
+    for (const strided_slice::axis& along : side.axes)
+      arguments.insert(arguments.end(), {argument(along.count), argument(along.stride)});
+  }
+  kernel_for(steps_[target].element.bytes, sides[0].axes.size(), sides[1].axes.size())
+      .launch(arguments, {.over = {round_up(integer(count), group_size)}, .local = {group_size}},
+              {target, origin});
+}
+
+buffer_id copier::compact(buffer_id origin, const strided_slice& from) {
+  const shape extents = from.axes.empty() ? shape{1} : from.extents();
+  const type element = steps_[origin].element;
+  const auto [spare, is_new] = spares_.try_emplace({element.name, extents});
+  if (is_new)
+    spare->second = steps_.add_buffer({"a copy of a slice", steps_.where, element, extents});
+  if (spare_in_use_ != buffer_id::none && spare_in_use_ != spare->second)
+    steps_.discard(spare_in_use_);
+  spare_in_use_ = spare->second;
+  copy(spare_in_use_, {0, {{from.count(), 1}}}, origin, from);
+  return spare_in_use_;
+}
+
+} // namespace dcl

@@ -1,0 +1,36 @@
+// A kernel of the spec, and the checking and packing of its launches.
+#pragma once
+
+#include "core/scalars.hpp"
+#include "dcl/plan/job.hpp"
+#include "runtime/session/pipeline.hpp"
+
+namespace dcl {
+
+class launcher {
+public:
+  /// With no `function`, the kernel may touch all of every buffer, and is never cut.
+  launcher(pipeline& steps, const source_description& source, kernel_description described,
+           std::shared_ptr<const meta_function> function);
+
+  [[nodiscard]] const std::string& name() const { return described_.name; }
+
+  /// `data_of` is by buffer name. Returns null for an empty launch. It allocates nothing.
+  const step* launch(std::span<const argument> arguments, const launch_sizes& sizes,
+                     const std::vector<buffer_id>& data_of);
+
+private:
+  [[nodiscard]] std::optional<geometry> geometry_of(const launch_sizes& sizes) const;
+  void pack(std::size_t parameter, const argument& given);
+
+  pipeline& steps_;
+  kernel_description described_;
+  std::shared_ptr<const meta_function> function_;
+  /// For each parameter, its scalars, and where its bytes start in `packed_`.
+  std::vector<std::vector<leaf>> leaves_;
+  std::vector<std::size_t> offsets_;
+  std::vector<std::byte> packed_;
+  launch_request request_;
+};
+
+} // namespace dcl

@@ -1,0 +1,25 @@
+// Gives each parameter its value.
+#pragma once
+
+#include "runtime/storage/inputs.hpp"
+
+namespace dcl {
+
+class parameters {
+public:
+  /// `settings` are NAME=VALUE, and are checked now.
+  parameters(const job_description& job, const std::vector<std::string>& settings);
+
+  /// The first of: its setting, the extent of a loaded dataset, and `preset`.
+  number resolve(const std::string& name, const inputs& files, std::optional<number> preset);
+  [[nodiscard]] const parameter_description& described(const std::string& name) const;
+
+private:
+  [[nodiscard]] std::optional<number> extent_in_inputs(const std::string& name,
+                                                       const inputs& files) const;
+
+  const job_description& job_;
+  std::map<std::string, number> set_;
+};
+
+} // namespace dcl

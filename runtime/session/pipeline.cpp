@@ -1,0 +1,220 @@
+#include "runtime/session/pipeline.hpp"
+
+#include "core/errors.hpp"
+#include "runtime/executor/out_of_device_memory.hpp"
+#include "runtime/regions/blocks.hpp"
+#include "runtime/session/letters.hpp"
+#include "runtime/session/memory_advice.hpp"
+
+namespace dcl {
+namespace {
+
+void produce_in_portions(source& values, const region& elements, std::size_t element_bytes,
+                         const std::function<void(const region&, const std::byte*)>& visit) {
+  std::vector<std::byte> bytes;
+  for_each_portion(elements, portion_of(element_bytes), [&](const region& portion) {
+    bytes.resize(portion.count() * element_bytes);
+    values.produce(portion, bytes.data());
+    visit(portion, bytes.data());
+  });
+  values.rest();
+}
+
+} // namespace
+
+class pipeline::inspector final : public inspection {
+public:
+  inspector(pipeline& steps, network& ranks) : steps_(steps), ranks_(ranks) {}
+
+  std::vector<index_contents> read_indices(const std::shared_ptr<const step>& bring,
+                                           buffer_id buffer,
+                                           const std::vector<region>& wanted) override {
+    steps_.push(bring, {});
+    steps_.drain();
+    const type& element = steps_[buffer].element;
+    std::vector<index_contents> all;
+    for (const region& elements : wanted) {
+      index_contents contents{element.component, elements.bounds(),
+                              std::vector<std::byte>(elements.bounds().size() * element.bytes)};
+      for_each_portion(elements, portion_of(element.bytes), [&](const region& portion) {
+        unpack(steps_.executor_.read(all.size(), buffer, portion), blocks_of(portion),
+               {contents.bytes.data(), contents.held.begin, element.bytes});
+      });
+      all.push_back(std::move(contents));
+    }
+    return all;
+  }
+
+  // A drained pipeline has no transfer under way.
+  std::vector<letter> deliver(const std::vector<letter>& letters) override {
+    steps_.drain();
+    return deliver_letters(ranks_, steps_.executor_.workers(), letters);
+  }
+
+  std::vector<letter> publish(const std::vector<letter>& letters) override {
+    steps_.drain();
+    return publish_letters(ranks_, letters);
+  }
+
+private:
+  pipeline& steps_;
+  network& ranks_;
+};
+
+pipeline::pipeline(network& ranks, executor& devices, observer& listener)
+    : executor_(devices),
+      observer_(listener),
+      inspector_(std::make_unique<inspector>(*this, ranks)),
+      planner_(devices.workers().workers, devices.workers().local, *inspector_) {}
+
+pipeline::~pipeline() = default;
+
+buffer_id pipeline::add_buffer(buffer_facts described) {
+  const buffer_facts& added = buffers_.emplace_back(std::move(described));
+  executor_.add_buffer(added.element, volume(added.extents));
+  return planner_.add_buffer(added.extents, added.element.bytes);
+}
+
+kernel_id pipeline::add_kernel(const source_description& source,
+                               const kernel_description& described,
+                               std::shared_ptr<const meta_function> function, bool is_declared) {
+  kernel_facts facts{described.name, {}, std::move(function), is_declared, described.operations};
+  for (const kernel_parameter& parameter : described.parameters)
+    facts.parameter_names.push_back(parameter.name);
+  executor_.add_kernel(source, described, facts.operations_estimate());
+  return planner_.add_kernel(std::move(facts));
+}
+
+pipeline::entry& pipeline::next_entry() {
+  if (waiting_ == ring_.size()) run_oldest();
+  entry& next = waiting(waiting_++);
+  next.where = where;
+  next.fraction = fraction;
+  return next;
+}
+
+void pipeline::push(const std::shared_ptr<const step>& planned,
+                    const std::vector<std::byte>& arguments) {
+  command& work = next_entry().work;
+  work.planned = planned;
+  work.arguments = arguments;
+  for (const task& own : planned->tasks) {
+    for (const source_read& read : own.source_reads)
+      work.sources.push_back(buffers_[index_of(read.buffer)].sources[index_of(read.slot)]);
+  }
+  executor_.expect(planned);
+}
+
+const step& pipeline::launch(const launch_request& request,
+                             const std::vector<std::byte>& arguments) {
+  ++launches_;
+  const std::vector<std::shared_ptr<const step>>& steps = planner_.launch(request);
+  for (const std::shared_ptr<const step>& planned : steps) push(planned, arguments);
+  return *steps.back();
+}
+
+void pipeline::print(std::string line) {
+  if (waiting_ == 0) return observer_.print(line);
+  next_entry().line = std::move(line);
+}
+
+void pipeline::run_oldest() {
+  entry& oldest = waiting(0);
+  if (oldest.work.planned) {
+    std::size_t age = 1;
+    while (age < waiting_ && !waiting(age).work.planned) ++age;
+    static const std::shared_ptr<const step> none;
+    has_failed_step_ = true;
+    try {
+      reporting_at(oldest.where, [&] {
+        executor_.run(oldest.work, age < waiting_ ? waiting(age).work.planned : none);
+      });
+    } catch (const out_of_device_memory& refusal) {
+      std::vector<launch_request> coming;
+      for (age = 0; age < waiting_; ++age) {
+        const auto& planned = waiting(age).work.planned;
+        if (planned && planned->launch) coming.push_back(*planned->launch);
+      }
+      const buffer_facts& largest = (*this)[refusal.buffer];
+      throw input_error(memory_advice(refusal, largest.name, planner_.state(), coming),
+                        largest.declared);
+    }
+    has_failed_step_ = false;
+    observer_.progress(oldest.fraction);
+  } else {
+    observer_.print(oldest.line);
+  }
+  oldest.work.planned.reset();
+  oldest.work.sources.clear();
+  ++begun_;
+  --waiting_;
+}
+
+void pipeline::drain() {
+  while (waiting_ > 0) run_oldest();
+}
+
+void pipeline::print_waiting_lines() {
+  for (std::size_t age = 0; age < waiting_ && !has_failed_step_; ++age) {
+    if (!waiting(age).work.planned) observer_.print(waiting(age).line);
+  }
+}
+
+void pipeline::assign(buffer_id buffer, const region& elements, std::shared_ptr<source> values) {
+  if (const std::shared_ptr<const step> settling = planner_.settle_sources(buffer))
+    push(settling, {});
+  const std::size_t slot = index_of(planner_.add_source(buffer, elements));
+  std::vector<std::shared_ptr<source>>& sources = buffers_[index_of(buffer)].sources;
+  sources.resize(std::max(sources.size(), slot + 1));
+  sources[slot] = std::move(values);
+}
+
+void pipeline::discard(buffer_id buffer) {
+  drain();
+  planner_.discard(buffer);
+  executor_.release(buffer);
+}
+
+/// Calls `visit(source&, region)` for the part of a share that is on no device.
+template <typename Visit>
+void pipeline::for_each_source(buffer_id buffer, const planner::share& own, Visit visit) {
+  for (const source_read& read : own.from_sources)
+    visit(*(*this)[buffer].sources[index_of(read.slot)], read.elements);
+  if (own.zeros.empty()) return;
+  constant_source zeros(std::vector<std::byte>((*this)[buffer].element.bytes));
+  visit(zeros, own.zeros);
+}
+
+void pipeline::collect(buffer_id buffer, const region& elements,
+                       const std::function<void(const region&, const std::byte*)>& visit) {
+  drain();
+  const std::size_t element_bytes = (*this)[buffer].element.bytes;
+  const std::vector<worker_id>& local = executor_.workers().local;
+  for (std::size_t place = 0; place < local.size(); ++place) {
+    const planner::share own = planner_.share_of(local[place], buffer, elements);
+    for_each_portion(own.on_device, portion_of(element_bytes), [&](const region& portion) {
+      visit(portion, executor_.read(place, buffer, portion));
+    });
+    for_each_source(buffer, own, [&](source& values, const region& part) {
+      produce_in_portions(values, part, element_bytes, visit);
+    });
+  }
+}
+
+void pipeline::summarise(buffer_id buffer, const region& elements, summary& into) {
+  drain();
+  const std::vector<worker_id>& local = executor_.workers().local;
+  for (std::size_t place = 0; place < local.size(); ++place) {
+    const planner::share own = planner_.share_of(local[place], buffer, elements);
+    executor_.summarise(place, buffer, own.on_device, into);
+    for_each_source(buffer, own, [&](source& values, const region& part) {
+      if (!values.constant().empty())
+        return into.add_repeated(values.constant().data(), part.count());
+      produce_in_portions(
+          values, part, (*this)[buffer].element.bytes,
+          [&](const region& portion, const std::byte* bytes) { into.add(bytes, portion.count()); });
+    });
+  }
+}
+
+} // namespace dcl

@@ -1,0 +1,93 @@
+// Keeps the planner some steps ahead of the executor.
+#pragma once
+
+#include <array>
+
+#include "runtime/planner/planner.hpp"
+#include "runtime/session/settings.hpp"
+
+namespace dcl {
+
+/// A buffer's data, which keeps its description when `swap` changes its name.
+struct buffer_facts {
+  std::string name;
+  place declared;
+  type element;
+  shape extents;
+  /// By slot.
+  std::vector<std::shared_ptr<source>> sources{};
+};
+
+/// Seeing ahead lets the executor size memory once for a whole loop, and send a step's halos during
+/// the step before. Whatever needs a value on the host drains the pipeline first.
+class pipeline {
+public:
+  pipeline(network& ranks, executor& devices, observer& listener);
+  pipeline(const pipeline&) = delete;
+  pipeline& operator=(const pipeline&) = delete;
+  ~pipeline();
+
+  buffer_id add_buffer(buffer_facts described);
+  kernel_id add_kernel(const source_description& source, const kernel_description& described,
+                       std::shared_ptr<const meta_function> function, bool is_declared);
+  [[nodiscard]] const buffer_facts& operator[](buffer_id id) const {
+    return buffers_[index_of(id)];
+  }
+
+  /// The place and the progress that what follows is reported with.
+  place where;
+  double fraction = -1;
+
+  /// Returns the launch's step, which lasts until the next call. `arguments` are as in `command`.
+  const step& launch(const launch_request& request, const std::vector<std::byte>& arguments);
+  void print(std::string line);
+  /// These elements now have the source's values.
+  void assign(buffer_id buffer, const region& elements, std::shared_ptr<source> values);
+  /// The buffer is zero again, and its memory is freed.
+  void discard(buffer_id buffer);
+  void drain();
+  /// After a failure: what the job printed before it is still shown.
+  void print_waiting_lines();
+
+  /// Gives `visit` this rank's share of the elements, in packed portions. Over all ranks, each
+  /// element comes once.
+  void collect(buffer_id buffer, const region& elements,
+               const std::function<void(const region&, const std::byte*)>& visit);
+  /// Adds this rank's share of the elements.
+  void summarise(buffer_id buffer, const region& elements, summary& into);
+
+  [[nodiscard]] int64_t launches() const { return launches_; }
+  [[nodiscard]] int64_t launches_planned() const { return planner_.launches_planned(); }
+
+private:
+  class inspector;
+  /// A step, or if it has none, a line to print.
+  struct entry {
+    command work;
+    std::string line;
+    place where;
+    double fraction = 0;
+  };
+
+  entry& next_entry();
+  void push(const std::shared_ptr<const step>& planned, const std::vector<std::byte>& arguments);
+  void run_oldest();
+  [[nodiscard]] entry& waiting(std::size_t age) { return ring_[(begun_ + age) % ring_.size()]; }
+  template <typename Visit>
+  void for_each_source(buffer_id buffer, const planner::share& own, Visit visit);
+
+  executor& executor_;
+  observer& observer_;
+  std::unique_ptr<inspection> inspector_;
+  planner planner_;
+  std::vector<buffer_facts> buffers_;
+
+  std::array<entry, 48> ring_;
+  std::size_t begun_ = 0;
+  std::size_t waiting_ = 0;
+  /// Stays set if the oldest step throws, in which case the lines after it were never reached.
+  bool has_failed_step_ = false;
+  int64_t launches_ = 0;
+};
+
+} // namespace dcl

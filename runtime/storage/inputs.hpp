@@ -1,0 +1,35 @@
+// The files that `load` reads.
+#pragma once
+
+#include <map>
+
+#include "dcl/plan/description.hpp"
+#include "runtime/executor/source.hpp"
+#include "runtime/storage/dataset.hpp"
+
+namespace dcl {
+
+class inputs {
+public:
+  /// Each option is FILE.h5 or NAME=FILE. Throws if a file cannot be read.
+  explicit inputs(const std::vector<std::string>& options);
+
+  [[nodiscard]] std::vector<std::string> paths() const;
+  /// The extent that a load's dataset gives one dimension of its buffer, if it is there and says.
+  [[nodiscard]] std::optional<int64_t> extent_for(const load_description& load,
+                                                  std::size_t dimension) const;
+  /// Throws if the dataset is missing, or does not suit the buffer.
+  [[nodiscard]] std::shared_ptr<source> open(const std::string& name,
+                                             const std::string& buffer_name, const type& element,
+                                             const shape& extents) const;
+
+private:
+  [[nodiscard]] std::unique_ptr<dataset> find(const std::string& name, const type* element) const;
+  [[noreturn]] void report_missing(const std::string& name) const;
+
+  std::vector<std::string> hdf5_files_;
+  /// By the dataset's name, without a leading slash.
+  std::map<std::string, std::string> array_files_;
+};
+
+} // namespace dcl

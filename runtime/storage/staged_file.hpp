@@ -1,0 +1,37 @@
+// A file that is written under another name, and takes its own only when it is whole.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace dcl {
+
+/// One process of a job holds it. Until `publish`, an earlier file of that name stays as it was.
+class staged_file {
+public:
+  /// Checks that `path` can be replaced, and is none of `kept`. `role` is such as "the output".
+  staged_file(const std::string& path, std::string role, const std::vector<std::string>& kept);
+  staged_file(const staged_file&) = delete;
+  staged_file& operator=(const staged_file&) = delete;
+  ~staged_file();
+
+  /// An empty file beside the target.
+  [[nodiscard]] const std::filesystem::path& draft() const { return draft_; }
+  /// Syncs the draft, and renames it.
+  void publish();
+  void publish(const std::string& contents);
+
+  /// Removes every draft of this process. It may be called from a signal handler.
+  static void remove_drafts() noexcept;
+
+private:
+  [[noreturn]] void fail(const std::string& why, int code) const;
+
+  std::string given_;
+  std::string role_;
+  std::filesystem::path target_;
+  std::filesystem::path draft_;
+};
+
+} // namespace dcl
