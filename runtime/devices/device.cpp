@@ -33,7 +33,7 @@ const cl::Program& device::program(const source_description& source) {
   built = cl::Program(context_, source.text, false, &code);
   check(code, "loading a program");
   // Warnings were the compiler's to give. Here every rank would repeat them.
-  if (built.build(("-w " + source.options).c_str()) != CL_SUCCESS) {
+  if (built.build(("-cl-std=CL1.2 -w " + source.options).c_str()) != CL_SUCCESS) {
     throw input_error(fmt::format("the driver of {} cannot build {}:\n{}", info_.name, source.name,
                                   built.getBuildInfo<CL_PROGRAM_BUILD_LOG>(handle())));
   }

@@ -14,14 +14,15 @@ constexpr double cost_of_byte_moved = 1;
 constexpr double cost_of_byte_held = 0.25;
 /// Less work than this takes about as long as one message.
 constexpr double least_work_worth_moving = 1 << 14;
-/// Following the data may make the largest part this much larger at no charge, and never twice as
-/// large.
+/// Following the data may make the largest part this much larger at no charge. Imbalance is paid for
+/// in every later step and a move only once, so there is a limit, whatever the bytes.
 constexpr double free_imbalance = 1.05;
-constexpr double most_imbalance = 2;
+constexpr double most_imbalance = 1.2;
 
 struct estimate {
   double work = 0;
   double cost = 0;
+  double bytes_moved = 0;
   /// Whether a part would take elements from their owners, or mostly read what others hold.
   bool displaces = false;
 };
@@ -131,6 +132,7 @@ private:
         const double moved = bytes(buffer, foreign.count() - held.without_owner(foreign).count());
         sum.cost +=
             moved * cost_of_byte_moved + bytes(buffer, touched.bounds().size()) * cost_of_byte_held;
+        sum.bytes_moved += moved;
         if (&set == use.writes.get()) {
           sum.displaces = sum.displaces || moved > 0;
         } else {
@@ -148,7 +150,7 @@ private:
     for (const int position : std::set{0, parts.positions() / 2, parts.positions() - 1}) {
       estimate one{work_at(parts, position)};
       add_data(one, parts.worker_at(position), parts.cover(position, position + 1));
-      worst = {std::max(worst.work, one.work), std::max(worst.cost, one.cost),
+      worst = {std::max(worst.work, one.work), std::max(worst.cost, one.cost), std::max(worst.bytes_moved, one.bytes_moved),
                worst.displaces || one.displaces};
     }
     worst.cost += worst.work;
@@ -173,10 +175,12 @@ private:
       if (!best || next.expected.cost < best->expected.cost) best = std::move(next);
     }
     if (!best) return std::nullopt;
+    if (is_minor_) return std::move(best->parts);
+    if (best->expected.bytes_moved * 2 > even.bytes_moved) return std::nullopt;
     const double imbalance = best->expected.work / even.work;
     const bool pays = best->expected.cost <= even.cost + even.work * (free_imbalance - 1) &&
                       imbalance < most_imbalance;
-    if (!pays && !is_minor_ && work_ >= least_work_worth_moving) return std::nullopt;
+    if (!pays && work_ >= least_work_worth_moving) return std::nullopt;
     return std::move(best->parts);
   }
 

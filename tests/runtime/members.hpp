@@ -1,0 +1,18 @@
+// A region as a plain set, to compare with brute force.
+#pragma once
+
+#include <set>
+
+#include "runtime/regions/blocks.hpp"
+
+namespace dcl {
+
+inline std::set<int64_t> members(const region& elements) {
+  std::set<int64_t> all;
+  for_each_run(blocks_of(elements), [&](span run) {
+    for (int64_t i = run.begin; i < run.end; ++i) all.insert(all.end(), i);
+  });
+  return all;
+}
+
+} // namespace dcl

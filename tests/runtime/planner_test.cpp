@@ -1,0 +1,216 @@
+#include <catch2/catch.hpp>
+
+#include "core/errors.hpp"
+#include "runtime/planner/capacity.hpp"
+#include "runtime/planner/overlap.hpp"
+#include "runtime/planner/planner.hpp"
+#include "tests/runtime/members.hpp"
+
+using namespace dcl;
+
+namespace {
+
+const expr x = meta::id(0);
+const expr y = meta::id(1);
+
+class no_inspection final : public inspection {
+  std::vector<index_contents> read_indices(const std::shared_ptr<const step>& /*bring*/, buffer_id /*buffer*/,
+                                           const std::vector<region>& /*wanted*/) override {
+    throw internal_error("inspected");
+  }
+  std::vector<letter> deliver(const std::vector<letter>& /*letters*/) override { throw internal_error("inspected"); }
+  std::vector<letter> publish(const std::vector<letter>& /*letters*/) override { throw internal_error("inspected"); }
+};
+
+/// Pretends to be one worker of a team, in a job with two square buffers. Every kernel takes `src`,
+/// `dst` and an integer `k`.
+class one_rank {
+public:
+  one_rank(int worker, const std::vector<int64_t>& weights, int64_t n)
+      : n(n), plans(std::make_shared<team>(weights), {worker_id{worker}}, nobody_), u(plans.add_buffer({n, n}, 4)), v(plans.add_buffer({n, n}, 4)) {}
+  one_rank(int worker, int workers, int64_t n) : one_rank(worker, std::vector<int64_t>(workers, 1), n) {}
+
+  kernel_id kernel(const std::function<void(meta&)>& body) {
+    const kernel_description described{"k", 0,
+        {{"src", passing::global_pointer, {}}, {"dst", passing::global_pointer, {}}, {"k", passing::value, scalar_type(scalar::i64)}}, {}, {}};
+    meta recorded(described, per::item);
+    body(recorded);
+    return plans.add_kernel({"k", {"src", "dst", "k"}, recorded.finish(), true, 20});
+  }
+
+  kernel_id stencil(int64_t radius = 1, std::initializer_list<int> split = {}) {
+    return kernel([&](meta& m) {
+      m.reads("src", {meta::through(y - radius, y + radius), x});
+      m.reads("src", {y, meta::through(x - radius, x + radius)});
+      m.overwrites("dst", {y, x});
+      if (split.size() > 0) m.split(split);
+    });
+  }
+
+  std::shared_ptr<const step> launch(kernel_id launched, buffer_id src, buffer_id dst, triple items, int64_t k = 0) {
+    const std::size_t arguments = plans.state()[launched].function->arguments.size();
+    return plans.launch({launched, {2, items}, {src, dst, buffer_id::none}, std::vector<number>(arguments, k)}).back();
+  }
+
+  /// Runs from u to v and swaps, and returns the last step.
+  std::shared_ptr<const step> iterate(kernel_id launched, int steps) {
+    std::shared_ptr<const step> last;
+    for (int i = 0; i < steps; ++i, std::swap(u, v)) last = launch(launched, u, v, {n, n, 1});
+    return last;
+  }
+
+  [[nodiscard]] region rows(int64_t first, int64_t end) const { return span{first * n, end * n}; }
+
+private:
+  no_inspection nobody_;
+
+public:
+  int64_t n;
+  planner plans;
+  buffer_id u;
+  buffer_id v;
+};
+
+std::map<int, region> by_peer(const std::vector<message>& messages) {
+  std::map<int, region> all;
+  for (const message& next : messages) {
+    for (const parcel& carried : next.parcels) all[static_cast<int>(next.peer)] |= carried.elements;
+  }
+  return all;
+}
+
+int64_t received(const step& planned) {
+  int64_t count = 0;
+  for (const auto& [peer, elements] : by_peer(planned.tasks[0].inputs.receives)) count += elements.count();
+  return count;
+}
+
+} // namespace
+
+TEST_CASE("rank 517 of 4096 exchanges one row with each neighbour, and holds its share and halo") {
+  one_rank me(517, 4096, 65536);
+  const auto last = me.iterate(me.stencil(), 3);
+  const task& own = last->tasks[0];
+  const int64_t first = 517 * 16;
+  CHECK(by_peer(own.inputs.receives) == std::map<int, region>{{516, me.rows(first - 1, first)}, {518, me.rows(first + 16, first + 17)}});
+  CHECK(by_peer(own.inputs.sends) == std::map<int, region>{{516, me.rows(first, first + 1)}, {518, me.rows(first + 15, first + 16)}});
+  CHECK(own.spans[0].elements == me.rows(first - 1, first + 17).bounds());
+  CHECK(own.spans[1].elements == me.rows(first, first + 16).bounds());
+}
+
+TEST_CASE("a five-point stencil on a grid of parts is not sent its corners") {
+  one_rank me(4, 9, 90);
+  const auto last = me.iterate(me.stencil(1, {0, 1}), 2);
+  std::map<int, int64_t> counts;
+  for (const auto& [peer, elements] : by_peer(last->tasks[0].inputs.receives)) counts[peer] = elements.count();
+  CHECK(counts == std::map<int, int64_t>{{1, 30}, {3, 30}, {5, 30}, {7, 30}});
+}
+
+TEST_CASE("a halo deeper than the neighbour's share comes straight from each holder") {
+  one_rank me(0, 8, 16);
+  CHECK(by_peer(me.iterate(me.stencil(5, {1}), 2)->tasks[0].inputs.receives) ==
+        std::map<int, region>{{1, me.rows(2, 4)}, {2, me.rows(4, 6)}, {3, me.rows(6, 7)}});
+}
+
+TEST_CASE("what a worker already holds is not sent again") {
+  one_rank me(1, 4, 64);
+  const kernel_id stencil = me.stencil();
+  me.iterate(stencil, 1);
+  CHECK(received(*me.launch(stencil, me.u, me.v, {64, 64, 1})) == 128);
+  CHECK(me.launch(stencil, me.u, me.v, {64, 64, 1})->tasks[0].inputs.empty());
+}
+
+TEST_CASE("a loop is planned until it is steady, and then replayed") {
+  one_rank me(1, 4, 64);
+  me.iterate(me.stencil(), 100000);
+  CHECK(me.plans.launches_planned() <= 5);
+}
+
+TEST_CASE("a probe that moves on each step does not stop the loop around it from being replayed") {
+  one_rank me(1, 4, 4096);
+  const kernel_id stencil = me.stencil();
+  const kernel_id probe = me.kernel([](meta& m) {
+    m.reads("src", {5, 5});
+    m.overwrites("dst", {m.argument("k")});
+  });
+  const buffer_id series = me.plans.add_buffer({1000}, 4);
+  for (int i = 0; i < 1000; ++i) {
+    me.iterate(stencil, 1);
+    me.launch(probe, me.u, series, {1, 1, 1}, i);
+  }
+  CHECK(me.plans.launches_planned() <= 1000 + 10);
+}
+
+TEST_CASE("parts follow the workers' weights") {
+  one_rank me(1, {1, 6, 1}, 80);
+  CHECK(me.iterate(me.stencil(), 1)->tasks[0].part.along[1] == span{10, 70});
+}
+
+TEST_CASE("the dimension that is cut is the one that counts rows, whichever id that is") {
+  one_rank me(1, 4, 64);
+  const auto last = me.iterate(me.kernel([](meta& m) { m.writes("dst", {x, y}); }), 1);
+  CHECK(last->tasks[0].part == group_box{{span{16, 32}, span{0, 64}, span{0, 1}}});
+}
+
+TEST_CASE("a cut that makes two parts write one element is not used") {
+  one_rank me(1, 4, 64);
+  CHECK(me.iterate(me.kernel([](meta& m) { m.writes("dst", {0, x}); }), 1)->cut_dimensions <= 1);
+  const auto whole = me.iterate(me.kernel([](meta& m) { m.writes("dst", {meta::through(y, y + 1), meta::through(x, x + 1)}); }), 1);
+  CHECK(whole->cut_dimensions == 0);
+  CHECK(whole->uncut_reason == "two parts would write dst[16, 0]");
+}
+
+TEST_CASE("a launch on a boundary row runs where that row is, and widens nobody's span") {
+  for (const int worker : {0, 3}) {
+    one_rank me(worker, 4, 4096);
+    const kernel_id boundary = me.kernel([](meta& m) { m.writes("dst", {0, x}); });
+    for (int i = 0; i < 2; ++i) {
+      const auto planned = me.launch(boundary, me.v, me.u, {4096, 1, 1});
+      CHECK(planned->tasks[0].part.count() == (worker == 0 ? 4096 : 0));
+      CHECK(planned->tasks[0].inputs.empty());
+      me.iterate(me.stencil(), 2);
+    }
+  }
+}
+
+TEST_CASE("a shrinking launch stays balanced, and moves little of its matrix") {
+  constexpr int64_t n = 2048;
+  constexpr int64_t tile = 16;
+  one_rank me(5, 8, n);
+  const kernel_id update = me.kernel([](meta& m) {
+    const expr k = m.argument("k");
+    m.writes("dst", {k + y, k + x});
+  });
+  int64_t moved = 0;
+  int64_t steps_that_move = 0;
+  for (int64_t k = 0; k < n / 2; k += tile) {
+    const auto planned = me.launch(update, me.u, me.u, {n - k, n - k, 1}, k);
+    moved += received(*planned);
+    steps_that_move += received(*planned) > 0 ? 1 : 0;
+    CHECK(planned->tasks[0].part.count() <= (n - k) * (n - k) / 8 * 5 / 4);
+  }
+  CHECK(moved < 2 * n * n / 8);
+  CHECK(steps_that_move < n / 2 / tile / 2);
+}
+
+TEST_CASE("the rows that feed a neighbour are the edges, and the rest is the interior") {
+  one_rank me(1, 4, 64);
+  const kernel_id stencil = me.stencil(2);
+  const auto current = me.iterate(stencil, 2);
+  const auto next = me.iterate(stencil, 1);
+  const part_pieces pieces = pieces_of(*current, current->tasks[0].part, next->tasks[0].inputs, 4);
+  CHECK(pieces.interior.along[1] == span{18, 30});
+  REQUIRE(pieces.edges.size() == 2);
+  CHECK(pieces.edges[0].along[1] == span{16, 18});
+  CHECK(pieces.edges[1].along[1] == span{30, 32});
+}
+
+TEST_CASE("the fewest workers that hold a job count its halos") {
+  one_rank me(0, 1, 1000);
+  const launch_request diffuse{me.stencil(), {2, {1000, 1000, 1}}, {me.u, me.v, buffer_id::none}, {}};
+  const int64_t row = 4000;
+  CHECK(fewest_workers(me.plans.state(), {diffuse}, {102 * row, INT64_MAX}).workers == 10);
+  CHECK(fewest_workers(me.plans.state(), {diffuse}, {101 * row, INT64_MAX}).workers == 11);
+  const launch_request reads_all{me.kernel([](meta& m) { m.reads("src", {all}); }), diffuse.sizes, diffuse.buffers, {}};
+  CHECK_FALSE(fewest_workers(me.plans.state(), {reads_all}, {102 * row, INT64_MAX}).workers);
+}
