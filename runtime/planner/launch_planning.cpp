@@ -65,15 +65,21 @@ std::shared_ptr<const step> launch_planning::run_alone(std::vector<buffer_use> u
 
 cut launch_planning::choose_cut(const std::vector<buffer_use>& uses, std::string& uncut_reason) {
   std::string first_collision;
+  // A launch that stays whole beside its data is still reported if it could not have been cut.
+  std::optional<cut> whole;
   for (const cut& parts : ranked_cuts(job_, request_, uses)) {
+    if (parts.dimensions() == 0) {
+      whole = parts;
+      continue;
+    }
     const std::string collision = collision_in(uses, parts);
-    if (collision.empty()) return parts;
+    if (collision.empty()) return whole.value_or(parts);
     if (first_collision.empty()) first_collision = collision;
   }
   const bool has_groups_to_cut = group_box::whole(request_.sizes).count() > 1;
   uncut_reason = !job_[request_.kernel].is_declared && has_groups_to_cut ? "it has no meta-function"
                                                                          : first_collision;
-  return cut::whole(request_.sizes, worker_for_whole(job_, request_, uses));
+  return whole ? *whole : cut::whole(request_.sizes, worker_for_whole(job_, request_, uses));
 }
 
 std::string launch_planning::collision_in(const std::vector<buffer_use>& uses, const cut& parts) {

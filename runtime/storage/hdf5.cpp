@@ -24,18 +24,23 @@ hdf5_handle member_type(const field& member) {
   return H5Tarray_create2(item, static_cast<unsigned>(extents.size()), extents.data());
 }
 
+std::string last_reason;
+
+/// Any later call clears HDF5's stack of errors, even closing a handle, so it is read at once.
+herr_t note_reason(hid_t stack, void* /*unused*/) {
+  return H5Ewalk2(
+      stack, H5E_WALK_DOWNWARD,
+      [](unsigned, const H5E_error2_t* error, void*) -> herr_t {
+        if (error->desc != nullptr && *error->desc != '\0') last_reason = error->desc;
+        return 0;
+      },
+      nullptr);
+}
+
 } // namespace
 
 std::string hdf5_reason() {
-  std::string reason = "HDF5 gives no reason";
-  H5Ewalk2(
-      H5E_DEFAULT, H5E_WALK_DOWNWARD,
-      [](unsigned, const H5E_error2_t* error, void* text) -> herr_t {
-        if (error->desc != nullptr && *error->desc != '\0')
-          *static_cast<std::string*>(text) = error->desc;
-        return 0;
-      },
-      &reason);
+  std::string reason = last_reason;
   // The system's words are all that matters of a failed system call.
   const std::string marker = "error message = '";
   const std::size_t start = reason.find(marker);
@@ -45,7 +50,7 @@ std::string hdf5_reason() {
 }
 
 hdf5_handle file_access() {
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  H5Eset_auto2(H5E_DEFAULT, note_reason, nullptr);
   hdf5_handle access = H5Pcreate(H5P_FILE_ACCESS);
   H5Pset_file_locking(access, false, true);
   return access;

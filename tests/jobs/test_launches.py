@@ -17,7 +17,7 @@ ulong seen(uint d) {
 }
 kernel void ids(global ulong4* out) {
   out[(ITEM(2) * get_global_size(1) + ITEM(1)) * get_global_size(0) + ITEM(0)] =
-      (ulong4)(seen(0), seen(1), seen(2), seen(3) + get_work_dim());
+      (ulong4)(seen(0), seen(1), seen(2), get_work_dim());
 }
 
 kernel void mirror(global const ulong4* restrict from, global float2* to, constant int* weights,
