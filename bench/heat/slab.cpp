@@ -6,6 +6,7 @@
 #include <mpi.h>
 
 #include <CL/opencl.hpp>
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 #include <utility>
@@ -94,6 +95,12 @@ public:
     if (above) add_neighbour(rank - 1, 1, 0);
     if (below) add_neighbour(rank + 1, rows_, rows_ + 1);
 
+    // Left to itself, PoCL may choose groups of 8 items, which it does not vectorise.
+    if (!given.on_gpu) {
+      int width = std::min(given.n, 4096);
+      while (given.n % width != 0) --width;
+      group_ = cl::NDRange(width, 1);
+    }
     const int edge_count = static_cast<int>(neighbours_.size());
     interior_ = make_band(2, 1, rows_ - 2);
     edges_ = make_band(above ? 1 : rows_, rows_ - 1, edge_count);
@@ -149,8 +156,8 @@ private:
 
   void launch(const band& rows, int target, const std::vector<cl::Event>* after = nullptr,
               cl::Event* done = nullptr) {
-    compute_.enqueueNDRangeKernel(rows.into[target], cl::NullRange, rows.items, cl::NullRange,
-                                  after, done);
+    compute_.enqueueNDRangeKernel(rows.into[target], cl::NullRange, rows.items, group_, after,
+                                  done);
   }
 
   /// Keeps between one and two batches in the queue, so the device is never idle.
@@ -220,6 +227,7 @@ private:
   cl::CommandQueue transfer_;
   cl::Buffer pinned_;
   std::array<cl::Buffer, 2> fields_;
+  cl::NDRange group_;
   band interior_, edges_, whole_;
   std::vector<neighbour> neighbours_;
   std::array<MPI_Request, 4> requests_{};

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <bit>
 #include <cstring>
 #include <numeric>
 
@@ -17,6 +19,9 @@ cl::NDRange range_of(int dimensions, const triple& sizes) {
   return dimensions == 2 ? cl::NDRange(at(0), at(1)) : cl::NDRange(at(0), at(1), at(2));
 }
 
+/// Narrower groups than this do not fill a CPU's vectors.
+constexpr int64_t least_width = 32;
+
 } // namespace
 
 device_kernel::device_kernel(device& on, const source_description& source,
@@ -25,7 +30,10 @@ device_kernel::device_kernel(device& on, const source_description& source,
       described_(std::move(described)),
       kernel_(on.kernel(source, described_.name)),
       fixed_local_bytes_(kernel_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.handle())),
-      local_bytes_(parameters().size()) {
+      local_bytes_(parameters().size()),
+      widest_group_(std::min<int64_t>(
+          4096,
+          static_cast<int64_t>(kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(on.handle())))) {
   std::size_t arguments = parameters().size();
   for (const kernel_parameter& parameter : parameters()) {
     shift_argument_.push_back(parameter.passed == passing::global_pointer ? arguments++ : 0);
@@ -74,6 +82,27 @@ void device_kernel::run(const geometry& sizes, const group_box& groups) {
                     byte_size(static_cast<double>(local_bytes)), device_.info().name,
                     byte_size(static_cast<double>(device_.info().local_memory_bytes))));
   }
+  if (sizes.has_local) return enqueue(sizes, groups, sizes.local);
+  if (device_.info().is_gpu) return enqueue(sizes, groups, std::nullopt);
+
+  // PoCL may answer an awkward number of rows with groups of 8 items, which are several times
+  // slower, and it compiles the kernel anew for each shape. Stretches of one row suit every part.
+  const span row = groups.along[0];
+  const int64_t widest = std::min(
+      {widest_group_, row.size(), groups.count() / (int64_t{4} * device_.info().compute_units)});
+  if (widest < least_width) return enqueue(sizes, groups, std::nullopt);
+  const auto even_width = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(widest)));
+  const int64_t width = widest == row.size() ? widest : std::gcd(row.size(), even_width);
+  if (width >= least_width) return enqueue(sizes, groups, triple{width, 1, 1});
+  group_box piece = groups;
+  piece.along[0].end -= row.size() % least_width;
+  enqueue(sizes, piece, triple{std::gcd(piece.along[0].size(), even_width), 1, 1});
+  piece.along[0] = {piece.along[0].end, row.end};
+  enqueue(sizes, piece, triple{1, 1, 1});
+}
+
+void device_kernel::enqueue(const geometry& sizes, const group_box& groups,
+                            std::optional<triple> local) {
   std::array<cl_ulong, 16> lanes{};
   triple items{};
   for (int d = 0; d < 3; ++d) {
@@ -85,9 +114,8 @@ void device_kernel::run(const geometry& sizes, const group_box& groups) {
     lanes[launch_lane::global_offset + d] = sizes.offset[d];
   }
   pass(passed_.size() - 1, lanes.data(), sizeof lanes);
-  const cl_int code =
-      device_.run(kernel_, range_of(sizes.dimensions, items),
-                  sizes.has_local ? range_of(sizes.dimensions, sizes.local) : cl::NullRange);
+  const cl_int code = device_.run(kernel_, range_of(sizes.dimensions, items),
+                                  local ? range_of(sizes.dimensions, *local) : cl::NullRange);
   if (code != CL_SUCCESS) refuse(code, sizes);
 }
 

@@ -25,6 +25,7 @@ private:
   /// Whether the argument differs from these bytes, which it then becomes.
   bool changes(std::size_t argument, const void* bytes, std::size_t size);
   void pass(std::size_t argument, const void* bytes, std::size_t size);
+  void enqueue(const geometry& sizes, const group_box& groups, std::optional<triple> local);
   [[noreturn]] void refuse(cl_int code, const geometry& sizes) const;
 
   device& device_;
@@ -35,6 +36,7 @@ private:
   std::vector<std::vector<std::byte>> passed_;
   std::size_t fixed_local_bytes_;
   std::vector<std::size_t> local_bytes_;
+  int64_t widest_group_;
 };
 
 } // namespace dcl
