@@ -4,7 +4,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/find_hdf5.cmake)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenCL REQUIRED)
 
-dcl_add_library(plain_support support/device.cpp support/files.cpp support/host.cpp)
+dcl_add_library(plain_support support/adder.cpp support/device.cpp support/files.cpp support/host.cpp)
 # The programs are serial, but a parallel HDF5's header includes MPI's.
 target_link_libraries(plain_support PRIVATE HDF5::HDF5 MPI::MPI_C OpenCL::OpenCL)
 target_compile_definitions(plain_support PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

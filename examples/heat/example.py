@@ -1,9 +1,8 @@
 """A plate at room temperature, with a hot ring, a hot chequerboard and a cold bar."""
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from examples.support.catalogue import Datasets, Parameters
+from examples.support.catalogue import Datasets, Figure, Parameters
 from examples.support.pictures import show_grid
 
 INPUT_PARAMETERS = {"n": 1024}

@@ -1,9 +1,8 @@
 """Two matrices whose product is the sum of k plane waves: a random landscape."""
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from examples.support.catalogue import Datasets, Parameters
+from examples.support.catalogue import Datasets, Figure, Parameters
 from examples.support.pictures import show_grid
 
 INPUT_PARAMETERS = {"m": 768, "k": 512, "n": 1024}

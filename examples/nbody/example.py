@@ -1,9 +1,8 @@
 """Two disc galaxies that pass close to each other."""
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from examples.support.catalogue import Datasets, Parameters
+from examples.support.catalogue import Datasets, Figure, Parameters
 
 INPUT_PARAMETERS = {"n": 2048}
 TEST_CASES = {

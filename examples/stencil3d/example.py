@@ -1,9 +1,8 @@
 """A pulse of pressure above a layer in which sound is faster."""
 
 import numpy as np
-from matplotlib.figure import Figure
 
-from examples.support.catalogue import Datasets, Parameters
+from examples.support.catalogue import Datasets, Figure, Parameters
 from examples.support.pictures import show_grid
 
 INPUT_PARAMETERS = {"nx": 128, "ny": 128, "nz": 128}

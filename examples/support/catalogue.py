@@ -7,12 +7,14 @@ from typing import Any, Protocol, cast
 
 import h5py
 import numpy as np
-from matplotlib.figure import Figure
 
 FOLDER = Path(__file__).resolve().parent.parent
 
 Parameters = Mapping[str, Any]
 Datasets = Mapping[str, np.ndarray]
+# Matplotlib's classes. They are not imported, so that inputs can be made on a host without it.
+Figure = Any
+Axes = Any
 
 
 class Example(Protocol):
@@ -37,6 +39,15 @@ def names() -> list[str]:
 
 def load(name: str) -> Example:
     return cast(Example, importlib.import_module(f"examples.{name}.example"))
+
+
+def tolerances(example: Example) -> Mapping[str, float]:
+    """The example's optional `TOLERANCES`, for datasets that depend on a `sum` of reals.
+
+    Each is how far the plain program, whose sums round as they go, may be from the spec, as a
+    fraction of the dataset's largest value. Any other dataset must have the same bits.
+    """
+    return getattr(example, "TOLERANCES", {})
 
 
 def spec_of(name: str) -> Path:

@@ -98,10 +98,14 @@ buffer device::zeros(const layout& form) {
       clCreateBuffer(queue_->context.get(), CL_MEM_READ_WRITE, form.bytes(), nullptr, &status));
   check(status, "allocate a buffer");
   const std::uint64_t zero = 0;
-  check(clEnqueueFillBuffer(queue_->handle.get(), made.memory->handle.get(), &zero,
-                            form.scalar_bytes, 0, form.bytes(), 0, nullptr, nullptr),
-        "clear a buffer");
+  fill(made, &zero);
   return made;
+}
+
+void device::fill(const buffer& to, const void* scalar) {
+  check(clEnqueueFillBuffer(queue_->handle.get(), to.memory->handle.get(), scalar,
+                            to.form.scalar_bytes, 0, to.form.bytes(), 0, nullptr, nullptr),
+        "fill a buffer");
 }
 
 void device::launch(const kernel& launched, std::initializer_list<argument> arguments,

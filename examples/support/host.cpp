@@ -68,6 +68,12 @@ std::size_t layout::bytes() const {
   return total;
 }
 
+buffer buffer::first(std::int64_t count) const {
+  buffer part = *this;
+  part.form.shape.at(0) = count;
+  return part;
+}
+
 host::host(const options& given) : device(given.devices), options_(given) {}
 
 int host::integer(const std::string& name, std::int64_t preset) {
@@ -93,6 +99,14 @@ void host::build_kernels(const std::string& build_options) {
   build(source.str(), build_options);
 }
 
+buffer host::timed_zeros(const layout& form) {
+  const double before = now();
+  buffer made = zeros(form);
+  finish();
+  allocating_ += now() - before;
+  return made;
+}
+
 void host::start() {
   if (!options_.settings.empty()) {
     throw std::runtime_error("there is no parameter '" + options_.settings.begin()->first + "'");
@@ -103,7 +117,7 @@ void host::start() {
   }
   create_empty_file(options_.output);
   finish();
-  started_ = now();
+  started_ = now() - allocating_;
 }
 
 double host::stop() {
@@ -120,7 +134,11 @@ void host::load(const buffer& into, const std::string& dataset) {
 void host::store(const buffer& from, const std::string& dataset) {
   std::vector<std::byte> values(from.form.bytes());
   read(from, values.data());
-  add_dataset(options_.output, dataset, from.form, values.data());
+  store(from.form, values.data(), dataset);
+}
+
+void host::store(const layout& form, const void* values, const std::string& dataset) const {
+  add_dataset(options_.output, dataset, form, values);
 }
 
 int run(int argc, char** argv, const std::string& name, const std::function<void(host&)>& job) {

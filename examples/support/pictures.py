@@ -3,7 +3,8 @@
 import math
 
 import numpy as np
-from matplotlib.axes import Axes
+
+from examples.support.catalogue import Axes
 
 MOST_PIXELS = 1024
 

@@ -35,6 +35,9 @@ struct device_queue;
 
 /// Copies share the device's memory.
 struct buffer {
+  /// The first `count` along the outermost dimension.
+  buffer first(std::int64_t count) const;
+
   layout form;
   std::shared_ptr<device_memory> memory;
 };
@@ -68,6 +71,8 @@ public:
   void build(const std::string& source, const std::string& options);
   kernel find_kernel(const std::string& name);
   buffer zeros(const layout& form);
+  /// `scalar` points to one of the buffer's type.
+  void fill(const buffer& to, const void* scalar);
   /// With no `local`, the driver chooses the work-group size.
   void launch(const kernel& launched, std::initializer_list<argument> arguments,
               const extents& global, const extents& local = {});
@@ -101,18 +106,31 @@ public:
   void build_kernels(const std::string& build_options = "");
   template <typename Scalar>
   buffer allocate(const extents& shape) {
-    return zeros(layout::of<Scalar>(shape));
+    return timed_zeros(layout::of<Scalar>(shape));
   }
 
-  /// Ends the set-up. The time from here to `stop` matches the `seconds` of a dcl report.
+  /// Ends the set-up. `stop` gives the time since then and that of earlier allocations, which
+  /// matches the `seconds` of a dcl report.
   void start();
   double stop();
 
   void load(const buffer& into, const std::string& dataset);
   void store(const buffer& from, const std::string& dataset);
+  template <typename Scalar>
+  void store_value(Scalar value, const std::string& dataset) {
+    store(layout::of<Scalar>({}), &value, dataset);
+  }
+  template <typename Scalar>
+  void store_values(const std::vector<Scalar>& values, const std::string& dataset) {
+    store(layout::of<Scalar>({std::ssize(values)}), values.data(), dataset);
+  }
 
 private:
+  buffer timed_zeros(const layout& form);
+  void store(const layout& form, const void* values, const std::string& dataset) const;
+
   options options_;
+  double allocating_ = 0;
   double started_ = 0;
 };
 

@@ -4,6 +4,7 @@ import functools
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.image import imread
@@ -39,6 +40,15 @@ def plain_run(name, case):
     return options, read_datasets(given), read_datasets("plain.h5")
 
 
+@functools.cache
+def spec_run(name, case, ranks):
+    """The report and the result."""
+    options, _, _ = plain_run(name, case)
+    program = build(catalogue.spec_of(name), **catalogue.load(name).TEST_CASES[case])
+    outcome = run(program, ranks, *options, "--strict", "--output", "result.h5").succeeded()
+    return outcome.report, read_datasets("result.h5")
+
+
 @pytest.mark.parametrize(("name", "case"), CASES)
 def test_the_plain_program_agrees_with_numpy(name, case):
     example = catalogue.load(name)
@@ -54,19 +64,36 @@ def test_the_result_can_be_drawn(name, case):
     assert any(axes.has_data() for axes in figure.axes)
 
 
-@pytest.mark.parametrize("ranks", [1, 2, 3, 4, 7])
 @pytest.mark.parametrize(("name", "case"), CASES)
-def test_the_spec_gives_the_bits_of_the_plain_program(name, case, ranks):
-    options, _, expected = plain_run(name, case)
-    program = build(catalogue.spec_of(name), **catalogue.load(name).TEST_CASES[case])
+def test_the_spec_gives_the_result_of_the_plain_program(name, case):
+    _, _, expected = plain_run(name, case)
+    tolerances = catalogue.tolerances(catalogue.load(name))
 
-    outcome = run(program, ranks, *options, "--strict", "--output", "result.h5").succeeded()
+    _, result = spec_run(name, case, 1)
 
-    assert outcome.report["ranks"] == ranks
-    result = read_datasets("result.h5")
     assert result.keys() == expected.keys()
-    for dataset in expected:
-        assert_same_bits(result[dataset], expected[dataset])
+    for dataset, values in expected.items():
+        if dataset in tolerances:
+            slack = tolerances[dataset] * abs(values).max()
+            np.testing.assert_allclose(result[dataset], values, rtol=0, atol=slack)
+        else:
+            assert_same_bits(result[dataset], values)
+
+
+@pytest.mark.parametrize("ranks", [2, 3, 4, 7])
+@pytest.mark.parametrize(("name", "case"), CASES)
+def test_any_number_of_ranks_gives_the_bits_of_one(name, case, ranks):
+    _, expected = spec_run(name, case, 1)
+
+    report, result = spec_run(name, case, ranks)
+
+    assert report["ranks"] == ranks
+    assert result.keys() == expected.keys()
+    for dataset, values in expected.items():
+        assert_same_bits(result[dataset], values)
+    # A tiny case has fewer work-groups than there are ranks.
+    if case != "tiny":
+        assert all(rank["busy_seconds"] > 0 for rank in report["per_rank"])
 
 
 def test_the_example_runner_leaves_a_result_and_a_picture():

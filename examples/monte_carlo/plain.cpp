@@ -1,0 +1,45 @@
+// Monte Carlo options on one device, without dcl.
+#include "examples/support/plain.hpp"
+
+#include <cmath>
+
+#include "examples/support/adder.hpp"
+
+struct market {
+  float spot;
+  float strike;
+  float drift;
+  float spread;
+};
+
+int main(int argc, char** argv) {
+  return plain::run(argc, argv, "monte_carlo", [](plain::host& host) {
+    const int paths = host.integer("paths", 1 << 17);
+    const int steps = host.integer("steps", 16);
+    const int count = host.integer("strikes", 9);
+    const double spot = host.real("spot", 100);
+    const double years = host.real("years", 1);
+    const double volatility = host.real("volatility", 0.25);
+    const double rate = host.real("rate", 0.03);
+    const double dt = years / steps;
+    const auto drift = static_cast<float>((rate - volatility * volatility / 2) * dt);
+    const auto spread = static_cast<float>(volatility * std::sqrt(dt));
+
+    const plain::adder adder(host);
+    host.build_kernels();
+    const plain::kernel simulate = host.find_kernel("simulate");
+    const plain::buffer payoffs = host.allocate<double>({paths / 128});
+
+    host.start();
+    std::vector<double> strikes(count);
+    std::vector<double> prices(count);
+    for (int i = 0; i < count; ++i) {
+      strikes[i] = spot * (0.5 + (i + 0.5) / count);
+      const market given{static_cast<float>(spot), static_cast<float>(strikes[i]), drift, spread};
+      host.launch(simulate, {payoffs, given, steps, static_cast<std::uint32_t>(i)}, {paths}, {128});
+      prices[i] = std::exp(-rate * years) * adder.sum(payoffs) / paths;
+    }
+    host.store_values(strikes, "strike");
+    host.store_values(prices, "price");
+  });
+}
