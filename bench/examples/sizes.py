@@ -22,7 +22,7 @@ class Sizes:
 
 SIZES = {
     "backprop": Sizes(
-        cpu={"n": 1 << 18, "hidden": 64, "epochs": 30},
+        cpu={"n": 1 << 18, "hidden": 64, "epochs": 24},
         small={"n": 1 << 14},
         gpu={"n": 1 << 20, "hidden": 256, "epochs": 1000, "rate": 0.1},
     ),
@@ -39,76 +39,77 @@ SIZES = {
     ),
     # A sixteenth of the keys take fewer passes too.
     "bitonic": Sizes(
-        cpu={"bits": 23, "keep": 1024},
-        small={"bits": 19},
-        small_work=(19 * 20) / (23 * 24) / 16,
+        cpu={"bits": 22, "keep": 1024},
+        small={"bits": 18},
+        small_work=(18 * 19) / (22 * 23) / 16,
         gpu={"bits": 29, "keep": 1024},
     ),
     # Both CPU jobs take the same number of iterations.
     "cg": Sizes(
-        cpu={"n": 512**2, "tolerance": 0, "most_iterations": 500},
+        cpu={"n": 512**2, "tolerance": 0, "most_iterations": 120},
         small={"n": 128**2},
         gpu={"n": 1024**2},
     ),
     "hash_search": Sizes(
-        cpu={"count": 6, "batch": 1 << 21, "batches": 10},
+        cpu={"count": 6, "batch": 1 << 21, "batches": 16},
         small={"batch": 1 << 17},
         gpu={"count": 6, "batch": 1 << 28, "batches": 40},
     ),
     "heat": Sizes(
-        cpu={"n": 2048, "steps": 800},
+        cpu={"n": 2048, "steps": 1000},
         small={"n": 512},
         gpu={"n": 3072, "steps": 10000},
     ),
-    "histogram": Sizes(cpu={"n": 24576}, small={"n": 6144}, gpu={"n": 600000}),
+    "histogram": Sizes(cpu={"n": 14336}, small={"n": 3584}, gpu={"n": 600000}),
     "hotspot": Sizes(
-        cpu={"rows": 1536, "columns": 1536, "steps": 400},
+        cpu={"rows": 1536, "columns": 384, "steps": 240},
         small={"rows": 96},
         gpu={"rows": 2048, "columns": 2048, "steps": 20000},
     ),
     "kmeans": Sizes(
-        cpu={"n": 1 << 20, "k": 64, "rounds": 20},
+        cpu={"n": 1 << 20, "k": 64, "rounds": 15},
         small={"n": 1 << 16},
         gpu={"n": 1 << 20, "k": 256, "rounds": 1200},
     ),
     "lbm": Sizes(
-        cpu={"nx": 32, "ny": 32, "nz": 256, "steps": 200},
+        cpu={"nx": 32, "ny": 32, "nz": 256, "steps": 150},
         small={"nz": 16},
         gpu={"nx": 128, "ny": 128, "nz": 128, "steps": 3000},
     ),
     "lu": Sizes(
-        cpu={"n": 2016, "keep": 1},
-        small={"n": 800},
+        cpu={"n": 1296, "keep": 1},
+        small={"n": 512},
+        small_work=(512 / 1296) ** 3,
         gpu={"n": 14336, "keep": 1},
     ),
     "mandelbrot": Sizes(
-        cpu={"width": 1024, "height": 1024, "limit": 5000},
+        cpu={"width": 1024, "height": 1024, "limit": 6000},
         small={"width": 256, "height": 256},
         gpu={"width": 2048, "height": 2048, "limit": 1000000},
     ),
     # One product does too little work for each byte to outweigh its files on a GPU.
     "matmul": Sizes(
-        cpu={"m": 1536, "k": 1536, "n": 1536},
-        small={"m": 96},
+        cpu={"m": 1024, "k": 1024, "n": 640},
+        small={"m": 64},
         gpu={"m": 6144, "k": 6144, "n": 6144},
     ),
     "monte_carlo": Sizes(
-        cpu={"paths": 1 << 19, "steps": 16},
+        cpu={"paths": 1 << 19, "steps": 7},
         small={"paths": 1 << 15},
         gpu={"paths": 1 << 26, "steps": 128},
     ),
     "nbody": Sizes(
-        cpu={"n": 8192, "steps": 12},
+        cpu={"n": 8192, "steps": 10},
         small={"n": 2048},
         gpu={"n": 1 << 17, "steps": 40},
     ),
     "nearest": Sizes(
-        cpu={"m": 1 << 14, "n": 1 << 17},
+        cpu={"m": 20000, "n": 1 << 17},
         small={"n": 1 << 13},
         gpu={"m": 1 << 20, "n": 1 << 20},
     ),
     "stencil3d": Sizes(
-        cpu={"nx": 64, "ny": 64, "nz": 512, "steps": 400},
+        cpu={"nx": 64, "ny": 64, "nz": 512, "steps": 600},
         small={"nz": 32},
         gpu={"nx": 160, "ny": 160, "nz": 160, "steps": 12000},
     ),

@@ -2,7 +2,7 @@
 source "bfs.cl"
 
 param int n = 262144
-param int edges = 650000
+param int edges
 param int origin = 0
 param int most_levels = n
 

@@ -1,8 +1,8 @@
 # Conjugate gradients: solves A x = b for a sparse matrix, until the residual is small.
 source "cg.cl"
 
-param int n = 65536
-param int entries = 326656
+param int n
+param int entries
 param double tolerance = 1e-10
 param int most_iterations = 100000
 

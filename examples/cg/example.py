@@ -9,7 +9,7 @@ from examples.support.catalogue import Datasets, Figure, Parameters
 from examples.support.lattices import compressed_rows, squarest_shape
 from examples.support.pictures import show_grid
 
-INPUT_PARAMETERS = {"n": 65536}
+INPUT_PARAMETERS = {"n": 160**2}
 TEST_CASES = {"uneven": {"n": 41 * 47, "tolerance": 1e-10}}
 TOLERANCES = {"x": 1e-9, "iterations": 0.02}
 
