@@ -4,6 +4,7 @@
 #   bin/dcl        the command
 #   include/dcl/   the headers of a plan
 #   lib/dcl/       the archives that a plan links, and link_line.txt
+#   lib/dcl-precompiled/   the same headers, for the compiler that built dcl
 #   libexec/dcl/   dcl-devices
 
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
@@ -21,7 +22,29 @@ set_target_properties(dcl_link_line PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/record_link_line.sh
   CXX_LINKER_LAUNCHER "sh;${CMAKE_CURRENT_LIST_DIR}/record_link_line.sh;${PROJECT_BINARY_DIR}/lib/dcl")
 
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=gold DCL_HAS_GOLD)
+target_link_options(dcl_link_line PRIVATE $<$<BOOL:${DCL_HAS_GOLD}>:-fuse-ld=gold>)
+
 add_dependencies(dcl dcl_devices dcl_link_line)
+
+# Parsing the standard headers is half of a plan's compile time. GCC uses this file if it suits the
+# compiler and its flags, and any compiler otherwise goes on to the header itself.
+set(plan_flags -std=c++20 -O1 -ffp-contract=off)
+list(JOIN plan_flags " " plan_flags_text)
+target_compile_definitions(dcl PRIVATE "DCL_PLAN_FLAGS=\"${plan_flags_text}\"")
+set(precompiled ${PROJECT_BINARY_DIR}/lib/dcl-precompiled/dcl/plan.hpp.gch)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/dcl-precompiled/dcl)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  file(GLOB_RECURSE plan_headers ${PROJECT_SOURCE_DIR}/include/*.hpp)
+  add_custom_command(OUTPUT ${precompiled}
+    COMMAND ${CMAKE_CXX_COMPILER} ${plan_flags} -w -I ${PROJECT_SOURCE_DIR}/include
+      -x c++-header ${PROJECT_SOURCE_DIR}/include/dcl/plan.hpp -o ${precompiled}
+    DEPENDS ${plan_headers}
+    VERBATIM)
+  add_custom_target(dcl_precompiled DEPENDS ${precompiled})
+  add_dependencies(dcl dcl_precompiled)
+endif()
 
 # What find_package(dcl) gives, for a project that uses FetchContent instead.
 add_executable(dcl::dcl ALIAS dcl)

@@ -6,7 +6,8 @@ set_target_properties(dcl dcl_devices PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS dcl DESTINATION bin)
 install(TARGETS dcl_devices DESTINATION libexec/dcl)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/dcl DESTINATION include)
-install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/dcl DESTINATION lib)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/dcl ${PROJECT_BINARY_DIR}/lib/dcl-precompiled
+  DESTINATION lib)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION share/doc/dcl)
 
 include(CMakePackageConfigHelpers)

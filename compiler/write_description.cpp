@@ -56,7 +56,7 @@ dcl::job_description describe() {
     text +=
         fmt::format("  job.loads.push_back({{{{{}, {}}}, {}, {}, {}, {}, {}}});\n", load.where.line,
                     load.where.column, cpp_string(load.dataset), c_string(load.buffer),
-                    strings(load.extents), load.lanes, load.unconditional);
+                    strings(load.extents), cpp_type(load.element), load.unconditional);
   }
   for (const source_description& source : job.sources) {
     text += fmt::format("  job.sources.push_back({{{0},\n{1}{2},\n{1}{3}, {4}}});\n",

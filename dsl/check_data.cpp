@@ -160,7 +160,7 @@ void checker::check(const syntax::transfer& transfer, place where) {
   } else if (name) {
     const checked::symbol& buffer = result_.symbols[subject.index];
     result_.description.loads.push_back(
-        {where, *name, buffer.name, buffer.extent_parameters, buffer.of.lanes, conditions_ == 0});
+        {where, *name, buffer.name, buffer.extent_parameters, buffer.of, conditions_ == 0});
   }
   emit(where, checked::transfer{transfer.word.text, std::move(subject), held, std::move(dataset)});
 }

@@ -4,6 +4,7 @@
 
 #include <fstream>
 #include <set>
+#include <sstream>
 
 #include "core/errors.hpp"
 #include "jobs/command/files.hpp"
@@ -41,10 +42,13 @@ toolchain::toolchain()
       link_line_(read_link_line()) {}
 
 command_line toolchain::command(const fs::path& source, const fs::path& output) const {
-  command_line words{compiler_, "-I", headers_.parent_path(), source, "-o", output};
+  const fs::path precompiled = headers_.parent_path().parent_path() / "lib/dcl-precompiled";
+  command_line words{compiler_, "-I", precompiled, "-I", headers_.parent_path(),
+                     source,    "-o", output};
   words.insert(words.end(), link_line_.begin(), link_line_.end());
   // Last, so that they win over a site's flags: a spec's arithmetic must round alike everywhere.
-  words.insert(words.end(), {"-std=c++20", "-O1", "-ffp-contract=off"});
+  std::istringstream flags(DCL_PLAN_FLAGS);
+  for (std::string flag; flags >> flag;) words.push_back(flag);
   return words;
 }
 

@@ -1,5 +1,6 @@
 // The life of one rank of a built program.
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <csignal>
 
@@ -18,6 +19,20 @@ bool is_first_rank_by_environment() {
     if (const char* rank = std::getenv(variable)) return std::string_view(rank) == "0";
   }
   return true;
+}
+
+/// On a CPU, a kernel that strays outside what its rank holds takes the process down.
+void explain_crashes() {
+  for (const int crash : {SIGSEGV, SIGBUS}) {
+    std::signal(crash, [](int) {
+      constexpr std::string_view text =
+          "dcl: error: a rank touched memory that it does not hold\n"
+          "The usual cause is a kernel that goes outside a buffer, or outside its meta-function.\n";
+      staged_file::remove_drafts();
+      [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
+      std::_Exit(exit_code::run_failed);
+    });
+  }
 }
 
 void remove_drafts_when_stopped() {
@@ -43,6 +58,7 @@ public:
     session_.emplace(ranks_, job_, options_.settings, console_);
     // After the drivers have started, since they set handlers of their own.
     remove_drafts_when_stopped();
+    explain_crashes();
     const std::vector<run_figures> figures = gather_figures(ranks_, session_->run(plan));
     if (report_) report_->publish(report_json(job_, figures));
     if (!options_.quiet) console_.warn(closing_summary(figures));

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <cstring>
 #include <numeric>
 
 #include "core/errors.hpp"
 #include "core/messages.hpp"
+#include "runtime/devices/row_groups.hpp"
 
 namespace dcl {
 namespace {
@@ -18,9 +18,6 @@ cl::NDRange range_of(int dimensions, const triple& sizes) {
   if (dimensions == 1) return {at(0)};
   return dimensions == 2 ? cl::NDRange(at(0), at(1)) : cl::NDRange(at(0), at(1), at(2));
 }
-
-/// Narrower groups than this do not fill a CPU's vectors.
-constexpr int64_t least_width = 32;
 
 } // namespace
 
@@ -83,22 +80,15 @@ void device_kernel::run(const geometry& sizes, const group_box& groups) {
                     byte_size(static_cast<double>(device_.info().local_memory_bytes))));
   }
   if (sizes.has_local) return enqueue(sizes, groups, sizes.local);
-  if (device_.info().is_gpu) return enqueue(sizes, groups, std::nullopt);
 
-  // PoCL may answer an awkward number of rows with groups of 8 items, which are several times
-  // slower, and it compiles the kernel anew for each shape. Stretches of one row suit every part.
-  const span row = groups.along[0];
-  const int64_t widest = std::min(
-      {widest_group_, row.size(), groups.count() / (int64_t{4} * device_.info().compute_units)});
-  if (widest < least_width) return enqueue(sizes, groups, std::nullopt);
-  const auto even_width = static_cast<int64_t>(std::bit_floor(static_cast<std::uint64_t>(widest)));
-  const int64_t width = widest == row.size() ? widest : std::gcd(row.size(), even_width);
-  if (width >= least_width) return enqueue(sizes, groups, triple{width, 1, 1});
+  const row_groups chosen = groups_for(device_.info(), widest_group_, groups);
+  if (chosen.width == 0) return enqueue(sizes, groups, std::nullopt);
   group_box piece = groups;
-  piece.along[0].end -= row.size() % least_width;
-  enqueue(sizes, piece, triple{std::gcd(piece.along[0].size(), even_width), 1, 1});
-  piece.along[0] = {piece.along[0].end, row.end};
-  enqueue(sizes, piece, triple{1, 1, 1});
+  piece.along[0].end -= chosen.rest;
+  enqueue(sizes, piece, triple{chosen.width, 1, 1});
+  if (chosen.rest == 0) return;
+  piece.along[0] = {piece.along[0].end, groups.along[0].end};
+  enqueue(sizes, piece, triple{chosen.rest_width, 1, 1});
 }
 
 void device_kernel::enqueue(const geometry& sizes, const group_box& groups,

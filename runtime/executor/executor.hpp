@@ -6,8 +6,8 @@
 
 #include "runtime/devices/summary.hpp"
 #include "runtime/executor/roster.hpp"
-#include "runtime/executor/source.hpp"
 #include "runtime/planner/step.hpp"
+#include "runtime/regions/source.hpp"
 
 namespace dcl {
 

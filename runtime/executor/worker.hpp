@@ -6,8 +6,8 @@
 #include "runtime/devices/device_kernel.hpp"
 #include "runtime/devices/summariser.hpp"
 #include "runtime/devices/transit.hpp"
-#include "runtime/executor/source.hpp"
 #include "runtime/planner/capacity.hpp"
+#include "runtime/regions/source.hpp"
 
 namespace dcl {
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "dcl/plan/job.hpp"
-#include "runtime/executor/source.hpp"
 #include "runtime/regions/shape.hpp"
+#include "runtime/regions/source.hpp"
 
 namespace dcl {
 

@@ -54,9 +54,9 @@ std::unique_ptr<dataset> inputs::find(const std::string& name, const type* eleme
 
 std::optional<int64_t> inputs::extent_for(const load_description& load,
                                           std::size_t dimension) const {
-  const std::unique_ptr<dataset> found = find(load.dataset, nullptr);
+  const std::unique_ptr<dataset> found = find(load.dataset, &load.element);
   if (!found) return std::nullopt;
-  const int lanes = found->has_whole_elements ? 1 : load.lanes;
+  const int lanes = found->has_whole_elements ? 1 : load.element.lanes;
   const std::size_t rank = load.extents.size() + (lanes > 1 ? 1 : 0);
   if (found->extents.size() == rank) return found->extents[dimension];
   const shape extents = squeezed(found->extents);

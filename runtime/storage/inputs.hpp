@@ -4,7 +4,7 @@
 #include <map>
 
 #include "dcl/plan/description.hpp"
-#include "runtime/executor/source.hpp"
+#include "runtime/regions/source.hpp"
 #include "runtime/storage/dataset.hpp"
 
 namespace dcl {

@@ -1,7 +1,7 @@
 // Turns a dataset's items into a buffer's elements.
 #pragma once
 
-#include "runtime/executor/source.hpp"
+#include "runtime/regions/source.hpp"
 #include "runtime/storage/dataset.hpp"
 
 namespace dcl {

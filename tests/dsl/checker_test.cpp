@@ -244,7 +244,7 @@ TEST_CASE("The description lists what the job really does") {
   CHECK(job.loads[0].extents == std::vector<std::string>{"n", ""});
   CHECK(job.loads[0].unconditional);
   CHECK(job.loads[1].dataset == "p2");
-  CHECK(job.loads[1].lanes == 4);
+  CHECK(job.loads[1].element.lanes == 4);
   CHECK_FALSE(job.loads[1].unconditional);
   CHECK_FALSE(job.has_output);
   REQUIRE(job.kernels.size() == 1);

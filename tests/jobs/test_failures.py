@@ -2,10 +2,12 @@
 
 import math
 import re
+import select
+import subprocess
 from pathlib import Path
 
 import pytest
-from harness import build_text, execute, mpirun, read_datasets, run, write_datasets
+from harness import MPIRUN_ENVIRONMENT, build_text, environment, execute, mpirun, read_datasets, run, write_datasets
 from modes import CPU
 
 KERNELS = """
@@ -78,10 +80,24 @@ def test_prints_come_once_and_the_summary_only_if_wanted(program):
     assert run(program, 3, "--quiet").succeeded().stderr == ""
 
 
-def test_a_terminal_gets_a_progress_bar(program):
-    options = ["--set", "rounds=20000", "--set", "n=65536", *CPU]
-    stderr = run(program, 1, *options, env={"DCL_TERMINAL_COLUMNS": "80"}).succeeded().stderr
-    assert re.search(r"\[#* *\] \d+% after \d+ s", stderr)
+@pytest.mark.parametrize(
+    ("columns", "shown"), [("80", r"\r\[ +\] 0% after \d+ s"), ("0", r"dcl: 0% after \d+ s.*\n")]
+)
+def test_a_long_run_shows_progress_and_leaves_nothing_if_it_is_stopped(program, columns, shown):
+    command = ["mpirun", "-n", "2", program, "--set", "rounds=2000000000", "--set", "n=4096"]
+    env = environment(MPIRUN_ENVIRONMENT | {"DCL_TERMINAL_COLUMNS": columns})
+    with subprocess.Popen(command, env=env, stderr=subprocess.PIPE) as process:
+        has_output = select.select([process.stderr], [], [], 120)[0]
+        first = process.stderr.read1().decode() if has_output else ""
+        process.terminate()
+    assert re.match(shown, first)
+    assert list(Path().iterdir()) == []
+
+
+def test_a_kernel_that_strays_far_outside_its_buffer_is_explained():
+    kernels = "kernel void stray(global int* a) { a[1L << 44] = 1; }"
+    spec = 'source "job.cl" buffer int a[1] run { stray(a) over (1)  store a }'
+    run(build_text(spec, kernels), 2, *CPU).failed(1, "outside a buffer")
 
 
 def test_help_lists_the_parameters_once(program):

@@ -82,6 +82,17 @@ def test_a_part_sees_the_whole_launch_and_every_kind_of_argument(ranks, mode):
     assert_same_bits(result["distant"], 2**40 + np.arange(20))
 
 
+@pytest.mark.parametrize("width", [4099, 97, 640])
+def test_a_launch_with_no_local_size_runs_each_item_once(width):
+    kernels = """kernel void mark(global int* a) {
+      a[get_global_id(1) * get_global_size(0) + get_global_id(0)] += get_global_id(0) + 1; }"""
+    spec = """source "job.cl" param int n buffer int a[41, n]
+      kernel mark per item (x, y) { writes a[y, x] }
+      run { mark(a) over (n, 41)  store a }"""
+    run(build_text(spec, kernels), 2, "--set", f"n={width}").succeeded()
+    assert (read_datasets("job.h5")["a"] == np.arange(1, width + 1)).all()
+
+
 UNCUT_KERNELS = """
 kernel void count(global int* a) { a[get_global_id(0)] += get_global_id(0); }
 kernel void smear(global int* a) { if (get_global_id(0) == 0) a[0] += a[99]; }

@@ -1,5 +1,6 @@
 #include <catch2/catch.hpp>
 
+#include "runtime/devices/row_groups.hpp"
 #include "runtime/devices/sharing.hpp"
 #include "runtime/storage/boxes.hpp"
 #include "tests/runtime/dice.hpp"
@@ -32,14 +33,34 @@ TEST_CASE("ranks divide the cores that they were given together, and no core goe
   CHECK(share_cores(core_sets(3, {0, 1})) == core_sets(3));
 }
 
+TEST_CASE("work-groups divide their rows, fit the device, and are never needlessly narrow") {
+  for (const bool is_gpu : {false, true}) {
+    device_info on;
+    on.is_gpu = is_gpu;
+    for (int64_t row = 1; row < 9000; ++row) {
+      const row_groups chosen =
+          groups_for(on, 256, {{span{5, 5 + row}, span{0, 1000}, span{0, 1}}});
+      if (chosen.width == 0) continue;
+      REQUIRE(
+          (chosen.width >= 32 && chosen.width <= 256 && (row - chosen.rest) % chosen.width == 0));
+      REQUIRE(
+          (chosen.rest < row && chosen.rest % chosen.rest_width == 0 && chosen.rest_width <= 256));
+    }
+    CHECK(groups_for(on, 256, {{span{0, 4099}, span{0, 1000}, span{0, 1}}}).width >= 128);
+  }
+}
+
 TEST_CASE("the boxes of a region list its elements once, in ascending order") {
   for (unsigned seed = 0; seed < 1000; ++seed) {
     dice roll(seed);
     shape array(roll.between(1, 4));
     for (int64_t& extent : array) extent = roll.between(1, 6);
     const int64_t begin = roll.between(0, volume(array) - 1);
-    const int64_t stride = roll.one_in(3) ? roll.between(1, 9) : volume(array, roll.between(1, std::ssize(array)));
-    const region elements = region(span{begin, begin + roll.between(1, 8)}).repeated(stride, roll.between(1, 30)).clipped({0, volume(array)});
+    const int64_t stride =
+        roll.one_in(3) ? roll.between(1, 9) : volume(array, roll.between(1, std::ssize(array)));
+    const region elements = region(span{begin, begin + roll.between(1, 8)})
+                                .repeated(stride, roll.between(1, 30))
+                                .clipped({0, volume(array)});
 
     std::vector<int64_t> listed;
     for_each_box(blocks_of(elements), array, [&](const box& part) {

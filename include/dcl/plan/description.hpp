@@ -32,8 +32,7 @@ struct load_description {
   std::string buffer;
   /// For each dimension of the buffer, the parameter that alone is its extent, or "".
   std::vector<std::string> extents;
-  /// Of the buffer's element: a vector's dataset has one more dimension.
-  int lanes = 1;
+  type element;
   /// Whether every run reaches it, so that its dataset can be checked before the run.
   bool unconditional = true;
 };
