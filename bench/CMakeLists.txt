@@ -6,3 +6,6 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 dcl_add_executable(heat_by_hand heat/by_hand.cpp heat/slab.cpp)
 target_link_libraries(heat_by_hand PRIVATE MPI::MPI_C OpenCL::OpenCL PkgConfig::hwloc)
 target_compile_definitions(heat_by_hand PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+
+dcl_add_executable(planning_bench planning/planning.cpp)
+target_link_libraries(planning_bench PRIVATE dcl_planner)

@@ -2,26 +2,11 @@
 
 #include <set>
 
+#include "runtime/planner/no_inspection.hpp"
 #include "runtime/planner/planner.hpp"
 
 namespace dcl {
 namespace {
-
-class needs_data : public std::exception {};
-
-class no_inspection final : public inspection {
-  std::vector<index_contents> read_indices(const std::shared_ptr<const step>& /*bring*/,
-                                           buffer_id /*buffer*/,
-                                           const std::vector<region>& /*wanted*/) override {
-    throw needs_data();
-  }
-  std::vector<letter> deliver(const std::vector<letter>& /*letters*/) override {
-    throw needs_data();
-  }
-  std::vector<letter> publish(const std::vector<letter>& /*letters*/) override {
-    throw needs_data();
-  }
-};
 
 bool fits(const job_state& job, const std::vector<launch_request>& launches, memory_limits limits,
           int workers) {
@@ -73,7 +58,7 @@ capacity_advice fewest_workers(const job_state& job, const std::vector<launch_re
     (fits(job, launches, limits, middle) ? enough : too_few) = middle;
   }
   return {enough};
-} catch (const needs_data&) {
+} catch (const needs_inspection&) {
   return {std::nullopt, true};
 }
 

@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 
-#include "core/errors.hpp"
 #include "runtime/planner/capacity.hpp"
+#include "runtime/planner/no_inspection.hpp"
 #include "runtime/planner/overlap.hpp"
 #include "runtime/planner/planner.hpp"
 #include "tests/runtime/members.hpp"
@@ -13,26 +13,26 @@ namespace {
 const expr x = meta::id(0);
 const expr y = meta::id(1);
 
-class no_inspection final : public inspection {
-  std::vector<index_contents> read_indices(const std::shared_ptr<const step>& /*bring*/, buffer_id /*buffer*/,
-                                           const std::vector<region>& /*wanted*/) override {
-    throw internal_error("inspected");
-  }
-  std::vector<letter> deliver(const std::vector<letter>& /*letters*/) override { throw internal_error("inspected"); }
-  std::vector<letter> publish(const std::vector<letter>& /*letters*/) override { throw internal_error("inspected"); }
-};
-
 /// Pretends to be one worker of a team, in a job with two square buffers. Every kernel takes `src`,
 /// `dst` and an integer `k`.
 class one_rank {
 public:
   one_rank(int worker, const std::vector<int64_t>& weights, int64_t n)
-      : n(n), plans(std::make_shared<team>(weights), {worker_id{worker}}, nobody_), u(plans.add_buffer({n, n}, 4)), v(plans.add_buffer({n, n}, 4)) {}
-  one_rank(int worker, int workers, int64_t n) : one_rank(worker, std::vector<int64_t>(workers, 1), n) {}
+      : n(n),
+        plans(std::make_shared<team>(weights), {worker_id{worker}}, nobody_),
+        u(plans.add_buffer({n, n}, 4)),
+        v(plans.add_buffer({n, n}, 4)) {}
+  one_rank(int worker, int workers, int64_t n)
+      : one_rank(worker, std::vector<int64_t>(workers, 1), n) {}
 
   kernel_id kernel(const std::function<void(meta&)>& body) {
-    const kernel_description described{"k", 0,
-        {{"src", passing::global_pointer, {}}, {"dst", passing::global_pointer, {}}, {"k", passing::value, scalar_type(scalar::i64)}}, {}, {}};
+    const kernel_description described{"k",
+                                       0,
+                                       {{"src", passing::global_pointer, {}},
+                                        {"dst", passing::global_pointer, {}},
+                                        {"k", passing::value, scalar_type(scalar::i64)}},
+                                       {},
+                                       {}};
     meta recorded(described, per::item);
     body(recorded);
     return plans.add_kernel({"k", {"src", "dst", "k"}, recorded.finish(), true, 20});
@@ -47,9 +47,13 @@ public:
     });
   }
 
-  std::shared_ptr<const step> launch(kernel_id launched, buffer_id src, buffer_id dst, triple items, int64_t k = 0) {
+  std::shared_ptr<const step> launch(kernel_id launched, buffer_id src, buffer_id dst, triple items,
+                                     int64_t k = 0) {
     const std::size_t arguments = plans.state()[launched].function->arguments.size();
-    return plans.launch({launched, {2, items}, {src, dst, buffer_id::none}, std::vector<number>(arguments, k)}).back();
+    return plans
+        .launch(
+            {launched, {2, items}, {src, dst, buffer_id::none}, std::vector<number>(arguments, k)})
+        .back();
   }
 
   /// Runs from u to v and swaps, and returns the last step.
@@ -81,7 +85,8 @@ std::map<int, region> by_peer(const std::vector<message>& messages) {
 
 int64_t received(const step& planned) {
   int64_t count = 0;
-  for (const auto& [peer, elements] : by_peer(planned.tasks[0].inputs.receives)) count += elements.count();
+  for (const auto& [peer, elements] : by_peer(planned.tasks[0].inputs.receives))
+    count += elements.count();
   return count;
 }
 
@@ -92,8 +97,11 @@ TEST_CASE("rank 517 of 4096 exchanges one row with each neighbour, and holds its
   const auto last = me.iterate(me.stencil(), 3);
   const task& own = last->tasks[0];
   const int64_t first = 517 * 16;
-  CHECK(by_peer(own.inputs.receives) == std::map<int, region>{{516, me.rows(first - 1, first)}, {518, me.rows(first + 16, first + 17)}});
-  CHECK(by_peer(own.inputs.sends) == std::map<int, region>{{516, me.rows(first, first + 1)}, {518, me.rows(first + 15, first + 16)}});
+  CHECK(by_peer(own.inputs.receives) ==
+        std::map<int, region>{{516, me.rows(first - 1, first)},
+                              {518, me.rows(first + 16, first + 17)}});
+  CHECK(by_peer(own.inputs.sends) == std::map<int, region>{{516, me.rows(first, first + 1)},
+                                                           {518, me.rows(first + 15, first + 16)}});
   CHECK(own.spans[0].elements == me.rows(first - 1, first + 17).bounds());
   CHECK(own.spans[1].elements == me.rows(first, first + 16).bounds());
 }
@@ -102,7 +110,8 @@ TEST_CASE("a five-point stencil on a grid of parts is not sent its corners") {
   one_rank me(4, 9, 90);
   const auto last = me.iterate(me.stencil(1, {0, 1}), 2);
   std::map<int, int64_t> counts;
-  for (const auto& [peer, elements] : by_peer(last->tasks[0].inputs.receives)) counts[peer] = elements.count();
+  for (const auto& [peer, elements] : by_peer(last->tasks[0].inputs.receives))
+    counts[peer] = elements.count();
   CHECK(counts == std::map<int, int64_t>{{1, 30}, {3, 30}, {5, 30}, {7, 30}});
 }
 
@@ -155,7 +164,10 @@ TEST_CASE("the dimension that is cut is the one that counts rows, whichever id t
 TEST_CASE("a cut that makes two parts write one element is not used") {
   one_rank me(1, 4, 64);
   CHECK(me.iterate(me.kernel([](meta& m) { m.writes("dst", {0, x}); }), 1)->cut_dimensions <= 1);
-  const auto whole = me.iterate(me.kernel([](meta& m) { m.writes("dst", {meta::through(y, y + 1), meta::through(x, x + 1)}); }), 1);
+  const auto whole = me.iterate(me.kernel([](meta& m) {
+    m.writes("dst", {meta::through(y, y + 1), meta::through(x, x + 1)});
+  }),
+                                1);
   CHECK(whole->cut_dimensions == 0);
   CHECK(whole->uncut_reason == "two parts would write dst[16, 0]");
 }
@@ -207,10 +219,23 @@ TEST_CASE("the rows that feed a neighbour are the edges, and the rest is the int
 
 TEST_CASE("the fewest workers that hold a job count its halos") {
   one_rank me(0, 1, 1000);
-  const launch_request diffuse{me.stencil(), {2, {1000, 1000, 1}}, {me.u, me.v, buffer_id::none}, {}};
+  const launch_request diffuse{
+      me.stencil(), {2, {1000, 1000, 1}}, {me.u, me.v, buffer_id::none}, {}};
   const int64_t row = 4000;
   CHECK(fewest_workers(me.plans.state(), {diffuse}, {102 * row, INT64_MAX}).workers == 10);
   CHECK(fewest_workers(me.plans.state(), {diffuse}, {101 * row, INT64_MAX}).workers == 11);
-  const launch_request reads_all{me.kernel([](meta& m) { m.reads("src", {all}); }), diffuse.sizes, diffuse.buffers, {}};
+  const launch_request reads_all{
+      me.kernel([](meta& m) { m.reads("src", {all}); }), diffuse.sizes, diffuse.buffers, {}};
   CHECK_FALSE(fewest_workers(me.plans.state(), {reads_all}, {102 * row, INT64_MAX}).workers);
+}
+
+TEST_CASE("an element may not be both reduced and read in one launch") {
+  one_rank me(0, 2, 8);
+  const kernel_id mixed = me.kernel([](meta& m) {
+    m.at(3, 1).reads("src", {y, x});
+    m.at(4, 1).reduces(reduction::add, "dst", {2, 5});
+  });
+  CHECK_THROWS_WITH(
+      me.launch(mixed, me.u, me.u, {8, 8, 1}),
+      Catch::StartsWith("dst[2, 5] may be both reduced here and used by the clause on line 3"));
 }

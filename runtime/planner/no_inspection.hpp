@@ -1,0 +1,27 @@
+// For planning with no devices and no other ranks.
+#pragma once
+
+#include <exception>
+
+#include "runtime/planner/inspection.hpp"
+
+namespace dcl {
+
+/// Thrown for a launch whose accesses are not regular.
+class needs_inspection : public std::exception {};
+
+class no_inspection final : public inspection {
+  std::vector<index_contents> read_indices(const std::shared_ptr<const step>& /*bring*/,
+                                           buffer_id /*buffer*/,
+                                           const std::vector<region>& /*wanted*/) override {
+    throw needs_inspection();
+  }
+  std::vector<letter> deliver(const std::vector<letter>& /*letters*/) override {
+    throw needs_inspection();
+  }
+  std::vector<letter> publish(const std::vector<letter>& /*letters*/) override {
+    throw needs_inspection();
+  }
+};
+
+} // namespace dcl
