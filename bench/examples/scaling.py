@@ -25,6 +25,7 @@ import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -37,8 +38,8 @@ def usable_cores() -> list[int]:
 
     def is_second_thread(core: int) -> bool:
         siblings = Path(f"/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list")
-        first = siblings.read_text().replace("-", ",").split(",")[0] if siblings.exists() else core
-        return int(first) != core
+        listed = siblings.read_text() if siblings.exists() else str(core)
+        return int(listed.replace("-", ",").split(",")[0]) != core
 
     return sorted(os.sched_getaffinity(0), key=lambda core: (is_second_thread(core), core))
 
@@ -72,9 +73,12 @@ def cells(figures: Figures) -> list[str]:
     ]
 
 
+@dataclass(frozen=True)
 class Benchmark:
-    def __init__(self, given: argparse.Namespace, cores: list[int], scratch: str, cache: Path):
-        self.given, self.cores, self.scratch, self.cache = given, cores, scratch, cache
+    given: argparse.Namespace
+    cores: list[int]
+    scratch: str
+    cache: Path
 
     def warm_up(self, lane: int) -> None:
         """Runs a share of the small jobs. `measure` meets any failure again, and reports it."""

@@ -13,9 +13,9 @@ def make_input(parameters: Parameters) -> Datasets:
 
 
 def check(parameters: Parameters, given: Datasets, result: Datasets) -> None:
-    keys = np.arange(1 << parameters["bits"], dtype=np.uint32) + np.uint32(parameters["seed"])
+    keys = np.arange(1 << parameters["bits"], dtype=np.uint64) + parameters["seed"]
     for _ in range(3):
-        keys = (keys ^ keys >> 15) * np.uint32(0x9E3779B1)
+        keys = (keys ^ keys >> 15) * 0x9E3779B1 % 2**32
     np.testing.assert_array_equal(result["sorted"], np.sort(keys))
 
 

@@ -12,7 +12,7 @@ def make_input(parameters: Parameters) -> Datasets:
     n, k = parameters["n"], parameters["k"]
     random = np.random.default_rng(1)
     # The clouds lie near one plane, so that a picture of it tells them apart.
-    clouds, centres = random.random((2, k, 4), dtype=np.float32) * np.float32([1, 1, 0.1, 0.1])
+    clouds, centres = random.uniform(0, [1, 1, 0.1, 0.1], (2, k, 4)).astype(np.float32)
     scatter = 0.03 * random.standard_normal((n, 4), dtype=np.float32)
     return {"points": clouds[random.integers(k, size=n)] + scatter, "centres": centres}
 

@@ -20,7 +20,10 @@ kernel prepare per item (x, y, z) {
 }
 
 kernel stream_and_collide per item (x, y, z) {
-  for q in 0..<19 { reads from[q, wrap(z - cz[q]), wrap(y - cy[q]), wrap(x - cx[q])] }
+  # Without the condition, the launch's spare work-items would wrap round too.
+  if x < nx && y < ny {
+    for q in 0..<19 { reads from[q, wrap(z - cz[q]), wrap(y - cy[q]), wrap(x - cx[q])] }
+  }
   overwrites to[*, z, y, x]
 }
 

@@ -34,16 +34,16 @@ def run_example(name, ranks, **changes):
     return outcome.report, read_datasets("result.h5")
 
 
-def bytes_for_one_more(name, ranks, parameter):
-    few, more = (run_example(name, ranks, **{parameter: n})[0]["bytes_sent"] for n in (4, 5))
-    return more - few
+def bytes_for_one_more(name, ranks, parameter, **changes):
+    few, more = (run_example(name, ranks, **changes, **{parameter: n})[0] for n in (4, 5))
+    return more["bytes_sent"] - few["bytes_sent"]
 
 
 @pytest.mark.xdist_group("lbm")
 def test_only_five_populations_cross_each_face_of_a_slab_of_fluid():
-    case = catalogue.load("lbm").TEST_CASES["uneven"]
-    faces = 2 * 3
-    assert bytes_for_one_more("lbm", 3, "steps") == faces * 5 * case["nx"] * case["ny"] * 4
+    faces, cells_in_a_face = 2 * 3, 23 * 23
+    sent = bytes_for_one_more("lbm", 3, "steps", nx=23, ny=23, nz=23)
+    assert sent == faces * 5 * cells_in_a_face * 4
 
 
 @pytest.mark.xdist_group("cg")
