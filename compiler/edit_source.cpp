@@ -6,6 +6,7 @@
 
 #include "compiler/call_graph.hpp"
 #include "compiler/work_item_functions.hpp"
+#include "core/uncut_kernels.hpp"
 
 namespace dcl {
 namespace {
@@ -128,7 +129,8 @@ private:
 } // namespace
 
 std::string edit_for_parts(const std::string& text, const source_outline& source) {
-  return editor(text, source).edit();
+  return fmt::format("#ifdef {}\n{}\n#else\n{}\n#endif\n", uncut_macro, text,
+                     editor(text, source).edit());
 }
 
 } // namespace dcl

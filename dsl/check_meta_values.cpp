@@ -120,7 +120,9 @@ checked::term checker::pointed_value(const kernel_parameter& pointer, const expr
     if (holds_integers)
       return fault(where, "'{0}' is a pointer, and one number is needed here, such as {0}[0]",
                    pointer.name);
-    return fault(where, "a meta-function can read only integer buffers, and '{}' points to {}",
+    return fault(where,
+                 "a meta-function can read only integer buffers, and '{}' points to {}\n"
+                 "To use a lane or a field as an index, name a range that covers it, such as [*].",
                  pointer.name, pointer.of.name);
   }
   std::vector<term> indices;

@@ -46,7 +46,7 @@ SIZES = {
     ),
     # Both CPU jobs take the same number of iterations.
     "cg": Sizes(
-        cpu={"n": 512**2, "tolerance": 0, "most_iterations": 120},
+        cpu={"n": 512**2, "tolerance": 0, "most_iterations": 400},
         small={"n": 128**2},
         gpu={"n": 1024**2},
     ),
@@ -62,7 +62,7 @@ SIZES = {
     ),
     "histogram": Sizes(cpu={"n": 14336}, small={"n": 3584}, gpu={"n": 600000}),
     "hotspot": Sizes(
-        cpu={"rows": 1536, "columns": 384, "steps": 240},
+        cpu={"rows": 1536, "columns": 384, "steps": 720},
         small={"rows": 96},
         gpu={"rows": 2048, "columns": 2048, "steps": 20000},
     ),
@@ -72,14 +72,14 @@ SIZES = {
         gpu={"n": 1 << 20, "k": 256, "rounds": 1200},
     ),
     "lbm": Sizes(
-        cpu={"nx": 32, "ny": 32, "nz": 256, "steps": 150},
+        cpu={"nx": 32, "ny": 32, "nz": 256, "steps": 70},
         small={"nz": 16},
         gpu={"nx": 128, "ny": 128, "nz": 128, "steps": 3000},
     ),
     "lu": Sizes(
-        cpu={"n": 1296, "keep": 1},
-        small={"n": 512},
-        small_work=(512 / 1296) ** 3,
+        cpu={"n": 2576, "keep": 1},
+        small={"n": 1024},
+        small_work=(1024 / 2576) ** 3,
         gpu={"n": 14336, "keep": 1},
     ),
     "mandelbrot": Sizes(
@@ -89,8 +89,8 @@ SIZES = {
     ),
     # One product does too little work for each byte to outweigh its files on a GPU.
     "matmul": Sizes(
-        cpu={"m": 1024, "k": 1024, "n": 640},
-        small={"m": 64},
+        cpu={"m": 4096, "k": 1024, "n": 640},
+        small={"m": 256},
         gpu={"m": 6144, "k": 6144, "n": 6144},
     ),
     "monte_carlo": Sizes(

@@ -100,7 +100,7 @@ std::vector<device_info> find_devices() {
       if (info.is_gpu ? !is_listed : !has_cpu) found.push_back(std::move(info));
     }
   }
-  std::ranges::stable_partition(found, &device_info::is_gpu);
+  std::ranges::stable_sort(found, std::greater(), &device_info::is_gpu);
   return found;
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/errors.hpp"
 #include "core/messages.hpp"
+#include "core/uncut_kernels.hpp"
 #include "runtime/devices/row_groups.hpp"
 
 namespace dcl {
@@ -19,13 +20,20 @@ cl::NDRange range_of(int dimensions, const triple& sizes) {
   return dimensions == 2 ? cl::NDRange(at(0), at(1)) : cl::NDRange(at(0), at(1), at(2));
 }
 
+source_description uncut(source_description source) {
+  source.options += fmt::format(" -D{}", uncut_macro);
+  return source;
+}
+
 } // namespace
 
-device_kernel::device_kernel(device& on, const source_description& source,
-                             kernel_description described)
+device_kernel::device_kernel(device& on, source_description source, kernel_description described,
+                             bool is_alone)
     : device_(on),
+      source_(std::move(source)),
       described_(std::move(described)),
-      kernel_(on.kernel(source, described_.name)),
+      kernel_(on.kernel(is_alone ? uncut(source_) : source_, described_.name)),
+      is_edited_(kernel_.getInfo<CL_KERNEL_NUM_ARGS>() > parameters().size()),
       fixed_local_bytes_(kernel_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.handle())),
       local_bytes_(parameters().size()),
       widest_group_(std::min<int64_t>(
@@ -33,9 +41,20 @@ device_kernel::device_kernel(device& on, const source_description& source,
           static_cast<int64_t>(kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(on.handle())))) {
   std::size_t arguments = parameters().size();
   for (const kernel_parameter& parameter : parameters()) {
-    shift_argument_.push_back(parameter.passed == passing::global_pointer ? arguments++ : 0);
+    shift_argument_.push_back(
+        is_edited_ && parameter.passed == passing::global_pointer ? arguments++ : 0);
   }
   passed_.resize(arguments + 1);
+}
+
+device_kernel& device_kernel::variant_for(const geometry& sizes) {
+  if (is_edited_) return *this;
+  const bool is_one_piece =
+      sizes.has_local ||
+      groups_for(device_.info(), widest_group_, group_box::whole(sizes)).rest == 0;
+  if (is_one_piece && sizes.offset == triple{}) return *this;
+  if (!edited_) edited_ = std::make_unique<device_kernel>(device_, source_, described_, false);
+  return *edited_;
 }
 
 bool device_kernel::changes(std::size_t argument, const void* bytes, std::size_t size) {
@@ -103,7 +122,7 @@ void device_kernel::enqueue(const geometry& sizes, const group_box& groups,
     lanes[launch_lane::group_count + d] = sizes.groups(d);
     lanes[launch_lane::global_offset + d] = sizes.offset[d];
   }
-  pass(passed_.size() - 1, lanes.data(), sizeof lanes);
+  if (is_edited_) pass(passed_.size() - 1, lanes.data(), sizeof lanes);
   const cl_int code = device_.run(kernel_, range_of(sizes.dimensions, items),
                                   local ? range_of(sizes.dimensions, *local) : cl::NullRange);
   if (code != CL_SUCCESS) refuse(code, sizes);

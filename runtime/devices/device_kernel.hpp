@@ -9,7 +9,11 @@ namespace dcl {
 /// Only arguments that have changed are passed to the driver again.
 class device_kernel {
 public:
-  device_kernel(device& on, const source_description& source, kernel_description described);
+  /// `is_alone` promises whole launches, on buffers that are held whole.
+  device_kernel(device& on, source_description source, kernel_description described, bool is_alone);
+
+  /// The one to pass this launch's arguments to, and to run.
+  device_kernel& variant_for(const geometry& sizes);
 
   [[nodiscard]] const std::vector<kernel_parameter>& parameters() const {
     return described_.parameters;
@@ -29,8 +33,12 @@ private:
   [[noreturn]] void refuse(cl_int code, const geometry& sizes) const;
 
   device& device_;
+  source_description source_;
   kernel_description described_;
   cl::Kernel kernel_;
+  bool is_edited_;
+  /// Built when a launch needs the edits that this one lacks.
+  std::unique_ptr<device_kernel> edited_;
   /// For each global pointer, the argument that holds its shift.
   std::vector<std::size_t> shift_argument_;
   std::vector<std::vector<std::byte>> passed_;

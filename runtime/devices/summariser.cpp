@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/scalars.hpp"
 #include "runtime/devices/summary_kernels.hpp"
@@ -49,19 +50,25 @@ void summariser::add_run(const device_buffer& from, span run, summary& into) {
   const std::size_t width = deposits ? summary::sum_words : 2;
   read_back_.resize(width * (deposits ? std::min(groups, slots) : groups));
   const std::size_t bytes = read_back_.size() * sizeof(int64_t);
-  if (results_() == nullptr)
-    results_ =
-        device_.allocate(std::max(slots * summary::sum_words, 2 * most_groups_) * sizeof(int64_t));
+  if (results_() == nullptr) {
+    results_ = device_.allocate(2 * most_groups_ * sizeof(int64_t));
+    deposited_.resize(slots * summary::sum_words);
+    deposits_ = device_.allocate(deposited_.size() * sizeof(int64_t),
+                                 CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, deposited_.data());
+  }
+  const cl::Buffer& results = deposits ? deposits_ : results_;
 
   cl::Kernel& kernel = kernel_for(into);
   set_arguments(kernel, from.memory(),
                 static_cast<cl_long>(from.offset_of(run.begin) / from.element_bytes()),
-                cl_long{run.size()}, results_);
-  if (deposits)
-    check(device_.queue().enqueueFillBuffer(results_, cl_uint{0}, 0, bytes), "clearing a sum");
+                cl_long{run.size()}, results);
   check(device_.run(kernel, {groups * group_size_}, {group_size_}), "summing");
-  check(device_.queue().enqueueReadBuffer(results_, CL_TRUE, 0, bytes, read_back_.data()),
+  check(device_.queue().enqueueReadBuffer(results, CL_TRUE, 0, bytes, read_back_.data()),
         "running a kernel");
+  for (std::size_t at = 0; deposits && at < read_back_.size(); ++at) {
+    const auto total = static_cast<std::uint64_t>(read_back_[at]);
+    read_back_[at] = static_cast<int64_t>(total - std::exchange(deposited_[at], total));
+  }
 
   for (std::size_t at = width; at < read_back_.size() && into.wanted() == summary::kind::sum; ++at)
     read_back_[at % width] += read_back_[at];

@@ -24,6 +24,9 @@ private:
   std::size_t most_groups_;
   std::map<std::pair<scalar, bool>, cl::Kernel> kernels_;
   cl::Buffer results_;
+  /// Sums of reals are never cleared, which would cost a command. What one adds is the change.
+  cl::Buffer deposits_;
+  std::vector<std::uint64_t> deposited_;
   std::vector<int64_t> read_back_;
 };
 

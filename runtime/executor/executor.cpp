@@ -51,7 +51,8 @@ void executor::add_buffer(const type& element, int64_t elements) {
 void executor::add_kernel(const source_description& source, const kernel_description& described,
                           double operations) {
   operations_.push_back(operations);
-  for (const auto& on : workers_) on->kernels.emplace_back(on->hardware, source, described);
+  for (const auto& on : workers_)
+    on->kernels.emplace_back(on->hardware, source, described, roster_.workers->size() == 1);
 }
 
 executor::prepared_step& executor::prepare(const std::shared_ptr<const step>& planned) {
@@ -170,7 +171,7 @@ void executor::run(const command& current, const std::shared_ptr<const step>& ne
 
 void executor::set_arguments(worker& on, const command& current) {
   const launch_request& request = current.planned->launch.value();
-  device_kernel& launched = on.kernels[index_of(request.kernel)];
+  device_kernel& launched = on.kernels[index_of(request.kernel)].variant_for(request.sizes);
   const std::byte* value = current.arguments.data();
   for (std::size_t p = 0; p < request.buffers.size(); ++p) {
     const kernel_parameter& parameter = launched.parameters()[p];
@@ -195,7 +196,10 @@ void executor::launch(const step& planned, const schedule& order, bool interior)
     for (const group_box& groups :
          interior ? std::span(&pieces.interior, 1) : std::span(pieces.edges)) {
       if (!groups.empty())
-        workers_[w]->kernels[index_of(planned.launch->kernel)].run(planned.launch->sizes, groups);
+        workers_[w]
+            ->kernels[index_of(planned.launch->kernel)]
+            .variant_for(planned.launch->sizes)
+            .run(planned.launch->sizes, groups);
     }
     if (interior || workers_.size() > 1) workers_[w]->hardware.flush();
   }

@@ -25,6 +25,15 @@ bool assign(Value& result, number constant) {
   return true;
 }
 
+/// An element that was not fetched is one that no item reaches: another factor rules it out.
+std::optional<int64_t> element_at(const index_buffers& indices, int parameter, int64_t flat) {
+  const auto contents = indices.find(parameter);
+  if (contents == indices.end() || !contents->second.held.covers({flat, flat + 1}))
+    return std::nullopt;
+  const auto& [type, held, bytes] = contents->second;
+  return decode(type, &bytes[(flat - held.begin) * bytes_of(type)]).as_integer().value();
+}
+
 } // namespace
 
 shape extents_for(const shape& buffer, std::size_t indices) {
@@ -139,20 +148,46 @@ bool evaluator::compute_cast(const node& computed, value& result) {
   return true;
 }
 
-bool evaluator::compute_element(const node& computed, value& result) {
-  const shape& extents = launch_.shapes[computed.index];
-  int64_t flat = 0;
-  for (std::size_t d = 0; d < computed.operands.size(); ++d) {
-    const std::optional<number> index = constant_value(computed.operands[d]);
-    const int64_t extent = computed.operands.size() == 1 ? volume(extents) : extents[d];
-    if (!index || index->as_integer() < 0 || index->as_integer() >= extent) return false;
-    flat = flat * extent + index->as_integer().value();
+/// Empty also for a cell that lies outside the buffer, so that one is never walked.
+std::optional<affine> evaluator::flat_index(const node& element) {
+  const shape& extents = launch_.shapes[element.index];
+  std::optional<affine> flat;
+  for (std::size_t d = 0; d < element.operands.size(); ++d) {
+    const value* index = evaluate(element.operands[d]);
+    const int64_t extent = element.operands.size() == 1 ? volume(extents) : extents[d];
+    if (index == nullptr || !arithmetic_->less_or_equal(0, index->whole).value_or(false) ||
+        !arithmetic_->less_or_equal(index->whole, extent - 1).value_or(false)) {
+      return std::nullopt;
+    }
+    flat = d == 0 ? index->whole : arithmetic_->add_scaled(index->whole, extent, *flat);
+    if (!flat) break;
   }
-  // An element that was not fetched is one that no item reaches: another factor rules it out.
-  const auto contents = indices_.find(computed.index);
-  if (contents == indices_.end() || !contents->second.held.covers({flat, flat + 1})) return false;
-  const auto& [type, held, bytes] = contents->second;
-  return assign(result, decode(type, &bytes[(flat - held.begin) * bytes_of(type)]));
+  return flat;
+}
+
+bool evaluator::compute_element(const node& computed, value& result) {
+  const std::optional<affine> flat = flat_index(computed);
+  if (!flat) return false;
+  if (!flat->is_constant()) return arithmetic_->visit_each(flat->axes), false;
+  const std::optional<int64_t> read = element_at(indices_, computed.index, flat->constant);
+  if (read) result.whole = *read;
+  return read.has_value();
+}
+
+bool evaluator::list_elements(node_id id, std::vector<int64_t>& values) {
+  constexpr int64_t longest_list = 1 << 16;
+  if (nodes_[id].kind != node_kind::element) return false;
+  const std::optional<affine> flat = flat_index(nodes_[id]);
+  if (!flat || !std::has_single_bit(flat->axes)) return false;
+  const int axis = std::countr_zero(flat->axes);
+  if (cell_->extent[axis] > longest_list) return arithmetic_->halve(flat->axes), false;
+  values.clear();
+  for (int64_t i = 0; i < cell_->extent[axis]; ++i) {
+    const std::optional<int64_t> read =
+        element_at(indices_, nodes_[id].index, flat->constant + i * flat->slope[axis]);
+    if (read) values.push_back(*read);
+  }
+  return true;
 }
 
 } // namespace dcl

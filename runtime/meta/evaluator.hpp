@@ -17,6 +17,10 @@ public:
 
   std::optional<affine> integer_value(node_id id);
   std::optional<bool> truth(node_id id);
+  /// If the node reads an index buffer, along one axis of the cell at most, gives all its values at
+  /// once, which is several times faster than visiting each point.
+  bool list_elements(node_id id, std::vector<int64_t>& values);
+  [[nodiscard]] const node& operator[](node_id id) const { return nodes_[id]; }
 
 private:
   /// A real is only ever known as a constant.
@@ -31,6 +35,7 @@ private:
   bool compute_operation(const node& computed, value& result);
   bool compute_cast(const node& computed, value& result);
   bool compute_element(const node& computed, value& result);
+  std::optional<affine> flat_index(const node& element);
   bool take_over(node_id chosen, const node& computed, value& result);
   std::optional<number> constant_value(node_id id);
 

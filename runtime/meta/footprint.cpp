@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
+
 #include "core/errors.hpp"
 #include "runtime/meta/evaluator.hpp"
+#include "runtime/regions/blocks.hpp"
 #include "runtime/regions/region_builder.hpp"
 
 namespace dcl {
@@ -27,6 +31,7 @@ public:
     try {
       for (; stage < factor_.enclosures.size(); ++stage) {
         values_.enter(over, arithmetic);
+        if (walk_rows_together(over, stage) || arithmetic.needed) break;
         if (!passes(factor_.enclosures[stage], over, arithmetic)) break;
       }
       if (stage == factor_.enclosures.size()) {
@@ -37,6 +42,7 @@ public:
       // An implied read is listed even where `&&` or `?:` skips it. If it is not skipped, the
       // clause that uses it meets the same fault.
       if (access_.implied) return;
+      if (error.where) throw;
       error.where =
           stage < factor_.enclosures.size() ? factor_.enclosures[stage].where : access_.where;
       throw;
@@ -47,6 +53,7 @@ public:
   region_union elements;
   /// How often an element was named. If that is the number of elements, none was named twice.
   double mentions = 0;
+  std::optional<stray_index> stray;
 
 private:
   void refine(cell& over, std::size_t stage, refinement needed) {
@@ -68,6 +75,43 @@ private:
     if (taken == extent) return;
     over.narrow(needed.axis, taken, extent - taken);
     walk(over, stage);
+  }
+
+  /// For `for k in first[row]..<first[row + 1]` round indices that depend only on k, it does not
+  /// matter which row a k is from. The rows' ranges then join, usually into one.
+  bool walk_rows_together(const cell& over, std::size_t stage) {
+    const enclosure& loop = factor_.enclosures[stage];
+    if (loop.condition != no_node || stage + 1 < factor_.enclosures.size() ||
+        values_[loop.step].kind != node_kind::constant ||
+        !(values_[loop.step].constant == number(1)) ||
+        std::ranges::count(over.extent, 1) != most_axes - 1) {
+      return false;
+    }
+    for (const access_index& index : factor_.indices) {
+      for (const node_id end : {index.first, index.last}) {
+        if (end != no_node && (values_[end].variables & ~(variable_set{1} << loop.variable)) != 0)
+          return false;
+      }
+    }
+    std::vector<int64_t> firsts;
+    std::vector<int64_t> bounds;
+    if (!values_.list_elements(loop.first, firsts) || !values_.list_elements(loop.bound, bounds) ||
+        static_cast<double>(std::min(firsts.size(), bounds.size())) != over.volume()) {
+      return false;
+    }
+    region_union joined;
+    for (std::size_t row = 0; row < firsts.size(); ++row) {
+      const integer end = integer(bounds[row]) + loop.includes_bound;
+      if (end - firsts[row] > 0) joined.add(span{firsts[row], end.value()});
+    }
+    for_each_run(blocks_of(joined.finish()), [&](span run) {
+      cell values_of_k(static_cast<int>(over.variables.size()));
+      values_of_k.variables[loop.variable].set_slope(0, 1);
+      values_of_k.narrow(0, run.begin, run.size());
+      walk(values_of_k, stage + 1);
+    });
+    mentions = HUGE_VAL;
+    return true;
   }
 
   /// Whether the whole cell goes inside. A loop adds its axis.
@@ -101,28 +145,66 @@ private:
     return true;
   }
 
+  /// Whether it is an element of an index buffer, or counts up to one.
+  [[nodiscard]] bool comes_from_buffer(const access_index& index) const {
+    const node& single = values_[index.first];
+    if (index.last != no_node || single.kind != node_kind::variable)
+      return index.last == no_node && single.kind == node_kind::element;
+    return std::ranges::any_of(factor_.enclosures, [&](const enclosure& around) {
+      return around.condition == no_node && around.variable == single.index &&
+             values_[around.bound].kind == node_kind::element;
+    });
+  }
+
+  void note_if_stray(int64_t index, int64_t extent) {
+    if (!stray && (index < -1 || index >= extent))
+      stray = {access_.where, access_.parameter, index, extent};
+  }
+
+  bool collect_list() {
+    if (factor_.indices.size() != 1) return false;
+    const access_index& index = factor_.indices.front();
+    if (index.first == no_node || index.last != no_node || index.wraps ||
+        !values_.list_elements(index.first, listed_))
+      return false;
+    const int64_t extent = extents_[factor_.first_dimension];
+    for (const int64_t element : listed_) {
+      element >= 0 && element < extent ? elements.add(span{element, element + 1})
+                                       : note_if_stray(element, extent);
+    }
+    mentions = HUGE_VAL;
+    return true;
+  }
+
   /// An index's first and last value within the extent, or nothing.
-  std::optional<std::pair<affine, affine>> clipped(const access_index& index, int64_t extent,
-                                                   range_arithmetic& arithmetic) {
+  std::optional<std::pair<affine, affine>> clipped(const cell& over, const access_index& index,
+                                                   int64_t extent, range_arithmetic& arithmetic) {
     if (index.first == no_node) return std::pair(affine(0), affine(extent - 1));
     auto first = values_.integer_value(index.first);
     if (first && index.wraps) first = arithmetic.floor_remainder(*first, extent);
     auto last = first && index.last != no_node ? values_.integer_value(index.last) : first;
-    if (last) first = arithmetic.apply(operation::max, *first, 0);
     if (!first || !last) return std::nullopt;
+    const wide_int least = over.range_of(*first).first;
+    const wide_int most = over.range_of(*last).second;
+    if (least >= 0 && most < extent && index.last == no_node) return std::pair(*first, *last);
+    if (comes_from_buffer(index))
+      note_if_stray(static_cast<int64_t>(most >= extent ? most : least), extent);
+    first = arithmetic.apply(operation::max, *first, 0);
+    if (!first) return std::nullopt;
     last = arithmetic.apply(operation::min, *last, extent - 1);
     if (!last || !arithmetic.less_or_equal(*first, *last).value_or(false)) return std::nullopt;
     return std::pair(*first, *last);
   }
 
   void collect(const cell& over, range_arithmetic& arithmetic) {
+    if (collect_list() || arithmetic.needed) return;
     std::optional<affine> start = affine(0);
     std::optional<affine> more = affine(0);
     // A `*` between dimensions that share a variable: its stride and extent.
     std::vector<std::pair<int64_t, int64_t>> whole_extents;
     for (std::size_t i = 0; i < factor_.indices.size(); ++i) {
       const int64_t extent = extents_[factor_.first_dimension + i];
-      const auto ends = clipped(factor_.indices[i], extent, arithmetic);
+      const auto ends = clipped(over, factor_.indices[i], extent, arithmetic);
       if (!ends) return;
       start = arithmetic.add_scaled(ends->first, extent, *start);
       more = arithmetic.add_scaled(ends->second, -1, ends->first);
@@ -140,7 +222,7 @@ private:
                                       : joined_runs(over, arithmetic, *start, *more);
     if (!found) return;
     double named =
-        more->is_constant() ? over.volume() * static_cast<double>(more->constant + 1) : 1e300;
+        more->is_constant() ? over.volume() * static_cast<double>(more->constant + 1) : HUGE_VAL;
     for (const auto& [stride, times] : whole_extents) {
       found = found->repeated(stride, times);
       named *= static_cast<double>(times);
@@ -176,6 +258,7 @@ private:
   const shape& extents_;
   evaluator& values_;
   int64_t& cells_left_;
+  std::vector<int64_t> listed_;
 };
 
 cell cell_of(const launch_facts& launch, const group_box& groups, variable_set used) {
@@ -213,7 +296,8 @@ std::optional<footprint> footprint_of(const launch_facts& launch, const access& 
     }
     if (most_cells < 0) return std::nullopt;
     const region elements = walk.elements.finish();
-    if (elements.empty()) return footprint{};
+    if (!found.stray) found.stray = walk.stray;
+    if (elements.empty()) return footprint{{}, 0, walk.stray};
     if (walk.mentions == static_cast<double>(elements.count())) {
       found.separate_along |= part.variables & ((1U << id_count) - 1);
     }

@@ -7,11 +7,21 @@
 
 namespace dcl {
 
+/// An index that came from a buffer, and was dropped. Unlike a stencil's, it is probably a mistake.
+struct stray_index {
+  place where;
+  int parameter = 0;
+  int64_t index = 0;
+  int64_t extent = 0;
+};
+
 struct footprint {
   region elements;
   /// A bit for each dimension of the launch along which it is proven that no two groups share an
   /// element.
   unsigned separate_along = 0;
+  /// The first, other than -1, which is the usual padding.
+  std::optional<stray_index> stray{};
 };
 
 constexpr int64_t unlimited_cells = INT64_MAX;

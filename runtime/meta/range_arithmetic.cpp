@@ -195,6 +195,12 @@ range_arithmetic::result range_arithmetic::by_constant(operation applied, const 
 
 range_arithmetic::result range_arithmetic::apply(operation applied, const affine& a,
                                                  const affine& b) {
+  if (applied == operation::add || applied == operation::subtract) {
+    // Where it overflows, the general case names the values.
+    const wide_int sum = applied == operation::add ? wide_int{a.constant} + b.constant
+                                                   : wide_int{a.constant} - b.constant;
+    if ((a.axes | b.axes) == 0 && fits(sum)) return static_cast<int64_t>(sum);
+  }
   if ((a.axes | b.axes) == 0)
     return dcl::apply(applied, a.constant, b.constant).as_integer().value();
   switch (applied) {

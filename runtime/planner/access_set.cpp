@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
-#include "runtime/meta/footprint.hpp"
 
 namespace dcl {
 
@@ -30,9 +29,9 @@ access_set::access_set(std::shared_ptr<const launch_facts> launch, std::vector<i
   }
 }
 
-region access_set::of(const group_box& groups, const index_buffers& indices) const {
+footprint access_set::inspect(const group_box& groups, const index_buffers& indices) const {
   constexpr int64_t most_cells = int64_t{1} << 32;
-  region elements;
+  footprint all;
   for (const int index : accesses_) {
     const access& touched = launch_->function->accesses[index];
     const std::optional<footprint> found =
@@ -45,9 +44,10 @@ region access_set::of(const group_box& groups, const index_buffers& indices) con
               most_cells),
           touched.where);
     }
-    elements |= found->elements;
+    all.elements |= found->elements;
+    if (!all.stray) all.stray = found->stray;
   }
-  return elements;
+  return all;
 }
 
 } // namespace dcl

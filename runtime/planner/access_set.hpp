@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "runtime/meta/launch_facts.hpp"
+#include "runtime/meta/footprint.hpp"
 
 namespace dcl {
 
@@ -23,7 +23,8 @@ public:
   [[nodiscard]] bool separates(unsigned dimensions) const {
     return (dimensions & ~separate_along_) == 0;
   }
-  [[nodiscard]] region of(const group_box& groups, const index_buffers& indices = {}) const;
+  [[nodiscard]] region of(const group_box& groups) const { return inspect(groups, {}).elements; }
+  [[nodiscard]] footprint inspect(const group_box& groups, const index_buffers& indices) const;
 
   [[nodiscard]] const std::vector<int>& accesses() const { return accesses_; }
   [[nodiscard]] const access& first_access() const {

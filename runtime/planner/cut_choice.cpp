@@ -14,8 +14,8 @@ constexpr double cost_of_byte_moved = 1;
 constexpr double cost_of_byte_held = 0.25;
 /// Less work than this takes about as long as one message.
 constexpr double least_work_worth_moving = 1 << 14;
-/// Following the data may make the largest part this much larger at no charge. Imbalance is paid for
-/// in every later step and a move only once, so there is a limit, whatever the bytes.
+/// Following the data may make the largest part this much larger at no charge. Imbalance is paid
+/// for in every later step and a move only once, so there is a limit, whatever the bytes.
 constexpr double free_imbalance = 1.05;
 constexpr double most_imbalance = 1.2;
 
@@ -150,8 +150,8 @@ private:
     for (const int position : std::set{0, parts.positions() / 2, parts.positions() - 1}) {
       estimate one{work_at(parts, position)};
       add_data(one, parts.worker_at(position), parts.cover(position, position + 1));
-      worst = {std::max(worst.work, one.work), std::max(worst.cost, one.cost), std::max(worst.bytes_moved, one.bytes_moved),
-               worst.displaces || one.displaces};
+      worst = {std::max(worst.work, one.work), std::max(worst.cost, one.cost),
+               std::max(worst.bytes_moved, one.bytes_moved), worst.displaces || one.displaces};
     }
     worst.cost += worst.work;
     return {std::move(parts), worst};

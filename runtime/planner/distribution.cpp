@@ -26,8 +26,13 @@ void cut_distribution::find_among(int first, int end, const region& target,
   }
   const int middle = first + (end - first) / 2;
   for (const auto& [from, to] : {std::pair(first, middle), std::pair(middle, end)}) {
-    const group_box box = parts_.cover(from, to);
-    if (!box.empty()) find_among(from, to, to - from == 1 ? target : target & image_(box), found);
+    if (to - from == 1) {
+      find_among(from, to, target, found);
+      continue;
+    }
+    const auto [cover, is_new] = covers_.try_emplace({from, to});
+    if (is_new) cover->second = image_(parts_.cover(from, to));
+    find_among(from, to, target & cover->second, found);
   }
 }
 

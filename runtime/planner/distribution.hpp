@@ -47,6 +47,8 @@ private:
   region whole_;
   std::function<region(const group_box&)> image_;
   mutable regions_by_worker known_;
+  /// The images of ranges of parts that `find` has looked at.
+  mutable std::map<std::pair<int, int>, region> covers_;
 };
 
 /// Regions that were listed. If not known everywhere, a rank has its own workers' regions, and of

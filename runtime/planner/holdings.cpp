@@ -8,10 +8,13 @@ namespace {
 
 /// Bounds the work of planning one launch, in a loop whose launches never repeat.
 constexpr std::size_t most_holdings = 64;
+constexpr std::size_t most_copies = 24;
 
 template <typename Entry>
 void remove_from(std::vector<Entry>& entries, const region& elements) {
-  for (Entry& entry : entries) entry.live -= elements;
+  for (Entry& entry : entries) {
+    if (meet(entry.live, elements)) entry.live -= elements;
+  }
   std::erase_if(entries, [](const Entry& entry) { return entry.live.empty(); });
 }
 
@@ -22,6 +25,18 @@ void add_to(std::vector<holdings::holding>& entries,
     same->live |= elements;
   } else if (!elements.empty()) {
     entries.push_back({holders, elements});
+  }
+}
+
+/// Visits the launches that own some of `elements`, the newest first, until all are accounted for.
+template <typename Visit>
+void for_each_owner(const std::vector<holdings::holding>& owners, const region& elements,
+                    Visit visit) {
+  int64_t left = elements.count();
+  for (auto owner = owners.rbegin(); owner != owners.rend() && left > 0; ++owner) {
+    const region live = elements & owner->live;
+    if (!live.empty()) visit(*owner->holders, live);
+    left -= live.count();
   }
 }
 
@@ -55,7 +70,7 @@ void holdings::list_oldest_owners() {
 void holdings::add_copies(const std::shared_ptr<const distribution>& readers) {
   add_to(copies_, readers, readers->whole());
   // A copy that is forgotten is only sent again.
-  if (copies_.size() > most_holdings) copies_.erase(copies_.begin());
+  if (copies_.size() > most_copies) copies_.erase(copies_.begin());
 }
 
 void holdings::drop_copies(const region& elements) { remove_from(copies_, elements); }
@@ -69,22 +84,26 @@ source_slot holdings::add_source(const region& elements) {
 }
 
 region holdings::without_owner(region elements) const {
-  for (const holding& owner : owners_) elements -= owner.live;
+  // The newest are the likeliest to have them.
+  for (auto owner = owners_.rbegin(); owner != owners_.rend() && !elements.empty(); ++owner) {
+    if (meet(elements, owner->live)) elements -= owner->live;
+  }
   return elements;
 }
 
 region holdings::owned_by(worker_id worker, const region& within) const {
   region owned;
-  for (const holding& owner : owners_) {
-    const region live = within & owner.live;
-    if (!live.empty()) owned |= live & owner.holders->of(worker);
-  }
+  for_each_owner(owners_, within, [&](const distribution& writers, const region& live) {
+    owned |= live & writers.of(worker);
+  });
   return owned;
 }
 
 regions_by_worker holdings::owners_of(const region& elements) const {
   regions_by_worker found;
-  for (const holding& owner : owners_) owner.holders->find(elements & owner.live, found);
+  for_each_owner(owners_, elements, [&](const distribution& writers, const region& live) {
+    writers.find(live, found);
+  });
   return found;
 }
 

@@ -28,6 +28,8 @@ public:
   virtual std::vector<letter> deliver(const std::vector<letter>& letters) = 0;
   /// Returns every rank's letters, whoever they are addressed to.
   virtual std::vector<letter> publish(const std::vector<letter>& letters) = 0;
+  /// Shows the first rank's warning that is not empty.
+  virtual void warn(place where, const std::string& text) = 0;
 };
 
 } // namespace dcl

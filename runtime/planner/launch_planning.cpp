@@ -5,6 +5,16 @@
 #include "runtime/planner/cut_choice.hpp"
 
 namespace dcl {
+namespace {
+
+std::string warning_of(const stray_index& stray, const kernel_facts& kernel) {
+  return fmt::format(
+      "an index buffer gives {}, which is outside '{}', whose extent is {}\n"
+      "The index is dropped. Unless '{}' skips it too, the result is wrong.",
+      stray.index, kernel.parameter_names[stray.parameter], stray.extent, kernel.name);
+}
+
+} // namespace
 
 launch_planning::launch_planning(job_state& job, planner_memory& memory, inspection& others,
                                  const launch_request& request)
@@ -119,10 +129,14 @@ launch_planning::regions launch_planning::inspect(const access_set& set, const c
   read_indices(parts, levels);
 
   std::vector<inspection::letter> letters;
+  std::optional<stray_index> stray;
   for (std::size_t i = 0; i < job_.local.size(); ++i) {
-    letters.push_back(
-        {job_.local[i], job_.local[i], set.of(parts.part_of(job_.local[i]), indices_[i])});
+    footprint found = set.inspect(parts.part_of(job_.local[i]), indices_[i]);
+    letters.push_back({job_.local[i], job_.local[i], std::move(found.elements)});
+    if (!stray) stray = found.stray;
   }
+  others_.warn(stray.value_or(stray_index{}).where,
+               stray ? warning_of(*stray, job_[request_.kernel]) : "");
   if (to_all) letters = others_.publish(letters);
   regions_by_worker listed;
   region whole = to_all ? region() : set.whole();

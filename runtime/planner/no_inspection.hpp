@@ -22,6 +22,7 @@ class no_inspection final : public inspection {
   std::vector<letter> publish(const std::vector<letter>& /*letters*/) override {
     throw needs_inspection();
   }
+  void warn(place /*where*/, const std::string& /*text*/) override { throw needs_inspection(); }
 };
 
 } // namespace dcl

@@ -90,6 +90,28 @@ span common_bounds(const region& a, const region& b) {
   return {std::max(a.bounds().begin, b.bounds().begin), std::min(a.bounds().end, b.bounds().end)};
 }
 
+bool may_meet(const window& a, const window& b) {
+  const span both{std::max(a.begin, b.begin), std::min(a.end, b.end)};
+  for (const window* side : {&a, &b}) {
+    if (side->pattern && pattern_first_from(*side, both.begin) >= both.end) return false;
+  }
+  return !a.pattern || a.period != b.period || !common_bounds(*a.pattern, *b.pattern).empty();
+}
+
+/// False only if they share nothing. Most pairs that the planner tries do not, and this builds
+/// nothing.
+bool may_meet(const region& first, const region& second) {
+  const span both = common_bounds(first, second);
+  if (both.empty()) return false;
+  auto a = window_after(first, both.begin);
+  auto b = window_after(second, both.begin);
+  while (a != first.windows().end() && b != second.windows().end()) {
+    if (a->begin < b->end && b->begin < a->end && may_meet(*a, *b)) return true;
+    ++(a->end < b->end ? a : b);
+  }
+  return false;
+}
+
 } // namespace
 
 region operator|(const region& a, const region& b) {
@@ -99,11 +121,13 @@ region operator|(const region& a, const region& b) {
 }
 
 region operator&(const region& a, const region& b) {
+  if (!may_meet(a, b)) return {};
+  if (b.is_solid()) return a.clipped(b.bounds());
   return combine(a, b, common_bounds(a, b), {false, false, true});
 }
 
 region operator-(const region& a, const region& b) {
-  if (common_bounds(a, b).empty()) return a;
+  if (!may_meet(a, b)) return a;
   return combine(a, b, a.bounds(), {true, false, false});
 }
 

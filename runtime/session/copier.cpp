@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <numeric>
 
 namespace dcl {
@@ -116,7 +117,9 @@ void copier::copy(buffer_id target, const strided_slice& to, buffer_id origin,
 }
 
 buffer_id copier::compact(buffer_id origin, const strided_slice& from) {
-  const shape extents = from.axes.empty() ? shape{1} : from.extents();
+  // Sizes come in powers of two, so that slices of ever new sizes need few buffers.
+  const shape extents{
+      static_cast<int64_t>(std::bit_ceil(static_cast<std::uint64_t>(from.count())))};
   const type element = steps_[origin].element;
   const auto [spare, is_new] = spares_.try_emplace({element.name, extents});
   if (is_new)

@@ -15,7 +15,7 @@ public:
 
   /// The slices have as many elements, of one type. They may overlap.
   void copy(buffer_id target, const strided_slice& to, buffer_id origin, const strided_slice& from);
-  /// Copies a slice into a spare buffer of the slice's shape, which is valid until the next call.
+  /// Copies a slice to the start of a spare buffer, which is valid until the next call.
   buffer_id compact(buffer_id origin, const strided_slice& from);
 
 private:

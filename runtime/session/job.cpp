@@ -24,9 +24,10 @@ loop::~loop() {
 void loop::advance() {
   if (++done_ < count_) value_ = value_ + step_;
   double fraction = 0;
-  for (auto inner = owner_.loops_.rbegin(); inner != owner_.loops_.rend(); ++inner) {
-    fraction =
-        (static_cast<double>((*inner)->done_) + fraction) / static_cast<double>((*inner)->count_);
+  double weight = 1;
+  for (const loop* open : owner_.loops_) {
+    weight /= static_cast<double>(open->count_);
+    fraction += weight * static_cast<double>(open->done_);
   }
   owner_.steps_.fraction = fraction;
 }

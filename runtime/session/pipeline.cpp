@@ -2,6 +2,7 @@
 
 #include "core/errors.hpp"
 #include "runtime/executor/out_of_device_memory.hpp"
+#include "runtime/network/wire.hpp"
 #include "runtime/regions/blocks.hpp"
 #include "runtime/session/letters.hpp"
 #include "runtime/session/memory_advice.hpp"
@@ -54,6 +55,17 @@ public:
   std::vector<letter> publish(const std::vector<letter>& letters) override {
     steps_.drain();
     return publish_letters(ranks_, letters);
+  }
+
+  void warn(place where, const std::string& text) override {
+    steps_.drain();
+    std::string own;
+    put(own, where);
+    for (const std::string& theirs : ranks_.gather(own + text)) {
+      std::string_view wire = theirs;
+      const auto their_place = take<place>(wire);
+      if (!wire.empty()) return steps_.warn(their_place, std::string(wire));
+    }
   }
 
 private:

@@ -37,6 +37,8 @@ public:
   /// The place and the progress that what follows is reported with.
   place where;
   double fraction = -1;
+  /// Called on every rank alike.
+  std::function<void(place, const std::string&)> warn;
 
   /// Returns the launch's step, which lasts until the next call. `arguments` are as in `command`.
   const step& launch(const launch_request& request, const std::vector<std::byte>& arguments);

@@ -19,6 +19,7 @@ session::session(network& ranks, const job_description& described, const job_set
       executor_(ranks, choose_devices(ranks, settings.devices, settings.fixed_plan),
                 settings.tuning),
       steps_(ranks, executor_, listener) {
+  steps_.warn = [this](place where, const std::string& text) { warn(where, text); };
   const std::vector<roster::entry>& entries = executor_.workers().entries;
   const auto other = std::ranges::find_if(
       entries, [&](const roster::entry& e) { return e.model != entries.front().model; });
@@ -80,6 +81,12 @@ void session::start() {
     });
   }
   steps_.where = {};
+  for (const std::string& name : inputs_.names_not_among(described_.loads)) {
+    observer_.warn(
+        fmt::format("dcl: warning: --input {0}=...: no `load` in the spec names '{0}', unless one "
+                    "computes its name\n",
+                    name));
+  }
   if (described_.has_output) {
     std::vector<std::string> kept = inputs_.paths();
     kept.insert(kept.end(), settings_.other_files.begin(), settings_.other_files.end());
@@ -108,9 +115,12 @@ void session::report_uncut(kernel launched, const std::string& reason) {
   if (settings_.strict)
     throw input_error(fmt::format("'{}' cannot be cut, because {}", name, reason));
   if (!reported_uncut_.insert(launched).second) return;
-  observer_.warn(
-      message_at(described_.spec_path, described_.spec_text, steps_.where, "warning",
-                 fmt::format("'{}' runs whole on one device, because {}", name, reason)));
+  warn(steps_.where, fmt::format("'{}' runs whole on one device, because {}", name, reason));
+}
+
+void session::warn(place where, const std::string& text) {
+  if (!warned_at_.emplace(where.line, where.column).second) return;
+  observer_.warn(message_at(described_.spec_path, described_.spec_text, where, "warning", text));
 }
 
 strided_slice session::resolve(const slice& written) const {

@@ -34,6 +34,8 @@ private:
       const std::function<std::shared_ptr<const meta_function>(const kernel_description&)>&
           function);
   void start();
+  /// Once for each place.
+  void warn(place where, const std::string& text);
   void report_uncut(kernel launched, const std::string& reason);
   void write(const slice& from, const std::string& dataset, bool as_frame);
   void write(scalar type, number value, const std::string& dataset, bool as_frame);
@@ -63,6 +65,7 @@ private:
   std::vector<declared_kernel> declared_;
   std::deque<launcher> launchers_;
   std::set<kernel> reported_uncut_;
+  std::set<std::pair<int, int>> warned_at_;
 
   /// The loops under way, outermost first.
   std::vector<const loop*> loops_;

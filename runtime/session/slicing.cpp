@@ -17,8 +17,7 @@ shape strided_slice::extents() const {
 
 region strided_slice::elements() const {
   region all(span{first, first + 1});
-  for (auto along = axes.rbegin(); along != axes.rend(); ++along)
-    all = all.repeated(along->stride, along->count);
+  for (std::size_t a = axes.size(); a-- > 0;) all = all.repeated(axes[a].stride, axes[a].count);
   return all;
 }
 

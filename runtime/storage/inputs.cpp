@@ -43,6 +43,15 @@ std::vector<std::string> inputs::paths() const {
   return all;
 }
 
+std::vector<std::string> inputs::names_not_among(const std::vector<load_description>& loads) const {
+  std::map<std::string, std::string> unread = array_files_;
+  for (const load_description& load : loads) unread.erase(without_slash(load.dataset));
+  std::vector<std::string> names;
+  names.reserve(unread.size());
+  for (const auto& [name, path] : unread) names.push_back(name);
+  return names;
+}
+
 std::unique_ptr<dataset> inputs::find(const std::string& name, const type* element) const {
   if (const auto named = array_files_.find(without_slash(name)); named != array_files_.end())
     return open_array_file(named->second, element);
@@ -69,6 +78,7 @@ void inputs::report_missing(const std::string& name) const {
     throw input_error(
         fmt::format("there is no input to load '{}' from\nName a file with --input.", name));
   std::vector<std::string> names;
+  names.reserve(array_files_.size());
   for (const auto& [given, path] : array_files_) names.push_back(given);
   for (const std::string& path : hdf5_files_)
     std::ranges::move(list_hdf5_datasets(path), std::back_inserter(names));

@@ -15,6 +15,9 @@ public:
   explicit inputs(const std::vector<std::string>& options);
 
   [[nodiscard]] std::vector<std::string> paths() const;
+  /// The NAME of each NAME=FILE that none of these loads reads.
+  [[nodiscard]] std::vector<std::string> names_not_among(
+      const std::vector<load_description>& loads) const;
   /// The extent that a load's dataset gives one dimension of its buffer, if it is there and says.
   [[nodiscard]] std::optional<int64_t> extent_for(const load_description& load,
                                                   std::size_t dimension) const;

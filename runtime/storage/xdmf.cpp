@@ -40,16 +40,19 @@ std::string data_item(const std::string& file, const std::string& name, const st
         R"(<DataItem Format="HDF" NumberType="{}" Precision="{}" Dimensions="{}">{}:{}</DataItem>)",
         kind, bytes_of(type), extents, escaped(file), escaped(name));
   };
-  if (!data.frames) return in_file(spaced(one));
+  // ParaView misreads a field that has fewer dimensions than its grid.
+  const std::string on_grid = (data.extents.size() == 2 ? "1 " : "") + spaced(one);
+  if (!data.frames) return in_file(on_grid);
   return fmt::format(
-      R"(<DataItem ItemType="HyperSlab" Dimensions="{0}"><DataItem Format="XML" Dimensions="3 {1}">{2} {3} {4} 1 {0}</DataItem>{5}</DataItem>)",
+      R"(<DataItem ItemType="HyperSlab" Dimensions="{6}"><DataItem Format="XML" Dimensions="3 {1}">{2} {3} {4} 1 {0}</DataItem>{5}</DataItem>)",
       spaced(one), one.size() + 1, frame, spaced(shape(one.size(), 0)),
-      spaced(shape(one.size() + 1, 1)), in_file(fmt::format("{} {}", *data.frames, spaced(one))));
+      spaced(shape(one.size() + 1, 1)), in_file(fmt::format("{} {}", *data.frames, spaced(one))),
+      on_grid);
 }
 
 std::string grid(const std::string& file, const shape& extents, const named_datasets& fields,
                  std::optional<int64_t> frame) {
-  // A plane is a volume that is one point thick, which every reader puts in x and y.
+  // A plane is a volume that is one point thick, which keeps it in x and y.
   shape points = extents;
   points.insert(points.begin(), 3 - extents.size(), 1);
   std::string text =

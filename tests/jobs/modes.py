@@ -1,4 +1,4 @@
-"""Ways to run one job that take different paths through the runtime, and must give the same bits."""
+"""Ways to run a job that take different paths through the runtime, and give the same bits."""
 
 CPU = ("--devices", "cpu")
 

@@ -7,7 +7,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import MPIRUN_ENVIRONMENT, build_text, environment, execute, mpirun, read_datasets, run, write_datasets
+
+from harness import (
+    MPIRUN_ENVIRONMENT,
+    build_text,
+    environment,
+    execute,
+    mpirun,
+    read_datasets,
+    run,
+    write_datasets,
+)
 from modes import CPU
 
 KERNELS = """

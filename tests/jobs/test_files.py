@@ -7,6 +7,7 @@ import h5py
 import netCDF4
 import numpy as np
 import pytest
+
 from harness import assert_same_bits, build_text, read_datasets, run, write_datasets
 from modes import COPIED
 
@@ -152,9 +153,9 @@ run {
 }
 """
 
+PAIR = [("b", "u1"), ("a", "f8")]
 BODY = np.dtype(
-    [("mass", ">f4", 2), ("extra", "i8"), ("pair", [("b", "u1"), ("a", "f8")]), ("at", "f8", 3)]
-    + [("tag", "i4")]
+    [("mass", ">f4", 2), ("extra", "i8"), ("pair", PAIR), ("at", "f8", 3), ("tag", "i4")]
 )
 
 
@@ -228,4 +229,6 @@ def test_frames_slices_and_variables_are_stored(ranks, mode):
 
     series = ET.parse("job.xdmf").findall("Domain/Grid[@CollectionType='Temporal']/Grid")
     assert [grid.find("Time").get("Value") for grid in series] == ["0", "1", "2"]
+    for part in ("Topology", "Attribute/DataItem"):
+        assert series[1].find(part).get("Dimensions") == "1 9 14"
     assert series[1].find("Attribute//DataItem[@Format='HDF']").text == "job.h5:/a<&>"

@@ -1,9 +1,10 @@
 """Kernels see the whole launch, take every kind of argument, and say when they cannot be cut."""
 
 import numpy as np
-import one_device
 import pyopencl as cl
 import pytest
+
+import one_device
 from harness import assert_same_bits, build_text, read_datasets, run
 from modes import COPIED, CPU, OVERLAPPED
 
@@ -27,7 +28,8 @@ kernel void mirror(global const ulong4* restrict from, global float2* to, consta
   passed[item] = from[first + item].x % 1000;
   own[item] = weights[first + item] + t.shift;
   barrier(CLK_LOCAL_MEM_FENCE);
-  to[first + item] = t.scale * passed[7 - item] + own[7 - item] * bias.zw + (float)t.table[item % 3];
+  to[first + item] = t.scale * passed[7 - item] + own[7 - item] * bias.zw +
+                     (float)t.table[item % 3];
 }
 
 kernel void ramp(global int* weights) { weights[get_global_id(0)] = 3 * get_global_id(0); }
@@ -96,7 +98,9 @@ def test_a_launch_with_no_local_size_runs_each_item_once(width):
 UNCUT_KERNELS = """
 kernel void count(global int* a) { a[get_global_id(0)] += get_global_id(0); }
 kernel void smear(global int* a) { if (get_global_id(0) == 0) a[0] += a[99]; }
-kernel void bare(global const int* a, global int* b) { b[get_global_id(0)] = a[99 - get_global_id(0)]; }
+kernel void bare(global const int* a, global int* b) {
+  b[get_global_id(0)] = a[99 - get_global_id(0)];
+}
 """
 
 UNCUT = """source "job.cl"

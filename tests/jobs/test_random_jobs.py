@@ -4,6 +4,7 @@ import random
 
 import numpy as np
 import pytest
+
 from harness import assert_same_bits, build_text, read_datasets, run, write_datasets
 from modes import CPU, MODES
 
@@ -16,7 +17,9 @@ KERNELS = f"""
 #define X get_global_id(0)
 #define Y get_global_id(1)
 #define FROM_TO global const uint* from, global uint* to
-kernel void stride(FROM_TO, int a, int da, int b, int db) {{ to[b + db * ID] += 3 * from[a + da * ID]; }}
+kernel void stride(FROM_TO, int a, int da, int b, int db) {{
+  to[b + db * ID] += 3 * from[a + da * ID];
+}}
 kernel void roll(FROM_TO, int dy, int dx) {{
   to[Y * N + X] = from[Y * N + X] + 5 * from[(Y + N + dy) % N * N + (X + N + dx) % N];
 }}
@@ -37,7 +40,9 @@ let N = {N}
 buffer uint a[N, N], b[N, N], c[N, N]
 buffer int order[N * N]
 kernel stride per item (i) {{ reads from[a + da * i]  writes to[b + db * i] }}
-kernel roll per item (x, y) {{ reads from[y, x], from[wrap(y + dy), wrap(x + dx)]  overwrites to[y, x] }}
+kernel roll per item (x, y) {{
+  reads from[y, x], from[wrap(y + dy), wrap(x + dx)]  overwrites to[y, x]
+}}
 kernel lower per item (x, y) {{ if x <= y {{ reads from[x, y]  overwrites to[y, x] }}  split x, y }}
 kernel pairs per item (i) {{ if (i ^ j) > i {{ writes a[i], a[i ^ j] }} }}
 kernel tally per item (i) {{ reads from[i]  reduces(+) to[0..<bins] }}
@@ -127,7 +132,10 @@ class Model:
                 (f"peak({p}, {q}, order)", lambda a, b, o: np.maximum.at(b, o[i] // 2, a[i])),
                 (f"gather({p}, {q}, order)", lambda a, b, o: np.put(b, i, b[i] ^ a[o[o[i]]])),
                 (f"place({p}, {q}, order)", lambda a, b, o: np.put(b, o[i], a[i] + 7)),
-                (f"sow({p}, {q}, order)", lambda a, b, o: np.add.at(b, o[i], a[i] * (a[i] % 3 > 0))),
+                (
+                    f"sow({p}, {q}, order)",
+                    lambda a, b, o: np.add.at(b, o[i], a[i] * (a[i] % 3 > 0)),
+                ),
                 (f"squares({p}, {q})", lambda a, b, _: np.put(b, i, a[i * i % CELLS] + 2)),
             ]
         )
@@ -146,11 +154,21 @@ class Model:
         values = " ".join(f"{{{f}({q}[{to}])}}" for f in ("sum", "min", "max"))
         return self.roll.choice(
             [
-                (f"{q}[{to}] = {p}[{origin}]", lambda: self.flat(q).put(target, self.flat(p)[source])),
-                (f"{q}[{to}] = {q}[{origin}]", lambda: self.flat(q).put(target, self.flat(q)[source])),
+                (
+                    f"{q}[{to}] = {p}[{origin}]",
+                    lambda: self.flat(q).put(target, self.flat(p)[source]),
+                ),
+                (
+                    f"{q}[{to}] = {q}[{origin}]",
+                    lambda: self.flat(q).put(target, self.flat(q)[source]),
+                ),
                 (f"{q}[{to}] = {value}", lambda: self.flat(q).put(target, value)),
-                (f"{q}[i in 0..{i} by 3] = i * {value}",
-                 lambda: self.flat(q).put(np.arange(0, i + 1, 3), np.arange(0, i + 1, 3) * value)),
+                (
+                    f"{q}[i in 0..{i} by 3] = i * {value}",
+                    lambda: self.flat(q).put(
+                        np.arange(0, i + 1, 3), np.arange(0, i + 1, 3) * value
+                    ),
+                ),
                 (f'print "{values} {{{p}[{i}]}}"', summed),
             ]
         )
@@ -163,7 +181,10 @@ class Model:
                 swap,
                 swap,
                 (f'load {p} as "a"', lambda: arrays.update({p: self.given["a"].copy()})),
-                ("order[*] = order[N*N-1..0 by -1]", lambda: arrays.update(order=arrays["order"][::-1])),
+                (
+                    "order[*] = order[N*N-1..0 by -1]",
+                    lambda: arrays.update(order=arrays["order"][::-1]),
+                ),
             ]
         )
 
@@ -176,7 +197,7 @@ def test_a_random_job_matches_the_model(seed):
         text, effect = model.statement()
         lines.append(text)
         effect()
-        # Stores keep a fault from being overwritten unseen, but a run between two is looked ahead in.
+        # Stores catch a fault before it is overwritten. Between them, the planner can run ahead.
         if number % 6 == 5:
             lines += [f'store {name} as "{number}/{name}"' for name in "abc"]
             expected |= {f"{number}/{name}": model.arrays[name].copy() for name in "abc"}

@@ -4,8 +4,9 @@ import random
 from dataclasses import dataclass
 
 import numpy as np
-import one_device
 import pytest
+
+import one_device
 from harness import assert_same_bits, build_text, read_datasets, run, set_options, write_datasets
 from modes import CPU, MODES
 
@@ -114,7 +115,9 @@ def test_random_stencils_match_one_device(seed):
     for stencil in STENCILS:
         a = given[f"{stencil.name}_a"]
         b = np.zeros_like(a)
-        over = [-(-sizes[f"n{x}"] // n) * n for x, n in zip(stencil.ids, stencil.local, strict=True)]
+        over = [
+            -(-sizes[f"n{x}"] // n) * n for x, n in zip(stencil.ids, stencil.local, strict=True)
+        ]
         for _ in range(steps):
             arguments = [a, b, *map(np.int32, sizes.values())]
             one_device.launch(KERNELS, stencil.name, arguments, over, stencil.local)

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+
 from harness import build_text, read_datasets, run, write_datasets
 from modes import COPIED
 
@@ -34,7 +35,9 @@ def cases():
         "double": doubles,
         "float": [roll.random(N), roll.normal(size=N) * 2.0 ** roll.integers(-149, 120, N)],
         "half": [roll.normal(size=N)],
-        "long": [np.resize([2**63 - 1, 2**63 - 1, -(2**63), -(2**63) + 5], N - 3).tolist() + [0] * 3],
+        "long": [
+            np.resize([2**63 - 1, 2**63 - 1, -(2**63), -(2**63) + 5], N - 3).tolist() + [0] * 3
+        ],
         "uchar": [roll.integers(3, 256, N)],
     }
 

@@ -5,8 +5,9 @@ import shlex
 from pathlib import Path
 
 import numpy as np
-import one_device
 import pytest
+
+import one_device
 from harness import (
     MPIRUN_ENVIRONMENT,
     ROOT,

@@ -12,7 +12,8 @@ public:
   explicit dice(unsigned seed) : engine_(seed) {}
 
   std::int64_t between(std::int64_t least, std::int64_t most) {
-    return least + static_cast<std::int64_t>(engine_() % static_cast<std::uint64_t>(most - least + 1));
+    return least +
+           static_cast<std::int64_t>(engine_() % static_cast<std::uint64_t>(most - least + 1));
   }
   bool one_in(int chances) { return between(1, chances) == 1; }
   template <typename Value>

@@ -20,7 +20,8 @@ twin random_twin(dice& roll, int depth) {
   if (depth == 0) {
     const int64_t begin = roll.between(-20, 60);
     made.held = span{begin, begin + roll.between(0, roll.one_in(4) ? 150 : 4)};
-    for (int64_t i = begin; i < made.held.bounds().end && !made.held.empty(); ++i) made.plain.insert(i);
+    for (int64_t i = begin; i < made.held.bounds().end && !made.held.empty(); ++i)
+      made.plain.insert(i);
     return made;
   }
   const twin a = random_twin(roll, depth - 1);
@@ -62,7 +63,8 @@ TEST_CASE("random regions have the members that plain sets have") {
     REQUIRE(members(made.held) == made.plain);
     REQUIRE(made.held.count() == std::ssize(made.plain));
     REQUIRE(made.held.count_below(at) == std::distance(made.plain.begin(), from));
-    REQUIRE(members(made.held.clipped({at, at + 77})) == std::set(from, made.plain.lower_bound(at + 77)));
+    REQUIRE(members(made.held.clipped({at, at + 77})) ==
+            std::set(from, made.plain.lower_bound(at + 77)));
     if (from == made.plain.end()) continue;
     REQUIRE(made.held.bounds() == span{*made.plain.begin(), *made.plain.rbegin() + 1});
     REQUIRE(made.held.first_from(at) == *from);

@@ -1,0 +1,79 @@
+"""Indices that are read from buffers."""
+
+import numpy as np
+import pytest
+
+from harness import build_text, read_datasets, run, write_datasets
+
+N = 400
+
+KERNELS = """
+kernel void add_up(global const int* first, global const int* columns, global const uint* x,
+                   global uint* y, int n, int entries) {
+  uint total = 1;
+  for (int k = first[get_global_id(0)]; k < min(first[get_global_id(0) + 1], entries); ++k) {
+    if (columns[k] >= 0 && columns[k] < n) total += x[columns[k]];
+  }
+  y[get_global_id(0)] = total;
+}
+"""
+
+SPEC = f"""source "job.cl"
+let n = {N}
+param int entries
+buffer int first[n + 1], columns[entries]
+buffer uint x[n], y[n]
+kernel add_up per item (row) {{
+  for k in first[row]..<first[row + 1] {{ reads x[columns[k]] }}
+  overwrites y[row]
+}}
+run {{
+  load first  load columns
+  for step in 0..<30 {{ add_up(first, columns, x, y, n, entries) over (n) local (4)  swap x, y }}
+  store x
+}}
+"""
+
+
+def solve(first, columns, ranks, *options):
+    write_datasets("in.h5", first=first, columns=columns)
+    options = ("--input", "in.h5", "--fixed-plan", "--quiet", *options)
+    outcome = run(build_text(SPEC, KERNELS), ranks, *options).succeeded()
+    rows = [part[(part >= 0) & (part < N)] for part in np.split(columns, first[1:-1])]
+    x = np.zeros(N, np.uint32)
+    for _ in range(30):
+        x = np.uint64([1 + x[row].sum(dtype=np.uint64) for row in rows]).astype(np.uint32)
+    assert np.array_equal(read_datasets("job.h5")["x"], x)
+    return outcome, rows
+
+
+@pytest.fixture
+def matrix():
+    roll = np.random.default_rng(4)
+    first = np.concatenate([[0], np.cumsum(roll.integers(0, 4, N))])
+    return first, roll.integers(-1, N, first[-1])
+
+
+def test_a_sparse_product_receives_only_the_entries_that_its_rows_name(matrix):
+    outcome, rows = solve(*matrix, 4)
+    share = N // 4
+    named = [set(np.concatenate(rows[r * share : (r + 1) * share])) for r in range(4)]
+    foreign = sum(column // share != r for r in range(4) for column in named[r])
+    # The first step reads zeros, which every rank has.
+    assert outcome.report["bytes_sent"] == 29 * 4 * foreign
+    assert outcome.report["launches_planned"] <= 6
+    assert outcome.stderr == ""
+
+
+@pytest.mark.parametrize(("array", "value"), [(1, N), (1, -7), (0, 2_000_000_000)])
+def test_an_index_outside_its_target_is_dropped_with_one_warning(matrix, array, value):
+    matrix[array][-1] = value
+    stderr = solve(*matrix, 3)[0].stderr
+    assert stderr.count("warning:") == 1
+    assert "job.dcl:7:" in stderr
+    assert (f"gives {value}, which is outside 'x'" if array else "outside 'columns'") in stderr
+
+
+def test_a_named_input_that_nothing_loads_is_pointed_out(matrix):
+    np.save("first.npy", matrix[0])
+    assert "names 'First'" in solve(*matrix, 1, "--input", "First=first.npy")[0].stderr
