@@ -20,7 +20,8 @@ target_link_libraries(dcl_planner PUBLIC dcl_core PRIVATE Boost::headers)
 dcl_add_library(dcl_runtime
   devices/cores.cpp devices/device.cpp devices/device_buffer.cpp devices/device_info.cpp
   devices/device_kernel.cpp devices/driver_settings.cpp devices/host_pages.cpp
-  devices/row_groups.cpp devices/sharing.cpp devices/summariser.cpp devices/summary.cpp devices/transit.cpp
+  devices/launch_timer.cpp devices/row_groups.cpp devices/sharing.cpp
+  devices/summariser.cpp devices/summary.cpp devices/transit.cpp
   network/failure_channel.cpp network/network.cpp
   storage/array_file.cpp storage/boxes.cpp storage/hdf5.cpp storage/hdf5_dataset.cpp
   storage/inputs.cpp storage/loaded_source.cpp storage/output.cpp storage/staged_file.cpp

@@ -5,18 +5,27 @@
 #include <chrono>
 
 #include "core/errors.hpp"
+#include "runtime/devices/pocl.hpp"
 
 namespace dcl {
 
 device::device(device_info described) : info_(std::move(described)) {
   cl_int code = CL_SUCCESS;
-  context_ = cl::Context(handle(), nullptr, nullptr, nullptr, &code);
+  std::vector<cl::Device> members{handle()};
+  if (const cl::Device twin = info_.works_in_host_memory ? inline_twin_of(handle()) : cl::Device();
+      twin() != nullptr)
+    members.push_back(twin);
+  context_ = cl::Context(members, nullptr, nullptr, nullptr, &code);
   check(code, "opening the device");
   for (const lane which : {lane::main, lane::side}) {
     queues_[static_cast<int>(which)] = cl::CommandQueue(
         context_, handle(), which == lane::main ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
     check(code, "making a queue");
   }
+  if (members.size() == 1) return;
+  inline_queue_ = cl::CommandQueue(context_, members.back(), CL_QUEUE_PROFILING_ENABLE, &code);
+  check(code, "making a queue");
+  timer_ = launch_timer(true);
 }
 
 const cl::Program& device::program(const source_description& source) {
@@ -60,36 +69,19 @@ cl::Buffer device::allocate(std::size_t bytes, cl_mem_flags flags, void* host) c
 
 cl_int device::run(const cl::Kernel& launched, const cl::NDRange& global,
                    const cl::NDRange& local) {
-  std::size_t key = std::hash<cl_kernel>()(launched());
-  for (std::size_t d = 0; d < global.dimensions(); ++d) key = key * 1000003 + global.get()[d];
-  timing& last = timings_[key % timings_.size()];
-  if (last.key == key && last.untimed_left > 0) {
-    --last.untimed_left;
-    busy_seconds_ += last.seconds;
-    return queue().enqueueNDRangeKernel(launched, cl::NullRange, global, local);
-  }
-  if (timed_begun_ - timed_ended_ == timed_.size()) collect_oldest_timing();
-  timed_launch& next = timed_[timed_begun_ % timed_.size()];
+  double items = 1;
+  for (std::size_t d = 0; d < global.dimensions(); ++d)
+    items *= static_cast<double>(global.get()[d]);
+  launch_timer::kind& kind = timer_.kind_of(launched, items);
+  const bool runs_inline = kind.runs_inline;
+  if (runs_inline) check(queue().finish(), "running a kernel");
+  const cl::CommandQueue& on = runs_inline ? inline_queue_ : queue();
+  cl::Event* timed = timer_.count(kind, items);
   const cl_int code =
-      queue().enqueueNDRangeKernel(launched, cl::NullRange, global, local, nullptr, &next.event);
+      on.enqueueNDRangeKernel(launched, cl::NullRange, global, local, nullptr, timed);
   if (code != CL_SUCCESS) return code;
-  next.key = key;
-  ++timed_begun_;
-  constexpr double long_launch = 100e-6;
-  if (last.key == key && last.seconds < long_launch) last.untimed_left = 31;
-  return queue().flush();
-}
-
-void device::collect_oldest_timing() {
-  timed_launch& oldest = timed_[timed_ended_++ % timed_.size()];
-  check(oldest.event.wait(), "running a kernel");
-  const double seconds =
-      1e-9 * static_cast<double>(oldest.event.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
-                                 oldest.event.getProfilingInfo<CL_PROFILING_COMMAND_START>());
-  busy_seconds_ += seconds;
-  timing& last = timings_[oldest.key % timings_.size()];
-  last = {oldest.key, seconds, last.key == oldest.key ? last.untimed_left : 0};
-  oldest.event = cl::Event();
+  if (runs_inline) return on.finish();
+  return timed != nullptr ? on.flush() : CL_SUCCESS;
 }
 
 void device::mark() {
@@ -100,7 +92,7 @@ void device::wait_for_mark() { check(mark_.wait(), "running a kernel"); }
 
 void device::finish(lane which) {
   check(queue(which).finish(), which == lane::main ? "running a kernel" : "copying a halo");
-  while (which == lane::main && timed_ended_ < timed_begun_) collect_oldest_timing();
+  if (which == lane::main) timer_.collect_all();
 }
 
 } // namespace dcl

@@ -6,7 +6,7 @@
 
 #include "dcl/plan/description.hpp"
 #include "runtime/devices/device_info.hpp"
-#include "runtime/devices/opencl.hpp"
+#include "runtime/devices/launch_timer.hpp"
 
 namespace dcl {
 
@@ -41,37 +41,20 @@ public:
   void flush() const { check(queue().flush(), "starting a kernel"); }
   void finish(lane which = lane::main);
 
-  /// Complete after `finish`. Launches of under 100 microseconds are sampled, since timing one
-  /// costs about as much as queueing it.
-  [[nodiscard]] double busy_seconds() const { return busy_seconds_; }
+  /// Complete after `finish`.
+  [[nodiscard]] double busy_seconds() const { return timer_.busy_seconds(); }
   [[nodiscard]] double build_seconds() const { return build_seconds_; }
 
 private:
-  /// The last measurement of launches of one kernel and size.
-  struct timing {
-    std::size_t key = 0;
-    double seconds = 0;
-    int untimed_left = 0;
-  };
-  struct timed_launch {
-    cl::Event event;
-    std::size_t key = 0;
-  };
-
-  void collect_oldest_timing();
-
   device_info info_;
   cl::Context context_;
   std::array<cl::CommandQueue, 2> queues_;
   std::map<std::string, cl::Program> programs_;
   cl::Event mark_;
 
-  std::array<timing, 251> timings_{};
-  /// A ring of the timed launches that are under way.
-  std::array<timed_launch, 8> timed_{};
-  std::size_t timed_begun_ = 0;
-  std::size_t timed_ended_ = 0;
-  double busy_seconds_ = 0;
+  /// For kernels too short to be worth waking threads for. It shares the main lane's memory.
+  cl::CommandQueue inline_queue_;
+  launch_timer timer_{false};
   double build_seconds_ = 0;
 };
 

@@ -6,7 +6,7 @@
 #include <array>
 
 #include "core/errors.hpp"
-#include "runtime/devices/opencl.hpp"
+#include "runtime/devices/pocl.hpp"
 
 namespace dcl {
 namespace {
@@ -50,7 +50,7 @@ device_info describe(const cl::Device& device, const std::string& platform, std:
   info.name = device.getInfo<CL_DEVICE_NAME>();
   info.platform = platform;
   info.is_gpu = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) == 0;
-  info.works_in_host_memory = !info.is_gpu && platform == "Portable Computing Language";
+  info.works_in_host_memory = !info.is_gpu && platform == pocl_platform;
   info.compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
   info.memory_bytes = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>());
   info.largest_allocation =
@@ -95,6 +95,7 @@ std::vector<device_info> find_devices() {
     const bool has_cpu = !std::ranges::all_of(found, &device_info::is_gpu);
     for (std::size_t i = 0; i < devices.size(); ++i) {
       device_info info = describe(devices[i], platform.getInfo<CL_PLATFORM_NAME>(), i);
+      if (is_inline_twin(devices[i])) continue;
       const bool is_listed =
           std::ranges::find(found, info.identity, &device_info::identity) != found.end();
       if (info.is_gpu ? !is_listed : !has_cpu) found.push_back(std::move(info));

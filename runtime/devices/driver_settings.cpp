@@ -33,9 +33,9 @@ void keep_kernel_caches_on_the_node() {
 void prepare_drivers(int cpu_threads, bool drives_gpus_too) {
   keep_kernel_caches_on_the_node();
   set_default("POCL_MAX_PTHREAD_COUNT", std::to_string(cpu_threads));
-  // PoCL's basic device runs kernels on the calling thread, which on one core saves two thread
-  // switches for each launch.
-  if (cpu_threads == 1 && !drives_gpus_too) set_default("POCL_DEVICES", "basic");
+  // PoCL's basic device runs kernels on the calling thread, which saves two thread switches for
+  // each launch. That is all that one core needs, unless the thread has a GPU to feed.
+  set_default("POCL_DEVICES", cpu_threads == 1 && !drives_gpus_too ? "basic" : "basic pthread");
 }
 
 } // namespace dcl

@@ -6,11 +6,13 @@ OVERLAPPED = {"DCL_OVERLAP": "always"}
 # The path of a GPU: pinned memory, a second queue and packing kernels.
 COPIED = {"DCL_CPU_MEMORY": "copied", "POCL_DEVICES": "pthread"}
 TWO_DEVICES = {"POCL_DEVICES": "pthread pthread"}
+# Threads, and short launches in the rank's own thread, as on a node with cores to spare.
+THREADED = {"POCL_DEVICES": "basic pthread", "POCL_MAX_PTHREAD_COUNT": "2"}
 
 MODES: list[dict[str, str]] = [
     OVERLAPPED,
     COPIED | OVERLAPPED,
-    {},
+    THREADED,
     TWO_DEVICES | OVERLAPPED,
     COPIED,
     COPIED | TWO_DEVICES | OVERLAPPED,

@@ -108,7 +108,7 @@ def test_random_stencils_match_one_device(seed):
     options = [*set_options(sizes | {"steps": steps}), "--input", "in.h5", "--strict", *CPU]
     mode = MODES[seed % len(MODES)]
     report = run(build_text(SPEC, KERNELS), ranks, *options, env=mode).succeeded().report
-    devices = len(mode.get("POCL_DEVICES", "one").split())
+    devices = mode.get("POCL_DEVICES", "pthread").count("pthread")
     assert [len(rank["devices"]) for rank in report["per_rank"]] == [devices] * ranks
 
     result = read_datasets("job.h5")

@@ -1,0 +1,57 @@
+// Measures a device's launches, at little cost to them, and keeps its queue short.
+#pragma once
+
+#include <array>
+
+#include "runtime/devices/opencl.hpp"
+
+namespace dcl {
+
+/// Timing a launch costs a few microseconds, so short ones are timed about once in each millisecond
+/// that they run, and at least once in 32. The others count as the last of their kind did.
+class launch_timer {
+public:
+  /// Launches of one kernel, of about one size.
+  struct kind {
+    std::size_t key = 0;
+    double seconds_per_item = 0;
+    int untimed_left = 0;
+    /// On a CPU's threads. 0 until it is known.
+    double threaded_seconds = 0;
+    /// Whether to run in the calling thread, as that is being tried or has proved quicker.
+    bool runs_inline = false;
+    int slow_inline_runs = 0;
+  };
+
+  /// `can_run_inline` is for a CPU device that has the choice.
+  explicit launch_timer(bool can_run_inline) : can_run_inline_(can_run_inline) {}
+
+  kind& kind_of(const cl::Kernel& launched, double items);
+  /// Counts a launch. Returns the event to queue it with, or null. It may wait for an earlier
+  /// launch.
+  cl::Event* count(kind& launched, double items);
+  /// Waits for the timed launches.
+  void collect_all();
+
+  [[nodiscard]] double busy_seconds() const { return busy_seconds_; }
+
+private:
+  struct timed_launch {
+    cl::Event event;
+    std::size_t key = 0;
+    double items = 0;
+    bool is_inline = false;
+  };
+
+  void collect_oldest();
+
+  bool can_run_inline_;
+  std::array<kind, 251> kinds_{};
+  /// A ring of those that are under way.
+  std::array<timed_launch, 8> timed_{};
+  std::size_t begun_ = 0;
+  std::size_t ended_ = 0;
+  double busy_seconds_ = 0;
+};
+
+} // namespace dcl
