@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <ctime>
 
 #include "core/errors.hpp"
 #include "jobs/program/console.hpp"
@@ -39,6 +40,10 @@ void remove_drafts_when_stopped() {
   for (const int stop : {SIGINT, SIGTERM, SIGHUP}) {
     const auto before = std::signal(stop, [](int received) {
       staged_file::remove_drafts();
+      // mpirun kills the other ranks as soon as one has ended, and the first may not have had its
+      // turn.
+      const timespec grace{0, 250'000'000};
+      nanosleep(&grace, nullptr);
       std::signal(received, SIG_DFL);
       std::raise(received);
     });

@@ -95,7 +95,9 @@ def test_prints_come_once_and_the_summary_only_if_wanted(program):
 )
 def test_a_long_run_shows_progress_and_leaves_nothing_if_it_is_stopped(program, columns, shown):
     command = ["mpirun", "-n", "2", program, "--set", "rounds=2000000000", "--set", "n=4096"]
-    env = environment(MPIRUN_ENVIRONMENT | {"DCL_TERMINAL_COLUMNS": columns})
+    # With mpirun's usual pause between SIGTERM and SIGKILL.
+    changes = {"DCL_TERMINAL_COLUMNS": columns, "OMPI_MCA_odls_base_sigkill_timeout": None}
+    env = environment(MPIRUN_ENVIRONMENT | changes)
     with subprocess.Popen(command, env=env, stderr=subprocess.PIPE) as process:
         has_output = select.select([process.stderr], [], [], 120)[0]
         first = process.stderr.read1().decode() if has_output else ""
