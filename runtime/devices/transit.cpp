@@ -1,7 +1,8 @@
 #include "runtime/devices/transit.hpp"
 
 #include <algorithm>
-#include <numeric>
+
+#include "runtime/devices/words.hpp"
 
 namespace dcl {
 namespace {
@@ -97,13 +98,11 @@ const cl::Buffer& transit::scratch() {
 void transit::run_packing(const device_buffer& buffer, selection& elements, std::size_t offset,
                           bool gathers) {
   if (buffer.in_host_memory() || !elements.is_scattered()) return;
-  const std::size_t word = std::gcd(buffer.element_bytes(), std::size_t{8});
+  const scalar word_type = word_for(buffer.element_bytes());
+  const std::size_t word = bytes_of(word_type);
   cl::Kernel& packing = packing_by_word_[word];
   if (packing() == nullptr) {
-    const std::string type = word == 8   ? "ulong"
-                             : word == 4 ? "uint"
-                             : word == 2 ? "ushort"
-                                         : "uchar";
+    const std::string type = name_of(word_type);
     packing = device_.kernel({"the packing kernel", packing_source, "-DWORD=" + type, {}}, "pack");
   }
   const std::size_t words = elements.count() * buffer.element_bytes() / word;

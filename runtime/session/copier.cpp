@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <bit>
-#include <numeric>
+
+#include "runtime/devices/words.hpp"
 
 namespace dcl {
 namespace {
@@ -46,27 +47,24 @@ code operator%(const code& a, const code& b) { return {fmt::format("{} % {}", a.
 
 source_description source_of(const kernel_description& kernel, std::size_t element_bytes,
                              std::size_t target_axes, std::size_t origin_axes) {
-  const std::size_t word = std::gcd(element_bytes, std::size_t{8});
+  const scalar word = word_for(element_bytes);
   std::string values;
   for (const kernel_parameter& parameter : kernel.parameters) {
     if (parameter.passed == passing::value) values += fmt::format("long {}, ", parameter.name);
   }
   const auto named = [](const std::string& name) { return code{name}; };
-  return {"the copying kernel",
-          fmt::format(R"(typedef struct {{ {} words[{}]; }} element;
+  return {
+      "the copying kernel",
+      fmt::format(R"(typedef struct {{ {} words[{}]; }} element;
 kernel void copy(global char* to, global const char* from, {}long to_shift, long from_shift, ulong16 launch) {{
   const long item = get_global_id(0) + launch.s{:x};
   if (item < count) ((global element*)(to - to_shift))[{}] = ((global const element*)(from - from_shift))[{}];
 }})",
-                      word == 8   ? "ulong"
-                      : word == 4 ? "uint"
-                      : word == 2 ? "ushort"
-                                  : "uchar",
-                      element_bytes / word, values, launch_lane::first_item,
-                      element_of(code{"item"}, "to", target_axes, named).text,
-                      element_of(code{"item"}, "from", origin_axes, named).text),
-          "",
-          {}};
+                  name_of(word), element_bytes / bytes_of(word), values, launch_lane::first_item,
+                  element_of(code{"item"}, "to", target_axes, named).text,
+                  element_of(code{"item"}, "from", origin_axes, named).text),
+      "",
+      {}};
 }
 
 } // namespace
