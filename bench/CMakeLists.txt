@@ -9,3 +9,6 @@ target_compile_definitions(heat_by_hand PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPIC
 
 dcl_add_executable(planning_bench planning/planning.cpp)
 target_link_libraries(planning_bench PRIVATE dcl_planner)
+
+add_library(start_together MODULE examples/start_together.cpp)
+target_link_libraries(start_together PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})

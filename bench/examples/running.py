@@ -92,7 +92,13 @@ class Job:
         command = [f"{self.program}_plain", *self.options(devices, self.folder / "plain.h5")]
         return float(execute(command, self.timeout, {}).split()[-1])
 
-    def run(self, devices: str, cores: Sequence[int] = (), keep: bool = False) -> Figures:
+    def run(
+        self,
+        devices: str,
+        cores: Sequence[int] = (),
+        environment: Mapping[str, str] | None = None,
+        keep: bool = False,
+    ) -> Figures:
         """Returns the report of one rank on each core, or with no cores, of one unbound rank.
 
         Several may run at once. `keep` leaves dcl.h5 in the folder.
@@ -105,7 +111,11 @@ class Job:
             for binding in [["taskset", "-c", str(core)] for core in cores] or [[]]:
                 command += ["-n", 1, *binding, *job, "--quiet", ":"]
             # mpiruns that start together race to make and remove a shared session folder.
-            execute(command[:-1], self.timeout, {"OMPI_MCA_orte_tmpdir_base": own})
+            execute(
+                command[:-1],
+                self.timeout,
+                {"OMPI_MCA_orte_tmpdir_base": own, **(environment or {})},
+            )
             return json.loads(report.read_text())
 
 

@@ -1,15 +1,16 @@
 """Each example's speed-up on CPU ranks of one core each, beside this machine's limit.
 
-Times are the reports' `seconds`, the least of the repeats. With P the most ranks:
+Times are medians of the reports' `seconds`. With P the most ranks:
 
   speed-up   T(1) / T(ranks), where T is the time of the whole job.
   limit      P copies of the small job start at once, each a one-rank program on one of the same
              P cores, and the slowest takes t. Each does a fraction w of the whole job's work
              (1/16, unless sizes.py says otherwise), so at their rate the whole job would take
              t / (P w). The limit is T(1) P w / t, which on 16 cores is T(1) / t. The copies
-             share caches and memory as ranks do, and send nothing. They are started together
-             but not synchronised, so some run while others are still starting up.
-  of limit   The speed-up on P ranks, divided by the limit.
+             share caches and memory as ranks do, and send nothing. They wait for one another
+             after building their kernels, so that all of them run at once.
+  of limit   The speed-up on P ranks, divided by the limit. The copies and the P ranks take turns,
+             and this is the median and the range over those pairs of runs.
   ns/byte    The compute-to-transfer ratio on P ranks: the sum of all ranks' `busy_seconds`,
              divided by `bytes_sent`.
   busiest    The busiest of the P ranks' `busy_seconds`, divided by their mean.
@@ -28,6 +29,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from statistics import median
 
 from bench.examples.running import Figures, Job, RunFailed, make_parser, parse, tabulate
 from bench.examples.sizes import SIZES
@@ -44,30 +46,38 @@ def usable_cores() -> list[int]:
     return sorted(os.sched_getaffinity(0), key=lambda core: (is_second_thread(core), core))
 
 
-def figures_from(reports: dict[int, Figures], copies_seconds: float, small_work: float) -> Figures:
-    most = max(reports)
-    speed_up = {ranks: reports[1]["seconds"] / reports[ranks]["seconds"] for ranks in reports}
-    limit = reports[1]["seconds"] * most * small_work / copies_seconds
+def middle(reports: list[Figures]) -> Figures:
+    return sorted(reports, key=lambda report: report["seconds"])[(len(reports) - 1) // 2]
+
+
+def figures_from(
+    runs: dict[int, list[Figures]], copies: list[Figures], small_work: float
+) -> Figures:
+    most = max(runs)
+    reports = {ranks: middle(runs[ranks]) for ranks in sorted(runs)}
     busy = [rank["busy_seconds"] for rank in reports[most]["per_rank"]]
     sent = reports[most]["bytes_sent"]
     return {
-        "speed_up": dict(sorted(speed_up.items())),
-        "limit": limit,
-        "of_limit": speed_up[most] / limit,
+        "speed_up": {ranks: reports[1]["seconds"] / reports[ranks]["seconds"] for ranks in reports},
+        "limit": reports[1]["seconds"] * most * small_work / middle(copies)["seconds"],
+        "of_limit": [
+            copy["seconds"] / (most * small_work) / together["seconds"]
+            for copy, together in zip(copies, runs[most], strict=True)
+        ],
         "busy_ns_per_byte": 1e9 * sum(busy) / sent if sent else None,
         "busiest": max(busy) * most / sum(busy),
-        "copies_seconds": copies_seconds,
+        "slowest_copies": copies,
         "reports": reports,
     }
 
 
 def cells(figures: Figures) -> list[str]:
-    ratio = figures["busy_ns_per_byte"]
+    ratio, of_limit = figures["busy_ns_per_byte"], figures["of_limit"]
     return [
         f"{figures['reports'][1]['seconds']:.2f}",
         *(f"{value:.2f}" for ranks, value in figures["speed_up"].items() if ranks > 1),
         f"{figures['limit']:.2f}",
-        f"{figures['of_limit']:.2f}",
+        f"{median(of_limit):.2f} ({min(of_limit):.2f} to {max(of_limit):.2f})",
         "none sent" if ratio is None else f"{ratio:,.1f}",
         f"{figures['busiest']:.2f}",
     ]
@@ -89,35 +99,42 @@ class Benchmark:
                 small.run("cpu", pair[:1])
                 small.run("cpu", pair)
 
-    def fastest(self, run: Callable[[], Figures]) -> Figures:
-        reports: list[Figures] = []
-        for _ in range(self.given.repeats + 2):
+    def without_compiling(self, run: Callable[[], Figures]) -> Figures:
+        for _ in range(3):
             compiled = set(self.cache.rglob("*.so"))
             report = run()
             if set(self.cache.rglob("*.so")) <= compiled:
-                reports.append(report)
-            if len(reports) == self.given.repeats:
-                return min(reports, key=lambda report: report["seconds"])
+                return report
         raise RunFailed("PoCL keeps compiling kernels")
 
     def slowest_copy(self, small: Job) -> Figures:
-        with ThreadPoolExecutor(len(self.cores)) as pool:
-            reports = pool.map(lambda core: small.run("cpu", [core]), self.cores)
+        with (
+            tempfile.NamedTemporaryFile(dir=self.scratch) as arrivals,
+            ThreadPoolExecutor(len(self.cores)) as pool,
+        ):
+            together = {
+                "LD_PRELOAD": str(small.program.parent / "libstart_together.so"),
+                "START_TOGETHER_FILE": arrivals.name,
+                "START_TOGETHER_COUNT": str(len(self.cores)),
+            }
+            reports = pool.map(lambda core: small.run("cpu", [core], together), self.cores)
             return max(reports, key=lambda report: report["seconds"])
 
     def measure(self, name: str) -> Figures:
         sizes = SIZES[name]
+        *fewer, most = self.given.ranks
+        runs: dict[int, list[Figures]] = {ranks: [] for ranks in self.given.ranks}
+        copies = []
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             whole = Job.prepare(self.given, name, sizes.cpu, folder)
             small = Job.prepare(self.given, name, sizes.small_job, folder)
-            copies = self.fastest(partial(self.slowest_copy, small))
             # The quickest runs come first, as they are the cheapest to discard.
-            reports = {
-                ranks: self.fastest(partial(whole.run, "cpu", self.cores[:ranks]))
-                for ranks in reversed(self.given.ranks)
-            }
-        figures = figures_from(reports, copies["seconds"], sizes.small_work)
-        return {"parameters": sizes.cpu, **figures}
+            for ranks in [most] * self.given.pairs + fewer[::-1] * self.given.repeats:
+                if ranks == most:
+                    copies.append(self.without_compiling(partial(self.slowest_copy, small)))
+                run = partial(whole.run, "cpu", self.cores[:ranks])
+                runs[ranks].append(self.without_compiling(run))
+        return {"parameters": sizes.cpu, **figures_from(runs, copies, sizes.small_work)}
 
 
 def rank_counts(text: str) -> list[int]:
@@ -129,8 +146,11 @@ def main() -> int:
     parser.add_argument(
         "--ranks", type=rank_counts, default="1,2,4,8,16", help="default: %(default)s"
     )
-    parser.add_argument("--repeats", type=int, default=1)
+    parser.add_argument("--repeats", type=int, default=1, help="runs on fewer ranks than P")
+    parser.add_argument("--pairs", type=int, default=5, help="runs of the copies and of P ranks")
     given = parse(parser)
+    if given.pairs < 1:
+        parser.error("it takes at least one pair")
     cores = usable_cores()
     if given.ranks[0] < 1 or given.ranks[-1] > len(cores):
         parser.error(f"each rank needs a core, so --ranks must be from 1 to {len(cores)} here")
