@@ -11,6 +11,9 @@ Times are medians of the reports' `seconds`. With P the most ranks:
              after building their kernels, so that all of them run at once.
   of limit   The speed-up on P ranks, divided by the limit. The copies and the P ranks take turns,
              and this is the median and the range over those pairs of runs.
+  in step    The same, against copies that wait for one another before every launch. Where cores
+             change speed from moment to moment, any program whose ranks exchange data between
+             launches loses what these lose.
   ns/byte    The compute-to-transfer ratio on P ranks: the sum of all ranks' `busy_seconds`,
              divided by `bytes_sent`.
   busiest    The busiest of the P ranks' `busy_seconds`, divided by their mean.
@@ -34,6 +37,8 @@ from statistics import median
 from bench.examples.running import Figures, Job, RunFailed, make_parser, parse, tabulate
 from bench.examples.sizes import SIZES
 
+PACES = ("free", "in step")
+
 
 def usable_cores() -> list[int]:
     """The allowed ones, with any second hardware threads last."""
@@ -51,7 +56,7 @@ def middle(reports: list[Figures]) -> Figures:
 
 
 def figures_from(
-    runs: dict[int, list[Figures]], copies: list[Figures], small_work: float
+    runs: dict[int, list[Figures]], copies: dict[str, list[Figures]], small_work: float
 ) -> Figures:
     most = max(runs)
     reports = {ranks: middle(runs[ranks]) for ranks in sorted(runs)}
@@ -59,11 +64,14 @@ def figures_from(
     sent = reports[most]["bytes_sent"]
     return {
         "speed_up": {ranks: reports[1]["seconds"] / reports[ranks]["seconds"] for ranks in reports},
-        "limit": reports[1]["seconds"] * most * small_work / middle(copies)["seconds"],
-        "of_limit": [
-            copy["seconds"] / (most * small_work) / together["seconds"]
-            for copy, together in zip(copies, runs[most], strict=True)
-        ],
+        "limit": reports[1]["seconds"] * most * small_work / middle(copies["free"])["seconds"],
+        "of_limit": {
+            pace: [
+                copy["seconds"] / (most * small_work) / together["seconds"]
+                for copy, together in zip(copies[pace], runs[most], strict=True)
+            ]
+            for pace in PACES
+        },
         "busy_ns_per_byte": 1e9 * sum(busy) / sent if sent else None,
         "busiest": max(busy) * most / sum(busy),
         "slowest_copies": copies,
@@ -72,12 +80,15 @@ def figures_from(
 
 
 def cells(figures: Figures) -> list[str]:
-    ratio, of_limit = figures["busy_ns_per_byte"], figures["of_limit"]
+    ratio = figures["busy_ns_per_byte"]
     return [
         f"{figures['reports'][1]['seconds']:.2f}",
         *(f"{value:.2f}" for ranks, value in figures["speed_up"].items() if ranks > 1),
         f"{figures['limit']:.2f}",
-        f"{median(of_limit):.2f} ({min(of_limit):.2f} to {max(of_limit):.2f})",
+        *(
+            f"{median(of):.2f} ({min(of):.2f} to {max(of):.2f})"
+            for of in figures["of_limit"].values()
+        ),
         "none sent" if ratio is None else f"{ratio:,.1f}",
         f"{figures['busiest']:.2f}",
     ]
@@ -107,15 +118,17 @@ class Benchmark:
                 return report
         raise RunFailed("PoCL keeps compiling kernels")
 
-    def slowest_copy(self, small: Job) -> Figures:
+    def slowest_copy(self, small: Job, pace: str) -> Figures:
         with (
             tempfile.NamedTemporaryFile(dir=self.scratch) as arrivals,
             ThreadPoolExecutor(len(self.cores)) as pool,
         ):
+            arrivals.truncate(8)
             together = {
                 "LD_PRELOAD": str(small.program.parent / "libstart_together.so"),
                 "START_TOGETHER_FILE": arrivals.name,
                 "START_TOGETHER_COUNT": str(len(self.cores)),
+                "START_TOGETHER_PACE": pace,
             }
             reports = pool.map(lambda core: small.run("cpu", [core], together), self.cores)
             return max(reports, key=lambda report: report["seconds"])
@@ -124,14 +137,15 @@ class Benchmark:
         sizes = SIZES[name]
         *fewer, most = self.given.ranks
         runs: dict[int, list[Figures]] = {ranks: [] for ranks in self.given.ranks}
-        copies = []
+        copies: dict[str, list[Figures]] = {pace: [] for pace in PACES}
         with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
             whole = Job.prepare(self.given, name, sizes.cpu, folder)
             small = Job.prepare(self.given, name, sizes.small_job, folder)
             # The quickest runs come first, as they are the cheapest to discard.
             for ranks in [most] * self.given.pairs + fewer[::-1] * self.given.repeats:
-                if ranks == most:
-                    copies.append(self.without_compiling(partial(self.slowest_copy, small)))
+                for pace in PACES if ranks == most else ():
+                    run = partial(self.slowest_copy, small, pace)
+                    copies[pace].append(self.without_compiling(run))
                 run = partial(whole.run, "cpu", self.cores[:ranks])
                 runs[ranks].append(self.without_compiling(run))
         return {"parameters": sizes.cpu, **figures_from(runs, copies, sizes.small_work)}
@@ -166,7 +180,7 @@ def main() -> int:
         with ThreadPoolExecutor(len(cores)) as pool:
             list(pool.map(benchmark.warm_up, range(len(cores))))
         speed_ups = [f"{ranks} ranks" for ranks in given.ranks[1:]]
-        headings = ["1 rank, s", *speed_ups, "Limit", "Of limit", "ns/byte", "Busiest"]
+        headings = ["1 rank, s", *speed_ups, "Limit", "Of limit", "In step", "ns/byte", "Busiest"]
         return tabulate(given, headings, benchmark.measure, cells)
 
 

@@ -25,20 +25,21 @@ float normal(uint2 bits) {
   return radius * cos((bits.y >> 8) * (0x1p-23f * M_PI_F));
 }
 
-// Each work-item follows one path, and each group adds up its payoffs.
-kernel void simulate(global double* payoffs, market m, int steps, uint seed) {
+// Each work-item follows one path, and each group adds up its payoffs. Each row of `payoffs` has
+// paths of its own.
+kernel void simulate(global double* payoffs, market m, int steps, uint row) {
   local float sums[LANES];
   const uint path = get_global_id(0);
   const int lane = get_local_id(0);
 
   float growth = 0.0f;
   for (int step = 0; step < steps; ++step) {
-    growth += m.drift + m.spread * normal(random_bits((uint2)(path, step), seed));
+    growth += m.drift + m.spread * normal(random_bits((uint2)(path, step), row));
   }
   sums[lane] = fmax(m.spot * exp(growth) - m.strike, 0.0f);
   for (int reach = LANES / 2; reach > 0; reach /= 2) {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (lane < reach) sums[lane] += sums[lane + reach];
   }
-  if (lane == 0) payoffs[get_group_id(0)] = sums[0];
+  if (lane == 0) payoffs[row * get_num_groups(0) + get_group_id(0)] = sums[0];
 }

@@ -13,18 +13,24 @@ require paths % 128 == 0, "paths is {paths}, and must be a multiple of 128"
 
 let dt = years / steps
 let drift = (rate - volatility * volatility / 2) * dt
+let spacing = spot / strikes
+let lowest = (spot + spacing) / 2
 
-buffer double payoffs[paths / 128]
+buffer double payoffs[strikes, paths / 128]
 
 kernel simulate per group (g) {
-  overwrites payoffs[g]
+  overwrites payoffs[row, g]
 }
 
 run {
   for i in 0..<strikes {
-    let strike = spot * (0.5 + (i + 0.5) / strikes)
+    let strike = lowest + i * spacing
     simulate(payoffs, {spot, strike, drift, volatility * sqrt(dt)}, steps, i) over (paths) local (128)
-    let price = exp(-rate * years) * sum(payoffs) / paths
+  }
+  # A sum waits for every rank, so the sums come after all the launches.
+  for i in 0..<strikes {
+    let strike = lowest + i * spacing
+    let price = exp(-rate * years) * sum(payoffs[i, *]) / paths
     append strike
     append price
   }

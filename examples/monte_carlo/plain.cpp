@@ -2,8 +2,7 @@
 #include "examples/support/plain.hpp"
 
 #include <cmath>
-
-#include "examples/support/adder.hpp"
+#include <numeric>
 
 struct market {
   float spot;
@@ -24,20 +23,27 @@ int main(int argc, char** argv) {
     const double dt = years / steps;
     const auto drift = static_cast<float>((rate - volatility * volatility / 2) * dt);
     const auto spread = static_cast<float>(volatility * std::sqrt(dt));
+    const double spacing = spot / count;
+    const int groups = paths / 128;
 
-    const plain::adder adder(host);
     host.build_kernels();
     const plain::kernel simulate = host.find_kernel("simulate");
-    const plain::buffer payoffs = host.allocate<double>({paths / 128});
+    const plain::buffer payoffs = host.allocate<double>({count, groups});
 
     host.start();
     std::vector<double> strikes(count);
     std::vector<double> prices(count);
     for (int i = 0; i < count; ++i) {
-      strikes[i] = spot * (0.5 + (i + 0.5) / count);
+      strikes[i] = (spot + spacing) / 2 + i * spacing;
       const market given{static_cast<float>(spot), static_cast<float>(strikes[i]), drift, spread};
       host.launch(simulate, {payoffs, given, steps, static_cast<std::uint32_t>(i)}, {paths}, {128});
-      prices[i] = std::exp(-rate * years) * adder.sum(payoffs) / paths;
+    }
+    std::vector<double> sums(strikes.size() * groups);
+    host.read(payoffs, sums.data());
+    auto row = sums.begin();
+    for (double& price : prices) {
+      price = std::exp(-rate * years) * std::accumulate(row, row + groups, 0.0) / paths;
+      row += groups;
     }
     host.store_values(strikes, "strike");
     host.store_values(prices, "price");
