@@ -156,8 +156,12 @@ void outline_signature(const clang::FunctionDecl& kernel, function_outline& out)
                                       parameter.name, layout.problem);
     }
     parameter.of = std::move(layout.layout);
-    if (parameter.passed == passing::global_pointer)
+    if (parameter.passed == passing::global_pointer) {
       out.pointers.push_back(outline_pointer(*declared));
+      const clang::QualType target = declared->getType()->getPointeeType();
+      if (!target->isIncompleteType())
+        out.pointers.back().step_bytes = tree.getTypeSizeInChars(target).getQuantity();
+    }
     if (parameter.passed == passing::local_pointer) out.has_local_memory = true;
     signature.description.parameters.push_back(std::move(parameter));
   }

@@ -21,6 +21,8 @@ struct global_pointer {
   std::size_t name_offset = 0;
   /// If the pointer itself is const, a declaration of a variable just like it. Otherwise "".
   std::string const_declaration;
+  /// What `pointer + 1` adds, or 0 where that is not defined.
+  std::int64_t step_bytes = 0;
 };
 
 struct call_site {

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "core/edited_kernels.hpp"
 #include "dcl/plan/description.hpp"
 
 namespace dcl {
@@ -51,7 +52,10 @@ std::string whole_launch_helper(const std::string& function, const std::string& 
   return text + fmt::format("  return {};\n}}\n", replacements().at(function).beyond);
 }
 
-std::string rebased(const std::string& pointer, const std::string& shift) {
+std::string rebased(const std::string& pointer, const std::string& shift, std::int64_t step_bytes) {
+  // Behind a cast to char, NVIDIA's compiler no longer turns a loop's indices into increments.
+  if (step_bytes > 0 && shift_alignment % step_bytes == 0)
+    return fmt::format("{} - {} / {}", pointer, shift, step_bytes);
   return fmt::format("(__global void*)((__global char*){} - {})", pointer, shift);
 }
 

@@ -1,6 +1,7 @@
 // All the OpenCL C that dcl adds to a user's source. `prefix` starts each name that it adds.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace dcl {
@@ -19,7 +20,7 @@ std::string whole_launch_value(const std::string& function, unsigned dimension,
 /// Defines `prefix + function`, which takes any dimension and then the launch.
 std::string whole_launch_helper(const std::string& function, const std::string& prefix);
 
-/// `pointer`, moved back by `shift` bytes. It converts to any `global` pointer.
-std::string rebased(const std::string& pointer, const std::string& shift);
+/// `pointer`, moved back by `shift` bytes. It converts to the pointer's own type.
+std::string rebased(const std::string& pointer, const std::string& shift, std::int64_t step_bytes);
 
 } // namespace dcl

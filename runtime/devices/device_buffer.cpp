@@ -1,5 +1,7 @@
 #include "runtime/devices/device_buffer.hpp"
 
+#include "core/edited_kernels.hpp"
+
 namespace dcl {
 
 device_buffer::device_buffer(device& owner, std::size_t element_bytes, int number)
@@ -10,8 +12,7 @@ device_buffer::device_buffer(device& owner, std::size_t element_bytes, int numbe
 /// Elements keep the alignment that they would have in the whole buffer, for vector loads and for
 /// coalescing.
 int64_t device_buffer::shift_for(span elements) const {
-  constexpr int64_t alignment = 128;
-  return elements.begin * static_cast<int64_t>(element_bytes_) / alignment * alignment;
+  return elements.begin * static_cast<int64_t>(element_bytes_) / shift_alignment * shift_alignment;
 }
 
 int64_t device_buffer::bytes_for(span elements) const {

@@ -6,9 +6,9 @@
 #include <cstring>
 #include <numeric>
 
+#include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
 #include "core/messages.hpp"
-#include "core/uncut_kernels.hpp"
 #include "runtime/devices/row_groups.hpp"
 
 namespace dcl {

@@ -8,4 +8,7 @@ namespace dcl {
 /// device need not pay that.
 constexpr const char* uncut_macro = "DCL_UNCUT_KERNELS";
 
+/// The bytes by which a pointer is moved back are a multiple of this.
+constexpr int shift_alignment = 128;
+
 } // namespace dcl
