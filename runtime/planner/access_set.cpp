@@ -21,12 +21,23 @@ access_set::access_set(std::shared_ptr<const launch_facts> launch, std::vector<i
       const int64_t count_if_apart = whole_.count() + found->elements.count();
       whole_ |= found->elements;
       separate_along_ &= whole_.count() == count_if_apart ? found->separate_along : 0;
+      std::optional<box_access> box = boxes_ ? box_access::of(*launch_, touched) : std::nullopt;
+      box ? boxes_->push_back(std::move(*box)) : boxes_.reset();
     }
   }
   if (!is_regular_) {
     whole_ = span{0, volume(launch_->shapes[first_access().parameter])};
     separate_along_ = 0;
+    boxes_.reset();
   }
+}
+
+region access_set::of(const group_box& groups) const {
+  if (!boxes_) return inspect(groups, {}).elements;
+  region all;
+  for (const box_access& box : *boxes_)
+    all = all.empty() ? box.elements(groups) : all | box.elements(groups);
+  return all;
 }
 
 footprint access_set::inspect(const group_box& groups, const index_buffers& indices) const {

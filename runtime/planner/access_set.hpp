@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "runtime/meta/box_access.hpp"
 #include "runtime/meta/footprint.hpp"
 
 namespace dcl {
@@ -23,7 +24,7 @@ public:
   [[nodiscard]] bool separates(unsigned dimensions) const {
     return (dimensions & ~separate_along_) == 0;
   }
-  [[nodiscard]] region of(const group_box& groups) const { return inspect(groups, {}).elements; }
+  [[nodiscard]] region of(const group_box& groups) const;
   [[nodiscard]] footprint inspect(const group_box& groups, const index_buffers& indices) const;
 
   [[nodiscard]] const std::vector<int>& accesses() const { return accesses_; }
@@ -34,6 +35,8 @@ public:
 private:
   std::shared_ptr<const launch_facts> launch_;
   std::vector<int> accesses_;
+  /// For each access that touches anything, if all of those are boxes.
+  std::optional<std::vector<box_access>> boxes_{std::in_place};
   region whole_;
   bool is_regular_ = true;
   unsigned separate_along_ = ~0U;

@@ -1,7 +1,9 @@
 #include "runtime/planner/cut_choice.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
+#include <utility>
 
 #include "runtime/planner/following.hpp"
 #include "runtime/planner/uses.hpp"
@@ -14,9 +16,9 @@ constexpr double cost_of_byte_moved = 1;
 constexpr double cost_of_byte_held = 0.25;
 /// Less work than this takes about as long as one message.
 constexpr double least_work_worth_moving = 1 << 14;
-/// Following the data may make the largest part this much larger at no charge. Imbalance is paid
-/// for in every later step and a move only once, so there is a limit, whatever the bytes.
-constexpr double free_imbalance = 1.05;
+/// Following the data may make a launch this much dearer at no charge. Imbalance is paid for in
+/// every later step and a move only once, so there is a limit, whatever the bytes.
+constexpr double free_excess = 1.05;
 constexpr double most_imbalance = 1.2;
 
 struct estimate {
@@ -59,7 +61,11 @@ public:
 
     std::vector<candidate> even;
     even.reserve(dimensions.size());
-    for (const int d : dimensions) even.push_back(assessed(even_cut({d})));
+    double least_cost = HUGE_VAL;
+    for (const int d : dimensions) {
+      even.push_back(assessed(even_cut({d}), least_cost));
+      least_cost = std::min(least_cost, even.back().expected.cost);
+    }
     std::ranges::stable_sort(even, {}, [](const candidate& c) { return c.expected.cost; });
 
     std::vector<cut> cuts;
@@ -81,7 +87,7 @@ public:
       const buffer_state& buffer = job_[use.buffer];
       for_each_set(use, [&](const access_set& set) {
         if (!set.is_regular() || set.whole().empty()) return;
-        const int64_t owned = set.whole().count() - buffer.held->without_owner(set.whole()).count();
+        const int64_t owned = buffer.held->count_owned(set.whole());
         if (is_minor_ ? volume(buffer.extents) < largest_buffer_ : owned == 0) return;
         const bool writes = &set == use.writes.get();
         const std::pair score(writes ? 2 : static_cast<int>(varies(set)),
@@ -127,9 +133,9 @@ private:
       for_each_set(use, [&](const access_set& set) {
         if (!set.is_regular()) return;
         const region touched = set.of(part);
-        region foreign = touched - held.owned_by(worker, touched);
-        if (&set == use.needs.get()) foreign = held.without_copy(worker, foreign, true);
-        const double moved = bytes(buffer, foreign.count() - held.without_owner(foreign).count());
+        region foreign = held.owned_by_others(worker, touched);
+        if (&set == use.needs.get()) foreign = held.without_copy(worker, std::move(foreign), true);
+        const double moved = bytes(buffer, foreign.count());
         sum.cost +=
             moved * cost_of_byte_moved + bytes(buffer, touched.bounds().size()) * cost_of_byte_held;
         sum.bytes_moved += moved;
@@ -144,14 +150,16 @@ private:
     sum.displaces = sum.displaces || received * 8 > read;
   }
 
-  /// Three parts stand for all, so that the choice costs the same for any size of team.
-  [[nodiscard]] candidate assessed(cut parts) const {
+  /// Three parts stand for all, so that the choice costs the same for any size of team. It stops
+  /// once the cost is known to be above `to_beat`.
+  [[nodiscard]] candidate assessed(cut parts, double to_beat) const {
     estimate worst;
     for (const int position : std::set{0, parts.positions() / 2, parts.positions() - 1}) {
       estimate one{work_at(parts, position)};
       add_data(one, parts.worker_at(position), parts.cover(position, position + 1));
       worst = {std::max(worst.work, one.work), std::max(worst.cost, one.cost),
                std::max(worst.bytes_moved, one.bytes_moved), worst.displaces || one.displaces};
+      if (worst.cost + worst.work > to_beat) break;
     }
     worst.cost += worst.work;
     return {std::move(parts), worst};
@@ -162,25 +170,24 @@ private:
     if (!is_minor_ && !even.displaces) return std::nullopt;
     const std::optional<anchor> followed = best_anchor();
     if (!followed) return std::nullopt;
+    const bool may_be_uneven = is_minor_ || work_ < least_work_worth_moving;
     std::optional<candidate> best;
     for (const int d : dimensions) {
       std::optional<cut> parts = cut_following(*followed, sizes_, d, job_.workers->size());
       if (!parts) continue;
-      candidate next = assessed(std::move(*parts));
       // Slabs are uneven, and the largest need not be among the three.
-      next.expected.cost -= next.expected.work;
-      for (int at = 0; at < next.parts.positions(); ++at)
-        next.expected.work = std::max(next.expected.work, work_at(next.parts, at));
-      next.expected.cost += next.expected.work;
+      double work = 0;
+      for (int at = 0; at < parts->positions(); ++at) work = std::max(work, work_at(*parts, at));
+      if (!may_be_uneven && work >= even.work * most_imbalance) continue;
+      candidate next = assessed(std::move(*parts), HUGE_VAL);
+      next.expected.cost += work - std::exchange(next.expected.work, work);
       if (!best || next.expected.cost < best->expected.cost) best = std::move(next);
     }
     if (!best) return std::nullopt;
     if (is_minor_) return std::move(best->parts);
     if (best->expected.bytes_moved * 2 > even.bytes_moved) return std::nullopt;
-    const double imbalance = best->expected.work / even.work;
-    const bool pays = best->expected.cost <= even.cost + even.work * (free_imbalance - 1) &&
-                      imbalance < most_imbalance;
-    if (!pays && work_ >= least_work_worth_moving) return std::nullopt;
+    const bool pays = best->expected.cost <= even.cost * free_excess;
+    if (!pays && !may_be_uneven) return std::nullopt;
     return std::move(best->parts);
   }
 

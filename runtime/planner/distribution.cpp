@@ -11,29 +11,45 @@ const region& cut_distribution::of(worker_id worker) const {
   return known->second;
 }
 
+const region& cut_distribution::image_of(int first, int end) const {
+  if (end - first == 1) return of(parts_.worker_at(first));
+  const auto [cover, is_new] = covers_.try_emplace({first, end});
+  if (is_new) cover->second = image_(parts_.cover(first, end));
+  return cover->second;
+}
+
 void cut_distribution::find(const region& target, regions_by_worker& found) const {
-  find_among(0, parts_.positions(), target & whole_, found);
+  find_among(0, parts_.positions(), target, found);
 }
 
 void cut_distribution::find_among(int first, int end, const region& target,
                                   regions_by_worker& found) const {
-  if (target.empty()) return;
-  if (end - first == 1) {
-    const worker_id worker = parts_.worker_at(first);
-    const region common = target & of(worker);
-    if (!common.empty()) found[worker] |= common;
+  // Among a few parts, trying each is cheaper than working out the boxes round them.
+  constexpr int few = 4;
+  if (end - first <= few) {
+    for (int position = first; position < end; ++position) {
+      region common = target & image_of(position, position + 1);
+      if (!common.empty()) unite(found[parts_.worker_at(position)], std::move(common));
+    }
     return;
   }
   const int middle = first + (end - first) / 2;
   for (const auto& [from, to] : {std::pair(first, middle), std::pair(middle, end)}) {
-    if (to - from == 1) {
-      find_among(from, to, target, found);
-      continue;
-    }
-    const auto [cover, is_new] = covers_.try_emplace({from, to});
-    if (is_new) cover->second = image_(parts_.cover(from, to));
-    find_among(from, to, target & cover->second, found);
+    const region covered = target & image_of(from, to);
+    if (!covered.empty()) find_among(from, to, covered, found);
   }
+}
+
+std::optional<worker_id> cut_distribution::worker_with(int64_t element) const {
+  return worker_among(0, parts_.positions(), element);
+}
+
+std::optional<worker_id> cut_distribution::worker_among(int first, int end, int64_t element) const {
+  if (!has_element(image_of(first, end), element)) return std::nullopt;
+  if (end - first == 1) return parts_.worker_at(first);
+  const int middle = first + (end - first) / 2;
+  const std::optional<worker_id> early = worker_among(first, middle, element);
+  return early ? early : worker_among(middle, end, element);
 }
 
 const region& listed_distribution::of(worker_id worker) const {
@@ -47,6 +63,13 @@ void listed_distribution::find(const region& target, regions_by_worker& found) c
     const region common = target & elements;
     if (!common.empty()) found[worker] |= common;
   }
+}
+
+std::optional<worker_id> listed_distribution::worker_with(int64_t element) const {
+  for (const auto& [worker, elements] : listed_) {
+    if (has_element(elements, element)) return worker;
+  }
+  return std::nullopt;
 }
 
 std::shared_ptr<const distribution> home_distribution(const std::shared_ptr<const team>& workers,

@@ -10,6 +10,16 @@ namespace dcl {
 
 using regions_by_worker = std::map<worker_id, region>;
 
+/// As `|=`, but copies nothing if either is empty.
+inline void unite(region& all, region more) {
+  if (!more.empty()) all = all.empty() ? std::move(more) : all | more;
+}
+
+inline bool has_element(const region& elements, int64_t element) {
+  return elements.bounds().covers({element, element + 1}) &&
+         elements.first_from(element) == element;
+}
+
 /// Workers' regions may overlap, as the reads of a stencil do. Two distributions are the same only
 /// if they are one object.
 class distribution {
@@ -24,6 +34,8 @@ public:
   [[nodiscard]] virtual const region& of(worker_id worker) const = 0;
   /// Adds to `found` what each worker's region has in common with `target`.
   virtual void find(const region& target, regions_by_worker& found) const = 0;
+  /// The first worker whose region has this element. It builds no region, so is far cheaper.
+  [[nodiscard]] virtual std::optional<worker_id> worker_with(int64_t element) const = 0;
   /// Whether every rank gets the same answers, and so may base a decision on them.
   [[nodiscard]] virtual bool is_known_everywhere() const { return true; }
 };
@@ -39,8 +51,11 @@ public:
   [[nodiscard]] const region& whole() const override { return whole_; }
   [[nodiscard]] const region& of(worker_id worker) const override;
   void find(const region& target, regions_by_worker& found) const override;
+  [[nodiscard]] std::optional<worker_id> worker_with(int64_t element) const override;
 
 private:
+  const region& image_of(int first, int end) const;
+  std::optional<worker_id> worker_among(int first, int end, int64_t element) const;
   void find_among(int first, int end, const region& target, regions_by_worker& found) const;
 
   cut parts_;
@@ -61,6 +76,7 @@ public:
   [[nodiscard]] const region& whole() const override { return whole_; }
   [[nodiscard]] const region& of(worker_id worker) const override;
   void find(const region& target, regions_by_worker& found) const override;
+  [[nodiscard]] std::optional<worker_id> worker_with(int64_t element) const override;
   [[nodiscard]] bool is_known_everywhere() const override { return known_everywhere_; }
 
   void learn(worker_id worker, const region& elements) { listed_[worker] |= elements; }

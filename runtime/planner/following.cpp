@@ -73,10 +73,8 @@ std::optional<worker_id> keeper_of(const anchor& followed, const group_box& grou
   const region touched = followed.elements->of(groups);
   if (touched.empty()) return std::nullopt;
   const int64_t middle = touched.first_from(touched.bounds().begin + touched.bounds().size() / 2);
-  const region element(span{middle, middle + 1});
-  regions_by_worker keepers = followed.buffer->held->owners_of(element);
-  if (keepers.empty()) followed.buffer->home->find(element, keepers);
-  return keepers.begin()->first;
+  const std::optional<worker_id> owner = followed.buffer->held->owner_of(middle);
+  return owner ? owner : followed.buffer->home->worker_with(middle);
 }
 
 std::optional<cut> cut_following(const anchor& followed, const geometry& sizes, int dimension,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <boost/container_hash/hash.hpp>
 
+#include "runtime/regions/region_builder.hpp"
+
 namespace dcl {
 namespace {
 
@@ -57,12 +59,17 @@ void holdings::set_owners(const std::shared_ptr<const distribution>& writers,
 
 void holdings::list_oldest_owners() {
   const auto kept = owners_.begin() + most_holdings / 2;
-  regions_by_worker listed;
-  region live;
+  std::map<worker_id, region_union> pieces;
+  region_union all;
   for (auto owner = owners_.begin(); owner != kept; ++owner) {
-    owner->holders->find(owner->live, listed);
-    live |= owner->live;
+    regions_by_worker found;
+    owner->holders->find(owner->live, found);
+    for (auto& [worker, elements] : found) pieces[worker].add(std::move(elements));
+    all.add(owner->live);
   }
+  regions_by_worker listed;
+  for (auto& [worker, elements] : pieces) listed[worker] = elements.finish();
+  const region live = all.finish();
   owners_.erase(owners_.begin() + 1, kept);
   owners_.front() = {std::make_shared<listed_distribution>(std::move(listed), live, true), live};
 }
@@ -94,9 +101,24 @@ region holdings::without_owner(region elements) const {
 region holdings::owned_by(worker_id worker, const region& within) const {
   region owned;
   for_each_owner(owners_, within, [&](const distribution& writers, const region& live) {
-    owned |= live & writers.of(worker);
+    unite(owned, live & writers.of(worker));
   });
   return owned;
+}
+
+region holdings::owned_by_others(worker_id worker, const region& within) const {
+  region owned;
+  for_each_owner(owners_, within, [&](const distribution& writers, const region& live) {
+    unite(owned, live - writers.of(worker));
+  });
+  return owned;
+}
+
+int64_t holdings::count_owned(const region& within) const {
+  int64_t count = 0;
+  for_each_owner(owners_, within,
+                 [&](const distribution&, const region& live) { count += live.count(); });
+  return count;
 }
 
 regions_by_worker holdings::owners_of(const region& elements) const {
@@ -107,11 +129,18 @@ regions_by_worker holdings::owners_of(const region& elements) const {
   return found;
 }
 
+std::optional<worker_id> holdings::owner_of(int64_t element) const {
+  for (auto owner = owners_.rbegin(); owner != owners_.rend(); ++owner) {
+    if (has_element(owner->live, element)) return owner->holders->worker_with(element);
+  }
+  return std::nullopt;
+}
+
 region holdings::without_copy(worker_id worker, region elements, bool agreed) const {
-  for (const holding& copy : copies_) {
-    if (agreed && !copy.holders->is_known_everywhere()) continue;
-    const region live = elements & copy.live;
-    if (!live.empty()) elements -= live & copy.holders->of(worker);
+  for (auto copy = copies_.rbegin(); copy != copies_.rend() && !elements.empty(); ++copy) {
+    if (agreed && !copy->holders->is_known_everywhere()) continue;
+    const region live = elements & copy->live;
+    if (!live.empty()) elements -= live & copy->holders->of(worker);
   }
   return elements;
 }

@@ -35,7 +35,10 @@ public:
   [[nodiscard]] const std::vector<source>& sources() const { return sources_; }
   [[nodiscard]] region without_owner(region elements) const;
   [[nodiscard]] region owned_by(worker_id worker, const region& within) const;
+  [[nodiscard]] region owned_by_others(worker_id worker, const region& within) const;
+  [[nodiscard]] int64_t count_owned(const region& within) const;
   [[nodiscard]] regions_by_worker owners_of(const region& elements) const;
+  [[nodiscard]] std::optional<worker_id> owner_of(int64_t element) const;
   /// Those elements of which the worker has no current copy. With `agreed`, copies that only some
   /// ranks know of do not count.
   [[nodiscard]] region without_copy(worker_id worker, region elements, bool agreed = false) const;

@@ -46,6 +46,8 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
       settling.settle(use.buffer, merge.elements->whole());
       steps.push_back(settling.finish());
     }
+  }
+  for (const buffer_use& use : uses) {
     if (use.needs) launching.read(use.buffer, distribution_of(use.needs, parts));
     if (use.writes) launching.write(use.buffer, distribution_of(use.writes, parts, true));
     for (const auto& [rule, set] : use.merges)

@@ -11,11 +11,10 @@ step_writer::step_writer(job_state& job, planner_memory& memory, inspection& oth
   for (const worker_id worker : job.local) written.tasks.push_back({worker});
 }
 
-template <typename Change>
-void step_writer::change_holdings(buffer_id buffer, Change change) {
-  holdings changed = *job_[buffer].held;
-  change(changed);
-  job_[buffer].held = memory_.unique(std::move(changed));
+holdings& step_writer::draft_of(buffer_id buffer) {
+  std::shared_ptr<holdings>& draft = drafts_[buffer];
+  if (!draft) job_[buffer].held = draft = std::make_shared<holdings>(*job_[buffer].held);
+  return *draft;
 }
 
 /// An owner cannot work out an inspected worker's elements, so it is sent the list.
@@ -41,18 +40,18 @@ void step_writer::settle(buffer_id buffer, const region& elements) {
     add_span(planned, buffer, own);
     add_source_reads(planned, buffer, *state.held, own);
   }
-  change_holdings(buffer, [&](holdings& held) { held.set_owners(state.home, loose); });
+  draft_of(buffer).set_owners(state.home, loose);
 }
 
 void step_writer::read(buffer_id buffer, const std::shared_ptr<distribution>& needs) {
   tell_owners(buffer, *needs);
   for (task& planned : written.tasks) add_inputs(planned, buffer, *job_[buffer].held, *needs);
-  change_holdings(buffer, [&](holdings& held) { held.add_copies(needs); });
+  draft_of(buffer).add_copies(needs);
 }
 
 void step_writer::write(buffer_id buffer, const std::shared_ptr<distribution>& writes) {
   for (task& planned : written.tasks) add_span(planned, buffer, writes->of(planned.worker));
-  change_holdings(buffer, [&](holdings& held) { held.set_owners(writes, writes->whole()); });
+  draft_of(buffer).set_owners(writes, writes->whole());
 }
 
 void step_writer::merge(buffer_id buffer, const std::shared_ptr<distribution>& changed,
@@ -60,10 +59,11 @@ void step_writer::merge(buffer_id buffer, const std::shared_ptr<distribution>& c
   tell_owners(buffer, *changed);
   for (task& planned : written.tasks)
     add_results(planned, buffer, *job_[buffer].held, *changed, rule);
-  change_holdings(buffer, [&](holdings& held) { held.drop_copies(changed->whole()); });
+  draft_of(buffer).drop_copies(changed->whole());
 }
 
 std::shared_ptr<const step> step_writer::finish() {
+  for (const auto& [buffer, draft] : drafts_) job_[buffer].held = memory_.unique(std::move(*draft));
   static std::atomic<std::uint64_t> last_id = 0;
   written.id = ++last_id;
   return std::make_shared<const step>(std::move(written));

@@ -23,12 +23,13 @@ public:
 
 private:
   void tell_owners(buffer_id buffer, distribution& users);
-  template <typename Change>
-  void change_holdings(buffer_id buffer, Change change);
+  /// The buffer's holdings, to change in place. They are made unique when the step is finished.
+  holdings& draft_of(buffer_id buffer);
 
   job_state& job_;
   planner_memory& memory_;
   inspection& others_;
+  std::map<buffer_id, std::shared_ptr<holdings>> drafts_;
 };
 
 } // namespace dcl

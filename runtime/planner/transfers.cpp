@@ -46,12 +46,13 @@ void add_inputs(task& planned, buffer_id buffer, const holdings& held, const dis
   add_span(planned, buffer, wanted);
   add_source_reads(planned, buffer, held, wanted);
 
-  const region stale = held.without_copy(self, wanted - held.owned_by(self, wanted));
+  const region stale = held.without_copy(self, held.owned_by_others(self, wanted));
   add_parcels(planned.inputs.receives, self, held.owners_of(stale), buffer);
 
   regions_by_worker readers = users_of_owned(self, held, needs);
   readers.erase(self);
-  for (auto& [reader, elements] : readers) elements = held.without_copy(reader, elements);
+  for (auto& [reader, elements] : readers)
+    elements = held.without_copy(reader, std::move(elements));
   add_parcels(planned.inputs.sends, self, readers, buffer);
 }
 

@@ -4,6 +4,7 @@
 #include "runtime/planner/no_inspection.hpp"
 #include "runtime/planner/overlap.hpp"
 #include "runtime/planner/planner.hpp"
+#include "tests/runtime/dice.hpp"
 #include "tests/runtime/members.hpp"
 
 using namespace dcl;
@@ -203,6 +204,69 @@ TEST_CASE("a shrinking launch stays balanced, and moves little of its matrix") {
   }
   CHECK(moved < 2 * n * n / 8);
   CHECK(steps_that_move < n / 2 / tile / 2);
+}
+
+TEST_CASE("a panel of a shrinking matrix is worked on where its rows are") {
+  constexpr int64_t n = 2048;
+  constexpr int64_t tile = 16;
+  one_rank me(5, 8, n);
+  const kernel_id panel = me.kernel([](meta& m) {
+    const expr k = m.argument("k");
+    m.reads("dst", {k, k});
+    m.writes("dst", {k + tile + y, k + x});
+  });
+  me.launch(me.kernel([](meta& m) { m.overwrites("dst", {y, x}); }), me.u, me.u, {n, n, 1});
+  for (int64_t k = 0; k < 4 * tile; k += tile) {
+    const auto planned = me.launch(panel, me.u, me.u, {4 * tile, n - k - tile, 1}, k);
+    CHECK(by_peer(planned->tasks[0].inputs.receives) ==
+          std::map<int, region>{{0, span{k * n + k, k * n + k + 1}}});
+  }
+}
+
+TEST_CASE("a random box's elements are those that the full evaluation gives") {
+  const kernel_description described{"k", 0, {{"a", passing::global_pointer, {}}}, {}, {}};
+  int boxes = 0;
+  for (unsigned seed = 0; seed < 3000; ++seed) {
+    dice roll(seed);
+    const auto index = [&]() -> meta_index {
+      const expr first =
+          meta::id(roll.between(0, 2)) * roll.among<int64_t>({0, 1, 1, 1, -1, 2, -3}) +
+          roll.between(-4, 12);
+      const expr bound = first + roll.between(0, 4);
+      switch (roll.between(0, 8)) {
+        case 0: return all;
+        case 1: return meta::wrap(first);
+        case 2: return meta::through(first, bound).by(2);
+        case 3: return meta::through(0, bound);
+        case 4:
+        case 5: return meta::until(first, bound);
+        case 6: return meta::through(first, bound);
+        default: return first;
+      }
+    };
+    meta recorded(described, roll.one_in(3) ? per::group : per::item);
+    roll.one_in(3) ? recorded.reads("a", {index(), index(), index()})
+                   : recorded.reads("a", {index(), index()});
+    geometry sizes{.dimensions = 3, .has_local = true};
+    group_box part;
+    for (int d = 0; d < 3; ++d) {
+      sizes.local[d] = roll.between(1, 3);
+      sizes.global[d] = sizes.local[d] * roll.between(1, 6);
+      sizes.offset[d] = roll.between(0, 2);
+      part.along[d].begin = roll.between(0, sizes.groups(d) - 1);
+      part.along[d].end = roll.between(part.along[d].begin + 1, sizes.groups(d));
+    }
+    const auto function = recorded.finish();
+    const auto& touched = function->accesses.front();
+    shape extents(touched.dimensions);
+    for (int64_t& extent : extents) extent = roll.between(1, 20);
+    const launch_facts launch{function, sizes, {}, {extents}};
+    const access_set set(std::make_shared<launch_facts>(launch), {0}, unlimited_cells);
+    CAPTURE(seed);
+    REQUIRE(members(set.of(part)) == members(footprint_of(launch, touched, part).value().elements));
+    boxes += !set.whole().empty() && box_access::of(launch, touched) ? 1 : 0;
+  }
+  CHECK(boxes > 150);
 }
 
 TEST_CASE("the rows that feed a neighbour are the edges, and the rest is the interior") {
