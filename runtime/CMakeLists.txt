@@ -11,7 +11,7 @@ dcl_add_library(dcl_planner
   regions/shape.cpp
   meta/cell.cpp meta/evaluator.cpp meta/expr.cpp meta/factors.cpp meta/footprint.cpp
   meta/range_arithmetic.cpp meta/ranges.cpp meta/recording.cpp
-  meta/box_access.cpp
+  meta/box_access.cpp meta/index_bounds.cpp
   planner/access_set.cpp planner/capacity.cpp planner/cut.cpp planner/cut_choice.cpp
   planner/distribution.cpp planner/following.cpp planner/holdings.cpp planner/launch_planning.cpp
   planner/memory.cpp planner/overlap.cpp planner/planner.cpp planner/step_writer.cpp

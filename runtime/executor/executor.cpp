@@ -23,7 +23,6 @@ struct executor::schedule {
 struct executor::prepared_step {
   std::weak_ptr<const step> planned;
   /// For each worker.
-  std::vector<std::vector<held_span>> spans;
   std::vector<transfer> inputs;
   std::vector<transfer> results;
   bool has_inputs = false;
@@ -70,22 +69,14 @@ executor::prepared_step& executor::prepare(const std::shared_ptr<const step>& pl
     made->results.emplace_back(own.results, own.worker, *workers_[w], roster_);
     made->has_inputs = made->has_inputs || !own.inputs.empty();
     made->has_results = made->has_results || !own.results.empty();
-    std::vector<held_span>& spans = made->spans.emplace_back(own.spans);
-    if (!planned->launch || own.part.empty()) continue;
-    // A constant pointer cannot be rebased, so its buffer is held from the start.
-    const auto& parameters = workers_[w]->kernels[index_of(planned->launch->kernel)].parameters();
-    for (std::size_t p = 0; p < parameters.size(); ++p) {
-      if (parameters[p].passed == passing::constant_pointer)
-        spans.push_back({planned->launch->buffers[p], {0, 1}});
-    }
   }
   return *(prepared_[planned->id] = std::move(made));
 }
 
 void executor::expect(const std::shared_ptr<const step>& coming) {
-  const prepared_step& prepared = prepare(coming);
+  prepare(coming);
   for (std::size_t w = 0; w < workers_.size(); ++w) {
-    for (const held_span& needed : prepared.spans[w]) workers_[w]->expect(needed);
+    for (const held_span& needed : coming->tasks[w].spans) workers_[w]->expect(needed);
   }
 }
 
@@ -121,11 +112,11 @@ const executor::schedule& executor::schedule_for(prepared_step& current, const s
   return current.schedules[key] = std::move(made);
 }
 
-void executor::hold(const prepared_step& needed) {
+void executor::hold(const step& needed) {
   for (std::size_t w = 0; w < workers_.size(); ++w) {
-    if (workers_[w]->holds(needed.spans[w])) continue;
+    if (workers_[w]->holds(needed.tasks[w].spans)) continue;
     complete_inputs();
-    workers_[w]->hold(needed.spans[w]);
+    workers_[w]->hold(needed.tasks[w].spans);
   }
 }
 
@@ -140,8 +131,8 @@ void executor::run(const command& current, const std::shared_ptr<const step>& ne
       planned.launch ? schedule_for(prepared, planned, following != nullptr ? next.get() : nullptr)
                      : nothing_to_launch;
   const bool sends_ahead = following != nullptr && order.order == schedule::kind::edges_first;
-  hold(prepared);
-  if (sends_ahead) hold(*following);
+  hold(planned);
+  if (sends_ahead) hold(*next);
   if (!prepared.has_inputs) network_.poll();
 
   auto values = current.sources.begin();

@@ -70,7 +70,7 @@ private:
 
   prepared_step& prepare(const std::shared_ptr<const step>& planned);
   const schedule& schedule_for(prepared_step& current, const step& planned, const step* next);
-  void hold(const prepared_step& needed);
+  void hold(const step& needed);
   void set_arguments(worker& on, const command& current);
   void launch(const step& planned, const schedule& order, bool interior);
   void overlap(prepared_step& inputs_of, const step& planned, const schedule& order);

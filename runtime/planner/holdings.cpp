@@ -130,10 +130,10 @@ regions_by_worker holdings::owners_of(const region& elements) const {
 }
 
 std::optional<worker_id> holdings::owner_of(int64_t element) const {
-  for (auto owner = owners_.rbegin(); owner != owners_.rend(); ++owner) {
-    if (has_element(owner->live, element)) return owner->holders->worker_with(element);
-  }
-  return std::nullopt;
+  const auto owner = std::find_if(owners_.rbegin(), owners_.rend(), [&](const holding& entry) {
+    return has_element(entry.live, element);
+  });
+  return owner != owners_.rend() ? owner->holders->worker_with(element) : std::nullopt;
 }
 
 region holdings::without_copy(worker_id worker, region elements, bool agreed) const {

@@ -1,6 +1,7 @@
 // What the planner needs from outside, for accesses that are not regular.
 #pragma once
 
+#include "runtime/meta/index_bounds.hpp"
 #include "runtime/planner/step.hpp"
 
 namespace dcl {
@@ -24,11 +25,15 @@ public:
   virtual std::vector<index_contents> read_indices(const std::shared_ptr<const step>& bring,
                                                    buffer_id buffer,
                                                    const std::vector<region>& wanted) = 0;
+  /// For a job with one worker: runs every step planned so far and then `bring`, and gives the
+  /// least and greatest value in a buffer.
+  virtual value_bounds extremes(const std::shared_ptr<const step>& bring, buffer_id buffer) = 0;
   /// Returns the letters that are addressed to this rank's workers.
   virtual std::vector<letter> deliver(const std::vector<letter>& letters) = 0;
   /// Returns every rank's letters, whoever they are addressed to.
   virtual std::vector<letter> publish(const std::vector<letter>& letters) = 0;
-  /// Shows the first rank's warning that is not empty.
+  /// The one call that a rank makes by itself. The warning reaches the others with the next
+  /// letters.
   virtual void warn(place where, const std::string& text) = 0;
 };
 

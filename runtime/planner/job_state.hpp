@@ -1,6 +1,9 @@
 // What the planner knows of a job's buffers and kernels.
 #pragma once
 
+#include <set>
+
+#include "runtime/meta/index_bounds.hpp"
 #include "runtime/planner/holdings.hpp"
 #include "runtime/planner/step.hpp"
 
@@ -14,6 +17,8 @@ struct kernel_facts {
   bool is_declared = true;
   /// For one work-item.
   std::optional<int64_t> operations{};
+  /// The parameters that are constant pointers.
+  std::vector<int> constant_pointers{};
 
   /// A loop of unknown length is taken to be long enough to be worth cutting.
   [[nodiscard]] double operations_estimate() const {
@@ -28,6 +33,9 @@ struct buffer_state {
   std::shared_ptr<const holdings> held;
   /// Counts the changes to its values, so that what was read from an index buffer can be kept.
   int64_t version = 0;
+  /// What is known of an index buffer's values, and the version that it is true of.
+  value_bounds values{};
+  int64_t version_bounded = -1;
 };
 
 struct job_state {
@@ -36,6 +44,8 @@ struct job_state {
   std::vector<worker_id> local;
   std::vector<buffer_state> buffers{};
   std::vector<kernel_facts> kernels{};
+  /// The sets of a kernel's accesses in which this rank has found a stray index.
+  std::set<std::pair<kernel_id, std::vector<int>>> strayed{};
 
   [[nodiscard]] buffer_state& operator[](buffer_id id) { return buffers[index_of(id)]; }
   [[nodiscard]] const buffer_state& operator[](buffer_id id) const { return buffers[index_of(id)]; }

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "runtime/planner/cut_choice.hpp"
+#include "runtime/planner/transfers.hpp"
 
 namespace dcl {
 namespace {
@@ -53,7 +56,13 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
     for (const auto& [rule, set] : use.merges)
       launching.merge(use.buffer, distribution_of(set, parts), rule);
   }
-  for (task& planned : launching.written.tasks) planned.part = parts.part_of(planned.worker);
+  for (task& planned : launching.written.tasks) {
+    planned.part = parts.part_of(planned.worker);
+    if (planned.part.empty()) continue;
+    // A constant pointer cannot be rebased, so its buffer is held from the start.
+    for (const int parameter : job_[request_.kernel].constant_pointers)
+      add_span(planned, request_.buffers[parameter], span{0, 1});
+  }
   launching.written.launch = request_;
   launching.written.uses = std::move(uses);
   launching.written.cut_dimensions = parts.dimensions();
@@ -61,18 +70,43 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
   return steps;
 }
 
-/// A worker that is alone holds its buffers whole, as a one-device program does.
 std::shared_ptr<const step> launch_planning::run_alone(std::vector<buffer_use> uses) {
+  check_indices_alone(uses);
   step_writer launching(job_, memory_, others_);
-  task& only = launching.written.tasks.front();
-  for (const buffer_use& use : uses) launching.settle(use.buffer, job_[use.buffer].home->whole());
-  only.spans.clear();
-  for (const buffer_use& use : uses)
-    only.spans.push_back({use.buffer, job_[use.buffer].home->whole().bounds()});
-  only.part = group_box::whole(request_.sizes);
+  for (const buffer_use& use : uses) launching.hold_whole(use.buffer);
+  launching.written.tasks.front().part = group_box::whole(request_.sizes);
   launching.written.launch = request_;
   launching.written.uses = std::move(uses);
   return launching.finish();
+}
+
+/// A worker that is alone inspects only for the sake of the warning, and so only where the extremes
+/// of the index buffers leave a doubt.
+void launch_planning::check_indices_alone(const std::vector<buffer_use>& uses) {
+  const auto is_in_doubt = [&](int index) {
+    return may_stray(analysis_.facts(), analysis_.function().accesses[index],
+                     [&](int parameter) { return values_in(request_.buffers[parameter]); });
+  };
+  for (const buffer_use& use : uses) {
+    for_each_set(use, [&](const access_set& set) {
+      if (!job_.strayed.contains({request_.kernel, set.accesses()}) &&
+          std::ranges::any_of(set.accesses(), is_in_doubt)) {
+        distribution_of(analysis_.set_of(set.accesses()), cut::whole(request_.sizes, worker_id{0}));
+      }
+    });
+  }
+}
+
+value_bounds launch_planning::values_in(buffer_id buffer) {
+  buffer_state& state = job_[buffer];
+  if (state.version_bounded != state.version) {
+    step_writer bringing(job_, memory_, others_);
+    bringing.hold_whole(buffer);
+    state.values = others_.extremes(bringing.finish(), buffer);
+    state.version_bounded = state.version;
+    has_read_indices_ = true;
+  }
+  return state.values;
 }
 
 cut launch_planning::choose_cut(const std::vector<buffer_use>& uses, std::string& uncut_reason) {
@@ -137,8 +171,10 @@ launch_planning::regions launch_planning::inspect(const access_set& set, const c
     letters.push_back({job_.local[i], job_.local[i], std::move(found.elements)});
     if (!stray) stray = found.stray;
   }
-  others_.warn(stray.value_or(stray_index{}).where,
-               stray ? warning_of(*stray, job_[request_.kernel]) : "");
+  if (stray) {
+    job_.strayed.emplace(request_.kernel, set.accesses());
+    others_.warn(stray->where, warning_of(*stray, job_[request_.kernel]));
+  }
   if (to_all) letters = others_.publish(letters);
   regions_by_worker listed;
   region whole = to_all ? region() : set.whole();
@@ -172,7 +208,8 @@ void launch_planning::read_indices(const cut& parts, int levels) {
 
       const regions needs = distribution_of(analysis_.set_of(std::move(reads)), parts);
       step_writer bringing(job_, memory_, others_);
-      bringing.read(request_.buffers[parameter], needs);
+      job_.workers->size() == 1 ? bringing.hold_whole(request_.buffers[parameter])
+                                : bringing.read(request_.buffers[parameter], needs);
       std::vector<region> wanted;
       wanted.reserve(job_.local.size());
       for (const worker_id worker : job_.local) wanted.push_back(needs->of(worker));

@@ -20,6 +20,8 @@ private:
   using regions = std::shared_ptr<distribution>;
 
   std::shared_ptr<const step> run_alone(std::vector<buffer_use> uses);
+  void check_indices_alone(const std::vector<buffer_use>& uses);
+  value_bounds values_in(buffer_id buffer);
   cut choose_cut(const std::vector<buffer_use>& uses, std::string& uncut_reason);
   std::string collision_in(const std::vector<buffer_use>& uses, const cut& parts);
   /// `to_all` asks for one that every rank knows in full, as ownership needs.

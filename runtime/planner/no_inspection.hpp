@@ -16,6 +16,10 @@ class no_inspection final : public inspection {
                                            const std::vector<region>& /*wanted*/) override {
     throw needs_inspection();
   }
+  value_bounds extremes(const std::shared_ptr<const step>& /*bring*/,
+                        buffer_id /*buffer*/) override {
+    throw needs_inspection();
+  }
   std::vector<letter> deliver(const std::vector<letter>& /*letters*/) override {
     throw needs_inspection();
   }

@@ -19,7 +19,7 @@ buffer_id planner::add_buffer(shape extents, std::size_t element_bytes) {
 kernel_id planner::add_kernel(kernel_facts kernel) {
   std::vector<int>& parameters = index_parameters_.emplace_back();
   for (const access& touched : kernel.function->accesses) {
-    if (touched.implied && job_.workers->size() > 1) parameters.push_back(touched.parameter);
+    if (touched.implied) parameters.push_back(touched.parameter);
   }
   job_.kernels.push_back(std::move(kernel));
   return kernel_id{static_cast<int>(job_.kernels.size()) - 1};

@@ -43,6 +43,12 @@ void step_writer::settle(buffer_id buffer, const region& elements) {
   draft_of(buffer).set_owners(state.home, loose);
 }
 
+void step_writer::hold_whole(buffer_id buffer) {
+  const region& whole = job_[buffer].home->whole();
+  settle(buffer, whole);
+  add_span(written.tasks.front(), buffer, whole);
+}
+
 void step_writer::read(buffer_id buffer, const std::shared_ptr<distribution>& needs) {
   tell_owners(buffer, *needs);
   for (task& planned : written.tasks) add_inputs(planned, buffer, *job_[buffer].held, *needs);

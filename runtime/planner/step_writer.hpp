@@ -13,6 +13,8 @@ public:
 
   /// Gives each of these elements that has no owner to the worker at whose home it lies.
   void settle(buffer_id buffer, const region& elements);
+  /// For a worker that is alone, which holds its buffers whole, as a one-device program does.
+  void hold_whole(buffer_id buffer);
   void read(buffer_id buffer, const std::shared_ptr<distribution>& needs);
   void write(buffer_id buffer, const std::shared_ptr<distribution>& writes);
   void merge(buffer_id buffer, const std::shared_ptr<distribution>& changed, merge_rule rule);

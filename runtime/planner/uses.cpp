@@ -31,7 +31,7 @@ std::shared_ptr<const access_set> launch_analysis::set_of(std::vector<int> acces
     for (const int argument : touched.arguments) append_key(key, request_.arguments[argument]);
     for (const int parameter : touched.index_parameters) {
       const buffer_id indices = request_.buffers[parameter];
-      key.insert(key.end(), {static_cast<int>(indices), is_alone ? 0 : job_[indices].version});
+      key.insert(key.end(), {static_cast<int>(indices), job_[indices].version});
     }
   }
   if (const auto known = memory_.access_sets.find(key); known != memory_.access_sets.end())

@@ -16,6 +16,7 @@ public:
   [[nodiscard]] std::shared_ptr<const access_set> set_of(std::vector<int> accesses) const;
 
   [[nodiscard]] const meta_function& function() const { return *facts_->function; }
+  [[nodiscard]] const launch_facts& facts() const { return *facts_; }
   [[nodiscard]] const launch_request& request() const { return request_; }
 
 private:

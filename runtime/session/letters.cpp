@@ -26,36 +26,53 @@ region take_region(std::string_view& wire) {
   return elements.finish();
 }
 
+enum class item_kind : std::uint8_t { letter, warning };
+
 void put_letter(std::string& wire, const inspection::letter& sent) {
+  put(wire, item_kind::letter);
   put(wire, sent.from);
   put(wire, sent.to);
   put_region(wire, sent.elements);
 }
 
-std::vector<inspection::letter> take_letters(const std::vector<std::string>& texts) {
-  std::vector<inspection::letter> letters;
-  for (std::string_view wire : texts) {
-    while (!wire.empty())
-      letters.push_back({take<worker_id>(wire), take<worker_id>(wire), take_region(wire)});
+std::string warnings_on_wire(const mail& sent) {
+  std::string wire;
+  for (const auto& [where, text] : sent.warnings) {
+    put(wire, item_kind::warning);
+    put(wire, where);
+    put_text(wire, text);
   }
-  return letters;
+  return wire;
+}
+
+mail take_mail(const std::vector<std::string>& texts) {
+  mail arrived;
+  for (std::string_view wire : texts) {
+    while (!wire.empty()) {
+      if (take<item_kind>(wire) == item_kind::warning) {
+        arrived.warnings.push_back({take<place>(wire), take_text(wire)});
+      } else {
+        arrived.letters.push_back(
+            {take<worker_id>(wire), take<worker_id>(wire), take_region(wire)});
+      }
+    }
+  }
+  return arrived;
 }
 
 } // namespace
 
-std::vector<inspection::letter> deliver_letters(network& ranks, const roster& workers,
-                                                const std::vector<inspection::letter>& letters) {
-  std::vector<std::string> outgoing(ranks.size());
-  for (const inspection::letter& sent : letters)
-    put_letter(outgoing[workers.entries[index_of(sent.to)].rank], sent);
-  return take_letters(ranks.exchange(outgoing));
+mail deliver_letters(network& ranks, const roster& workers, const mail& sent) {
+  std::vector<std::string> outgoing(ranks.size(), warnings_on_wire(sent));
+  for (const inspection::letter& next : sent.letters)
+    put_letter(outgoing[workers.entries[index_of(next.to)].rank], next);
+  return take_mail(ranks.exchange(outgoing));
 }
 
-std::vector<inspection::letter> publish_letters(network& ranks,
-                                                const std::vector<inspection::letter>& letters) {
-  std::string own;
-  for (const inspection::letter& sent : letters) put_letter(own, sent);
-  return take_letters(ranks.gather(own));
+mail publish_letters(network& ranks, const mail& sent) {
+  std::string own = warnings_on_wire(sent);
+  for (const inspection::letter& next : sent.letters) put_letter(own, next);
+  return take_mail(ranks.gather(own));
 }
 
 } // namespace dcl

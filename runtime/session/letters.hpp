@@ -6,9 +6,17 @@
 
 namespace dcl {
 
-std::vector<inspection::letter> deliver_letters(network& ranks, const roster& workers,
-                                                const std::vector<inspection::letter>& letters);
-std::vector<inspection::letter> publish_letters(network& ranks,
-                                                const std::vector<inspection::letter>& letters);
+struct mail {
+  struct warning {
+    place where;
+    std::string text;
+  };
+  std::vector<inspection::letter> letters;
+  /// These go to every rank, and arrive in the order of their senders.
+  std::vector<warning> warnings;
+};
+
+mail deliver_letters(network& ranks, const roster& workers, const mail& sent);
+mail publish_letters(network& ranks, const mail& sent);
 
 } // namespace dcl

@@ -1,8 +1,10 @@
 #include "runtime/session/pipeline.hpp"
 
+#include <algorithm>
+#include <utility>
+
 #include "core/errors.hpp"
 #include "runtime/executor/out_of_device_memory.hpp"
-#include "runtime/network/wire.hpp"
 #include "runtime/regions/blocks.hpp"
 #include "runtime/session/letters.hpp"
 #include "runtime/session/memory_advice.hpp"
@@ -46,29 +48,48 @@ public:
     return all;
   }
 
+  value_bounds extremes(const std::shared_ptr<const step>& bring, buffer_id buffer) override {
+    steps_.push(bring, {});
+    const buffer_facts& facts = steps_[buffer];
+    if (volume(facts.extents) == 0) return {0, 0};
+    summary least(summary::kind::min, facts.element.component);
+    steps_.summarise(buffer, span{0, volume(facts.extents)}, least);
+    // One pass finds both.
+    summary most(summary::kind::max, facts.element.component);
+    std::ranges::copy(least.words(), most.words().begin());
+    try {
+      return {least.result().as_integer().value(), most.result().as_integer().value()};
+    } catch (const input_error&) {
+      // An unsigned value beyond the language's integers is a fault only if an item reads it.
+      return {};
+    }
+  }
+
   // A drained pipeline has no transfer under way.
   std::vector<letter> deliver(const std::vector<letter>& letters) override {
     steps_.drain();
-    return deliver_letters(ranks_, steps_.executor_.workers(), letters);
+    return opened(
+        deliver_letters(ranks_, steps_.executor_.workers(), {letters, std::exchange(unsent_, {})}));
   }
 
   std::vector<letter> publish(const std::vector<letter>& letters) override {
     steps_.drain();
-    return publish_letters(ranks_, letters);
+    return opened(publish_letters(ranks_, {letters, std::exchange(unsent_, {})}));
   }
 
   void warn(place where, const std::string& text) override {
+    if (ranks_.size() > 1) return unsent_.push_back({where, text});
     steps_.drain();
-    std::string own;
-    put(own, where);
-    for (const std::string& theirs : ranks_.gather(own + text)) {
-      std::string_view wire = theirs;
-      const auto their_place = take<place>(wire);
-      if (!wire.empty()) return steps_.warn(their_place, std::string(wire));
-    }
+    steps_.warn(where, text);
   }
 
 private:
+  std::vector<letter> opened(mail arrived) {
+    for (const auto& [where, text] : arrived.warnings) steps_.warn(where, text);
+    return std::move(arrived.letters);
+  }
+
+  std::vector<mail::warning> unsent_;
   pipeline& steps_;
   network& ranks_;
 };
@@ -91,8 +112,11 @@ kernel_id pipeline::add_kernel(const source_description& source,
                                const kernel_description& described,
                                std::shared_ptr<const meta_function> function, bool is_declared) {
   kernel_facts facts{described.name, {}, std::move(function), is_declared, described.operations};
-  for (const kernel_parameter& parameter : described.parameters)
+  for (const kernel_parameter& parameter : described.parameters) {
+    if (parameter.passed == passing::constant_pointer)
+      facts.constant_pointers.push_back(static_cast<int>(facts.parameter_names.size()));
     facts.parameter_names.push_back(parameter.name);
+  }
   executor_.add_kernel(source, described, facts.operations_estimate());
   return planner_.add_kernel(std::move(facts));
 }
@@ -120,7 +144,9 @@ void pipeline::push(const std::shared_ptr<const step>& planned,
 const step& pipeline::launch(const launch_request& request,
                              const std::vector<std::byte>& arguments) {
   ++launches_;
+  being_planned_ = &request;
   const std::vector<std::shared_ptr<const step>>& steps = planner_.launch(request);
+  being_planned_ = nullptr;
   for (const std::shared_ptr<const step>& planned : steps) push(planned, arguments);
   return *steps.back();
 }
@@ -147,6 +173,7 @@ void pipeline::run_oldest() {
         const auto& planned = waiting(age).work.planned;
         if (planned && planned->launch) coming.push_back(*planned->launch);
       }
+      if (being_planned_ != nullptr) coming.push_back(*being_planned_);
       const buffer_facts& largest = (*this)[refusal.buffer];
       throw input_error(memory_advice(refusal, largest.name, planner_.state(), coming),
                         largest.declared);

@@ -89,6 +89,8 @@ private:
   std::size_t waiting_ = 0;
   /// Stays set if the oldest step throws, in which case the lines after it were never reached.
   bool has_failed_step_ = false;
+  /// Planning a launch may run steps, and advice on memory must then count that launch too.
+  const launch_request* being_planned_ = nullptr;
   int64_t launches_ = 0;
 };
 

@@ -65,13 +65,62 @@ def test_a_sparse_product_receives_only_the_entries_that_its_rows_name(matrix):
     assert outcome.stderr == ""
 
 
+@pytest.mark.parametrize("ranks", [1, 3])
 @pytest.mark.parametrize(("array", "value"), [(1, N), (1, -7), (0, 2_000_000_000)])
-def test_an_index_outside_its_target_is_dropped_with_one_warning(matrix, array, value):
+def test_an_index_outside_its_target_is_dropped_with_one_warning(matrix, array, value, ranks):
     matrix[array][-1] = value
-    stderr = solve(*matrix, 3)[0].stderr
+    stderr = solve(*matrix, ranks)[0].stderr
     assert stderr.count("warning:") == 1
     assert "job.dcl:7:" in stderr
     assert (f"gives {value}, which is outside 'x'" if array else "outside 'columns'") in stderr
+
+
+def test_one_device_is_silent_about_padding_and_entries_that_no_row_names(matrix):
+    first, columns = matrix
+    columns[0] = -1
+    assert solve(first, columns, 1)[0].stderr == ""
+    assert solve(first, np.append(columns, N + 5), 1)[0].stderr == ""
+
+
+CHASE_KERNELS = """
+kernel void gather(global const int* from, global const int* x, global int* y, int n) {
+  const int at = from[get_global_id(0)];
+  y[get_global_id(0)] = at < n ? x[at] : -1;
+}
+
+kernel void advance(global int* from) { ++from[get_global_id(0)]; }
+"""
+
+CHASE = """source "job.cl"
+param int steps
+let n = 10000
+buffer int from[n - 3], x[n], y[n - 3]
+kernel gather per item (i) {
+  reads x[from[i]]
+  overwrites y[i]
+}
+kernel advance per item (i) { writes from[i] }
+run {
+  from[i in 0..<n - 3] = i
+  x[i in 0..<n] = 2 * i
+  for step in 0..<steps {
+    advance(from) over (n - 3)
+    gather(from, x, y, n) over (n - 3)
+  }
+  store y
+}
+"""
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize(("steps", "warnings"), [(3, 0), (6, 1)])
+def test_indices_are_checked_again_after_a_kernel_changes_them(steps, warnings, ranks):
+    program = build_text(CHASE, CHASE_KERNELS)
+    stderr = run(program, ranks, "--set", f"steps={steps}", "--quiet").succeeded().stderr
+    at = np.arange(9997) + steps
+    assert np.array_equal(read_datasets("job.h5")["y"], np.where(at < 10000, 2 * at, -1))
+    assert stderr.count("warning:") == warnings
+    assert ("job.dcl:6:" in stderr and "gives 10000," in stderr) == bool(warnings)
 
 
 def test_a_named_input_that_nothing_loads_is_pointed_out(matrix):

@@ -1,4 +1,5 @@
 #include <catch2/catch.hpp>
+#include <span>
 
 #include "runtime/planner/capacity.hpp"
 #include "runtime/planner/no_inspection.hpp"
@@ -90,6 +91,32 @@ int64_t received(const step& planned) {
     count += elements.count();
   return count;
 }
+
+/// The device of a job with one worker, on which every index buffer has the same values.
+class lone_device final : public inspection {
+public:
+  std::vector<int32_t> values;
+  int summaries = 0;
+  int walks = 0;
+  std::vector<std::string> warnings;
+
+private:
+  value_bounds extremes(const std::shared_ptr<const step>& /*bring*/,
+                        buffer_id /*buffer*/) override {
+    ++summaries;
+    return {std::ranges::min(values), std::ranges::max(values)};
+  }
+  std::vector<index_contents> read_indices(const std::shared_ptr<const step>& /*bring*/,
+                                           buffer_id /*buffer*/,
+                                           const std::vector<region>& /*wanted*/) override {
+    ++walks;
+    const auto bytes = std::as_bytes(std::span(values));
+    return {{scalar::i32, {0, std::ssize(values)}, {bytes.begin(), bytes.end()}}};
+  }
+  std::vector<letter> deliver(const std::vector<letter>& letters) override { return letters; }
+  std::vector<letter> publish(const std::vector<letter>& letters) override { return letters; }
+  void warn(place /*where*/, const std::string& text) override { warnings.push_back(text); }
+};
 
 } // namespace
 
@@ -291,6 +318,66 @@ TEST_CASE("the fewest workers that hold a job count its halos") {
   const launch_request reads_all{
       me.kernel([](meta& m) { m.reads("src", {all}); }), diffuse.sizes, diffuse.buffers, {}};
   CHECK_FALSE(fewest_workers(me.plans.state(), {reads_all}, {102 * row, INT64_MAX}).workers);
+}
+
+TEST_CASE("a worker that is alone walks its indices only if their extremes leave a doubt") {
+  lone_device device;
+  planner plans(std::make_shared<team>(std::vector<int64_t>{1}), {worker_id{0}}, device);
+  const buffer_id from = plans.add_buffer({4}, 4);
+  const buffer_id target = plans.add_buffer({10}, 4);
+  const kernel_description described{
+      "k", 0, {{"from", passing::global_pointer, {}}, {"x", passing::global_pointer, {}}}, {}, {}};
+  meta recorded(described, per::item);
+  recorded.reads("x", {recorded.element("from", {x})});
+  const kernel_id gather = plans.add_kernel({"k", {"from", "x"}, recorded.finish()});
+  const auto run_on = [&](std::vector<int32_t> values) {
+    device.values = std::move(values);
+    plans.add_source(from, span{0, 4});
+    for (int i = 0; i < 5; ++i) plans.launch({gather, {1, {3, 1, 1}}, {from, target}, {}});
+    return std::tuple(device.summaries, device.walks, std::ssize(device.warnings));
+  };
+  CHECK(run_on({0, -1, 9, 3}) == std::tuple(1, 0, 0));
+  CHECK(run_on({0, -1, 9, 10}) == std::tuple(2, 1, 0));
+  CHECK(run_on({0, -2, 9, 3}) == std::tuple(3, 2, 1));
+  CHECK(run_on({0, -2, 9, 3}) == std::tuple(3, 2, 1));
+  CHECK_THAT(device.warnings.at(0),
+             Catch::StartsWith("an index buffer gives -2, which is outside 'x'"));
+}
+
+TEST_CASE("the bounds of an index buffer never clear a launch in which an index strays") {
+  const kernel_description described{
+      "k", 0, {{"from", passing::global_pointer, {}}, {"x", passing::global_pointer, {}}}, {}, {}};
+  int cleared = 0;
+  int strayed = 0;
+  for (unsigned seed = 0; seed < 2000; ++seed) {
+    dice roll(seed);
+    std::vector<int32_t> values(4);
+    for (int32_t& value : values) value = static_cast<int32_t>(roll.between(-2, 9));
+    meta recorded(described, per::item);
+    const expr own = recorded.element("from", {x});
+    const expr next = recorded.element("from", {x + 1});
+    const expr first = roll.among<expr>({own, own - x, own * 2 + 1, min(own, x), x * x, own / 2});
+    meta_index range = roll.one_in(2) ? meta::until(first, next) : meta::through(first, next);
+    for (const expr& k : recorded.each(range.by(roll.among<expr>({1, 2, -1, 2 * x - 1}))))
+      recorded.reads("x", {k});
+    const launch_facts launch{recorded.finish(), {1, {3, 1, 1}}, {}, {{4}, {roll.between(6, 10)}}};
+    const auto& touched = launch.function->accesses.back();
+    const auto bytes = std::as_bytes(std::span(values));
+    const bool strays =
+        footprint_of(launch, touched, group_box::whole(launch.sizes), unlimited_cells,
+                     {{0, {scalar::i32, {0, 4}, {bytes.begin(), bytes.end()}}}})
+            .value()
+            .stray.has_value();
+    const bool may = may_stray(launch, touched, [&](int /*parameter*/) {
+      return value_bounds{std::ranges::min(values), std::ranges::max(values)};
+    });
+    CAPTURE(seed);
+    REQUIRE((may || !strays));
+    cleared += may ? 0 : 1;
+    strayed += strays ? 1 : 0;
+  }
+  CHECK(cleared > 200);
+  CHECK(strayed > 200);
 }
 
 TEST_CASE("an element may not be both reduced and read in one launch") {

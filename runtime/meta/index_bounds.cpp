@@ -1,0 +1,116 @@
+#include "runtime/meta/index_bounds.hpp"
+
+#include <algorithm>
+
+#include "runtime/meta/evaluator.hpp"
+
+namespace dcl {
+namespace {
+
+/// An overflow is an error, so no value lies beyond the ends of a 64-bit integer.
+value_bounds bounds_round(std::initializer_list<wide_int> values) {
+  const auto [least, most] = std::minmax(values);
+  return {static_cast<int64_t>(std::clamp<wide_int>(least, INT64_MIN, INT64_MAX)),
+          static_cast<int64_t>(std::clamp<wide_int>(most, INT64_MIN, INT64_MAX))};
+}
+
+value_bounds bounds_after(operation applied, value_bounds a, value_bounds b) {
+  const wide_int least = a.least;
+  const wide_int most = a.most;
+  switch (applied) {
+    case operation::add: return bounds_round({least + b.least, most + b.most});
+    case operation::subtract: return bounds_round({least - b.most, most - b.least});
+    case operation::multiply:
+      return bounds_round({least * b.least, least * b.most, most * b.least, most * b.most});
+    case operation::min: return {std::min(a.least, b.least), std::min(a.most, b.most)};
+    case operation::max: return {std::max(a.least, b.least), std::max(a.most, b.most)};
+    default: return {};
+  }
+}
+
+/// Bounds the values of expressions over a whole launch, within one factor's loops.
+class bounder {
+public:
+  bounder(const launch_facts& launch, const factor& part,
+          const std::function<value_bounds(int)>& elements_of)
+      : launch_(launch), nodes_(launch.function->nodes), factor_(part), elements_of_(elements_of) {}
+
+  /// Whether it is an element of an index buffer, or counts up to one.
+  [[nodiscard]] bool comes_from_buffer(node_id id) const {
+    if (nodes_[id].kind != node_kind::variable) return nodes_[id].kind == node_kind::element;
+    const enclosure* loop = loop_of(nodes_[id].index);
+    return loop != nullptr && nodes_[loop->bound].kind == node_kind::element;
+  }
+
+  value_bounds of(node_id id) {
+    if (const auto known = known_.find(id); known != known_.end()) return known->second;
+    const value_bounds found = computed(nodes_[id]);
+    return known_[id] = found;
+  }
+
+private:
+  [[nodiscard]] const enclosure* loop_of(int variable) const {
+    const auto loop = std::ranges::find_if(factor_.enclosures, [&](const enclosure& around) {
+      return around.condition == no_node && around.variable == variable;
+    });
+    return loop != factor_.enclosures.end() ? &*loop : nullptr;
+  }
+
+  value_bounds computed(const node& bounded) {
+    if (bounded.is_real) return {};
+    switch (bounded.kind) {
+      case node_kind::constant: return bounds_round({bounded.constant.as_integer().value()});
+      case node_kind::argument:
+        return bounds_round({launch_.arguments[bounded.index].as_integer().value()});
+      case node_kind::element: return elements_of_(bounded.index);
+      case node_kind::variable: return of_variable(bounded.index);
+      case node_kind::operation:
+        return bounds_after(bounded.applied, of(bounded.operands.front()),
+                            of(bounded.operands.back()));
+      default: return {};
+    }
+  }
+
+  value_bounds of_variable(int variable) {
+    const enclosure* loop = loop_of(variable);
+    if (loop == nullptr) {
+      const geometry& sizes = launch_.sizes;
+      return bounds_round({0, wide_int{sizes.offset.at(variable)} + sizes.global.at(variable) - 1});
+    }
+    const value_bounds first = of(loop->first);
+    const value_bounds bound = of(loop->bound);
+    const value_bounds step = of(loop->step);
+    const int left_out = loop->includes_bound ? 0 : 1;
+    if (step.least > 0) return bounds_round({first.least, wide_int{bound.most} - left_out});
+    if (step.most < 0) return bounds_round({wide_int{bound.least} + left_out, first.most});
+    return bounds_round({first.least, first.most, bound.least, bound.most});
+  }
+
+  const launch_facts& launch_;
+  const std::vector<node>& nodes_;
+  const factor& factor_;
+  const std::function<value_bounds(int)>& elements_of_;
+  /// Nodes are shared, and a walk of every path to them could take exponential time.
+  std::map<node_id, value_bounds> known_;
+};
+
+} // namespace
+
+bool may_stray(const launch_facts& launch, const access& touched,
+               const std::function<value_bounds(int parameter)>& elements_of) {
+  if (touched.indirection == 0) return false;
+  const shape extents = extents_for(launch.shapes[touched.parameter], touched.dimensions);
+  for (const factor& part : touched.factors) {
+    bounder values(launch, part, elements_of);
+    for (std::size_t i = 0; i < part.indices.size(); ++i) {
+      const auto [first, last, wraps] = part.indices[i];
+      if (first == no_node || last != no_node || wraps || !values.comes_from_buffer(first))
+        continue;
+      const value_bounds index = values.of(first);
+      if (index.least < -1 || index.most >= extents[part.first_dimension + i]) return true;
+    }
+  }
+  return false;
+}
+
+} // namespace dcl

@@ -1,0 +1,21 @@
+// Proves that indices read from buffers stay inside their targets, without visiting them.
+#pragma once
+
+#include <functional>
+
+#include "runtime/meta/launch_facts.hpp"
+
+namespace dcl {
+
+/// No value is below `least` or above `most`.
+struct value_bounds {
+  int64_t least = INT64_MIN;
+  int64_t most = INT64_MAX;
+};
+
+/// False only if `footprint_of` would find no stray index. `elements_of` bounds the values in a
+/// parameter's buffer, and is called only for those that matter.
+bool may_stray(const launch_facts& launch, const access& touched,
+               const std::function<value_bounds(int parameter)>& elements_of);
+
+} // namespace dcl
