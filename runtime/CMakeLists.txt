@@ -8,8 +8,9 @@ include(${PROJECT_SOURCE_DIR}/cmake/find_hdf5.cmake)
 # The planner links no MPI, OpenCL or HDF5, and so cannot come to depend on them.
 dcl_add_library(dcl_planner
   regions/blocks.cpp regions/region.cpp regions/region_builder.cpp regions/set_operations.cpp
-  regions/shape.cpp
-  meta/cell.cpp meta/evaluator.cpp meta/expr.cpp meta/factors.cpp meta/footprint.cpp
+  regions/shape.cpp regions/slant.cpp regions/slant_operations.cpp
+  meta/cell.cpp meta/evaluator.cpp meta/expr.cpp meta/factor_elements.cpp meta/factor_walk.cpp
+  meta/factors.cpp meta/footprint.cpp meta/limited_values.cpp
   meta/range_arithmetic.cpp meta/ranges.cpp meta/recording.cpp
   meta/box_access.cpp meta/index_bounds.cpp
   planner/access_set.cpp planner/capacity.cpp planner/cut.cpp planner/cut_choice.cpp

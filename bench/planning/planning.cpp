@@ -47,8 +47,23 @@ const std::vector<pattern> patterns{
      [](meta& m, const expr& x, const expr&, int64_t n) {
        m.writes("dst", {x / n * (n + 16) + x % n});
      }},
-    {"triangle", false, [](meta& m, const expr& x, const expr& y, int64_t) {
+    {"triangle", false,
+     [](meta& m, const expr& x, const expr& y, int64_t) {
        if (const auto lower = m.when(x <= y)) m.writes("dst", {y, x});
+     }},
+    {"transposed triangle", false,
+     [](meta& m, const expr& x, const expr& y, int64_t) {
+       if (const auto lower = m.when(x <= y)) {
+         m.reads("src", {x, y});
+         m.writes("dst", {y, x});
+       }
+     }},
+    {"triangular product", false, [](meta& m, const expr& x, const expr& y, int64_t) {
+       if (const auto lower = m.when(x <= y)) {
+         m.reads("src", {y, meta::through(x, y)});
+         for (const expr& k : m.each(meta::through(x, y))) m.reads("src", {k, x});
+         m.writes("dst", {y, x});
+       }
      }}};
 
 /// The mean of the launch and of its repeat after a swap, when what it reads has owners.

@@ -84,7 +84,11 @@ std::optional<bool> range_arithmetic::less_or_equal(const affine& a, const affin
   if (!gap) return std::nullopt;
   const auto [least, most] = cell_.range_of(*gap);
   if (least >= 0 || most < 0) return least >= 0;
-  return separate_signs(*gap);
+  if (const std::optional<bool> implied = cell_.is_implied(*gap)) return implied;
+  separate_signs(*gap);
+  if (needed->how == refinement::kind::each && cell_.is_worth_limiting(gap->axes))
+    needed = {refinement::kind::sides, 0, 0, *gap};
+  return std::nullopt;
 }
 
 std::optional<bool> range_arithmetic::equal(const affine& a, const affine& b) {

@@ -30,7 +30,13 @@ void append_all(std::vector<block>& blocks, const region& set, int64_t origin, s
     const span shown{std::max(part.begin + origin, within.begin),
                      std::min(part.end + origin, within.end)};
     if (shown.empty()) continue;
-    if (!part.pattern) {
+    if (part.slanted) {
+      part.slanted->for_each_run({shown.begin - origin, shown.end - origin}, [&](span run) {
+        append(blocks, {run.begin + origin, run.size()});
+      });
+      continue;
+    }
+    if (part.is_solid()) {
       append(blocks, {shown.begin, shown.size()});
       continue;
     }

@@ -6,12 +6,6 @@
 
 namespace dcl {
 
-span hull(span a, span b) {
-  if (a.empty()) return b;
-  if (b.empty()) return a;
-  return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
-}
-
 region::region(span solid) : count_(solid.size()) {
   if (!solid.empty()) windows_.push_back({solid.begin, solid.end});
 }
@@ -55,7 +49,7 @@ int64_t region::first_from(int64_t from) const {
   const auto part = window_after(*this, from);
   if (part == windows_.end()) return bounds().end;
   if (from <= part->begin) return part->begin;
-  return part->pattern ? pattern_first_from(*part, from) : from;
+  return part->is_solid() ? from : pattern_first_from(*part, from);
 }
 
 int64_t region::count_below(int64_t limit) const {
@@ -63,7 +57,7 @@ int64_t region::count_below(int64_t limit) const {
   for (const window& part : windows_) {
     if (part.begin >= limit) break;
     const span counted{part.begin, std::min(part.end, limit)};
-    below += part.pattern ? pattern_count(part, counted) : counted.size();
+    below += part.is_solid() ? counted.size() : pattern_count(part, counted);
   }
   return below;
 }
@@ -72,11 +66,43 @@ region product(const region& rows, const region& columns, int64_t row_size) {
   const auto row = std::make_shared<region>(columns);
   region_builder result;
   for (const region::window& part : rows.windows()) {
-    result.append(
-        {part.begin * row_size, part.end * row_size, (part.pattern ? part.period : 1) * row_size,
-         part.pattern ? std::make_shared<region>(product(*part.pattern, columns, row_size)) : row});
+    const span scaled{part.begin * row_size, part.end * row_size};
+    if (!part.slanted) {
+      result.append({scaled.begin, scaled.end, (part.pattern ? part.period : 1) * row_size,
+                     part.pattern
+                         ? std::make_shared<region>(product(*part.pattern, columns, row_size))
+                         : row});
+    } else if (columns.count() == row_size) {
+      slant runs = part.slanted->around({part.begin, part.end});
+      for (edge& end : runs.edges) end = {end.at * row_size, end.step * row_size};
+      result.append(window_of(runs), scaled);
+    } else {
+      part.slanted->for_each_run({part.begin, part.end}, [&](span run) {
+        result.append({run.begin * row_size, run.end * row_size, row_size, row});
+      });
+    }
   }
   return result.finish();
+}
+
+region trapezoid(edge begin, edge end, int64_t rows) {
+  if (rows <= 0) return {};
+  const auto hull_of = [&](span some) {
+    if (some.empty()) return span{};
+    return hull({begin.after(some.begin).at, end.after(some.begin).at},
+                {begin.after(some.end - 1).at, end.after(some.end - 1).at});
+  };
+  if (begin.step < 0 && end.step < 0) {
+    return trapezoid({begin.after(rows - 1).at, -begin.step}, {end.after(rows - 1).at, -end.step},
+                     rows);
+  }
+  if (begin.step <= 0 || end.step <= 0) return hull_of({0, rows});
+  const span apart =
+      where_not_negative(begin.after(1).at - end.at, begin.step - end.step, {0, rows});
+  if (apart.empty()) return hull_of({0, rows});
+  region_builder runs;
+  runs.append(window_of({{begin.after(apart.begin), end.after(apart.begin)}, apart.size()}));
+  return runs.finish() | hull_of({0, apart.begin}) | hull_of({apart.end, rows});
 }
 
 } // namespace dcl

@@ -4,40 +4,28 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/regions/arithmetic.hpp"
+#include "runtime/regions/slant.hpp"
 
 namespace dcl {
 
-/// The elements from `begin` up to, and without, `end`.
-struct span {
-  int64_t begin = 0;
-  int64_t end = 0;
-
-  [[nodiscard]] bool empty() const { return end <= begin; }
-  [[nodiscard]] int64_t size() const { return empty() ? 0 : end - begin; }
-  [[nodiscard]] bool covers(span other) const {
-    return other.empty() || (begin <= other.begin && other.end <= end);
-  }
-  friend bool operator==(span, span) = default;
-};
-
-/// The least span that covers both.
-span hull(span a, span b);
-
-/// A set of integers, held as a sorted list of windows. A window is solid, or shows a pattern that
-/// repeats, and a pattern is again a region. So rows, columns, boxes, planes, strides, diagonals
-/// and butterflies take a few windows whatever their size, and any other set takes one for each
-/// run.
+/// A set of integers, held as a sorted list of windows. A window is solid, shows a slant, or shows
+/// a pattern that repeats, and a pattern is again a region. So rows, columns, boxes, planes,
+/// strides, diagonals, butterflies and triangles take a few windows whatever their size, and any
+/// other set takes one for each run.
 class region {
 public:
   /// With a pattern, holds each x of the window for which `x mod period` is in the pattern. The
   /// phase does not depend on the window, so clipping is free, and equal periods combine directly.
+  /// With a slant instead, holds the slant's members, and has its period.
   /// In a region, a window's first and last elements are members.
   struct window {
     int64_t begin = 0;
     int64_t end = 0;
     int64_t period = 0;
     std::shared_ptr<const region> pattern{};
+    std::shared_ptr<const slant> slanted{};
+
+    [[nodiscard]] bool is_solid() const { return period == 0; }
   };
 
   region() = default;
@@ -78,5 +66,8 @@ bool meet(const region& a, const region& b);
 
 /// Every `row * row_size + column`. `columns` lies within `row_size`.
 region product(const region& rows, const region& columns, int64_t row_size);
+/// The union of `rows` runs, none of them empty, from `begin` to `end`. They may overlap, and the
+/// steps may be 0 or negative.
+region trapezoid(edge begin, edge end, int64_t rows);
 
 } // namespace dcl

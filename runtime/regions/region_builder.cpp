@@ -15,10 +15,11 @@ int64_t end_before(const region& set, int64_t limit) {
       *std::prev(std::partition_point(set.windows().begin(), set.windows().end(),
                                       [&](const window& w) { return w.begin < limit; }));
   if (last.end <= limit) return last.end;
-  return last.pattern ? pattern_end_before(last, limit) : limit;
+  return last.is_solid() ? limit : pattern_end_before(last, limit);
 }
 
 int64_t pattern_end_before(const window& of, int64_t limit) {
+  if (of.slanted) return of.slanted->end_before(limit);
   const int64_t phase = floor_mod(limit, of.period);
   const span inner = of.pattern->bounds();
   return limit - phase +
@@ -27,6 +28,7 @@ int64_t pattern_end_before(const window& of, int64_t limit) {
 
 bool same_pattern(const window& a, const window& b) {
   if (a.period != b.period) return false;
+  if (a.slanted || b.slanted) return a.slanted && b.slanted && *a.slanted == *b.slanted;
   return a.pattern == b.pattern ||
          std::ranges::equal(a.pattern->windows(), b.pattern->windows(),
                             [](const window& x, const window& y) {
@@ -55,6 +57,7 @@ std::vector<window>::const_iterator window_after(const region& set, int64_t posi
 }
 
 int64_t pattern_first_from(const window& of, int64_t from) {
+  if (of.slanted) return of.slanted->first_from(from);
   const int64_t phase = floor_mod(from, of.period);
   const span inner = of.pattern->bounds();
   return from - phase +
@@ -62,6 +65,8 @@ int64_t pattern_first_from(const window& of, int64_t from) {
 }
 
 int64_t pattern_count(const window& of, span within) {
+  if (of.slanted)
+    return of.slanted->count_below(within.end) - of.slanted->count_below(within.begin);
   const auto below = [&](int64_t limit) {
     return floor_div(limit, of.period) * of.pattern->count() +
            of.pattern->count_below(floor_mod(limit, of.period));
@@ -69,8 +74,25 @@ int64_t pattern_count(const window& of, span within) {
   return below(within.end) - below(within.begin);
 }
 
+window window_of(const slant& runs) {
+  const span bounds = runs.bounds();
+  if (std::ranges::any_of(runs.edges, [&](edge e) { return e.step != runs.period(); }))
+    return {bounds.begin, bounds.end, runs.period(), nullptr,
+            std::make_shared<slant>(runs.extended())};
+  region_builder pattern;
+  for (std::size_t i = 0; i < runs.edges.size(); i += 2)
+    pattern.append(span{runs.edges[i].at - bounds.begin, runs.edges[i + 1].at - bounds.begin});
+  return shifted({0, bounds.size(), runs.period(), std::make_shared<region>(pattern.finish())},
+                 bounds.begin);
+}
+
 window shifted(const window& moved, int64_t by) {
   window result{moved.begin + by, moved.end + by, moved.period, moved.pattern};
+  if (moved.slanted) {
+    slant runs = *moved.slanted;
+    for (edge& end : runs.edges) end.at += by;
+    result.slanted = std::make_shared<slant>(std::move(runs));
+  }
   const int64_t turn = moved.pattern ? floor_mod(by, moved.period) : 0;
   if (turn == 0) return result;
   region_builder turned;
@@ -86,11 +108,13 @@ window shifted(const window& moved, int64_t by) {
 }
 
 void region_builder::append(const window& next, span to) {
-  append({std::max(next.begin, to.begin), std::min(next.end, to.end), next.period, next.pattern});
+  append({std::max(next.begin, to.begin), std::min(next.end, to.end), next.period, next.pattern,
+          next.slanted});
 }
 
 void region_builder::append(window next) {
   if (next.end <= next.begin) return;
+  if (next.slanted) return append_slanted(std::move(next));
   if (!next.pattern || next.pattern->count() == next.period)
     return append_solid({next.begin, next.end});
   if (next.pattern->empty()) return;
@@ -110,12 +134,20 @@ void region_builder::append(window next) {
   }
 }
 
+void region_builder::append_slanted(window next) {
+  next.begin = pattern_first_from(next, next.begin);
+  if (next.end <= next.begin) return;
+  next.end = pattern_end_before(next, next.end);
+  if ((next.end - next.begin) / 2 > next.period) return append_patterned(std::move(next));
+  next.slanted->for_each_run({next.begin, next.end}, [&](span run) { append_solid(run); });
+}
+
 void region_builder::append_solid(span solid) {
   if (!windows_.empty()) {
     window& last = windows_.back();
-    const bool continues = last.pattern ? pattern_first_from(last, last.end) == solid.begin &&
-                                              pattern_count(last, solid) == solid.size()
-                                        : last.end == solid.begin;
+    const bool continues = !last.is_solid() ? pattern_first_from(last, last.end) == solid.begin &&
+                                                  pattern_count(last, solid) == solid.size()
+                                            : last.end == solid.begin;
     if (continues) {
       last.end = solid.end;
       return;
@@ -130,8 +162,8 @@ void region_builder::append_patterned(window next) {
     const window& last = windows_.back();
     const bool leads_in =
         pattern_first_from(next, last.end) == next.begin &&
-        (last.pattern ? same_pattern(last, next)
-                      : pattern_count(next, {last.begin, last.end}) == last.end - last.begin);
+        (!last.is_solid() ? same_pattern(last, next)
+                          : pattern_count(next, {last.begin, last.end}) == last.end - last.begin);
     if (!leads_in) break;
     next.begin = last.begin;
     windows_.pop_back();
@@ -146,7 +178,7 @@ void region_builder::fold_progression() {
   const int64_t length = first->end - first->begin;
   const int64_t period = first[1].begin - first->begin;
   for (auto run = first; run != windows_.end(); ++run) {
-    if (run->pattern || run->end - run->begin != length ||
+    if (!run->is_solid() || run->end - run->begin != length ||
         run->begin != first->begin + (run - first) * period) {
       return;
     }
@@ -162,7 +194,7 @@ region region_builder::finish() {
   region built;
   for (const window& part : windows_) {
     built.count_ +=
-        part.pattern ? pattern_count(part, {part.begin, part.end}) : part.end - part.begin;
+        part.is_solid() ? part.end - part.begin : pattern_count(part, {part.begin, part.end});
   }
   built.windows_ = std::move(windows_);
   windows_.clear();

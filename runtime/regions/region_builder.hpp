@@ -18,6 +18,7 @@ public:
 
 private:
   void append_solid(span solid);
+  void append_slanted(region::window next);
   void append_patterned(region::window next);
   void fold_progression();
 
@@ -40,10 +41,12 @@ private:
   std::vector<region> levels_;
 };
 
+/// Shows all of `runs`, as a pattern if every edge has the same step.
+region::window window_of(const slant& runs);
 region::window shifted(const region::window& moved, int64_t by);
 /// The first of a region's windows that ends after `position`.
 std::vector<region::window>::const_iterator window_after(const region& set, int64_t position);
-/// These treat a patterned window as going on for ever in both directions.
+/// These look past the window's ends, at the whole of its pattern or slant.
 int64_t pattern_first_from(const region::window& of, int64_t from);
 int64_t pattern_count(const region::window& of, span within);
 

@@ -2,67 +2,73 @@
 #include <algorithm>
 #include <numeric>
 
-#include "runtime/regions/region_builder.hpp"
+#include "runtime/regions/slant_operations.hpp"
 
 namespace dcl {
 namespace {
 
 using window = region::window;
 
-/// Which elements the result keeps, by where they are.
-struct rule {
-  bool only_first;
-  bool only_second;
-  bool both;
-
-  [[nodiscard]] rule mirrored() const { return {only_second, only_first, both}; }
-};
-
 void combine_within(const window* a, const window* b, span part, rule keep, region_builder& out);
 
 /// Walks the repeats of `a` one by one, so that each step has one level of pattern less.
 void combine_unrolled(const window& a, const window& b, span part, rule keep, region_builder& out) {
   int64_t reached = part.begin;
-  for (int64_t origin = part.begin - floor_mod(part.begin, a.period); origin < part.end;
-       origin += a.period) {
-    for (auto inner = window_after(*a.pattern, part.begin - origin);
-         inner != a.pattern->windows().end() && inner->begin + origin < part.end; ++inner) {
-      const window moved = shifted(*inner, origin);
-      const span shown{std::max(moved.begin, part.begin), std::min(moved.end, part.end)};
-      combine_within(nullptr, &b, {reached, shown.begin}, keep, out);
-      combine_within(&moved, &b, shown, keep, out);
-      reached = shown.end;
+  const auto take = [&](const window& inner) {
+    const span shown{std::max(inner.begin, part.begin), std::min(inner.end, part.end)};
+    combine_within(nullptr, &b, {reached, shown.begin}, keep, out);
+    combine_within(&inner, &b, shown, keep, out);
+    reached = shown.end;
+  };
+  if (a.slanted) {
+    a.slanted->for_each_run(part, [&](span run) { take({run.begin, run.end}); });
+  } else {
+    for (int64_t origin = part.begin - floor_mod(part.begin, a.period); origin < part.end;
+         origin += a.period) {
+      for (auto inner = window_after(*a.pattern, part.begin - origin);
+           inner != a.pattern->windows().end() && inner->begin + origin < part.end; ++inner) {
+        take(shifted(*inner, origin));
+      }
     }
   }
   combine_within(nullptr, &b, {reached, part.end}, keep, out);
+}
+
+void combine_repeats(const window& a, const window& b, span part, rule keep, region_builder& out) {
+  drift_slowly(a, b, part) ? combine_drifting(a, b, part, keep, out)
+                           : combine_unrolled(a, b, part, keep, out);
 }
 
 /// Two patterns make one whose period is a multiple of both, if that repeats within the part.
 void combine_patterns(const window& a, const window& b, span part, rule keep, region_builder& out) {
   if (a.period < b.period) return combine_patterns(b, a, part, keep.mirrored(), out);
   const wide_int common = wide_int{a.period / std::gcd(a.period, b.period)} * b.period;
-  if (common * 2 > part.size()) return combine_unrolled(a, b, part, keep, out);
+  if (a.slanted || b.slanted || common * 2 > part.size())
+    return combine_repeats(a, b, part, keep, out);
   const auto period = static_cast<int64_t>(common);
   region_builder pattern;
-  combine_unrolled(a, b, {0, period}, keep, pattern);
+  combine_repeats(a, b, {0, period}, keep, pattern);
   out.append({part.begin, part.end, period, std::make_shared<region>(pattern.finish())});
 }
 
 /// Throughout `part`, each side is one window or, where it is null, a gap.
 void combine_within(const window* a, const window* b, span part, rule keep, region_builder& out) {
   if (part.empty()) return;
-  if (a != nullptr && a->pattern) {
-    if (b != nullptr && b->pattern) return combine_patterns(*a, *b, part, keep, out);
+  if (a != nullptr && !a->is_solid()) {
+    if (b != nullptr && !b->is_solid()) return combine_patterns(*a, *b, part, keep, out);
     return combine_within(b, a, part, keep.mirrored(), out);
   }
   const bool in_b = a != nullptr ? keep.both : keep.only_second;
   const bool outside_b = a != nullptr && keep.only_first;
-  if (b == nullptr || !b->pattern || in_b == outside_b) {
+  if (b == nullptr || b->is_solid() || in_b == outside_b) {
     if (b != nullptr ? in_b : outside_b) out.append(part);
+  } else if (in_b) {
+    out.append({part.begin, part.end, b->period, b->pattern, b->slanted});
+  } else if (b->slanted) {
+    append_gaps(*b->slanted, part, out);
   } else {
-    out.append(
-        {part.begin, part.end, b->period,
-         in_b ? b->pattern : std::make_shared<region>(region({0, b->period}) - *b->pattern)});
+    out.append({part.begin, part.end, b->period,
+                std::make_shared<region>(region({0, b->period}) - *b->pattern)});
   }
 }
 
@@ -93,9 +99,10 @@ span common_bounds(const region& a, const region& b) {
 bool may_meet(const window& a, const window& b) {
   const span both{std::max(a.begin, b.begin), std::min(a.end, b.end)};
   for (const window* side : {&a, &b}) {
-    if (side->pattern && pattern_first_from(*side, both.begin) >= both.end) return false;
+    if (!side->is_solid() && pattern_first_from(*side, both.begin) >= both.end) return false;
   }
-  return !a.pattern || a.period != b.period || !common_bounds(*a.pattern, *b.pattern).empty();
+  return !a.pattern || !b.pattern || a.period != b.period ||
+         !common_bounds(*a.pattern, *b.pattern).empty();
 }
 
 /// False only if they share nothing. Most pairs that the planner tries do not, and this builds

@@ -6,12 +6,27 @@
 namespace dcl {
 namespace {
 
+void put_slant(std::string& wire, const slant& runs) {
+  put(wire, runs.repeats);
+  put(wire, runs.edges.size());
+  for (const edge end : runs.edges) put(wire, end);
+}
+
+slant take_slant(std::string_view& wire) {
+  slant runs{{}, take<int64_t>(wire)};
+  runs.edges.resize(take<std::size_t>(wire));
+  for (edge& end : runs.edges) end = take<edge>(wire);
+  return runs;
+}
+
 void put_region(std::string& wire, const region& elements) {
   put(wire, elements.windows().size());
   for (const region::window& part : elements.windows()) {
     put(wire, span{part.begin, part.end});
     put(wire, part.period);
-    if (part.pattern) put_region(wire, *part.pattern);
+    if (part.is_solid()) continue;
+    put(wire, part.pattern != nullptr);
+    part.pattern ? put_region(wire, *part.pattern) : put_slant(wire, *part.slanted);
   }
 }
 
@@ -19,9 +34,15 @@ region take_region(std::string_view& wire) {
   region_builder elements;
   for (auto left = take<std::size_t>(wire); left > 0; --left) {
     const auto bounds = take<span>(wire);
-    const auto period = take<int64_t>(wire);
-    elements.append({bounds.begin, bounds.end, period,
-                     period > 0 ? std::make_shared<region>(take_region(wire)) : nullptr});
+    region::window part{bounds.begin, bounds.end, take<int64_t>(wire)};
+    if (!part.is_solid()) {
+      if (take<bool>(wire)) {
+        part.pattern = std::make_shared<region>(take_region(wire));
+      } else {
+        part.slanted = std::make_shared<slant>(take_slant(wire));
+      }
+    }
+    elements.append(std::move(part));
   }
   return elements.finish();
 }

@@ -4,8 +4,8 @@
 
 #include "core/errors.hpp"
 #include "runtime/meta/footprint.hpp"
-#include "tests/runtime/dice.hpp"
 #include "tests/runtime/members.hpp"
+#include "tests/runtime/random_clause.hpp"
 
 using namespace dcl;
 
@@ -14,166 +14,6 @@ namespace {
 const kernel_description one_pointer{
     "k", 0, {{"a", passing::global_pointer, scalar_type(scalar::i32)}}, {}, {}};
 
-/// The ids, and then the loop variables.
-using point = std::vector<int64_t>;
-
-/// An expression, and the same in plain C++.
-struct term {
-  expr tree;
-  std::function<int64_t(const point&)> plain;
-};
-
-term constant(int64_t value) {
-  return {value, [value](const point&) { return value; }};
-}
-
-#define BOTH(formula)                                                            \
-  term {                                                                         \
-    [](const expr& a, const expr& b) { return formula; }(left.tree, right.tree), \
-        [f = left.plain, g = right.plain](const point& at) {                     \
-          using std::abs, std::max, std::min;                                    \
-          [[maybe_unused]] const int64_t a = f(at), b = g(at);                   \
-          return static_cast<int64_t>(formula);                                  \
-        }                                                                        \
-  }
-
-term random_term(dice& roll, const std::vector<expr>& variables, int depth) {
-  if (depth == 0) {
-    if (roll.one_in(4)) return constant(roll.between(-3, 9));
-    const int64_t v = roll.between(0, std::ssize(variables) - 1);
-    return {variables[v], [v](const point& at) { return at[v]; }};
-  }
-  const term left = random_term(roll, variables, depth - 1);
-  const int64_t choice = roll.between(0, 21);
-  const term right =
-      choice < 12   ? random_term(roll, variables, static_cast<int>(roll.between(0, depth - 1)))
-      : choice < 20 ? constant(roll.among<int64_t>({1, 2, 3, 4, 5, 8, 13, -2, -4}))
-                    : constant(roll.between(0, 3));
-  switch (choice) {
-    case 0:
-    case 1:
-    case 12: return BOTH(a + b);
-    case 2: return BOTH(a - b);
-    case 3: return BOTH(min(a, b));
-    case 4: return BOTH(max(a, b));
-    case 5: return BOTH(abs(a - b));
-    case 6: return BOTH(a < b);
-    case 7: return BOTH(a == b || a > 5);
-    case 8: return BOTH(a >= b && !b);
-    case 9:
-    case 13:
-    case 14: return BOTH(a * b);
-    case 10:
-    case 15: return BOTH(a ^ b);
-    case 11: return BOTH((a * 8) | (b & 7));
-    case 16: return BOTH(a / b);
-    case 17: return BOTH(a % b);
-    case 18: return BOTH(a & b);
-    case 19: return BOTH(a | b);
-    case 20: return BOTH(a >> b);
-    default: return BOTH(a << b);
-  }
-}
-
-struct random_range {
-  term first;
-  term bound;
-  int64_t step = 1;
-  bool includes_bound = true;
-  bool is_single = false;
-  bool is_whole = false;
-  bool wraps = false;
-
-  [[nodiscard]] meta_index tree() const {
-    if (is_whole) return all;
-    meta_index made = is_single        ? first.tree
-                      : includes_bound ? meta::through(first.tree, bound.tree)
-                                       : meta::until(first.tree, bound.tree);
-    if (!is_single && step != 1) made = made.by(step);
-    return wraps ? meta::wrap(made) : made;
-  }
-
-  [[nodiscard]] std::vector<int64_t> values(const point& at, int64_t extent) const {
-    std::vector<int64_t> list;
-    const int64_t start = is_whole ? 0 : first.plain(at);
-    const int64_t by = is_whole || is_single ? 1 : step;
-    const int64_t end = is_whole    ? extent
-                        : is_single ? start + 1
-                                    : bound.plain(at) + (includes_bound ? (by > 0 ? 1 : -1) : 0);
-    for (int64_t i = start; by > 0 ? i < end : i > end; i += by)
-      list.push_back(wraps ? (i % extent + extent) % extent : i);
-    return list;
-  }
-};
-
-random_range random_index(dice& roll, const std::vector<expr>& variables, bool for_loop) {
-  // Indices that use different variables are evaluated apart, so make that common.
-  const term left =
-      random_term(roll, variables, static_cast<int>(roll.between(0, for_loop ? 1 : 3)));
-  const int64_t step = roll.among<int64_t>({1, 1, 1, 2, 3, -1, -2});
-  const term right =
-      roll.one_in(3) ? random_term(roll, variables, 0) : constant(roll.between(-1, 4) * step);
-  return {left,
-          BOTH(a + b),
-          step,
-          roll.one_in(2),
-          !for_loop && roll.one_in(2),
-          !for_loop && roll.one_in(10),
-          !for_loop && roll.one_in(5)};
-}
-
-/// One clause inside some conditions and loops, with a walk of it that visits every point.
-class random_clause {
-public:
-  random_clause(dice& roll, meta& recorded, shape extents) : extents_(std::move(extents)) {
-    nest(roll, recorded, {meta::id(0), meta::id(1), meta::id(2)},
-         static_cast<int>(roll.between(0, 2)));
-  }
-
-  void walk(point at, std::set<int64_t>& touched, std::size_t depth = 0) const {
-    if (depth == around_.size()) return touch(at, 0, 0, touched);
-    if (around_[depth].is_single) {
-      if (around_[depth].first.plain(at) != 0) walk(at, touched, depth + 1);
-      return;
-    }
-    const std::vector<int64_t> values = around_[depth].values(at, 1);
-    at.push_back(0);
-    for (const int64_t value : values) {
-      at.back() = value;
-      walk(at, touched, depth + 1);
-    }
-  }
-
-private:
-  void nest(dice& roll, meta& recorded, std::vector<expr> variables, int depth) {
-    if (depth > 0) {
-      random_range& next = around_.emplace_back(random_index(roll, variables, true));
-      next.is_single = roll.one_in(2);
-      const meta::scope open =
-          next.is_single ? recorded.when(next.first.tree) : recorded.each(next.tree());
-      if (!next.is_single) variables.push_back(*open.begin());
-      return nest(roll, recorded, variables, depth - 1);
-    }
-    for (std::size_t d = 0; d < extents_.size(); ++d)
-      indices_.push_back(random_index(roll, variables, false));
-    if (extents_.size() == 1) recorded.writes("a", {indices_[0].tree()});
-    if (extents_.size() == 2) recorded.writes("a", {indices_[0].tree(), indices_[1].tree()});
-    if (extents_.size() == 3)
-      recorded.writes("a", {indices_[0].tree(), indices_[1].tree(), indices_[2].tree()});
-  }
-
-  void touch(const point& at, std::size_t d, int64_t flat, std::set<int64_t>& touched) const {
-    if (d == extents_.size()) return static_cast<void>(touched.insert(flat));
-    for (const int64_t i : indices_[d].values(at, extents_[d])) {
-      if (i >= 0 && i < extents_[d]) touch(at, d + 1, flat * extents_[d] + i, touched);
-    }
-  }
-
-  shape extents_;
-  std::vector<random_range> around_;
-  std::vector<random_range> indices_;
-};
-
 std::optional<footprint> footprint_for(const shape& extents, triple items, int64_t most_cells,
                                        const std::function<void(meta&)>& body) {
   meta recorded(one_pointer, per::item);
@@ -181,6 +21,34 @@ std::optional<footprint> footprint_for(const shape& extents, triple items, int64
   const launch_facts launch{recorded.finish(), {3, items}, {}, {extents}};
   return footprint_of(launch, launch.function->accesses.back(), group_box::whole(launch.sizes),
                       most_cells);
+}
+
+footprint checked_footprint(const random_clause& clause, const launch_facts& launch,
+                            const group_box& groups) {
+  std::set<int64_t> touched;
+  std::array<bool, 3> shared_along{};
+  std::map<int64_t, triple> first_toucher;
+  const geometry& sizes = launch.sizes;
+  for (int64_t z = groups.along[2].begin; z < groups.along[2].end; ++z) {
+    for (int64_t y = groups.along[1].begin; y < groups.along[1].end; ++y) {
+      for (int64_t x = groups.along[0].begin * sizes.local[0];
+           x < groups.along[0].end * sizes.local[0]; ++x) {
+        std::set<int64_t> own;
+        clause.walk({x + sizes.offset[0], y, z}, own);
+        for (const int64_t element : own) {
+          const triple item{x, y, z};
+          const triple other = first_toucher.try_emplace(element, item).first->second;
+          for (int d = 0; d < 3; ++d) shared_along[d] = shared_along[d] || other[d] != item[d];
+        }
+        touched.merge(own);
+      }
+    }
+  }
+  footprint found = footprint_of(launch, launch.function->accesses[0], groups).value();
+  REQUIRE(members(found.elements) == touched);
+  for (int d = 0; d < 3; ++d)
+    REQUIRE_FALSE((shared_along[d] && (found.separate_along >> d & 1U) != 0));
+  return found;
 }
 
 } // namespace
@@ -192,7 +60,7 @@ TEST_CASE("a random meta-function's region is what a walk of its items touches")
     shape extents(roll.between(1, 3));
     for (int64_t& extent : extents) extent = roll.between(1, extents.size() == 1 ? 300 : 12);
     meta recorded(one_pointer, per::item);
-    const random_clause clause(roll, recorded, extents);
+    const random_clause clause(roll, recorded, extents, random_index);
     const launch_facts launch{
         recorded.finish(),
         {3, {64, 16, 8}, {roll.between(1, 2), 1, 1}, {roll.between(0, 3), 0, 0}},
@@ -204,33 +72,99 @@ TEST_CASE("a random meta-function's region is what a walk of its items touches")
       groups.along[d] = {begin, begin + roll.between(1, d == 0 ? 14 : 6 - 2 * d)};
     }
 
-    std::set<int64_t> touched;
-    std::array<bool, 3> shared_along{};
-    std::map<int64_t, triple> first_toucher;
-    const geometry& sizes = launch.sizes;
-    for (int64_t z = groups.along[2].begin; z < groups.along[2].end; ++z) {
-      for (int64_t y = groups.along[1].begin; y < groups.along[1].end; ++y) {
-        for (int64_t x = groups.along[0].begin * sizes.local[0];
-             x < groups.along[0].end * sizes.local[0]; ++x) {
-          std::set<int64_t> own;
-          clause.walk({x + sizes.offset[0], y, z}, own);
-          for (const int64_t element : own) {
-            const triple item{x, y, z};
-            const triple other = first_toucher.try_emplace(element, item).first->second;
-            for (int d = 0; d < 3; ++d) shared_along[d] = shared_along[d] || other[d] != item[d];
-          }
-          touched.merge(own);
-        }
-      }
-    }
-    const footprint found = footprint_of(launch, launch.function->accesses[0], groups).value();
     CAPTURE(seed);
-    REQUIRE(members(found.elements) == touched);
-    for (int d = 0; d < 3; ++d)
-      REQUIRE_FALSE((shared_along[d] && (found.separate_along >> d & 1U) != 0));
-    with_elements += touched.empty() ? 0 : 1;
+    with_elements += checked_footprint(clause, launch, groups).elements.empty() ? 0 : 1;
   }
   CHECK(with_elements > 1000);
+}
+
+TEST_CASE("a random triangle's region is what a walk of its items touches") {
+  int with_slants = 0;
+  for (unsigned seed = 0; seed < 6000; ++seed) {
+    dice roll(seed);
+    shape extents(roll.among<std::size_t>({1, 2, 2, 2, 2, 3}));
+    for (int64_t& extent : extents) extent = roll.between(12, extents.size() == 3 ? 16 : 48);
+    meta recorded(one_pointer, per::item);
+    const random_clause clause(roll, recorded, extents, linear_index);
+    const launch_facts launch{recorded.finish(), {3, {64, 64, 1}}, {}, {extents}};
+    group_box groups = group_box::whole(launch.sizes);
+    for (int d = 0; d < 2; ++d) {
+      const int64_t begin = roll.between(0, 4);
+      groups.along[d] = {begin, begin + roll.between(8, 18)};
+    }
+    CAPTURE(seed);
+    // The walk is the slow part, so most of it is spent on slants.
+    const bool is_slanted =
+        has_slant(footprint_of(launch, launch.function->accesses[0], groups)->elements);
+    if (is_slanted || seed % 8 == 0) checked_footprint(clause, launch, groups);
+    with_slants += is_slanted ? 1 : 0;
+  }
+  CHECK(with_slants > 150);
+}
+
+TEST_CASE("triangles take as many windows for a billion items as for ten thousand") {
+  const expr x = meta::id(0);
+  const expr y = meta::id(1);
+  constexpr unsigned along_y = 2;
+  constexpr unsigned along_both = 3;
+  std::vector<std::size_t> windows_when_small;
+  for (const int64_t n : {128, 32768}) {
+    std::vector<std::size_t> windows;
+    const auto check = [&](const shape& extents, int64_t count, unsigned separate,
+                           const std::function<void(meta&)>& body) {
+      CAPTURE(n, windows.size());
+      const std::optional<footprint> found = footprint_for(extents, {n, n, 1}, 30, body);
+      REQUIRE(found);
+      CHECK(found->elements.count() == count);
+      CHECK((found->separate_along & separate) == separate);
+      windows.push_back(found->elements.windows().size());
+    };
+    const int64_t half = n * (n + 1) / 2;
+    const auto check_lower = [&](const shape& extents, int64_t count, unsigned separate,
+                                 const std::function<void(meta&)>& body) {
+      check(extents, count, separate, [&](meta& m) {
+        if (const auto lower = m.when(x <= y)) body(m);
+      });
+    };
+    check_lower({n, n}, half, along_both, [&](meta& m) { m.writes("a", {y, x}); });
+    check_lower({n, n}, half, along_both, [&](meta& m) { m.writes("a", {x, y}); });
+    check_lower({n, n}, half, along_both, [&](meta& m) { m.writes("a", {n - 1 - y, x}); });
+    check_lower({n, n}, half, along_both, [&](meta& m) { m.writes("a", {y * n + x}); });
+    check_lower({n, n, 3}, 3 * half, along_both, [&](meta& m) { m.writes("a", {y, x, all}); });
+    check_lower({3, n, n}, 3 * half, along_both, [&](meta& m) { m.writes("a", {all, y, x}); });
+    check_lower({n, 2 * n}, 2 * half, along_both, [&](meta& m) {
+      m.writes("a", {y, meta::through(2 * x, 2 * x + 1)});
+    });
+    check_lower({4 * n, 4 * n}, 16 * half, along_both, [&](meta& m) {
+      m.writes("a", {meta::until(4 * y, 4 * y + 4), meta::until(4 * x, 4 * x + 4)});
+    });
+    check_lower({n, n}, half + n - 1, 0, [&](meta& m) {
+      m.reads("a", {y, meta::through(x - 1, x + 1)});
+    });
+    check_lower({n, n}, half - n, 0, [&](meta& m) {
+      for (const expr& k : m.each(meta::until(0, x))) m.reads("a", {y, k});
+    });
+    check_lower({n, n}, half, 0, [&](meta& m) { m.reads("a", {meta::through(x, y), x}); });
+    check({n, n}, half, along_y, [&](meta& m) { m.writes("a", {meta::until(y, n), y}); });
+    check_lower({n}, n, 0, [&](meta& m) { m.reads("a", {x}); });
+    check({n, n}, half, along_y, [&](meta& m) { m.writes("a", {y, meta::through(0, y)}); });
+    check({n, n}, half, along_y, [&](meta& m) { m.writes("a", {y, meta::until(y, n)}); });
+    check({n, n}, half, along_y, [&](meta& m) { m.writes("a", {meta::through(0, y), y}); });
+    check({n, n}, half - n, along_y, [&](meta& m) {
+      for (const expr& j : m.each(meta::until(0, y))) m.writes("a", {y, j});
+    });
+    check({n, n}, half, along_both, [&](meta& m) {
+      if (const auto corner = m.when(x + y < n)) m.writes("a", {y, x});
+    });
+    check({n, n}, n / 2 * (n / 2 + 1), along_both, [&](meta& m) {
+      if (const auto steep = m.when(2 * x <= y)) m.writes("a", {y, x});
+    });
+    check({n, n}, 5 * n - 6, along_both, [&](meta& m) {
+      if (const auto band = m.when(abs(x - y) <= 2)) m.writes("a", {y, x});
+    });
+    if (windows_when_small.empty()) windows_when_small = windows;
+    CHECK(windows == windows_when_small);
+  }
 }
 
 TEST_CASE("regular patterns over a billion items take a handful of cells") {
@@ -300,4 +234,17 @@ TEST_CASE("a fault in a meta-function is reported with its values and its place"
   CHECK(fault([&](meta& m) {
           if (const auto never = m.when(meta::id(1) > 0)) m.reads("a", {x / 0});
         }) == "none");
+}
+
+TEST_CASE("a fault counts inside a triangle, and not outside it") {
+  const expr x = meta::id(0);
+  const expr y = meta::id(1);
+  const auto lower_triangle = [&](const expr& column) {
+    return footprint_for({64, 64}, {64, 64, 1}, unlimited_cells, [&](meta& m) {
+      if (const auto lower = m.when(x <= y)) m.reads("a", {y, column});
+    });
+  };
+  CHECK(lower_triangle(to_integer(scalar::u32, y - x))->elements.count() == 64 * 65 / 2);
+  CHECK(lower_triangle(0 / (y - x + 1))->elements.count() == 64);
+  CHECK_THROWS_WITH(lower_triangle(7 / (y - x)), "division by zero in 7 / 0");
 }

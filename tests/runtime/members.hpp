@@ -15,4 +15,10 @@ inline std::set<int64_t> members(const region& elements) {
   return all;
 }
 
+inline bool has_slant(const region& elements) {
+  return std::ranges::any_of(elements.windows(), [](const region::window& part) {
+    return part.slanted || (part.pattern && has_slant(*part.pattern));
+  });
+}
+
 } // namespace dcl
