@@ -96,8 +96,8 @@ void cell::narrow(int axis, int64_t first, int64_t count) {
     form.constant = static_cast<int64_t>(form.constant + wide_int{form.slope[axis]} * first);
     if (count == 1) form.set_slope(axis, 0);
   };
-  std::ranges::for_each(variables, move);
-  std::ranges::for_each(limits, move);
+  for (affine& form : variables) move(form);
+  for (affine& limit : limits) move(limit);
 }
 
 void cell::tile(int axis, int64_t size) {
@@ -108,8 +108,8 @@ void cell::tile(int axis, int64_t size) {
     form.set_slope(within, form.slope[axis]);
     form.set_slope(axis, form.slope[axis] * size);
   };
-  std::ranges::for_each(variables, spread);
-  std::ranges::for_each(limits, spread);
+  for (affine& form : variables) spread(form);
+  for (affine& limit : limits) spread(limit);
 }
 
 } // namespace dcl

@@ -21,6 +21,7 @@ region region::clipped(span to) const {
 }
 
 region region::shifted(int64_t by) const {
+  if (by == 0) return *this;
   region_builder result;
   for (const window& part : windows_) result.append(dcl::shifted(part, by));
   return result.finish();
@@ -63,6 +64,7 @@ int64_t region::count_below(int64_t limit) const {
 }
 
 region product(const region& rows, const region& columns, int64_t row_size) {
+  if (rows.count() == 1) return columns.shifted(rows.bounds().begin * row_size);
   const auto row = std::make_shared<region>(columns);
   region_builder result;
   for (const region::window& part : rows.windows()) {

@@ -108,6 +108,8 @@ window shifted(const window& moved, int64_t by) {
 }
 
 void region_builder::append(const window& next, span to) {
+  if (next.is_solid())
+    return append(span{std::max(next.begin, to.begin), std::min(next.end, to.end)});
   append({std::max(next.begin, to.begin), std::min(next.end, to.end), next.period, next.pattern,
           next.slanted});
 }
@@ -153,7 +155,9 @@ void region_builder::append_solid(span solid) {
       return;
     }
   }
-  windows_.push_back({solid.begin, solid.end});
+  window& added = windows_.emplace_back();
+  added.begin = solid.begin;
+  added.end = solid.end;
   fold_progression();
 }
 

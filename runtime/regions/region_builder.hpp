@@ -11,7 +11,9 @@ class region_builder {
 public:
   /// The window may be loose, and its pattern empty or full.
   void append(region::window next);
-  void append(span solid) { append(region::window{solid.begin, solid.end}); }
+  void append(span solid) {
+    if (!solid.empty()) append_solid(solid);
+  }
   /// The part of `next` within `to`.
   void append(const region::window& next, span to);
   [[nodiscard]] region finish();

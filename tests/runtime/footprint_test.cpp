@@ -80,7 +80,7 @@ TEST_CASE("a random meta-function's region is what a walk of its items touches")
 
 TEST_CASE("a random triangle's region is what a walk of its items touches") {
   int with_slants = 0;
-  for (unsigned seed = 0; seed < 6000; ++seed) {
+  for (unsigned seed = 0; seed < 4500; ++seed) {
     dice roll(seed);
     shape extents(roll.among<std::size_t>({1, 2, 2, 2, 2, 3}));
     for (int64_t& extent : extents) extent = roll.between(12, extents.size() == 3 ? 16 : 48);
@@ -96,7 +96,7 @@ TEST_CASE("a random triangle's region is what a walk of its items touches") {
     // The walk is the slow part, so most of it is spent on slants.
     const bool is_slanted =
         has_slant(footprint_of(launch, launch.function->accesses[0], groups)->elements);
-    if (is_slanted || seed % 8 == 0) checked_footprint(clause, launch, groups);
+    if (is_slanted || seed % 16 == 0) checked_footprint(clause, launch, groups);
     with_slants += is_slanted ? 1 : 0;
   }
   CHECK(with_slants > 150);

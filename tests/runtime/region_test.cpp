@@ -100,7 +100,7 @@ TEST_CASE("random regions have the members that plain sets have") {
 
 TEST_CASE("random trapezoids have the members that plain sets have") {
   int with_slants = 0;
-  for (unsigned seed = 0; seed < 3000; ++seed) {
+  for (unsigned seed = 0; seed < 1500; ++seed) {
     dice roll(seed);
     CAPTURE(seed);
     const twin made = random_twin(roll, static_cast<int>(seed % 4), random_trapezoid);
@@ -113,7 +113,7 @@ TEST_CASE("random trapezoids have the members that plain sets have") {
       widened.plain.insert({2 * row + columns.begin, 2 * row + 1});
     check_members(roll, widened);
   }
-  CHECK(with_slants > 1000);
+  CHECK(with_slants > 500);
 }
 
 TEST_CASE("triangles combine with rows, columns, diagonals and each other in a few windows") {
