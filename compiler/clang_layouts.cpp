@@ -8,6 +8,7 @@
 
 #include <bit>
 
+#include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
 
 namespace dcl {
@@ -157,10 +158,11 @@ void outline_signature(const clang::FunctionDecl& kernel, function_outline& out)
     }
     parameter.of = std::move(layout.layout);
     if (parameter.passed == passing::global_pointer) {
-      out.pointers.push_back(outline_pointer(*declared));
+      global_pointer& pointer = out.pointers.emplace_back(outline_pointer(*declared));
       const clang::QualType target = declared->getType()->getPointeeType();
-      if (!target->isIncompleteType())
-        out.pointers.back().step_bytes = tree.getTypeSizeInChars(target).getQuantity();
+      pointer.shift_unit = shift_unit(parameter.of);
+      pointer.steps_in_units = !target->isIncompleteType() &&
+                               tree.getTypeSizeInChars(target).getQuantity() == pointer.shift_unit;
     }
     if (parameter.passed == passing::local_pointer) out.has_local_memory = true;
     signature.description.parameters.push_back(std::move(parameter));

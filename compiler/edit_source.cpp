@@ -90,9 +90,8 @@ private:
       const bool is_const = !pointer.const_declaration.empty();
       const std::string renaming = is_const ? prefix_ + "part_" : "";
       if (is_const) insert(pointer.name_offset, renaming);
-      statements +=
-          fmt::format(" {} = {};", is_const ? pointer.const_declaration : pointer.name,
-                      rebased(renaming + pointer.name, shift_name(i), pointer.step_bytes));
+      statements += fmt::format(" {} = {};", is_const ? pointer.const_declaration : pointer.name,
+                                rebased(renaming + pointer.name, shift_name(i), pointer));
     }
     // It replaces the brace, so that it comes before an edit to a call that follows with no blank.
     edits_[{function.body - 1, function.body}] = "{" + statements;

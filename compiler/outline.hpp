@@ -21,8 +21,9 @@ struct global_pointer {
   std::size_t name_offset = 0;
   /// If the pointer itself is const, a declaration of a variable just like it. Otherwise "".
   std::string const_declaration;
-  /// What `pointer + 1` adds, or 0 where that is not defined.
-  std::int64_t step_bytes = 0;
+  std::int64_t shift_unit = 1;
+  /// Whether `pointer + 1` adds that many bytes.
+  bool steps_in_units = false;
 };
 
 struct call_site {

@@ -4,7 +4,6 @@
 
 #include <map>
 
-#include "core/edited_kernels.hpp"
 #include "dcl/plan/description.hpp"
 
 namespace dcl {
@@ -52,11 +51,11 @@ std::string whole_launch_helper(const std::string& function, const std::string& 
   return text + fmt::format("  return {};\n}}\n", replacements().at(function).beyond);
 }
 
-std::string rebased(const std::string& pointer, const std::string& shift, std::int64_t step_bytes) {
-  // Behind a cast to char, NVIDIA's compiler no longer turns a loop's indices into increments.
-  if (step_bytes > 0 && shift_alignment % step_bytes == 0)
-    return fmt::format("{} - {} / {}", pointer, shift, step_bytes);
-  return fmt::format("(__global void*)((__global char*){} - {})", pointer, shift);
+std::string rebased(const std::string& name, const std::string& shift,
+                    const global_pointer& pointer) {
+  if (pointer.steps_in_units) return fmt::format("{} - {}", name, shift);
+  return fmt::format("(__global void*)((__global char*){} - {} * {})", name, shift,
+                     pointer.shift_unit);
 }
 
 } // namespace dcl

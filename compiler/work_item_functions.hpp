@@ -1,8 +1,9 @@
 // All the OpenCL C that dcl adds to a user's source. `prefix` starts each name that it adds.
 #pragma once
 
-#include <cstdint>
 #include <string>
+
+#include "compiler/outline.hpp"
 
 namespace dcl {
 
@@ -20,7 +21,8 @@ std::string whole_launch_value(const std::string& function, unsigned dimension,
 /// Defines `prefix + function`, which takes any dimension and then the launch.
 std::string whole_launch_helper(const std::string& function, const std::string& prefix);
 
-/// `pointer`, moved back by `shift` bytes. It converts to the pointer's own type.
-std::string rebased(const std::string& pointer, const std::string& shift, std::int64_t step_bytes);
+/// The pointer `name`, moved back by `shift` units. It converts to the pointer's own type.
+std::string rebased(const std::string& name, const std::string& shift,
+                    const global_pointer& pointer);
 
 } // namespace dcl

@@ -37,6 +37,8 @@ const cl::Program& device::program(const source_description& source) {
                                   extension, info_.name));
     }
   }
+  // A run's time leaves out its builds, so no kernel may run during one.
+  finish();
   const auto start = std::chrono::steady_clock::now();
   cl_int code = CL_SUCCESS;
   built = cl::Program(context_, source.text, false, &code);

@@ -74,7 +74,7 @@ void device_kernel::set_buffer(std::size_t parameter, const device_buffer& passe
   const std::uint64_t generation = passed.generation();
   if (!changes(parameter, &generation, sizeof generation)) return;
   check(kernel_.setArg(parameter, passed.memory()), "passing a buffer");
-  const cl_long shift = passed.shift();
+  const cl_long shift = passed.shift() / shift_unit(parameters()[parameter].of);
   if (shift_argument_[parameter] != 0) pass(shift_argument_[parameter], &shift, sizeof shift);
 }
 

@@ -79,7 +79,7 @@ TEST_CASE("The parts of a launch see the ids, sizes and indices of the whole") {
   const owned<cl_kernel> edited = on.build(DCL_EDITED);
   std::vector<cl_ulong> parts;
   for (const auto& [first_row, rows] : {sizes{0, 2}, sizes{2, 6}, sizes{8, 2}}) {
-    const auto shift = static_cast<cl_long>(parts.size() * sizeof(cl_ulong));
+    const auto shift = static_cast<cl_long>(parts.size());
     for (cl_uint i = 5; i < 9; ++i) ok(clSetKernelArg(edited.get(), i, sizeof shift, &shift));
     cl_ulong16 launch{};
     const auto set = [&](int lane, std::array<cl_ulong, 3> triple) {

@@ -40,7 +40,7 @@ struct load_description {
 /// One OpenCL program, preprocessed, with only the edits that cutting a launch needs.
 ///
 /// Each kernel takes its own parameters; then one `long` for each `global` pointer, in order; then
-/// one `ulong16`. A `long` is the number of bytes by which the start of the whole buffer lies
+/// one `ulong16`. A `long` is how far, in `shift_unit`s, the start of the whole buffer lies
 /// before the pointer that is passed, and the kernel subtracts it. The `ulong16` describes the
 /// launch in five triples, at the lanes that `launch_lane` names. A part is enqueued with no global
 /// offset, and the kernel's work-item functions give the values of the whole launch.
