@@ -47,17 +47,6 @@ std::optional<named_elements> box_values(const cell& over, const affine& start, 
 
 } // namespace
 
-/// Whether it is an element of an index buffer, or counts up to one.
-bool factor_elements::comes_from_buffer(const access_index& index) const {
-  const node& single = values_[index.first];
-  if (index.last != no_node || single.kind != node_kind::variable)
-    return index.last == no_node && single.kind == node_kind::element;
-  return std::ranges::any_of(factor_.enclosures, [&](const enclosure& around) {
-    return around.condition == no_node && around.variable == single.index &&
-           values_[around.bound].kind == node_kind::element;
-  });
-}
-
 void factor_elements::note_if_stray(int64_t index, int64_t extent) {
   if (!stray && (index < -1 || index >= extent))
     stray = {access_.where, access_.parameter, index, extent};
@@ -91,7 +80,7 @@ std::optional<std::pair<affine, affine>> factor_elements::clipped(const cell& ov
   const wide_int least = over.range_of(*first).first;
   const wide_int most = over.range_of(*last).second;
   if (least >= 0 && most < extent && index.last == no_node) return std::pair(*first, *last);
-  if (comes_from_buffer(index))
+  if (index.is_from_buffer && (most >= extent || least < 0))
     note_if_stray(static_cast<int64_t>(most >= extent ? most : least), extent);
   first = arithmetic.apply(operation::max, *first, 0);
   if (!first) return std::nullopt;

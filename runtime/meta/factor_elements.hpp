@@ -24,7 +24,6 @@ public:
   std::optional<stray_index> stray;
 
 private:
-  [[nodiscard]] bool comes_from_buffer(const access_index& index) const;
   void note_if_stray(int64_t index, int64_t extent);
   bool collect_list();
   std::optional<std::pair<affine, affine>> clipped(const cell& over, const access_index& index,

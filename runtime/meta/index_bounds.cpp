@@ -35,13 +35,6 @@ public:
           const std::function<value_bounds(int)>& elements_of)
       : launch_(launch), nodes_(launch.function->nodes), factor_(part), elements_of_(elements_of) {}
 
-  /// Whether it is an element of an index buffer, or counts up to one.
-  [[nodiscard]] bool comes_from_buffer(node_id id) const {
-    if (nodes_[id].kind != node_kind::variable) return nodes_[id].kind == node_kind::element;
-    const enclosure* loop = loop_of(nodes_[id].index);
-    return loop != nullptr && nodes_[loop->bound].kind == node_kind::element;
-  }
-
   value_bounds of(node_id id) {
     if (const auto known = known_.find(id); known != known_.end()) return known->second;
     const value_bounds found = computed(nodes_[id]);
@@ -103,11 +96,12 @@ bool may_stray(const launch_facts& launch, const access& touched,
   for (const factor& part : touched.factors) {
     bounder values(launch, part, elements_of);
     for (std::size_t i = 0; i < part.indices.size(); ++i) {
-      const auto [first, last, wraps] = part.indices[i];
-      if (first == no_node || last != no_node || wraps || !values.comes_from_buffer(first))
-        continue;
-      const value_bounds index = values.of(first);
-      if (index.least < -1 || index.most >= extents[part.first_dimension + i]) return true;
+      const access_index& index = part.indices[i];
+      if (index.is_from_buffer &&
+          (values.of(index.first).least < -1 ||
+           values.of(index.last != no_node ? index.last : index.first).most >=
+               extents[part.first_dimension + i]))
+        return true;
     }
   }
   return false;

@@ -75,6 +75,9 @@ struct access_index {
   node_id first = no_node;
   node_id last = no_node;
   bool wraps = false;
+  /// Whether it is an element of an index buffer, or counts up to one. Such an index is warned of
+  /// where it lies outside its target.
+  bool is_from_buffer = false;
 };
 
 /// Neighbouring dimensions of a slice, with the conditions and loops that bear on them. No two

@@ -75,13 +75,28 @@ struct meta::recording {
     return variable(index);
   }
 
+  [[nodiscard]] bool is_element(node_id id) const {
+    return function.nodes[id].kind == node_kind::element;
+  }
+
+  [[nodiscard]] access_index single_index(node_id id, bool wraps) const {
+    const node& single = function.nodes[id];
+    const auto counts_up_to_element = [&](const enclosure& around) {
+      return around.condition == no_node && single.kind == node_kind::variable &&
+             around.variable == single.index && is_element(around.bound);
+    };
+    return {id, no_node, wraps,
+            !wraps && (is_element(id) || std::ranges::any_of(open, counts_up_to_element))};
+  }
+
   access_index index_for(const meta_index& written, bool is_last) {
     if (!written.first) return {};
-    if (!written.bound) return {pool(*written.first), no_node, written.wraps};
+    if (!written.bound) return single_index(pool(*written.first), written.wraps);
     if (!is_last || written.step || written.wraps)
-      return {pool(open_loop(written)), no_node, written.wraps};
+      return single_index(pool(open_loop(written)), written.wraps);
     return {pool(*written.first),
-            pool(written.includes_bound ? *written.bound : *written.bound - 1)};
+            pool(written.includes_bound ? *written.bound : *written.bound - 1), false,
+            is_element(pool(*written.bound))};
   }
 
   access& add(access_mode mode, const std::string& pointer, const std::vector<meta_index>& slice) {

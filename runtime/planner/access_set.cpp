@@ -33,16 +33,17 @@ access_set::access_set(std::shared_ptr<const launch_facts> launch, std::vector<i
 }
 
 region access_set::of(const group_box& groups) const {
-  if (!boxes_) return inspect(groups, {}).elements;
+  if (std::map<int, stray_index> none; !boxes_) return inspect(groups, {}, none);
   region all;
   for (const box_access& box : *boxes_)
     all = all.empty() ? box.elements(groups) : all | box.elements(groups);
   return all;
 }
 
-footprint access_set::inspect(const group_box& groups, const index_buffers& indices) const {
+region access_set::inspect(const group_box& groups, const index_buffers& indices,
+                           std::map<int, stray_index>& strays) const {
   constexpr int64_t most_cells = int64_t{1} << 32;
-  footprint all;
+  region all;
   for (const int index : accesses_) {
     const access& touched = launch_->function->accesses[index];
     const std::optional<footprint> found =
@@ -55,8 +56,8 @@ footprint access_set::inspect(const group_box& groups, const index_buffers& indi
               most_cells),
           touched.where);
     }
-    all.elements |= found->elements;
-    if (!all.stray) all.stray = found->stray;
+    all |= found->elements;
+    if (found->stray) strays.emplace(index, *found->stray);
   }
   return all;
 }

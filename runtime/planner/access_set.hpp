@@ -1,6 +1,7 @@
 // Some of a launch's accesses to one buffer, taken together.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "runtime/meta/box_access.hpp"
@@ -25,7 +26,9 @@ public:
     return (dimensions & ~separate_along_) == 0;
   }
   [[nodiscard]] region of(const group_box& groups) const;
-  [[nodiscard]] footprint inspect(const group_box& groups, const index_buffers& indices) const;
+  /// Gives each access that has a stray index one entry in `strays`, if it has none yet.
+  [[nodiscard]] region inspect(const group_box& groups, const index_buffers& indices,
+                               std::map<int, stray_index>& strays) const;
 
   [[nodiscard]] const std::vector<int>& accesses() const { return accesses_; }
   [[nodiscard]] const access& first_access() const {

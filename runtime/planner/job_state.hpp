@@ -44,8 +44,8 @@ struct job_state {
   std::vector<worker_id> local;
   std::vector<buffer_state> buffers{};
   std::vector<kernel_facts> kernels{};
-  /// The sets of a kernel's accesses in which this rank has found a stray index.
-  std::set<std::pair<kernel_id, std::vector<int>>> strayed{};
+  /// The accesses of a kernel in which this rank has found a stray index.
+  std::set<std::pair<kernel_id, int>> strayed{};
 
   [[nodiscard]] buffer_state& operator[](buffer_id id) { return buffers[index_of(id)]; }
   [[nodiscard]] const buffer_state& operator[](buffer_id id) const { return buffers[index_of(id)]; }

@@ -84,13 +84,13 @@ std::shared_ptr<const step> launch_planning::run_alone(std::vector<buffer_use> u
 /// of the index buffers leave a doubt.
 void launch_planning::check_indices_alone(const std::vector<buffer_use>& uses) {
   const auto is_in_doubt = [&](int index) {
-    return may_stray(analysis_.facts(), analysis_.function().accesses[index],
+    return !job_.strayed.contains({request_.kernel, index}) &&
+           may_stray(analysis_.facts(), analysis_.function().accesses[index],
                      [&](int parameter) { return values_in(request_.buffers[parameter]); });
   };
   for (const buffer_use& use : uses) {
     for_each_set(use, [&](const access_set& set) {
-      if (!job_.strayed.contains({request_.kernel, set.accesses()}) &&
-          std::ranges::any_of(set.accesses(), is_in_doubt)) {
+      if (std::ranges::any_of(set.accesses(), is_in_doubt)) {
         distribution_of(analysis_.set_of(set.accesses()), cut::whole(request_.sizes, worker_id{0}));
       }
     });
@@ -165,15 +165,15 @@ launch_planning::regions launch_planning::inspect(const access_set& set, const c
   read_indices(parts, levels);
 
   std::vector<inspection::letter> letters;
-  std::optional<stray_index> stray;
+  std::map<int, stray_index> strays;
+  letters.reserve(job_.local.size());
   for (std::size_t i = 0; i < job_.local.size(); ++i) {
-    footprint found = set.inspect(parts.part_of(job_.local[i]), indices_[i]);
-    letters.push_back({job_.local[i], job_.local[i], std::move(found.elements)});
-    if (!stray) stray = found.stray;
+    letters.push_back({job_.local[i], job_.local[i],
+                       set.inspect(parts.part_of(job_.local[i]), indices_[i], strays)});
   }
-  if (stray) {
-    job_.strayed.emplace(request_.kernel, set.accesses());
-    others_.warn(stray->where, warning_of(*stray, job_[request_.kernel]));
+  for (const auto& [index, stray] : strays) {
+    job_.strayed.emplace(request_.kernel, index);
+    others_.warn(stray.where, warning_of(stray, job_[request_.kernel]));
   }
   if (to_all) letters = others_.publish(letters);
   regions_by_worker listed;

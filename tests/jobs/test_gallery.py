@@ -65,13 +65,15 @@ def test_every_example_has_sizes_for_the_benchmarks():
 
 def test_the_limit_is_the_rate_of_the_independent_copies():
     ranks = [{"busy_seconds": seconds} for seconds in (2, 2, 1, 3)]
-    reports = {1: {"seconds": 8}, 4: {"seconds": 4, "bytes_sent": 1e9, "per_rank": ranks}}
+    runs = {1: [{"seconds": 8}], 4: [{"seconds": 4, "bytes_sent": 1e9, "per_rank": ranks}]}
+    copies = {"free": [{"seconds": 0.8}], "in step": [{"seconds": 1}]}
 
     # Four sixteenths in 0.8 s is the whole job in 3.2 s.
-    figures = figures_from(reports, copies_seconds=0.8, small_work=1 / 16)
+    figures = figures_from(runs, copies, small_work=1 / 16)
 
     assert figures["speed_up"] == {1: 1, 4: 2}
-    assert (figures["limit"], figures["of_limit"]) == pytest.approx((2.5, 0.8))
+    assert figures["limit"] == pytest.approx(2.5)
+    assert figures["of_limit"] == {"free": [pytest.approx(0.8)], "in step": [1]}
     assert (figures["busy_ns_per_byte"], figures["busiest"]) == pytest.approx((8, 1.5))
 
 

@@ -82,6 +82,36 @@ def test_one_device_is_silent_about_padding_and_entries_that_no_row_names(matrix
     assert solve(first, np.append(columns, N + 5), 1)[0].stderr == ""
 
 
+RANGES = """source "job.cl"
+param int past
+buffer int ends[9], picks[8], x[8]
+kernel idle per item (i) {
+  reads x[ends[i]..<ends[i + 1]]
+  reads x[picks[i]]
+}
+run {
+  ends[i in 0..8] = min(2 * i, 8)
+  ends[8] = 8 + past
+  picks[3] = 20 * past
+  idle(ends, picks, x) over (8)
+}
+"""
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_each_clause_that_strays_gets_its_warning_and_a_range_counts_too(ranks):
+    program = build_text(
+        RANGES, "kernel void idle(global int* ends, global int* picks, global int* x) {}"
+    )
+    assert run(program, ranks, "--quiet", "--set", "past=0").succeeded().stderr == ""
+
+    stderr = run(program, ranks, "--quiet", "--set", "past=2").succeeded().stderr
+
+    assert stderr.count("warning:") == 2
+    assert "gives 9, which is outside 'x'" in stderr
+    assert "gives 40, which is outside 'x'" in stderr
+
+
 CHASE_KERNELS = """
 kernel void gather(global const int* from, global const int* x, global int* y, int n) {
   const int at = from[get_global_id(0)];
