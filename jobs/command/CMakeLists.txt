@@ -6,6 +6,7 @@ find_package(MPI REQUIRED COMPONENTS C)
 
 dcl_add_executable(dcl
   cache.cpp commands.cpp files.cpp launcher.cpp main.cpp processes.cpp toolchain.cpp)
+target_sources(dcl PRIVATE local_ranks.cpp supervisor.cpp)
 target_link_libraries(dcl PRIVATE dcl_compiler dcl_core CLI11::CLI11 PkgConfig::xxhash)
 
 set_source_files_properties(launcher.cpp PROPERTIES

@@ -85,6 +85,7 @@ int build_command(const command_options& given) {
 }
 
 int run_command(const command_options& given) {
+  prepare_to_launch(given.passed_on);
   const compile_result result = compile_and_report(given);
   if (!result.plan) return exit_code::bad_input;
 
@@ -92,7 +93,7 @@ int run_command(const command_options& given) {
   command_line job{cached_program(reusable_plan(given, result), name)};
   for (const std::string& setting : given.settings) job.insert(job.end(), {"--set", setting});
   job.insert(job.end(), given.passed_on.begin(), given.passed_on.end());
-  launch_ranks(given.ranks, job);
+  return launch_ranks(given.ranks, job);
 }
 
 // OpenCL drivers load an LLVM of their own, which must not meet the compiler's in one process.

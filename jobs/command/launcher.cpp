@@ -3,7 +3,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
+
+#include "jobs/command/supervisor.hpp"
 
 namespace dcl {
 namespace {
@@ -21,6 +24,8 @@ void configure_open_mpi() {
   set_unless_set("OMPI_MCA_hwloc_base_binding_policy", "none");
   // The job has printed its one error, and the launcher's banners would bury it.
   set_unless_set("OMPI_MCA_orte_execute_quiet", "1");
+  // Otherwise mpirun opens the OpenCL drivers, and PoCL's LLVM takes over its handler of SIGUSR1.
+  set_unless_set("HWLOC_COMPONENTS", "-opencl");
 }
 
 /// A rank's standard error is a pipe to the launcher, so it cannot see the terminal.
@@ -32,15 +37,28 @@ void pass_on_terminal_width() {
                  std::to_string(size.ws_col > 0 ? size.ws_col : usual_width));
 }
 
+bool saves_checkpoints(const command_line& options) {
+  return std::ranges::any_of(options, [](const std::string& word) {
+    return word == "--checkpoint" || word.starts_with("--checkpoint=");
+  });
+}
+
 } // namespace
 
-void launch_ranks(int ranks, const command_line& job) {
+void prepare_to_launch(const command_line& options) {
+  if (saves_checkpoints(options)) hold_stop_signals();
+}
+
+int launch_ranks(int ranks, const command_line& job) {
   command_line command{find_tool("MPI launcher", "DCL_MPIEXEC", DCL_DEFAULT_MPIEXEC), "-n",
                        std::to_string(ranks)};
   command.insert(command.end(), job.begin(), job.end());
   configure_open_mpi();
   pass_on_terminal_width();
-  become(command);
+  if (!saves_checkpoints(job)) become(command);
+  // Ranks that mpirun has to end must give up the checkpoint folder at once, for the next run.
+  set_unless_set("OMPI_MCA_odls_base_sigkill_timeout", "0");
+  return supervise(command, job.front());
 }
 
 } // namespace dcl

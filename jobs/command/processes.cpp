@@ -1,10 +1,13 @@
 #include "jobs/command/processes.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstring>
 #include <sstream>
@@ -29,6 +32,23 @@ std::vector<char*> argument_vector(const command_line& command) {
 run_error cannot_start(const command_line& command, int error_number) {
   return run_error(
       fmt::format("cannot start '{}': {}", command.front(), std::strerror(error_number)));
+}
+
+void leave_terminal_and_group() {
+  setsid();
+  // A terminal lets a process of another session read it, and take what is typed for the shell.
+  close(STDIN_FILENO);
+  open("/dev/null", O_RDONLY);
+  // Ignoring a signal discards one that was sent to the old group, and is still pending.
+  for (const int pending : {SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGTSTP}) {
+    std::signal(pending, SIG_IGN);
+    std::signal(pending, SIG_DFL);
+  }
+  // Ctrl-C still reaches a `tee` that reads the output, whose end must not be the command's.
+  sigset_t blocked;
+  sigemptyset(&blocked);
+  sigaddset(&blocked, SIGPIPE);
+  sigprocmask(SIG_SETMASK, &blocked, nullptr);
 }
 
 } // namespace
@@ -59,11 +79,38 @@ bool run_to_end(const command_line& command) {
   std::signal(SIGINT, earlier);
 
   if (fault != 0) throw cannot_start(command, fault);
+  return exit_code_of(command, status) == 0;
+}
+
+pid_t start_apart(const command_line& command) {
+  const std::vector<char*> arguments = argument_vector(command);
+  const pid_t parent = getpid();
+  // The child sends its errno through this pipe, which a successful exec closes instead.
+  std::array<int, 2> faults{};
+  if (pipe2(faults.data(), O_CLOEXEC) != 0) throw cannot_start(command, errno);
+  const pid_t child = fork();
+  if (child == 0) {
+    leave_terminal_and_group();
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (getppid() == parent) execv(arguments.front(), arguments.data());
+    const int fault = errno;
+    [[maybe_unused]] const auto sent = write(faults[1], &fault, sizeof fault);
+    std::_Exit(exit_code::run_failed);
+  }
+  int fault = errno;
+  close(faults[1]);
+  const bool failed = child < 0 || read(faults[0], &fault, sizeof fault) > 0;
+  close(faults[0]);
+  if (failed) throw cannot_start(command, fault);
+  return child;
+}
+
+int exit_code_of(const command_line& command, int status) {
   if (WIFSIGNALED(status)) {
     throw run_error(
         fmt::format("'{}' was stopped: {}", command.front(), strsignal(WTERMSIG(status))));
   }
-  return WEXITSTATUS(status) == 0;
+  return WEXITSTATUS(status);
 }
 
 void become(const command_line& command) {

@@ -1,6 +1,8 @@
 // Starts other programs. No shell is involved, so an argument is never split or expanded.
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -17,6 +19,13 @@ std::filesystem::path find_tool(const std::string& role, const char* variable, c
 /// Waits for the command, and returns whether it succeeded. Ctrl-C ends only the command and is
 /// thrown as an error, so that the caller's temporary files are removed.
 bool run_to_end(const command_line& command);
+
+/// Starts the command in a session of its own and with no input, so that nothing sent to this
+/// process's group or terminal reaches it. It gets SIGTERM when this process ends, however it ends.
+pid_t start_apart(const command_line& command);
+
+/// From the status that waitpid gave. It throws if a signal ended the command.
+int exit_code_of(const command_line& command, int status);
 
 /// This process becomes the command, which so gets its signals and gives its exit code.
 [[noreturn]] void become(const command_line& command);

@@ -1,0 +1,17 @@
+// Finds the ranks that a launcher has started on this machine, from /proc.
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+namespace dcl {
+
+/// The descendants of `launcher` that run `program`, apart from the children that these fork.
+std::vector<pid_t> local_ranks(pid_t launcher, const std::string& program);
+
+/// Whether the process has a handler for the signal. False if it has ended.
+bool catches(pid_t process, int signal);
+
+} // namespace dcl
