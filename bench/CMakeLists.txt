@@ -7,6 +7,11 @@ dcl_add_executable(heat_by_hand heat/by_hand.cpp heat/slab.cpp)
 target_link_libraries(heat_by_hand PRIVATE MPI::MPI_C OpenCL::OpenCL PkgConfig::hwloc)
 target_compile_definitions(heat_by_hand PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
+include(${PROJECT_SOURCE_DIR}/cmake/find_hdf5.cmake)
+dcl_add_executable(blocking_write checkpoint/blocking_write.cpp)
+target_link_libraries(blocking_write PRIVATE HDF5::HDF5 MPI::MPI_C OpenCL::OpenCL)
+target_compile_definitions(blocking_write PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+
 dcl_add_executable(planning_bench planning/planning.cpp)
 target_link_libraries(planning_bench PRIVATE dcl_planner)
 
