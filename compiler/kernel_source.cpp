@@ -2,6 +2,7 @@
 #include "compiler/kernel_source.hpp"
 
 #include <algorithm>
+#include <boost/crc.hpp>
 
 #include "compiler/build_options.hpp"
 #include "compiler/call_graph.hpp"
@@ -28,6 +29,14 @@ std::string error_in(const std::filesystem::path& path, std::string_view text, s
     }
   }
   return message_at(path.string(), text, where, "error", message);
+}
+
+std::uint32_t checksum_of(std::string text) {
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  std::erase(text, '\r');
+  boost::crc_32_type crc;
+  crc.process_bytes(text.data(), text.size());
+  return crc.checksum();
 }
 
 } // namespace
@@ -65,11 +74,13 @@ std::optional<kernel_source> read_kernel_source(const source_request& request,
   const source_outline outlined = outline(expanded, options.language);
   if (reports(outlined.errors)) return std::nullopt;
 
-  return kernel_source{{request.path,
-                        edit_for_parts(expanded.text, outlined),
-                        options.driver,
-                        {outlined.extensions.begin(), outlined.extensions.end()}},
-                       signatures_of(outlined)};
+  source_description described{request.path,
+                               edit_for_parts(expanded.text, outlined),
+                               options.driver,
+                               {outlined.extensions.begin(), outlined.extensions.end()}};
+  for (const source_file& read : expanded.files)
+    described.files.emplace_back(read.name, checksum_of(read.text));
+  return kernel_source{std::move(described), signatures_of(outlined)};
 }
 
 } // namespace dcl

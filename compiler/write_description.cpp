@@ -48,9 +48,10 @@ dcl::job_description describe() {
   text += fmt::format("  job.has_output = {};\n", job.has_output);
   for (const parameter_description& parameter : job.parameters) {
     text += fmt::format(
-        "  job.parameters.push_back({{{}, {}, {}, {}}});\n", c_string(parameter.name),
+        "  job.parameters.push_back({{{}, {}, {}, {}, {}}});\n", c_string(parameter.name),
         cpp_scalar(parameter.type), cpp_string(parameter.default_text),
-        parameter.fixed ? "dcl::number(" + cpp_number(*parameter.fixed) + ")" : "std::nullopt");
+        parameter.fixed ? "dcl::number(" + cpp_number(*parameter.fixed) + ")" : "std::nullopt",
+        parameter.bounded_loop);
   }
   for (const load_description& load : job.loads) {
     text +=
@@ -62,6 +63,10 @@ dcl::job_description describe() {
     text += fmt::format("  job.sources.push_back({{{0},\n{1}{2},\n{1}{3}, {4}}});\n",
                         cpp_string(source.name), indent, cpp_string(source.text, indent),
                         cpp_string(source.options), strings(source.extensions));
+    for (const auto& [name, checksum] : source.files) {
+      text += fmt::format("  job.sources.back().files.emplace_back({}, {:#010x}U);\n",
+                          cpp_string(name), checksum);
+    }
   }
   for (const kernel_description& kernel : job.kernels) text += write_kernel(kernel);
   return text + "  return job;\n}\n";

@@ -2,8 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <utility>
+
 #include "compiler/cpp_names.hpp"
 #include "compiler/cpp_text.hpp"
+#include "compiler/resumption.hpp"
 #include "compiler/write_description.hpp"
 #include "compiler/write_terms.hpp"
 #include "core/scalars.hpp"
@@ -25,16 +29,17 @@ bool can_fail(const term& value) {
 
 class plan_writer {
 public:
-  /// `used` are the symbols that the plan reads, which only writing it once can tell.
-  plan_writer(const checked::spec& spec, std::set<std::size_t> used)
-      : spec_(spec), used_(std::move(used)), terms_(spec.symbols) {
+  /// `uses` counts the plan's reads of each symbol, which only writing it once can tell.
+  plan_writer(const checked::spec& spec, std::map<std::size_t, int> uses)
+      : spec_(spec), uses_(std::move(uses)), terms_(spec.symbols), description_(spec.description) {
     write_all(spec.declarations);
     line("job.start();");
     write_all(spec.run);
   }
 
   [[nodiscard]] const std::string& text() const { return text_; }
-  [[nodiscard]] const std::set<std::size_t>& used() const { return terms_.used; }
+  [[nodiscard]] const std::map<std::size_t, int>& uses() const { return terms_.uses; }
+  [[nodiscard]] const job_description& description() const { return description_; }
   [[nodiscard]] const cpp_names& names() const { return names_; }
 
 private:
@@ -55,7 +60,7 @@ private:
 
   std::string declared(const std::string& type, std::size_t symbol) {
     terms_.names[symbol] = names_.take(spec_.symbols[symbol].name);
-    return fmt::format("{}{} {}", used_.contains(symbol) ? "" : "[[maybe_unused]] ", type,
+    return fmt::format("{}{} {}", uses_.contains(symbol) ? "" : "[[maybe_unused]] ", type,
                        terms_.names[symbol]);
   }
 
@@ -63,10 +68,43 @@ private:
     return is_real(spec_.symbols[symbol].of.component) ? "double" : "dcl::integer";
   }
 
+  void write(const checked::statement& statement) {
+    std::visit([&](const auto& kind) { write(kind, statement.where); }, statement.is);
+  }
+
+  /// A plan that seeks its place skips statements up to the block's last loop, and no further.
   void write_all(const checked::block& block) {
-    for (const checked::statement& statement : block) {
-      std::visit([&](const auto& kind) { write(kind, statement.where); }, statement.is);
+    std::size_t with_loops = terms_.in_meta ? 0 : block.size();
+    while (with_loops > 0 && loops_in(block[with_loops - 1]) == 0) --with_loops;
+    for (std::size_t i = 0; i < block.size(); ++i) {
+      const auto* definition = std::get_if<checked::definition>(&block[i].is);
+      if (i + 1 >= with_loops) {
+        guard("");
+        write(block[i]);
+      } else if (definition != nullptr) {
+        write_before_loop(*definition, block[i].where);
+      } else {
+        const int loops = loops_in(block[i]);
+        guard(loops > 0 ? fmt::format("job.reaches({})", loops_ + loops) : "!job.is_seeking()");
+        // The statement's own blocks have guards of their own.
+        const std::string open = std::exchange(guard_, "");
+        write(block[i]);
+        guard_ = open;
+      }
     }
+  }
+
+  /// Puts the lines that follow under a condition, or under none.
+  void guard(const std::string& condition) {
+    if (condition == guard_) return;
+    if (!guard_.empty()) {
+      --depth_;
+      line("}}");
+    }
+    guard_ = condition;
+    if (guard_.empty()) return;
+    line("if ({}) {{", guard_);
+    ++depth_;
   }
 
   void write_inside(const checked::block& block) {
@@ -87,20 +125,45 @@ private:
          parameter.preset ? ", " + terms_.value(*parameter.preset) : "");
   }
 
-  void write(const checked::definition& definition, place where) {
+  [[nodiscard]] std::string type_of(std::size_t symbol) const {
+    const std::string type = terms_.in_meta ? "dcl::expr" : number_type(symbol);
+    if (spec_.symbols[symbol].is != checked::role::table) return type;
+    return fmt::format("{}<{}>", terms_.in_meta ? "std::vector" : "dcl::table", type);
+  }
+
+  /// Sets the place first, if the value needs one.
+  std::string value_of(const checked::definition& definition, place where) {
     const checked::symbol& symbol = spec_.symbols[definition.symbol];
     const auto is_pointed = [](const term& part) { return part.kind == form::pointed; };
     if (terms_.in_meta ? contains(definition.value, is_pointed) : can_fail(definition.value))
       line("{};", at(where));
-    std::string value = terms_.value(definition.value);
-    std::string type = terms_.in_meta ? "dcl::expr" : number_type(definition.symbol);
-    if (symbol.is == checked::role::table) {
-      type = fmt::format("{}<{}>", terms_.in_meta ? "std::vector" : "dcl::table", type);
-      if (!terms_.in_meta) value = fmt::format("{{{}, {}}}", c_string(symbol.name), value);
-    }
+    const std::string value = terms_.value(definition.value);
+    return symbol.is == checked::role::table && !terms_.in_meta
+               ? fmt::format("{{{}, {}}}", c_string(symbol.name), value)
+               : value;
+  }
+
+  void write(const checked::definition& definition, place where) {
+    const bool is_variable = spec_.symbols[definition.symbol].is == checked::role::variable;
+    const std::string value = value_of(definition, where);
     line("{} = {};",
-         declared((symbol.is == checked::role::variable ? "" : "const ") + type, definition.symbol),
+         declared((is_variable ? "" : "const ") + type_of(definition.symbol), definition.symbol),
          value);
+  }
+
+  /// What cannot be worked out again goes into checkpoints.
+  void write_before_loop(const checked::definition& definition, place where) {
+    const checked::symbol& symbol = spec_.symbols[definition.symbol];
+    guard("");
+    if (symbol.is != checked::role::variable && is_repeatable(definition.value, spec_.symbols))
+      return write(definition, where);
+    const std::string& name = terms_.names[definition.symbol] = names_.take(symbol.name);
+    line("{} {}{{}};", type_of(definition.symbol), name);
+    line("const dcl::kept {}(job, {}, &{});", names_.take("kept_" + name), c_string(symbol.name),
+         name);
+    guard("!job.is_seeking()");
+    const std::string value = value_of(definition, where);
+    line("{} = {};", name, value);
   }
 
   void write(const checked::requirement& required, place where) {
@@ -145,31 +208,73 @@ private:
 
   // Control flow.
 
+  /// Notes the parameters that can carry the loop which is being written further, if any can.
+  bool note_raisable(const term& range) {
+    bool found = false;
+    for (const std::size_t symbol : parameters_that_lengthen(range, spec_.symbols)) {
+      parameter_description& parameter = *std::ranges::find(
+          description_.parameters, spec_.symbols[symbol].name, &parameter_description::name);
+      if (enclosures_ > 0 || !uses_.contains(symbol) || uses_.at(symbol) != 1 || parameter.fixed)
+        continue;
+      parameter.bounded_loop = loops_;
+      found = true;
+    }
+    return found;
+  }
+
+  std::string loop_arguments(const term& range) {
+    if (terms_.in_meta) return terms_.value(range);
+    ++loops_;
+    const bool is_raisable = note_raisable(range);
+    std::string values = terms_.value(range);
+    if (!is_repeatable(range, spec_.symbols)) {
+      values = fmt::format("job.is_seeking() ? dcl::until(0, {}) : {}",
+                           is_raisable ? terms_.value(range.operands[1]) : "0", values);
+    }
+    return fmt::format("{}, {}{}", loops_, values, is_raisable ? ", true" : "");
+  }
+
+  void write_enclosed(const checked::block& body) {
+    ++enclosures_;
+    write_inside(body);
+    --enclosures_;
+  }
+
   void write(const checked::for_loop& loop, place where) {
     names_.open_scope();
+    const std::string arguments = loop_arguments(loop.range);
     line("for ({} : {}.each({})) {{",
          declared(terms_.in_meta ? "const dcl::expr&" : "const dcl::integer", loop.symbol),
-         at(where), terms_.value(loop.range));
-    write_inside(loop.body);
+         at(where), arguments);
+    write_enclosed(loop.body);
     line("}}");
     names_.close_scope();
   }
 
   void write(const checked::while_loop& loop, place /*where*/) {
-    line("while ({}) {{", placed(loop.condition));
-    write_inside(loop.body);
+    names_.open_scope();
+    line("for (dcl::loop {0} = job.repeat({1}); job.is_seeking() || ({2}); {0}.advance()) {{",
+         names_.take("passes"), ++loops_, placed(loop.condition));
+    write_enclosed(loop.body);
     line("}}");
+    names_.close_scope();
   }
 
   void write(const checked::choice& choice, place /*where*/) {
     if (terms_.in_meta) return write_meta_choice(choice, 0);
+    int loops = loops_in(choice.otherwise);
+    for (const checked::branch& branch : choice.branches) loops += loops_in(branch.body);
     for (const checked::branch& branch : choice.branches) {
-      line("{}if ({}) {{", &branch == choice.branches.data() ? "" : "} else ",
-           placed(branch.condition));
-      write_inside(branch.body);
+      std::string condition = placed(branch.condition);
+      if (loops > 0) {
+        condition = fmt::format("job.is_seeking() ? job.reaches({}) : ({})",
+                                loops_ + loops_in(branch.body), condition);
+      }
+      line("{}if ({}) {{", &branch == choice.branches.data() ? "" : "} else ", condition);
+      write_enclosed(branch.body);
     }
     if (!choice.otherwise.empty()) line("}} else {{");
-    write_inside(choice.otherwise);
+    write_enclosed(choice.otherwise);
     line("}}");
   }
 
@@ -227,7 +332,8 @@ private:
   }
 
   void write(const checked::swap& swap, place where) {
-    terms_.used.insert({swap.first, swap.second});
+    ++terms_.uses[swap.first];
+    ++terms_.uses[swap.second];
     line("{}.swap({}, {});", at(where), terms_.names.at(swap.first), terms_.names.at(swap.second));
   }
 
@@ -257,18 +363,23 @@ private:
   }
 
   const checked::spec& spec_;
-  std::set<std::size_t> used_;
+  std::map<std::size_t, int> uses_;
   term_writer terms_;
+  job_description description_;
   cpp_names names_;
   std::map<std::string, std::string> kernels_;
   std::string text_;
   std::size_t depth_ = 1;
+  std::string guard_;
+  /// The loops begun so far, and the loops and branches that are open.
+  int loops_ = 0;
+  int enclosures_ = 0;
 };
 
 } // namespace
 
 std::string write_plan(const checked::spec& spec) {
-  const plan_writer plan(spec, plan_writer(spec, {}).used());
+  const plan_writer plan(spec, plan_writer(spec, {}).uses());
   std::string undefined;
   for (const std::string& name : plan.names().possible_macros())
     undefined += "#undef " + name + "\n";
@@ -277,7 +388,7 @@ std::string write_plan(const checked::spec& spec) {
       "void plan(dcl::job& job) {{\n{}}}\n\n{}\n}} // namespace\n\n"
       "int main(int argc, char** argv) {{ return dcl::run_job(argc, argv, describe(), plan); }}\n",
       c_string(spec.description.spec_path), undefined, plan.text(),
-      write_description(spec.description));
+      write_description(plan.description()));
 }
 
 } // namespace dcl

@@ -47,7 +47,7 @@ std::string term_writer::string(const checked::quoted& written) {
 }
 
 std::string term_writer::name_of(std::size_t symbol) {
-  used.insert(symbol);
+  ++uses[symbol];
   return names.at(symbol);
 }
 

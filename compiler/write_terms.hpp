@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 
 #include "dsl/checked.hpp"
 
@@ -23,8 +22,8 @@ public:
 
   /// The C++ name of each symbol that has been declared.
   std::map<std::size_t, std::string> names;
-  /// The symbols that the text written so far reads.
-  std::set<std::size_t> used;
+  /// How often the text written so far reads each symbol that it reads at all.
+  std::map<std::size_t, int> uses;
   /// In a meta-function every operation builds a tree, and none is evaluated.
   bool in_meta = false;
 

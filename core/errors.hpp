@@ -13,6 +13,7 @@ namespace exit_code {
 constexpr int done = 0;
 constexpr int run_failed = 1;
 constexpr int bad_input = 2;
+constexpr int stopped = 75;
 } // namespace exit_code
 
 /// A fault that the user can mend.
@@ -22,7 +23,7 @@ public:
       : std::runtime_error(message), code(code), where(where) {}
 
   int code;
-  /// The place in the spec. Whoever catches the error may add it.
+  /// The place in the spec. Whoever catches the error may add it. Line 0 says that it has none.
   std::optional<place> where;
 };
 
@@ -50,9 +51,10 @@ inline void ensure(bool holds, const char* expectation) {
   if (!holds) throw internal_error(std::string("expected that ") + expectation);
 }
 
-/// Calls `work`, and gives `where` to any user_error from it that has no place yet.
+/// Calls `work`, and gives `where` to any user_error from it that has no place yet. `work` may
+/// change it.
 template <typename Work>
-decltype(auto) reporting_at(place where, Work&& work) {
+decltype(auto) reporting_at(const place& where, Work&& work) {
   try {
     return work();
   } catch (user_error& error) {

@@ -84,7 +84,7 @@ std::string message_at(std::string_view path, std::string_view text, place where
 failure describe_failure(const std::exception& error, std::string_view spec_path,
                          std::string_view spec_text) {
   if (const auto* known = dynamic_cast<const user_error*>(&error)) {
-    if (known->where && !spec_path.empty()) {
+    if (known->where && known->where->line > 0 && !spec_path.empty()) {
       return {known->code, message_at(spec_path, spec_text, *known->where, "error", error.what())};
     }
     return {known->code, fmt::format("dcl: error: {}\n", error.what())};

@@ -2,6 +2,8 @@ find_package(Boost 1.74 REQUIRED COMPONENTS mpi serialization)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenCL REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 include(${PROJECT_SOURCE_DIR}/cmake/find_hdf5.cmake)
 
@@ -24,15 +26,20 @@ dcl_add_library(dcl_runtime
   devices/device_kernel.cpp devices/driver_settings.cpp devices/host_pages.cpp
   devices/launch_timer.cpp devices/row_groups.cpp devices/sharing.cpp
   devices/summariser.cpp devices/summary.cpp devices/transit.cpp
-  network/failure_channel.cpp network/network.cpp
+  network/agreement.cpp network/failure_channel.cpp network/network.cpp
   storage/array_file.cpp storage/boxes.cpp storage/hdf5.cpp storage/hdf5_dataset.cpp
-  storage/inputs.cpp storage/loaded_source.cpp storage/output.cpp storage/staged_file.cpp
-  storage/xdmf.cpp
+  storage/inputs.cpp storage/loaded_source.cpp storage/output.cpp storage/output_file.cpp
+  storage/plain_file.cpp storage/staged_file.cpp storage/xdmf.cpp
   executor/executor.cpp executor/merging.cpp executor/roster.cpp executor/transfer.cpp
   executor/worker.cpp
+  checkpoint/checkpoint_file.cpp checkpoint/checksum.cpp checkpoint/folder.cpp
+  checkpoint/identity.cpp checkpoint/resumption.cpp checkpoint/snapshot.cpp
+  checkpoint/value_file.cpp checkpoint/writer.cpp
+  session/checkpoints.cpp session/declarations.cpp session/plan_state.cpp
   session/copier.cpp session/fills.cpp session/job.cpp session/launcher.cpp session/letters.cpp
   session/memory_advice.cpp session/parameters.cpp session/pipeline.cpp session/session.cpp
   session/slicing.cpp)
 target_compile_definitions(dcl_runtime PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(dcl_runtime PUBLIC dcl_planner
-  PRIVATE Boost::mpi Boost::serialization MPI::MPI_C HDF5::HDF5 OpenCL::OpenCL PkgConfig::hwloc)
+  PRIVATE Boost::mpi Boost::serialization MPI::MPI_C HDF5::HDF5 OpenCL::OpenCL PkgConfig::hwloc
+    Threads::Threads ZLIB::ZLIB)

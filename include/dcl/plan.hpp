@@ -6,5 +6,6 @@
 #include "dcl/plan/job.hpp"
 #include "dcl/plan/meta.hpp"
 #include "dcl/plan/numbers.hpp"
+#include "dcl/plan/resuming.hpp"
 #include "dcl/plan/slices.hpp"
 #include "dcl/plan/types.hpp"

@@ -40,13 +40,17 @@ void console::progress(double fraction) {
     started_ = now;
     next_shown_ = now + (columns_ > 0 ? 500ms : 5s);
   }
-  if (fraction <= 0 || fraction < last_fraction_) loop_started_ = now;
+  if (last_fraction_ < 0 || fraction <= 0 || fraction < last_fraction_) {
+    loop_started_ = now;
+    first_fraction_ = std::max(fraction, 0.0);
+  }
   last_fraction_ = fraction;
   if (now < next_shown_) return;
   next_shown_ = now + (columns_ > 0 ? 200ms : std::min<clock::duration>(now - started_, 10min));
   const std::chrono::duration<double> in_loop = now - loop_started_;
   show(fraction, std::chrono::duration<double>(now - started_).count(),
-       fraction > 0 ? in_loop.count() * (1 - fraction) / fraction : -1);
+       fraction > first_fraction_ ? in_loop.count() * (1 - fraction) / (fraction - first_fraction_)
+                                  : -1);
 }
 
 void console::show(double fraction, double elapsed, double left) {
@@ -81,6 +85,10 @@ void console::warn(const std::string& text) {
   if (!speaks_) return;
   clear_bar();
   std::fputs(text.c_str(), stderr);
+}
+
+void console::inform(const std::string& text) {
+  if (shows_progress_) warn(text);
 }
 
 } // namespace dcl

@@ -17,6 +17,7 @@ public:
   void progress(double fraction) override;
   void print(const std::string& line) override;
   void warn(const std::string& text) override;
+  void inform(const std::string& text) override;
   void clear_bar();
 
 private:
@@ -32,8 +33,10 @@ private:
   std::int64_t launches_ = 0;
   clock::time_point started_;
   clock::time_point next_shown_;
-  /// When the outermost loop under way began, and how far it was at the last launch.
+  /// When the outermost loop under way began in this run, and how far it was then and at the last
+  /// launch.
   clock::time_point loop_started_;
+  double first_fraction_ = 0;
   double last_fraction_ = -1;
 };
 

@@ -9,6 +9,7 @@
 
 #include "core/errors.hpp"
 #include "core/scalars.hpp"
+#include "jobs/program/allocation.hpp"
 
 namespace dcl {
 namespace {
@@ -42,10 +43,50 @@ executor_settings tuning_in_environment() {
   return tuning;
 }
 
+void add_checkpoint_options(CLI::App& app, checkpoint_settings& settings) {
+  const auto is_named = [](const std::string& text) {
+    return text.empty() ? "it needs a folder" : "";
+  };
+  const auto is_amount = [](const std::string& text) {
+    char* end = nullptr;
+    const double value = std::strtod(text.c_str(), &end);
+    return !text.empty() && *end == '\0' && value >= 0 && value <= 1e12
+               ? ""
+               : "'" + text + "' is not a number from 0 to 1e12";
+  };
+  CLI::Option* folder =
+      app.add_option("--checkpoint", settings.folder,
+                     "Save there, and go on from the newest good checkpoint there")
+          ->type_name("DIR")
+          ->check(is_named);
+  app.add_option("--checkpoint-every", settings.interval,
+                 "The time between checkpoints (default 600)")
+      ->type_name("SECONDS")
+      ->check(is_amount)
+      ->needs(folder);
+  settings.time_limit = seconds_left_in_allocation();
+  app.add_option("--time-limit", settings.time_limit,
+                 "Save and stop in time (default: the end of the Slurm allocation)")
+      ->type_name("SECONDS")
+      ->check(is_amount)
+      ->needs(folder);
+  settings.most_bytes_of_node = memory_of_allocation() / 4;
+  app.add_option_function<double>(
+         "--checkpoint-memory",
+         [&settings](double mebibytes) {
+           settings.most_bytes = static_cast<int64_t>(mebibytes * (1 << 20));
+         },
+         "The most host memory for each rank's checkpoint (default: a quarter of the node's, "
+         "shared)")
+      ->type_name("MIB")
+      ->check(is_amount)
+      ->needs(folder);
+}
+
 } // namespace
 
-job_options read_options(int argc, char** argv, const job_description& job) {
-  job_options options;
+void read_options(int argc, char** argv, const job_description& job, job_options& options) {
+  options.only_checks = std::find(argv, argv + argc, std::string_view("--check")) != argv + argc;
   job_settings& settings = options.settings;
   settings.output = std::filesystem::path(job.spec_path).stem().string() + ".h5";
   const std::map<std::string, device_choice> choices{{"auto", device_choice::automatic},
@@ -73,11 +114,14 @@ job_options read_options(int argc, char** argv, const job_description& job) {
   app.add_option("--devices", devices, "The devices to use")
       ->check(CLI::IsMember({"auto", "gpu", "cpu", "all"}))
       ->type_name("");
-  app.add_option("--report", options.report, "Write the run's figures as JSON")->type_name("FILE");
+  add_checkpoint_options(app, settings.checkpoints);
+  app.add_option("--report", settings.report, "Write the run's figures as JSON")->type_name("FILE");
   app.add_flag("--fixed-plan", settings.fixed_plan,
                "Give all devices equal parts, so that traffic is repeatable");
   app.add_flag("--strict", settings.strict, "Fail if a launch cannot be cut");
   app.add_flag("--quiet", options.quiet, "Show no progress and no summary");
+  app.add_flag("--check", options.only_checks,
+               "Only check the options and the inputs, with no MPI and no device");
   app.footer(list_parameters(job));
   try {
     app.parse(argc, argv);
@@ -93,7 +137,6 @@ job_options read_options(int argc, char** argv, const job_description& job) {
     settings.other_files.push_back(std::filesystem::path(job.spec_path).parent_path() /
                                    source.name);
   }
-  return options;
 }
 
 } // namespace dcl

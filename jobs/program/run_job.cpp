@@ -1,14 +1,12 @@
 // The life of one rank of a built program.
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <csignal>
-#include <ctime>
 
 #include "core/errors.hpp"
 #include "jobs/program/console.hpp"
 #include "jobs/program/options.hpp"
 #include "jobs/program/report.hpp"
+#include "jobs/program/signals.hpp"
+#include "runtime/checkpoint/folder.hpp"
 #include "runtime/session/session.hpp"
 
 namespace dcl {
@@ -22,33 +20,29 @@ bool is_first_rank_by_environment() {
   return true;
 }
 
-/// On a CPU, a kernel that strays outside what its rank holds takes the process down.
-void explain_crashes() {
-  for (const int crash : {SIGSEGV, SIGBUS}) {
-    std::signal(crash, [](int) {
-      constexpr std::string_view text =
-          "dcl: error: a rank touched memory that it does not hold\n"
-          "The usual cause is a kernel that goes outside a buffer, or outside its meta-function.\n";
-      staged_file::remove_drafts();
-      [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
-      std::_Exit(exit_code::run_failed);
-    });
-  }
+staged_file stage_report(const job_options& options, const declarations& declared) {
+  return {options.settings.report, "the report", declared.kept_files()};
 }
 
-void remove_drafts_when_stopped() {
-  for (const int stop : {SIGINT, SIGTERM, SIGHUP}) {
-    const auto before = std::signal(stop, [](int received) {
-      staged_file::remove_drafts();
-      // mpirun kills the other ranks as soon as one has ended, and the first may not have had its
-      // turn.
-      const timespec grace{0, 250'000'000};
-      nanosleep(&grace, nullptr);
-      std::signal(received, SIG_DFL);
-      std::raise(received);
-    });
-    if (before == SIG_IGN) std::signal(stop, SIG_IGN);
+/// All that can be checked with no device and no other rank.
+int check_job(const job_description& job, const job_options& options,
+              void (*plan)(class job&)) try {
+  struct checked {};
+  declarations declared(job, options.settings);
+  try {
+    declared.run(plan, []() -> session& { throw checked{}; });
+  } catch (const checked&) {
+    for (const std::string& warning : declared.warnings()) fmt::print(stderr, "{}", warning);
   }
+  const job_settings& settings = options.settings;
+  if (job.has_output) staged_file(settings.output, "the output", declared.kept_from_output());
+  if (!options.settings.report.empty()) stage_report(options, declared);
+  if (!settings.checkpoints.folder.empty()) checkpoint_folder::check(settings.checkpoints.folder);
+  return exit_code::done;
+} catch (const std::exception& error) {
+  const failure described = describe_failure(error, job.spec_path, job.spec_text);
+  fmt::print(stderr, "{}", described.text);
+  return described.code;
 }
 
 /// Its members outlive any exception, which `network::end_job` then ends the process over.
@@ -59,28 +53,53 @@ public:
 
   void run(void (*plan)(job&), const std::exception_ptr& bad_options) try {
     if (bad_options) std::rethrow_exception(bad_options);
-    if (!options_.report.empty()) stage_report();
-    session_.emplace(ranks_, job_, options_.settings, console_);
-    // After the drivers have started, since they set handlers of their own.
-    remove_drafts_when_stopped();
-    explain_crashes();
-    const std::vector<run_figures> figures = gather_figures(ranks_, session_->run(plan));
-    if (report_) report_->publish(report_json(job_, figures));
-    if (!options_.quiet) console_.warn(closing_summary(figures));
-    ranks_.barrier();
+    declared_.emplace(job_, options_.settings);
+    // The report is staged again at the end, so that a job which is killed leaves no draft of it.
+    if (writes_report()) stage_report(options_, *declared_);
+    conclude(gather_figures(ranks_, run_plan(plan)));
   } catch (const peer_failure& other) {
     end(other.reported);
   } catch (const std::exception& error) {
+    if (session_) session_->print_waiting_lines();
     end(describe_failure(error, job_.spec_path, job_.spec_text));
   }
 
 private:
-  void stage_report() {
-    job_settings& settings = options_.settings;
-    std::vector<std::string> kept = inputs(settings.inputs).paths();
-    kept.insert(kept.end(), settings.other_files.begin(), settings.other_files.end());
-    if (ranks_.rank() == 0) report_.emplace(options_.report, "the report", kept);
-    settings.other_files.push_back(options_.report);
+  [[nodiscard]] bool writes_report() const {
+    return ranks_.rank() == 0 && !options_.settings.report.empty();
+  }
+
+  run_figures run_plan(void (*plan)(job&)) try {
+    declared_->run(plan, [&]() -> session& {
+      session_.emplace(ranks_, *declared_, console_);
+      explain_crashes();
+      return *session_;
+    });
+    return session_->finish();
+  } catch (const run_ended& early) {
+    return session_->figures(early.how);
+  }
+
+  void conclude(const std::vector<run_figures>& figures) {
+    const run_figures& first = figures.front();
+    const bool has_run = first.how != run_figures::outcome::finished_before;
+    if (writes_report() && (has_run || !std::filesystem::exists(options_.settings.report)))
+      stage_report(options_, *declared_).publish(report_json(job_, figures));
+    if (has_run) {
+      console_.inform(closing_summary(figures));
+    } else {
+      console_.warn(
+          fmt::format("dcl: the job has already finished{}\nTo run it afresh, remove {}.\n",
+                      job_.has_output ? ", and its output is " + options_.settings.output : "",
+                      options_.settings.checkpoints.folder));
+    }
+    ranks_.barrier();
+    // Halos of the step that was to come may be under way, so MPI cannot be finalised.
+    if (first.how == run_figures::outcome::stopped) {
+      end({exit_code::stopped,
+           fmt::format("dcl: stopped at {}. The same command goes on from there.\n",
+                       first.last_checkpoint)});
+    }
   }
 
   [[noreturn]] void end(const failure& cause) {
@@ -93,7 +112,7 @@ private:
   const job_description& job_;
   job_options options_;
   console console_;
-  std::optional<staged_file> report_;
+  std::optional<declarations> declared_;
   std::optional<session> session_;
 };
 
@@ -104,15 +123,22 @@ int run_job(int argc, char** argv, const job_description& description, void (*pl
   // It is reported once MPI can see to it that only one rank does so.
   std::exception_ptr bad_options;
   try {
-    options = read_options(argc, argv, description);
-  } catch (const input_error&) {
+    read_options(argc, argv, description, options);
+  } catch (const input_error& error) {
+    if (options.only_checks) {
+      fmt::print(stderr, "{}", describe_failure(error).text);
+      return error.code;
+    }
     bad_options = std::current_exception();
   }
-  if (options.help.empty()) {
-    program(description, std::move(options)).run(plan, bad_options);
-  } else if (is_first_rank_by_environment()) {
-    fmt::print("{}", options.help);
+  if (!options.help.empty()) {
+    if (is_first_rank_by_environment()) fmt::print("{}", options.help);
+    return exit_code::done;
   }
+  if (options.only_checks) return check_job(description, options, plan);
+  listen_for_signals(!options.settings.checkpoints.folder.empty());
+  options.settings.checkpoints.is_asked_to_stop = is_asked_to_stop;
+  program(description, std::move(options)).run(plan, bad_options);
   return exit_code::done;
 }
 

@@ -40,6 +40,8 @@ public:
   void wait_for_mark();
   void flush() const { check(queue().flush(), "starting a kernel"); }
   void finish(lane which = lane::main);
+  /// Waits until `finish` would not take long.
+  void catch_up() { timer_.collect_long(); }
 
   /// Complete after `finish`.
   [[nodiscard]] double busy_seconds() const { return timer_.busy_seconds(); }

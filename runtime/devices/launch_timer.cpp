@@ -61,6 +61,16 @@ void launch_timer::collect_oldest() {
       same.threaded_seconds < 2 * hand_over_seconds && same.slow_inline_runs < most_slow_runs;
 }
 
+void launch_timer::collect_long() {
+  constexpr double long_seconds = 0.01;
+  while (begun_ - ended_ > 2) {
+    const timed_launch& oldest = timed_[ended_ % timed_.size()];
+    const double seconds = kinds_[oldest.key % kinds_.size()].seconds_per_item * oldest.items;
+    if (seconds > 0 && seconds < long_seconds) return;
+    collect_oldest();
+  }
+}
+
 void launch_timer::collect_all() {
   while (ended_ < begun_) collect_oldest();
 }

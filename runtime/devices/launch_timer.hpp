@@ -32,6 +32,8 @@ public:
   cl::Event* count(kind& launched, double items);
   /// Waits for the timed launches.
   void collect_all();
+  /// Waits until at most two are left that are long, or may be.
+  void collect_long();
 
   [[nodiscard]] double busy_seconds() const { return busy_seconds_; }
 

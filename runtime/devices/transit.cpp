@@ -122,20 +122,23 @@ void transit::scatter(const device_buffer& to, selection& elements, std::size_t 
   run_packing(to, elements, offset, false);
 }
 
-void transit::download(const device_buffer& from, const selection& elements, std::size_t offset,
-                       lane on) {
-  if (const auto& view = from.in_host_memory())
-    return pack(*view, elements.blocks(), data_ + offset);
+void transit::copy_down(std::byte* to, const device_buffer& from, const selection& elements,
+                        std::size_t offset, lane on) {
+  if (const auto& view = from.in_host_memory()) return pack(*view, elements.blocks(), to);
   const cl::CommandQueue& queue = device_.queue(on);
   if (elements.is_scattered()) {
     return check(queue.enqueueReadBuffer(scratch(), CL_FALSE, offset,
-                                         elements.count() * from.element_bytes(), data_ + offset),
+                                         elements.count() * from.element_bytes(), to),
                  "copying from the device");
   }
-  copy_runs(from, elements, data_ + offset,
-            [&](std::size_t at, std::size_t bytes, std::byte* host) {
-              return queue.enqueueReadBuffer(from.memory(), CL_FALSE, at, bytes, host);
-            });
+  copy_runs(from, elements, to, [&](std::size_t at, std::size_t bytes, std::byte* host) {
+    return queue.enqueueReadBuffer(from.memory(), CL_FALSE, at, bytes, host);
+  });
+}
+
+void transit::download(const device_buffer& from, const selection& elements, std::size_t offset,
+                       lane on) {
+  copy_down(data_ + offset, from, elements, offset, on);
 }
 
 void transit::upload(const device_buffer& to, const selection& elements, std::size_t offset,
@@ -153,12 +156,20 @@ void transit::upload(const device_buffer& to, const selection& elements, std::si
   });
 }
 
+void transit::read_into(std::byte* to, const device_buffer& from, selection& elements) {
+  if (from.in_host_memory()) {
+    device_.finish();
+  } else if (elements.is_scattered()) {
+    reserve(elements.count() * from.element_bytes());
+  }
+  gather(from, elements, 0);
+  copy_down(to, from, elements, 0, lane::main);
+  device_.finish();
+}
+
 std::byte* transit::read(const device_buffer& from, selection& elements) {
   reserve(elements.count() * from.element_bytes());
-  if (from.in_host_memory()) device_.finish();
-  gather(from, elements, 0);
-  download(from, elements, 0, lane::main);
-  device_.finish();
+  read_into(data_, from, elements);
   return data_;
 }
 

@@ -49,8 +49,12 @@ public:
   /// All the steps, for one region at the start of the memory. They wait for the device.
   std::byte* read(const device_buffer& from, selection& elements);
   void write(const device_buffer& to, selection& elements);
+  /// The same as `read`, into other memory.
+  void read_into(std::byte* to, const device_buffer& from, selection& elements);
 
 private:
+  void copy_down(std::byte* to, const device_buffer& from, const selection& elements,
+                 std::size_t offset, lane on);
   const cl::Buffer& scratch();
   void run_packing(const device_buffer& buffer, selection& elements, std::size_t offset,
                    bool gathers);

@@ -236,6 +236,28 @@ void executor::finish() {
   for (const auto& on : workers_) on->hardware.finish();
 }
 
+void executor::catch_up() {
+  for (const auto& on : workers_) on->hardware.catch_up();
+}
+
+std::shared_ptr<std::byte> executor::host_memory(std::size_t bytes) {
+  device& first = workers_.front()->hardware;
+  if (first.info().works_in_host_memory) {
+    const auto pages = std::make_shared<host_pages>(0);
+    return {pages, pages->cover({0, static_cast<int64_t>(bytes)})};
+  }
+  const auto pinned = std::make_shared<transit>(first);
+  pinned->reserve(bytes);
+  return {pinned, pinned->data()};
+}
+
+void executor::read_into(std::byte* to, std::size_t place, buffer_id buffer,
+                         const region& elements) {
+  worker& on = *workers_[place];
+  selection wanted(elements);
+  on.passing.read_into(to, on[buffer], wanted);
+}
+
 const std::byte* executor::read(std::size_t place, buffer_id buffer, const region& elements) {
   worker& on = *workers_[place];
   if (const auto& view = on[buffer].in_host_memory(); view && elements.is_solid()) {

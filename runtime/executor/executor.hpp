@@ -49,12 +49,19 @@ public:
   /// next one run, with no other call between but `expect`: its halos may already be on their way.
   void run(const command& current, const std::shared_ptr<const step>& next);
   void finish();
+  /// Waits until the devices are not far behind.
+  void catch_up();
 
   /// These wait for the steps so far. `place` is a worker's among the rank's. The bytes are packed,
   /// and last until the next call.
   const std::byte* read(std::size_t place, buffer_id buffer, const region& elements);
+  /// Unlike the others, it may come between a step and the `next` that was promised.
+  void read_into(std::byte* to, std::size_t place, buffer_id buffer, const region& elements);
   void summarise(std::size_t place, buffer_id buffer, const region& elements, summary& into);
   void release(buffer_id buffer);
+
+  /// Host memory that `read_into` fills at full speed. It must not outlive the executor.
+  std::shared_ptr<std::byte> host_memory(std::size_t bytes);
 
   struct figures {
     int64_t bytes_sent = 0;

@@ -23,6 +23,29 @@ mpi::communicator ranks_on_node(const mpi::communicator& world) {
   return {node, mpi::comm_take_ownership};
 }
 
+template <typename Condition>
+void poll_until(network& ranks, Condition has_ended) {
+  for (unsigned tries = 1; !has_ended(); ++tries) {
+    if (tries % 16 != 0) continue;
+    ranks.poll();
+    // The rank that is awaited may need this core.
+    std::this_thread::yield();
+  }
+}
+
+/// Starts a collective call with `start(request)`, and waits for that alone.
+template <typename Start>
+void together(network& ranks, Start start) {
+  if (ranks.size() == 1) return;
+  MPI_Request request = MPI_REQUEST_NULL;
+  start(&request);
+  poll_until(ranks, [&] {
+    int ended = 0;
+    MPI_Test(&request, &ended, MPI_STATUS_IGNORE);
+    return ended != 0;
+  });
+}
+
 } // namespace
 
 struct network::state {
@@ -40,6 +63,7 @@ network::network()
 network::~network() = default;
 
 int network::rank_on_node() const { return state_->node.rank(); }
+int network::size_of_node() const { return state_->node.size(); }
 
 void network::send(int to, int channel, const std::byte* data, std::size_t bytes) {
   for (std::size_t at = 0; at < bytes; at += largest_message) {
@@ -65,37 +89,32 @@ bool network::done() {
 }
 
 void network::wait() {
-  for (unsigned tries = 1; !done(); ++tries) {
-    if (tries % 16 != 0) continue;
-    poll();
-    // The rank that is awaited may need this core.
-    std::this_thread::yield();
-  }
+  poll_until(*this, [&] { return done(); });
 }
 
 void network::poll() {
+  if (on_poll) on_poll();
   if (size_ == 1) return;
   if (std::optional<failure> reported = state_->failures.poll())
     throw peer_failure(std::move(*reported));
 }
 
 void network::barrier() {
-  MPI_Ibarrier(state_->world, &state_->requests.emplace_back());
-  wait();
+  together(*this, [&](MPI_Request* request) { MPI_Ibarrier(state_->world, request); });
 }
 
 void network::sum(std::span<std::int64_t> values) {
-  if (size_ == 1) return;
-  MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_SUM,
-                 state_->world, &state_->requests.emplace_back());
-  wait();
+  together(*this, [&](MPI_Request* request) {
+    MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
+                   MPI_SUM, state_->world, request);
+  });
 }
 
 void network::least(std::span<std::int64_t> values) {
-  if (size_ == 1) return;
-  MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_MIN,
-                 state_->world, &state_->requests.emplace_back());
-  wait();
+  together(*this, [&](MPI_Request* request) {
+    MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
+                   MPI_MIN, state_->world, request);
+  });
 }
 
 // After a barrier, no rank can fail before it enters the blocking call that follows.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -30,6 +31,7 @@ public:
   [[nodiscard]] int size() const { return size_; }
   /// Among the ranks that share this rank's memory.
   [[nodiscard]] int rank_on_node() const;
+  [[nodiscard]] int size_of_node() const;
 
   /// These start a transfer of any size. Its memory is in use until `done` or `wait` says
   /// otherwise. Transfers between two ranks on one channel arrive in order.
@@ -38,10 +40,13 @@ public:
   /// Whether all transfers have ended.
   bool done();
   void wait();
-  /// Looks for another rank's failure.
+  /// Looks for another rank's failure, and calls `on_poll`.
   void poll();
+  /// Background work that needs this thread. It must not wait or poll.
+  std::function<void()> on_poll;
 
-  // Every rank makes these calls in the same order, with no transfer under way.
+  // Every rank makes these calls in the same order. Only `exchange` needs all transfers to have
+  // ended.
   void barrier();
   void sum(std::span<std::int64_t> values);
   void least(std::span<std::int64_t> values);

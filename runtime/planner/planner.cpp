@@ -100,15 +100,18 @@ void planner::discard(buffer_id buffer) {
   ++job_[buffer].version;
 }
 
-planner::share planner::share_of(worker_id worker, buffer_id buffer, const region& elements) const {
-  const holdings& held = *job_[buffer].held;
+planner::share planner::share_of(worker_id worker, buffer_id buffer, const holdings& held,
+                                 const region& elements) const {
   share own{held.owned_by(worker, elements),
             {},
             held.without_owner(elements & job_[buffer].home->of(worker))};
   for (const holdings::source& from : held.sources()) {
     region supplied = own.zeros & from.live;
     own.zeros -= supplied;
-    if (!supplied.empty()) own.from_sources.push_back({buffer, from.slot, std::move(supplied)});
+    // A device that has read them gives them back faster than a file or a formula would.
+    region unread = held.without_copy(worker, supplied);
+    own.on_device |= supplied - unread;
+    if (!unread.empty()) own.from_sources.push_back({buffer, from.slot, std::move(unread)});
   }
   return own;
 }

@@ -28,13 +28,14 @@ public:
   /// The buffer is all zero again, and its memory is given up.
   void discard(buffer_id buffer);
 
-  /// Over all workers, each element is in exactly one share.
+  /// Over all workers, each element is in exactly one share. `held` may be from an earlier step.
   struct share {
     region on_device;
     std::vector<source_read> from_sources;
     region zeros;
   };
-  [[nodiscard]] share share_of(worker_id worker, buffer_id buffer, const region& elements) const;
+  [[nodiscard]] share share_of(worker_id worker, buffer_id buffer, const holdings& held,
+                               const region& elements) const;
 
   [[nodiscard]] const job_state& state() const { return job_; }
   /// How many launches were planned, and not replayed.

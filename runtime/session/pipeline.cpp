@@ -94,8 +94,9 @@ private:
   network& ranks_;
 };
 
-pipeline::pipeline(network& ranks, executor& devices, observer& listener)
-    : executor_(devices),
+pipeline::pipeline(network& ranks, executor& devices, observer& listener, const place& where)
+    : where(where),
+      executor_(devices),
       observer_(listener),
       inspector_(std::make_unique<inspector>(*this, ranks)),
       planner_(devices.workers().workers, devices.workers().local, *inspector_) {}
@@ -121,9 +122,10 @@ kernel_id pipeline::add_kernel(const source_description& source,
   return planner_.add_kernel(std::move(facts));
 }
 
-pipeline::entry& pipeline::next_entry() {
+pipeline::entry& pipeline::next_entry(entry::kind is) {
   if (waiting_ == ring_.size()) run_oldest();
   entry& next = waiting(waiting_++);
+  next.is = is;
   next.where = where;
   next.fraction = fraction;
   return next;
@@ -131,7 +133,7 @@ pipeline::entry& pipeline::next_entry() {
 
 void pipeline::push(const std::shared_ptr<const step>& planned,
                     const std::vector<std::byte>& arguments) {
-  command& work = next_entry().work;
+  command& work = next_entry(entry::kind::step).work;
   work.planned = planned;
   work.arguments = arguments;
   for (const task& own : planned->tasks) {
@@ -153,36 +155,52 @@ const step& pipeline::launch(const launch_request& request,
 
 void pipeline::print(std::string line) {
   if (waiting_ == 0) return observer_.print(line);
-  next_entry().line = std::move(line);
+  next_entry(entry::kind::line).line = std::move(line);
+}
+
+plan_place& pipeline::add_mark(const std::vector<buffer_id>& data_of) {
+  mark& added = next_entry(entry::kind::mark).between;
+  added.buffers.resize(data_of.size());
+  for (std::size_t name = 0; name < data_of.size(); ++name) {
+    mark::buffer& saved = added.buffers[name];
+    saved.data = data_of[name];
+    saved.held = planner_.state()[saved.data].held;
+    saved.sources = (*this)[saved.data].sources;
+  }
+  return added.place;
+}
+
+void pipeline::run_step(const entry& oldest) {
+  std::size_t age = 1;
+  while (age < waiting_ && !waiting(age).work.planned) ++age;
+  static const std::shared_ptr<const step> none;
+  try {
+    reporting_at(oldest.where, [&] {
+      executor_.run(oldest.work, age < waiting_ ? waiting(age).work.planned : none);
+    });
+  } catch (const out_of_device_memory& refusal) {
+    std::vector<launch_request> coming;
+    for (age = 0; age < waiting_; ++age) {
+      const auto& planned = waiting(age).work.planned;
+      if (planned && planned->launch) coming.push_back(*planned->launch);
+    }
+    if (being_planned_ != nullptr) coming.push_back(*being_planned_);
+    const buffer_facts& largest = (*this)[refusal.buffer];
+    throw input_error(memory_advice(refusal, largest.name, planner_.state(), coming),
+                      largest.declared);
+  }
+  observer_.progress(oldest.fraction);
 }
 
 void pipeline::run_oldest() {
   entry& oldest = waiting(0);
-  if (oldest.work.planned) {
-    std::size_t age = 1;
-    while (age < waiting_ && !waiting(age).work.planned) ++age;
-    static const std::shared_ptr<const step> none;
-    has_failed_step_ = true;
-    try {
-      reporting_at(oldest.where, [&] {
-        executor_.run(oldest.work, age < waiting_ ? waiting(age).work.planned : none);
-      });
-    } catch (const out_of_device_memory& refusal) {
-      std::vector<launch_request> coming;
-      for (age = 0; age < waiting_; ++age) {
-        const auto& planned = waiting(age).work.planned;
-        if (planned && planned->launch) coming.push_back(*planned->launch);
-      }
-      if (being_planned_ != nullptr) coming.push_back(*being_planned_);
-      const buffer_facts& largest = (*this)[refusal.buffer];
-      throw input_error(memory_advice(refusal, largest.name, planner_.state(), coming),
-                        largest.declared);
-    }
-    has_failed_step_ = false;
-    observer_.progress(oldest.fraction);
-  } else {
-    observer_.print(oldest.line);
+  has_failed_step_ = true;
+  switch (oldest.is) {
+    case entry::kind::step: run_step(oldest); break;
+    case entry::kind::line: observer_.print(oldest.line); break;
+    case entry::kind::mark: at_mark(oldest.between); break;
   }
+  has_failed_step_ = false;
   oldest.work.planned.reset();
   oldest.work.sources.clear();
   ++begun_;
@@ -195,7 +213,7 @@ void pipeline::drain() {
 
 void pipeline::print_waiting_lines() {
   for (std::size_t age = 0; age < waiting_ && !has_failed_step_; ++age) {
-    if (!waiting(age).work.planned) observer_.print(waiting(age).line);
+    if (waiting(age).is == entry::kind::line) observer_.print(waiting(age).line);
   }
 }
 
@@ -214,6 +232,12 @@ void pipeline::discard(buffer_id buffer) {
   executor_.release(buffer);
 }
 
+planner::share pipeline::share_of(std::size_t place, buffer_id buffer,
+                                  const region& elements) const {
+  return planner_.share_of(executor_.workers().local[place], buffer, *planner_.state()[buffer].held,
+                           elements);
+}
+
 /// Calls `visit(source&, region)` for the part of a share that is on no device.
 template <typename Visit>
 void pipeline::for_each_source(buffer_id buffer, const planner::share& own, Visit visit) {
@@ -230,7 +254,7 @@ void pipeline::collect(buffer_id buffer, const region& elements,
   const std::size_t element_bytes = (*this)[buffer].element.bytes;
   const std::vector<worker_id>& local = executor_.workers().local;
   for (std::size_t place = 0; place < local.size(); ++place) {
-    const planner::share own = planner_.share_of(local[place], buffer, elements);
+    const planner::share own = share_of(place, buffer, elements);
     for_each_portion(own.on_device, portion_of(element_bytes), [&](const region& portion) {
       visit(portion, executor_.read(place, buffer, portion));
     });
@@ -240,11 +264,31 @@ void pipeline::collect(buffer_id buffer, const region& elements,
   }
 }
 
+void pipeline::copy_out(const mark::buffer& saved,
+                        const std::function<std::byte*(const region&)>& room_for) {
+  const buffer_facts& facts = (*this)[saved.data];
+  const int64_t most = portion_of(facts.element.bytes);
+  const std::vector<worker_id>& local = executor_.workers().local;
+  for (std::size_t place = 0; place < local.size(); ++place) {
+    const planner::share own =
+        planner_.share_of(local[place], saved.data, *saved.held, span{0, volume(facts.extents)});
+    for_each_portion(own.on_device, most, [&](const region& portion) {
+      executor_.read_into(room_for(portion), place, saved.data, portion);
+    });
+    for (const source_read& read : own.from_sources) {
+      source& values = *saved.sources[index_of(read.slot)];
+      for_each_portion(read.elements, most,
+                       [&](const region& portion) { values.produce(portion, room_for(portion)); });
+      values.rest();
+    }
+  }
+}
+
 void pipeline::summarise(buffer_id buffer, const region& elements, summary& into) {
   drain();
   const std::vector<worker_id>& local = executor_.workers().local;
   for (std::size_t place = 0; place < local.size(); ++place) {
-    const planner::share own = planner_.share_of(local[place], buffer, elements);
+    const planner::share own = share_of(place, buffer, elements);
     executor_.summarise(place, buffer, own.on_device, into);
     for_each_source(buffer, own, [&](source& values, const region& part) {
       if (!values.constant().empty())

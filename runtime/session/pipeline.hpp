@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "runtime/checkpoint/plan_place.hpp"
 #include "runtime/planner/planner.hpp"
 #include "runtime/session/settings.hpp"
 
@@ -22,7 +23,21 @@ struct buffer_facts {
 /// the step before. Whatever needs a value on the host drains the pipeline first.
 class pipeline {
 public:
-  pipeline(network& ranks, executor& devices, observer& listener);
+  /// The job as it is between two passes of a loop. It waits in line with the steps, so the job can
+  /// be saved there however far the planner has gone on.
+  struct mark {
+    struct buffer {
+      buffer_id data = buffer_id::none;
+      std::shared_ptr<const holdings> held;
+      std::vector<std::shared_ptr<source>> sources;
+    };
+    plan_place place;
+    /// By name.
+    std::vector<buffer> buffers;
+  };
+
+  /// `where` is the place of the statement under way, and outlives the pipeline.
+  pipeline(network& ranks, executor& devices, observer& listener, const place& where);
   pipeline(const pipeline&) = delete;
   pipeline& operator=(const pipeline&) = delete;
   ~pipeline();
@@ -35,14 +50,18 @@ public:
   }
 
   /// The place and the progress that what follows is reported with.
-  place where;
+  const place& where;
   double fraction = -1;
   /// Called on every rank alike.
   std::function<void(place, const std::string&)> warn;
+  /// Called when the steps before a mark have been run.
+  std::function<void(const mark&)> at_mark;
 
   /// Returns the launch's step, which lasts until the next call. `arguments` are as in `command`.
   const step& launch(const launch_request& request, const std::vector<std::byte>& arguments);
   void print(std::string line);
+  /// `data_of` is by buffer name. The caller fills in the place that is returned.
+  plan_place& add_mark(const std::vector<buffer_id>& data_of);
   /// These elements now have the source's values.
   void assign(buffer_id buffer, const region& elements, std::shared_ptr<source> values);
   /// The buffer is zero again, and its memory is freed.
@@ -55,6 +74,10 @@ public:
   /// element comes once.
   void collect(buffer_id buffer, const region& elements,
                const std::function<void(const region&, const std::byte*)>& visit);
+  /// Within `at_mark`: copies this rank's share of a buffer, less what was never written, to where
+  /// `room_for` says, a portion at a time.
+  void copy_out(const mark::buffer& saved,
+                const std::function<std::byte*(const region&)>& room_for);
   /// Adds this rank's share of the elements.
   void summarise(buffer_id buffer, const region& elements, summary& into);
 
@@ -63,18 +86,23 @@ public:
 
 private:
   class inspector;
-  /// A step, or if it has none, a line to print.
   struct entry {
+    enum class kind : std::uint8_t { step, line, mark };
+    kind is = kind::step;
     command work;
     std::string line;
+    mark between;
     place where;
     double fraction = 0;
   };
 
-  entry& next_entry();
+  entry& next_entry(entry::kind is);
+  void run_step(const entry& oldest);
   void push(const std::shared_ptr<const step>& planned, const std::vector<std::byte>& arguments);
   void run_oldest();
   [[nodiscard]] entry& waiting(std::size_t age) { return ring_[(begun_ + age) % ring_.size()]; }
+  [[nodiscard]] planner::share share_of(std::size_t place, buffer_id buffer,
+                                        const region& elements) const;
   template <typename Visit>
   void for_each_source(buffer_id buffer, const planner::share& own, Visit visit);
 
@@ -87,7 +115,7 @@ private:
   std::array<entry, 48> ring_;
   std::size_t begun_ = 0;
   std::size_t waiting_ = 0;
-  /// Stays set if the oldest step throws, in which case the lines after it were never reached.
+  /// Stays set if the oldest entry throws, in which case the lines after it were never reached.
   bool has_failed_step_ = false;
   /// Planning a launch may run steps, and advice on memory must then count that launch too.
   const launch_request* being_planned_ = nullptr;

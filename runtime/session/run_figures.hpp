@@ -6,14 +6,31 @@
 namespace dcl {
 
 struct run_figures {
+  enum class outcome : std::uint8_t { finished, stopped, finished_before };
+  struct saved {
+    int64_t bytes = 0;
+    double pause_seconds = 0;
+    /// Until it had its name. Only the first rank knows.
+    double seconds = 0;
+  };
+
+  outcome how = outcome::finished;
   double seconds = 0;
   int64_t launches = 0;
   /// The others were replayed.
   int64_t launches_planned = 0;
-  executor::figures own;
+  executor::figures own{};
   std::vector<std::string> device_names{};
   /// Empty if the spec stores nothing.
   std::string output{};
+  bool has_resumed = false;
+  std::vector<saved> checkpoints{};
+  std::string last_checkpoint{};
+};
+
+/// Thrown on every rank to leave a plan that has not failed.
+struct run_ended {
+  run_figures::outcome how;
 };
 
 } // namespace dcl

@@ -5,114 +5,93 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "runtime/session/checkpoints.hpp"
 
 namespace dcl {
 
-session::session(network& ranks, const job_description& described, const job_settings& settings,
-                 observer& listener)
+session::session(network& ranks, const declarations& declared, observer& listener)
     : ranks_(ranks),
-      described_(described),
-      settings_(settings),
+      declared_(declared),
       observer_(listener),
-      parameters_(described, settings.parameters),
-      inputs_(settings.inputs),
-      executor_(ranks, choose_devices(ranks, settings.devices, settings.fixed_plan),
-                settings.tuning),
-      steps_(ranks, executor_, listener) {
+      executor_(ranks,
+                choose_devices(ranks, declared.settings.devices, declared.settings.fixed_plan),
+                declared.settings.tuning),
+      steps_(ranks, executor_, listener, declared.where) {
+  for (const buffer_facts& buffer : declared.buffers) data_of_.push_back(steps_.add_buffer(buffer));
+  for (const std::string& warning : declared.warnings()) listener.warn(warning);
   steps_.warn = [this](place where, const std::string& text) { warn(where, text); };
   const std::vector<roster::entry>& entries = executor_.workers().entries;
   const auto other = std::ranges::find_if(
       entries, [&](const roster::entry& e) { return e.model != entries.front().model; });
-  if (other != entries.end() && settings.devices != device_choice::all) {
+  if (other != entries.end() && declared.settings.devices != device_choice::all) {
     listener.warn(
         fmt::format("dcl: warning: the job runs on both {} and {}, which may round differently\n",
                     entries.front().model, other->model));
   }
 }
 
-run_figures session::run(void (*plan)(job&)) {
-  job statements(*this);
-  try {
-    plan(statements);
-  } catch (user_error& error) {
-    if (!error.where && steps_.where.line > 0) error.where = steps_.where;
-    steps_.print_waiting_lines();
-    throw;
-  }
-  steps_.drain();
-  executor_.finish();
-  ranks_.barrier();
-
-  run_figures figures{0,
-                      steps_.launches(),
-                      steps_.launches_planned(),
-                      executor_.measured(),
-                      {},
-                      output_ ? settings_.output : ""};
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - started_.value();
-  figures.seconds = elapsed.count() - (figures.own.build_seconds - build_seconds_at_start_);
-  for (const device_info& own : executor_.workers().devices)
-    figures.device_names.push_back(own.name);
-  if (output_) output_->publish();
-  return figures;
-}
-
-number session::parameter(const std::string& name, std::optional<number> preset) {
-  return parameter_values_.emplace_back(name, parameters_.resolve(name, inputs_, preset)).second;
-}
-
-kernel session::declare_kernel(
-    const std::string& name,
-    const std::function<std::shared_ptr<const meta_function>(const kernel_description&)>&
-        function) {
-  const auto found = std::ranges::find(described_.kernels, name, &kernel_description::name);
-  ensure(found != described_.kernels.end(), "a plan describes the kernels that it declares");
-  declared_.push_back({&*found, function(*found), steps_.where});
-  return kernel{static_cast<std::uint32_t>(declared_.size() - 1)};
-}
+session::~session() = default;
 
 void session::start() {
-  for (const load_description& load : described_.loads) {
-    if (!load.unconditional) continue;
-    const buffer_facts& into =
-        steps_[data_of_.at(std::ranges::find(buffer_names_, load.buffer) - buffer_names_.begin())];
-    reporting_at(load.where, [&] {
-      return inputs_.open(load.dataset, load.buffer, into.element, into.extents);
-    });
+  if (!declared_.settings.checkpoints.folder.empty())
+    checkpoints_ = std::make_unique<checkpoints>(ranks_, declared_, executor_, steps_, observer_);
+  if (declared_.described.has_output) {
+    output_.emplace(ranks_, declared_.settings.output, declared_.kept_from_output(),
+                    declared_.parameter_values,
+                    checkpoints_ ? std::optional(checkpoints_->output_so_far()) : std::nullopt);
   }
-  steps_.where = {};
-  for (const std::string& name : inputs_.names_not_among(described_.loads)) {
-    observer_.warn(
-        fmt::format("dcl: warning: --input {0}=...: no `load` in the spec names '{0}', unless one "
-                    "computes its name\n",
-                    name));
-  }
-  if (described_.has_output) {
-    std::vector<std::string> kept = inputs_.paths();
-    kept.insert(kept.end(), settings_.other_files.begin(), settings_.other_files.end());
-    output_.emplace(ranks_, settings_.output, kept);
-    for (const auto& [name, value] : parameter_values_)
-      output_->record_parameter(name, parameters_.described(name).type, value);
-  }
-
-  // One rank of each node builds first, and the others then find the result in the driver's cache.
-  for (const bool is_first : {true, false}) {
-    for (const declared_kernel& next : declared_) {
-      if (is_first != (ranks_.rank_on_node() == 0)) break;
-      reporting_at(next.where, [&] {
-        launchers_.emplace_back(steps_, described_.sources[next.described->source], *next.described,
-                                next.function);
-      });
-    }
-    ranks_.barrier();
-  }
+  build_kernels();
+  if (checkpoints_) checkpoints_->start(state_, output_ ? &*output_ : nullptr);
   build_seconds_at_start_ = executor_.measured().build_seconds;
   started_ = std::chrono::steady_clock::now();
 }
 
+/// One rank of each node builds first, and the others then find the result in the driver's cache.
+void session::build_kernels() {
+  for (const bool is_first : {true, false}) {
+    for (const declarations::declared_kernel& next : declared_.kernels) {
+      if (is_first != (ranks_.rank_on_node() == 0)) break;
+      reporting_at(next.where, [&] {
+        launchers_.emplace_back(steps_, declared_.described.sources[next.described->source],
+                                *next.described, next.function);
+      });
+    }
+    ranks_.barrier();
+  }
+}
+
+void session::mark() {
+  if (checkpoints_) state_.describe(steps_.add_mark(data_of_));
+}
+
+run_figures session::finish() {
+  steps_.drain();
+  executor_.finish();
+  ranks_.barrier();
+  ended_ = std::chrono::steady_clock::now();
+  if (checkpoints_) checkpoints_->close();
+  if (output_) output_->publish();
+  if (checkpoints_) checkpoints_->mark_finished();
+  return figures(run_figures::outcome::finished);
+}
+
+run_figures session::figures(run_figures::outcome how) const {
+  run_figures all{how, 0, steps_.launches(), steps_.launches_planned(), executor_.measured()};
+  if (started_) {
+    const std::chrono::duration<double> elapsed =
+        ended_.value_or(std::chrono::steady_clock::now()) - *started_;
+    all.seconds = elapsed.count() - (all.own.build_seconds - build_seconds_at_start_);
+  }
+  for (const device_info& own : executor_.workers().devices) all.device_names.push_back(own.name);
+  if (output_ && how == run_figures::outcome::finished) all.output = declared_.settings.output;
+  all.has_resumed = how == run_figures::outcome::finished_before;
+  if (checkpoints_) checkpoints_->add_figures(all);
+  return all;
+}
+
 void session::report_uncut(kernel launched, const std::string& reason) {
   const std::string& name = launchers_[index_of(launched)].name();
-  if (settings_.strict)
+  if (declared_.settings.strict)
     throw input_error(fmt::format("'{}' cannot be cut, because {}", name, reason));
   if (!reported_uncut_.insert(launched).second) return;
   warn(steps_.where, fmt::format("'{}' runs whole on one device, because {}", name, reason));
@@ -120,12 +99,12 @@ void session::report_uncut(kernel launched, const std::string& reason) {
 
 void session::warn(place where, const std::string& text) {
   if (!warned_at_.emplace(where.line, where.column).second) return;
-  observer_.warn(message_at(described_.spec_path, described_.spec_text, where, "warning", text));
+  observer_.warn(message_at(declared_.described.spec_path, declared_.described.spec_text, where,
+                            "warning", text));
 }
 
 strided_slice session::resolve(const slice& written) const {
-  return dcl::resolve(written, buffer_names_[index_of(written.of)],
-                      steps_[data_of(written.of)].extents);
+  return dcl::resolve(written, name_of(written.of), steps_[data_of(written.of)].extents);
 }
 
 void session::write(const slice& from, const std::string& dataset, bool as_frame) {

@@ -1,6 +1,9 @@
 // What the user chose for one run.
 #pragma once
 
+#include <chrono>
+#include <cmath>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -8,17 +11,34 @@
 
 namespace dcl {
 
+struct checkpoint_settings {
+  /// Empty for a job with no checkpoints.
+  std::string folder;
+  /// In seconds. The limit counts from `started`.
+  double interval = 600;
+  double time_limit = HUGE_VAL;
+  std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
+  /// The host memory for a rank's copy of its buffers. If it is not given, the ranks of a node
+  /// share `most_bytes_of_node`.
+  std::optional<int64_t> most_bytes;
+  int64_t most_bytes_of_node = 0;
+  /// Whether this rank has had a signal to save and stop.
+  std::function<bool()> is_asked_to_stop;
+};
+
 struct job_settings {
   /// Each is NAME=VALUE.
   std::vector<std::string> parameters;
   std::vector<std::string> inputs;
   std::string output;
-  /// Other files of the job, which the output must not replace.
+  std::string report;
+  /// Other files of the job, which neither of those may replace.
   std::vector<std::string> other_files;
   device_choice devices = device_choice::automatic;
   bool fixed_plan = false;
   bool strict = false;
   executor_settings tuning;
+  checkpoint_settings checkpoints;
 };
 
 /// Hears how a run goes. The first rank's is the one that should speak.
@@ -36,6 +56,8 @@ public:
   virtual void print(const std::string& line) = 0;
   /// One or more whole lines.
   virtual void warn(const std::string& text) = 0;
+  /// The same, for what a quiet run leaves out.
+  virtual void inform(const std::string& text) = 0;
 };
 
 } // namespace dcl

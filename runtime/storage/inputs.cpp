@@ -37,9 +37,9 @@ inputs::inputs(const std::vector<std::string>& options) {
   }
 }
 
-std::vector<std::string> inputs::paths() const {
-  std::vector<std::string> all = hdf5_files_;
-  for (const auto& [name, path] : array_files_) all.push_back(path);
+std::vector<std::pair<std::string, std::string>> inputs::named_paths() const {
+  std::vector<std::pair<std::string, std::string>> all(array_files_.begin(), array_files_.end());
+  for (const std::string& path : hdf5_files_) all.emplace_back("", path);
   return all;
 }
 
@@ -74,7 +74,9 @@ std::optional<int64_t> inputs::extent_for(const load_description& load,
 }
 
 void inputs::report_missing(const std::string& name) const {
-  if (paths().empty())
+  std::vector<std::string> paths;
+  for (const auto& [dataset, path] : named_paths()) paths.push_back(path);
+  if (paths.empty())
     throw input_error(
         fmt::format("there is no input to load '{}' from\nName a file with --input.", name));
   std::vector<std::string> names;
@@ -87,7 +89,7 @@ void inputs::report_missing(const std::string& name) const {
   const char* more = names.size() > most_shown ? ", ..." : ".";
   names.resize(std::min(names.size(), most_shown));
   throw input_error(fmt::format(
-      "no dataset '{}' in {}\n{}", name, fmt::join(paths(), " or "),
+      "no dataset '{}' in {}\n{}", name, fmt::join(paths, " or "),
       !meant.empty()  ? fmt::format("Did you mean '{}'?", meant)
       : names.empty() ? "There are no datasets."
                       : fmt::format("The datasets are: {}{}", fmt::join(names, ", "), more)));

@@ -14,7 +14,8 @@ public:
   /// Each option is FILE.h5 or NAME=FILE. Throws if a file cannot be read.
   explicit inputs(const std::vector<std::string>& options);
 
-  [[nodiscard]] std::vector<std::string> paths() const;
+  /// The NAME, or "", and the FILE of each option that counts.
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> named_paths() const;
   /// The NAME of each NAME=FILE that none of these loads reads.
   [[nodiscard]] std::vector<std::string> names_not_among(
       const std::vector<load_description>& loads) const;

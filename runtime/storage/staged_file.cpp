@@ -30,7 +30,7 @@ bool replace_draft(const char* from, const char* to) {
 } // namespace
 
 staged_file::staged_file(const std::string& path, std::string role,
-                         const std::vector<std::string>& kept)
+                         const std::vector<std::string>& kept, std::string_view draft_prefix)
     : given_(path), role_(std::move(role)) {
   const auto refuse = [&](const std::string& why) { fail(why, exit_code::bad_input); };
   std::error_code fault;
@@ -52,8 +52,10 @@ staged_file::staged_file(const std::string& path, std::string role,
     refuse(fault.message());
   }
   // The name is short and plain, since MPI-IO builds other names from it.
-  draft_ = target_.parent_path() / fmt::format("dcl-unfinished-{:08x}", std::random_device()());
+  draft_ = target_.parent_path() / fmt::format("{}{:08x}", draft_prefix, std::random_device()());
   const int made = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
+  if (made < 0 && (errno == ENOSPC || errno == EDQUOT))
+    fail(std::strerror(errno), exit_code::run_failed);
   if (made < 0) refuse(errno == ENOENT ? "its folder does not exist" : std::strerror(errno));
   close(made);
   ensure(replace_draft(nullptr, draft_.c_str()), "few files are staged at once");

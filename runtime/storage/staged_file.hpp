@@ -11,7 +11,8 @@ namespace dcl {
 class staged_file {
 public:
   /// Checks that `path` can be replaced, and is none of `kept`. `role` is such as "the output".
-  staged_file(const std::string& path, std::string role, const std::vector<std::string>& kept);
+  staged_file(const std::string& path, std::string role, const std::vector<std::string>& kept,
+              std::string_view draft_prefix = "dcl-unfinished-");
   staged_file(const staged_file&) = delete;
   staged_file& operator=(const staged_file&) = delete;
   ~staged_file();

@@ -78,7 +78,7 @@ std::string grid(const std::string& file, const shape& extents, const named_data
 }
 
 /// Datasets of one shape, and with as many frames, are the fields of one grid.
-std::string grids(const std::string& file, const std::map<std::string, stored_dataset>& datasets) {
+std::string grids(const std::string& file, const stored_datasets& datasets) {
   std::map<std::pair<std::optional<int64_t>, shape>, named_datasets> alike;
   for (const auto& [name, data] : datasets) {
     if (is_grid(data)) alike[{data.frames, data.extents}].emplace_back(name, &data);
@@ -101,8 +101,7 @@ std::string grids(const std::string& file, const std::map<std::string, stored_da
 
 } // namespace
 
-void write_xdmf_beside(const std::string& output_path,
-                       const std::map<std::string, stored_dataset>& datasets,
+void write_xdmf_beside(const std::string& output_path, const stored_datasets& datasets,
                        const std::vector<std::string>& kept) try {
   const std::filesystem::path path = std::filesystem::path(output_path).replace_extension(".xdmf");
   const std::string body = grids(std::filesystem::path(output_path).filename(), datasets);

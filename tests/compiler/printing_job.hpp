@@ -10,23 +10,36 @@
 namespace dcl {
 
 class session {
+} only_session;
+
+class declarations {
 public:
   int line = 0;
 };
 
 job& job::at(int line, int /*column*/) {
-  session_.line = line;
+  declared_.line = line;
   return *this;
 }
 integer job::integer_parameter(const std::string& /*name*/, std::optional<number> preset) {
   return preset.value().as_integer();
 }
 void job::start() {}
+bool job::is_seeking() const { return false; }
+bool job::reaches(int /*loop_number*/) const { return true; }
+loop job::repeat(int number) { return {only_session, number, std::nullopt, false}; }
+loop::loop(session& owner, int /*number*/, const std::optional<range>& /*values*/,
+           bool /*raisable*/)
+    : owner_(owner) {}
+loop::~loop() = default;
+void loop::advance() {}
+kept::kept(job& /*owner*/, const char* /*name*/, address /*variable*/) : owner_(only_session) {}
+kept::~kept() = default;
 void job::print(std::string line) { std::cout << std::move(line) << '\n'; }
 
 int run_job(int /*argc*/, char** /*argv*/, const job_description& /*description*/,
             void (*plan)(job&)) {
-  session state;
+  declarations state;
   job running(state);
   try {
     plan(running);

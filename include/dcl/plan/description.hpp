@@ -23,6 +23,8 @@ struct parameter_description {
   std::string default_text;
   /// The value that went into a source's build options. The program refuses any other.
   std::optional<number> fixed;
+  /// If it is used only in the upper bound of a top-level `for`, that loop's number. Otherwise 0.
+  int bounded_loop = 0;
 };
 
 /// A `load` whose dataset has the same name in every run.
@@ -51,6 +53,9 @@ struct source_description {
   std::string options;
   /// The extensions that the text relies on, which each device must have.
   std::vector<std::string> extensions;
+  /// The user's files that it came from, each with the CRC-32 of its text, less any byte-order mark
+  /// and carriage returns. Unlike `text`, these are the same for every version of dcl.
+  std::vector<std::pair<std::string, std::uint32_t>> files{};
 };
 
 namespace launch_lane {

@@ -6,6 +6,7 @@
 
 #include "dcl/plan/description.hpp"
 #include "dcl/plan/meta.hpp"
+#include "dcl/plan/resuming.hpp"
 #include "dcl/plan/slices.hpp"
 
 namespace dcl {
@@ -40,44 +41,14 @@ struct launch_sizes {
   std::initializer_list<integer> offset{};
 };
 
-class job;
-class session;
-
-/// The values of a `for` in the `run` block. It tells the job how far the run has come.
-class [[nodiscard]] loop {
-public:
-  struct sentinel {};
-  struct iterator {
-    loop* of;
-    integer operator*() const { return of->value_; }
-    void operator++() const { of->advance(); }
-    bool operator!=(sentinel /*unused*/) const { return of->done_ < of->count_; }
-  };
-
-  loop(session& owner, const range& values);
-  loop(const loop&) = delete;
-  loop& operator=(const loop&) = delete;
-  ~loop();
-
-  iterator begin() { return {this}; }
-  static sentinel end() { return {}; }
-
-private:
-  void advance();
-
-  session& owner_;
-  integer value_;
-  integer step_;
-  std::int64_t done_ = 0;
-  std::int64_t count_;
-};
+class declarations;
 
 class job {
 public:
   /// Gives every scalar of the element at a position.
   using formula = std::function<void(const position&, number*)>;
 
-  explicit job(session& owner) : session_(owner) {}
+  explicit job(declarations& declared) : declared_(declared) {}
 
   /// Sets the place that an error is reported at, until the next call. In `job.at(3, 5).f(x)` the
   /// place is set before `x` is evaluated.
@@ -98,7 +69,13 @@ public:
 
   void launch(kernel launched, std::initializer_list<argument> arguments,
               const launch_sizes& sizes);
-  loop each(const range& values);
+  /// The loop with this number. Its bound may have been raised since the checkpoint only if it is
+  /// `raisable`. Nothing else of `values` counts while the plan seeks.
+  loop each(int number, const range& values, bool raisable = false);
+  loop repeat(int number);
+  [[nodiscard]] bool is_seeking() const;
+  /// False while the plan seeks a loop after this one.
+  [[nodiscard]] bool reaches(int loop_number) const;
   void swap(buffer a, buffer b);
   void print(std::string line);
   void load(buffer into, const std::string& dataset);
@@ -126,9 +103,13 @@ public:
   void copy(const slice& target, const slice& source);
 
 private:
+  friend class kept;
+
   void fill_from(const slice& target, formula leaves_at);
 
-  session& session_;
+  declarations& declared_;
+  /// Null until `start`.
+  session* session_ = nullptr;
 };
 
 /// A program's `main`: reads the job options, runs `plan` on every rank, and returns the exit code.

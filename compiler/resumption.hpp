@@ -1,0 +1,19 @@
+// What the plan's writer must know so that a run can go on from inside its loops.
+#pragma once
+
+#include "dsl/checked.hpp"
+
+namespace dcl {
+
+/// At any depth, the statement itself included.
+int loops_in(const checked::statement& statement);
+int loops_in(const checked::block& block);
+
+/// Whether it has the same value at any later place: it reads no buffer and no variable.
+bool is_repeatable(const checked::term& value, const std::vector<checked::symbol>& symbols);
+
+/// The parameters that only ever add passes to the end of this range as they grow.
+std::vector<std::size_t> parameters_that_lengthen(const checked::term& range,
+                                                  const std::vector<checked::symbol>& symbols);
+
+} // namespace dcl

@@ -1,0 +1,68 @@
+#include "jobs/program/signals.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <thread>
+
+#include "core/errors.hpp"
+#include "runtime/storage/staged_file.hpp"
+
+namespace dcl {
+namespace {
+
+std::atomic<bool> asked_to_stop = false;
+
+[[noreturn]] void end_by(int received) {
+  staged_file::remove_drafts();
+  // mpirun kills the other ranks as soon as one has ended, and the first may not have had its turn.
+  std::this_thread::sleep_for(std::chrono::milliseconds(250));
+  std::signal(received, SIG_DFL);
+  sigset_t alone;
+  sigemptyset(&alone);
+  sigaddset(&alone, received);
+  pthread_sigmask(SIG_UNBLOCK, &alone, nullptr);
+  std::raise(received);
+  std::_Exit(exit_code::run_failed);
+}
+
+} // namespace
+
+void listen_for_signals(bool can_save) {
+  sigset_t heard;
+  sigemptyset(&heard);
+  for (const int stop : {SIGINT, SIGTERM, SIGUSR1, SIGHUP}) {
+    struct sigaction before {};
+    sigaction(stop, nullptr, &before);
+    if (before.sa_handler != SIG_IGN || (can_save && stop != SIGHUP)) sigaddset(&heard, stop);
+  }
+  sigset_t blocked = heard;
+  // A write past the limit on file sizes then fails as one to a full disk does.
+  sigaddset(&blocked, SIGXFSZ);
+  pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
+  std::thread([heard, can_save] {
+    int interrupts = 0;
+    for (int received = 0; sigwait(&heard, &received) == 0; asked_to_stop = true) {
+      if (!can_save || received == SIGHUP || (received == SIGINT && ++interrupts == 2))
+        end_by(received);
+    }
+  }).detach();
+}
+
+bool is_asked_to_stop() { return asked_to_stop; }
+
+void explain_crashes() {
+  for (const int crash : {SIGSEGV, SIGBUS}) {
+    std::signal(crash, [](int) {
+      constexpr std::string_view text =
+          "dcl: error: a rank touched memory that it does not hold\n"
+          "The usual cause is a kernel that goes outside a buffer, or outside its meta-function.\n";
+      staged_file::remove_drafts();
+      [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
+      std::_Exit(exit_code::run_failed);
+    });
+  }
+}
+
+} // namespace dcl

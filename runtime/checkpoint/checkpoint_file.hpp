@@ -1,0 +1,39 @@
+// A checkpoint as an HDF5 file. docs/checkpoints.md gives the format.
+//
+// One rank lays the file out. Then every rank writes its bytes with no call of HDF5 or MPI, and so
+// on any thread. Last, that one rank adds the record and the heading.
+#pragma once
+
+#include "runtime/checkpoint/record.hpp"
+
+namespace dcl {
+
+constexpr int checkpoint_format_version = 1;
+
+struct saved_buffer {
+  std::string name;
+  type element;
+  shape extents;
+  /// Where its bytes lie in the file, as they do on a device.
+  int64_t offset = 0;
+  /// Of all of its bytes together.
+  std::uint32_t crc_share = 0;
+
+  [[nodiscard]] int64_t bytes() const {
+    return volume(extents) * static_cast<int64_t>(element.bytes);
+  }
+};
+
+/// Makes a file whose buffers are all zero, and sets their offsets.
+void lay_out_checkpoint(const std::filesystem::path& path, std::vector<saved_buffer>& buffers);
+void add_record(const std::filesystem::path& path, const checkpoint_record& record,
+                const std::vector<saved_buffer>& buffers);
+/// Writes the checksum of the whole file, without reading the buffers. It calls no HDF5.
+void add_heading(const std::filesystem::path& path, std::vector<saved_buffer> buffers);
+
+/// Collective. What is wrong with the file, or "". HDF5 is given only files that pass.
+std::string damage_to(network& ranks, const std::filesystem::path& path);
+checkpoint_record read_record(const std::filesystem::path& path);
+void find_offsets(const std::filesystem::path& path, std::vector<saved_buffer>& buffers);
+
+} // namespace dcl

@@ -1,0 +1,134 @@
+#include "runtime/checkpoint/folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+#include <thread>
+
+#include "runtime/network/wire.hpp"
+#include "runtime/storage/output.hpp"
+#include "runtime/storage/plain_file.hpp"
+
+namespace dcl {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The numbers of the files that `path_of` gives in the folder, greatest first.
+template <typename Naming>
+std::vector<int64_t> numbers_in(const fs::path& folder, Naming path_of) {
+  std::vector<int64_t> numbers;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    int64_t number = 0;
+    std::from_chars(name.data() + name.find('-') + 1, name.data() + name.size(), number);
+    if (number > 0 && path_of(number).filename() == name) numbers.push_back(number);
+  }
+  std::ranges::sort(numbers, std::greater());
+  return numbers;
+}
+
+std::vector<int64_t> checkpoints_in(const checkpoint_folder& folder) {
+  return numbers_in(folder.path(), [&](int64_t number) { return folder.checkpoint(number); });
+}
+
+std::vector<int64_t> segments_in(const checkpoint_folder& folder) {
+  return numbers_in(folder.segments(), [](int64_t number) { return segment_path({}, number); });
+}
+
+[[noreturn]] void refuse(const fs::path& path, const std::string& why) {
+  throw input_error(fmt::format("cannot keep checkpoints in {}: {}", path.string(), why));
+}
+
+} // namespace
+
+void checkpoint_folder::check(const fs::path& path) {
+  std::error_code fault;
+  fs::path nearest = fs::absolute(path, fault);
+  while (!fault && !fs::exists(nearest, fault)) nearest = nearest.parent_path();
+  if (fault) refuse(path, fault.message());
+  if (!fs::is_directory(nearest, fault)) refuse(path, nearest.string() + " is not a folder");
+  if (access(nearest.c_str(), W_OK | X_OK) != 0) refuse(path, std::strerror(errno));
+}
+
+checkpoint_folder::checkpoint_folder(network& ranks, fs::path path) : path_(std::move(path)) {
+  std::string listing;
+  if (ranks.rank() == 0) {
+    check(path_);
+    std::error_code fault;
+    fs::create_directories(segments(), fault);
+    if (fault) refuse(path_, fault.message());
+    lock();
+    const std::vector<int64_t> sealed = segments_in(*this);
+    put(listing, sealed.empty() ? 0 : sealed.front());
+    put(listing, fs::exists(finished()));
+    for (const int64_t number : checkpoints_in(*this)) put(listing, number);
+  }
+  listing = ranks.broadcast(listing);
+  std::string_view wire = listing;
+  last_segment = take<int64_t>(wire);
+  has_finished = take<bool>(wire);
+  while (!wire.empty()) checkpoints.push_back(take<int64_t>(wire));
+  if (std::error_code unseen; !fs::exists(segments(), unseen)) {
+    refuse(path_,
+           fmt::format("rank {} does not see it\nIt must be on a file system that all nodes share.",
+                       ranks.rank()));
+  }
+}
+
+checkpoint_folder::~checkpoint_folder() {
+  if (lock_ >= 0) close(lock_);
+}
+
+/// The system drops the lock when its holder ends, however that happens.
+void checkpoint_folder::lock() {
+  lock_ = open((path_ / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+  if (lock_ < 0) refuse(path_, std::strerror(errno));
+  // The ranks of a launcher that has been killed take over a second to notice.
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(1500);
+  while (flock(lock_, LOCK_EX | LOCK_NB) != 0) {
+    if (errno != EWOULDBLOCK) {
+      unguarded_because = std::strerror(errno);
+      return;
+    }
+    if (std::chrono::steady_clock::now() > deadline)
+      refuse(path_,
+             "another job that is still running uses it\nWait for that job, or choose another "
+             "folder.");
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
+fs::path checkpoint_folder::checkpoint(int64_t number) const {
+  return path_ / fmt::format("checkpoint-{:06}.h5", number);
+}
+
+void checkpoint_folder::remove_drafts() const {
+  std::error_code stays;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    if (entry.path().filename().string().starts_with(draft_prefix)) fs::remove(entry.path(), stays);
+  }
+}
+
+void checkpoint_folder::keep_only(const std::set<int64_t>& kept,
+                                  const std::set<int64_t>& kept_segments,
+                                  int64_t last_sealed) const {
+  for (const fs::path& folder : {segments(), path_})
+    plain_file(folder, plain_file::access::read).sync();
+  std::error_code stays;
+  fs::remove(finished(), stays);
+  for (const int64_t number : checkpoints_in(*this)) {
+    if (!kept.contains(number)) fs::remove(checkpoint(number), stays);
+  }
+  for (const int64_t number : segments_in(*this)) {
+    if (number <= last_sealed && !kept_segments.contains(number))
+      fs::remove(segment_path(segments(), number), stays);
+  }
+}
+
+} // namespace dcl

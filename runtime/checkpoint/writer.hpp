@@ -1,0 +1,69 @@
+// Takes one checkpoint at a time from its snapshot to its name, while the job goes on.
+#pragma once
+
+#include <chrono>
+#include <future>
+
+#include "runtime/checkpoint/folder.hpp"
+#include "runtime/checkpoint/snapshot.hpp"
+#include "runtime/network/tally.hpp"
+#include "runtime/storage/staged_file.hpp"
+
+namespace dcl {
+
+/// Writing and syncing happen on other threads. Every call of MPI and HDF5 is made in these
+/// functions, on the job's own.
+class checkpoint_writer {
+public:
+  /// Collective. `latest` is the checkpoint that the job started from, or 0.
+  checkpoint_writer(network& ranks, const checkpoint_folder& folder, snapshot& taken,
+                    int64_t latest, checkpoint_record record);
+
+  /// Only the first rank knows the checksums of new segments, and how long writing took.
+  [[nodiscard]] const checkpoint_record& record() const { return record_; }
+  [[nodiscard]] int64_t latest() const { return latest_; }
+  [[nodiscard]] bool is_idle() const { return stage_ == stage::idle; }
+
+  /// Collective, when idle. When it returns, the checkpoint before has its name, and the snapshot
+  /// is ready to be filled. Returns the buffers with their offsets.
+  const std::vector<saved_buffer>& begin(std::vector<saved_buffer> buffers);
+  /// `sealed` is the segment that is new since the checkpoint before.
+  void write(const plan_place& place, const stored_datasets& datasets,
+             std::optional<int64_t> sealed);
+  /// Moves on if it can, and never waits. Throws what went wrong in the background.
+  void poll();
+  void wait();
+  /// On the first rank, when idle: leaves the record of a finished job.
+  void mark_finished(std::string output);
+
+  /// On the first rank, the seconds from each `begin` until its checkpoint had its name.
+  std::vector<double> durations;
+
+private:
+  enum class stage : std::uint8_t { idle, writing, tallying, publishing };
+
+  void publish(const std::vector<std::uint32_t>& shares);
+  [[nodiscard]] double seconds_since_begin() const;
+
+  network& ranks_;
+  const checkpoint_folder& folder_;
+  snapshot& snapshot_;
+  tally tally_;
+  stage stage_ = stage::idle;
+  std::future<std::vector<std::uint32_t>> written_;
+  std::future<void> published_;
+
+  int64_t latest_;
+  int64_t next_;
+  checkpoint_record record_;
+  std::vector<saved_buffer> buffers_;
+  std::optional<int64_t> sealed_;
+  int64_t last_sealed_;
+  /// With the checkpoint before, and what that needs.
+  std::set<int64_t> kept_;
+  std::set<int64_t> kept_segments_;
+  std::optional<staged_file> draft_;
+  std::chrono::steady_clock::time_point begun_;
+};
+
+} // namespace dcl

@@ -1,0 +1,195 @@
+#include "runtime/session/checkpoints.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+#include "core/scalars.hpp"
+
+namespace dcl {
+namespace {
+
+/// A checkpoint's error has nothing to do with the statement that happens to be under way.
+template <typename Work>
+void reporting_nowhere(Work work) try {
+  work();
+} catch (user_error& error) {
+  if (!error.where) error.where = place{};
+  throw;
+}
+
+} // namespace
+
+checkpoints::checkpoints(network& ranks, const declarations& declared, executor& devices,
+                         pipeline& steps, observer& listener)
+    : ranks_(ranks),
+      declared_(declared),
+      settings_(declared.settings.checkpoints),
+      executor_(devices),
+      steps_(steps),
+      observer_(listener),
+      folder_(ranks, settings_.folder),
+      agreement_(ranks),
+      snapshot_(
+          [&devices](std::size_t bytes) { return devices.host_memory(bytes); },
+          settings_.most_bytes.value_or(settings_.most_bytes_of_node / ranks.size_of_node())) {
+  const auto warn = [&](const std::string& text) { listener.warn(text); };
+  if (!folder_.unguarded_because.empty()) {
+    warn(fmt::format(
+        "dcl: warning: {} cannot be locked ({}), so see to it that no other job uses it\n",
+        settings_.folder, folder_.unguarded_because));
+  }
+  job_identity identity =
+      identify(ranks, declared.described, declared.files, declared.parameter_values);
+  resumption found =
+      find_resumption(ranks, folder_, declared.described, identity, output_path(), warn);
+  if (found.has_finished) throw run_ended{run_figures::outcome::finished_before};
+  has_resumed_ = found.checkpoint != 0;
+
+  std::set<std::string> models;
+  for (const roster::entry& worker : devices.workers().entries) models.insert(worker.model);
+  if (has_resumed_ && models != found.record.device_models) {
+    warn(
+        fmt::format("dcl: warning: the checkpoint was computed on {}, and the job goes on with {}, "
+                    "which may round differently\n",
+                    fmt::join(found.record.device_models, " and "), fmt::join(models, " and ")));
+  }
+  found.record.device_models = std::move(models);
+  found.record.identity = std::move(identity);
+  writer_.emplace(ranks, folder_, snapshot_, found.checkpoint, std::move(found.record));
+  for (const buffer_facts& buffer : declared.buffers)
+    buffers_.push_back({buffer.name, buffer.element, buffer.extents});
+}
+
+checkpoints::~checkpoints() { ranks_.on_poll = nullptr; }
+
+double checkpoints::now() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - settings_.started)
+      .count();
+}
+
+std::string checkpoints::output_path() const {
+  return declared_.described.has_output ? declared_.settings.output : "";
+}
+
+segmented_output checkpoints::output_so_far() const {
+  segmented_output segments{folder_.segments(), folder_.last_segment + 1,
+                            writer_->record().datasets};
+  for (auto& [name, data] : segments.so_far) {
+    const std::string& type_name = data.element.name;
+    const auto of_buffer = std::ranges::find_if(
+        buffers_, [&](const saved_buffer& buffer) { return buffer.element.name == type_name; });
+    data.element = of_buffer != buffers_.end() ? of_buffer->element
+                                               : scalar_type(scalar_named(type_name).value());
+  }
+  return segments;
+}
+
+void checkpoints::restore(plan_state& state) {
+  const std::filesystem::path path = folder_.checkpoint(writer_->latest());
+  find_offsets(path, buffers_);
+  const auto file = std::make_shared<const plain_file>(path, plain_file::access::read);
+  for (const saved_buffer& buffer : buffers_) {
+    const buffer_id data{static_cast<int>(restored_.size())};
+    restored_.emplace_back(std::make_shared<restored_source>(buffer.element.bytes))
+        ->read_from(file, buffer.offset);
+    latest_offsets_.push_back(buffer.offset);
+    steps_.assign(data, span{0, volume(buffer.extents)}, restored_.back());
+  }
+  state.seek(writer_->record().place);
+  observer_.inform(fmt::format("dcl: resuming from {}\n", path.string()));
+}
+
+void checkpoints::start(plan_state& state, output* results) {
+  output_ = results;
+  if (has_resumed_) restore(state);
+  if (ranks_.rank() == 0) folder_.remove_drafts();
+  double bytes = 0;
+  for (const saved_buffer& buffer : buffers_) bytes += static_cast<double>(buffer.bytes());
+  schedule_.emplace(now(), settings_.interval, settings_.time_limit, bytes,
+                    writer_->record().seconds_to_write);
+  steps_.at_mark = [this](const pipeline::mark& reached) {
+    reporting_nowhere([&] { pass(reached); });
+  };
+  ranks_.on_poll = [this] { reporting_nowhere([&] { poll(); }); };
+}
+
+void checkpoints::poll() {
+  constexpr double idle_interval = 1e-3;
+  const double time = now();
+  if (time < next_poll_ && agreement_.is_idle()) return;
+  next_poll_ = time + idle_interval;
+  writer_->poll();
+  if (settings_.is_asked_to_stop()) agreement_.make(wish::stop);
+  if (ranks_.rank() == 0) {
+    if (!writer_->durations.empty()) schedule_->note_write(writer_->durations.back());
+    agreement_.make(schedule_->due(time, is_saving_ || !writer_->is_idle()));
+  }
+  agreement_.poll();
+}
+
+void checkpoints::pass(const pipeline::mark& reached) {
+  const plan_place& place = reached.place;
+  // The job has resumed from this very exit.
+  if (place.is_exit && writer_->record().exits.contains(place.loops.back().number)) return;
+  executor_.catch_up();
+  const double time = now();
+  schedule_->note_mark(time);
+  if (time >= next_poll_) ranks_.poll();
+  const wish agreed = agreement_.pass_mark();
+  if (agreed == wish::keep_up) ranks_.barrier();
+  if (agreed >= wish::save || place.is_exit) save(reached);
+  if (agreed != wish::stop) return;
+  writer_->wait();
+  throw run_ended{run_figures::outcome::stopped};
+}
+
+void checkpoints::save(const pipeline::mark& reached) {
+  is_saving_ = true;
+  writer_->wait();
+  executor_.finish();
+  ranks_.barrier();
+  const double start = now();
+  const std::vector<saved_buffer>& laid_out = writer_->begin(buffers_);
+  if (!restored_.empty()) {
+    const auto file = std::make_shared<const plain_file>(folder_.checkpoint(writer_->latest()),
+                                                         plain_file::access::read);
+    for (std::size_t data = 0; data < restored_.size(); ++data)
+      restored_[data]->read_from(file, latest_offsets_[data]);
+  }
+  const std::optional<int64_t> sealed = output_ != nullptr ? output_->seal() : std::nullopt;
+  for (std::size_t name = 0; name < reached.buffers.size(); ++name) {
+    if (!restored_.empty())
+      latest_offsets_[index_of(reached.buffers[name].data)] = laid_out[name].offset;
+    steps_.copy_out(reached.buffers[name],
+                    [&](const region& portion) { return snapshot_.room_for(name, portion); });
+  }
+  writer_->write(reached.place, output_ != nullptr ? output_->datasets() : stored_datasets(),
+                 sealed);
+  is_saving_ = false;
+  pauses_.push_back(now() - start);
+  schedule_->note_save(now());
+}
+
+void checkpoints::close() {
+  agreement_.close();
+  writer_->wait();
+  ranks_.on_poll = nullptr;
+}
+
+void checkpoints::mark_finished() {
+  if (ranks_.rank() == 0) writer_->mark_finished(output_from(folder_, output_path()));
+}
+
+void checkpoints::add_figures(run_figures& to) const {
+  to.has_resumed = has_resumed_;
+  to.last_checkpoint = folder_.checkpoint(writer_->latest());
+  int64_t bytes = 0;
+  for (const saved_buffer& buffer : buffers_) bytes += buffer.bytes();
+  for (std::size_t i = 0; i < pauses_.size(); ++i)
+    to.checkpoints.push_back(
+        {bytes, pauses_[i], ranks_.rank() == 0 ? writer_->durations.at(i) : 0});
+}
+
+} // namespace dcl

@@ -1,0 +1,69 @@
+// A session's checkpoints: going on from one, deciding when to save, and saving.
+#pragma once
+
+#include "runtime/checkpoint/restored_source.hpp"
+#include "runtime/checkpoint/resumption.hpp"
+#include "runtime/checkpoint/schedule.hpp"
+#include "runtime/checkpoint/writer.hpp"
+#include "runtime/session/declarations.hpp"
+#include "runtime/session/plan_state.hpp"
+#include "runtime/session/run_figures.hpp"
+#include "runtime/storage/output.hpp"
+
+namespace dcl {
+
+/// Every rank makes the same calls in the same order.
+class checkpoints {
+public:
+  /// Locks the folder, and finds what to go on from. Throws `run_ended` for a job that has
+  /// finished.
+  checkpoints(network& ranks, const declarations& declared, executor& devices, pipeline& steps,
+              observer& listener);
+  checkpoints(const checkpoints&) = delete;
+  checkpoints& operator=(const checkpoints&) = delete;
+  ~checkpoints();
+
+  [[nodiscard]] segmented_output output_so_far() const;
+  /// Restores the buffers, and from now on acts at the pipeline's marks. A mark at which the job
+  /// stops throws `run_ended`. `results` is null if the job has no output.
+  void start(plan_state& state, output* results);
+  /// After the last mark: returns when the last checkpoint has its name.
+  void close();
+  /// After the output has its name.
+  void mark_finished();
+  void add_figures(run_figures& to) const;
+
+private:
+  [[nodiscard]] double now() const;
+  [[nodiscard]] std::string output_path() const;
+  void restore(plan_state& state);
+  void poll();
+  void pass(const pipeline::mark& reached);
+  void save(const pipeline::mark& reached);
+
+  network& ranks_;
+  const declarations& declared_;
+  const checkpoint_settings& settings_;
+  executor& executor_;
+  pipeline& steps_;
+  observer& observer_;
+  output* output_ = nullptr;
+
+  checkpoint_folder folder_;
+  agreement agreement_;
+  snapshot snapshot_;
+  std::optional<checkpoint_writer> writer_;
+  std::optional<checkpoint_schedule> schedule_;
+  bool has_resumed_ = false;
+  bool is_saving_ = false;
+  double next_poll_ = 0;
+  std::vector<double> pauses_;
+
+  /// By name.
+  std::vector<saved_buffer> buffers_;
+  /// By data: what gives its restored values, and where the latest checkpoint has them.
+  std::vector<std::shared_ptr<restored_source>> restored_;
+  std::vector<int64_t> latest_offsets_;
+};
+
+} // namespace dcl

@@ -1,0 +1,57 @@
+// What a plan declares before its `run` block. It needs no device and no other rank, so a job can
+// be checked on a login node.
+#pragma once
+
+#include "dcl/plan/job.hpp"
+#include "runtime/session/parameters.hpp"
+#include "runtime/session/pipeline.hpp"
+#include "runtime/storage/stored_dataset.hpp"
+
+namespace dcl {
+
+class declarations {
+public:
+  struct declared_kernel {
+    const kernel_description* described;
+    /// Null if it has no meta-function.
+    std::shared_ptr<const meta_function> function;
+    place where;
+  };
+
+  /// Checks the settings, and that the inputs can be read. Both arguments outlive it.
+  declarations(const job_description& described, const job_settings& settings);
+
+  /// Calls the plan, and gives its errors their place. `start` is called when the declarations have
+  /// been found sound, and gives the session for the `run` block.
+  void run(void (*plan)(job&), std::function<session&()> start);
+
+  number parameter(const std::string& name, std::optional<number> preset);
+  buffer add_buffer(const std::string& name, const type& element,
+                    std::initializer_list<integer> extents);
+  kernel add_kernel(
+      const std::string& name,
+      const std::function<std::shared_ptr<const meta_function>(const kernel_description&)>&
+          function);
+  session& end();
+
+  /// The files that nothing of this job may replace.
+  [[nodiscard]] std::vector<std::string> kept_files() const;
+  /// With the report.
+  [[nodiscard]] std::vector<std::string> kept_from_output() const;
+  [[nodiscard]] std::vector<std::string> warnings() const;
+
+  const job_description& described;
+  const job_settings& settings;
+  /// Of the statement under way.
+  place where;
+  const inputs files;
+  std::vector<parameter_value> parameter_values;
+  std::vector<buffer_facts> buffers;
+  std::vector<declared_kernel> kernels;
+
+private:
+  parameters parameters_;
+  std::function<session&()> start_;
+};
+
+} // namespace dcl

@@ -1,0 +1,164 @@
+#include "runtime/storage/output_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/errors.hpp"
+#include "core/scalars.hpp"
+#include "runtime/regions/source.hpp"
+
+namespace dcl {
+namespace {
+
+/// Several small frames, or a part of a large one, since a chunk must stay under 4 GiB.
+std::vector<hsize_t> chunk_for(const shape& frame, std::size_t item_bytes) {
+  constexpr hsize_t least_bytes = 1 << 13;
+  constexpr hsize_t most_bytes = 1 << 26;
+  std::vector<hsize_t> chunk(frame.size() + 1);
+  hsize_t bytes = item_bytes;
+  for (std::size_t d = frame.size(); d > 0; --d) {
+    const hsize_t extent = std::max<hsize_t>(frame[d - 1], 1);
+    const hsize_t chunks = (extent - 1) / std::max<hsize_t>(most_bytes / bytes, 1) + 1;
+    chunk[d] = (extent - 1) / chunks + 1;
+    bytes *= chunk[d];
+  }
+  chunk[0] = std::max<hsize_t>(least_bytes / bytes, 1);
+  return chunk;
+}
+
+} // namespace
+
+output_file::output_file(network& ranks, const std::string& path, std::string title,
+                         const std::vector<parameter_value>& parameters)
+    : ranks_(ranks), title_(std::move(title)) {
+  const hdf5_handle access = file_access();
+  if (ranks.size() > 1) H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
+  file_ = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access);
+  check(file_.is_open());
+  record({"dcl.format", scalar::i32, format_version});
+  for (const parameter_value& parameter : parameters) record(parameter);
+}
+
+void output_file::check(bool succeeded) const {
+  if (!succeeded) throw run_error(fmt::format("cannot write {}: {}", title_, hdf5_reason()));
+}
+
+void output_file::record(const parameter_value& parameter) {
+  std::array<std::byte, 8> bytes{};
+  encode(parameter.type, parameter.value, bytes.data());
+  const hdf5_handle stored = hdf5_type(parameter.type);
+  const hdf5_handle attribute =
+      H5Acreate2(file_, parameter.name.c_str(), stored, simple_space({}), H5P_DEFAULT, H5P_DEFAULT);
+  check(attribute.is_open() && H5Awrite(attribute, stored, bytes.data()) >= 0);
+}
+
+void output_file::create(const std::string& name, const stored_dataset& described) {
+  const hdf5_handle item = hdf5_item_type(described.element);
+  const hdf5_handle links = H5Pcreate(H5P_LINK_CREATE);
+  H5Pset_create_intermediate_group(links, 1);
+  H5Pset_char_encoding(links, H5T_CSET_UTF8);
+  const hdf5_handle creation = H5Pcreate(H5P_DATASET_CREATE);
+  H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
+  H5Pset_obj_track_times(creation, false);
+  const shape frame = described.item_extents();
+  hdf5_handle space = simple_space(frame);
+  if (described.frames) {
+    std::vector<hsize_t> extents{0};
+    extents.insert(extents.end(), frame.begin(), frame.end());
+    std::vector<hsize_t> most = extents;
+    // A chunk may not be larger than a fixed extent, nor empty.
+    std::ranges::replace(most, hsize_t{0}, H5S_UNLIMITED);
+    space = H5Screate_simple(static_cast<int>(extents.size()), extents.data(), most.data());
+    H5Pset_chunk(creation, static_cast<int>(extents.size()),
+                 chunk_for(frame, H5Tget_size(item)).data());
+  }
+  hdf5_handle made = H5Dcreate2(file_, name.c_str(), item, space, links, creation, H5P_DEFAULT);
+  check(made.is_open());
+  datasets_[name] = std::move(made);
+}
+
+void output_file::remove(const std::string& name) {
+  datasets_.erase(name);
+  check(H5Ldelete(file_, name.c_str(), H5P_DEFAULT) >= 0);
+}
+
+void output_file::aim(const std::string& name, const stored_dataset& described, int64_t frames) {
+  constexpr std::size_t most_open = 64;
+  if (datasets_.size() > most_open) datasets_.clear();
+  hdf5_handle& data = datasets_[name];
+  if (!data.is_open()) data = H5Dopen2(file_, name.c_str(), H5P_DEFAULT);
+  check(data.is_open());
+  if (described.frames) {
+    const shape frame = described.item_extents();
+    std::vector<hsize_t> grown{static_cast<hsize_t>(frames)};
+    grown.insert(grown.end(), frame.begin(), frame.end());
+    check(H5Dset_extent(data, grown.data()) >= 0);
+  }
+  described_ = &described;
+  frames_ = frames;
+  target_ = data;
+  space_ = H5Dget_space(data);
+  item_type_ = hdf5_item_type(described.element);
+}
+
+void output_file::write(const region& elements, const std::byte* packed) {
+  const type& element = described_->element;
+  const std::size_t item_bytes = H5Tget_size(item_type_);
+  std::vector<std::byte> without_gaps;
+  if (item_bytes * element.lanes != element.bytes) {
+    without_gaps.resize(elements.count() * element.lanes * item_bytes);
+    const auto bytes = static_cast<int64_t>(element.bytes);
+    pack({const_cast<std::byte*>(packed), 0, 1},
+         {{0, static_cast<int64_t>(item_bytes) * element.lanes, bytes, elements.count()}},
+         without_gaps.data());
+    packed = without_gaps.data();
+  }
+  const region items = product(elements, span{0, element.lanes}, element.lanes);
+  for_each_box(blocks_of(items), described_->item_extents(), [&](box part) {
+    if (described_->frames) {
+      part.start.insert(part.start.begin(), frames_ - 1);
+      part.extents.insert(part.extents.begin(), 1);
+    }
+    const hdf5_handle in_memory = select(space_, part);
+    check(H5Dwrite(target_, item_type_, in_memory, space_, H5P_DEFAULT, packed) >= 0);
+    packed += volume(part.extents) * item_bytes;
+  });
+}
+
+void output_file::copy_from(const std::string& path, const std::string& name, int64_t frames) {
+  const auto check_read = [&](bool succeeded) {
+    if (!succeeded) throw run_error(fmt::format("cannot read {}: {}", path, hdf5_reason()));
+  };
+  shape extents = described_->item_extents();
+  if (described_->frames) extents.insert(extents.begin(), frames);
+  const std::size_t item_bytes = H5Tget_size(item_type_);
+  const int64_t portion = portion_of(item_bytes);
+  const int64_t items = volume(extents);
+  if (ranks_.rank() * portion >= items) return;
+
+  const hdf5_handle file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access());
+  check_read(file.is_open());
+  const hdf5_handle origin = H5Dopen2(file, name.c_str(), H5P_DEFAULT);
+  check_read(origin.is_open());
+  const hdf5_handle origin_space = H5Dget_space(origin);
+  std::vector<std::byte> bytes(std::min(portion, items) * item_bytes);
+  for (int64_t at = ranks_.rank() * portion; at < items; at += ranks_.size() * portion) {
+    for_each_box({{at, std::min(portion, items - at)}}, extents, [&](box part) {
+      const hdf5_handle in_memory = select(origin_space, part);
+      check_read(H5Dread(origin, item_type_, in_memory, origin_space, H5P_DEFAULT, bytes.data()) >=
+                 0);
+      if (described_->frames) part.start.front() += frames_ - frames;
+      check(H5Dwrite(target_, item_type_, select(space_, part), space_, H5P_DEFAULT,
+                     bytes.data()) >= 0);
+    });
+  }
+}
+
+void output_file::close() {
+  for (auto& [name, data] : datasets_) check(H5Dclose(data.release()) >= 0);
+  check(H5Fclose(file_.release()) >= 0);
+}
+
+} // namespace dcl
