@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -47,8 +48,11 @@ std::vector<pid_t> local_ranks(pid_t launcher, const std::string& program) {
   return ranks;
 }
 
-bool catches(pid_t process, int signal) {
-  return (status_field(process, "SigCgt:", 16) >> (signal - 1) & 1U) != 0;
+bool listens_for(pid_t rank, int signal) {
+  const auto blocked = status_field(rank, "SigBlk:", 16);
+  const auto is_blocked = [&](int number) { return (blocked >> (number - 1) & 1U) != 0; };
+  // The C library blocks every signal for a moment when it starts a thread or a process.
+  return is_blocked(signal) && !is_blocked(SIGSEGV);
 }
 
 } // namespace dcl

@@ -11,7 +11,7 @@ namespace dcl {
 /// The descendants of `launcher` that run `program`, apart from the children that these fork.
 std::vector<pid_t> local_ranks(pid_t launcher, const std::string& program);
 
-/// Whether the process has a handler for the signal. False if it has ended.
-bool catches(pid_t process, int signal);
+/// Whether the rank has got as far as blocking the signal, which one of its threads then waits for.
+bool listens_for(pid_t rank, int signal);
 
 } // namespace dcl

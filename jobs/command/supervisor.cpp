@@ -65,12 +65,12 @@ public:
   }
 
 private:
-  /// SIGUSR1 kills a rank that has only just started, and is lost on one whose OpenCL driver is
-  /// starting. So it goes only to those that catch it, and again until the job ends.
+  /// SIGUSR1 kills a rank that has only just started. So it goes only to those that listen for it,
+  /// and again until the job ends.
   void ask_to_save() {
     const std::vector<pid_t> ranks = local_ranks(launcher_, program_);
     for (const pid_t rank : ranks) {
-      if (catches(rank, SIGUSR1)) kill(rank, SIGUSR1);
+      if (listens_for(rank, SIGUSR1)) kill(rank, SIGUSR1);
     }
     asked_ = asked_ || !ranks.empty();
     if (!asked_ && clock::now() - started_ > longest_launch) {
