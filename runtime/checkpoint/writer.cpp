@@ -104,7 +104,7 @@ void checkpoint_writer::publish(const std::vector<std::uint32_t>& shares) {
   });
 }
 
-void checkpoint_writer::poll() {
+void checkpoint_writer::poll() try {
   if (stage_ == stage::writing && is_ready(written_)) {
     tally_.give(written_.get());
     stage_ = stage::tallying;
@@ -118,10 +118,18 @@ void checkpoint_writer::poll() {
     durations.push_back(seconds_since_begin());
     stage_ = stage::idle;
   }
+} catch (...) {
+  failure_ = std::current_exception();
+  stage_ = stage::failed;
+}
+
+void checkpoint_writer::check() const {
+  if (failure_) std::rethrow_exception(failure_);
 }
 
 void checkpoint_writer::wait() {
   for (poll(); !is_idle(); poll()) {
+    check();
     // Spinning would take a core from the thread that writes.
     std::this_thread::sleep_for(std::chrono::microseconds(200));
     ranks_.poll();

@@ -30,8 +30,10 @@ public:
   /// `sealed` is the segment that is new since the checkpoint before.
   void write(const plan_place& place, const stored_datasets& datasets,
              std::optional<int64_t> sealed);
-  /// Moves on if it can, and never waits. Throws what went wrong in the background.
+  /// Moves on if it can. It never waits, and never throws.
   void poll();
+  /// These throw what has gone wrong in the background.
+  void check() const;
   void wait();
   /// On the first rank, when idle: leaves the record of a finished job.
   void mark_finished(std::string output);
@@ -40,7 +42,7 @@ public:
   std::vector<double> durations;
 
 private:
-  enum class stage : std::uint8_t { idle, writing, tallying, publishing };
+  enum class stage : std::uint8_t { idle, writing, tallying, publishing, failed };
 
   void publish(const std::vector<std::uint32_t>& shares);
   [[nodiscard]] double seconds_since_begin() const;
@@ -52,6 +54,7 @@ private:
   stage stage_ = stage::idle;
   std::future<std::vector<std::uint32_t>> written_;
   std::future<void> published_;
+  std::exception_ptr failure_;
 
   int64_t latest_;
   int64_t next_;

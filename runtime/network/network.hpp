@@ -42,7 +42,8 @@ public:
   void wait();
   /// Looks for another rank's failure, and calls `on_poll`.
   void poll();
-  /// Background work that needs this thread. It must not wait or poll.
+  /// Background work that needs this thread. It must not wait or poll. Nor may it throw: other
+  /// ranks take a barrier that this one has entered as its promise to make the next call.
   std::function<void()> on_poll;
 
   // Every rank makes these calls in the same order. Only `exchange` needs all transfers to have

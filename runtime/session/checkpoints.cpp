@@ -112,7 +112,7 @@ void checkpoints::start(plan_state& state, output* results) {
   steps_.at_mark = [this](const pipeline::mark& reached) {
     reporting_nowhere([&] { pass(reached); });
   };
-  ranks_.on_poll = [this] { reporting_nowhere([&] { poll(); }); };
+  ranks_.on_poll = [this] { poll(); };
 }
 
 void checkpoints::poll() {
@@ -133,6 +133,7 @@ void checkpoints::pass(const pipeline::mark& reached) {
   const plan_place& place = reached.place;
   // The job has resumed from this very exit.
   if (place.is_exit && writer_->record().exits.contains(place.loops.back().number)) return;
+  writer_->check();
   executor_.catch_up();
   const double time = now();
   schedule_->note_mark(time);
@@ -174,7 +175,7 @@ void checkpoints::save(const pipeline::mark& reached) {
 
 void checkpoints::close() {
   agreement_.close();
-  writer_->wait();
+  reporting_nowhere([&] { writer_->wait(); });
   ranks_.on_poll = nullptr;
 }
 
