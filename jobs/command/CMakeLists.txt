@@ -5,8 +5,9 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 find_package(MPI REQUIRED COMPONENTS C)
 
 dcl_add_executable(dcl
-  cache.cpp commands.cpp files.cpp launcher.cpp main.cpp processes.cpp toolchain.cpp)
-target_sources(dcl PRIVATE local_ranks.cpp supervisor.cpp)
+  batch_script.cpp batch_tasks.cpp cache.cpp commands.cpp files.cpp launcher.cpp local_ranks.cpp
+  main.cpp processes.cpp slurm_log.cpp slurm_options.cpp submission.cpp submit.cpp supervisor.cpp
+  toolchain.cpp)
 target_link_libraries(dcl PRIVATE dcl_compiler dcl_core CLI11::CLI11 PkgConfig::xxhash)
 
 set_source_files_properties(launcher.cpp PROPERTIES

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <cstring>
 
 #include "compiler/compile.hpp"
 #include "core/errors.hpp"
@@ -47,13 +46,20 @@ std::string reusable_plan(const command_options& given, const compile_result& wi
   return compile(request).plan.value_or(*with_all_settings.plan);
 }
 
-void print_plan(const std::string& plan) {
-  if (std::fwrite(plan.data(), 1, plan.size(), stdout) != plan.size() || std::fflush(stdout) != 0) {
-    throw run_error(fmt::format("cannot write the plan: {}", std::strerror(errno)));
-  }
-}
-
 } // namespace
+
+std::optional<built_job> build_with_cache(const std::string& spec,
+                                          const std::vector<std::string>& settings) {
+  command_options given;
+  given.spec = spec;
+  given.settings = settings;
+  const compile_result result = compile_and_report(given);
+  if (!result.plan) return std::nullopt;
+  const std::string name = std::filesystem::path(spec).stem();
+  return built_job{.program = cached_program(reusable_plan(given, result), name),
+                   .files_read = result.files_read,
+                   .fixed_parameters = result.fixed_parameters};
+}
 
 int check_command(const command_options& given) {
   return compile_and_report(given).plan ? exit_code::done : exit_code::bad_input;
@@ -69,7 +75,7 @@ int compile_command(const command_options& given) {
     publish_text(given.depfile, dependency_rule(given.output, result.files_read));
   }
   if (given.output.empty()) {
-    print_plan(*result.plan);
+    print_text(*result.plan, "the plan");
   } else {
     publish_text(given.output, *result.plan);
   }
@@ -86,11 +92,10 @@ int build_command(const command_options& given) {
 
 int run_command(const command_options& given) {
   prepare_to_launch(given.passed_on);
-  const compile_result result = compile_and_report(given);
-  if (!result.plan) return exit_code::bad_input;
+  const std::optional<built_job> built = build_with_cache(given.spec, given.settings);
+  if (!built) return exit_code::bad_input;
 
-  const std::string name = std::filesystem::path(given.spec).stem();
-  command_line job{cached_program(reusable_plan(given, result), name)};
+  command_line job{built->program};
   for (const std::string& setting : given.settings) job.insert(job.end(), {"--set", setting});
   job.insert(job.end(), given.passed_on.begin(), given.passed_on.end());
   return launch_ranks(given.ranks, job);

@@ -1,6 +1,8 @@
 // What each command does, apart from reading its options. Each returns its exit code, or throws.
 #pragma once
 
+#include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +19,17 @@ struct command_options {
   /// For the program that the command starts, which checks them.
   std::vector<std::string> passed_on;
 };
+
+struct built_job {
+  /// In the cache. It serves any value of a parameter that is not fixed.
+  std::filesystem::path program;
+  std::vector<std::filesystem::path> files_read;
+  std::vector<std::string> fixed_parameters;
+};
+
+/// Prints the spec's warnings and errors, and returns nothing if there was an error.
+std::optional<built_job> build_with_cache(const std::string& spec,
+                                          const std::vector<std::string>& settings);
 
 int check_command(const command_options& given);
 int compile_command(const command_options& given);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstdio>
 #include <cstring>
 #include <fstream>
 
@@ -68,6 +69,12 @@ void publish_text(const fs::path& path, std::string_view text) {
   const pending_file file(path);
   write_text(file.draft(), text);
   file.publish();
+}
+
+void print_text(std::string_view text, std::string_view what) {
+  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
+    throw run_error(fmt::format("cannot write {}: {}", what, std::strerror(errno)));
+  }
 }
 
 void refuse_to_replace(const fs::path& output, const std::vector<fs::path>& inputs) {

@@ -35,6 +35,9 @@ void write_text(const std::filesystem::path& path, std::string_view text);
 /// Replaces a file whole. A pipe or a device, such as /dev/null, is written to instead.
 void publish_text(const std::filesystem::path& path, std::string_view text);
 
+/// Writes to standard output. `what`, such as "the plan", is for the error.
+void print_text(std::string_view text, std::string_view what);
+
 /// Throws if `output` is one of `inputs`, under any name.
 void refuse_to_replace(const std::filesystem::path& output,
                        const std::vector<std::filesystem::path>& inputs);

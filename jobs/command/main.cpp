@@ -9,6 +9,7 @@
 #include "core/errors.hpp"
 #include "core/messages.hpp"
 #include "jobs/command/commands.hpp"
+#include "jobs/command/submit.hpp"
 
 namespace dcl {
 namespace {
@@ -32,6 +33,40 @@ Environment:
   DCL_CXX         The C++ compiler. Default: the one that built dcl.
   DCL_MPIEXEC     The MPI launcher. Default: that of the MPI that dcl was built with.
   XDG_CACHE_HOME  Built programs are kept in its dcl/programs. Default: ~/.cache.)";
+
+constexpr const char* submit_help = R"(Usage: dcl submit SPEC [Slurm options] [job options]
+
+Checks a job, builds it, and queues it with sbatch. The job saves checkpoints, and goes back in the
+queue until it is done.
+
+Options:
+  --print                 Print the batch script, and queue nothing
+  --sweep NAME=V1,V2,...  Make an array with a job for each value. Repeatable, for a product.
+                          {NAME} in a job option's path stands for the value
+  --log FILE              Where the log goes. -o takes one of Slurm's patterns instead.
+                          Default: NAME-%j.log
+  --no-checkpoint         Run once, with no checkpoints
+
+Job options are those of `dcl run SPEC --help`. --output, --input and --quiet are the job's, and not
+Slurm's. --checkpoint is by default the output's path, with .checkpoints for .h5.
+
+Every other option goes to sbatch, such as --nodes, --gpus-per-node, --time, --partition and
+--account. The job gets one rank for each GPU, or without GPUs one for each node, unless you give
+--ntasks or --ntasks-per-node.
+
+Environment:
+  DCL_SLURM_TEMPLATE  The batch script's template. Default: share/dcl/slurm/job.sbatch.in.
+  DCL_SBATCH          The command that queues it. Default: sbatch.
+)";
+
+/// CLI11 cannot sort options that it does not know, so `dcl submit` has a reader of its own.
+int submit(const std::vector<std::string>& words) {
+  if (std::ranges::count(words, "--help") + std::ranges::count(words, "-h") == 0) {
+    return submit_command(read_submission(words));
+  }
+  fmt::print("{}", submit_help);
+  return exit_code::done;
+}
 
 class command_parser {
 public:
@@ -60,6 +95,7 @@ public:
         ->check(CLI::Range(1, most_ranks).description(""));
     run_->allow_extras()->footer(run_help);
 
+    add_command("submit", "Queue a spec as a Slurm job that outlasts time limits", nullptr);
     add_command("devices", "List the OpenCL devices that a rank here would find", devices_command);
     // Last, because a command inherits the footer that is set when it is added.
     app_.footer(overall_help);
@@ -67,6 +103,7 @@ public:
 
   int execute(const std::vector<std::string>& words) {
     refuse_unknown_command(words);
+    if (!words.empty() && words[0] == "submit") return submit({words.begin() + 1, words.end()});
     try {
       app_.parse(std::vector<std::string>(words.rbegin(), words.rend()));
     } catch (const CLI::Success& request) {
