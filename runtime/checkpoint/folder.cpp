@@ -108,8 +108,11 @@ fs::path checkpoint_folder::checkpoint(int64_t number) const {
   return path_ / fmt::format("checkpoint-{:06}.h5", number);
 }
 
-void checkpoint_folder::remove_drafts() const {
+void checkpoint_folder::remove_leftovers(int64_t last_needed) const {
   std::error_code stays;
+  for (const int64_t number : segments_in(*this)) {
+    if (number > last_needed) fs::remove(segment_path(segments(), number), stays);
+  }
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
     if (entry.path().filename().string().starts_with(draft_prefix)) fs::remove(entry.path(), stays);
   }

@@ -35,7 +35,8 @@ public:
   /// If the file system has no locks, its words for that.
   std::string unguarded_because;
 
-  void remove_drafts() const;
+  /// Removes what killed runs have left: drafts, and the segments after this one.
+  void remove_leftovers(int64_t last_needed) const;
   /// Syncs the folders. Then removes the other checkpoints, and the other segments that have
   /// numbers up to `last_sealed`.
   void keep_only(const std::set<int64_t>& kept, const std::set<int64_t>& kept_segments,

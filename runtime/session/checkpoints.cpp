@@ -104,7 +104,14 @@ void checkpoints::restore(plan_state& state) {
 void checkpoints::start(plan_state& state, output* results) {
   output_ = results;
   if (has_resumed_) restore(state);
-  if (ranks_.rank() == 0) folder_.remove_drafts();
+  if (ranks_.rank() == 0) {
+    // A newer checkpoint that was passed over keeps its segments, until it is itself removed.
+    const bool is_newest = !has_resumed_ || writer_->latest() == folder_.checkpoints.front();
+    const auto& needed = writer_->record().segments;
+    folder_.remove_leftovers(!is_newest       ? folder_.last_segment
+                             : needed.empty() ? 0
+                                              : needed.rbegin()->first);
+  }
   double bytes = 0;
   for (const saved_buffer& buffer : buffers_) bytes += static_cast<double>(buffer.bytes());
   schedule_.emplace(now(), settings_.interval, settings_.time_limit, bytes,

@@ -276,7 +276,8 @@ def test_a_full_disk_leaves_the_earlier_checkpoint_whole():
 
     shutil.rmtree("saved")
     Path("after").rename("saved")
-    assert contents_of_folder() == before
+    assert contents_of_folder().items() >= before.items()
+    assert not list(Path("saved").glob("dcl-unfinished-*"))
     large(3, 600, 9).succeeded()
     assert_large_is_right(600, 9)
 
