@@ -12,6 +12,7 @@ import os
 import random
 import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 import time
@@ -87,7 +88,8 @@ class Trial:
             ["start", "round", "a checkpoint", "a segment", "the output"], weights=[1, 4, 4, 3, 1]
         )[0]
         rounds, files = self.dice.randint(1, ROUNDS // 2), self.dice.randint(1, 4)
-        delay = self.dice.uniform(0, {"start": 0.4, "round": 0.02, "the output": 0.02}.get(aim, 0.004))
+        longest_delay = {"start": 0.4, "round": 0.02, "the output": 0.02}.get(aim, 0.004)
+        delay = self.dice.uniform(0, longest_delay)
         self.story.append(f"  aim at {aim} ({rounds} rounds, {files} files) + {delay:.4f} s")
         seen: set[Path] = set()
 
@@ -116,8 +118,14 @@ class Trial:
             pid = job.ranks().get(victim)
             wait_until(lambda: has_come() or job.has_ended(), "the moment to kill")
             hit = set() if pid is None or job.has_ended() else self.kill(pid, old)
+            wait_until(lambda: not job.ranks(), "the other ranks to end")
+            try:
+                job.process.wait(timeout=10)
+            except subprocess.TimeoutExpired:
+                # Open MPI 4.1's mpirun can deadlock when a rank dies while it connects to it.
+                self.counts.update(["kills", "kills after which mpirun hung with no rank left"])
+                return
             outcome = job.outcome()
-            wait_until(lambda: not job.processes(), "the other ranks to end")
         self.story.append(f"  rank {victim}, exit code {outcome.code}, unfinished: {sorted(hit)}")
         assert outcome.code in (0, 128 + signal.SIGKILL), f"code {outcome.code}\n{outcome.stderr}"
         assert "warning" not in outcome.stderr, outcome.stderr
