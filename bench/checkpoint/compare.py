@@ -150,9 +150,9 @@ def compare_pause(bench: Bench, with_dcl: str, blocking: str, mib: int, repeats:
 
 
 def compare_idle(bench: Bench, program: str, n: int, seconds: float, repeats: int) -> None:
-    # The first run fills the driver's cache of compiled kernels.
-    bench.heat_seconds(program, n, 1, idle=False)
-    steps = 4
+    # The first run fills the driver's cache of compiled kernels, those for edges too.
+    bench.heat_seconds(program, n, 64, idle=False)
+    steps = 16
     while (taken := bench.heat_seconds(program, n, steps, idle=False)) < seconds / 8:
         steps *= 8
     steps = max(round(steps * seconds / taken), 2)

@@ -115,6 +115,12 @@ void read_output(const value_file& from, checkpoint_record& record) {
 
 } // namespace
 
+int64_t bytes_of(const std::vector<saved_buffer>& buffers) {
+  int64_t bytes = 0;
+  for (const saved_buffer& buffer : buffers) bytes += buffer.bytes();
+  return bytes;
+}
+
 void lay_out_checkpoint(const fs::path& path, std::vector<saved_buffer>& buffers) {
   const hdf5_handle with_heading = H5Pcreate(H5P_FILE_CREATE);
   constexpr hsize_t page = 4096;

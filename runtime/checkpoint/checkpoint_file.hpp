@@ -24,6 +24,8 @@ struct saved_buffer {
   }
 };
 
+int64_t bytes_of(const std::vector<saved_buffer>& buffers);
+
 /// Makes a file whose buffers are all zero, and sets their offsets.
 void lay_out_checkpoint(const std::filesystem::path& path, std::vector<saved_buffer>& buffers);
 void add_record(const std::filesystem::path& path, const checkpoint_record& record,

@@ -1,4 +1,4 @@
-// When a job should save, and when it must stop. The first rank's clock decides.
+// When a job should save, and when it must stop. The first rank's wishes decide.
 #pragma once
 
 #include <algorithm>
@@ -34,13 +34,19 @@ public:
   void note_save(double now) { last_save_ = last_mark_ = now; }
   void note_write(double seconds) { write_ = seconds; }
 
-  wish due(double now, bool is_writing) {
+  /// Whether it is time to get the memory for a rank's share of the next checkpoint.
+  [[nodiscard]] bool is_near(double now, double bytes) const {
+    constexpr double slow_pinning = 500e6;
+    return now + bytes / slow_pinning >= last_save_ + interval_;
+  }
+
+  wish due(double now, bool is_writing, bool is_preparing) {
     // A pass may be under way before a wish is heard and another before it is granted, and devices
     // may be two launches behind.
     constexpr double seconds_to_exit = 0.3;
     if (now + 4 * long_pass_ + (is_writing ? 3 : 2) * write_ + seconds_to_exit >= limit_)
       return wish::stop;
-    if (!is_writing && now >= last_save_ + interval_) return wish::save;
+    if (!is_writing && !is_preparing && now >= last_save_ + interval_) return wish::save;
     if (now < last_keep_up_ + 0.5 || marks_since_keep_up_ < 8) return wish::none;
     last_keep_up_ = now;
     marks_since_keep_up_ = 0;

@@ -8,18 +8,35 @@
 
 namespace dcl {
 
-void snapshot::begin(const std::filesystem::path& file, std::vector<saved_buffer> buffers) {
+snapshot::snapshot(allocator allocate, int64_t most_bytes, const std::vector<saved_buffer>& buffers)
+    : allocate_(std::move(allocate)), most_bytes_(most_bytes) {
+  int64_t largest_portion = portion_bytes;
+  for (const saved_buffer& buffer : buffers)
+    largest_portion = std::max(largest_portion, static_cast<int64_t>(buffer.element.bytes));
+  chunk_bytes_ = std::clamp<int64_t>(bytes_of(buffers), 1, largest_portion);
+}
+
+void snapshot::prepare(int64_t bytes) {
+  if (!std::exchange(needs_preparing_, false)) return;
+  const int64_t count = std::min(bytes + chunk_bytes_ - 1, most_bytes_) / chunk_bytes_;
+  prepared_ = std::async(std::launch::async, [this, count] {
+    std::vector<chunk> made(count);
+    for (chunk& next : made) next.memory = allocate_(chunk_bytes_);
+    return made;
+  });
+}
+
+bool snapshot::is_preparing() const { return prepared_.valid() && !is_ready(prepared_); }
+
+void snapshot::begin(const std::filesystem::path& file, std::vector<saved_buffer> buffers,
+                     bool is_last) {
+  needs_preparing_ = false;
+  if (prepared_.valid()) chunks_ = prepared_.get();
+  if (is_last) most_bytes_ = 0;
   file_.emplace(file, plain_file::access::write);
   buffers_ = std::move(buffers);
   shares_.assign(buffers_.size(), 0);
   current_ = 0;
-  int64_t all = 0;
-  int64_t largest_portion = portion_bytes;
-  for (const saved_buffer& buffer : buffers_) {
-    all += buffer.bytes();
-    largest_portion = std::max(largest_portion, static_cast<int64_t>(buffer.element.bytes));
-  }
-  chunk_bytes_ = std::min(all, largest_portion);
 }
 
 std::byte* snapshot::room_for(std::size_t buffer, const region& elements) {

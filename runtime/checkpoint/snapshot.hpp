@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <memory>
 
 #include "runtime/checkpoint/checkpoint_file.hpp"
@@ -14,12 +15,16 @@ class snapshot {
 public:
   using allocator = std::function<std::shared_ptr<std::byte>(std::size_t bytes)>;
 
-  /// It takes one chunk, and no more than that past `most_bytes`.
-  snapshot(allocator allocate, int64_t most_bytes)
-      : allocate_(std::move(allocate)), most_bytes_(most_bytes) {}
+  /// It takes one chunk, and no more than that past `most_bytes`. Any thread may call `allocate`.
+  snapshot(allocator allocate, int64_t most_bytes, const std::vector<saved_buffer>& buffers);
 
-  /// The buffers are the same every time, but for their offsets.
-  void begin(const std::filesystem::path& file, std::vector<saved_buffer> buffers);
+  /// Starts to get memory for so many bytes on another thread, unless it has been called or used
+  /// before. That takes many times longer than filling it.
+  void prepare(int64_t bytes);
+  [[nodiscard]] bool is_preparing() const;
+
+  /// For the last checkpoint of a run it gets no more memory, as nothing is computed meanwhile.
+  void begin(const std::filesystem::path& file, std::vector<saved_buffer> buffers, bool is_last);
   /// Where to put these elements, packed, before the next call. They are one portion at most. If
   /// all chunks are full, this first writes one to the file.
   std::byte* room_for(std::size_t buffer, const region& elements);
@@ -40,10 +45,18 @@ private:
   int64_t chunk_bytes_ = 0;
   std::vector<chunk> chunks_;
   std::size_t current_ = 0;
+  std::future<std::vector<chunk>> prepared_;
+  bool needs_preparing_ = true;
 
   std::optional<plain_file> file_;
   std::vector<saved_buffer> buffers_;
   std::vector<std::uint32_t> shares_;
 };
+
+/// Whether `get` would not wait.
+template <typename Value>
+bool is_ready(const std::future<Value>& result) {
+  return result.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
 
 } // namespace dcl

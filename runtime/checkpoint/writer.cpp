@@ -6,14 +6,6 @@
 #include "runtime/storage/output.hpp"
 
 namespace dcl {
-namespace {
-
-template <typename Value>
-bool is_ready(const std::future<Value>& result) {
-  return result.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-}
-
-} // namespace
 
 checkpoint_writer::checkpoint_writer(network& ranks, const checkpoint_folder& folder,
                                      snapshot& taken, int64_t latest, checkpoint_record record)
@@ -30,7 +22,8 @@ double checkpoint_writer::seconds_since_begin() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - begun_).count();
 }
 
-const std::vector<saved_buffer>& checkpoint_writer::begin(std::vector<saved_buffer> buffers) {
+const std::vector<saved_buffer>& checkpoint_writer::begin(std::vector<saved_buffer> buffers,
+                                                          bool is_last) {
   begun_ = std::chrono::steady_clock::now();
   buffers_ = std::move(buffers);
   std::string layout;
@@ -45,7 +38,7 @@ const std::vector<saved_buffer>& checkpoint_writer::begin(std::vector<saved_buff
   std::string_view wire = layout;
   const std::string draft = take_text(wire);
   for (saved_buffer& buffer : buffers_) buffer.offset = take<int64_t>(wire);
-  snapshot_.begin(folder_.path() / draft, buffers_);
+  snapshot_.begin(folder_.path() / draft, buffers_, is_last);
   return buffers_;
 }
 

@@ -26,7 +26,7 @@ public:
 
   /// Collective, when idle. When it returns, the checkpoint before has its name, and the snapshot
   /// is ready to be filled. Returns the buffers with their offsets.
-  const std::vector<saved_buffer>& begin(std::vector<saved_buffer> buffers);
+  const std::vector<saved_buffer>& begin(std::vector<saved_buffer> buffers, bool is_last);
   /// `sealed` is the segment that is new since the checkpoint before.
   void write(const plan_place& place, const stored_datasets& datasets,
              std::optional<int64_t> sealed);

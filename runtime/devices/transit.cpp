@@ -60,19 +60,10 @@ const cl::Buffer& selection::table(const device& on) {
   return table_;
 }
 
-transit::~transit() { unpin(); }
-
-void transit::unpin() {
-  if (pinned_() == nullptr) return;
-  device_.queue().enqueueUnmapMemObject(pinned_, data_);
-  device_.queue().finish();
-  pinned_ = cl::Buffer();
-}
-
 void transit::reserve(std::size_t bytes) {
   if (bytes <= capacity_) return;
   device_.finish();
-  unpin();
+  pinned_.reset();
   scratch_ = cl::Buffer();
   pageable_ = {};
   capacity_ = std::max({bytes, capacity_ + capacity_ / 4, std::size_t{1} << 16});
@@ -83,11 +74,7 @@ void transit::reserve(std::size_t bytes) {
     data_ = pageable_.data();
     return;
   }
-  pinned_ = device_.allocate(capacity_, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR);
-  cl_int code = CL_SUCCESS;
-  data_ = static_cast<std::byte*>(device_.queue().enqueueMapBuffer(
-      pinned_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, capacity_, nullptr, nullptr, &code));
-  check(code, "pinning host memory");
+  data_ = pinned_.emplace(device_, capacity_).data();
 }
 
 const cl::Buffer& transit::scratch() {

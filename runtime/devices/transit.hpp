@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/devices/device_buffer.hpp"
+#include "runtime/devices/pinned_memory.hpp"
 
 namespace dcl {
 
@@ -35,7 +36,6 @@ public:
   explicit transit(device& on) : device_(on) {}
   transit(const transit&) = delete;
   transit& operator=(const transit&) = delete;
-  ~transit();
 
   /// If it has to grow, it waits for the device and loses its contents.
   void reserve(std::size_t bytes);
@@ -58,12 +58,11 @@ private:
   const cl::Buffer& scratch();
   void run_packing(const device_buffer& buffer, selection& elements, std::size_t offset,
                    bool gathers);
-  void unpin();
 
   device& device_;
   std::size_t capacity_ = 0;
   std::byte* data_ = nullptr;
-  cl::Buffer pinned_;
+  std::optional<pinned_memory> pinned_;
   std::vector<std::byte> pageable_;
   /// The packed data's twin on the device, made only if something is scattered.
   cl::Buffer scratch_;

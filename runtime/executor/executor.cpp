@@ -240,14 +240,16 @@ void executor::catch_up() {
   for (const auto& on : workers_) on->hardware.catch_up();
 }
 
-std::shared_ptr<std::byte> executor::host_memory(std::size_t bytes) {
-  device& first = workers_.front()->hardware;
+std::shared_ptr<std::byte> executor::host_memory(std::size_t bytes) const {
+  const device& first = workers_.front()->hardware;
   if (first.info().works_in_host_memory) {
     const auto pages = std::make_shared<host_pages>(0);
-    return {pages, pages->cover({0, static_cast<int64_t>(bytes)})};
+    std::byte* data = pages->cover({0, static_cast<int64_t>(bytes)});
+    constexpr std::size_t page = 4096;
+    for (std::size_t at = 0; at < bytes; at += page) data[at] = {};
+    return {pages, data};
   }
-  const auto pinned = std::make_shared<transit>(first);
-  pinned->reserve(bytes);
+  const auto pinned = std::make_shared<pinned_memory>(first, bytes);
   return {pinned, pinned->data()};
 }
 

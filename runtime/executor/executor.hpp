@@ -60,8 +60,9 @@ public:
   void summarise(std::size_t place, buffer_id buffer, const region& elements, summary& into);
   void release(buffer_id buffer);
 
-  /// Host memory that `read_into` fills at full speed. It must not outlive the executor.
-  std::shared_ptr<std::byte> host_memory(std::size_t bytes);
+  /// Host memory that `read_into` fills at full speed. It must not outlive the executor. Getting it
+  /// is slow, and this is the one call that any thread may make.
+  [[nodiscard]] std::shared_ptr<std::byte> host_memory(std::size_t bytes) const;
 
   struct figures {
     int64_t bytes_sent = 0;

@@ -19,6 +19,14 @@ void reporting_nowhere(Work work) try {
   throw;
 }
 
+std::vector<saved_buffer> buffers_of(const declarations& declared) {
+  std::vector<saved_buffer> buffers;
+  buffers.reserve(declared.buffers.size());
+  for (const buffer_facts& buffer : declared.buffers)
+    buffers.push_back({buffer.name, buffer.element, buffer.extents});
+  return buffers;
+}
+
 } // namespace
 
 checkpoints::checkpoints(network& ranks, const declarations& declared, executor& devices,
@@ -29,11 +37,13 @@ checkpoints::checkpoints(network& ranks, const declarations& declared, executor&
       executor_(devices),
       steps_(steps),
       observer_(listener),
+      buffers_(buffers_of(declared)),
+      bytes_(bytes_of(buffers_)),
       folder_(ranks, settings_.folder),
       agreement_(ranks),
-      snapshot_(
-          [&devices](std::size_t bytes) { return devices.host_memory(bytes); },
-          settings_.most_bytes.value_or(settings_.most_bytes_of_node / ranks.size_of_node())) {
+      snapshot_([&devices](std::size_t bytes) { return devices.host_memory(bytes); },
+                settings_.most_bytes.value_or(settings_.most_bytes_of_node / ranks.size_of_node()),
+                buffers_) {
   const auto warn = [&](const std::string& text) { listener.warn(text); };
   if (!folder_.unguarded_because.empty()) {
     warn(fmt::format(
@@ -58,8 +68,6 @@ checkpoints::checkpoints(network& ranks, const declarations& declared, executor&
   found.record.device_models = std::move(models);
   found.record.identity = std::move(identity);
   writer_.emplace(ranks, folder_, snapshot_, found.checkpoint, std::move(found.record));
-  for (const buffer_facts& buffer : declared.buffers)
-    buffers_.push_back({buffer.name, buffer.element, buffer.extents});
 }
 
 checkpoints::~checkpoints() { ranks_.on_poll = nullptr; }
@@ -112,9 +120,7 @@ void checkpoints::start(plan_state& state, output* results) {
                              : needed.empty() ? 0
                                               : needed.rbegin()->first);
   }
-  double bytes = 0;
-  for (const saved_buffer& buffer : buffers_) bytes += static_cast<double>(buffer.bytes());
-  schedule_.emplace(now(), settings_.interval, settings_.time_limit, bytes,
+  schedule_.emplace(now(), settings_.interval, settings_.time_limit, static_cast<double>(bytes_),
                     writer_->record().seconds_to_write);
   steps_.at_mark = [this](const pipeline::mark& reached) {
     reporting_nowhere([&] { pass(reached); });
@@ -128,10 +134,13 @@ void checkpoints::poll() {
   if (time < next_poll_ && agreement_.is_idle()) return;
   next_poll_ = time + idle_interval;
   writer_->poll();
+  const int64_t share = bytes_ / ranks_.size();
+  if (schedule_->is_near(time, static_cast<double>(share))) snapshot_.prepare(share);
   if (settings_.is_asked_to_stop()) agreement_.make(wish::stop);
   if (ranks_.rank() == 0) {
     if (!writer_->durations.empty()) schedule_->note_write(writer_->durations.back());
-    agreement_.make(schedule_->due(time, is_saving_ || !writer_->is_idle()));
+    agreement_.make(
+        schedule_->due(time, is_saving_ || !writer_->is_idle(), snapshot_.is_preparing()));
   }
   agreement_.poll();
 }
@@ -147,19 +156,19 @@ void checkpoints::pass(const pipeline::mark& reached) {
   if (time >= next_poll_) ranks_.poll();
   const wish agreed = agreement_.pass_mark();
   if (agreed == wish::keep_up) ranks_.barrier();
-  if (agreed >= wish::save || place.is_exit) save(reached);
+  if (agreed >= wish::save || place.is_exit) save(reached, agreed == wish::stop);
   if (agreed != wish::stop) return;
   writer_->wait();
   throw run_ended{run_figures::outcome::stopped};
 }
 
-void checkpoints::save(const pipeline::mark& reached) {
+void checkpoints::save(const pipeline::mark& reached, bool is_last) {
   is_saving_ = true;
   writer_->wait();
   executor_.finish();
   ranks_.barrier();
   const double start = now();
-  const std::vector<saved_buffer>& laid_out = writer_->begin(buffers_);
+  const std::vector<saved_buffer>& laid_out = writer_->begin(buffers_, is_last);
   if (!restored_.empty()) {
     const auto file = std::make_shared<const plain_file>(folder_.checkpoint(writer_->latest()),
                                                          plain_file::access::read);
@@ -193,11 +202,9 @@ void checkpoints::mark_finished() {
 void checkpoints::add_figures(run_figures& to) const {
   to.has_resumed = has_resumed_;
   to.last_checkpoint = folder_.checkpoint(writer_->latest());
-  int64_t bytes = 0;
-  for (const saved_buffer& buffer : buffers_) bytes += buffer.bytes();
   for (std::size_t i = 0; i < pauses_.size(); ++i)
     to.checkpoints.push_back(
-        {bytes, pauses_[i], ranks_.rank() == 0 ? writer_->durations.at(i) : 0});
+        {bytes_, pauses_[i], ranks_.rank() == 0 ? writer_->durations.at(i) : 0});
 }
 
 } // namespace dcl

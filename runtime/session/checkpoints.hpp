@@ -39,7 +39,7 @@ private:
   void restore(plan_state& state);
   void poll();
   void pass(const pipeline::mark& reached);
-  void save(const pipeline::mark& reached);
+  void save(const pipeline::mark& reached, bool is_last);
 
   network& ranks_;
   const declarations& declared_;
@@ -49,6 +49,9 @@ private:
   observer& observer_;
   output* output_ = nullptr;
 
+  /// By name.
+  std::vector<saved_buffer> buffers_;
+  int64_t bytes_;
   checkpoint_folder folder_;
   agreement agreement_;
   snapshot snapshot_;
@@ -59,8 +62,6 @@ private:
   double next_poll_ = 0;
   std::vector<double> pauses_;
 
-  /// By name.
-  std::vector<saved_buffer> buffers_;
   /// By data: what gives its restored values, and where the latest checkpoint has them.
   std::vector<std::shared_ptr<restored_source>> restored_;
   std::vector<int64_t> latest_offsets_;
