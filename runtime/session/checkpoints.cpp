@@ -125,12 +125,14 @@ void checkpoints::start(plan_state& state, output* results) {
   steps_.at_mark = [this](const pipeline::mark& reached) {
     reporting_nowhere([&] { pass(reached); });
   };
-  ranks_.on_poll = [this] { poll(); };
+  // Reading the clock would be most of what an idle step costs, and every mark reads it anyway.
+  ranks_.on_poll = [this, polls = 0U]() mutable {
+    if (!agreement_.is_idle() || ++polls % 8 == 0) poll(now());
+  };
 }
 
-void checkpoints::poll() {
+void checkpoints::poll(double time) {
   constexpr double idle_interval = 1e-3;
-  const double time = now();
   if (time < next_poll_ && agreement_.is_idle()) return;
   next_poll_ = time + idle_interval;
   writer_->poll();
@@ -153,7 +155,10 @@ void checkpoints::pass(const pipeline::mark& reached) {
   executor_.catch_up();
   const double time = now();
   schedule_->note_mark(time);
-  if (time >= next_poll_) ranks_.poll();
+  if (time >= next_poll_) {
+    poll(time);
+    ranks_.poll();
+  }
   const wish agreed = agreement_.pass_mark();
   if (agreed == wish::keep_up) ranks_.barrier();
   if (agreed >= wish::save || place.is_exit) save(reached, agreed == wish::stop);

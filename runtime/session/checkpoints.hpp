@@ -37,7 +37,7 @@ private:
   [[nodiscard]] double now() const;
   [[nodiscard]] std::string output_path() const;
   void restore(plan_state& state);
-  void poll();
+  void poll(double time);
   void pass(const pipeline::mark& reached);
   void save(const pipeline::mark& reached, bool is_last);
 
