@@ -2,8 +2,10 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <cstring>
 #include <new>
+#include <thread>
 
 namespace dcl {
 
@@ -31,6 +33,15 @@ std::byte* host_pages::cover(span bytes) {
   mapping_ = static_cast<std::byte*>(fresh);
   mapped_ = wanted;
   return mapping_ + (bytes.begin + stagger_ - wanted.begin);
+}
+
+void copy_on_cores(int64_t cores, std::byte* to, const std::byte* from, std::size_t bytes) {
+  constexpr std::size_t worth_a_thread = 1 << 21;
+  const std::size_t each = std::max<std::size_t>(worth_a_thread, bytes / cores + 1);
+  std::vector<std::jthread> others;
+  for (std::size_t at = each; at < bytes; at += each)
+    others.emplace_back([=] { std::memcpy(to + at, from + at, std::min(each, bytes - at)); });
+  std::memcpy(to, from, std::min(each, bytes));
 }
 
 } // namespace dcl

@@ -30,4 +30,7 @@ private:
   span mapped_;
 };
 
+/// One core alone cannot copy as fast as memory allows.
+void copy_on_cores(int64_t cores, std::byte* to, const std::byte* from, std::size_t bytes);
+
 } // namespace dcl

@@ -256,6 +256,11 @@ std::shared_ptr<std::byte> executor::host_memory(std::size_t bytes) const {
 void executor::read_into(std::byte* to, std::size_t place, buffer_id buffer,
                          const region& elements) {
   worker& on = *workers_[place];
+  if (const auto& view = on[buffer].in_host_memory(); view && elements.is_solid()) {
+    on.hardware.finish();
+    return copy_on_cores(on.hardware.info().compute_units, to, view->at(elements.bounds().begin),
+                         elements.count() * view->element_bytes);
+  }
   selection wanted(elements);
   on.passing.read_into(to, on[buffer], wanted);
 }
