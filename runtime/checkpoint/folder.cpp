@@ -110,6 +110,10 @@ fs::path checkpoint_folder::checkpoint(int64_t number) const {
 
 void checkpoint_folder::remove_leftovers(int64_t last_needed) const {
   std::error_code stays;
+  for (const fs::directory_entry& entry : fs::directory_iterator(segments())) {
+    if (entry.path().filename().string().starts_with(staged_file::usual_prefix))
+      fs::remove(entry.path(), stays);
+  }
   for (const int64_t number : segments_in(*this)) {
     if (number > last_needed) fs::remove(segment_path(segments(), number), stays);
   }

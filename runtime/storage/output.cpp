@@ -108,7 +108,9 @@ void output::begin(const std::string& given_name, const type& element, const sha
   check_fits(name, given_name, wanted);
   if (!open_) {
     const std::string path = segment_path(segments_.value(), segment_);
-    open(path, path);
+    if (ranks_.rank() == 0) staged_segment_.emplace(path, "the segment", kept_);
+    const std::string draft = staged_segment_ ? staged_segment_->draft().filename() : "";
+    open(*segments_ / ranks_.broadcast(draft), path);
   }
   ranks_.barrier();
 
@@ -134,6 +136,8 @@ void output::write(const region& elements, const std::byte* packed) {
 std::optional<int64_t> output::seal() {
   if (!open_) return std::nullopt;
   close();
+  if (staged_segment_) staged_segment_->take_name();
+  ranks_.barrier();
   return segment_++;
 }
 

@@ -61,7 +61,9 @@ private:
   /// The one that is open, or will be opened next.
   int64_t segment_ = 0;
   stored_datasets datasets_;
+  /// Only the first rank has these.
   std::optional<staged_file> staged_;
+  std::optional<staged_file> staged_segment_;
   std::unique_ptr<output_file> open_;
 };
 

@@ -51,7 +51,8 @@ staged_file::staged_file(const std::string& path, std::string role,
   } else if (fault) {
     refuse(fault.message());
   }
-  // The name is short and plain, since MPI-IO builds other names from it.
+  // The name is short, plain and new, since MPI-IO builds other names from it. One is of a
+  // semaphore that a killed rank can leave locked, for every later job on the node.
   draft_ = target_.parent_path() / fmt::format("{}{:08x}", draft_prefix, std::random_device()());
   const int made = open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666);
   if (made < 0 && (errno == ENOSPC || errno == EDQUOT))
@@ -73,6 +74,10 @@ void staged_file::publish() {
   const int written = open(draft_.c_str(), O_WRONLY);
   if (written < 0 || fsync(written) != 0 || close(written) != 0)
     fail(std::strerror(errno), exit_code::run_failed);
+  take_name();
+}
+
+void staged_file::take_name() {
   std::error_code fault;
   if (const fs::file_status earlier = fs::status(target_, fault); !fault)
     fs::permissions(draft_, earlier.permissions(), fault);

@@ -10,9 +10,11 @@ namespace dcl {
 /// One process of a job holds it. Until `publish`, an earlier file of that name stays as it was.
 class staged_file {
 public:
+  static constexpr const char* usual_prefix = "dcl-unfinished-";
+
   /// Checks that `path` can be replaced, and is none of `kept`. `role` is such as "the output".
   staged_file(const std::string& path, std::string role, const std::vector<std::string>& kept,
-              std::string_view draft_prefix = "dcl-unfinished-");
+              std::string_view draft_prefix = usual_prefix);
   staged_file(const staged_file&) = delete;
   staged_file& operator=(const staged_file&) = delete;
   ~staged_file();
@@ -22,6 +24,8 @@ public:
   /// Syncs the draft, and renames it.
   void publish();
   void publish(const std::string& contents);
+  /// Only renames it.
+  void take_name();
 
   /// Removes every draft of this process. It may be called from a signal handler.
   static void remove_drafts() noexcept;

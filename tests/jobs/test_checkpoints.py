@@ -276,8 +276,7 @@ def test_a_full_disk_leaves_the_earlier_checkpoint_whole():
 
     shutil.rmtree("saved")
     Path("after").rename("saved")
-    assert contents_of_folder().items() >= before.items()
-    assert not list(Path("saved").glob("dcl-unfinished-*"))
+    assert contents_of_folder() == before
     large(3, 600, 9).succeeded()
     assert_large_is_right(600, 9)
 
