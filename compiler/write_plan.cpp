@@ -126,7 +126,7 @@ private:
   }
 
   [[nodiscard]] std::string type_of(std::size_t symbol) const {
-    const std::string type = terms_.in_meta ? "dcl::expr" : number_type(symbol);
+    std::string type = terms_.in_meta ? "dcl::expr" : number_type(symbol);
     if (spec_.symbols[symbol].is != checked::role::table) return type;
     return fmt::format("{}<{}>", terms_.in_meta ? "std::vector" : "dcl::table", type);
   }

@@ -1,4 +1,7 @@
-"""A job with every kind of state, and what it computes according to NumPy."""
+"""A job with every kind of state, and what it computes according to NumPy.
+
+The archived checkpoints of each format are of this job, so its texts must stay as they are.
+"""
 
 from pathlib import Path
 
@@ -7,7 +10,8 @@ import numpy as np
 from harness import Environment, Outcome, assert_same_bits, build_text, read_datasets, run
 
 KERNELS = """
-kernel void blend(global const uint* from, global uint* to, global const uint* salt, int n, uint k) {
+kernel void blend(global const uint* from, global uint* to, global const uint* salt,
+                  int n, uint k) {
   const int x = get_global_id(0), y = get_global_id(1);
   to[y * n + x] = 3 * from[(y + 1) % n * n + x] + from[y * n + x] / 2 + salt[y] + k;
 }

@@ -185,7 +185,7 @@ def test_a_later_format_is_refused():
 
 
 def test_a_checkpoint_of_format_1_still_resumes_and_warns_of_another_device():
-    """The archive is of this job after its second round, with its device renamed."""
+    """The archive is of this job in its third round, with its device renamed."""
     with tarfile.open(Path(__file__).with_name("checkpoint-format-1.tar.gz")) as archive:
         archive.extractall()
 
