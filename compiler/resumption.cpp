@@ -1,25 +1,56 @@
 #include "compiler/resumption.hpp"
 
+#include <algorithm>
+
 namespace dcl {
 namespace {
 
 using checked::form;
 using checked::term;
 
-/// Factors and divisors of a count of passes are taken to be positive. The runtime checks the
-/// count.
-void add_increasing(const term& value, const std::vector<checked::symbol>& symbols,
-                    std::vector<std::size_t>& found) {
-  if (value.kind == form::symbol && symbols[value.index].is_parameter) found.push_back(value.index);
-  std::size_t operands = value.kind == form::cast || value.kind == form::promote ? 1 : 0;
-  if (value.kind == form::operation) {
+/// Whether the block can leave the loop that it is the body of.
+bool can_break(const checked::block& block) {
+  return std::ranges::any_of(block, [](const checked::statement& statement) {
+    if (const auto* call = std::get_if<checked::expansion>(&statement.is))
+      return can_break(call->body);
+    const auto* choice = std::get_if<checked::choice>(&statement.is);
+    if (choice == nullptr) return std::holds_alternative<checked::loop_exit>(statement.is);
+    return can_break(choice->otherwise) ||
+           std::ranges::any_of(choice->branches, [](const checked::branch& branch) {
+             return can_break(branch.body);
+           });
+  });
+}
+
+struct lengthening {
+  const std::vector<checked::symbol>& symbols;
+  bool trusts_unknown_signs;
+  std::vector<std::size_t> found{};
+
+  [[nodiscard]] bool is_positive(const term& value) const {
+    if (value.kind == form::literal) return value.value.as_real() > 0;
+    if (value.kind == form::symbol && !symbols[value.index].known.empty()) {
+      if (const std::optional<number> known = symbols[value.index].known.front())
+        return known->as_real() > 0;
+    }
+    return trusts_unknown_signs &&
+           (value.kind != form::operation || value.applied != operation::negate);
+  }
+
+  void look_in(const term& value) {
+    const std::vector<term>& parts = value.operands;
+    if (value.kind == form::symbol && symbols[value.index].is_parameter)
+      found.push_back(value.index);
+    if (value.kind == form::cast || value.kind == form::promote) look_in(parts[0]);
+    if (value.kind != form::operation) return;
     using enum operation;
     const operation applied = value.applied;
-    if (applied == add || applied == multiply) operands = 2;
-    if (applied == subtract || applied == divide || applied == ceil_div) operands = 1;
+    const bool scales = applied == multiply || applied == divide || applied == ceil_div;
+    if (applied == add || applied == subtract || (scales && is_positive(parts[1])))
+      look_in(parts[0]);
+    if (applied == add || (applied == multiply && is_positive(parts[0]))) look_in(parts[1]);
   }
-  for (std::size_t i = 0; i < operands; ++i) add_increasing(value.operands[i], symbols, found);
-}
+};
 
 } // namespace
 
@@ -56,11 +87,13 @@ bool is_repeatable(const term& value, const std::vector<checked::symbol>& symbol
   });
 }
 
-std::vector<std::size_t> parameters_that_lengthen(const term& range,
+std::vector<std::size_t> parameters_that_lengthen(const checked::for_loop& loop,
                                                   const std::vector<checked::symbol>& symbols) {
-  std::vector<std::size_t> found;
-  if (is_repeatable(range.operands[1], symbols)) add_increasing(range.operands[1], symbols, found);
-  return found;
+  const std::vector<term>& range = loop.range.operands;
+  lengthening search{symbols, !can_break(loop.body)};
+  if (is_repeatable(range[1], symbols) && (range.size() < 3 || search.is_positive(range[2])))
+    search.look_in(range[1]);
+  return search.found;
 }
 
 } // namespace dcl

@@ -158,7 +158,8 @@ private:
     if (symbol.is != checked::role::variable && is_repeatable(definition.value, spec_.symbols))
       return write(definition, where);
     const std::string& name = terms_.names[definition.symbol] = names_.take(symbol.name);
-    line("{} {}{{}};", type_of(definition.symbol), name);
+    line("{} {}{{{}}};", type_of(definition.symbol), name,
+         symbol.is == checked::role::table ? c_string(symbol.name) + ", {}" : "");
     line("const dcl::kept {}(job, {}, &{});", names_.take("kept_" + name), c_string(symbol.name),
          name);
     guard("!job.is_seeking()");
@@ -209,9 +210,9 @@ private:
   // Control flow.
 
   /// Notes the parameters that can carry the loop which is being written further, if any can.
-  bool note_raisable(const term& range) {
+  bool note_raisable(const checked::for_loop& loop) {
     bool found = false;
-    for (const std::size_t symbol : parameters_that_lengthen(range, spec_.symbols)) {
+    for (const std::size_t symbol : parameters_that_lengthen(loop, spec_.symbols)) {
       parameter_description& parameter = *std::ranges::find(
           description_.parameters, spec_.symbols[symbol].name, &parameter_description::name);
       if (enclosures_ > 0 || !uses_.contains(symbol) || uses_.at(symbol) != 1 || parameter.fixed)
@@ -222,10 +223,11 @@ private:
     return found;
   }
 
-  std::string loop_arguments(const term& range) {
+  std::string loop_arguments(const checked::for_loop& loop) {
+    const term& range = loop.range;
     if (terms_.in_meta) return terms_.value(range);
     ++loops_;
-    const bool is_raisable = note_raisable(range);
+    const bool is_raisable = note_raisable(loop);
     std::string values = terms_.value(range);
     if (!is_repeatable(range, spec_.symbols)) {
       values = fmt::format("job.is_seeking() ? dcl::until(0, {}) : {}",
@@ -242,7 +244,7 @@ private:
 
   void write(const checked::for_loop& loop, place where) {
     names_.open_scope();
-    const std::string arguments = loop_arguments(loop.range);
+    const std::string arguments = loop_arguments(loop);
     line("for ({} : {}.each({})) {{",
          declared(terms_.in_meta ? "const dcl::expr&" : "const dcl::integer", loop.symbol),
          at(where), arguments);

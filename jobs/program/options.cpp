@@ -52,7 +52,7 @@ void add_checkpoint_options(CLI::App& app, checkpoint_settings& settings) {
     const double value = std::strtod(text.c_str(), &end);
     return !text.empty() && *end == '\0' && value >= 0 && value <= 1e12
                ? ""
-               : "'" + text + "' is not a number from 0 to 1e12";
+               : "'" + text + "' is not a number from 0 to 1e12, with no unit";
   };
   CLI::Option* folder =
       app.add_option("--checkpoint", settings.folder,

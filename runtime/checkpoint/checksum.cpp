@@ -50,16 +50,22 @@ std::uint32_t crc_share_of_rank(const plain_file& file, int64_t first, int rank,
 
 std::optional<file_digest> digest_together(network& ranks, const std::filesystem::path& path,
                                            int64_t first) {
-  std::string own;
+  std::optional<file_digest> own;
   try {
     const plain_file file(path, plain_file::access::read);
-    put(own, file_digest{std::max<int64_t>(file.size() - first, 0),
-                         crc_share_of_rank(file, first, ranks.rank(), ranks.size())});
+    own = {std::max<int64_t>(file.size() - first, 0),
+           crc_share_of_rank(file, first, ranks.rank(), ranks.size())};
   } catch (const run_error&) {
-    own.clear();
+    own.reset();
   }
+  return digest_of_shares(ranks, own);
+}
+
+std::optional<file_digest> digest_of_shares(network& ranks, std::optional<file_digest> own) {
+  std::string text;
+  if (own) put(text, *own);
   file_digest whole;
-  for (const std::string& theirs : ranks.gather(own)) {
+  for (const std::string& theirs : ranks.gather(text)) {
     std::string_view wire = theirs;
     if (wire.empty()) return std::nullopt;
     const auto part = take<file_digest>(wire);

@@ -31,6 +31,9 @@ struct file_digest {
   friend bool operator==(file_digest, file_digest) = default;
 };
 
+/// Collective. The digest of some bytes, from every rank's size of them all and its own share. It
+/// is nothing if any rank has none.
+std::optional<file_digest> digest_of_shares(network& ranks, std::optional<file_digest> own);
 /// Collective. The digest of a file from byte `first` on, or nothing if a rank cannot read it.
 std::optional<file_digest> digest_together(network& ranks, const std::filesystem::path& path,
                                            int64_t first = 0);

@@ -109,16 +109,11 @@ fs::path checkpoint_folder::checkpoint(int64_t number) const {
 }
 
 void checkpoint_folder::remove_leftovers(int64_t last_needed) const {
+  staged_file::remove_drafts_in(path_, draft_prefix);
+  staged_file::remove_drafts_in(segments(), staged_file::usual_prefix);
   std::error_code stays;
-  for (const fs::directory_entry& entry : fs::directory_iterator(segments())) {
-    if (entry.path().filename().string().starts_with(staged_file::usual_prefix))
-      fs::remove(entry.path(), stays);
-  }
   for (const int64_t number : segments_in(*this)) {
     if (number > last_needed) fs::remove(segment_path(segments(), number), stays);
-  }
-  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
-    if (entry.path().filename().string().starts_with(draft_prefix)) fs::remove(entry.path(), stays);
   }
 }
 

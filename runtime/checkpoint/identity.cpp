@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "runtime/regions/source.hpp"
 
 namespace dcl {
 namespace {
@@ -29,6 +30,21 @@ void compare(const files& saved, const files& now, const char* kind,
   }
 }
 
+file_digest digest_of_values(network& ranks, dataset& values) {
+  const int64_t items = volume(values.extents);
+  const auto item_bytes = static_cast<int64_t>(values.item_bytes);
+  const int64_t portion = portion_of(values.item_bytes);
+  file_digest own{items * item_bytes};
+  std::vector<std::byte> bytes;
+  for (int64_t at = ranks.rank() * portion; at < items; at += ranks.size() * portion) {
+    const int64_t count = std::min(portion, items - at);
+    bytes.resize(count * item_bytes);
+    values.read({{at, count}}, bytes.data());
+    own.checksum ^= crc_share(bytes, (items - at - count) * item_bytes);
+  }
+  return digest_of_shares(ranks, own).value();
+}
+
 } // namespace
 
 job_identity identify(network& ranks, const job_description& job, const inputs& files,
@@ -46,6 +62,12 @@ job_identity identify(network& ranks, const job_description& job, const inputs& 
     contents->checksum ^= crc_share(std::as_bytes(std::span(dataset)), 0);
     identity.inputs.push_back(
         {dataset.empty() ? path : fmt::format("{}={}", dataset, path), *contents});
+  }
+  for (const load_description& load : job.loads) {
+    const std::unique_ptr<dataset> found = files.find(load.dataset, nullptr);
+    if (!found || !found->lies_elsewhere) continue;
+    identity.inputs.push_back({fmt::format("dataset '{}'", load.dataset),
+                               digest_of_values(ranks, *files.find(load.dataset, &load.element))});
   }
   for (const parameter_value& parameter : parameters)
     identity.parameters[parameter.name] = parameter.value;

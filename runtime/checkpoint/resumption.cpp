@@ -59,8 +59,16 @@ resumption find_resumption(network& ranks, const checkpoint_folder& folder,
     refuse_another_job(folder.finished(), changes);
     const bool is_there = ranks.rank() == 0 && record.output == output_from(folder, output) &&
                           (output.empty() || fs::exists(output));
-    if (changes.raised.empty() && ranks.broadcast(is_there ? "there" : "") == "there")
+    if (changes.raised.empty() && ranks.broadcast(is_there ? "there" : "") == "there") {
+      if (is_there && !output.empty() &&
+          fs::last_write_time(output) > fs::last_write_time(folder.finished())) {
+        warn(
+            fmt::format("dcl: warning: {} has been changed since the job wrote it. Remove it to "
+                        "have it made again\n",
+                        output));
+      }
       return {true};
+    }
   }
 
   std::string passed_exit;

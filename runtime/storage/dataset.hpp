@@ -39,6 +39,8 @@ public:
   /// Whether an item is a whole vector, rather than one of its lanes.
   bool has_whole_elements = false;
   std::optional<packing> packed;
+  /// Whether its values are in other files than the input, which only links to them.
+  bool lies_elsewhere = false;
   /// What to add to a message about its shape.
   std::string shape_hint;
 };

@@ -68,6 +68,7 @@ public:
     extents = extents_of(space_);
     if (H5Aexists(data_, "MATLAB_class") > 0)
       shape_hint = "MATLAB stores an array with its dimensions reversed. Save its transpose.";
+    lies_elsewhere = is_in_other_files();
     if (element != nullptr) {
       check_filters();
       memory_type_ = item_type(hdf5_handle(H5Dget_type(data_)), *element, leaves, "");
@@ -100,6 +101,17 @@ private:
     if (!data_.is_open())
       throw input_error(fmt::format("cannot read {}: {}", title, hdf5_reason()));
     space_ = H5Dget_space(data_);
+  }
+
+  [[nodiscard]] bool is_in_other_files() const {
+    const auto file_of = [](hid_t object) {
+      std::string name(H5Fget_name(object, nullptr, 0) + 1, '\0');
+      H5Fget_name(object, name.data(), name.size());
+      return name;
+    };
+    const hdf5_handle creation = H5Dget_create_plist(data_);
+    return file_of(data_) != file_of(file_) || H5Pget_layout(creation) == H5D_VIRTUAL ||
+           H5Pget_external_count(creation) > 0;
   }
 
   void check_filters() const {

@@ -26,9 +26,10 @@ public:
   [[nodiscard]] std::shared_ptr<source> open(const std::string& name,
                                              const std::string& buffer_name, const type& element,
                                              const shape& extents) const;
+  /// Null if no input has it. With no `element`, it cannot be read.
+  [[nodiscard]] std::unique_ptr<dataset> find(const std::string& name, const type* element) const;
 
 private:
-  [[nodiscard]] std::unique_ptr<dataset> find(const std::string& name, const type* element) const;
   [[noreturn]] void report_missing(const std::string& name) const;
 
   std::vector<std::string> hdf5_files_;

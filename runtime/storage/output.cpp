@@ -39,14 +39,18 @@ output::output(network& ranks, std::string path, std::vector<std::string> kept,
       path_(std::move(path)),
       kept_(std::move(kept)),
       parameters_(std::move(parameters)) {
-  const std::string draft = stage();
   if (!segments) {
-    open(draft, "the output " + path_);
+    open(stage(), "the output " + path_);
     return;
   }
-  // A job that is killed again and again leaves no drafts beside its output.
-  staged_.reset();
+  // The job that holds this folder is the only one whose drafts have this prefix.
   segments_ = std::move(segments->folder);
+  const auto of_folder =
+      static_cast<std::uint32_t>(hash_value(std::filesystem::weakly_canonical(*segments_)));
+  draft_prefix_ += fmt::format("{:08x}-", of_folder);
+  const std::filesystem::path draft = stage();
+  staged_.reset();
+  if (ranks.rank() == 0) staged_file::remove_drafts_in(draft.parent_path(), draft_prefix_);
   segment_ = segments->next_segment;
   datasets_ = std::move(segments->so_far);
 }
@@ -55,7 +59,7 @@ output::output(network& ranks, std::string path, std::vector<std::string> kept,
 output::~output() { static_cast<void>(open_.release()); }
 
 std::string output::stage() {
-  if (ranks_.rank() == 0) staged_.emplace(path_, "the output", kept_);
+  if (ranks_.rank() == 0) staged_.emplace(path_, "the output", kept_, draft_prefix_);
   std::string draft = ranks_.broadcast(staged_ ? staged_->draft().string() : "");
   std::error_code unseen;
   if (!std::filesystem::exists(std::filesystem::path(draft).parent_path(), unseen)) {

@@ -61,6 +61,7 @@ private:
   /// The one that is open, or will be opened next.
   int64_t segment_ = 0;
   stored_datasets datasets_;
+  std::string draft_prefix_ = staged_file::usual_prefix;
   /// Only the first rank has these.
   std::optional<staged_file> staged_;
   std::optional<staged_file> staged_segment_;

@@ -92,6 +92,13 @@ void staged_file::publish(const std::string& contents) {
   publish();
 }
 
+void staged_file::remove_drafts_in(const fs::path& folder, std::string_view prefix) {
+  std::error_code stays;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, stays)) {
+    if (entry.path().filename().string().starts_with(prefix)) fs::remove(entry.path(), stays);
+  }
+}
+
 void staged_file::remove_drafts() noexcept {
   for (const std::atomic<const char*>& slot : open_drafts) {
     if (const char* draft = slot.load()) unlink(draft);

@@ -27,6 +27,8 @@ public:
   /// Only renames it.
   void take_name();
 
+  /// Removes the drafts with this prefix that killed processes have left.
+  static void remove_drafts_in(const std::filesystem::path& folder, std::string_view prefix);
   /// Removes every draft of this process. It may be called from a signal handler.
   static void remove_drafts() noexcept;
 

@@ -80,6 +80,27 @@ TEST_CASE(
                  "' '" DCL_FMT "' && ./a.out") == expected);
 }
 
+TEST_CASE("A bound can be raised only where more of it surely means more passes") {
+  const auto is_raisable = [](const std::string& run) {
+    const test::folder in;
+    const std::string spec = "param int n = 9 param int k = 2 let two = 2 run { " + run + " }";
+    return plan_of({in.write("s.dcl", spec), {}}).find(", true))") != std::string::npos;
+  };
+  for (const char* run : {"for i in 0..<n {}", "for i in 1..n / k + 1 by k {}",
+                          "for i in 0..two * n by 3 { if i > 4 { break } }",
+                          "for i in 0..n by k { while 1 { break } }"}) {
+    CAPTURE(run);
+    CHECK(is_raisable(run));
+  }
+  for (const char* run :
+       {"for i in 10..n by -1 {}", "for i in 0..99 + n * -1 {}", "for i in 0..9 - n {}",
+        "for i in 0..n by k { if i > 4 { break } }", "for i in n..20 {}",
+        "if k { for i in 0..n {} }", "for i in 0..n { print \"{n}\" }"}) {
+    CAPTURE(run);
+    CHECK_FALSE(is_raisable(run));
+  }
+}
+
 TEST_CASE("A plan holds only the sources that it launches from") {
   const test::folder in;
   in.write("a.cl", "kernel void idle_kernel() {}");

@@ -143,6 +143,7 @@ def soak(seed: int, numbers: range, scratch: Path) -> Counter[str]:
         trial = Trial(seed, number, Path(tempfile.mkdtemp(prefix=f"trial-{number}-", dir=scratch)))
         try:
             trial.carry_out(expected)
+            assert not list(trial.folder.rglob(DRAFT)), "a finished job has left drafts"
             shutil.rmtree(trial.folder)
         except (AssertionError, OSError) as error:
             counts["failed"] += 1

@@ -11,7 +11,15 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import MPIRUN_ENVIRONMENT, build_text, environment, execute, read_datasets, run
+from harness import (
+    MPIRUN_ENVIRONMENT,
+    build_text,
+    environment,
+    execute,
+    read_datasets,
+    run,
+    write_datasets,
+)
 from resumable import KERNELS, SALT, SPEC, assert_output_is_right, expected, go
 
 AT_ONCE = ("--time-limit", 0)
@@ -75,6 +83,10 @@ def test_a_finished_job_says_so_and_makes_its_output_again_only_if_it_is_gone():
 
     assert "already finished" in again.stderr and again.stdout == ""
     assert {path: path.stat().st_mtime_ns for path in before} == before
+    assert "warning" not in again.stderr
+    Path("job.h5").write_text("edited")
+    assert "job.h5 has been changed" in go(1).succeeded().stderr
+    assert Path("job.h5").read_text() == "edited"
     Path("job.h5").unlink()
     assert go(1).succeeded().report["launches"] == 0
     assert_output_is_right()
@@ -118,6 +130,43 @@ def test_a_checkpoint_of_another_job_is_refused_with_what_differs():
     }
     assert go(1, **windows).succeeded().report["resumed"]
     assert_output_is_right()
+
+
+LINKED = """
+param int at = 0
+buffer int a[4]
+run {
+  load a
+  let known = {a[1], a[2]}
+  for i in 0..<3 { print "{known[i * at]}" }
+  store a
+}
+"""
+
+
+@pytest.mark.parametrize("link", ["external", "virtual"])
+def test_a_dataset_that_an_input_links_to_is_part_of_the_fingerprint(link):
+    write_datasets("data.h5", a=[1, 2, 3, 4])
+    with h5py.File("in.h5", "w") as file:
+        layout = h5py.VirtualLayout((4,), "i8")
+        layout[:] = h5py.VirtualSource("data.h5", "a", (4,))
+        if link == "external":
+            file["a"] = h5py.ExternalLink("data.h5", "a")
+        else:
+            file.create_virtual_dataset("a", layout)
+    options = ("--input", "in.h5", "--checkpoint", "saved", *AT_ONCE)
+    assert [run(build_text(LINKED), ranks, *options).code for ranks in (1, 2)] == [75, 75]
+
+    write_datasets("data.h5", a=[1, 2, 3, 5])
+
+    run(build_text(LINKED), 1, *options).failed(2, "dataset 'a' has changed")
+
+
+def test_a_restored_table_has_its_entries_and_its_name():
+    write_datasets("in.h5", a=[1, 2, 3, 4])
+    options = ("--input", "in.h5", "--checkpoint", "saved", "--set", "at=1")
+    assert run(build_text(LINKED), 1, *options, *AT_ONCE).stdout == "2\n"
+    assert run(build_text(LINKED), 1, *options).failed(2, "the table 'known'").stdout == "3\n"
 
 
 def flip_a_bit(path, at):
