@@ -138,7 +138,8 @@ void checkpoints::poll(double time) {
   writer_->poll();
   const int64_t share = bytes_ / ranks_.size();
   if (schedule_->is_near(time, static_cast<double>(share))) snapshot_.prepare(share);
-  if (settings_.is_asked_to_stop()) agreement_.make(wish::stop);
+  // A rank that is past the limit does not run on until it hears from the first.
+  if (settings_.is_asked_to_stop() || time >= settings_.time_limit) agreement_.make(wish::stop);
   if (ranks_.rank() == 0) {
     if (!writer_->durations.empty()) schedule_->note_write(writer_->durations.back());
     agreement_.make(

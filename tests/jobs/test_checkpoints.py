@@ -138,7 +138,7 @@ buffer int a[4]
 run {
   load a
   let known = {a[1], a[2]}
-  for i in 0..<3 { print "{known[i * at]}" }
+  for i in 0..<3 { print "{known[i * at * a[0]]}" }
   store a
 }
 """
