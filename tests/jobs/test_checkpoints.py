@@ -256,12 +256,14 @@ kernel void turn(global const uint* from, global uint* to, int n) {
 LARGE = """source "job.cl"
 param int n
 param int steps
+param int more = 1
 buffer uint u[n, n], v[n, n], resting[n, n]
 kernel turn per item (x, y) { reads from[y, x]  overwrites to[y, x]  split x }
 run {
   u[y in 0..<n, 0..<n] = y
   resting[3, *] = 9
   for step in 0..<steps { turn(u, v, n) over (n, n)  swap u, v }
+  for step in 0..<more { v[0, 0] = 1 }
   store u  store resting
 }
 """
@@ -288,7 +290,7 @@ def test_columns_larger_than_the_memory_limit_are_saved_and_outlive_the_file_the
     assert large(2, 3000, 7, *AT_ONCE, "--checkpoint-memory", 0).code == 75
     first = checkpoints()[0]
 
-    large(3, 3000, 7, "--checkpoint-every", 0, "--checkpoint-memory", 33).succeeded()
+    large(3, 3000, 7, "--checkpoint-memory", 33).succeeded()
 
     assert not first.exists()
     assert_large_is_right(3000, 7)
