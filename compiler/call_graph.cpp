@@ -38,6 +38,13 @@ std::string own_undefined_call(const function_outline& function) {
   return "";
 }
 
+std::string own_unrepeatable_call(const function_outline& function) {
+  for (const call_site& call : function.calls) {
+    if (!call.callee && (call.name == "printf" || call.name.starts_with("atom"))) return call.name;
+  }
+  return "";
+}
+
 /// Callees are counted before their callers, so a function that leads to recursion gets no count.
 std::vector<std::optional<double>> operations_in(const source_outline& source) {
   const std::vector<std::vector<std::size_t>> callers = callers_in(source);
@@ -94,12 +101,14 @@ source_signatures signatures_of(const source_outline& source) {
   const std::vector<std::string> sights = inherited(source, own_sight_of_group);
   const std::vector<std::optional<double>> operations = operations_in(source);
   const std::vector<std::string> undefined = inherited(source, own_undefined_call);
+  const std::vector<std::string> unrepeatable = inherited(source, own_unrepeatable_call);
   source_signatures signatures{{}, source.types};
   for (std::size_t i = 0; i < source.functions.size(); ++i) {
     const std::optional<kernel_signature>& outlined = source.functions[i].kernel;
     if (!outlined) continue;
     kernel_signature& kernel = signatures.kernels.emplace_back(*outlined);
     kernel.sees_group = sights[i];
+    kernel.description.is_repeatable = unrepeatable[i].empty();
     if (kernel.problem.empty()) kernel.problem = undefined[i];
     if (const std::optional<double> count = operations[i]; !count) {
       kernel.problem = "it recurses, which OpenCL C does not allow";

@@ -16,11 +16,13 @@ std::string strings(const std::vector<std::string>& all) {
 std::string write_kernel(const kernel_description& kernel) {
   constexpr std::array passings{"value", "global_pointer", "constant_pointer", "local_pointer"};
   std::string text = fmt::format(
-      "  job.kernels.push_back({{{}, {}, {{}}, {}, {}}});\n", c_string(kernel.name), kernel.source,
+      "  job.kernels.push_back({{{}, {}, {{}}, {}, {}, {}}});\n", c_string(kernel.name),
+      kernel.source,
       kernel.required_local_size ? fmt::format("std::array<std::int64_t, 3>{{{}}}",
                                                fmt::join(*kernel.required_local_size, ", "))
                                  : "std::nullopt",
-      kernel.operations ? fmt::to_string(*kernel.operations) : "std::nullopt");
+      kernel.operations ? fmt::to_string(*kernel.operations) : "std::nullopt",
+      kernel.is_repeatable);
   for (const kernel_parameter& parameter : kernel.parameters) {
     text += fmt::format("  add_parameter(job, {}, dcl::passing::{}, {}, {});\n",
                         c_string(parameter.name),

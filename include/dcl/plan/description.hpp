@@ -87,6 +87,9 @@ struct kernel_description {
   /// A rough count of the operations in one work-item, helper functions included. Empty where a
   /// loop's length is not known. It tells which launches are too small to be worth cutting.
   std::optional<std::int64_t> operations;
+  /// Whether two workers may both run a group: it prints nothing, and has no atomics, whose order
+  /// could differ between them.
+  bool is_repeatable = false;
 };
 
 struct job_description {
