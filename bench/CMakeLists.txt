@@ -17,3 +17,8 @@ target_link_libraries(planning_bench PRIVATE dcl_planner)
 
 add_library(start_together MODULE examples/start_together.cpp)
 target_link_libraries(start_together PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+
+dcl_add_executable(link_relay link/relay.cpp)
+dcl_add_executable(link_ping_pong link/ping_pong.cpp)
+target_link_libraries(link_ping_pong PRIVATE MPI::MPI_C)
+target_compile_definitions(link_ping_pong PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
