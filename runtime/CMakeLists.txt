@@ -15,6 +15,7 @@ dcl_add_library(dcl_planner
   meta/factors.cpp meta/footprint.cpp meta/limited_values.cpp
   meta/range_arithmetic.cpp meta/ranges.cpp meta/recording.cpp
   meta/box_access.cpp meta/index_bounds.cpp
+  planner/aprons.cpp planner/grid_choice.cpp planner/patterns.cpp planner/tiling.cpp
   planner/access_set.cpp planner/capacity.cpp planner/cut.cpp planner/cut_choice.cpp
   planner/distribution.cpp planner/following.cpp planner/holdings.cpp planner/launch_planning.cpp
   planner/memory.cpp planner/overlap.cpp planner/planner.cpp planner/step_writer.cpp

@@ -1,4 +1,5 @@
-// Times the planning of one new launch, for one rank of 16, at 10^4 and at 10^9 work-items.
+// Times the planning of one new launch: for one rank of 16 at 10^4 and at 10^9 work-items, and for
+// a stencil on teams of many sizes.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -87,19 +88,80 @@ double microseconds(const pattern& timed, int64_t n) {
          2;
 }
 
+struct stencil_times {
+  /// The mean of the launches that are planned before the loop is steady, and the slowest.
+  double mean = 0;
+  double slowest = 0;
+  double replayed = 0;
+};
+
+/// A loop of a five-point stencil, for a worker that has neighbours on all sides.
+stencil_times time_stencil(int workers, bool is_in_slabs) {
+  constexpr int64_t n = 65536;
+  const kernel_description described{
+      "k", 0, {{"src", passing::global_pointer, {}}, {"dst", passing::global_pointer, {}}}, {}, {}};
+  meta recorded(described, per::item);
+  const expr x = meta::id(0);
+  const expr y = meta::id(1);
+  recorded.reads("src", {meta::through(y - 1, y + 1), x});
+  recorded.reads("src", {y, meta::through(x - 1, x + 1)});
+  recorded.writes("dst", {y, x});
+  if (is_in_slabs) recorded.split({1});
+  no_inspection nobody;
+  planner plans(std::make_shared<team>(std::vector<int64_t>(workers, 1), team_layout{8, true}),
+                {worker_id{workers / 3}}, nobody);
+  launch_request request{plans.add_kernel({"k", {"src", "dst"}, recorded.finish(), true, 30}),
+                         {2, {n, n, 1}},
+                         {plans.add_buffer({n, n}, 4), plans.add_buffer({n, n}, 4)},
+                         {}};
+  const auto time_of = [&](int launches) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int i = 0; i < launches; ++i, std::swap(request.buffers[0], request.buffers[1]))
+      plans.launch(request);
+    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+               .count() /
+           launches;
+  };
+  stencil_times times;
+  for (int i = 0; i < 16; ++i) {
+    const double time = time_of(1);
+    times.mean += time;
+    times.slowest = std::max(times.slowest, time);
+  }
+  times.mean /= static_cast<double>(plans.launches_planned());
+  times.replayed = time_of(1000);
+  return times;
+}
+
+template <typename Measure>
+void print_cell(int digits, Measure measure) {
+  std::array<double, 9> times{};
+  for (double& time : times) time = measure();
+  std::ranges::sort(times);
+  fmt::print(" {1:.{0}f} ({2:.{0}f} to {3:.{0}f}) |", digits, times[times.size() / 2],
+             times.front(), times.back());
+}
+
 } // namespace
 
 int main() {
+  fmt::print(
+      "| Stencil | Ranks | A new launch, µs | The slowest, µs | Replayed, µs "
+      "|\n|---|---|---|---|---|\n");
+  for (const bool is_in_slabs : {false, true}) {
+    for (const int workers : {64, 4096}) {
+      fmt::print("| {} | {} |", is_in_slabs ? "split y" : "dcl's cut", workers);
+      print_cell(0, [&] { return time_stencil(workers, is_in_slabs).mean; });
+      print_cell(0, [&] { return time_stencil(workers, is_in_slabs).slowest; });
+      print_cell(2, [&] { return time_stencil(workers, is_in_slabs).replayed; });
+      fmt::print("\n");
+    }
+  }
+  fmt::print("\n");
   fmt::print("| Pattern | 128² items, µs | 32768² items, µs |\n|---|---|---|\n");
   for (const pattern& timed : patterns) {
     fmt::print("| {} |", timed.name);
-    for (const int64_t n : {128, 32768}) {
-      std::array<double, 9> times{};
-      for (double& time : times) time = microseconds(timed, n);
-      std::ranges::sort(times);
-      fmt::print(" {:.0f} ({:.0f} to {:.0f}) |", times[times.size() / 2], times.front(),
-                 times.back());
-    }
+    for (const int64_t n : {128, 32768}) print_cell(0, [&] { return microseconds(timed, n); });
     fmt::print("\n");
   }
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "runtime/planner/wrapped_boxes.hpp"
 
 namespace dcl {
 
@@ -33,10 +34,12 @@ access_set::access_set(std::shared_ptr<const launch_facts> launch, std::vector<i
 }
 
 region access_set::of(const group_box& groups) const {
-  if (std::map<int, stray_index> none; !boxes_) return inspect(groups, {}, none);
   region all;
-  for (const box_access& box : *boxes_)
-    all = all.empty() ? box.elements(groups) : all | box.elements(groups);
+  const auto add = [&](region more) { all = all.empty() ? std::move(more) : all | more; };
+  for_each_box(launch_->sizes, groups, [&](const group_box& within) {
+    if (std::map<int, stray_index> none; !boxes_) return add(inspect(within, {}, none));
+    for (const box_access& box : *boxes_) add(box.elements(within));
+  });
   return all;
 }
 

@@ -25,6 +25,7 @@ public:
   [[nodiscard]] bool separates(unsigned dimensions) const {
     return (dimensions & ~separate_along_) == 0;
   }
+  /// The box may wrap round the launch.
   [[nodiscard]] region of(const group_box& groups) const;
   /// Gives each access that has a stray index one entry in `strays`, if it has none yet.
   [[nodiscard]] region inspect(const group_box& groups, const index_buffers& indices,

@@ -15,7 +15,8 @@ bool fits(const job_state& job, const std::vector<launch_request>& launches, mem
   const std::set<worker_id> samples{worker_id{0}, worker_id{std::min(1, workers - 1)},
                                     worker_id{workers / 2}, worker_id{workers - 1}};
   no_inspection nobody;
-  planner trial(std::make_shared<team>(std::vector<int64_t>(workers, 1)),
+  planner trial(std::make_shared<team>(std::vector<int64_t>(workers, 1),
+                                       team_layout{1, job.workers->layout().has_gpus}),
                 {samples.begin(), samples.end()}, nobody);
   for (const buffer_state& buffer : job.buffers)
     trial.add_buffer(buffer.extents, buffer.element_bytes);

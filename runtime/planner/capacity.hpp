@@ -5,11 +5,6 @@
 
 namespace dcl {
 
-struct memory_limits {
-  int64_t one_buffer = 0;
-  int64_t all_buffers = 0;
-};
-
 constexpr int most_workers_tried = 1 << 16;
 
 struct capacity_advice {

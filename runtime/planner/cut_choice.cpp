@@ -1,11 +1,12 @@
 #include "runtime/planner/cut_choice.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <set>
 #include <utility>
 
 #include "runtime/planner/following.hpp"
+#include "runtime/planner/grid_choice.hpp"
 #include "runtime/planner/uses.hpp"
 
 namespace dcl {
@@ -37,7 +38,11 @@ struct candidate {
 class chooser {
 public:
   chooser(const job_state& job, const launch_request& request, const std::vector<buffer_use>& uses)
-      : job_(job), sizes_(request.sizes), kernel_(job[request.kernel]), uses_(uses) {
+      : job_(job),
+        request_(request),
+        sizes_(request.sizes),
+        kernel_(job[request.kernel]),
+        uses_(uses) {
     work_ = work_of(group_box::whole(sizes_));
     double touched = 0;
     for (const buffer_use& use : uses) {
@@ -51,21 +56,19 @@ public:
   }
 
   [[nodiscard]] std::vector<cut> ranked() const {
-    std::vector<int> dimensions;
-    for (int d = 2; d >= 0; --d) {
-      const auto& split = kernel_.function->split;
-      if (sizes_.groups(d) > 1 && (!split || std::ranges::find(*split, d) != split->end()))
-        dimensions.push_back(d);
-    }
+    const std::vector<int> dimensions = dimensions_to_cut(job_, request_);
     if (dimensions.empty()) return {};
 
     std::vector<candidate> even;
-    even.reserve(dimensions.size());
     double least_cost = HUGE_VAL;
-    for (const int d : dimensions) {
-      even.push_back(assessed(even_cut({d}), least_cost));
+    const auto consider = [&](cut parts) {
+      even.push_back(assessed(std::move(parts), least_cost));
       least_cost = std::min(least_cost, even.back().expected.cost);
+    };
+    for (const triple& ways : job_.grids) {
+      if (cuts_only(ways, dimensions)) consider(cut(job_.workers, sizes_, ways));
     }
+    for (const int d : dimensions) consider(even_cut({d}));
     std::ranges::stable_sort(even, {}, [](const candidate& c) { return c.expected.cost; });
 
     std::vector<cut> cuts;
@@ -77,6 +80,8 @@ public:
     for (candidate& next : even) cuts.push_back(std::move(next.parts));
     return cuts;
   }
+
+  [[nodiscard]] bool is_minor() const { return is_minor_; }
 
   /// A minor launch follows its largest buffer. Any other follows the accesses that have the most
   /// bytes with an owner, and of those, ones that write or that differ between parts.
@@ -124,7 +129,7 @@ private:
   }
 
   /// Adds the cost of one part's data.
-  void add_data(estimate& sum, worker_id worker, const group_box& part) const {
+  void add_data(estimate& sum, worker_id worker, const group_box& part, bool is_grid) const {
     double read = 0;
     double received = 0;
     for (const buffer_use& use : uses_) {
@@ -136,8 +141,10 @@ private:
         region foreign = held.owned_by_others(worker, touched);
         if (&set == use.needs.get()) foreign = held.without_copy(worker, std::move(foreign), true);
         const double moved = bytes(buffer, foreign.count());
-        sum.cost +=
-            moved * cost_of_byte_moved + bytes(buffer, touched.bounds().size()) * cost_of_byte_held;
+        double spanned = bytes(buffer, touched.bounds().size());
+        if (is_grid && spanned <= bytes_free_to_hold(job_))
+          spanned = bytes(buffer, touched.count());
+        sum.cost += moved * cost_of_byte_moved + spanned * cost_of_byte_held;
         sum.bytes_moved += moved;
         if (&set == use.writes.get()) {
           sum.displaces = sum.displaces || moved > 0;
@@ -150,13 +157,13 @@ private:
     sum.displaces = sum.displaces || received * 8 > read;
   }
 
-  /// Three parts stand for all, so that the choice costs the same for any size of team. It stops
-  /// once the cost is known to be above `to_beat`.
+  /// It stops once the cost is known to be above `to_beat`.
   [[nodiscard]] candidate assessed(cut parts, double to_beat) const {
     estimate worst;
-    for (const int position : std::set{0, parts.positions() / 2, parts.positions() - 1}) {
+    for (const int position : parts.samples()) {
       estimate one{work_at(parts, position)};
-      add_data(one, parts.worker_at(position), parts.cover(position, position + 1));
+      add_data(one, parts.worker_at(position), parts.cover(position, position + 1),
+               !std::has_single_bit(parts.dimensions()));
       worst = {std::max(worst.work, one.work), std::max(worst.cost, one.cost),
                std::max(worst.bytes_moved, one.bytes_moved), worst.displaces || one.displaces};
       if (worst.cost + worst.work > to_beat) break;
@@ -192,6 +199,7 @@ private:
   }
 
   const job_state& job_;
+  const launch_request& request_;
   const geometry& sizes_;
   const kernel_facts& kernel_;
   const std::vector<buffer_use>& uses_;
@@ -201,6 +209,21 @@ private:
 };
 
 } // namespace
+
+std::vector<int> dimensions_to_cut(const job_state& job, const launch_request& request) {
+  const auto& split = job[request.kernel].function->split;
+  std::vector<int> dimensions;
+  for (int d = 2; d >= 0; --d) {
+    if (request.sizes.groups(d) > 1 && (!split || std::ranges::find(*split, d) != split->end()))
+      dimensions.push_back(d);
+  }
+  return dimensions;
+}
+
+bool is_minor(const job_state& job, const launch_request& request,
+              const std::vector<buffer_use>& uses) {
+  return chooser(job, request, uses).is_minor();
+}
 
 std::vector<cut> ranked_cuts(const job_state& job, const launch_request& request,
                              const std::vector<buffer_use>& uses) {

@@ -5,6 +5,13 @@
 
 namespace dcl {
 
+/// Those that have groups to cut, and that the meta-function allows. The last comes first.
+std::vector<int> dimensions_to_cut(const job_state& job, const launch_request& request);
+
+/// Whether the launch is small beside its largest buffer, as a boundary condition is.
+bool is_minor(const job_state& job, const launch_request& request,
+              const std::vector<buffer_use>& uses);
+
 /// The best first. Whether a cut makes two parts write one element is not looked at. There are none
 /// if the launch has nothing to cut, or its meta-function says `split none`.
 std::vector<cut> ranked_cuts(const job_state& job, const launch_request& request,

@@ -52,6 +52,12 @@ std::optional<worker_id> cut_distribution::worker_among(int first, int end, int6
   return early ? early : worker_among(middle, end, element);
 }
 
+bool cut_distribution::is_wider_than(const distribution& other) const {
+  const auto* same = dynamic_cast<const cut_distribution*>(&other);
+  return same != nullptr && origin_ != nullptr && origin_ == same->origin_ &&
+         parts_.is_wider_than(same->parts_);
+}
+
 const region& listed_distribution::of(worker_id worker) const {
   static const region nothing;
   const auto listed = listed_.find(worker);

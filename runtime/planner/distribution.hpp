@@ -38,20 +38,28 @@ public:
   [[nodiscard]] virtual std::optional<worker_id> worker_with(int64_t element) const = 0;
   /// Whether every rank gets the same answers, and so may base a decision on them.
   [[nodiscard]] virtual bool is_known_everywhere() const { return true; }
+  /// Whether it is `other` with a deeper apron, so that each worker's region has the other's.
+  [[nodiscard]] virtual bool is_wider_than(const distribution& /*other*/) const { return false; }
 };
 
 /// The image of a cut. `find` halves the range of parts, and leaves out each half whose box misses
 /// the target, so it costs the logarithm of the team's size for each worker that it finds.
 class cut_distribution final : public distribution {
 public:
-  /// `image` gives a box's elements. A larger box has at least the elements of a smaller.
-  cut_distribution(cut parts, region whole, std::function<region(const group_box&)> image)
-      : parts_(std::move(parts)), whole_(std::move(whole)), image_(std::move(image)) {}
+  /// `image` gives a box's elements. A larger box has at least the elements of a smaller. Those
+  /// with one `origin` have the same image.
+  cut_distribution(cut parts, region whole, std::function<region(const group_box&)> image,
+                   const void* origin = nullptr)
+      : parts_(std::move(parts)),
+        whole_(std::move(whole)),
+        image_(std::move(image)),
+        origin_(origin) {}
 
   [[nodiscard]] const region& whole() const override { return whole_; }
   [[nodiscard]] const region& of(worker_id worker) const override;
   void find(const region& target, regions_by_worker& found) const override;
   [[nodiscard]] std::optional<worker_id> worker_with(int64_t element) const override;
+  [[nodiscard]] bool is_wider_than(const distribution& other) const override;
 
 private:
   const region& image_of(int first, int end) const;
@@ -61,6 +69,7 @@ private:
   cut parts_;
   region whole_;
   std::function<region(const group_box&)> image_;
+  const void* origin_;
   mutable regions_by_worker known_;
   /// The images of ranges of parts that `find` has looked at.
   mutable std::map<std::pair<int, int>, region> covers_;

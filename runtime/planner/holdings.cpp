@@ -75,7 +75,14 @@ void holdings::list_oldest_owners() {
 }
 
 void holdings::add_copies(const std::shared_ptr<const distribution>& readers) {
-  add_to(copies_, readers, readers->whole());
+  // Of one launch's aprons only the deepest is listed, or a loop would fill the list.
+  region live = readers->whole();
+  for (holding& copy : copies_) {
+    if (copy.holders->is_wider_than(*readers)) live -= copy.live;
+    if (readers->is_wider_than(*copy.holders)) copy.live = {};
+  }
+  std::erase_if(copies_, [](const holding& copy) { return copy.live.empty(); });
+  add_to(copies_, readers, live);
   // A copy that is forgotten is only sent again.
   if (copies_.size() > most_copies) copies_.erase(copies_.begin());
 }
@@ -143,6 +150,15 @@ region holdings::without_copy(worker_id worker, region elements, bool agreed) co
     if (!live.empty()) elements -= live & copy->holders->of(worker);
   }
   return elements;
+}
+
+region holdings::agreed_stale(worker_id worker, const region& needed) const {
+  return without_copy(worker, owned_by_others(worker, needed), true);
+}
+
+bool holdings::has_only_agreed_copies() const {
+  return std::ranges::all_of(
+      copies_, [](const holding& copy) { return copy.holders->is_known_everywhere(); });
 }
 
 std::size_t holdings::hash() const {

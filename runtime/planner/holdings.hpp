@@ -42,6 +42,9 @@ public:
   /// Those elements of which the worker has no current copy. With `agreed`, copies that only some
   /// ranks know of do not count.
   [[nodiscard]] region without_copy(worker_id worker, region elements, bool agreed = false) const;
+  /// What the worker would have to be sent, as far as every rank knows.
+  [[nodiscard]] region agreed_stale(worker_id worker, const region& needed) const;
+  [[nodiscard]] bool has_only_agreed_copies() const;
 
   [[nodiscard]] std::size_t hash() const;
   [[nodiscard]] std::size_t window_count() const;

@@ -5,7 +5,7 @@
 
 namespace dcl {
 
-/// A device of the job. Workers are numbered rank by rank.
+/// A device of the job. Workers are numbered node by node, and within a node rank by rank.
 enum class worker_id : int {};
 /// A buffer's data. Unlike the buffer's name, it is not changed by `swap`.
 enum class buffer_id : int { none = -1 };

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "runtime/meta/index_bounds.hpp"
+#include "runtime/planner/halo_depth.hpp"
 #include "runtime/planner/holdings.hpp"
 #include "runtime/planner/step.hpp"
 
@@ -19,6 +20,7 @@ struct kernel_facts {
   std::optional<int64_t> operations{};
   /// The parameters that are constant pointers.
   std::vector<int> constant_pointers{};
+  bool is_repeatable = false;
 
   /// A loop of unknown length is taken to be long enough to be worth cutting.
   [[nodiscard]] double operations_estimate() const {
@@ -36,6 +38,10 @@ struct buffer_state {
   /// What is known of an index buffer's values, and the version that it is true of.
   value_bounds values{};
   int64_t version_bounded = -1;
+  /// The job's count of launches when one last changed it.
+  int64_t changed_at = 0;
+  /// Whether a stencil reads it, or it goes into something that a stencil reads.
+  bool wants_apron = false;
 };
 
 struct job_state {
@@ -46,7 +52,18 @@ struct job_state {
   std::vector<kernel_facts> kernels{};
   /// The accesses of a kernel in which this rank has found a stray index.
   std::set<std::pair<kernel_id, int>> strayed{};
+  int64_t launches = 0;
+  /// The ways of the grids that launches have chosen, which other launches may then follow.
+  std::set<triple> grids{};
 
+  halo_settings halos{};
+  /// A bit for each dimension along which a stencil is periodic.
+  unsigned wrapping = 0;
+  /// Where the search for the next launch's apron starts.
+  int64_t last_apron = 0;
+
+  /// Whether the loop under way seems not to change the buffer.
+  [[nodiscard]] bool is_still(buffer_id id) const { return launches - (*this)[id].changed_at > 16; }
   [[nodiscard]] buffer_state& operator[](buffer_id id) { return buffers[index_of(id)]; }
   [[nodiscard]] const buffer_state& operator[](buffer_id id) const { return buffers[index_of(id)]; }
   [[nodiscard]] const kernel_facts& operator[](kernel_id id) const { return kernels[index_of(id)]; }

@@ -4,7 +4,10 @@
 
 #include <algorithm>
 
+#include "runtime/planner/aprons.hpp"
 #include "runtime/planner/cut_choice.hpp"
+#include "runtime/planner/grid_choice.hpp"
+#include "runtime/planner/tiling.hpp"
 #include "runtime/planner/transfers.hpp"
 
 namespace dcl {
@@ -50,24 +53,37 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
       steps.push_back(settling.finish());
     }
   }
+  const apron extra = choose_apron(job_, request_, uses, parts);
+  const cut wide = parts.widened(extra);
   for (const buffer_use& use : uses) {
-    if (use.needs) launching.read(use.buffer, distribution_of(use.needs, parts));
+    if (use.needs) launching.read(use.buffer, distribution_of(use.needs, wide));
     if (use.writes) launching.write(use.buffer, distribution_of(use.writes, parts, true));
+    if (use.writes && extra.depth > 0)
+      launching.write_again(use.buffer, distribution_of(use.writes, wide, true));
     for (const auto& [rule, set] : use.merges)
       launching.merge(use.buffer, distribution_of(set, parts), rule);
   }
   for (task& planned : launching.written.tasks) {
-    planned.part = parts.part_of(planned.worker);
+    planned.part = wide.part_of(planned.worker);
     if (planned.part.empty()) continue;
     // A constant pointer cannot be rebased, so its buffer is held from the start.
     for (const int parameter : job_[request_.kernel].constant_pointers)
       add_span(planned, request_.buffers[parameter], span{0, 1});
   }
-  launching.written.launch = request_;
-  launching.written.uses = std::move(uses);
+  describe(launching.written, std::move(uses));
   launching.written.cut_dimensions = parts.dimensions();
+  launching.written.apron_depth = extra.depth;
   steps.push_back(launching.finish());
   return steps;
+}
+
+void launch_planning::describe(step& written, std::vector<buffer_use> uses) const {
+  if (is_worth_tiling(job_, request_, uses)) {
+    written.tiled_bytes_of_group =
+        bytes_touched(job_, uses) / static_cast<double>(group_box::whole(request_.sizes).count());
+  }
+  written.launch = request_;
+  written.uses = std::move(uses);
 }
 
 std::shared_ptr<const step> launch_planning::run_alone(std::vector<buffer_use> uses) {
@@ -75,8 +91,7 @@ std::shared_ptr<const step> launch_planning::run_alone(std::vector<buffer_use> u
   step_writer launching(job_, memory_, others_);
   for (const buffer_use& use : uses) launching.hold_whole(use.buffer);
   launching.written.tasks.front().part = group_box::whole(request_.sizes);
-  launching.written.launch = request_;
-  launching.written.uses = std::move(uses);
+  describe(launching.written, std::move(uses));
   return launching.finish();
 }
 
@@ -104,12 +119,37 @@ value_bounds launch_planning::values_in(buffer_id buffer) {
     bringing.hold_whole(buffer);
     state.values = others_.extremes(bringing.finish(), buffer);
     state.version_bounded = state.version;
-    has_read_indices_ = true;
+    can_replay_ = false;
   }
   return state.values;
 }
 
+/// Moving data onto a grid pays only in a loop, so it waits until the launch comes again. It is
+/// insisted on for a few passes only, lest two launches that want different cuts take the data from
+/// each other for ever.
+std::optional<cut> launch_planning::new_grid(const std::vector<buffer_use>& uses) {
+  if (job_[request_.kernel].function->split) return std::nullopt;
+  memory_key key{static_cast<int>(request_.kernel)};
+  append_key(key, request_.sizes);
+  auto& [plannings, ways] = memory_.grid_trials[key];
+  constexpr int comes_again = 2;
+  constexpr int has_settled = 6;
+  if (plannings == has_settled) return std::nullopt;
+  const bool moves_nothing = std::ranges::none_of(uses, [&](const buffer_use& use) {
+    return job_[use.buffer].held->count_owned(job_[use.buffer].home->whole()) > 0;
+  });
+  plannings += plannings == 0 && moves_nothing ? comes_again : 1;
+  if (plannings == comes_again && !is_minor(job_, request_, uses))
+    ways = better_grid(job_, request_, uses, dimensions_to_cut(job_, request_));
+  if (!ways) return std::nullopt;
+  job_.grids.insert(*ways);
+  can_replay_ = false;
+  return cut(job_.workers, request_.sizes, *ways);
+}
+
 cut launch_planning::choose_cut(const std::vector<buffer_use>& uses, std::string& uncut_reason) {
+  if (const std::optional<cut> grid = new_grid(uses); grid && collision_in(uses, *grid).empty())
+    return *grid;
   std::string first_collision;
   // A launch that stays whole beside its data is still reported if it could not have been cut.
   std::optional<cut> whole;
@@ -149,10 +189,11 @@ launch_planning::regions launch_planning::distribution_of(
   key.push_back(to_all && !set->is_regular() ? 1 : 0);
   if (const auto known = memory_.distributions.find(key); known != memory_.distributions.end())
     return known->second;
-  regions made = set->is_regular() ? std::make_shared<cut_distribution>(
-                                         parts, set->whole(),
-                                         [set](const group_box& box) { return set->of(box); })
-                                   : inspect(*set, parts, to_all);
+  regions made = set->is_regular()
+                     ? std::make_shared<cut_distribution>(
+                           parts, set->whole(),
+                           [set](const group_box& box) { return set->of(box); }, set.get())
+                     : inspect(*set, parts, to_all);
   memory_.weigh(set->is_regular() ? set->whole().windows().size() : set->whole().count());
   return memory_.distributions[key] = std::move(made);
 }
@@ -217,7 +258,7 @@ void launch_planning::read_indices(const cut& parts, int levels) {
           others_.read_indices(bringing.finish(), request_.buffers[parameter], wanted);
       for (std::size_t i = 0; i < contents.size(); ++i)
         indices_[i][parameter] = std::move(contents[i]);
-      has_read_indices_ = true;
+      can_replay_ = false;
     }
   }
 }

@@ -13,8 +13,8 @@ public:
 
   /// The steps, the launch last. The job's holdings become those after it.
   std::vector<std::shared_ptr<const step>> run();
-  /// Whether planning ran steps of its own, on which the result relies.
-  [[nodiscard]] bool has_read_indices() const { return has_read_indices_; }
+  /// Not if planning ran steps of its own, on which the result relies, or is trying out a grid.
+  [[nodiscard]] bool can_replay() const { return can_replay_; }
 
 private:
   using regions = std::shared_ptr<distribution>;
@@ -22,6 +22,8 @@ private:
   std::shared_ptr<const step> run_alone(std::vector<buffer_use> uses);
   void check_indices_alone(const std::vector<buffer_use>& uses);
   value_bounds values_in(buffer_id buffer);
+  void describe(step& written, std::vector<buffer_use> uses) const;
+  std::optional<cut> new_grid(const std::vector<buffer_use>& uses);
   cut choose_cut(const std::vector<buffer_use>& uses, std::string& uncut_reason);
   std::string collision_in(const std::vector<buffer_use>& uses, const cut& parts);
   /// `to_all` asks for one that every rank knows in full, as ownership needs.
@@ -40,7 +42,7 @@ private:
   std::vector<index_buffers> indices_;
   std::vector<int64_t> indices_cut_;
   int index_levels_ = 0;
-  bool has_read_indices_ = false;
+  bool can_replay_ = true;
 };
 
 } // namespace dcl

@@ -46,6 +46,12 @@ public:
   table<transition> transitions;
   table<std::shared_ptr<const access_set>> access_sets;
   table<std::shared_ptr<distribution>> distributions;
+  struct grid_trial {
+    int plannings = 0;
+    std::optional<triple> ways;
+  };
+  /// By kernel and sizes.
+  table<grid_trial> grid_trials;
 
 private:
   std::unordered_multimap<std::size_t, std::shared_ptr<const holdings>> holdings_;

@@ -27,11 +27,13 @@ kernel_id planner::add_kernel(kernel_facts kernel) {
 
 const std::vector<std::shared_ptr<const step>>& planner::launch(const launch_request& request) {
   memory_.trim();
-  key_.assign(1, static_cast<int>(request.kernel));
+  ++job_.launches;
+  key_.assign({static_cast<int>(request.kernel), job_.halos.depth});
   append_key(key_, request.sizes);
   for (const buffer_id buffer : request.buffers) {
     if (buffer == buffer_id::none) continue;
-    key_.push_back(static_cast<int>(buffer));
+    const int apron_matters = !job_[buffer].wants_apron ? 0 : job_.is_still(buffer) ? 1 : 2;
+    key_.push_back(static_cast<int>(buffer) * int64_t{3} + apron_matters);
     append_key(key_, job_[buffer].held.get());
   }
   for (const number value : request.arguments) append_key(key_, value);
@@ -50,7 +52,9 @@ const std::vector<std::shared_ptr<const step>>& planner::launch(const launch_req
   for (const transition::change& change : taken->changes) {
     buffer_state& buffer = job_[change.buffer];
     if (buffer.held != change.after) buffer.held = change.after;
-    if (change.changes_values) ++buffer.version;
+    if (!change.changes_values) continue;
+    ++buffer.version;
+    buffer.changed_at = job_.launches;
   }
   return taken->steps;
 }
@@ -63,7 +67,7 @@ transition planner::plan(const launch_request& request, bool& can_replay) {
   }
   launch_planning planning(job_, memory_, others_, request);
   planned.steps = planning.run();
-  can_replay = !planning.has_read_indices();
+  can_replay = planning.can_replay();
   for (transition::change& change : planned.changes) {
     change.after = job_[change.buffer].held;
     change.changes_values =

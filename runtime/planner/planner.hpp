@@ -16,6 +16,8 @@ public:
 
   buffer_id add_buffer(shape extents, std::size_t element_bytes);
   kernel_id add_kernel(kernel_facts kernel);
+  /// For the launches from now on. Until it is called, there are no aprons and no tiles.
+  void set_halos(const halo_settings& halos) { job_.halos = halos; }
 
   /// The steps last until the next call. A launch that was seen before with its buffers held in the
   /// same way is replayed, with no region arithmetic and no allocation.

@@ -32,11 +32,29 @@ struct message {
   std::vector<parcel> parcels;
 };
 
+/// All of an exchange's parcels of one buffer and rule, which MPI can move in one call. Every
+/// worker lists it, even one that has no such parcel.
+struct collective {
+  enum class kind : std::uint8_t {
+    broadcast,  ///< `root` sends the same to all.
+    all_gather, ///< Each that sends, sends the same to all.
+    all_to_all,
+    reduction ///< Each sends every owner a contribution to all that it owns.
+  };
+  kind is = kind::all_to_all;
+  buffer_id buffer{};
+  worker_id root{};
+  merge_rule merge{};
+};
+
 struct exchange {
   std::vector<message> sends;
   std::vector<message> receives;
+  std::vector<collective> collectives{};
 
-  [[nodiscard]] bool empty() const { return sends.empty() && receives.empty(); }
+  [[nodiscard]] bool empty() const {
+    return sends.empty() && receives.empty() && collectives.empty();
+  }
 };
 
 struct source_read {
@@ -58,6 +76,7 @@ struct task {
   std::vector<source_read> source_reads{};
   /// Stale elements, straight from their owners.
   exchange inputs{};
+  /// With its apron, so it may wrap round the launch.
   group_box part{};
   /// What the part reduced or scattered into, back to the owners.
   exchange results{};
@@ -99,6 +118,9 @@ struct step {
   std::vector<buffer_use> uses;
   /// A bit for each dimension that is cut.
   unsigned cut_dimensions = 0;
+  int64_t apron_depth = 0;
+  /// What a group adds to a tile. 0 if the launch is not worth tiling.
+  double tiled_bytes_of_group = 0;
   /// Why the launch runs whole, where the user would not expect that.
   std::string uncut_reason;
 };

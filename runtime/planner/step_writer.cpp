@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "runtime/planner/patterns.hpp"
 #include "runtime/planner/transfers.hpp"
 
 namespace dcl {
@@ -52,6 +53,9 @@ void step_writer::hold_whole(buffer_id buffer) {
 void step_writer::read(buffer_id buffer, const std::shared_ptr<distribution>& needs) {
   tell_owners(buffer, *needs);
   for (task& planned : written.tasks) add_inputs(planned, buffer, *job_[buffer].held, *needs);
+  if (const auto pattern = pattern_of_inputs(job_, buffer, *needs, written.tasks.front())) {
+    for (task& planned : written.tasks) planned.inputs.collectives.push_back(*pattern);
+  }
   draft_of(buffer).add_copies(needs);
 }
 
@@ -60,11 +64,19 @@ void step_writer::write(buffer_id buffer, const std::shared_ptr<distribution>& w
   draft_of(buffer).set_owners(writes, writes->whole());
 }
 
+void step_writer::write_again(buffer_id buffer, const std::shared_ptr<distribution>& with_aprons) {
+  for (task& planned : written.tasks) add_span(planned, buffer, with_aprons->of(planned.worker));
+  draft_of(buffer).add_copies(with_aprons);
+}
+
 void step_writer::merge(buffer_id buffer, const std::shared_ptr<distribution>& changed,
                         merge_rule rule) {
   tell_owners(buffer, *changed);
   for (task& planned : written.tasks)
     add_results(planned, buffer, *job_[buffer].held, *changed, rule);
+  if (const auto pattern = pattern_of_results(job_, buffer, *changed, rule)) {
+    for (task& planned : written.tasks) planned.results.collectives.push_back(*pattern);
+  }
   draft_of(buffer).drop_copies(changed->whole());
 }
 

@@ -17,6 +17,8 @@ public:
   void hold_whole(buffer_id buffer);
   void read(buffer_id buffer, const std::shared_ptr<distribution>& needs);
   void write(buffer_id buffer, const std::shared_ptr<distribution>& writes);
+  /// After `write`: those elements that workers wrote in their aprons are current there too.
+  void write_again(buffer_id buffer, const std::shared_ptr<distribution>& with_aprons);
   void merge(buffer_id buffer, const std::shared_ptr<distribution>& changed, merge_rule rule);
 
   [[nodiscard]] std::shared_ptr<const step> finish();

@@ -8,13 +8,25 @@
 
 namespace dcl {
 
+struct team_layout {
+  /// Workers are numbered node by node. 1 unless every node has as many.
+  int workers_on_node = 1;
+  bool has_gpus = false;
+};
+
 /// An even cut gives each worker a part in proportion to its weight.
 class team {
 public:
-  explicit team(const std::vector<int64_t>& weights) {
-    for (const int64_t weight : weights) weight_before_.push_back(weight_before_.back() + weight);
+  explicit team(const std::vector<int64_t>& weights, team_layout layout = {}) : layout_(layout) {
+    for (const int64_t weight : weights) {
+      weight_before_.push_back(weight_before_.back() + weight);
+      is_uniform_ = is_uniform_ && weight == weights.front();
+    }
   }
 
+  [[nodiscard]] const team_layout& layout() const { return layout_; }
+  /// Whether all weights are equal.
+  [[nodiscard]] bool is_uniform() const { return is_uniform_; }
   [[nodiscard]] int size() const { return static_cast<int>(weight_before_.size()) - 1; }
   /// Of the workers from `first` up to `end`.
   [[nodiscard]] int64_t weight(int first, int end) const {
@@ -26,6 +38,8 @@ public:
   }
 
 private:
+  team_layout layout_;
+  bool is_uniform_ = true;
   std::vector<int64_t> weight_before_{0};
 };
 

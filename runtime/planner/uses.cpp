@@ -113,4 +113,14 @@ std::vector<buffer_use> launch_analysis::uses(bool is_cut) const {
   return all;
 }
 
+double bytes_touched(const job_state& job, const std::vector<buffer_use>& uses) {
+  double bytes = 0;
+  for (const buffer_use& use : uses) {
+    int64_t most = 0;
+    for_each_set(use, [&](const access_set& set) { most = std::max(most, set.whole().count()); });
+    bytes += static_cast<double>(most) * static_cast<double>(job[use.buffer].element_bytes);
+  }
+  return bytes;
+}
+
 } // namespace dcl

@@ -29,6 +29,9 @@ private:
   std::shared_ptr<const launch_facts> facts_;
 };
 
+/// By the whole launch, roughly: of each buffer, the largest set.
+double bytes_touched(const job_state& job, const std::vector<buffer_use>& uses);
+
 /// Calls `visit(const access_set&)` for each set of a use.
 template <typename Visit>
 void for_each_set(const buffer_use& use, Visit&& visit) {

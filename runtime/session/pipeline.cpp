@@ -113,6 +113,7 @@ kernel_id pipeline::add_kernel(const source_description& source,
                                const kernel_description& described,
                                std::shared_ptr<const meta_function> function, bool is_declared) {
   kernel_facts facts{described.name, {}, std::move(function), is_declared, described.operations};
+  facts.is_repeatable = described.is_repeatable;
   for (const kernel_parameter& parameter : described.parameters) {
     if (parameter.passed == passing::constant_pointer)
       facts.constant_pointers.push_back(static_cast<int>(facts.parameter_names.size()));

@@ -2,95 +2,16 @@
 #include <span>
 
 #include "runtime/planner/capacity.hpp"
-#include "runtime/planner/no_inspection.hpp"
 #include "runtime/planner/overlap.hpp"
 #include "runtime/planner/planner.hpp"
 #include "tests/runtime/dice.hpp"
 #include "tests/runtime/members.hpp"
+#include "tests/runtime/one_rank.hpp"
 
 using namespace dcl;
+using namespace dcl::testing;
 
 namespace {
-
-const expr x = meta::id(0);
-const expr y = meta::id(1);
-
-/// Pretends to be one worker of a team, in a job with two square buffers. Every kernel takes `src`,
-/// `dst` and an integer `k`.
-class one_rank {
-public:
-  one_rank(int worker, const std::vector<int64_t>& weights, int64_t n)
-      : n(n),
-        plans(std::make_shared<team>(weights), {worker_id{worker}}, nobody_),
-        u(plans.add_buffer({n, n}, 4)),
-        v(plans.add_buffer({n, n}, 4)) {}
-  one_rank(int worker, int workers, int64_t n)
-      : one_rank(worker, std::vector<int64_t>(workers, 1), n) {}
-
-  kernel_id kernel(const std::function<void(meta&)>& body) {
-    const kernel_description described{"k",
-                                       0,
-                                       {{"src", passing::global_pointer, {}},
-                                        {"dst", passing::global_pointer, {}},
-                                        {"k", passing::value, scalar_type(scalar::i64)}},
-                                       {},
-                                       {}};
-    meta recorded(described, per::item);
-    body(recorded);
-    return plans.add_kernel({"k", {"src", "dst", "k"}, recorded.finish(), true, 20});
-  }
-
-  kernel_id stencil(int64_t radius = 1, std::initializer_list<int> split = {}) {
-    return kernel([&](meta& m) {
-      m.reads("src", {meta::through(y - radius, y + radius), x});
-      m.reads("src", {y, meta::through(x - radius, x + radius)});
-      m.overwrites("dst", {y, x});
-      if (split.size() > 0) m.split(split);
-    });
-  }
-
-  std::shared_ptr<const step> launch(kernel_id launched, buffer_id src, buffer_id dst, triple items,
-                                     int64_t k = 0) {
-    const std::size_t arguments = plans.state()[launched].function->arguments.size();
-    return plans
-        .launch(
-            {launched, {2, items}, {src, dst, buffer_id::none}, std::vector<number>(arguments, k)})
-        .back();
-  }
-
-  /// Runs from u to v and swaps, and returns the last step.
-  std::shared_ptr<const step> iterate(kernel_id launched, int steps) {
-    std::shared_ptr<const step> last;
-    for (int i = 0; i < steps; ++i, std::swap(u, v)) last = launch(launched, u, v, {n, n, 1});
-    return last;
-  }
-
-  [[nodiscard]] region rows(int64_t first, int64_t end) const { return span{first * n, end * n}; }
-
-private:
-  no_inspection nobody_;
-
-public:
-  int64_t n;
-  planner plans;
-  buffer_id u;
-  buffer_id v;
-};
-
-std::map<int, region> by_peer(const std::vector<message>& messages) {
-  std::map<int, region> all;
-  for (const message& next : messages) {
-    for (const parcel& carried : next.parcels) all[static_cast<int>(next.peer)] |= carried.elements;
-  }
-  return all;
-}
-
-int64_t received(const step& planned) {
-  int64_t count = 0;
-  for (const auto& [peer, elements] : by_peer(planned.tasks[0].inputs.receives))
-    count += elements.count();
-  return count;
-}
 
 /// The device of a job with one worker, on which every index buffer has the same values.
 class lone_device final : public inspection {
@@ -122,7 +43,7 @@ private:
 
 TEST_CASE("rank 517 of 4096 exchanges one row with each neighbour, and holds its share and halo") {
   one_rank me(517, 4096, 65536);
-  const auto last = me.iterate(me.stencil(), 3);
+  const auto last = me.iterate(me.stencil(1, {1}), 3);
   const task& own = last->tasks[0];
   const int64_t first = 517 * 16;
   CHECK(by_peer(own.inputs.receives) ==

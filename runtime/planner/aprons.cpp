@@ -1,0 +1,175 @@
+#include "runtime/planner/aprons.hpp"
+
+#include <algorithm>
+
+#include "runtime/planner/tiling.hpp"
+
+namespace dcl {
+namespace {
+
+/// Tiling's aprons are a thin rind on a large part.
+constexpr double most_growth_for_tiles = 1.0 / 16;
+constexpr double most_growth = 2;
+
+bool may_run_twice(const kernel_facts& kernel, const std::vector<buffer_use>& uses,
+                   unsigned dimensions) {
+  return kernel.is_repeatable && std::ranges::all_of(uses, [&](const buffer_use& use) {
+           return use.merges.empty() && (!use.needs || use.needs->is_regular()) &&
+                  (!use.writes || use.writes->separates(dimensions));
+         });
+}
+
+/// How much a worker's memory could grow, were every buffer spread evenly.
+double room_to_grow(const job_state& job) {
+  double all = 1;
+  double largest = 1;
+  for (const buffer_state& buffer : job.buffers) {
+    const double share = static_cast<double>(volume(buffer.extents)) *
+                         static_cast<double>(buffer.element_bytes) / job.workers->size();
+    all += share;
+    largest = std::max(largest, share);
+  }
+  const memory_limits& limits = job.halos.limits;
+  constexpr double margin = 1.25;
+  return std::min(static_cast<double>(limits.all_buffers) / all,
+                  static_cast<double>(limits.one_buffer) / largest) /
+             margin -
+         1;
+}
+
+class apron_chooser {
+public:
+  apron_chooser(job_state& job, const launch_request& request, const std::vector<buffer_use>& uses,
+                const cut& parts)
+      : job_(job), request_(request), uses_(uses), parts_(parts) {}
+
+  apron run() {
+    const int64_t deepest = deepest_allowed();
+    if (deepest <= 0 || !may_run_twice(job_[request_.kernel], uses_, parts_.dimensions()))
+      return {};
+    bool exchanges = false;
+    for (const buffer_use& use : uses_) {
+      if (!use.needs || is_at_hand(use, 0)) continue;
+      if (!lacks_only_a_halo(use)) return {};
+      job_[use.buffer].wants_apron = exchanges = true;
+      note_wrapping(*use.needs);
+    }
+    if (std::ranges::none_of(uses_, [&](const buffer_use& use) {
+          return use.writes && job_[use.buffer].wants_apron;
+        }))
+      return {};
+    for (const buffer_use& use : uses_) {
+      if (use.needs) job_[use.buffer].wants_apron = true;
+    }
+    job_.last_apron = exchanges || lags_behind(deepest) ? deepest : deepest_at_hand(deepest);
+    return {job_.last_apron, job_.wrapping};
+  }
+
+private:
+  [[nodiscard]] int64_t deepest_allowed() const {
+    const halo_settings& halos = job_.halos;
+    const bool is_for_tiles = halos.widens_for_tiles && is_worth_tiling(job_, request_, uses_);
+    if (halos.depth == 0 && !is_for_tiles) return 0;
+    const double growth = growth_of(request_.sizes, parts_.cover(0, 1), parts_.dimensions());
+    const double room = room_to_grow(job_);
+    const auto layers = [&](int64_t wanted, double most) {
+      return static_cast<int64_t>(
+          std::clamp(std::min(most, room) / growth, 0.0, static_cast<double>(wanted)));
+    };
+    return std::max(layers(halos.depth, most_growth),
+                    is_for_tiles ? layers(most_tiled_steps - 1, most_growth_for_tiles) : 0);
+  }
+
+  /// Calls `holds(needed, stale)` for the parts that stand for all.
+  template <typename Holds>
+  bool for_all_samples(const buffer_use& use, int64_t depth, Holds holds) const {
+    const cut wide = parts_.widened({depth, job_.wrapping});
+    const holdings& held = *job_[use.buffer].held;
+    return std::ranges::all_of(parts_.samples(), [&](int position) {
+      const group_box part = wide.cover(position, position + 1);
+      if (part.empty()) return true;
+      const region needed = use.needs->of(part);
+      return holds(needed, held.agreed_stale(wide.worker_at(position), needed));
+    });
+  }
+
+  [[nodiscard]] bool is_at_hand(const buffer_use& use, int64_t depth) const {
+    return for_all_samples(use, depth,
+                           [](const region&, const region& stale) { return stale.empty(); });
+  }
+
+  [[nodiscard]] bool lacks_only_a_halo(const buffer_use& use) const {
+    return for_all_samples(use, 0, [](const region& needed, const region& stale) {
+      return stale.count() * 2 < needed.count() || stale.empty();
+    });
+  }
+
+  /// A buffer that no longer changes travels once, and so never limits an apron.
+  [[nodiscard]] bool is_changing_input(const buffer_use& use) const {
+    return use.needs && !job_.is_still(use.buffer);
+  }
+
+  [[nodiscard]] bool all_at_hand(int64_t depth) const {
+    return std::ranges::all_of(uses_, [&](const buffer_use& use) {
+      return !is_changing_input(use) || is_at_hand(use, depth);
+    });
+  }
+
+  /// Whether one input has just been given a full apron, which would be wasted because another has
+  /// none.
+  [[nodiscard]] bool lags_behind(int64_t deepest) const {
+    return !all_at_hand(1) && std::ranges::any_of(uses_, [&](const buffer_use& use) {
+      return is_changing_input(use) && is_at_hand(use, deepest);
+    });
+  }
+
+  [[nodiscard]] int64_t deepest_at_hand(int64_t deepest) const {
+    int64_t low = 0;
+    int64_t high = deepest;
+    const auto narrow = [&](int64_t depth) {
+      if (depth > low && depth <= high) all_at_hand(depth) ? low = depth : high = depth - 1;
+    };
+    narrow(job_.last_apron - 1);
+    narrow(job_.last_apron);
+    while (low < high) narrow(high - (high - low) / 2);
+    return low;
+  }
+
+  /// The first and last layers of a periodic stencil share elements that the middle one does not.
+  void note_wrapping(const access_set& needs) {
+    for (int d = 0; d < 3; ++d) {
+      if ((parts_.dimensions() & (1U << d)) == 0) continue;
+      const auto layer = [&](int64_t at) {
+        group_box box = group_box::whole(request_.sizes);
+        box.along[d] = {at, at + 1};
+        return needs.of(box);
+      };
+      const int64_t groups = request_.sizes.groups(d);
+      if (!((layer(0) & layer(groups - 1)) - layer(groups / 2)).empty()) job_.wrapping |= 1U << d;
+    }
+  }
+
+  job_state& job_;
+  const launch_request& request_;
+  const std::vector<buffer_use>& uses_;
+  const cut& parts_;
+};
+
+} // namespace
+
+apron choose_apron(job_state& job, const launch_request& request,
+                   const std::vector<buffer_use>& uses, const cut& parts) {
+  return parts.dimensions() == 0 ? apron{} : apron_chooser(job, request, uses, parts).run();
+}
+
+double growth_of(const geometry& sizes, const group_box& part, unsigned cut_dimensions) {
+  double growth = 0;
+  for (int d = 0; d < 3; ++d) {
+    if ((cut_dimensions & (1U << d)) == 0) continue;
+    growth += 2.0 * static_cast<double>(layer_of(sizes, d)) /
+              static_cast<double>(std::max<int64_t>(part.along[d].size(), 1));
+  }
+  return growth;
+}
+
+} // namespace dcl

@@ -1,0 +1,21 @@
+// Deep halos. A part may also run an apron of its neighbours' groups, which leaves it with current
+// copies of what they write. The next launch then needs no exchange, if its own apron is shallower.
+//
+// Holdings see to it that every group finds its inputs, so any choice of aprons gives the same
+// result. Nothing is predicted: a launch takes the deepest apron that its data allows, and the
+// deepest of all when it has to exchange anyway.
+#pragma once
+
+#include "runtime/planner/job_state.hpp"
+
+namespace dcl {
+
+/// The apron for a launch with this cut. It notes in `job` which buffers are worth an apron. Every
+/// rank comes to the same answer.
+apron choose_apron(job_state& job, const launch_request& request,
+                   const std::vector<buffer_use>& uses, const cut& parts);
+
+/// The share of `part` that one layer of apron adds, with a neighbour on each side.
+double growth_of(const geometry& sizes, const group_box& part, unsigned cut_dimensions);
+
+} // namespace dcl

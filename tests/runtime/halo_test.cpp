@@ -1,0 +1,221 @@
+// Aprons, tiles, grids and collectives, as the planner sees them.
+#include <catch2/catch.hpp>
+
+#include "tests/runtime/dice.hpp"
+#include "tests/runtime/one_rank.hpp"
+#include "tests/runtime/pretend_team.hpp"
+
+using namespace dcl;
+using namespace dcl::testing;
+
+namespace {
+
+kernel_facts random_stencil(dice& roll, bool is_on_grid) {
+  const kernel_parameter pointer{"", passing::global_pointer, {}};
+  kernel_description described{"k", 0, {pointer, pointer, pointer}, {}, {}};
+  const std::vector<std::string> names{"src", "other", "dst"};
+  for (std::size_t i = 0; i < names.size(); ++i) described.parameters[i].name = names[i];
+  meta m(described, per::item);
+  const bool wraps = roll.one_in(4);
+  const auto near = [&](const expr& id) -> meta_index {
+    const meta_index range = meta::through(id - roll.between(0, 2), id + roll.between(0, 1));
+    return wraps ? meta::wrap(range) : range;
+  };
+  m.reads("src", {near(y), x});
+  m.reads("src", {y, near(x)});
+  roll.one_in(2) ? m.reads("other", {y, x}) : m.reads("other", {near(y), near(x)});
+  roll.one_in(2) ? m.writes("dst", {y, x}) : m.overwrites("dst", {y, x});
+  if (is_on_grid) m.split({0, 1});
+  return {"k", names, m.finish(), true, 1, {}, true};
+}
+
+/// A loop of one to three stencils over four buffers, of which one is written only at the start.
+std::vector<std::vector<std::uint64_t>> random_loop(unsigned seed, pretend_team& team,
+                                                    const geometry& sizes) {
+  dice roll(seed);
+  const bool is_on_grid = roll.one_in(3);
+  std::vector<kernel_id> kernels(roll.between(1, 3));
+  for (kernel_id& kernel : kernels)
+    kernel = team.plans.add_kernel(random_stencil(roll, is_on_grid));
+  std::array changing{buffer_id{0}, buffer_id{1}, buffer_id{2}};
+  const buffer_id still{3};
+  const bool reads_still = roll.one_in(2);
+  team.launch({kernels[0], sizes, {changing[0], changing[1], still}, {}});
+  for (int launches = 0; launches < 24;) {
+    for (const kernel_id kernel : kernels) {
+      team.launch(
+          {kernel, sizes, {changing[0], reads_still ? still : changing[1], changing[2]}, {}});
+      std::ranges::rotate(changing, changing.begin() + 2);
+      ++launches;
+    }
+  }
+  return {team.values(changing[0]), team.values(changing[1]), team.values(changing[2])};
+}
+
+std::optional<collective::kind> kind_of(const exchange& planned) {
+  if (planned.collectives.empty()) return std::nullopt;
+  return planned.collectives.front().is;
+}
+
+} // namespace
+
+TEST_CASE("aprons and tiles leave the result of a random loop as it is on one worker") {
+  int with_aprons = 0;
+  int with_tiles = 0;
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    dice roll(seed + 1000);
+    const shape extents{roll.between(12, 20) * 2, roll.between(4, 8) * 2};
+    const geometry sizes{
+        2, {extents[1], extents[0], 1}, {roll.between(1, 2), roll.between(1, 2), 1}, {}, true};
+    const auto workers = static_cast<int>(roll.among<int64_t>({1, 2, 3, 4, 4, 6}));
+    pretend_team alone(1, {}, extents, 4);
+    pretend_team team(workers, {workers % 2 == 0 ? 2 : 1}, extents, 4);
+    team.plans.set_halos({roll.between(1, 7), roll.among<int64_t>({0, 32, 64}), true});
+    CAPTURE(seed);
+    REQUIRE(random_loop(seed, team, sizes) == random_loop(seed, alone, sizes));
+    with_aprons += team.deepest_apron > 0 ? 1 : 0;
+    with_tiles += team.early_pieces > 0 ? 1 : 0;
+  }
+  CHECK(with_aprons > 15);
+  CHECK(with_tiles > 8);
+}
+
+TEST_CASE("with an apron of 7, a halo of 8 travels once in 8 steps, with the target's overlap") {
+  one_rank me(1, 4, 256);
+  me.plans.set_halos({7});
+  const kernel_id heat = me.kernel([](meta& m) {
+    m.reads("src", {meta::through(y - 1, y + 1), x});
+    m.writes("dst", {y, x});
+  });
+  me.iterate(heat, 50);
+  std::multiset<int64_t> rows;
+  for (int i = 0; i < 16; ++i) rows.insert(received(*me.iterate(heat, 1)) / 256);
+  CAPTURE(rows);
+  CHECK(rows.count(0) == 14);
+  // The target's first row is still there from the step before.
+  CHECK(rows.count(2 * (8 + 6)) == 2);
+  const int64_t planned = me.plans.launches_planned();
+  me.iterate(heat, 1000);
+  CHECK(me.plans.launches_planned() == planned);
+}
+
+TEST_CASE("the apron of a periodic stencil goes on from the opposite edge") {
+  one_rank me(0, 4, 256);
+  me.plans.set_halos({3});
+  const kernel_id periodic = me.kernel([](meta& m) {
+    m.reads("src", {meta::wrap(meta::through(y - 1, y + 1)), x});
+    m.overwrites("dst", {y, x});
+  });
+  me.iterate(periodic, 20);
+  std::vector<std::map<int, region>> exchanges;
+  for (int i = 0; i < 4; ++i) {
+    const auto planned = me.iterate(periodic, 1);
+    if (received(*planned) > 0) exchanges.push_back(by_peer(planned->tasks[0].inputs.receives));
+  }
+  CHECK(exchanges ==
+        std::vector{std::map<int, region>{{1, me.rows(64, 68)}, {3, me.rows(252, 256)}}});
+}
+
+TEST_CASE("a launch that no stencil follows, or that may not run twice, has no apron") {
+  one_rank me(1, 4, 256);
+  me.plans.set_halos({7});
+  const kernel_id transpose = me.kernel([](meta& m) {
+    m.reads("src", {x, y});
+    m.overwrites("dst", {y, x});
+  });
+  kernel_facts with_atomics = me.plans.state()[me.stencil()];
+  with_atomics.is_repeatable = false;
+  for (const kernel_id kernel : {transpose, me.plans.add_kernel(with_atomics)}) {
+    for (int i = 0; i < 10; ++i) CHECK(me.iterate(kernel, 1)->apron_depth == 0);
+  }
+}
+
+TEST_CASE("a job that nearly fills its devices has no apron") {
+  one_rank me(1, 4, 256);
+  const int64_t share = 64 * 256 * 4;
+  me.plans.set_halos({.depth = 7, .limits = {share * 11 / 10, INT64_MAX}});
+  const kernel_id stencil = me.stencil();
+  for (int i = 0; i < 10; ++i) CHECK(me.iterate(stencil, 1)->apron_depth == 0);
+}
+
+TEST_CASE("the depth grows with the latency, and is none where the kernel hides it") {
+  CHECK(halo_costs{1e-3, 10e-6, 0.01}.best_depth() == 0);
+  // The least cost is at the root of 2 * exchange / (kernel * growth), less one.
+  CHECK(halo_costs{10e-6, 16e-6, 0.05}.best_depth() == 7);
+  CHECK(halo_costs{10e-6, 256e-6, 0.05}.best_depth() == 31);
+}
+
+TEST_CASE("many workers cut a plate into a grid, even if its data was made in slabs") {
+  constexpr int64_t n = 16384;
+  one_rank me(517, 4096, n);
+  me.launch(me.kernel([](meta& m) { m.overwrites("dst", {y, x}); }), me.u, me.u, {n, n, 1});
+  const kernel_id stencil = me.stencil();
+  const kernel_id pointwise = me.kernel([](meta& m) { m.writes("dst", {y, x}); });
+  for (int i = 0; i < 12; ++i) {
+    const auto planned = me.iterate(stencil, 1);
+    const auto follower = me.launch(pointwise, me.u, me.u, {n, n, 1});
+    if (i < 8) continue;
+    CHECK(planned->cut_dimensions == 3);
+    CHECK(received(*planned) < 2 * n / 4);
+    CHECK(follower->tasks[0].inputs.empty());
+  }
+}
+
+TEST_CASE("a grid is given up if another launch needs whole rows in every pass") {
+  constexpr int64_t n = 16384;
+  one_rank me(517, 4096, n);
+  const kernel_id stencil = me.stencil();
+  const kernel_id by_rows = me.kernel([](meta& m) { m.writes("dst", {x, all}); });
+  int64_t last_pass = 0;
+  for (int i = 0; i < 20; ++i) {
+    last_pass = received(*me.iterate(stencil, 1));
+    last_pass += received(*me.launch(by_rows, me.u, me.u, {n, 1, 1}));
+  }
+  CHECK(last_pass == 2 * n);
+}
+
+TEST_CASE("the workers of a node have a square of the grid") {
+  const geometry sizes{2, {64, 64, 1}, {1, 1, 1}, {}, true};
+  const cut parts(std::make_shared<team>(std::vector<int64_t>(64, 1), team_layout{4}), sizes,
+                  {8, 8, 1});
+  for (int node = 0; node < 16; ++node) {
+    group_box covered;
+    for (int worker = 4 * node; worker < 4 * node + 4; ++worker) {
+      for (int d = 0; d < 3; ++d)
+        covered.along[d] = hull(covered.along[d], parts.part_of(worker_id{worker}).along[d]);
+    }
+    CHECK(std::pair(covered.along[0].size(), covered.along[1].size()) == std::pair(16L, 16L));
+  }
+  for (int position = 0; position < 64; ++position)
+    CHECK(parts.part_of(parts.worker_at(position)) == parts.cover(position, position + 1));
+}
+
+TEST_CASE("every rank recognises the same collective") {
+  constexpr auto broadcast = collective::kind::broadcast;
+  constexpr auto all_gather = collective::kind::all_gather;
+  constexpr auto all_to_all = collective::kind::all_to_all;
+  for (int worker = 0; worker < 5; ++worker) {
+    one_rank me(worker, 5, 80);
+    const auto pattern = [&](const std::function<void(meta&)>& reads) {
+      const kernel_id kernel = me.kernel([&](meta& m) {
+        reads(m);
+        m.overwrites("dst", {y, x});
+        m.split({1});
+      });
+      return me.iterate(kernel, 3)->tasks[0];
+    };
+    CHECK(kind_of(pattern([](meta& m) { m.reads("src", {all, x}); }).inputs) == all_gather);
+    CHECK(kind_of(pattern([](meta& m) { m.reads("src", {x, y}); }).inputs) == all_to_all);
+    CHECK(!kind_of(pattern([](meta& m) {
+                     m.reads("src", {meta::through(y - 1, y + 1), x});
+                   }).inputs));
+    const task pivoted = pattern([](meta& m) {
+      m.reads("src", {40, x});
+      m.reads("src", {y, x});
+    });
+    REQUIRE(kind_of(pivoted.inputs) == broadcast);
+    CHECK(pivoted.inputs.collectives.front().root == worker_id{2});
+    const kernel_id count = me.kernel([](meta& m) { m.reduces(reduction::add, "dst", {all}); });
+    CHECK(kind_of(me.iterate(count, 1)->tasks[0].results) == collective::kind::reduction);
+  }
+}
