@@ -23,6 +23,7 @@ dcl_add_library(dcl_planner
 target_link_libraries(dcl_planner PUBLIC dcl_core PRIVATE Boost::headers)
 
 dcl_add_library(dcl_runtime
+  trace/chrome_trace.cpp trace/recorder.cpp devices/device_trace.cpp network/clocks.cpp
   devices/cores.cpp devices/device.cpp devices/device_buffer.cpp devices/device_info.cpp
   devices/device_kernel.cpp devices/driver_settings.cpp devices/host_pages.cpp
   devices/launch_timer.cpp devices/row_groups.cpp devices/sharing.cpp

@@ -8,6 +8,7 @@ dcl_add_executable(dcl
   batch_script.cpp batch_tasks.cpp cache.cpp commands.cpp files.cpp launcher.cpp local_ranks.cpp
   main.cpp processes.cpp slurm_log.cpp slurm_options.cpp submission.cpp submit.cpp supervisor.cpp
   toolchain.cpp)
+target_sources(dcl PRIVATE report_command.cpp)
 target_link_libraries(dcl PRIVATE dcl_compiler dcl_core CLI11::CLI11 PkgConfig::xxhash)
 
 set_source_files_properties(launcher.cpp PROPERTIES

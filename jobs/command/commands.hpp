@@ -15,6 +15,9 @@ struct command_options {
   std::vector<std::string> settings;
   std::string output;
   std::string depfile;
+  /// The files of an earlier run.
+  std::string report;
+  std::string trace;
   int ranks = 1;
   /// For the program that the command starts, which checks them.
   std::vector<std::string> passed_on;
@@ -35,6 +38,7 @@ int check_command(const command_options& given);
 int compile_command(const command_options& given);
 int build_command(const command_options& given);
 int run_command(const command_options& given);
+int report_command(const command_options& given);
 int devices_command(const command_options& given);
 
 } // namespace dcl

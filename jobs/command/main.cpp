@@ -96,6 +96,15 @@ public:
     run_->allow_extras()->footer(run_help);
 
     add_command("submit", "Queue a spec as a Slurm job that outlasts time limits", nullptr);
+    CLI::App& page = add_command("report", "Draw a run's report as one web page", report_command);
+    page.add_option("REPORT", given_.report, "The file that --report wrote")
+        ->type_name("")
+        ->required();
+    page.add_option("-o", given_.output, "Where to write it")->type_name("PAGE.html")->required();
+    page.add_option("--trace", given_.trace,
+                    "The run's timeline. Default: the one that the report names")
+        ->type_name("FILE");
+
     add_command("devices", "List the OpenCL devices that a rank here would find", devices_command);
     // Last, because a command inherits the footer that is set when it is added.
     app_.footer(overall_help);

@@ -24,7 +24,8 @@ const name_set job_values{"checkpoint",
                           "report",
                           "set",
                           "time-limit",
-                          "trace"};
+                          "trace",
+                          "trace-limit"};
 const name_set own_flags{"no-checkpoint", "print"};
 const name_set own_values{"log", "sweep"};
 /// The options of sbatch that the script depends on.

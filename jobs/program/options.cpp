@@ -116,6 +116,14 @@ void read_options(int argc, char** argv, const job_description& job, job_options
       ->type_name("");
   add_checkpoint_options(app, settings.checkpoints);
   app.add_option("--report", settings.report, "Write the run's figures as JSON")->type_name("FILE");
+  CLI::Option* trace =
+      app.add_option("--trace", settings.trace, "Write the run's timeline, for Perfetto")
+          ->type_name("FILE");
+  app.add_option("--trace-limit", settings.trace_limit,
+                 "The most events in it, from all ranks (default 1000000)")
+      ->type_name("EVENTS")
+      ->check(CLI::Range(1, 20'000'000).description(""))
+      ->needs(trace);
   app.add_flag("--fixed-plan", settings.fixed_plan,
                "Give all devices equal parts, so that traffic is repeatable");
   app.add_flag("--strict", settings.strict, "Fail if a launch cannot be cut");

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "runtime/network/wire.hpp"
@@ -16,6 +17,7 @@ struct totals {
       bytes_sent += rank.own.bytes_sent;
       most_bytes_held = std::max(most_bytes_held, rank.own.peak_device_bytes);
       busy_seconds += rank.own.busy_seconds;
+      add_to(kernels, rank.kernels);
       devices += std::ssize(rank.device_names);
       for (std::size_t i = 0; i < checkpoints.size(); ++i)
         checkpoints[i].pause_seconds =
@@ -28,33 +30,86 @@ struct totals {
   int64_t most_bytes_held = 0;
   double busy_seconds = 0;
   int64_t devices = 0;
+  kernel_totals kernels;
   std::vector<run_figures::saved> checkpoints;
 };
+
+std::string to_wire(const run_figures& own) {
+  std::string wire;
+  put(wire, own.seconds);
+  put(wire, own.own);
+  for (const run_figures::saved& checkpoint : own.checkpoints) put(wire, checkpoint);
+  put(wire, own.device_names.size());
+  for (const std::string& name : own.device_names) put_text(wire, name);
+  put(wire, own.kernels.size());
+  for (const auto& [name, total] : own.kernels) {
+    put_text(wire, name);
+    put(wire, total);
+  }
+  put(wire, own.activity.wait_seconds);
+  put(wire, own.activity.io_seconds);
+  put(wire, own.activity.messages_sent);
+  for (const int64_t bytes : own.activity.bytes_to) put(wire, bytes);
+  return wire;
+}
+
+/// What is the same on all ranks is taken from `figures`.
+run_figures from_wire(std::string_view wire, run_figures figures) {
+  figures.seconds = take<double>(wire);
+  figures.own = take<executor::figures>(wire);
+  for (run_figures::saved& checkpoint : figures.checkpoints)
+    checkpoint = take<run_figures::saved>(wire);
+  figures.device_names.resize(take<std::size_t>(wire));
+  for (std::string& name : figures.device_names) name = take_text(wire);
+  figures.kernels.clear();
+  for (auto left = take<std::size_t>(wire); left > 0; --left) {
+    const std::string name = take_text(wire);
+    figures.kernels[name] = take<kernel_total>(wire);
+  }
+  figures.activity = {take<double>(wire), take<double>(wire), take<int64_t>(wire), {}};
+  while (!wire.empty()) figures.activity.bytes_to.push_back(take<int64_t>(wire));
+  return figures;
+}
+
+nlohmann::ordered_json rank_json(const run_figures& rank) {
+  nlohmann::ordered_json sent_to = nlohmann::json::array();
+  for (std::size_t to = 0; to < rank.activity.bytes_to.size(); ++to) {
+    if (const int64_t bytes = rank.activity.bytes_to[to]; bytes > 0)
+      sent_to.push_back({{"rank", to}, {"bytes", bytes}});
+  }
+  return {{"devices", rank.device_names},
+          {"peak_device_bytes", rank.own.peak_device_bytes},
+          {"busy_seconds", rank.own.busy_seconds},
+          {"wait_seconds", rank.activity.wait_seconds},
+          {"io_seconds", rank.activity.io_seconds},
+          {"bytes_sent", rank.own.bytes_sent},
+          {"messages_sent", rank.activity.messages_sent},
+          {"sent_to", std::move(sent_to)}};
+}
+
+/// From the report's folder, so that the two can be moved together.
+nlohmann::ordered_json path_of_trace(const job_settings& settings) {
+  namespace fs = std::filesystem;
+  if (settings.trace.empty()) return nullptr;
+  return fs::proximate(fs::absolute(settings.trace),
+                       fs::weakly_canonical(fs::absolute(settings.report)).parent_path())
+      .string();
+}
 
 } // namespace
 
 std::vector<run_figures> gather_figures(network& ranks, const run_figures& own) {
-  std::string text;
-  put(text, own.seconds);
-  put(text, own.own);
-  for (const run_figures::saved& checkpoint : own.checkpoints) put(text, checkpoint);
-  for (const std::string& name : own.device_names) put_text(text, name);
   std::vector<run_figures> all;
-  for (const std::string& theirs : ranks.gather(text)) {
-    std::string_view wire = theirs;
-    run_figures next = own;
-    next.seconds = take<double>(wire);
-    next.own = take<executor::figures>(wire);
-    for (run_figures::saved& checkpoint : next.checkpoints)
-      checkpoint = take<run_figures::saved>(wire);
-    next.device_names.clear();
-    while (!wire.empty()) next.device_names.push_back(take_text(wire));
-    all.push_back(std::move(next));
-  }
+  for (const std::string& wire : ranks.gather_to_first(to_wire(own)))
+    all.push_back(from_wire(wire, own));
+  if (all.empty()) all.push_back(own);
   return all;
 }
 
-std::string report_json(const job_description& job, const std::vector<run_figures>& ranks) {
+double seconds_of(const std::vector<run_figures>& ranks) { return totals(ranks).seconds; }
+
+std::string report_json(const job_description& job, const job_settings& settings,
+                        const std::vector<run_figures>& ranks) {
   const totals all(ranks);
   nlohmann::ordered_json report{{"format", report_format_version},
                                 {"spec", job.spec_path},
@@ -66,16 +121,19 @@ std::string report_json(const job_description& job, const std::vector<run_figure
                                 {"resumed", ranks.front().has_resumed},
                                 {"finished", ranks.front().how != run_figures::outcome::stopped},
                                 {"checkpoints", nlohmann::json::array()},
-                                {"joules", nullptr}};
+                                {"joules", nullptr},
+                                {"trace", path_of_trace(settings)},
+                                {"kernels", nlohmann::json::array()}};
   for (const auto& [bytes, pause_seconds, seconds] : all.checkpoints)
     report["checkpoints"].push_back(
         {{"bytes", bytes}, {"pause_seconds", pause_seconds}, {"seconds", seconds}});
-  for (const run_figures& rank : ranks) {
-    report["per_rank"].push_back({{"devices", rank.device_names},
-                                  {"peak_device_bytes", rank.own.peak_device_bytes},
-                                  {"busy_seconds", rank.own.busy_seconds},
-                                  {"bytes_sent", rank.own.bytes_sent}});
+  for (const auto& [name, total] : all.kernels) {
+    report["kernels"].push_back({{"name", name},
+                                 {"launches", total.launches},
+                                 {"items", static_cast<int64_t>(total.items)},
+                                 {"seconds", total.seconds}});
   }
+  for (const run_figures& rank : ranks) report["per_rank"].push_back(rank_json(rank));
   return report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 

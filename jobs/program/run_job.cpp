@@ -1,13 +1,19 @@
 // The life of one rank of a built program.
 #include <fmt/core.h>
 
+#include <cstring>
+#include <fstream>
+
 #include "core/errors.hpp"
 #include "jobs/program/console.hpp"
 #include "jobs/program/options.hpp"
 #include "jobs/program/report.hpp"
 #include "jobs/program/signals.hpp"
+#include "jobs/program/trace.hpp"
 #include "runtime/checkpoint/folder.hpp"
+#include "runtime/network/clocks.hpp"
 #include "runtime/session/session.hpp"
+#include "runtime/trace/chrome_trace.hpp"
 
 namespace dcl {
 namespace {
@@ -24,6 +30,12 @@ staged_file stage_report(const job_options& options, const declarations& declare
   return {options.settings.report, "the report", declared.kept_files()};
 }
 
+staged_file stage_trace(const job_options& options, const declarations& declared) {
+  std::vector<std::string> kept = declared.kept_files();
+  if (!options.settings.report.empty()) kept.push_back(options.settings.report);
+  return {options.settings.trace, "the trace", kept};
+}
+
 /// All that can be checked with no device and no other rank.
 int check_job(const job_description& job, const job_options& options,
               void (*plan)(class job&)) try {
@@ -37,6 +49,7 @@ int check_job(const job_description& job, const job_options& options,
   const job_settings& settings = options.settings;
   if (job.has_output) staged_file(settings.output, "the output", declared.kept_from_output());
   if (!options.settings.report.empty()) stage_report(options, declared);
+  if (!settings.trace.empty()) stage_trace(options, declared);
   if (!settings.checkpoints.folder.empty()) checkpoint_folder::check(settings.checkpoints.folder);
   return exit_code::done;
 } catch (const std::exception& error) {
@@ -56,7 +69,10 @@ public:
     declared_.emplace(job_, options_.settings);
     // The report is staged again at the end, so that a job which is killed leaves no draft of it.
     if (writes_report()) stage_report(options_, *declared_);
-    conclude(gather_figures(ranks_, run_plan(plan)));
+    if (!options_.settings.trace.empty()) prepare_trace();
+    const run_figures own = run_plan(plan);
+    ranks_.recorded.stop();
+    conclude(gather_figures(ranks_, own));
   } catch (const peer_failure& other) {
     end(other.reported);
   } catch (const std::exception& error) {
@@ -67,6 +83,31 @@ public:
 private:
   [[nodiscard]] bool writes_report() const {
     return ranks_.rank() == 0 && !options_.settings.report.empty();
+  }
+
+  void prepare_trace() {
+    if (ranks_.rank() == 0) stage_trace(options_, *declared_);
+    ranks_.recorded.want_timeline(
+        std::max<std::size_t>(options_.settings.trace_limit / ranks_.size(), 1));
+    first_clock_ahead_ = first_clock_ahead(ranks_);
+  }
+
+  void write_trace(double seconds) {
+    std::vector<rank_timeline> timelines = gather_timelines(ranks_, first_clock_ahead_);
+    if (ranks_.rank() != 0) return;
+    if (std::ranges::any_of(timelines, &rank_timeline::is_cut_short)) {
+      console_.inform(
+          fmt::format("dcl: the trace ends early, at its --trace-limit of {}\n",
+                      counted(static_cast<int64_t>(options_.settings.trace_limit), "event")));
+    }
+    staged_file staged = stage_trace(options_, *declared_);
+    std::ofstream file(staged.draft(), std::ios::binary);
+    write_chrome_trace(file, {seconds, options_.settings.trace_limit}, std::move(timelines));
+    if (!file.flush()) {
+      throw run_error(fmt::format("cannot write the trace {}: {}", options_.settings.trace,
+                                  std::strerror(errno)));
+    }
+    staged.publish();
   }
 
   run_figures run_plan(void (*plan)(job&)) try {
@@ -84,7 +125,8 @@ private:
     const run_figures& first = figures.front();
     const bool has_run = first.how != run_figures::outcome::finished_before;
     if (writes_report() && (has_run || !std::filesystem::exists(options_.settings.report)))
-      stage_report(options_, *declared_).publish(report_json(job_, figures));
+      stage_report(options_, *declared_).publish(report_json(job_, options_.settings, figures));
+    if (has_run && !options_.settings.trace.empty()) write_trace(seconds_of(figures));
     if (has_run) {
       console_.inform(closing_summary(figures));
     } else {
@@ -114,6 +156,7 @@ private:
   console console_;
   std::optional<declarations> declared_;
   std::optional<session> session_;
+  instant first_clock_ahead_ = 0;
 };
 
 } // namespace

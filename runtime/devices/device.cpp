@@ -9,7 +9,8 @@
 
 namespace dcl {
 
-device::device(device_info described) : info_(std::move(described)) {
+device::device(device_info described, device_trace traced)
+    : trace(std::move(traced)), info_(std::move(described)) {
   cl_int code = CL_SUCCESS;
   std::vector<cl::Device> members{handle()};
   if (const cl::Device twin = info_.works_in_host_memory ? inline_twin_of(handle()) : cl::Device();
@@ -19,7 +20,8 @@ device::device(device_info described) : info_(std::move(described)) {
   check(code, "opening the device");
   for (const lane which : {lane::main, lane::side}) {
     queues_[static_cast<int>(which)] = cl::CommandQueue(
-        context_, handle(), which == lane::main ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
+        context_, handle(),
+        which == lane::main || trace.is_wanted() ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
     check(code, "making a queue");
   }
   if (members.size() == 1) return;
@@ -80,7 +82,9 @@ cl_int device::run(const cl::Kernel& launched, const cl::NDRange& global,
   const cl::CommandQueue& on = runs_inline ? inline_queue_ : queue();
   cl::Event* timed = timer_.count(kind, items);
   const cl_int code =
-      on.enqueueNDRangeKernel(launched, cl::NullRange, global, local, nullptr, timed);
+      trace.queue(track::device, kind.kernel->first, items, timed, [&](cl::Event* event) {
+        return on.enqueueNDRangeKernel(launched, cl::NullRange, global, local, nullptr, event);
+      });
   if (code != CL_SUCCESS) return code;
   if (runs_inline) return on.finish();
   return timed != nullptr ? on.flush() : CL_SUCCESS;
@@ -95,6 +99,7 @@ void device::wait_for_mark() { check(mark_.wait(), "running a kernel"); }
 void device::finish(lane which) {
   check(queue(which).finish(), which == lane::main ? "running a kernel" : "copying a halo");
   if (which == lane::main) timer_.collect_all();
+  trace.collect();
 }
 
 } // namespace dcl

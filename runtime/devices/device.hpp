@@ -6,6 +6,7 @@
 
 #include "dcl/plan/description.hpp"
 #include "runtime/devices/device_info.hpp"
+#include "runtime/devices/device_trace.hpp"
 #include "runtime/devices/launch_timer.hpp"
 
 namespace dcl {
@@ -16,7 +17,7 @@ enum class lane : std::uint8_t { main, side };
 
 class device {
 public:
-  explicit device(device_info described);
+  explicit device(device_info described, device_trace traced = {});
 
   [[nodiscard]] const device_info& info() const { return info_; }
   [[nodiscard]] const cl::Context& context() const { return context_; }
@@ -45,7 +46,10 @@ public:
 
   /// Complete after `finish`.
   [[nodiscard]] double busy_seconds() const { return timer_.busy_seconds(); }
+  [[nodiscard]] const kernel_totals& totals() const { return timer_.totals(); }
   [[nodiscard]] double build_seconds() const { return build_seconds_; }
+
+  device_trace trace;
 
 private:
   device_info info_;

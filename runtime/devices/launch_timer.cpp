@@ -16,14 +16,18 @@ launch_timer::kind& launch_timer::kind_of(const cl::Kernel& launched, double ite
   const std::size_t size_class = std::bit_cast<std::uint64_t>(items) >> 50U;
   const std::size_t key = std::hash<cl_kernel>()(launched()) * 1000003 + size_class;
   kind& found = kinds_[key % kinds_.size()];
-  if (found.key != key) found = {key};
+  if (found.key != key)
+    found = {key, &*totals_.try_emplace(launched.getInfo<CL_KERNEL_FUNCTION_NAME>()).first};
   return found;
 }
 
 cl::Event* launch_timer::count(kind& launched, double items) {
+  kernel_total& total = launched.kernel->second;
+  ++total.launches;
+  total.items += items;
   if (launched.untimed_left > 0) {
     --launched.untimed_left;
-    busy_seconds_ += launched.seconds_per_item * items;
+    total.seconds += launched.seconds_per_item * items;
     return nullptr;
   }
   if (launched.seconds_per_item > 0) {
@@ -33,7 +37,7 @@ cl::Event* launch_timer::count(kind& launched, double items) {
   const bool is_inline = launched.runs_inline;
   if (begun_ - ended_ == timed_.size()) collect_oldest();
   timed_launch& next = timed_[begun_++ % timed_.size()];
-  next = {cl::Event(), launched.key, items, is_inline};
+  next = {cl::Event(), launched.key, items, is_inline, &total};
   return &next.event;
 }
 
@@ -43,7 +47,7 @@ void launch_timer::collect_oldest() {
   const double seconds =
       1e-9 * static_cast<double>(oldest.event.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
                                  oldest.event.getProfilingInfo<CL_PROFILING_COMMAND_START>());
-  busy_seconds_ += seconds;
+  oldest.total->seconds += seconds;
   kind& same = kinds_[oldest.key % kinds_.size()];
   if (same.key != oldest.key) return;
   same.seconds_per_item = seconds / oldest.items;
@@ -69,6 +73,12 @@ void launch_timer::collect_long() {
     if (seconds > 0 && seconds < long_seconds) return;
     collect_oldest();
   }
+}
+
+double launch_timer::busy_seconds() const {
+  double seconds = 0;
+  for (const auto& [name, total] : totals_) seconds += total.seconds;
+  return seconds;
 }
 
 void launch_timer::collect_all() {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "runtime/devices/opencl.hpp"
+#include "runtime/trace/kernel_total.hpp"
 
 namespace dcl {
 
@@ -14,6 +15,8 @@ public:
   /// Launches of one kernel, of about one size.
   struct kind {
     std::size_t key = 0;
+    /// The kernel's name and total.
+    kernel_totals::value_type* kernel = nullptr;
     double seconds_per_item = 0;
     int untimed_left = 0;
     /// On a CPU's threads. 0 until it is known.
@@ -35,7 +38,8 @@ public:
   /// Waits until at most two are left that are long, or may be.
   void collect_long();
 
-  [[nodiscard]] double busy_seconds() const { return busy_seconds_; }
+  [[nodiscard]] double busy_seconds() const;
+  [[nodiscard]] const kernel_totals& totals() const { return totals_; }
 
 private:
   struct timed_launch {
@@ -43,6 +47,7 @@ private:
     std::size_t key = 0;
     double items = 0;
     bool is_inline = false;
+    kernel_total* total = nullptr;
   };
 
   void collect_oldest();
@@ -53,7 +58,7 @@ private:
   std::array<timed_launch, 8> timed_{};
   std::size_t begun_ = 0;
   std::size_t ended_ = 0;
-  double busy_seconds_ = 0;
+  kernel_totals totals_;
 };
 
 } // namespace dcl

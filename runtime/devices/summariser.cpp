@@ -38,7 +38,7 @@ cl::Kernel& summariser::kernel_for(const summary& taken) {
         name_of(taken.type()), is_real(taken.type()), taken.type() == scalar::f16,
         taken.type() == scalar::u64, group_size_, slots, summary::digits, group_size_ == 1 ? 8 : 1);
     found = device_.kernel({"the kernels for sum, min and max", summary_kernels, options, {}},
-                           sums ? "sum" : "extremes");
+                           sums ? "dcl_sum" : "dcl_extremes");
   }
   return found;
 }

@@ -53,7 +53,7 @@ long key_of(double value) {
   }                                                                \
   if (item == 0) vstore2(own, get_group_id(0), results);
 
-kernel void extremes(global const TYPE* values, long first, long count, global long* results) {
+kernel void dcl_extremes(global const TYPE* values, long first, long count, global long* results) {
   values += first;
   long least = LONG_MAX, greatest = LONG_MIN;
   for (long i = FIRST(count), end = END(count); i < end; i += STEP) {
@@ -67,7 +67,7 @@ kernel void extremes(global const TYPE* values, long first, long count, global l
 
 #if !IS_REAL
 
-kernel void sum(global const TYPE* values, long first, long count, global long* results) {
+kernel void dcl_sum(global const TYPE* values, long first, long count, global long* results) {
   values += first;
   long low = 0, high = 0;
   for (long i = FIRST(count), end = END(count); i < end; i += STEP) {
@@ -138,7 +138,7 @@ void deposit_lanes(global long* words, lanes values) {
 }
 
 // Each batch is added to a pair with no branch. Only if something was lost is it done again slowly.
-kernel void sum(global const TYPE* values, long first, long count, global long* results) {
+kernel void dcl_sum(global const TYPE* values, long first, long count, global long* results) {
   values += first;
   global long* words = results + get_group_id(0) % SLOTS * (DIGITS + 3);
   const long loads = count / WIDTH, end = END(loads);

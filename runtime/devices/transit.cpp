@@ -10,7 +10,7 @@ namespace {
 /// One work-item for each word of packed data. A row of the table is a block's first packed
 /// element, its first element in the buffer, its length and its stride.
 constexpr const char* packing_source = R"(
-kernel void pack(global WORD* buffer, long shift, global WORD* packed, long offset,
+kernel void dcl_pack(global WORD* buffer, long shift, global WORD* packed, long offset,
                  global const long4* table, int blocks, long words, int element_words, int gathers) {
   const long word = get_global_id(0);
   if (word >= words) return;
@@ -26,6 +26,9 @@ kernel void pack(global WORD* buffer, long shift, global WORD* packed, long offs
                   word % element_words - shift;
   if (gathers) packed[offset + word] = buffer[at]; else buffer[at] = packed[offset + word];
 })";
+
+constexpr std::string_view out_of_device = "from device";
+constexpr std::string_view into_device = "to device";
 
 template <typename Copy>
 void copy_runs(const device_buffer& buffer, const selection& elements, std::byte* packed,
@@ -90,7 +93,8 @@ void transit::run_packing(const device_buffer& buffer, selection& elements, std:
   cl::Kernel& packing = packing_by_word_[word];
   if (packing() == nullptr) {
     const std::string type = name_of(word_type);
-    packing = device_.kernel({"the packing kernel", packing_source, "-DWORD=" + type, {}}, "pack");
+    packing =
+        device_.kernel({"the packing kernel", packing_source, "-DWORD=" + type, {}}, "dcl_pack");
   }
   const std::size_t words = elements.count() * buffer.element_bytes() / word;
   set_arguments(packing, buffer.memory(), static_cast<cl_long>(buffer.shift() / word), scratch(),
@@ -111,15 +115,23 @@ void transit::scatter(const device_buffer& to, selection& elements, std::size_t 
 
 void transit::copy_down(std::byte* to, const device_buffer& from, const selection& elements,
                         std::size_t offset, lane on) {
-  if (const auto& view = from.in_host_memory()) return pack(*view, elements.blocks(), to);
-  const cl::CommandQueue& queue = device_.queue(on);
-  if (elements.is_scattered()) {
-    return check(queue.enqueueReadBuffer(scratch(), CL_FALSE, offset,
-                                         elements.count() * from.element_bytes(), to),
-                 "copying from the device");
+  const std::size_t all_bytes = elements.count() * from.element_bytes();
+  if (const auto& view = from.in_host_memory()) {
+    return device_.trace.copy_on_host(out_of_device, static_cast<double>(all_bytes),
+                                      [&] { pack(*view, elements.blocks(), to); });
   }
+  const auto read = [&](const cl::Buffer& memory, std::size_t at, std::size_t bytes,
+                        std::byte* host) {
+    return device_.trace.queue(track::copies, out_of_device, static_cast<double>(bytes), nullptr,
+                               [&](cl::Event* event) {
+                                 return device_.queue(on).enqueueReadBuffer(
+                                     memory, CL_FALSE, at, bytes, host, nullptr, event);
+                               });
+  };
+  if (elements.is_scattered())
+    return check(read(scratch(), offset, all_bytes, to), "copying from the device");
   copy_runs(from, elements, to, [&](std::size_t at, std::size_t bytes, std::byte* host) {
-    return queue.enqueueReadBuffer(from.memory(), CL_FALSE, at, bytes, host);
+    return read(from.memory(), at, bytes, host);
   });
 }
 
@@ -130,16 +142,23 @@ void transit::download(const device_buffer& from, const selection& elements, std
 
 void transit::upload(const device_buffer& to, const selection& elements, std::size_t offset,
                      lane on) {
-  if (const auto& view = to.in_host_memory())
-    return unpack(data_ + offset, elements.blocks(), *view);
-  const cl::CommandQueue& queue = device_.queue(on);
-  if (elements.is_scattered()) {
-    return check(queue.enqueueWriteBuffer(scratch(), CL_FALSE, offset,
-                                          elements.count() * to.element_bytes(), data_ + offset),
-                 "copying to the device");
+  const std::size_t all_bytes = elements.count() * to.element_bytes();
+  if (const auto& view = to.in_host_memory()) {
+    return device_.trace.copy_on_host(into_device, static_cast<double>(all_bytes),
+                                      [&] { unpack(data_ + offset, elements.blocks(), *view); });
   }
+  const auto write = [&](const cl::Buffer& memory, std::size_t at, std::size_t bytes,
+                         std::byte* host) {
+    return device_.trace.queue(track::copies, into_device, static_cast<double>(bytes), nullptr,
+                               [&](cl::Event* event) {
+                                 return device_.queue(on).enqueueWriteBuffer(
+                                     memory, CL_FALSE, at, bytes, host, nullptr, event);
+                               });
+  };
+  if (elements.is_scattered())
+    return check(write(scratch(), offset, all_bytes, data_ + offset), "copying to the device");
   copy_runs(to, elements, data_ + offset, [&](std::size_t at, std::size_t bytes, std::byte* host) {
-    return queue.enqueueWriteBuffer(to.memory(), CL_FALSE, at, bytes, host);
+    return write(to.memory(), at, bytes, host);
   });
 }
 

@@ -36,7 +36,8 @@ executor::executor(network& ranks, roster workers, executor_settings settings)
   for (device_info described : roster_.devices) {
     described.works_in_host_memory = described.works_in_host_memory && !settings.always_copies;
     any_in_host_memory_ = any_in_host_memory_ || described.works_in_host_memory;
-    workers_.push_back(std::make_unique<worker>(described));
+    workers_.push_back(
+        std::make_unique<worker>(described, ranks.recorded, static_cast<int>(workers_.size())));
   }
 }
 
@@ -286,6 +287,12 @@ void executor::summarise(std::size_t place, buffer_id buffer, const region& elem
 
 void executor::release(buffer_id buffer) {
   for (const auto& on : workers_) on->release(buffer);
+}
+
+kernel_totals executor::kernels() const {
+  kernel_totals all;
+  for (const auto& on : workers_) add_to(all, on->hardware.totals());
+  return all;
 }
 
 executor::figures executor::measured() const {

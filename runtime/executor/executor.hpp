@@ -8,6 +8,7 @@
 #include "runtime/executor/roster.hpp"
 #include "runtime/planner/step.hpp"
 #include "runtime/regions/source.hpp"
+#include "runtime/trace/kernel_total.hpp"
 
 namespace dcl {
 
@@ -71,6 +72,7 @@ public:
     double build_seconds = 0;
   };
   [[nodiscard]] figures measured() const;
+  [[nodiscard]] kernel_totals kernels() const;
 
 private:
   struct prepared_step;

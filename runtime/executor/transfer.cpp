@@ -116,7 +116,9 @@ int64_t transfer::start(network& ranks) {
   std::size_t crossing = 0;
   for (const packed_message& next : sends_) {
     ranks.send(next.rank, next.channel, address_of(next, worker_.outgoing), next.bytes);
-    crossing += next.crosses_ranks ? next.payload : 0;
+    if (!next.crosses_ranks) continue;
+    crossing += next.payload;
+    ranks.recorded.count_message(next.rank, next.payload);
   }
   return static_cast<int64_t>(crossing);
 }

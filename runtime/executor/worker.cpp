@@ -91,13 +91,18 @@ void worker::write(buffer_id buffer, const region& elements, source& values) {
                                      elements.count() * constant.size(), 0, nullptr, nullptr),
                  "filling a buffer");
   }
+  const auto produce = [&](const region& portion, std::byte* to) {
+    const instant since = clock_now();
+    values.produce(portion, to);
+    recorded_.did_io("load or fill", since, portion.count() * memory.element_bytes());
+  };
   for_each_portion(elements, portion_of(memory.element_bytes()), [&](const region& portion) {
     if (const auto& view = memory.in_host_memory(); view && portion.is_solid()) {
       hardware.finish();
-      return values.produce(portion, view->at(portion.bounds().begin));
+      return produce(portion, view->at(portion.bounds().begin));
     }
     passing.reserve(portion.count() * memory.element_bytes());
-    values.produce(portion, passing.data());
+    produce(portion, passing.data());
     selection written(portion);
     passing.write(memory, written);
   });

@@ -13,7 +13,9 @@ namespace dcl {
 
 class worker {
 public:
-  explicit worker(const device_info& described) : hardware(described) {}
+  /// `place` is its own among the rank's.
+  worker(const device_info& described, recorder& recorded, int place)
+      : hardware(described, {recorded, place}), recorded_(recorded) {}
 
   void add_buffer(std::size_t element_bytes, int64_t elements);
   [[nodiscard]] device_buffer& operator[](buffer_id id) { return buffers_[index_of(id)].memory; }
@@ -49,6 +51,7 @@ private:
 
   [[nodiscard]] int64_t total_bytes() const;
 
+  recorder& recorded_;
   std::deque<held_buffer> buffers_;
   int64_t peak_bytes_ = 0;
 };

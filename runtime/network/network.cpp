@@ -3,6 +3,7 @@
 #include <boost/mpi/collectives/all_gather.hpp>
 #include <boost/mpi/collectives/all_to_all.hpp>
 #include <boost/mpi/collectives/broadcast.hpp>
+#include <boost/mpi/collectives/gather.hpp>
 #include <boost/mpi/environment.hpp>
 #include <boost/serialization/string.hpp>
 #include <thread>
@@ -23,23 +24,27 @@ mpi::communicator ranks_on_node(const mpi::communicator& world) {
   return {node, mpi::comm_take_ownership};
 }
 
+/// `name` is the wait's on the timeline.
 template <typename Condition>
-void poll_until(network& ranks, Condition has_ended) {
+void poll_until(network& ranks, std::string_view name, Condition has_ended) {
+  if (has_ended()) return;
+  const instant since = clock_now();
   for (unsigned tries = 1; !has_ended(); ++tries) {
     if (tries % 16 != 0) continue;
     ranks.poll();
     // The rank that is awaited may need this core.
     std::this_thread::yield();
   }
+  ranks.recorded.waited(name, since);
 }
 
 /// Starts a collective call with `start(request)`, and waits for that alone.
 template <typename Start>
-void together(network& ranks, Start start) {
+void together(network& ranks, std::string_view name, Start start) {
   if (ranks.size() == 1) return;
   MPI_Request request = MPI_REQUEST_NULL;
   start(&request);
-  poll_until(ranks, [&] {
+  poll_until(ranks, name, [&] {
     int ended = 0;
     MPI_Test(&request, &ended, MPI_STATUS_IGNORE);
     return ended != 0;
@@ -66,6 +71,7 @@ int network::rank_on_node() const { return state_->node.rank(); }
 int network::size_of_node() const { return state_->node.size(); }
 
 void network::send(int to, int channel, const std::byte* data, std::size_t bytes) {
+  recorded.transfer_started("send", to, bytes);
   for (std::size_t at = 0; at < bytes; at += largest_message) {
     MPI_Isend(data + at, static_cast<int>(std::min(largest_message, bytes - at)), MPI_BYTE, to,
               channel, state_->world, &state_->requests.emplace_back());
@@ -73,6 +79,7 @@ void network::send(int to, int channel, const std::byte* data, std::size_t bytes
 }
 
 void network::receive(int from, int channel, std::byte* data, std::size_t bytes) {
+  recorded.transfer_started("receive", from, bytes);
   for (std::size_t at = 0; at < bytes; at += largest_message) {
     MPI_Irecv(data + at, static_cast<int>(std::min(largest_message, bytes - at)), MPI_BYTE, from,
               channel, state_->world, &state_->requests.emplace_back());
@@ -84,12 +91,14 @@ bool network::done() {
   int ended = 1;
   if (!requests.empty())
     MPI_Testall(static_cast<int>(requests.size()), requests.data(), &ended, MPI_STATUSES_IGNORE);
-  if (ended != 0) requests.clear();
-  return ended != 0;
+  if (ended == 0) return false;
+  requests.clear();
+  recorded.transfers_ended();
+  return true;
 }
 
 void network::wait() {
-  poll_until(*this, [&] { return done(); });
+  poll_until(*this, "wait for messages", [&] { return done(); });
 }
 
 void network::poll() {
@@ -100,18 +109,19 @@ void network::poll() {
 }
 
 void network::barrier() {
-  together(*this, [&](MPI_Request* request) { MPI_Ibarrier(state_->world, request); });
+  together(*this, "wait for all ranks",
+           [&](MPI_Request* request) { MPI_Ibarrier(state_->world, request); });
 }
 
 void network::sum(std::span<std::int64_t> values) {
-  together(*this, [&](MPI_Request* request) {
+  together(*this, "wait for a reduction", [&](MPI_Request* request) {
     MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
                    MPI_SUM, state_->world, request);
   });
 }
 
 void network::least(std::span<std::int64_t> values) {
-  together(*this, [&](MPI_Request* request) {
+  together(*this, "wait for a reduction", [&](MPI_Request* request) {
     MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
                    MPI_MIN, state_->world, request);
   });
@@ -130,6 +140,13 @@ std::vector<std::string> network::gather(const std::string& own) {
   barrier();
   std::vector<std::string> all;
   mpi::all_gather(state_->world, own, all);
+  return all;
+}
+
+std::vector<std::string> network::gather_to_first(const std::string& own) {
+  barrier();
+  std::vector<std::string> all;
+  mpi::gather(state_->world, own, all, 0);
   return all;
 }
 

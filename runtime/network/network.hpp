@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/messages.hpp"
+#include "runtime/trace/recorder.hpp"
 
 namespace dcl {
 
@@ -45,6 +46,8 @@ public:
   /// Background work that needs this thread. It must not wait or poll. Nor may it throw: other
   /// ranks take a barrier that this one has entered as its promise to make the next call.
   std::function<void()> on_poll;
+  /// What this rank has done. The network adds its transfers and its waits.
+  recorder recorded;
 
   // Every rank makes these calls in the same order. Only `exchange` needs all transfers to have
   // ended.
@@ -53,6 +56,8 @@ public:
   void least(std::span<std::int64_t> values);
   std::string broadcast(const std::string& from_first_rank);
   std::vector<std::string> gather(const std::string& own);
+  /// The other ranks get none.
+  std::vector<std::string> gather_to_first(const std::string& own);
   std::vector<std::string> gather_on_node(const std::string& own);
   /// One text for each rank, and one from each.
   std::vector<std::string> exchange(const std::vector<std::string>& outgoing);

@@ -56,7 +56,7 @@ source_description source_of(const kernel_description& kernel, std::size_t eleme
   return {
       "the copying kernel",
       fmt::format(R"(typedef struct {{ {} words[{}]; }} element;
-kernel void copy(global char* to, global const char* from, {}long to_shift, long from_shift, ulong16 launch) {{
+kernel void dcl_copy(global char* to, global const char* from, {}long to_shift, long from_shift, ulong16 launch) {{
   const long item = get_global_id(0) + launch.s{:x};
   if (item < count) ((global element*)(to - to_shift))[{}] = ((global const element*)(from - from_shift))[{}];
 }})",
@@ -73,7 +73,7 @@ launcher& copier::kernel_for(std::size_t element_bytes, std::size_t target_axes,
                              std::size_t origin_axes) {
   const std::array key{element_bytes, target_axes, origin_axes};
   if (const auto known = kernels_.find(key); known != kernels_.end()) return known->second;
-  kernel_description kernel{"copy",
+  kernel_description kernel{"dcl_copy",
                             0,
                             {{"to", passing::global_pointer, {}},
                              {"from", passing::global_pointer, {}, true},

@@ -77,6 +77,7 @@ std::vector<std::string> declarations::kept_files() const {
 std::vector<std::string> declarations::kept_from_output() const {
   std::vector<std::string> kept = kept_files();
   if (!settings.report.empty()) kept.push_back(settings.report);
+  if (!settings.trace.empty()) kept.push_back(settings.trace);
   return kept;
 }
 

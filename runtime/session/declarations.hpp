@@ -36,7 +36,7 @@ public:
 
   /// The files that nothing of this job may replace.
   [[nodiscard]] std::vector<std::string> kept_files() const;
-  /// With the report.
+  /// With the report and the trace.
   [[nodiscard]] std::vector<std::string> kept_from_output() const;
   [[nodiscard]] std::vector<std::string> warnings() const;
 

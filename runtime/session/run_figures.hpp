@@ -21,6 +21,8 @@ struct run_figures {
   int64_t launches_planned = 0;
   executor::figures own{};
   std::vector<std::string> device_names{};
+  kernel_totals kernels{};
+  rank_activity activity{};
   /// Empty if the spec stores nothing.
   std::string output{};
   bool has_resumed = false;

@@ -43,6 +43,7 @@ void session::start() {
   build_kernels();
   if (checkpoints_) checkpoints_->start(state_, output_ ? &*output_ : nullptr);
   build_seconds_at_start_ = executor_.measured().build_seconds;
+  ranks_.recorded.start();
   started_ = std::chrono::steady_clock::now();
 }
 
@@ -69,6 +70,7 @@ run_figures session::finish() {
   executor_.finish();
   ranks_.barrier();
   ended_ = std::chrono::steady_clock::now();
+  ranks_.recorded.stop();
   if (checkpoints_) checkpoints_->close();
   if (output_) output_->publish();
   if (checkpoints_) checkpoints_->mark_finished();
@@ -83,6 +85,8 @@ run_figures session::figures(run_figures::outcome how) const {
     all.seconds = elapsed.count() - (all.own.build_seconds - build_seconds_at_start_);
   }
   for (const device_info& own : executor_.workers().devices) all.device_names.push_back(own.name);
+  all.kernels = executor_.kernels();
+  all.activity = ranks_.recorded.activity();
   if (output_ && how == run_figures::outcome::finished) all.output = declared_.settings.output;
   all.has_resumed = how == run_figures::outcome::finished_before;
   if (checkpoints_) checkpoints_->add_figures(all);
@@ -117,10 +121,12 @@ void session::write(const slice& from, const std::string& dataset, bool as_frame
   steps_.drain();
   output& file = output_.value();
   file.begin(dataset, steps_[data].element, part.extents(), as_frame);
-  steps_.collect(data, span{first, first + part.count()},
-                 [&](const region& portion, const std::byte* bytes) {
-                   file.write(portion.shifted(-first), bytes);
-                 });
+  steps_.collect(
+      data, span{first, first + part.count()}, [&](const region& portion, const std::byte* bytes) {
+        const instant since = clock_now();
+        file.write(portion.shifted(-first), bytes);
+        ranks_.recorded.did_io("store", since, portion.count() * steps_[data].element.bytes);
+      });
 }
 
 void session::write(scalar type, number value, const std::string& dataset, bool as_frame) {

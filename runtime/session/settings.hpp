@@ -32,7 +32,10 @@ struct job_settings {
   std::vector<std::string> inputs;
   std::string output;
   std::string report;
-  /// Other files of the job, which neither of those may replace.
+  std::string trace;
+  /// The events that the ranks share, in equal parts.
+  std::size_t trace_limit = 1'000'000;
+  /// Other files of the job, which none of those may replace.
   std::vector<std::string> other_files;
   device_choice devices = device_choice::automatic;
   bool fixed_plan = false;

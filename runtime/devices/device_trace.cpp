@@ -1,0 +1,36 @@
+#include "runtime/devices/device_trace.hpp"
+
+#include <algorithm>
+
+namespace dcl {
+
+trace_event device_trace::slice_of(track on, double amount) const {
+  return {.begin = clock_now(),
+          .amount = static_cast<std::int64_t>(amount),
+          .on = on,
+          .place = static_cast<std::uint8_t>(place_)};
+}
+
+void device_trace::keep(queued next) {
+  next.slice.end = clock_now();
+  queued_.push_back(std::move(next));
+  collect();
+}
+
+void device_trace::collect() {
+  for (; !queued_.empty(); queued_.pop_front()) {
+    auto& [event, name, slice] = queued_.front();
+    if (event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_COMPLETE) return;
+    // OpenCL 1.2 cannot read a device's clock, but it stamped the command during the call.
+    const auto stamped =
+        static_cast<instant>(event.getProfilingInfo<CL_PROFILING_COMMAND_QUEUED>());
+    host_ahead_ = std::clamp(host_ahead_, slice.begin - stamped, slice.end - stamped);
+    slice.begin =
+        host_ahead_ + static_cast<instant>(event.getProfilingInfo<CL_PROFILING_COMMAND_START>());
+    slice.end =
+        host_ahead_ + static_cast<instant>(event.getProfilingInfo<CL_PROFILING_COMMAND_END>());
+    into_->add(name, slice);
+  }
+}
+
+} // namespace dcl
