@@ -1,0 +1,47 @@
+// JSON as a plain tree, so that only one file compiles the parser.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace dcl {
+
+struct json {
+  enum class kind : std::uint8_t { null, boolean, number, text, list, object };
+
+  json() = default;
+  json(bool value) : is(kind::boolean), number(value ? 1 : 0) {}
+  template <typename Number>
+    requires std::integral<Number> || std::floating_point<Number>
+  json(Number value) : is(kind::number), number(static_cast<double>(value)) {}
+  json(std::string value) : is(kind::text), text(std::move(value)) {}
+  json(const char* value) : json(std::string(value)) {}
+  template <typename Value>
+  json(const std::optional<Value>& value) : json(value ? json(*value) : json()) {}
+
+  static json list(std::vector<json> items = {});
+  static json object(std::vector<std::pair<std::string, json>> fields = {});
+
+  /// An object's field, or null.
+  [[nodiscard]] const json* find(std::string_view key) const;
+
+  kind is = kind::null;
+  double number = 0;
+  std::string text;
+  /// A list's items, or an object's values, for which `keys` has the names in the same order.
+  std::vector<json> items;
+  std::vector<std::string> keys;
+};
+
+constexpr std::size_t deepest_json = 16;
+
+/// `role`, such as "the machine file", starts each error. A byte-order mark is skipped.
+json read_json_file(const std::string& path, const std::string& role, std::int64_t most_bytes);
+
+/// Indented, with a last line break. A whole number is written as an integer.
+std::string json_text(const json& value);
+
+} // namespace dcl

@@ -1,0 +1,45 @@
+// Reads the fields of a JSON object strictly. Each fault is an input_error that names its field.
+#pragma once
+
+#include "core/json.hpp"
+
+namespace dcl {
+
+/// A field that is asked for must be there, if only as null. No number may be negative.
+class json_fields {
+public:
+  /// `file` is such as "the report run.json". `object` outlives this.
+  json_fields(const json& object, std::string file) : json_fields(object, std::move(file), "") {}
+
+  /// These two also allow the field, for `refuse_others`.
+  bool has(const std::string& key);
+  bool is_null(const std::string& key);
+
+  double amount(const std::string& key);
+  double positive(const std::string& key);
+  std::int64_t count(const std::string& key, std::int64_t least = 0, std::int64_t most = INT64_MAX);
+  bool flag(const std::string& key);
+  std::string text(const std::string& key);
+  std::vector<std::string> texts(const std::string& key);
+  json_fields object(const std::string& key);
+  std::vector<json_fields> objects(const std::string& key);
+
+  /// Refuses a field that was not asked for.
+  void refuse_others() const;
+  /// `fault` follows the field's name.
+  [[noreturn]] void refuse(const std::string& key, const std::string& fault) const;
+
+private:
+  json_fields(const json& object, std::string file, std::string path);
+
+  const json& field(const std::string& key);
+  const json& field(const std::string& key, json::kind wanted);
+  [[nodiscard]] std::string path_of(const std::string& key) const;
+
+  const json* object_;
+  std::string file_;
+  std::string path_;
+  std::vector<std::string> asked_;
+};
+
+} // namespace dcl
