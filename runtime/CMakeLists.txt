@@ -33,14 +33,14 @@ dcl_add_library(dcl_runtime
   storage/inputs.cpp storage/loaded_source.cpp storage/output.cpp storage/output_file.cpp
   storage/plain_file.cpp storage/staged_file.cpp storage/xdmf.cpp
   executor/executor.cpp executor/merging.cpp executor/roster.cpp executor/transfer.cpp
-  executor/worker.cpp
+  executor/span_sizing.cpp executor/worker.cpp
   checkpoint/checkpoint_file.cpp checkpoint/checksum.cpp checkpoint/folder.cpp
   checkpoint/identity.cpp checkpoint/resumption.cpp checkpoint/snapshot.cpp
   checkpoint/value_file.cpp checkpoint/writer.cpp
   session/checkpoints.cpp session/declarations.cpp session/plan_state.cpp
   session/copier.cpp session/fills.cpp session/job.cpp session/launcher.cpp session/letters.cpp
   session/memory_advice.cpp session/parameters.cpp session/pipeline.cpp session/session.cpp
-  session/slicing.cpp)
+  session/live_session.cpp session/slicing.cpp)
 target_compile_definitions(dcl_runtime PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(dcl_runtime PUBLIC dcl_planner
   PRIVATE Boost::mpi Boost::serialization MPI::MPI_C HDF5::HDF5 OpenCL::OpenCL PkgConfig::hwloc

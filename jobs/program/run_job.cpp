@@ -12,7 +12,7 @@
 #include "jobs/program/trace.hpp"
 #include "runtime/checkpoint/folder.hpp"
 #include "runtime/network/clocks.hpp"
-#include "runtime/session/session.hpp"
+#include "runtime/session/live_session.hpp"
 #include "runtime/trace/chrome_trace.hpp"
 
 namespace dcl {
@@ -155,7 +155,7 @@ private:
   job_options options_;
   console console_;
   std::optional<declarations> declared_;
-  std::optional<session> session_;
+  std::optional<live_session> session_;
   instant first_clock_ahead_ = 0;
 };
 

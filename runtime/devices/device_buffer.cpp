@@ -1,24 +1,10 @@
 #include "runtime/devices/device_buffer.hpp"
 
-#include "core/edited_kernels.hpp"
-
 namespace dcl {
 
 device_buffer::device_buffer(device& owner, std::size_t element_bytes, int number)
     : device_(owner), element_bytes_(element_bytes), number_(number) {
   release();
-}
-
-/// Elements keep the alignment that they would have in the whole buffer, for vector loads and for
-/// coalescing.
-int64_t device_buffer::shift_for(span elements) const {
-  return elements.begin * static_cast<int64_t>(element_bytes_) / shift_alignment * shift_alignment;
-}
-
-int64_t device_buffer::bytes_for(span elements) const {
-  return elements.empty()
-             ? 0
-             : elements.end * static_cast<int64_t>(element_bytes_) - shift_for(elements);
 }
 
 void device_buffer::adopt(cl::Buffer memory) {
@@ -29,8 +15,8 @@ void device_buffer::adopt(cl::Buffer memory) {
 
 void device_buffer::cover(span elements) {
   const span wider = hull(held_, elements);
-  const int64_t shift = shift_for(wider);
-  const int64_t size = bytes_for(wider);
+  const int64_t shift = shift_for(wider, element_bytes_);
+  const int64_t size = bytes_to_hold(wider, element_bytes_);
   if (!held_.empty()) device_.finish();
   if (device_.info().works_in_host_memory) {
     memory_ = cl::Buffer();

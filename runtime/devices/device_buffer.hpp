@@ -5,6 +5,7 @@
 #include <span>
 
 #include "runtime/devices/device.hpp"
+#include "runtime/devices/held_layout.hpp"
 #include "runtime/devices/host_pages.hpp"
 #include "runtime/regions/blocks.hpp"
 
@@ -17,9 +18,7 @@ public:
   device_buffer(device& owner, std::size_t element_bytes, int number);
 
   [[nodiscard]] span held() const { return held_; }
-  [[nodiscard]] int64_t bytes() const { return bytes_for(held_); }
-  /// What it would take to hold these elements.
-  [[nodiscard]] int64_t bytes_for(span elements) const;
+  [[nodiscard]] int64_t bytes() const { return bytes_to_hold(held_, element_bytes_); }
   [[nodiscard]] std::size_t element_bytes() const { return element_bytes_; }
 
   /// Widens the span. New elements are zero. It waits for the device, and never holds the old and
@@ -40,7 +39,6 @@ public:
   [[nodiscard]] const std::optional<host_view>& in_host_memory() const { return view_; }
 
 private:
-  [[nodiscard]] int64_t shift_for(span elements) const;
   void adopt(cl::Buffer memory);
 
   device& device_;

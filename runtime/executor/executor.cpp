@@ -133,7 +133,7 @@ void executor::run(const command& current, const std::shared_ptr<const step>& ne
                      : nothing_to_launch;
   const bool sends_ahead = following != nullptr && order.order == schedule::kind::edges_first;
   hold(planned);
-  if (sends_ahead) hold(*next);
+  if (next) hold(*next);
   if (!prepared.has_inputs) network_.poll();
 
   auto values = current.sources.begin();

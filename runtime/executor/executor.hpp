@@ -4,10 +4,7 @@
 #include <memory>
 #include <unordered_map>
 
-#include "runtime/devices/summary.hpp"
-#include "runtime/executor/roster.hpp"
-#include "runtime/planner/step.hpp"
-#include "runtime/regions/source.hpp"
+#include "runtime/executor/step_runner.hpp"
 #include "runtime/trace/kernel_total.hpp"
 
 namespace dcl {
@@ -21,45 +18,27 @@ struct executor_settings {
   bool always_copies = false;
 };
 
-/// A step, and the values that it is run with this time.
-struct command {
-  std::shared_ptr<const step> planned;
-  /// In the order of the parameters: each value's bytes, and each local array's size as a size_t.
-  std::vector<std::byte> arguments;
-  /// One for each of the step's source reads, task by task.
-  std::vector<std::shared_ptr<source>> sources;
-};
-
-class executor {
+class executor final : public step_runner {
 public:
   executor(network& ranks, roster workers, executor_settings settings);
-  executor(const executor&) = delete;
-  executor& operator=(const executor&) = delete;
-  ~executor();
+  ~executor() override;
 
-  [[nodiscard]] const roster& workers() const { return roster_; }
-
-  /// Ids count up from 0, as the planner's do.
-  void add_buffer(const type& element, int64_t elements);
+  [[nodiscard]] const roster& workers() const override { return roster_; }
+  void add_buffer(const type& element, int64_t elements) override;
   void add_kernel(const source_description& source, const kernel_description& described,
-                  double operations);
+                  double operations) override;
+  void expect(const std::shared_ptr<const step>& coming) override;
+  void run(const command& current, const std::shared_ptr<const step>& next) override;
+  const std::byte* read(std::size_t place, buffer_id buffer, const region& elements) override;
+  void read_into(std::byte* to, std::size_t place, buffer_id buffer,
+                 const region& elements) override;
+  void summarise(std::size_t place, buffer_id buffer, const region& elements,
+                 summary& into) override;
+  void release(buffer_id buffer) override;
 
-  /// Tells of a step some time before it is run.
-  void expect(const std::shared_ptr<const step>& coming);
-  /// Queues a step, and waits only where its data forces that. If `next` is given, it must be the
-  /// next one run, with no other call between but `expect`: its halos may already be on their way.
-  void run(const command& current, const std::shared_ptr<const step>& next);
   void finish();
   /// Waits until the devices are not far behind.
   void catch_up();
-
-  /// These wait for the steps so far. `place` is a worker's among the rank's. The bytes are packed,
-  /// and last until the next call.
-  const std::byte* read(std::size_t place, buffer_id buffer, const region& elements);
-  /// Unlike the others, it may come between a step and the `next` that was promised.
-  void read_into(std::byte* to, std::size_t place, buffer_id buffer, const region& elements);
-  void summarise(std::size_t place, buffer_id buffer, const region& elements, summary& into);
-  void release(buffer_id buffer);
 
   /// Host memory that `read_into` fills at full speed. It must not outlive the executor. Getting it
   /// is slow, and this is the one call that any thread may make.

@@ -6,7 +6,7 @@
 #include "runtime/devices/device_kernel.hpp"
 #include "runtime/devices/summariser.hpp"
 #include "runtime/devices/transit.hpp"
-#include "runtime/planner/capacity.hpp"
+#include "runtime/executor/span_sizing.hpp"
 #include "runtime/regions/source.hpp"
 
 namespace dcl {
@@ -15,18 +15,21 @@ class worker {
 public:
   /// `place` is its own among the rank's.
   worker(const device_info& described, recorder& recorded, int place)
-      : hardware(described, {recorded, place}), recorded_(recorded) {}
+      : hardware(described, {recorded, place}),
+        recorded_(recorded),
+        sizing_({described.largest_allocation, described.memory_bytes / described.sharers}) {}
 
   void add_buffer(std::size_t element_bytes, int64_t elements);
-  [[nodiscard]] device_buffer& operator[](buffer_id id) { return buffers_[index_of(id)].memory; }
+  [[nodiscard]] device_buffer& operator[](buffer_id id) { return buffers_[index_of(id)]; }
 
-  /// Notes a span that a step still to come will need, so that memory is sized once for them all.
-  void expect(const held_span& needed);
-  [[nodiscard]] bool holds(const std::vector<held_span>& needed) const;
+  void expect(const held_span& needed) { sizing_.expect(needed); }
+  [[nodiscard]] bool holds(const std::vector<held_span>& needed) const {
+    return sizing_.holds(needed);
+  }
   /// Throws `out_of_device_memory`.
   void hold(const std::vector<held_span>& needed);
   void release(buffer_id buffer);
-  [[nodiscard]] int64_t peak_bytes() const { return peak_bytes_; }
+  [[nodiscard]] int64_t peak_bytes() const { return sizing_.peak_bytes(); }
 
   /// Sets these elements, after every kernel queued so far.
   void write(buffer_id buffer, const region& elements, source& values);
@@ -40,20 +43,9 @@ public:
   summariser summaries{hardware};
 
 private:
-  struct held_buffer {
-    held_buffer(device& on, std::size_t element_bytes, int number)
-        : memory(on, element_bytes, number) {}
-    device_buffer memory;
-    int64_t elements = 0;
-    span expected;
-    int widenings = 0;
-  };
-
-  [[nodiscard]] int64_t total_bytes() const;
-
   recorder& recorded_;
-  std::deque<held_buffer> buffers_;
-  int64_t peak_bytes_ = 0;
+  span_sizing sizing_;
+  std::deque<device_buffer> buffers_;
 };
 
 } // namespace dcl

@@ -59,7 +59,7 @@ kernel declarations::add_kernel(
 
 session& declarations::end() {
   for (const load_description& load : described.loads) {
-    if (!load.unconditional) continue;
+    if (!load.unconditional || stands_in_for_inputs()) continue;
     const buffer_facts& into = *std::ranges::find(buffers, load.buffer, &buffer_facts::name);
     reporting_at(load.where,
                  [&] { return files.open(load.dataset, load.buffer, into.element, into.extents); });

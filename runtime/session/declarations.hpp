@@ -34,6 +34,10 @@ public:
           function);
   session& end();
 
+  /// Whether a `load` gives zeros, as it does in a forecast that is given no input.
+  [[nodiscard]] bool stands_in_for_inputs() const {
+    return settings.is_forecast && settings.inputs.empty();
+  }
   /// The files that nothing of this job may replace.
   [[nodiscard]] std::vector<std::string> kept_files() const;
   /// With the report and the trace.

@@ -13,11 +13,13 @@ namespace dcl {
 loop::loop(session& owner, int number, const std::optional<range>& values, bool raisable)
     : owner_(owner), number_(number), values_(values), is_raisable_(raisable) {
   owner_.state_.open(*this);
+  owner_.open_loop(!values_);
   owner_.steps_.fraction = owner_.state_.fraction();
   if (is_raisable_ && done_ == count_) owner_.mark();
 }
 
 loop::~loop() {
+  owner_.close_loop();
   owner_.state_.close();
   owner_.steps_.fraction = owner_.state_.fraction();
 }
@@ -103,35 +105,30 @@ void job::swap(buffer a, buffer b) {
 
 void job::print(std::string line) { session_->steps_.print(std::move(line)); }
 
-void job::load(buffer into, const std::string& dataset) {
-  const buffer_facts& facts = session_->steps_[session_->data_of(into)];
-  session_->steps_.assign(
-      session_->data_of(into), span{0, volume(facts.extents)},
-      declared_.files.open(dataset, session_->name_of(into), facts.element, facts.extents));
-}
+void job::load(buffer into, const std::string& dataset) { session_->load(into, dataset); }
 
 void job::store(const slice& from, const std::string& dataset) {
-  session_->write(from, dataset, false);
+  session_->write_slice(from, dataset, false);
 }
 void job::store(scalar type, number value, const std::string& dataset) {
   session_->write(type, value, dataset, false);
 }
 void job::append(const slice& from, const std::string& dataset) {
-  session_->write(from, dataset, true);
+  session_->write_slice(from, dataset, true);
 }
 void job::append(scalar type, number value, const std::string& dataset) {
   session_->write(type, value, dataset, true);
 }
 
 number job::element(const slice& single) { return max(single); }
-number job::sum(const slice& of) { return session_->summarise(summary::kind::sum, of); }
-number job::min(const slice& of) { return session_->summarise(summary::kind::min, of); }
-number job::max(const slice& of) { return session_->summarise(summary::kind::max, of); }
+number job::sum(const slice& of) { return session_->summarise_slice(summary::kind::sum, of); }
+number job::min(const slice& of) { return session_->summarise_slice(summary::kind::min, of); }
+number job::max(const slice& of) { return session_->summarise_slice(summary::kind::max, of); }
 
 void job::fill(const slice& target, std::initializer_list<number> leaves) {
   const buffer_id data = session_->data_of(target.of);
-  session_->steps_.assign(data, session_->resolve(target).elements(),
-                          constant_fill(session_->steps_[data].element, leaves));
+  session_->fill(target.of, session_->resolve(target).elements(),
+                 constant_fill(session_->steps_[data].element, leaves));
 }
 
 void job::fill_from(const slice& target, formula leaves_at) {
@@ -139,9 +136,9 @@ void job::fill_from(const slice& target, formula leaves_at) {
   const buffer_facts& facts = session_->steps_[data];
   shape extents =
       target.indices.empty() ? facts.extents : extents_for(facts.extents, target.indices.size());
-  session_->steps_.assign(data, session_->resolve(target).elements(),
-                          formula_fill(facts.element, std::move(extents), std::move(leaves_at),
-                                       session_->steps_.where));
+  session_->fill(target.of, session_->resolve(target).elements(),
+                 formula_fill(facts.element, std::move(extents), std::move(leaves_at),
+                              session_->steps_.where));
 }
 
 void job::copy(const slice& target, const slice& source) {

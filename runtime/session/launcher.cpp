@@ -133,7 +133,7 @@ const step* launcher::launch(std::span<const argument> arguments, const launch_s
     const leaf part = leaves_[parameter][index];
     request_.arguments[i] = decode(part.type, packed_.data() + offsets_[parameter] + part.offset);
   }
-  return &steps_.launch(request_, packed_);
+  return steps_.launch(request_, packed_);
 }
 
 } // namespace dcl

@@ -83,17 +83,17 @@ mail take_mail(const std::vector<std::string>& texts) {
 
 } // namespace
 
-mail deliver_letters(network& ranks, const roster& workers, const mail& sent) {
-  std::vector<std::string> outgoing(ranks.size(), warnings_on_wire(sent));
+mail network_post::deliver(const mail& sent) {
+  std::vector<std::string> outgoing(ranks_.size(), warnings_on_wire(sent));
   for (const inspection::letter& next : sent.letters)
-    put_letter(outgoing[workers.entries[index_of(next.to)].rank], next);
-  return take_mail(ranks.exchange(outgoing));
+    put_letter(outgoing[workers_.entries[index_of(next.to)].rank], next);
+  return take_mail(ranks_.exchange(outgoing));
 }
 
-mail publish_letters(network& ranks, const mail& sent) {
+mail network_post::publish(const mail& sent) {
   std::string own = warnings_on_wire(sent);
   for (const inspection::letter& next : sent.letters) put_letter(own, next);
-  return take_mail(ranks.gather(own));
+  return take_mail(ranks_.gather(own));
 }
 
 } // namespace dcl

@@ -6,7 +6,6 @@
 #include "core/errors.hpp"
 #include "runtime/executor/out_of_device_memory.hpp"
 #include "runtime/regions/blocks.hpp"
-#include "runtime/session/letters.hpp"
 #include "runtime/session/memory_advice.hpp"
 
 namespace dcl {
@@ -27,7 +26,7 @@ void produce_in_portions(source& values, const region& elements, std::size_t ele
 
 class pipeline::inspector final : public inspection {
 public:
-  inspector(pipeline& steps, network& ranks) : steps_(steps), ranks_(ranks) {}
+  inspector(pipeline& steps, post& letters) : steps_(steps), post_(letters) {}
 
   std::vector<index_contents> read_indices(const std::shared_ptr<const step>& bring,
                                            buffer_id buffer,
@@ -68,17 +67,16 @@ public:
   // A drained pipeline has no transfer under way.
   std::vector<letter> deliver(const std::vector<letter>& letters) override {
     steps_.drain();
-    return opened(
-        deliver_letters(ranks_, steps_.executor_.workers(), {letters, std::exchange(unsent_, {})}));
+    return opened(post_.deliver({letters, std::exchange(unsent_, {})}));
   }
 
   std::vector<letter> publish(const std::vector<letter>& letters) override {
     steps_.drain();
-    return opened(publish_letters(ranks_, {letters, std::exchange(unsent_, {})}));
+    return opened(post_.publish({letters, std::exchange(unsent_, {})}));
   }
 
   void warn(place where, const std::string& text) override {
-    if (ranks_.size() > 1) return unsent_.push_back({where, text});
+    if (post_.reaches_others()) return unsent_.push_back({where, text});
     steps_.drain();
     steps_.warn(where, text);
   }
@@ -91,14 +89,14 @@ private:
 
   std::vector<mail::warning> unsent_;
   pipeline& steps_;
-  network& ranks_;
+  post& post_;
 };
 
-pipeline::pipeline(network& ranks, executor& devices, observer& listener, const place& where)
+pipeline::pipeline(post& letters, step_runner& devices, observer& listener, const place& where)
     : where(where),
       executor_(devices),
       observer_(listener),
-      inspector_(std::make_unique<inspector>(*this, ranks)),
+      inspector_(std::make_unique<inspector>(*this, letters)),
       planner_(devices.workers().workers, devices.workers().local, *inspector_) {}
 
 pipeline::~pipeline() = default;
@@ -144,14 +142,15 @@ void pipeline::push(const std::shared_ptr<const step>& planned,
   executor_.expect(planned);
 }
 
-const step& pipeline::launch(const launch_request& request,
+const step* pipeline::launch(const launch_request& request,
                              const std::vector<std::byte>& arguments) {
+  if (skips && skips(request)) return nullptr;
   ++launches_;
   being_planned_ = &request;
   const std::vector<std::shared_ptr<const step>>& steps = planner_.launch(request);
   being_planned_ = nullptr;
   for (const std::shared_ptr<const step>& planned : steps) push(planned, arguments);
-  return *steps.back();
+  return steps.back().get();
 }
 
 void pipeline::print(std::string line) {

@@ -5,6 +5,7 @@
 
 #include "runtime/checkpoint/plan_place.hpp"
 #include "runtime/planner/planner.hpp"
+#include "runtime/session/letters.hpp"
 #include "runtime/session/settings.hpp"
 
 namespace dcl {
@@ -37,7 +38,7 @@ public:
   };
 
   /// `where` is the place of the statement under way, and outlives the pipeline.
-  pipeline(network& ranks, executor& devices, observer& listener, const place& where);
+  pipeline(post& letters, step_runner& devices, observer& listener, const place& where);
   pipeline(const pipeline&) = delete;
   pipeline& operator=(const pipeline&) = delete;
   ~pipeline();
@@ -56,9 +57,12 @@ public:
   std::function<void(place, const std::string&)> warn;
   /// Called when the steps before a mark have been run.
   std::function<void(const mark&)> at_mark;
+  /// If set, it may have a launch left out. Only a forecast can afford that.
+  std::function<bool(const launch_request&)> skips;
 
-  /// Returns the launch's step, which lasts until the next call. `arguments` are as in `command`.
-  const step& launch(const launch_request& request, const std::vector<std::byte>& arguments);
+  /// Returns the launch's step, which lasts until the next call, or null if it is skipped.
+  /// `arguments` are as in `command`.
+  const step* launch(const launch_request& request, const std::vector<std::byte>& arguments);
   void print(std::string line);
   /// `data_of` is by buffer name. The caller fills in the place that is returned.
   plan_place& add_mark(const std::vector<buffer_id>& data_of);
@@ -81,6 +85,7 @@ public:
   /// Adds this rank's share of the elements.
   void summarise(buffer_id buffer, const region& elements, summary& into);
 
+  [[nodiscard]] const job_state& state() const { return planner_.state(); }
   [[nodiscard]] int64_t launches() const { return launches_; }
   [[nodiscard]] int64_t launches_planned() const { return planner_.launches_planned(); }
 
@@ -106,7 +111,7 @@ private:
   template <typename Visit>
   void for_each_source(buffer_id buffer, const planner::share& own, Visit visit);
 
-  executor& executor_;
+  step_runner& executor_;
   observer& observer_;
   std::unique_ptr<inspection> inspector_;
   planner planner_;

@@ -40,6 +40,8 @@ struct job_settings {
   device_choice devices = device_choice::automatic;
   bool fixed_plan = false;
   bool strict = false;
+  /// Then the job needs no inputs, and writes nothing.
+  bool is_forecast = false;
   executor_settings tuning;
   checkpoint_settings checkpoints;
 };

@@ -1,0 +1,119 @@
+#include "runtime/session/live_session.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "runtime/session/checkpoints.hpp"
+
+namespace dcl {
+
+live_parts::live_parts(network& ranks, const job_settings& settings)
+    : executor_(ranks, choose_devices(ranks, settings.devices, settings.fixed_plan),
+                settings.tuning),
+      post_(ranks, executor_.workers()) {}
+
+live_session::live_session(network& ranks, const declarations& declared, observer& listener)
+    : live_parts(ranks, declared.settings),
+      session(declared, listener, executor_, post_),
+      ranks_(ranks) {
+  const std::vector<roster::entry>& entries = executor_.workers().entries;
+  const auto other = std::ranges::find_if(
+      entries, [&](const roster::entry& e) { return e.model != entries.front().model; });
+  if (other != entries.end() && declared.settings.devices != device_choice::all) {
+    listener.warn(
+        fmt::format("dcl: warning: the job runs on both {} and {}, which may round differently\n",
+                    entries.front().model, other->model));
+  }
+}
+
+live_session::~live_session() = default;
+
+void live_session::start() {
+  if (!declared_.settings.checkpoints.folder.empty())
+    checkpoints_ = std::make_unique<checkpoints>(ranks_, declared_, executor_, steps_, observer_);
+  if (declared_.described.has_output) {
+    output_.emplace(ranks_, declared_.settings.output, declared_.kept_from_output(),
+                    declared_.parameter_values,
+                    checkpoints_ ? std::optional(checkpoints_->output_so_far()) : std::nullopt);
+  }
+  build_kernels();
+  if (checkpoints_) checkpoints_->start(state_, output_ ? &*output_ : nullptr);
+  build_seconds_at_start_ = executor_.measured().build_seconds;
+  ranks_.recorded.start();
+  started_ = std::chrono::steady_clock::now();
+}
+
+/// One rank of each node builds first, and the others then find the result in the driver's cache.
+void live_session::build_kernels() {
+  for (const bool is_first : {true, false}) {
+    if (is_first == (ranks_.rank_on_node() == 0)) add_kernels();
+    ranks_.barrier();
+  }
+}
+
+void live_session::mark() {
+  if (checkpoints_) state_.describe(steps_.add_mark(data_of_));
+}
+
+void live_session::catch_up() {
+  steps_.drain();
+  executor_.finish();
+}
+
+run_figures live_session::finish() {
+  catch_up();
+  ranks_.barrier();
+  ended_ = std::chrono::steady_clock::now();
+  ranks_.recorded.stop();
+  if (checkpoints_) checkpoints_->close();
+  if (output_) output_->publish();
+  if (checkpoints_) checkpoints_->mark_finished();
+  return figures(run_figures::outcome::finished);
+}
+
+run_figures live_session::figures(run_figures::outcome how) const {
+  run_figures all{how, 0, steps_.launches(), steps_.launches_planned(), executor_.measured()};
+  if (started_) {
+    const std::chrono::duration<double> elapsed =
+        ended_.value_or(std::chrono::steady_clock::now()) - *started_;
+    all.seconds = elapsed.count() - (all.own.build_seconds - build_seconds_at_start_);
+  }
+  for (const device_info& own : executor_.workers().devices) all.device_names.push_back(own.name);
+  all.kernels = executor_.kernels();
+  all.activity = ranks_.recorded.activity();
+  if (output_ && how == run_figures::outcome::finished) all.output = declared_.settings.output;
+  all.has_resumed = how == run_figures::outcome::finished_before;
+  if (checkpoints_) checkpoints_->add_figures(all);
+  return all;
+}
+
+void live_session::write(buffer /*named*/, buffer_id data, span elements, const shape& extents,
+                         const std::string& dataset, bool as_frame) {
+  steps_.drain();
+  output& file = output_.value();
+  file.begin(dataset, steps_[data].element, extents, as_frame);
+  steps_.collect(data, elements, [&](const region& portion, const std::byte* bytes) {
+    const instant since = clock_now();
+    file.write(portion.shifted(-elements.begin), bytes);
+    ranks_.recorded.did_io("store", since, portion.count() * steps_[data].element.bytes);
+  });
+}
+
+void live_session::write(scalar type, number value, const std::string& dataset, bool as_frame) {
+  std::array<std::byte, 8> bytes{};
+  encode(type, value, bytes.data());
+  steps_.drain();
+  output& file = output_.value();
+  file.begin(dataset, scalar_type(type), {}, as_frame);
+  if (ranks_.rank() == 0) file.write(span{0, 1}, bytes.data());
+}
+
+number live_session::summarise(summary::kind wanted, buffer of, const region& elements) {
+  summary taken(wanted, steps_[data_of(of)].element.component);
+  steps_.summarise(data_of(of), elements, taken);
+  wanted == summary::kind::sum ? ranks_.sum(taken.words()) : ranks_.least(taken.words());
+  return taken.result();
+}
+
+} // namespace dcl
