@@ -3,9 +3,30 @@ find_package(OpenCL REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
 
-dcl_add_executable(heat_by_hand heat/by_hand.cpp heat/slab.cpp)
-target_link_libraries(heat_by_hand PRIVATE MPI::MPI_C OpenCL::OpenCL PkgConfig::hwloc)
-target_compile_definitions(heat_by_hand PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+dcl_add_library(baseline_support support/baseline.cpp)
+target_link_libraries(baseline_support PUBLIC MPI::MPI_C OpenCL::OpenCL PRIVATE PkgConfig::hwloc)
+target_compile_definitions(baseline_support PUBLIC OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+
+# add_baseline(NAME FILE [LIBRARY...])
+function(add_baseline name file)
+  dcl_add_executable(${name} ${file})
+  target_link_libraries(${name} PRIVATE baseline_support ${ARGN})
+endfunction()
+
+add_baseline(heat_by_hand heat/by_hand.cpp)
+add_baseline(heat_host_rank heat/host_rank.cpp)
+add_baseline(nbody_by_hand nbody/by_hand.cpp)
+add_baseline(transpose_by_hand transpose/by_hand.cpp)
+
+# Without its library, a program is neither built nor given to clang-tidy.
+pkg_check_modules(starpu QUIET IMPORTED_TARGET starpumpi-1.3)
+if(starpu_FOUND)
+  add_baseline(heat_starpu heat/starpu.cpp PkgConfig::starpu)
+endif()
+pkg_check_modules(petsc QUIET IMPORTED_TARGET petsc)
+if(petsc_FOUND)
+  add_baseline(cg_petsc cg/petsc.cpp PkgConfig::petsc)
+endif()
 
 include(${PROJECT_SOURCE_DIR}/cmake/find_hdf5.cmake)
 dcl_add_executable(blocking_write checkpoint/blocking_write.cpp)

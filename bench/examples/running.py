@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.examples.sizes import SIZES
-from bench.heat.compare import MPIRUN_DEFAULTS
+from bench.link.emulated import MPIRUN_DEFAULTS
 from examples.support import catalogue
 
 Figures = dict[str, Any]

@@ -1,119 +1,229 @@
 // Heat in MPI and OpenCL, without dcl: the baseline for dcl's speed.
-#include <getopt.h>
-#include <hwloc.h>
-#include <mpi.h>
-
 #include <array>
-#include <cstdio>
-#include <cstdlib>
-#include <fstream>
-#include <numeric>
-#include <stdexcept>
-#include <string>
+#include <utility>
 
-#include "bench/heat/slab.hpp"
+#include "bench/heat/plate_part.hpp"
+#include "bench/support/opencl.hpp"
 
+namespace by_hand {
 namespace {
 
-constexpr const char* usage =
-    "usage: heat_by_hand [--n N] [--steps STEPS] [--devices gpu|cpu] [--no-overlap] [--basic] "
-    "[--output RAW_FILE]";
+// The arithmetic of examples/heat, made for a part: it has no test of the row, and one launch can
+// take both edges. `--source` gives a kernel with the parameters of examples/heat instead.
+constexpr const char* own_kernel = R"(
+kernel void diffuse(global const float* restrict src, global float* restrict dst, int n,
+                    float alpha, int first_row, int row_stride) {
+  const int x = get_global_id(0);
+  const size_t i = (first_row + get_global_id(1) * row_stride) * n + x;
+  const float here = src[i];
+  if (x == 0 || x == n - 1) {
+    dst[i] = here;
+  } else {
+    dst[i] = here + alpha * (src[i - 1] + src[i + 1] + src[i - n] + src[i + n] - 4.0f * here);
+  }
+}
+)";
 
-struct options : by_hand::settings {
-  std::string output;
+constexpr const char* seeding = R"(
+kernel void seed_part(global float* part, int n, int first_row) {
+  const uint x = get_global_id(0);
+  const uint y = first_row + get_global_id(1);
+  const uint mixed = (x * 2654435761u + 1u) * (y * 2246822519u + 3u);
+  part[get_global_id(1) * n + x] = as_float(0x3f800000u | mixed >> 9);
+}
+)";
+
+/// Some rows, with a kernel for each direction of the swap whose arguments are set only once.
+struct band {
+  std::array<cl::Kernel, 2> into;
+  cl::NDRange items;
+  /// One for each launch.
+  std::vector<cl::NDRange> offsets;
 };
 
-options read_options(int argc, char** argv) {
-  const std::array<option, 7> known{{{"n", required_argument, nullptr, 'n'},
-                                     {"steps", required_argument, nullptr, 's'},
-                                     {"devices", required_argument, nullptr, 'd'},
-                                     {"output", required_argument, nullptr, 'o'},
-                                     {"no-overlap", no_argument, nullptr, 'l'},
-                                     {"basic", no_argument, nullptr, 'b'}}};
-  options given;
-  std::string devices = "gpu";
-  for (int found = 0; (found = getopt_long(argc, argv, "", known.data(), nullptr)) != -1;) {
-    switch (found) {
-      case 'n': given.n = std::stoi(optarg); break;
-      case 's': given.steps = std::stoi(optarg); break;
-      case 'd': devices = optarg; break;
-      case 'o': given.output = optarg; break;
-      case 'l': given.overlap = false; break;
-      case 'b': given.basic = true; break;
-      default: throw std::runtime_error(usage);
+struct neighbour {
+  int rank;
+  int edge_row;
+  int ghost_row;
+  float* outgoing;
+  /// Two, so that one can receive while the device still reads the other.
+  std::array<float*, 2> incoming;
+};
+
+class slab {
+public:
+  slab(const settings& given, const cl::Device& device)
+      : given_(given),
+        part_(given, given.rank),
+        overlaps_(!given.has("no-overlap")),
+        context_(device),
+        program_(context_, seeding + (given.source.empty() ? own_kernel : given.source), true),
+        compute_(context_, device),
+        transfer_(context_, device),
+        pinned_(context_, CL_MEM_ALLOC_HOST_PTR, part_.bytes(6)) {
+    for (int field = 0; field < 2; ++field) {
+      const std::size_t bytes = part_.bytes(part_.held_rows());
+      fields_[field] = given.on_gpu ? cl::Buffer(context_, CL_MEM_READ_WRITE, bytes)
+                                    : in_place_.emplace_back(compute_, bytes, false).device;
+    }
+
+    auto* staging = static_cast<float*>(transfer_.enqueueMapBuffer(
+        pinned_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, part_.bytes(6)));
+    const auto add_neighbour = [&](int other, int edge_row, int ghost_row) {
+      float* own = staging + 3 * neighbours_.size() * given.n;
+      neighbours_.push_back({other, edge_row, ghost_row, own, {own + given.n, own + 2 * given.n}});
+    };
+    if (part_.has_above) add_neighbour(given.rank - 1, part_.top, 0);
+    if (part_.has_below) add_neighbour(given.rank + 1, part_.bottom, part_.bottom + 1);
+
+    if (!given.on_gpu) group_ = cl::NDRange(part_.group_width(), 1);
+    interior_ = make_band(part_.top + 1, 1, part_.bottom - part_.top - 1);
+    edges_ = make_band(part_.has_above ? part_.top : part_.bottom, part_.bottom - part_.top,
+                       static_cast<int>(neighbours_.size()));
+    whole_ = make_band(1, 1, part_.launched_rows());
+  }
+
+  void run() {
+    for (const cl::Buffer& field : fields_) {
+      compute_.enqueueNDRangeKernel(
+          bound_kernel(program_, "seed_part", field, given_.n, part_.first_in_plate), cl::NullRange,
+          cl::NDRange(given_.n, part_.held_rows()), group_);
+    }
+    throttle alone;
+    for (int step = 0; step < given_.steps; ++step) {
+      const int target = 1 - step % 2;
+      if (neighbours_.empty()) {
+        launch(whole_, target);
+        alone.after_step(compute_, step);
+      } else if (!given_.on_gpu) {
+        step_in_place(target);
+      } else if (overlaps_) {
+        step_on_two_queues(target);
+      } else {
+        launch(whole_, target);
+        exchange(compute_, target, nullptr, nullptr);
+      }
+    }
+    transfer_.finish();
+    compute_.finish();
+  }
+
+  std::vector<std::byte> result() {
+    std::vector<std::byte> values(part_.bytes(part_.bottom - part_.top + 1));
+    compute_.enqueueReadBuffer(fields_[given_.steps % 2], CL_TRUE, part_.bytes(part_.top),
+                               values.size(), values.data());
+    return values;
+  }
+
+private:
+  band make_band(int first_row, int row_stride, int count) {
+    const bool is_own = given_.source.empty();
+    band made;
+    for (int target = 0; target < 2; ++target) {
+      made.into[target] =
+          bound_kernel(program_, "diffuse", fields_[1 - target], fields_[target], given_.n, alpha);
+      if (!is_own) continue;
+      made.into[target].setArg(4, first_row);
+      made.into[target].setArg(5, row_stride);
+    }
+    const int launches = is_own || row_stride == 1 ? 1 : count;
+    made.items = cl::NDRange(given_.n, launches == 1 ? count : 1);
+    for (int i = 0; i < launches; ++i)
+      made.offsets.push_back(is_own ? cl::NullRange : cl::NDRange(0, first_row + i * row_stride));
+    return made;
+  }
+
+  void launch(const band& rows, int target, const std::vector<cl::Event>* after = nullptr,
+              cl::Event* done = nullptr) {
+    for (const cl::NDRange& offset : rows.offsets) {
+      compute_.enqueueNDRangeKernel(rows.into[target], offset, rows.items, group_, after,
+                                    &offset == &rows.offsets.back() ? done : nullptr);
     }
   }
-  if (optind < argc || given.steps < 0 || (devices != "gpu" && devices != "cpu")) {
-    throw std::runtime_error(usage);
+
+  /// On a CPU, MPI reads and writes the rows where they lie.
+  void step_in_place(int target) {
+    launch(overlaps_ ? edges_ : whole_, target);
+    compute_.finish();
+    std::byte* rows = in_place_[target].host;
+    MPI_Request* request = requests_.data();
+    for (const neighbour& other : neighbours_) {
+      MPI_Irecv(rows + part_.bytes(other.ghost_row), given_.n, MPI_FLOAT, other.rank, 0,
+                MPI_COMM_WORLD, request++);
+      MPI_Isend(rows + part_.bytes(other.edge_row), given_.n, MPI_FLOAT, other.rank, 0,
+                MPI_COMM_WORLD, request++);
+    }
+    if (overlaps_) {
+      launch(interior_, target);
+      // Waiting on MPI spins, and would take a core from the device.
+      compute_.finish();
+    }
+    MPI_Waitall(static_cast<int>(2 * neighbours_.size()), requests_.data(), MPI_STATUSES_IGNORE);
   }
-  given.on_gpu = devices == "gpu";
-  given.keep = !given.output.empty();
-  return given;
-}
 
-/// Binds this rank to its share of the cores, and gives PoCL a thread for each. It must come
-/// before the first OpenCL call.
-void take_cores(int rank_on_node, int ranks_on_node) {
-  hwloc_topology_t topology = nullptr;
-  hwloc_topology_init(&topology);
-  hwloc_topology_set_flags(
-      topology, HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM | HWLOC_TOPOLOGY_FLAG_RESTRICT_TO_CPUBINDING);
-  hwloc_topology_load(topology);
-  hwloc_obj_t machine = hwloc_get_root_obj(topology);
-  std::vector<hwloc_cpuset_t> shares(ranks_on_node);
-  hwloc_distrib(topology, &machine, 1, shares.data(), shares.size(), INT_MAX, 0);
-  hwloc_set_cpubind(topology, shares[rank_on_node], HWLOC_CPUBIND_PROCESS);
-  const int threads = hwloc_bitmap_weight(shares[rank_on_node]);
-  setenv("POCL_MAX_PTHREAD_COUNT", std::to_string(threads).c_str(), 1);
-  for (hwloc_cpuset_t share : shares) hwloc_bitmap_free(share);
-  hwloc_topology_destroy(topology);
-}
-
-void write_plate(const options& given, const std::vector<float>& rows, int rank, int ranks) {
-  const int count = static_cast<int>(rows.size());
-  std::vector<int> counts(ranks);
-  std::vector<int> starts(ranks);
-  MPI_Gather(&count, 1, MPI_INT, counts.data(), 1, MPI_INT, 0, MPI_COMM_WORLD);
-  std::exclusive_scan(counts.begin(), counts.end(), starts.begin(), 0);
-  std::vector<float> plate(starts.back() + counts.back());
-  MPI_Gatherv(rows.data(), count, MPI_FLOAT, plate.data(), counts.data(), starts.data(), MPI_FLOAT,
-              0, MPI_COMM_WORLD);
-  if (rank != 0) return;
-  std::ofstream file(given.output, std::ios::binary);
-  file.write(reinterpret_cast<const char*>(plate.data()), plate.size() * sizeof(float));
-  if (!file.flush()) throw std::runtime_error("cannot write " + given.output);
-}
-
-void run(const options& given) {
-  MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  int rank = 0, ranks = 0, rank_on_node = 0, ranks_on_node = 0;
-  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-  MPI_Comm_size(MPI_COMM_WORLD, &ranks);
-  MPI_Comm_rank(node, &rank_on_node);
-  MPI_Comm_size(node, &ranks_on_node);
-  MPI_Comm_free(&node);
-  if (given.n < 3 * ranks) throw std::runtime_error("each rank needs three rows or more");
-
-  if (!given.on_gpu) {
-    take_cores(rank_on_node, ranks_on_node);
-    setenv("POCL_DEVICES", given.basic ? "basic" : "pthread", 1);
+  void step_on_two_queues(int target) {
+    launch(edges_, target, &ghosts_written_, &edges_done_.front());
+    compute_.flush();
+    launch(interior_, target);
+    compute_.flush();
+    ghosts_written_.resize(1);
+    exchange(transfer_, target, &edges_done_, &ghosts_written_.front());
+    transfer_.flush();
   }
-  const by_hand::outcome done = by_hand::simulate(given, rank_on_node);
-  if (given.keep) write_plate(given, done.rows, rank, ranks);
-  if (rank == 0) std::printf("seconds %.9f\n", done.seconds);
+
+  /// Its one blocking read also keeps the host from running more than a step ahead.
+  void exchange(cl::CommandQueue& queue, int target, const std::vector<cl::Event>* after,
+                cl::Event* written) {
+    MPI_Request* request = requests_.data();
+    for (const neighbour& other : neighbours_) {
+      MPI_Irecv(other.incoming[target], given_.n, MPI_FLOAT, other.rank, 0, MPI_COMM_WORLD,
+                request++);
+    }
+    for (const neighbour& other : neighbours_) {
+      const cl_bool blocking = &other == &neighbours_.back() ? CL_TRUE : CL_FALSE;
+      queue.enqueueReadBuffer(fields_[target], blocking, part_.bytes(other.edge_row),
+                              part_.bytes(1), other.outgoing, std::exchange(after, nullptr));
+    }
+    for (const neighbour& other : neighbours_) {
+      MPI_Isend(other.outgoing, given_.n, MPI_FLOAT, other.rank, 0, MPI_COMM_WORLD, request++);
+    }
+    MPI_Waitall(static_cast<int>(2 * neighbours_.size()), requests_.data(), MPI_STATUSES_IGNORE);
+    for (const neighbour& other : neighbours_) {
+      queue.enqueueWriteBuffer(fields_[target], CL_FALSE, part_.bytes(other.ghost_row),
+                               part_.bytes(1), other.incoming[target], nullptr,
+                               &other == &neighbours_.back() ? written : nullptr);
+    }
+  }
+
+  const settings& given_;
+  plate_part part_;
+  bool overlaps_;
+  cl::Context context_;
+  cl::Program program_;
+  cl::CommandQueue compute_;
+  cl::CommandQueue transfer_;
+  cl::Buffer pinned_;
+  /// The fields' memory, on a CPU.
+  std::vector<twin_buffer> in_place_;
+  std::array<cl::Buffer, 2> fields_;
+  cl::NDRange group_;
+  band interior_, edges_, whole_;
+  std::vector<neighbour> neighbours_;
+  std::array<MPI_Request, 4> requests_{};
+  std::vector<cl::Event> edges_done_{1};
+  std::vector<cl::Event> ghosts_written_;
+};
+
+outcome simulate(const settings& given) {
+  slab own(given, choose_device(given));
+  outcome done{timed([&] { own.run(); }), {}};
+  if (!given.output.empty()) done.values = own.result();
+  return done;
 }
 
 } // namespace
+} // namespace by_hand
 
 int main(int argc, char** argv) {
-  int provided = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
-  try {
-    run(read_options(argc, argv));
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "heat_by_hand: error: %s\n", error.what());
-    MPI_Abort(MPI_COMM_WORLD, 1);
-  }
-  MPI_Finalize();
+  return by_hand::run_ranks(argc, argv, {{"no-overlap", "basic"}, by_hand::simulate});
 }

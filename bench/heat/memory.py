@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from bench.heat.compare import Programs
+from bench.comparison import Programs
 
 
 def peak_kib(programs: Programs, n: int, steps: int) -> int:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from bench.examples.running import execute
-from bench.heat.compare import measure, show
+from bench.comparison import measure, show
 
 
 def seconds(given: argparse.Namespace, exact: bool, steps: int) -> float:

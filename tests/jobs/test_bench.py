@@ -1,22 +1,79 @@
-"""The benchmark's baseline must do the same work as dcl. Nothing here is timed."""
+"""A benchmark's baseline must do the same work as dcl. Nothing here is timed."""
 
 import numpy as np
 import pytest
 
+from bench.cg.compare import Gradients
 from bench.checkpoint.compare import MODES, Bench
-from bench.heat.compare import Programs
-from harness import BUILD, ENVIRONMENT, ROOT, build, mpirun, read_datasets
+from bench.heat.compare import KERNEL, Heat
+from bench.heat.host_rank import HostRankHeat
+from bench.heat.starpu import StarPuHeat
+from bench.link.emulated import emulated_link
+from bench.nbody import compare as nbody
+from bench.transpose import compare as transpose
+from harness import BUILD, ENVIRONMENT, ROOT, build, execute, mpirun, read_datasets
+
+
+HEAT = "bench/heat/heat_bench.dcl"
+
+
+@pytest.fixture(autouse=True)
+def _on_one_host(monkeypatch):
+    for name, value in (ENVIRONMENT | {"MPIEXEC_TIMEOUT": "90"}).items():
+        monkeypatch.setenv(name, value)
 
 
 @pytest.mark.xdist_group("bench")
-@pytest.mark.parametrize("ranks", [1, 3])
-def test_every_variant_of_heat_by_hand_gives_the_bits_of_dcl(ranks, tmp_path, monkeypatch):
-    for name, value in ENVIRONMENT.items():
-        monkeypatch.setenv(name, value)
-    with_dcl = build(ROOT / "bench/heat/heat_bench.dcl")
-    programs = Programs(str(with_dcl), str(BUILD / "bench/heat_by_hand"), ranks, "cpu", tmp_path)
+@pytest.mark.parametrize(
+    ("kind", "spec", "program", "sources", "ranks"),
+    [
+        (Heat, HEAT, "heat_by_hand", [], 1),
+        (Heat, HEAT, "heat_by_hand", [], 3),
+        (Heat, HEAT, "heat_by_hand", [KERNEL], 3),
+        (HostRankHeat, HEAT, "heat_host_rank", [KERNEL], 3),
+        (StarPuHeat, HEAT, "heat_starpu", [KERNEL], 3),
+        (nbody.Bodies, "bench/nbody/nbody_bench.dcl", "nbody_by_hand", nbody.SOURCES, 3),
+        (
+            transpose.Transpose,
+            "bench/transpose/transpose_bench.dcl",
+            "transpose_by_hand",
+            transpose.SOURCES,
+            3,
+        ),
+        (Gradients, "examples/cg/cg.dcl", "cg_petsc", [], 3),
+    ],
+)
+def test_every_variant_of_a_baseline_gives_the_results_of_dcl(
+    kind, spec, program, sources, ranks, tmp_path
+):
+    baseline = BUILD / "bench" / program
+    if kind in (StarPuHeat, Gradients) and not baseline.exists():
+        pytest.skip("its library is not installed")
+    programs = kind(str(build(ROOT / spec)), str(baseline), ranks, "cpu", tmp_path, sources=sources)
 
     assert programs.differing_variants(programs.variants()) == []
+
+
+@pytest.mark.xdist_group("bench")
+def test_a_baseline_with_another_kernel_is_found_to_differ(tmp_path):
+    other = tmp_path / "other.cl"
+    other.write_text(KERNEL.read_text().replace("4.0f", "4.001f"))
+    both = str(build(ROOT / HEAT)), str(BUILD / "bench/heat_by_hand")
+
+    assert Heat(*both, 1, "cpu", tmp_path, sources=[other]).differing_variants(["basic"]) == [
+        "basic"
+    ]
+
+
+def test_no_message_beats_the_delay_or_the_bandwidth_of_the_emulated_link():
+    needs = ["unshare", "--net", "chrt", "--fifo", 10, "ip", "tuntap", "add", "mode", "tun"]
+    if execute(needs).code != 0:
+        pytest.skip("the link needs root, TUN devices and real-time priority")
+    with emulated_link(BUILD / "bench", delay_us=500, gbit=0.5) as link:
+        latency, bandwidth = link.measure()
+
+    assert latency >= 500
+    assert 0 < bandwidth <= 0.5
 
 
 @pytest.mark.parametrize(("mode", "staging"), zip(MODES, ["pinned", "mapped"], strict=True))
@@ -30,9 +87,7 @@ def test_the_blocking_write_holds_every_value(mode, staging):
 
 
 @pytest.mark.xdist_group("bench")
-def test_the_job_whose_pause_is_measured_saves_and_resumes(tmp_path, monkeypatch):
-    for name, value in ENVIRONMENT.items():
-        monkeypatch.setenv(name, value)
+def test_the_job_whose_pause_is_measured_saves_and_resumes(tmp_path):
     program = str(build(ROOT / "bench/checkpoint/pause_bench.dcl"))
     bench = Bench(2, "cpu", tmp_path)
 
