@@ -14,9 +14,16 @@
 namespace dcl {
 namespace {
 
+/// A fault of the file as a whole, which is yet to be given the file's name.
+struct file_fault : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 /// Hears the parser's events. It stops the parser by throwing the fault.
 class tree_builder {
 public:
+  explicit tree_builder(const streamed_list& streamed) : streamed_(streamed) {}
+
   json root;
 
   bool null() { return add({}); }
@@ -37,23 +44,28 @@ public:
     std::vector<std::string_view> names(open_.back().keys.begin(), open_.back().keys.end());
     std::sort(names.begin(), names.end());
     if (const auto twice = std::adjacent_find(names.begin(), names.end()); twice != names.end())
-      throw input_error(fmt::format("has the field '{:.80}' twice", *twice));
+      throw file_fault(fmt::format("has the field '{:.80}' twice", *twice));
     return close();
   }
   static bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
                           const std::exception& error) {
     const std::string_view text = error.what();
-    throw input_error(fmt::format("is not JSON: {:.200}", text.substr(text.find(' ') + 1)));
+    throw file_fault(fmt::format("is not JSON: {:.200}", text.substr(text.find(' ') + 1)));
   }
 
 private:
   bool add(json value) {
+    if (streamed_.take && open_.size() == 2 && open_[0].is == json::kind::object &&
+        open_[0].keys.back() == streamed_.key && open_[1].is == json::kind::list) {
+      streamed_.take(value);
+      return true;
+    }
     (open_.empty() ? root : open_.back().items.emplace_back()) = std::move(value);
     return true;
   }
   bool open(json container) {
     if (open_.size() == deepest_json)
-      throw input_error(fmt::format("is nested more than {} deep", deepest_json));
+      throw file_fault(fmt::format("is nested more than {} deep", deepest_json));
     open_.push_back(std::move(container));
     return true;
   }
@@ -63,6 +75,7 @@ private:
     return add(std::move(done));
   }
 
+  const streamed_list& streamed_;
   std::vector<json> open_;
 };
 
@@ -74,12 +87,11 @@ std::string contents_of(const std::string& path, std::int64_t most_bytes) {
   while (file.read(piece.data(), std::ssize(piece)) || file.gcount() > 0) {
     text.append(piece.data(), file.gcount());
     if (std::ssize(text) > most_bytes)
-      throw input_error("is larger than the limit of " +
-                        byte_size(static_cast<double>(most_bytes)));
+      throw file_fault("is larger than the limit of " + byte_size(static_cast<double>(most_bytes)));
   }
-  if (!file.eof()) throw input_error(fmt::format("cannot be read: {}", std::strerror(errno)));
+  if (!file.eof()) throw file_fault(fmt::format("cannot be read: {}", std::strerror(errno)));
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-    throw input_error("is in UTF-16\nSave it as UTF-8.");
+    throw file_fault("is in UTF-16\nSave it as UTF-8.");
   return text;
 }
 
@@ -137,11 +149,12 @@ const json* json::find(std::string_view key) const {
   return found == keys.end() ? nullptr : &items[found - keys.begin()];
 }
 
-json read_json_file(const std::string& path, const std::string& role, std::int64_t most_bytes) try {
-  tree_builder tree;
+json read_json_file(const std::string& path, const std::string& role, std::int64_t most_bytes,
+                    const streamed_list& streamed) try {
+  tree_builder tree(streamed);
   nlohmann::json::sax_parse(contents_of(path, most_bytes), &tree);
   return std::move(tree.root);
-} catch (const input_error& fault) {
+} catch (const file_fault& fault) {
   throw input_error(fmt::format("{} {} {}", role, path, fault.what()));
 }
 

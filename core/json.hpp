@@ -3,6 +3,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -38,8 +39,16 @@ struct json {
 
 constexpr std::size_t deepest_json = 16;
 
+/// A list in the outermost object that may be too long to hold. Its items are handed over as they
+/// are read, and the tree has it empty.
+struct streamed_list {
+  std::string key;
+  std::function<void(const json&)> take;
+};
+
 /// `role`, such as "the machine file", starts each error. A byte-order mark is skipped.
-json read_json_file(const std::string& path, const std::string& role, std::int64_t most_bytes);
+json read_json_file(const std::string& path, const std::string& role, std::int64_t most_bytes,
+                    const streamed_list& streamed = {});
 
 /// Indented, with a last line break. A whole number is written as an integer.
 std::string json_text(const json& value);

@@ -1,2 +1,3 @@
 add_subdirectory(program)
+add_subdirectory(page)
 add_subdirectory(command)

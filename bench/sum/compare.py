@@ -6,8 +6,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from bench.examples.running import execute
 from bench.comparison import measure, show
+from bench.examples.running import execute
 
 
 def seconds(given: argparse.Namespace, exact: bool, steps: int) -> float:

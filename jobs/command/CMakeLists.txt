@@ -9,6 +9,7 @@ dcl_add_executable(dcl
   main.cpp processes.cpp slurm_log.cpp slurm_options.cpp submission.cpp submit.cpp supervisor.cpp
   toolchain.cpp)
 target_sources(dcl PRIVATE report_command.cpp)
+target_link_libraries(dcl PRIVATE dcl_page)
 target_link_libraries(dcl PRIVATE dcl_compiler dcl_core CLI11::CLI11 PkgConfig::xxhash)
 
 set_source_files_properties(launcher.cpp PROPERTIES

@@ -77,11 +77,12 @@ void print_text(std::string_view text, std::string_view what) {
   }
 }
 
-void refuse_to_replace(const fs::path& output, const std::vector<fs::path>& inputs) {
+void refuse_to_replace(const fs::path& output, const std::vector<fs::path>& inputs,
+                       const std::string& what) {
   for (const fs::path& input : inputs) {
     std::error_code not_there;
     if (fs::equivalent(output, input, not_there)) {
-      throw input_error(cannot_write(output, "it is the spec or one of its sources"));
+      throw input_error(cannot_write(output, "it is " + what));
     }
   }
 }

@@ -38,9 +38,10 @@ void publish_text(const std::filesystem::path& path, std::string_view text);
 /// Writes to standard output. `what`, such as "the plan", is for the error.
 void print_text(std::string_view text, std::string_view what);
 
-/// Throws if `output` is one of `inputs`, under any name.
+/// Throws if `output` is one of `inputs`, under any name. `what` they are is for the error.
 void refuse_to_replace(const std::filesystem::path& output,
-                       const std::vector<std::filesystem::path>& inputs);
+                       const std::vector<std::filesystem::path>& inputs,
+                       const std::string& what = "the spec or one of its sources");
 
 /// A rule for Make or Ninja, with absolute paths.
 std::string dependency_rule(const std::filesystem::path& output,

@@ -13,7 +13,6 @@ from bench.nbody import compare as nbody
 from bench.transpose import compare as transpose
 from harness import BUILD, ENVIRONMENT, ROOT, build, execute, mpirun, read_datasets
 
-
 HEAT = "bench/heat/heat_bench.dcl"
 
 
