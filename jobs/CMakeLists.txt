@@ -1,3 +1,4 @@
 add_subdirectory(program)
 add_subdirectory(page)
+add_subdirectory(calibrate)
 add_subdirectory(command)

@@ -40,7 +40,11 @@ dcl_add_library(dcl_runtime
   session/checkpoints.cpp session/declarations.cpp session/plan_state.cpp
   session/copier.cpp session/fills.cpp session/job.cpp session/launcher.cpp session/letters.cpp
   session/memory_advice.cpp session/parameters.cpp session/pipeline.cpp session/session.cpp
-  session/live_session.cpp session/slicing.cpp)
+  session/live_session.cpp session/slicing.cpp
+  forecast/clauses.cpp forecast/dry_run.cpp forecast/dry_runner.cpp forecast/forecast.cpp
+  forecast/guesses.cpp forecast/kernel_costs.cpp forecast/known_values.cpp forecast/ledger.cpp
+  forecast/machine.cpp forecast/placement.cpp forecast/prices.cpp forecast/scaling.cpp
+  forecast/step_accounts.cpp forecast/trial.cpp)
 target_compile_definitions(dcl_runtime PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(dcl_runtime PUBLIC dcl_planner
   PRIVATE Boost::mpi Boost::serialization MPI::MPI_C HDF5::HDF5 OpenCL::OpenCL PkgConfig::hwloc

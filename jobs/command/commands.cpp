@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <sched.h>
+
 #include <algorithm>
 #include <cstdio>
 
@@ -44,6 +46,19 @@ std::string reusable_plan(const command_options& given, const compile_result& wi
   if (dropped == 0) return *with_all_settings.plan;
   // A spec whose own defaults are at fault compiles only with the settings.
   return compile(request).plan.value_or(*with_all_settings.plan);
+}
+
+command_line job_line(const built_job& built, const command_options& given) {
+  command_line job{built.program};
+  for (const std::string& setting : given.settings) job.insert(job.end(), {"--set", setting});
+  job.insert(job.end(), given.passed_on.begin(), given.passed_on.end());
+  return job;
+}
+
+/// Two at least, since a link has two ends.
+int ranks_to_calibrate() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? std::max(CPU_COUNT(&allowed), 2) : 2;
 }
 
 } // namespace
@@ -94,11 +109,24 @@ int run_command(const command_options& given) {
   prepare_to_launch(given.passed_on);
   const std::optional<built_job> built = build_with_cache(given.spec, given.settings);
   if (!built) return exit_code::bad_input;
+  return launch_ranks(given.ranks, job_line(*built, given));
+}
 
-  command_line job{built->program};
-  for (const std::string& setting : given.settings) job.insert(job.end(), {"--set", setting});
-  job.insert(job.end(), given.passed_on.begin(), given.passed_on.end());
-  return launch_ranks(given.ranks, job);
+int plan_command(const command_options& given) {
+  const std::optional<built_job> built = build_with_cache(given.spec, given.settings);
+  if (!built) return exit_code::bad_input;
+  command_line job = job_line(*built, given);
+  job.insert(job.end(), {"--plan", std::to_string(given.ranks)});
+  become(job);
+}
+
+int calibrate_command(const command_options& given) {
+  const command_line probe{installed_part("libexec/dcl/dcl-calibrate"), given.output,
+                           given.devices};
+  if (!is_rank_of_a_launcher())
+    return launch_ranks(given.ranks > 0 ? given.ranks : ranks_to_calibrate(), probe);
+  if (given.ranks > 0) throw input_error("-n is the launcher's to give, under mpirun or srun");
+  become(probe);
 }
 
 // OpenCL drivers load an LLVM of their own, which must not meet the compiler's in one process.

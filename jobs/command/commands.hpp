@@ -19,6 +19,7 @@ struct command_options {
   std::string report;
   std::string trace;
   int ranks = 1;
+  std::string devices = "auto";
   /// For the program that the command starts, which checks them.
   std::vector<std::string> passed_on;
 };
@@ -38,6 +39,9 @@ int check_command(const command_options& given);
 int compile_command(const command_options& given);
 int build_command(const command_options& given);
 int run_command(const command_options& given);
+int plan_command(const command_options& given);
+/// With 0 ranks, it starts one for each core.
+int calibrate_command(const command_options& given);
 int report_command(const command_options& given);
 int devices_command(const command_options& given);
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "jobs/command/supervisor.hpp"
@@ -47,6 +48,11 @@ bool saves_checkpoints(const command_line& options) {
 
 void prepare_to_launch(const command_line& options) {
   if (saves_checkpoints(options)) hold_stop_signals();
+}
+
+bool is_rank_of_a_launcher() {
+  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"},
+                             [](const char* variable) { return std::getenv(variable) != nullptr; });
 }
 
 int launch_ranks(int ranks, const command_line& job) {

@@ -34,6 +34,14 @@ Environment:
   DCL_MPIEXEC     The MPI launcher. Default: that of the MPI that dcl was built with.
   XDG_CACHE_HOME  Built programs are kept in its dcl/programs. Default: ~/.cache.)";
 
+constexpr const char* plan_help =
+    R"(Memory and bytes need only the spec. Times need a machine file, and --measure or --costs.
+With no --input, a `load` is taken on trust.)";
+
+constexpr const char* calibrate_help =
+    R"(To measure the link between nodes too, start it on two of them:
+  srun --nodes 2 --gpus-per-node 4 --ntasks-per-node 4 dcl calibrate -o FILE)";
+
 constexpr const char* submit_help = R"(Usage: dcl submit SPEC [Slurm options] [job options]
 
 Checks a job, builds it, and queues it with sbatch. The job saves checkpoints, and goes back in the
@@ -96,6 +104,8 @@ public:
     run_->allow_extras()->footer(run_help);
 
     add_command("submit", "Queue a spec as a Slurm job that outlasts time limits", nullptr);
+    add_plan_command();
+    add_calibrate_command();
     CLI::App& page = add_command("report", "Draw a run's report as one web page", report_command);
     page.add_option("REPORT", given_.report, "The file that --report wrote")
         ->type_name("")
@@ -124,8 +134,10 @@ public:
       throw usage_error(error.what());
     }
     if (chosen_ == nullptr) throw usage_error("give a command");
-    given_.passed_on = run_->remaining();
-    refuse_job_options_before_spec(words);
+    if (run_->parsed()) {
+      given_.passed_on = run_->remaining();
+      refuse_job_options_before_spec(words);
+    }
     return chosen_(given_);
   }
 
@@ -145,6 +157,58 @@ private:
         ->type_name("NAME=VALUE")
         ->allow_extra_args(false);
     return command;
+  }
+
+  /// The program checks what is passed on to it.
+  void add_plan_command() {
+    CLI::App& plan = add_spec_command(
+        "plan", "Say what a run would do and cost, without running it", plan_command);
+    plan.add_option("-n", given_.ranks, "The number of ranks. Default: 1")
+        ->type_name("RANKS")
+        ->check(CLI::Range(1, 1 << 20).description(""));
+    const auto pass_on = [&](const std::string& name, const std::string& value,
+                             const char* meaning) {
+      if (value.empty()) {
+        plan.add_flag_callback(
+            name, [this, name] { given_.passed_on.push_back(name); }, meaning);
+        return;
+      }
+      const auto add = [this, name](const std::vector<std::string>& values) {
+        for (const std::string& next : values)
+          given_.passed_on.insert(given_.passed_on.end(), {name, next});
+      };
+      plan.add_option_function<std::vector<std::string>>(name, add, meaning)
+          ->type_name(value)
+          ->allow_extra_args(false);
+    };
+    pass_on("--input", "FILE", "As for a run. Repeatable");
+    pass_on("--fixed-plan", "", "As for a run. Bytes and memory are exact only with it");
+    pass_on("--strict", "", "Fail if a launch cannot be cut");
+    pass_on("--machine", "FILE", "A file from `dcl calibrate`");
+    pass_on("--costs", "REPORT", "Take kernels' costs from an earlier run's report");
+    pass_on("--item-time", "KERNEL=SECONDS", "Give the cost of a work-item. Repeatable");
+    pass_on("--measure", "", "Find kernels' costs with a short run here");
+    pass_on("--measure-for", "SECONDS", "That run's length. Default: 1");
+    pass_on("--devices", "KIND", "That run's devices: auto, gpu or cpu");
+    pass_on("--passes", "COUNT", "The length of a `while` loop that depends on data");
+    pass_on("--patience", "SECONDS", "Plan for about this long, at most. Default: 5");
+    pass_on("--json", "", "Print the keys of a report");
+    pass_on("--graph", "FILE.dot", "Write the launch graph, for Graphviz");
+    plan.footer(plan_help);
+  }
+
+  void add_calibrate_command() {
+    CLI::App& calibrate =
+        add_command("calibrate", "Measure this machine into a machine file", calibrate_command);
+    calibrate.preparse_callback([this](std::size_t) { given_.ranks = 0; });
+    calibrate.add_option("-o", given_.output, "Where to write it")->type_name("FILE")->required();
+    calibrate.add_option("-n", given_.ranks, "The number of ranks. Default: one for each core")
+        ->type_name("RANKS")
+        ->check(CLI::Range(1, most_ranks).description(""));
+    calibrate.add_option("--devices", given_.devices, "The kind to measure")
+        ->type_name("")
+        ->check(CLI::IsMember({"auto", "gpu", "cpu"}));
+    calibrate.footer(calibrate_help);
   }
 
   input_error usage_error(std::string problem) const {

@@ -10,6 +10,7 @@
 #include "core/errors.hpp"
 #include "core/scalars.hpp"
 #include "jobs/program/allocation.hpp"
+#include "runtime/forecast/machine.hpp"
 
 namespace dcl {
 namespace {
@@ -83,11 +84,65 @@ void add_checkpoint_options(CLI::App& app, checkpoint_settings& settings) {
       ->needs(folder);
 }
 
+void add_forecast_options(CLI::App& app, forecast_options& asked) {
+  const auto is_time = [](const std::string& text) {
+    char* end = nullptr;
+    const double value = std::strtod(text.c_str(), &end);
+    return *end == '\0' && value > 0 && value <= 1e6
+               ? ""
+               : "'" + text + "' is not a number of seconds above 0 and up to 1e6";
+  };
+  const std::string group = "Forecast options";
+  CLI::Option* plan =
+      app.add_option("--plan", asked.ranks, "Do not run, but say what this many ranks would do")
+          ->type_name("RANKS")
+          ->check(CLI::Range(1, most_ranks_forecast).description(""))
+          ->group(group);
+  for (const char* name : {"--output", "--checkpoint", "--report", "--trace", "--check"})
+    plan->excludes(name);
+  const auto add_file = [&](const char* name, std::optional<std::string>& path,
+                            const char* meaning) {
+    return app
+        .add_option_function<std::string>(
+            name, [&path](const std::string& given) { path = given; }, meaning)
+        ->type_name("FILE");
+  };
+  CLI::Option* measure =
+      app.add_flag("--measure", asked.measures, "Find kernels' costs with a short run here");
+  for (CLI::Option* option :
+       {measure, add_file("--machine", asked.machine, "A file from `dcl calibrate`"),
+        add_file("--costs", asked.costs, "Take kernels' costs from this report")->excludes(measure),
+        app.add_option("--item-time", asked.item_times, "Or give a work-item's cost. Repeatable")
+            ->type_name("KERNEL=SECONDS")
+            ->allow_extra_args(false)
+            ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+            ->excludes("--measure", "--costs"),
+        app.add_option("--measure-for", asked.measure_seconds, "That run's length (default 1)")
+            ->type_name("SECONDS")
+            ->check(is_time)
+            ->needs(measure),
+        app.add_option_function<int64_t>(
+               "--passes", [&asked](int64_t passes) { asked.passes = passes; },
+               "The length of a `while` loop that depends on data")
+            ->type_name("COUNT")
+            ->check(CLI::Range(int64_t{1}, int64_t{1'000'000'000'000}).description("")),
+        app.add_option("--patience", asked.patience,
+                       "Plan for about this long, at most (default 5)")
+            ->type_name("SECONDS")
+            ->check(is_time),
+        app.add_flag("--json", asked.as_json, "Print the keys of a report"),
+        add_file("--graph", asked.graph, "Write the launch graph, for Graphviz")})
+    option->needs(plan)->group(group);
+}
+
 } // namespace
 
 void read_options(int argc, char** argv, const job_description& job, job_options& options) {
   options.only_checks = std::find(argv, argv + argc, std::string_view("--check")) != argv + argc;
   job_settings& settings = options.settings;
+  settings.is_forecast = std::any_of(argv, argv + argc, [](std::string_view word) {
+    return word == "--plan" || word.starts_with("--plan=");
+  });
   settings.output = std::filesystem::path(job.spec_path).stem().string() + ".h5";
   const std::map<std::string, device_choice> choices{{"auto", device_choice::automatic},
                                                      {"gpu", device_choice::gpu},
@@ -130,6 +185,7 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   app.add_flag("--quiet", options.quiet, "Show no progress and no summary");
   app.add_flag("--check", options.only_checks,
                "Only check the options and the inputs, with no MPI and no device");
+  add_forecast_options(app, options.forecast);
   app.footer(list_parameters(job));
   try {
     app.parse(argc, argv);
@@ -138,6 +194,7 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   } catch (const CLI::ParseError& error) {
     throw input_error(fmt::format("{}\nThe job options are listed by --help.", error.what()));
   }
+  settings.is_forecast = app.count("--plan") > 0;
   settings.devices = choices.at(devices);
   settings.tuning = tuning_in_environment();
   settings.other_files = {job.spec_path, "/proc/self/exe"};

@@ -6,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "jobs/program/console.hpp"
+#include "jobs/program/forecast_job.hpp"
 #include "jobs/program/options.hpp"
 #include "jobs/program/report.hpp"
 #include "jobs/program/signals.hpp"
@@ -168,7 +169,7 @@ int run_job(int argc, char** argv, const job_description& description, void (*pl
   try {
     read_options(argc, argv, description, options);
   } catch (const input_error& error) {
-    if (options.only_checks) {
+    if (options.only_checks || options.settings.is_forecast) {
       fmt::print(stderr, "{}", describe_failure(error).text);
       return error.code;
     }
@@ -179,6 +180,7 @@ int run_job(int argc, char** argv, const job_description& description, void (*pl
     return exit_code::done;
   }
   if (options.only_checks) return check_job(description, options, plan);
+  if (options.settings.is_forecast) return forecast_job(description, options, plan);
   listen_for_signals(!options.settings.checkpoints.folder.empty());
   options.settings.checkpoints.is_asked_to_stop = is_asked_to_stop;
   program(description, std::move(options)).run(plan, bad_options);

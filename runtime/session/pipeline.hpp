@@ -85,6 +85,7 @@ public:
   /// Adds this rank's share of the elements.
   void summarise(buffer_id buffer, const region& elements, summary& into);
 
+  void set_halos(const halo_settings& halos) { planner_.set_halos(halos); }
   [[nodiscard]] const job_state& state() const { return planner_.state(); }
   [[nodiscard]] int64_t launches() const { return launches_; }
   [[nodiscard]] int64_t launches_planned() const { return planner_.launches_planned(); }

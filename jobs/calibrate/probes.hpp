@@ -1,0 +1,45 @@
+// The measurements that make a machine file.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+
+#include "runtime/devices/device_info.hpp"
+#include "runtime/forecast/machine.hpp"
+#include "runtime/network/network.hpp"
+
+namespace dcl {
+
+template <typename Work>
+double seconds_for(Work work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// Of `trials` timings, after one that warms up. A slow outlier so does no harm.
+template <typename Work>
+double median_seconds(int trials, Work work) {
+  work();
+  std::vector<double> all(trials);
+  for (double& seconds : all) seconds = seconds_for(work);
+  std::ranges::nth_element(all, all.begin() + trials / 2);
+  return all[trials / 2];
+}
+
+/// A barrier in which ranks sleep, so that they take no core from those that are measuring.
+void rest_until_all_are_here(network& ranks);
+
+/// Every rank calls these two, and the first gets the figures.
+/// `team` are the first node's ranks if this is one of them, and otherwise empty.
+void measure_device(network& ranks, const std::vector<int>& team, const device_info& own,
+                    machine::device_figures& into);
+/// Each rank with a `partner` exchanges with it at the same time. The first rank has one.
+machine::link measure_link(network& ranks, std::optional<int> partner);
+
+double measure_planning();
+/// With a file in `folder`, which is then removed. Empty if there is no room for it.
+std::optional<machine::file_figures> measure_files(const std::filesystem::path& folder);
+
+} // namespace dcl

@@ -1,0 +1,147 @@
+#include <cmath>
+
+#include "core/json.hpp"
+#include "jobs/program/forecast_output.hpp"
+#include "jobs/program/report.hpp"
+
+namespace dcl {
+namespace {
+
+json if_known(bool is_known, double value) { return is_known ? json(value) : json(); }
+
+/// Scaling a sample up can leave a fraction.
+json whole(double count) { return std::round(count); }
+
+json texts(const std::vector<std::string>& all) { return json::list({all.begin(), all.end()}); }
+
+json ranks_json(const shown_forecast& shown) {
+  const forecast& made = shown.made;
+  json all = json::list();
+  for (int number = 0; number < made.ranks; ++number) {
+    const rank_tally& rank = shown.rank(number);
+    const bool is_planned = made.planned_ranks[made.stand_ins[number]] == number;
+    json sent_to = is_planned ? json::list() : json();
+    for (auto to = rank.sent_to.begin(); is_planned && to != rank.sent_to.end(); ++to)
+      sent_to.items.push_back(json::object({{"rank", to->first}, {"bytes", whole(to->second)}}));
+    all.items.push_back(
+        json::object({{"devices", shown.basis.on ? texts({shown.basis.on->device.name}) : json()},
+                      {"peak_device_bytes", rank.peak_device_bytes},
+                      {"busy_seconds", if_known(shown.knows_kernels(), rank.busy_seconds)},
+                      {"wait_seconds", if_known(made.seconds.has_value(), rank.wait_seconds)},
+                      {"bytes_sent", whole(rank.bytes_sent)},
+                      {"messages_sent", whole(rank.messages_sent)},
+                      {"sent_to", std::move(sent_to)},
+                      {"planned", is_planned}}));
+  }
+  return all;
+}
+
+json kernels_json(const tally& found) {
+  std::map<std::string, statement_tally> by_name;
+  for (const statement_tally& one : found.statements) {
+    if (one.is != statement_tally::kind::launch) continue;
+    statement_tally& sum = by_name[one.name];
+    sum.times += one.times;
+    sum.items += one.items;
+    sum.busy_seconds += one.busy_seconds;
+  }
+  json all = json::list();
+  for (const auto& [name, sum] : by_name) {
+    all.items.push_back(
+        json::object({{"name", name},
+                      {"launches", whole(sum.times)},
+                      {"items", whole(sum.items)},
+                      {"seconds", if_known(!found.unpriced.contains(name), sum.busy_seconds)}}));
+  }
+  return all;
+}
+
+json launches_json(const shown_forecast& shown) {
+  json all = json::list();
+  for (const statement_tally& one : shown.made.found.statements) {
+    if (one.is != statement_tally::kind::launch || one.times == 0) continue;
+    json clauses = json::list();
+    for (const clause_traffic& clause : one.clauses) {
+      clauses.items.push_back(json::object({{"place", shown.at(clause.where)},
+                                            {"clause", word_for(clause.mode)},
+                                            {"parameter", clause.parameter},
+                                            {"bytes_sent", whole(clause.bytes)}}));
+    }
+    json cut = json::list();
+    for (int d = 0; d < 3; ++d) {
+      if ((one.cut_dimensions >> d & 1U) != 0) cut.items.emplace_back(d);
+    }
+    all.items.push_back(
+        json::object({{"place", shown.at(one.where)},
+                      {"kernel", one.name},
+                      {"launches", whole(one.times)},
+                      {"cut_dimensions", std::move(cut)},
+                      {"bytes_sent", whole(one.bytes)},
+                      {"seconds", if_known(shown.made.seconds.has_value(), one.time.total())},
+                      {"clauses", std::move(clauses)}}));
+  }
+  return all;
+}
+
+json time_json(const forecast& made) {
+  if (!made.seconds) return {};
+  const time_split& time = made.found.time;
+  return json::object({{"kernels", time.kernels},
+                       {"launching", time.launching},
+                       {"transfers", time.transfers},
+                       {"values", time.values},
+                       {"files", time.files},
+                       {"planning", time.planning}});
+}
+
+json scaling_json(const forecast& made) {
+  json all = json::list();
+  for (const forecast::point& point : made.scaling) {
+    all.items.push_back(json::object({{"ranks", point.ranks},
+                                      {"seconds", point.seconds},
+                                      {"efficiency", point.efficiency},
+                                      {"bytes_sent", whole(point.bytes_sent)},
+                                      {"peak_device_bytes", point.peak_device_bytes},
+                                      {"fits", point.fits}}));
+  }
+  return all;
+}
+
+} // namespace
+
+std::string forecast_json(const shown_forecast& shown) {
+  const forecast& made = shown.made;
+  const compute_to_transfer ratio(shown);
+  json all =
+      json::object({{"format", report_format_version},
+                    {"forecast", true},
+                    {"spec", shown.spec_path},
+                    {"ranks", made.ranks},
+                    {"seconds", made.seconds},
+                    {"bytes_sent", whole(made.found.bytes_sent)},
+                    {"launches", whole(made.found.launches)},
+                    {"launches_planned", whole(made.found.launches_planned)},
+                    {"resumed", false},
+                    {"joules", json()},
+                    {"halo_depth", made.found.apron_depth + 1},
+                    {"exact", made.doubts.empty()},
+                    {"estimate_because", texts(made.doubts)},
+                    {"notes", texts(made.notes)},
+                    {"nodes", if_known(shown.basis.on.has_value(), made.nodes)},
+                    {"fits", shown.basis.on ? json(made.found.fits) : json()},
+                    {"fewest_ranks", made.fewest_ranks},
+                    {"most_ranks", made.most_ranks},
+                    {"compute_to_transfer", json::object({{"seconds_per_byte", ratio.seconds},
+                                                          {"operations_per_byte", ratio.operations},
+                                                          {"items_per_byte", ratio.items}})},
+                    {"seconds_in", time_json(made)},
+                    {"scaling", scaling_json(made)},
+                    {"kernels", kernels_json(made.found)},
+                    {"per_launch", launches_json(shown)}});
+  // A list in braces would be copied, and this one may be long.
+  all.keys.emplace_back("per_rank");
+  all.items.push_back(ranks_json(shown));
+  return json_text(all);
+}
+
+} // namespace dcl

@@ -1,0 +1,42 @@
+// The forms in which a forecast is shown.
+#pragma once
+
+#include "runtime/forecast/forecast.hpp"
+
+namespace dcl {
+
+struct shown_forecast {
+  const forecast& made;
+  const forecast_basis& basis;
+  const std::string& spec_path;
+
+  /// FILE:LINE.
+  [[nodiscard]] std::string at(place where) const {
+    return spec_path + ':' + std::to_string(where.line);
+  }
+  [[nodiscard]] const rank_tally& rank(int number) const {
+    return made.found.ranks[made.stand_ins[number]];
+  }
+  [[nodiscard]] bool knows_kernels() const { return made.found.unpriced.empty(); }
+};
+
+/// The compute-to-transfer ratio: each is for one byte sent, and empty if it is not known or
+/// nothing is sent.
+struct compute_to_transfer {
+  explicit compute_to_transfer(const shown_forecast& shown);
+
+  std::optional<double> seconds;
+  std::optional<double> operations;
+  std::optional<double> items;
+};
+
+const char* word_for(access_mode mode);
+const char* word_for(statement_tally::kind is);
+
+std::string forecast_text(const shown_forecast& shown);
+/// With the keys of a report.
+std::string forecast_json(const shown_forecast& shown);
+/// For Graphviz.
+std::string launch_graph(const shown_forecast& shown);
+
+} // namespace dcl

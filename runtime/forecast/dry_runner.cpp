@@ -1,0 +1,100 @@
+#include "runtime/forecast/dry_runner.hpp"
+
+#include <algorithm>
+
+namespace dcl {
+namespace {
+
+/// Adds the step, and returns whether it is new.
+bool is_new_in(std::unordered_set<std::uint64_t>& seen, const step& planned) {
+  constexpr std::size_t most_remembered = 1 << 16;
+  if (seen.contains(planned.id)) return false;
+  if (seen.size() == most_remembered) seen.clear();
+  return seen.insert(planned.id).second;
+}
+
+} // namespace
+
+dry_runner::dry_runner(const dry_job& played) : played_(played) {
+  const placement& placed = played.placed;
+  const team_layout layout{
+      placed.ranks() % placed.ranks_per_node() == 0 ? placed.ranks_per_node() : 1,
+      played.basis.on && played.basis.on->device.is_gpu};
+  roster_.workers = std::make_shared<const team>(std::vector<int64_t>(placed.ranks(), 1), layout);
+  for (const int rank : played.sample.ranks()) {
+    roster_.local.push_back(worker_id{rank});
+    memory_.emplace_back(played.placed.limits_of(rank));
+  }
+}
+
+void dry_runner::add_buffer(const type& element, int64_t elements) {
+  element_bytes_.push_back(element.bytes);
+  values.add_buffer(element.bytes, elements);
+  for (span_sizing& memory : memory_) memory.add_buffer(element.bytes, elements);
+}
+
+void dry_runner::expect(const std::shared_ptr<const step>& coming) {
+  for (const buffer_use& use : coming->uses) {
+    if (use.writes || !use.merges.empty()) values.forget(use.buffer);
+  }
+  on_step(coming);
+  if (!is_new_in(expected_, *coming)) return;
+  for (std::size_t place = 0; place < memory_.size(); ++place) {
+    for (const held_span& needed : coming->tasks[place].spans) memory_[place].expect(needed);
+  }
+}
+
+void dry_runner::hold(const step& needed) {
+  if (!is_new_in(held_, needed)) return;
+  for (std::size_t place = 0; place < memory_.size(); ++place) {
+    span_sizing& memory = memory_[place];
+    if (memory.holds(needed.tasks[place].spans)) continue;
+    fits_ = fits_ && memory.expected().fits;
+    memory.widen(needed.tasks[place].spans);
+  }
+}
+
+void dry_runner::run(const command& current, const std::shared_ptr<const step>& next) {
+  hold(*current.planned);
+  if (next) hold(*next);
+}
+
+const std::byte* dry_runner::read(std::size_t /*place*/, buffer_id buffer, const region& elements) {
+  on_indices(buffer);
+  return values.read(buffer, elements);
+}
+
+void dry_runner::read_into(std::byte* to, std::size_t place, buffer_id buffer,
+                           const region& elements) {
+  std::copy_n(read(place, buffer, elements), elements.count() * element_bytes_[index_of(buffer)],
+              to);
+}
+
+/// Only a worker that is alone asks, to see whether it must warn of stray indices. Zeros are in
+/// every buffer's bounds, and so spare it an inspection that would change no figure.
+void dry_runner::summarise(std::size_t /*place*/, buffer_id /*buffer*/, const region& /*elements*/,
+                           summary& into) {
+  const std::array<std::byte, sizeof(int64_t)> zero{};
+  into.add(zero.data(), 1);
+}
+
+void dry_runner::release(buffer_id buffer) {
+  for (span_sizing& memory : memory_) memory.release(buffer);
+  expected_.clear();
+  held_.clear();
+}
+
+mail dry_runner::deliver(const mail& sent) {
+  mail arrived = sent;
+  std::erase_if(arrived.letters, [&](const inspection::letter& next) {
+    return !std::ranges::binary_search(roster_.local, next.to);
+  });
+  return arrived;
+}
+
+mail dry_runner::publish(const mail& sent) {
+  if (!played_.sample.is_all()) throw needs_all_ranks{};
+  return sent;
+}
+
+} // namespace dcl

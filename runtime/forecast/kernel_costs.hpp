@@ -1,0 +1,29 @@
+// What a job's kernels took in a real run.
+#pragma once
+
+#include <optional>
+
+#include "dcl/plan/description.hpp"
+#include "runtime/trace/kernel_total.hpp"
+
+namespace dcl {
+
+struct kernel_costs {
+  /// Such as "the report run.json".
+  std::string origin;
+  /// Empty if it is not known.
+  std::string device_name;
+  /// The devices that shared the run's work.
+  int workers = 1;
+  /// Whether its one rank had a whole CPU, whatever a machine file gives each rank.
+  bool had_whole_device = false;
+  kernel_totals kernels;
+  /// Of a run from the first statement to the last.
+  std::optional<double> launches_of_job;
+};
+
+kernel_costs costs_in_report(const std::string& path);
+/// Each is KERNEL=SECONDS, for one work-item on a whole device.
+kernel_costs costs_as_given(const std::vector<std::string>& times, const job_description& job);
+
+} // namespace dcl
