@@ -10,6 +10,8 @@ struct forecast_basis {
   std::optional<kernel_costs> costs;
   /// The passes of a loop whose length depends on data.
   std::optional<int64_t> passes;
+  /// Whether guessed integers count a loop's passes, as the depth of a search would.
+  bool guesses_count_up = false;
 };
 
 struct dry_job {

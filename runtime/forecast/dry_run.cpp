@@ -29,7 +29,7 @@ public:
         session(declared, listener, runner, runner),
         played_(played),
         ledger_(played, steps_.state()),
-        guesses_(ledger_, played.basis.passes) {
+        guesses_(ledger_, played.basis) {
     runner.on_step = [this](const std::shared_ptr<const step>& planned) { count(planned); };
     runner.on_indices = [this](buffer_id buffer) {
       index_buffers_[steps_[buffer].name] |= !runner.values.knows(buffer);

@@ -102,7 +102,7 @@ void add_notes_on_costs(forecast& to, const forecast_basis& basis) {
                                    basis.costs->device_name, basis.on->device.name));
   }
   to.notes.push_back(fmt::format(
-      "each work-item is taken to cost what {} gives, whatever its part or the job's size",
+      "a work-item is taken to cost the same in any part and at any size, as in {}",
       basis.costs->origin));
 }
 
@@ -138,6 +138,13 @@ forecast make_forecast(const planned_job& job, forecast_basis& basis, forecast_r
   const forecaster runs(job, basis);
   const placement placed(basis.on, request.ranks);
   forecaster::outcome main = runs.run_in_detail(placed, request.patience);
+  // A loop's first pass is unlike the others, so another kind of guess may be needed to pass it.
+  if (const open_loops loops = main.found.guessed; loops.passes_followed < 2 * loops.entered) {
+    basis.guesses_count_up = true;
+    forecaster::outcome other = runs.run_in_detail(placed, request.patience);
+    basis.guesses_count_up = other.found.guessed.passes_followed > loops.passes_followed;
+    if (basis.guesses_count_up) main = std::move(other);
+  }
   std::string origin_of_passes = basis.passes ? "" : ": give --passes for its real length";
   if (!basis.passes && (basis.passes = passes_as_measured(main.found, basis))) {
     origin_of_passes = ", as in " + basis.costs->origin;

@@ -12,8 +12,9 @@ namespace dcl {
 /// until one ends it. Its last ordinary pass is counted again for the passes that are wanted.
 class guesses {
 public:
-  /// With no `passes`, such a loop counts for as long as it was followed.
-  guesses(ledger& counted, std::optional<int64_t> passes) : counted_(counted), wanted_(passes) {}
+  /// With no passes in `basis`, such a loop counts for as long as it was followed.
+  guesses(ledger& counted, const forecast_basis& basis)
+      : counted_(counted), wanted_(basis.passes), counts_up_(basis.guesses_count_up) {}
 
   void open_loop(bool is_while);
   void end_pass();
@@ -40,6 +41,7 @@ private:
 
   ledger& counted_;
   std::optional<int64_t> wanted_;
+  bool counts_up_;
   std::vector<bool> is_while_;
   std::deque<while_loop> whiles_;
   std::map<std::pair<int, int>, number> known_;

@@ -37,8 +37,9 @@ std::optional<double> prices::seconds_per_item(const std::string& kernel) const 
 
 double prices::launching(double kernel_seconds, double pieces) const {
   if (!on_) return 0;
-  const double seconds = pieces * on_->device.launch_seconds;
-  return on_->device.is_gpu ? std::max(seconds - kernel_seconds, 0.0) : seconds;
+  const double each = on_->device.launch_seconds;
+  // The pieces after the first are edges, which are too small to hide anything.
+  return pieces * each - (on_->device.is_gpu ? std::min(each, kernel_seconds) : 0);
 }
 
 double prices::planning(double step_seconds) const {

@@ -83,6 +83,7 @@ struct open_loops {
   place first;
   /// Summed over each time that one is entered.
   double entered = 0;
+  double passes_followed = 0;
   double passes = 0;
   double launches = 0;
   double launches_in_a_pass = 0;

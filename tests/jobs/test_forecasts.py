@@ -161,7 +161,8 @@ def test_the_time_is_that_of_the_kernels_the_launches_and_the_link():
     made = forecast(build(HEAT), 2, *basis, n=256, steps=101)
 
     kernels = 101 * 256 * 128 * 1e-8
-    assert made["seconds"] == pytest.approx(kernels + 101 * 1e-5 + 100 * (1e-4 + 1024 / 1e9))
+    exchanges, meeting_to_store = 100 * (1e-4 + 1024 / 1e9), 2e-4
+    assert made["seconds"] == pytest.approx(kernels + 101 * 1e-5 + exchanges + meeting_to_store)
     assert made["per_rank"][1]["busy_seconds"] == pytest.approx(kernels)
     ratio = made["compute_to_transfer"]
     assert ratio["seconds_per_byte"] == pytest.approx(2 * kernels / (200 * 1024))
