@@ -34,6 +34,8 @@ public:
   virtual void add_kernel(const source_description& source, const kernel_description& described,
                           double operations) = 0;
 
+  /// If not, a command's `sources` are left empty.
+  [[nodiscard]] virtual bool reads_sources() const { return true; }
   /// Tells of a step some time before it is run.
   virtual void expect(const std::shared_ptr<const step>& coming) = 0;
   /// Queues a step, and waits only where its data forces that. If `next` is given, it must be the

@@ -31,6 +31,7 @@ public:
   void add_buffer(const type& element, int64_t elements) override;
   void add_kernel(const source_description& /*source*/, const kernel_description& /*described*/,
                   double /*operations*/) override {}
+  [[nodiscard]] bool reads_sources() const override { return false; }
   void expect(const std::shared_ptr<const step>& coming) override;
   void run(const command& current, const std::shared_ptr<const step>& next) override;
   const std::byte* read(std::size_t place, buffer_id buffer, const region& elements) override;

@@ -136,6 +136,7 @@ void pipeline::push(const std::shared_ptr<const step>& planned,
   work.planned = planned;
   work.arguments = arguments;
   for (const task& own : planned->tasks) {
+    if (!executor_.reads_sources()) break;
     for (const source_read& read : own.source_reads)
       work.sources.push_back(buffers_[index_of(read.buffer)].sources[index_of(read.slot)]);
   }

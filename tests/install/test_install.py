@@ -28,6 +28,7 @@ def assert_the_command_works(prefix, project):
     assert "cpu" in call(dcl, "devices").lower()
     call(dcl, "run", project / "series.dcl", "-n", 2, env={"XDG_CACHE_HOME": str(Path.cwd())})
     assert terms() == [100, 103, 106, 109]
+    assert os.access(prefix / "libexec/dcl/dcl-calibrate", os.X_OK)
 
 
 def assert_the_job_builds_and_follows_its_includes(project, build, env=None):
