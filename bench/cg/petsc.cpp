@@ -50,14 +50,17 @@ Mat matrix_of(const settings& given, const rows& own) {
   Mat matrix = nullptr;
   check(MatCreate(PETSC_COMM_WORLD, &matrix));
   check(MatSetSizes(matrix, count, count, given.n, given.n));
-  check(MatSetType(matrix, MATAIJ));
-  // Each does nothing to a matrix of the other type.
+  check(MatSetType(matrix, given.has("symmetric") ? MATSBAIJ : MATAIJ));
+  // Each does nothing to a matrix of another type. The symmetric ones skip the lower triangle.
+  check(MatSeqSBAIJSetPreallocationCSR(matrix, 1, own.first.data(), own.columns.data(),
+                                       own.values.data()));
+  check(MatMPISBAIJSetPreallocationCSR(matrix, 1, own.first.data(), own.columns.data(),
+                                       own.values.data()));
   check(MatSeqAIJSetPreallocationCSR(matrix, own.first.data(), own.columns.data(),
                                      own.values.data()));
   check(MatMPIAIJSetPreallocationCSR(matrix, own.first.data(), own.columns.data(),
                                      own.values.data()));
   check(MatSetOption(matrix, MAT_SPD, PETSC_TRUE));
-  if (given.has("symmetric")) check(MatConvert(matrix, MATSBAIJ, MAT_INPLACE_MATRIX, &matrix));
   if (given.has("sliced")) check(MatConvert(matrix, MATSELL, MAT_INPLACE_MATRIX, &matrix));
   return matrix;
 }

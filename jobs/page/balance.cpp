@@ -85,7 +85,8 @@ std::string balance_figure(const saved_report& report, const run_use& use) {
     bars += bar(use, busiest, ranks_text(begin, end), y, pitch - 3);
   }
   std::string figure =
-      fmt::format("<p>Each bar is the run's {}{}.</p>{}", duration_text(use.seconds),
+      fmt::format("<p>Each bar is the run's {}{}. The percentages are an average rank's.</p>{}",
+                  duration_text(use.seconds),
                   group > 1 ? ", as the busiest of its ranks spent it" : "", chart(use, bars, y));
   if (ranks == 1) return figure;
   using rank = saved_report::rank;

@@ -25,7 +25,7 @@ constexpr const char* head = R"(<!doctype html>
 body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(--paper); max-width: 960px; margin: 32px auto; padding: 0 16px; overflow-wrap: anywhere }
 h1 { font-size: 24px; margin: 0 } h2 { font-size: 19px; margin: 32px 0 8px } h3 { font-size: 15px; margin: 12px 0 4px }
 p { margin: 4px 0 8px } small, .about, dt { color: var(--soft) }
-code { font-size: 13px; background: var(--faint); padding: 1px 4px; border-radius: 3px }
+code { display: inline-block; font-size: 13px; background: var(--faint); padding: 0 4px; border-radius: 3px }
 dl { display: flex; flex-wrap: wrap; gap: 8px 40px } dd { margin: 0; font-size: 21px; font-weight: 600 }
 .finding { border-left: 4px solid var(--line); padding-left: 14px } h2 + .finding { border-color: #0072b2 } h2 + .finding h3 { font-size: 18px }
 section { overflow-x: auto } svg { display: block; width: 100%; min-width: 720px }
@@ -65,7 +65,7 @@ std::string heading(const saved_report& report, const run_use& use) {
   add("Launches", count_text(report.launches));
   add("Devices busy", percent_text(use.share(use.mean.kernels)));
   add("Sent", byte_size(report.bytes_sent));
-  add("Most on a rank", byte_size(most_memory));
+  add("Most memory on a rank", byte_size(most_memory));
   return fmt::format(R"(<title>{0}</title><h1>{0}</h1><p class="about">{1}</p><dl>{2}</dl>)",
                      escaped(report.spec), about, figures);
 }

@@ -17,7 +17,6 @@ constexpr std::size_t most_ranks_drawn = 8;
 constexpr std::size_t named_kernels = 3;
 constexpr int column_width = 2;
 constexpr int columns = plot_width / column_width;
-constexpr int lane_height = 12;
 
 /// The page's classes. The first are those of the longest kernels.
 enum style : std::uint8_t { other_kernel = named_kernels, copy, message, waiting, files, styles };
@@ -42,17 +41,19 @@ public:
     std::string body;
     int y = 24;
     for (const auto& [rank, slices] : trace_.slices) {
-      body += fmt::format(R"(<text x="0" y="{}" class="strong">rank {}</text>)", y + 10, rank);
+      body += fmt::format(R"(<text x="0" y="{}" class="strong">rank {}</text>)",
+                          y + lane_height_ / 2 + 4, rank);
       const int top = y;
       for (int kind = 0; kind < saved_trace::kinds; ++kind) {
         if (std::ranges::count(slices, kind, &slice::of) == 0) continue;
         body += fmt::format(
             R"(<text x="{}" y="{}" class="end">{}</text><rect x="{}" y="{}" width="{}" height="{}" class="empty"/>)",
-            plot_left - 6, y + 10, lane_names.at(kind), plot_left, y, plot_width, lane_height);
-        body += lane(slices, kind, shown, y + lane_height);
-        y += lane_height + 2;
+            plot_left - 6, y + lane_height_ / 2 + 4, lane_names.at(kind), plot_left, y, plot_width,
+            lane_height_);
+        body += lane(slices, kind, shown, y + lane_height_);
+        y += lane_height_ + 2;
       }
-      y = std::max(y, top + lane_height) + 10;
+      y = std::max(y, top + lane_height_) + 10;
     }
     return fmt::format(R"(<svg viewBox="0 0 {} {}" role="img" aria-label="Timeline">{}{}</svg>)",
                        figure_width, y, axis(shown, y - 8), body);
@@ -115,7 +116,7 @@ private:
     const auto height_below = [&](int column, std::size_t end) {
       double share = 0;
       for (std::size_t s = 0; s < end; ++s) share += covered[column][s];
-      return share > 1e-6 ? std::max(1L, std::lround(lane_height * share)) : 0;
+      return share > 1e-6 ? std::max(1L, std::lround(lane_height_ * share)) : 0;
     };
     std::string paths;
     for (std::size_t s = 0; s < styles; ++s) {
@@ -153,6 +154,7 @@ private:
 
   const saved_trace& trace_;
   const run_use& use_;
+  int lane_height_ = trace_.slices.size() > 2 ? 12 : 20;
   std::set<std::size_t> used_;
 };
 

@@ -10,8 +10,10 @@
 namespace dcl {
 namespace {
 
+constexpr const char* kernels_cause = "The kernels";
+
 finding about_kernels(const run_use& use) {
-  finding found{use.mean.kernels, "The kernels", "The devices are at work.",
+  finding found{use.mean.kernels, kernels_cause, "The devices are at work.",
                 "More ranks or faster devices should help, and <code>dcl plan</code> says how many "
                 "are worth asking for."};
   if (use.kernel_seconds == 0) return found;
@@ -77,11 +79,27 @@ finding about_network(const saved_report& report, double seconds) {
         "claims more than the kernel reads, and use <code>overwrites</code> where old values are "
         "not needed. Otherwise use fewer nodes, or a faster network."};
   }
-  return {seconds, "The latency of messages",
-          fmt::format("{}. At that size their number matters more than their bytes.", traffic),
-          "Use fewer ranks or a larger problem, so that each step has more work, and take sums "
-          "less often. Leave out <code>--fixed-plan</code>, which exchanges halos on every step. "
-          "See too that no two ranks share a core."};
+  // Far more than a cluster's network takes for a small message.
+  constexpr double long_wait = 2e-3;
+  if (const double each = seconds * ranks / messages; each > long_wait) {
+    return {
+        seconds, "Waiting for other ranks",
+        fmt::format("{}, and waits {} for each. That is too long to be a network's latency, so "
+                    "ranks take turns to be the slowest, or wait at sums.",
+                    traffic, duration_text(each)),
+        "See that no rank shares its cores or its device with other work. If the costly part of a "
+        "launch moves from step to step, use fewer ranks. A trace shows what each wait is for."};
+  }
+  const double depth = report.halo_depth.value_or(1);
+  return {
+      seconds, "The latency of messages",
+      fmt::format("{}. At that size their number matters more than their bytes.{}", traffic,
+                  depth > 1 ? fmt::format(" Halos are already {} deep.", count_text(depth)) : ""),
+      fmt::format("Use fewer ranks or a larger problem, so that each step has more work, and take "
+                  "sums less often.{}",
+                  depth > 1 ? ""
+                            : " If the job has <code>--fixed-plan</code>, leave that out, so that "
+                              "halos may be exchanged less often.")};
 }
 
 finding about_host(const saved_report& report, const run_use& use) {
@@ -134,6 +152,10 @@ std::vector<finding> findings_of(const saved_report& report, const run_use& use)
        "written in the background."},
       about_host(report, use)};
   std::ranges::stable_sort(all, std::greater(), &finding::seconds);
+  // Work is no fault, and more ranks would only add to a cause that outweighs it.
+  all.erase(std::remove_if(all.begin() + 1, all.end(),
+                           [](const finding& f) { return f.cause == kernels_cause; }),
+            all.end());
   while (all.size() > 1 && use.share(all.back().seconds) < 0.1) all.pop_back();
   return all;
 }

@@ -14,7 +14,7 @@ struct finding {
   std::string advice;
 };
 
-/// The cause that takes the most time, and then any other that takes a tenth of it or more.
+/// The cause that takes the most time, and then any loss that takes a tenth of it or more.
 std::vector<finding> findings_of(const saved_report& report, const run_use& use);
 
 } // namespace dcl

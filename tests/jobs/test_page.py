@@ -18,7 +18,7 @@ RANK = {
     "wait_seconds": 0.5,
     "io_seconds": 0,
     "bytes_sent": 4000,
-    "messages_sent": 1000,
+    "messages_sent": 10000,
 }
 
 
@@ -102,8 +102,9 @@ PAUSE = {"bytes": 1, "pause_seconds": 7, "seconds": 8}
     [
         (made_up(), "The kernels: 90%"),
         (made_up(each={"devices": ["a", "b"], "wait_seconds": 6}), "The latency of messages: 55%"),
-        (made_up(each=WAITING | {"bytes_sent": 1e9}), "The volume of messages: 70%"),
+        (made_up(each=WAITING | {"bytes_sent": 1e10}), "The volume of messages: 70%"),
         (made_up(each=WAITING | {"messages_sent": 0}), "Waiting for other ranks: 70%"),
+        (made_up(each=WAITING | {"messages_sent": 100}), "Waiting for other ranks: 70%"),
         (made_up(each={"busy_seconds": 2, "io_seconds": 7}), "Loading and storing: 70%"),
         (made_up(each=WAITING, checkpoints=[PAUSE]), "Pauses for checkpoints: 70%"),
         (made_up(each={"busy_seconds": 1.5}), "The host's work between kernels: 80%"),
@@ -122,6 +123,7 @@ def test_one_slow_rank_of_thousands_is_found_on_a_small_page():
     page = page_of(report)
 
     assert "What limits this runUneven work: 70%" in page.text
+    assert "More ranks" not in page.text
     assert "the busiest (rank 2717)" in page.text
     assert "ranks 0\N{EN DASH}127 to ranks 128\N{EN DASH}255: 3.9" in page.text
     assert len(page.source) < 100_000
