@@ -43,6 +43,8 @@ class Programs:
     dcl_options: Sequence[str] = ()
     # The kernel files that the baseline builds.
     sources: Sequence[Path] = ()
+    # For every variant of the baseline.
+    switches: Sequence[str] = ()
 
     BASELINE_NAME: ClassVar[str] = "by hand"
     VARIANTS: ClassVar[dict[str, Variant]]
@@ -88,7 +90,7 @@ class Programs:
         for_mpirun, switches = self.VARIANTS[variant]
         output = ["--output", self.folder / "baseline.raw"] if keep else []
         options = ["--n", n, "--steps", steps, *self.baseline_options(n), *switches, *output]
-        return float(self.mpirun(*for_mpirun, self.baseline, *options).split()[-1])
+        return float(self.mpirun(*for_mpirun, self.baseline, *options, *self.switches).split()[-1])
 
     def differing_variants(self, variants: list[str]) -> list[str]:
         """Those whose results are not dcl's."""

@@ -1,4 +1,4 @@
-"""Times examples/cg against PETSc's KSPCG, for as many iterations on a grid of n by n unknowns."""
+"""Times examples/cg or cg_rows against PETSc's KSPCG, on a grid of n by n unknowns."""
 
 from pathlib import Path
 from typing import ClassVar

@@ -214,7 +214,7 @@ void configure(const settings& given) {
   const auto set = [](const char* name, const char* value) { setenv(name, value, 0); };
   set("STARPU_NCPU", on_cpu_worker ? "1" : "0");
   set("STARPU_NOPENCL", on_cpu_worker ? "0" : "1");
-  if (!given.on_gpu) set("STARPU_OPENCL_ONLY_ON_CPUS", "1");
+  if (!given.wants_gpu) set("STARPU_OPENCL_ONLY_ON_CPUS", "1");
   // The rank is bound already, and one worker leaves nothing to schedule.
   set("STARPU_WORKERS_NOBIND", "1");
   set("STARPU_SCHED", "eager");

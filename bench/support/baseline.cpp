@@ -21,12 +21,12 @@ std::string text_of(const std::string& path) {
 settings read_options(const std::vector<std::string>& words, const baseline& program) {
   std::string usage =
       "options: [--n N] [--steps STEPS] [--devices gpu|cpu] [--source FILE.cl] [--input RAW_FILE] "
-      "[--output RAW_FILE]";
+      "[--output RAW_FILE] [--as-gpu]";
   for (const std::string& name : program.switches) usage += " [--" + name + "]";
   settings given;
   for (auto word = words.begin(); word != words.end(); ++word) {
     const std::string name = word->starts_with("--") ? word->substr(2) : "";
-    if (program.switches.contains(name)) {
+    if (program.switches.contains(name) || name == "as-gpu") {
       given.switches.insert(name);
       continue;
     }
@@ -36,7 +36,7 @@ settings read_options(const std::vector<std::string>& words, const baseline& pro
     } else if (name == "steps") {
       given.steps = std::stoi(*word);
     } else if (name == "devices" && (*word == "gpu" || *word == "cpu")) {
-      given.on_gpu = *word == "gpu";
+      given.wants_gpu = *word == "gpu";
     } else if (name == "source") {
       given.source += text_of(*word);
     } else if (name == "input") {
@@ -48,6 +48,7 @@ settings read_options(const std::vector<std::string>& words, const baseline& pro
     }
   }
   if (given.n < 1 || given.steps < 0) throw std::runtime_error(usage);
+  given.on_gpu = given.wants_gpu || given.has("as-gpu");
   return given;
 }
 
@@ -93,7 +94,7 @@ void run(settings given, const baseline& program) {
   MPI_Comm_rank(node, &given.rank_on_node);
   MPI_Comm_size(node, &ranks_on_node);
   MPI_Comm_free(&node);
-  if (!given.on_gpu) {
+  if (!given.wants_gpu) {
     take_cores(given.rank_on_node, ranks_on_node);
     setenv("POCL_DEVICES", given.has("basic") ? "basic" : "pthread", 1);
   }

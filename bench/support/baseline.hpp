@@ -14,6 +14,8 @@ namespace by_hand {
 struct settings {
   int n = 1024;
   int steps = 500;
+  bool wants_gpu = true;
+  /// Whether to work as on a GPU. `--as-gpu` sets it for a CPU, so that those paths can be tested.
   bool on_gpu = true;
   /// The text of the files that `--source` named.
   std::string source;

@@ -20,7 +20,7 @@ inline cl::Device choose_device(const settings& given) {
   cl::Platform::get(&platforms);
   for (const cl::Platform& platform : platforms) {
     std::vector<cl::Device> devices;
-    platform.getDevices(given.on_gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU, &devices);
+    platform.getDevices(given.wants_gpu ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU, &devices);
     if (!devices.empty()) return devices[given.rank_on_node % devices.size()];
   }
   throw std::runtime_error("found no such OpenCL device");

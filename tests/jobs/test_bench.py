@@ -1,5 +1,7 @@
 """A benchmark's baseline must do the same work as dcl. Nothing here is timed."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -40,17 +42,22 @@ def _on_one_host(monkeypatch):
             3,
         ),
         (Gradients, "examples/cg/cg.dcl", "cg_petsc", [], 3),
+        (Gradients, "bench/cg/cg_rows.dcl", "cg_petsc", [], 1),
     ],
 )
 def test_every_variant_of_a_baseline_gives_the_results_of_dcl(
     kind, spec, program, sources, ranks, tmp_path
 ):
     baseline = BUILD / "bench" / program
-    if kind in (StarPuHeat, Gradients) and not baseline.exists():
+    is_optional = kind in (StarPuHeat, Gradients)
+    if is_optional and not baseline.exists():
         pytest.skip("its library is not installed")
     programs = kind(str(build(ROOT / spec)), str(baseline), ranks, "cpu", tmp_path, sources=sources)
 
     assert programs.differing_variants(programs.variants()) == []
+    if ranks > 1 and not is_optional:
+        on_gpu = replace(programs, devices="gpu").variants()
+        assert replace(programs, switches=["--as-gpu"]).differing_variants(on_gpu) == []
 
 
 @pytest.mark.xdist_group("bench")
