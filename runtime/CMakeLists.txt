@@ -15,7 +15,8 @@ dcl_add_library(dcl_planner
   meta/factors.cpp meta/footprint.cpp meta/limited_values.cpp
   meta/range_arithmetic.cpp meta/ranges.cpp meta/recording.cpp
   meta/box_access.cpp meta/index_bounds.cpp
-  planner/aprons.cpp planner/grid_choice.cpp planner/patterns.cpp planner/tiling.cpp
+  planner/aprons.cpp planner/grid_choice.cpp planner/halo_tuner.cpp planner/patterns.cpp
+  planner/tiling.cpp
   planner/access_set.cpp planner/capacity.cpp planner/cut.cpp planner/cut_choice.cpp
   planner/distribution.cpp planner/following.cpp planner/holdings.cpp planner/launch_planning.cpp
   planner/memory.cpp planner/overlap.cpp planner/planner.cpp planner/step_writer.cpp
@@ -29,6 +30,9 @@ dcl_add_library(dcl_runtime
   devices/launch_timer.cpp devices/row_groups.cpp devices/sharing.cpp
   devices/summariser.cpp devices/summary.cpp devices/transit.cpp
   network/agreement.cpp network/failure_channel.cpp network/network.cpp
+  network/collectives.cpp network/mpi_types.cpp
+  executor/agreed_settings.cpp executor/halo_meter.cpp executor/launching.cpp
+  executor/message_layout.cpp executor/tiled_run.cpp
   storage/array_file.cpp storage/boxes.cpp storage/hdf5.cpp storage/hdf5_dataset.cpp
   storage/inputs.cpp storage/loaded_source.cpp storage/output.cpp storage/output_file.cpp
   storage/plain_file.cpp storage/staged_file.cpp storage/xdmf.cpp

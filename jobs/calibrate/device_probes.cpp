@@ -84,8 +84,11 @@ void meet(network& ranks, const std::vector<int>& team) {
   const bool is_first = ranks.rank() == team.front();
   for (const bool is_arriving : {true, false}) {
     for (std::size_t i = is_first ? 1 : 0; i < (is_first ? team.size() : 1); ++i) {
-      is_arriving == is_first ? ranks.receive(team[i], 0, &tokens[i], 1)
-                              : ranks.send(team[i], 0, &tokens[i], 1);
+      if (is_arriving == is_first) {
+        ranks.receive(team[i], 0, &tokens[i], 1);
+      } else {
+        ranks.send(team[i], 0, &tokens[i], 1);
+      }
     }
     ranks.wait();
   }

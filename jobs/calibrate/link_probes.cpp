@@ -82,8 +82,11 @@ void rest_until_all_are_here(network& ranks) {
     const int first = ranks.rank() == 0 ? 1 : 0;
     const int end = ranks.rank() == 0 ? ranks.size() : 1;
     for (int other = first; other < end; ++other) {
-      is_arriving == (other == 0) ? ranks.send(other, 1, &tokens[other], 1)
-                                  : ranks.receive(other, 1, &tokens[other], 1);
+      if (is_arriving == (other == 0)) {
+        ranks.send(other, 1, &tokens[other], 1);
+      } else {
+        ranks.receive(other, 1, &tokens[other], 1);
+      }
     }
     while (!ranks.done()) {
       ranks.poll();

@@ -5,6 +5,8 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <charconv>
+#include <cstring>
 #include <filesystem>
 
 #include "core/errors.hpp"
@@ -36,11 +38,27 @@ std::string choice_in_variable(const char* variable, const std::vector<std::stri
                                 CLI::detail::join(choices, ", ")));
 }
 
+std::optional<int64_t> number_in_variable(const char* variable, int64_t least, int64_t most) {
+  const char* value = std::getenv(variable);
+  if (value == nullptr || std::string_view(value) == "auto") return std::nullopt;
+  int64_t number = 0;
+  const char* end = value + std::strlen(value);
+  const auto [rest, fault] = std::from_chars(value, end, number);
+  if (fault == std::errc() && rest == end && number >= least && number <= most) return number;
+  throw input_error(fmt::format("{} is '{}', and must be auto or a whole number from {} to {}",
+                                variable, value, least, most));
+}
+
 executor_settings tuning_in_environment() {
   executor_settings tuning;
   const std::string overlap = choice_in_variable("DCL_OVERLAP", {"auto", "always", "never"});
   if (overlap != "auto") tuning.least_work_to_overlap = overlap == "always" ? 0 : HUGE_VAL;
   tuning.always_copies = choice_in_variable("DCL_CPU_MEMORY", {"shared", "copied"}) == "copied";
+  tuning.uses_collectives = choice_in_variable("DCL_COLLECTIVES", {"auto", "never"}) == "auto";
+  if (const std::optional<int64_t> depth =
+          number_in_variable("DCL_HALO_DEPTH", 1, deepest_apron + 1))
+    tuning.apron_depth = *depth - 1;
+  tuning.tile_bytes = number_in_variable("DCL_TILE_BYTES", 0, int64_t{1} << 40);
   return tuning;
 }
 
@@ -180,7 +198,7 @@ void read_options(int argc, char** argv, const job_description& job, job_options
       ->check(CLI::Range(1, 20'000'000).description(""))
       ->needs(trace);
   app.add_flag("--fixed-plan", settings.fixed_plan,
-               "Give all devices equal parts, so that traffic is repeatable");
+               "Equal parts and an exchange for each step, so that traffic is repeatable");
   app.add_flag("--strict", settings.strict, "Fail if a launch cannot be cut");
   app.add_flag("--quiet", options.quiet, "Show no progress and no summary");
   app.add_flag("--check", options.only_checks,
@@ -197,6 +215,7 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   settings.is_forecast = app.count("--plan") > 0;
   settings.devices = choices.at(devices);
   settings.tuning = tuning_in_environment();
+  if (settings.fixed_plan) settings.tuning.apron_depth = 0;
   settings.other_files = {job.spec_path, "/proc/self/exe"};
   for (const source_description& source : job.sources) {
     settings.other_files.push_back(std::filesystem::path(job.spec_path).parent_path() /

@@ -118,6 +118,8 @@ std::string report_json(const job_description& job, const job_settings& settings
                                 {"bytes_sent", all.bytes_sent},
                                 {"launches", ranks.front().launches},
                                 {"launches_planned", ranks.front().launches_planned},
+                                {"halo_depth", ranks.front().own.deepest_apron + 1},
+                                {"tiled_launches", ranks.front().own.tiled_launches},
                                 {"resumed", ranks.front().has_resumed},
                                 {"finished", ranks.front().how != run_figures::outcome::stopped},
                                 {"checkpoints", nlohmann::json::array()},

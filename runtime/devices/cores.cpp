@@ -39,6 +39,18 @@ std::vector<int> cores::allowed() const {
   return numbers;
 }
 
+std::int64_t cores::private_cache_bytes(const std::vector<int>& own) const {
+  std::int64_t bytes = 0;
+  for (const int number : own) {
+    hwloc_obj_t unit = hwloc_get_pu_obj_by_os_index(topology_, number);
+    const hwloc_obj* cache = hwloc_get_ancestor_obj_by_type(topology_, HWLOC_OBJ_L2CACHE, unit);
+    if (cache != nullptr)
+      bytes +=
+          static_cast<std::int64_t>(cache->attr->cache.size) / hwloc_bitmap_weight(cache->cpuset);
+  }
+  return bytes;
+}
+
 void cores::bind(const std::vector<int>& own) const {
   const auto set = new_bitmap();
   for (const int number : own) hwloc_bitmap_set(set.get(), number);

@@ -94,6 +94,13 @@ void device::mark() {
   check(queue().enqueueMarkerWithWaitList(nullptr, &mark_), "queueing a marker");
 }
 
+cl::Event device::end_of(lane which) const {
+  cl::Event end;
+  check(queue(which).enqueueMarkerWithWaitList(nullptr, &end), "queueing a marker");
+  flush(which);
+  return end;
+}
+
 void device::wait_for_mark() { check(mark_.wait(), "running a kernel"); }
 
 void device::finish(lane which) {

@@ -39,7 +39,9 @@ public:
   /// Marks the present end of the main lane, for `wait_for_mark`.
   void mark();
   void wait_for_mark();
-  void flush() const { check(queue().flush(), "starting a kernel"); }
+  /// Starts what is queued on a lane, and gives the event of its end.
+  [[nodiscard]] cl::Event end_of(lane which) const;
+  void flush(lane which = lane::main) const { check(queue(which).flush(), "starting a kernel"); }
   void finish(lane which = lane::main);
   /// Waits until `finish` would not take long.
   void catch_up() { timer_.collect_long(); }

@@ -52,7 +52,11 @@ device_kernel& device_kernel::variant_for(const geometry& sizes) {
   const bool is_one_piece =
       sizes.has_local ||
       groups_for(device_.info(), widest_group_, group_box::whole(sizes)).rest == 0;
-  if (is_one_piece && sizes.offset == triple{}) return *this;
+  return is_one_piece && sizes.offset == triple{} ? *this : variant_for_parts();
+}
+
+device_kernel& device_kernel::variant_for_parts() {
+  if (is_edited_) return *this;
   if (!edited_) edited_ = std::make_unique<device_kernel>(device_, source_, described_, false);
   return *edited_;
 }

@@ -14,6 +14,7 @@ public:
 
   /// The one to pass this launch's arguments to, and to run.
   device_kernel& variant_for(const geometry& sizes);
+  device_kernel& variant_for_parts();
 
   [[nodiscard]] const std::vector<kernel_parameter>& parameters() const {
     return described_.parameters;

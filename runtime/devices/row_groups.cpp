@@ -34,6 +34,7 @@ row_groups for_cpu(int64_t row, int64_t widest) {
 row_groups groups_for(const device_info& on, int64_t widest, const group_box& items) {
   const int64_t row = items.along[0].size();
   if (on.is_gpu) return for_gpu(row, std::min<int64_t>(widest, 256));
+  if (on.compute_units == 1) return for_cpu(row, widest);
   constexpr int64_t groups_for_each_core = 4;
   return for_cpu(row, std::min(widest, items.count() / (groups_for_each_core * on.compute_units)));
 }

@@ -1,8 +1,9 @@
 #include "runtime/executor/executor.hpp"
 
 #include <algorithm>
-#include <cstring>
 
+#include "runtime/executor/launching.hpp"
+#include "runtime/executor/tiled_run.hpp"
 #include "runtime/executor/transfer.hpp"
 #include "runtime/planner/overlap.hpp"
 
@@ -27,18 +28,23 @@ struct executor::prepared_step {
   std::vector<transfer> results;
   bool has_inputs = false;
   bool has_results = false;
+  double apron_growth = 0;
   /// By the id of the next step, or 0.
   std::unordered_map<std::uint64_t, schedule> schedules;
 };
 
 executor::executor(network& ranks, roster workers, executor_settings settings)
-    : network_(ranks), roster_(std::move(workers)), settings_(settings) {
+    : network_(ranks),
+      roster_(std::move(workers)),
+      settings_(settings),
+      agreed_(agree_on(ranks, roster_, settings)) {
   for (device_info described : roster_.devices) {
     described.works_in_host_memory = described.works_in_host_memory && !settings.always_copies;
     any_in_host_memory_ = any_in_host_memory_ || described.works_in_host_memory;
     workers_.push_back(
         std::make_unique<worker>(described, ranks.recorded, static_cast<int>(workers_.size())));
   }
+  tiles_ = std::make_unique<tiled_run>(workers_, agreed_.halos.tile_bytes);
 }
 
 executor::~executor() = default;
@@ -64,10 +70,13 @@ executor::prepared_step& executor::prepare(const std::shared_ptr<const step>& pl
   }
   auto made = std::make_unique<prepared_step>();
   made->planned = planned;
+  made->apron_growth = halo_meter::growth_at(*planned);
   for (std::size_t w = 0; w < workers_.size(); ++w) {
     const task& own = planned->tasks[w];
-    made->inputs.emplace_back(own.inputs, own.worker, *workers_[w], roster_);
-    made->results.emplace_back(own.results, own.worker, *workers_[w], roster_);
+    made->inputs.emplace_back(own.inputs, own.worker, *workers_[w], roster_, types_,
+                              agreed_.transfers);
+    made->results.emplace_back(own.results, own.worker, *workers_[w], roster_, types_,
+                               agreed_.transfers);
     made->has_inputs = made->has_inputs || !own.inputs.empty();
     made->has_results = made->has_results || !own.results.empty();
   }
@@ -75,7 +84,8 @@ executor::prepared_step& executor::prepare(const std::shared_ptr<const step>& pl
 }
 
 void executor::expect(const std::shared_ptr<const step>& coming) {
-  prepare(coming);
+  meter_.count(*coming, prepare(coming).apron_growth);
+  deepest_apron_ = std::max(deepest_apron_, coming->apron_depth);
   for (std::size_t w = 0; w < workers_.size(); ++w) {
     for (const held_span& needed : coming->tasks[w].spans) workers_[w]->expect(needed);
   }
@@ -124,77 +134,73 @@ void executor::hold(const step& needed) {
 void executor::run(const command& current, const std::shared_ptr<const step>& next) {
   const step& planned = *current.planned;
   prepared_step& prepared = prepare(current.planned);
+  const bool has_sent = std::exchange(sent_ahead_, nullptr) == &planned;
+  hold(planned);
+  if (next) hold(*next);
+  if (!prepared.has_inputs) network_.poll();
+  if (tiles_->can_take(planned)) return tiles_->add(current.planned, current.arguments);
+  tiles_->flush();
+  write_sources(current);
+  if (next && tiled_run::can_follow(planned, *next))
+    return run_in_tiles(current, prepared, has_sent);
+
   prepared_step* following = next ? &prepare(next) : nullptr;
   if (following != nullptr && !following->has_inputs) following = nullptr;
-  const bool has_sent = std::exchange(sent_ahead_, nullptr) == &planned;
   static const schedule nothing_to_launch;
   const schedule& order =
       planned.launch ? schedule_for(prepared, planned, following != nullptr ? next.get() : nullptr)
                      : nothing_to_launch;
-  const bool sends_ahead = following != nullptr && order.order == schedule::kind::edges_first;
-  hold(planned);
-  if (next) hold(*next);
-  if (!prepared.has_inputs) network_.poll();
-
-  auto values = current.sources.begin();
-  for (std::size_t w = 0; w < workers_.size(); ++w) {
-    for (const source_read& read : planned.tasks[w].source_reads)
-      workers_[w]->write(read.buffer, read.elements, **values++);
-    if (!planned.tasks[w].part.empty()) set_arguments(*workers_[w], current);
-  }
-
   if (order.order == schedule::kind::interior_first) {
-    has_sent ? launch(planned, order, true) : overlap(prepared, planned, order);
-  } else if (prepared.has_inputs && !has_sent) {
-    for (transfer& inputs : prepared.inputs) inputs.stage(lane::main);
-    start_inputs(prepared);
+    has_sent ? launch(current, order, true) : overlap(prepared, current, order);
+  } else if (!has_sent) {
+    exchange_inputs(prepared);
   }
   complete_inputs();
   if (prepared.has_results) {
-    for (transfer& results : prepared.results) results.prepare_results(types_);
+    for (transfer& results : prepared.results) results.prepare_results();
   }
-  launch(planned, order, false);
-  if (sends_ahead) {
-    overlap(*following, planned, order);
+  launch(current, order, false);
+  if (following != nullptr && order.order == schedule::kind::edges_first) {
+    overlap(*following, current, order);
     sent_ahead_ = next.get();
   }
   if (prepared.has_results) return_results(prepared);
 }
 
-void executor::set_arguments(worker& on, const command& current) {
-  const launch_request& request = current.planned->launch.value();
-  device_kernel& launched = on.kernels[index_of(request.kernel)].variant_for(request.sizes);
-  const std::byte* value = current.arguments.data();
-  for (std::size_t p = 0; p < request.buffers.size(); ++p) {
-    const kernel_parameter& parameter = launched.parameters()[p];
-    if (parameter.passed == passing::value) {
-      launched.set_value(p, value);
-      value += parameter.of.bytes;
-    } else if (parameter.passed == passing::local_pointer) {
-      std::size_t bytes = 0;
-      std::memcpy(&bytes, value, sizeof bytes);
-      launched.set_local_bytes(p, bytes);
-      value += sizeof bytes;
-    } else {
-      launched.set_buffer(p, on[request.buffers[p]]);
-    }
+void executor::write_sources(const command& current) {
+  auto values = current.sources.begin();
+  for (std::size_t w = 0; w < workers_.size(); ++w) {
+    for (const source_read& read : current.planned->tasks[w].source_reads)
+      workers_[w]->write(read.buffer, read.elements, **values++);
   }
 }
 
-void executor::launch(const step& planned, const schedule& order, bool interior) {
+/// One exchange serves the whole run, so nothing is gained by hiding it.
+void executor::run_in_tiles(const command& current, prepared_step& prepared, bool has_sent) {
+  if (!has_sent) exchange_inputs(prepared);
+  complete_inputs();
+  tiles_->add(current.planned, current.arguments);
+}
+
+void executor::launch(const command& current, const schedule& order, bool interior) {
+  const step& planned = *current.planned;
   if (!planned.launch) return;
   for (std::size_t w = 0; w < workers_.size(); ++w) {
+    if (planned.tasks[w].part.empty()) continue;
+    device_kernel& launched = kernel_for(*workers_[w], planned, current.arguments);
     const part_pieces& pieces = order.pieces[w];
     for (const group_box& groups :
-         interior ? std::span(&pieces.interior, 1) : std::span(pieces.edges)) {
-      if (!groups.empty())
-        workers_[w]
-            ->kernels[index_of(planned.launch->kernel)]
-            .variant_for(planned.launch->sizes)
-            .run(planned.launch->sizes, groups);
-    }
+         interior ? std::span(&pieces.interior, 1) : std::span(pieces.edges))
+      run_groups(launched, planned, groups);
     if (interior || workers_.size() > 1) workers_[w]->hardware.flush();
   }
+}
+
+/// After every kernel so far, and with nothing beside it.
+void executor::exchange_inputs(prepared_step& of) {
+  if (!of.has_inputs) return;
+  for (transfer& inputs : of.inputs) inputs.stage(lane::main);
+  start_inputs(of);
 }
 
 void executor::start_inputs(prepared_step& of) {
@@ -204,13 +210,13 @@ void executor::start_inputs(prepared_step& of) {
 
 /// Starts an exchange, and runs the interior beside it. A GPU gets the interior first, so that it
 /// is never idle. A CPU device would take the cores that starting the exchange needs.
-void executor::overlap(prepared_step& inputs_of, const step& planned, const schedule& order) {
+void executor::overlap(prepared_step& inputs_of, const command& current, const schedule& order) {
   for (transfer& inputs : inputs_of.inputs) inputs.stage(lane::side);
-  if (!any_in_host_memory_) launch(planned, order, true);
+  if (!any_in_host_memory_) launch(current, order, true);
   start_inputs(inputs_of);
   if (any_in_host_memory_) {
     network_.done();
-    launch(planned, order, true);
+    launch(current, order, true);
   }
 }
 
@@ -221,23 +227,36 @@ void executor::complete_inputs() {
     for (const auto& on : workers_) {
       if (!on->hardware.info().is_gpu) on->hardware.finish();
     }
+    for (transfer& inputs : under_way_->inputs) inputs.forward(network_);
     network_.wait();
   }
-  for (transfer& inputs : std::exchange(under_way_, nullptr)->inputs) inputs.deliver(types_);
+  for (transfer& inputs : std::exchange(under_way_, nullptr)->inputs) inputs.deliver();
 }
 
 void executor::return_results(prepared_step& current) {
   for (transfer& results : current.results) results.stage(lane::main);
   for (transfer& results : current.results) bytes_sent_ += results.start(network_);
   network_.wait();
-  for (transfer& results : current.results) results.deliver(types_);
+  for (transfer& results : current.results) results.deliver();
+}
+
+void executor::review_halos(int64_t launches_planned) {
+  finish();
+  const int64_t depth = meter_.review(
+      network_, measured().busy_seconds / static_cast<double>(workers_.size()), launches_planned);
+  if (std::exchange(agreed_.halos.depth, depth) != depth) deepest_apron_ = 0;
 }
 
 void executor::finish() {
+  tiles_->flush();
   for (const auto& on : workers_) on->hardware.finish();
 }
 
 void executor::catch_up() {
+  // A second or two of one core's work.
+  constexpr double most_bytes_waiting = 8e9;
+  if (tiles_->bytes_waiting() > most_bytes_waiting * roster_.devices.front().compute_units)
+    tiles_->flush();
   for (const auto& on : workers_) on->hardware.catch_up();
 }
 
@@ -256,6 +275,7 @@ std::shared_ptr<std::byte> executor::host_memory(std::size_t bytes) const {
 
 void executor::read_into(std::byte* to, std::size_t place, buffer_id buffer,
                          const region& elements) {
+  tiles_->flush();
   worker& on = *workers_[place];
   if (const auto& view = on[buffer].in_host_memory(); view && elements.is_solid()) {
     on.hardware.finish();
@@ -267,6 +287,7 @@ void executor::read_into(std::byte* to, std::size_t place, buffer_id buffer,
 }
 
 const std::byte* executor::read(std::size_t place, buffer_id buffer, const region& elements) {
+  tiles_->flush();
   worker& on = *workers_[place];
   if (const auto& view = on[buffer].in_host_memory(); view && elements.is_solid()) {
     on.hardware.finish();
@@ -278,6 +299,7 @@ const std::byte* executor::read(std::size_t place, buffer_id buffer, const regio
 
 void executor::summarise(std::size_t place, buffer_id buffer, const region& elements,
                          summary& into) {
+  tiles_->flush();
   worker& on = *workers_[place];
   const region rest = on.summaries.add_long_runs(on[buffer], elements, into);
   for_each_portion(rest, portion_of(on[buffer].element_bytes()), [&](const region& portion) {
@@ -286,6 +308,7 @@ void executor::summarise(std::size_t place, buffer_id buffer, const region& elem
 }
 
 void executor::release(buffer_id buffer) {
+  tiles_->flush();
   for (const auto& on : workers_) on->release(buffer);
 }
 
@@ -296,7 +319,9 @@ kernel_totals executor::kernels() const {
 }
 
 executor::figures executor::measured() const {
-  figures all{bytes_sent_};
+  figures all{.bytes_sent = bytes_sent_,
+              .deepest_apron = deepest_apron_,
+              .tiled_launches = tiles_->launches()};
   for (const auto& on : workers_) {
     all.peak_device_bytes += on->peak_bytes();
     all.busy_seconds += on->hardware.busy_seconds();

@@ -4,19 +4,15 @@
 #include <memory>
 #include <unordered_map>
 
+#include "runtime/executor/agreed_settings.hpp"
+#include "runtime/executor/halo_meter.hpp"
 #include "runtime/executor/step_runner.hpp"
 #include "runtime/trace/kernel_total.hpp"
 
 namespace dcl {
 
+class tiled_run;
 class worker;
-
-struct executor_settings {
-  /// A part with fewer operations is not worth the extra launches that overlap takes.
-  double least_work_to_overlap = 1 << 22;
-  /// Treats a CPU device as a GPU: its memory is reached only through copies.
-  bool always_copies = false;
-};
 
 class executor final : public step_runner {
 public:
@@ -35,6 +31,11 @@ public:
   void summarise(std::size_t place, buffer_id buffer, const region& elements,
                  summary& into) override;
   void release(buffer_id buffer) override;
+  [[nodiscard]] halo_settings halos() const override { return agreed_.halos; }
+  [[nodiscard]] bool is_review_due() const override {
+    return agreed_.tunes_halos && meter_.is_due();
+  }
+  void review_halos(int64_t launches_planned) override;
 
   void finish();
   /// Waits until the devices are not far behind.
@@ -49,6 +50,9 @@ public:
     int64_t peak_device_bytes = 0;
     double busy_seconds = 0;
     double build_seconds = 0;
+    /// Since the depth last changed.
+    int64_t deepest_apron = 0;
+    int64_t tiled_launches = 0;
   };
   [[nodiscard]] figures measured() const;
   [[nodiscard]] kernel_totals kernels() const;
@@ -60,9 +64,11 @@ private:
   prepared_step& prepare(const std::shared_ptr<const step>& planned);
   const schedule& schedule_for(prepared_step& current, const step& planned, const step* next);
   void hold(const step& needed);
-  void set_arguments(worker& on, const command& current);
-  void launch(const step& planned, const schedule& order, bool interior);
-  void overlap(prepared_step& inputs_of, const step& planned, const schedule& order);
+  void write_sources(const command& current);
+  void run_in_tiles(const command& current, prepared_step& prepared, bool has_sent);
+  void launch(const command& current, const schedule& order, bool interior);
+  void overlap(prepared_step& inputs_of, const command& current, const schedule& order);
+  void exchange_inputs(prepared_step& of);
   void start_inputs(prepared_step& of);
   void complete_inputs();
   void return_results(prepared_step& current);
@@ -70,7 +76,11 @@ private:
   network& network_;
   roster roster_;
   executor_settings settings_;
+  agreed_settings agreed_;
   std::vector<std::unique_ptr<worker>> workers_;
+  std::unique_ptr<tiled_run> tiles_;
+  halo_meter meter_;
+  int64_t deepest_apron_ = 0;
   std::vector<type> types_;
   std::vector<double> operations_;
   bool any_in_host_memory_ = false;

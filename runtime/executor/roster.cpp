@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "runtime/devices/cores.hpp"
 #include "runtime/devices/driver_settings.hpp"
@@ -83,6 +84,34 @@ std::vector<chosen_device> own_cpus(const std::vector<device_info>& found, int64
                   wanted == device_choice::gpu ? "GPU" : "CPU"));
 }
 
+/// Node by node, however the ranks were dealt out, so that neighbouring parts share a node.
+void number_workers(roster& all, const std::vector<std::string>& described, int own_rank) {
+  std::multimap<int, int> ranks_by_node;
+  for (int rank = 0; rank < std::ssize(described); ++rank) {
+    std::string_view wire = described[rank];
+    ranks_by_node.emplace(take<int>(wire), rank);
+  }
+  std::vector<int64_t> weights;
+  std::map<int, int> workers_by_node;
+  team_layout layout;
+  for (const auto& [node, rank] : ranks_by_node) {
+    std::string_view wire = described[rank];
+    take<int>(wire);
+    for (int place = 0; !wire.empty(); ++place) {
+      if (rank == own_rank) all.local.push_back(worker_id{static_cast<int>(weights.size())});
+      layout.has_gpus = take<bool>(wire) || layout.has_gpus;
+      weights.push_back(take<int64_t>(wire));
+      all.entries.push_back({rank, place, take_text(wire)});
+      ++workers_by_node[node];
+    }
+  }
+  const int on_first = workers_by_node.begin()->second;
+  if (std::ranges::all_of(workers_by_node,
+                          [&](const auto& node) { return node.second == on_first; }))
+    layout.workers_on_node = on_first;
+  all.workers = std::make_shared<const team>(weights, layout);
+}
+
 } // namespace
 
 roster choose_devices(network& ranks, device_choice wanted, bool equal_weights) {
@@ -106,26 +135,21 @@ roster choose_devices(network& ranks, device_choice wanted, bool equal_weights) 
   chosen.resize(std::min<std::size_t>(chosen.size(), most_workers_in_rank));
 
   roster all;
+  all.cache_bytes = processor.private_cache_bytes(own_cores);
+  // A node goes by the number of its first rank.
   std::string own;
+  put(own, ranks.rank());
+  own = ranks.gather_on_node(own).front();
   for (const chosen_device& next : chosen) {
     all.devices.push_back(next.info);
+    put(own, next.info.is_gpu);
     put(own, equal_weights ? 1 : std::max<int64_t>(next.weight, 1));
     // PoCL names one processor after the driver that runs it.
     put_text(own, next.info.works_in_host_memory
                       ? next.info.name.substr(next.info.name.find('-') + 1)
                       : next.info.name);
   }
-  const std::vector<std::string> gathered = ranks.gather(own);
-  std::vector<int64_t> weights;
-  for (int rank = 0; rank < ranks.size(); ++rank) {
-    int place = 0;
-    for (std::string_view wire = gathered[rank]; !wire.empty(); ++place) {
-      if (rank == ranks.rank()) all.local.push_back(worker_id{static_cast<int>(weights.size())});
-      weights.push_back(take<int64_t>(wire));
-      all.entries.push_back({rank, place, take_text(wire)});
-    }
-  }
-  all.workers = std::make_shared<const team>(weights);
+  number_workers(all, ranks.gather(own), ranks.rank());
   return all;
 }
 

@@ -27,6 +27,8 @@ struct roster {
   /// This rank's workers, and their devices.
   std::vector<worker_id> local;
   std::vector<device_info> devices;
+  /// Of the cores that the rank computes on.
+  int64_t cache_bytes = 0;
 };
 
 /// Every rank calls this once, before anything else opens OpenCL. A rank that computes on the CPU

@@ -5,6 +5,7 @@
 
 #include "runtime/devices/summary.hpp"
 #include "runtime/executor/roster.hpp"
+#include "runtime/planner/halo_depth.hpp"
 #include "runtime/planner/step.hpp"
 #include "runtime/regions/source.hpp"
 
@@ -52,6 +53,12 @@ public:
   virtual void summarise(std::size_t place, buffer_id buffer, const region& elements,
                          summary& into) = 0;
   virtual void release(buffer_id buffer) = 0;
+
+  /// What the planner should use from now on. It changes only in `review_halos`.
+  [[nodiscard]] virtual halo_settings halos() const { return {}; }
+  /// True on every rank at the same launch. The review must wait until all steps so far have run.
+  [[nodiscard]] virtual bool is_review_due() const { return false; }
+  virtual void review_halos(int64_t /*launches_planned*/) {}
 };
 
 } // namespace dcl

@@ -1,84 +1,41 @@
 #include "runtime/executor/transfer.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "runtime/executor/merging.hpp"
 
 namespace dcl {
-namespace {
 
-bool same_contents(const message& a, const message& b) {
-  return std::ranges::equal(a.parcels, b.parcels, [](const parcel& x, const parcel& y) {
-    return x.buffer == y.buffer && x.elements == y.elements;
-  });
+transfer::transfer(const exchange& planned, worker_id self, worker& on, const roster& workers,
+                   const std::vector<type>& types, transfer_rules rules)
+    : planned_(planned),
+      worker_(on),
+      types_(types),
+      layout_(planned, self, on, workers, types, rules) {
+  if (!layout_.is_in_pieces) return;
+  downloads_.resize(layout_.sends.size());
+  arrivals_.resize(layout_.receives.size());
 }
 
-std::size_t aligned(std::size_t offset) {
-  return (offset + transit_alignment - 1) / transit_alignment * transit_alignment;
+std::byte* transfer::address_of(buffer_id in_place, int64_t first_element, std::size_t offset,
+                                const transit& through) const {
+  if (in_place == buffer_id::none) return through.data() + offset;
+  return worker_[in_place].in_host_memory().value().at(first_element);
 }
 
-} // namespace
-
-transfer::transfer(const exchange& planned, worker_id self, worker& on, const roster& workers)
-    : planned_(planned), worker_(on) {
-  const roster::entry& own = workers.entries[index_of(self)];
-  const auto address = [&](packed_message& packed, const message& next, bool sends) {
-    const roster::entry& peer = workers.entries[index_of(next.peer)];
-    packed.rank = peer.rank;
-    packed.channel = (sends ? own : peer).place * most_workers_in_rank + (sends ? peer : own).place;
-    packed.crosses_ranks = peer.rank != own.rank;
-  };
-  for (std::size_t i = 0; i < planned.sends.size(); ++i) {
-    // What goes to every reader comes off the device once.
-    if (i > 0 && same_contents(planned.sends[i], planned.sends[i - 1])) {
-      sends_.push_back(packed_message(sends_.back()));
-      sends_.back().parcels.clear();
-    } else {
-      sends_.push_back(lay_out(planned.sends[i], outgoing_bytes_));
-    }
-    address(sends_.back(), planned.sends[i], true);
-  }
-  for (const message& next : planned.receives)
-    address(receives_.emplace_back(lay_out(next, incoming_bytes_)), next, false);
-}
-
-transfer::packed_message transfer::lay_out(const message& planned, std::size_t& end) {
-  packed_message packed{.offset = end};
-  for (const parcel& next : planned.parcels) {
-    const std::size_t bytes = next.elements.count() * worker_[next.buffer].element_bytes();
-    packed.parcels.push_back({&next, selection(next.elements), end + aligned(packed.bytes)});
-    packed.bytes = aligned(packed.bytes) + bytes;
-    packed.payload += bytes;
-  }
-  const parcel& first = planned.parcels.front();
-  if (worker_.hardware.info().works_in_host_memory && planned.parcels.size() == 1 &&
-      first.elements.is_solid() && first.merge.how == merge_rule::kind::replace) {
-    packed.in_place = &first;
-    packed.parcels.clear();
-  } else {
-    end += aligned(packed.bytes);
-  }
-  return packed;
-}
-
-std::byte* transfer::address_of(const packed_message& packed, const transit& through) const {
-  if (packed.in_place == nullptr) return through.data() + packed.offset;
-  return worker_[packed.in_place->buffer].in_host_memory().value().at(
-      packed.in_place->elements.bounds().begin);
-}
-
-void transfer::prepare_results(const std::vector<type>& types) {
+void transfer::prepare_results() {
   for (const message& next : planned_.sends) {
     for (const parcel& sent : next.parcels) {
       if (sent.merge.how != merge_rule::kind::reduce) continue;
-      constant_source identity(identity_of(sent.merge.combined, types[index_of(sent.buffer)]));
+      constant_source identity(identity_of(sent.merge.combined, types_[index_of(sent.buffer)]));
       worker_.write(sent.buffer, sent.elements, identity);
     }
   }
-  for (packed_message& next : receives_) {
+  for (packed_message& next : layout_.receives) {
     for (packed_parcel& awaited : next.parcels) {
-      if (awaited.planned->merge.how != merge_rule::kind::changed_bytes) continue;
-      const device_buffer& memory = worker_[awaited.planned->buffer];
+      if (awaited.merge.how != merge_rule::kind::changed_bytes) continue;
+      const device_buffer& memory = worker_[awaited.buffer];
       const std::byte* values = worker_.passing.read(memory, awaited.elements);
       awaited.before.assign(values, values + awaited.elements.count() * memory.element_bytes());
     }
@@ -88,11 +45,13 @@ void transfer::prepare_results(const std::vector<type>& types) {
 void transfer::stage(lane on) {
   if (planned_.empty()) return;
   lane_ = worker_.hardware.info().works_in_host_memory ? lane::main : on;
-  worker_.outgoing.reserve(outgoing_bytes_);
-  worker_.incoming.reserve(incoming_bytes_);
-  for (packed_message& next : sends_) {
+  // A collective call wants two addresses, even from a rank that has nothing to send or receive.
+  const std::size_t least = layout_.collectives.empty() ? 0 : 1;
+  worker_.outgoing.reserve(std::max(layout_.outgoing_bytes, least));
+  worker_.incoming.reserve(std::max(layout_.incoming_bytes, least));
+  for (packed_message& next : layout_.sends) {
     for (packed_parcel& sent : next.parcels)
-      worker_.outgoing.gather(worker_[sent.planned->buffer], sent.elements, sent.offset);
+      worker_.outgoing.gather(worker_[sent.buffer], sent.elements, sent.offset);
   }
   if (lane_ == lane::side) worker_.hardware.mark();
 }
@@ -102,54 +61,109 @@ int64_t transfer::start(network& ranks) {
   device& hardware = worker_.hardware;
   const bool is_in_host_memory = hardware.info().works_in_host_memory;
   if (lane_ == lane::side) hardware.wait_for_mark();
-  if (is_in_host_memory) hardware.finish();
-  for (const packed_message& next : sends_) {
-    for (const packed_parcel& sent : next.parcels) {
-      worker_.outgoing.download(worker_[sent.planned->buffer], sent.elements, sent.offset, lane_);
-    }
-  }
   // This also ends the uploads of the last transfer, whose memory is about to be received into.
-  if (!is_in_host_memory) hardware.finish(lane_);
+  if (is_in_host_memory || layout_.is_in_pieces) hardware.finish(lane_);
+  for (std::size_t i = 0; i < layout_.sends.size(); ++i) {
+    for (const packed_parcel& sent : layout_.sends[i].parcels)
+      worker_.outgoing.download(worker_[sent.buffer], sent.elements, sent.offset, lane_);
+    if (layout_.is_in_pieces) downloads_[i] = hardware.end_of(lane_);
+  }
+  if (!is_in_host_memory && !layout_.is_in_pieces) hardware.finish(lane_);
 
-  for (const packed_message& next : receives_)
-    ranks.receive(next.rank, next.channel, address_of(next, worker_.incoming), next.bytes);
+  for (std::size_t i = 0; i < layout_.receives.size(); ++i) {
+    const packed_message& next = layout_.receives[i];
+    if (!next.is_direct) continue;
+    const network::ticket arrival = ranks.receive(
+        next.rank, next.channel,
+        address_of(next.in_place, next.first_element, next.lies.offset, worker_.incoming),
+        next.lies.bytes, next.lies.strides.get());
+    if (layout_.is_in_pieces) arrivals_[i] = arrival;
+  }
+  for (std::size_t i = 0; i < layout_.sends.size(); ++i) {
+    const packed_message& next = layout_.sends[i];
+    if (layout_.is_in_pieces) check(downloads_[i].wait(), "copying from the device");
+    if (!next.is_direct) continue;
+    ranks.send(next.rank, next.channel,
+               address_of(next.in_place, next.first_element, next.lies.offset, worker_.outgoing),
+               next.lies.bytes, next.lies.strides.get());
+  }
+  for (const packed_collective& call : layout_.collectives) start_collective(ranks, call);
+
   std::size_t crossing = 0;
-  for (const packed_message& next : sends_) {
-    ranks.send(next.rank, next.channel, address_of(next, worker_.outgoing), next.bytes);
-    if (!next.crosses_ranks) continue;
-    crossing += next.payload;
-    ranks.recorded.count_message(next.rank, next.payload);
+  for (const auto& [rank, bytes] : layout_.crossings) {
+    crossing += bytes;
+    ranks.recorded.count_message(rank, bytes);
   }
   return static_cast<int64_t>(crossing);
 }
 
-void transfer::deliver(const std::vector<type>& types) {
-  if (receives_.empty()) return;
-  for (packed_message& next : receives_) {
-    for (packed_parcel& arrived : next.parcels) {
-      if (arrived.planned->merge.how == merge_rule::kind::replace) {
-        worker_.incoming.upload(worker_[arrived.planned->buffer], arrived.elements, arrived.offset,
-                                lane_);
-      } else {
-        merge(arrived, types[index_of(arrived.planned->buffer)]);
-      }
-    }
+void transfer::start_collective(network& ranks, const packed_collective& call) {
+  const auto address = [&](const packed_collective::side& side, const transit& through) {
+    return address_of(side.first_element ? call.planned.buffer : buffer_id::none,
+                      side.first_element.value_or(0), side.offset, through);
+  };
+  std::byte* from = address(call.outgoing, worker_.outgoing);
+  std::byte* to = address(call.incoming, worker_.incoming);
+  const std::size_t own_bytes = call.outgoing.by_rank[ranks.rank()].bytes;
+  switch (call.planned.is) {
+    case collective::kind::broadcast:
+      return ranks.rank() == call.root_rank
+                 ? ranks.start_broadcast(call.root_rank, from, own_bytes)
+                 : ranks.start_broadcast(call.root_rank, to,
+                                         call.incoming.by_rank[call.root_rank].bytes);
+    case collective::kind::all_gather:
+      if (!call.incoming.first_element && own_bytes > 0)
+        std::memcpy(to + call.incoming.by_rank[ranks.rank()].offset, from, own_bytes);
+      return ranks.start_all_gather(to, call.incoming.by_rank);
+    case collective::kind::all_to_all:
+      return ranks.start_all_to_all(from, call.outgoing.by_rank, to, call.incoming.by_rank);
+    case collective::kind::reduction:
+      return ranks.start_reduction(from, call.outgoing.by_rank, to,
+                                   types_[index_of(call.planned.buffer)].component,
+                                   call.planned.merge.combined);
   }
-  if (lane_ == lane::side) worker_.hardware.finish(lane::side);
-  for (packed_message& next : receives_) {
-    for (packed_parcel& arrived : next.parcels) {
-      if (arrived.planned->merge.how != merge_rule::kind::replace) continue;
-      worker_.incoming.scatter(worker_[arrived.planned->buffer], arrived.elements, arrived.offset);
+}
+
+void transfer::forward(network& ranks) {
+  // A collective's messages come first, and have no places in line.
+  if (!layout_.is_in_pieces || !layout_.collectives.empty()) return;
+  for (; uploaded_ < layout_.receives.size(); ++uploaded_) {
+    ranks.wait_for(arrivals_[uploaded_]);
+    upload(layout_.receives[uploaded_]);
+    worker_.hardware.flush(lane_);
+  }
+}
+
+void transfer::upload(packed_message& arrived) {
+  for (packed_parcel& next : arrived.parcels) {
+    if (next.merge.how == merge_rule::kind::replace) {
+      worker_.incoming.upload(worker_[next.buffer], next.elements, next.offset, lane_);
+    } else {
+      merge(next);
     }
   }
 }
 
-void transfer::merge(packed_parcel& arrived, const type& element) {
-  const device_buffer& memory = worker_[arrived.planned->buffer];
+void transfer::deliver() {
+  if (layout_.receives.empty()) return;
+  for (std::size_t i = std::exchange(uploaded_, 0); i < layout_.receives.size(); ++i)
+    upload(layout_.receives[i]);
+  if (lane_ == lane::side) worker_.hardware.finish(lane::side);
+  for (packed_message& next : layout_.receives) {
+    for (packed_parcel& arrived : next.parcels) {
+      if (arrived.merge.how != merge_rule::kind::replace) continue;
+      worker_.incoming.scatter(worker_[arrived.buffer], arrived.elements, arrived.offset);
+    }
+  }
+}
+
+void transfer::merge(packed_parcel& arrived) {
+  const device_buffer& memory = worker_[arrived.buffer];
   std::byte* values = worker_.passing.read(memory, arrived.elements);
   const std::byte* theirs = worker_.incoming.data() + arrived.offset;
-  if (arrived.planned->merge.how == merge_rule::kind::reduce) {
-    reduce_into(values, theirs, arrived.elements.count(), arrived.planned->merge.combined, element);
+  if (arrived.merge.how == merge_rule::kind::reduce) {
+    reduce_into(values, theirs, arrived.elements.count(), arrived.merge.combined,
+                types_[index_of(arrived.buffer)]);
   } else {
     merge_changed_bytes(values, arrived.before.data(), theirs, arrived.before.size());
     arrived.before = std::vector<std::byte>();

@@ -4,25 +4,15 @@
 #include <boost/mpi/collectives/all_to_all.hpp>
 #include <boost/mpi/collectives/broadcast.hpp>
 #include <boost/mpi/collectives/gather.hpp>
-#include <boost/mpi/environment.hpp>
 #include <boost/serialization/string.hpp>
 #include <thread>
 
-#include "runtime/network/failure_channel.hpp"
+#include "runtime/network/network_state.hpp"
 
 namespace dcl {
 namespace {
 
 namespace mpi = boost::mpi;
-
-/// MPI counts in int.
-constexpr std::size_t largest_message = std::size_t{1} << 30;
-
-mpi::communicator ranks_on_node(const mpi::communicator& world) {
-  MPI_Comm node = MPI_COMM_NULL;
-  MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-  return {node, mpi::comm_take_ownership};
-}
 
 /// `name` is the wait's on the timeline.
 template <typename Condition>
@@ -53,16 +43,6 @@ void together(network& ranks, std::string_view name, Start start) {
 
 } // namespace
 
-struct network::state {
-  // An OpenCL driver has threads of its own.
-  mpi::environment environment{mpi::threading::funneled};
-  mpi::communicator world{MPI_COMM_WORLD, mpi::comm_duplicate};
-  mpi::communicator node = ranks_on_node(world);
-  failure_channel failures{world};
-  /// Plain requests, since Boost.MPI allocates for each of its own.
-  std::vector<MPI_Request> requests;
-};
-
 network::network()
     : state_(std::make_unique<state>()), rank_(state_->world.rank()), size_(state_->world.size()) {}
 network::~network() = default;
@@ -70,20 +50,40 @@ network::~network() = default;
 int network::rank_on_node() const { return state_->node.rank(); }
 int network::size_of_node() const { return state_->node.size(); }
 
-void network::send(int to, int channel, const std::byte* data, std::size_t bytes) {
+void network::send(int to, int channel, const std::byte* data, std::size_t bytes,
+                   const stride_pattern* strides) {
   recorded.transfer_started("send", to, bytes);
+  if (strides != nullptr) {
+    MPI_Isend(data, 1, strides->type, to, channel, state_->world, &state_->requests.emplace_back());
+    return;
+  }
   for (std::size_t at = 0; at < bytes; at += largest_message) {
     MPI_Isend(data + at, static_cast<int>(std::min(largest_message, bytes - at)), MPI_BYTE, to,
               channel, state_->world, &state_->requests.emplace_back());
   }
 }
 
-void network::receive(int from, int channel, std::byte* data, std::size_t bytes) {
+network::ticket network::receive(int from, int channel, std::byte* data, std::size_t bytes,
+                                 const stride_pattern* strides) {
   recorded.transfer_started("receive", from, bytes);
-  for (std::size_t at = 0; at < bytes; at += largest_message) {
+  if (strides != nullptr)
+    MPI_Irecv(data, 1, strides->type, from, channel, state_->world,
+              &state_->requests.emplace_back());
+  for (std::size_t at = 0; at < bytes && strides == nullptr; at += largest_message) {
     MPI_Irecv(data + at, static_cast<int>(std::min(largest_message, bytes - at)), MPI_BYTE, from,
               channel, state_->world, &state_->requests.emplace_back());
   }
+  return ticket{state_->requests.size()};
+}
+
+void network::wait_for(ticket last) {
+  std::vector<MPI_Request>& requests = state_->requests;
+  const auto count = static_cast<int>(std::min(static_cast<std::size_t>(last), requests.size()));
+  poll_until(*this, "wait for messages", [&] {
+    int ended = 0;
+    MPI_Testall(count, requests.data(), &ended, MPI_STATUSES_IGNORE);
+    return ended != 0;
+  });
 }
 
 bool network::done() {
@@ -93,6 +93,7 @@ bool network::done() {
     MPI_Testall(static_cast<int>(requests.size()), requests.data(), &ended, MPI_STATUSES_IGNORE);
   if (ended == 0) return false;
   requests.clear();
+  state_->tables_in_use = 0;
   recorded.transfers_ended();
   return true;
 }

@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "core/messages.hpp"
+#include "dcl/plan/meta.hpp"
+#include "runtime/network/stretch.hpp"
 #include "runtime/trace/recorder.hpp"
 
 namespace dcl {
@@ -19,6 +21,9 @@ public:
   explicit peer_failure(failure reported) : reported(std::move(reported)) {}
   failure reported;
 };
+
+/// MPI counts in int, so a longer transfer goes as several messages.
+constexpr std::size_t largest_message = std::size_t{1} << 30;
 
 /// No call blocks inside MPI for a rank that may have failed, so one rank's error ends them all.
 class network {
@@ -34,10 +39,30 @@ public:
   [[nodiscard]] int rank_on_node() const;
   [[nodiscard]] int size_of_node() const;
 
-  /// These start a transfer of any size. Its memory is in use until `done` or `wait` says
-  /// otherwise. Transfers between two ranks on one channel arrive in order.
-  void send(int to, int channel, const std::byte* data, std::size_t bytes);
-  void receive(int from, int channel, std::byte* data, std::size_t bytes);
+  /// A transfer's place among those under way.
+  enum class ticket : std::size_t {};
+
+  /// These start a transfer of any size, or with `strides` one of up to `largest_message`. Its
+  /// memory is in use until `done` or `wait` says otherwise. Transfers between two ranks on one
+  /// channel arrive in order.
+  void send(int to, int channel, const std::byte* data, std::size_t bytes,
+            const stride_pattern* strides = nullptr);
+  ticket receive(int from, int channel, std::byte* data, std::size_t bytes,
+                 const stride_pattern* strides = nullptr);
+
+  // Transfers that every rank starts, in the same order. Stretches are by rank, and all lie within
+  // 2 GiB. Only those of `start_all_to_all` may have gaps.
+  void start_broadcast(int root, std::byte* data, std::size_t bytes);
+  /// The rank's own share is in its place already.
+  void start_all_gather(std::byte* data, std::span<const stretch> shares);
+  void start_all_to_all(const std::byte* from, std::span<const stretch> sent, std::byte* to,
+                        std::span<const stretch> received);
+  /// Each rank gets the total of its share. The shares lie end to end.
+  void start_reduction(const std::byte* contributions, std::span<const stretch> shares,
+                       std::byte* total, scalar component, reduction combined);
+
+  /// Waits for the transfers up to this one.
+  void wait_for(ticket last);
   /// Whether all transfers have ended.
   bool done();
   void wait();

@@ -16,6 +16,8 @@ struct halo_settings {
   int64_t tile_bytes = 0;
   /// Whether large parts get aprons just so that their steps can be tiled.
   bool widens_for_tiles = false;
+  /// Whether even kernels that are bound by arithmetic are tiled.
+  bool tiles_any_kernel = false;
   /// Of the smallest device.
   memory_limits limits{INT64_MAX, INT64_MAX};
 };

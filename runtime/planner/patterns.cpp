@@ -81,7 +81,7 @@ std::optional<collective> pattern_of_results(const job_state& job, buffer_id buf
   const int workers = job.workers->size();
   if (workers < least_workers || rule.how != merge_rule::kind::reduce ||
       !changed.is_known_everywhere() || changed.whole().empty() ||
-      bytes_of(job[buffer], changed.whole()) > most_bytes)
+      bytes_of(job[buffer], changed.whole()) > piece_bytes)
     return std::nullopt;
   const auto changes_all = [&](worker_id worker) {
     return changed.of(worker).count() == changed.whole().count();

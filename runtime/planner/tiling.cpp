@@ -55,7 +55,7 @@ bool is_worth_tiling(const job_state& job, const launch_request& request,
                             static_cast<double>(items[0] * items[1] * items[2]);
   return bytes / job.workers->size() >=
              least_tiles_in_part * static_cast<double>(job.halos.tile_bytes) &&
-         operations <= most_operations_for_byte * bytes;
+         (job.halos.tiles_any_kernel || operations <= most_operations_for_byte * bytes);
 }
 
 bool can_share_tiles(const step& a, const step& b) {

@@ -97,7 +97,9 @@ pipeline::pipeline(post& letters, step_runner& devices, observer& listener, cons
       executor_(devices),
       observer_(listener),
       inspector_(std::make_unique<inspector>(*this, letters)),
-      planner_(devices.workers().workers, devices.workers().local, *inspector_) {}
+      planner_(devices.workers().workers, devices.workers().local, *inspector_) {
+  planner_.set_halos(devices.halos());
+}
 
 pipeline::~pipeline() = default;
 
@@ -147,6 +149,11 @@ const step* pipeline::launch(const launch_request& request,
                              const std::vector<std::byte>& arguments) {
   if (skips && skips(request)) return nullptr;
   ++launches_;
+  if (executor_.is_review_due()) {
+    drain();
+    executor_.review_halos(planner_.launches_planned());
+    planner_.set_halos(executor_.halos());
+  }
   being_planned_ = &request;
   const std::vector<std::shared_ptr<const step>>& steps = planner_.launch(request);
   being_planned_ = nullptr;

@@ -8,12 +8,14 @@ COPIED = {"DCL_CPU_MEMORY": "copied", "POCL_DEVICES": "pthread"}
 TWO_DEVICES = {"POCL_DEVICES": "pthread pthread"}
 # Threads, and short launches in the rank's own thread, as on a node with cores to spare.
 THREADED = {"POCL_DEVICES": "basic pthread", "POCL_MAX_PTHREAD_COUNT": "2"}
+DEEP = {"DCL_HALO_DEPTH": "4"}
+TILED = {"DCL_TILE_BYTES": "64"}
 
 MODES: list[dict[str, str]] = [
-    OVERLAPPED,
-    COPIED | OVERLAPPED,
-    THREADED,
-    TWO_DEVICES | OVERLAPPED,
+    OVERLAPPED | DEEP,
+    COPIED | OVERLAPPED | DEEP,
+    THREADED | DEEP | TILED,
+    TWO_DEVICES | OVERLAPPED | TILED,
     COPIED,
     COPIED | TWO_DEVICES | OVERLAPPED,
 ]

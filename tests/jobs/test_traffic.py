@@ -95,11 +95,13 @@ def test_halos_cross_between_two_hosts_over_tcp(plate, two_hosts):
     }
     steps = 2000
     job = [str(build(HEAT / "heat.dcl")), "--input", "in.h5", "--set", f"steps={steps}", *CPU]
-    command = ["mpirun", "--host", f"{first}:2,10.9.0.2:2", "-n", "4", "-x", "DCL_OVERLAP", *job]
+    # Ranks are dealt to the hosts in turn, and dcl still gives each host neighbouring parts.
+    hosts = ["--host", f"{first}:2,10.9.0.2:2", "--map-by", "node"]
+    command = ["mpirun", *hosts, "-n", "4", "-x", "DCL_OVERLAP", *job, "--fixed-plan"]
     execute([*on_host(first), shlex.join(command)], env=settings).succeeded()
 
     for counter in ("rx_bytes", "tx_bytes"):
         read = execute([*on_host(first), f"cat /sys/class/net/wire/statistics/{counter}"])
-        # Only the two middle ranks are on different hosts: one row each way, with its headers.
+        # Only the two middle parts are on different hosts: one row each way, with its headers.
         assert 1 <= int(read.stdout) / ((steps - 1) * N * 4) < 1.5
     assert_same_bits(read_datasets("heat.h5")["u"], diffused(plate, steps))

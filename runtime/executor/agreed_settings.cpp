@@ -1,0 +1,47 @@
+#include "runtime/executor/agreed_settings.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace dcl {
+
+agreed_settings agree_on(network& ranks, const roster& workers, const executor_settings& own) {
+  const auto all_devices = [&](auto holds) -> int64_t {
+    return std::ranges::all_of(workers.devices, holds) ? 1 : 0;
+  };
+  // The other half is for the rows that neighbouring tiles share.
+  const int64_t own_tile = own.tile_bytes.value_or(workers.cache_bytes / 2) *
+                           all_devices([](const device_info& on) { return !on.is_gpu; });
+  constexpr int64_t tuned = deepest_apron + 1;
+  std::array<int64_t, 7> least{own_tile,
+                               own.tile_bytes ? 1 : 0,
+                               own.apron_depth.value_or(tuned),
+                               own.uses_collectives && workers.local.size() == 1 ? 1 : 0,
+                               all_devices([&](const device_info& on) {
+                                 return own.always_copies || !on.works_in_host_memory;
+                               }),
+                               INT64_MAX,
+                               INT64_MAX};
+  auto& [tile_bytes, is_tile_given, depth, has_collectives, all_copy, one_buffer, all_buffers] =
+      least;
+  for (const device_info& on : workers.devices) {
+    one_buffer = std::min(one_buffer, on.largest_allocation);
+    all_buffers = std::min(all_buffers, on.memory_bytes / on.sharers);
+  }
+  ranks.least(least);
+
+  // Unlike devices may round differently, and an apron must have its owner's bits.
+  const bool may_recompute = workers.entries.size() > 1 &&
+                             std::ranges::all_of(workers.entries, [&](const roster::entry& e) {
+                               return e.model == workers.entries.front().model;
+                             });
+  return {{.depth = may_recompute && depth != tuned ? depth : 0,
+           .tile_bytes = tile_bytes,
+           .widens_for_tiles = may_recompute && depth == tuned,
+           .tiles_any_kernel = is_tile_given != 0,
+           .limits = {one_buffer, all_buffers}},
+          may_recompute && depth == tuned,
+          {all_copy != 0, has_collectives != 0}};
+}
+
+} // namespace dcl

@@ -1,0 +1,17 @@
+// Hands a step's kernel to one worker's device.
+#pragma once
+
+#include "runtime/executor/worker.hpp"
+#include "runtime/planner/step.hpp"
+
+namespace dcl {
+
+/// The kernel, with the step's buffers and these arguments, which are as in `command`. `in_tiles`
+/// says that even a worker that is alone will not run the launch whole.
+device_kernel& kernel_for(worker& on, const step& planned, const std::vector<std::byte>& arguments,
+                          bool in_tiles = false);
+
+/// The groups may wrap round the launch.
+void run_groups(device_kernel& launched, const step& planned, const group_box& groups);
+
+} // namespace dcl

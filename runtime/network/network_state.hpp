@@ -1,0 +1,43 @@
+// What the network keeps of MPI's. Only the network includes this.
+#pragma once
+
+#include <boost/mpi/environment.hpp>
+#include <deque>
+
+#include "runtime/network/failure_channel.hpp"
+#include "runtime/network/mpi_types.hpp"
+#include "runtime/network/network.hpp"
+
+namespace dcl {
+
+struct network::state {
+  /// One side of a collective call, by rank. MPI reads it until the call has ended.
+  struct table {
+    std::vector<int> counts;
+    std::vector<int> offsets;
+    std::vector<MPI_Datatype> types;
+  };
+
+  static boost::mpi::communicator ranks_on_node(const boost::mpi::communicator& world) {
+    MPI_Comm node = MPI_COMM_NULL;
+    MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    return {node, boost::mpi::comm_take_ownership};
+  }
+
+  /// It counts in `unit` bytes.
+  const table& table_of(std::span<const stretch> shares, std::size_t unit = 1);
+
+  // An OpenCL driver has threads of its own.
+  boost::mpi::environment environment{boost::mpi::threading::funneled};
+  boost::mpi::communicator world{MPI_COMM_WORLD, boost::mpi::comm_duplicate};
+  boost::mpi::communicator node = ranks_on_node(world);
+  /// A rank may start an exchange a step early, and so out of order with the calls on `world`.
+  boost::mpi::communicator exchanges{MPI_COMM_WORLD, boost::mpi::comm_duplicate};
+  failure_channel failures{world};
+  /// Plain requests, since Boost.MPI allocates for each of its own.
+  std::vector<MPI_Request> requests;
+  std::deque<table> tables;
+  std::size_t tables_in_use = 0;
+};
+
+} // namespace dcl
