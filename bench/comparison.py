@@ -156,6 +156,8 @@ def time_in_turns(programs: Programs, variant: str, n: int, steps: int, repeats:
             timings[name].append(measure(runs[name], steps))
 
     pairs = list(zip(timings["baseline"], timings["dcl"], strict=True))
+    if any(timing.per_step <= 0 for pair in pairs for timing in pair):
+        sys.exit("error: a long run was as quick as a short one. Give more --steps.")
     other = programs.BASELINE_NAME
     print(f"Median and range of {repeats} repeats, against '{variant}':")
     show(f"{other}, µs per step", [1e6 * b.per_step for b, _ in pairs], 2)

@@ -137,9 +137,9 @@ json json::list(std::vector<json> items) {
 json json::object(std::vector<std::pair<std::string, json>> fields) {
   json made;
   made.is = kind::object;
-  for (auto& [key, value] : fields) {
-    made.keys.push_back(std::move(key));
-    made.items.push_back(std::move(value));
+  for (std::pair<std::string, json>& field : fields) {
+    made.keys.push_back(std::move(field.first));
+    made.items.push_back(std::move(field.second));
   }
   return made;
 }

@@ -121,3 +121,16 @@ def test_kernels_of_dcl_are_told_from_a_users_of_the_same_name():
     assert done.stdout == "62\n"
     assert [kernel["name"] for kernel in done.report["kernels"]] == ["copy", "dcl_copy"]
     assert done.report["trace"] is None
+
+
+def test_a_job_that_stops_at_a_checkpoint_writes_its_trace():
+    stopping = ["--set", "steps=1000000000", "--checkpoint", "saved", "--time-limit", 0]
+    done = run(build(HEAT), 2, *TRACED, *stopping)
+    trace, lanes = read_lanes()
+
+    assert (done.code, done.report["finished"]) == (75, False)
+    assert trace["otherData"]["seconds"] == done.report["seconds"]
+    assert (
+        sum(len(lanes[rank, "device 0"]) for rank in (0, 1))
+        == done.report["kernels"][0]["launches"]
+    )
