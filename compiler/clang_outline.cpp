@@ -119,6 +119,8 @@ private:
     const auto is_const = [&](clang::QualType pointer) {
       return tree_->getBaseElementType(pointer->getPointeeType()).isConstQualified();
     };
+    if (cast.getCastKind() == clang::CK_IntegralCast && tree_->getTypeSize(cast.getType()) <= 32)
+      narrowed_.insert(cast.getSubExpr()->IgnoreParens());
     const clang::QualType from = cast.getSubExpr()->getType();
     if (!is_global_pointer(cast.getType()) || is_const(cast.getType())) return;
     if (cast.getCastKind() == clang::CK_IntegralToPointer ||
@@ -137,6 +139,7 @@ private:
     site.close = offset_of(call.getRParenLoc());
     site.has_arguments = call.getNumArgs() > 0;
     site.times = times;
+    site.is_narrowed = narrowed_.count(&call) > 0;
     if (const auto index = indices_.find(callee->getCanonicalDecl()); index != indices_.end()) {
       site.callee = index->second;
     } else if (!callee->getFirstDecl()->isImplicit() &&
@@ -156,6 +159,8 @@ private:
   source_outline& out_;
   const clang::ASTContext* tree_ = nullptr;
   std::map<const clang::FunctionDecl*, std::size_t> indices_;
+  /// A cast is noted before its operand.
+  std::set<const clang::Expr*> narrowed_;
 };
 
 class outline_action : public clang::ASTFrontendAction {

@@ -107,8 +107,11 @@ private:
     } else if (!is_replaced(call)) {
       return;
     } else if (call.constant && *call.constant < 3 && is_one_line(call.begin, call.close)) {
+      const bool is_narrow =
+          call.is_narrowed && call.name == "get_global_id" && *call.constant == 0;
       edits_[{call.begin, call.close + 1}] =
-          whole_launch_value(call.name, static_cast<unsigned>(*call.constant), prefix_);
+          is_narrow ? narrow_first_id(prefix_)
+                    : whole_launch_value(call.name, static_cast<unsigned>(*call.constant), prefix_);
       return;
     } else {
       helpers_.insert(call.name);

@@ -39,6 +39,8 @@ struct call_site {
   bool is_undefined = false;
   /// The value of the only argument, if that is a constant.
   std::optional<std::uint64_t> constant;
+  /// Whether its value is at once converted to an integer of 32 bits or fewer.
+  bool is_narrowed = false;
   /// How often one call of the caller makes it.
   double times = 1;
 };

@@ -42,6 +42,12 @@ std::string whole_launch_value(const std::string& function, unsigned dimension,
                      launch_name(prefix), by.first_lane + dimension);
 }
 
+std::string narrow_first_id(const std::string& prefix) {
+  return fmt::format(
+      "((size_t)((uint)get_local_id(0) + (uint)(get_group_id(0) * get_local_size(0) + {}.s{:x})))",
+      launch_name(prefix), launch_lane::first_item);
+}
+
 std::string whole_launch_helper(const std::string& function, const std::string& prefix) {
   std::string text = fmt::format("static inline size_t {}{}(uint d, {}) {{\n", prefix, function,
                                  launch_parameter(prefix));

@@ -18,6 +18,10 @@ std::string launch_parameter(const std::string& prefix);
 std::string whole_launch_value(const std::string& function, unsigned dimension,
                                const std::string& prefix);
 
+/// The low 32 bits of the whole launch's `get_global_id(0)`, worked out in 32 bits. A CPU's
+/// compiler then counts a vector of work-items in lanes half as wide.
+std::string narrow_first_id(const std::string& prefix);
+
 /// Defines `prefix + function`, which takes any dimension and then the launch.
 std::string whole_launch_helper(const std::string& function, const std::string& prefix);
 

@@ -32,6 +32,8 @@ kernel void outer(global ulong* restrict first, constant uint* dimensions, fixed
   third[row + 22] = as_ulong(get_num_groups(1)) + 100 * get_global_size(2) + in[row + 39];
   // The standard fixes these, but not every driver keeps to it.
   third[row + 23] = get_global_size(3) + 10 * get_num_groups(dimensions[3]) + 100 * get_global_id(7);
+  const int narrow = get_global_id(0);
+  third[row + 25] = narrow + 100 * (uchar)(get_global_id(0));
   inner(first);
 }
 
