@@ -57,7 +57,8 @@ public:
         part_(given, given.rank),
         overlaps_(!given.has("no-overlap")),
         context_(device),
-        program_(context_, seeding + (given.source.empty() ? own_kernel : given.source), true),
+        program_(
+            built(context_, given, seeding + (given.source.empty() ? own_kernel : given.source))),
         compute_(context_, device),
         transfer_(context_, device),
         pinned_(context_, CL_MEM_ALLOC_HOST_PTR, part_.bytes(6)) {

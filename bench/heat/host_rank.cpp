@@ -28,7 +28,7 @@ public:
       : given_(given),
         part_(given, given.rank),
         context_(device),
-        program_(context_, given.source, true),
+        program_(built(context_, given, given.source)),
         queue_(context_, device) {
     for (int field = 0; field < 2; ++field) {
       const twin_buffer& made =

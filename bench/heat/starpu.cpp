@@ -110,7 +110,7 @@ private:
       starpu_opencl_get_queue(starpu_worker_get_devid(worker), &queue);
       queue_ = cl::CommandQueue(queue, true);
     }
-    const cl::Program program(queue_.getInfo<CL_QUEUE_CONTEXT>(), given_.source, true);
+    const cl::Program program = built(queue_.getInfo<CL_QUEUE_CONTEXT>(), given_, given_.source);
     kernel_ = bound_kernel(program, "diffuse", cl::Buffer(), cl::Buffer(), given_.n, alpha);
   }
 

@@ -20,7 +20,7 @@ struct kernel_settings {
 outcome simulate(const settings& given) {
   const cl::Device device = choose_device(given);
   const cl::Context context(device);
-  const cl::Program program(context, given.source, true);
+  const cl::Program program = built(context, given, given.source);
   const cl::CommandQueue queue(context, device);
 
   const int groups = (given.n + group - 1) / group;

@@ -26,6 +26,16 @@ inline cl::Device choose_device(const settings& given) {
   throw std::runtime_error("found no such OpenCL device");
 }
 
+/// On a CPU the first id is worked out in 32 bits, so that PoCL's vector loop has narrower lanes.
+inline cl::Program built(const cl::Context& context, const settings& given,
+                         const std::string& source) {
+  constexpr const char* narrow_first_id = R"(
+#define get_global_id(d) ((d) != 0 ? get_global_id(d) : (size_t)((uint)get_local_id(0) + \
+    (uint)(get_group_id(0) * get_local_size(0) + get_global_offset(0))))
+)";
+  return {context, given.wants_gpu ? source : narrow_first_id + source, true};
+}
+
 template <typename... Arguments>
 cl::Kernel bound_kernel(const cl::Program& program, const char* name,
                         const Arguments&... arguments) {

@@ -21,7 +21,7 @@ public:
         overlaps_(!given.has("no-overlap")),
         packs_(!given.has("datatype")),
         context_(device),
-        program_(context_, given.source, true),
+        program_(built(context_, given, given.source)),
         queue_(context_, device),
         fields_{new_buffer(), new_buffer()},
         packed_(new_buffer()),
