@@ -54,7 +54,10 @@ machine::link link_to(network& ranks, int partner) {
   found.latency_seconds = pair.seconds(8);
   constexpr int many = 16;
   found.message_seconds = std::max(pair.seconds(8, many) - found.latency_seconds, 0.0) / (many - 1);
-  const double long_seconds = pair.seconds(longest);
+  // Over TCP, the answer to one long message's handshake may queue behind the other's bytes.
+  constexpr int pieces = 128;
+  const double long_seconds =
+      std::min(pair.seconds(longest), pair.seconds(longest / pieces, pieces));
   found.bytes_per_second =
       longest / std::max(long_seconds - 3 * found.latency_seconds, long_seconds / 8);
 

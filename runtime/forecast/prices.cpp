@@ -10,10 +10,10 @@ prices::exchange_time time_over(const std::optional<machine::link>& link,
   if (!link || traffic.messages() == 0) return {};
   const bool shakes_hands = std::max(traffic.out.longest, traffic.in.longest) >
                             link->handshake_above_bytes.value_or(HUGE_VAL);
-  // Nothing answers a handshake while a rank's thread is in a kernel.
+  // A CPU rank's own cores move the bytes, and answer no handshake while they run a kernel.
   return {link->latency_seconds * (shakes_hands ? 3 : 1) +
               link->message_seconds * (traffic.messages() - 1) + bytes / link->bytes_per_second,
-          link->latency_seconds};
+          std::max(link->latency_seconds - 2 * link->message_seconds, 0.0)};
 }
 
 } // namespace
