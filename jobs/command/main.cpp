@@ -165,7 +165,7 @@ private:
         "plan", "Say what a run would do and cost, without running it", plan_command);
     plan.add_option("-n", given_.ranks, "The number of ranks. Default: 1")
         ->type_name("RANKS")
-        ->check(CLI::Range(1, 1 << 20).description(""));
+        ->check(CLI::Range(1, 1 << 16).description(""));
     const auto pass_on = [&](const std::string& name, const std::string& value,
                              const char* meaning) {
       if (value.empty()) {

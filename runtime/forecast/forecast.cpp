@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/errors.hpp"
 #include "core/messages.hpp"
 #include "runtime/forecast/scaling.hpp"
 
@@ -65,8 +66,16 @@ private:
     std::vector<std::string> warnings;
     std::optional<tally> found =
         dry_run(job_, played, [&](const std::string& text) { warnings.push_back(text); });
-    if (!found) return run_at_depth(placed, true, wants_detail, patience, depth);
-    return {std::move(*found), played.sample, std::move(warnings)};
+    if (found) return {std::move(*found), played.sample, std::move(warnings)};
+    // Every rank then compares its list with every other's.
+    constexpr int most_ranks_inspected = 4096;
+    if (placed.ranks() > most_ranks_inspected) {
+      throw input_error(
+          fmt::format("a kernel's writes have to be inspected, and such a job can be forecast for "
+                      "{} ranks at most",
+                      most_ranks_inspected));
+    }
+    return run_at_depth(placed, true, wants_detail, patience, depth);
   }
 
   const planned_job& job_;
@@ -101,9 +110,9 @@ void add_notes_on_costs(forecast& to, const forecast_basis& basis) {
     to.notes.push_back(fmt::format("kernels were measured on {}, and are taken to be as fast on {}",
                                    basis.costs->device_name, basis.on->device.name));
   }
-  to.notes.push_back(fmt::format(
-      "a work-item is taken to cost the same in any part and at any size, as in {}",
-      basis.costs->origin));
+  to.notes.push_back(
+      fmt::format("a work-item is taken to cost the same in any part and at any size, as in {}",
+                  basis.costs->origin));
 }
 
 void add_notes_on_machine(forecast& to, const forecast_basis& basis) {

@@ -57,7 +57,7 @@ struct machine {
 };
 
 constexpr int machine_format_version = 1;
-constexpr int most_ranks_forecast = 1 << 20;
+constexpr int most_ranks_forecast = 1 << 16;
 
 /// Refuses a missing, negative or misspelt field by name.
 machine read_machine(const std::string& path);

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/errors.hpp"
+
 namespace dcl {
 namespace {
 
@@ -38,7 +40,7 @@ public:
     to_.fewest_ranks = enough;
   }
 
-  /// Doubles the ranks until that has not paid for twice.
+  /// Doubles the ranks until the efficiency has been too low twice.
   void find_most() {
     const int fewest = *to_.fewest_ranks;
     const int limit = basis_.on->between_nodes ? most_workers_tried : basis_.on->ranks_per_node;
@@ -56,8 +58,7 @@ public:
         const bool pays = *next.efficiency >= least_efficiency &&
                           *next.seconds * least_gain < *point_for({basis_.on, best}).seconds;
         best = pays ? ranks : best;
-        // Ranks that only divide one device among them say nothing of more devices.
-        misses = pays || *next.efficiency >= least_efficiency ? 0 : misses + 1;
+        misses = *next.efficiency >= least_efficiency ? 0 : misses + 1;
       }
       if (ranks == limit) break;
       ranks = std::min(static_cast<int>(std::bit_floor(2U * ranks)), limit);
@@ -120,6 +121,9 @@ void add_scaling(forecast& to, const forecast_basis& basis, const trial_of_size&
   if (to.fewest_ranks) search.find_most();
 } catch (const scaling_search::out_of_time&) {
   to.notes.emplace_back("there was no time to try enough other numbers of ranks (see --patience)");
+} catch (const user_error& error) {
+  const std::string_view text = error.what();
+  to.notes.push_back(fmt::format("on other numbers of ranks, {}", text.substr(0, text.find('\n'))));
 }
 
 } // namespace dcl

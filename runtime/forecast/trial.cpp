@@ -22,6 +22,10 @@ public:
     steps_.skips = [this](const launch_request& request) { return skips(request.kernel); };
   }
 
+  /// If not, an error in the plan's own arithmetic says nothing of the job.
+  [[nodiscard]] bool has_true_values() const { return !has_skipped_ && !has_zero_inputs(); }
+  [[nodiscard]] bool has_failed_step() const { return steps_.has_failed_step(); }
+
   kernel_costs costs(bool has_ended) {
     catch_up();
     const run_figures measured = figures(run_figures::outcome::stopped);
@@ -36,7 +40,7 @@ public:
       kernel_total& all = found.kernels[name];
       if (all.items > first.items) all = {0, all.items - first.items, all.seconds - first.seconds};
     }
-    if (declared_.stands_in_for_inputs() && !declared_.described.loads.empty()) {
+    if (has_zero_inputs()) {
       found.origin += ", with zeros for its inputs";
     } else if (has_ended && !has_skipped_) {
       found.launches_of_job = static_cast<double>(measured.launches);
@@ -56,10 +60,13 @@ private:
 
   /// Skipped launches leave wrong values, on which a loop might never end.
   void mark() override {
-    if (seconds_so_far() > 2 * seconds_ && (has_skipped_ || seen_.empty())) throw has_enough{};
+    constexpr int64_t most_idle_passes = 1000;
+    const bool is_stuck = has_skipped_ || ++idle_passes_ > most_idle_passes;
+    if (is_stuck && seconds_so_far() > 2 * seconds_) throw has_enough{};
   }
 
   bool skips(kernel_id kernel) {
+    idle_passes_ = 0;
     const bool is_new = seen_.insert(kernel).second;
     // Queues are long, so the devices are waited for now and then, or the clock would say nothing.
     if (!is_time_up_ && (std::exchange(was_new_, false) || ++launches_ >= next_wait_)) {
@@ -77,6 +84,9 @@ private:
     return true;
   }
 
+  [[nodiscard]] bool has_zero_inputs() const {
+    return declared_.stands_in_for_inputs() && !declared_.described.loads.empty();
+  }
   [[nodiscard]] double seconds_so_far() const {
     return std::chrono::duration<double>(clock::now() - started_).count();
   }
@@ -87,6 +97,7 @@ private:
   kernel_totals first_launches_;
   int64_t launches_ = 0;
   int64_t next_wait_ = 0;
+  int64_t idle_passes_ = 0;
   bool was_new_ = false;
   bool is_time_up_ = false;
   bool has_skipped_ = false;
@@ -101,12 +112,21 @@ kernel_costs measure_kernels(const planned_job& job, double seconds) {
   warning_observer listener([](const std::string&) {});
   declarations declared(job.described, job.settings);
   std::optional<trial_session> trial;
+  const auto reaches_end = [&] {
+    try {
+      declared.run(job.plan,
+                   [&]() -> session& { return trial.emplace(ranks, declared, listener, seconds); });
+      return true;
+    } catch (const trial_session::has_enough&) {
+      return false;
+    } catch (const user_error&) {
+      if (!trial || trial->has_true_values() || trial->has_failed_step()) throw;
+      return false;
+    }
+  };
   try {
-    declared.run(job.plan,
-                 [&]() -> session& { return trial.emplace(ranks, declared, listener, seconds); });
-    return trial->costs(true);
-  } catch (const trial_session::has_enough&) {
-    return trial->costs(false);
+    const bool has_ended = reaches_end();
+    return trial->costs(has_ended);
   } catch (const std::exception& error) {
     ranks.end_job(describe_failure(error, job.described.spec_path, job.described.spec_text));
   }

@@ -87,6 +87,7 @@ public:
 
   void set_halos(const halo_settings& halos) { planner_.set_halos(halos); }
   [[nodiscard]] const job_state& state() const { return planner_.state(); }
+  [[nodiscard]] bool has_failed_step() const { return has_failed_step_; }
   [[nodiscard]] int64_t launches() const { return launches_; }
   [[nodiscard]] int64_t launches_planned() const { return planner_.launches_planned(); }
 

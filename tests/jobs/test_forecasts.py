@@ -146,13 +146,13 @@ def test_the_command_plans_a_million_steps_on_4096_ranks_with_no_device_and_no_i
     assert made["per_rank"][0]["busy_seconds"] is None
 
 
-def test_a_sample_stands_for_a_million_ranks_and_says_so():
-    ranks = 1 << 20
-    text = plan(smoothing(), ranks, "--passes", 3, n=64 * ranks).succeeded().stdout
+def test_a_sample_stands_for_many_ranks_and_says_so():
+    ranks = 1 << 16
+    text = plan(smoothing(), ranks, "--passes", 3, "--patience", 1, n=64 * ranks).succeeded().stdout
 
     assert f"of the {ranks} ranks were planned" in text
     # Two of the steps send two floats over each boundary.
-    assert "Sent between ranks           16.0 MiB" in text
+    assert "Sent between ranks           1024.0 KiB" in text
 
 
 def test_the_time_is_that_of_the_kernels_the_launches_and_the_link():
@@ -241,6 +241,40 @@ def test_a_job_that_cannot_be_followed_gives_an_estimate(parameters, reason):
     made = forecast(smoothing(), 4, "--patience", 0.01, **parameters)
 
     assert reason in " ".join(made["estimate_because"])
+
+
+def test_a_short_run_on_zeros_outlasts_a_check_of_its_results():
+    spec = SMOOTHING.replace("a = 1", "load a")
+    command = [build_text(spec, KERNELS), "--plan", 1, "--measure", "--json", "--set", "form=3"]
+
+    (kernel,) = json.loads(execute(command).succeeded().stdout)["kernels"]
+
+    assert kernel["seconds"] > 0
+
+
+def test_writes_that_are_inspected_are_planned_on_every_rank():
+    spec = """source "job.cl"
+    param int n = 4096
+    buffer int order[n]
+    buffer float a[n], b[n]
+    kernel permute per item (i) { reads from[i]; overwrites to[order[i]] }
+    run {
+      order[i in 0..<n] = n - 1 - i
+      for t in 0..<2 { permute(a, b, order) over (n) local (64); swap a, b }
+    }"""
+    kernels = """
+    kernel void permute(global const float* from, global float* to, global const int* order) {
+      to[order[get_global_id(0)]] = from[get_global_id(0)];
+    }"""
+    program = build_text(spec, kernels)
+
+    made = forecast(program, 32, "--patience", 1e-9)
+
+    assert all(rank["planned"] for rank in made["per_rank"])
+    assert "'order'" in made["estimate_because"][0]
+    report = run(program, 3, "--fixed-plan").succeeded().report
+    assert forecast(program, 3)["bytes_sent"] == report["bytes_sent"]
+    plan(program, 5000).failed(2, "4096 ranks at most")
 
 
 def test_calibrating_and_a_short_run_give_a_time_and_write_nothing_else():
