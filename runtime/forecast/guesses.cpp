@@ -50,7 +50,9 @@ void guesses::close_loop() {
   const auto more = static_cast<double>(wanted_.value_or(loop.passes) - loop.passes);
   counted_.repeat(loop.usual_pass, more);
   const double in_a_pass = ledger::launches_in(loop.usual_pass);
-  loops_ = {loops_.entered > 0 ? loops_.first : loop.guessed_at, loops_.entered + 1, loops_.passes_followed + static_cast<double>(loop.passes),
+  loops_ = {loops_.entered > 0 ? loops_.first : loop.guessed_at,
+            loops_.entered + 1,
+            loops_.passes_followed + static_cast<double>(loop.passes),
             loops_.passes + static_cast<double>(loop.passes) + more,
             loops_.launches + loop.launches + more * in_a_pass,
             loops_.launches_in_a_pass + in_a_pass};
