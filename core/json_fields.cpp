@@ -41,15 +41,17 @@ void json_fields::refuse(const std::string& key, const std::string& fault) const
 
 bool json_fields::has(const std::string& key) {
   asked_.push_back(key);
-  return object_->find(key) != nullptr;
+  if (object_->find(key) != nullptr) return true;
+  std::vector<std::string> others = object_->keys;
+  std::erase_if(others, [&](const std::string& k) { return std::ranges::count(asked_, k) > 0; });
+  if (const std::string near = closest_name(key, others); !near.empty())
+    refuse(key, fmt::format("is missing\nIs '{}' misspelt?", near));
+  return false;
 }
 
 const json& json_fields::field(const std::string& key) {
-  if (has(key)) return *object_->find(key);
-  std::vector<std::string> others = object_->keys;
-  std::erase_if(others, [&](const std::string& k) { return std::ranges::count(asked_, k) > 0; });
-  const std::string near = closest_name(key, others);
-  refuse(key, near.empty() ? "is missing" : fmt::format("is missing\nIs '{}' misspelt?", near));
+  if (!has(key)) refuse(key, "is missing");
+  return *object_->find(key);
 }
 
 const json& json_fields::field(const std::string& key, json::kind wanted) {

@@ -11,7 +11,7 @@ public:
   /// `file` is such as "the report run.json". `object` outlives this.
   json_fields(const json& object, std::string file) : json_fields(object, std::move(file), "") {}
 
-  /// These two also allow the field, for `refuse_others`.
+  /// For a field that may be left out. One that is misspelt is still refused.
   bool has(const std::string& key);
   bool is_null(const std::string& key);
 

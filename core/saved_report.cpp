@@ -42,6 +42,7 @@ saved_report read_report(const std::string& path) {
   read.finished = fields.flag("finished");
   if (fields.has("halo_depth") && !fields.is_null("halo_depth"))
     read.halo_depth = fields.amount("halo_depth");
+  if (fields.has("tiled_launches")) read.tiled_launches = fields.amount("tiled_launches");
   if (!fields.is_null("joules")) read.joules = fields.amount("joules");
   if (!fields.is_null("trace")) read.trace = fields.text("trace");
   for (json_fields& saved : fields.objects("checkpoints")) {

@@ -45,6 +45,7 @@ struct saved_report {
   /// Whether `dcl plan --json` wrote it.
   bool is_forecast = false;
   std::optional<double> halo_depth;
+  std::optional<double> tiled_launches;
   std::optional<double> joules;
   std::optional<std::string> trace;
   std::vector<checkpoint> checkpoints;

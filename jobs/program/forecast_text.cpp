@@ -69,7 +69,7 @@ std::string time_line(const shown_forecast& shown) {
   add("sums and values", time.values);
   add("files and fills", time.files);
   add("planning", time.planning);
-  const std::string total = shown.made.seconds ? time_text(*shown.made.seconds) : "not known";
+  std::string total = shown.made.seconds ? time_text(*shown.made.seconds) : "not known";
   if (parts.empty()) return total;
   return fmt::format("{}{}{}", total, shown.made.seconds ? ": " : ", apart from ",
                      fmt::join(parts, ", "));

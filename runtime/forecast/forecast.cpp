@@ -24,8 +24,9 @@ public:
   /// With deep halos if a run would choose them, which it does only if they prove faster.
   [[nodiscard]] outcome run(const placement& placed, bool all_ranks, bool wants_detail,
                             double patience) const {
-    outcome plain = run_at_depth(placed, all_ranks, wants_detail, patience, 0);
-    const int64_t depth = job_.settings.fixed_plan ? 0 : depth_to_try(plain.found);
+    const std::optional<int64_t> given = job_.settings.tuning.apron_depth;
+    outcome plain = run_at_depth(placed, all_ranks, wants_detail, patience, given.value_or(0));
+    const int64_t depth = given ? 0 : depth_to_try(plain.found);
     if (depth == 0) return plain;
     outcome deep = run_at_depth(placed, all_ranks, wants_detail, patience, depth);
     const bool is_faster = deep.found.time.total() < 0.97 * plain.found.time.total();
@@ -155,7 +156,8 @@ forecast make_forecast(const planned_job& job, forecast_basis& basis, forecast_r
     if (basis.guesses_count_up) main = std::move(other);
   }
   std::string origin_of_passes = basis.passes ? "" : ": give --passes for its real length";
-  if (!basis.passes && (basis.passes = passes_as_measured(main.found, basis))) {
+  if (const auto measured = passes_as_measured(main.found, basis); measured && !basis.passes) {
+    basis.passes = measured;
     origin_of_passes = ", as in " + basis.costs->origin;
     main = runs.run_in_detail(placed, request.patience);
   }

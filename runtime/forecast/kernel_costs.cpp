@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/errors.hpp"
 #include "core/messages.hpp"
@@ -40,7 +41,7 @@ kernel_costs costs_as_given(const std::vector<std::string>& times, const job_des
     const std::string value = given.substr(std::min(name.size() + 1, given.size()));
     char* end = nullptr;
     const double seconds = std::strtod(value.c_str(), &end);
-    if (*end != '\0' || !(seconds > 0 && seconds <= 1e6)) {
+    if (*end != '\0' || std::isnan(seconds) || seconds <= 0 || seconds > 1e6) {
       throw input_error(fmt::format(
           "--item-time takes KERNEL=SECONDS, above 0 and up to 1e6, and not '{}'", given));
     }

@@ -312,7 +312,9 @@ def faulty_forms(tree, path=""):
             yield field, [changed, *tree[1:]] if is_list else tree | {key: changed}
         if not is_list:
             others = {other: kept for other, kept in tree.items() if other != key}
-            yield from [(name, others), (name, others | {f"{key}x": value})]
+            yield name, others | {f"{key}x": value}
+            if name not in ("halo_depth", "tiled_launches"):
+                yield name, others
 
 
 @pytest.mark.parametrize("option", ["--machine", "--costs"])
