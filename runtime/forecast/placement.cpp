@@ -41,7 +41,8 @@ double placement::speed() const {
     return share();
   const double busy_units = std::min(units, share() * units * per_node_ / device.per_node);
   const double alone = *device.unit_operations_per_second * units / *device.operations_per_second;
-  return share() * std::lerp(alone, 1.0, std::max(busy_units - 1, 0.0) / (units - 1));
+  return share() *
+         std::lerp(std::max(alone, 1.0), 1.0, std::max(busy_units - 1, 0.0) / (units - 1));
 }
 
 rank_sample::rank_sample(const placement& placed, bool all) : total_(placed.ranks()) {
