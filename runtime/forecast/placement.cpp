@@ -51,10 +51,11 @@ rank_sample::rank_sample(const placement& placed, bool all) : total_(placed.rank
     ranks_.resize(total_);
     std::iota(ranks_.begin(), ranks_.end(), 0);
   } else {
-    const int node = (placed.nodes() - 1) / 2;
+    // Halves and quarters would fall on the edges of a grid of parts.
+    const int node = placed.nodes() * 3 / 7;
     const int first = node * placed.ranks_per_node();
     const int count = placed.ranks_on(node);
-    const std::set chosen{0,          1,     total_ / 4,        total_ * 3 / 4,   total_ - 2,
+    const std::set chosen{0,          1,     total_ * 2 / 7,    total_ * 5 / 7,   total_ - 2,
                           total_ - 1, first, first + count / 2, first + count - 1};
     ranks_.assign(chosen.begin(), chosen.end());
   }

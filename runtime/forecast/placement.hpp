@@ -40,7 +40,7 @@ private:
 /// The ranks that a forecast plans, and which of them stands for each of the others.
 class rank_sample {
 public:
-  /// Without `all`: the job's ends, its quarters, and the ends and middle of one node.
+  /// Without `all`: the job's ends, two ranks between, and the ends and middle of one node.
   rank_sample(const placement& placed, bool all);
 
   [[nodiscard]] const std::vector<int>& ranks() const { return ranks_; }

@@ -91,6 +91,11 @@ public:
   }
 
 private:
+  /// The very middle would be on the edge of a grid of parts.
+  [[nodiscard]] const task& usual_task() const {
+    return planned_.tasks[planned_.tasks.size() * 3 / 7];
+  }
+
   [[nodiscard]] double bytes_of(buffer_id buffer, const region& elements) const {
     return static_cast<double>(elements.count()) * static_cast<double>(job_[buffer].element_bytes);
   }
@@ -148,7 +153,7 @@ private:
   }
 
   void add_halo_exchange() {
-    const task& own = planned_.tasks[planned_.tasks.size() / 2];
+    const task& own = usual_task();
     if (own.inputs.empty() || own.part.empty() || !own.results.empty()) return;
     into_.halo_exchanges += runs_.times;
     into_.halo_growth = std::max(
@@ -158,7 +163,7 @@ private:
   /// The fraction of a part that runs while its inputs travel, and the pieces that it runs in. One
   /// part stands for all.
   [[nodiscard]] std::pair<double, double> overlap() const {
-    const task& own = planned_.tasks[planned_.tasks.size() / 2];
+    const task& own = usual_task();
     if (!played_.basis.on || own.part.empty() || own.inputs.empty() || !own.results.empty() ||
         items_of(planned_.launch->sizes, own.part) *
                 job_[planned_.launch->kernel].operations_estimate() <
