@@ -24,6 +24,15 @@ bool carries(const collective& call, const parcel& carried) {
   return call.buffer == carried.buffer && call.merge == carried.merge;
 }
 
+bool lie_end_to_end(const parcels& all) {
+  span last;
+  return std::ranges::all_of(all, [&](const parcel& next) {
+    if (next.elements.empty()) return true;
+    const span before = std::exchange(last, next.elements.bounds());
+    return before.empty() || before.end == last.begin;
+  });
+}
+
 /// MPI's `min` and `max` of reals say nothing of NaNs, and it has no operators for structs.
 bool mpi_can_reduce(const type& element, reduction combined) {
   return element.fields.empty() && bytes_of(element.component) >= 4 && element.lanes != 3 &&
@@ -90,7 +99,8 @@ public:
       case collective::kind::all_gather:
         sent = only_own(any_of(sent));
         received[own_.rank] = sent[own_.rank];
-        sends_in_place = receives_in_place = can_all_lie_in_place(received, call);
+        sends_in_place = receives_in_place =
+            can_all_lie_in_place(received, call) && lie_end_to_end(received);
         break;
       case collective::kind::reduction:
         // The owner's values are one more contribution, and the total replaces them.
@@ -113,9 +123,12 @@ private:
     int64_t bytes = 0;
     for (const parcel& next : whole) bytes += bytes_of(next, next.elements.count());
     if (bytes <= piece_bytes) return {whole};
+    // With dozens under way at once, Open MPI's shared memory is a third slower.
+    constexpr int64_t most_pieces = 4;
     std::vector<parcels> pieces;
     for (const parcel& next : whole) {
-      const int64_t count = 1 + bytes_of(next, next.elements.count()) / (piece_bytes / 2);
+      const int64_t count = std::min<int64_t>(
+          most_pieces, 1 + bytes_of(next, next.elements.count()) / (piece_bytes / 2));
       for_each_portion(next.elements, next.elements.bounds().size() / count + 1,
                        [&](const region& portion) {
                          pieces.push_back({{next.buffer, portion, next.merge}});

@@ -1,4 +1,5 @@
 // The exchanges that go through MPI's collective calls.
+#include <algorithm>
 #include <numeric>
 
 #include "core/scalars.hpp"
@@ -37,6 +38,12 @@ void network::start_broadcast(int root, std::byte* data, std::size_t bytes) {
 
 void network::start_all_gather(std::byte* data, std::span<const stretch> shares) {
   recorded.transfer_started("all-gather", -1, bytes_in(shares));
+  const std::size_t each = shares.front().bytes;
+  if (std::ranges::all_of(shares, [&](const stretch& next) { return next.bytes == each; })) {
+    MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, data, static_cast<int>(each), MPI_BYTE,
+                   state_->exchanges, &state_->requests.emplace_back());
+    return;
+  }
   const state::table& all = state_->table_of(shares);
   MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, data, all.counts.data(), all.offsets.data(), MPI_BYTE,
                   state_->exchanges, &state_->requests.emplace_back());

@@ -5,6 +5,7 @@
 #include <boost/mpi/collectives/broadcast.hpp>
 #include <boost/mpi/collectives/gather.hpp>
 #include <boost/serialization/string.hpp>
+#include <cstdlib>
 #include <thread>
 
 #include "runtime/network/network_state.hpp"
@@ -13,6 +14,12 @@ namespace dcl {
 namespace {
 
 namespace mpi = boost::mpi;
+
+/// Open MPI's all-gather otherwise takes one round for each rank, if it is the kind that can be
+/// polled.
+void prefer_fast_collectives() {
+  setenv("OMPI_MCA_coll_libnbc_iallgather_algorithm", "recursive_doubling", 0);
+}
 
 /// `name` is the wait's on the timeline.
 template <typename Condition>
@@ -43,8 +50,12 @@ void together(network& ranks, std::string_view name, Start start) {
 
 } // namespace
 
-network::network()
-    : state_(std::make_unique<state>()), rank_(state_->world.rank()), size_(state_->world.size()) {}
+network::network() {
+  prefer_fast_collectives();
+  state_ = std::make_unique<state>();
+  rank_ = state_->world.rank();
+  size_ = state_->world.size();
+}
 network::~network() = default;
 
 int network::rank_on_node() const { return state_->node.rank(); }

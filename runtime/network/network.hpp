@@ -53,7 +53,7 @@ public:
   // Transfers that every rank starts, in the same order. Stretches are by rank, and all lie within
   // 2 GiB. Only those of `start_all_to_all` may have gaps.
   void start_broadcast(int root, std::byte* data, std::size_t bytes);
-  /// The rank's own share is in its place already.
+  /// The shares lie end to end, and the rank's own is in its place already.
   void start_all_gather(std::byte* data, std::span<const stretch> shares);
   void start_all_to_all(const std::byte* from, std::span<const stretch> sent, std::byte* to,
                         std::span<const stretch> received);
