@@ -9,12 +9,11 @@ agreed_settings agree_on(network& ranks, const roster& workers, const executor_s
   const auto all_devices = [&](auto holds) -> int64_t {
     return std::ranges::all_of(workers.devices, holds) ? 1 : 0;
   };
-  // A core's tile leaves room for the rows that it shares with the next. Threads do not keep to
-  // their rows, and are slow to wake, so theirs is sized for the cache that they share.
-  const bool has_threads = workers.devices.front().compute_units > 1;
-  const int64_t own_tile =
-      own.tile_bytes.value_or(has_threads ? 2 * workers.cache_bytes : workers.cache_bytes / 2) *
-      all_devices([](const device_info& on) { return !on.is_gpu; });
+  // Threads do not keep to their rows, and are slow to wake, so they get a larger tile, which lies
+  // in the cache that they share.
+  const int64_t cached = workers.cache_bytes * (workers.devices.front().compute_units > 1 ? 2 : 1);
+  const int64_t own_tile = own.tile_bytes.value_or(cached) *
+                           all_devices([](const device_info& on) { return !on.is_gpu; });
   constexpr int64_t tuned = deepest_apron + 1;
   std::array<int64_t, 7> least{own_tile,
                                own.tile_bytes ? 1 : 0,

@@ -18,9 +18,10 @@ struct halo_window {
   double growth = 0;
 };
 
-/// It times a window with no aprons, works out the best depth, and keeps that only if a window with
-/// it is faster. Then it rests until the job is many times as old. It sees only figures that the
-/// ranks have agreed on, so they all change depth at the same launch.
+/// It times a window with no aprons, and works out the best depth. That takes all idle time for the
+/// exchange's, and so errs on the deep side. It then times that depth and its halves, keeps the
+/// fastest, and rests until the job is many times as old. It sees only figures that the ranks have
+/// agreed on, so they all change depth at the same launch.
 class halo_tuner {
 public:
   [[nodiscard]] int64_t depth() const { return depth_; }
@@ -33,6 +34,8 @@ private:
 
   void enter(phase next, int64_t launches);
   void propose(const halo_window& plain);
+  void try_depth(int64_t depth);
+  void judge(const halo_window& deep);
   void rest();
 
   phase phase_ = phase::settling;
@@ -40,8 +43,11 @@ private:
   int64_t window_ = 64;
   int64_t depth_ = 0;
   int64_t launches_ = 0;
-  double plain_seconds_of_launch_ = 0;
-  int64_t trial_launches_ = 0;
+  int64_t launches_for_exchange_ = 1;
+  int64_t plain_launches_ = 0;
+  int64_t best_depth_ = 0;
+  /// For a launch. Another depth must beat it.
+  double best_seconds_ = 0;
 };
 
 } // namespace dcl

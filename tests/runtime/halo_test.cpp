@@ -1,6 +1,7 @@
 // Aprons, tiles, grids and collectives, as the planner sees them.
 #include <catch2/catch.hpp>
 
+#include "runtime/planner/halo_tuner.hpp"
 #include "tests/runtime/dice.hpp"
 #include "tests/runtime/one_rank.hpp"
 #include "tests/runtime/pretend_team.hpp"
@@ -143,6 +144,24 @@ TEST_CASE("the depth grows with the latency, and is none where the kernel hides 
   // The least cost is at the root of 2 * exchange / (kernel * growth), less one.
   CHECK(halo_costs{10e-6, 16e-6, 0.05}.best_depth() == 7);
   CHECK(halo_costs{10e-6, 256e-6, 0.05}.best_depth() == 31);
+}
+
+TEST_CASE(
+    "the tuner comes to the fastest depth, though some of the idle time is not the exchange's") {
+  const auto depth_for = [](const halo_costs& costs, double overhead, bool saves_exchanges) {
+    halo_tuner tuner;
+    while (tuner.launches_in_window() < 2000) {
+      const int64_t launches = tuner.launches_in_window();
+      const int64_t depth = saves_exchanges ? tuner.depth() : 0;
+      const auto count = static_cast<double>(launches);
+      tuner.review({count * (costs.seconds_at(depth) + overhead), count * costs.kernel_seconds,
+                    launches, 0, launches / (depth + 1), costs.growth});
+    }
+    return tuner.depth();
+  };
+  CHECK(depth_for({10e-6, 256e-6, 0.05}, 0, true) == 31);
+  CHECK(depth_for({10e-6, 16e-6, 0.05}, 100e-6, true) == 7);
+  CHECK(depth_for({10e-6, 256e-6, 0.05}, 0, false) == 0);
 }
 
 TEST_CASE("many workers cut a plate into a grid, even if its data was made in slabs") {
