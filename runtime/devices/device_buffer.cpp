@@ -13,7 +13,7 @@ void device_buffer::adopt(cl::Buffer memory) {
   generation_ = ++last_generation;
 }
 
-void device_buffer::cover(span elements) {
+void device_buffer::cover(span elements, int64_t spare_bytes) {
   const span wider = hull(held_, elements);
   const int64_t shift = shift_for(wider, element_bytes_);
   const int64_t size = bytes_to_hold(wider, element_bytes_);
@@ -26,7 +26,8 @@ void device_buffer::cover(span elements) {
              element_bytes_};
     adopt(device_.allocate(size, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, data));
   } else {
-    std::vector<std::byte> kept(bytes());
+    const cl::Buffer old = !held_.empty() && bytes() <= spare_bytes ? memory_ : cl::Buffer();
+    std::vector<std::byte> kept(old() == nullptr ? bytes() : 0);
     const cl::CommandQueue& queue = device_.queue();
     if (!kept.empty())
       check(queue.enqueueReadBuffer(memory_, CL_TRUE, 0, kept.size(), kept.data()),
@@ -39,6 +40,10 @@ void device_buffer::cover(span elements) {
     if (!kept.empty())
       check(queue.enqueueWriteBuffer(memory_, CL_TRUE, shift_ - shift, kept.size(), kept.data()),
             "widening a buffer");
+    if (old() != nullptr) {
+      check(queue.enqueueCopyBuffer(old, memory_, 0, shift_ - shift, bytes()), "widening a buffer");
+      device_.finish();
+    }
   }
   held_ = wider;
   shift_ = shift;

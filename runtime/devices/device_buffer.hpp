@@ -21,9 +21,9 @@ public:
   [[nodiscard]] int64_t bytes() const { return bytes_to_hold(held_, element_bytes_); }
   [[nodiscard]] std::size_t element_bytes() const { return element_bytes_; }
 
-  /// Widens the span. New elements are zero. It waits for the device, and never holds the old and
-  /// the new memory at once.
-  void cover(span elements);
+  /// Widens the span. New elements are zero. It waits for the device. The old and the new memory
+  /// are held at once, for a moment, only if there are `spare_bytes` for that.
+  void cover(span elements, int64_t spare_bytes = 0);
   void release();
 
   /// Never null, so that it can be passed for a pointer that a part does not touch.

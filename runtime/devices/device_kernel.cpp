@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <numeric>
 
@@ -104,7 +105,10 @@ void device_kernel::run(const geometry& sizes, const group_box& groups) {
   }
   if (sizes.has_local) return enqueue(sizes, groups, sizes.local);
 
-  const row_groups chosen = groups_for(device_.info(), widest_group_, groups);
+  row_groups chosen = groups_for(device_.info(), widest_group_, groups);
+  if (is_edited_ && chosen.width == groups.along[0].size() &&
+      !std::has_single_bit(static_cast<std::uint64_t>(chosen.width)) && !may_take_row(chosen.width))
+    chosen = groups_for(device_.info(), chosen.width - 1, groups);
   if (chosen.width == 0) return enqueue(sizes, groups, std::nullopt);
   group_box piece = groups;
   piece.along[0].end -= chosen.rest;
@@ -112,6 +116,15 @@ void device_kernel::run(const geometry& sizes, const group_box& groups) {
   if (chosen.rest == 0) return;
   piece.along[0] = {piece.along[0].end, groups.along[0].end};
   enqueue(sizes, piece, triple{chosen.rest_width, 1, 1});
+}
+
+/// A CPU's driver compiles anew for each width, and aprons make rows of many.
+bool device_kernel::may_take_row(int64_t width) {
+  constexpr std::size_t most_widths = 3;
+  if (std::ranges::find(row_widths_, width) != row_widths_.end()) return true;
+  if (row_widths_.size() == most_widths) return false;
+  row_widths_.push_back(width);
+  return true;
 }
 
 void device_kernel::enqueue(const geometry& sizes, const group_box& groups,

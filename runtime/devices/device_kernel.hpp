@@ -30,6 +30,7 @@ private:
   /// Whether the argument differs from these bytes, which it then becomes.
   bool changes(std::size_t argument, const void* bytes, std::size_t size);
   void pass(std::size_t argument, const void* bytes, std::size_t size);
+  bool may_take_row(int64_t width);
   void enqueue(const geometry& sizes, const group_box& groups, std::optional<triple> local);
   [[noreturn]] void refuse(cl_int code, const geometry& sizes) const;
 
@@ -46,6 +47,8 @@ private:
   std::size_t fixed_local_bytes_;
   std::vector<std::size_t> local_bytes_;
   int64_t widest_group_;
+  /// Of the whole rows that have been run as groups.
+  std::vector<int64_t> row_widths_;
 };
 
 } // namespace dcl

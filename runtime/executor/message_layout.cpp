@@ -207,7 +207,7 @@ private:
     for (const parcel& next : all) {
       if (!next.elements.empty()) first = std::min(first, next.elements.bounds().begin);
     }
-    if (in_place) side.first_element = first;
+    if (in_place && first != INT64_MAX) side.first_element = first;
     std::size_t& end = sends ? made_.outgoing_bytes : made_.incoming_bytes;
     end = aligned(end);
     side.offset = end;

@@ -13,7 +13,8 @@ void worker::add_buffer(std::size_t element_bytes, int64_t elements) {
 
 void worker::hold(const std::vector<held_span>& needed) {
   // Everything that is expected is checked before anything is allocated.
-  if (const span_sizing::demand expected = sizing_.expected(); !expected.fits) {
+  const span_sizing::demand expected = sizing_.expected();
+  if (!expected.fits) {
     out_of_device_memory refusal;
     refusal.buffer = expected.largest;
     refusal.bytes = expected.largest_bytes;
@@ -23,7 +24,11 @@ void worker::hold(const std::vector<held_span>& needed) {
     refusal.whole_device_bytes = hardware.info().memory_bytes;
     throw out_of_device_memory(refusal);
   }
-  for (const auto& [buffer, elements] : sizing_.widen(needed)) (*this)[buffer].cover(elements);
+  // Half of what is left, as the driver needs some, and spans may be given room to grow.
+  const int64_t spare =
+      (sizing_.limits().all_buffers - expected.total_bytes) / 2 - expected.total_bytes / 4;
+  for (const auto& [buffer, elements] : sizing_.widen(needed))
+    (*this)[buffer].cover(elements, spare);
 }
 
 void worker::release(buffer_id buffer) {

@@ -74,7 +74,7 @@ private:
 
   void mark() override {
     guesses_.end_pass();
-    if (++passes_ % (1 << 16) != 0 || seconds_so_far() < 2 * played_.patience) return;
+    if (++passes_ % 64 != 0 || seconds_so_far() < 2 * played_.patience) return;
     fraction_followed_ = steps_.fraction;
     throw too_long{};
   }

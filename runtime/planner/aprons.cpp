@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/planner/tiling.hpp"
+#include "runtime/planner/uses.hpp"
 
 namespace dcl {
 namespace {
@@ -19,15 +20,16 @@ bool may_run_twice(const kernel_facts& kernel, const std::vector<buffer_use>& us
          });
 }
 
-/// How much a worker's memory could grow, were every buffer spread evenly.
-double room_to_grow(const job_state& job) {
+/// How much a worker's memory could grow, if it holds `elements(buffer)` of each buffer.
+template <typename Elements>
+double room_to_grow(const job_state& job, Elements elements) {
   double all = 1;
   double largest = 1;
   for (const buffer_state& buffer : job.buffers) {
-    const double share = static_cast<double>(volume(buffer.extents)) *
-                         static_cast<double>(buffer.element_bytes) / job.workers->size();
-    all += share;
-    largest = std::max(largest, share);
+    const double bytes =
+        static_cast<double>(elements(buffer)) * static_cast<double>(buffer.element_bytes);
+    all += bytes;
+    largest = std::max(largest, bytes);
   }
   const memory_limits& limits = job.halos.limits;
   constexpr double margin = 1.25;
@@ -37,11 +39,29 @@ double room_to_grow(const job_state& job) {
          1;
 }
 
+bool could_hold_everything(const job_state& job) {
+  return room_to_grow(job, [](const buffer_state& buffer) { return volume(buffer.extents); }) >= 0;
+}
+
+void note_spans(job_state& job, const std::vector<buffer_use>& uses, const cut& parts) {
+  for (const buffer_use& use : uses) {
+    for (const int position : parts.samples()) {
+      span held;
+      for_each_set(use, [&](const access_set& set) {
+        held = hull(held,
+                    (set.is_regular() ? set.of(parts.cover(position, position + 1)) : set.whole())
+                        .bounds());
+      });
+      job[use.buffer].widest_span = std::max(job[use.buffer].widest_span, held.size());
+    }
+  }
+}
+
 class apron_chooser {
 public:
   apron_chooser(job_state& job, const launch_request& request, const std::vector<buffer_use>& uses,
-                const cut& parts)
-      : job_(job), request_(request), uses_(uses), parts_(parts) {}
+                const cut& parts, bool is_tiled)
+      : job_(job), request_(request), uses_(uses), parts_(parts), is_tiled_(is_tiled) {}
 
   apron run() {
     const int64_t deepest = deepest_allowed();
@@ -52,7 +72,8 @@ public:
       if (!use.needs || is_at_hand(use, 0)) continue;
       if (!lacks_only_a_halo(use)) return {};
       job_[use.buffer].wants_apron = exchanges = true;
-      note_wrapping(*use.needs);
+      // The first and last workers would hold whole every buffer that an apron touches.
+      if (could_hold_everything(job_)) note_wrapping(*use.needs);
     }
     if (std::ranges::none_of(uses_, [&](const buffer_use& use) {
           return use.writes && job_[use.buffer].wants_apron;
@@ -68,10 +89,15 @@ public:
 private:
   [[nodiscard]] int64_t deepest_allowed() const {
     const halo_settings& halos = job_.halos;
-    const bool is_for_tiles = halos.widens_for_tiles && is_worth_tiling(job_, request_, uses_);
+    const bool is_for_tiles = halos.widens_for_tiles && is_tiled_;
     if (halos.depth == 0 && !is_for_tiles) return 0;
     const double growth = growth_of(request_.sizes, parts_.cover(0, 1), parts_.dimensions());
-    const double room = room_to_grow(job_);
+    const double room =
+        could_hold_everything(job_)
+            ? most_growth
+            : room_to_grow(job_, [&](const buffer_state& buffer) {
+                return std::max(buffer.widest_span, volume(buffer.extents) / job_.workers->size());
+              });
     const auto layers = [&](int64_t wanted, double most) {
       return static_cast<int64_t>(
           std::clamp(std::min(most, room) / growth, 0.0, static_cast<double>(wanted)));
@@ -153,13 +179,16 @@ private:
   const launch_request& request_;
   const std::vector<buffer_use>& uses_;
   const cut& parts_;
+  bool is_tiled_;
 };
 
 } // namespace
 
 apron choose_apron(job_state& job, const launch_request& request,
-                   const std::vector<buffer_use>& uses, const cut& parts) {
-  return parts.dimensions() == 0 ? apron{} : apron_chooser(job, request, uses, parts).run();
+                   const std::vector<buffer_use>& uses, const cut& parts, bool is_tiled) {
+  if (!could_hold_everything(job)) note_spans(job, uses, parts);
+  return parts.dimensions() == 0 ? apron{}
+                                 : apron_chooser(job, request, uses, parts, is_tiled).run();
 }
 
 double growth_of(const geometry& sizes, const group_box& part, unsigned cut_dimensions) {

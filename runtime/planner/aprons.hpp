@@ -13,7 +13,7 @@ namespace dcl {
 /// The apron for a launch with this cut. It notes in `job` which buffers are worth an apron. Every
 /// rank comes to the same answer.
 apron choose_apron(job_state& job, const launch_request& request,
-                   const std::vector<buffer_use>& uses, const cut& parts);
+                   const std::vector<buffer_use>& uses, const cut& parts, bool is_tiled);
 
 /// The share of `part` that one layer of apron adds, with a neighbour on each side.
 double growth_of(const geometry& sizes, const group_box& part, unsigned cut_dimensions);

@@ -42,6 +42,8 @@ struct buffer_state {
   int64_t changed_at = 0;
   /// Whether a stencil reads it, or it goes into something that a stencil reads.
   bool wants_apron = false;
+  /// The most elements that a launch has had a worker hold. Kept only if memory may be short.
+  int64_t widest_span = 0;
 };
 
 struct job_state {

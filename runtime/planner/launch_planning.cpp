@@ -53,7 +53,7 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
       steps.push_back(settling.finish());
     }
   }
-  const apron extra = choose_apron(job_, request_, uses, parts);
+  const apron extra = choose_apron(job_, request_, uses, parts, is_tiled(uses));
   const cut wide = parts.widened(extra);
   for (const buffer_use& use : uses) {
     if (use.needs) launching.read(use.buffer, distribution_of(use.needs, wide));
@@ -77,8 +77,13 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
   return steps;
 }
 
+/// Finding how steps depend on one another pays only if their accesses come again.
+bool launch_planning::is_tiled(const std::vector<buffer_use>& uses) const {
+  return analysis_.is_familiar() && is_worth_tiling(job_, request_, uses);
+}
+
 void launch_planning::describe(step& written, std::vector<buffer_use> uses) const {
-  if (is_worth_tiling(job_, request_, uses)) {
+  if (is_tiled(uses)) {
     written.tiled_bytes_of_group =
         bytes_touched(job_, uses) / static_cast<double>(group_box::whole(request_.sizes).count());
   }

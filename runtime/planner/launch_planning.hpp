@@ -22,6 +22,7 @@ private:
   std::shared_ptr<const step> run_alone(std::vector<buffer_use> uses);
   void check_indices_alone(const std::vector<buffer_use>& uses);
   value_bounds values_in(buffer_id buffer);
+  [[nodiscard]] bool is_tiled(const std::vector<buffer_use>& uses) const;
   void describe(step& written, std::vector<buffer_use> uses) const;
   std::optional<cut> new_grid(const std::vector<buffer_use>& uses);
   cut choose_cut(const std::vector<buffer_use>& uses, std::string& uncut_reason);

@@ -69,7 +69,7 @@ bool can_share_tiles(const step& a, const step& b) {
 std::optional<int64_t> tiler::lag_between(const set& earlier, const set& later,
                                           const geometry& sizes, const group_box& all,
                                           int dimension) {
-  if (!earlier || !later) return 0;
+  if (!earlier || !later || !meet(earlier->whole(), later->whole())) return 0;
   const int64_t grain = grain_of_tiles(sizes, dimension, tile_bytes_);
   const span whole = all.along[dimension];
   for (const known_lag& known : known_) {

@@ -36,6 +36,7 @@ std::shared_ptr<const access_set> launch_analysis::set_of(std::vector<int> acces
   }
   if (const auto known = memory_.access_sets.find(key); known != memory_.access_sets.end())
     return known->second;
+  is_familiar_ = false;
   // A worker that is alone needs no regions, and looks at them only to report faults.
   auto made =
       std::make_shared<const access_set>(facts_, std::move(accesses), is_alone ? 1 << 8 : 1 << 18);

@@ -15,6 +15,9 @@ public:
   /// The same object for every launch in which these accesses come to the same.
   [[nodiscard]] std::shared_ptr<const access_set> set_of(std::vector<int> accesses) const;
 
+  /// Whether earlier launches have had all the sets that were asked for.
+  [[nodiscard]] bool is_familiar() const { return is_familiar_; }
+
   [[nodiscard]] const meta_function& function() const { return *facts_->function; }
   [[nodiscard]] const launch_facts& facts() const { return *facts_; }
   [[nodiscard]] const launch_request& request() const { return request_; }
@@ -27,6 +30,7 @@ private:
   planner_memory& memory_;
   const launch_request& request_;
   std::shared_ptr<const launch_facts> facts_;
+  mutable bool is_familiar_ = true;
 };
 
 /// By the whole launch, roughly: of each buffer, the largest set.

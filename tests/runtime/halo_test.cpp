@@ -139,6 +139,42 @@ TEST_CASE("a job that nearly fills its devices has no apron") {
   for (int i = 0; i < 10; ++i) CHECK(me.iterate(stencil, 1)->apron_depth == 0);
 }
 
+TEST_CASE("aprons never take a job past its memory, though one buffer is held whole") {
+  constexpr int64_t whole = 256 * 256 * 4;
+  for (const int64_t limit : {whole * 3 / 2 + 4096, whole * 2, whole * 5 / 2, whole * 4}) {
+    one_rank me(0, 4, 256);
+    const buffer_id sink = me.plans.add_buffer({256, 256}, 4);
+    me.plans.set_halos({.depth = 31, .limits = {INT64_MAX, limit}});
+    const kernel_id periodic = me.kernel([](meta& m) {
+      m.reads("src", {meta::wrap(meta::through(y - 1, y + 1)), x});
+      m.writes("dst", {y, x});
+    });
+    const kernel_id back = me.kernel([](meta& m) {
+      m.reads("src", {y, x});
+      m.writes("dst", {y, x});
+    });
+    std::map<buffer_id, span> held;
+    for (int i = 0; i < 40; ++i) {
+      for (const auto& planned : {me.launch(periodic, me.u, me.v, {256, 256, 1}),
+                                  me.launch(back, me.v, sink, {256, 256, 1}),
+                                  me.launch(back, sink, me.u, {256, 256, 1})}) {
+        for (const auto& [buffer, elements] : planned->tasks[0].spans)
+          held[buffer] = hull(held[buffer], elements);
+      }
+    }
+    CHECK(4 * (held[me.u].size() + held[me.v].size() + held[sink].size()) <= limit);
+  }
+}
+
+TEST_CASE("launches whose accesses never come again are not tiled") {
+  one_rank me(0, 1, 256);
+  me.plans.set_halos({.tile_bytes = 64, .tiles_any_kernel = true});
+  const kernel_id moving = me.kernel([](meta& m) { m.writes("dst", {y + m.argument("k"), x}); });
+  for (int k = 0; k < 5; ++k)
+    CHECK(me.launch(moving, me.u, me.v, {256, 128, 1}, k)->tiled_bytes_of_group == 0);
+  CHECK(me.launch(moving, me.v, me.u, {256, 128, 1}, 0)->tiled_bytes_of_group == 4);
+}
+
 TEST_CASE("the depth grows with the latency, and is none where the kernel hides it") {
   CHECK(halo_costs{1e-3, 10e-6, 0.01}.best_depth() == 0);
   // The least cost is at the root of 2 * exchange / (kernel * growth), less one.
