@@ -33,7 +33,13 @@ inline cl::Program built(const cl::Context& context, const settings& given,
 #define get_global_id(d) ((d) != 0 ? get_global_id(d) : (size_t)((uint)get_local_id(0) + \
     (uint)(get_group_id(0) * get_local_size(0) + get_global_offset(0))))
 )";
-  return {context, given.wants_gpu ? source : narrow_first_id + source, true};
+  const std::string text = given.wants_gpu ? source : narrow_first_id + source;
+  try {
+    return {context, text, true};
+  } catch (const cl::Error&) {
+    // Ranks race to fill PoCL's cache, and a loser then finds the winner's build.
+    return {context, text, true};
+  }
 }
 
 template <typename... Arguments>

@@ -6,20 +6,26 @@
 namespace dcl {
 namespace {
 
+/// `compute` has enough independent chains to fill a core, so that it shows threads which share
+/// one.
 constexpr const char* probe_kernels = R"(
 kernel void nothing(global float* a) { if (get_global_id(0) == 1 << 30) a[0] = 0; }
-kernel void stream(global float* a) { a[get_global_id(0)] += 1; }
+kernel void stream(global float4* a) { a[get_global_id(0)] += 1; }
 kernel void compute(global float* a) {
-  float8 x = a[get_global_id(0)], y = x + 1;
+  float16 w = a[get_global_id(0)] + (float16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+  float16 x = w + 16, y = w + 32, z = w + 48;
   for (int i = 0; i < 128; ++i) {
+    w = w * 0.5f + 0.25f;
     x = x * 0.5f + 0.25f;
-    y = y * 0.25f + 0.5f;
+    y = y * 0.5f + 0.25f;
+    z = z * 0.5f + 0.25f;
   }
-  x += y;
-  a[get_global_id(0)] = x.s0 + x.s1 + x.s2 + x.s3 + x.s4 + x.s5 + x.s6 + x.s7;
+  w += x + y + z;
+  const float4 total = w.lo.lo + w.lo.hi + w.hi.lo + w.hi.hi;
+  a[get_global_id(0)] = total.x + total.y + total.z + total.w;
 })";
-constexpr double operations_of_compute = 128 * 8 * 4;
-constexpr std::size_t group_size = 64;
+constexpr double operations_of_compute = 128 * 64 * 2;
+constexpr std::size_t group_size = 128;
 
 class probed_device {
 public:
@@ -133,11 +139,15 @@ void measure_device(network& ranks, const std::vector<int>& team, const device_i
         meet(ranks, working);
       }
     };
-    into.operations_per_second =
-        sharers * operations() / median_seconds(15, [&] { together("compute", items, in_a_row); });
+    // One long trial, since a job pays for the rare slow steps too.
+    constexpr int rounds = 15;
+    together("compute", items, in_a_row);
+    into.operations_per_second = sharers * rounds * operations() / seconds_for([&] {
+                                   together("compute", items, rounds * in_a_row);
+                                 });
     into.bytes_per_second =
         sharers * 2 * static_cast<double>(probed->bytes) /
-        median_seconds(5, [&] { together("stream", probed->bytes / sizeof(float), 1); });
+        median_seconds(5, [&] { together("stream", probed->bytes / sizeof(cl_float4), 1); });
   }
   rest_until_all_are_here(ranks);
 }

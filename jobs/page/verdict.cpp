@@ -70,7 +70,9 @@ finding about_network(const saved_report& report, double seconds) {
                                           count_text(messages / ranks), byte_size(size));
   // On common networks, a message of this size takes about twice as long as an empty one.
   constexpr double small_message = 64 << 10;
-  if (size >= small_message) {
+  // In bytes a second. No cluster's network is that slow.
+  constexpr double trickle = 1e7;
+  if (size >= small_message && report.bytes_sent / ranks > trickle * seconds) {
     return {
         seconds, "The volume of messages",
         fmt::format("{}, which is {} for each second of the run.", traffic,

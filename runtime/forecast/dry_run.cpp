@@ -146,6 +146,8 @@ private:
           fmt::format("accesses depend on the indices in '{}'{}", name,
                       is_unknown ? ", which are not known here, and count as zeros" : ""));
     }
+    if (!steps_.state().grids.empty() && steps_.state().halos.limits.all_buffers == INT64_MAX)
+      all.emplace_back("the cut is a grid, which a device with little memory would not take");
     if (has_skipped_) {
       all.emplace_back(
           "launches do not repeat, and the later ones are scaled from the last that "

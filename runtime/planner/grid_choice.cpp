@@ -127,9 +127,8 @@ std::optional<triple> better_grid(const job_state& job, const launch_request& re
   // Slabs hold less, and their halos need no packing.
   std::erase_if(grids, [&](const auto& grid) { return grid.first >= 0.95 * slabs; });
   std::ranges::stable_sort(grids, {}, &std::pair<double, triple>::first);
-  constexpr std::size_t most_tried = 8;
-  for (std::size_t i = 0; i < std::min(grids.size(), most_tried); ++i) {
-    if (priced.can_hold(grids[i].second)) return grids[i].second;
+  for (const auto& [cost, ways] : grids) {
+    if (priced.can_hold(ways)) return ways;
   }
   return std::nullopt;
 }

@@ -216,6 +216,22 @@ TEST_CASE("many workers cut a plate into a grid, even if its data was made in sl
   }
 }
 
+TEST_CASE(
+    "with more workers than planes, every worker has a part, though most grids hold too much") {
+  constexpr int64_t n = 4096;
+  one_rank me(16000, 16384, 1, {8, true});
+  const kernel_id stencil = me.kernel([](meta& m) {
+    const expr z = meta::id(2);
+    m.reads("src", {meta::through(z - 1, z + 1), meta::through(y - 1, y + 1),
+                    meta::through(x - 1, x + 1)});
+    m.overwrites("dst", {z, y, x});
+  });
+  const std::vector cubes{me.plans.add_buffer({n, n, n}, 4), me.plans.add_buffer({n, n, n}, 4),
+                          buffer_id::none};
+  CHECK(me.plans.launch({stencil, {3, {n, n, n}}, cubes, {}}).back()->tasks[0].part.count() ==
+        n * n * n / 16384);
+}
+
 TEST_CASE("a grid is given up if another launch needs whole rows in every pass") {
   constexpr int64_t n = 16384;
   one_rank me(517, 4096, n);
