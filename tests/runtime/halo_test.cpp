@@ -46,7 +46,7 @@ std::vector<std::vector<std::uint64_t>> random_loop(unsigned seed, pretend_team&
     for (const kernel_id kernel : kernels) {
       team.launch(
           {kernel, sizes, {changing[0], reads_still ? still : changing[1], changing[2]}, {}});
-      std::ranges::rotate(changing, changing.begin() + 2);
+      std::rotate(changing.begin(), changing.begin() + 2, changing.end());
       ++launches;
     }
   }
