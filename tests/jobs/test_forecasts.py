@@ -155,6 +155,15 @@ def test_a_sample_stands_for_many_ranks_and_says_so():
     assert "Sent between ranks           1024.0 KiB" in text
 
 
+def test_patience_ends_a_loop_of_few_but_costly_passes():
+    spec = """source "job.cl" buffer double mass[200000]
+      run { mass[i in 0..<200000] = i  var double s = 0  for t in 0..<60000 { s += sum(mass) } }"""
+
+    made = forecast(build_text(spec, KERNELS), 2, "--patience", 1)
+
+    assert any("stand for the whole" in reason for reason in made["estimate_because"])
+
+
 def test_the_time_is_that_of_the_kernels_the_launches_and_the_link():
     basis = ["--machine", saved(MACHINE), "--item-time", "diffuse=1e-8"]
 

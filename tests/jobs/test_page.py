@@ -105,6 +105,10 @@ PAUSE = {"bytes": 1, "pause_seconds": 7, "seconds": 8}
         (made_up(each=WAITING | {"bytes_sent": 1e10}), "The volume of messages: 70%"),
         (made_up(each=WAITING | {"messages_sent": 0}), "Waiting for other ranks: 70%"),
         (made_up(each=WAITING | {"messages_sent": 100}), "Waiting for other ranks: 70%"),
+        (
+            made_up(each=WAITING | {"messages_sent": 10, "bytes_sent": 1e7}),
+            "Waiting for other ranks: 70%",
+        ),
         (made_up(each={"busy_seconds": 2, "io_seconds": 7}), "Loading and storing: 70%"),
         (made_up(each=WAITING, checkpoints=[PAUSE]), "Pauses for checkpoints: 70%"),
         (made_up(each={"busy_seconds": 1.5}), "The host's work between kernels: 80%"),
