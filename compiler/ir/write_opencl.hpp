@@ -1,0 +1,16 @@
+// The pipeline's one way out: LLVM IR to structured OpenCL C.
+#pragma once
+
+#include <string>
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace dcl {
+
+/// Writes OpenCL C 1.2 with no `goto`, which keeps every rounding. The module may be changed.
+/// Throws input_error for IR that OpenCL C cannot express.
+std::string write_opencl(llvm::Module& program);
+
+} // namespace dcl

@@ -1,0 +1,74 @@
+// Translates the kernels of a PTX module to OpenCL C.
+#pragma once
+
+#include <set>
+
+#include "compiler/ptx/syntax.hpp"
+#include "dcl/plan/description.hpp"
+
+namespace dcl::ptx {
+
+/// A parameter of a translated kernel, and what it stands for in the PTX.
+///
+/// A pointer is declared as one to `uchar`, whatever `described.of` is. A value is declared as some
+/// type of `described.of.bytes` bytes.
+struct argument {
+  enum class role : std::uint8_t {
+    /// The bytes of PTX parameter `parameter` from `offset` on. Arguments are laid down in order,
+    /// so a pointer may fill a gap in the struct that comes before it.
+    parameter,
+    /// The `.const` or `.global` variable whose PTX name is `variable`.
+    variable,
+    /// A `local` pointer to the launch's dynamic shared memory.
+    dynamic_shared
+  };
+  kernel_parameter described;
+  role is = role::parameter;
+  std::size_t parameter = 0;
+  std::size_t offset = 0;
+  std::string variable{};
+  /// For an inferred 64-bit value that the kernel never uses, and which may thus be a pointer.
+  bool is_unused = false;
+};
+
+struct kernel_request {
+  /// Its name in the PTX.
+  std::string entry;
+  /// Its name in OpenCL C: an identifier that the caller has made unique.
+  std::string name;
+  /// If the source tells them, those of `role::parameter`. Otherwise they are inferred from their
+  /// use, as `arg0`, `arg1` and so on. Pointers are then to void, integers are signed, and a struct
+  /// has the fields that are read, named as in `at8`, with a pointer among them as `arg1.at16`.
+  std::optional<std::vector<argument>> arguments{};
+};
+
+struct translated_kernel {
+  /// Those of the request, then variables, then dynamic shared memory, as far as the kernel uses
+  /// the last two. A pointer is `read_only` only if the kernel provably never writes through it.
+  std::vector<argument> arguments;
+  /// Why it is not in the text.
+  std::optional<fault> problem;
+};
+
+struct translation {
+  /// One for each request.
+  std::vector<translated_kernel> kernels;
+  /// A whole program, for any device. Its only directives are `#pragma`, and `#if` around support
+  /// functions, which never ask for a global id or a group id.
+  std::string text;
+  /// If NVIDIA's driver should have other kernels than those, a whole program for it. Otherwise "".
+  std::string native_text;
+};
+
+/// The driver needs this option for `div.rn.f32` and `sqrt.rn.f32`.
+constexpr const char* exact_division_option = "-cl-fp32-correctly-rounded-divide-sqrt";
+
+/// One text for every driver.
+std::string either_text(const std::string& native_text, const std::string& text);
+
+/// A variable becomes an argument if it is among `given`, if it has no initial value, or if the
+/// kernel writes it. The others are embedded in the text.
+translation translate(const module& source, const std::vector<kernel_request>& requests,
+                      const std::set<std::string>& given);
+
+} // namespace dcl::ptx
