@@ -39,8 +39,7 @@ struct initial_address {
   std::size_t offset = 0;
   std::size_t bytes = 0;
   std::string name;
-  std::int64_t addend = 0;
-  bool is_generic = false;
+  std::uint64_t addend = 0;
   /// Where the address is given a byte at a time, the bits to skip.
   unsigned shift = 0;
 };
