@@ -17,3 +17,5 @@ set_property(SOURCE clang_outline.cpp PROPERTY
   COMPILE_DEFINITIONS DCL_CLANG_HEADERS="${DCL_CLANG_HEADERS}")
 # Optimising Clang's inline code is slow, and GCC then warns of faults that are not in it.
 set_property(SOURCE ${uses_clang} PROPERTY COMPILE_OPTIONS -O0)
+
+add_subdirectory(ir)

@@ -15,3 +15,4 @@ add_custom_command(OUTPUT edited_ids.cl
 dcl_add_tests(parts_tests SOURCES parts_test.cpp edited_ids.cl LIBRARIES dcl_dsl OpenCL::OpenCL)
 target_compile_definitions(parts_tests PRIVATE CL_TARGET_OPENCL_VERSION=120
   DCL_PLAIN="${specs}/ids.cl" DCL_EDITED="${CMAKE_CURRENT_BINARY_DIR}/edited_ids.cl")
+add_subdirectory(ir)

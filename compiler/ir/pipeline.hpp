@@ -1,0 +1,15 @@
+// OpenCL C through LLVM and back.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace dcl {
+
+/// Gives a program with the same types and kernels, which computes the same bits. `options` are
+/// those of a spec's `source`; the driver's among them are still needed to build the result.
+/// Throws input_error.
+std::string round_trip_opencl(const std::filesystem::path& file, std::string_view options = {});
+
+} // namespace dcl

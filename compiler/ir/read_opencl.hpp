@@ -1,0 +1,21 @@
+// The pipeline's way in for OpenCL C.
+#pragma once
+
+#include <memory>
+
+#include "compiler/preprocess.hpp"
+
+namespace llvm {
+class LLVMContext;
+class Module;
+} // namespace llvm
+
+namespace dcl {
+
+/// Gives Clang's IR, before any pass, with the source's types and kernel parameters as metadata.
+/// Throws input_error with Clang's first error.
+std::unique_ptr<llvm::Module> read_opencl(const preprocessed& source,
+                                          const std::vector<std::string>& language_options,
+                                          llvm::LLVMContext& context);
+
+} // namespace dcl
