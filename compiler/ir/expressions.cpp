@@ -27,10 +27,10 @@ unsigned lanes_in(const llvm::Type* type) {
 
 const char* symbol_of(unsigned operation) {
   static const std::map<unsigned, const char*> symbols{
-      {opcode::Add, "+"},   {opcode::FAdd, "+"}, {opcode::Sub, "-"},  {opcode::FSub, "-"},
-      {opcode::Mul, "*"},   {opcode::FMul, "*"}, {opcode::UDiv, "/"}, {opcode::SDiv, "/"},
-      {opcode::FDiv, "/"},  {opcode::URem, "%"}, {opcode::SRem, "%"}, {opcode::Shl, "<<"},
-      {opcode::LShr, ">>"}, {opcode::AShr, ">>"}, {opcode::And, "&"}, {opcode::Or, "|"},
+      {opcode::Add, "+"},   {opcode::FAdd, "+"},  {opcode::Sub, "-"},  {opcode::FSub, "-"},
+      {opcode::Mul, "*"},   {opcode::FMul, "*"},  {opcode::UDiv, "/"}, {opcode::SDiv, "/"},
+      {opcode::FDiv, "/"},  {opcode::URem, "%"},  {opcode::SRem, "%"}, {opcode::Shl, "<<"},
+      {opcode::LShr, ">>"}, {opcode::AShr, ">>"}, {opcode::And, "&"},  {opcode::Or, "|"},
       {opcode::Xor, "^"}};
   return symbols.at(operation);
 }
@@ -81,11 +81,20 @@ std::string expression_writer::as_signed(const llvm::Value* of) {
   if (const auto* known = llvm::dyn_cast<llvm::ConstantInt>(of);
       known != nullptr && !known->isMinValue(true)) {
     const std::string digits = std::to_string(known->getSExtValue());
-    return name == "int" ? tight(digits) : name == "long" ? tight(digits + "l") : cast_to(name, digits);
+    return name == "int"    ? tight(digits)
+           : name == "long" ? tight(digits + "l")
+                            : cast_to(name, digits);
   }
   if (type->isIntegerTy(1)) return cast_to(name, "-" + cast_to("int", value(of)));
   const unsigned spare = room_for(type) - type->getIntegerBitWidth();
-  if (spare == 0) return cast_to(name, value(of));
+  if (spare == 0) {
+    // (int)(uint)x is (int)x, if x is an integer.
+    const std::string text = operand(of);
+    const std::string needless = "(" + program_.type(type) + ")";
+    const bool is_of_integer =
+        text.starts_with(needless) && !llvm::isa<llvm::FPToUIInst, llvm::FreezeInst>(of);
+    return "(" + name + ")" + text.substr(is_of_integer ? needless.size() : 0);
+  }
   return cast_to(name, fmt::format("({0})({1} << {2}) >> {2}", name, operand(of), spare));
 }
 
@@ -131,9 +140,10 @@ std::string expression_writer::arithmetic(const llvm::Operator& operation) {
 
 std::string expression_writer::comparison(const llvm::Operator& operation, bool is_negated) {
   const auto* instruction = llvm::dyn_cast<llvm::CmpInst>(&operation);
-  auto test = instruction != nullptr
-                  ? instruction->getPredicate()
-                  : llvm::CmpInst::Predicate(llvm::cast<llvm::ConstantExpr>(operation).getPredicate());
+  auto test =
+      instruction != nullptr
+          ? instruction->getPredicate()
+          : llvm::CmpInst::Predicate(llvm::cast<llvm::ConstantExpr>(operation).getPredicate());
   if (is_negated) test = llvm::CmpInst::getInversePredicate(test);
   const auto side = [&](unsigned i) {
     const llvm::Value* of = operation.getOperand(i);
@@ -169,11 +179,13 @@ std::string expression_writer::conversion(const llvm::Operator& operation) {
   std::string text = reads_sign ? as_signed(source) : value(source);
   if (!to->isVectorTy()) {
     if (code == opcode::FPToSI) text = cast_to(program_.type(to, true), text);
-    return makes_sign || code == opcode::Trunc ? wrapped(to, text) : cast_to(program_.type(to), text);
+    return makes_sign || code == opcode::Trunc ? wrapped(to, text)
+                                               : cast_to(program_.type(to), text);
   }
   if (from->isIntOrIntVectorTy(1) && !reads_sign) text = tight(text) + " & (uchar)1";
   text = call_of("convert_" + program_.type(to, makes_sign), {text});
-  if (to->isIntOrIntVectorTy(1)) return wrapped(to, fmt::format("({} & (uchar)1) != (uchar)0", text));
+  if (to->isIntOrIntVectorTy(1))
+    return wrapped(to, fmt::format("({} & (uchar)1) != (uchar)0", text));
   return makes_sign ? wrapped(to, text) : text;
 }
 
@@ -230,9 +242,11 @@ std::string expression_writer::stored(const llvm::StoreInst& store) {
   llvm::Type* type = store.getValueOperand()->getType();
   const std::string given = value(store.getValueOperand());
   const auto first = [&](llvm::Type* of) {
-    return memory(store.getPointerOperand(), of, store.getAlign().value(), store.isVolatile(), false);
+    return memory(store.getPointerOperand(), of, store.getAlign().value(), store.isVolatile(),
+                  false);
   };
-  if (lanes_in(type) == 3) return call_of("vstore3", {given, "0", "&" + first(type->getScalarType())});
+  if (lanes_in(type) == 3)
+    return call_of("vstore3", {given, "0", "&" + first(type->getScalarType())});
   if (!has_odd_width(type)) return first(type) + " = " + given;
   const std::string start = first(llvm::Type::getInt8Ty(store.getContext()));
   std::vector<std::string> parts;
@@ -303,11 +317,14 @@ std::string expression_writer::computed(const llvm::Value& instruction) {
       llvm::Type* type = instruction.getType();
       if (auto* vector = llvm::dyn_cast<llvm::VectorType>(type); at(0)->getType()->isVectorTy()) {
         const std::string mask = program_.type(llvm::VectorType::getInteger(vector), true);
-        return call_of("select",
-                       {value(at(2)), value(at(1)), call_of("convert_" + mask, {as_signed(at(0))})});
+        return call_of(
+            "select", {value(at(2)), value(at(1)), call_of("convert_" + mask, {as_signed(at(0))})});
       }
-      const std::string text =
-          fmt::format("{} ? {} : {}", operand(at(0)), operand(at(1)), operand(at(2)));
+      const std::string first = operand(at(1));
+      const std::string second = operand(at(2));
+      if (second == "false") return operand(at(0)) + " && " + first;
+      if (first == "true") return operand(at(0)) + " || " + second;
+      const std::string text = fmt::format("{} ? {} : {}", operand(at(0)), first, second);
       return type->isIntegerTy(8) || type->isIntegerTy(16) ? wrapped(type, text) : text;
     }
     case opcode::Load: return loaded(llvm::cast<llvm::LoadInst>(instruction));

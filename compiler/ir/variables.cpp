@@ -49,7 +49,9 @@ public:
   variable_plan plan(const llvm::Function& function) {
     for (const llvm::BasicBlock& block : function) fold(block);
     for (const llvm::BasicBlock& block : function) {
-      for (const llvm::PHINode& phi : block.phis()) share(phi);
+      for (const llvm::PHINode& phi : block.phis()) {
+        if (!phi.use_empty()) share(phi);
+      }
     }
     return std::move(plan_);
   }

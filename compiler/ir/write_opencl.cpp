@@ -235,18 +235,19 @@ private:
   /// The phis of a block are all set at once, so one that is overwritten may need to be saved.
   std::vector<std::string> copies_on(const edge& taken) {
     std::vector<std::string> statements;
-    std::map<std::string, std::size_t> assigned_at;
+    std::set<std::string> assigned;
     std::vector<std::string> saves;
     for (const auto& [phi, source] : copies_[taken]) {
       const std::string& name = writer_.variables.at(phi).text;
       std::string text = writer_.value(source);
       if (text == name) continue;
-      if (assigned_at.contains(text)) {
+      const auto held = writer_.variables.find(source);
+      if (held != writer_.variables.end() && assigned.contains(held->second.text)) {
         const std::string saved = names_.fresh("old_" + text);
         saves.push_back(fmt::format("{} {} = {};", program_.type_of(*source), saved, text));
         text = saved;
       }
-      assigned_at.emplace(name, statements.size());
+      assigned.insert(name);
       statements.push_back(fmt::format("{} = {};", name, text));
     }
     statements.insert(statements.begin(), saves.begin(), saves.end());
