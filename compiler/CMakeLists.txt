@@ -19,3 +19,4 @@ set_property(SOURCE clang_outline.cpp PROPERTY
 set_property(SOURCE ${uses_clang} PROPERTY COMPILE_OPTIONS -O0)
 
 add_subdirectory(ir)
+add_subdirectory(ptx)

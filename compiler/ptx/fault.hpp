@@ -29,4 +29,9 @@ public:
   position where;
 };
 
+inline fault cannot_translate(const position& where, const std::string& opcode,
+                              const std::string& reason) {
+  return {where, "cannot translate '" + opcode + "': " + reason};
+}
+
 } // namespace dcl::ptx

@@ -1,0 +1,35 @@
+#include "compiler/ir/passes.hpp"
+
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/Pass.h>
+#include <llvm/Transforms/IPO.h>
+#include <llvm/Transforms/Scalar.h>
+#include <llvm/Transforms/Utils.h>
+
+namespace dcl {
+namespace {
+
+llvm::Pass* create(pass wanted) {
+  switch (wanted) {
+    case pass::fold: return llvm::createInstSimplifyLegacyPass();
+    case pass::make_registers: return llvm::createSROAPass();
+    case pass::spill_registers: return llvm::createDemoteRegisterToMemoryPass();
+    case pass::share_expressions: return llvm::createEarlyCSEPass();
+    case pass::drop_dead_code: return llvm::createAggressiveDCEPass();
+    case pass::tidy_branches:
+      return llvm::createCFGSimplificationPass(llvm::SimplifyCFGOptions().bonusInstThreshold(0));
+    case pass::tidy_loops: return llvm::createLoopSimplifyPass();
+    case pass::drop_unused_globals: return llvm::createGlobalDCEPass();
+    default: return llvm::createConstantMergePass();
+  }
+}
+
+} // namespace
+
+void run_passes(llvm::Module& program, std::initializer_list<pass> in_order) {
+  llvm::legacy::PassManager passes;
+  for (const pass wanted : in_order) passes.add(create(wanted));
+  passes.run(program);
+}
+
+} // namespace dcl

@@ -1,0 +1,29 @@
+// The passes of LLVM's own that dcl uses. None reorders, fuses or splits arithmetic.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+
+namespace llvm {
+class Module;
+} // namespace llvm
+
+namespace dcl {
+
+enum class pass : std::uint8_t {
+  fold,
+  make_registers,
+  /// The reverse, for every value that lives longer than its block.
+  spill_registers,
+  share_expressions,
+  drop_dead_code,
+  tidy_branches,
+  /// Gives each loop one back edge.
+  tidy_loops,
+  drop_unused_globals,
+  merge_constants
+};
+
+void run_passes(llvm::Module& program, std::initializer_list<pass> in_order);
+
+} // namespace dcl

@@ -1,0 +1,326 @@
+#include "compiler/ptx/resolve_memory.hpp"
+
+#include <llvm/Analysis/ValueTracking.h>
+
+#include "compiler/ir/passes.hpp"
+#include "compiler/ptx/global_pointers.hpp"
+#include "compiler/ptx/placeholders.hpp"
+#include "compiler/ptx/print_format.hpp"
+#include "compiler/ptx/support_memory.hpp"
+#include "compiler/ptx/support_warps.hpp"
+#include "compiler/ptx/windows.hpp"
+
+namespace dcl::ptx {
+namespace {
+
+using action = access::action;
+
+/// Only what makes registers of variables. The PTX has been optimised, and the text will be.
+void tidy(llvm::Function& kernel) {
+  run_passes(*kernel.getParent(), {pass::fold, pass::make_registers, pass::share_expressions,
+                                   pass::fold, pass::drop_dead_code, pass::tidy_branches});
+}
+
+llvm::Type* type_of(data_type type, llvm::IRBuilder<>& ir) {
+  if (!type.is_real()) return ir.getIntNTy(type.bits);
+  return type == f32 ? ir.getFloatTy() : ir.getDoubleTy();
+}
+
+class resolver {
+public:
+  resolver(llvm::Function& kernel, lifted_kernel& lifted, support& library)
+      : kernel_(kernel), lifted_(lifted), library_(library), layout_(kernel, lifted) {}
+
+  /// Unoptimised PTX keeps its pointers in frames. Each frame that becomes registers shows the
+  /// origin of more addresses, and so may close another frame.
+  std::set<std::string> resolve() && {
+    while (true) {
+      tidy(kernel_);
+      if (expand_prints()) continue;
+      const provenance origins(kernel_, lifted_.objects);
+      if (!layout_.place_closed_frames(origins)) {
+        resolve_the_rest(origins);
+        break;
+      }
+      for (llvm::CallInst* call : calls_of(kernel_, access_placeholder)) {
+        const origin from = origins.of(call->getArgOperand(address_operand));
+        const window* frame =
+            from.is == origin::kind::object ? layout_.window_of(from.object) : nullptr;
+        if (frame != nullptr && lifted_.accesses[index_in(call)].does != action::print)
+          replace(*call, {frame}, nullptr);
+      }
+      forget_replaced();
+    }
+    mark_read_only();
+    tidy(kernel_);
+    return std::move(written_tables_);
+  }
+
+private:
+  /// Only now, since the origins are looked up by the values that are replaced.
+  void forget_replaced() {
+    for (const auto& [call, result] : std::exchange(replaced_, {})) {
+      if (result != nullptr) call->replaceAllUsesWith(result);
+      call->eraseFromParent();
+    }
+    layout_.fill_in_addresses();
+  }
+
+  bool expand_prints() {
+    bool has_expanded = false;
+    for (llvm::CallInst* call : calls_of(kernel_, access_placeholder)) {
+      const access print = lifted_.accesses[index_in(call)];
+      const llvm::Value* format = call->getArgOperand(address_operand);
+      if (print.does != action::print || !is_call_of(format, address_placeholder)) continue;
+      const memory_object& table = lifted_.objects[index_in(format)];
+      if (table.lives != memory_object::home::global_table) continue;
+      const auto first = lifted_.global_tables.begin() + static_cast<std::ptrdiff_t>(table.offset);
+      const auto last = std::find(first, first + static_cast<std::ptrdiff_t>(table.bytes), 0);
+      expand_print(*call, print, translate_format(std::string(first, last), print));
+      has_expanded = true;
+    }
+    return has_expanded;
+  }
+
+  void expand_print(llvm::CallInst& call, const access& print, const print_format& format) {
+    llvm::IRBuilder<> ir(&call);
+    llvm::Module& program = *kernel_.getParent();
+    std::vector<llvm::Value*> arguments{ir.CreateGlobalString(
+        format.text, "format", static_cast<unsigned>(passing::constant_pointer))};
+    std::size_t offset = 0;
+    for (const data_type type : format.types) {
+      offset = aligned(offset, type.bytes());
+      arguments.push_back(ir.CreateCall(
+          program.getOrInsertFunction(access_placeholder + type.in_llvm(),
+                                      llvm::FunctionType::get(type_of(type, ir), true)),
+          {ir.getInt32(lifted_.accesses.size()), call.getArgOperand(address_operand + 1)}));
+      lifted_.accesses.push_back({action::load, print.where, print.opcode, space::generic,
+                                  static_cast<std::int64_t>(offset), type});
+      offset += type.bytes();
+    }
+    ir.CreateCall(
+        program.getOrInsertFunction(
+            "printf", llvm::FunctionType::get(ir.getInt32Ty(), {arguments[0]->getType()}, true)),
+        arguments);
+    call.eraseFromParent();
+  }
+
+  void resolve_the_rest(const provenance& origins) {
+    layout_.place_the_rest(origins);
+    global_pointers pointers(kernel_, lifted_, origins);
+    const std::vector<llvm::CallInst*> calls = calls_of(kernel_, access_placeholder);
+    // From the back, so that splitting a block moves each instruction only once.
+    for (llvm::CallInst* call : llvm::reverse(calls)) {
+      const access& described = lifted_.accesses[index_in(call)];
+      if (described.does == action::print)
+        throw cannot_translate(described.where, described.opcode, "its format is not a literal");
+      llvm::Value* const address = call->getArgOperand(address_operand);
+      const origin from = origins.of(address);
+      if (described.does != action::load) note_written_tables(described, from, origins);
+      const bool may_be_global = from.is != origin::kind::object &&
+                                 (described.in == space::generic || described.in == space::global);
+      replace(*call, windows_reached(described, from),
+              may_be_global ? pointers.at(address) : nullptr);
+    }
+    pointers.finish();
+    forget_replaced();
+    for (llvm::CallInst* call : calls_of(kernel_, address_placeholder)) {
+      llvm::Argument* const pointer = kernel_.getArg(lifted_.objects[index_in(call)].argument);
+      call->replaceAllUsesWith(llvm::IRBuilder<>(call).CreatePtrToInt(pointer, call->getType()));
+      call->eraseFromParent();
+    }
+  }
+
+  [[nodiscard]] std::vector<const window*> windows_reached(const access& described,
+                                                           const origin& from) const {
+    if (from.is == origin::kind::object) return {layout_.window_of(from.object)};
+    std::vector<const window*> reached;
+    if (from.is == origin::kind::global) return reached;
+    const space in = described.in == space::param ? space::local : described.in;
+    for (const window& one : layout_.all()) {
+      if (one.is_exposed && (in == space::generic || in == one.in) &&
+          (described.does == action::load || one.is_writable())) {
+        reached.push_back(&one);
+      }
+    }
+    return reached;
+  }
+
+  void note_written_tables(const access& write, const origin& from, const provenance& origins) {
+    if (from.is == origin::kind::object) {
+      const std::string& variable = lifted_.objects[from.object].variable;
+      if (!variable.empty()) {
+        written_tables_.insert(variable);
+      } else if (!layout_.window_of(from.object)->is_writable()) {
+        throw cannot_translate(write.where, write.opcode, "it writes to constant memory");
+      }
+    } else if (from.is != origin::kind::global &&
+               (write.in == space::generic || write.in == space::global) &&
+               !std::exchange(has_stray_write_, true)) {
+      for (std::size_t i = 0; i < lifted_.objects.size(); ++i) {
+        if (origins.escapes(i) && !lifted_.objects[i].variable.empty())
+          written_tables_.insert(lifted_.objects[i].variable);
+      }
+    }
+  }
+
+  /// Where there is a choice, the address makes it at run time. `global` may be null.
+  void replace(llvm::CallInst& call, const std::vector<const window*>& windows,
+               llvm::Value* global) {
+    const access described = lifted_.accesses[index_in(&call)];
+    const bool keeps_step =
+        described.keeps_step &&
+        (global != nullptr ||
+         std::ranges::any_of(windows, [](const window* one) { return one->in == space::shared; }));
+    llvm::IRBuilder<> ir(&call);
+    if (keeps_step) keep_step(ir, described);
+    llvm::Value* result =
+        call.getType()->isVoidTy() ? nullptr : llvm::Constant::getNullValue(call.getType());
+    if (windows.size() + (global != nullptr ? 1 : 0) > 1) {
+      result = choose_at_run_time(call, described, windows, global);
+    } else if (global != nullptr || !windows.empty()) {
+      result = perform(ir, call, described, windows.empty() ? nullptr : windows[0], global);
+    }
+    ir.SetInsertPoint(&call);
+    if (keeps_step && described.does == action::store) keep_step(ir, described);
+    replaced_.emplace_back(&call, result);
+  }
+
+  llvm::Value* choose_at_run_time(llvm::CallInst& call, const access& described,
+                                  std::vector<const window*> windows, llvm::Value* global) {
+    llvm::BasicBlock* const before = call.getParent();
+    llvm::BasicBlock* const after = before->splitBasicBlock(&call);
+    before->getTerminator()->eraseFromParent();
+    llvm::PHINode* const result =
+        call.getType()->isVoidTy() ? nullptr : llvm::PHINode::Create(call.getType(), 0, "", &call);
+    llvm::IRBuilder<> ir(before);
+    llvm::Value* address =
+        ir.CreateAdd(call.getArgOperand(address_operand), ir.getInt64(described.offset));
+    if (global != nullptr) {
+      windows.push_back(nullptr);
+    } else {
+      address = ir.CreateOr(ir.CreateAnd(address, made_up::window), made_up::tag);
+    }
+    for (const window* one : windows) {
+      llvm::BasicBlock* otherwise = nullptr;
+      if (one != windows.back()) {
+        llvm::BasicBlock* chosen = llvm::BasicBlock::Create(ir.getContext(), "", &kernel_, after);
+        otherwise = llvm::BasicBlock::Create(ir.getContext(), "", &kernel_, after);
+        llvm::Value* offset = ir.CreateSub(address, ir.getInt64(made_up::tag + one->start));
+        ir.CreateCondBr(ir.CreateICmpULT(offset, ir.getInt64(one->bytes)), chosen, otherwise);
+        ir.SetInsertPoint(chosen);
+      }
+      llvm::Value* const value = perform(ir, call, described, one, global);
+      if (result != nullptr) result->addIncoming(value, ir.GetInsertBlock());
+      ir.CreateBr(after);
+      if (otherwise != nullptr) ir.SetInsertPoint(otherwise);
+    }
+    return result;
+  }
+
+  /// In `reached`, or at `global` if that is null. Gives null for a store.
+  llvm::Value* perform(llvm::IRBuilder<>& ir, llvm::CallInst& call, const access& described,
+                       const window* reached, llvm::Value* global) {
+    llvm::Value* pointer = global;
+    if (reached != nullptr) {
+      llvm::Value* low = ir.CreateTrunc(call.getArgOperand(address_operand), ir.getInt32Ty());
+      pointer = ir.CreateGEP(
+          ir.getInt8Ty(), reached->base,
+          ir.CreateSExt(ir.CreateSub(low, ir.getInt32(reached->start)), ir.getInt64Ty()));
+    } else if (described.does != action::load) {
+      written_pointers_.push_back(global);
+    }
+    pointer = ir.CreateConstGEP1_64(ir.getInt8Ty(), pointer, described.offset);
+    std::vector<llvm::Value*> values(call.arg_begin() + address_operand + 1, call.arg_end());
+    if (reached != nullptr && reached->is_private())
+      return perform_in_frame(ir, call, described, pointer, values, reached->alignment);
+    if (described.does == action::atomic) {
+      values.insert(values.begin(), pointer);
+      // A table is about to become an argument.
+      if (reached != nullptr && !reached->is_writable()) return values[1];
+      return call_function(ir, define_atomic(library_, described, reached == nullptr),
+                           call.getType(), values);
+    }
+    if (described.is_unchanging && reached == nullptr) {
+      llvm::CallInst* load =
+          call_function(ir, define_unchanging_load(library_, described), call.getType(), {pointer});
+      load->getCalledFunction()->setOnlyReadsMemory();
+      return load;
+    }
+    const llvm::Align alignment(std::min(described.type.bytes() * described.lanes, 16U));
+    if (described.does == action::load)
+      return ir.CreateAlignedLoad(call.getType(), pointer, alignment, described.is_volatile);
+    llvm::Value* stored = values[0];
+    if (described.lanes > 1) {
+      stored =
+          llvm::UndefValue::get(llvm::FixedVectorType::get(stored->getType(), described.lanes));
+      for (unsigned i = 0; i < described.lanes; ++i)
+        stored = ir.CreateInsertElement(stored, values[i], i);
+    }
+    ir.CreateAlignedStore(stored, pointer, alignment, described.is_volatile);
+    return nullptr;
+  }
+
+  /// A lane at a time, and never volatile, so that the frame can become registers. PTX has no
+  /// atomics on local memory, so one here only reads.
+  static llvm::Value* perform_in_frame(llvm::IRBuilder<>& ir, llvm::CallInst& call,
+                                       const access& described, llvm::Value* pointer,
+                                       const std::vector<llvm::Value*>& values,
+                                       std::size_t aligned_to) {
+    llvm::Type* const type = type_of(described.type, ir);
+    const llvm::Align alignment(std::min<std::size_t>(described.type.bytes(), aligned_to));
+    llvm::Value* result =
+        described.does == action::store ? nullptr : llvm::UndefValue::get(call.getType());
+    for (unsigned i = 0; i < described.lanes; ++i) {
+      llvm::Value* const lane =
+          ir.CreateConstGEP1_64(ir.getInt8Ty(), pointer, i * described.type.bytes());
+      if (result == nullptr) {
+        ir.CreateAlignedStore(values[i], lane, alignment);
+      } else {
+        llvm::Value* const loaded = ir.CreateAlignedLoad(type, lane, alignment);
+        result = described.lanes > 1 ? ir.CreateInsertElement(result, loaded, i) : loaded;
+      }
+    }
+    return result;
+  }
+
+  void keep_step(llvm::IRBuilder<>& ir, const access& described) {
+    add_meeting(ir, lifted_, keeping_step(library_, described.where, described.opcode));
+  }
+
+  void mark_read_only() {
+    std::set<const llvm::Value*> written;
+    for (const llvm::Value* pointer : written_pointers_) {
+      llvm::SmallVector<const llvm::Value*> objects;
+      llvm::getUnderlyingObjects(pointer, objects, nullptr, 0);
+      for (const llvm::Value* object : objects) {
+        if (!llvm::isa<llvm::Constant>(object))
+          written.insert(llvm::isa<llvm::Argument>(object) ? object : nullptr);
+      }
+    }
+    for (llvm::Argument& pointer : kernel_.args()) {
+      kernel_parameter& described = lifted_.arguments[pointer.getArgNo()].described;
+      if (described.passed != passing::global_pointer) continue;
+      described.read_only = !written.contains(&pointer) && !written.contains(nullptr);
+      if (described.read_only) pointer.addAttr(llvm::Attribute::ReadOnly);
+    }
+  }
+
+  llvm::Function& kernel_;
+  lifted_kernel& lifted_;
+  support& library_;
+  window_layout layout_;
+  std::vector<std::pair<llvm::CallInst*, llvm::Value*>> replaced_;
+  std::vector<llvm::WeakTrackingVH> written_pointers_;
+  std::set<std::string> written_tables_;
+  bool has_stray_write_ = false;
+};
+
+} // namespace
+
+std::set<std::string> resolve_memory(llvm::Function& kernel, lifted_kernel& lifted,
+                                     support& library) {
+  return resolver(kernel, lifted, library).resolve();
+}
+
+} // namespace dcl::ptx

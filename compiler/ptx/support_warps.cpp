@@ -1,0 +1,118 @@
+#include "compiler/ptx/support_warps.hpp"
+
+#include <fmt/core.h>
+
+namespace dcl::ptx {
+namespace {
+
+constexpr const char* whole_barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n";
+
+std::string with_tickets(const char* text) {
+  return fmt::format(fmt::runtime(text), fmt::arg("released", ticket::released),
+                     fmt::arg("finished", ticket::finished),
+                     fmt::arg("members", static_cast<int>(meeting::among::members)),
+                     fmt::arg("active_lanes", static_cast<int>(meeting::among::active_lanes)));
+}
+
+/// One work-item decides who may go on. Masked operations go when all their members have come.
+/// Otherwise the earliest lanes of a warp go, which keeps it in lock step. When nothing else can
+/// move, so do the earliest whose members never came: PTX leaves their results undefined, and it
+/// beats a hang. A barrier goes last, and counts as many true values as it was shown.
+void define_turns(support& library) {
+  library.define({"void", "ptx_release", "local ulong* warp, uint lanes", with_tickets(R"(
+for (uint lane = 0; lane < 32; ++lane) {{
+  if (lanes >> lane & 1) warp[2 * lane + 1] = upsample({released}u, lanes);
+}})")});
+  library.define(
+      {"bool", "ptx_move_warp", "local ulong* warp, uint size, bool is_stuck", with_tickets(R"(
+uint alive = 0, masked = 0, earliest = ~0u, in_front = 0;
+for (uint lane = 0; lane < size; ++lane) {{
+  const uint ticket = warp[2 * lane + 1] >> 32;
+  alive |= (uint)(ticket != 0) << lane;
+  masked |= (uint)(ticket % 4 == {members}) << lane;
+  if (ticket % 4 != (is_stuck ? {members} : {active_lanes}) || ticket > earliest) continue;
+  in_front = (ticket == earliest ? in_front : 0) | 1u << lane;
+  earliest = ticket;
+}}
+bool has_moved = false;
+while (masked != 0) {{
+  const uint mask = warp[2 * (31 - clz(masked)) + 1];
+  uint alike = 0;
+  for (uint lane = 0; lane < size; ++lane)
+    alike |= (uint)((uint)warp[2 * lane + 1] == mask) << lane & masked;
+  masked &= ~alike;
+  if (mask & alive & ~alike) continue;
+  ptx_release(warp, alike);
+  has_moved = true;
+}}
+if (!has_moved) ptx_release(warp, in_front);
+return has_moved || in_front != 0;)")});
+  library.define({"void", "ptx_move_group", "local ulong* seats, uint size", with_tickets(R"(
+for (uint is_stuck = 0; is_stuck < 2; ++is_stuck) {{
+  bool has_moved = false;
+  for (uint first = 0; first < size; first += 32)
+    has_moved |= ptx_move_warp(seats + 2 * first, min(size - first, 32u), is_stuck);
+  if (has_moved) return;
+}}
+uint tally = 0;
+for (uint i = 0; i < size; ++i) tally += seats[2 * i + 1] >> 32 ? 0x10000 + (uint)seats[2 * i] : 0;
+for (uint i = 0; i < size; ++i) {{
+  if (tally == 0 || seats[2 * i + 1] >> 32)
+    seats[2 * i + 1] = upsample(tally == 0 ? {finished}u : {released}u, tally);
+}})")});
+  library.define({"ulong", take_turn_function,
+                  "local uchar* board, uint ticket, uint mask, ulong v",
+                  std::string(whole_barrier) + R"(
+local ulong* seats = (local ulong*)board;
+seats[2 * ptx_item()] = v;
+seats[2 * ptx_item() + 1] = upsample(ticket, mask);
+barrier(CLK_LOCAL_MEM_FENCE);
+if (ptx_item() == 0) ptx_move_group(seats, ptx_group_size());
+barrier(CLK_LOCAL_MEM_FENCE);
+return seats[2 * ptx_item() + 1];)"});
+}
+
+} // namespace
+
+void define_warps(support& library) {
+  library.define({"uint", "ptx_item", "void", R"(
+return get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));)"});
+  library.define({"uint", "ptx_group_size", "void",
+                  "return get_local_size(0) * get_local_size(1) * get_local_size(2);"});
+  library.define({"uint", "ptx_lane", "void", "return ptx_item() & 31;",
+                  "uint r;\nasm(\"mov.u32 %0, %%laneid;\" : \"=r\"(r));\nreturn r;"});
+  // The last warp of a group may be short.
+  library.define({"uint", "ptx_lanes", "void",
+                  "return ~0u >> (32 - min(ptx_group_size() - (ptx_item() & ~31u), 32u));"});
+  library.define({"ulong", "ptx_shown", "local uchar* board, uint lane",
+                  "return ((local ulong*)board)[2 * ((ptx_item() & ~31u) + lane)];"});
+  library.define({"uint", "ptx_showing", "local uchar* board, uint mask, ulong v", R"(
+uint lanes = 0;
+for (uint lane = 0; lane < 32; ++lane) {
+  if (mask >> lane & 1) lanes |= (uint)(ptx_shown(board, lane) == v) << lane;
+}
+return lanes;)"});
+  library.define({"void", plain_barrier, "void", whole_barrier});
+  define_turns(library);
+}
+
+meeting define_meeting(support& library, meeting described, const std::string& met,
+                       const std::string& native) {
+  const std::string parameters = "local uchar* board, uint mask, ulong v, uint x, uint y";
+  const std::string second_half =
+      library.define({"ulong", described.function + met_suffix, parameters, met});
+  std::string plain = whole_barrier;
+  if (met.find("board") != std::string::npos) {
+    plain += "((local ulong*)board)[2 * ptx_item()] = v;\nbarrier(CLK_LOCAL_MEM_FENCE);\n";
+  }
+  plain += fmt::format("return {}(board, mask & ptx_lanes(), v, x, y);", second_half);
+  library.define({"ulong", described.function, parameters, plain, native});
+  return described;
+}
+
+meeting keeping_step(support& library, const position& where, const std::string& opcode) {
+  return define_meeting(library, {meeting::among::active_lanes, where, opcode, "ptx_keep_step"},
+                        "return 0;", "return 0;");
+}
+
+} // namespace dcl::ptx

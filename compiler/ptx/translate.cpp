@@ -1,0 +1,149 @@
+// The stages that a PTX kernel goes through, in order.
+#include "compiler/ptx/translate.hpp"
+
+#include <fmt/core.h>
+#include <llvm/AsmParser/Parser.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "compiler/ir/passes.hpp"
+#include "compiler/ir/write_opencl.hpp"
+#include "compiler/ptx/infer_arguments.hpp"
+#include "compiler/ptx/lifter.hpp"
+#include "compiler/ptx/limits.hpp"
+#include "compiler/ptx/lower_meetings.hpp"
+#include "compiler/ptx/placeholders.hpp"
+#include "compiler/ptx/resolve_memory.hpp"
+#include "core/errors.hpp"
+
+namespace dcl::ptx {
+namespace {
+
+/// Until the end, so that no kernel can be taken for a function that it calls.
+constexpr const char* working_name = "ptx.kernel";
+
+class translator {
+public:
+  translator(const module& source, const std::set<std::string>& given)
+      : source_(source), given_(given), portable_(read_ir("")), native_(read_ir("")) {}
+
+  std::vector<argument> add(const kernel_request& request) {
+    const function& declared = source_.functions.at(request.entry);
+    kernel_request own{request.entry, working_name, request.arguments};
+    if (!own.arguments) {
+      const resolved survey = resolve(own);
+      own.arguments = infer_arguments(kernel_in(*survey.program), declared);
+    }
+    resolved kernel = resolve(own);
+    std::size_t most_items = declared.most_threads.value_or(limit::group_size);
+    if (const auto& sizes = declared.required_threads)
+      most_items = (*sizes)[0] * (*sizes)[1] * (*sizes)[2];
+    most_items = std::clamp<std::size_t>(most_items, 1, limit::group_size);
+
+    const turn_needs needs = need_of_turns(kernel_in(*kernel.program), kernel.lifted);
+    std::unique_ptr<llvm::Module> twin = llvm::CloneModule(*kernel.program);
+    for (const auto& [program, takes_turns] : {std::pair(kernel.program.get(), needs.elsewhere),
+                                               std::pair(twin.get(), needs.natively)}) {
+      takes_turns ? meet_by_turns(kernel_in(*program), kernel.lifted, most_items, library_)
+                  : meet_in_place(kernel_in(*program), kernel.lifted, most_items);
+      finish(kernel_in(*program), kernel.lifted, request.name);
+    }
+    ensure(!llvm::Linker::linkModules(*portable_, std::move(kernel.program)) &&
+               !llvm::Linker::linkModules(*native_, std::move(twin)),
+           "translated kernels can be linked");
+    has_native_kernels_ |= needs.natively != needs.elsewhere;
+    return std::move(kernel.lifted.arguments);
+  }
+
+  std::string text() { return text_of(*portable_); }
+  std::string native_text() { return has_native_kernels_ ? text_of(*native_) : ""; }
+
+private:
+  struct resolved {
+    lifted_kernel lifted;
+    std::unique_ptr<llvm::Module> program;
+  };
+
+  static llvm::Function& kernel_in(llvm::Module& program) {
+    return *program.getFunction(working_name);
+  }
+
+  std::unique_ptr<llvm::Module> read_ir(const std::string& text) {
+    llvm::SMDiagnostic error;
+    std::unique_ptr<llvm::Module> program = llvm::parseAssemblyString(
+        "target triple = \"spir64-unknown-unknown\"\ntarget datalayout = \"e-i64:64\"\n" + text,
+        error, context_);
+    if (!program) {
+      throw internal_error(fmt::format("LLVM refused lifted PTX: {}\n{}", error.getMessage().str(),
+                                       error.getLineContents().str()));
+    }
+    return program;
+  }
+
+  resolved resolve(const kernel_request& request) {
+    for (std::set<std::string> given = given_;;) {
+      resolved kernel{lifter(source_, given, library_).lift(request), nullptr};
+      kernel.program = read_ir(std::exchange(kernel.lifted.ir, ""));
+      const std::set<std::string> written =
+          resolve_memory(kernel_in(*kernel.program), kernel.lifted, library_);
+      if (written.empty()) return kernel;
+      given.insert(written.begin(), written.end());
+    }
+  }
+
+  void finish(llvm::Function& kernel, const lifted_kernel& lifted, const std::string& name) {
+    for (llvm::CallInst* hint : calls_of(kernel, nounroll_placeholder)) {
+      hint->getParent()->getTerminator()->setMetadata("dcl.nounroll",
+                                                      llvm::MDNode::get(context_, {}));
+      hint->eraseFromParent();
+    }
+    for (llvm::Instruction& one : llvm::instructions(kernel)) one.setName("");
+    for (llvm::Argument& passed : kernel.args())
+      passed.setName(lifted.arguments[passed.getArgNo()].described.name);
+    run_passes(*kernel.getParent(), {pass::drop_unused_globals});
+    kernel.setName(name);
+    ensure(!llvm::verifyFunction(kernel, &llvm::errs()), "a translated kernel is valid IR");
+  }
+
+  std::string text_of(llvm::Module& program) {
+    run_passes(program, {pass::merge_constants});
+    const std::string kernels = write_opencl(program);
+    return library_.text_for(kernels) + kernels;
+  }
+
+  const module& source_;
+  const std::set<std::string>& given_;
+  support library_;
+  llvm::LLVMContext context_;
+  std::unique_ptr<llvm::Module> portable_;
+  std::unique_ptr<llvm::Module> native_;
+  bool has_native_kernels_ = false;
+};
+
+} // namespace
+
+std::string either_text(const std::string& native_text, const std::string& text) {
+  if (native_text.empty()) return text;
+  return fmt::format("#ifdef {}\n{}\n#else\n{}\n#endif\n", native_macro, native_text, text);
+}
+
+translation translate(const module& source, const std::vector<kernel_request>& requests,
+                      const std::set<std::string>& given) {
+  translator programs(source, given);
+  translation result;
+  for (const kernel_request& request : requests) {
+    translated_kernel& kernel = result.kernels.emplace_back();
+    try {
+      kernel.arguments = programs.add(request);
+    } catch (const fault& problem) {
+      kernel.problem = problem;
+    }
+  }
+  result.text = programs.text();
+  result.native_text = programs.native_text();
+  return result;
+}
+
+} // namespace dcl::ptx
