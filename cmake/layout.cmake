@@ -6,11 +6,14 @@
 #   lib/dcl/       the archives that a plan links, and link_line.txt
 #   lib/dcl-precompiled/   the same headers, for the compiler that built dcl
 #   libexec/dcl/   dcl-devices and dcl-calibrate
+#   share/dcl/cuda/    the headers with which Clang compiles CUDA
 #   share/dcl/slurm/   the template of a batch script, and what it calls
 
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/dcl)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/slurm ${PROJECT_BINARY_DIR}/share/dcl/slurm SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/compiler/cuda/include ${PROJECT_BINARY_DIR}/share/dcl/cuda
+  SYMBOLIC)
 set_target_properties(dcl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set_target_properties(dcl_devices PROPERTIES
   OUTPUT_NAME dcl-devices RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/dcl)

@@ -9,6 +9,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/dcl DESTINATION include)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/dcl ${PROJECT_BINARY_DIR}/lib/dcl-precompiled
   DESTINATION lib)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/slurm DESTINATION share/dcl)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/compiler/cuda/include/ DESTINATION share/dcl/cuda)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION share/doc/dcl)
 
 include(CMakePackageConfigHelpers)

@@ -8,7 +8,7 @@ find_path(DCL_CLANG_HEADERS opencl-c-base.h REQUIRED NO_DEFAULT_PATH
 
 set(uses_clang clang_layouts.cpp clang_outline.cpp clang_preprocess.cpp clang_run.cpp)
 dcl_add_library(dcl_compiler ${uses_clang}
-  build_options.cpp call_graph.cpp compile.cpp cpp_names.cpp cpp_text.cpp edit_source.cpp
+  build_options.cpp call_graph.cpp cpp_names.cpp cpp_text.cpp edit_source.cpp
   kernel_source.cpp resumption.cpp standard_macros.cpp work_item_functions.cpp write_description.cpp
   write_plan.cpp write_terms.cpp)
 target_include_directories(dcl_compiler SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
@@ -20,3 +20,8 @@ set_property(SOURCE ${uses_clang} PROPERTY COMPILE_OPTIONS -O0)
 
 add_subdirectory(ir)
 add_subdirectory(ptx)
+add_subdirectory(cuda)
+
+# These choose among the languages, and so come after them all.
+dcl_add_library(dcl_stages compile.cpp translate_file.cpp)
+target_link_libraries(dcl_stages PUBLIC dcl_compiler PRIVATE dcl_cuda dcl_ir dcl_ptx)

@@ -57,15 +57,22 @@ void add_driver_option(const std::string& word, build_options& options) {
 
 } // namespace
 
-build_options parse_build_options(std::string_view text) {
-  build_options options;
+std::vector<std::string> option_words(std::string_view text) {
+  std::vector<std::string> joined;
   const std::vector<std::string> words = words_of(text);
   for (std::size_t i = 0; i < words.size(); ++i) {
-    const std::string& word = words[i];
-    if (word == "-D" || word == "-U" || word == "-I") {
-      if (++i == words.size()) throw input_error(fmt::format("'{}' needs a value after it", word));
-      options.preprocessor.push_back(word + words[i]);
-    } else if (word.starts_with("-D") || word.starts_with("-U") || word.starts_with("-I")) {
+    std::string& word = joined.emplace_back(words[i]);
+    if (word != "-D" && word != "-U" && word != "-I") continue;
+    if (++i == words.size()) throw input_error(fmt::format("'{}' needs a value after it", word));
+    word += words[i];
+  }
+  return joined;
+}
+
+build_options parse_build_options(std::string_view text) {
+  build_options options;
+  for (const std::string& word : option_words(text)) {
+    if (word.starts_with("-D") || word.starts_with("-U") || word.starts_with("-I")) {
       options.preprocessor.push_back(word);
     } else if (!word.starts_with("-cl-std=")) {
       add_driver_option(word, options);

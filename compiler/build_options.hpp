@@ -15,7 +15,10 @@ struct build_options {
   std::string driver;
 };
 
-/// Blanks part the options, except in quotes. Throws input_error for an unknown option.
+/// Blanks part the options, except in quotes. -D, -U and -I are joined to their values.
+std::vector<std::string> option_words(std::string_view text);
+
+/// Throws input_error for an unknown option.
 build_options parse_build_options(std::string_view text);
 
 } // namespace dcl

@@ -1,11 +1,14 @@
-// The stages that a spec goes through, in order. kernel_source.cpp has those of its sources.
+// The stages that a spec goes through, in order. kernel_source.cpp and cuda/cuda_source.cpp have
+// those of its sources.
 #include "compiler/compile.hpp"
 
 #include <algorithm>
 #include <map>
 
+#include "compiler/cuda/cuda_source.hpp"
 #include "compiler/kernel_source.hpp"
 #include "compiler/write_plan.hpp"
+#include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
 #include "core/messages.hpp"
 #include "dsl/check.hpp"
@@ -53,8 +56,11 @@ compile_result compile(const compile_request& request) {
   if (!found.has_errors()) {
     std::vector<source_description> sources;
     const auto read_source = [&](const source_request& wanted) -> std::optional<source_signatures> {
+      const std::filesystem::path directory = request.spec.parent_path();
       std::optional<kernel_source> source =
-          read_kernel_source(wanted, request.spec.parent_path(), result.files_read, found);
+          is_cuda(wanted.path)
+              ? cuda::read_source(wanted, directory, request.cuda_tools, result.files_read, found)
+              : read_kernel_source(wanted, directory, result.files_read, found);
       if (!source) return std::nullopt;
       sources.push_back(std::move(source->description));
       return std::move(source->signatures);

@@ -7,12 +7,15 @@
 #include <utility>
 #include <vector>
 
+#include "compiler/cuda/setup.hpp"
+
 namespace dcl {
 
 struct compile_request {
   std::filesystem::path spec;
   /// From `--set NAME=VALUE`. Each becomes its parameter's default in the plan.
   std::vector<std::pair<std::string, std::string>> settings;
+  cuda::setup cuda_tools{};
 };
 
 struct compile_result {

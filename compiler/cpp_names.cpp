@@ -37,6 +37,9 @@ bool is_reserved(const std::string& name) {
 std::string cpp_names::take(const std::string& wanted) {
   // The compiler's own words start with an underscore.
   std::string name = wanted.starts_with('_') ? "u" + wanted : wanted;
+  // A CUDA kernel's name may have namespaces and a template's arguments.
+  std::ranges::replace_if(
+      name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
   if (is_reserved(name)) name += '_';
   if (taken_.contains(name) && !taken_.contains(name + "_2")) name += "_2";
   while (taken_.contains(name)) name += "_" + std::to_string(order_.size());

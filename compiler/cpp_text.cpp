@@ -53,7 +53,8 @@ std::string cpp_scalar(scalar type) {
 }
 
 std::string cpp_type(const type& of) {
-  if (of.fields.empty() && of.name == scalar_type(of.component, of.lanes).name) {
+  if (const type built_in = scalar_type(of.component, of.lanes);
+      of.fields.empty() && of.name == built_in.name && of.bytes == built_in.bytes) {
     return fmt::format("dcl::scalar_type({}{})", cpp_scalar(of.component),
                        of.lanes == 1 ? "" : fmt::format(", {}", of.lanes));
   }

@@ -12,7 +12,6 @@
 #include "dsl/text.hpp"
 
 namespace dcl {
-namespace {
 
 std::string error_in(const std::filesystem::path& path, std::string_view text, std::size_t offset,
                      const std::string& message) {
@@ -38,8 +37,6 @@ std::uint32_t checksum_of(std::string text) {
   crc.process_bytes(text.data(), text.size());
   return crc.checksum();
 }
-
-} // namespace
 
 std::optional<kernel_source> read_kernel_source(const source_request& request,
                                                 const std::filesystem::path& spec_directory,

@@ -13,7 +13,14 @@ struct kernel_source {
   source_signatures signatures;
 };
 
-/// Gives nothing if it has reported an error. Adds to `files_read` in either case.
+/// An error at a byte of a file's text, worded in full.
+std::string error_in(const std::filesystem::path& path, std::string_view text, std::size_t offset,
+                     const std::string& message);
+
+/// For `source_description::files`.
+std::uint32_t checksum_of(std::string text);
+
+/// For OpenCL C. Gives nothing if it has reported an error. Adds to `files_read` in either case.
 std::optional<kernel_source> read_kernel_source(const source_request& request,
                                                 const std::filesystem::path& spec_directory,
                                                 std::vector<std::filesystem::path>& files_read,

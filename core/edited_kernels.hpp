@@ -1,7 +1,10 @@
 // The part of a source's contract that goes beyond `source_description`.
 #pragma once
 
-#include "dcl/plan/types.hpp"
+#include <cctype>
+#include <string_view>
+
+#include "dcl/plan/description.hpp"
 
 namespace dcl {
 
@@ -18,6 +21,23 @@ constexpr std::int64_t shift_alignment = 128;
 inline std::int64_t shift_unit(const type& pointed_to) {
   const auto bytes = static_cast<std::int64_t>(pointed_to.bytes);
   return bytes > 0 && shift_alignment % bytes == 0 ? bytes : 1;
+}
+
+/// Whether a source's text has been translated from CUDA or PTX.
+inline bool is_cuda(std::string_view source_name) {
+  return source_name.ends_with(".cu") || source_name.ends_with(".ptx");
+}
+
+/// A translated kernel's name in the text. Its own may be no identifier, or one that OpenCL has.
+inline std::string translated_name(std::string_view kernel) {
+  constexpr std::size_t most_kept = 48;
+  std::string name = "cuda_";
+  for (const unsigned char c : kernel.substr(0, most_kept))
+    name += std::isalnum(c) != 0 ? static_cast<char>(c) : '_';
+  if (name.ends_with(kernel)) return name;
+  std::uint64_t hash = 0;
+  for (const unsigned char c : kernel) hash = hash * 1000003 + c;
+  return name + "_" + std::to_string(hash);
 }
 
 } // namespace dcl

@@ -37,6 +37,7 @@ checked::spec checker::check(const syntax::block& spec, const settings& set) {
   try {
     register_names(spec, set);
     check_declarations(spec);
+    for (variable_facts& variable : variables_) check_variable(variable);
     for (const syntax::statement& statement : spec) {
       if (is_one_of<syntax::kernel>(statement)) check_statement(statement);
     }
@@ -121,11 +122,12 @@ std::size_t checker::resolve(const token& name) {
 }
 
 std::optional<type> checker::resolve_type(const token& name) {
-  if (std::optional<type> built_in = built_in_type(name.text)) return built_in;
   if (const auto named = types_.find(name.text); named != types_.end()) {
     if (named->second.problem.empty()) return named->second.layout;
     fault(name.where, "type '{}' cannot be used: {}", name.text, named->second.problem);
-  } else if (name.text == "bool") {
+  } else if (std::optional<type> built_in = built_in_type(name.text)) {
+    return built_in;
+  } else if (name.text == "bool" && !lacks_source_) {
     fault(name.where, "bool has no fixed size in OpenCL; use int or uchar");
   } else if (!lacks_source_) {
     std::vector<std::string> names = keys_of(types_);

@@ -10,11 +10,11 @@ void checker::check(const syntax::call& call, place where) {
   const std::string& name = call.name.text;
   const auto def = defs_.find(name);
   if (def != defs_.end() && call.sized.empty()) return expand(*def->second, call);
-  if (def != defs_.end() && !kernels_.contains(name)) {
+  if (def != defs_.end() && !is_kernel(name)) {
     fault(call.sized[0].word.where, "'{}' is a def, and takes no sizes", name);
-  } else if (call.sized.empty() && !kernels_.contains(name)) {
+  } else if (call.sized.empty() && !is_kernel(name)) {
     std::vector<std::string> names = keys_of(defs_);
-    for (const auto& kernel : kernels_) names.push_back(kernel.first);
+    for (const std::string& kernel : kernel_names()) names.push_back(kernel);
     fault(where, "unknown def or kernel '{}'{}", name, suggestion(name, names));
   } else if (kernel_facts* kernel = resolve_kernel(call.name)) {
     return check_launch(call, *kernel);

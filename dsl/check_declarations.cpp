@@ -10,6 +10,24 @@
 #include "dsl/limits.hpp"
 
 namespace dcl {
+namespace {
+
+void add_kernels_named(const syntax::block& block, std::set<std::string>& names) {
+  const auto add = [&]<typename Statement>(const Statement& statement) {
+    if constexpr (std::is_same_v<Statement, syntax::kernel> ||
+                  std::is_same_v<Statement, syntax::call>) {
+      names.insert(statement.name.text);
+    } else if constexpr (std::is_same_v<Statement, syntax::choice>) {
+      for (const syntax::branch& branch : statement.branches) add_kernels_named(branch.body, names);
+      add_kernels_named(statement.otherwise, names);
+    } else if constexpr (requires { statement.body; }) {
+      add_kernels_named(statement.body, names);
+    }
+  };
+  for (const syntax::statement& statement : block) std::visit(add, statement.is);
+}
+
+} // namespace
 
 void checker::register_names(const syntax::block& spec, const settings& set) {
   const auto repeated = [&](const token& name, place first) {
@@ -28,6 +46,7 @@ void checker::register_names(const syntax::block& spec, const settings& set) {
       parameters.push_back(parameter->name.text);
     }
   }
+  add_kernels_named(spec, named_kernels_);
   for (const auto& [name, text] : set) {
     if (std::find(parameters.begin(), parameters.end(), name) != parameters.end()) {
       settings_[name] = text;
@@ -66,18 +85,37 @@ void checker::check(const syntax::source& source, place /*where*/) {
     }
   };
   const std::optional<std::string> options = source.options ? text_of(*source.options) : "";
+  std::set<std::string> variables;
+  for (const syntax::given_variable& given : source.variables)
+    variables.insert(given.variable.text);
+  const std::size_t first_variable = variables_.size();
   for (const syntax::quoted& file : source.files) {
-    const std::optional<std::string> path = text_of(file);
-    if (!path || !options) {
-      lacks_source_ = true;
-    } else if (path->ends_with(".cu") || path->ends_with(".ptx")) {
-      fault(file.where, "CUDA and PTX sources are not supported; give the kernels in OpenCL C");
-      lacks_source_ = true;
+    if (const std::optional<std::string> path = text_of(file); path && options) {
+      add_source({*path, file.where, *options, source.options ? source.options->where : file.where,
+                  named_kernels_, variables});
     } else {
-      add_source(
-          {*path, file.where, *options, source.options ? source.options->where : file.where});
+      lacks_source_ = true;
     }
   }
+  give_variables(source, first_variable);
+}
+
+void checker::add_kernel(kernel_signature kernel, const std::string& file) {
+  kernel.description.source = sources_read_;
+  const std::string key = kernel.description.name;
+  std::set<std::string> names = kernel.aliases;
+  names.insert(key);
+  for (const std::string& name : names) {
+    if (!is_kernel(name)) continue;
+    const auto alias = kernel_aliases_.find(name);
+    const std::string first = kernels_.at(kernels_.contains(name) ? name : alias->second).file;
+    kernels_.try_emplace(name, kernel_facts{{}, first}).first->second.signature.problem =
+        fmt::format("both \"{}\" and \"{}\" define it", first, file);
+  }
+  for (const std::string& alias : kernel.aliases) kernel_aliases_.try_emplace(alias, key);
+  kernels_.try_emplace(
+      key, kernel_facts{
+               .signature = std::move(kernel), .file = file, .first_variable = variables_.size()});
 }
 
 void checker::add_source(const source_request& request) {
@@ -86,15 +124,14 @@ void checker::add_source(const source_request& request) {
     lacks_source_ = true;
     return;
   }
-  for (kernel_signature& kernel : read->kernels) {
-    kernel.description.source = sources_read_;
-    const auto [first, is_new] =
-        kernels_.try_emplace(kernel.description.name, kernel_facts{kernel, request.path});
-    if (!is_new) {
-      first->second.signature.problem =
-          fmt::format("both \"{}\" and \"{}\" define it", first->second.file, request.path);
-    }
-  }
+  for (kernel_signature& kernel : read->kernels) add_kernel(std::move(kernel), request.path);
+  other_kernels_.insert(other_kernels_.end(), read->other_kernels.begin(),
+                        read->other_kernels.end());
+  const std::string declaration =
+      fmt::format("source \"{}\"{}", request.path,
+                  request.options.empty() ? "" : " options \"" + request.options + "\"");
+  for (source_variable& variable : read->variables)
+    variables_.push_back({std::move(variable), declaration});
   for (const auto& [name, named] : read->types) {
     const auto [first, is_new] = types_.try_emplace(name, named);
     if (!is_new && first->second.problem.empty() &&

@@ -10,30 +10,48 @@
 namespace dcl {
 namespace {
 
-std::string signature_text(const kernel_description& kernel) {
+/// Those that a launch gives in its parentheses.
+std::vector<kernel_parameter> written_parameters(const kernel_signature& kernel) {
+  if (!kernel.cuda) return kernel.description.parameters;
+  std::vector<kernel_parameter> parameters;
+  for (const written_parameter& written : kernel.cuda->written) parameters.push_back(written.shown);
+  return parameters;
+}
+
+std::string signature_text(const kernel_signature& kernel) {
   std::string text;
-  for (const kernel_parameter& parameter : kernel.parameters) {
+  for (const kernel_parameter& parameter : written_parameters(kernel)) {
     text +=
         fmt::format("{}{}{}{} {}", text.empty() ? "" : ", ",
                     parameter.passed == passing::local_pointer ? "local " : "", parameter.of.name,
                     parameter.passed == passing::value ? "" : "*", parameter.name);
   }
-  return fmt::format("{}({})", kernel.name, text);
+  return fmt::format("{}({})", kernel.description.name, text);
 }
 
 } // namespace
 
+bool checker::is_kernel(const std::string& name) const {
+  return kernels_.contains(name) || kernel_aliases_.contains(name);
+}
+
+std::vector<std::string> checker::kernel_names() const {
+  std::vector<std::string> names = keys_of(kernels_);
+  names.insert(names.end(), other_kernels_.begin(), other_kernels_.end());
+  return names;
+}
+
 checker::kernel_facts* checker::resolve_kernel(const token& name) {
-  const auto named = kernels_.find(name.text);
-  if (named == kernels_.end()) {
+  if (!is_kernel(name.text)) {
     if (lacks_source_) return nullptr;
     fault(name.where, "no source has a kernel '{}'{}", name.text,
           sources_read_ == 0 ? "; name its file with: source \"FILE.cl\""
-                             : suggestion(name.text, keys_of(kernels_)));
+                             : suggestion(name.text, kernel_names()));
     lacks_source_ = sources_read_ == 0;
     return nullptr;
   }
-  kernel_facts& kernel = named->second;
+  kernel_facts& kernel =
+      kernels_.at(kernels_.contains(name.text) ? name.text : kernel_aliases_.at(name.text));
   if (kernel.signature.problem.empty()) return &kernel;
   if (!std::exchange(kernel.is_refused, true)) {
     fault(name.where, "kernel '{}' cannot be used: {}", name.text, kernel.signature.problem);
@@ -45,22 +63,30 @@ void checker::check_launch(const syntax::call& call, kernel_facts& kernel) {
   const place where = call.name.where;
   const kernel_description& described = kernel.signature.description;
   checked::launch launch{described.name, {}};
-  if (call.arguments.size() == described.parameters.size()) {
-    for (const kernel_parameter& parameter : described.parameters) {
-      const term& passed = launch.arguments.emplace_back(
-          argument_for(parameter, call.arguments[launch.arguments.size()]));
-      if (passed.kind != form::slice) continue;
-      for (const pointer_use& use : kernel.uses[parameter.name])
-        check_use(use, parameter.name, passed);
-    }
-    check_aliases(kernel, launch);
-  } else {
-    fault(where, "'{}' takes {}, not {}\nthe source has {}", described.name,
-          counted(static_cast<std::int64_t>(described.parameters.size()), "argument"),
-          call.arguments.size(), signature_text(described));
-    check_stray_arguments(call);
-  }
   check_sizes(call, launch);
+  const std::size_t count = written_parameters(kernel.signature).size();
+  if (call.arguments.size() != count) {
+    fault(where, "'{}' takes {}, not {}\nthe source has {}", described.name,
+          counted(static_cast<std::int64_t>(count), "argument"), call.arguments.size(),
+          signature_text(kernel.signature));
+    check_stray_arguments(call);
+  } else if (kernel.signature.cuda) {
+    check_cuda_launch(call, kernel, launch);
+  } else {
+    for (std::size_t i = 0; i < count; ++i)
+      launch.arguments.push_back(argument_for(described.parameters[i], call.arguments[i]));
+  }
+  for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+    if (launch.arguments[i].kind != form::slice) continue;
+    const std::string& pointer = described.parameters[i].name;
+    for (const pointer_use& use : kernel.uses[pointer])
+      check_use(use, pointer, launch.arguments[i]);
+  }
+  check_aliases(kernel, launch);
+  for (const syntax::sizes& sizes : call.sized) {
+    if (sizes.word.text == "shared" && !kernel.signature.cuda)
+      fault(sizes.word.where, "'shared' is for CUDA kernels; pass local(COUNT) as an argument");
+  }
   if (!call.sized.empty()) check_local_size(kernel, launch, call.sized[0].word.where);
   if (!is_reached_) return;
   kernel.is_launched = true;
@@ -88,8 +114,9 @@ checked::term checker::argument_for(const kernel_parameter& parameter, const exp
                    parameter.name, parameter.of.name);
     const type& element = result_.symbols[named].of;
     if (may_point_to(parameter.of, element)) return slice_of(written);
-    return fault(where, "'{}' is a pointer to {}, but '{}' holds {}", parameter.name,
-                 parameter.of.name, written.text, element.name);
+    return fault(where, "'{}' is a pointer to {}, but '{}' holds {}{}", parameter.name,
+                 parameter.of.name, written.text, element.name,
+                 element.name == parameter.of.name ? " as another source lays it out" : "");
   }
   if (is_buffer) {
     return fault(where, "'{}' takes a value of type {}, but '{}' is a buffer", parameter.name,
@@ -119,10 +146,7 @@ void checker::check_sizes(const syntax::call& call, checked::launch& launch) {
   if (extent == nullptr) fault(call.name.where, "a launch needs its size; add: over (SIZE, ...)");
   for (const syntax::sizes& sizes : call.sized) {
     const auto& [word, where] = sizes.word;
-    if (word == "shared") {
-      fault(where, "'shared' is for CUDA kernels, which are not supported; pass local(COUNT)");
-      continue;
-    }
+    if (word == "shared") continue;
     std::vector<term>& list = *lists.at(word);
     if (!list.empty()) {
       fault(where, "'{}' is given twice", word);
@@ -147,8 +171,9 @@ void checker::check_local_size(const kernel_facts& kernel, const checked::launch
       const std::optional<number> size =
           d < launch.local.size() ? known(launch.local[d]) : number(1);
       if (!size || size->as_integer() == (*required)[d]) continue;
-      fault(launch.local[0].where, "'{}' has reqd_work_group_size({}, {}, {}), and this differs",
-            described.name, (*required)[0], (*required)[1], (*required)[2]);
+      fault(launch.local[0].where, "'{}' has {}({}, {}, {}), and this differs", described.name,
+            kernel.signature.cuda ? ".reqntid " : "reqd_work_group_size", (*required)[0],
+            (*required)[1], (*required)[2]);
     }
     return;
   }
@@ -170,6 +195,9 @@ void checker::check_use(const pointer_use& use, const std::string& pointer, cons
           counted(static_cast<std::int64_t>(buffer.known.size()), "dimension"));
   } else if (use.word == "index" && !is_scalar(buffer.of)) {
     fault(use.where, "an index buffer must hold scalars, but {}, and it holds {}", passing_text,
+          buffer.of.name);
+  } else if (use.word == "index" && is_real(buffer.of.component)) {
+    fault(use.where, "an index buffer must hold integers, but {}, and it holds {}", passing_text,
           buffer.of.name);
   } else if (use.combined && !buffer.of.fields.empty()) {
     fault(use.where, "structs cannot be reduced, but {}, and it holds {}", passing_text,

@@ -47,10 +47,11 @@ void checker::check(const syntax::kernel& kernel, place /*where*/) {
       facts->ids.push_back(id.text);
     }
   });
+  const temporarily into(out_, &body);
   check_pointers(name);
   facts->declaration = {
-      name.where,
-      checked::kernel{name.text, facts->is_per_group ? per::group : per::item, std::move(body)}};
+      name.where, checked::kernel{facts->signature.description.name,
+                                  facts->is_per_group ? per::group : per::item, std::move(body)}};
 }
 
 void checker::check_pointers(const token& kernel_name) {
@@ -60,7 +61,11 @@ void checker::check_pointers(const token& kernel_name) {
     if (!takes_buffer(parameter)) continue;
     const std::string& name = parameter.name;
     const std::vector<pointer_use>& uses = meta_->uses[name];
-    if (uses.empty()) {
+    if (uses.empty() && meta_->signature.cuda && parameter.passed == passing::constant_pointer) {
+      const place where = kernel_name.where;
+      meta_->uses[name].push_back({"reads", {}, 1, where});
+      emit(where, checked::clause{"reads", {}, name, terms(term{form::whole, where})});
+    } else if (uses.empty()) {
       missing += fmt::format("{}'{}'", missing.empty() ? "" : ", ", name);
       if (first_missing.empty()) first_missing = name;
     }
@@ -86,6 +91,10 @@ void checker::check_pointers(const token& kernel_name) {
   fault(kernel_name.where,
         "no clause of '{0}' mentions {1}\nadd 'reads {2}[...]', 'writes {2}[...]' or 'unused {2}'",
         kernel_name.text, missing, first_missing);
+}
+
+bool checker::is_idle_pointer(const std::string& name) const {
+  return meta_->signature.cuda && meta_->signature.cuda->idle_pointers.contains(name);
 }
 
 const kernel_parameter* checker::resolve_pointer(const token& name) {
@@ -116,39 +125,47 @@ void checker::check(const syntax::clause& clause, place /*where*/) {
   };
   for (const expression& slice : clause.slices) {
     const expression& base = slice.kind == syntax::form::subscript ? slice.operands[0] : slice;
-    if (base.kind != syntax::form::name) {
+    const std::string name = path_of(base);
+    if (name.empty() || (base.kind == syntax::form::subscript && !meta_->signature.cuda)) {
       fault(slice.where, "a clause takes slices, such as a[i] or a[y, x]");
       meta_->has_stray_clause = true;
       continue;
     }
-    checked::clause touched{clause.word.text, reduction_named(clause.combined.text), base.text, {}};
+    checked::clause touched{clause.word.text, reduction_named(clause.combined.text), name, {}};
     for (std::size_t i = 1; i < slice.operands.size(); ++i) {
       touched.indices.push_back(clause_index(slice.operands[i]));
     }
-    const kernel_parameter* pointer = resolve_pointer({base.text, base.where});
+    if (is_idle_pointer(name)) continue;
+    const kernel_parameter* pointer = resolve_pointer({name, base.where});
     if (pointer == nullptr) continue;
     const pointer_use use{touched.word, touched.combined, touched.indices.size(), slice.where};
     if (use.indices == 0) {
-      fault(slice.where, "'{0}' needs an index; {0}[*] is all of it", base.text);
+      fault(slice.where, "'{0}' needs an index; {0}[*] is all of it", name);
     } else if (use.indices > limit::buffer_dimensions) {
       fault(slice.where, "a slice has at most {} indices", limit::buffer_dimensions);
     } else if (use.changes_elements() && pointer->read_only) {
       fault(slice.where, "'{}' is {} in the source, so the kernel cannot write it; use 'reads'",
-            base.text, pointer->passed == passing::constant_pointer ? "__constant" : "const");
+            name, pointer->passed == passing::constant_pointer ? "__constant" : "const");
     }
-    meta_->uses[base.text].push_back(use);
+    meta_->uses[name].push_back(use);
     emit(slice.where, std::move(touched));
   }
 }
 
 void checker::check(const syntax::unused& unused, place /*where*/) {
   const std::vector<kernel_parameter>& parameters = meta_->signature.description.parameters;
-  for (const token& name : unused.pointers) {
+  for (const expression& written : unused.pointers) {
+    const token name{path_of(written), written.where};
+    if (name.text.empty()) {
+      fault(name.where, "'unused' takes the names of pointers");
+      meta_->has_stray_clause = true;
+      continue;
+    }
     const auto is_its_local_pointer = [&](const kernel_parameter& parameter) {
       return parameter.name == name.text && parameter.passed == passing::local_pointer;
     };
     if (std::any_of(parameters.begin(), parameters.end(), is_its_local_pointer)) continue;
-    if (resolve_pointer(name) != nullptr)
+    if (!is_idle_pointer(name.text) && resolve_pointer(name) != nullptr)
       meta_->uses[name.text].push_back({"unused", {}, 0, name.where});
   }
 }

@@ -39,6 +39,15 @@ std::map<std::string, argument_part> members_of(const argument_part& whole) {
 
 } // namespace
 
+std::string path_of(const syntax::expression& written) {
+  if (written.kind == syntax::form::name) return written.text;
+  const std::string outer = is_selection(written) ? path_of(written.operands[0]) : "";
+  if (outer.empty()) return "";
+  if (written.kind == syntax::form::member) return outer + "." + written.text;
+  if (written.operands.size() != 2 || written.operands[1].kind != syntax::form::literal) return "";
+  return fmt::format("{}[{}]", outer, format(written.operands[1].value));
+}
+
 const kernel_parameter* checker::parameter_under(const expression& written) const {
   if (meta_ == nullptr) return nullptr;
   const expression* base = &written;
@@ -46,8 +55,13 @@ const kernel_parameter* checker::parameter_under(const expression& written) cons
   if (base->kind != syntax::form::name) return nullptr;
   const std::optional<std::size_t> own = find(base->text);
   if (own && result_.symbols[*own].in_meta) return nullptr;
-  for (const kernel_parameter& parameter : meta_->signature.description.parameters) {
-    if (parameter.name == base->text) return &parameter;
+  // A pointer in a struct is a parameter of its own, so the longest path counts.
+  for (base = &written;; base = base->operands.data()) {
+    const std::string path = path_of(*base);
+    for (const kernel_parameter& parameter : meta_->signature.description.parameters) {
+      if (parameter.name == path) return &parameter;
+    }
+    if (!is_selection(*base)) break;
   }
   return nullptr;
 }
@@ -109,9 +123,8 @@ checked::term checker::parameter_value(const kernel_parameter& parameter,
 checked::term checker::pointed_value(const kernel_parameter& pointer, const expression& written) {
   const place where = written.where;
   const bool is_element =
-      written.kind == syntax::form::subscript && !is_selection(written.operands[0]);
-  const bool holds_integers = is_scalar(pointer.of) && !is_real(pointer.of.component) &&
-                              pointer.of.name != void_type().name;
+      written.kind == syntax::form::subscript && path_of(written.operands[0]) == pointer.name;
+  const bool holds_integers = is_scalar(pointer.of) && !is_real(pointer.of.component);
   if (pointer.passed == passing::local_pointer) {
     return fault(where, "a meta-function cannot read __local memory");
   }

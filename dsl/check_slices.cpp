@@ -133,45 +133,53 @@ void checker::warn_of_element_loop(const term& slice) {
 
 checked::term checker::leaves_for(const type& wanted, const expression& written,
                                   bool fills_structs) {
-  const std::size_t count = leaf_count(wanted);
-  if (count > limit::leaves) {
-    return fault(written.where, "{} has {} scalars, and a spec can give at most {}", wanted.name,
-                 count, limit::leaves);
-  }
   std::vector<term> leaves;
-  add_leaves({"", 0, wanted, {}}, written, leaves);
-  if (!is_list(written) && !wanted.fields.empty() && !fills_structs &&
-      leaves[0].kind != form::faulty) {
-    return fault(written.where, "{} is a struct; give its fields in braces", wanted.name);
-  }
-  return make(form::list, written.where, false, std::move(leaves));
+  for (const expression* leaf : written_leaves(wanted, written, fills_structs))
+    leaves.push_back(value_of(*leaf));
+  return leaves.empty() ? term{} : make(form::list, written.where, false, std::move(leaves));
 }
 
-void checker::add_leaves(const field& wanted, const expression& written,
-                         std::vector<term>& leaves) {
+std::vector<const syntax::expression*> checker::written_leaves(const type& wanted,
+                                                               const expression& written,
+                                                               bool fills_structs) {
+  const std::size_t count = leaf_count(wanted);
+  std::vector<const expression*> leaves;
+  if (count > limit::leaves) {
+    fault(written.where, "{} has {} scalars, and a spec can give at most {}", wanted.name, count,
+          limit::leaves);
+  } else if (!is_list(written) && !wanted.fields.empty() && !fills_structs) {
+    if (value_of(written).kind != form::faulty)
+      fault(written.where, "{} is a struct; give its fields in braces", wanted.name);
+  } else if (add_leaves({"", 0, wanted, {}}, written, leaves)) {
+    return leaves;
+  }
+  return {};
+}
+
+bool checker::add_leaves(const field& wanted, const expression& written,
+                         std::vector<const expression*>& leaves) {
   const std::size_t count = leaf_count(wanted);
   const std::vector<expression>& given = written.operands;
   if (!is_list(written)) {
-    const std::size_t before = terms_;
-    const term value = value_of(written);
-    count_terms((terms_ - before) * (count - 1), written.where);
-    leaves.insert(leaves.end(), count, value);
-    return;
+    leaves.insert(leaves.end(), count, &written);
+    return true;
   }
   if (given.size() == count && std::none_of(given.begin(), given.end(), is_list)) {
-    for (const expression& leaf : given) leaves.push_back(value_of(leaf));
-    return;
+    for (const expression& leaf : given) leaves.push_back(&leaf);
+    return true;
   }
   const std::vector<field> members = members_of(wanted);
   if (given.size() != members.size()) {
-    leaves.push_back(fault(written.where, "{} takes {}{}, not {}",
-                           wanted.extents.empty() ? wanted.of.name : "array '" + wanted.name + "'",
-                           counted(static_cast<std::int64_t>(members.size()), "value"),
-                           count == members.size() ? "" : fmt::format(" or {} scalars", count),
-                           given.size()));
-    return;
+    fault(written.where, "{} takes {}{}, not {}",
+          wanted.extents.empty() ? wanted.of.name : "array '" + wanted.name + "'",
+          counted(static_cast<std::int64_t>(members.size()), "value"),
+          count == members.size() ? "" : fmt::format(" or {} scalars", count), given.size());
+    return false;
   }
-  for (std::size_t i = 0; i < given.size(); ++i) add_leaves(members[i], given[i], leaves);
+  bool fits = true;
+  for (std::size_t i = 0; i < given.size(); ++i)
+    fits = add_leaves(members[i], given[i], leaves) && fits;
+  return fits;
 }
 
 } // namespace dcl

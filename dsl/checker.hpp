@@ -53,6 +53,17 @@ private:
     bool has_stray_clause = false;
     bool has_split = false;
     bool is_launched = false;
+    /// The index in `variables_` of its source's first.
+    std::size_t first_variable = 0;
+  };
+
+  struct variable_facts {
+    source_variable described;
+    /// The start of its `source` declaration, up to where `with` would go.
+    std::string declaration;
+    std::optional<syntax::given_variable> given{};
+    /// Faulty unless the buffer that is given suits it.
+    std::size_t buffer = 0;
   };
 
   struct binding {
@@ -96,6 +107,7 @@ private:
   void check_declarations(const syntax::block& spec);
   void check(const syntax::source& source, place where);
   void add_source(const source_request& request);
+  void add_kernel(kernel_signature kernel, const std::string& file);
   void check(const syntax::parameter& parameter, place where);
   void check(const syntax::constant& constant, place where);
   void check(const syntax::requirement& required, place where);
@@ -129,7 +141,11 @@ private:
   term read_of(const std::string& function, term slice);
   void warn_of_element_loop(const term& slice);
   term leaves_for(const type& wanted, const expression& written, bool fills_structs);
-  void add_leaves(const field& wanted, const expression& written, std::vector<term>& leaves);
+  /// The expression that gives each scalar. Empty after an error.
+  std::vector<const expression*> written_leaves(const type& wanted, const expression& written,
+                                                bool fills_structs);
+  bool add_leaves(const field& wanted, const expression& written,
+                  std::vector<const expression*>& leaves);
 
   // check_statements.cpp
   void check(const syntax::run& run, place where);
@@ -160,6 +176,8 @@ private:
   void check_stray_arguments(const syntax::call& call);
 
   // check_launches.cpp
+  [[nodiscard]] bool is_kernel(const std::string& name) const;
+  [[nodiscard]] std::vector<std::string> kernel_names() const;
   kernel_facts* resolve_kernel(const token& name);
   void check_launch(const syntax::call& call, kernel_facts& kernel);
   term argument_for(const kernel_parameter& parameter, const expression& written);
@@ -168,6 +186,21 @@ private:
   void check_use(const pointer_use& use, const std::string& pointer, const term& passed);
   void check_aliases(const kernel_facts& kernel, const checked::launch& launch);
 
+  // check_cuda.cpp
+  void give_variables(const syntax::source& source, std::size_t first_variable);
+  void check_variable(variable_facts& variable);
+  void check_cuda_launch(const syntax::call& call, const kernel_facts& kernel,
+                         checked::launch& launch);
+  void pass_written(const written_parameter& taking, const expression& written,
+                    const kernel_description& kernel, std::vector<term>& arguments);
+  void pass_variables(const kernel_facts& kernel, place where, std::vector<term>& arguments);
+  void pass_shared(const syntax::call& call, const kernel_facts& kernel,
+                   std::vector<term>& arguments);
+  term without_sign(scalar held, term value);
+  term product_of(const std::vector<term>& factors);
+  /// A fault if the condition is known to fail, and otherwise a check when the job runs.
+  void insist(term condition, const std::string& message, place where);
+
   // check_meta.cpp and check_meta_values.cpp
   void check(const syntax::kernel& kernel, place where);
   void check_pointers(const token& kernel_name);
@@ -175,6 +208,7 @@ private:
   void check(const syntax::unused& unused, place where);
   void check(const syntax::split& split, place where);
   const kernel_parameter* resolve_pointer(const token& name);
+  [[nodiscard]] bool is_idle_pointer(const std::string& name) const;
   /// The kernel's parameter that `written` starts with, unless a nearer name hides it.
   [[nodiscard]] const kernel_parameter* parameter_under(const expression& written) const;
   term parameter_value(const kernel_parameter& parameter, const expression& written);
@@ -192,6 +226,11 @@ private:
   std::size_t first_visible_ = 1;
   std::map<std::string, place> global_places_;
   std::map<std::string, kernel_facts> kernels_;
+  /// The keys in `kernels_` of the kernels that the spec calls by other names.
+  std::map<std::string, std::string> kernel_aliases_;
+  std::set<std::string> named_kernels_;
+  std::vector<std::string> other_kernels_;
+  std::vector<variable_facts> variables_;
   std::map<std::string, named_type> types_;
   std::map<std::string, const syntax::definition*> defs_;
   std::set<std::string> checked_defs_;
@@ -246,6 +285,9 @@ std::vector<checked::term> terms(Terms... each) {
   (all.push_back(std::move(each)), ...);
   return all;
 }
+
+/// A name, or one with fields and literal indices such as `A.rows[2]`, as text. Otherwise "".
+std::string path_of(const syntax::expression& written);
 
 /// A constant that is an integer or a real.
 checked::symbol value_symbol(bool is_real, std::optional<number> known = {});

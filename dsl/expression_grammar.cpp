@@ -16,6 +16,12 @@ using tree = syntax::expression;
 constexpr auto digit = x3::char_('0', '9');
 constexpr auto letter = x3::char_('a', 'z') | x3::char_('A', 'Z') | x3::lit('_');
 
+void limit_length(const token& name) {
+  if (name.text.size() <= limit::name_length) return;
+  throw input_error("a name has at most " + std::to_string(limit::name_length) + " characters",
+                    name.where);
+}
+
 /// Takes all that could belong to a number, so that `1x` is one error. The dots of `0..n` do not.
 bool read_number(reading& state, cursor& at, token& out) {
   static const auto point = '.' >> !x3::lit('.');
@@ -173,14 +179,43 @@ BOOST_SPIRIT_DEFINE(expression, chain, unary, postfix, primary, range, index, pa
 
 bool read_name(reading& state, cursor& at, token& out) {
   if (!read_token(letter >> *(letter | digit), state, at, out)) return false;
-  if (out.text.size() <= limit::name_length) return true;
-  throw input_error("a name has at most " + std::to_string(limit::name_length) + " characters",
-                    out.where);
+  limit_length(out);
+  return true;
+}
+
+bool read_qualified_name(reading& state, cursor& at, token& out) {
+  if (!read_name(state, at, out)) return false;
+  for (cursor next = at; state.take_symbol(next, "::"); at = next) {
+    token inner;
+    if (!read_name(state, next, inner)) break;
+    out.text += "::" + inner.text;
+    limit_length(out);
+  }
+  return true;
+}
+
+/// A template's arguments are C++, and are left to the source's compiler.
+bool read_kernel_name(reading& state, cursor& at, token& out) {
+  if (!read_qualified_name(state, at, out)) return false;
+  if (at == state.end() || *at != '<') return true;
+  static const auto allowed = letter | digit | x3::char_(" ,:<>()*+/-");
+  const cursor start = at;
+  int open = 0;
+  for (cursor next = at; static_cast<std::size_t>(next - start) <= limit::name_length &&
+                         parse_with(allowed, state, next, x3::unused);) {
+    open += next[-1] == '<' ? 1 : next[-1] == '>' ? -1 : 0;
+    if (open > 0) continue;
+    out.text.append(start, next);
+    limit_length(out);
+    state.skip_blanks(at = next);
+    break;
+  }
+  return true;
 }
 
 /// C's other names for the scalar types come out as OpenCL's.
 bool read_type(reading& state, cursor& at, token& out) {
-  if (!read_name(state, at, out)) return false;
+  if (!read_qualified_name(state, at, out)) return false;
   if (token tag; (out.text == "struct" || out.text == "enum") && read_name(state, at, tag)) {
     out.text = tag.text;
   } else if (out.text == "unsigned") {

@@ -129,6 +129,8 @@ constexpr auto onto(Member member) {
 
 /// These give false where the text does not start such a thing.
 bool read_name(reading& state, cursor& at, syntax::token& out);
+bool read_qualified_name(reading& state, cursor& at, syntax::token& out);
+bool read_kernel_name(reading& state, cursor& at, syntax::token& out);
 bool read_type(reading& state, cursor& at, syntax::token& out);
 bool read_postfix(reading& state, cursor& at, syntax::expression& out);
 /// These throw there.

@@ -6,6 +6,11 @@
 
 namespace dcl {
 
+std::string unqualified(const std::string& name) {
+  const std::size_t colons = name.rfind("::", name.find('<'));
+  return colons == std::string::npos ? name : name.substr(colons + 2);
+}
+
 type void_type() { return {"void", 1, scalar::u8, 1, {}}; }
 
 std::optional<type> built_in_type(const std::string& name) {
@@ -33,7 +38,9 @@ bool same_layout(const type& a, const type& b) {
 bool may_point_to(const type& pointee, const type& element) {
   if (pointee.name == void_type().name) return true;
   if (pointee.fields.empty() && element.fields.empty()) {
-    return pointee.component == element.component;
+    // CUDA's float3 has no fourth lane.
+    return pointee.component == element.component &&
+           (pointee.lanes != element.lanes || pointee.bytes == element.bytes);
   }
   return same_layout(pointee, element);
 }

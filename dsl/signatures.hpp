@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,12 +12,42 @@
 
 namespace dcl {
 
+/// One argument as a launch of a CUDA kernel writes it. Indices are into the kernel's parameters.
+struct written_parameter {
+  /// With a `ulong` in place of each pointer in a struct.
+  kernel_parameter shown;
+  /// What takes the argument, less any pointers in it. Empty if nothing is left.
+  std::optional<std::size_t> parameter;
+  /// For each leaf that is a pointer, what takes its buffer.
+  std::map<std::size_t, std::size_t> pointers{};
+  /// Whether its type was inferred from PTX, whose integers have no sign.
+  bool is_inferred = false;
+  /// Whether it is an inferred value that could as well be a pointer.
+  bool is_unused = false;
+};
+
+/// How the parameters of a translated kernel get their arguments.
+struct cuda_signature {
+  std::vector<written_parameter> written;
+  /// The parameters that stand for variables, each with an index into `source_signatures`' list.
+  std::map<std::size_t, std::size_t> variables;
+  std::optional<std::size_t> dynamic_shared;
+  /// In a group, and whether `__launch_bounds__` has made it fewer than CUDA's own limit.
+  std::int64_t most_threads = 0;
+  bool has_launch_bounds = false;
+  /// Names that a clause may mention to no effect, as the compiler has removed their uses.
+  std::set<std::string> idle_pointers;
+};
+
 struct kernel_signature {
   kernel_description description;
   /// What shows the kernel its work-group, as in "calls get_local_id", or "".
   std::string sees_group;
   /// Why no spec can launch it, or "".
   std::string problem;
+  /// The spec's other names for it.
+  std::set<std::string> aliases{};
+  std::optional<cuda_signature> cuda{};
 };
 
 /// A typedef, struct or enum.
@@ -26,9 +57,24 @@ struct named_type {
   std::string problem;
 };
 
+/// A `__constant__` or `__device__` variable.
+struct source_variable {
+  /// With its namespaces.
+  std::string name;
+  /// Of its elements, if it is an array. Void where the source does not tell.
+  named_type element;
+  std::size_t bytes = 0;
+  /// Those of `source_request::variables` that mean it.
+  std::set<std::string> aliases{};
+};
+
 struct source_signatures {
   std::vector<kernel_signature> kernels;
+  /// A name here hides a built-in type.
   std::map<std::string, named_type> types;
+  std::vector<source_variable> variables{};
+  /// Kernels that were left out since the spec does not name them.
+  std::vector<std::string> other_kernels{};
 };
 
 /// One file of a `source` declaration, with the values inserted in its strings.
@@ -37,10 +83,17 @@ struct source_request {
   place path_place;
   std::string options;
   place options_place;
+  /// Every name by which the spec speaks of a kernel, of any source.
+  std::set<std::string> kernels{};
+  /// The names after `with`.
+  std::set<std::string> variables{};
 };
 
 /// Gives nothing for a source that cannot be used, once it has reported why.
 using source_reader = std::function<std::optional<source_signatures>(const source_request&)>;
+
+/// `step` for `physics::step`.
+std::string unqualified(const std::string& name);
 
 /// What `void*` points to.
 type void_type();

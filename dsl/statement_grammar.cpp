@@ -48,6 +48,8 @@ constexpr by_function<s::token> a_name{[](reading& state, cursor& at, s::token& 
   if (!read_name(state, at, out)) state.expected(at, "a name");
   return true;
 }};
+constexpr by_function<s::token> qualified_name{read_qualified_name};
+constexpr by_function<s::token> kernel_name{read_kernel_name};
 constexpr by_function<s::token> a_type{[](reading& state, cursor& at, s::token& out) {
   if (!read_type(state, at, out)) state.expected(at, "a type");
   if (!parse_with(&name, state, at, x3::unused)) state.expected(at, "a type and then a name");
@@ -79,8 +81,14 @@ auto in_parentheses(const Item& item) {
 
 // Declarations.
 
-const auto source = node<s::source>(word("source") >> string[onto(&s::source::files)] % comma >>
-                                    -(word("options") >> string[into(&s::source::options)]));
+const auto given_variable = node<s::given_variable>(
+    (qualified_name[into(&s::given_variable::variable)] | expected("a variable's name")) >>
+    need("=") >> a_name[into(&s::given_variable::buffer)]);
+const auto source =
+    node<s::source>(word("source") >> string[onto(&s::source::files)] % comma >>
+                    -(word("options") >> string[into(&s::source::options)]) >>
+                    -(word("with") >> given_variable[onto(&s::source::variables)] % comma >>
+                      -(&word("options") >> expected("'options' before 'with'"))));
 
 const auto parameter = node<s::parameter>(
     word("param") >> a_type[into(&s::parameter::type)] >> name[into(&s::parameter::name)] >>
@@ -102,11 +110,11 @@ const auto shaped_name =
 const auto buffers = node<s::buffers>(word("buffer") >> a_type[into(&s::buffers::type)] >>
                                       shaped_name[onto(&s::buffers::declared)] % comma);
 
-const auto kernel =
-    node<s::kernel>(word("kernel") >> a_name[into(&s::kernel::name)] >> need("per") >>
-                    (&(word("item") | word("group")) | expected("'item' or 'group'")) >>
-                    name[into(&s::kernel::unit)] >> in_parentheses(a_name[onto(&s::kernel::ids)]) >>
-                    meta_block[into(&s::kernel::body)]);
+const auto kernel = node<s::kernel>(
+    word("kernel") >> (kernel_name[into(&s::kernel::name)] | expected("a name")) >> need("per") >>
+    (&(word("item") | word("group")) | expected("'item' or 'group'")) >>
+    name[into(&s::kernel::unit)] >> in_parentheses(a_name[onto(&s::kernel::ids)]) >>
+    meta_block[into(&s::kernel::body)]);
 
 const auto definition = node<s::definition>(
     word("def") >> a_name[into(&s::definition::name)] >>
@@ -150,8 +158,8 @@ const auto sizes = node<s::sizes>(
     !next_launch >> name[into(&s::sizes::word)] >>
     in_parentheses(expression[onto(&s::sizes::values)]));
 const auto call = node<s::call>(
-    !(word("if") | word("while") | word("require")) >> &(name >> symbol("(")) >>
-    name[into(&s::call::name)] >> in_parentheses(expression[onto(&s::call::arguments)]) >>
+    !(word("if") | word("while") | word("require")) >> &(kernel_name >> symbol("(")) >>
+    kernel_name[into(&s::call::name)] >> in_parentheses(expression[onto(&s::call::arguments)]) >>
     *sizes[onto(&s::call::sized)] >>
     -(!next_launch >> (word("over") | word("groups")) >> !(sign | symbol("[")) >> need("(")));
 
@@ -175,7 +183,8 @@ const auto reduces =
 const auto clause =
     node<s::clause>(&(word("reads") | word("writes") | word("overwrites") | word("scatters")) >>
                     name[into(&s::clause::word)] >> slices);
-const auto unused = node<s::unused>(word("unused") >> a_name[onto(&s::unused::pointers)] % comma);
+const auto unused = node<s::unused>(
+    word("unused") >> (postfix[onto(&s::unused::pointers)] | expected("a name")) % comma);
 const auto split = node<s::split>(word("split") >> a_name[onto(&s::split::ids)] % comma);
 
 /// Tries one kind of statement.

@@ -69,9 +69,16 @@ struct quoted {
 struct statement;
 using block = std::vector<statement>;
 
+/// `variable = buffer`, after `with`.
+struct given_variable {
+  token variable;
+  token buffer;
+};
+
 struct source {
   std::vector<quoted> files;
   std::optional<quoted> options;
+  std::vector<given_variable> variables;
 };
 
 struct parameter {
@@ -196,7 +203,7 @@ struct clause {
 };
 
 struct unused {
-  std::vector<token> pointers;
+  std::vector<expression> pointers;
 };
 
 struct split {

@@ -10,7 +10,7 @@ dcl_add_executable(dcl
   toolchain.cpp)
 target_sources(dcl PRIVATE report_command.cpp)
 target_link_libraries(dcl PRIVATE dcl_page)
-target_link_libraries(dcl PRIVATE dcl_compiler dcl_core CLI11::CLI11 PkgConfig::xxhash)
+target_link_libraries(dcl PRIVATE dcl_stages dcl_core CLI11::CLI11 PkgConfig::xxhash)
 
 set_source_files_properties(launcher.cpp PROPERTIES
   COMPILE_DEFINITIONS "DCL_DEFAULT_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\"")

@@ -28,14 +28,6 @@ fs::path folder_in(const char* variable) {
   return value != nullptr && *value == '/' ? value : "";
 }
 
-fs::path cache_folder() {
-  if (const fs::path cache = folder_in("XDG_CACHE_HOME"); !cache.empty()) {
-    return cache / "dcl/programs";
-  }
-  if (const fs::path home = folder_in("HOME"); !home.empty()) return home / ".cache/dcl/programs";
-  throw run_error(fmt::format("there is no home folder to keep built programs in\n{}", advice));
-}
-
 void make_writable_folder(const fs::path& folder) {
   std::error_code fault;
   fs::create_directories(folder, fault);
@@ -67,11 +59,21 @@ void prune(const fs::path& folder) {
 
 } // namespace
 
+fs::path cache_folder() {
+  if (const fs::path cache = folder_in("XDG_CACHE_HOME"); !cache.empty()) {
+    return cache / "dcl/programs";
+  }
+  const fs::path home = folder_in("HOME");
+  return home.empty() ? home : home / ".cache/dcl/programs";
+}
+
 fs::path cached_program(const std::string& plan, const std::string& job_name) {
   const toolchain tools;
   const std::string key = tools.identity() + plan;
   const XXH128_hash_t hash = XXH3_128bits(key.data(), key.size());
   const fs::path folder = cache_folder();
+  if (folder.empty())
+    throw run_error(fmt::format("there is no home folder to keep built programs in\n{}", advice));
   fs::path program = folder / fmt::format("{}-{:016x}{:016x}", job_name.substr(0, longest_name),
                                           hash.high64, hash.low64);
 

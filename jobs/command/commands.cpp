@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "compiler/compile.hpp"
+#include "compiler/translate_file.hpp"
 #include "core/errors.hpp"
 #include "jobs/command/cache.hpp"
 #include "jobs/command/files.hpp"
@@ -17,8 +18,10 @@
 namespace dcl {
 namespace {
 
+cuda::setup cuda_tools() { return {installed_part("share/dcl/cuda"), cache_folder()}; }
+
 compile_request request_for(const command_options& given) {
-  compile_request request{.spec = given.spec, .settings = {}};
+  compile_request request{.spec = given.spec, .settings = {}, .cuda_tools = cuda_tools()};
   for (const std::string& setting : given.settings) {
     const std::size_t equals = setting.find('=');
     if (equals == 0 || equals == std::string::npos) {
@@ -102,6 +105,20 @@ int build_command(const command_options& given) {
   if (!result.plan) return exit_code::bad_input;
   refuse_to_replace(given.output, result.files_read);
   toolchain().build(*result.plan, given.output);
+  return exit_code::done;
+}
+
+int translate_command(const command_options& given) {
+  const translate_result result =
+      translate_file({given.source, given.build_options, given.kernels, cuda_tools()});
+  fmt::print(stderr, "{}", result.diagnostics);
+  if (!result.text) return exit_code::bad_input;
+  refuse_to_replace(given.output, result.files_read, "the source or a file that it includes");
+  if (given.output.empty()) {
+    print_text(*result.text, "the translation");
+  } else {
+    publish_text(given.output, *result.text);
+  }
   return exit_code::done;
 }
 

@@ -15,6 +15,10 @@ struct command_options {
   std::vector<std::string> settings;
   std::string output;
   std::string depfile;
+  /// What to translate.
+  std::string source;
+  std::string build_options;
+  std::vector<std::string> kernels;
   /// The files of an earlier run.
   std::string report;
   std::string trace;
@@ -38,6 +42,7 @@ std::optional<built_job> build_with_cache(const std::string& spec,
 int check_command(const command_options& given);
 int compile_command(const command_options& given);
 int build_command(const command_options& given);
+int translate_command(const command_options& given);
 int run_command(const command_options& given);
 int plan_command(const command_options& given);
 /// With 0 ranks, it starts one for each core.

@@ -31,12 +31,16 @@ constexpr const char* run_help =
 
 Environment:
   DCL_CXX         The C++ compiler. Default: the one that built dcl.
+  DCL_NVCC        The compiler of .cu files: an nvcc, or `clang`. Default: nvcc if there is one.
   DCL_MPIEXEC     The MPI launcher. Default: that of the MPI that dcl was built with.
   XDG_CACHE_HOME  Built programs are kept in its dcl/programs. Default: ~/.cache.)";
 
 constexpr const char* plan_help =
     R"(Memory and bytes need only the spec. Times need a machine file, and --measure or --costs.
 With no --input, a `load` is taken on trust.)";
+
+constexpr const char* translate_help = R"(Environment:
+  DCL_NVCC        The compiler of .cu files: an nvcc, or `clang`. Default: nvcc if there is one.)";
 
 constexpr const char* calibrate_help =
     R"(To measure the link between nodes too, start it on two of them:
@@ -105,6 +109,7 @@ public:
 
     add_command("submit", "Queue a spec as a Slurm job that outlasts time limits", nullptr);
     add_plan_command();
+    add_translate_command();
     add_calibrate_command();
     CLI::App& page = add_command("report", "Draw a run's report as one web page", report_command);
     page.add_option("REPORT", given_.report, "The file that --report wrote")
@@ -195,6 +200,23 @@ private:
     pass_on("--json", "", "Print the keys of a report");
     pass_on("--graph", "FILE.dot", "Write the launch graph, for Graphviz");
     plan.footer(plan_help);
+  }
+
+  void add_translate_command() {
+    CLI::App& translate = add_command(
+        "translate", "Write the kernels of a .cu or .ptx file as OpenCL C", translate_command);
+    translate.add_option("FILE", given_.source, "A .cu, .ptx or .cl file")
+        ->type_name("")
+        ->required();
+    translate.add_option("-o", given_.output, "Where to write it. Default: standard output")
+        ->type_name("FILE.cl");
+    translate
+        .add_option("--options", given_.build_options, "Build options, as in a spec's `source`")
+        ->type_name("TEXT");
+    translate.add_option("--kernel", given_.kernels, "Translate only this kernel. Repeatable")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
+    translate.footer(translate_help);
   }
 
   void add_calibrate_command() {

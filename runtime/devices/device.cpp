@@ -71,12 +71,12 @@ cl::Buffer device::allocate(std::size_t bytes, cl_mem_flags flags, void* host) c
   return made;
 }
 
-cl_int device::run(const cl::Kernel& launched, const cl::NDRange& global,
-                   const cl::NDRange& local) {
+cl_int device::run(const cl::Kernel& launched, const cl::NDRange& global, const cl::NDRange& local,
+                   const std::string& shown_name) {
   double items = 1;
   for (std::size_t d = 0; d < global.dimensions(); ++d)
     items *= static_cast<double>(global.get()[d]);
-  launch_timer::kind& kind = timer_.kind_of(launched, items);
+  launch_timer::kind& kind = timer_.kind_of(launched, shown_name, items);
   const bool runs_inline = kind.runs_inline;
   if (runs_inline) check(queue().finish(), "running a kernel");
   const cl::CommandQueue& on = runs_inline ? inline_queue_ : queue();

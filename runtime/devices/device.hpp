@@ -33,9 +33,9 @@ public:
                                     void* host = nullptr) const;
 
   /// Queues a kernel on the main lane, and waits only to keep the queue short. Returns OpenCL's
-  /// code.
+  /// code. Reports call it `shown_name`, or else by its name in the program.
   [[nodiscard]] cl_int run(const cl::Kernel& launched, const cl::NDRange& global,
-                           const cl::NDRange& local);
+                           const cl::NDRange& local, const std::string& shown_name = {});
   /// Marks the present end of the main lane, for `wait_for_mark`.
   void mark();
   void wait_for_mark();

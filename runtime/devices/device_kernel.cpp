@@ -33,7 +33,9 @@ device_kernel::device_kernel(device& on, source_description source, kernel_descr
     : device_(on),
       source_(std::move(source)),
       described_(std::move(described)),
-      kernel_(on.kernel(is_alone ? uncut(source_) : source_, described_.name)),
+      kernel_(on.kernel(is_alone ? uncut(source_) : source_, is_cuda(source_.name)
+                                                                 ? translated_name(described_.name)
+                                                                 : described_.name)),
       is_edited_(kernel_.getInfo<CL_KERNEL_NUM_ARGS>() > parameters().size()),
       fixed_local_bytes_(kernel_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.handle())),
       local_bytes_(parameters().size()),
@@ -140,8 +142,9 @@ void device_kernel::enqueue(const geometry& sizes, const group_box& groups,
     lanes[launch_lane::global_offset + d] = sizes.offset[d];
   }
   if (is_edited_) pass(passed_.size() - 1, lanes.data(), sizeof lanes);
-  const cl_int code = device_.run(kernel_, range_of(sizes.dimensions, items),
-                                  local ? range_of(sizes.dimensions, *local) : cl::NullRange);
+  const cl_int code =
+      device_.run(kernel_, range_of(sizes.dimensions, items),
+                  local ? range_of(sizes.dimensions, *local) : cl::NullRange, described_.name);
   if (code != CL_SUCCESS) refuse(code, sizes);
 }
 

@@ -11,13 +11,16 @@ constexpr double hand_over_seconds = 40e-6;
 
 } // namespace
 
-launch_timer::kind& launch_timer::kind_of(const cl::Kernel& launched, double items) {
+launch_timer::kind& launch_timer::kind_of(const cl::Kernel& launched, const std::string& name,
+                                          double items) {
   // The exponent and two bits of the fraction: sizes within a quarter of each other.
   const std::size_t size_class = std::bit_cast<std::uint64_t>(items) >> 50U;
   const std::size_t key = std::hash<cl_kernel>()(launched()) * 1000003 + size_class;
   kind& found = kinds_[key % kinds_.size()];
-  if (found.key != key)
-    found = {key, &*totals_.try_emplace(launched.getInfo<CL_KERNEL_FUNCTION_NAME>()).first};
+  if (found.key != key) {
+    const std::string shown = name.empty() ? launched.getInfo<CL_KERNEL_FUNCTION_NAME>() : name;
+    found = {key, &*totals_.try_emplace(shown).first};
+  }
   return found;
 }
 

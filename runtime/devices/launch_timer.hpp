@@ -29,7 +29,7 @@ public:
   /// `can_run_inline` is for a CPU device that has the choice.
   explicit launch_timer(bool can_run_inline) : can_run_inline_(can_run_inline) {}
 
-  kind& kind_of(const cl::Kernel& launched, double items);
+  kind& kind_of(const cl::Kernel& launched, const std::string& name, double items);
   /// Counts a launch. Returns the event to queue it with, or null. It may wait for an earlier
   /// launch.
   cl::Event* count(kind& launched, double items);

@@ -17,9 +17,9 @@ hdf5_handle half_type() {
 hdf5_handle member_type(const field& member) {
   std::vector<hsize_t> extents(member.extents.begin(), member.extents.end());
   hdf5_handle item = hdf5_item_type(member.of);
-  // An array of float3 has a gap after each, which only a fourth lane can stand for.
+  // An array of OpenCL's float3 has a gap after each, which only a fourth lane can stand for.
   if (member.of.lanes > 1)
-    extents.push_back(member.of.lanes == 3 && !extents.empty() ? 4 : member.of.lanes);
+    extents.push_back(extents.empty() ? member.of.lanes : member.of.bytes / H5Tget_size(item));
   if (extents.empty()) return item;
   return H5Tarray_create2(item, static_cast<unsigned>(extents.size()), extents.data());
 }

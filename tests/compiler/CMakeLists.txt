@@ -1,7 +1,7 @@
 find_package(OpenCL REQUIRED)
 set(specs ${CMAKE_CURRENT_SOURCE_DIR}/specs)
 
-dcl_add_tests(compiler_tests SOURCES plan_test.cpp source_test.cpp LIBRARIES dcl_compiler)
+dcl_add_tests(compiler_tests SOURCES plan_test.cpp source_test.cpp LIBRARIES dcl_stages)
 target_compile_definitions(compiler_tests PRIVATE
   DCL_ROOT="${PROJECT_SOURCE_DIR}" DCL_CXX="${CMAKE_CXX_COMPILER}"
   DCL_CORE="$<TARGET_FILE:dcl_core>" DCL_FMT="$<TARGET_FILE:fmt::fmt>")

@@ -24,7 +24,7 @@ TEST_CASE("A faulty declaration is reported once, at its place") {
            {"buffer int w[@n / 2.0]", "an extent must be an integer"},
            {"buffer int w[@1 - 2]", "cannot be negative"},
            {"buffer int @w[1, 1, 1, 1, 1]", "at most 4 dimensions"},
-           {"source @\"k.cu\"", "CUDA and PTX sources are not supported"},
+           {"source \"x.cl\" with @w = u", "has no __constant__ or __device__ variable"},
            {"source \"x.cl\" options @\"{1 / 0}\"", "division by zero"},
            {"source \"x.cl\" options \"{a}\" let a = @t[2] let t = {1}", "index 2 is outside 't'"},
            {"source \"x.cl\" options \"{p}\" param int @p", "give it a default, or --set p=VALUE"},
@@ -117,7 +117,7 @@ TEST_CASE("A faulty launch is reported once, at its place") {
            {"nothing() @over (1, 1, 1, 1)", "1 to 3 sizes"},
            {"nothing() over (1, 1) @local (1)", "'local' has 1 size, but 'over' has 2"},
            {"nothing() over (@1.0)", "a size must be an integer"},
-           {"nothing() over (1) @shared (4)", "not supported"},
+           {"nothing() over (1) @shared (4)", "is for CUDA kernels"},
            {"sized() over (8, 8) local (@8, 4)", "reqd_work_group_size(8, 2, 1)"}}) {
     check_error(with_buffers("def halo(b) {} run { " + text + " }"), words);
   }

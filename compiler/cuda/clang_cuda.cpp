@@ -1,0 +1,222 @@
+#include "compiler/cuda/clang_cuda.hpp"
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/AST/Attr.h>
+#include <clang/Basic/DiagnosticSema.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/MultiplexConsumer.h>
+#include <clang/Frontend/Utils.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Lex/PreprocessorOptions.h>
+#include <fmt/format.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Support/VirtualFileSystem.h>
+#include <llvm/Support/thread.h>
+
+#include "compiler/preprocess.hpp"
+#include "core/errors.hpp"
+#include "dsl/text.hpp"
+
+namespace dcl::cuda {
+namespace {
+
+using name_test = std::function<bool(const std::string&)>;
+
+class error_passer : public clang::DiagnosticConsumer {
+public:
+  explicit error_passer(const clang_request& request) : request_(request) {}
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic& found) override {
+    const bool is_note = level == clang::DiagnosticsEngine::Note;
+    if (is_note || level >= clang::DiagnosticsEngine::Error) request_.on_error(found, is_note);
+  }
+
+private:
+  const clang_request& request_;
+};
+
+std::vector<std::string> driver_words(const unit& source) {
+  const options& chosen = source.chosen;
+  std::vector<std::string> words{
+      "clang++", "-x", "cuda", "--cuda-device-only", "-nocudainc", "-nocudalib",
+      // Were the driver to find a toolkit, it would change the version of PTX.
+      "--cuda-path=/nonexistent", "--cuda-feature=+ptx75", "--cuda-gpu-arch=" + chosen.architecture,
+      "-resource-dir", std::filesystem::path(DCL_CLANG_HEADERS).parent_path(), "-iquote", ".",
+      "-isystem", source.tools.headers, "-include", source.tools.headers / "dcl_cuda.h",
+      "-std=" + chosen.standard, fmt::format("-O{}", chosen.optimisation), "-gline-directives-only",
+      "-fdebug-compilation-dir=.", chosen.fuses ? "-ffp-contract=fast" : "-ffp-contract=off", "-w",
+      "-ferror-limit=0",
+      // nvcc accepts both.
+      "-Wno-c++11-narrowing", "-Wno-register", "-fno-caret-diagnostics", "-fno-spell-checking"};
+  if (chosen.is_fast_math) words.emplace_back("-DDCL_FAST_MATH");
+  if (chosen.flushes_to_zero)
+    words.insert(words.end(), {"-fgpu-flush-denormals-to-zero", "-DDCL_FLUSH_TO_ZERO"});
+  for (const std::string& folder : chosen.include_folders) words.push_back("-I" + folder);
+  return words;
+}
+
+/// The toolkit's headers whose contents dcl_cuda.h has. The toolkit's own would clash with it.
+constexpr std::array stand_ins{"builtin_types.h",
+                               "cuda.h",
+                               "cuda_runtime.h",
+                               "cuda_runtime_api.h",
+                               "device_functions.h",
+                               "device_atomic_functions.h",
+                               "device_launch_parameters.h",
+                               "driver_types.h",
+                               "math_constants.h",
+                               "math_functions.h",
+                               "vector_functions.h",
+                               "vector_types.h"};
+
+class host_skipper : public clang::ASTConsumer {
+public:
+  explicit host_skipper(const name_test& is_wanted) : is_wanted_(is_wanted) {}
+
+  bool shouldSkipFunctionBody(clang::Decl* declared) override {
+    const clang::FunctionDecl* function = declared->getAsFunction();
+    if (function == nullptr) return false;
+    if (function->hasAttr<clang::CUDAGlobalAttr>()) return !is_wanted_(function->getNameAsString());
+    return !function->hasAttr<clang::CUDADeviceAttr>();
+  }
+
+private:
+  const name_test& is_wanted_;
+};
+
+class ptx_action : public clang::EmitAssemblyAction {
+public:
+  ptx_action(llvm::SmallVectorImpl<char>& out, const name_test& is_wanted)
+      : out_(out), is_wanted_(is_wanted) {}
+
+private:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef file) override {
+    compiler.setOutputStream(std::make_unique<llvm::raw_svector_ostream>(out_));
+    std::vector<std::unique_ptr<clang::ASTConsumer>> both;
+    both.push_back(EmitAssemblyAction::CreateASTConsumer(compiler, file));
+    both.push_back(std::make_unique<host_skipper>(is_wanted_));
+    return std::make_unique<clang::MultiplexConsumer>(std::move(both));
+  }
+
+  llvm::SmallVectorImpl<char>& out_;
+  const name_test& is_wanted_;
+};
+
+/// Without a place, unless that is in one of the user's files.
+located_error error_of(const clang::Diagnostic& found) {
+  llvm::SmallString<128> text;
+  found.FormatDiagnostic(text);
+  located_error error{"", 0, 0, text.str().str()};
+  if (found.getID() == clang::diag::err_ref_bad_target &&
+      text.startswith("reference to __global__"))
+    error.message = "dynamic parallelism, a launch from inside a kernel, is not supported";
+  if (!found.hasSourceManager() || found.getLocation().isInvalid()) return error;
+  const clang::SourceManager& sources = found.getSourceManager();
+  const clang::SourceLocation where = sources.getFileLoc(found.getLocation());
+  if (sources.isInSystemHeader(where) || sources.isWrittenInMainFile(where)) return error;
+  return {sources.getFilename(where).str(), static_cast<int>(sources.getSpellingLineNumber(where)),
+          static_cast<int>(sources.getSpellingColumnNumber(where)), error.message};
+}
+
+std::string with_blanks(const std::filesystem::path& file, const std::vector<byte_range>& ranges) {
+  std::string text = read_text(file, most_source_bytes);
+  text.insert(0, byte_order_mark, 0, std::filesystem::file_size(file) - text.size());
+  for (const auto& [begin, end] : ranges) {
+    for (std::size_t i = begin; i < std::min(end, text.size()); ++i) {
+      if (text[i] != '\n') text[i] = ' ';
+    }
+  }
+  return text;
+}
+
+/// LLVM cannot go on after such an error, nor be unwound.
+void end_process(void* file, const char* reason, bool /*wants_crash_report*/) {
+  fmt::print(stderr, "dcl: error: Clang cannot compile {}: {}\n", static_cast<const char*>(file),
+             reason);
+  std::_Exit(exit_code::bad_input);
+}
+
+} // namespace
+
+void run_clang(clang::FrontendAction& action, const unit& source, const clang_request& request) {
+  std::vector<std::string> words = driver_words(source);
+  words.insert(words.end(), request.options.begin(), request.options.end());
+  words.emplace_back(unit_file);
+  std::vector<const char*> arguments;
+  arguments.reserve(words.size());
+  for (const std::string& word : words) arguments.push_back(word.c_str());
+
+  error_passer errors(request);
+  clang::CreateInvocationOptions how;
+  how.Diags = new clang::DiagnosticsEngine(new clang::DiagnosticIDs, new clang::DiagnosticOptions,
+                                           &errors, false);
+  const llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files(
+      llvm::vfs::createPhysicalFileSystem().release());
+  if (const std::error_code fault = files->setCurrentWorkingDirectory(source.directory.string()))
+    throw input_error(fault.message());
+  std::unique_ptr<clang::CompilerInvocation> invocation = clang::createInvocation(arguments, how);
+  if (!invocation) return;
+
+  clang::CompilerInstance compiler;
+  compiler.setInvocation(std::move(invocation));
+  compiler.createDiagnostics(&errors, false);
+  compiler.createFileManager(files);
+  compiler.getFrontendOpts().SkipFunctionBodies = true;
+  compiler.getFrontendOpts().DisableFree = false;
+  std::map<std::string, std::string> texts = request.replaced;
+  texts[unit_file] = source.text();
+  for (const char* name : stand_ins) texts[source.tools.headers / name] = "";
+  for (const auto& [name, text] : texts) {
+    compiler.getPreprocessorOpts().addRemappedFile(
+        name, llvm::MemoryBuffer::getMemBufferCopy(text, name).release());
+  }
+  // The preprocessor exists only once the action has begun.
+  struct lenient : clang::DependencyCollector {
+    void attachToPreprocessor(clang::Preprocessor& lexer) override {
+      lexer.SetSuppressIncludeNotFoundError(true);
+    }
+  };
+  compiler.addDependencyCollector(std::make_shared<lenient>());
+  constexpr unsigned stack_bytes = 512U << 20U;
+  llvm::thread(llvm::Optional<unsigned>(stack_bytes), [&] {
+    compiler.ExecuteAction(action);
+  }).join();
+}
+
+std::string compile_with_clang(const unit& source, const survey& declared,
+                               const name_test& is_wanted) {
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
+  std::vector<located_error> errors;
+  clang_request request;
+  for (const auto& [file, ranges] : declared.faulty_host_code)
+    request.replaced[file] = with_blanks(source.directory / file, ranges);
+  request.on_error = [&](const clang::Diagnostic& found, bool is_note) {
+    located_error error = error_of(found);
+    if (!is_note) {
+      errors.push_back(std::move(error));
+    } else if (!errors.empty() && errors.back().file.empty()) {
+      // An error in a library's template is the fault of the line that uses it.
+      error.message = errors.back().message;
+      errors.back() = std::move(error);
+    }
+  };
+  llvm::SmallString<0> ptx;
+  ptx_action action(ptx, is_wanted);
+  std::string name = source.file;
+  const llvm::ScopedFatalErrorHandler handling(end_process, name.data());
+  run_clang(action, source, request);
+  if (errors.empty()) return ptx.str().str();
+  if (!declared.missing_includes.empty()) {
+    errors[0].message += fmt::format("\nClang went on without {}, which it could not find.",
+                                     fmt::join(declared.missing_includes, ", "));
+  }
+  throw compile_errors(std::move(errors));
+}
+
+} // namespace dcl::cuda

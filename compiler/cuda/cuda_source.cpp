@@ -1,0 +1,125 @@
+#include "compiler/cuda/cuda_source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "compiler/call_graph.hpp"
+#include "compiler/cuda/kernels.hpp"
+#include "compiler/edit_source.hpp"
+#include "compiler/ptx/translate.hpp"
+#include "core/edited_kernels.hpp"
+#include "core/errors.hpp"
+#include "dsl/text.hpp"
+
+namespace dcl::cuda {
+namespace fs = std::filesystem;
+namespace {
+
+/// Compilers spell one file in several ways. This is relative if the file is under `directory`.
+std::string plain_name(const std::string& file, const fs::path& directory) {
+  const fs::path path(file);
+  const fs::path relative = path.lexically_relative(fs::canonical(directory / "."));
+  fs::path plain;
+  for (const fs::path& part : relative.empty() || *relative.begin() == ".." ? path : relative) {
+    if (part != ".") plain /= part;
+  }
+  return plain;
+}
+
+/// The text declares pointers to bytes, but the runtime counts shifts in the source's elements.
+source_outline outline_of(const std::string& text, const std::vector<kernel_signature>& kernels) {
+  source_outline outlined = outline({text, {}, {}, {}}, {});
+  if (!outlined.errors.empty())
+    throw internal_error("a translation is not OpenCL C: " + outlined.errors[0].message);
+  std::map<std::string, const kernel_description*> by_name;
+  for (const kernel_signature& kernel : kernels)
+    by_name[translated_name(kernel.description.name)] = &kernel.description;
+  for (function_outline& function : outlined.functions) {
+    if (!function.kernel) continue;
+    std::size_t next = 0;
+    for (const kernel_parameter& parameter :
+         by_name.at(function.kernel->description.name)->parameters) {
+      if (parameter.passed != passing::global_pointer) continue;
+      global_pointer& pointer = function.pointers.at(next++);
+      pointer.shift_unit = shift_unit(parameter.of);
+      pointer.steps_in_units = pointer.shift_unit == 1;
+    }
+  }
+  return outlined;
+}
+
+kernel_source for_parts(const std::string& name, translated_source made) {
+  std::vector<kernel_signature>& kernels = made.signatures.kernels;
+  const source_outline outlined = outline_of(made.text, kernels);
+  for (const kernel_signature& found : signatures_of(outlined).kernels) {
+    kernel_description& described =
+        std::ranges::find_if(kernels, [&](const auto& kernel) {
+          return translated_name(kernel.description.name) == found.description.name;
+        })->description;
+    described.operations = found.description.operations;
+    described.is_repeatable = found.description.is_repeatable;
+  }
+  const std::string native =
+      made.native_text.empty()
+          ? ""
+          : edit_for_parts(made.native_text, outline_of(made.native_text, kernels));
+  const std::string text = edit_for_parts(made.text, outlined);
+  return {{name,
+           native.empty() ? text : ptx::either_text(native, text),
+           ptx::exact_division_option,
+           {outlined.extensions.begin(), outlined.extensions.end()}},
+          std::move(made.signatures)};
+}
+
+} // namespace
+
+std::string worded(const located_error& error, const fs::path& directory) {
+  const fs::path path = directory / plain_name(error.file, directory);
+  if (error.line == 0) return fmt::format("{}: error: {}\n", path.string(), error.message);
+  std::string text;
+  try {
+    text = read_text(path, most_source_bytes);
+  } catch (const input_error&) {
+    return fmt::format("{}:{}: error: {}\n", path.string(), error.line, error.message);
+  }
+  std::size_t start = 0;
+  for (int line = 1; line < error.line && start < text.size(); ++line)
+    start = std::min(text.find('\n', start), text.size() - 1) + 1;
+  const std::size_t at =
+      error.column > 0 ? start + error.column - 1 : text.find_first_not_of(" \t", start);
+  return error_in(path, text, std::min({at, text.find('\n', start), text.size()}), error.message);
+}
+
+std::optional<kernel_source> read_source(const source_request& request,
+                                         const fs::path& spec_directory, const setup& tools,
+                                         std::vector<fs::path>& files_read, diagnostics& found) {
+  std::set<std::string> files;
+  std::optional<kernel_source> source;
+  try {
+    const program read = read_program(
+        {spec_directory / ".", request.path, request.options, request.kernels, tools}, files);
+    translated_source made =
+        translate_kernels(read, {request.kernels, request.variables, translated_name});
+    for (const std::string& warning : made.warnings) found.warning(request.path_place, warning);
+    source = for_parts(request.path, std::move(made));
+  } catch (const compile_errors& errors) {
+    for (const located_error& error : errors.all) {
+      error.file.empty() ? found.error(request.options_place, error.message)
+                         : found.error_elsewhere(worded(error, spec_directory));
+    }
+  } catch (const input_error& error) {
+    found.error(request.path_place, error.what());
+  }
+  std::set<std::string> names;
+  for (const std::string& file : files) names.insert(plain_name(file, spec_directory));
+  for (const std::string& name : names) {
+    files_read.push_back(spec_directory / name);
+    if (!source) continue;
+    source->description.files.emplace_back(
+        name, checksum_of(read_text(spec_directory / name, most_source_bytes)));
+  }
+  return source;
+}
+
+} // namespace dcl::cuda

@@ -1,0 +1,29 @@
+// Chooses the kernels of a program, translates them, and says how a spec launches them.
+#pragma once
+
+#include "compiler/cuda/program.hpp"
+
+namespace dcl::cuda {
+
+struct translated_source {
+  /// Those with a `problem` are not in the text.
+  source_signatures signatures;
+  std::string text;
+  /// For NVIDIA's driver, or "".
+  std::string native_text;
+  std::vector<std::string> warnings;
+};
+
+struct kernel_choice {
+  /// If not given, all. A name that means no kernel of this file is passed over.
+  std::optional<std::set<std::string>> kernels;
+  /// The variables that are given buffers.
+  std::set<std::string> variables;
+  /// Gives a kernel's name in the text, from its name in the signatures.
+  std::function<std::string(const std::string&)> name_in_text;
+};
+
+/// Throws compile_errors if a chosen kernel has an instruction that cannot be translated.
+translated_source translate_kernels(const program& source, const kernel_choice& choice);
+
+} // namespace dcl::cuda

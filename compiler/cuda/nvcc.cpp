@@ -1,0 +1,166 @@
+#include "compiler/cuda/nvcc.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <fstream>
+#include <sstream>
+
+#include "compiler/cuda/nvcc_messages.hpp"
+#include "compiler/cuda/ptx_cache.hpp"
+#include "compiler/preprocess.hpp"
+#include "core/errors.hpp"
+#include "dsl/text.hpp"
+
+namespace dcl::cuda {
+namespace fs = std::filesystem;
+namespace {
+
+bool is_program(const fs::path& path) {
+  return access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path);
+}
+
+class temporary_folder {
+public:
+  temporary_folder() {
+    std::string name = fs::absolute(fs::temp_directory_path()) / "dcl-nvcc-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr)
+      throw run_error(fmt::format("cannot make '{}': {}", name, std::strerror(errno)));
+    path = name;
+  }
+  temporary_folder(const temporary_folder&) = delete;
+  temporary_folder& operator=(const temporary_folder&) = delete;
+  ~temporary_folder() {
+    std::error_code ignored;
+    fs::remove_all(path, ignored);
+  }
+
+  fs::path path;
+};
+
+/// nvcc hands these words to a shell of its own. The file's name and its macros are kept out of
+/// them, in the unit's text.
+std::vector<std::string> nvcc_words(const options& chosen) {
+  std::vector<std::string> words{"-ptx",
+                                 "-lineinfo",
+                                 "-w",
+                                 "--expt-relaxed-constexpr",
+                                 "-Xcompiler",
+                                 "-iquote,.",
+                                 "-arch=" + chosen.architecture,
+                                 "-std=" + chosen.standard,
+                                 fmt::format("-fmad={}", chosen.fuses),
+                                 fmt::format("-ftz={}", chosen.flushes_to_zero),
+                                 fmt::format("-prec-div={}", chosen.has_exact_division),
+                                 fmt::format("-prec-sqrt={}", chosen.has_exact_roots)};
+  if (chosen.is_fast_math) words.insert(words.begin(), "--use_fast_math");
+  // nvcc's own -O is for host code.
+  if (chosen.optimisation < 3)
+    words.insert(words.end(), {"-Xcicc", fmt::format("-O{}", chosen.optimisation)});
+  for (const std::string& folder : chosen.include_folders) {
+    if (const std::size_t odd = folder.find_first_of("$`\\\"',\n"); odd != std::string::npos)
+      throw compile_errors(
+          {{"", 0, 0,
+            fmt::format("nvcc cannot take a folder with {} in its name, as in -I{}", folder[odd],
+                        folder)}});
+    words.push_back("-I" + folder);
+  }
+  return words;
+}
+
+/// Whether it succeeded. Ctrl-C ends only nvcc, so that the temporary folder is removed.
+bool run(std::vector<std::string> words, const fs::path& directory, const fs::path& log) {
+  std::vector<char*> arguments;
+  arguments.reserve(words.size() + 1);
+  for (std::string& word : words) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addchdir_np(&actions, directory.c_str());
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(),
+                                   O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
+  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  const auto earlier = std::signal(SIGINT, [](int /*signal*/) {});
+  pid_t child = 0;
+  int status = 0;
+  const int fault = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  if (fault == 0) waitpid(child, &status, 0);
+  std::signal(SIGINT, earlier);
+  posix_spawn_file_actions_destroy(&actions);
+  if (fault != 0)
+    throw run_error(fmt::format("cannot start '{}': {}", words[0], std::strerror(fault)));
+  if (WIFSIGNALED(status))
+    throw run_error(fmt::format("'{}' was stopped: {}", words[0], strsignal(WTERMSIG(status))));
+  return WEXITSTATUS(status) == 0;
+}
+
+/// nvcc writes one file on each line of the rule, after the line for the main file.
+std::vector<std::string> files_in_rule(const std::string& rule, const fs::path& nvcc) {
+  const std::string toolkit = nvcc.parent_path() / "..";
+  std::vector<std::string> files;
+  std::istringstream lines(rule.substr(std::min(rule.find('\n'), rule.size())));
+  for (std::string line; std::getline(lines, line);) {
+    if (line.ends_with(" \\")) line.resize(line.size() - 2);
+    line.erase(0, line.find_first_not_of(' '));
+    for (std::size_t at = line.find("\\ "); at != std::string::npos; at = line.find("\\ ", at))
+      line.erase(at, 1);
+    if (!line.empty() && !line.starts_with(toolkit)) files.push_back(line);
+  }
+  return files;
+}
+
+} // namespace
+
+std::optional<fs::path> find_nvcc() {
+  const char* variable = std::getenv("DCL_NVCC");
+  const std::string chosen = variable != nullptr ? variable : "";
+  if (chosen == "clang") return std::nullopt;
+  const char* search_path = std::getenv("PATH");
+  std::istringstream folders(
+      chosen.find('/') != std::string::npos
+          ? "."
+          : fmt::format("{}:/usr/local/cuda/bin", search_path != nullptr ? search_path : ""));
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    // nvcc finds its parts from the path that it is started by.
+    const fs::path candidate = fs::path(folder) / (chosen.empty() ? "nvcc" : chosen);
+    if (is_program(candidate)) return fs::canonical(candidate);
+  }
+  if (chosen.empty()) return std::nullopt;
+  throw input_error(fmt::format(
+      "cannot find the CUDA compiler '{}'\nSet DCL_NVCC to the path of nvcc, or to clang.",
+      chosen));
+}
+
+compiled compile_with_nvcc(const fs::path& nvcc, const unit& source) {
+  std::vector<std::string> words = nvcc_words(source.chosen);
+  words.insert(words.begin(), nvcc);
+  const ptx_cache cache(source, words);
+  if (std::optional<compiled> kept = cache.find()) return std::move(*kept);
+
+  const temporary_folder folder;
+  const auto text_of = [&](const char* name) {
+    return read_text(folder.path / name, most_source_bytes);
+  };
+  if (!(std::ofstream(folder.path / unit_file) << source.text() << std::flush))
+    throw run_error(fmt::format("cannot write in '{}'", folder.path.string()));
+  words.insert(words.end(), {"-MMD", "-MF", folder.path / "rule", "-o", folder.path / "out.ptx",
+                             folder.path / unit_file});
+  while (!run(words, source.directory, folder.path / "log")) {
+    const std::string log = text_of("log");
+    // One kernel that launches another must not cost the file its other kernels.
+    if (log.find("requires separate compilation") == std::string::npos ||
+        words.back() == "-rdc=true")
+      throw compile_errors(errors_in_log(log, source.directory));
+    words.emplace_back("-rdc=true");
+  }
+  compiled result{text_of("out.ptx"), files_in_rule(text_of("rule"), nvcc)};
+  cache.keep(result);
+  return result;
+}
+
+} // namespace dcl::cuda

@@ -1,0 +1,20 @@
+// Compiles a .cu file with NVIDIA's compiler.
+#pragma once
+
+#include "compiler/cuda/unit.hpp"
+
+namespace dcl::cuda {
+
+/// Nothing if Clang is to be used. Throws input_error if DCL_NVCC names no program.
+std::optional<std::filesystem::path> find_nvcc();
+
+struct compiled {
+  std::string ptx;
+  /// Those that the result depends on, apart from the system's and the toolkit's.
+  std::vector<std::string> files;
+};
+
+/// Throws compile_errors.
+compiled compile_with_nvcc(const std::filesystem::path& nvcc, const unit& source);
+
+} // namespace dcl::cuda

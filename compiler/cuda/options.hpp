@@ -1,0 +1,28 @@
+// The `options` of a .cu source.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace dcl::cuda {
+
+struct options {
+  /// -D and -U, as lines for the preprocessor.
+  std::string definitions;
+  std::vector<std::string> include_folders;
+  int optimisation = 3;
+  bool is_fast_math = false;
+  bool fuses = true;
+  bool flushes_to_zero = false;
+  bool has_exact_division = true;
+  bool has_exact_roots = true;
+  std::string standard = "c++17";
+  /// The newest that Clang 15 and every nvcc since 11.0 know.
+  std::string architecture = "sm_80";
+};
+
+/// Throws input_error for an unknown option or value.
+options parse_options(std::string_view text);
+
+} // namespace dcl::cuda
