@@ -34,7 +34,12 @@ class Example(Protocol):
 
 
 def names() -> list[str]:
-    return sorted(path.parent.name for path in FOLDER.glob("*/example.py"))
+    """The OpenCL examples, each of which has a plain program."""
+    return sorted(path.parent.name for path in FOLDER.glob("*/plain.cpp"))
+
+
+def cuda_names() -> list[str]:
+    return sorted(path.parent.name for path in FOLDER.glob("*/*.cu"))
 
 
 def load(name: str) -> Example:

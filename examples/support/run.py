@@ -21,7 +21,7 @@ def make_parser() -> argparse.ArgumentParser:
         epilog="Other options go to the job.",
         allow_abbrev=False,
     )
-    parser.add_argument("name", choices=catalogue.names())
+    parser.add_argument("name", choices=catalogue.names() + catalogue.cuda_names())
     parser.add_argument("-n", dest="ranks", default="4", help="the number of ranks (default: 4)")
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE")
     parser.add_argument(
