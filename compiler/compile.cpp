@@ -37,9 +37,10 @@ void drop_repeats(std::vector<std::filesystem::path>& files) {
   files = std::move(once);
 }
 
-} // namespace
+/// By path, options and place. A source may take seconds to read, and a spec may be compiled twice.
+using known_sources = std::map<std::tuple<std::string, std::string, int, int>, kernel_source>;
 
-compile_result compile(const compile_request& request) {
+compile_result compile_with(const compile_request& request, known_sources& known) {
   compile_result result;
   std::string text;
   try {
@@ -57,11 +58,15 @@ compile_result compile(const compile_request& request) {
     std::vector<source_description> sources;
     const auto read_source = [&](const source_request& wanted) -> std::optional<source_signatures> {
       const std::filesystem::path directory = request.spec.parent_path();
+      const std::tuple key(wanted.path, wanted.options, wanted.path_place.line,
+                           wanted.path_place.column);
       std::optional<kernel_source> source =
-          is_cuda(wanted.path)
+          known.contains(key) ? known.at(key)
+          : is_cuda(wanted.path)
               ? cuda::read_source(wanted, directory, request.cuda_tools, result.files_read, found)
               : read_kernel_source(wanted, directory, result.files_read, found);
       if (!source) return std::nullopt;
+      known.try_emplace(key, *source);
       sources.push_back(std::move(source->description));
       return std::move(source->signatures);
     };
@@ -78,6 +83,27 @@ compile_result compile(const compile_request& request) {
   }
   drop_repeats(result.files_read);
   result.diagnostics = found.render(request.spec.string(), text);
+  return result;
+}
+
+} // namespace
+
+compile_result compile(const compile_request& request) {
+  known_sources known;
+  return compile_with(request, known);
+}
+
+compile_result compile_for_reuse(const compile_request& request) {
+  known_sources known;
+  compile_result result = compile_with(request, known);
+  const std::vector<std::string>& fixed = result.fixed_parameters;
+  compile_request fewer = request;
+  const auto dropped = std::erase_if(fewer.settings, [&](const auto& setting) {
+    return std::find(fixed.begin(), fixed.end(), setting.first) == fixed.end();
+  });
+  if (!result.plan || dropped == 0) return result;
+  // A spec whose own defaults are at fault compiles only with the settings.
+  result.plan = compile_with(fewer, known).plan.value_or(*result.plan);
   return result;
 }
 

@@ -32,4 +32,8 @@ struct compile_result {
 /// Bad input, a missing spec included, is reported in the result and never thrown.
 compile_result compile(const compile_request& request);
 
+/// The same, but the plan has only the settings that went into build options. The program reads the
+/// others when it starts, so one program serves all their values.
+compile_result compile_for_reuse(const compile_request& request);
+
 } // namespace dcl

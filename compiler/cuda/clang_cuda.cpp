@@ -1,6 +1,7 @@
 #include "compiler/cuda/clang_cuda.hpp"
 
 #include <clang/AST/ASTConsumer.h>
+#include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/CodeGen/CodeGenAction.h>
@@ -71,6 +72,7 @@ constexpr std::array stand_ins{"builtin_types.h",
                                "vector_functions.h",
                                "vector_types.h"};
 
+/// Skips the host's code and the kernels that are not wanted, and makes up for their absence.
 class host_skipper : public clang::ASTConsumer {
 public:
   explicit host_skipper(const name_test& is_wanted) : is_wanted_(is_wanted) {}
@@ -82,7 +84,24 @@ public:
     return !function->hasAttr<clang::CUDADeviceAttr>();
   }
 
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    for (const clang::Decl* declared : group) expose(*declared);
+    return true;
+  }
+
 private:
+  /// A `static` variable that the host never touches would be replaced by its initial value.
+  static void expose(const clang::Decl& declared) {
+    if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(&declared)) {
+      if (!variable->getType().isConstQualified() && (variable->hasAttr<clang::CUDADeviceAttr>() ||
+                                                      variable->hasAttr<clang::CUDAConstantAttr>()))
+        declared.getASTContext().CUDADeviceVarODRUsedByHost.insert(variable);
+    } else if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(declared)) {
+      for (const clang::Decl* inner : llvm::cast<clang::DeclContext>(declared).decls())
+        expose(*inner);
+    }
+  }
+
   const name_test& is_wanted_;
 };
 
@@ -96,8 +115,8 @@ private:
                                                         llvm::StringRef file) override {
     compiler.setOutputStream(std::make_unique<llvm::raw_svector_ostream>(out_));
     std::vector<std::unique_ptr<clang::ASTConsumer>> both;
-    both.push_back(EmitAssemblyAction::CreateASTConsumer(compiler, file));
     both.push_back(std::make_unique<host_skipper>(is_wanted_));
+    both.push_back(EmitAssemblyAction::CreateASTConsumer(compiler, file));
     return std::make_unique<clang::MultiplexConsumer>(std::move(both));
   }
 

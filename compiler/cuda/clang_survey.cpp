@@ -175,6 +175,8 @@ private:
       return;
     out_.variables.push_back({name_of(variable), element_of(variable.getType()),
                               type_reader(tree_).bytes_of(variable.getType())});
+    if (variable.getType().isConstQualified())
+      out_.variables.back().element.problem = "it is const, so its value is part of the code";
   }
 
   void note_type(const clang::TypeDecl& declared) {

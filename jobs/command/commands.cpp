@@ -38,19 +38,6 @@ compile_result compile_and_report(const command_options& given) {
   return result;
 }
 
-/// The plan with only the settings that went into build options. The program reads the others when
-/// it starts, so one program serves all their values.
-std::string reusable_plan(const command_options& given, const compile_result& with_all_settings) {
-  const std::vector<std::string>& fixed = with_all_settings.fixed_parameters;
-  compile_request request = request_for(given);
-  const auto dropped = std::erase_if(request.settings, [&](const auto& setting) {
-    return std::find(fixed.begin(), fixed.end(), setting.first) == fixed.end();
-  });
-  if (dropped == 0) return *with_all_settings.plan;
-  // A spec whose own defaults are at fault compiles only with the settings.
-  return compile(request).plan.value_or(*with_all_settings.plan);
-}
-
 command_line job_line(const built_job& built, const command_options& given) {
   command_line job{built.program};
   for (const std::string& setting : given.settings) job.insert(job.end(), {"--set", setting});
@@ -71,10 +58,11 @@ std::optional<built_job> build_with_cache(const std::string& spec,
   command_options given;
   given.spec = spec;
   given.settings = settings;
-  const compile_result result = compile_and_report(given);
+  const compile_result result = compile_for_reuse(request_for(given));
+  fmt::print(stderr, "{}", result.diagnostics);
   if (!result.plan) return std::nullopt;
   const std::string name = std::filesystem::path(spec).stem();
-  return built_job{.program = cached_program(reusable_plan(given, result), name),
+  return built_job{.program = cached_program(*result.plan, name),
                    .files_read = result.files_read,
                    .fixed_parameters = result.fixed_parameters};
 }

@@ -14,7 +14,10 @@ SPECS = Path(__file__).parent / "specs"
 needs_nvcc = pytest.mark.skipif(NVCC is None, reason="there is no nvcc")
 with_each_compiler = pytest.mark.parametrize(
     "compiler",
-    [pytest.param(CLANG, id="clang"), pytest.param({"DCL_NVCC": NVCC}, id="nvcc", marks=needs_nvcc)],
+    [
+        pytest.param(CLANG, id="clang"),
+        pytest.param({"DCL_NVCC": NVCC}, id="nvcc", marks=needs_nvcc),
+    ],
 )
 
 

@@ -52,16 +52,16 @@ def test_launches_that_do_not_suit_their_kernels():
           writes weights[0]                          #! 'weights' is __constant
         }
         run {
-          dot(a) groups (1)                          #! is a CUDA kernel, so its launch needs a group
+          dot(a) groups (1)                          #! is a CUDA kernel, so its launch needs
           dot(a) over (4) local (4) offset (4)       #! a CUDA launch has no 'offset'
           dot(a) groups (1, 1) local (32, 33)        #! at most 1024 threads in a group, as any CUDA
-          dot(f) over (4) local (4)                  #! 'out' is a pointer to int, but 'f' holds float
+          dot(f) over (4) local (4)                  #! a pointer to int, but 'f' holds float
           dot(a) over (4) local (4) shared (1, 2)    #! 'shared' takes one number
           dot(a) over (4) local (4) shared (1) shared (1)  #! 'shared' is given twice
           weigh(f, f) over (4) local (4)             #! extern __shared__ array; add: shared (BYTES)
-          weigh(f, f) groups (1) local (9) shared (4)  #! at most 8 threads in a group, by its __launch
+          weigh(f, f) groups (1) local (9) shared (4)  #! 8 threads in a group, by its __launch
           weigh(f) over (4) local (4) shared (4)     #! 'weigh' takes 2 arguments, not 1
-          gather({1, 1, 0}, {a, a}) over (4) local (4)   #! 'A.data' is a pointer to float; pass a whole
+          gather({1, 1, 0}, {a, a}) over (4) local (4)   #! 'A.data' is a pointer to float; pass
           gather({1, f, f}, {a, a}) over (4) local (4)   #! 'f' is a buffer
           gather({1, f}, {a, a}) over (4) local (4)      #! Matrix takes 3 values, not 2
           apply<Negate>(0, a) over (4) local (4)     #! 'f' has no fields to give; pass {}
@@ -75,6 +75,7 @@ def test_variables_and_buffers_that_do_not_suit_each_other():
     source = """
         __constant__ float few[4], typed[4], odd[3], plain, twice;
         __device__ float* pointer;
+        __constant__ const int fixed[1] = {1};
         namespace a { __device__ int x; } namespace b { __device__ int x; }
         __device__ int needed, other;
         __global__ void k() { needed += other++; }"""
@@ -84,8 +85,9 @@ def test_variables_and_buffers_that_do_not_suit_each_other():
           odd = pairs,           #! 12 bytes, which is no whole number of float2
           plain = n,             #! 'n' is not a buffer
           pointer = whole,       #! a pointer in memory
+          fixed = one,           #! it is const
           x = one,               #! could mean 'a::x' or 'b::x'
-          tpyed = whole,         #! no __constant__ or __device__ variable 'tpyed'; did you mean 'typed'?
+          tpyed = whole,         #! or __device__ variable 'tpyed'; did you mean 'typed'?
           twice = real,
           twice = real,          #! given a buffer twice
           other = one
@@ -174,7 +176,8 @@ UNSUPPORTED = (
 }
 __global__ void tensor(float* a) {
   double x, y;
-  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%2}, {%2, %2};" : "=d"(x), "=d"(y) : "d"((double)a[0]));
+  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%2}, {%2, %2};"
+               : "=d"(x), "=d"(y) : "d"((double)a[0]));
   a[0] = x + y;
 }
 __global__ void parent(float* a) {
@@ -190,7 +193,7 @@ __global__ void parent(float* a) {
     [
         ("sample(a, 0)", 3, ["tex.2d.v4.f32.f32", "of the PTX)"]),
         ("tensor(a)", 7, ["mma.sync.aligned.m8n8k4", "of the PTX)"]),
-        ("parent(a)", 11, ["dynamic parallelism"]),
+        ("parent(a)", 12, ["dynamic parallelism"]),
     ],
 )
 def test_what_cannot_be_translated_is_named_at_its_line(launch, line, words, compiler):

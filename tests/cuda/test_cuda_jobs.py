@@ -43,7 +43,7 @@ def test_kernels_keep_their_names_and_parameters_their_types(compiler):
     i = np.arange(N)
     np.testing.assert_array_equal(result["product"], np.outer(100 + i, i))
     np.testing.assert_array_equal(result["out"], 2 * (i ^ 3) + 10 * (i % 3 + 1))
-    assert list(result["counter"]) == [N]
+    assert (list(result["counter"]), list(result["both"])) == ([N], [21])
     for text in (json.dumps(outcome.report), Path("trace.json").read_text()):
         assert '"physics::step"' in text and '"physics::add<int, 128u>"' in text
         assert "cuda_" not in text

@@ -28,6 +28,8 @@ def assert_the_command_works(prefix, project):
     assert "cpu" in call(dcl, "devices").lower()
     call(dcl, "run", project / "series.dcl", "-n", 2, env={"XDG_CACHE_HOME": str(Path.cwd())})
     assert terms() == [100, 103, 106, 109]
+    Path("k.cu").write_text("__global__ void k(float* a) { a[threadIdx.x] = 1; }")
+    assert "// kernel k\n" in call(dcl, "translate", "k.cu", env={"DCL_NVCC": "clang"})
     assert os.access(prefix / "libexec/dcl/dcl-calibrate", os.X_OK)
 
 

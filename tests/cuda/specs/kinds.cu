@@ -32,8 +32,12 @@ struct Negate {
 
 __constant__ float weights[2][2];
 static __device__ int offsets[] = {10, 20, 30};
+static __device__ int bias = 5;
 namespace physics {
 __device__ unsigned hits;
+}
+namespace {
+__constant__ int gain = 6;
 }
 
 __device__ int thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
@@ -74,6 +78,8 @@ __global__ void gather(Matrix A, Sources from) {
   const int x = threadIdx.x, y = blockIdx.x;
   A.data[y * A.w + x] = from.rows[0][x] * from.rows[1][y];
 }
+
+__global__ void preset(int* out) { out[thread()] = 10 * gain + bias; }
 
 __global__ __launch_bounds__(8) void weigh(const float* in, float* out) {
   extern __shared__ float tile[];

@@ -1,10 +1,10 @@
-source "kinds.cu" with weights = w, hits = counter
+source "kinds.cu" with weights = w, hits = counter, bias = one, gain = two
 
 param int n = 24
 param int width = 4
 param int entries = 4
 
-buffer int names[n], a[n], b[n]
+buffer int names[n], a[n], b[n], one[1], two[1], both[1]
 buffer double values[12]
 buffer Particle particles[n]
 buffer float3 velocity[n]
@@ -55,5 +55,10 @@ run {
   w[2] = 2
   weigh(in, out) over (n) local (width) shared (4 * width)
 
+  one[0] = 1
+  two[0] = 2
+  preset(both) over (1) local (1)
+
+  store both
   store names  store values  store particles  store velocity  store product  store out  store counter
 }
