@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import assert_same_bits, dcl, read_datasets, run, write_datasets
+from harness import dcl, read_datasets, run, write_datasets
 from tests.cuda.corpus import CASES, FOLDER
 from tests.cuda.corpus.case import Output, Struct
 
@@ -83,18 +83,11 @@ def faults_in(case, alone, together):
     expected = launch.expected()
     assert expected.keys() == {n for n, v in launch.arguments.items() if isinstance(v, Output)}
     for name, values in expected.items():
-        results = alone[f"{case.name}_{name}"], together[f"{case.name}_{name}"]
-        try:
-            for result in results:
-                if case.tolerance:
-                    slack = case.tolerance.bound * np.abs(values).max()
-                    np.testing.assert_allclose(result, values, rtol=0, atol=slack)
-                else:
-                    assert_same_bits(result, np.asarray(values).astype(result.dtype))
-            if not case.is_unordered:
-                assert_same_bits(*results)
-        except AssertionError as error:
-            yield f"{case.name}, {name}: {error}"
+        one, three = alone[f"{case.name}_{name}"], together[f"{case.name}_{name}"]
+        if fault := case.mismatch(one, values) or case.mismatch(three, values):
+            yield f"{case.name}, {name}: {fault}"
+        elif one.tobytes() != three.tobytes() and not case.is_unordered:
+            yield f"{case.name}, {name}: the bits depend on the number of ranks"
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O3"])

@@ -93,6 +93,21 @@ class Case:
     def launch(self, is_large: bool = False) -> Launch:
         return self.make(Inputs(self.name, is_large))
 
+    def mismatch(self, result: np.ndarray, expected: Any) -> str:
+        """How a result differs from its reference, or "" if it is near enough."""
+        if self.tolerance:
+            is_wrong = ~(abs(result - expected) <= self.tolerance.bound * np.abs(expected).max())
+        else:
+            bits = f"u{result.itemsize}"
+            is_wrong = result.view(bits) != np.array(expected, result.dtype).view(bits)
+        if not is_wrong.any():
+            return ""
+        first = tuple(np.argwhere(is_wrong)[0])
+        return (
+            f"{is_wrong.sum()} of {result.size} are wrong; "
+            f"{list(first)} is {result[first]!r}, not {np.asarray(expected)[first]!r}"
+        )
+
 
 CASES: dict[str, Case] = {}
 ROUNDING = Tolerance(2e-6, "floats round at each step, and the reference uses doubles")
