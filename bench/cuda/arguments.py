@@ -2,11 +2,22 @@
 
 from collections.abc import Callable
 from ctypes import c_void_p
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
 from tests.cuda.corpus.case import Launch, Output, Struct
+
+# A ctypes object or type, or a Python value that ctypes converts.
+CValue = Any
+
+
+class Device(Protocol):
+    def allocate(self, size: int) -> CValue: ...
+    def free(self, buffer: CValue) -> None: ...
+    def clear(self, buffer: CValue, size: int) -> None: ...
+    def write(self, buffer: CValue, values: np.ndarray) -> None: ...
+    def read(self, buffer: CValue, values: np.ndarray) -> None: ...
 
 
 def address_of(values: np.ndarray) -> c_void_p:
@@ -35,11 +46,11 @@ def size_of(output: Output) -> int:
 class Buffers:
     """The buffers of one launch on one device. Each is made when it is first asked for."""
 
-    def __init__(self, device: Any, launch: Launch) -> None:
+    def __init__(self, device: Device, launch: Launch) -> None:
         self.device, self.outputs = device, outputs_of(launch)
         self.made: dict[int, Any] = {}
 
-    def of(self, value: np.ndarray | Output) -> Any:
+    def of(self, value: np.ndarray | Output) -> CValue:
         if id(value) not in self.made:
             size = size_of(value) if isinstance(value, Output) else value.nbytes
             self.made[id(value)] = self.device.allocate(size)

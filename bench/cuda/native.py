@@ -3,12 +3,11 @@
 import ctypes
 from ctypes import byref, c_char_p, c_float, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from bench.cuda.arguments import Buffers, address_of, struct_bytes
-from tests.cuda.corpus.case import Launch, Struct
+from bench.cuda.arguments import Buffers, CValue, address_of, struct_bytes
+from tests.cuda.corpus.case import Launch, Output, Struct
 
 FUNC_ATTRIBUTE_NUM_REGS = 4
 
@@ -20,13 +19,13 @@ class Device:
         device = self.make("cuDeviceGet", c_int, c_int(0))
         self.call("cuCtxSetCurrent", self.make("cuDevicePrimaryCtxRetain", c_void_p, device))
 
-    def call(self, function: str, *arguments: Any) -> None:
+    def call(self, function: str, *arguments: CValue) -> None:
         if status := getattr(self.driver, function)(*arguments):
             name = c_char_p()
             self.driver.cuGetErrorName(status, byref(name))
             raise RuntimeError(f"{function}: {(name.value or b'error').decode()} ({status})")
 
-    def make(self, function: str, kind: Any, *arguments: Any) -> Any:
+    def make(self, function: str, kind: CValue, *arguments: CValue) -> CValue:
         """For a function that gives its result through its first parameter."""
         result = kind()
         self.call(function, byref(result), *arguments)
@@ -68,7 +67,7 @@ class Kernel:
                 raise RuntimeError(f"'{name}' has {size.value} bytes, not {values.nbytes}")
             self.device.write(variable, values)
 
-        def bytes_of(value: Any) -> bytes:
+        def bytes_of(value: np.generic | np.ndarray | Output | Struct) -> bytes:
             if isinstance(value, Struct):
                 return struct_bytes(value, lambda array: buffers.of(array).value)
             return value.tobytes() if isinstance(value, np.generic) else bytes(buffers.of(value))

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tests.cuda.corpus import FOLDER
-from tests.cuda.corpus.case import Case
+from tests.cuda.corpus.case import Case, nvcc_environment
 
 LEVELS = ("O0", "O3")
 
@@ -20,7 +20,7 @@ def prepare_file(
     """The PTX is taken from dcl's own cache, so that it is the very text that was translated."""
     records = {}
     with tempfile.TemporaryDirectory() as cache:
-        environment = {**os.environ, "XDG_CACHE_HOME": cache, "DCL_NVCC": "nvcc"}
+        environment = {**os.environ, **nvcc_environment(), "XDG_CACHE_HOME": cache}
         for case in cases:
             key, ptx = f"{case.name}-{level}", f"{Path(case.file).stem}-{level}.ptx"
             command = [str(dcl), "translate", str(FOLDER / case.file), "--kernel", case.name]

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bench.cuda.arguments import Buffers, address_of, struct_bytes
+from bench.cuda.arguments import Buffers, CValue, address_of, struct_bytes
 from tests.cuda.corpus.case import Launch, Struct
 
 DEVICE_TYPES = {"cpu": 2, "gpu": 4}
@@ -35,11 +35,11 @@ class Device:
             "clCreateCommandQueue", self.context, self.id, c_uint64(QUEUE_PROFILING_ENABLE)
         )
 
-    def call(self, function: str, *arguments: Any) -> None:
+    def call(self, function: str, *arguments: CValue) -> None:
         if status := getattr(self.driver, function)(*arguments):
             raise RuntimeError(f"{function}: error {status}")
 
-    def make(self, function: str, *arguments: Any) -> c_void_p:
+    def make(self, function: str, *arguments: CValue) -> c_void_p:
         """For a function that returns an object, and its status through its last parameter."""
         create, status = getattr(self.driver, function), c_int()
         create.restype = c_void_p
@@ -48,11 +48,11 @@ class Device:
             raise RuntimeError(f"{function}: error {status.value}")
         return c_void_p(made)
 
-    def ask(self, function: str, answer: Any, *question: Any) -> Any:
+    def ask(self, function: str, answer: CValue, *question: CValue) -> CValue:
         self.call(function, *question, c_size_t(ctypes.sizeof(answer)), byref(answer), None)
         return answer
 
-    def text(self, function: str, *question: Any) -> str:
+    def text(self, function: str, *question: CValue) -> str:
         size = c_size_t()
         self.call(function, *question, c_size_t(0), None, byref(size))
         answer = self.ask(function, ctypes.create_string_buffer(size.value + 1), *question)
@@ -150,7 +150,7 @@ class Kernel:
         items = (groups * each for groups, each in zip(launch.groups, launch.local, strict=True))
         self.range = (len(launch.local), None, sizes(*items), sizes(*launch.local))
 
-    def launch(self, event: Any = None) -> None:
+    def launch(self, event: CValue = None) -> None:
         self.device.call(
             "clEnqueueNDRangeKernel", self.device.queue, self.kernel, *self.range, 0, None, event
         )

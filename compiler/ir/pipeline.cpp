@@ -2,13 +2,10 @@
 #include "compiler/ir/pipeline.hpp"
 
 #include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/LegacyPassManager.h>
-#include <llvm/Pass.h>
-#include <llvm/Transforms/Scalar.h>
-#include <llvm/Transforms/Scalar/InstSimplifyPass.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/build_options.hpp"
+#include "compiler/ir/passes.hpp"
 #include "compiler/ir/read_opencl.hpp"
 #include "compiler/ir/write_opencl.hpp"
 #include "core/errors.hpp"
@@ -53,15 +50,6 @@ void replace_waits_with_barriers(llvm::Module& program) {
   }
 }
 
-void simplify(llvm::Module& program) {
-  llvm::legacy::PassManager passes;
-  passes.add(llvm::createDeadCodeEliminationPass());
-  passes.add(llvm::createSROAPass());
-  passes.add(llvm::createInstSimplifyLegacyPass());
-  passes.add(llvm::createCFGSimplificationPass(llvm::SimplifyCFGOptions().bonusInstThreshold(0)));
-  passes.run(program);
-}
-
 } // namespace
 
 std::string round_trip_opencl(const std::filesystem::path& file, std::string_view options) {
@@ -74,7 +62,8 @@ std::string round_trip_opencl(const std::filesystem::path& file, std::string_vie
   const std::unique_ptr<llvm::Module> program = read_opencl(source, parsed.language, context);
   inline_called_kernels(*program);
   replace_waits_with_barriers(*program);
-  simplify(*program);
+  run_passes(*program,
+             {pass::make_registers, pass::fold, pass::drop_dead_code, pass::tidy_branches});
   return write_opencl(*program);
 }
 

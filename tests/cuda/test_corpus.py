@@ -8,7 +8,7 @@ import pytest
 
 from harness import dcl, read_datasets, run, write_datasets
 from tests.cuda.corpus import CASES, FOLDER
-from tests.cuda.corpus.case import Output, Struct
+from tests.cuda.corpus.case import Output, Struct, nvcc_environment
 
 HAS_NVCC = bool(shutil.which("nvcc") or shutil.which("nvcc", path="/usr/local/cuda/bin"))
 TYPES = {
@@ -68,7 +68,8 @@ def results(file, compiler, level):
     """Of all the cases of one file, on 1 rank and on 3."""
     job = Job([case for case in CASES.values() if case.file == file], level)
     Path("job.dcl").write_text(job.text())
-    dcl("build", "job.dcl", "-o", "job", env={"DCL_NVCC": compiler}).succeeded()
+    environment = nvcc_environment() if compiler == "nvcc" else {"DCL_NVCC": compiler}
+    dcl("build", "job.dcl", "-o", "job", env=environment).succeeded()
     options = ["--input", write_datasets("input.h5", **job.inputs), "--output", "result.h5"]
     found = []
     for ranks in (1, 3):

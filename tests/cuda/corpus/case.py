@@ -1,5 +1,8 @@
 """What a case of the corpus is made of."""
 
+import functools
+import shutil
+import subprocess
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -129,3 +132,12 @@ def case(
 
 def blocks(count: int, each: int) -> int:
     return -(-count // each)
+
+
+@functools.cache
+def nvcc_environment() -> dict[str, str]:
+    """Chooses nvcc, and has it make jump tables if it can: by itself it never does."""
+    nvcc = shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc"
+    option = "--jump-table-density"
+    has_option = option in subprocess.check_output([nvcc, "--help"], text=True)
+    return {"DCL_NVCC": nvcc, "NVCC_APPEND_FLAGS": f"{option}=50" if has_option else ""}
