@@ -85,20 +85,19 @@ public:
   }
 
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
-    for (const clang::Decl* declared : group) expose(*declared);
+    for (clang::Decl* declared : group) expose(*declared);
     return true;
   }
 
 private:
-  /// A `static` variable that the host never touches would be replaced by its initial value.
-  static void expose(const clang::Decl& declared) {
-    if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(&declared)) {
+  /// A variable that no other file can see would otherwise be replaced by its initial value.
+  static void expose(clang::Decl& declared) {
+    if (auto* variable = llvm::dyn_cast<clang::VarDecl>(&declared)) {
       if (!variable->getType().isConstQualified() && (variable->hasAttr<clang::CUDADeviceAttr>() ||
                                                       variable->hasAttr<clang::CUDAConstantAttr>()))
-        declared.getASTContext().CUDADeviceVarODRUsedByHost.insert(variable);
+        variable->addAttr(clang::UsedAttr::CreateImplicit(declared.getASTContext()));
     } else if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(declared)) {
-      for (const clang::Decl* inner : llvm::cast<clang::DeclContext>(declared).decls())
-        expose(*inner);
+      for (clang::Decl* inner : llvm::cast<clang::DeclContext>(declared).decls()) expose(*inner);
     }
   }
 
