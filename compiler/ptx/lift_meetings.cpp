@@ -154,6 +154,7 @@ void lifter::lift_warp_reduction() {
   require(opcode_.take("sync") && !operation.empty() && type.bits == 32);
   const std::string met = fmt::format(R"(
 {0} r = v;
+#pragma unroll 1
 for (uint lane = 0; lane < 32; ++lane) {{
   if (lane == ptx_lane() || !(mask >> lane & 1)) continue;
   const {0} other = ptx_shown(board, lane);

@@ -18,14 +18,18 @@ std::string with_tickets(const char* text) {
 /// Otherwise the earliest lanes of a warp go, which keeps it in lock step. When nothing else can
 /// move, so do the earliest whose members never came: PTX leaves their results undefined, and it
 /// beats a hang. A barrier goes last, and counts as many true values as it was shown.
+///
+/// Unrolled in each kernel, the loops would take a CPU's driver seconds to compile.
 void define_turns(support& library) {
   library.define({"void", "ptx_release", "local ulong* warp, uint lanes", with_tickets(R"(
+#pragma unroll 1
 for (uint lane = 0; lane < 32; ++lane) {{
   if (lanes >> lane & 1) warp[2 * lane + 1] = upsample({released}u, lanes);
 }})")});
   library.define(
       {"bool", "ptx_move_warp", "local ulong* warp, uint size, bool is_stuck", with_tickets(R"(
 uint alive = 0, masked = 0, earliest = ~0u, in_front = 0;
+#pragma unroll 1
 for (uint lane = 0; lane < size; ++lane) {{
   const uint ticket = warp[2 * lane + 1] >> 32;
   alive |= (uint)(ticket != 0) << lane;
@@ -38,6 +42,7 @@ bool has_moved = false;
 while (masked != 0) {{
   const uint mask = warp[2 * (31 - clz(masked)) + 1];
   uint alike = 0;
+  #pragma unroll 1
   for (uint lane = 0; lane < size; ++lane)
     alike |= (uint)((uint)warp[2 * lane + 1] == mask) << lane & masked;
   masked &= ~alike;
@@ -48,14 +53,18 @@ while (masked != 0) {{
 if (!has_moved) ptx_release(warp, in_front);
 return has_moved || in_front != 0;)")});
   library.define({"void", "ptx_move_group", "local ulong* seats, uint size", with_tickets(R"(
+#pragma unroll 1
 for (uint is_stuck = 0; is_stuck < 2; ++is_stuck) {{
   bool has_moved = false;
+  #pragma unroll 1
   for (uint first = 0; first < size; first += 32)
     has_moved |= ptx_move_warp(seats + 2 * first, min(size - first, 32u), is_stuck);
   if (has_moved) return;
 }}
 uint tally = 0;
+#pragma unroll 1
 for (uint i = 0; i < size; ++i) tally += seats[2 * i + 1] >> 32 ? 0x10000 + (uint)seats[2 * i] : 0;
+#pragma unroll 1
 for (uint i = 0; i < size; ++i) {{
   if (tally == 0 || seats[2 * i + 1] >> 32)
     seats[2 * i + 1] = upsample(tally == 0 ? {finished}u : {released}u, tally);
@@ -88,6 +97,7 @@ return get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1
                   "return ((local ulong*)board)[2 * ((ptx_item() & ~31u) + lane)];"});
   library.define({"uint", "ptx_showing", "local uchar* board, uint mask, ulong v", R"(
 uint lanes = 0;
+#pragma unroll 1
 for (uint lane = 0; lane < 32; ++lane) {
   if (mask >> lane & 1) lanes |= (uint)(ptx_shown(board, lane) == v) << lane;
 }
