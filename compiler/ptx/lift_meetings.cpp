@@ -100,8 +100,8 @@ void lifter::lift_shuffle() {
   const std::string met = fmt::format(R"(
 const int lane = ptx_lane(), step = x & 31, kept = y >> 8 & 31;
 const int source = {}, bound = (lane & kept) | (y & 31 & ~kept);
-if (source {} bound) return (uint)v;
-return upsample(1u, mask >> source & 1 ? (uint)ptx_shown(board, source) : 0u);)",
+const uint shown = (uint)ptx_shown(board, source & 31) & -(mask >> (source & 31) & 1);
+return source {} bound ? (uint)v : upsample(1u, shown);)",
                                       sources.at(mode), mode == "up" ? '<' : '>');
   const value result =
       meet_warp(is_masked, 4, met,

@@ -113,7 +113,8 @@ value lifter::read_special(const std::string& name) {
   const auto size = sizes.find(name.substr(0, name.find('.')));
   if (size != sizes.end() && name.size() == size->first.size() + 2 && name.back() >= 'x') {
     const value dimension = constant(u32, name.back() - 'x');
-    return ir_.resize(ir_.call(u64, size->second, {dimension}), u32);
+    // Shown that it comes from a size_t, NVIDIA's compiler computes indices in 64 bits.
+    return pure("mov.u32", u32, {ir_.resize(ir_.call(u64, size->second, {dimension}), u32)}, "a");
   }
   static const std::map<std::string, std::string> lanes{{"%laneid", "ptx_lane()"},
                                                         {"%lanemask_eq", "1u << ptx_lane()"},

@@ -56,11 +56,16 @@ value lifter::compare(const std::string& test, bool flushes, value a, value b) {
                                                      : known->of_unsigned;
   require(!predicate.empty());
   if (!flushes) return ir_.compare((a.type.is_real() ? "fcmp " : "icmp ") + predicate, a, b);
-  const value ones = pure(fmt::format("set.{}.ftz.u32.f32", test), u32, {a, b},
-                          fmt::format("a = ptx_flush_float(a), b = ptx_flush_float(b);\n"
-                                      "return {} ? ~0u : 0;",
-                                      known->in_opencl));
-  return ir_.compare("icmp ne", ones, constant(u32, 0));
+  const std::string flushing = fmt::format("setp.{}.ftz.f32", test);
+  const std::string function = library_.define(
+      {"uint", support_name(flushing), "float a, float b",
+       fmt::format("a = ptx_flush_float(a), b = ptx_flush_float(b);\nreturn {};", known->in_opencl),
+       fmt::format(R"(
+uint r;
+asm("{{ .reg .pred p; {} p, %1, %2; selp.u32 %0, 1, 0, p; }}" : "=r"(r) : "f"(a), "f"(b));
+return r;)",
+                   flushing)});
+  return ir_.compare("icmp ne", ir_.call(u32, function, {a, b}), constant(u32, 0));
 }
 
 value lifter::combine(const std::string& operation, const value& truth) {

@@ -23,8 +23,10 @@ std::string text_of(const support_function& function) {
     body = fmt::format("#ifdef {}\n{}#else\n{}#endif\n", native_macro, indented(function.native),
                        body);
   }
-  return fmt::format("static inline {} {}({}) {{\n{}}}\n\n", function.result, function.name,
-                     function.parameters, body);
+  // PoCL gives each group its own local arrays only within the kernel, and its optimiser may put
+  // their addresses straight into a function that is not inlined.
+  return fmt::format("static inline __attribute__((always_inline)) {} {}({}) {{\n{}}}\n\n",
+                     function.result, function.name, function.parameters, body);
 }
 
 void add_calls(const std::string& text, std::set<std::string>& called) {
