@@ -130,7 +130,9 @@ private:
     }
     std::string type = program_.type_of(given);
     if (is_kernel(function_) && given.getType()->isPointerTy()) {
-      const std::string plain = program_.type(given.getType());
+      std::string plain = program_.type(given.getType());
+      // NVIDIA's driver aligns a local array only as far as its type asks.
+      if (given.getParamAlign().valueOrOne() >= 16) plain.replace(plain.find("uchar"), 5, "uint4");
       const bool is_const = given.onlyReadsMemory() && !plain.starts_with("constant");
       held.has_own_type = type != (is_const ? "const " + plain : plain);
       type = is_const ? "const " + plain : plain;

@@ -4,7 +4,8 @@ dcl_add_library(dcl_ptx
   lift_kernel.cpp lift_meetings.cpp lift_memory.cpp lift_operands.cpp lift_reals.cpp lift_values.cpp
   lift_variables.cpp lower_meetings.cpp opcode.cpp parse.cpp parse_operands.cpp parse_variables.cpp
   print_format.cpp provenance.cpp resolve_memory.cpp support.cpp support_memory.cpp
-  support_reals.cpp support_warps.cpp translate.cpp windows.cpp)
+  support_reals.cpp support_warps.cpp translate.cpp windows.cpp
+  write_access.cpp)
 target_include_directories(dcl_ptx SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(dcl_ptx PUBLIC dcl_dsl PRIVATE dcl_ir LLVM)
 # Nearly all of the time is spent within LLVM.

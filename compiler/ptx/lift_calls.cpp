@@ -86,7 +86,8 @@ void lifter::call_indirectly(const operand& target, const operand& results,
   };
   const value address = read(target, u64);
   const std::string after = ir_.new_label();
-  for (const std::string& name : names_whose_address_is_taken(source_)) {
+  if (!addressed_names_) addressed_names_ = names_whose_address_is_taken(source_);
+  for (const std::string& name : *addressed_names_) {
     const auto found = source_.functions.find(name);
     if (found == source_.functions.end()) continue;
     const function& code = found->second;

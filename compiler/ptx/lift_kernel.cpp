@@ -115,6 +115,8 @@ std::string lifter::function_head(const function& kernel, const std::string& nam
                       std::min(kernel.parameters.at(passed.parameter).alignment, bytes & -bytes));
     } else if (described.passed == passing::value) {
       type = type_of(described.of.component).in_llvm();
+    } else if (described.passed != passing::global_pointer) {
+      type += " align 16";
     }
     declared.push_back(fmt::format("{} %a{}", type, declared.size()));
   }

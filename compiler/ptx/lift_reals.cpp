@@ -58,8 +58,14 @@ bool lifter::lift_real_arithmetic() {
   const std::optional<data_type> type = opcode(opcode_).take_type();
   if (!type || type->is_integral()) return false;
   opcode_.take_type();
+  std::vector<value> inputs;
+  for (std::size_t i = 1; i <= operation->input_count; ++i) inputs.push_back(read(i, *type));
+  std::string native = current().opcode;
+  const bool may_fuse =
+      (name == "add" || name == "sub" || name == "mul") && native.find(".r") == std::string::npos;
+  if (may_fuse && source_.is_debug) native.insert(name.size(), ".rn");
   if (!type->is_real()) {
-    lift_half_arithmetic(*type, operation->input_count);
+    write(pure(native, *type, inputs, half_arithmetic(*type)));
     return true;
   }
 
@@ -70,9 +76,6 @@ bool lifter::lift_real_arithmetic() {
   const bool flushes = opcode_.take("ftz");
   const bool saturates = opcode_.take("sat");
   const bool is_directed = !rounding.empty() && rounding != "rn";
-  std::vector<value> inputs;
-  for (std::size_t i = 1; i <= operation->input_count; ++i) inputs.push_back(read(i, *type));
-
   if (!flushes && !saturates && !is_directed) {
     const std::optional<value> plain = name == "neg" ? ir_.emit(*type, "fneg " + inputs[0].typed())
                                        : name == "abs"      ? ir_.intrinsic("fabs", inputs)
@@ -91,12 +94,12 @@ bool lifter::lift_real_arithmetic() {
   if (saturates) result = fmt::format("ptx_saturate_{}({})", real, result);
   if ((name == "min" || name == "max") && opcode_.take("NaN"))
     result = "isunordered(a, b) ? NAN : " + result;
-  write(pure(current().opcode, *type, inputs, result));
+  write(pure(native, *type, inputs, result));
   return true;
 }
 
 /// A double holds any sum or product of halves closely enough to be rounded once more.
-void lifter::lift_half_arithmetic(data_type type, std::size_t input_count) {
+std::string lifter::half_arithmetic(data_type type) {
   const real_operation& operation = *operation_named(opcode_.name());
   require(!operation.may_be_approximate && opcode_.name() != "copysign" &&
           (type.is == data_type::family::half || type.is == data_type::family::half_pair));
@@ -107,8 +110,7 @@ void lifter::lift_half_arithmetic(data_type type, std::size_t input_count) {
         operation.nearest, fmt::format("(double)ptx_from_half({{}} >> {})", shift), "double");
     return fmt::format("ptx_to_half({}({}), 'n')", saturates ? "ptx_saturate_double" : "", exact);
   };
-  lift_pure(type, std::vector(input_count, type),
-            type.bits == 16 ? lane(0) : fmt::format("upsample({}, {})", lane(16), lane(0)));
+  return type.bits == 16 ? lane(0) : fmt::format("upsample({}, {})", lane(16), lane(0));
 }
 
 } // namespace dcl::ptx

@@ -133,7 +133,7 @@ private:
   // lift_reals.cpp
   /// Gives false for an instruction that is no arithmetic on reals.
   bool lift_real_arithmetic();
-  void lift_half_arithmetic(data_type type, std::size_t input_count);
+  std::string half_arithmetic(data_type type);
 
   // lift_values.cpp
   static handlers value_handlers();
@@ -195,6 +195,8 @@ private:
   std::optional<std::size_t> dynamic_shared_;
   /// Tables whose initial values hold addresses that are still to be filled in.
   std::vector<const variable*> unfilled_tables_;
+  /// Found at the first call through a pointer.
+  std::optional<std::set<std::string>> addressed_names_;
   std::string carry_;
 };
 

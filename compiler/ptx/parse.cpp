@@ -37,7 +37,9 @@ private:
     const position where = in_.peek().where;
     if (in_.accept(".target")) {
       do {
-        if (name("a target") == "map_f64_to_f32")
+        const std::string target = name("a target");
+        module_.is_debug |= target == "debug";
+        if (target == "map_f64_to_f32")
           throw fault(where, "'map_f64_to_f32' is not supported; compile for sm_13 or later");
       } while (in_.accept(","));
       return;

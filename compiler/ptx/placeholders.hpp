@@ -31,6 +31,11 @@ inline std::size_t index_in(const llvm::Value* placeholder) {
 /// The operand of an access that is its address.
 constexpr unsigned address_operand = 1;
 
+inline llvm::Type* type_of(data_type type, llvm::IRBuilder<>& ir) {
+  if (!type.is_real()) return ir.getIntNTy(type.bits);
+  return type == f32 ? ir.getFloatTy() : ir.getDoubleTy();
+}
+
 inline llvm::CallInst* call_function(llvm::IRBuilder<>& ir, const std::string& name,
                                      llvm::Type* result,
                                      const std::vector<llvm::Value*>& arguments) {

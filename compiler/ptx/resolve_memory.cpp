@@ -6,9 +6,7 @@
 #include "compiler/ptx/global_pointers.hpp"
 #include "compiler/ptx/placeholders.hpp"
 #include "compiler/ptx/print_format.hpp"
-#include "compiler/ptx/support_memory.hpp"
-#include "compiler/ptx/support_warps.hpp"
-#include "compiler/ptx/windows.hpp"
+#include "compiler/ptx/write_access.hpp"
 
 namespace dcl::ptx {
 namespace {
@@ -19,11 +17,6 @@ using action = access::action;
 void tidy(llvm::Function& kernel) {
   run_passes(*kernel.getParent(), {pass::fold, pass::make_registers, pass::share_expressions,
                                    pass::fold, pass::drop_dead_code, pass::tidy_branches});
-}
-
-llvm::Type* type_of(data_type type, llvm::IRBuilder<>& ir) {
-  if (!type.is_real()) return ir.getIntNTy(type.bits);
-  return type == f32 ? ir.getFloatTy() : ir.getDoubleTy();
 }
 
 class resolver {
@@ -47,7 +40,7 @@ public:
         const window* frame =
             from.is == origin::kind::object ? layout_.window_of(from.object) : nullptr;
         if (frame != nullptr && lifted_.accesses[index_in(call)].does != action::print)
-          replace(*call, {frame}, nullptr);
+          replace(*call, {{frame}});
       }
       forget_replaced();
     }
@@ -119,8 +112,8 @@ private:
       if (described.does != action::load) note_written_tables(described, from, origins);
       const bool may_be_global = from.is != origin::kind::object &&
                                  (described.in == space::generic || described.in == space::global);
-      replace(*call, windows_reached(described, from),
-              may_be_global ? pointers.at(address) : nullptr);
+      replace(*call,
+              {windows_reached(described, from), may_be_global ? pointers.at(address) : nullptr});
     }
     pointers.finish();
     forget_replaced();
@@ -164,128 +157,10 @@ private:
     }
   }
 
-  /// Where there is a choice, the address makes it at run time. `global` may be null.
-  void replace(llvm::CallInst& call, const std::vector<const window*>& windows,
-               llvm::Value* global) {
-    const access described = lifted_.accesses[index_in(&call)];
-    const bool keeps_step =
-        described.keeps_step &&
-        (global != nullptr ||
-         std::ranges::any_of(windows, [](const window* one) { return one->in == space::shared; }));
-    llvm::IRBuilder<> ir(&call);
-    if (keeps_step) keep_step(ir, described);
-    llvm::Value* result =
-        call.getType()->isVoidTy() ? nullptr : llvm::Constant::getNullValue(call.getType());
-    if (windows.size() + (global != nullptr ? 1 : 0) > 1) {
-      result = choose_at_run_time(call, described, windows, global);
-    } else if (global != nullptr || !windows.empty()) {
-      result = perform(ir, call, described, windows.empty() ? nullptr : windows[0], global);
-    }
-    ir.SetInsertPoint(&call);
-    if (keeps_step && described.does == action::store) keep_step(ir, described);
-    replaced_.emplace_back(&call, result);
-  }
-
-  llvm::Value* choose_at_run_time(llvm::CallInst& call, const access& described,
-                                  std::vector<const window*> windows, llvm::Value* global) {
-    llvm::BasicBlock* const before = call.getParent();
-    llvm::BasicBlock* const after = before->splitBasicBlock(&call);
-    before->getTerminator()->eraseFromParent();
-    llvm::PHINode* const result =
-        call.getType()->isVoidTy() ? nullptr : llvm::PHINode::Create(call.getType(), 0, "", &call);
-    llvm::IRBuilder<> ir(before);
-    llvm::Value* address =
-        ir.CreateAdd(call.getArgOperand(address_operand), ir.getInt64(described.offset));
-    if (global != nullptr) {
-      windows.push_back(nullptr);
-    } else {
-      address = ir.CreateOr(ir.CreateAnd(address, made_up::window), made_up::tag);
-    }
-    for (const window* one : windows) {
-      llvm::BasicBlock* otherwise = nullptr;
-      if (one != windows.back()) {
-        llvm::BasicBlock* chosen = llvm::BasicBlock::Create(ir.getContext(), "", &kernel_, after);
-        otherwise = llvm::BasicBlock::Create(ir.getContext(), "", &kernel_, after);
-        llvm::Value* offset = ir.CreateSub(address, ir.getInt64(made_up::tag + one->start));
-        ir.CreateCondBr(ir.CreateICmpULT(offset, ir.getInt64(one->bytes)), chosen, otherwise);
-        ir.SetInsertPoint(chosen);
-      }
-      llvm::Value* const value = perform(ir, call, described, one, global);
-      if (result != nullptr) result->addIncoming(value, ir.GetInsertBlock());
-      ir.CreateBr(after);
-      if (otherwise != nullptr) ir.SetInsertPoint(otherwise);
-    }
-    return result;
-  }
-
-  /// In `reached`, or at `global` if that is null. Gives null for a store.
-  llvm::Value* perform(llvm::IRBuilder<>& ir, llvm::CallInst& call, const access& described,
-                       const window* reached, llvm::Value* global) {
-    llvm::Value* pointer = global;
-    if (reached != nullptr) {
-      llvm::Value* low = ir.CreateTrunc(call.getArgOperand(address_operand), ir.getInt32Ty());
-      pointer = ir.CreateGEP(
-          ir.getInt8Ty(), reached->base,
-          ir.CreateSExt(ir.CreateSub(low, ir.getInt32(reached->start)), ir.getInt64Ty()));
-    } else if (described.does != action::load) {
-      written_pointers_.push_back(global);
-    }
-    pointer = ir.CreateConstGEP1_64(ir.getInt8Ty(), pointer, described.offset);
-    std::vector<llvm::Value*> values(call.arg_begin() + address_operand + 1, call.arg_end());
-    if (reached != nullptr && reached->is_private())
-      return perform_in_frame(ir, call, described, pointer, values, reached->alignment);
-    if (described.does == action::atomic) {
-      values.insert(values.begin(), pointer);
-      // A table is about to become an argument.
-      if (reached != nullptr && !reached->is_writable()) return values[1];
-      return call_function(ir, define_atomic(library_, described, reached == nullptr),
-                           call.getType(), values);
-    }
-    if (described.is_unchanging && reached == nullptr) {
-      llvm::CallInst* load =
-          call_function(ir, define_unchanging_load(library_, described), call.getType(), {pointer});
-      load->getCalledFunction()->setOnlyReadsMemory();
-      return load;
-    }
-    const llvm::Align alignment(std::min(described.type.bytes() * described.lanes, 16U));
-    if (described.does == action::load)
-      return ir.CreateAlignedLoad(call.getType(), pointer, alignment, described.is_volatile);
-    llvm::Value* stored = values[0];
-    if (described.lanes > 1) {
-      stored =
-          llvm::UndefValue::get(llvm::FixedVectorType::get(stored->getType(), described.lanes));
-      for (unsigned i = 0; i < described.lanes; ++i)
-        stored = ir.CreateInsertElement(stored, values[i], i);
-    }
-    ir.CreateAlignedStore(stored, pointer, alignment, described.is_volatile);
-    return nullptr;
-  }
-
-  /// A lane at a time, and never volatile, so that the frame can become registers. PTX has no
-  /// atomics on local memory, so one here only reads.
-  static llvm::Value* perform_in_frame(llvm::IRBuilder<>& ir, llvm::CallInst& call,
-                                       const access& described, llvm::Value* pointer,
-                                       const std::vector<llvm::Value*>& values,
-                                       std::size_t aligned_to) {
-    llvm::Type* const type = type_of(described.type, ir);
-    const llvm::Align alignment(std::min<std::size_t>(described.type.bytes(), aligned_to));
-    llvm::Value* result =
-        described.does == action::store ? nullptr : llvm::UndefValue::get(call.getType());
-    for (unsigned i = 0; i < described.lanes; ++i) {
-      llvm::Value* const lane =
-          ir.CreateConstGEP1_64(ir.getInt8Ty(), pointer, i * described.type.bytes());
-      if (result == nullptr) {
-        ir.CreateAlignedStore(values[i], lane, alignment);
-      } else {
-        llvm::Value* const loaded = ir.CreateAlignedLoad(type, lane, alignment);
-        result = described.lanes > 1 ? ir.CreateInsertElement(result, loaded, i) : loaded;
-      }
-    }
-    return result;
-  }
-
-  void keep_step(llvm::IRBuilder<>& ir, const access& described) {
-    add_meeting(ir, lifted_, keeping_step(library_, described.where, described.opcode));
+  void replace(llvm::CallInst& call, const access_targets& targets) {
+    if (targets.global != nullptr && lifted_.accesses[index_in(&call)].does != action::load)
+      written_pointers_.emplace_back(targets.global);
+    replaced_.emplace_back(&call, write_access(call, targets, lifted_, library_));
   }
 
   void mark_read_only() {

@@ -113,6 +113,8 @@ struct module {
   std::vector<std::string> kernels;
   /// From `.file`.
   std::map<int, std::string> files;
+  /// From `.target`. NVIDIA's assembler then fuses no product with a sum.
+  bool is_debug = false;
 };
 
 } // namespace dcl::ptx

@@ -10,7 +10,7 @@ namespace dcl::ptx {
 
 /// A parameter of a translated kernel, and what it stands for in the PTX.
 ///
-/// A pointer is declared as one to `uchar`, whatever `described.of` is. A value is declared as some
+/// Whatever `described.of` is, a global pointer is declared as one to `uchar`, and a value as some
 /// type of `described.of.bytes` bytes.
 struct argument {
   enum class role : std::uint8_t {

@@ -1,0 +1,152 @@
+#include "compiler/ptx/write_access.hpp"
+
+#include "compiler/ptx/placeholders.hpp"
+#include "compiler/ptx/support_memory.hpp"
+#include "compiler/ptx/support_warps.hpp"
+
+namespace dcl::ptx {
+namespace {
+
+using action = access::action;
+
+class access_writer {
+public:
+  access_writer(llvm::CallInst& placeholder, access described, support& library)
+      : call_(placeholder),
+        described_(std::move(described)),
+        library_(library),
+        ir_(&placeholder),
+        values_(placeholder.arg_begin() + address_operand + 1, placeholder.arg_end()) {}
+
+  llvm::Value* write(const access_targets& targets) {
+    std::vector<const window*> choices = targets.windows;
+    if (targets.global != nullptr) choices.push_back(nullptr);
+    if (choices.size() > 1) return choose_at_run_time(choices, targets.global);
+    if (!choices.empty()) return write_to(choices[0], targets.global);
+    // No valid address can come here.
+    return gives_value() ? llvm::Constant::getNullValue(call_.getType()) : nullptr;
+  }
+
+private:
+  [[nodiscard]] bool gives_value() const { return described_.does != action::store; }
+  [[nodiscard]] llvm::Value* address() const { return call_.getArgOperand(address_operand); }
+
+  llvm::Value* choose_at_run_time(const std::vector<const window*>& choices, llvm::Value* global) {
+    llvm::BasicBlock* const before = call_.getParent();
+    llvm::BasicBlock* const after = before->splitBasicBlock(&call_);
+    const auto new_block = [&] {
+      return llvm::BasicBlock::Create(ir_.getContext(), "", after->getParent(), after);
+    };
+    before->getTerminator()->eraseFromParent();
+    llvm::PHINode* const result =
+        gives_value() ? llvm::PHINode::Create(call_.getType(), 0, "", &call_) : nullptr;
+    ir_.SetInsertPoint(before);
+    llvm::Value* generic = ir_.CreateAdd(address(), ir_.getInt64(described_.offset));
+    if (global == nullptr)
+      generic = ir_.CreateOr(ir_.CreateAnd(generic, made_up::window), made_up::tag);
+    for (const window* one : choices) {
+      llvm::BasicBlock* otherwise = nullptr;
+      if (one != choices.back()) {
+        llvm::BasicBlock* const chosen = new_block();
+        otherwise = new_block();
+        llvm::Value* offset = ir_.CreateSub(generic, ir_.getInt64(made_up::tag + one->start));
+        ir_.CreateCondBr(ir_.CreateICmpULT(offset, ir_.getInt64(one->bytes)), chosen, otherwise);
+        ir_.SetInsertPoint(chosen);
+      }
+      llvm::Value* const value = write_to(one, global);
+      if (result != nullptr) result->addIncoming(value, ir_.GetInsertBlock());
+      ir_.CreateBr(after);
+      if (otherwise != nullptr) ir_.SetInsertPoint(otherwise);
+    }
+    return result;
+  }
+
+  llvm::Value* step(llvm::Value* pointer, std::int64_t bytes) {
+    return ir_.CreateConstGEP1_64(ir_.getInt8Ty(), pointer, bytes);
+  }
+
+  /// In `reached`, or at `global` if that is null.
+  llvm::Value* write_to(const window* reached, llvm::Value* global) {
+    if (reached == nullptr) return write_outside_frames(step(global, described_.offset), true);
+    llvm::Value* const offset =
+        ir_.CreateSub(ir_.CreateTrunc(address(), ir_.getInt32Ty()), ir_.getInt32(reached->start));
+    llvm::Value* const pointer = step(
+        ir_.CreateGEP(ir_.getInt8Ty(), reached->base, ir_.CreateSExt(offset, ir_.getInt64Ty())),
+        described_.offset);
+    if (reached->is_private()) return write_in_frame(pointer, reached->alignment);
+    // A table that is written is about to become an argument.
+    if (described_.does == action::atomic && !reached->is_writable()) return values_[0];
+    return write_outside_frames(pointer, false);
+  }
+
+  llvm::Value* write_outside_frames(llvm::Value* pointer, bool is_global) {
+    if (described_.does == action::atomic) {
+      std::vector arguments{pointer};
+      arguments.insert(arguments.end(), values_.begin(), values_.end());
+      return call_function(ir_, define_atomic(library_, described_, is_global), call_.getType(),
+                           arguments);
+    }
+    if (described_.is_unchanging && is_global) {
+      llvm::CallInst* load = call_function(ir_, define_unchanging_load(library_, described_),
+                                           call_.getType(), {pointer});
+      load->getCalledFunction()->setOnlyReadsMemory();
+      return load;
+    }
+    const unsigned lanes = described_.lanes;
+    const llvm::Align alignment(std::min(described_.type.bytes() * lanes, 16U));
+    if (gives_value())
+      return ir_.CreateAlignedLoad(call_.getType(), pointer, alignment, described_.is_volatile);
+    llvm::Value* stored = values_[0];
+    if (lanes > 1) {
+      stored = llvm::UndefValue::get(llvm::FixedVectorType::get(stored->getType(), lanes));
+      for (unsigned i = 0; i < lanes; ++i) stored = ir_.CreateInsertElement(stored, values_[i], i);
+    }
+    ir_.CreateAlignedStore(stored, pointer, alignment, described_.is_volatile);
+    return nullptr;
+  }
+
+  /// A lane at a time, and never volatile, so that the frame can become registers. PTX has no
+  /// atomics on local memory, so one here only reads.
+  llvm::Value* write_in_frame(llvm::Value* pointer, std::size_t aligned_to) {
+    const std::int64_t bytes = described_.type.bytes();
+    const llvm::Align alignment(std::min<std::size_t>(bytes, aligned_to));
+    if (!gives_value()) {
+      for (unsigned i = 0; i < described_.lanes; ++i)
+        ir_.CreateAlignedStore(values_[i], step(pointer, i * bytes), alignment);
+      return nullptr;
+    }
+    llvm::Value* result = llvm::UndefValue::get(call_.getType());
+    for (unsigned i = 0; i < described_.lanes; ++i) {
+      llvm::Value* const lane =
+          ir_.CreateAlignedLoad(type_of(described_.type, ir_), step(pointer, i * bytes), alignment);
+      result = described_.lanes > 1 ? ir_.CreateInsertElement(result, lane, i) : lane;
+    }
+    return result;
+  }
+
+  llvm::CallInst& call_;
+  access described_;
+  support& library_;
+  llvm::IRBuilder<> ir_;
+  std::vector<llvm::Value*> values_;
+};
+
+} // namespace
+
+llvm::Value* write_access(llvm::CallInst& placeholder, const access_targets& targets,
+                          lifted_kernel& lifted, support& library) {
+  const access& described = lifted.accesses[index_in(&placeholder)];
+  const auto is_shared = [](const window* one) { return one->in == space::shared; };
+  const bool keeps_step = described.keeps_step && (targets.global != nullptr ||
+                                                   std::ranges::any_of(targets.windows, is_shared));
+  const auto keep_step = [&] {
+    llvm::IRBuilder<> ir(&placeholder);
+    add_meeting(ir, lifted, keeping_step(library, described.where, described.opcode));
+  };
+  if (keeps_step) keep_step();
+  llvm::Value* const result = access_writer(placeholder, described, library).write(targets);
+  if (keeps_step && described.does == action::store) keep_step();
+  return result;
+}
+
+} // namespace dcl::ptx
