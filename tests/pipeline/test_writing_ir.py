@@ -176,8 +176,7 @@ end:
     assert "    i = i + 1u;\n  } while (i < n);\n}" in program
 
 
-def test_twenty_thousand_nested_tests_give_text_that_clang_reads():
-    count = 10_000
+def nested_tests(count):
     lines = [f"define spir_kernel void @k({GLOBAL} %p) {{"]
     for i in range(count):
         lines.append(
@@ -186,11 +185,17 @@ def test_twenty_thousand_nested_tests_give_text_that_clang_reads():
             f"out{i + 1}:\nstore i32 %v{i}, {GLOBAL} %p\nbr label %out{i}"
         )
     lines.append(f"in{count}:\nbr label %out{count}\nout0:\nret void\n}}")
+    return written("k.ll", HEAD + "\n".join(lines))
 
-    program = written("k.ll", HEAD + "\n".join(lines))
 
-    assert program.count("\n") < 20 * count
-    assert "kernel void k" in written("again.cl", program)
+def test_tests_nested_beyond_the_limit_of_clang_give_text_that_it_reads():
+    assert "kernel void k" in written("again.cl", nested_tests(300))
+
+
+def test_twenty_thousand_blocks_give_short_shallow_text():
+    program = nested_tests(10_000)
+    assert program.count("\n") < 200_000
+    assert "  " * 40 not in program
 
 
 @pytest.mark.parametrize(
