@@ -1,6 +1,11 @@
-"""The corpus of CUDA kernels through real specs, against NumPy."""
+"""The corpus of CUDA kernels through real specs, against NumPy.
 
-import shutil
+With DCL_WHOLE_CORPUS=1, each runs with every compiler and level, on both 1 rank and 3. PoCL takes
+about ten minutes to build them all.
+"""
+
+import itertools
+import os
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +14,13 @@ import pytest
 from harness import dcl, read_datasets, run, write_datasets
 from tests.cuda.corpus import CASES, FOLDER
 from tests.cuda.corpus.case import Output, Struct, nvcc_environment
+from tests.cuda.either_compiler import NVCC
 
-HAS_NVCC = bool(shutil.which("nvcc") or shutil.which("nvcc", path="/usr/local/cuda/bin"))
+IS_WHOLE = os.environ.get("DCL_WHOLE_CORPUS") == "1"
+# PoCL then builds a kernel once for all sizes of launch, and does not vectorise it.
+QUICK_BUILDS = (
+    {} if IS_WHOLE else {"POCL_WORK_GROUP_SPECIALIZATION": "0", "POCL_WORK_GROUP_METHOD": "loops"}
+)
 TYPES = {
     "u1": "uchar",
     "i4": "int",
@@ -64,40 +74,45 @@ class Job:
         return "\n".join([*self.declarations, "run {", *self.statements, "}"])
 
 
-def results(file, compiler, level):
-    """Of all the cases of one file, on 1 rank and on 3."""
-    job = Job([case for case in CASES.values() if case.file == file], level)
+def results(cases, compiler, level, rank_counts):
+    job = Job(cases, level)
     Path("job.dcl").write_text(job.text())
     environment = nvcc_environment() if compiler == "nvcc" else {"DCL_NVCC": compiler}
     dcl("build", "job.dcl", "-o", "job", env=environment).succeeded()
     options = ["--input", write_datasets("input.h5", **job.inputs), "--output", "result.h5"]
-    found = []
-    for ranks in (1, 3):
-        report = run(Path("job").resolve(), ranks, *options, "--fixed-plan").succeeded().report
+    options += ["--strict", "--fixed-plan"]
+    for ranks in rank_counts:
+        report = run(Path("job").resolve(), ranks, *options, env=QUICK_BUILDS).succeeded().report
         assert all(rank["busy_seconds"] > 0 for rank in report["per_rank"])
-        found.append(read_datasets("result.h5"))
-    return found
+        yield read_datasets("result.h5")
 
 
-def faults_in(case, alone, together):
+def faults_in(case, runs):
     launch = case.launch()
     expected = launch.expected()
     assert expected.keys() == {n for n, v in launch.arguments.items() if isinstance(v, Output)}
     for name, values in expected.items():
-        one, three = alone[f"{case.name}_{name}"], together[f"{case.name}_{name}"]
-        if fault := case.mismatch(one, values) or case.mismatch(three, values):
+        found = [datasets[f"{case.name}_{name}"] for datasets in runs]
+        if fault := max(case.mismatch(result, values) for result in found):
             yield f"{case.name}, {name}: {fault}"
-        elif one.tobytes() != three.tobytes() and not case.is_unordered:
+        elif found[0].tobytes() != found[-1].tobytes() and not case.is_unordered:
             yield f"{case.name}, {name}: the bits depend on the number of ranks"
 
 
-@pytest.mark.parametrize("level", ["-O0", "-O3"])
-@pytest.mark.parametrize("compiler", ["nvcc", "clang"])
-@pytest.mark.parametrize("file", sorted({case.file for case in CASES.values()}))
-def test_each_kernel_matches_its_reference_on_one_rank_and_on_three(file, compiler, level):
-    if compiler == "nvcc" and not HAS_NVCC:
-        pytest.skip("there is no nvcc")
-    alone, together = results(file, compiler, level)
+def variants():
+    """Two for each file, which between them have both compilers, levels and numbers of ranks."""
+    compilers, levels = ("nvcc" if NVCC else "clang", "clang"), ("-O0", "-O3")
+    for i, file in enumerate(sorted({case.file for case in CASES.values()})):
+        if IS_WHOLE:
+            yield from itertools.product([file], sorted(set(compilers)), levels, ["1,3"])
+        else:
+            yield file, compilers[i % 2], levels[i // 2 % 2], "1"
+            yield file, compilers[1 - i % 2], levels[1 - i // 2 % 2], "3"
+
+
+@pytest.mark.parametrize(("file", "compiler", "level", "ranks"), list(variants()))
+def test_each_kernel_matches_its_reference(file, compiler, level, ranks):
     cases = [case for case in CASES.values() if case.file == file]
-    faults = [fault for case in cases for fault in faults_in(case, alone, together)]
+    runs = list(results(cases, compiler, level, map(int, ranks.split(","))))
+    faults = [fault for case in cases for fault in faults_in(case, runs)]
     assert not faults, "\n".join(faults)
