@@ -104,7 +104,7 @@ void lifter::call_indirectly(const operand& target, const operand& results,
     ir_.jump(after);
     ir_.begin(other);
   }
-  stop("call");
+  lift_trap();
   ir_.jump(after);
   ir_.begin(after);
 }
@@ -161,7 +161,7 @@ void lifter::inline_call(const function& callee, const operand& results, const o
 void lifter::call_library(const function& callee, const operand& results,
                           const operand& arguments) {
   const std::string& name = callee.name;
-  if (name == "__assertfail") return stop("assertion");
+  if (name == "__assertfail") return lift_trap();
   if (name == "vprintf" && arguments.parts.size() == 2) {
     access print = new_access(access::action::print, u32, space::generic);
     print.opcode = "call vprintf";

@@ -54,21 +54,8 @@ void lifter::lift_return() {
   end_block("br label " + (opcode_.name() == "exit" ? frames_[0] : frames_.back()).return_label);
 }
 
-void lifter::lift_trap() { stop("trap"); }
-
 /// It is written as if it returned, so that an assertion does not make the flow after it diverge.
-void lifter::stop(const std::string& cause) {
-  const int source_line = current().where.source.line;
-  const std::string function = library_.define(
-      {"void", "ptx_stop_at_" + cause + (source_line > 0 ? "" : "_in_ptx"), "uint line",
-       fmt::format("printf(\"a kernel has stopped at the {} on line %u of its {}\\n\", line);\n"
-                   "__builtin_trap();",
-                   cause, source_line > 0 ? "source" : "PTX"),
-       "asm volatile(\"trap;\");"});
-  ir_.call("void", function,
-           {constant(u32, source_line > 0 ? source_line : current().where.line).typed()},
-           ir_text::effects::some);
-}
+void lifter::lift_trap() { ir_.call("void", trap_function, {}, ir_text::effects::some); }
 
 /// Instructions that change no result.
 void lifter::lift_hint() {

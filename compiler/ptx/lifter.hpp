@@ -97,7 +97,6 @@ private:
   void lift_return();
   void lift_trap();
   void lift_hint();
-  void stop(const std::string& cause);
 
   // lift_calls.cpp
   void lift_call();

@@ -109,7 +109,8 @@ private:
         throw cannot_translate(described.where, described.opcode, "its format is not a literal");
       llvm::Value* const address = call->getArgOperand(address_operand);
       const origin from = origins.of(address);
-      if (described.does != action::load) note_written_tables(described, from, origins);
+      if (described.does != action::load && from.is == origin::kind::object)
+        note_write(described, from.object);
       const bool may_be_global = from.is != origin::kind::object &&
                                  (described.in == space::generic || described.in == space::global);
       replace(*call,
@@ -131,29 +132,17 @@ private:
     if (from.is == origin::kind::global) return reached;
     const space in = described.in == space::param ? space::local : described.in;
     for (const window& one : layout_.all()) {
-      if (one.is_exposed && (in == space::generic || in == one.in) &&
-          (described.does == action::load || one.is_writable())) {
-        reached.push_back(&one);
-      }
+      if (one.is_exposed && (in == space::generic || in == one.in)) reached.push_back(&one);
     }
     return reached;
   }
 
-  void note_written_tables(const access& write, const origin& from, const provenance& origins) {
-    if (from.is == origin::kind::object) {
-      const std::string& variable = lifted_.objects[from.object].variable;
-      if (!variable.empty()) {
-        written_tables_.insert(variable);
-      } else if (!layout_.window_of(from.object)->is_writable()) {
-        throw cannot_translate(write.where, write.opcode, "it writes to constant memory");
-      }
-    } else if (from.is != origin::kind::global &&
-               (write.in == space::generic || write.in == space::global) &&
-               !std::exchange(has_stray_write_, true)) {
-      for (std::size_t i = 0; i < lifted_.objects.size(); ++i) {
-        if (origins.escapes(i) && !lifted_.objects[i].variable.empty())
-          written_tables_.insert(lifted_.objects[i].variable);
-      }
+  /// A write that reaches a table by an address of unknown origin traps instead.
+  void note_write(const access& write, std::size_t object) {
+    if (const std::string& variable = lifted_.objects[object].variable; !variable.empty()) {
+      written_tables_.insert(variable);
+    } else if (!layout_.window_of(object)->is_writable()) {
+      throw cannot_translate(write.where, write.opcode, "it writes to constant memory");
     }
   }
 
@@ -188,7 +177,6 @@ private:
   std::vector<std::pair<llvm::CallInst*, llvm::Value*>> replaced_;
   std::vector<llvm::WeakTrackingVH> written_pointers_;
   std::set<std::string> written_tables_;
-  bool has_stray_write_ = false;
 };
 
 } // namespace

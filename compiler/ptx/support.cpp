@@ -37,6 +37,7 @@ void add_calls(const std::string& text, std::set<std::string>& called) {
 } // namespace
 
 support::support() {
+  define({"void", trap_function, "void", "__builtin_trap();", "asm volatile(\"trap;\");"});
   define_reals(*this);
   define_warps(*this);
 }

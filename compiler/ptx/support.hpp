@@ -12,6 +12,9 @@ namespace dcl::ptx {
 /// Only NVIDIA's compiler defines it, and only that one takes inline PTX.
 constexpr const char* native_macro = "__NV_CL_C_VERSION";
 
+/// `void (void)`, which ends the job.
+constexpr const char* trap_function = "ptx_trap";
+
 struct support_function {
   std::string result;
   std::string name;

@@ -24,10 +24,13 @@ public:
     if (choices.size() > 1) return choose_at_run_time(choices, targets.global);
     if (!choices.empty()) return write_to(choices[0], targets.global);
     // No valid address can come here.
-    return gives_value() ? llvm::Constant::getNullValue(call_.getType()) : nullptr;
+    return nothing();
   }
 
 private:
+  [[nodiscard]] llvm::Value* nothing() const {
+    return gives_value() ? llvm::Constant::getNullValue(call_.getType()) : nullptr;
+  }
   [[nodiscard]] bool gives_value() const { return described_.does != action::store; }
   [[nodiscard]] llvm::Value* address() const { return call_.getArgOperand(address_operand); }
 
@@ -74,8 +77,10 @@ private:
         ir_.CreateGEP(ir_.getInt8Ty(), reached->base, ir_.CreateSExt(offset, ir_.getInt64Ty())),
         described_.offset);
     if (reached->is_private()) return write_in_frame(pointer, reached->alignment);
-    // A table that is written is about to become an argument.
-    if (described_.does == action::atomic && !reached->is_writable()) return values_[0];
+    if (described_.does != action::load && !reached->is_writable()) {
+      call_function(ir_, trap_function, ir_.getVoidTy(), {});
+      return nothing();
+    }
     return write_outside_frames(pointer, false);
   }
 

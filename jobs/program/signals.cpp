@@ -27,6 +27,13 @@ std::atomic<bool> asked_to_stop = false;
   std::_Exit(exit_code::run_failed);
 }
 
+/// Safe in a signal handler.
+[[noreturn]] void fail_with(std::string_view text) {
+  staged_file::remove_drafts();
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
+  std::_Exit(exit_code::run_failed);
+}
+
 } // namespace
 
 void listen_for_signals(bool can_save) {
@@ -55,12 +62,18 @@ bool is_asked_to_stop() { return asked_to_stop; }
 void explain_crashes() {
   for (const int crash : {SIGSEGV, SIGBUS}) {
     std::signal(crash, [](int) {
-      constexpr std::string_view text =
+      fail_with(
           "dcl: error: a rank touched memory that it does not hold\n"
-          "The usual cause is a kernel that goes outside a buffer, or outside its meta-function.\n";
-      staged_file::remove_drafts();
-      [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
-      std::_Exit(exit_code::run_failed);
+          "The usual cause is a kernel that goes outside a buffer, or outside its "
+          "meta-function.\n");
+    });
+  }
+  for (const int trap : {SIGILL, SIGTRAP}) {
+    std::signal(trap, [](int) {
+      fail_with(
+          "dcl: error: a rank met a trap, or an instruction that its processor lacks\n"
+          "The usual cause is a CUDA kernel that fails an assertion, or writes a variable with no "
+          "buffer.\n");
     });
   }
 }

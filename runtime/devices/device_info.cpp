@@ -70,8 +70,8 @@ const char* name_of_error(cl_int code) {
     case CL_INVALID_COMMAND_QUEUE:
     case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
     case -9999: // NVIDIA's code for an illegal address.
-      return "the device is out of resources, or a kernel touched memory that its meta-function "
-             "does not name";
+      return "the device is out of resources, or a kernel failed an assertion or touched memory "
+             "that its meta-function does not name";
     default: return "the driver refused";
   }
 }

@@ -6,8 +6,8 @@ import random
 from collections.abc import Sequence
 
 import numpy as np
-from exact_reals import FORMATS, NAN
-from instruction_model import Case, width
+from tests.cuda.exact_reals import FORMATS, NAN
+from tests.cuda.instruction_model import Case, width
 
 MOST_INPUTS = 4
 

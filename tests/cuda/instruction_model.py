@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import product as combinations
 
-from exact_reals import FORMATS, NAN, fused, product, quotient, root
+from tests.cuda.exact_reals import FORMATS, NAN, fused, product, quotient, root
 
 INTEGERS = [kind + width for width in ("16", "32", "64") for kind in "us"]
 WORDS = INTEGERS[2:]

@@ -1,0 +1,36 @@
+"""Barriers and warp operations, on a device that has no warps."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.cuda.either_compiler import CLANG, NVCC, SPECS, needs_nvcc
+from tests.cuda.meeting_results import BLOCK, INPUT, RESULTS, expected
+from tests.cuda.random_warps import Writer
+from tests.cuda.translated import launch, text_of
+
+
+@pytest.mark.parametrize(
+    ("options", "compiler"),
+    [("-O0", CLANG), pytest.param("-O3", {"DCL_NVCC": NVCC}, marks=needs_nvcc)],
+)
+def test_lanes_meet_as_they_do_in_a_warp(options, compiler):
+    text = text_of(SPECS / "meetings.cu", options, compiler)
+    for kernel in RESULTS:
+        out = np.zeros_like(INPUT)
+        launch(text, kernel, [INPUT.copy(), out], len(INPUT), BLOCK)
+        np.testing.assert_array_equal(out, expected(kernel), kernel)
+
+
+def test_random_divergence_gives_what_lock_step_gives():
+    seeds = range(int(os.environ.get("DCL_RANDOM_KERNELS", 8)))
+    kernels = {f"k{seed}": Writer(seed).kernel(f"k{seed}") for seed in seeds}
+    Path("k.cu").write_text("".join(text for text, _ in kernels.values()))
+    text = text_of(Path("k.cu"), "-O3", CLANG)
+    given = np.random.default_rng(1).integers(0, 2**32, (6, BLOCK), np.uint32)
+    for name, (source, result) in kernels.items():
+        out = np.zeros_like(given)
+        launch(text, name, [given.copy(), out], len(given), BLOCK)
+        np.testing.assert_array_equal(out, result(given), source)
