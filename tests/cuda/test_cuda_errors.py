@@ -171,13 +171,13 @@ def test_parameters_that_the_two_compilers_see_differently_are_never_guessed():
 
 UNSUPPORTED = (
     FINE
-    + """__global__ void sample(float* a, cudaTextureObject_t t) {
+    + """#define MMA "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64"
+__global__ void sample(float* a, cudaTextureObject_t t) {
   a[0] = tex2D<float>(t, a[1], a[2]);
 }
 __global__ void tensor(float* a) {
-  double x, y;
-  asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%2}, {%2, %2};"
-               : "=d"(x), "=d"(y) : "d"((double)a[0]));
+  double x, y, z = a[0];
+  asm volatile(MMA " {%0, %1}, {%2}, {%2}, {%2, %2};" : "=d"(x), "=d"(y) : "d"(z));
   a[0] = x + y;
 }
 __global__ void parent(float* a) {
@@ -191,8 +191,8 @@ __global__ void parent(float* a) {
 @pytest.mark.parametrize(
     ("launch", "line", "words"),
     [
-        ("sample(a, 0)", 3, ["tex.2d.v4.f32.f32", "of the PTX)"]),
-        ("tensor(a)", 7, ["mma.sync.aligned.m8n8k4", "of the PTX)"]),
+        ("sample(a, 0)", 4, ["tex.2d.v4.f32.f32", "of the PTX)"]),
+        ("tensor(a)", 8, ["mma.sync.aligned.m8n8k4", "of the PTX)"]),
         ("parent(a)", 12, ["dynamic parallelism"]),
     ],
 )

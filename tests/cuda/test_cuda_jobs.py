@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from examples.support import catalogue
 from harness import assert_same_bits, dcl, read_datasets, run, set_options, write_datasets
-from tests.cuda.either_compiler import SPECS, with_each_compiler
+from tests.cuda.either_compiler import CLANG, NVCC, SPECS, needs_nvcc, with_each_compiler
 
 N = 24
 PARTICLE = np.dtype(
@@ -49,8 +49,8 @@ def test_kernels_keep_their_names_and_parameters_their_types(compiler):
         assert "cuda_" not in text
 
     # Neither size is known until the program starts.
-    for setting, words in (("width=12", "at most 8 threads"), ("entries=3", "must have 4 elem")):
-        run(Path("kinds").resolve(), 1, *options, "--set", setting).failed(2, words)
+    run(Path("kinds").resolve(), 3, *options, "--set", "width=12").failed(1, "at most 8 threads")
+    run(Path("kinds").resolve(), 1, *options, "--set", "entries=3").failed(2, "have 4 elements")
 
 
 def test_a_bare_ptx_kernel_takes_what_its_instructions_allow():
@@ -85,23 +85,32 @@ def test_a_bare_ptx_kernel_takes_what_its_instructions_allow():
     dcl("run", "job.dcl", "--set", f"bits={2**32}").failed(2, "'arg4'")
 
 
-@with_each_compiler
-@pytest.mark.parametrize("name", catalogue.cuda_names())
-def test_an_example_agrees_with_numpy_and_has_the_same_bits_on_three_ranks(name, compiler):
+def example_results(name, compiler, *ranks):
+    """The results of its test case, each checked against NumPy."""
     example = catalogue.load(name)
     case = example.TEST_CASES["uneven"]
     catalogue.write_input(example, case, Path("input.h5"))
     dcl("build", catalogue.spec_of(name), "-o", name, env=compiler).succeeded()
-    options = [*set_options(case), "--input", "input.h5", "--strict", "--output"]
+    options = [*set_options(case), "--input", "input.h5", "--strict"]
+    for count in ranks:
+        report = run(Path(name).resolve(), count, *options).succeeded().report
+        assert all(rank["busy_seconds"] > 0 for rank in report["per_rank"])
+        result = read_datasets(f"{name}.h5")
+        example.check(case, read_datasets("input.h5"), result)
+        yield result
 
-    run(Path(name).resolve(), 1, *options, "one.h5").succeeded()
-    report = run(Path(name).resolve(), 3, *options, "three.h5").succeeded().report
 
-    given, one, three = map(read_datasets, ("input.h5", "one.h5", "three.h5"))
-    example.check(case, given, one)
+@pytest.mark.parametrize("name", catalogue.cuda_names())
+def test_an_example_has_the_same_bits_on_one_rank_and_three(name):
+    one, three = example_results(name, CLANG, 1, 3)
     for dataset, values in one.items():
         assert_same_bits(three[dataset], values)
-    assert all(rank["busy_seconds"] > 0 for rank in report["per_rank"])
     figure = Figure()
-    example.draw(figure, given, one)
+    catalogue.load(name).draw(figure, read_datasets("input.h5"), one)
     assert any(axes.has_data() for axes in figure.axes)
+
+
+@needs_nvcc
+@pytest.mark.parametrize("name", catalogue.cuda_names())
+def test_an_example_is_right_with_nvcc_too(name):
+    assert len(list(example_results(name, {"DCL_NVCC": NVCC}, 3))) == 1
