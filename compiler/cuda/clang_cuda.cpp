@@ -40,10 +40,13 @@ private:
 
 std::vector<std::string> driver_words(const unit& source) {
   const options& chosen = source.chosen;
+  constexpr int newest = 86;
+  const std::string architecture =
+      chosen.capability() > newest ? fmt::format("sm_{}", newest) : chosen.architecture;
   std::vector<std::string> words{
       "clang++", "-x", "cuda", "--cuda-device-only", "-nocudainc", "-nocudalib",
       // Were the driver to find a toolkit, it would change the version of PTX.
-      "--cuda-path=/nonexistent", "--cuda-feature=+ptx75", "--cuda-gpu-arch=" + chosen.architecture,
+      "--cuda-path=/nonexistent", "--cuda-feature=+ptx75", "--cuda-gpu-arch=" + architecture,
       "-resource-dir", std::filesystem::path(DCL_CLANG_HEADERS).parent_path(), "-iquote", ".",
       "-isystem", source.tools.headers, "-include", source.tools.headers / "dcl_cuda.h",
       "-std=" + chosen.standard, fmt::format("-O{}", chosen.optimisation), "-gline-directives-only",
@@ -131,6 +134,8 @@ located_error error_of(const clang::Diagnostic& found) {
   if (found.getID() == clang::diag::err_ref_bad_target &&
       text.startswith("reference to __global__"))
     error.message = "dynamic parallelism, a launch from inside a kernel, is not supported";
+  if (text.str().contains("'nvcuda::wmma'"))
+    error.message = "wmma needs tensor instructions, which are not supported";
   if (!found.hasSourceManager() || found.getLocation().isInvalid()) return error;
   const clang::SourceManager& sources = found.getSourceManager();
   const clang::SourceLocation where = sources.getFileLoc(found.getLocation());

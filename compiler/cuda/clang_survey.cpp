@@ -146,6 +146,8 @@ private:
         name = fmt::format("arg{}", kernel.parameters.size());
       try {
         kernel.parameters.push_back(type_reader(tree_).parameter(name, parameter->getType()));
+        if (parameter->getType()->isPointerType())
+          note_library_type(parameter->getType()->getPointeeType());
       } catch (const input_error& error) {
         kernel.problem = fmt::format("its parameter '{}' has a type that dcl cannot pass: {}", name,
                                      error.what());
@@ -177,6 +179,13 @@ private:
                               type_reader(tree_).bytes_of(variable.getType())});
     if (variable.getType().isConstQualified())
       out_.variables.back().element.problem = "it is const, so its value is part of the code";
+  }
+
+  /// A library's types are left out, but for those that a kernel needs a buffer of.
+  void note_library_type(clang::QualType given) {
+    if (const auto* alias = given->getAs<clang::TypedefType>()) note_type(*alias->getDecl());
+    const clang::TagDecl* tag = given->getAsTagDecl();
+    if (tag != nullptr && !llvm::isa<clang::ClassTemplateSpecializationDecl>(tag)) note_type(*tag);
   }
 
   void note_type(const clang::TypeDecl& declared) {
@@ -221,10 +230,9 @@ survey survey_of(const unit& source, const std::optional<std::filesystem::path>&
   if (toolkit) {
     // The file should see the macros that nvcc gives it, whose architecture Clang may not know.
     request.options = {"-D__NVCC__", "-idirafter", *toolkit, "-idirafter", *toolkit / "cccl"};
-    seen.chosen.definitions.insert(
-        0, fmt::format("#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ {}0\n",
-                       std::atoi(source.chosen.architecture.substr(3).c_str())));
-    seen.chosen.architecture = options().architecture;
+    seen.chosen.definitions.insert(0,
+                                   fmt::format("#undef __CUDA_ARCH__\n#define __CUDA_ARCH__ {}0\n",
+                                               source.chosen.capability()));
   }
   run_clang(action, seen, request);
   return std::move(action.found);

@@ -70,10 +70,14 @@ std::vector<located_error> errors_in_log(const std::string& log,
     if (!error) continue;
     if (error->column == 0 && !error->file.empty() && i + 2 < lines.size())
       error->column = column_of(*error, lines[i + 1], lines[i + 2], directory);
+    if (error->message.ends_with("No such file or directory"))
+      error->message += "\nIf only host code needs it, DCL_NVCC=clang goes on without it.";
     errors.push_back(std::move(*error));
   }
   if (errors.empty())
-    errors.push_back({"", 0, 0, "nvcc failed\n" + log.substr(0, log.find_last_not_of('\n') + 1)});
+    errors.push_back({"", 0, 0,
+                      "nvcc failed; DCL_NVCC=clang does without it\n" +
+                          log.substr(0, log.find_last_not_of('\n') + 1)});
   return errors;
 }
 

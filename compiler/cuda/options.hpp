@@ -20,6 +20,9 @@ struct options {
   std::string standard = "c++17";
   /// The newest that Clang 15 and every nvcc since 11.0 know.
   std::string architecture = "sm_80";
+
+  /// 80 for sm_80.
+  [[nodiscard]] int capability() const { return std::stoi(architecture.substr(3, 3)); }
 };
 
 /// Throws input_error for an unknown option or value.

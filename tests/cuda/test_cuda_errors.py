@@ -204,6 +204,17 @@ def test_what_cannot_be_translated_is_named_at_its_line(launch, line, words, com
 
 
 @with_each_compiler
+def test_the_matrix_library_is_refused_only_where_it_is_used(compiler):
+    source = f"""#include <mma.h>
+        using namespace nvcuda;
+        __global__ void tensor(float* a) {{ wmma::fragment<wmma::accumulator, 16, 16, 16, float> f;
+          wmma::load_matrix_sync(f, a, 16, wmma::mem_row_major); a[0] = f.x[0]; }}
+        {FINE}"""
+    check(LAUNCH.format("", "fine(a)"), source, compiler).succeeded()
+    check(LAUNCH.format("", "tensor(a)"), source, compiler).failed(2, "k.cu:", "wmma", "tensor in")
+
+
+@with_each_compiler
 def test_the_other_kernels_of_such_a_file_still_work(compiler):
     check(LAUNCH.format("", "fine(a)"), UNSUPPORTED, compiler).succeeded()
 

@@ -66,6 +66,18 @@ def test_clang_passes_over_host_code_that_it_cannot_read():
 
 
 @needs_nvcc
+def test_a_buffer_may_hold_a_type_of_the_toolkits():
+    source = """
+        #include <curand_kernel.h>
+        __global__ void draw(curandState* s, float* a) { a[0] = curand_uniform(s); }"""
+    spec = """
+        source "k.cu"
+        buffer curandState s[1]  buffer float a[1]
+        run { draw(s, a) groups (1) local (1) }"""
+    assert check(spec, source, {"DCL_NVCC": NVCC}).succeeded().stderr == ""
+
+
+@needs_nvcc
 def test_nvcc_runs_again_only_when_something_has_changed():
     counting = Path("nvcc").resolve()
     counting.write_text(

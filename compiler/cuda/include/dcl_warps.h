@@ -58,3 +58,10 @@ DCL_REDUCE(add, int, add) DCL_REDUCE(min, int, min) DCL_REDUCE(max, int, max)
 DCL_REDUCE(add, unsigned, add) DCL_REDUCE(min, unsigned, umin) DCL_REDUCE(max, unsigned, umax)
 DCL_REDUCE(and, unsigned, and) DCL_REDUCE(or, unsigned, or) DCL_REDUCE(xor, unsigned, xor)
 #endif
+
+#if __CUDA_ARCH__ < 700
+#define DCL_OLD_SHUFFLE(name) \
+  template <typename T>       \
+  DCL_DEVICE T name(T value, int lane, int width = 32) { return name##_sync(~0U, value, lane, width); }
+DCL_OLD_SHUFFLE(__shfl) DCL_OLD_SHUFFLE(__shfl_up) DCL_OLD_SHUFFLE(__shfl_down) DCL_OLD_SHUFFLE(__shfl_xor)
+#endif

@@ -1,0 +1,6 @@
+// No tensor instruction can be translated. With this, a file's other kernels still compile.
+#pragma once
+
+namespace nvcuda {
+namespace wmma {}
+} // namespace nvcuda
