@@ -22,6 +22,8 @@
 namespace dcl::cuda {
 namespace {
 
+constexpr const char* no_tensors = "wmma needs tensor instructions, which are not supported";
+
 using name_test = std::function<bool(const std::string&)>;
 
 class error_passer : public clang::DiagnosticConsumer {
@@ -134,8 +136,7 @@ located_error error_of(const clang::Diagnostic& found) {
   if (found.getID() == clang::diag::err_ref_bad_target &&
       text.startswith("reference to __global__"))
     error.message = "dynamic parallelism, a launch from inside a kernel, is not supported";
-  if (text.str().contains("'nvcuda::wmma'"))
-    error.message = "wmma needs tensor instructions, which are not supported";
+  if (text.str().contains("'nvcuda::wmma'")) error.message = no_tensors;
   if (!found.hasSourceManager() || found.getLocation().isInvalid()) return error;
   const clang::SourceManager& sources = found.getSourceManager();
   const clang::SourceLocation where = sources.getFileLoc(found.getLocation());
@@ -144,10 +145,27 @@ located_error error_of(const clang::Diagnostic& found) {
           static_cast<int>(sources.getSpellingColumnNumber(where)), error.message};
 }
 
-std::string with_blanks(const std::filesystem::path& file, const std::vector<byte_range>& ranges) {
+void add_error(const clang::Diagnostic& found, bool is_note, std::vector<located_error>& errors) {
+  constexpr std::size_t most_errors = 20;
+  // What follows from a missing library tells nothing more.
+  if (errors.size() == most_errors || (!errors.empty() && errors.back().message == no_tensors))
+    return;
+  located_error error = error_of(found);
+  if (!is_note) {
+    errors.push_back(std::move(error));
+  } else if (!errors.empty() && errors.back().file.empty()) {
+    // An error in a library's template is the fault of the line that uses it.
+    error.message = errors.back().message;
+    errors.back() = std::move(error);
+  }
+}
+
+std::string with_blanks(const std::filesystem::path& file, const std::vector<byte_range>& ranges,
+                        bool keeps_shared) {
   std::string text = read_text(file, most_source_bytes);
   text.insert(0, byte_order_mark, 0, std::filesystem::file_size(file) - text.size());
-  for (const auto& [begin, end] : ranges) {
+  for (const auto& [begin, end, may_be_shared] : ranges) {
+    if (may_be_shared && keeps_shared) continue;
     for (std::size_t i = begin; i < std::min(end, text.size()); ++i) {
       if (text[i] != '\n') text[i] = ' ';
     }
@@ -215,26 +233,26 @@ std::string compile_with_clang(const unit& source, const survey& declared,
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
-  std::vector<located_error> errors;
-  clang_request request;
-  for (const auto& [file, ranges] : declared.faulty_host_code)
-    request.replaced[file] = with_blanks(source.directory / file, ranges);
-  request.on_error = [&](const clang::Diagnostic& found, bool is_note) {
-    located_error error = error_of(found);
-    if (!is_note) {
-      errors.push_back(std::move(error));
-    } else if (!errors.empty() && errors.back().file.empty()) {
-      // An error in a library's template is the fault of the line that uses it.
-      error.message = errors.back().message;
-      errors.back() = std::move(error);
-    }
-  };
-  llvm::SmallString<0> ptx;
-  ptx_action action(ptx, is_wanted);
   std::string name = source.file;
   const llvm::ScopedFatalErrorHandler handling(end_process, name.data());
-  run_clang(action, source, request);
-  if (errors.empty()) return ptx.str().str();
+  // If the device does use a faulty type, the first attempt has the errors that say why.
+  std::vector<located_error> errors;
+  std::map<std::string, std::string> tried;
+  for (const bool keeps_shared : {true, false}) {
+    std::map<std::string, std::string> replaced;
+    for (const auto& [file, ranges] : declared.faulty_host_code)
+      replaced[file] = with_blanks(source.directory / file, ranges, keeps_shared);
+    if (!keeps_shared && replaced == tried) break;
+    tried = std::move(replaced);
+    std::vector<located_error> found;
+    llvm::SmallString<0> ptx;
+    ptx_action action(ptx, is_wanted);
+    run_clang(action, source, {{}, tried, [&](const clang::Diagnostic& next, bool is_note) {
+                                 add_error(next, is_note, found);
+                               }});
+    if (found.empty()) return ptx.str().str();
+    if (keeps_shared) errors = std::move(found);
+  }
   if (!declared.missing_includes.empty()) {
     errors[0].message += fmt::format("\nClang went on without {}, which it could not find.",
                                      fmt::join(declared.missing_includes, ", "));

@@ -103,13 +103,11 @@ private:
         clang::CharSourceRange::getTokenRange(declared.getSourceRange()), sources_,
         tree_.getLangOpts());
     if (range.isInvalid() || sources_.isWrittenInMainFile(range.getBegin())) return;
-    // What the device could use is left, so that its own error is the one reported.
     const auto* variable = llvm::dyn_cast<clang::VarDecl>(&declared);
-    if (variable != nullptr ? variable->getType().isConstQualified()
-                            : !llvm::isa<clang::FunctionDecl>(declared))
-      return;
     out_.faulty_host_code[sources_.getFilename(range.getBegin()).str()].push_back(
-        {sources_.getFileOffset(range.getBegin()), sources_.getFileOffset(range.getEnd())});
+        {sources_.getFileOffset(range.getBegin()), sources_.getFileOffset(range.getEnd()),
+         variable != nullptr ? variable->getType().isConstQualified()
+                             : !llvm::isa<clang::FunctionDecl>(declared)});
   }
 
   void note_template(const clang::FunctionTemplateDecl& generic) {

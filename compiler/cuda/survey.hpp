@@ -34,6 +34,8 @@ struct declared_kernel {
 struct byte_range {
   std::size_t begin = 0;
   std::size_t end = 0;
+  /// Whether it declares a type or a constant, which the device could use too.
+  bool may_be_shared = false;
 };
 
 struct survey {

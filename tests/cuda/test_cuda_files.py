@@ -54,6 +54,7 @@ def test_clang_passes_over_host_code_that_it_cannot_read():
         #include <mpi_or_some_other_library.h>
         static LibraryHandle handle;
         int status = library_start();
+        struct Owner { library::Vector<float> values; };
         LibraryResult prepare(LibraryHandle& with) { return library_call(with); }
         template <int N> __global__ void fine(float* a) { a[0] = N; }
         int main() {
