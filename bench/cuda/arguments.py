@@ -32,7 +32,9 @@ def struct_bytes(struct: Struct, pointer_to: Callable[[np.ndarray], int]) -> byt
         for value in struct.fields.values()
     ]
     layout = np.dtype([(f"f{i}", f.dtype, f.shape) for i, f in enumerate(fields)], align=True)
-    return np.array(tuple(fields), layout).tobytes()
+    packed = np.zeros(1, layout)
+    packed[0] = tuple(fields)
+    return packed.tobytes()
 
 
 def outputs_of(launch: Launch) -> dict[str, Output]:

@@ -9,7 +9,9 @@
 namespace dcl {
 namespace {
 
-bool is_word_character(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+bool is_word_character(char c) {
+  return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_';
+}
 
 std::vector<std::string> words_in(std::string_view text) {
   std::vector<std::string> words;
@@ -64,9 +66,9 @@ bool is_reserved_in_opencl(const std::string& name) {
   static const std::set<std::string> types =
       set_of("bool char uchar short ushort int uint long ulong half float double quad");
   static constexpr std::array prefixes{
-      "_",       "as_",    "convert_", "get_",   "atomic_", "atom_",  "native_", "half_",
-      "vload",   "vstore", "async_",   "image1", "image2",  "image3", "cl_",     "CL_",
-      "CLK_",    "FLT_",   "DBL_",     "HALF_",  "FP_",     "M_",     "HUGE_",   "ptx_"};
+      "_",     "as_",    "convert_", "get_",   "atomic_", "atom_",  "native_", "half_",
+      "vload", "vstore", "async_",   "image1", "image2",  "image3", "cl_",     "CL_",
+      "CLK_",  "FLT_",   "DBL_",     "HALF_",  "FP_",     "M_",     "HUGE_",   "ptx_"};
   return words.contains(name) ||
          types.contains(name.substr(0, name.find_last_not_of("0123456789") + 1)) ||
          name.ends_with("_MAX") || name.ends_with("_MIN") || name == "CHAR_BIT" ||
@@ -77,13 +79,15 @@ bool is_reserved_in_opencl(const std::string& name) {
 void c_names::reserve_all_in(std::string_view text) { taken_.merge(set_of(text)); }
 
 bool c_names::is_taken(const std::string& name) const {
-  return taken_.contains(name) || taken_inside_.contains(name) || (outer_ != nullptr && outer_->taken_.contains(name));
+  return taken_.contains(name) || taken_inside_.contains(name) ||
+         (outer_ != nullptr && outer_->taken_.contains(name));
 }
 
 std::string c_names::fresh(std::string_view wish) {
   constexpr std::size_t longest = 64;
   std::string stem(wish.substr(0, longest));
-  std::replace_if(stem.begin(), stem.end(), [](char c) { return !is_word_character(c); }, '_');
+  std::replace_if(
+      stem.begin(), stem.end(), [](char c) { return !is_word_character(c); }, '_');
   stem.erase(0, stem.find_first_not_of('_'));
   if (stem.empty() || std::isdigit(static_cast<unsigned char>(stem[0])) != 0) stem.insert(0, "v");
   if (is_reserved_in_opencl(stem + "_")) stem.insert(0, "my_");

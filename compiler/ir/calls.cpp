@@ -77,7 +77,8 @@ std::string expression_writer::built_in_call(const llvm::CallInst& made,
   if (made.use_empty() || callee.name.starts_with("async_")) return text;
   if (callee.name.starts_with("get_") && result->isIntegerTy(64)) return text;
   if (result->isIntOrIntVectorTy() && !result->isIntegerTy(1)) return wrapped(result, text);
-  const bool is_exact = result->isVectorTy() || (result->isFloatingPointTy() && !callee.parameters.empty());
+  const bool is_exact =
+      result->isVectorTy() || (result->isFloatingPointTy() && !callee.parameters.empty());
   return is_exact ? text : cast_to(program_.type_of(made), text);
 }
 

@@ -74,7 +74,8 @@ private:
     if (taken.is == jump::kind::nests) return std::move(built_[taken.target]);
     if (taken.is == jump::kind::continues) return {{kind::continue_loop}};
     control_sequence out;
-    if (regions_[taken.target].is_guarded) out.push_back({kind::set_flag, flag_of_[taken.target], 1});
+    if (regions_[taken.target].is_guarded)
+      out.push_back({kind::set_flag, flag_of_[taken.target], 1});
     if (taken.is == jump::kind::breaks) out.push_back({kind::break_loop});
     return out;
   }
@@ -91,8 +92,10 @@ private:
   void add_branch(const region& whole, control_sequence& out) {
     const condition& test = graph_.nodes[whole.subject].test;
     const jump& first = whole.jumps[1 - whole.last_arm];
-    control_statement& branch = out.emplace_back(control_statement{
-        .is = kind::branch, .test = whole.last_arm == 1 ? test : negated(test), .body = arm(first)});
+    control_statement& branch =
+        out.emplace_back(control_statement{.is = kind::branch,
+                                           .test = whole.last_arm == 1 ? test : negated(test),
+                                           .body = arm(first)});
     control_sequence last = arm(whole.jumps[whole.last_arm]);
     if (falling_from(regions_, first) == 0) {
       out.splice(out.end(), last);

@@ -19,7 +19,7 @@ class loop_finder {
 public:
   explicit loop_finder(two_way_graph& graph) : graph_(graph), nodes_(graph.nodes) {}
 
-  void split(std::size_t loop, node_list members) {
+  void split(std::size_t loop, const node_list& members) {
     const std::size_t first_inner = graph_.loops.size();
     std::vector<node_list> cycles = cycles_among(loop, members);
     for (const node_list& cycle : cycles) {
@@ -37,7 +37,7 @@ public:
     }
     for (std::size_t i = 0; i < cycles.size(); ++i)
       give_header(first_inner + i, cycles[i], entering[i]);
-    for (std::size_t i = 0; i < cycles.size(); ++i) split(first_inner + i, std::move(cycles[i]));
+    for (std::size_t i = 0; i < cycles.size(); ++i) split(first_inner + i, cycles[i]);
   }
 
 private:
@@ -73,7 +73,8 @@ private:
         if (path.back().side < next.size()) {
           const std::size_t target = next[path.back().side++];
           if (nodes_[target].loop != loop) continue;
-          lowest_[node] = std::min(lowest_[node], number_[target] == 0 ? finished : number_[target]);
+          lowest_[node] =
+              std::min(lowest_[node], number_[target] == 0 ? finished : number_[target]);
           if (number_[target] == 0) visit(target);
           continue;
         }

@@ -124,7 +124,8 @@ private:
     }
     facts_[target].sources.push_back(source);
     ++regions_[target].arrivals;
-    regions_[from].jumps.push_back({source == from ? jump::kind::falls : jump::kind::breaks, target});
+    regions_[from].jumps.push_back(
+        {source == from ? jump::kind::falls : jump::kind::breaks, target});
   }
 
   void find_owners() {
@@ -145,7 +146,8 @@ private:
     const auto is_tall = [&](std::size_t i) { return facts_[i].height > tallest_region; };
     for (std::size_t i = 0; i < regions_.size(); ++i) {
       region_facts& facts = facts_[i];
-      if (!facts.sources.empty() && (is_tall(i) || (facts.owner != no_node && is_tall(facts.owner))))
+      if (!facts.sources.empty() &&
+          (is_tall(i) || (facts.owner != no_node && is_tall(facts.owner))))
         facts.owner = loops_[facts.level].body;
     }
   }
@@ -190,8 +192,9 @@ private:
     }
     const auto facts_of = [&](std::size_t side) {
       const jump& arm = whole.jumps[side];
-      return arm.is == jump::kind::nests ? facts_[arm.target]
-                                         : region_facts{.continues = arm.is == jump::kind::continues};
+      return arm.is == jump::kind::nests
+                 ? facts_[arm.target]
+                 : region_facts{.continues = arm.is == jump::kind::continues};
     };
     if (whole.jumps.size() == 1) include(facts, facts_of(0), 0);
     if (whole.jumps.size() != 2) return;

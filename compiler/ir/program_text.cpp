@@ -244,7 +244,8 @@ void program_text::define_constant(const llvm::GlobalVariable& variable, const s
 std::string program_text::multiply_add(llvm::Type* of) {
   const auto [name, is_new] = shared_name("multiply_add_" + type(of));
   if (is_new)
-    fusable_ += fmt::format("{0} {1}({0} a, {0} b, {0} c) {{ return a * b + c; }}\n", type(of), name);
+    fusable_ +=
+        fmt::format("{0} {1}({0} a, {0} b, {0} c) {{ return a * b + c; }}\n", type(of), name);
   return name;
 }
 

@@ -116,9 +116,10 @@ two_way_graph with_two_way_tests(const flow_graph& graph) {
 
 void join_short_circuits(two_way_graph& graph) {
   std::vector<std::size_t> predecessors = graph.predecessor_counts();
-  const std::vector<std::size_t> order = graph.reverse_postorder();
-  for (auto node = order.rbegin(); node != order.rend(); ++node) {
-    two_way_node& first = graph.nodes[*node];
+  std::vector<std::size_t> postorder = graph.reverse_postorder();
+  std::reverse(postorder.begin(), postorder.end());
+  for (const std::size_t node : postorder) {
+    two_way_node& first = graph.nodes[node];
     while (first.next.size() == 2 && (join_successor(graph, first, 0, predecessors) ||
                                       join_successor(graph, first, 1, predecessors))) {
     }

@@ -10,17 +10,23 @@ import argparse
 import os
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 from examples.support import catalogue
-from tests.jobs.harness import BUILD, execute, read_datasets, set_options
 
+BUILD = Path(os.environ.get("DCL_BUILD_DIR", catalogue.FOLDER.parent / "build")).resolve()
 WRITER = BUILD / "tests" / "compiler" / "ir" / "write_program"
+
+
+def output_of(*command: object) -> str:
+    return subprocess.check_output(list(map(str, command)), text=True, timeout=180)
 
 
 def names() -> list[str]:
@@ -42,7 +48,7 @@ def prepare(name: str, folder: Path) -> None:
     defaults = dict(re.findall(r"^param \w+ (\w+) = (\w+)", spec, re.MULTILINE))
     filled = options[1].format(**{**defaults, **case_of(name)}) if options else ""
     folder.mkdir(parents=True, exist_ok=True)
-    program = execute([WRITER, source_of(name), filled]).succeeded().stdout
+    program = output_of(WRITER, source_of(name), filled)
     (folder / f"{name}.cl").write_text(program)
 
 
@@ -55,16 +61,17 @@ def results(name: str, folder: Path, programs: Path) -> list[dict[str, np.ndarra
         program = shutil.copy(programs / f"{name}_plain", scratch)
         for source in (source_of(name), folder / f"{name}.cl"):
             shutil.copyfile(source, Path(scratch, f"{name}.cl"))
-            options = [*set_options(case_of(name)), "--input", given, "--output", result]
-            execute([program, *options]).succeeded()
-            found.append(read_datasets(result))
+            settings = [f"--set={key}={value}" for key, value in case_of(name).items()]
+            output_of(program, *settings, "--input", given, "--output", result)
+            with h5py.File(result) as file:
+                found.append({dataset: np.asarray(file[dataset]) for dataset in file})
     return found
 
 
 def differences(name: str, folder: Path, programs: Path) -> str:
     try:
         before, after = results(name, folder, programs)
-    except (AssertionError, OSError) as error:
+    except (subprocess.SubprocessError, OSError) as error:
         return f"failed: {error}"
     return "; ".join(
         f"{dataset} differs in {np.count_nonzero(after[dataset] != values)} of {values.size}, "

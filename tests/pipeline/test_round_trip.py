@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from examples.support import catalogue
-from harness import BUILD, assert_same_bits, dcl, execute
+from harness import BUILD, ENVIRONMENT, assert_same_bits, dcl, execute
 from tests.pipeline import examples_round_trip
 from tests.pipeline.writing import HERE, WRITER, run_kernels, written
 
@@ -79,13 +79,14 @@ def test_what_cannot_make_the_trip_gets_one_error(source, phrase):
 
 
 @pytest.mark.parametrize("name", examples_round_trip.names())
-def test_an_example_gives_the_same_bits_and_still_fits_its_spec(name):
+def test_an_example_gives_the_same_bits_and_still_fits_its_spec(name, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", ENVIRONMENT["XDG_CACHE_HOME"])
     folder = Path("trip").resolve()
     examples_round_trip.prepare(name, folder)
 
     before, after = examples_round_trip.results(name, folder, BUILD / "examples")
 
-    assert after.keys() == before.keys()
+    assert before and after.keys() == before.keys()
     for dataset, values in before.items():
         assert_same_bits(after[dataset], values)
     spec = folder / f"{name}.dcl"

@@ -43,8 +43,10 @@ private:
   bool holds(const condition& test) {
     const auto part_holds = [&](const condition& part) { return holds(part); };
     switch (test.is) {
-      case condition::kind::all: return std::all_of(test.parts.begin(), test.parts.end(), part_holds);
-      case condition::kind::any: return std::any_of(test.parts.begin(), test.parts.end(), part_holds);
+      case condition::kind::all:
+        return std::all_of(test.parts.begin(), test.parts.end(), part_holds);
+      case condition::kind::any:
+        return std::any_of(test.parts.begin(), test.parts.end(), part_holds);
       case condition::kind::flag: return (flags_[test.subject].value() != 0) != test.is_negated;
       case condition::kind::selector:
         return (selectors_[test.subject].value() == test.value) != test.is_negated;
@@ -94,7 +96,8 @@ struct measures {
       ++statements;
       if (each.is == kind::run) ++runs[each.subject];
       add(each.body, at + 1);
-      const bool is_else_if = each.otherwise.size() == 1 && each.otherwise.front().is == kind::branch;
+      const bool is_else_if =
+          each.otherwise.size() == 1 && each.otherwise.front().is == kind::branch;
       add(each.otherwise, is_else_if ? at : at + 1);
     }
   }
@@ -107,7 +110,8 @@ double checked_growth(const flow_graph& graph, const control_tree& tree) {
   measures found;
   found.add(tree.body, 0);
   REQUIRE(found.depth <= deepest_control_tree);
-  REQUIRE(std::all_of(found.runs.begin(), found.runs.end(), [](auto run) { return run.second == 1; }));
+  REQUIRE(
+      std::all_of(found.runs.begin(), found.runs.end(), [](auto run) { return run.second == 1; }));
   std::size_t size = graph.size();
   for (const flow_block& block : graph) size += block.successors.size();
   const double growth = static_cast<double>(found.statements) / static_cast<double>(size);
@@ -180,13 +184,34 @@ TEST_CASE("graphs of 20,000 blocks stay shallow and linear") {
   constexpr std::size_t last = size - 1;
   const std::map<std::string, trace (*)(std::size_t)> shapes{
       {"a straight line", [](std::size_t i) { return trace{i + 1}; }},
-      {"early exits", [](std::size_t i) { return trace{i + 1, last}; }},
-      {"a ladder", [](std::size_t i) { return i % 2 == 0 ? trace{i + 1, i + 2} : trace{last}; }},
-      {"overlapping skips", [](std::size_t i) { return trace{i + 1, i + 2}; }},
-      {"nested ifs", [](std::size_t i) { return i < size / 2 ? trace{i + 1, last - i} : trace{i + 1}; }},
-      {"nested loops", [](std::size_t i) { return i < size / 2 ? trace{i + 1} : trace{i + 1, last - i}; }},
-      {"a two-way chain", [](std::size_t i) { return trace{i + 1, i - (i > 0 ? 1 : 0)}; }},
-      {"a tangle", [](std::size_t i) { return trace{i + 1, i * 7919 % size}; }},
+      {"early exits",
+       [](std::size_t i) {
+         return trace{i + 1, last};
+       }},
+      {"a ladder",
+       [](std::size_t i) {
+         return i % 2 == 0 ? trace{i + 1, i + 2} : trace{last};
+       }},
+      {"overlapping skips",
+       [](std::size_t i) {
+         return trace{i + 1, i + 2};
+       }},
+      {"nested ifs",
+       [](std::size_t i) {
+         return i < size / 2 ? trace{i + 1, last - i} : trace{i + 1};
+       }},
+      {"nested loops",
+       [](std::size_t i) {
+         return i < size / 2 ? trace{i + 1} : trace{i + 1, last - i};
+       }},
+      {"a two-way chain",
+       [](std::size_t i) {
+         return trace{i + 1, i - (i > 0 ? 1 : 0)};
+       }},
+      {"a tangle",
+       [](std::size_t i) {
+         return trace{i + 1, i * 7919 % size};
+       }},
       {"one switch", [](std::size_t i) {
          trace next{last};
          while (i == 0 && next.size() < last) next.push_back(next.size());
