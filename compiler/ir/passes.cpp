@@ -14,7 +14,6 @@ llvm::Pass* create(pass wanted) {
     case pass::fold: return llvm::createInstSimplifyLegacyPass();
     case pass::make_registers: return llvm::createSROAPass();
     case pass::spill_registers: return llvm::createDemoteRegisterToMemoryPass();
-    case pass::share_expressions: return llvm::createEarlyCSEPass();
     case pass::drop_dead_code: return llvm::createAggressiveDCEPass();
     case pass::tidy_branches:
       return llvm::createCFGSimplificationPass(llvm::SimplifyCFGOptions().bonusInstThreshold(0));

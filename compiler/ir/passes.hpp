@@ -15,7 +15,6 @@ enum class pass : std::uint8_t {
   make_registers,
   /// The reverse, for every value that lives longer than its block.
   spill_registers,
-  share_expressions,
   drop_dead_code,
   tidy_branches,
   /// Gives each loop one back edge.

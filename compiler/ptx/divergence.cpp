@@ -18,8 +18,9 @@ bool varies_by_itself(const llvm::Instruction& one) {
             !llvm::isa<llvm::Argument>(llvm::getUnderlyingObject(load->getPointerOperand())));
   }
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&one);
-  return call != nullptr && (!call->onlyReadsMemory() || is_call_of(call, "get_local_id") ||
-                             is_call_of(call, "ptx_lane"));
+  if (call == nullptr) return false;
+  return !(call->onlyReadsMemory() || call->onlyAccessesInaccessibleMemory()) ||
+         is_call_of(call, "get_local_id") || is_call_of(call, "ptx_lane");
 }
 
 class divergence {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 namespace dcl::ptx {
 
 value constant(data_type type, std::uint64_t bits) {
@@ -81,9 +83,9 @@ std::string ir_text::call(const std::string& result, const std::string& function
   types.reserve(arguments.size());
   for (const std::string& argument : arguments)
     types.push_back(argument.substr(0, argument.find(' ')));
-  const char* const attributes = has == effects::none         ? "readnone willreturn"
-                                 : has == effects::convergent ? "convergent"
-                                                              : "";
+  const char* const attributes =
+      std::array{"readnone willreturn", "inaccessiblememonly", "", "convergent"}.at(
+          static_cast<std::size_t>(has));
   declarations_.insert(fmt::format("declare {} @\"{}\"({}) nounwind {}", result, function,
                                    fmt::join(types, ", "), attributes));
   return call_as(result, result, function, arguments);

@@ -20,7 +20,8 @@ value constant(data_type type, std::uint64_t bits);
 
 class ir_text {
 public:
-  enum class effects : std::uint8_t { none, some, convergent };
+  /// With `order`, a call's value depends on its arguments alone, but it must keep its place.
+  enum class effects : std::uint8_t { none, order, some, convergent };
 
   /// `result = instruction`, where the result may have a type that `value` cannot hold.
   std::string emit(const std::string& instruction);

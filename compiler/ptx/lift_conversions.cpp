@@ -41,6 +41,8 @@ void lifter::lift_conversion() {
     require(from == f32);
     return write(ir_.binary("or", ir_.binary("shl", half(1), 16), half(2)));
   }
+  // By way of a float, a NaN would get other bits.
+  if (from.is == family::half && to == f64) return lift_pure(to, {from}, "ptx_from_half(a)");
   const value input = widen_short_real(read(1, from));
   if (from.is_integral() && to.is_integral()) return write(convert_integer(input, to));
   const bool flushes = opcode_.take("ftz") && (from == f32 || to == f32);

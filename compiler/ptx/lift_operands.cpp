@@ -157,14 +157,18 @@ value lifter::pure(const std::string& opcode, data_type result, const std::vecto
     constraints.push_back(fmt::format("\"{}\"({})", constraint_of(input.type), name));
     slots += fmt::format(", %{}", parameters.size());
   }
+  // Which products NVIDIA's assembler fuses depends on their order, and on how often each is used.
+  const bool keeps_place = opcode.starts_with("mul.f");
   const std::string native =
-      fmt::format("{} r;\nasm(\"{} {};\" : \"={}\"(r) : {});\nreturn r;", result.in_opencl(),
-                  opcode, slots, constraint_of(result), fmt::join(constraints, ", "));
+      fmt::format("{} r;\nasm{}(\"{} {};\" : \"={}\"(r) : {});\nreturn r;", result.in_opencl(),
+                  keeps_place ? " volatile" : "", opcode, slots, constraint_of(result),
+                  fmt::join(constraints, ", "));
   const std::string function = library_.define(
       {result.in_opencl(), support_name(opcode), fmt::format("{}", fmt::join(parameters, ", ")),
        portable.find("return") == std::string::npos ? "return " + portable + ";" : portable,
        native});
-  return ir_.call(result, function, inputs);
+  return ir_.call(result, function, inputs,
+                  keeps_place ? ir_text::effects::order : ir_text::effects::none);
 }
 
 void lifter::lift_pure(data_type result, const std::vector<data_type>& inputs,
