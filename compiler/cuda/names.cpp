@@ -35,8 +35,8 @@ std::string plain(const std::string& name) {
   for (std::size_t i = 0; i < name.size(); ++i) {
     const char c = name[i];
     if (i == 0 || !is_word_character(name[i - 1])) in_number = c >= '0' && c <= '9';
-    if (c != ' ' && !(in_number && std::string_view("uUlL").find(c) != std::string_view::npos))
-      kept += c;
+    const bool is_suffix = in_number && std::string_view("uUlL").find(c) != std::string_view::npos;
+    if (c != ' ' && !is_suffix) kept += c;
   }
   return kept;
 }
