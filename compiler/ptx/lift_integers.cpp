@@ -98,11 +98,6 @@ void lifter::lift_product24() {
 void lifter::lift_division() {
   const data_type type = take_integer_type();
   const bool is_remainder = opcode_.name() == "rem";
-  if (const operand& divisor = at(2);
-      divisor.kind == operand::form::integer && divisor.bits - 1 < (1U << 15U) - 1) {
-    return write(ir_.binary((type.is_signed() ? "s" : "u") + opcode_.name(), read(1, type),
-                            read(divisor, type)));
-  }
   const std::string overflow =
       type.is_signed()
           ? fmt::format("({})b == -1 ? {} : ", type.signed_in_opencl(), is_remainder ? "0" : "-a")

@@ -157,8 +157,10 @@ value lifter::pure(const std::string& opcode, data_type result, const std::vecto
     constraints.push_back(fmt::format("\"{}\"({})", constraint_of(input.type), name));
     slots += fmt::format(", %{}", parameters.size());
   }
-  // Which products NVIDIA's assembler fuses depends on their order, and on how often each is used.
-  const bool keeps_place = opcode.starts_with("mul.f");
+  // Which products NVIDIA's assembler fuses with sums depends on their order, on how often each is
+  // used, and on whether a division lies between them.
+  const bool keeps_place =
+      !result.is_integral() || opcode.starts_with("div") || opcode.starts_with("rem");
   const std::string native =
       fmt::format("{} r;\nasm{}(\"{} {};\" : \"={}\"(r) : {});\nreturn r;", result.in_opencl(),
                   keeps_place ? " volatile" : "", opcode, slots, constraint_of(result),
