@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(dcl VERSION 0.1.0 LANGUAGES C CXX
-  DESCRIPTION "Runs unchanged OpenCL kernels across a cluster")
+  DESCRIPTION "Runs unchanged OpenCL and CUDA kernels across a cluster")
 
 option(DCL_BUILD_TESTS "Build the tests, the plain example programs and the benchmarks"
   ${PROJECT_IS_TOP_LEVEL})
