@@ -63,7 +63,12 @@ class Format:
         return self.round(min(self.value(bits), 1.0))
 
 
-FORMATS = {"f16": Format(16, 10), "bf16": Format(16, 7), "f32": Format(32, 23), "f64": Format(64, 52)}
+FORMATS = {
+    "f16": Format(16, 10),
+    "bf16": Format(16, 7),
+    "f32": Format(32, 23),
+    "f64": Format(64, 52),
+}
 
 
 def fused(a, b, c, mode):

@@ -6,6 +6,7 @@ import random
 from collections.abc import Sequence
 
 import numpy as np
+
 from tests.cuda.exact_reals import FORMATS, NAN
 from tests.cuda.instruction_model import Case, width
 
@@ -16,20 +17,38 @@ def awkward(kind, chance, earlier):
     """Bits that favour ends of ranges, ties, and near misses with the operands before."""
     bits = width(kind)
     if kind == "count":
-        return chance.choice([chance.randrange(70)] * 6 + [chance.randrange(300), chance.getrandbits(32)])
+        return chance.choice(
+            [chance.randrange(70)] * 6 + [chance.randrange(300), chance.getrandbits(32)]
+        )
     if kind == "f16x2":
         return awkward("f16", chance, []) << 16 | awkward("f16", chance, [])
     near = chance.choice([-1, 0, 0, 1])
     if kind not in FORMATS:
         two_bits = (1 << chance.randrange(bits)) + (1 << chance.randrange(bits))
-        size = chance.choice([0, 1 << bits - 1, two_bits, chance.getrandbits(bits) >> chance.randrange(bits)])
-        return chance.choice([chance.choice([size, -size]) + near] * 3 + [chance.getrandbits(bits), *earlier[:1]]) % 2**bits
+        size = chance.choice(
+            [0, 1 << bits - 1, two_bits, chance.getrandbits(bits) >> chance.randrange(bits)]
+        )
+        return (
+            chance.choice(
+                [chance.choice([size, -size]) + near] * 3 + [chance.getrandbits(bits), *earlier[:1]]
+            )
+            % 2**bits
+        )
     form = FORMATS[kind]
     bias = 1 - form.least_exponent
     edges = [7, 8, 15, 16, 31, 32, 63, 64, -14, -24, -126, -149, 127]
-    exponent = bias + chance.choice([chance.randint(-4, 4)] * 3 + [chance.choice(edges), chance.randint(-bias, bias), -bias, bias])
-    fraction = chance.getrandbits(form.digits) >> (cut := chance.choice([0, 0, chance.randint(0, form.digits), form.digits])) << cut
-    sizes = [(min(max(exponent, 0), 2 * bias) << form.digits) + fraction] * 6 + [chance.choice([0, form.infinity])]
+    exponent = bias + chance.choice(
+        [chance.randint(-4, 4)] * 3
+        + [chance.choice(edges), chance.randint(-bias, bias), -bias, bias]
+    )
+    fraction = (
+        chance.getrandbits(form.digits)
+        >> (cut := chance.choice([0, 0, chance.randint(0, form.digits), form.digits]))
+        << cut
+    )
+    sizes = [(min(max(exponent, 0), 2 * bias) << form.digits) + fraction] * 6 + [
+        chance.choice([0, form.infinity])
+    ]
     if earlier:
         cancelling = form.round(math.prod(map(form.value, earlier)))
         sizes += [cancelling] * 2 * (cancelling != NAN)
@@ -42,7 +61,7 @@ def operands(kind, rows):
     chance = random.Random(kind)
     table = []
     for _ in range(rows):
-        row: list[int] = []
+        row = []
         for _ in range(MOST_INPUTS):
             row.append(awkward(kind, chance, row))
         table.append(row)
@@ -68,11 +87,16 @@ def ptx_for(cases: Sequence[Case]) -> str:
     blocks = []
     for index, case in enumerate(cases):
         names = ["r", *"abcd"[: len(case.inputs)]]
-        lines = [register(kind, name) for kind, name in zip((case.result, *case.inputs), names, strict=True)]
+        lines = [
+            register(kind, name)
+            for kind, name in zip((case.result, *case.inputs), names, strict=True)
+        ]
         for place, kind in enumerate(case.inputs):
             offset = 8 * (MOST_INPUTS * kinds.index(kind) + place)
             lines.append(f"ld.global.b{width(kind)} {names[place + 1]}, [%from+{offset}];")
-        lines.append(case.text.format(*names) if " " in case.text else f"{case.text} {', '.join(names)};")
+        lines.append(
+            case.text.format(*names) if " " in case.text else f"{case.text} {', '.join(names)};"
+        )
         lines.append(f"st.global.b{width(case.result)} [%to+{8 * index}], r;")
         blocks.append("{\n" + "\n".join(lines) + "\n}\n")
     return f"""
@@ -110,7 +134,9 @@ def mistakes(cases: Sequence[Case], results: np.ndarray) -> list[str]:
     rows = len(results)
     found = []
     for index, case in enumerate(cases):
-        columns = [operands(kind, rows)[:, place].tolist() for place, kind in enumerate(case.inputs)]
+        columns = [
+            operands(kind, rows)[:, place].tolist() for place, kind in enumerate(case.inputs)
+        ]
         judged = [
             (given, wanted, got)
             for *given, got in zip(*columns, results[:, index].tolist(), strict=True)
@@ -121,5 +147,5 @@ def mistakes(cases: Sequence[Case], results: np.ndarray) -> list[str]:
         if wrong:
             given, wanted, got = wrong[0]
             shown = wanted if wanted == NAN else hex(wanted)
-            found.append(f"{case.text} of {list(map(hex, given))} gives {got:#x}, not {shown}; {len(wrong)} rows")
+            found.append(f"{case.text} of {list(map(hex, given))} gives {got:#x}, not {shown}")
     return found

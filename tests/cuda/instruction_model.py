@@ -1,10 +1,11 @@
-"""What PTX's instructions compute, written from its specification, on the bits of their operands."""
+"""What PTX's instructions compute from the bits of their operands, by its specification."""
 
 import math
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import product as combinations
+from typing import Any
 
 from tests.cuda.exact_reals import FORMATS, NAN, fused, product, quotient, root
 
@@ -20,7 +21,7 @@ class Case:
     result: str
     inputs: tuple[str, ...]
     # Gives None where PTX leaves the result open.
-    model: Callable[..., object]
+    model: Callable[..., Any]
     # For an approximation, the error that PTX allows in a result x.
     error: Callable[[float], float] | None = None
 
@@ -48,7 +49,7 @@ def toward_zero(a, b):
     return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
 
 
-def integer_cases(kind) -> Iterator[Case]:
+def integer_cases(kind):
     bits, two, three = width(kind), [kind] * 2, [kind] * 3
     operations = {
         "add": operator.add,
@@ -80,7 +81,7 @@ def integer_cases(kind) -> Iterator[Case]:
         yield on_numbers(f"set.{test}.u32.{kind}", "u32", two, lambda a, b, f=holds: -f(a, b))
 
 
-def carry_cases(kind) -> Iterator[Case]:
+def carry_cases(kind):
     """Each gives the upper word of a sum of two words."""
     bits = width(kind)
     chains = {
@@ -119,14 +120,17 @@ def permuted(a, b, selectors):
     return result
 
 
-def bit_cases(kind) -> Iterator[Case]:
+def bit_cases(kind):
     bits = width(kind)
     highest = lambda a: (~a if a < 0 else a).bit_length() - 1  # noqa: E731
     yield on_numbers(f"bfind.{kind}", "u32", [kind], highest)
     yield on_numbers(
-        f"bfind.shiftamt.{kind}", "u32", [kind], lambda a: -1 if a in (0, -1) else bits - 1 - highest(a)
+        f"bfind.shiftamt.{kind}",
+        "u32",
+        [kind],
+        lambda a: -1 if a in (0, -1) else bits - 1 - highest(a),
     )
-    # The hardware, unlike the specification, reads all of a 64-bit field's position and size.
+    # Compilers give no position or size beyond a byte.
     yield on_numbers(
         f"bfe.{kind}",
         kind,
@@ -152,12 +156,19 @@ def bit_cases(kind) -> Iterator[Case]:
     )
 
 
-def word_cases() -> Iterator[Case]:
+def word_cases():
     three, signed = ("u32",) * 3, ["s32"] * 3
     for mode, count in {"wrap": lambda n: n & 31, "clamp": lambda n: min(n, 32)}.items():
         shifted = ("u32", "u32", "count")
-        yield Case(f"shf.l.{mode}.b32", "u32", shifted, lambda a, b, n, f=count: (b << 32 | a) << f(n) >> 32)
-        yield Case(f"shf.r.{mode}.b32", "u32", shifted, lambda a, b, n, f=count: (b << 32 | a) >> f(n))
+        yield Case(
+            f"shf.l.{mode}.b32",
+            "u32",
+            shifted,
+            lambda a, b, n, f=count: (b << 32 | a) << f(n) >> 32,
+        )
+        yield Case(
+            f"shf.r.{mode}.b32", "u32", shifted, lambda a, b, n, f=count: (b << 32 | a) >> f(n)
+        )
     sources = {
         "": lambda c, i: c >> 4 * i & 15,
         ".f4e": lambda c, i: c % 4 + i,
@@ -169,14 +180,21 @@ def word_cases() -> Iterator[Case]:
     }
     for mode, source in sources.items():
         yield Case(
-            f"prmt.b32{mode}", "u32", three, lambda a, b, c, f=source: permuted(a, b, [f(c, i) for i in range(4)])
+            f"prmt.b32{mode}",
+            "u32",
+            three,
+            lambda a, b, c, f=source: permuted(a, b, [f(c, i) for i in range(4)]),
         )
     yield Case("lop3.b32 {0}, {1}, {2}, {3}, 0xCA;", "u32", three, lambda a, b, c: a & b | ~a & c)
     yield on_numbers("add.sat.s32", "s32", signed[:2], lambda a, b: clamp("s32", a + b))
     yield on_numbers("sub.sat.s32", "s32", signed[:2], lambda a, b: clamp("s32", a - b))
-    yield on_numbers("mad.hi.sat.s32", "s32", signed, lambda a, b, c: clamp("s32", (a * b >> 32) + c))
+    yield on_numbers(
+        "mad.hi.sat.s32", "s32", signed, lambda a, b, c: clamp("s32", (a * b >> 32) + c)
+    )
     yield on_numbers("slct.s32.s32", "s32", signed, lambda a, b, c: a if c >= 0 else b)
-    yield on_numbers("slct.s32.f32", "s32", ["s32", "s32", "f32"], lambda a, b, c: a if c >= 0 else b)
+    yield on_numbers(
+        "slct.s32.f32", "s32", ["s32", "s32", "f32"], lambda a, b, c: a if c >= 0 else b
+    )
     for kind, (part, shift) in combinations(("u32", "s32"), {"lo": 0, "hi": 16}.items()):
         yield Case(
             f"mad24.{part}.{kind}",
@@ -221,7 +239,7 @@ def extreme(choose):
     return lambda a, b: b if math.isnan(a) else a if math.isnan(b) else choose(a, b, key=ordered)
 
 
-def real_cases(kind) -> Iterator[Case]:
+def real_cases(kind):
     flushing = ["", ".ftz"] if kind == "f32" else [""]
     for mode, flush in combinations("n" if kind == "f16" else "nzmp", flushing):
         operations = {
@@ -231,7 +249,11 @@ def real_cases(kind) -> Iterator[Case]:
             "fma": (3, lambda a, b, c, m=mode: fused(a, b, c, m)),
         }
         if kind != "f16":
-            operations |= {"div": (2, quotient), "rcp": (1, lambda a: quotient(1.0, a)), "sqrt": (1, root)}
+            operations |= {
+                "div": (2, quotient),
+                "rcp": (1, lambda a: quotient(1.0, a)),
+                "sqrt": (1, root),
+            }
         for name, (count, function) in operations.items():
             yield real_case(f"{name}.r{mode}", kind, count, function, mode, flush)
             if kind != "f64" and name in ("add", "fma") and mode in "nz":
@@ -246,7 +268,7 @@ def real_cases(kind) -> Iterator[Case]:
         yield from real_tests(kind, flushing)
 
 
-def real_tests(kind, flushing) -> Iterator[Case]:
+def real_tests(kind, flushing):
     form = FORMATS[kind]
     ordered = {name: getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
     tests = {name: (holds, False) for name, holds in ordered.items()}
@@ -259,7 +281,12 @@ def real_tests(kind, flushing) -> Iterator[Case]:
             a, b = (form.value(form.flush(one) if flush else one) for one in bits)
             return if_nan if math.isnan(a) or math.isnan(b) else holds(a, b)
 
-        yield Case(as_number.format(f"setp.{name}{flush}.{kind} p, {{1}}, {{2}};"), "u32", (kind,) * 2, model)
+        yield Case(
+            as_number.format(f"setp.{name}{flush}.{kind} p, {{1}}, {{2}};"),
+            "u32",
+            (kind,) * 2,
+            model,
+        )
     is_subnormal = lambda a: 0 < abs(a) < 2.0**form.least_exponent  # noqa: E731
     classes = {
         "finite": math.isfinite,
@@ -273,7 +300,7 @@ def real_tests(kind, flushing) -> Iterator[Case]:
         yield on_numbers(as_number.format(f"testp.{name}.{kind} p, {{1}};"), "u32", [kind], holds)
 
 
-def pair_cases() -> Iterator[Case]:
+def pair_cases():
     half = FORMATS["f16"]
 
     def paired(low, high):
@@ -284,7 +311,9 @@ def pair_cases() -> Iterator[Case]:
         return paired(*(half.round(fused(*lane, "n")) for lane in lanes))
 
     yield Case("fma.rn.f16x2", "f16x2", ("f16x2",) * 3, fma)
-    yield on_numbers("cvt.rn.f16x2.f32", "f16x2", ["f32"] * 2, lambda a, b: paired(half.round(b), half.round(a)))
+    yield on_numbers(
+        "cvt.rn.f16x2.f32", "f16x2", ["f32"] * 2, lambda a, b: paired(half.round(b), half.round(a))
+    )
 
 
 WHOLE = {"n": round, "z": math.trunc, "m": math.floor, "p": math.ceil}
@@ -296,7 +325,7 @@ def to_integer(to, origin, mode, a):
     return clamp(to, a if math.isinf(a) else WHOLE[mode](a))
 
 
-def conversion_cases() -> Iterator[Case]:
+def conversion_cases():
     for to, origin in combinations(["u8", "s8", *INTEGERS], repeat=2):
         yield on_numbers(f"cvt.{to}.{origin}", to, [origin], lambda a: a)
         if any(clamp(to, end) != end for end in (clamp(origin, -(2**64)), clamp(origin, 2**64))):
@@ -304,9 +333,17 @@ def conversion_cases() -> Iterator[Case]:
     for real, mode in combinations(("f16", "f32", "f64"), "nzmp"):
         form = FORMATS[real]
         for whole in ["u8", "s8", *INTEGERS] if mode == "z" else WORDS:
-            yield on_numbers(f"cvt.r{mode}.{real}.{whole}", real, [whole], lambda a, f=form, m=mode: f.round(a, m))
             yield on_numbers(
-                f"cvt.r{mode}i.{whole}.{real}", whole, [real], lambda a, c=(whole, real, mode): to_integer(*c, a)
+                f"cvt.r{mode}.{real}.{whole}",
+                real,
+                [whole],
+                lambda a, f=form, m=mode: f.round(a, m),
+            )
+            yield on_numbers(
+                f"cvt.r{mode}i.{whole}.{real}",
+                whole,
+                [real],
+                lambda a, c=(whole, real, mode): to_integer(*c, a),
             )
 
         def whole_real(a, mode=mode):
@@ -323,11 +360,14 @@ def conversion_cases() -> Iterator[Case]:
     yield Case("cvt.sat.f32.f32", "f32", ("f32",), single.saturate)
     yield on_numbers("cvt.rn.ftz.f32.f64", "f32", ["f64"], lambda a: single.flush(single.round(a)))
     yield Case(
-        "cvt.rpi.ftz.s32.f32", "s32", ("f32",), lambda a: to_integer("s32", "f32", "p", single.value(single.flush(a)))
+        "cvt.rpi.ftz.s32.f32",
+        "s32",
+        ("f32",),
+        lambda a: to_integer("s32", "f32", "p", single.value(single.flush(a))),
     )
 
 
-def approximate_cases() -> Iterator[Case]:
+def approximate_cases():
     """Over the ranges for which PTX states an error."""
 
     def case(text, function, is_covered, error, count=1):
@@ -344,9 +384,16 @@ def approximate_cases() -> Iterator[Case]:
     two_ulps = lambda x: abs(x) * 2.0**-22  # noqa: E731
     for flush in ("", ".ftz"):
         for name in ("sin", "cos"):
-            yield case(f"{name}.approx{flush}.f32", getattr(math, name), lambda a: abs(a) < 6.28, lambda x: 2**-20.5)
+            yield case(
+                f"{name}.approx{flush}.f32",
+                getattr(math, name),
+                lambda a: abs(a) < 6.28,
+                lambda x: 2**-20.5,
+            )
         yield case(f"ex2.approx{flush}.f32", lambda a: 2.0**a, lambda a: abs(a) < 120, two_ulps)
-        yield case(f"lg2.approx{flush}.f32", math.log2, positive, lambda x: max(2**-22, two_ulps(x)))
+        yield case(
+            f"lg2.approx{flush}.f32", math.log2, positive, lambda x: max(2**-22, two_ulps(x))
+        )
         yield case(f"rcp.approx{flush}.f32", lambda a: 1 / a, moderate, lambda x: two_ulps(x) / 2)
         yield case(f"sqrt.approx{flush}.f32", math.sqrt, positive, lambda x: two_ulps(x) / 2)
         yield case(f"rsqrt.approx{flush}.f32", lambda a: a**-0.5, positive, two_ulps)

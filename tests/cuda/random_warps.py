@@ -86,7 +86,9 @@ class Writer:
             for done in range(3):
                 run_body(x, there & (done < passes))
 
-        head = f"unsigned n = x % 4, {inner} = m{depth}; {inner} = __ballot_sync({inner}, n), n; --n"
+        head = (
+            f"unsigned n = x % 4, {inner} = m{depth}; {inner} = __ballot_sync({inner}, n), n; --n"
+        )
         return f"for ({head}) {{\n{body}\n}}", run
 
     def exchange(self, depth):
@@ -105,10 +107,16 @@ class Writer:
         def run(x, there):
             there &= ~holds(x)
 
-        return f"m{depth} = __ballot_sync(m{depth}, !({test}));\nif ({test}) return (void)(*to = x);", run
+        return (
+            f"m{depth} = __ballot_sync(m{depth}, !({test}));\nif ({test}) return (void)(*to = x);",
+            run,
+        )
 
     def repeat(self, depth):
-        parts = [self.exchange(depth), self.chance.choice([self.branch, self.leave, self.vote])(depth)]
+        parts = [
+            self.exchange(depth),
+            self.chance.choice([self.branch, self.leave, self.vote])(depth),
+        ]
         body, run_body = in_sequence(parts)
 
         def run(x, there):

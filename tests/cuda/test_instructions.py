@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from tests.cuda.instruction_kernels import inputs_for, mistakes, ptx_for
 from tests.cuda.instruction_model import FAMILIES
 from tests.cuda.translated import launch, translate_ptx

@@ -49,7 +49,12 @@ BOTH = "ld.param.u64 %d0, [a]; ld.param.u64 %d1, [b]; add.s64 %d2, %d0, %d1; st.
         (BOTH + "cvta.to.global.u64 %d3, %d0; st.global.u8 [%d3], 2;", ["arg0"]),
         (BOTH.replace("add.s64 %d2, %d0,", "mad.lo.s64 %d2, %d0, 4,"), ["arg1"]),
         (BOTH.replace("add.s64", "sub.s64"), ["arg0"]),
-        (BOTH.replace("add.s64 %d2, %d0, %d1", "setp.lt.u32 %p, %tid.x, 3; selp.b64 %d2, %d0, %d1, %p"), ["arg0", "arg1"]),
+        (
+            BOTH.replace(
+                "add.s64 %d2, %d0, %d1", "setp.lt.u32 %p, %tid.x, 3; selp.b64 %d2, %d0, %d1, %p"
+            ),
+            ["arg0", "arg1"],
+        ),
     ],
 )
 def test_a_pointer_is_told_from_an_offset(body, pointers):
@@ -61,6 +66,7 @@ IRREDUCIBLE = """setp.lt.u32 %p, %tid.x, 3;  @%p bra B;
 A: vote.ballot.b32 %r0, %p; //!
 ld.param.u64 %d0, [a];  st.u32 [%d0], %r0;
 B: ld.param.u64 %d1, [b];  atom.add.u32 %r1, [%d1], 1;  setp.lt.u32 %p, %r1, 9;  @%p bra A;"""
+VPRINTF = ".extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);"
 DOUBLING = ".func f0() { membar.gl; }" + "".join(
     f".func f{n + 1}() {{ call f{n}; call f{n}; }}" for n in range(40)
 )
@@ -68,7 +74,9 @@ DEEP = ".func f0() { ret; }" + "".join(f".func f{n + 1}() {{ call f{n}; }}" for 
 
 # The error is on the line that ends in //!
 REFUSED = {
-    "'tex.1d.v4.f32.s32': textures": kernel("tex.1d.v4.f32.s32 {%f0, %f1, %f2, %f3}, [t, {%r0}]; //!", ".global .texref t;"),
+    "'tex.1d.v4.f32.s32': textures": kernel(
+        "tex.1d.v4.f32.s32 {%f0, %f1, %f2, %f3}, [t, {%r0}]; //!", ".global .texref t;"
+    ),
     "'t' is a '.texref'": kernel("mov.u64 %d0, t; //!", ".global .texref t;"),
     "'wmma.load.a.sync': tensor": kernel("wmma.load.a.sync {%r0, %r1}, [%d0]; //!"),
     "bulk and tensor copies": kernel("cp.async.bulk.commit_group; //!"),
@@ -103,14 +111,16 @@ REFUSED = {
     "does not define 'free'": kernel("call free, (%d0); //!", ".extern .func free(.param .b64 p);"),
     "nothing like '%s'": kernel(
         "mov.u64 %d0, $s; call (%r0), vprintf, (%d0, 0); //!",
-        ".global .b8 $s[3] = {37, 115}; .extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);",
+        ".global .b8 $s[3] = {37, 115};" + VPRINTF,
     ),
     "its format is not a literal": kernel(
         "ld.param.u64 %d0, [a]; call (%r0), vprintf, (%d0, 0); //!",
-        ".extern .func (.param .b32 r) vprintf(.param .b64 a, .param .b64 b);",
+        VPRINTF,
     ),
     "it writes to constant memory": kernel("st.u32 [c], 1; //!", ".const .u32 c = 3;"),
-    "holds the address of 'v'": kernel("ld.u64 %d0, [p];", ".global .u32 v; .global .u64 p = generic(v); //!"),
+    "holds the address of 'v'": kernel(
+        "ld.u64 %d0, [p];", ".global .u32 v; .global .u64 p = generic(v); //!"
+    ),
     "either could be the pointer": kernel(BOTH, "", ".param .u64 a, .param .u64 b //!\n"),
     "read at offsets that vary": kernel(
         "mov.u64 %d0, s; mad.wide.u32 %d0, %tid.x, 4, %d0; ld.param.u32 %r0, [%d0];"
@@ -119,8 +129,12 @@ REFUSED = {
         ".param .u64 a, .param .align 4 .b8 s[64] //!\n",
     ),
     "a kernel's parameter cannot be this '.texref'": kernel("ret;", "", ".param .texref t //!\n"),
-    "over the limit of 64.0 KiB; give it a buffer": kernel("ld.u8 %r0, [big];", ".global .b8 big[70000] = {1}; //!"),
-    "shared variables are over the limit": kernel("ld.u8 %r0, [big];", ".shared .b8 big[9999999]; //!"),
+    "over the limit of 64.0 KiB; give it a buffer": kernel(
+        "ld.u8 %r0, [big];", ".global .b8 big[70000] = {1}; //!"
+    ),
+    "shared variables are over the limit": kernel(
+        "ld.u8 %r0, [big];", ".shared .b8 big[9999999]; //!"
+    ),
     "over the limit of 500000 instructions": kernel("call f40;", DOUBLING + " //!"),
     "calls are nested more than 200 deep": kernel("call f300;", DEEP + " //!"),
     "braces are nested more than 200 deep": kernel("{" * 5000 + " //!"),
