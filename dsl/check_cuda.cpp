@@ -152,7 +152,9 @@ void checker::pass_variables(const kernel_facts& kernel, place where,
                           last->given ? last->given->buffer.text : "BUFFER");
   }
   if (missing.empty()) return;
-  fault(where, "'{}' uses {}, and needs a buffer for each such variable\nwrite: {} with {}",
+  fault(where,
+        "'{}' uses {}, and needs a buffer for each such variable\nwrite: {} with {}\n"
+        "The buffer starts as zeros, whatever the variable's initial value.",
         kernel.signature.description.name, missing, last->declaration, clause);
 }
 

@@ -8,21 +8,31 @@ namespace dcl::ptx {
 
 std::optional<data_type> data_type::named(std::string_view name) {
   static const auto known = [] {
-    std::map<std::string, data_type, std::less<>> all{{"f16", {family::half, 16}},
-                                                      {"f16x2", {family::half_pair, 32}},
-                                                      {"bf16", {family::brain_half, 16}},
-                                                      {"f32", f32},
-                                                      {"f64", f64},
-                                                      {"pred", pred}};
-    for (const unsigned width : {8, 16, 32, 64}) {
-      all["b" + std::to_string(width)] = {family::untyped, width};
-      all["u" + std::to_string(width)] = {family::natural, width};
-      all["s" + std::to_string(width)] = {family::integer, width};
+    std::map<std::string, data_type, std::less<>> all;
+    const auto add = [&](data_type type) { all[type.in_ptx()] = type; };
+    for (const data_type type : {f32,
+                                 f64,
+                                 pred,
+                                 {family::half, 16},
+                                 {family::half_pair, 32},
+                                 {family::brain_half, 16},
+                                 {family::brain_pair, 32}}) {
+      add(type);
+    }
+    for (const family kind : {family::untyped, family::natural, family::integer}) {
+      for (const unsigned width : {8, 16, 32, 64}) add({kind, width});
     }
     return all;
   }();
   const auto found = known.find(name);
   return found == known.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string data_type::in_ptx() const {
+  const std::string name =
+      std::array{"b", "u", "s", "f", "f16", "f16x2", "bf16", "bf16x2", "pred"}.at(
+          static_cast<std::size_t>(is));
+  return is <= family::real ? name + std::to_string(bits) : name;
 }
 
 std::string data_type::in_llvm() const {

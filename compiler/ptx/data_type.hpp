@@ -17,6 +17,7 @@ struct data_type {
     half,
     half_pair,
     brain_half,
+    brain_pair,
     predicate
   };
   family is = family::untyped;
@@ -29,9 +30,18 @@ struct data_type {
   [[nodiscard]] bool is_integral() const { return is <= family::integer; }
   /// Float or double. Halves are held as their bits.
   [[nodiscard]] bool is_real() const { return is == family::real; }
+  /// Of 16 bits, alone or in a pair.
+  [[nodiscard]] bool is_short_real() const { return is > family::real && is < family::predicate; }
+  [[nodiscard]] bool is_pair() const { return is_short_real() && bits == 32; }
+  /// For a short real, its type alone, and the bits after its point.
+  [[nodiscard]] data_type lane() const {
+    return {is < family::brain_half ? family::half : family::brain_half, 16};
+  }
+  [[nodiscard]] unsigned digits() const { return is < family::brain_half ? 10 : 7; }
   [[nodiscard]] unsigned bytes() const { return (bits + 7) / 8; }
   [[nodiscard]] data_type sized(unsigned other_bits) const { return {is, other_bits}; }
 
+  [[nodiscard]] std::string in_ptx() const;
   [[nodiscard]] std::string in_llvm() const;
   /// As it is passed: integers are unsigned.
   [[nodiscard]] std::string in_opencl() const;

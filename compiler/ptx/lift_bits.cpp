@@ -13,7 +13,9 @@ lifter::handlers lifter::bit_handlers() {
           {"shf", &lifter::lift_funnel_shift}, {"popc", &lifter::lift_bit_count},
           {"clz", &lifter::lift_bit_count},    {"bfind", &lifter::lift_bit_count},
           {"brev", &lifter::lift_bit_count},   {"bfe", &lifter::lift_bit_field},
-          {"bfi", &lifter::lift_bit_field},    {"prmt", &lifter::lift_permutation}};
+          {"bfi", &lifter::lift_bit_field},    {"prmt", &lifter::lift_permutation},
+          {"bmsk", &lifter::lift_bit_mask},    {"szext", &lifter::lift_bit_mask},
+          {"fns", &lifter::lift_nth_bit}};
 }
 
 void lifter::lift_logic() {
@@ -108,6 +110,30 @@ const {0} ones = size == 0 ? 0 : ~({0})0 >> ({1} - size);
                          ? "return (a >> first & ones) | ((c & 255) && a >> (first + size - 1) & 1 "
                            "? ~ones : 0);"
                          : "return a >> first & ones;"));
+}
+
+void lifter::lift_bit_mask() {
+  const std::string mode = opcode_.take_one({"clamp", "wrap"});
+  const data_type type = take_integer_type();
+  require(type.bits == 32 && !mode.empty());
+  const char* const limited = mode == "clamp" ? "min({}, 32u)" : "({} & 31)";
+  const std::string ones =
+      fmt::format("const uint ones = (1UL << {}) - 1;\n", fmt::format(fmt::runtime(limited), 'b'));
+  lift_pure(u32, {u32, u32},
+            ones + (opcode_.name() == "bmsk" ? fmt::format("return (ulong)ones << {};",
+                                                           fmt::format(fmt::runtime(limited), 'a'))
+                    : type.is_signed() ? "return a & (ones ^ ones >> 1) ? a | ~ones : a & ones;"
+                                       : "return a & ones;"));
+}
+
+void lifter::lift_nth_bit() {
+  require(take_integer_type().bits == 32);
+  lift_pure(u32, {u32, u32, u32}, R"(
+if (c == 0) return a >> b & 1 ? b : ~0u;
+for (uint left = abs((int)c); b < 32; b += (int)c > 0 ? 1 : -1) {
+  if (a >> b & 1 && --left == 0) return b;
+}
+return ~0u;)");
 }
 
 /// Each mode is a choice among four selectors of the general form.

@@ -8,14 +8,9 @@ namespace {
 
 using family = data_type::family;
 
-std::string name_of(data_type type) {
-  if (type.is == family::brain_half) return "bf16";
-  return fmt::format("{}{}", type.is_integral() ? (type.is_signed() ? 's' : 'u') : 'f', type.bits);
-}
-
 std::string opcode_of(const std::string& rounding, bool flushes, data_type to, data_type from) {
   return fmt::format("cvt{}{}{}.{}.{}", rounding.empty() ? "" : ".", rounding,
-                     flushes ? ".ftz" : "", name_of(to), name_of(from));
+                     flushes ? ".ftz" : "", to.in_ptx(), from.in_ptx());
 }
 
 /// `a`, rounded to an integer as "rni" and the like ask, or else unchanged.
@@ -32,17 +27,17 @@ std::string whole_number(const std::string& rounding, bool flushes) {
 void lifter::lift_conversion() {
   const data_type to = take_type();
   const data_type from = take_type();
-  require(to != pred && from != pred && from.is != family::half_pair);
-  if (to.is == family::half_pair) {
+  require(to != pred && from != pred && !from.is_pair());
+  if (to.is_pair()) {
     const std::string rounding = opcode_.take_one({"rn", "rz"});
     const auto half = [&](std::size_t index) {
-      return ir_.resize(real_to_real(read(index, from), {family::half, 16}, rounding, false), u32);
+      return ir_.resize(real_to_real(read(index, from), to.lane(), rounding, false), u32);
     };
     require(from == f32);
     return write(ir_.binary("or", ir_.binary("shl", half(1), 16), half(2)));
   }
   // By way of a float, a NaN would get other bits.
-  if (from.is == family::half && to == f64) return lift_pure(to, {from}, "ptx_from_half(a)");
+  if (from.is == family::half && to == f64) return lift_pure(to, {from}, "ptx_widen(a, 10)");
   const value input = widen_short_real(read(1, from));
   if (from.is_integral() && to.is_integral()) return write(convert_integer(input, to));
   const bool flushes = opcode_.take("ftz") && (from == f32 || to == f32);
@@ -55,12 +50,12 @@ void lifter::lift_conversion() {
   const value result = from.is_integral() ? integer_to_real(input, to, rounding)
                                           : real_to_real(input, to, rounding, flushes);
   write(!saturates ? result
-                   : pure(fmt::format("cvt.sat.{0}.{0}", name_of(to)), to, {result},
+                   : pure(fmt::format("cvt.sat.{0}.{0}", to.in_ptx()), to, {result},
                           fmt::format("ptx_saturate_{}(a)", to.in_opencl())));
 }
 
 value lifter::widen_short_real(const value& from) {
-  if (from.type.is == family::half) return pure("cvt.f32.f16", f32, {from}, "ptx_from_half(a)");
+  if (from.type.is == family::half) return pure("cvt.f32.f16", f32, {from}, "ptx_widen(a, 10)");
   if (from.type.is != family::brain_half) return from;
   return ir_.resize(ir_.binary("shl", ir_.resize(from, u32), 16), f32);
 }
@@ -83,11 +78,11 @@ value lifter::convert_integer(const value& from, data_type to) {
 value lifter::integer_to_real(const value& from, data_type to, const std::string& rounding) {
   require(rounding.size() == 2);
   const bool is_signed = from.type.is_signed();
-  if (!to.is_real()) {
-    // A double holds every integer that does not overflow a half, but not a bfloat.
-    require(to.is == family::half || from.type.bits < 64);
+  if (to.is == family::half || (to.is == family::brain_half && from.type.bits < 64)) {
+    // A double holds every such integer that does not overflow.
     return real_to_real(ir_.cast(is_signed ? "sitofp" : "uitofp", from, f64), to, rounding, false);
   }
+  require(to.is_real());
   if (rounding == "rn" || from.type.bits < to.bits)
     return ir_.cast(is_signed ? "sitofp" : "uitofp", from, to);
   return pure(opcode_of(rounding, false, to, from.type), to, {from},
@@ -129,8 +124,7 @@ value lifter::real_to_real(const value& from, data_type to, const std::string& r
   if (to == f32 && rounding == "rn" && !flushes) return ir_.cast("fptrunc", from, to);
   std::string portable;
   if (to != f32) {
-    portable = fmt::format("ptx_shorten({}, {}, '{}')", input,
-                           to.is == family::half ? "10, -14" : "7, -126", rounding[1]);
+    portable = fmt::format("ptx_shorten({}, {}, '{}')", input, to.digits(), rounding[1]);
   } else {
     portable = rounding == "rn" ? "(float)a" : fmt::format("ptx_narrow(a, '{}')", rounding[1]);
     if (flushes) portable = fmt::format("ptx_flush_float({})", portable);

@@ -129,11 +129,11 @@ void lifter::lift_atomic() {
   const std::string operation =
       opcode_.take_one({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
   const data_type type = take_type();
-  require(!operation.empty() && type.bits >= 32 &&
-          (type.is_integral() || (type.is_real() && operation == "add")));
+  const bool keeps_subnormals = opcode_.take("noftz");
+  require(type.is_integral() ? !operation.empty() && type.bits >= (operation == "cas" ? 16 : 32)
+                             : operation == "add" && keeps_subnormals == type.is_short_real());
   access described = new_access(access::action::atomic, type, opcode_.take_space());
-  described.operation =
-      fmt::format("{}.{}{}", operation, "busf"[static_cast<int>(type.is)], type.bits);
+  described.operation = operation + (keeps_subnormals ? ".noftz." : ".") + type.in_ptx();
   const std::string ordering_fence = take_ordering(described);
   const std::size_t first = opcode_.name() == "atom" ? 1 : 0;
   std::vector<value> inputs{read(first + 1, type)};

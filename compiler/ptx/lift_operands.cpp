@@ -128,8 +128,19 @@ value lifter::read_special(const std::string& name) {
                                      fmt::format("return {};", lane->second)}),
                     {});
   }
-  for (const char* changing : {"%clock", "%globaltimer", "%smid", "%nsmid", "%warpid", "%nwarpid",
-                               "%gridid", "%pm", "%envreg"}) {
+  if (name == "%reserved_smem_offset_1") {
+    // Cooperative groups keep their scratch space there.
+    static const variable reserved{{1, 1}, space::shared, name,  "b8",  1,  0, 1024,
+                                   16,     true,          false, false, {}, {}};
+    return ir_.resize(address_of(object_of(reserved)), u32);
+  }
+  if (name.starts_with("%envreg"))
+    refuse(
+        fmt::format("'{}' is for synchronising a whole grid, which is not supported; split the "
+                    "kernel into two launches",
+                    name));
+  for (const char* changing :
+       {"%clock", "%globaltimer", "%smid", "%nsmid", "%warpid", "%nwarpid", "%gridid", "%pm"}) {
     if (name.starts_with(changing))
       refuse(fmt::format("'{}' depends on when and where a block runs", name));
   }

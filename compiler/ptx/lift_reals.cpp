@@ -98,19 +98,29 @@ bool lifter::lift_real_arithmetic() {
   return true;
 }
 
-/// A double holds any sum or product of halves closely enough to be rounded once more.
+/// It is done in doubles, and rounded once more.
 std::string lifter::half_arithmetic(data_type type) {
   const real_operation& operation = *operation_named(opcode_.name());
-  require(!operation.may_be_approximate && opcode_.name() != "copysign" &&
-          (type.is == data_type::family::half || type.is == data_type::family::half_pair));
+  require(type.is_short_real() && opcode_.take("approx") == operation.may_be_approximate);
   opcode_.take("rn");
-  const bool saturates = opcode_.take("sat");
-  const auto lane = [&](unsigned shift) {
-    const std::string exact = filled(
-        operation.nearest, fmt::format("(double)ptx_from_half({{}} >> {})", shift), "double");
-    return fmt::format("ptx_to_half({}({}), 'n')", saturates ? "ptx_saturate_double" : "", exact);
+  const std::string flush =
+      opcode_.take("ftz") ? fmt::format("ptx_flush_short({{}}, {})", type.digits()) : "{}";
+  const auto flushed = [&](const std::string& bits) {
+    return fmt::format(fmt::runtime(flush), bits);
   };
-  return type.bits == 16 ? lane(0) : fmt::format("upsample({}, {})", lane(16), lane(0));
+  std::string formula =
+      operation.input_count == 3 ? "ptx_odd_sum({a} * {b}, {c})" : operation.nearest;
+  if (opcode_.take("sat")) formula = fmt::format("ptx_saturate_double({})", formula);
+  if (opcode_.take("relu")) formula = fmt::format("{0} <= 0 ? 0 : {0}", formula);
+  if (operation.input_count == 2 && opcode_.take("NaN"))
+    formula = "isunordered({a}, {b}) ? NAN : " + formula;
+  const auto lane = [&](unsigned shift) {
+    const std::string input =
+        fmt::format("ptx_widen({}, {})", flushed(fmt::format("{{}} >> {}", shift)), type.digits());
+    return flushed(fmt::format("ptx_shorten({}, {}, 'n')", filled(formula.c_str(), input, "double"),
+                               type.digits()));
+  };
+  return type.is_pair() ? fmt::format("upsample({}, {})", lane(16), lane(0)) : lane(0);
 }
 
 } // namespace dcl::ptx

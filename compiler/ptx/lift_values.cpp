@@ -80,17 +80,35 @@ void lifter::lift_comparison() {
   require(!opcode_.left().empty());
   const std::string test = opcode_.left().front();
   opcode_.take(test);
-  const value truth = compare(test, flushes, read(1, type), read(2, type));
-  const value combined = combine(operation, truth);
-  if (result != pred) {
-    require(result.bits == 32 && (result.is_real() || result.is_integral()));
-    return write(ir_.select(combined, constant(result, result.is_real() ? 0x3F800000U : ~0U),
-                            constant(result, 0)));
+  // Of a pair, each lane has a truth. Otherwise the second is the opposite of the first.
+  const value a = read(1, type);
+  const value b = read(2, type);
+  const auto truth_in = [&](unsigned shift) {
+    const auto lane = [&](const value& pair) {
+      return ir_.resize(ir_.binary("lshr", pair, shift), type.lane());
+    };
+    return type.is_pair() ? compare(test, flushes, lane(a), lane(b)) : compare(test, flushes, a, b);
+  };
+  const value truth = truth_in(0);
+  const value first = combine(operation, truth);
+  const value second =
+      combine(operation, type.is_pair() ? truth_in(16) : ir_.binary("xor", truth, 1));
+  if (result == pred) {
+    if (at(0).kind != operand::form::pair) return write(first);
+    write(at(0).parts[0], first);
+    return write(at(0).parts[1], second);
   }
-  if (at(0).kind != operand::form::pair) return write(combined);
-  const value opposite = combine(operation, ir_.binary("xor", truth, 1));
-  write(at(0).parts[0], combined);
-  write(at(0).parts[1], opposite);
+  require(type.is_pair() ? result.bits == 32 && result != f32
+                         : result.bits <= 32 && !result.is_pair());
+  const std::uint64_t one = result == f32            ? 0x3F800000U
+                            : result.is_short_real() ? 0x3FFFU >> result.digits() << result.digits()
+                            : type.is_pair()         ? 0xFFFFU
+                                                     : ~0U;
+  const value low = ir_.select(first, constant(result, one), constant(result, 0));
+  write(!type.is_pair()
+            ? low
+            : ir_.binary("or", low,
+                         ir_.select(second, constant(result, one << 16U), constant(result, 0))));
 }
 
 void lifter::lift_selection() {

@@ -11,9 +11,11 @@ namespace {
 
 using home = memory_object::home;
 
-/// Strings, and the initial values of local arrays, which no kernel writes.
+/// Strings, tables of virtual functions and the initial values of local arrays, which no kernel
+/// writes.
 bool is_made_by_compiler(const std::string& name) {
-  return name.starts_with("__") || name.starts_with('$') || name.starts_with("_$");
+  return name.starts_with("__") || name.starts_with('$') || name.starts_with("_$") ||
+         name.starts_with("_ZT");
 }
 
 std::size_t place_after(std::size_t& end, const variable& declared, std::size_t most_bytes,
@@ -53,8 +55,10 @@ std::size_t lifter::object_of(const variable& declared) {
     return known[&declared] = add_object({home::frame, bytes, declared.alignment});
   }
   if (declared.in == space::shared) return known[&declared] = add_shared(declared);
-  if (!given_.contains(declared.name) &&
-      (!declared.initial.empty() || is_made_by_compiler(declared.name))) {
+  // No host can set a function's static variable.
+  const bool is_known = !declared.initial.empty() || is_made_by_compiler(declared.name) ||
+                        declared.name.starts_with("_ZZ");
+  if (is_known && !given_.contains(declared.name)) {
     return known[&declared] = add_table(declared);
   }
   const bool is_constant = declared.in == space::constant;
@@ -93,8 +97,9 @@ std::size_t lifter::add_table(const variable& declared) {
   const bool is_constant = declared.in == space::constant;
   std::vector<std::uint8_t>& tables = is_constant ? lifted_.constant_tables : lifted_.global_tables;
   std::size_t end = tables.size();
-  const std::size_t offset = place_after(end, declared, limit::table_bytes, "initial values",
-                                         "; give it a buffer from the spec");
+  const std::size_t offset =
+      place_after(end, declared, is_constant ? limit::table_bytes : limit::global_table_bytes,
+                  "initial values", "; give it a buffer from the spec");
   tables.resize(offset);
   tables.insert(tables.end(), declared.initial.begin(), declared.initial.end());
   tables.resize(end);

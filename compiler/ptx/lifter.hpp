@@ -127,6 +127,8 @@ private:
   void lift_funnel_shift();
   void lift_bit_count();
   void lift_bit_field();
+  void lift_bit_mask();
+  void lift_nth_bit();
   void lift_permutation();
 
   // lift_reals.cpp

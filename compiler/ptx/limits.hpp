@@ -14,6 +14,8 @@ constexpr std::size_t initial_bytes = std::size_t{64} << 20U;
 constexpr std::size_t instructions = 500'000;
 /// What OpenCL promises of constant memory.
 constexpr std::size_t table_bytes = std::size_t{64} << 10U;
+/// Of the global variables that are embedded in a kernel.
+constexpr std::size_t global_table_bytes = std::size_t{2} << 20U;
 /// Of a kernel's shared variables together, and of any one local or constant variable.
 constexpr std::size_t window_bytes = std::size_t{1} << 20U;
 /// CUDA's own limit.

@@ -22,7 +22,7 @@ void tidy(llvm::Function& kernel) {
 class resolver {
 public:
   resolver(llvm::Function& kernel, lifted_kernel& lifted, support& library)
-      : kernel_(kernel), lifted_(lifted), library_(library), layout_(kernel, lifted) {}
+      : kernel_(kernel), lifted_(lifted), library_(library), layout_(kernel, lifted, library) {}
 
   /// Unoptimised PTX keeps its pointers in frames. Each frame that becomes registers shows the
   /// origin of more addresses, and so may close another frame.

@@ -23,9 +23,14 @@ std::string text_of(const support_function& function) {
     body = fmt::format("#ifdef {}\n{}#else\n{}#endif\n", native_macro, indented(function.native),
                        body);
   }
+  const std::string outside =
+      function.outside.empty()
+          ? ""
+          : fmt::format("#ifndef {}\n{}\n#endif\n", native_macro, function.outside);
   // PoCL gives each group its own local arrays only within the kernel, and its optimiser may put
   // their addresses straight into a function that is not inlined.
-  return fmt::format("static inline __attribute__((always_inline)) {} {}({}) {{\n{}}}\n\n",
+  return outside +
+         fmt::format("static inline __attribute__((always_inline)) {} {}({}) {{\n{}}}\n\n",
                      function.result, function.name, function.parameters, body);
 }
 

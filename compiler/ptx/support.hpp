@@ -23,6 +23,8 @@ struct support_function {
   std::string portable;
   /// Statements for NVIDIA's driver, if they differ.
   std::string native{};
+  /// What `portable` needs outside the function.
+  std::string outside{};
 };
 
 class support {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <span>
 
 namespace dcl::ptx {
 namespace {
@@ -13,6 +14,15 @@ std::string update_for(const std::string& operation, data_type type, bool is_glo
     return "as_uint(ptx_flush_float(ptx_flush_float(as_float(old)) + ptx_flush_float(a)))";
   if (type.is_real())
     return fmt::format("as_{}(as_{}(old) + a)", u32.sized(type.bits).in_opencl(), type.in_opencl());
+  if (type.is_short_real()) {
+    const auto lane = [&](unsigned shift) {
+      return fmt::format(
+          "ptx_shorten(ptx_widen(old >> {0}, {1}) + ptx_widen(a >> {0}, {1}), {1}, 'n')", shift,
+          type.digits());
+    };
+    return type.is_pair() ? fmt::format("upsample({}, {})", lane(16), lane(0)) : lane(0);
+  }
+  if (type.bits == 16) return "old == a ? b : old";
   if (operation == "inc") return "old >= a ? 0 : old + 1";
   if (operation == "dec") return "old == 0 || old > a ? a : old - 1";
   if (type.bits == 32) return "";
@@ -33,6 +43,18 @@ std::string portable_atomic(const access& atomic, bool is_global) {
         operation == "cas" ? "cmpxchg" : (operation == "exch" ? "xchg" : operation);
     return fmt::format("return {0}_{1}((volatile {2} {3}*)p, ({3})a{4});", family, name, memory,
                        type.signed_in_opencl(), operation == "cas" ? ", b" : "");
+  }
+  if (type.bits == 16) {
+    return fmt::format(R"(
+const uint skipped = (size_t)p & 2, shift = 8 * skipped;
+volatile {0} uint* word = (volatile {0} uint*)(p - skipped);
+for (uint both = *word;;) {{
+  const ushort old = both >> shift, changed = old ^ ({1});
+  const uint seen = atomic_cmpxchg(word, both, both ^ (uint)changed << shift);
+  if (seen == both) return old;
+  both = seen;
+}})",
+                       memory, update);
   }
   return fmt::format(R"(
 volatile {0} {1}* word = (volatile {0} {1}*)p;
@@ -85,6 +107,38 @@ std::string define_unchanging_load(support& library, const access& load) {
            "{0} {1};\nasm(\"{2} {3}, [%{4}];\" : {5} : \"l\"((ulong)p));\nreturn ({6})({1});",
            load.type.sized(std::max(load.type.bits, 16U)).in_opencl(), fmt::join(names, ", "),
            opcode, target, load.lanes, fmt::join(outputs, ", "), type)});
+}
+
+std::string define_tables(support& library, const std::vector<std::uint8_t>& bytes) {
+  constexpr std::size_t line_words = 8;
+  std::vector<std::uint32_t> words(bytes.size() / 4 + 1);
+  for (std::size_t i = 0; i < bytes.size(); ++i)
+    words[i / 4] |= std::uint32_t{bytes[i]} << 8 * (i % 4);
+  std::vector<std::string> lines;
+  for (std::size_t i = 0; i < words.size(); i += line_words)
+    lines.push_back(fmt::format(
+        "{:#x}",
+        fmt::join(std::span(words).subspan(i, std::min(line_words, words.size() - i)), ", ")));
+  const std::string values = fmt::format("{}", fmt::join(lines, ",\n  "));
+  const std::string name = fmt::format("ptx_tables_{:x}", std::hash<std::string>()(values));
+  return library.define(
+      {"ulong", name, "void", fmt::format("return (ulong){}_words;", name),
+       fmt::format("ulong r;\nasm volatile(\"{{ .global .align 16 .u32 {0}[{1}] = "
+                   "{{\"\n\"{2}\"\n\"}}; mov.u64 %0, {0}; }}\" : \"=l\"(r));\nreturn r;",
+                   name, words.size(), fmt::join(lines, ",\"\n\"")),
+       fmt::format("constant uint {}_words[] __attribute__((aligned(16))) = {{\n  {}}};", name,
+                   values)});
+}
+
+std::string define_table_load(support& library, const access& load) {
+  const std::string type =
+      load.type.in_opencl() + (load.lanes > 1 ? std::to_string(load.lanes) : "");
+  const auto from = [&](const char* memory) {
+    return fmt::format("typedef {} __attribute__((may_alias)) any;\nreturn *({} any*)address;",
+                       type, memory);
+  };
+  return library.define(
+      {type, "ptx_table_" + type, "ulong address", from("constant"), from("const global")});
 }
 
 } // namespace dcl::ptx

@@ -11,4 +11,9 @@ std::string define_atomic(support& library, const access& atomic, bool is_global
 /// The function takes a pointer to global memory.
 std::string define_unchanging_load(support& library, const access& load);
 
+/// OpenCL C 1.2 can initialise only constant memory, of which NVIDIA's has 64 KiB. So the address
+/// of embedded global variables is a number, which this function gives, and the next one takes.
+std::string define_tables(support& library, const std::vector<std::uint8_t>& bytes);
+std::string define_table_load(support& library, const access& load);
+
 } // namespace dcl::ptx

@@ -90,17 +90,19 @@ return ptx_direct_double(nearest, excess, mode);)"});
                   "return ptx_direct_double(sqrt(a), ptx_excess(-sqrt(a), sqrt(a), a, 0), mode);"});
 }
 
+/// These formats have 16 bits, with `digits` after the point.
 void define_short_reals(support& library) {
-  library.define({"float", "ptx_from_half", "ushort bits", R"(
+  library.define({"double", "ptx_widen", "ushort bits, int digits", R"(
 const uint size = bits & 0x7fff;
-const float x = size >= 0x7c00 ? as_float(size << 13 | 0x7f800000)
+const float x = digits == 7      ? as_float(size << 16)
+              : size >= 0x7c00 ? as_float(size << 13 | 0x7f800000)
               : size >= 0x400  ? as_float((size << 13) + 0x38000000)
                                : size * 0x1p-24f;
 return bits >> 15 ? -x : x;)"});
-  // Rounds to a format of 16 bits with `digits` after the point, and exponents from `least` up.
-  library.define({"ushort", "ptx_shorten", "double x, int digits, int least, char mode", R"(
+  library.define({"ushort", "ptx_shorten", "double x, int digits, char mode", R"(
 if (isnan(x)) return 0x7fff;
 const bool is_negative = signbit(x), goes_out = mode == (is_negative ? 'm' : 'p');
+const int least = 2 - (1 << (14 - digits));
 const int exponent = max((int)(as_ulong(x) >> 52 & 0x7ff) - 1023, least);
 const uint infinity = 0x7fff >> digits << digits;
 uint size = infinity - (mode != 'n' && !goes_out && !isinf(x));
@@ -110,8 +112,13 @@ if (exponent <= 1 - least) {
          (uint)(mode == 'n' ? rint(units) : goes_out ? ceil(units) : floor(units));
 }
 return is_negative << 15 | size;)"});
-  library.define(
-      {"ushort", "ptx_to_half", "double x, char mode", "return ptx_shorten(x, 10, -14, mode);"});
+  library.define({"ushort", "ptx_flush_short", "ushort bits, int digits",
+                  "return (bits & 0x7fff) >> digits ? bits : bits & 0x8000;"});
+  // An inexact sum is made odd, so that it can be rounded again without ever looking like a tie.
+  library.define({"double", "ptx_odd_sum", "double a, double b", R"(
+const double sum = a + b, lost = ptx_lost_in_sum(a, b);
+if (!isfinite(sum) || lost == 0 || as_long(sum) & 1) return sum;
+return as_double(as_long(sum) + ((lost > 0) == (sum > 0) ? 1 : -1));)"});
 }
 
 } // namespace

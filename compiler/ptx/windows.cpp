@@ -2,6 +2,7 @@
 
 #include "compiler/ptx/limits.hpp"
 #include "compiler/ptx/placeholders.hpp"
+#include "compiler/ptx/support_memory.hpp"
 
 namespace dcl::ptx {
 namespace {
@@ -69,9 +70,6 @@ std::size_t window_layout::add_variable(space in, std::uint64_t start, std::size
 std::size_t window_layout::window_for(const memory_object& object) {
   if (const auto known = common_.find(object.lives); known != common_.end()) return known->second;
   const std::size_t shared_bytes = aligned(lifted_.shared_bytes, shared_alignment_);
-  const auto add_tables = [&](space in, std::uint64_t start, const std::vector<std::uint8_t>& all) {
-    return common_[object.lives] = add_variable(in, start, all.size(), all);
-  };
   switch (object.lives) {
     case home::frame: return add_private(nullptr, object.bytes, object.alignment);
     case home::by_value: {
@@ -83,10 +81,20 @@ std::size_t window_layout::window_for(const memory_object& object) {
     case home::dynamic_shared:
       return add({space::shared, kernel_.getArg(object.argument), shared_bytes,
                   made_up::global_tables - shared_bytes, least_alignment});
-    case home::global_table:
-      return add_tables(space::global, made_up::global_tables, lifted_.global_tables);
+    case home::global_table: {
+      llvm::IRBuilder<> ir(&*llvm::find_if(
+          kernel_.getEntryBlock(),
+          [](const llvm::Instruction& one) { return !llvm::isa<llvm::AllocaInst>(one); }));
+      llvm::CallInst* base =
+          call_function(ir, define_tables(library_, lifted_.global_tables), ir.getInt64Ty(), {});
+      base->getCalledFunction()->setOnlyAccessesInaccessibleMemory();
+      return common_[object.lives] = add({space::global, base, made_up::global_tables,
+                                          lifted_.global_tables.size(), least_alignment});
+    }
     case home::constant_table:
-      return add_tables(space::constant, made_up::constant_tables, lifted_.constant_tables);
+      return common_[object.lives] =
+                 add_variable(space::constant, made_up::constant_tables,
+                              lifted_.constant_tables.size(), lifted_.constant_tables);
     default: {
       const std::uint64_t start = aligned(constants_end_ + 1, limit::table_bytes);
       const std::size_t bytes = object.bytes > 0 ? object.bytes : limit::window_bytes;

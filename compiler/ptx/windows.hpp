@@ -2,12 +2,14 @@
 #pragma once
 
 #include "compiler/ptx/provenance.hpp"
+#include "compiler/ptx/support.hpp"
 
 namespace dcl::ptx {
 
 /// One OpenCL object, and the made-up addresses that it stands for.
 struct window {
   space in = space::local;
+  /// A pointer, or for global tables a number.
   llvm::Value* base = nullptr;
   std::uint64_t start = 0;
   std::uint64_t bytes = 0;
@@ -21,8 +23,8 @@ struct window {
 
 class window_layout {
 public:
-  window_layout(llvm::Function& kernel, const lifted_kernel& lifted)
-      : kernel_(kernel), lifted_(lifted), places_(lifted.objects.size()) {}
+  window_layout(llvm::Function& kernel, const lifted_kernel& lifted, support& library)
+      : kernel_(kernel), lifted_(lifted), library_(library), places_(lifted.objects.size()) {}
 
   /// Gives a window of its own to each frame that does not escape, so that it can become
   /// registers. Gives whether there were any.
@@ -51,6 +53,7 @@ private:
 
   llvm::Function& kernel_;
   const lifted_kernel& lifted_;
+  support& library_;
   std::vector<window> windows_;
   std::vector<std::optional<place>> places_;
   std::map<memory_object::home, std::size_t> common_;

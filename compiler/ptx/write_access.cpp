@@ -71,17 +71,28 @@ private:
   /// In `reached`, or at `global` if that is null.
   llvm::Value* write_to(const window* reached, llvm::Value* global) {
     if (reached == nullptr) return write_outside_frames(step(global, described_.offset), true);
-    llvm::Value* const offset =
-        ir_.CreateSub(ir_.CreateTrunc(address(), ir_.getInt32Ty()), ir_.getInt32(reached->start));
-    llvm::Value* const pointer = step(
-        ir_.CreateGEP(ir_.getInt8Ty(), reached->base, ir_.CreateSExt(offset, ir_.getInt64Ty())),
-        described_.offset);
-    if (reached->is_private()) return write_in_frame(pointer, reached->alignment);
     if (described_.does != action::load && !reached->is_writable()) {
       call_function(ir_, trap_function, ir_.getVoidTy(), {});
       return nothing();
     }
-    return write_outside_frames(pointer, false);
+    llvm::Value* const offset = ir_.CreateSExt(
+        ir_.CreateSub(ir_.CreateTrunc(address(), ir_.getInt32Ty()), ir_.getInt32(reached->start)),
+        ir_.getInt64Ty());
+    if (reached->in == space::global) {
+      return read_with(
+          define_table_load(library_, described_),
+          ir_.CreateAdd(ir_.CreateAdd(reached->base, offset), ir_.getInt64(described_.offset)));
+    }
+    llvm::Value* const pointer =
+        step(ir_.CreateGEP(ir_.getInt8Ty(), reached->base, offset), described_.offset);
+    return reached->is_private() ? write_in_frame(pointer, reached->alignment)
+                                 : write_outside_frames(pointer, false);
+  }
+
+  llvm::Value* read_with(const std::string& function, llvm::Value* from) {
+    llvm::CallInst* load = call_function(ir_, function, call_.getType(), {from});
+    load->getCalledFunction()->setOnlyReadsMemory();
+    return load;
   }
 
   llvm::Value* write_outside_frames(llvm::Value* pointer, bool is_global) {
@@ -91,12 +102,8 @@ private:
       return call_function(ir_, define_atomic(library_, described_, is_global), call_.getType(),
                            arguments);
     }
-    if (described_.is_unchanging && is_global) {
-      llvm::CallInst* load = call_function(ir_, define_unchanging_load(library_, described_),
-                                           call_.getType(), {pointer});
-      load->getCalledFunction()->setOnlyReadsMemory();
-      return load;
-    }
+    if (described_.is_unchanging && is_global)
+      return read_with(define_unchanging_load(library_, described_), pointer);
     const unsigned lanes = described_.lanes;
     const llvm::Align alignment(std::min(described_.type.bytes() * lanes, 16U));
     if (gives_value())

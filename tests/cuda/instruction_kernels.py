@@ -20,8 +20,8 @@ def awkward(kind, chance, earlier):
         return chance.choice(
             [chance.randrange(70)] * 6 + [chance.randrange(300), chance.getrandbits(32)]
         )
-    if kind == "f16x2":
-        return awkward("f16", chance, []) << 16 | awkward("f16", chance, [])
+    if kind.endswith("x2"):
+        return awkward(kind[:-2], chance, []) << 16 | awkward(kind[:-2], chance, [])
     near = chance.choice([-1, 0, 0, 1])
     if kind not in FORMATS:
         two_bits = (1 << chance.randrange(bits)) + (1 << chance.randrange(bits))

@@ -27,7 +27,7 @@ class Case:
 
 
 def width(kind):
-    return 32 if kind in ("f16x2", "count") else int(kind.lstrip("bfus"))
+    return 32 if kind.endswith("x2") or kind == "count" else int(kind.lstrip("bfus"))
 
 
 def number(kind, bits):
@@ -118,6 +118,11 @@ def permuted(a, b, selectors):
         byte = (b << 32 | a) >> 8 * (selector & 7) & 255
         result |= (255 * (byte >> 7) if selector & 8 else byte) << 8 * i
     return result
+
+
+def nth_bit(mask, base, n):
+    places = [base] if n == 0 else range(base, 32) if n > 0 else range(base, -1, -1)
+    return ([place for place in places if mask >> place & 1] + [-1] * 4)[max(abs(n) - 1, 0)]
 
 
 def bit_cases(kind):
@@ -212,6 +217,23 @@ def word_cases():
                 )
 
             yield Case(f"{name}.{first}.{second}", "u32", three, dot)
+    for mode, count in {"wrap": lambda n: n & 31, "clamp": lambda n: min(n, 32)}.items():
+        counts = ("count", "count")
+        yield Case(f"bmsk.{mode}.b32", "u32", counts, lambda a, b, f=count: 2 ** f(b) - 1 << f(a))
+        for kind in ("u32", "s32"):
+            yield Case(
+                f"szext.{mode}.{kind}",
+                kind,
+                (kind, "count"),
+                lambda a, b, f=count, k=kind: field(k, a, 0, f(b)),
+            )
+    yield Case(
+        "and.b32 {2}, {2}, 31; and.b32 {3}, {3}, 7; sub.s32 {3}, {3}, 3;"
+        "fns.b32 {0}, {1}, {2}, {3};",
+        "u32",
+        ("u32", "count", "count"),
+        lambda mask, base, n: nth_bit(mask, base & 31, n % 8 - 3),
+    )
     yield Case("mov.b64 {0}, {{{1}, {2}}};", "u64", ("u32", "u32"), lambda a, b: b << 32 | a)
     yield Case("mov.b64 {{_, {0}}}, {1};", "u32", ("u64",), lambda a: a >> 32)
     yield Case(
@@ -240,15 +262,16 @@ def extreme(choose):
 
 
 def real_cases(kind):
-    flushing = ["", ".ftz"] if kind == "f32" else [""]
-    for mode, flush in combinations("n" if kind == "f16" else "nzmp", flushing):
+    flushing = ["", ".ftz"] if kind in ("f32", "f16") else [""]
+    is_short = width(kind) == 16
+    for mode, flush in combinations("n" if is_short else "nzmp", flushing):
         operations = {
             "add": (2, lambda a, b, m=mode: fused(a, 1.0, b, m)),
             "sub": (2, lambda a, b, m=mode: fused(b, -1.0, a, m)),
             "mul": (2, product),
             "fma": (3, lambda a, b, c, m=mode: fused(a, b, c, m)),
         }
-        if kind != "f16":
+        if not is_short:
             operations |= {
                 "div": (2, quotient),
                 "rcp": (1, lambda a: quotient(1.0, a)),
@@ -256,14 +279,14 @@ def real_cases(kind):
             }
         for name, (count, function) in operations.items():
             yield real_case(f"{name}.r{mode}", kind, count, function, mode, flush)
-            if kind != "f64" and name in ("add", "fma") and mode in "nz":
+            if kind in ("f32", "f16") and name in ("add", "fma") and mode in "nz":
                 yield real_case(f"{name}.r{mode}", kind, count, function, mode, f"{flush}.sat")
     for flush in flushing:
         yield real_case("abs", kind, 1, abs, modifiers=flush)
         yield real_case("neg", kind, 1, operator.neg, modifiers=flush)
         yield real_case("min", kind, 2, extreme(min), modifiers=flush)
         yield real_case("max", kind, 2, extreme(max), modifiers=flush)
-    if kind != "f16":
+    if not is_short:
         yield real_case("copysign", kind, 2, lambda a, b: math.copysign(b, a))
         yield from real_tests(kind, flushing)
 
@@ -300,19 +323,38 @@ def real_tests(kind, flushing):
         yield on_numbers(as_number.format(f"testp.{name}.{kind} p, {{1}};"), "u32", [kind], holds)
 
 
-def pair_cases():
-    half = FORMATS["f16"]
+def pair_cases(kind):
+    form, pair = FORMATS[kind], f"{kind}x2"
+    one = form.round(1)
 
-    def paired(low, high):
-        return None if NAN in (low, high) else high << 16 | low
+    def by_lanes(text, function, count=2, result=pair):
+        def model(*pairs):
+            low, high = (
+                function(*(form.value(bits >> s & 0xFFFF) for bits in pairs)) for s in (0, 16)
+            )
+            return None if NAN in (low, high) else high << 16 | low
 
-    def fma(*pairs):
-        lanes = [[half.value(pair >> shift & 0xFFFF) for pair in pairs] for shift in (0, 16)]
-        return paired(*(half.round(fused(*lane, "n")) for lane in lanes))
+        return Case(text, result, (pair,) * count, model)
 
-    yield Case("fma.rn.f16x2", "f16x2", ("f16x2",) * 3, fma)
+    def relu(a, b, c):
+        bits = form.round(fused(a, b, c, "n"))
+        return 0 if bits != NAN and bits & form.sign else bits
+
+    yield by_lanes(f"fma.rn.{pair}", lambda a, b, c: form.round(fused(a, b, c, "n")), 3)
+    yield by_lanes(f"fma.rn.relu.{pair}", relu, 3)
+    yield by_lanes(f"set.lt.{pair}.{pair}", lambda a, b: one * (a < b))
+    yield by_lanes(f"set.geu.u32.{pair}", lambda a, b: 0xFFFF * (not a < b), result="u32")
+    both = "selp.u32 {0}, 1, 0, p; @q add.u32 {0}, {0}, 65536;"
+    yield by_lanes(f".reg .pred p, q; setp.gt.{pair} p|q, {{1}}, {{2}}; {both}", operator.gt)
+    yield on_numbers(f"set.le.{kind}.{kind}", kind, [kind] * 2, lambda a, b: one * (a <= b))
+    yield real_case(
+        "max.NaN", kind, 2, lambda a, b: a + b if a != a or b != b else extreme(max)(a, b)
+    )
     yield on_numbers(
-        "cvt.rn.f16x2.f32", "f16x2", ["f32"] * 2, lambda a, b: paired(half.round(b), half.round(a))
+        f"cvt.rn.{pair}.f32",
+        pair,
+        ["f32"] * 2,
+        lambda a, b: None if a != a or b != b else form.round(a) << 16 | form.round(b),
     )
 
 
@@ -350,7 +392,9 @@ def conversion_cases():
             return math.copysign(WHOLE[mode](a), a) if math.isfinite(a) else a
 
         yield real_case(f"cvt.r{mode}i.{real}", real, 1, whole_real)
-    narrowing = [("f32", "f64", m) for m in "nzmp"] + [("bf16", "f32", m) for m in "nz"]
+    narrowing = [("f32", "f64", m) for m in "nzmp"] + [
+        ("bf16", origin, m) for origin in ("f32", "f64", "s32") for m in "nzmp"
+    ]
     narrowing += [("f16", origin, m) for origin in ("f32", "f64") for m in "nzmp"]
     widening = [("f32", "f16", ""), ("f64", "f16", ""), ("f64", "f32", ""), ("f32", "bf16", "")]
     for to, origin, mode in narrowing + widening:
@@ -412,6 +456,9 @@ FAMILIES = {
         *word_cases(),
     ],
     "floats": [*real_cases("f32"), *approximate_cases()],
-    "doubles": [*real_cases("f64"), *real_cases("f16"), *pair_cases()],
+    "doubles": [
+        *real_cases("f64"),
+    ],
+    "halves": [*real_cases("f16"), *real_cases("bf16"), *pair_cases("f16"), *pair_cases("bf16")],
     "conversions": list(conversion_cases()),
 }

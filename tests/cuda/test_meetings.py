@@ -34,3 +34,15 @@ def test_random_divergence_gives_what_lock_step_gives():
         out = np.zeros_like(given)
         launch(text, name, [given.copy(), out], len(given), BLOCK)
         np.testing.assert_array_equal(out, result(given), source)
+
+
+@needs_nvcc
+def test_the_toolkits_libraries():
+    text = text_of(SPECS / "toolkit.cu", "-O3", {"DCL_NVCC": NVCC})
+    given = np.random.default_rng(2).integers(1, 999, 128, np.uint32)
+    drawn, ordered, sums = (given.copy() for _ in range(3))
+    for kernel, values in {"skipping": drawn, "sorting": ordered, "wide_tiles": sums}.items():
+        launch(text, kernel, [values], 1, 128)
+    assert drawn.all() and len(set(drawn)) == 128
+    assert (ordered == np.sort(given)).all()
+    assert (sums == given.reshape(2, 64).sum(axis=1).repeat(64)).all()

@@ -111,3 +111,15 @@ def test_a_write_to_an_embedded_variable_is_never_lost():
         __global__ void in_secret(int* a) { int* volatile p[2] = {table, a}; *p[*a] = 3; }"""
     run_text(source, "openly(a) groups (1) local (1)", CLANG).failed(2, "table = BUFFER")
     run_text(source, "in_secret(a) groups (1) local (1)", CLANG).failed(1, "with no buffer")
+
+
+def test_atomics_on_halves_leave_their_neighbours_alone():
+    text = translate_ptx(f"""{PTX_HEAD}.entry k(.param .u64 a) {{
+        .reg .b64 %at;  .reg .b16 %h;  .reg .b32 %pair;
+        ld.param.u64 %at, [a];  mov.b16 %h, 0x3800;  mov.b32 %pair, 0x40003c00;
+        red.global.add.noftz.f16 [%at+2], %h;
+        red.global.add.noftz.f16x2 [%at+4], %pair;
+        atom.global.cas.b16 %h, [%at+8], 0x4500, %h; }}""").succeeded()
+    halves = np.arange(1, 7, dtype=np.float16)
+    launch(text.stdout, "k", [halves], 1, 10)
+    assert halves.tolist() == [1, 2 + 5, 3 + 10, 4 + 20, 0.5, 6]

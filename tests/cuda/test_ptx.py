@@ -88,6 +88,7 @@ REFUSED = {
     "clusters of blocks": kernel("barrier.cluster.arrive; //!"),
     "no stack to allocate from": kernel("alloca.u64 %d0, 16; //!"),
     "'%clock64' depends on when": kernel("mov.u64 %d0, %clock64; //!"),
+    "synchronising a whole grid": kernel("mov.u32 %r0, %envreg2; //!"),
     "'frob.u32': dcl does not know": kernel("frob.u32 %r0; //!"),
     "'.satfinite' is not supported here": kernel("cvt.rn.satfinite.f16.f32 %r0, %f0; //!"),
     "it lacks a type, or has one": kernel("cvt.rna.tf32.f32 %r0, %f0; //!"),
@@ -130,7 +131,7 @@ REFUSED = {
     ),
     "a kernel's parameter cannot be this '.texref'": kernel("ret;", "", ".param .texref t //!\n"),
     "over the limit of 64.0 KiB; give it a buffer": kernel(
-        "ld.u8 %r0, [big];", ".global .b8 big[70000] = {1}; //!"
+        "ld.u8 %r0, [big];", ".const .b8 big[70000] = {1}; //!"
     ),
     "shared variables are over the limit": kernel(
         "ld.u8 %r0, [big];", ".shared .b8 big[9999999]; //!"

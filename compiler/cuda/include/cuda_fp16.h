@@ -25,6 +25,11 @@ DCL_DEVICE __half2 __float22half2_rn(float2 v) { return {v.x, v.y}; }
 DCL_DEVICE float2 __half22float2(__half2 v) { return {v.x, v.y}; }
 DCL_DEVICE float __low2float(__half2 v) { return v.x; }
 DCL_DEVICE float __high2float(__half2 v) { return v.y; }
+DCL_DEVICE __half __int2half_rn(int x) { return x; }
+DCL_DEVICE __half2 __float2half2_rn(float x) { return {x, x}; }
+DCL_DEVICE __half2 __halves2half2(__half x, __half y) { return {x, y}; }
+DCL_DEVICE __half __low2half(__half2 v) { return v.x; }
+DCL_DEVICE __half __high2half(__half2 v) { return v.y; }
 DCL_BITS(__half_as_ushort, unsigned short, __half)
 DCL_BITS(__ushort_as_half, __half, unsigned short)
 
