@@ -1,9 +1,11 @@
 // What only CUDA has: variables that are given buffers, and the arguments that a launch implies.
 #include <algorithm>
 
+#include "core/errors.hpp"
 #include "core/messages.hpp"
 #include "core/scalars.hpp"
 #include "dsl/checker.hpp"
+#include "dsl/limits.hpp"
 
 namespace dcl {
 
@@ -59,6 +61,37 @@ void checker::check_variable(variable_facts& variable) {
                        counted(elements, "element"), described.name),
            where);
   }
+}
+
+void checker::fill_with_initial_value(const variable_facts& variable) {
+  if (result_.symbols[variable.buffer].is != role::buffer) return;
+  const place where = variable.given->buffer.where;
+  const type element = result_.symbols[variable.buffer].of;
+  std::vector<std::byte> bytes = variable.described.initial;
+  bytes.resize((bytes.size() + element.bytes - 1) / element.bytes * element.bytes);
+  std::vector<checked::fill> fills;
+  try {
+    for (std::size_t i = 0; i < bytes.size() / element.bytes; ++i) {
+      const std::byte* const start = bytes.data() + i * element.bytes;
+      if (std::all_of(start, start + element.bytes,
+                      [](std::byte one) { return one == std::byte{}; }))
+        continue;
+      if (fills.size() == limit::initial_elements)
+        throw input_error(
+            fmt::format("more than {} elements are not zero", limit::initial_elements));
+      const term index = checked::literal(static_cast<std::int64_t>(i), where);
+      checked::fill& fill = fills.emplace_back(
+          checked::fill{{form::slice, where, false, {index}, variable.buffer}, {}, {}});
+      for (const leaf& one : leaves_of(element))
+        fill.leaves.push_back(checked::literal(decode(one.type, start + one.offset), where));
+    }
+  } catch (const input_error& error) {
+    found_.warning(where,
+                   fmt::format("'{}' starts as zeros, without the initial value of '{}': {}",
+                               variable.given->buffer.text, variable.described.name, error.what()));
+    return;
+  }
+  for (checked::fill& fill : fills) emit(where, std::move(fill));
 }
 
 void checker::check_cuda_launch(const syntax::call& call, const kernel_facts& kernel,
@@ -152,9 +185,7 @@ void checker::pass_variables(const kernel_facts& kernel, place where,
                           last->given ? last->given->buffer.text : "BUFFER");
   }
   if (missing.empty()) return;
-  fault(where,
-        "'{}' uses {}, and needs a buffer for each such variable\nwrite: {} with {}\n"
-        "The buffer starts as zeros, whatever the variable's initial value.",
+  fault(where, "'{}' uses {}, and needs a buffer for each such variable\nwrite: {} with {}",
         kernel.signature.description.name, missing, last->declaration, clause);
 }
 

@@ -10,7 +10,9 @@ namespace dcl {
 void checker::check(const syntax::run& run, place where) {
   if (std::exchange(has_run_, true)) fault(where, "a spec has only one 'run' block");
   const temporarily in_run(zone_, zone::run);
-  result_.run = check_block(run.body, where);
+  result_.run = check_block(run.body, where, [&] {
+    for (const variable_facts& variable : variables_) fill_with_initial_value(variable);
+  });
 }
 
 void checker::check(const syntax::variable& variable, place /*where*/) {

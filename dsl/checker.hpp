@@ -189,6 +189,7 @@ private:
   // check_cuda.cpp
   void give_variables(const syntax::source& source, std::size_t first_variable);
   void check_variable(variable_facts& variable);
+  void fill_with_initial_value(const variable_facts& variable);
   void check_cuda_launch(const syntax::call& call, const kernel_facts& kernel,
                          checked::launch& launch);
   void pass_written(const written_parameter& taking, const expression& written,

@@ -24,5 +24,7 @@ constexpr std::size_t launch_dimensions = 3;
 constexpr std::size_t errors = 100;
 /// A loop over this many single elements, or fewer, draws no warning.
 constexpr int small_count = 1024;
+/// Of a CUDA variable that is given a buffer. Each becomes a statement of the plan.
+constexpr std::size_t initial_elements = 256;
 
 } // namespace dcl::limit

@@ -66,6 +66,9 @@ struct source_variable {
   std::size_t bytes = 0;
   /// Those of `source_request::variables` that mean it.
   std::set<std::string> aliases{};
+  /// The bytes that follow these are zero.
+  std::vector<std::byte> initial{};
+  bool is_const = false;
 };
 
 struct source_signatures {

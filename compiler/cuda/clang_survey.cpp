@@ -175,8 +175,9 @@ private:
       return;
     out_.variables.push_back({name_of(variable), element_of(variable.getType()),
                               type_reader(tree_).bytes_of(variable.getType())});
-    if (variable.getType().isConstQualified())
-      out_.variables.back().element.problem = "it is const, so its value is part of the code";
+    source_variable& added = out_.variables.back();
+    added.is_const = variable.getType().isConstQualified();
+    if (added.is_const) added.element.problem = "it is const, so its value is part of the code";
   }
 
   /// A library's types are left out, but for those that a kernel needs a buffer of.

@@ -75,8 +75,9 @@ private:
       const auto [index, is_new] = by_name.try_emplace(name_of_symbol(symbol).name, all.size());
       if (is_new) all.push_back({index->first, {void_type(), ""}, variable.bytes});
       variable_indices_[symbol] = index->second;
-      if (source_variable& own = all[index->second];
-          own.bytes != variable.bytes && variable.bytes > 0) {
+      source_variable& own = all[index->second];
+      for (const std::uint8_t byte : variable.initial) own.initial.push_back(std::byte{byte});
+      if (own.bytes != variable.bytes && variable.bytes > 0) {
         own.element.problem =
             fmt::format("Clang finds that it has {} bytes, but in the PTX it has {}", own.bytes,
                         variable.bytes);

@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 
 #include <cctype>
+#include <charconv>
 #include <map>
 #include <memory>
 #include <string_view>
@@ -44,6 +45,16 @@ std::string plain(const std::string& name) {
 } // namespace
 
 source_name name_of_symbol(const std::string& symbol) {
+  // For separate compilation, nvcc puts the length of the file's id and that id before a static
+  // name.
+  if (constexpr std::string_view prefix = "__nv_static_"; symbol.starts_with(prefix)) {
+    std::size_t length = 0;
+    const char* const digits_end =
+        std::from_chars(symbol.data() + prefix.size(), symbol.data() + symbol.size(), length).ptr;
+    const std::size_t id = digits_end - symbol.data() + 1;
+    if (length < symbol.size() && id + length + 1 < symbol.size())
+      return name_of_symbol(symbol.substr(id + length + 1));
+  }
   if (!symbol.starts_with("_Z")) return {symbol, symbol};
   const std::unique_ptr<char, decltype(&std::free)> demangled(
       abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);

@@ -50,6 +50,7 @@ std::vector<std::string> nvcc_words(const options& chosen) {
                                  "-lineinfo",
                                  "-w",
                                  "--expt-relaxed-constexpr",
+                                 "--extended-lambda",
                                  "-Xcompiler",
                                  "-iquote,.",
                                  "-arch=" + chosen.architecture,

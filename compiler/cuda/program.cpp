@@ -71,6 +71,19 @@ std::string ptx_from_clang(const program_request& request, unit source, const su
   return compile_with_clang(source, declared, is_wanted);
 }
 
+/// PTX writes zeros as it does no initial value, but a const variable cannot be waiting for one.
+void fill_in_const_zeros(const survey& declared, ptx::module& code) {
+  std::set<std::string> names;
+  for (const source_variable& variable : declared.variables) {
+    if (variable.is_const) names.insert(variable.name);
+  }
+  for (auto& [symbol, variable] : code.variables) {
+    if (variable.initial.empty() && variable.bytes > 0 &&
+        names.contains(name_of_symbol(symbol).name))
+      variable.initial.push_back(0);
+  }
+}
+
 std::string ptx_from_source(const program_request& request, const options& chosen, program& out,
                             std::set<std::string>& files) {
   if (request.file.find_first_of("\"\r\n") != std::string::npos)
@@ -111,6 +124,7 @@ program read_program(const program_request& request, std::set<std::string>& file
   } catch (const ptx::fault& found) {
     throw compile_errors({out.error_for(found)});
   }
+  if (out.declared) fill_in_const_zeros(*out.declared, out.code);
   return out;
 }
 

@@ -1,5 +1,5 @@
-set(uses_llvm divergence.cpp global_pointers.cpp infer_arguments.cpp lower_meetings.cpp
-  provenance.cpp resolve_memory.cpp translate.cpp windows.cpp write_access.cpp)
+set(uses_llvm barrier_shapes.cpp divergence.cpp global_pointers.cpp infer_arguments.cpp
+  lower_meetings.cpp provenance.cpp resolve_memory.cpp translate.cpp windows.cpp write_access.cpp)
 dcl_add_library(dcl_ptx ${uses_llvm}
   data_type.cpp ir_text.cpp lexer.cpp lift_bits.cpp lift_calls.cpp lift_control.cpp
   lift_conversions.cpp lift_integers.cpp lift_kernel.cpp lift_meetings.cpp lift_memory.cpp

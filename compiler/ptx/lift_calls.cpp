@@ -91,8 +91,10 @@ void lifter::call_indirectly(const operand& target, const operand& results,
     const auto found = source_.functions.find(name);
     if (found == source_.functions.end()) continue;
     const function& code = found->second;
-    if (code.is_kernel || code.scopes.empty() || !fits(code.parameters, arguments) ||
-        !fits(code.results, results)) {
+    // That leaves a recursion through a pointer to the trap, and lets one virtual function call
+    // another.
+    if (code.is_kernel || code.scopes.empty() || is_open(code) ||
+        !fits(code.parameters, arguments) || !fits(code.results, results)) {
       continue;
     }
     const std::string chosen = ir_.new_label();
@@ -109,8 +111,12 @@ void lifter::call_indirectly(const operand& target, const operand& results,
   ir_.begin(after);
 }
 
+bool lifter::is_open(const function& code) const {
+  return std::ranges::any_of(frames_, [&](const frame& open) { return open.code == &code; });
+}
+
 void lifter::inline_call(const function& callee, const operand& results, const operand& arguments) {
-  if (std::ranges::any_of(frames_, [&](const frame& open) { return open.code == &callee; }))
+  if (is_open(callee))
     refuse(fmt::format("'{}' may recurse, which OpenCL does not allow", callee.name));
   if (frames_.size() > limit::nesting)
     refuse(fmt::format("calls are nested more than {} deep", limit::nesting));

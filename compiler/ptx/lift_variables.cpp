@@ -1,6 +1,8 @@
 // Gives each variable that a kernel uses its place in memory.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "compiler/ptx/lifter.hpp"
 #include "compiler/ptx/limits.hpp"
 #include "core/messages.hpp"
@@ -14,8 +16,9 @@ using home = memory_object::home;
 /// Strings, tables of virtual functions and the initial values of local arrays, which no kernel
 /// writes.
 bool is_made_by_compiler(const std::string& name) {
-  return name.starts_with("__") || name.starts_with('$') || name.starts_with("_$") ||
-         name.starts_with("_ZT");
+  constexpr std::array prefixes{"$", "_$", "_ZT", "__const_$", "__unnamed_", "__cudart_"};
+  return std::ranges::any_of(prefixes,
+                             [&](const char* prefix) { return name.starts_with(prefix); });
 }
 
 std::size_t place_after(std::size_t& end, const variable& declared, std::size_t most_bytes,

@@ -101,6 +101,7 @@ private:
   // lift_calls.cpp
   void lift_call();
   void call_indirectly(const operand& target, const operand& results, const operand& arguments);
+  [[nodiscard]] bool is_open(const function& code) const;
   void inline_call(const function& callee, const operand& results, const operand& arguments);
   void call_library(const function& callee, const operand& results, const operand& arguments);
   std::optional<std::size_t> parameter_object(const operand& passed);

@@ -6,6 +6,7 @@
 #include <llvm/IR/Dominators.h>
 
 #include "compiler/ir/passes.hpp"
+#include "compiler/ptx/barrier_shapes.hpp"
 #include "compiler/ptx/divergence.hpp"
 #include "compiler/ptx/placeholders.hpp"
 #include "compiler/ptx/support_warps.hpp"
@@ -84,7 +85,7 @@ std::vector<llvm::CallInst*> meetings_in_order(llvm::Function& kernel, lifted_ke
 /// Builds `do { switch (resume) {...}; answer = take_turn(ticket, mask, value); } while (...)`.
 class turn_loop {
 public:
-  turn_loop(llvm::Function& kernel, llvm::Value* board)
+  turn_loop(llvm::Function& kernel, llvm::Value* board, const char* turn_function)
       : kernel_(kernel), board_(board), ir_(kernel.getContext()) {
     llvm::BasicBlock& entry = kernel.getEntryBlock();
     auto first = entry.begin();
@@ -111,7 +112,7 @@ public:
       if (exit != nullptr) leave(*exit, ticket::exited);
     }
     ir_.SetInsertPoint(turn_);
-    ir_.CreateStore(call_function(ir_, take_turn_function, ir_.getInt64Ty(),
+    ir_.CreateStore(call_function(ir_, turn_function, ir_.getInt64Ty(),
                                   {board, load(ticket_), load(mask_), load(value_)}),
                     answer_);
     llvm::BasicBlock* const end = new_block(nullptr);
@@ -189,8 +190,9 @@ turn_needs need_of_turns(llvm::Function& kernel, const lifted_kernel& lifted) {
     const meeting& described = lifted.meetings[index_in(call)];
     const bool diverges = divergent.contains(call->getParent());
     needs.natively |= diverges && described.is_legacy;
-    needs.elsewhere |= diverges || !described.has_plain_form;
+    needs.are_uneven |= diverges || !described.has_plain_form;
   }
+  needs.elsewhere = needs.are_uneven || !has_simple_barriers(kernel, divergent);
   return needs;
 }
 
@@ -210,13 +212,14 @@ void meet_in_place(llvm::Function& kernel, const lifted_kernel& lifted, std::siz
 }
 
 void meet_by_turns(llvm::Function& kernel, lifted_kernel& lifted, std::size_t most_items,
-                   support& library) {
+                   bool are_uneven, support& library) {
   const std::vector<llvm::CallInst*> calls = meetings_in_order(kernel, lifted, library);
   for (llvm::CallInst* call : calls) call->getParent()->splitBasicBlock(call);
   // A work-item comes back to a meeting from the head of the loop, so values live in variables.
   // As phis, each would have to be copied at every meeting.
   run_passes(*kernel.getParent(), {pass::spill_registers});
-  turn_loop loop(kernel, new_board(kernel, most_items));
+  turn_loop loop(kernel, new_board(kernel, most_items),
+                 are_uneven ? take_turn_function : take_turn_together_function);
   for (std::size_t order = 0; order < calls.size(); ++order) {
     llvm::CallInst& call = *calls[order];
     llvm::Instruction& arrival = *call.getParent()->getSinglePredecessor()->getTerminator();

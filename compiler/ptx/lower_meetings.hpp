@@ -1,9 +1,9 @@
 // Replaces a lifted kernel's meetings with calls of support functions.
 //
 // OpenCL has one way to wait: a barrier that the whole group reaches together. A kernel whose
-// meetings are all of that sort calls them where they stand, and so does nearly any kernel on
-// NVIDIA's driver. The others *take turns*: each work-item runs to its next meeting and leaves for
-// one barrier that they all share, where it is decided who may go on.
+// meetings are all of that sort, and simply arranged, calls them where they stand, and so does
+// nearly any kernel on NVIDIA's driver. The others *take turns*: each work-item runs to its next
+// meeting and leaves for one barrier that they all share, where it is decided who may go on.
 #pragma once
 
 #include "compiler/ptx/lifted.hpp"
@@ -18,6 +18,8 @@ namespace dcl::ptx {
 struct turn_needs {
   bool natively = false;
   bool elsewhere = false;
+  /// Whether anything has to be decided at a turn.
+  bool are_uneven = false;
 };
 
 turn_needs need_of_turns(llvm::Function& kernel, const lifted_kernel& lifted);
@@ -25,6 +27,6 @@ turn_needs need_of_turns(llvm::Function& kernel, const lifted_kernel& lifted);
 void meet_in_place(llvm::Function& kernel, const lifted_kernel& lifted, std::size_t most_items);
 /// Throws `fault` if the kernel relies on lock step where that has no meaning.
 void meet_by_turns(llvm::Function& kernel, lifted_kernel& lifted, std::size_t most_items,
-                   support& library);
+                   bool are_uneven, support& library);
 
 } // namespace dcl::ptx

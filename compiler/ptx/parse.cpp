@@ -86,7 +86,8 @@ private:
       // Clang gives the folder apart.
       for (path.clear(); in_.is_at(token::form::string);) {
         const std::string_view part = in_.take().text;
-        path = (path.empty() || part[1] == '/' ? "" : path + "/");
+        if (part[1] == '/') path.clear();
+        if (!path.empty()) path += '/';
         path += part.substr(1, part.size() - 2);
       }
       in_.skip_line(line);

@@ -96,11 +96,11 @@ void variable_reader::read_name(variable& declared) {
   }
   declared.is_array = !extents.empty();
   strides_.assign(declared.lanes > 1 ? 1 : 0, bytes_of(declared.type));
-  for (auto extent = extents.rbegin(); extent != extents.rend(); ++extent) {
+  for (; !extents.empty(); extents.pop_back()) {
     strides_.insert(strides_.begin(), declared.bytes);
-    if (declared.bytes == 0 || *extent > limit::variable_bytes / declared.bytes)
+    if (declared.bytes == 0 || extents.back() > limit::variable_bytes / declared.bytes)
       throw fault(name.where, "this array is empty, or larger than the limit of 1 TiB");
-    declared.bytes *= *extent;
+    declared.bytes *= extents.back();
   }
   if (!in_.accept("=")) return;
   read_values(declared, 0, 0);

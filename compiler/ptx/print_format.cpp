@@ -29,7 +29,9 @@ print_format translate_format(std::string_view format, const access& print) {
           print.where, print.opcode,
           fmt::format("OpenCL's printf has nothing like '{}{}{}'", flags, length, letter));
     }
-    result.text.append(flags).append(!is_among("diouxX") ? "" : (is_long ? "l" : length)) += letter;
+    // Without an `l`, PoCL prints a double as a float.
+    const bool is_wide = is_among("aAeEfFgG") || (is_long && is_among("diouxX"));
+    result.text.append(flags).append(is_wide ? "l" : (is_among("diouxX") ? length : "")) += letter;
   }
   return result;
 }

@@ -42,7 +42,8 @@ void add_calls(const std::string& text, std::set<std::string>& called) {
 } // namespace
 
 support::support() {
-  define({"void", trap_function, "void", "__builtin_trap();", "asm volatile(\"trap;\");"});
+  // PoCL drops a path that ends in __builtin_trap, as it never reaches the end of the kernel.
+  define({"void", trap_function, "void", "__builtin_debugtrap();", "asm volatile(\"trap;\");"});
   define_reals(*this);
   define_warps(*this);
 }
@@ -57,9 +58,9 @@ std::string support::text_for(const std::string& kernels) const {
   std::set<std::string> called;
   add_calls(kernels, called);
   std::string text;
-  for (auto function = functions_.rbegin(); function != functions_.rend(); ++function) {
-    if (!called.contains(function->name)) continue;
-    const std::string own = text_of(*function);
+  for (std::size_t i = functions_.size(); i-- > 0;) {
+    if (!called.contains(functions_[i].name)) continue;
+    const std::string own = text_of(functions_[i]);
     add_calls(own, called);
     text.insert(0, own);
   }

@@ -79,6 +79,12 @@ barrier(CLK_LOCAL_MEM_FENCE);
 if (ptx_item() == 0) ptx_move_group(seats, ptx_group_size());
 barrier(CLK_LOCAL_MEM_FENCE);
 return seats[2 * ptx_item() + 1];)"});
+  library.define({"ulong", take_turn_together_function,
+                  "local uchar* board, uint ticket, uint mask, ulong v",
+                  whole_barrier + with_tickets(R"(
+((local ulong*)board)[2 * ptx_item()] = v;
+barrier(CLK_LOCAL_MEM_FENCE);
+return upsample(ticket == 0 ? {finished}u : {released}u, mask & ptx_lanes());)")});
 }
 
 } // namespace

@@ -46,7 +46,8 @@ public:
     std::unique_ptr<llvm::Module> twin = llvm::CloneModule(*kernel.program);
     for (const auto& [program, takes_turns] : {std::pair(kernel.program.get(), needs.elsewhere),
                                                std::pair(twin.get(), needs.natively)}) {
-      takes_turns ? meet_by_turns(kernel_in(*program), kernel.lifted, most_items, library_)
+      takes_turns ? meet_by_turns(kernel_in(*program), kernel.lifted, most_items, needs.are_uneven,
+                                  library_)
                   : meet_in_place(kernel_in(*program), kernel.lifted, most_items);
       finish(kernel_in(*program), kernel.lifted, request.name);
     }

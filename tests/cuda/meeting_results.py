@@ -56,6 +56,7 @@ RESULTS = {
     "warps_loop_apart": warps_loop_apart,
     "branches_meet": lambda x: np.where(LANE % 2, x[THREAD ^ 1] // 3 + 1, x[THREAD ^ 1] * 2 ^ 8),
     "leavers_skip_barriers": leavers_skip_barriers,
+    "one_block_skips_a_barrier": lambda x: x if x[0] % 2 else (x * 3 ** (x % 4) % 101)[::-1],
     "barriers_count": lambda x: np.full(BLOCK, (x & 1).sum() + 100 + 400),
     "synced_warp": lambda x: np.where(WARP == 1, x[np.clip(95 - THREAD, 0, BLOCK - 1)], 0),
     "volatile_scan": lambda x: np.concatenate([x[WARP == w].cumsum() for w in range(3)]),  # noqa: SIM300

@@ -30,11 +30,14 @@ class Writer:
 
     def __init__(self, seed):
         self.chance = random.Random(seed)
+        # The others have only barriers, which whole blocks reach or skip.
+        self.has_warps = seed % 2 == 0
 
     def block(self, depth, is_whole):
-        kinds = [self.mix, self.shuffle, self.vote]
+        kinds = [self.mix] + [self.shuffle, self.vote] * self.has_warps
         kinds += [self.branch, self.loop] * (depth < 3)
-        kinds += [self.exchange, self.leave, self.repeat] * is_whole
+        if is_whole:
+            kinds += [self.exchange, self.repeat, self.some_blocks] + [self.leave] * self.has_warps
         count = self.chance.randint(1, 3) + 2 * is_whole
         return in_sequence([self.chance.choice(kinds)(depth) for _ in range(count)])
 
@@ -113,10 +116,8 @@ class Writer:
         )
 
     def repeat(self, depth):
-        parts = [
-            self.exchange(depth),
-            self.chance.choice([self.branch, self.leave, self.vote])(depth),
-        ]
+        others = [self.branch] + [self.leave, self.vote] * self.has_warps
+        parts = [self.exchange(depth), self.chance.choice(others)(depth)]
         body, run_body = in_sequence(parts)
 
         def run(x, there):
@@ -124,6 +125,20 @@ class Writer:
                 run_body(x, there)
 
         return f"for (int pass = 0; pass < blockIdx.x % 3; ++pass) {{\n{body}\n}}", run
+
+    def some_blocks(self, depth):
+        chosen, returns = self.chance.randrange(3), self.chance.random() < 0.5
+        parts = [self.exchange(depth), self.chance.choice([self.loop, self.branch])(depth)]
+        body, run_body = in_sequence(parts[: self.chance.randint(1, 2)])
+
+        def run(x, there):
+            if self.passes != chosen:
+                run_body(x, there)
+            elif returns:
+                there[:] = False
+
+        otherwise = " else return (void)(*to = x);" * returns
+        return f"if (blockIdx.x % 3 != {chosen}) {{\n{body}\n}}{otherwise}", run
 
     def kernel(self, name):
         """Its text, and a function from its input to its output."""
@@ -146,4 +161,4 @@ row[threadIdx.x] = 0;
 *to = x;
 }}
 """
-        return text, result
+        return text if self.has_warps else text.replace("__ballot_sync", ""), result

@@ -25,7 +25,7 @@ def test_lanes_meet_as_they_do_in_a_warp(options, compiler):
 
 
 def test_random_divergence_gives_what_lock_step_gives():
-    seeds = range(int(os.environ.get("DCL_RANDOM_KERNELS", 8)))
+    seeds = range(int(os.environ.get("DCL_RANDOM_KERNELS", 10)))
     kernels = {f"k{seed}": Writer(seed).kernel(f"k{seed}") for seed in seeds}
     Path("k.cu").write_text("".join(text for text, _ in kernels.values()))
     text = text_of(Path("k.cu"), "-O3", CLANG)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from harness import dcl
-from tests.cuda.either_compiler import CLANG, SPECS, with_each_compiler
+from tests.cuda.either_compiler import CLANG, SPECS, check, with_each_compiler
 from tests.cuda.translated import PTX_HEAD, launch, text_of, translate_ptx
 
 X = np.random.default_rng(3).integers(1, 100, 32, np.int32)
@@ -21,7 +21,7 @@ RESULTS = {
     "tables_of_pointers": np.where(X % 2, sum(b"cde"), sum(b"ab")),
     "shared_arrays_swap": np.roll(X, -PASSES) + PASSES + 100 * (PASSES % 2 == 0),
     "pointers_as_numbers": np.minimum(T, np.flatnonzero(X % 7 == 0)[0]) + 100 * X[T // 4 * 4],
-    "calls_through_pointers": np.where(T % 2, CALLED**2, CALLED + 1),
+    "calls_through_pointers": np.where(T % 2, CALLED**2, 2 * CALLED + 2),
 }
 
 
@@ -86,22 +86,24 @@ def test_every_atomic_gives_the_old_value_and_leaves_the_new():
         assert view[:, 2:].T.tolist() == [given[:, 0].tolist(), wanted], (name, space)
 
 
-def run_text(source, launches, compiler):
+def run_text(source, launches, compiler, given=""):
     Path("k.cu").write_text("#include <cassert>\n#include <cstdio>\n" + source)
-    Path("job.dcl").write_text(f'source "k.cu" buffer int a[1] run {{ {launches} store a }}')
+    Path("job.dcl").write_text(
+        f'source "k.cu" {given} buffer int a[1] run {{ {launches} store a }}'
+    )
     return dcl("run", "job.dcl", "-n", 1, "--quiet", env=compiler)
 
 
 @with_each_compiler
 def test_a_kernel_prints_and_a_failed_assertion_ends_the_job(compiler):
     source = """__global__ void k(int* a, int n) {
-        printf("%c%3d%% %.2f %lld %zx\\n", 'n', n, n / 4.0f, n * -(1ll << 40), size_t(255));
-        assert(n < 8);
+        printf("%c%3d%% %.12f %lld %zx\\n", 'n', n, n / 10.0, n * -(1ll << 40), size_t(255));
+        assert(n < 8 || threadIdx.x < 3);
         *a = n;
     }"""
-    both = "k(a, 7) groups (1) local (1)  k(a, 9) groups (1) local (1)"
+    both = "k(a, 7) groups (1) local (1)  k(a, 9) groups (1) local (8)"
     outcome = run_text(source, both, compiler).failed(1, "a CUDA kernel that fails an assertion")
-    assert outcome.stdout.splitlines()[0] == "n  7% 1.75 -7696581394432 ff"
+    assert outcome.stdout.splitlines()[0] == "n  7% 0.700000000000 -7696581394432 ff"
     assert not Path("job.h5").exists()
 
 
@@ -123,3 +125,28 @@ def test_atomics_on_halves_leave_their_neighbours_alone():
     halves = np.arange(1, 7, dtype=np.float16)
     launch(text.stdout, "k", [halves], 1, 10)
     assert halves.tolist() == [1, 2 + 5, 3 + 10, 4 + 20, 0.5, 6]
+
+
+@with_each_compiler
+def test_variables_start_with_their_values_however_the_compiler_names_them(compiler):
+    source = """__device__ int2 least[2] = {{0, 0}, {1000, -7}};
+        static __constant__ int __step;
+        namespace { __constant__ int scale = 100; }
+        __device__ const int zeros[2] = {};
+        __global__ void k(int* a) {
+          const char* names[] = {"a", "bb", "ccc"};
+          least[1].x = min(least[1].x, 5);
+          *a = scale * least[1].x + least[1].y + __step + zeros[*a] + names[*a + 1][0];
+        }
+        __global__ void parent(int* a) { k<<<1, 1>>>(a); }"""
+    given = "with least = pairs, __step = step, scale = by buffer int2 pairs[2]"
+    given += " buffer int step[1], by[1]"
+    launches = 'step[0] = 20  by[0] += 1  k(a) groups (1) local (1)  print "{a[0]}"'
+    outcome = run_text(source, launches, compiler, given).succeeded()
+    assert int(outcome.stdout) == 101 * 5 - 7 + 20 + ord("b")
+
+
+def test_an_initial_value_that_is_not_copied_is_warned_of():
+    source = "__device__ unsigned long long v = ~0ull;  __global__ void k() { ++v; }"
+    outcome = check('source "k.cu" with v = b buffer ulong b[1] run { }', source).succeeded()
+    assert "warning: 'b' starts as zeros, without the initial value of 'v'" in outcome.stderr

@@ -78,6 +78,10 @@ __device__ int negated(int x) { return -x; }
 struct Shape {
   __device__ virtual int area(int side) const = 0;
 };
+struct Doubled : Shape {
+  const Shape* inner;
+  __device__ int area(int side) const override { return 2 * inner->area(side); }
+};
 struct Square : Shape {
   __device__ int area(int side) const override { return side * side; }
 };
@@ -89,6 +93,8 @@ KERNEL(calls_through_pointers) {
   int (*volatile chosen)(int) = in[T] % 2 ? twice : negated;
   const Square square;
   const Strip strip;
-  const Shape* volatile shape = T % 2 ? (const Shape*)&square : &strip;
+  Doubled doubled;
+  doubled.inner = &strip;
+  const Shape* volatile shape = T % 2 ? (const Shape*)&square : &doubled;
   out[T] = shape->area(chosen(in[T]));
 }

@@ -63,6 +63,19 @@ KERNEL(leavers_skip_barriers) {
   out[I] = x;
 }
 
+// PoCL would send every thread the way of the first.
+KERNEL(one_block_skips_a_barrier) {
+  __shared__ int row[80];
+  int x = in[I];
+  if (in[blockIdx.x * 80] % 2 == 0) {
+    row[threadIdx.x] = x;
+    __syncthreads();
+    x = row[79 - threadIdx.x];
+    for (int n = x % 4; n > 0; --n) x = x * 3 % 101;
+  }
+  out[I] = x;
+}
+
 KERNEL(barriers_count) {
   const int x = in[I];
   out[I] = __syncthreads_count(x & 1) + 100 * __syncthreads_and(x < 100) +
