@@ -54,8 +54,8 @@ std::vector<std::string> driver_words(const unit& source) {
       "-std=" + chosen.standard, fmt::format("-O{}", chosen.optimisation), "-gline-directives-only",
       "-fdebug-compilation-dir=.", chosen.fuses ? "-ffp-contract=fast" : "-ffp-contract=off", "-w",
       "-ferror-limit=0",
-      // Tables of relative addresses, which position-independent code gets, have no form in PTX.
-      "-fno-pic", "-fno-pie",
+      // The small model has tables of relative addresses, which have no form in PTX.
+      "-Xclang", "-mcmodel=large",
       // nvcc accepts both.
       "-Wno-c++11-narrowing", "-Wno-register", "-fno-caret-diagnostics", "-fno-spell-checking"};
   if (chosen.is_fast_math) words.emplace_back("-DDCL_FAST_MATH");
