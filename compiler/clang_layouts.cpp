@@ -6,8 +6,7 @@
 #include <clang/Basic/SourceManager.h>
 #include <fmt/core.h>
 
-#include <bit>
-
+#include "compiler/read_types.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
 
@@ -20,13 +19,7 @@ public:
   explicit layout_reader(const clang::ASTContext& tree) : tree_(tree) {}
 
   type read(clang::QualType given, int depth = 0) {
-    constexpr int most_depth = 32;
-    constexpr int most_parts = 4096;
-    if (++parts_ > most_parts || depth > most_depth) {
-      throw input_error(
-          fmt::format("it has more than {} fields, or structs nested more than {} deep", most_parts,
-                      most_depth));
-    }
+    check_type_size(++parts_, depth);
     const clang::QualType plain = given.getCanonicalType();
     if (plain->isUnionType())
       throw input_error("a union has no one layout for files and arguments");
@@ -54,11 +47,8 @@ private:
     if (!(of->isIntegerType() || of->isRealFloatingType()) || bytes_of(of) > sizeof(double)) {
       throw input_error("it is not a scalar, a vector or a struct");
     }
-    const int width = std::countr_zero(bytes_of(of));
-    if (of->isRealFloatingType())
-      return static_cast<scalar>(static_cast<int>(scalar::f16) + width - 1);
-    return static_cast<scalar>(2 * width +
-                               (of->isSignedIntegerType() || of->isEnumeralType() ? 0 : 1));
+    return scalar_of(bytes_of(of), of->isRealFloatingType(),
+                     of->isSignedIntegerType() || of->isEnumeralType());
   }
 
   type read_struct(const clang::RecordDecl& record, int depth) {

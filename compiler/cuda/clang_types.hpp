@@ -6,10 +6,9 @@
 #include <clang/AST/RecordLayout.h>
 #include <fmt/core.h>
 
-#include <bit>
-
 #include "compiler/cuda/survey.hpp"
 #include "compiler/cuda/vectors.hpp"
+#include "compiler/read_types.hpp"
 #include "core/errors.hpp"
 
 namespace dcl::cuda {
@@ -64,13 +63,7 @@ private:
 
   /// Adds its pointers to `pointers_`, with offsets and leaves that count from its start.
   layouts read(clang::QualType given, const std::string& path, int depth) {
-    constexpr int most_depth = 32;
-    constexpr int most_parts = 4096;
-    if (++parts_ > most_parts || depth > most_depth) {
-      throw input_error(
-          fmt::format("it has more than {} fields, or structs nested more than {} deep", most_parts,
-                      most_depth));
-    }
+    check_type_size(++parts_, depth);
     const clang::QualType plain = given.getCanonicalType().getUnqualifiedType();
     if (plain->isDependentType() || plain->isIncompleteType())
       throw input_error("its size is not known");
@@ -103,14 +96,11 @@ private:
     if (!(of->isIntegralOrEnumerationType() || of->isRealFloatingType()) ||
         bytes_of(of) > sizeof(double))
       throw input_error("it is not a scalar, a vector or a struct");
-    const int width = std::countr_zero(bytes_of(of));
-    if (of->isRealFloatingType())
-      return scalar_type(static_cast<scalar>(static_cast<int>(scalar::f16) + width - 1));
     const auto* listed = of->getAs<clang::EnumType>();
     const bool is_signed = of->isSignedIntegerOrEnumerationType() ||
                            (listed != nullptr && listed->getDecl()->getNumPositiveBits() < 32 &&
                             !listed->getDecl()->isFixed());
-    return scalar_type(static_cast<scalar>(2 * width + (is_signed ? 0 : 1)));
+    return scalar_type(scalar_of(bytes_of(of), of->isRealFloatingType(), is_signed));
   }
 
   void add_fields(const clang::CXXRecordDecl& record, std::size_t start, const std::string& path,

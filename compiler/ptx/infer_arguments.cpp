@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 #include <llvm/Analysis/ValueTracking.h>
 
-#include <bit>
 #include <unordered_set>
 
 #include "compiler/ptx/placeholders.hpp"
+#include "compiler/read_types.hpp"
 #include "dsl/signatures.hpp"
 
 namespace dcl::ptx {
@@ -40,10 +40,7 @@ std::vector<const llvm::Value*> bases_of(const llvm::Value* one) {
   }
 }
 
-type type_for(data_type held) {
-  if (held.is_real()) return scalar_type(held == f32 ? scalar::f32 : scalar::f64);
-  return scalar_type(static_cast<scalar>(2 * std::countr_zero(held.bytes())));
-}
+type type_for(data_type held) { return scalar_type(scalar_of(held.bytes(), held.is_real(), true)); }
 
 class inference {
 public:
