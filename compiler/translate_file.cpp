@@ -102,9 +102,7 @@ translate_result translate_cuda(const translate_request& request) {
     check_choice(request, made.signatures);
     for (const std::string& warning : made.warnings)
       result.diagnostics += fmt::format("dcl: warning: {}\n", warning);
-    result.text =
-        heading(made.signatures, names) +
-        (made.native_text.empty() ? made.text : ptx::either_text(made.native_text, made.text));
+    result.text = heading(made.signatures, names) + ptx::either_text(made.native_text, made.text);
   } catch (const cuda::compile_errors& errors) {
     diagnostics found;
     for (const cuda::located_error& error : errors.all) {

@@ -66,7 +66,7 @@ kernel_source for_parts(const std::string& name, translated_source made) {
           : edit_for_parts(made.native_text, outline_of(made.native_text, kernels));
   const std::string text = edit_for_parts(made.text, outlined);
   return {{name,
-           native.empty() ? text : ptx::either_text(native, text),
+           ptx::either_text(native, text),
            ptx::exact_division_option,
            {outlined.extensions.begin(), outlined.extensions.end()}},
           std::move(made.signatures)};
