@@ -101,8 +101,7 @@ bool run(std::vector<std::string> words, const fs::path& directory, const fs::pa
 }
 
 /// nvcc writes one file on each line of the rule, after the line for the main file.
-std::vector<std::string> files_in_rule(const std::string& rule, const fs::path& nvcc) {
-  const std::string toolkit = nvcc.parent_path() / "..";
+std::vector<std::string> files_in_rule(const std::string& rule, const std::string& toolkit) {
   std::vector<std::string> files;
   std::istringstream lines(rule.substr(std::min(rule.find('\n'), rule.size())));
   for (std::string line; std::getline(lines, line);) {
@@ -115,9 +114,21 @@ std::vector<std::string> files_in_rule(const std::string& rule, const fs::path& 
   return files;
 }
 
+/// The program may be a script that starts the real one, so only it can tell where its headers are.
+nvcc nvcc_at(const fs::path& program) {
+  const temporary_folder folder;
+  run({program, "--dryrun", "-ptx", unit_file}, folder.path, folder.path / "log");
+  const std::string log = read_text(folder.path / "log", most_source_bytes);
+  const std::string_view start = "#$ INCLUDES=\"-I";
+  // A distribution's nvcc names none, as its headers are among the system's.
+  if (log.find(start) == std::string::npos) return {program, "/usr/include/"};
+  const std::size_t at = log.find(start) + start.size();
+  return {program, log.substr(at, log.find('"', at) - at)};
+}
+
 } // namespace
 
-std::optional<fs::path> find_nvcc() {
+std::optional<nvcc> find_nvcc() {
   const char* variable = std::getenv("DCL_NVCC");
   const std::string chosen = variable != nullptr ? variable : "";
   if (chosen == "clang") return std::nullopt;
@@ -129,7 +140,7 @@ std::optional<fs::path> find_nvcc() {
   for (std::string folder; std::getline(folders, folder, ':');) {
     // nvcc finds its parts from the path that it is started by.
     const fs::path candidate = fs::path(folder) / (chosen.empty() ? "nvcc" : chosen);
-    if (is_program(candidate)) return fs::canonical(candidate);
+    if (is_program(candidate)) return nvcc_at(fs::canonical(candidate));
   }
   if (chosen.empty()) return std::nullopt;
   throw input_error(fmt::format(
@@ -137,9 +148,9 @@ std::optional<fs::path> find_nvcc() {
       chosen));
 }
 
-compiled compile_with_nvcc(const fs::path& nvcc, const unit& source) {
+compiled compile_with_nvcc(const nvcc& compiler, const unit& source) {
   std::vector<std::string> words = nvcc_words(source.chosen);
-  words.insert(words.begin(), nvcc);
+  words.insert(words.begin(), compiler.program);
   const ptx_cache cache(source, words);
   if (std::optional<compiled> kept = cache.find()) return std::move(*kept);
 
@@ -159,7 +170,7 @@ compiled compile_with_nvcc(const fs::path& nvcc, const unit& source) {
       throw compile_errors(errors_in_log(log, source.directory));
     words.emplace_back("-rdc=true");
   }
-  compiled result{text_of("out.ptx"), files_in_rule(text_of("rule"), nvcc)};
+  compiled result{text_of("out.ptx"), files_in_rule(text_of("rule"), compiler.headers)};
   cache.keep(result);
   return result;
 }

@@ -5,8 +5,14 @@
 
 namespace dcl::cuda {
 
+struct nvcc {
+  std::filesystem::path program;
+  /// The folder of the toolkit's headers, spelt as nvcc spells it.
+  std::filesystem::path headers;
+};
+
 /// Nothing if Clang is to be used. Throws input_error if DCL_NVCC names no program.
-std::optional<std::filesystem::path> find_nvcc();
+std::optional<nvcc> find_nvcc();
 
 struct compiled {
   std::string ptx;
@@ -15,6 +21,6 @@ struct compiled {
 };
 
 /// Throws compile_errors.
-compiled compile_with_nvcc(const std::filesystem::path& nvcc, const unit& source);
+compiled compile_with_nvcc(const nvcc& compiler, const unit& source);
 
 } // namespace dcl::cuda

@@ -89,13 +89,11 @@ std::string ptx_from_source(const program_request& request, const options& chose
   if (request.file.find_first_of("\"\r\n") != std::string::npos)
     throw input_error("the name of a .cu file cannot hold a double quote or a line break");
   unit source{request.directory, request.file, chosen, request.tools};
-  const std::optional<fs::path> nvcc = find_nvcc();
-  find_instances(request,
-                 nvcc ? std::optional(nvcc->parent_path().parent_path() / "include") : std::nullopt,
-                 source, out);
+  const std::optional<nvcc> found = find_nvcc();
+  find_instances(request, found ? std::optional(found->headers) : std::nullopt, source, out);
   files.insert(out.declared->files.begin(), out.declared->files.end());
-  if (!nvcc) return ptx_from_clang(request, source, *out.declared);
-  compiled result = compile_with_nvcc(*nvcc, source);
+  if (!found) return ptx_from_clang(request, source, *out.declared);
+  compiled result = compile_with_nvcc(*found, source);
   files.insert(result.files.begin(), result.files.end());
   return std::move(result.ptx);
 }

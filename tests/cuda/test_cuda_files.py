@@ -67,7 +67,7 @@ def test_clang_passes_over_host_code_that_it_cannot_read():
 
 
 @needs_nvcc
-def test_a_buffer_may_hold_a_type_of_the_toolkits():
+def test_a_buffer_may_hold_a_type_of_the_toolkits_even_if_a_script_starts_nvcc():
     source = """
         #include <curand_kernel.h>
         __global__ void draw(curandState* s, float* a) { a[0] = curand_uniform(s); }"""
@@ -75,7 +75,10 @@ def test_a_buffer_may_hold_a_type_of_the_toolkits():
         source "k.cu"
         buffer curandState s[1]  buffer float a[1]
         run { draw(s, a) groups (1) local (1) }"""
-    assert check(spec, source, {"DCL_NVCC": NVCC}).succeeded().stderr == ""
+    Path("wrapper").write_text(f'#!/bin/sh\nexec "{NVCC}" "$@"\n')
+    Path("wrapper").chmod(0o755)
+    for nvcc in (NVCC, "./wrapper"):
+        assert check(spec, source, {"DCL_NVCC": nvcc}).succeeded().stderr == ""
 
 
 @needs_nvcc
@@ -83,7 +86,7 @@ def test_nvcc_runs_again_only_when_something_has_changed():
     counting = Path("nvcc").resolve()
     counting.write_text(
         f"#!{sys.executable}\nimport os, sys\n"
-        f"open({str(Path('runs').resolve())!r}, 'a').write('x')\n"
+        f"open({str(Path('runs').resolve())!r}, 'a').write('x' * ('--dryrun' not in sys.argv))\n"
         f"os.execv({NVCC!r}, [{NVCC!r}, *sys.argv[1:]])\n"
     )
     counting.chmod(0o755)
