@@ -77,7 +77,8 @@ std::optional<kernel_source> read_kernel_source(const source_request& request,
                                {outlined.extensions.begin(), outlined.extensions.end()}};
   for (const source_file& read : expanded.files)
     described.files.emplace_back(read.name, checksum_of(read.text));
-  return kernel_source{std::move(described), signatures_of(outlined)};
+  return kernel_source{
+      std::move(described), signatures_of(outlined), {expanded.text, options.language}};
 }
 
 } // namespace dcl

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "compiler/plain_source.hpp"
 #include "dsl/diagnostics.hpp"
 #include "dsl/signatures.hpp"
 
@@ -11,6 +12,7 @@ namespace dcl {
 struct kernel_source {
   source_description description;
   source_signatures signatures;
+  plain_source plain;
 };
 
 /// An error at a byte of a file's text, worded in full.

@@ -69,7 +69,8 @@ kernel_source for_parts(const std::string& name, translated_source made) {
            ptx::either_text(native, text),
            ptx::exact_division_option,
            {outlined.extensions.begin(), outlined.extensions.end()}},
-          std::move(made.signatures)};
+          std::move(made.signatures),
+          {made.text}};
 }
 
 } // namespace

@@ -33,7 +33,8 @@ void inline_called_kernels(llvm::Module& program) {
   }
 }
 
-/// The writer awaits each asynchronous copy at once, so only the meeting is left of a wait.
+} // namespace
+
 void replace_waits_with_barriers(llvm::Module& program) {
   constexpr unsigned both_fences = 3;
   for (llvm::Function& function : program) {
@@ -49,8 +50,6 @@ void replace_waits_with_barriers(llvm::Module& program) {
     }
   }
 }
-
-} // namespace
 
 std::string round_trip_opencl(const std::filesystem::path& file, std::string_view options) {
   const build_options parsed = parse_build_options(options);

@@ -5,7 +5,14 @@
 #include <string>
 #include <string_view>
 
+namespace llvm {
+class Module;
+} // namespace llvm
+
 namespace dcl {
+
+/// The writer awaits each asynchronous copy at once, so only the meeting is left of a wait.
+void replace_waits_with_barriers(llvm::Module& program);
 
 /// Gives a program with the same types and kernels, which computes the same bits. `options` are
 /// those of a spec's `source`; the driver's among them are still needed to build the result.

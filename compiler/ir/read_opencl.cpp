@@ -115,7 +115,7 @@ std::unique_ptr<llvm::Module> read_opencl(const preprocessed& source,
   options.insert(options.end(), language_options.begin(), language_options.end());
   reader action(source.text, context);
   std::string error;
-  run_clang(action, {"preprocessed.cl", source.text}, "/", options,
+  run_clang(action, {unnamed_source, source.text}, "/", options,
             [&](const clang::FullSourceLoc& where, const std::string& message) {
               if (!error.empty()) return;
               if (where.isValid()) {

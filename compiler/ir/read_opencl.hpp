@@ -12,6 +12,9 @@ class Module;
 
 namespace dcl {
 
+/// The file that Clang gives text which no `#line` has named.
+constexpr const char* unnamed_source = "preprocessed.cl";
+
 /// Gives Clang's IR, before any pass, with the source's types and kernel parameters as metadata.
 /// Throws input_error with Clang's first error.
 std::unique_ptr<llvm::Module> read_opencl(const preprocessed& source,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -77,6 +78,8 @@ struct kernel_parameter {
   bool read_only = false;
 };
 
+struct instrumented_kernel;
+
 struct kernel_description {
   std::string name;
   /// An index into `job_description::sources`.
@@ -90,6 +93,10 @@ struct kernel_description {
   /// Whether two workers may both run a group: it prints nothing, and has no atomics, whose order
   /// could differ between them.
   bool is_repeatable = false;
+  /// Empty if the spec gives its meta-function. Otherwise why the inferred one is wide, or "".
+  std::optional<std::string> inference{};
+  /// Only in the plan of `dcl verify`.
+  std::shared_ptr<const instrumented_kernel> instrumented{};
 };
 
 struct job_description {

@@ -1,0 +1,100 @@
+#include "compiler/accesses/flat_kernel.hpp"
+
+#include <fmt/core.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include <map>
+
+#include "compiler/ir/passes.hpp"
+#include "compiler/ir/pipeline.hpp"
+#include "compiler/ir/read_opencl.hpp"
+#include "core/errors.hpp"
+
+namespace dcl {
+namespace {
+
+constexpr double most_instructions = 2e6;
+
+llvm::Function* defined_callee(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  llvm::Function* callee = call != nullptr ? call->getCalledFunction() : nullptr;
+  return callee != nullptr && !callee->isDeclaration() ? callee : nullptr;
+}
+
+/// With its calls inlined. `sizes` ends up with each function that it reaches.
+double size_of(const llvm::Function& function, std::map<const llvm::Value*, double>& sizes) {
+  // A function that is met again before it is done recurses, and has no bound.
+  const auto [known, is_new] = sizes.try_emplace(&function, HUGE_VAL);
+  if (!is_new) return known->second;
+  double size = 0;
+  for (const llvm::Instruction& each : llvm::instructions(function)) {
+    const llvm::Function* callee = defined_callee(each);
+    size += callee != nullptr ? size_of(*callee, sizes) : 1;
+  }
+  return known->second = size;
+}
+
+void inline_calls(llvm::Function& kernel) {
+  std::vector<llvm::CallBase*> left;
+  for (llvm::Instruction& each : llvm::instructions(kernel)) {
+    if (defined_callee(each) != nullptr) left.push_back(llvm::cast<llvm::CallBase>(&each));
+  }
+  while (!left.empty()) {
+    llvm::CallBase* call = left.back();
+    left.pop_back();
+    llvm::InlineFunctionInfo inlined;
+    ensure(llvm::InlineFunction(*call, inlined, nullptr, false).isSuccess(), "a call is inlined");
+    for (llvm::CallBase* inner : inlined.InlinedCallSites) {
+      if (defined_callee(*inner) != nullptr) left.push_back(inner);
+    }
+  }
+}
+
+} // namespace
+
+std::unique_ptr<llvm::Module> read_with_lines(const plain_source& source,
+                                              llvm::LLVMContext& context) {
+  std::vector<std::string> options = source.language_options;
+  options.insert(options.end(), {"-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=."});
+  std::unique_ptr<llvm::Module> program = read_opencl({source.text, {}, {}, {}}, options, context);
+  replace_waits_with_barriers(*program);
+  return program;
+}
+
+flat_kernel::flat_kernel(const llvm::Module& program, const std::string& name) {
+  const llvm::Function* original = program.getFunction(name);
+  ensure(original != nullptr, "a source has the kernels of its outline");
+  std::map<const llvm::Value*, double> reached;
+  if (size_of(*original, reached) > most_instructions) {
+    throw input_error(fmt::format("it recurses, or has over {} operations with its calls inlined",
+                                  most_instructions));
+  }
+  llvm::ValueToValueMapTy copies;
+  module_ = llvm::CloneModule(program, copies, [&](const llvm::GlobalValue* global) {
+    return !llvm::isa<llvm::Function>(global) || reached.contains(global);
+  });
+  function_ = module_->getFunction(name);
+  inline_calls(*function_);
+  for (llvm::Function& other : *module_) {
+    if (&other != function_ && !other.isDeclaration()) other.deleteBody();
+  }
+  run_passes(*module_,
+             {pass::make_registers, pass::fold, pass::drop_dead_code, pass::drop_unused_globals});
+}
+
+flat_kernel::~flat_kernel() = default;
+
+source_line line_of(const llvm::Instruction& instruction) {
+  for (const llvm::DILocation* at = instruction.getDebugLoc().get(); at != nullptr;
+       at = at->getInlinedAt()) {
+    if (at->getFilename() != unnamed_source)
+      return {at->getFilename().str(), static_cast<int>(at->getLine())};
+  }
+  return {};
+}
+
+} // namespace dcl

@@ -1,0 +1,46 @@
+// A kernel as one function, so that a pass sees each of its accesses in its context.
+#pragma once
+
+#include <memory>
+
+#include "compiler/plain_source.hpp"
+
+namespace llvm {
+class Function;
+class Instruction;
+class LLVMContext;
+class Module;
+} // namespace llvm
+
+namespace dcl {
+
+/// Clang's IR, with the lines of the source. Throws input_error.
+std::unique_ptr<llvm::Module> read_with_lines(const plain_source& source,
+                                              llvm::LLVMContext& context);
+
+/// A module of its own, in which the kernel calls only built-in functions, and holds its scalars in
+/// registers. Its arithmetic is as the source has it.
+class flat_kernel {
+public:
+  /// `name` is the one in the text. Throws input_error if the kernel recurses or is too large.
+  flat_kernel(const llvm::Module& program, const std::string& name);
+  flat_kernel(const flat_kernel&) = delete;
+  flat_kernel& operator=(const flat_kernel&) = delete;
+  ~flat_kernel();
+
+  [[nodiscard]] llvm::Function& function() const { return *function_; }
+
+private:
+  std::unique_ptr<llvm::Module> module_;
+  llvm::Function* function_;
+};
+
+struct source_line {
+  std::string file;
+  /// 0 if it is not known, as in a translation that has no `#line`.
+  int line = 0;
+};
+
+source_line line_of(const llvm::Instruction& instruction);
+
+} // namespace dcl
