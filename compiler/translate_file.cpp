@@ -58,7 +58,8 @@ std::string heading(const source_signatures& source, kernel_namer& names) {
   std::string text =
       fmt::format("// Translated by dcl. Build it with {}.\n", ptx::exact_division_option);
   for (const kernel_signature& kernel : source.kernels) {
-    const auto& [name, index, parameters, local, operations, is_repeatable] = kernel.description;
+    const std::string& name = kernel.description.name;
+    const std::vector<kernel_parameter>& parameters = kernel.description.parameters;
     text += fmt::format("//\n// kernel {}{}\n", names.name_of(name),
                         names.name_of(name) == name ? "" : ", for " + name);
     for (std::size_t i = 0; i < parameters.size(); ++i) {
