@@ -6,6 +6,7 @@
 #include <map>
 
 #include "compiler/cuda/cuda_source.hpp"
+#include "compiler/instrument/instrument.hpp"
 #include "compiler/kernel_source.hpp"
 #include "compiler/write_plan.hpp"
 #include "core/edited_kernels.hpp"
@@ -56,6 +57,7 @@ compile_result compile_with(const compile_request& request, known_sources& known
   // Checking a spec with statements missing would report errors that are not there.
   if (!found.has_errors()) {
     std::vector<source_description> sources;
+    std::vector<plain_source> plain_sources;
     const auto read_source = [&](const source_request& wanted) -> std::optional<source_signatures> {
       const std::filesystem::path directory = request.spec.parent_path();
       const std::tuple key(wanted.path, wanted.options, wanted.path_place.line,
@@ -68,11 +70,16 @@ compile_result compile_with(const compile_request& request, known_sources& known
       if (!source) return std::nullopt;
       known.try_emplace(key, *source);
       sources.push_back(std::move(source->description));
+      plain_sources.push_back(std::move(source->plain));
       return std::move(source->signatures);
     };
     checked::spec spec = check_spec(parsed, request.settings, read_source, found);
     for (const parameter_description& parameter : spec.description.parameters) {
       if (parameter.fixed) result.fixed_parameters.push_back(parameter.name);
+    }
+    if (request.instruments && !found.has_errors()) {
+      instrument_kernels(spec.description.kernels, sources, plain_sources,
+                         request.spec.parent_path(), found);
     }
     if (!found.has_errors()) {
       spec.description.spec_path = request.spec.string();

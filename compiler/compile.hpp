@@ -16,6 +16,8 @@ struct compile_request {
   /// From `--set NAME=VALUE`. Each becomes its parameter's default in the plan.
   std::vector<std::pair<std::string, std::string>> settings;
   cuda::setup cuda_tools{};
+  /// For `dcl verify`.
+  bool instruments = false;
 };
 
 struct compile_result {

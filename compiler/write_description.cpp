@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "compiler/cpp_text.hpp"
+#include "dcl/plan/instrumented.hpp"
 
 namespace dcl {
 namespace {
@@ -11,6 +12,24 @@ constexpr std::string_view indent = "      ";
 
 std::string strings(const std::vector<std::string>& all) {
   return "{" + listed(all, [](const std::string& one) { return cpp_string(one); }) + "}";
+}
+
+std::string write_instrumented(const instrumented_kernel& kernel) {
+  std::string text = fmt::format(
+      "  {{\n    const auto made = std::make_shared<dcl::instrumented_kernel>();\n"
+      "    job.kernels.back().instrumented = made;\n    made->text =\n{}{};\n"
+      "    made->steers = {{{}}};\n    made->corrections = std::vector<std::string>{};\n",
+      indent, cpp_string(kernel.text, indent), fmt::join(kernel.steers, ", "),
+      strings(kernel.corrections));
+  for (const access_site& site : kernel.sites) {
+    text += fmt::format(
+        "    made->add_site({}, {}, {}, {{{}}}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {});\n",
+        c_string(site.file), site.line, c_string(site.line_text), fmt::join(site.parameters, ", "),
+        c_string(site.array), site.bytes, site.grain, site.reads, site.writes,
+        c_string(site.atomic), c_string(site.atomic_type), site.shows_value, site.is_collective,
+        site.waits);
+  }
+  return text + "  }\n";
 }
 
 std::string write_kernel(const kernel_description& kernel) {
@@ -29,7 +48,7 @@ std::string write_kernel(const kernel_description& kernel) {
                         passings.at(static_cast<std::size_t>(parameter.passed)),
                         cpp_type(parameter.of), parameter.read_only);
   }
-  return text;
+  return kernel.instrumented ? text + write_instrumented(*kernel.instrumented) : text;
 }
 
 } // namespace

@@ -382,14 +382,16 @@ private:
 
 std::string write_plan(const checked::spec& spec) {
   const plan_writer plan(spec, plan_writer(spec, {}).uses());
-  std::string undefined;
+  const bool is_instrumented = std::ranges::any_of(
+      spec.description.kernels, [](const auto& kernel) { return kernel.instrumented != nullptr; });
+  std::string preamble = is_instrumented ? "#include <dcl/plan/instrumented.hpp>\n" : "";
   for (const std::string& name : plan.names().possible_macros())
-    undefined += "#undef " + name + "\n";
+    preamble += "#undef " + name + "\n";
   return fmt::format(
       "// The launch plan that dcl wrote for {}.\n#include <dcl/plan.hpp>\n{}\nnamespace {{\n\n"
       "void plan(dcl::job& job) {{\n{}}}\n\n{}\n}} // namespace\n\n"
       "int main(int argc, char** argv) {{ return dcl::run_job(argc, argv, describe(), plan); }}\n",
-      c_string(spec.description.spec_path), undefined, plan.text(),
+      c_string(spec.description.spec_path), preamble, plan.text(),
       write_description(plan.description()));
 }
 

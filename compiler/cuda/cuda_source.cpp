@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "compiler/call_graph.hpp"
+#include "compiler/cpp_text.hpp"
 #include "compiler/cuda/kernels.hpp"
 #include "compiler/edit_source.hpp"
+#include "compiler/ptx/marks.hpp"
 #include "compiler/ptx/translate.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
@@ -49,7 +51,18 @@ source_outline outline_of(const std::string& text, const std::vector<kernel_sign
   return outlined;
 }
 
-kernel_source for_parts(const std::string& name, translated_source made) {
+/// Each access starts a line, which has the number of the one that it came from.
+std::string with_lines(const std::string& marked, const program& read, const fs::path& directory) {
+  std::map<std::string, std::string> names;
+  return ptx::replace_marks(marked, [&](const ptx::position& where) {
+    const located_error at = read.error_for({where, ""});
+    const auto [name, is_new] = names.try_emplace(at.file);
+    if (is_new) name->second = c_string(plain_name(at.file, directory));
+    return fmt::format("\n#line {} {}\n", at.line, name->second);
+  });
+}
+
+kernel_source for_parts(const std::string& name, translated_source made, plain_source plain) {
   std::vector<kernel_signature>& kernels = made.signatures.kernels;
   const source_outline outlined = outline_of(made.text, kernels);
   for (const kernel_signature& found : signatures_of(outlined).kernels) {
@@ -70,7 +83,7 @@ kernel_source for_parts(const std::string& name, translated_source made) {
            ptx::exact_division_option,
            {outlined.extensions.begin(), outlined.extensions.end()}},
           std::move(made.signatures),
-          {made.text}};
+          std::move(plain)};
 }
 
 } // namespace
@@ -103,7 +116,8 @@ std::optional<kernel_source> read_source(const source_request& request,
     translated_source made =
         translate_kernels(read, {request.kernels, request.variables, translated_name});
     for (const std::string& warning : made.warnings) found.warning(request.path_place, warning);
-    source = for_parts(request.path, std::move(made));
+    plain_source plain{with_lines(made.marked_text, read, spec_directory)};
+    source = for_parts(request.path, std::move(made), std::move(plain));
   } catch (const compile_errors& errors) {
     for (const located_error& error : errors.all) {
       error.file.empty() ? found.error(request.options_place, error.message)

@@ -51,6 +51,7 @@ public:
       out_.signatures.kernels.push_back(std::move(kernel));
     }
     out_.text = std::move(made.text);
+    out_.marked_text = std::move(made.marked_text);
     out_.native_text = std::move(made.native_text);
     return std::move(out_);
   }

@@ -11,6 +11,8 @@ struct translated_source {
   std::string text;
   /// For NVIDIA's driver, or "".
   std::string native_text;
+  /// As in `ptx::translation`.
+  std::string marked_text;
   std::vector<std::string> warnings;
 };
 

@@ -312,7 +312,8 @@ std::string expression_writer::computed(const llvm::Value& instruction) {
     case opcode::ExtractElement:
     case opcode::InsertElement:
     case opcode::ShuffleVector: return lanes(*operation);
-    case opcode::Call: return call(llvm::cast<llvm::CallInst>(instruction));
+    case opcode::Call:
+      return program_.mark_of(instruction) + call(llvm::cast<llvm::CallInst>(instruction));
     case opcode::Select: {
       llvm::Type* type = instruction.getType();
       if (auto* vector = llvm::dyn_cast<llvm::VectorType>(type); at(0)->getType()->isVectorTy()) {
@@ -327,8 +328,10 @@ std::string expression_writer::computed(const llvm::Value& instruction) {
       const std::string text = fmt::format("{} ? {} : {}", operand(at(0)), first, second);
       return type->isIntegerTy(8) || type->isIntegerTy(16) ? wrapped(type, text) : text;
     }
-    case opcode::Load: return loaded(llvm::cast<llvm::LoadInst>(instruction));
-    case opcode::Store: return stored(llvm::cast<llvm::StoreInst>(instruction));
+    case opcode::Load:
+      return program_.mark_of(instruction) + loaded(llvm::cast<llvm::LoadInst>(instruction));
+    case opcode::Store:
+      return program_.mark_of(instruction) + stored(llvm::cast<llvm::StoreInst>(instruction));
     default: break;
   }
   cannot_write(instruction);

@@ -134,6 +134,12 @@ std::string program_text::type(llvm::Type* of, bool is_signed) {
   return fmt::format("{}{}{}", is_signed ? "" : "u", name, lanes);
 }
 
+std::string program_text::mark_of(const llvm::Value& instruction) const {
+  const llvm::MDNode* mark =
+      shows_marks ? llvm::cast<llvm::Instruction>(instruction).getMetadata(mark_key) : nullptr;
+  return mark != nullptr ? llvm::cast<llvm::MDString>(mark->getOperand(0))->getString().str() : "";
+}
+
 std::string program_text::type_of(const llvm::Value& value) {
   const std::string plain = type(value.getType());
   return plain.starts_with("global") && !written_.contains(&value) ? "const " + plain : plain;

@@ -29,6 +29,8 @@ namespace dcl {
 /// kernel's holds the declaration and then the name of each parameter.
 constexpr const char* declared_types_key = "dcl.types";
 constexpr const char* declared_parameters_key = "dcl.parameters";
+/// An instruction's holds a text with no blanks, which tells where it came from.
+constexpr const char* mark_key = "dcl.mark";
 
 /// Throws input_error.
 [[noreturn]] void cannot_write(const llvm::Value& what);
@@ -56,6 +58,8 @@ public:
   const std::string& name_of(const llvm::GlobalValue& global);
   /// A function for a * b + c, which alone the driver is free to fuse.
   std::string multiply_add(llvm::Type* of);
+  /// Empty unless marks are shown.
+  [[nodiscard]] std::string mark_of(const llvm::Value& instruction) const;
   void enable(const std::string& extension) { extensions_.insert(extension); }
 
   /// All that has been asked for so far.
@@ -63,6 +67,7 @@ public:
 
   const llvm::DataLayout& layout;
   c_names names;
+  bool shows_marks = false;
 
 private:
   void find_written_pointers(const llvm::Module& program);

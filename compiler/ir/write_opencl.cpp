@@ -303,11 +303,12 @@ private:
 
 } // namespace
 
-std::string write_opencl(llvm::Module& program) {
+std::string write_opencl(llvm::Module& program, bool shows_marks) {
   for (llvm::Function& function : program) {
     if (!function.isDeclaration()) drop_what_has_no_text(function);
   }
   program_text shared(program);
+  shared.shows_marks = shows_marks;
   std::string prototypes;
   std::string definitions;
   for (const llvm::Function& function : program) {

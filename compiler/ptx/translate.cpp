@@ -59,6 +59,7 @@ public:
   }
 
   std::string text() { return text_of(*portable_); }
+  std::string marked_text() { return text_of(*portable_, true); }
   std::string native_text() { return has_native_kernels_ ? text_of(*native_) : ""; }
 
 private:
@@ -108,9 +109,9 @@ private:
     ensure(!llvm::verifyFunction(kernel, &llvm::errs()), "a translated kernel is valid IR");
   }
 
-  std::string text_of(llvm::Module& program) {
+  std::string text_of(llvm::Module& program, bool shows_marks = false) {
     run_passes(program, {pass::merge_constants});
-    const std::string kernels = write_opencl(program);
+    const std::string kernels = write_opencl(program, shows_marks);
     return library_.text_for(kernels) + kernels;
   }
 
@@ -143,6 +144,7 @@ translation translate(const module& source, const std::vector<kernel_request>& r
     }
   }
   result.text = programs.text();
+  result.marked_text = programs.marked_text();
   result.native_text = programs.native_text();
   return result;
 }

@@ -58,6 +58,8 @@ struct translation {
   std::string text;
   /// If NVIDIA's driver should have other kernels than those, a whole program for it. Otherwise "".
   std::string native_text;
+  /// `text` with the marks of marks.hpp.
+  std::string marked_text;
 };
 
 /// The driver needs this option for `div.rn.f32` and `sqrt.rn.f32`.

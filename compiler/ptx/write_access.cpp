@@ -1,5 +1,7 @@
 #include "compiler/ptx/write_access.hpp"
 
+#include "compiler/ir/program_text.hpp"
+#include "compiler/ptx/marks.hpp"
 #include "compiler/ptx/placeholders.hpp"
 #include "compiler/ptx/support_memory.hpp"
 #include "compiler/ptx/support_warps.hpp"
@@ -16,7 +18,13 @@ public:
         described_(std::move(described)),
         library_(library),
         ir_(&placeholder),
-        values_(placeholder.arg_begin() + address_operand + 1, placeholder.arg_end()) {}
+        values_(placeholder.arg_begin() + address_operand + 1, placeholder.arg_end()) {
+    llvm::LLVMContext& context = ir_.getContext();
+    placeholder.setMetadata(
+        mark_key,
+        llvm::MDNode::get(context, llvm::MDString::get(context, mark_of(described_.where))));
+    ir_.CollectMetadataToCopy(&placeholder, {context.getMDKindID(mark_key)});
+  }
 
   llvm::Value* write(const access_targets& targets) {
     std::vector<const window*> choices = targets.windows;

@@ -54,11 +54,14 @@ int ranks_to_calibrate() {
 } // namespace
 
 std::optional<built_job> build_with_cache(const std::string& spec,
-                                          const std::vector<std::string>& settings) {
+                                          const std::vector<std::string>& settings,
+                                          bool to_verify) {
   command_options given;
   given.spec = spec;
   given.settings = settings;
-  const compile_result result = compile_for_reuse(request_for(given));
+  compile_request request = request_for(given);
+  request.instruments = to_verify;
+  const compile_result result = compile_for_reuse(request);
   fmt::print(stderr, "{}", result.diagnostics);
   if (!result.plan) return std::nullopt;
   const std::string name = std::filesystem::path(spec).stem();
@@ -115,6 +118,15 @@ int run_command(const command_options& given) {
   const std::optional<built_job> built = build_with_cache(given.spec, given.settings);
   if (!built) return exit_code::bad_input;
   return launch_ranks(given.ranks, job_line(*built, given));
+}
+
+int verify_command(const command_options& given) {
+  const std::optional<built_job> built = build_with_cache(given.spec, given.settings, true);
+  if (!built) return exit_code::bad_input;
+  command_line job = job_line(*built, given);
+  job.insert(job.begin() + 1, "--verify");
+  if (is_rank_of_a_launcher()) become(job);
+  return launch_ranks(1, job);
 }
 
 int plan_command(const command_options& given) {

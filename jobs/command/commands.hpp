@@ -37,13 +37,15 @@ struct built_job {
 
 /// Prints the spec's warnings and errors, and returns nothing if there was an error.
 std::optional<built_job> build_with_cache(const std::string& spec,
-                                          const std::vector<std::string>& settings);
+                                          const std::vector<std::string>& settings,
+                                          bool to_verify = false);
 
 int check_command(const command_options& given);
 int compile_command(const command_options& given);
 int build_command(const command_options& given);
 int translate_command(const command_options& given);
 int run_command(const command_options& given);
+int verify_command(const command_options& given);
 int plan_command(const command_options& given);
 /// With 0 ranks, it starts one for each core.
 int calibrate_command(const command_options& given);

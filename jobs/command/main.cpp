@@ -35,6 +35,11 @@ Environment:
   DCL_MPIEXEC     The MPI launcher. Default: that of the MPI that dcl was built with.
   XDG_CACHE_HOME  Built programs are kept in its dcl/programs. Default: ~/.cache.)";
 
+constexpr const char* verify_help =
+    R"(It runs the job on one device, with its kernels instrumented. Job options come after SPEC, as for
+`dcl run`. It writes an output only if --output is given.
+Exit codes: 0 no fault; 1 a fault was found; 2 bad spec, option or input.)";
+
 constexpr const char* plan_help =
     R"(Memory and bytes need only the spec. Times need a machine file, and --measure or --costs.
 With no --input, a `load` is taken on trust.)";
@@ -107,6 +112,13 @@ public:
         ->check(CLI::Range(1, most_ranks).description(""));
     run_->allow_extras()->footer(run_help);
 
+    verify_ = &add_spec_command("verify", "Check the meta-functions against what the kernels touch",
+                                verify_command);
+    verify_
+        ->add_option("-n", given_.ranks, "Ignored: one rank finds what would break on any number")
+        ->type_name("RANKS");
+    verify_->allow_extras()->footer(verify_help);
+
     add_command("submit", "Queue a spec as a Slurm job that outlasts time limits", nullptr);
     add_plan_command();
     add_translate_command();
@@ -139,8 +151,9 @@ public:
       throw usage_error(error.what());
     }
     if (chosen_ == nullptr) throw usage_error("give a command");
-    if (run_->parsed()) {
-      given_.passed_on = run_->remaining();
+    for (const CLI::App* command : {run_, verify_}) {
+      if (!command->parsed()) continue;
+      given_.passed_on = command->remaining();
       refuse_job_options_before_spec(words);
     }
     return chosen_(given_);
@@ -262,6 +275,7 @@ private:
 
   CLI::App app_{"Runs unchanged OpenCL kernels across MPI ranks, as a .dcl spec describes.", "dcl"};
   CLI::App* run_ = nullptr;
+  CLI::App* verify_ = nullptr;
   std::vector<std::string> names_;
   command_options given_;
   action chosen_ = nullptr;

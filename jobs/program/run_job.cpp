@@ -48,7 +48,8 @@ int check_job(const job_description& job, const job_options& options,
     for (const std::string& warning : declared.warnings()) fmt::print(stderr, "{}", warning);
   }
   const job_settings& settings = options.settings;
-  if (job.has_output) staged_file(settings.output, "the output", declared.kept_from_output());
+  if (declared.has_output())
+    staged_file(settings.output, "the output", declared.kept_from_output());
   if (!options.settings.report.empty()) stage_report(options, declared);
   if (!settings.trace.empty()) stage_trace(options, declared);
   if (!settings.checkpoints.folder.empty()) checkpoint_folder::check(settings.checkpoints.folder);
@@ -129,7 +130,7 @@ private:
       stage_report(options_, *declared_).publish(report_json(job_, options_.settings, figures));
     if (has_run && !options_.settings.trace.empty()) write_trace(seconds_of(figures));
     if (has_run) {
-      console_.inform(closing_summary(figures));
+      if (!options_.settings.verifies) console_.inform(closing_summary(figures));
     } else {
       console_.warn(
           fmt::format("dcl: the job has already finished{}\nTo run it afresh, remove {}.\n",

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/executor/launch_checker.hpp"
 #include "runtime/executor/launching.hpp"
 #include "runtime/executor/tiled_run.hpp"
 #include "runtime/executor/transfer.hpp"
@@ -141,6 +142,7 @@ void executor::run(const command& current, const std::shared_ptr<const step>& ne
   if (tiles_->can_take(planned)) return tiles_->add(current.planned, current.arguments);
   tiles_->flush();
   write_sources(current);
+  if (checker_ != nullptr && checker_->takes(*workers_.front(), current)) return;
   if (next && tiled_run::can_follow(planned, *next))
     return run_in_tiles(current, prepared, has_sent);
 

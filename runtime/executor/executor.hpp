@@ -11,6 +11,7 @@
 
 namespace dcl {
 
+class launch_checker;
 class tiled_run;
 class worker;
 
@@ -36,6 +37,9 @@ public:
     return agreed_.tunes_halos && meter_.is_due();
   }
   void review_halos(int64_t launches_planned) override;
+
+  /// Only for a job with one worker and no tiles. The checker outlives the last step.
+  void check_with(launch_checker& checker) { checker_ = &checker; }
 
   void finish();
   /// Waits until the devices are not far behind.
@@ -79,6 +83,7 @@ private:
   agreed_settings agreed_;
   std::vector<std::unique_ptr<worker>> workers_;
   std::unique_ptr<tiled_run> tiles_;
+  launch_checker* checker_ = nullptr;
   halo_meter meter_;
   int64_t deepest_apron_ = 0;
   std::vector<type> types_;

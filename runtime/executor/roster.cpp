@@ -114,7 +114,7 @@ void number_workers(roster& all, const std::vector<std::string>& described, int 
 
 } // namespace
 
-roster choose_devices(network& ranks, device_choice wanted, bool equal_weights) {
+roster choose_devices(network& ranks, device_choice wanted, bool equal_weights, int most_devices) {
   const cores processor;
   const std::vector<std::vector<int>> core_shares = share_cores(gather_cores(ranks, processor));
   const std::vector<int>& own_cores = core_shares[ranks.rank_on_node()];
@@ -132,7 +132,7 @@ roster choose_devices(network& ranks, device_choice wanted, bool equal_weights) 
     if (!own_cores.empty()) processor.bind(own_cores);
   }
   if (chosen.empty()) refuse(ranks.rank(), wanted, !found.empty());
-  chosen.resize(std::min<std::size_t>(chosen.size(), most_workers_in_rank));
+  chosen.resize(std::min<std::size_t>(chosen.size(), most_devices));
 
   roster all;
   all.cache_bytes = processor.private_cache_bytes(own_cores);

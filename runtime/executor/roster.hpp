@@ -33,6 +33,7 @@ struct roster {
 
 /// Every rank calls this once, before anything else opens OpenCL. A rank that computes on the CPU
 /// is bound to its share of the cores. With `equal_weights`, all workers get equal parts.
-roster choose_devices(network& ranks, device_choice wanted, bool equal_weights);
+roster choose_devices(network& ranks, device_choice wanted, bool equal_weights,
+                      int most_devices = most_workers_in_rank);
 
 } // namespace dcl

@@ -38,6 +38,9 @@ public:
   [[nodiscard]] bool stands_in_for_inputs() const {
     return settings.is_forecast && settings.inputs.empty();
   }
+  [[nodiscard]] bool has_output() const {
+    return described.has_output && !(settings.verifies && settings.output.empty());
+  }
   /// The files that nothing of this job may replace.
   [[nodiscard]] std::vector<std::string> kept_files() const;
   /// With the report and the trace.

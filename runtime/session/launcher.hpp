@@ -14,6 +14,7 @@ public:
            std::shared_ptr<const meta_function> function);
 
   [[nodiscard]] const std::string& name() const { return described_.name; }
+  [[nodiscard]] const std::shared_ptr<const meta_function>& function() const { return function_; }
 
   /// `data_of` is by buffer name. Returns null for an empty launch. It allocates nothing.
   const step* launch(std::span<const argument> arguments, const launch_sizes& sizes,

@@ -4,12 +4,16 @@
 
 #include <algorithm>
 
+#include "core/errors.hpp"
 #include "runtime/session/checkpoints.hpp"
+#include "runtime/verify/verifier.hpp"
 
 namespace dcl {
 
 live_parts::live_parts(network& ranks, const job_settings& settings)
-    : executor_(ranks, choose_devices(ranks, settings.devices, settings.fixed_plan),
+    : executor_(ranks,
+                choose_devices(ranks, settings.devices, settings.fixed_plan,
+                               settings.verifies ? 1 : most_workers_in_rank),
                 settings.tuning),
       post_(ranks, executor_.workers()) {}
 
@@ -32,12 +36,13 @@ live_session::~live_session() = default;
 void live_session::start() {
   if (!declared_.settings.checkpoints.folder.empty())
     checkpoints_ = std::make_unique<checkpoints>(ranks_, declared_, executor_, steps_, observer_);
-  if (declared_.described.has_output) {
+  if (declared_.has_output()) {
     output_.emplace(ranks_, declared_.settings.output, declared_.kept_from_output(),
                     declared_.parameter_values,
                     checkpoints_ ? std::optional(checkpoints_->output_so_far()) : std::nullopt);
   }
   build_kernels();
+  if (declared_.settings.verifies) start_verifying();
   if (checkpoints_) checkpoints_->start(state_, output_ ? &*output_ : nullptr);
   build_seconds_at_start_ = executor_.measured().build_seconds;
   ranks_.recorded.start();
@@ -50,6 +55,20 @@ void live_session::build_kernels() {
     if (is_first == (ranks_.rank_on_node() == 0)) add_kernels();
     ranks_.barrier();
   }
+}
+
+void live_session::start_verifying() {
+  if (ranks_.size() > 1)
+    throw input_error("a job is verified on one rank, which stands for any number");
+  verifier_ = std::make_unique<verifier>(
+      declared_.described,
+      [this](buffer_id id) {
+        return verifier::known_buffer{steps_[id].element, steps_[id].extents};
+      },
+      [this](const std::string& text) { observer_.warn(text); });
+  for (std::size_t i = 0; i < launchers_.size(); ++i)
+    verifier_->add_kernel(*declared_.kernels[i].described, launchers_[i].function());
+  executor_.check_with(*verifier_);
 }
 
 void live_session::mark() {
@@ -66,6 +85,7 @@ run_figures live_session::finish() {
   ranks_.barrier();
   ended_ = std::chrono::steady_clock::now();
   ranks_.recorded.stop();
+  if (verifier_) observer_.warn(verifier_->conclude());
   if (checkpoints_) checkpoints_->close();
   if (output_) output_->publish();
   if (checkpoints_) checkpoints_->mark_finished();
@@ -90,8 +110,9 @@ run_figures live_session::figures(run_figures::outcome how) const {
 
 void live_session::write(buffer /*named*/, buffer_id data, span elements, const shape& extents,
                          const std::string& dataset, bool as_frame) {
+  if (!output_) return;
   steps_.drain();
-  output& file = output_.value();
+  output& file = *output_;
   file.begin(dataset, steps_[data].element, extents, as_frame);
   steps_.collect(data, elements, [&](const region& portion, const std::byte* bytes) {
     const instant since = clock_now();
@@ -103,8 +124,9 @@ void live_session::write(buffer /*named*/, buffer_id data, span elements, const 
 void live_session::write(scalar type, number value, const std::string& dataset, bool as_frame) {
   std::array<std::byte, 8> bytes{};
   encode(type, value, bytes.data());
+  if (!output_) return;
   steps_.drain();
-  output& file = output_.value();
+  output& file = *output_;
   file.begin(dataset, scalar_type(type), {}, as_frame);
   if (ranks_.rank() == 0) file.write(span{0, 1}, bytes.data());
 }

@@ -10,6 +10,7 @@
 namespace dcl {
 
 class checkpoints;
+class verifier;
 
 /// A base, so that it is made before the session that uses it.
 struct live_parts {
@@ -43,11 +44,13 @@ private:
   void write(scalar type, number value, const std::string& dataset, bool as_frame) override;
   number summarise(summary::kind wanted, buffer of, const region& elements) override;
   void build_kernels();
+  void start_verifying();
 
   network& ranks_;
   std::optional<output> output_;
   /// Null for a job that has none.
   std::unique_ptr<checkpoints> checkpoints_;
+  std::unique_ptr<verifier> verifier_;
 
   std::optional<std::chrono::steady_clock::time_point> started_;
   std::optional<std::chrono::steady_clock::time_point> ended_;

@@ -52,6 +52,8 @@ protected:
   /// By buffer name.
   std::vector<buffer_id> data_of_;
   plan_state state_;
+  /// In the order of `declared_.kernels`.
+  std::deque<launcher> launchers_;
 
 private:
   friend class job;
@@ -66,7 +68,6 @@ private:
   number summarise_slice(summary::kind wanted, const slice& of);
 
   copier copier_{steps_};
-  std::deque<launcher> launchers_;
   std::set<kernel> reported_uncut_;
   std::set<std::pair<int, int>> warned_at_;
 };

@@ -42,6 +42,8 @@ struct job_settings {
   bool strict = false;
   /// Then the job needs no inputs, and writes nothing.
   bool is_forecast = false;
+  /// Then the kernels are instrumented, there is one worker, and `output` may be empty.
+  bool verifies = false;
   executor_settings tuning;
   checkpoint_settings checkpoints;
 };

@@ -1,0 +1,210 @@
+// The stages that a kernel goes through, in order.
+#include "compiler/instrument/instrument.hpp"
+
+#include <fmt/core.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+
+#include <fstream>
+#include <numeric>
+
+#include "compiler/accesses/flat_kernel.hpp"
+#include "compiler/instrument/guards.hpp"
+#include "compiler/instrument/narrow_lanes.hpp"
+#include "compiler/instrument/steering.hpp"
+#include "compiler/ir/program_text.hpp"
+#include "compiler/ir/write_opencl.hpp"
+#include "core/edited_kernels.hpp"
+#include "core/errors.hpp"
+#include "dcl/plan/instrumented.hpp"
+
+namespace dcl {
+namespace {
+
+using kind = memory_access::kind;
+
+std::vector<llvm::Value*> objects_of(llvm::Function& kernel) {
+  std::vector<llvm::Value*> all;
+  for (llvm::Argument& each : kernel.args()) {
+    if (each.getType()->isPointerTy()) all.push_back(&each);
+  }
+  for (llvm::GlobalVariable& each : kernel.getParent()->globals()) all.push_back(&each);
+  for (llvm::Instruction& each : llvm::instructions(kernel)) {
+    if (llvm::isa<llvm::AllocaInst>(each)) all.push_back(&each);
+  }
+  return all;
+}
+
+bool lies_within_array(const memory_access& made) {
+  if (made.index != nullptr || made.count != nullptr) return false;
+  llvm::APInt offset(64, 0);
+  const llvm::Value* start = made.pointer()->stripAndAccumulateConstantOffsets(
+      made.at->getModule()->getDataLayout(), offset, true);
+  return llvm::isa<llvm::Argument, llvm::GlobalVariable, llvm::AllocaInst>(start) &&
+         !offset.isNegative() &&
+         offset.getZExtValue() + made.bytes <= bytes_of_array(*start).value_or(0);
+}
+
+std::vector<reach> reaches_of(llvm::Function& kernel) {
+  const std::vector<llvm::Value*> objects = objects_of(kernel);
+  std::vector<reach> all;
+  for (const memory_access& made : memory_accesses(kernel)) {
+    reach& found = all.emplace_back(reach{made});
+    const pointer_origins origins = origins_of(made.pointer());
+    for (llvm::Value* object : objects) {
+      if (origins.has_unknown ? object->getType() == made.pointer()->getType()
+                              : origins.objects.contains(object))
+        (is_buffer(*object) ? found.buffers : found.arrays).push_back(object);
+    }
+    found.is_safe = lies_within_array(made);
+  }
+  return all;
+}
+
+bool is_swap(const llvm::Instruction& instruction) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+  return call != nullptr && call->getCalledOperand()->getName().contains("xchg");
+}
+
+/// A loop that retries a swap gets on by itself. Any other that ends on such a value does not.
+bool waits(const memory_access& made, const llvm::LoopInfo& loops) {
+  const llvm::Loop* loop = loops.getLoopFor(made.at->getParent());
+  if (loop == nullptr || (made.is != kind::atomic && !made.at->isVolatile()) ||
+      llvm::any_of(loop->blocks(), [](const auto* block) { return llvm::any_of(*block, is_swap); }))
+    return false;
+  std::set<const llvm::Instruction*> seen;
+  for (std::vector<const llvm::Instruction*> left{made.at}; !left.empty();) {
+    const llvm::Instruction* next = left.back();
+    left.pop_back();
+    if (!loop->contains(next) || !seen.insert(next).second) continue;
+    if (next->isTerminator() && loop->isLoopExiting(next->getParent())) return true;
+    for (const llvm::User* user : next->users())
+      left.push_back(llvm::cast<llvm::Instruction>(user));
+  }
+  return false;
+}
+
+std::uint64_t alignment_of(const memory_access& made) {
+  if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(made.at))
+    return llvm::getLoadStoreAlignment(made.at).value();
+  if (const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(made.at))
+    return std::min(copy->getDestAlign().valueOrOne(), copy->getSourceAlign().valueOrOne()).value();
+  if (const auto* fill = llvm::dyn_cast<llvm::MemSetInst>(made.at))
+    return fill->getDestAlign().valueOrOne().value();
+  if (made.index == nullptr) return made.bytes;
+  const llvm::Type* vector =
+      made.is == kind::load ? made.at->getType() : made.at->getOperand(0)->getType();
+  const auto* lanes = llvm::dyn_cast<llvm::FixedVectorType>(vector);
+  return made.bytes / (lanes != nullptr ? lanes->getNumElements() : 1);
+}
+
+std::string array_of(const reach& site) {
+  constexpr std::array spaces{"private", "global", "constant", "local"};
+  const char* const space = spaces.at(static_cast<std::size_t>(site.access.space()));
+  // Clang calls a kernel's own variable KERNEL.NAME, and an inlined one NAME.i.
+  const llvm::StringRef whole = site.arrays.size() == 1 ? site.arrays[0]->getName() : "";
+  const bool is_global = !whole.empty() && llvm::isa<llvm::GlobalVariable>(site.arrays[0]);
+  const llvm::StringRef name =
+      is_global && whole.contains('.') ? whole.rsplit('.').second : whole.split('.').first;
+  return name.empty() ? fmt::format("its {} arrays", space)
+                      : fmt::format("the {} array '{}'", space, name.str());
+}
+
+access_site describe(const reach& site, const llvm::LoopInfo& loops) {
+  const memory_access& made = site.access;
+  access_site described;
+  const source_line where = line_of(*made.at);
+  described.file = where.file;
+  described.line = where.line;
+  for (const llvm::Value* buffer : site.buffers)
+    described.parameters.push_back(
+        static_cast<int>(llvm::cast<llvm::Argument>(buffer)->getArgNo()));
+  if (site.buffers.empty()) described.array = array_of(site);
+  described.bytes = static_cast<std::int64_t>(made.bytes);
+  described.grain = static_cast<std::int64_t>(std::gcd(made.bytes, alignment_of(made)));
+  described.reads = made.is == kind::load || (made.is == kind::atomic && !made.at->use_empty());
+  described.writes = made.is != kind::load;
+  described.atomic = made.operation;
+  described.atomic_type = made.operand_type;
+  described.shows_value = shows_value(made);
+  described.is_collective = made.count != nullptr && !llvm::isa<llvm::MemIntrinsic>(made.at);
+  described.waits = described.reads && waits(made, loops);
+  return described;
+}
+
+void add_hidden_parameters(llvm::Function& kernel) {
+  const llvm::MDNode* declared = kernel.getMetadata(declared_parameters_key);
+  std::vector<llvm::Metadata*> texts(declared->op_begin(), declared->op_end());
+  llvm::Metadata*& last = texts[texts.size() - 2];
+  last =
+      llvm::MDString::get(kernel.getContext(), llvm::cast<llvm::MDString>(last)->getString().str() +
+                                                   ", DCL_VERIFY_PARAMETERS");
+  kernel.setMetadata(declared_parameters_key, llvm::MDNode::get(kernel.getContext(), texts));
+}
+
+instrumented_kernel instrument(llvm::Function& kernel) {
+  instrumented_kernel made;
+  if (kernel.arg_empty()) return made;
+  narrow_lanes(kernel);
+  std::vector<reach> sites = reaches_of(kernel);
+  made.steers = steering_parameters(kernel, sites);
+  std::erase_if(sites, [](const reach& site) { return site.is_safe; });
+  const llvm::DominatorTree dominators(kernel);
+  const llvm::LoopInfo loops(dominators);
+  for (const reach& site : sites) made.sites.push_back(describe(site, loops));
+  add_guards(kernel, sites);
+  add_hidden_parameters(kernel);
+  kernel.setName("dcl_verify_kernel");
+  made.text = write_opencl(*kernel.getParent());
+  return made;
+}
+
+class source_lines {
+public:
+  explicit source_lines(std::filesystem::path directory) : directory_(std::move(directory)) {}
+
+  std::string text_at(const access_site& site) {
+    const auto [lines, is_new] = files_.try_emplace(site.file);
+    if (is_new) {
+      std::ifstream file(directory_ / site.file);
+      for (std::string line; std::getline(file, line);) lines->second.push_back(line);
+    }
+    if (site.line < 1 || site.line > std::ssize(lines->second)) return "";
+    return llvm::StringRef(lines->second[site.line - 1]).trim().str();
+  }
+
+private:
+  std::filesystem::path directory_;
+  std::map<std::string, std::vector<std::string>> files_;
+};
+
+} // namespace
+
+void instrument_kernels(std::vector<kernel_description>& kernels,
+                        const std::vector<source_description>& sources,
+                        const std::vector<plain_source>& texts,
+                        const std::filesystem::path& directory, diagnostics& found) {
+  llvm::LLVMContext context;
+  std::map<std::size_t, std::unique_ptr<llvm::Module>> programs;
+  source_lines lines(directory);
+  for (kernel_description& kernel : kernels) {
+    const std::string& file = sources[kernel.source].name;
+    try {
+      std::unique_ptr<llvm::Module>& program = programs[kernel.source];
+      if (!program) program = read_with_lines(texts[kernel.source], context);
+      const flat_kernel flat(*program, is_cuda(file) ? translated_name(kernel.name) : kernel.name);
+      instrumented_kernel made = instrument(flat.function());
+      for (access_site& site : made.sites) site.line_text = lines.text_at(site);
+      made.corrections.resize(kernel.parameters.size());
+      kernel.instrumented = std::make_shared<const instrumented_kernel>(std::move(made));
+    } catch (const input_error& error) {
+      found.error_elsewhere(fmt::format("{}: error: cannot verify '{}': {}\n",
+                                        (directory / file).string(), kernel.name, error.what()));
+    }
+  }
+}
+
+} // namespace dcl

@@ -1,0 +1,13 @@
+// Makes accesses to vectors touch only the lanes that the source names.
+#pragma once
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace dcl {
+
+/// Clang loads the whole of `p[i]` for `p[i].x = 1`, which would pass for a read before a write.
+void narrow_lanes(llvm::Function& kernel);
+
+} // namespace dcl

@@ -1,0 +1,18 @@
+// An access, with the memory that it may reach.
+#pragma once
+
+#include "compiler/accesses/memory_access.hpp"
+
+namespace dcl {
+
+struct reach {
+  memory_access access;
+  /// The kernel's global and constant pointers.
+  std::vector<llvm::Value*> buffers{};
+  /// Variables, `local` pointers and structs that are passed by value.
+  std::vector<llvm::Value*> arrays{};
+  /// Whether it is known to lie within an array.
+  bool is_safe = false;
+};
+
+} // namespace dcl

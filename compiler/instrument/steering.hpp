@@ -1,0 +1,12 @@
+// Finds what decides which accesses a kernel makes.
+#pragma once
+
+#include "compiler/instrument/reach.hpp"
+
+namespace dcl {
+
+/// For each parameter: whether its value, or its buffer's contents, may change the address of an
+/// access that is not safe, or whether that is made. `all` are all of the kernel's accesses.
+std::vector<bool> steering_parameters(llvm::Function& kernel, const std::vector<reach>& all);
+
+} // namespace dcl

@@ -1,0 +1,63 @@
+// A kernel that reports its accesses. Only the plan of `dcl verify` includes this.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace dcl {
+
+/// One place at which a kernel reads or writes memory.
+struct access_site {
+  std::string file;
+  int line = 0;
+  std::string line_text;
+  /// The buffer parameters that it may reach. With none, it is checked only for an array's bounds.
+  std::vector<int> parameters;
+  /// Otherwise that array, as in "the local array 'tile'".
+  std::string array;
+  /// It touches runs of `bytes` bytes, whose ends are multiples of `grain`.
+  std::int64_t bytes = 0;
+  std::int64_t grain = 1;
+  /// An atomic reads only if its result is used.
+  bool reads = false;
+  bool writes = false;
+  /// As in "add" and "uint". Empty unless it is an atomic.
+  std::string atomic;
+  std::string atomic_type;
+  /// Whether it passes the bytes that it is about to store.
+  bool shows_value = false;
+  /// Whether all of a group's work-items make it together.
+  bool is_collective = false;
+  /// Whether it spins until another work-item changes what it reads.
+  bool waits = false;
+};
+
+/// The text is one OpenCL kernel, `dcl_verify_kernel`, which relies on these macros:
+///
+///   DCL_VERIFY_PARAMETERS         follow the user's.
+///   dcl_verify_begin(...)         comes first, and is given each buffer parameter.
+///   dcl_verify_site_N(address, count, stride, value)
+///                                 tells whether the access may go ahead. Its `count` runs start
+///                                 `stride` runs apart, and `value` points to private memory.
+///   dcl_verify_overrun(N, byte)   notes an access outside an array, and gives 0.
+///   dcl_verify_local_bytes(P)     is the size of a `local` parameter.
+///   dcl_verify_is_lost()          tells a work-item that keeps straying to leave its loops.
+///   dcl_verify_get_global_id(d)   and the like give the values of the whole launch.
+struct instrumented_kernel {
+  std::string text;
+  std::vector<access_site> sites;
+  /// For each parameter: whether its value, or its buffer's, bears on which accesses are made.
+  std::vector<bool> steers;
+  /// For each parameter: clauses that cover all that the kernel does with it, or "".
+  std::vector<std::string> corrections;
+
+  /// Out of line, a site costs the C++ compiler a fraction of the time.
+  template <typename... Rest>
+  [[gnu::noinline]] void add_site(const char* file, int line, const char* line_text,
+                                  std::initializer_list<int> parameters, Rest... rest) {
+    sites.push_back({file, line, line_text, parameters, rest...});
+  }
+};
+
+} // namespace dcl

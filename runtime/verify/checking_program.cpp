@@ -1,0 +1,185 @@
+#include "runtime/verify/checking_program.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <cstring>
+
+#include "core/errors.hpp"
+#include "core/messages.hpp"
+#include "runtime/verify/checking_source.hpp"
+
+namespace dcl {
+namespace {
+
+constexpr int64_t padded_row = 128;
+
+std::size_t word_count(const checked_kernel& kernel) {
+  return launch_word::arguments(kernel) + kernel.function->arguments.size();
+}
+
+std::vector<int64_t> words_of(const checked_kernel& kernel, const launch_request& request,
+                              const group_box& groups, const launch_checks& checks) {
+  namespace word = launch_word;
+  std::vector<int64_t> words(word_count(kernel));
+  const geometry& sizes = request.sizes;
+  for (int d = 0; d < 3; ++d) {
+    const std::array quantities{sizes.global[d], sizes.local[d], sizes.groups(d), sizes.offset[d]};
+    for (int q = 0; q < std::ssize(quantities); ++q) words[word::sizes + 3 * q + d] = quantities[q];
+    words[word::first_group + d] = groups.along[d].begin;
+    words[word::end_group + d] = groups.along[d].end;
+    words[word::sample_begin + d] = checks.sample.along[d].begin;
+    words[word::sample_end + d] = checks.sample.along[d].end;
+  }
+  words[word::first_tag] = checks.first_tag;
+  words[word::only_guards] = checks.watches.empty() ? 1 : 0;
+  std::ranges::copy(checks.watches, words.begin() + word::watches);
+  std::ranges::transform(request.arguments, words.data() + word::arguments(kernel),
+                         [](number value) {
+                           return value.is_real() ? std::bit_cast<int64_t>(value.as_real())
+                                                  : value.as_integer().value();
+                         });
+  return words;
+}
+
+source_description with_checks(source_description source, const checked_kernel& kernel,
+                               bool has_groups) {
+  source.text = checking_source(kernel, has_groups);
+  source.extensions.emplace_back("cl_khr_int64_base_atomics");
+  return source;
+}
+
+} // namespace
+
+checking_program::checking_program(worker& on, shadows& memory, checked_kernel checked,
+                                   source_description source, bool has_groups)
+    : kernel(std::move(checked)),
+      worker_(on),
+      shadows_(memory),
+      source_(with_checks(std::move(source), kernel, has_groups)),
+      checking_(on.hardware.kernel(source_, "dcl_verify_kernel")),
+      written_(kernel.pointers.size()),
+      ledger_bytes_(static_cast<int64_t>(sizeof(int64_t) + kernel.sites().size() * kinds_on_device *
+                                                               sizeof(fault_record))),
+      ledger_(on.hardware.allocate(ledger_bytes_)),
+      words_(on.hardware.allocate(word_count(kernel) * sizeof(int64_t))) {
+  shadows_.clear(ledger_, {0, ledger_bytes_});
+}
+
+void checking_program::pass_arguments(const command& current, std::vector<int64_t>& words) {
+  const std::byte* value = current.arguments.data();
+  std::size_t local_bytes = 0;
+  for (cl_uint p = 0; p < kernel.described.parameters.size(); ++p) {
+    const kernel_parameter& parameter = kernel.described.parameters[p];
+    if (parameter.passed == passing::value) {
+      check(checking_.setArg(p, parameter.of.bytes, value), "passing an argument");
+      value += parameter.of.bytes;
+    } else if (parameter.passed == passing::local_pointer) {
+      int64_t& bytes = words[launch_word::local_bytes(kernel) + p];
+      std::memcpy(&bytes, value, sizeof bytes);
+      check(checking_.setArg(p, bytes, nullptr), "passing a local array");
+      value += sizeof bytes;
+      local_bytes += bytes;
+    } else {
+      check(checking_.setArg(p, worker_[current.planned->launch.value().buffers[p]].memory()),
+            "passing a buffer");
+    }
+  }
+  // PoCL ends the process on this, rather than return an error.
+  const device& on = worker_.hardware;
+  local_bytes = std::max<std::size_t>(
+      local_bytes, checking_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.handle()));
+  if (local_bytes > static_cast<std::size_t>(on.info().local_memory_bytes)) {
+    throw input_error(fmt::format("'{}' needs {} of local memory, and the device {} has {}",
+                                  kernel.described.name,
+                                  byte_size(static_cast<double>(local_bytes)), on.info().name,
+                                  byte_size(static_cast<double>(on.info().local_memory_bytes))));
+  }
+}
+
+void checking_program::pass_shadows(const launch_checks& checks) {
+  auto next = static_cast<cl_uint>(kernel.described.parameters.size());
+  const auto pass = [&](const cl::Buffer& memory) {
+    check(checking_.setArg(next++, memory), "passing a buffer");
+  };
+  pass(words_);
+  pass(ledger_);
+  for (std::size_t n = 0; n < kernel.pointers.size(); ++n) {
+    const checked_kernel::pointer& passed = kernel.pointers[n];
+    const auto bytes_if = [&](watch needed) {
+      const bool is_needed = !checks.watches.empty() && (checks.watches[n] & needed) != 0;
+      return is_needed ? passed.bytes() / passed.unit * static_cast<int64_t>(sizeof(int64_t)) : 0;
+    };
+    pass(shadows_.of(shadows::kind::writers, passed.first_alias, bytes_if(writes_watched)));
+    pass(shadows_.of(shadows::kind::readers, passed.first_alias, bytes_if(reads_watched)));
+    pass(shadows_.of(shadows::kind::marks, n, checks.sample.empty() ? 0 : volume(passed.extents)));
+  }
+}
+
+void checking_program::enqueue(const geometry& sizes, const group_box& groups) {
+  triple local = sizes.local;
+  triple items{};
+  for (int d = 0; d < 3; ++d) items[d] = groups.along[d].size() * local[d];
+  if (!sizes.has_local) {
+    local[0] = sizes.global[0] >= padded_row ? padded_row : sizes.global[0];
+    items[0] = round_up(integer(items[0]), local[0]).value();
+  }
+  const auto range_of = [&](const triple& of) {
+    const auto at = [&](int d) { return static_cast<std::size_t>(of[d]); };
+    if (sizes.dimensions == 1) return cl::NDRange(at(0));
+    return sizes.dimensions == 2 ? cl::NDRange(at(0), at(1)) : cl::NDRange(at(0), at(1), at(2));
+  };
+  device& on = worker_.hardware;
+  const cl_int code = on.run(checking_, range_of(items), range_of(local), kernel.described.name);
+  if (code == CL_INVALID_WORK_GROUP_SIZE || code == CL_INVALID_WORK_ITEM_SIZE ||
+      code == CL_OUT_OF_RESOURCES) {
+    throw input_error(fmt::format(
+        "the device {} cannot run '{}' with its checks in groups of {} work-items\nUse smaller "
+        "groups, or --devices cpu.",
+        on.info().name, kernel.described.name, local[0] * local[1] * local[2]));
+  }
+  check(code, "launching a kernel");
+}
+
+launch_outcome checking_program::run(const command& current, const group_box& groups,
+                                     const launch_checks& checks) {
+  const launch_request& request = current.planned->launch.value();
+  std::vector<int64_t> words = words_of(kernel, request, groups, checks);
+  pass_arguments(current, words);
+  pass_shadows(checks);
+  check(worker_.hardware.queue().enqueueWriteBuffer(words_, CL_FALSE, 0,
+                                                    words.size() * sizeof(int64_t), words.data()),
+        "passing an argument");
+  enqueue(request.sizes, groups);
+
+  const std::vector<std::byte> ledger = shadows_.read(ledger_, {0, ledger_bytes_});
+  launch_outcome outcome{{}, ledger[0] != std::byte{}};
+  for (std::size_t i = 0; i < kernel.sites().size() * kinds_on_device; ++i) {
+    fault_record found;
+    std::memcpy(&found, &ledger[sizeof(int64_t) + i * sizeof found], sizeof found);
+    if (found.is_set == 0) continue;
+    outcome.faults.push_back({found, static_cast<fault_kind>(i % kinds_on_device),
+                              &kernel.sites()[i / kinds_on_device]});
+  }
+  if (outcome.has_meetings || !outcome.faults.empty()) shadows_.clear(ledger_, {0, ledger_bytes_});
+  return outcome;
+}
+
+std::vector<std::byte> checking_program::written(std::size_t place, span elements,
+                                                 std::uint32_t first_tag) {
+  if (elements.empty()) return {};
+  device& on = worker_.hardware;
+  cl::Kernel& finder = written_[place];
+  if (finder() == nullptr) finder = on.kernel(source_, fmt::format("dcl_verify_written_{}", place));
+  const cl::Buffer& marks = shadows_.of(shadows::kind::marks, place, elements.end);
+  set_arguments(finder, shadows_.of(shadows::kind::writers, kernel.pointers[place].first_alias),
+                marks, cl_long{elements.begin}, cl_long{elements.end}, cl_uint{first_tag});
+  check(on.queue().enqueueNDRangeKernel(
+            finder, cl::NullRange,
+            cl::NDRange(round_up(integer(elements.size()), padded_row).value()),
+            cl::NDRange(padded_row)),
+        "launching a kernel");
+  return shadows_.read(marks, elements);
+}
+
+} // namespace dcl

@@ -1,0 +1,58 @@
+// A kernel with its checks, on a device.
+#pragma once
+
+#include "runtime/executor/step_runner.hpp"
+#include "runtime/executor/worker.hpp"
+#include "runtime/verify/checked_launch.hpp"
+#include "runtime/verify/shadows.hpp"
+
+namespace dcl {
+
+struct fault : fault_record {
+  fault_kind kind = fault_kind::outside;
+  /// Null if the kernel has none that bears on it.
+  const access_site* site = nullptr;
+};
+
+struct launch_checks {
+  /// For each pointer. With none, the launch is only kept within its buffers.
+  std::vector<int> watches{};
+  /// These groups mark the elements that they touch.
+  group_box sample{};
+  std::uint32_t first_tag = 1;
+};
+
+struct launch_outcome {
+  std::vector<fault> faults;
+  /// Whether two groups met at an element, so that other values might make a fault.
+  bool has_meetings = false;
+};
+
+class checking_program {
+public:
+  checking_program(worker& on, shadows& memory, checked_kernel checked, source_description source,
+                   bool has_groups);
+
+  /// Waits for the groups to end.
+  launch_outcome run(const command& current, const group_box& groups, const launch_checks& checks);
+  /// After `run`: a byte for each of these elements, which says whether all of it was written.
+  std::vector<std::byte> written(std::size_t place, span elements, std::uint32_t first_tag);
+
+  const checked_kernel kernel;
+
+private:
+  void pass_arguments(const command& current, std::vector<int64_t>& words);
+  void pass_shadows(const launch_checks& checks);
+  void enqueue(const geometry& sizes, const group_box& groups);
+
+  worker& worker_;
+  shadows& shadows_;
+  source_description source_;
+  cl::Kernel checking_;
+  std::vector<cl::Kernel> written_;
+  int64_t ledger_bytes_;
+  cl::Buffer ledger_;
+  cl::Buffer words_;
+};
+
+} // namespace dcl

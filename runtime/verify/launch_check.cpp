@@ -1,0 +1,202 @@
+#include "runtime/verify/launch_check.hpp"
+
+#include <bit>
+#include <cstring>
+
+#include "runtime/verify/checking_source.hpp"
+
+namespace dcl {
+namespace {
+
+/// The costly stages run for each of so many launches, and then for the powers of two.
+constexpr int64_t sampled_at_first = 2;
+constexpr int64_t rehearsed_at_first = 16;
+
+bool is_due(int64_t number, int64_t at_first) {
+  return number <= at_first || std::has_single_bit(static_cast<std::uint64_t>(number));
+}
+
+class launch_check {
+public:
+  launch_check(checking_program& program, const command& current, worker& on, shadows& memory,
+               kernel_history& history, findings& found)
+      : program_(program),
+        kernel_(program.kernel),
+        command_(current),
+        worker_(on),
+        shadows_(memory),
+        history_(history),
+        findings_(found),
+        declared_(kernel_, current.planned->launch.value(), on, memory),
+        whole_(group_box::whole(declared_.request.sizes)),
+        checks_{declared_.watches(), {}, memory.take_tags(whole_.count())} {}
+
+  check_result run() {
+    if (is_due(++history_.checked, sampled_at_first) && !kernel_.described.inference)
+      prepare_sample();
+    std::optional<rehearsal> again;
+    if (may_need_rehearsal()) again.emplace(program_, command_, worker_, shadows_);
+    launch_outcome outcome = program_.run(command_, whole_, checks_);
+
+    check_result result{!outcome.has_meetings};
+    std::vector<fault> suspects;
+    for (const fault& found : outcome.faults) {
+      result.has_strayed |=
+          found.kind == fault_kind::outside ||
+          kernel_.pointers[kernel_.place_of(static_cast<int>(found.parameter))].modes == 0;
+      found.kind == fault_kind::suspect ? suspects.push_back(found) : report(found);
+    }
+    if (result.has_strayed) return result;
+    take_sample();
+    check_overwrites();
+    if (suspects.empty()) return result;
+    // Another fault may be what a rehearsal would show.
+    if (suspects.size() == outcome.faults.size() && again) judge(suspects, *again);
+    ++history_.suspected;
+    return {};
+  }
+
+private:
+  void report(const fault& found, std::optional<rehearsal::difference> changed = {}) {
+    findings_.report(declared_, history_.launches, found, changed);
+  }
+
+  void prepare_sample() {
+    checks_.sample = declared_.thin_part();
+    if (checks_.sample.empty()) return;
+    const std::vector<access>& accesses = kernel_.function->accesses;
+    sampled_bounds_.resize(kernel_.pointers.size());
+    for (int i = 0; i < std::ssize(accesses); ++i) {
+      sampled_.push_back(accesses[i].implied ? region() : declared_.elements_of(i, checks_.sample));
+      span& bounds = sampled_bounds_[kernel_.place_of(accesses[i].parameter)];
+      bounds = hull(bounds, sampled_.back().bounds());
+    }
+    for (std::size_t n = 0; n < kernel_.pointers.size(); ++n) {
+      shadows_.clear(shadows_.of(shadows::kind::marks, n, volume(kernel_.pointers[n].extents)),
+                     sampled_bounds_[n]);
+    }
+  }
+
+  void take_sample() {
+    for (std::size_t n = 0; n < sampled_bounds_.size(); ++n) {
+      const span bounds = sampled_bounds_[n];
+      const std::vector<std::byte> marks =
+          shadows_.read(shadows_.of(shadows::kind::marks, n), bounds);
+      for (int i = 0; i < std::ssize(sampled_); ++i) {
+        if (sampled_[i].empty() || kernel_.place_of(kernel_.function->accesses[i].parameter) != n)
+          continue;
+        int64_t touched = 0;
+        for_each_run(blocks_of(sampled_[i]), [&](span run) {
+          const auto first = marks.begin() + (run.begin - bounds.begin);
+          touched += std::count(first, first + run.size(), std::byte{1});
+        });
+        findings_.add_sample(kernel_, i, sampled_[i].count(), touched);
+      }
+    }
+  }
+
+  /// Two groups that declare one element are never cut apart, so it is enough that either writes
+  /// it.
+  void check_overwrites() {
+    const std::vector<access>& accesses = kernel_.function->accesses;
+    for (int i = 0; i < std::ssize(accesses); ++i) {
+      if (accesses[i].mode != access_mode::overwrites) continue;
+      const region elements = declared_.elements_of(i, whole_);
+      const std::vector<std::byte> is_written = program_.written(
+          kernel_.place_of(accesses[i].parameter), elements.bounds(), checks_.first_tag);
+      std::optional<int64_t> missed;
+      for_each_run(blocks_of(elements), [&](span run) {
+        const std::byte* first = &is_written[run.begin - elements.bounds().begin];
+        const void* gap = missed ? nullptr : std::memchr(first, 0, run.size());
+        if (gap != nullptr) missed = run.begin + (static_cast<const std::byte*>(gap) - first);
+      });
+      if (missed) report_unwritten(i, *missed);
+    }
+  }
+
+  void report_unwritten(int access_index, int64_t element) {
+    const int parameter = kernel_.function->accesses[access_index].parameter;
+    const auto store = std::ranges::find_if(kernel_.sites(), [&](const access_site& site) {
+      return site.writes && std::ranges::count(site.parameters, parameter) > 0;
+    });
+    fault found{{1, parameter, element},
+                fault_kind::never_written,
+                store != kernel_.sites().end() ? &*store : nullptr};
+    if (!findings_.is_new(kernel_, found)) return;
+    const geometry& sizes = declared_.request.sizes;
+    const group_box group = declared_.group_declaring(access_index, element);
+    for (int d = 0; d < 3; ++d)
+      found.item[d] = sizes.offset[d] + group.along[d].begin * sizes.local[d];
+    report(found);
+  }
+
+  [[nodiscard]] bool may_need_rehearsal() const {
+    if (declared_.cuttable_dimensions() == 0 || !is_due(history_.suspected + 1, rehearsed_at_first))
+      return false;
+    for (std::size_t n = 0; n < kernel_.pointers.size(); ++n) {
+      const checked_kernel::pointer& passed = kernel_.pointers[n];
+      const std::vector<int> reduced = kernel_.accesses_to(passed, only(access_mode::reduces));
+      const auto is_suspect = [&](const access_site& site) {
+        if (reduced.empty())
+          return (passed.modes & only(access_mode::scatters)) != 0 && !site.shows_value;
+        return fault_if_reduced(site, kernel_.function->accesses[reduced[0]].combined,
+                                passed.element) == fault_kind::suspect;
+      };
+      if ((checks_.watches[n] & reads_watched) != 0 || kernel_.has_site(passed, is_suspect))
+        return true;
+    }
+    return false;
+  }
+
+  /// Between the two groups that met, or else in the middle.
+  [[nodiscard]] std::optional<std::pair<int, int64_t>> cut_for(const fault& suspect) const {
+    for (int d = 2; d >= 0; --d) {
+      if ((declared_.cuttable_dimensions() & 1U << d) == 0) continue;
+      if (suspect.other_group < 0) return std::pair(d, whole_.along[d].end / 2);
+      const int64_t own = declared_.group_of_item(suspect.item).along[d].begin;
+      const int64_t other = declared_.group_numbered(suspect.other_group).along[d].begin;
+      if (own != other) return std::pair(d, std::max(own, other));
+    }
+    return std::nullopt;
+  }
+
+  void judge(const std::vector<fault>& suspects, rehearsal& again) {
+    constexpr std::size_t most_cuts = 3;
+    std::set<std::pair<int, int64_t>> tried;
+    for (const fault& suspect : suspects) {
+      const std::optional<std::pair<int, int64_t>> cut = cut_for(suspect);
+      if (!cut || !findings_.is_new(kernel_, suspect)) continue;
+      const checked_kernel::pointer& passed =
+          kernel_.pointers[kernel_.place_of(static_cast<int>(suspect.parameter))];
+      // Apart, one part would wait for the other for ever.
+      if (kernel_.has_site(passed, [](const access_site& site) { return site.waits; }))
+        return report(suspect);
+      if (tried.size() == most_cuts || !tried.insert(*cut).second) continue;
+      if (const auto changed = again.cut_at(cut->first, cut->second))
+        return report(suspect, changed);
+    }
+  }
+
+  checking_program& program_;
+  const checked_kernel& kernel_;
+  const command& command_;
+  worker& worker_;
+  shadows& shadows_;
+  kernel_history& history_;
+  findings& findings_;
+  declared_launch declared_;
+  group_box whole_;
+  launch_checks checks_;
+  /// What the sample declares: by access, and as a span by pointer.
+  std::vector<region> sampled_;
+  std::vector<span> sampled_bounds_;
+};
+
+} // namespace
+
+check_result check_launch(checking_program& program, const command& current, worker& on,
+                          shadows& memory, kernel_history& history, findings& found) {
+  return launch_check(program, current, on, memory, history, found).run();
+}
+
+} // namespace dcl

@@ -1,0 +1,189 @@
+#include "runtime/verify/verifier.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+#include <set>
+
+#include "core/errors.hpp"
+#include "core/messages.hpp"
+#include "runtime/planner/memory.hpp"
+#include "runtime/verify/launch_check.hpp"
+
+namespace dcl {
+namespace {
+
+/// The widest that a check hashes.
+constexpr int64_t widest_unit = 16;
+
+struct known_kernel {
+  const kernel_description* described;
+  std::shared_ptr<const meta_function> function;
+  kernel_history history{};
+  std::map<memory_key, checking_program> programs{};
+};
+
+bool is_buffer(const kernel_parameter& parameter) {
+  return parameter.passed == passing::global_pointer ||
+         parameter.passed == passing::constant_pointer;
+}
+
+checked_kernel with_buffers(const known_kernel& kernel, const launch_request& request,
+                            const verifier::buffer_finder& find_buffer) {
+  checked_kernel made{*kernel.described, kernel.function, {}};
+  std::vector<buffer_id> passed;
+  for (int p = 0; p < std::ssize(request.buffers); ++p) {
+    if (!is_buffer(made.described.parameters[p])) continue;
+    auto [element, extents] = find_buffer(request.buffers[p]);
+    passed.push_back(request.buffers[p]);
+    made.pointers.push_back(
+        {p, std::move(element), std::move(extents),
+         static_cast<std::size_t>(std::ranges::find(passed, passed.back()) - passed.begin())});
+  }
+  for (checked_kernel::pointer& each : made.pointers) {
+    for (const int index : made.accesses_to(each, any_mode))
+      each.modes |= only(made.function->accesses[index].mode);
+    each.unit = std::gcd(widest_unit, each.element_bytes());
+    for (const access_site& site : made.sites()) {
+      for (const int parameter : site.parameters) {
+        if (made.are_aliases(parameter, each)) each.unit = std::gcd(each.unit, site.grain);
+      }
+    }
+  }
+  return made;
+}
+
+} // namespace
+
+struct verifier::state {
+  const job_description& job;
+  buffer_finder find_buffer;
+  findings found;
+  std::deque<known_kernel> kernels{};
+  std::optional<shadows> memory{};
+  /// Changes whenever a buffer's values may.
+  std::map<buffer_id, int64_t> versions{};
+  std::set<memory_key> settled{};
+
+  checking_program& program_for(known_kernel& kernel, const launch_request& request, worker& on) {
+    memory_key key{request.sizes.has_local ? 1 : 0};
+    for (const buffer_id buffer : request.buffers) {
+      if (buffer == buffer_id::none) continue;
+      const auto [element, extents] = find_buffer(buffer);
+      key.insert(key.end(), {std::ranges::find(request.buffers, buffer) - request.buffers.begin(),
+                             static_cast<int64_t>(std::hash<std::string>()(element.name)),
+                             std::ssize(extents)});
+      key.insert(key.end(), extents.begin(), extents.end());
+    }
+    if (const auto known = kernel.programs.find(key); known != kernel.programs.end())
+      return known->second;
+    return kernel.programs
+        .try_emplace(key, on, memory.value(), with_buffers(kernel, request, find_buffer),
+                     job.sources[kernel.described->source], request.sizes.has_local)
+        .first->second;
+  }
+
+  /// All that decides which accesses a launch makes, and which it declares.
+  memory_key identity_of(const checking_program& program, const command& current) {
+    const launch_request& request = current.planned->launch.value();
+    const checked_kernel& kernel = program.kernel;
+    memory_key key;
+    append_key(key, &program);
+    append_key(key, request.sizes);
+    for (const number argument : request.arguments) append_key(key, argument);
+    std::vector<bool> steers = kernel.described.instrumented->steers;
+    for (const access& declared : kernel.function->accesses) {
+      for (const int parameter : declared.index_parameters) steers[parameter] = true;
+    }
+    auto value = current.arguments.begin();
+    for (std::size_t p = 0; p < steers.size(); ++p) {
+      const kernel_parameter& parameter = kernel.described.parameters[p];
+      if (is_buffer(parameter)) {
+        if (steers[p])
+          key.insert(key.end(),
+                     {static_cast<int>(request.buffers[p]), versions[request.buffers[p]]});
+        continue;
+      }
+      const bool is_local = parameter.passed == passing::local_pointer;
+      for (std::size_t i = 0; i < (is_local ? sizeof(std::size_t) : parameter.of.bytes);
+           ++i, ++value)
+        key.push_back(is_local || steers[p] ? static_cast<int>(*value) : 0);
+    }
+    return key;
+  }
+
+  bool takes(known_kernel& kernel, worker& on, const command& current) {
+    const launch_request& request = current.planned->launch.value();
+    ++kernel.history.launches;
+    if (!memory) memory.emplace(on.hardware);
+    memory->bytes_of_job = on.peak_bytes();
+    checking_program& program = program_for(kernel, request, on);
+    memory_key identity = identity_of(program, current);
+    for (const checked_kernel::pointer& passed : program.kernel.pointers) {
+      if (program.kernel.has_site(passed, [](const access_site& site) { return site.writes; }))
+        ++versions[request.buffers[passed.parameter]];
+    }
+    if (settled.contains(identity)) return false;
+
+    const check_result result = check_launch(program, current, on, *memory, kernel.history, found);
+    if (result.has_strayed) {
+      throw run_error(
+          fmt::format("verify found {}, and stopped at this launch, whose values it spoils",
+                      counted(found.faults(), "fault")));
+    }
+    constexpr std::size_t most_remembered = 1 << 16;
+    if (settled.size() == most_remembered) settled.clear();
+    if (result.is_settled) settled.insert(std::move(identity));
+    return true;
+  }
+};
+
+verifier::verifier(const job_description& job, buffer_finder buffers,
+                   std::function<void(const std::string&)> say)
+    : state_(new state{job, std::move(buffers), {job, std::move(say)}}) {}
+
+verifier::~verifier() = default;
+
+void verifier::add_kernel(const kernel_description& described,
+                          std::shared_ptr<const meta_function> function) {
+  state_->kernels.push_back({&described, std::move(function)});
+}
+
+bool verifier::takes(worker& on, const command& current) {
+  const step& planned = *current.planned;
+  for (const source_read& read : planned.tasks.front().source_reads)
+    ++state_->versions[read.buffer];
+  if (!planned.launch) return false;
+  const std::size_t id = index_of(planned.launch->kernel);
+  if (id < state_->kernels.size() && !planned.launch->buffers.empty())
+    return state_->takes(state_->kernels[id], on, current);
+  // A copy between slices.
+  for (const buffer_use& use : planned.uses) {
+    if (use.writes) ++state_->versions[use.buffer];
+  }
+  return false;
+}
+
+std::string verifier::conclude() {
+  const findings& found = state_->found;
+  found.report_wide_clauses();
+  if (found.faults() > 0) throw run_error("verify found " + counted(found.faults(), "fault"));
+  int64_t launches = 0;
+  int64_t checked = 0;
+  std::string idle;
+  for (const known_kernel& kernel : state_->kernels) {
+    launches += kernel.history.launches;
+    checked += kernel.history.checked;
+    if (kernel.history.launches == 0 && !kernel.described->parameters.empty()) {
+      idle += fmt::format("dcl: warning: '{}' was never launched, so it is not verified\n",
+                          kernel.described->name);
+    }
+  }
+  return fmt::format(
+      "{}dcl: verify found no fault in {} launch{}{}\n", idle, launches, launches == 1 ? "" : "es",
+      checked == launches
+          ? ""
+          : fmt::format(", of which {} repeated an earlier one's accesses", launches - checked));
+}
+
+} // namespace dcl
