@@ -6,7 +6,8 @@ find_path(DCL_CLANG_HEADERS opencl-c-base.h REQUIRED NO_DEFAULT_PATH
   PATHS ${LLVM_LIBRARY_DIR}/clang/${LLVM_PACKAGE_VERSION}/include
         ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include)
 
-set(uses_clang clang_layouts.cpp clang_outline.cpp clang_preprocess.cpp clang_run.cpp)
+set(uses_clang clang_layouts.cpp clang_outline.cpp clang_pointers.cpp clang_preprocess.cpp
+  clang_run.cpp)
 dcl_add_library(dcl_compiler ${uses_clang}
   build_options.cpp call_graph.cpp cpp_names.cpp cpp_text.cpp edit_source.cpp
   kernel_source.cpp resumption.cpp standard_macros.cpp work_item_functions.cpp write_description.cpp

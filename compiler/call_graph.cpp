@@ -6,10 +6,10 @@ namespace dcl {
 namespace {
 
 /// For each function, its callers, once for each call.
-std::vector<std::vector<std::size_t>> callers_in(const source_outline& source) {
-  std::vector<std::vector<std::size_t>> callers(source.functions.size());
+std::vector<std::vector<std::size_t>> callers_in(const std::vector<function_outline>& functions) {
+  std::vector<std::vector<std::size_t>> callers(functions.size());
   for (std::size_t caller = 0; caller < callers.size(); ++caller) {
-    for (const call_site& call : source.functions[caller].calls) {
+    for (const call_site& call : functions[caller].calls) {
       if (call.callee) callers[*call.callee].push_back(caller);
     }
   }
@@ -45,39 +45,43 @@ std::string own_unrepeatable_call(const function_outline& function) {
   return "";
 }
 
-/// Callees are counted before their callers, so a function that leads to recursion gets no count.
+/// A function that leads to recursion gets no count.
 std::vector<std::optional<double>> operations_in(const source_outline& source) {
-  const std::vector<std::vector<std::size_t>> callers = callers_in(source);
-  std::vector<std::size_t> uncounted(callers.size());
-  for (const std::vector<std::size_t>& of_one : callers) {
-    for (const std::size_t caller : of_one) ++uncounted[caller];
-  }
-  std::vector<std::size_t> ready;
-  for (std::size_t i = 0; i < callers.size(); ++i) {
-    if (uncounted[i] == 0) ready.push_back(i);
-  }
-  std::vector<std::optional<double>> counts(callers.size());
-  while (!ready.empty()) {
-    const std::size_t next = ready.back();
-    ready.pop_back();
+  std::vector<std::optional<double>> counts(source.functions.size());
+  for (const std::size_t next : callees_first(source.functions)) {
     double count = source.functions[next].operations;
     for (const call_site& call : source.functions[next].calls) {
       if (call.callee) count += call.times * counts[*call.callee].value_or(0);
     }
     counts[next] = count;
-    for (const std::size_t caller : callers[next]) {
-      if (--uncounted[caller] == 0) ready.push_back(caller);
-    }
   }
   return counts;
 }
 
 } // namespace
 
+std::vector<std::size_t> callees_first(const std::vector<function_outline>& functions) {
+  const std::vector<std::vector<std::size_t>> callers = callers_in(functions);
+  std::vector<std::size_t> unlisted(callers.size());
+  for (const std::vector<std::size_t>& of_one : callers) {
+    for (const std::size_t caller : of_one) ++unlisted[caller];
+  }
+  std::vector<std::size_t> order;
+  for (std::size_t i = 0; i < callers.size(); ++i) {
+    if (unlisted[i] == 0) order.push_back(i);
+  }
+  for (std::size_t done = 0; done < order.size(); ++done) {
+    for (const std::size_t caller : callers[order[done]]) {
+      if (--unlisted[caller] == 0) order.push_back(caller);
+    }
+  }
+  return order;
+}
+
 std::vector<std::string> inherited(
     const source_outline& source,
     const std::function<std::string(const function_outline&)>& own_reason) {
-  const std::vector<std::vector<std::size_t>> callers = callers_in(source);
+  const std::vector<std::vector<std::size_t>> callers = callers_in(source.functions);
   std::vector<std::string> reasons;
   std::vector<std::size_t> spreading;
   for (const function_outline& function : source.functions) {

@@ -5,6 +5,9 @@
 
 namespace dcl {
 
+/// Each function comes after all that it calls. Those that lead to recursion are left out.
+std::vector<std::size_t> callees_first(const std::vector<function_outline>& functions);
+
 /// For each function, a reason that it or a function below it has, or "" if there is none.
 std::vector<std::string> inherited(
     const source_outline& source,

@@ -7,20 +7,17 @@
 #include <algorithm>
 
 #include "compiler/clang_layouts.hpp"
+#include "compiler/clang_pointers.hpp"
 #include "compiler/clang_run.hpp"
 #include "compiler/clang_trips.hpp"
 
 namespace dcl {
 namespace {
 
-bool is_global_pointer(clang::QualType given) {
-  return given->isPointerType() &&
-         given->getPointeeType().getAddressSpace() == clang::LangAS::opencl_global;
-}
-
 class outliner : public clang::ASTConsumer {
 public:
-  explicit outliner(source_outline& out) : out_(out) {}
+  outliner(source_outline& out, const std::vector<std::string>& pointwise)
+      : out_(out), pointwise_(pointwise) {}
 
   void HandleTranslationUnit(clang::ASTContext& tree) override {
     if (!out_.errors.empty()) return;
@@ -38,6 +35,7 @@ public:
     }
     for (const clang::FunctionDecl* function : defined)
       out_.functions.push_back(outline_function(*function));
+    trace_pointers(defined, pointwise_, out_.functions);
   }
 
 private:
@@ -157,6 +155,7 @@ private:
   }
 
   source_outline& out_;
+  const std::vector<std::string>& pointwise_;
   const clang::ASTContext* tree_ = nullptr;
   std::map<const clang::FunctionDecl*, std::size_t> indices_;
   /// A cast is noted before its operand.
@@ -165,15 +164,17 @@ private:
 
 class outline_action : public clang::ASTFrontendAction {
 public:
-  explicit outline_action(source_outline& out) : out_(out) {}
+  outline_action(source_outline& out, const std::vector<std::string>& pointwise)
+      : out_(out), pointwise_(pointwise) {}
 
 private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
                                                         llvm::StringRef /*file*/) override {
-    return std::make_unique<outliner>(out_);
+    return std::make_unique<outliner>(out_, pointwise_);
   }
 
   source_outline& out_;
+  const std::vector<std::string>& pointwise_;
 };
 
 /// An error may lie just past a token, as a missing `;` does.
@@ -193,14 +194,14 @@ std::optional<origin> origin_of(const preprocessed& source, std::size_t offset) 
 
 } // namespace
 
-source_outline outline(const preprocessed& source,
-                       const std::vector<std::string>& language_options) {
+source_outline outline(const preprocessed& source, const std::vector<std::string>& language_options,
+                       const std::vector<std::string>& pointwise) {
   // Declaring each built-in function when it is first used is many times faster than opencl-c.h.
   std::vector<std::string> options{"-finclude-default-header", "-fdeclare-opencl-builtins",
                                    "-internal-isystem", DCL_CLANG_HEADERS};
   options.insert(options.end(), language_options.begin(), language_options.end());
   source_outline out;
-  outline_action action(out);
+  outline_action action(out, pointwise);
   run_clang(
       action, {"preprocessed.cl", source.text}, "/", options,
       [&](const clang::FullSourceLoc& where, std::string message) {

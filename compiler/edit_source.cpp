@@ -1,12 +1,13 @@
 #include "compiler/edit_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
 #include "compiler/call_graph.hpp"
 #include "compiler/work_item_functions.hpp"
 #include "core/edited_kernels.hpp"
+#include "core/folded_kernels.hpp"
 
 namespace dcl {
 namespace {
@@ -26,23 +27,32 @@ std::string unused_prefix(const std::string& text) {
   return prefix;
 }
 
+pointer_set traced_in(const function_outline& kernel) {
+  pointer_set traced = 0;
+  for (std::size_t i = 0; i < kernel.flow.is_traced.size(); ++i) {
+    if (kernel.flow.is_traced[i]) traced |= pointer_set{1} << i;
+  }
+  return traced;
+}
+
 class editor {
 public:
-  editor(const std::string& text, const source_outline& source)
+  editor(const std::string& text, const source_outline& source, bool folds)
       : text_(text),
         source_(source),
+        folds_(folds),
         prefix_(unused_prefix(text)),
         needs_launch_(inherited(source, own_need_of_launch)) {}
 
   std::string edit() {
     for (std::size_t i = 0; i < source_.functions.size(); ++i) {
-      if (needs_launch_[i].empty()) continue;
       const function_outline& function = source_.functions[i];
-      add_parameters(function);
-      rebase_pointers(function);
-      for (const call_site& call : function.calls) edit_call(call);
+      if (folds_) move_accesses(function);
+      add_parameters(function, !needs_launch_[i].empty());
+      if (function.kernel) rebase_pointers(function);
+      for (const call_site& call : function.calls) edit_call(function, call);
     }
-    std::string edited;
+    std::string edited = folds_ ? fold_functions(prefix_) + stepping_macro() : "";
     for (const std::string& function : helpers_) edited += whole_launch_helper(function, prefix_);
     std::size_t done = 0;
     for (const auto& [span, replacement] : edits_) {
@@ -54,7 +64,40 @@ public:
   }
 
 private:
-  void insert(std::size_t at, std::string text) { edits_[{at, at}] = std::move(text); }
+  void insert(std::size_t at, const std::string& text) { edits_[{at, at}] += text; }
+
+  /// Of two that share an end, the outer comes first.
+  void enclose(text_range inner, const std::string& before, const std::string& after) {
+    insert(inner.begin, before);
+    edits_[{inner.end, inner.end}].insert(0, after);
+  }
+
+  [[nodiscard]] std::string fold_name(std::size_t pointer) const {
+    return fmt::format("{}fold{}", prefix_, pointer);
+  }
+
+  [[nodiscard]] std::string stepping_macro() const {
+    return fmt::format(
+        "#define {0}after(by, lanes, steps, pointer) {0}at(by, pointer + (size_t)steps * lanes)\n",
+        prefix_);
+  }
+
+  /// Only addresses are edited. A driver may round differently if arithmetic is as much as
+  /// reworded.
+  void move_accesses(const function_outline& function) {
+    for (const traced_access& access : function.flow.accesses) {
+      const std::string fold = fold_name(access.through);
+      if (access.is_lvalue) {
+        enclose(access.place, fmt::format("(*{}at({}, &(", prefix_, fold), ")))");
+      } else if (access.lanes == 0) {
+        enclose(access.place, fmt::format("({}at({}, (", prefix_, fold), ")))");
+      } else {
+        enclose(access.steps, fmt::format("0, {}after({}, {}, (", prefix_, fold, access.lanes),
+                ")");
+        enclose(access.place, "(", "))");
+      }
+    }
+  }
 
   [[nodiscard]] std::string shift_name(std::size_t pointer) const {
     return fmt::format("{}shift{}", prefix_, pointer);
@@ -64,11 +107,19 @@ private:
     return std::string_view(text_).substr(begin, end - begin).find('\n') == std::string_view::npos;
   }
 
-  void add_parameters(const function_outline& function) {
-    std::string added;
+  void add_parameters(const function_outline& function, bool needs_launch) {
+    std::vector<std::string> all;
     for (std::size_t i = 0; i < function.pointers.size(); ++i)
-      added += "long " + shift_name(i) + ", ";
-    added += launch_parameter(prefix_);
+      all.push_back("long " + shift_name(i));
+    for (std::size_t i = 0; folds_ && i < function.pointers.size(); ++i)
+      all.push_back(fmt::format("ulong4 {}_given", fold_name(i)));
+    for (std::size_t i = 0; folds_ && !function.kernel && i < function.flow.is_traced.size(); ++i) {
+      if (function.flow.is_traced[i])
+        all.push_back(fmt::format("{}fold {}", prefix_, fold_name(i)));
+    }
+    if (needs_launch) all.push_back(launch_parameter(prefix_));
+    if (all.empty()) return;
+    const std::string added = fmt::format("{}", fmt::join(all, ", "));
     for (const parameter_list& list : function.parameter_lists) {
       if (!list.is_empty) {
         insert(list.close, ", " + added);
@@ -90,6 +141,10 @@ private:
       const bool is_const = !pointer.const_declaration.empty();
       const std::string renaming = is_const ? prefix_ + "part_" : "";
       if (is_const) insert(pointer.name_offset, renaming);
+      if (folds_ && i < function.flow.is_traced.size() && function.flow.is_traced[i]) {
+        statements += fmt::format(" const {0}fold {1} = {0}fold_of({2}, {1}_given, {3});", prefix_,
+                                  fold_name(i), renaming + pointer.name, i);
+      }
       statements += fmt::format(" {} = {};", is_const ? pointer.const_declaration : pointer.name,
                                 rebased(renaming + pointer.name, shift_name(i), pointer));
     }
@@ -97,13 +152,24 @@ private:
     edits_[{function.body - 1, function.body}] = "{" + statements;
   }
 
-  void edit_call(const call_site& call) {
+  void pass_folds(const function_outline& caller, const call_site& call) {
+    const auto passed = caller.flow.passed.find(call.close);
+    const std::vector<bool>& wanted = source_.functions[call.callee.value()].flow.is_traced;
+    for (std::ptrdiff_t i = 0; i < std::ranges::count(wanted, true); ++i) {
+      const auto from = passed == caller.flow.passed.end() ? std::nullopt : passed->second[i];
+      insert(call.close, ", " + (from ? fold_name(*from) : prefix_ + "no_fold()"));
+    }
+  }
+
+  void edit_call(const function_outline& caller, const call_site& call) {
     std::string added = call.has_arguments ? ", " : "";
     if (call.callee) {
+      if (folds_) pass_folds(caller, call);
       if (needs_launch_[*call.callee].empty()) return;
       // The caller's pointers have been rebased already.
-      for (std::size_t i = 0; i < source_.functions[*call.callee].pointers.size(); ++i)
-        added += "0, ";
+      const std::size_t pointers = source_.functions[*call.callee].pointers.size();
+      for (std::size_t i = 0; i < pointers; ++i) added += "0, ";
+      for (std::size_t i = 0; folds_ && i < pointers; ++i) added += "(ulong4)0, ";
     } else if (!is_replaced(call)) {
       return;
     } else if (call.constant && *call.constant < 3 && is_one_line(call.begin, call.close)) {
@@ -122,6 +188,7 @@ private:
 
   const std::string& text_;
   const source_outline& source_;
+  bool folds_;
   std::string prefix_;
   std::vector<std::string> needs_launch_;
   std::set<std::string> helpers_;
@@ -132,8 +199,18 @@ private:
 } // namespace
 
 std::string edit_for_parts(const std::string& text, const source_outline& source) {
-  return fmt::format("#ifdef {}\n{}\n#else\n{}\n#endif\n", uncut_macro, text,
-                     editor(text, source).edit());
+  std::string notes;
+  bool can_fold = false;
+  for (const function_outline& function : source.functions) {
+    if (!function.kernel) continue;
+    notes += foldable_note(function.kernel->description.name, traced_in(function));
+    can_fold = can_fold || traced_in(function) != 0;
+  }
+  const std::string folding = can_fold ? fmt::format("#elif defined {}\n{}\n", folded_macro,
+                                                     editor(text, source, true).edit())
+                                       : "";
+  return fmt::format("{}#ifdef {}\n{}\n{}#else\n{}\n#endif\n", notes, uncut_macro, text, folding,
+                     editor(text, source, false).edit());
 }
 
 } // namespace dcl

@@ -5,7 +5,8 @@
 
 namespace dcl {
 
-/// `text`, changed as `source_description` says. Every token stays on its line.
+/// `text`, changed as `source_description` and core/folded_kernels.hpp say. Every token stays on
+/// its line.
 std::string edit_for_parts(const std::string& text, const source_outline& source);
 
 } // namespace dcl

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "compiler/pointer_flow.hpp"
 #include "compiler/preprocess.hpp"
 #include "dsl/signatures.hpp"
 
@@ -57,6 +58,8 @@ struct function_outline {
   /// For a kernel: its signature, without what depends on the functions that it calls.
   std::optional<kernel_signature> kernel;
   std::vector<global_pointer> pointers;
+  /// Empty for a function that leads to recursion.
+  pointer_flow flow;
 };
 
 struct source_outline {
@@ -70,7 +73,8 @@ struct source_outline {
   std::vector<source_error> errors;
 };
 
-source_outline outline(const preprocessed& source,
-                       const std::vector<std::string>& language_options);
+/// `pointwise` is as for `trace_pointers`.
+source_outline outline(const preprocessed& source, const std::vector<std::string>& language_options,
+                       const std::vector<std::string>& pointwise = {});
 
 } // namespace dcl

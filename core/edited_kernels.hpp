@@ -40,4 +40,9 @@ inline std::string translated_name(std::string_view kernel) {
   return name + "_" + std::to_string(hash);
 }
 
+inline std::string name_in_text(const source_description& source,
+                                const kernel_description& kernel) {
+  return is_cuda(source.name) ? translated_name(kernel.name) : kernel.name;
+}
+
 } // namespace dcl

@@ -16,7 +16,7 @@ dcl_add_library(dcl_planner
   meta/range_arithmetic.cpp meta/ranges.cpp meta/recording.cpp
   meta/box_access.cpp meta/index_bounds.cpp
   planner/aprons.cpp planner/grid_choice.cpp planner/halo_tuner.cpp planner/patterns.cpp
-  planner/tiling.cpp
+  planner/compact_parts.cpp planner/held_layout.cpp planner/storage_sizing.cpp planner/tiling.cpp
   planner/access_set.cpp planner/capacity.cpp planner/cut.cpp planner/cut_choice.cpp
   planner/distribution.cpp planner/following.cpp planner/holdings.cpp planner/launch_planning.cpp
   planner/memory.cpp planner/overlap.cpp planner/planner.cpp planner/step_writer.cpp
@@ -37,7 +37,7 @@ dcl_add_library(dcl_runtime
   storage/inputs.cpp storage/loaded_source.cpp storage/output.cpp storage/output_file.cpp
   storage/plain_file.cpp storage/staged_file.cpp storage/xdmf.cpp
   executor/executor.cpp executor/merging.cpp executor/roster.cpp executor/transfer.cpp
-  executor/span_sizing.cpp executor/worker.cpp
+  executor/worker.cpp
   verify/checking_program.cpp verify/checking_source.cpp verify/cover_code.cpp verify/declared.cpp
   verify/findings.cpp verify/launch_check.cpp verify/rehearsal.cpp verify/shadows.cpp
   verify/value_code.cpp verify/verifier.cpp

@@ -9,6 +9,7 @@
 #include "compiler/cuda/kernels.hpp"
 #include "compiler/edit_source.hpp"
 #include "compiler/ptx/marks.hpp"
+#include "compiler/ptx/support_memory.hpp"
 #include "compiler/ptx/translate.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
@@ -31,7 +32,7 @@ std::string plain_name(const std::string& file, const fs::path& directory) {
 
 /// The text declares pointers to bytes, but the runtime counts shifts in the source's elements.
 source_outline outline_of(const std::string& text, const std::vector<kernel_signature>& kernels) {
-  source_outline outlined = outline({text, {}, {}, {}}, {});
+  source_outline outlined = outline({text, {}, {}, {}}, {}, ptx::pointwise_functions());
   if (!outlined.errors.empty())
     throw internal_error("a translation is not OpenCL C: " + outlined.errors[0].message);
   std::map<std::string, const kernel_description*> by_name;

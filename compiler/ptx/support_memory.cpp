@@ -109,6 +109,10 @@ std::string define_unchanging_load(support& library, const access& load) {
            opcode, target, load.lanes, fmt::join(outputs, ", "), type)});
 }
 
+std::vector<std::string> pointwise_functions() {
+  return {support_name("atom."), support_name("ld.global.nc")};
+}
+
 std::string define_tables(support& library, const std::vector<std::uint8_t>& bytes) {
   constexpr std::size_t line_words = 8;
   std::vector<std::uint32_t> words(bytes.size() / 4 + 1);

@@ -16,4 +16,8 @@ std::string define_unchanging_load(support& library, const access& load);
 std::string define_tables(support& library, const std::vector<std::uint8_t>& bytes);
 std::string define_table_load(support& library, const access& load);
 
+/// How the names start of those that touch only what their pointer points to, although their native
+/// text turns it into an integer.
+std::vector<std::string> pointwise_functions();
+
 } // namespace dcl::ptx

@@ -55,6 +55,9 @@ executor_settings tuning_in_environment() {
   if (overlap != "auto") tuning.least_work_to_overlap = overlap == "always" ? 0 : HUGE_VAL;
   tuning.always_copies = choice_in_variable("DCL_CPU_MEMORY", {"shared", "copied"}) == "copied";
   tuning.uses_collectives = choice_in_variable("DCL_COLLECTIVES", {"auto", "never"}) == "auto";
+  const std::string storage = choice_in_variable("DCL_STORAGE", {"auto", "compact", "spans"});
+  if (storage != "auto")
+    tuning.storage = storage == "compact" ? storage_choice::compact : storage_choice::spans;
   if (const std::optional<int64_t> depth =
           number_in_variable("DCL_HALO_DEPTH", 1, deepest_apron + 1))
     tuning.apron_depth = *depth - 1;

@@ -13,49 +13,53 @@ void device_buffer::adopt(cl::Buffer memory) {
   generation_ = ++last_generation;
 }
 
-void device_buffer::cover(span elements, int64_t spare_bytes) {
-  const span wider = hull(held_, elements);
-  const int64_t shift = shift_for(wider, element_bytes_);
-  const int64_t size = bytes_to_hold(wider, element_bytes_);
-  if (!held_.empty()) device_.finish();
-  if (device_.info().works_in_host_memory) {
-    memory_ = cl::Buffer();
-    if (!pages_) pages_.emplace(number_ % 16);
-    std::byte* data = pages_->cover({shift, shift + size});
-    view_ = {data + (wider.begin * static_cast<int64_t>(element_bytes_) - shift), wider.begin,
-             element_bytes_};
-    adopt(device_.allocate(size, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, data));
-  } else {
-    const cl::Buffer old = !held_.empty() && bytes() <= spare_bytes ? memory_ : cl::Buffer();
-    std::vector<std::byte> kept(old() == nullptr ? bytes() : 0);
-    const cl::CommandQueue& queue = device_.queue();
-    if (!kept.empty())
-      check(queue.enqueueReadBuffer(memory_, CL_TRUE, 0, kept.size(), kept.data()),
-            "widening a buffer");
-    memory_ = cl::Buffer();
-    adopt(device_.allocate(size));
-    check(size % 4 == 0 ? queue.enqueueFillBuffer(memory_, cl_uint{0}, 0, size)
-                        : queue.enqueueFillBuffer(memory_, cl_uchar{0}, 0, size),
-          "clearing a buffer");
-    if (!kept.empty())
-      check(queue.enqueueWriteBuffer(memory_, CL_TRUE, shift_ - shift, kept.size(), kept.data()),
-            "widening a buffer");
-    if (old() != nullptr) {
-      check(queue.enqueueCopyBuffer(old, memory_, 0, shift_ - shift, bytes()), "widening a buffer");
-      device_.finish();
-    }
+void device_buffer::cover(const held_layout& wider, int64_t spare_bytes) {
+  if (!layout_.runs.empty()) device_.finish();
+  device_.info().works_in_host_memory ? cover_in_host_memory(wider)
+                                      : cover_on_device(wider, spare_bytes);
+  layout_ = wider;
+}
+
+void device_buffer::cover_in_host_memory(const held_layout& wider) {
+  memory_ = cl::Buffer();
+  if (!pages_) pages_.emplace(stagger_of(number_));
+  std::byte* data = pages_->cover({wider.shift, wider.shift + wider.reserved_bytes}, wider.runs);
+  const int64_t first = wider.runs.front().begin;
+  view_ = {data + wider.place_of(first), first / static_cast<int64_t>(element_bytes_),
+           element_bytes_};
+  // The driver gives kernels this very address, so they can reach more than it would allocate.
+  adopt(device_.allocate(std::min(wider.reserved_bytes, device_.info().largest_allocation),
+                         CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, data));
+}
+
+void device_buffer::cover_on_device(const held_layout& wider, int64_t spare_bytes) {
+  constexpr const char* doing = "widening a buffer";
+  const cl::CommandQueue& queue = device_.queue();
+  const cl::Buffer old = layout_.bytes <= spare_bytes ? memory_ : cl::Buffer();
+  std::vector<std::byte> kept(old() == nullptr ? layout_.bytes : 0);
+  if (!kept.empty())
+    check(queue.enqueueReadBuffer(memory_, CL_TRUE, 0, kept.size(), kept.data()), doing);
+  memory_ = cl::Buffer();
+  adopt(device_.allocate(wider.bytes));
+  check(wider.bytes % 4 == 0 ? queue.enqueueFillBuffer(memory_, cl_uint{0}, 0, wider.bytes)
+                             : queue.enqueueFillBuffer(memory_, cl_uchar{0}, 0, wider.bytes),
+        "clearing a buffer");
+  for (const span run : layout_.runs) {
+    const int64_t from = layout_.place_of(run.begin);
+    const int64_t to = wider.place_of(run.begin);
+    check(kept.empty() ? queue.enqueueCopyBuffer(old, memory_, from, to, run.size())
+                       : queue.enqueueWriteBuffer(memory_, CL_FALSE, to, run.size(), &kept[from]),
+          doing);
   }
-  held_ = wider;
-  shift_ = shift;
+  if (!layout_.runs.empty()) device_.finish();
 }
 
 void device_buffer::release() {
-  if (!held_.empty()) device_.finish();
+  if (!layout_.runs.empty()) device_.finish();
   adopt(device_.allocate(1));
   view_.reset();
   pages_.reset();
-  held_ = {};
-  shift_ = 0;
+  layout_ = {};
 }
 
 } // namespace dcl

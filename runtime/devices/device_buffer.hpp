@@ -1,29 +1,26 @@
-// One worker's part of a buffer: the span from its first touched element to its last.
+// One worker's part of a buffer, in the memory of its device.
 #pragma once
 
 #include <optional>
 #include <span>
 
 #include "runtime/devices/device.hpp"
-#include "runtime/devices/held_layout.hpp"
 #include "runtime/devices/host_pages.hpp"
 #include "runtime/regions/blocks.hpp"
 
 namespace dcl {
 
-/// Everything else reaches memory through `offset_of` and `in_host_memory`, and so does not depend
-/// on this layout.
+/// The host reaches memory through `offset_of` and `in_host_memory`, a run of held elements at a
+/// time, and so does not depend on the layout.
 class device_buffer {
 public:
   device_buffer(device& owner, std::size_t element_bytes, int number);
 
-  [[nodiscard]] span held() const { return held_; }
-  [[nodiscard]] int64_t bytes() const { return bytes_to_hold(held_, element_bytes_); }
   [[nodiscard]] std::size_t element_bytes() const { return element_bytes_; }
 
-  /// Widens the span. New elements are zero. It waits for the device. The old and the new memory
-  /// are held at once, for a moment, only if there are `spare_bytes` for that.
-  void cover(span elements, int64_t spare_bytes = 0);
+  /// Changes to a layout that holds more. New elements are zero. It waits for the device. The old
+  /// and the new memory are held at once, for a moment, only if there are `spare_bytes` for that.
+  void cover(const held_layout& wider, int64_t spare_bytes = 0);
   void release();
 
   /// Never null, so that it can be passed for a pointer that a part does not touch.
@@ -31,21 +28,28 @@ public:
   /// Changes whenever `memory` does, and is never the same for two buffers.
   [[nodiscard]] std::uint64_t generation() const { return generation_; }
   /// The bytes of the whole buffer that lie before `memory`.
-  [[nodiscard]] int64_t shift() const { return shift_; }
+  [[nodiscard]] int64_t shift() const { return layout_.shift; }
+  /// If there is one, kernels must translate their addresses.
+  [[nodiscard]] const std::optional<fold>& folded() const { return layout_.folded; }
   [[nodiscard]] std::size_t offset_of(int64_t element) const {
-    return element * element_bytes_ - shift_;
+    return layout_.place_of(element * static_cast<int64_t>(element_bytes_));
+  }
+  /// If not, only kernels and the host can reach all of it, and the driver's own commands cannot.
+  [[nodiscard]] bool is_within_memory() const {
+    return layout_.reserved_bytes <= device_.info().largest_allocation;
   }
   /// If the host can work on the memory in place, while no kernel touches the same elements.
   [[nodiscard]] const std::optional<host_view>& in_host_memory() const { return view_; }
 
 private:
   void adopt(cl::Buffer memory);
+  void cover_in_host_memory(const held_layout& wider);
+  void cover_on_device(const held_layout& wider, int64_t spare_bytes);
 
   device& device_;
   std::size_t element_bytes_;
   int number_;
-  span held_;
-  int64_t shift_ = 0;
+  held_layout layout_;
   std::uint64_t generation_ = 0;
   std::optional<host_pages> pages_;
   std::optional<host_view> view_;

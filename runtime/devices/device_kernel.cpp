@@ -33,9 +33,7 @@ device_kernel::device_kernel(device& on, source_description source, kernel_descr
     : device_(on),
       source_(std::move(source)),
       described_(std::move(described)),
-      kernel_(on.kernel(is_alone ? uncut(source_) : source_, is_cuda(source_.name)
-                                                                 ? translated_name(described_.name)
-                                                                 : described_.name)),
+      kernel_(on.kernel(is_alone ? uncut(source_) : source_, name_in_text(source_, described_))),
       is_edited_(kernel_.getInfo<CL_KERNEL_NUM_ARGS>() > parameters().size()),
       fixed_local_bytes_(kernel_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.handle())),
       local_bytes_(parameters().size()),
@@ -47,7 +45,9 @@ device_kernel::device_kernel(device& on, source_description source, kernel_descr
     shift_argument_.push_back(
         is_edited_ && parameter.passed == passing::global_pointer ? arguments++ : 0);
   }
-  passed_.resize(arguments + 1);
+  if (kernel_.getInfo<CL_KERNEL_NUM_ARGS>() > arguments + 1)
+    fold_distance_ = arguments - parameters().size();
+  passed_.resize(arguments + fold_distance_ + 1);
 }
 
 device_kernel& device_kernel::variant_for(const geometry& sizes) {
@@ -62,6 +62,15 @@ device_kernel& device_kernel::variant_for_parts() {
   if (is_edited_) return *this;
   if (!edited_) edited_ = std::make_unique<device_kernel>(device_, source_, described_, false);
   return *edited_;
+}
+
+device_kernel& device_kernel::variant_for_folds(pointer_set folded, bool any_is_wide) {
+  std::unique_ptr<device_kernel>& variant = folding_[{folded, any_is_wide}];
+  if (variant) return *variant;
+  source_description source = source_;
+  source.options += fold_options(folded, any_is_wide);
+  variant = std::make_unique<device_kernel>(device_, std::move(source), described_, false);
+  return *variant;
 }
 
 bool device_kernel::changes(std::size_t argument, const void* bytes, std::size_t size) {
@@ -82,7 +91,11 @@ void device_kernel::set_buffer(std::size_t parameter, const device_buffer& passe
   if (!changes(parameter, &generation, sizeof generation)) return;
   check(kernel_.setArg(parameter, passed.memory()), "passing a buffer");
   const cl_long shift = passed.shift() / shift_unit(parameters()[parameter].of);
-  if (shift_argument_[parameter] != 0) pass(shift_argument_[parameter], &shift, sizeof shift);
+  if (shift_argument_[parameter] == 0) return;
+  pass(shift_argument_[parameter], &shift, sizeof shift);
+  if (fold_distance_ == 0) return;
+  const auto by = passed.folded().value_or(fold()).argument();
+  pass(shift_argument_[parameter] + fold_distance_, by.data(), sizeof by);
 }
 
 void device_kernel::set_value(std::size_t parameter, const std::byte* value) {

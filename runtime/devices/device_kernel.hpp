@@ -15,6 +15,8 @@ public:
   /// The one to pass this launch's arguments to, and to run.
   device_kernel& variant_for(const geometry& sizes);
   device_kernel& variant_for_parts();
+  /// For a launch that passes folded buffers for these pointers.
+  device_kernel& variant_for_folds(pointer_set folded, bool any_is_wide);
 
   [[nodiscard]] const std::vector<kernel_parameter>& parameters() const {
     return described_.parameters;
@@ -41,8 +43,11 @@ private:
   bool is_edited_;
   /// Built when a launch needs the edits that this one lacks.
   std::unique_ptr<device_kernel> edited_;
+  std::map<std::pair<pointer_set, bool>, std::unique_ptr<device_kernel>> folding_;
   /// For each global pointer, the argument that holds its shift.
   std::vector<std::size_t> shift_argument_;
+  /// How far after that its fold comes, or 0 if the kernel takes none.
+  std::size_t fold_distance_ = 0;
   std::vector<std::vector<std::byte>> passed_;
   std::size_t fixed_local_bytes_;
   std::vector<std::size_t> local_bytes_;

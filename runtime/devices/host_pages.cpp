@@ -9,30 +9,65 @@
 
 namespace dcl {
 
+namespace {
+
+/// A multiple of any page size, and a margin for kernels that load a value which they then ignore.
+constexpr int64_t margin = int64_t{1} << 16;
+
+/// A huge page is committed whole, so one that lies partly in a gap is ruled out.
+void ask_for_huge_pages(std::byte* mapping, span mapped, const byte_runs& used) {
+  madvise(mapping, mapped.size(), used.size() == 1 ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  constexpr int64_t least_bytes = int64_t{1} << 21;
+  // Each call splits the mapping, and a process may have only some tens of thousands.
+  int calls_left = used.size() == 1 ? 0 : 256;
+  for (const span run : used) {
+    const span inner{(run.begin / margin + 1) * margin, run.end / margin * margin};
+    if (inner.size() >= least_bytes && calls_left-- > 0)
+      madvise(mapping + (inner.begin - mapped.begin), inner.size(), MADV_HUGEPAGE);
+  }
+}
+
+} // namespace
+
 host_pages::~host_pages() {
   if (mapping_ != nullptr) munmap(mapping_, mapped_.size());
 }
 
-std::byte* host_pages::cover(span bytes) {
-  // A multiple of any page size, and a margin for kernels that load a value which they then ignore.
-  constexpr int64_t margin = int64_t{1} << 16;
+std::byte* host_pages::cover(span bytes, const byte_runs& used) {
   const span wanted = hull(mapped_, {(floor_div(bytes.begin + stagger_, margin) - 1) * margin,
                                      (floor_div(bytes.end + stagger_, margin) + 2) * margin});
   void* fresh =
-      mmap(nullptr, wanted.size(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      wanted == mapped_
+          ? mapping_
+          : mmap(nullptr, wanted.size(), PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | (used.size() > 1 ? MAP_NORESERVE : 0), -1, 0);
   if (fresh == MAP_FAILED) throw std::bad_alloc();
-  madvise(fresh, wanted.size(), MADV_HUGEPAGE);
-  // A piece at a time, so that the old and the new memory are never both whole.
-  constexpr int64_t piece = margin * 256;
-  for (int64_t at = 0; at < mapped_.size(); at += piece) {
-    const int64_t size = std::min(piece, mapped_.size() - at);
-    std::memcpy(static_cast<std::byte*>(fresh) + (mapped_.begin - wanted.begin) + at, mapping_ + at,
-                size);
-    munmap(mapping_ + at, size);
-  }
-  mapping_ = static_cast<std::byte*>(fresh);
-  mapped_ = wanted;
+  byte_runs staggered = used;
+  for (span& run : staggered) run = {run.begin + stagger_, run.end + stagger_};
+  ask_for_huge_pages(static_cast<std::byte*>(fresh), wanted, staggered);
+  if (fresh != mapping_) move_to(static_cast<std::byte*>(fresh), wanted);
+  used_ = std::move(staggered);
   return mapping_ + (bytes.begin + stagger_ - wanted.begin);
+}
+
+/// A piece at a time, so that the old and the new memory are never both whole.
+void host_pages::move_to(std::byte* fresh, span wanted) {
+  constexpr int64_t piece = margin * 16;
+  int64_t freed = mapped_.begin;
+  const auto free_up_to = [&](int64_t end) {
+    if (end > freed) munmap(mapping_ + (freed - mapped_.begin), end - freed);
+    freed = std::max(freed, end);
+  };
+  for (const span run : used_) {
+    for (int64_t at = run.begin; at < run.end; at += piece) {
+      const int64_t end = std::min(at + piece, run.end);
+      std::memcpy(fresh + (at - wanted.begin), mapping_ + (at - mapped_.begin), end - at);
+      free_up_to(end / margin * margin);
+    }
+  }
+  free_up_to(mapped_.end);
+  mapping_ = fresh;
+  mapped_ = wanted;
 }
 
 void copy_on_cores(int64_t cores, std::byte* to, const std::byte* from, std::size_t bytes) {

@@ -3,31 +3,34 @@
 
 #include <cstddef>
 
-#include "runtime/regions/region.hpp"
+#include "runtime/planner/held_layout.hpp"
 
 namespace dcl {
 
-/// Holds a span of a buffer's bytes. Pages are committed when they are first touched, and so by the
-/// core that computes on them.
+/// Reserves a span of a buffer's bytes. Pages are committed when they are first written, and so by
+/// the core that computes on them.
 class host_pages {
 public:
-  /// Buffers with different `stagger` start at different places in a page, so that equal indices
-  /// into them do not fall into one cache set.
-  explicit host_pages(int stagger) : stagger_(stagger * stagger_step) {}
+  /// The buffer's first byte would lie `stagger` bytes after the start of a page.
+  explicit host_pages(int64_t stagger) : stagger_(stagger) {}
   host_pages(const host_pages&) = delete;
   host_pages& operator=(const host_pages&) = delete;
   ~host_pages();
 
   /// Widens the span, keeps what it holds, and returns the address of its first byte.
-  std::byte* cover(span bytes);
+  std::byte* cover(span bytes) { return cover(bytes, {bytes}); }
+  /// The same, where only the `used` runs will be written. They cover those of the last call.
+  /// Nothing here commits a page that lies wholly between them.
+  std::byte* cover(span bytes, const byte_runs& used);
 
 private:
-  static constexpr int64_t stagger_step = 4096 + 640;
+  void move_to(std::byte* fresh, span wanted);
 
   int64_t stagger_;
   std::byte* mapping_ = nullptr;
   /// In the buffer's bytes, staggered.
   span mapped_;
+  byte_runs used_;
 };
 
 /// One core alone cannot copy as fast as memory allows.

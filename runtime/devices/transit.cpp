@@ -10,7 +10,7 @@ namespace {
 /// One work-item for each word of packed data. A row of the table is a block's first packed
 /// element, its first element in the buffer, its length and its stride.
 constexpr const char* packing_source = R"(
-kernel void dcl_pack(global WORD* buffer, long shift, global WORD* packed, long offset,
+kernel void dcl_pack(global WORD* buffer, long shift, ulong4 by, global WORD* packed, long offset,
                  global const long4* table, int blocks, long words, int element_words, int gathers) {
   const long word = get_global_id(0);
   if (word >= words) return;
@@ -22,9 +22,9 @@ kernel void dcl_pack(global WORD* buffer, long shift, global WORD* packed, long 
   }
   const long4 block = table[low];
   const long within = element - block.x;
-  const long at = (block.y + within / block.z * block.w + within % block.z) * element_words +
-                  word % element_words - shift;
-  if (gathers) packed[offset + word] = buffer[at]; else buffer[at] = packed[offset + word];
+  global WORD* at = dcl_at(dcl_fold_of(buffer, by, 0), buffer - shift + word % element_words +
+                           (block.y + within / block.z * block.w + within % block.z) * element_words);
+  if (gathers) packed[offset + word] = *at; else *at = packed[offset + word];
 })";
 
 constexpr std::string_view out_of_device = "from device";
@@ -90,14 +90,16 @@ void transit::run_packing(const device_buffer& buffer, selection& elements, std:
   if (buffer.in_host_memory() || !elements.is_scattered()) return;
   const scalar word_type = word_for(buffer.element_bytes());
   const std::size_t word = bytes_of(word_type);
-  cl::Kernel& packing = packing_by_word_[word];
+  cl::Kernel& packing = packing_kernels_[{word, buffer.folded().has_value()}];
   if (packing() == nullptr) {
-    const std::string type = name_of(word_type);
-    packing =
-        device_.kernel({"the packing kernel", packing_source, "-DWORD=" + type, {}}, "dcl_pack");
+    const std::string options =
+        "-DWORD=" + std::string(name_of(word_type)) + fold_options(buffer.folded() ? 1 : 0, true);
+    packing = device_.kernel(
+        {"the packing kernel", fold_functions("dcl_") + packing_source, options, {}}, "dcl_pack");
   }
   const std::size_t words = elements.count() * buffer.element_bytes() / word;
-  set_arguments(packing, buffer.memory(), static_cast<cl_long>(buffer.shift() / word), scratch(),
+  set_arguments(packing, buffer.memory(), cl_long{buffer.shift() / static_cast<int64_t>(word)},
+                buffer.folded().value_or(fold()).argument(), scratch(),
                 static_cast<cl_long>(offset / word), elements.table(device_),
                 static_cast<cl_int>(elements.blocks().size()), static_cast<cl_long>(words),
                 static_cast<cl_int>(buffer.element_bytes() / word), cl_int{gathers ? 1 : 0});

@@ -66,7 +66,8 @@ private:
   std::vector<std::byte> pageable_;
   /// The packed data's twin on the device, made only if something is scattered.
   cl::Buffer scratch_;
-  std::map<std::size_t, cl::Kernel> packing_by_word_;
+  /// By the size of a word, and whether the buffer is folded.
+  std::map<std::pair<std::size_t, bool>, cl::Kernel> packing_kernels_;
 };
 
 /// Offsets in a transit are multiples of this, so that any element is aligned.

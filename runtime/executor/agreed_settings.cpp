@@ -5,6 +5,18 @@
 
 namespace dcl {
 
+memory_limits limits_of(const device_info& on, const executor_settings& settings) {
+  memory_limits limits{on.largest_allocation, on.memory_bytes / on.sharers, compaction::none,
+                       settings.storage};
+  // Translated addresses would keep a CPU's compiler from using vectors.
+  if (on.is_gpu || settings.always_copies) {
+    limits.compacts = compaction::folds;
+  } else if (on.works_in_host_memory) {
+    limits.compacts = compaction::pages;
+  }
+  return limits;
+}
+
 agreed_settings agree_on(network& ranks, const roster& workers, const executor_settings& own) {
   const auto all_devices = [&](auto holds) -> int64_t {
     return std::ranges::all_of(workers.devices, holds) ? 1 : 0;
@@ -15,7 +27,7 @@ agreed_settings agree_on(network& ranks, const roster& workers, const executor_s
   const int64_t own_tile = own.tile_bytes.value_or(cached) *
                            all_devices([](const device_info& on) { return !on.is_gpu; });
   constexpr int64_t tuned = deepest_apron + 1;
-  std::array<int64_t, 7> least{own_tile,
+  std::array<int64_t, 9> least{own_tile,
                                own.tile_bytes ? 1 : 0,
                                own.apron_depth.value_or(tuned),
                                own.uses_collectives && workers.local.size() == 1 ? 1 : 0,
@@ -23,12 +35,16 @@ agreed_settings agree_on(network& ranks, const roster& workers, const executor_s
                                  return own.always_copies || !on.works_in_host_memory;
                                }),
                                INT64_MAX,
-                               INT64_MAX};
-  auto& [tile_bytes, is_tile_given, depth, has_collectives, all_copy, one_buffer, all_buffers] =
-      least;
+                               INT64_MAX,
+                               INT64_MAX,
+                               static_cast<int64_t>(own.storage)};
+  auto& [tile_bytes, is_tile_given, depth, has_collectives, all_copy, one_buffer, all_buffers,
+         compacts, storage] = least;
   for (const device_info& on : workers.devices) {
-    one_buffer = std::min(one_buffer, on.largest_allocation);
-    all_buffers = std::min(all_buffers, on.memory_bytes / on.sharers);
+    const memory_limits limits = limits_of(on, own);
+    one_buffer = std::min(one_buffer, limits.one_buffer);
+    all_buffers = std::min(all_buffers, limits.all_buffers);
+    compacts = std::min(compacts, static_cast<int64_t>(limits.compacts));
   }
   ranks.least(least);
 
@@ -41,7 +57,9 @@ agreed_settings agree_on(network& ranks, const roster& workers, const executor_s
            .tile_bytes = tile_bytes,
            .widens_for_tiles = may_recompute && depth == tuned,
            .tiles_any_kernel = is_tile_given != 0,
-           .limits = {one_buffer, all_buffers}},
+           .is_depth_given = depth != tuned,
+           .limits = {one_buffer, all_buffers, static_cast<compaction>(compacts),
+                      static_cast<storage_choice>(storage)}},
           may_recompute && depth == tuned,
           {all_copy != 0, has_collectives != 0}};
 }

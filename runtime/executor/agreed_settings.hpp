@@ -12,6 +12,7 @@ struct executor_settings {
   /// Treats a CPU device as a GPU: its memory is reached only through copies.
   bool always_copies = false;
   bool uses_collectives = true;
+  storage_choice storage = storage_choice::automatic;
   /// As in `halo_settings`. If they are empty, the runtime chooses.
   std::optional<int64_t> apron_depth;
   std::optional<int64_t> tile_bytes;
@@ -30,6 +31,8 @@ struct agreed_settings {
   bool tunes_halos = false;
   transfer_rules transfers;
 };
+
+memory_limits limits_of(const device_info& on, const executor_settings& settings);
 
 /// Every rank calls this.
 agreed_settings agree_on(network& ranks, const roster& workers, const executor_settings& own);

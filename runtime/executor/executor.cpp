@@ -42,8 +42,8 @@ executor::executor(network& ranks, roster workers, executor_settings settings)
   for (device_info described : roster_.devices) {
     described.works_in_host_memory = described.works_in_host_memory && !settings.always_copies;
     any_in_host_memory_ = any_in_host_memory_ || described.works_in_host_memory;
-    workers_.push_back(
-        std::make_unique<worker>(described, ranks.recorded, static_cast<int>(workers_.size())));
+    workers_.push_back(std::make_unique<worker>(described, limits_of(described, settings),
+                                                ranks.recorded, static_cast<int>(workers_.size())));
   }
   tiles_ = std::make_unique<tiled_run>(workers_, agreed_.halos.tile_bytes);
 }
@@ -87,9 +87,7 @@ executor::prepared_step& executor::prepare(const std::shared_ptr<const step>& pl
 void executor::expect(const std::shared_ptr<const step>& coming) {
   meter_.count(*coming, prepare(coming).apron_growth);
   deepest_apron_ = std::max(deepest_apron_, coming->apron_depth);
-  for (std::size_t w = 0; w < workers_.size(); ++w) {
-    for (const held_span& needed : coming->tasks[w].spans) workers_[w]->expect(needed);
-  }
+  for (const auto& on : workers_) on->expect(*coming);
 }
 
 const executor::schedule& executor::schedule_for(prepared_step& current, const step& planned,
@@ -125,10 +123,10 @@ const executor::schedule& executor::schedule_for(prepared_step& current, const s
 }
 
 void executor::hold(const step& needed) {
-  for (std::size_t w = 0; w < workers_.size(); ++w) {
-    if (workers_[w]->holds(needed.tasks[w].spans)) continue;
+  for (const auto& on : workers_) {
+    if (on->holds(needed)) continue;
     complete_inputs();
-    workers_[w]->hold(needed.tasks[w].spans);
+    on->hold(needed);
   }
 }
 

@@ -11,9 +11,9 @@ void worker::add_buffer(std::size_t element_bytes, int64_t elements) {
   sizing_.add_buffer(element_bytes, elements);
 }
 
-void worker::hold(const std::vector<held_span>& needed) {
+void worker::hold(const step& needed) {
   // Everything that is expected is checked before anything is allocated.
-  const span_sizing::demand expected = sizing_.expected();
+  const storage_sizing::demand expected = sizing_.expected();
   if (!expected.fits) {
     out_of_device_memory refusal;
     refusal.buffer = expected.largest;
@@ -27,8 +27,8 @@ void worker::hold(const std::vector<held_span>& needed) {
   // Half of what is left, as the driver needs some, and spans may be given room to grow.
   const int64_t spare =
       (sizing_.limits().all_buffers - expected.total_bytes) / 2 - expected.total_bytes / 4;
-  for (const auto& [buffer, elements] : sizing_.widen(needed))
-    (*this)[buffer].cover(elements, spare);
+  for (const buffer_id buffer : sizing_.widen(needed))
+    (*this)[buffer].cover(sizing_.layout_of(buffer), spare);
 }
 
 void worker::release(buffer_id buffer) {
@@ -41,7 +41,7 @@ void worker::write(buffer_id buffer, const region& elements, source& values) {
   const std::span<const std::byte> constant = values.constant();
   constexpr std::size_t longest_pattern = 128;
   if (elements.is_solid() && std::has_single_bit(constant.size()) &&
-      constant.size() <= longest_pattern) {
+      constant.size() <= longest_pattern && memory.is_within_memory()) {
     return check(clEnqueueFillBuffer(hardware.queue()(), memory.memory()(), constant.data(),
                                      constant.size(), memory.offset_of(elements.bounds().begin),
                                      elements.count() * constant.size(), 0, nullptr, nullptr),

@@ -6,7 +6,7 @@
 #include "runtime/devices/device_kernel.hpp"
 #include "runtime/devices/summariser.hpp"
 #include "runtime/devices/transit.hpp"
-#include "runtime/executor/span_sizing.hpp"
+#include "runtime/planner/storage_sizing.hpp"
 #include "runtime/regions/source.hpp"
 
 namespace dcl {
@@ -14,20 +14,16 @@ namespace dcl {
 class worker {
 public:
   /// `place` is its own among the rank's.
-  worker(const device_info& described, recorder& recorded, int place)
-      : hardware(described, {recorded, place}),
-        recorded_(recorded),
-        sizing_({described.largest_allocation, described.memory_bytes / described.sharers}) {}
+  worker(const device_info& described, memory_limits limits, recorder& recorded, int place)
+      : hardware(described, {recorded, place}), recorded_(recorded), sizing_(limits, place) {}
 
   void add_buffer(std::size_t element_bytes, int64_t elements);
   [[nodiscard]] device_buffer& operator[](buffer_id id) { return buffers_[index_of(id)]; }
 
-  void expect(const held_span& needed) { sizing_.expect(needed); }
-  [[nodiscard]] bool holds(const std::vector<held_span>& needed) const {
-    return sizing_.holds(needed);
-  }
+  void expect(const step& coming) { sizing_.expect(coming); }
+  [[nodiscard]] bool holds(const step& needed) { return sizing_.holds(needed); }
   /// Throws `out_of_device_memory`.
-  void hold(const std::vector<held_span>& needed);
+  void hold(const step& needed);
   void release(buffer_id buffer);
   [[nodiscard]] int64_t peak_bytes() const { return sizing_.peak_bytes(); }
 
@@ -44,7 +40,7 @@ public:
 
 private:
   recorder& recorded_;
-  span_sizing sizing_;
+  storage_sizing sizing_;
   std::deque<device_buffer> buffers_;
 };
 

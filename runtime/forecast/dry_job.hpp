@@ -34,6 +34,14 @@ struct dry_job {
   int64_t apron_depth = 0;
   /// As in `executor_settings`.
   double least_work_to_overlap = 0;
+  storage_choice storage = storage_choice::automatic;
+
+  [[nodiscard]] memory_limits limits_of(int rank) const {
+    memory_limits limits = placed.limits_of(rank);
+    limits.compacts = basis.on && basis.on->device.is_gpu ? compaction::folds : compaction::pages;
+    limits.storage = storage;
+    return limits;
+  }
 };
 
 } // namespace dcl

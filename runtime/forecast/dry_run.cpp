@@ -67,7 +67,7 @@ public:
 private:
   void start() override {
     add_kernels();
-    steps_.set_halos({.limits = played_.placed.limits_of(0)});
+    steps_.set_halos({.limits = played_.limits_of(0)});
   }
   void open_loop(bool is_while) override { guesses_.open_loop(is_while); }
   void close_loop() override { guesses_.close_loop(); }
@@ -123,7 +123,7 @@ private:
   void count(const std::shared_ptr<const step>& planned) {
     constexpr int64_t launches_before_aprons = 96;
     if (steps_.launches() == launches_before_aprons)
-      steps_.set_halos({.depth = played_.apron_depth, .limits = played_.placed.limits_of(0)});
+      steps_.set_halos({.depth = played_.apron_depth, .limits = played_.limits_of(0)});
     if (!ledger_.add(planned, declared_.where) || steps_.skips) return;
     if (seconds_so_far() < played_.patience) return;
     steps_.skips = [this](const launch_request& request) {

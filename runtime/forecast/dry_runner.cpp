@@ -23,14 +23,14 @@ dry_runner::dry_runner(const dry_job& played) : played_(played) {
   roster_.workers = std::make_shared<const team>(std::vector<int64_t>(placed.ranks(), 1), layout);
   for (const int rank : played.sample.ranks()) {
     roster_.local.push_back(worker_id{rank});
-    memory_.emplace_back(played.placed.limits_of(rank));
+    memory_.emplace_back(played.limits_of(rank), memory_.size());
   }
 }
 
 void dry_runner::add_buffer(const type& element, int64_t elements) {
   element_bytes_.push_back(element.bytes);
   values.add_buffer(element.bytes, elements);
-  for (span_sizing& memory : memory_) memory.add_buffer(element.bytes, elements);
+  for (storage_sizing& memory : memory_) memory.add_buffer(element.bytes, elements);
 }
 
 void dry_runner::expect(const std::shared_ptr<const step>& coming) {
@@ -39,18 +39,15 @@ void dry_runner::expect(const std::shared_ptr<const step>& coming) {
   }
   on_step(coming);
   if (!is_new_in(expected_, *coming)) return;
-  for (std::size_t place = 0; place < memory_.size(); ++place) {
-    for (const held_span& needed : coming->tasks[place].spans) memory_[place].expect(needed);
-  }
+  for (storage_sizing& memory : memory_) memory.expect(*coming);
 }
 
 void dry_runner::hold(const step& needed) {
   if (!is_new_in(held_, needed)) return;
-  for (std::size_t place = 0; place < memory_.size(); ++place) {
-    span_sizing& memory = memory_[place];
-    if (memory.holds(needed.tasks[place].spans)) continue;
+  for (storage_sizing& memory : memory_) {
+    if (memory.holds(needed)) continue;
     fits_ = fits_ && memory.expected().fits;
-    memory.widen(needed.tasks[place].spans);
+    memory.widen(needed);
   }
 }
 
@@ -79,7 +76,7 @@ void dry_runner::summarise(std::size_t /*place*/, buffer_id /*buffer*/, const re
 }
 
 void dry_runner::release(buffer_id buffer) {
-  for (span_sizing& memory : memory_) memory.release(buffer);
+  for (storage_sizing& memory : memory_) memory.release(buffer);
   expected_.clear();
   held_.clear();
 }

@@ -3,10 +3,10 @@
 
 #include <unordered_set>
 
-#include "runtime/executor/span_sizing.hpp"
 #include "runtime/executor/step_runner.hpp"
 #include "runtime/forecast/dry_job.hpp"
 #include "runtime/forecast/known_values.hpp"
+#include "runtime/planner/storage_sizing.hpp"
 #include "runtime/session/letters.hpp"
 
 namespace dcl {
@@ -50,9 +50,9 @@ private:
 
   const dry_job& played_;
   roster roster_;
-  std::vector<span_sizing> memory_;
+  std::vector<storage_sizing> memory_;
   std::vector<std::size_t> element_bytes_;
-  /// Steps whose spans need no second look, so that a replay costs the same for any team.
+  /// Steps that need no second look, so that a replay costs the same for any team.
   std::unordered_set<std::uint64_t> expected_;
   std::unordered_set<std::uint64_t> held_;
   bool fits_ = true;

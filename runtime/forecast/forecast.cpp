@@ -64,6 +64,7 @@ private:
     played.patience = patience;
     played.apron_depth = depth;
     played.least_work_to_overlap = job_.settings.tuning.least_work_to_overlap;
+    played.storage = job_.settings.tuning.storage;
     std::vector<std::string> warnings;
     std::optional<tally> found =
         dry_run(job_, played, [&](const std::string& text) { warnings.push_back(text); });

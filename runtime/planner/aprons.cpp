@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/planner/compact_parts.hpp"
 #include "runtime/planner/tiling.hpp"
 #include "runtime/planner/uses.hpp"
 
@@ -11,6 +12,8 @@ namespace {
 /// Tiling's aprons are a thin rind on a large part.
 constexpr double most_growth_for_tiles = 1.0 / 16;
 constexpr double most_growth = 2;
+/// Of a part that is stored compactly, counting the halo beyond its apron.
+constexpr double most_compact_growth = 0.25;
 
 bool may_run_twice(const kernel_facts& kernel, const std::vector<buffer_use>& uses,
                    unsigned dimensions) {
@@ -92,12 +95,14 @@ private:
     const bool is_for_tiles = halos.widens_for_tiles && is_tiled_;
     if (halos.depth == 0 && !is_for_tiles) return 0;
     const double growth = growth_of(request_.sizes, parts_.cover(0, 1), parts_.dimensions());
-    const double room =
+    double room =
         could_hold_everything(job_)
             ? most_growth
             : room_to_grow(job_, [&](const buffer_state& buffer) {
                 return std::max(buffer.widest_span, volume(buffer.extents) / job_.workers->size());
               });
+    if (!halos.is_depth_given && stores_compactly(job_, request_, uses_, parts_))
+      room = std::min(room, most_compact_growth - growth);
     const auto layers = [&](int64_t wanted, double most) {
       return static_cast<int64_t>(
           std::clamp(std::min(most, room) / growth, 0.0, static_cast<double>(wanted)));

@@ -4,6 +4,7 @@
 
 #include "runtime/planner/no_inspection.hpp"
 #include "runtime/planner/planner.hpp"
+#include "runtime/planner/storage_sizing.hpp"
 
 namespace dcl {
 namespace {
@@ -21,26 +22,20 @@ bool fits(const job_state& job, const std::vector<launch_request>& launches, mem
   for (const buffer_state& buffer : job.buffers)
     trial.add_buffer(buffer.extents, buffer.element_bytes);
   for (const kernel_facts& kernel : job.kernels) trial.add_kernel(kernel);
+  trial.set_halos({.limits = limits});
 
-  std::map<worker_id, std::map<buffer_id, span>> held;
+  std::vector<storage_sizing> held;
+  for (std::size_t place = 0; place < samples.size(); ++place) {
+    storage_sizing& memory = held.emplace_back(limits, place);
+    for (const buffer_state& buffer : job.buffers)
+      memory.add_buffer(buffer.element_bytes, volume(buffer.extents));
+  }
   for (const launch_request& request : launches) {
     for (const auto& next : trial.launch(request)) {
-      for (const task& planned : next->tasks) {
-        for (const auto& [buffer, elements] : planned.spans) {
-          held[planned.worker][buffer] = hull(held[planned.worker][buffer], elements);
-        }
-      }
+      for (storage_sizing& memory : held) memory.expect(*next);
     }
   }
-  for (const auto& [worker, spans] : held) {
-    int64_t total = 0;
-    for (const auto& [buffer, elements] : spans) {
-      const int64_t bytes = elements.size() * static_cast<int64_t>(job[buffer].element_bytes);
-      total += bytes;
-      if (bytes > limits.one_buffer || total > limits.all_buffers) return false;
-    }
-  }
-  return true;
+  return std::ranges::all_of(held, [](storage_sizing& memory) { return memory.expected().fits; });
 }
 
 } // namespace

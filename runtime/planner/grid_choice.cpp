@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/planner/compact_parts.hpp"
 #include "runtime/planner/uses.hpp"
 #include "runtime/regions/blocks.hpp"
 
@@ -114,18 +115,22 @@ std::optional<triple> better_grid(const job_state& job, const launch_request& re
     if (!use.merges.empty() || (use.needs && !use.needs->is_regular())) return std::nullopt;
   }
   const grid_pricer priced(job, request, uses, dimensions);
-  double slabs = HUGE_VAL;
+  std::pair<double, triple> slabs{HUGE_VAL, {workers, 1, 1}};
   std::vector<std::pair<double, triple>> grids;
   for (const triple& ways : grids_of(workers)) {
     const double cost = priced.cost_of(ways);
     if (std::ranges::count(ways, 1) == 2) {
-      slabs = std::min(slabs, cost);
+      slabs = std::min(slabs, {cost, ways});
     } else {
       grids.emplace_back(cost, ways);
     }
   }
   // Slabs hold less, and their halos need no packing.
-  std::erase_if(grids, [&](const auto& grid) { return grid.first >= 0.95 * slabs; });
+  std::erase_if(grids, [&](const auto& grid) { return grid.first >= 0.95 * slabs.first; });
+  // A grid's parts are held as spans, which may be many times what these slabs take.
+  if (!grids.empty() && std::isfinite(slabs.first) &&
+      stores_compactly(job, request, uses, cut(job.workers, request.sizes, slabs.second)))
+    std::erase_if(grids, [&](const auto& grid) { return grid.first >= 0.75 * slabs.first; });
   std::ranges::stable_sort(grids, {}, &std::pair<double, triple>::first);
   for (const auto& [cost, ways] : grids) {
     if (priced.can_hold(ways)) return ways;

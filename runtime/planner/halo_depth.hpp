@@ -18,6 +18,8 @@ struct halo_settings {
   bool widens_for_tiles = false;
   /// Whether even kernels that are bound by arithmetic are tiled.
   bool tiles_any_kernel = false;
+  /// Whether the user chose the depth, whatever memory it takes.
+  bool is_depth_given = false;
   /// Of the smallest device.
   memory_limits limits{INT64_MAX, INT64_MAX};
 };

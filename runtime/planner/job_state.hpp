@@ -21,6 +21,8 @@ struct kernel_facts {
   /// The parameters that are constant pointers.
   std::vector<int> constant_pointers{};
   bool is_repeatable = false;
+  /// The pointers, constant ones among them, through which it cannot reach a folded buffer.
+  std::vector<int> unfoldable_pointers{};
 
   /// A loop of unknown length is taken to be long enough to be worth cutting.
   [[nodiscard]] double operations_estimate() const {

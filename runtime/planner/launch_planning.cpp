@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/planner/aprons.hpp"
+#include "runtime/planner/compact_parts.hpp"
 #include "runtime/planner/cut_choice.hpp"
 #include "runtime/planner/grid_choice.hpp"
 #include "runtime/planner/tiling.hpp"
@@ -71,6 +72,7 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
       add_span(planned, request_.buffers[parameter], span{0, 1});
   }
   describe(launching.written, std::move(uses));
+  launching.written.unfoldable = unfoldable_buffers(job_, request_);
   launching.written.cut_dimensions = parts.dimensions();
   launching.written.apron_depth = extra.depth;
   steps.push_back(launching.finish());

@@ -63,16 +63,19 @@ struct source_read {
   region elements;
 };
 
-struct held_span {
+struct held_elements {
   buffer_id buffer{};
+  /// The bounds of the parts.
   span elements;
+  /// They are not united, as most buffers are held by their bounds alone.
+  std::vector<region> parts;
 };
 
 /// One worker's share of a step, in the order in which it takes effect.
 struct task {
   worker_id worker{};
   /// What its memory must cover.
-  std::vector<held_span> spans{};
+  std::vector<held_elements> spans{};
   std::vector<source_read> source_reads{};
   /// Stale elements, straight from their owners.
   exchange inputs{};
@@ -116,6 +119,8 @@ struct step {
   /// Empty for a step that only moves data.
   std::optional<launch_request> launch;
   std::vector<buffer_use> uses;
+  /// A part that is not empty needs these with their gaps, even if it touches nothing of them.
+  std::vector<buffer_id> unfoldable;
   /// A bit for each dimension that is cut.
   unsigned cut_dimensions = 0;
   int64_t apron_depth = 0;

@@ -25,12 +25,12 @@ regions_by_worker users_of_owned(worker_id owner, const holdings& held, const di
 
 void add_span(task& planned, buffer_id buffer, const region& elements) {
   if (elements.empty()) return;
-  const auto known = std::ranges::find(planned.spans, buffer, &held_span::buffer);
-  if (known == planned.spans.end()) {
-    planned.spans.push_back({buffer, elements.bounds()});
-  } else {
-    known->elements = hull(known->elements, elements.bounds());
-  }
+  auto known = std::ranges::find(planned.spans, buffer, &held_elements::buffer);
+  if (known == planned.spans.end()) known = planned.spans.insert(known, {buffer, {}, {}});
+  known->elements = hull(known->elements, elements.bounds());
+  // A long list with no order has no gaps that a layout could leave out.
+  constexpr std::size_t most_windows = 1 << 10;
+  known->parts.push_back(elements.windows().size() > most_windows ? elements.bounds() : elements);
 }
 
 void add_source_reads(task& planned, buffer_id buffer, const holdings& held, const region& wanted) {

@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "core/folded_kernels.hpp"
 #include "runtime/devices/words.hpp"
 
 namespace dcl {
@@ -53,18 +54,31 @@ source_description source_of(const kernel_description& kernel, std::size_t eleme
     if (parameter.passed == passing::value) values += fmt::format("long {}, ", parameter.name);
   }
   const auto named = [](const std::string& name) { return code{name}; };
-  return {
-      "the copying kernel",
-      fmt::format(R"(typedef struct {{ {} words[{}]; }} element;
-kernel void dcl_copy(global char* to, global const char* from, {}long to_shift, long from_shift, ulong16 launch) {{
-  const long item = get_global_id(0) + launch.s{:x};
-  if (item < count) ((global element*)(to - to_shift))[{}] = ((global const element*)(from - from_shift))[{}];
-}})",
-                  name_of(word), element_bytes / bytes_of(word), values, launch_lane::first_item,
-                  element_of(code{"item"}, "to", target_axes, named).text,
-                  element_of(code{"item"}, "from", origin_axes, named).text),
-      "",
-      {}};
+  constexpr const char* text = R"({notes}typedef struct {{ {word} words[{words}]; }} element;
+#ifdef {folded}
+{functions}
+#define FOLDS ulong4 to_fold, ulong4 from_fold,
+#define AT(n, memory, by, pointer) *dcl_at(dcl_fold_of(memory, by, n), pointer)
+#else
+#define FOLDS
+#define AT(n, memory, by, pointer) *(pointer)
+#endif
+kernel void dcl_copy(global char* to, global const char* from, {values}long to_shift, long from_shift, FOLDS ulong16 launch) {{
+  const long item = get_global_id(0) + launch.s{lane:x};
+  if (item >= count) return;
+  AT(0, to, to_fold, (global element*)(to - to_shift) + ({to})) =
+      AT(1, from, from_fold, (global const element*)(from - from_shift) + ({from}));
+}})";
+  return {"the copying kernel",
+          fmt::format(
+              text, fmt::arg("notes", foldable_note(kernel.name, 0b11)),
+              fmt::arg("word", name_of(word)), fmt::arg("words", element_bytes / bytes_of(word)),
+              fmt::arg("folded", folded_macro), fmt::arg("functions", fold_functions("dcl_")),
+              fmt::arg("values", values), fmt::arg("lane", launch_lane::first_item),
+              fmt::arg("to", element_of(code{"item"}, "to", target_axes, named).text),
+              fmt::arg("from", element_of(code{"item"}, "from", origin_axes, named).text)),
+          "",
+          {}};
 }
 
 } // namespace

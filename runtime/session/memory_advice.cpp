@@ -23,8 +23,9 @@ std::string memory_advice(const out_of_device_memory& refusal, const std::string
                                       size(refusal.total_bytes), buffer_name, size(refusal.bytes),
                                       size(refusal.limits.all_buffers), refusal.device_name);
 
-  const capacity_advice advice =
-      fewest_workers(job, launches, {refusal.limits.one_buffer, refusal.whole_device_bytes});
+  memory_limits alone = refusal.limits;
+  alone.all_buffers = refusal.whole_device_bytes;
+  const capacity_advice advice = fewest_workers(job, launches, alone);
   if (advice.workers) {
     return fmt::format("{}\nIt would fit on {}, each with such a device to itself.", fault,
                        counted(*advice.workers, "rank"));
@@ -37,8 +38,8 @@ std::string memory_advice(const out_of_device_memory& refusal, const std::string
                        fault, std::ceil(excess * job.workers->size()));
   }
   return fmt::format(
-      "{}\nNo number of ranks up to {} would hold it. A rank holds a buffer from the first element "
-      "that its part touches to the last.",
+      "{}\nNo number of ranks up to {} would hold it. A rank holds all that its part touches, "
+      "and the gaps between unless it can leave them out.",
       fault, most_workers_tried);
 }
 

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
+#include "core/folded_kernels.hpp"
 #include "runtime/executor/out_of_device_memory.hpp"
 #include "runtime/regions/blocks.hpp"
 #include "runtime/session/memory_advice.hpp"
@@ -114,10 +116,17 @@ kernel_id pipeline::add_kernel(const source_description& source,
                                std::shared_ptr<const meta_function> function, bool is_declared) {
   kernel_facts facts{described.name, {}, std::move(function), is_declared, described.operations};
   facts.is_repeatable = described.is_repeatable;
+  pointer_set foldable = foldable_pointers(source.text, name_in_text(source, described));
   for (const kernel_parameter& parameter : described.parameters) {
-    if (parameter.passed == passing::constant_pointer)
-      facts.constant_pointers.push_back(static_cast<int>(facts.parameter_names.size()));
+    const auto index = static_cast<int>(facts.parameter_names.size());
     facts.parameter_names.push_back(parameter.name);
+    if (parameter.passed == passing::constant_pointer) {
+      facts.constant_pointers.push_back(index);
+      facts.unfoldable_pointers.push_back(index);
+    } else if (parameter.passed == passing::global_pointer) {
+      if ((foldable & 1) == 0) facts.unfoldable_pointers.push_back(index);
+      foldable >>= 1;
+    }
   }
   executor_.add_kernel(source, described, facts.operations_estimate());
   return planner_.add_kernel(std::move(facts));

@@ -158,7 +158,7 @@ TEST_CASE("aprons never take a job past its memory, though one buffer is held wh
       for (const auto& planned : {me.launch(periodic, me.u, me.v, {256, 256, 1}),
                                   me.launch(back, me.v, sink, {256, 256, 1}),
                                   me.launch(back, sink, me.u, {256, 256, 1})}) {
-        for (const auto& [buffer, elements] : planned->tasks[0].spans)
+        for (const auto& [buffer, elements, parts] : planned->tasks[0].spans)
           held[buffer] = hull(held[buffer], elements);
       }
     }
