@@ -1,6 +1,7 @@
 #include <catch2/catch.hpp>
 
 #include "compiler/kernel_source.hpp"
+#include "core/folded_kernels.hpp"
 #include "core/scalars.hpp"
 #include "tests/compiler/folder.hpp"
 
@@ -231,4 +232,43 @@ TEST_CASE_METHOD(reading, "A generated kernel may be long, but not endless") {
     doubling.append("#define M").append(std::to_string(i)).append(half).append(half).append("\n");
   }
   CHECK_THAT(errors(doubling + "M40"), Contains("k.cl:42:1: ") && Contains("limit of 16.0 MiB"));
+}
+
+TEST_CASE_METHOD(reading, "A buffer can be folded only if every access to it is traced") {
+  const std::string helpers = R"(
+    typedef struct { int words[64]; } large;
+    typedef struct { global int* kept; } holder;
+    int get(global int* p) { return *p; }
+    int either(global int* p, global int* q) { return *(*p ? p : q); }
+    global int* next(global int* p) { return p + 1; }
+    size_t address(global int* p) { return (size_t)p; }
+    kernel void other(global int* p) { *p = 1; }
+  )";
+  constexpr pointer_set neither = 0;
+  constexpr pointer_set only_b = 2;
+  constexpr pointer_set both = 3;
+  const auto [body, expected] = GENERATE_COPY(table<const char*, pointer_set>({
+      {"*b = get(a) + get(next(b));", both},
+      {"global int* p = 0; if (a && a < b) p = a + 1; *b = p ? *p : 0;", both},
+      {"*b = ((global large*)a)->words[70];", both},
+      {"*b = *(*b ? a : b);", neither},
+      {"global int* p = a; p = b; *p = 0;", neither},
+      {"*b = either(a, b);", neither},
+      {"a[b - a] = 0;", neither},
+      {"*b = get((global int*)address(a));", only_b},
+      {"global int** p = &a; *b = **p;", only_b},
+      {"holder h = {a}; *b = *h.kept;", only_b},
+      {"holder h; h.kept = a; *b = *h.kept;", only_b},
+      {"*(global int* global*)b = a;", only_b},
+      {"large copy = *(global large*)a; *b = copy.words[*b];", only_b},
+      {"local int l[4]; async_work_group_copy(l, a, 4, 0); *b = l[0];", only_b},
+      {"*b = *({ a + 1; });", only_b},
+      {"*b = *(a ?: a);", only_b},
+      {"other(a); *b = 0;", only_b},
+      {"*b = a[a[a[a[a[a[a[a[a[0]]]]]]]]];", only_b},
+  }));
+  CAPTURE(body);
+  const std::string text =
+      good(helpers + "kernel void k(global int* a, global int* b) {" + body + "}").description.text;
+  CHECK(foldable_pointers(text, "k") == expected);
 }

@@ -10,12 +10,14 @@ TWO_DEVICES = {"POCL_DEVICES": "pthread pthread"}
 THREADED = {"POCL_DEVICES": "basic pthread", "POCL_MAX_PTHREAD_COUNT": "2"}
 DEEP = {"DCL_HALO_DEPTH": "4"}
 TILED = {"DCL_TILE_BYTES": "64"}
+# Even small gaps are left out: by folds if the memory is copied, and otherwise by pages.
+COMPACT = {"DCL_STORAGE": "compact"}
 
 MODES: list[dict[str, str]] = [
     OVERLAPPED | DEEP,
-    COPIED | OVERLAPPED | DEEP,
+    COPIED | OVERLAPPED | DEEP | COMPACT,
     THREADED | DEEP | TILED,
-    TWO_DEVICES | OVERLAPPED | TILED,
-    COPIED,
+    TWO_DEVICES | OVERLAPPED | TILED | COMPACT,
+    COPIED | COMPACT,
     COPIED | TWO_DEVICES | OVERLAPPED,
 ]
