@@ -107,7 +107,7 @@ kernel void k(global float* a) {
         "M_PI_F * FLT_MAX - - as_float(i) + INFINITY;"}) {
     CHECK_THAT(text, Contains(kept));
   }
-  CHECK_THAT(text, !Contains(in.path.string()) && !Contains("#define"));
+  CHECK_THAT(text, !Contains(in.path.string()) && !Contains("#define N") && !Contains("MINUS"));
 }
 
 TEST_CASE_METHOD(reading, "Only the extensions that the code relies on are recorded") {

@@ -233,8 +233,9 @@ TEST_CASE("the fewest workers that hold a job count its halos") {
   one_rank me(0, 1, 1000);
   const launch_request diffuse{
       me.stencil(), {2, {1000, 1000, 1}}, {me.u, me.v, buffer_id::none}, {}};
+  // A part starts on a multiple of 128 bytes.
   const int64_t row = 4000;
-  CHECK(fewest_workers(me.plans.state(), {diffuse}, {102 * row, INT64_MAX}).workers == 10);
+  CHECK(fewest_workers(me.plans.state(), {diffuse}, {102 * row + 127, INT64_MAX}).workers == 10);
   CHECK(fewest_workers(me.plans.state(), {diffuse}, {101 * row, INT64_MAX}).workers == 11);
   const launch_request reads_all{
       me.kernel([](meta& m) { m.reads("src", {all}); }), diffuse.sizes, diffuse.buffers, {}};
