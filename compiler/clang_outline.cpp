@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "compiler/clang_accesses.hpp"
 #include "compiler/clang_layouts.hpp"
 #include "compiler/clang_pointers.hpp"
 #include "compiler/clang_run.hpp"

@@ -4,16 +4,14 @@
 #include "compiler/clang_pointers.hpp"
 
 #include <clang/AST/ASTContext.h>
-#include <clang/AST/Attr.h>
 #include <clang/AST/Expr.h>
 #include <clang/Basic/SourceManager.h>
-#include <clang/Lex/Lexer.h>
 
 #include <algorithm>
-#include <regex>
 #include <unordered_map>
 
 #include "compiler/call_graph.hpp"
+#include "compiler/clang_accesses.hpp"
 #include "compiler/pointer_classes.hpp"
 #include "core/folded_kernels.hpp"
 
@@ -34,54 +32,8 @@ struct callee_facts {
 };
 using known_callees = std::map<const FunctionDecl*, callee_facts>;
 
-/// A lane has no address and no address space, so its whole vector stands for it. That is an
-/// lvalue, or for `p->x` a pointer.
-const Expr& without_lanes(const Expr& value) {
-  const Expr* whole = value.IgnoreParens();
-  while (whole->isGLValue()) {
-    const auto* element = dyn_cast<clang::ArraySubscriptExpr>(whole);
-    if (const auto* lanes = dyn_cast<clang::ExtVectorElementExpr>(whole)) {
-      whole = lanes->getBase()->IgnoreParens();
-    } else if (element != nullptr && element->getBase()->getType()->isVectorType()) {
-      whole = element->getBase()->IgnoreParens();
-    } else {
-      break;
-    }
-  }
-  return *whole;
-}
-
-bool is_in_global_memory(const Expr& value) {
-  if (!value.isGLValue()) return false;
-  const Expr& whole = without_lanes(value);
-  return whole.isGLValue() ? whole.getType().getAddressSpace() == clang::LangAS::opencl_global
-                           : is_global_pointer(whole.getType());
-}
-
-bool has_origin(const Stmt* statement) {
-  const auto* value = llvm::dyn_cast_or_null<Expr>(statement);
-  return value != nullptr && (is_in_global_memory(*value) || is_global_pointer(value->getType()));
-}
-
 bool is_pointwise(const std::string& name, const std::vector<std::string>& prefixes) {
   return std::ranges::any_of(prefixes, [&](const auto& start) { return name.starts_with(start); });
-}
-
-/// 0 unless it is `vload4` or the like.
-int lanes_of_built_in(const std::string& name) {
-  static const std::regex form("v(?:load|store)(a?)(?:_half)?([0-9]*)(?:_rt[eznp])?");
-  std::smatch parts;
-  if (!std::regex_match(name, parts, form)) return 0;
-  const int lanes = parts[2].length() > 0 ? std::stoi(parts[2]) : 1;
-  return lanes == 3 && parts[1].length() > 0 ? 4 : lanes;
-}
-
-/// A pointer to such a field would promise an alignment that the field does not have.
-bool may_be_misaligned(const clang::MemberExpr& member) {
-  const auto* field = dyn_cast<clang::FieldDecl>(member.getMemberDecl());
-  return field == nullptr || field->hasAttr<clang::PackedAttr>() ||
-         field->getParent()->hasAttr<clang::PackedAttr>() ||
-         field->getParent()->hasAttr<clang::MaxFieldAlignmentAttr>();
 }
 
 class tracer {
@@ -265,7 +217,7 @@ private:
     } else if (const unsigned count = call.getNumArgs();
                !callee->hasBody() && count >= 2 && has_origin(call.getArg(count - 1))) {
       const int lanes = lanes_of_built_in(name);
-      const std::optional<text_range> steps = range_of(*call.getArg(count - 2));
+      const std::optional<text_range> steps = range_of(*call.getArg(count - 2), tree_);
       if (lanes > 0 && steps)
         note({take(call.getArg(count - 1)), {}, false, *steps, lanes}, *call.getArg(count - 1));
     }
@@ -300,7 +252,7 @@ private:
   void note(traced_access found, const Expr& place) {
     // The edit names an access twice, so its text doubles with each that it lies within.
     constexpr int most_nested = 8;
-    const std::optional<text_range> range = range_of(place);
+    const std::optional<text_range> range = range_of(place, tree_);
     if (!range) return static_cast<void>(classes_.join(found.through, lost));
     found.place = *range;
     const std::size_t begin = found.lanes > 0 ? found.steps.begin : range->begin;
@@ -312,19 +264,6 @@ private:
     depths_[begin] = depth;
     if (depth > most_nested) classes_.join(found.through, lost);
     accesses_.push_back(found);
-  }
-
-  /// Empty unless the text can be made an argument of a macro.
-  [[nodiscard]] std::optional<text_range> range_of(const Expr& value) const {
-    const clang::SourceManager& sources = tree_.getSourceManager();
-    const clang::CharSourceRange range = clang::Lexer::makeFileCharRange(
-        clang::CharSourceRange::getTokenRange(value.getSourceRange()), sources,
-        tree_.getLangOpts());
-    if (range.isInvalid() || !sources.isWrittenInMainFile(range.getBegin()) ||
-        clang::Lexer::getSourceText(range, sources, tree_.getLangOpts()).contains("#pragma"))
-      return std::nullopt;
-    return text_range{sources.getFileOffset(range.getBegin()),
-                      sources.getFileOffset(range.getEnd())};
   }
 
   const FunctionDecl& function_;
@@ -345,11 +284,6 @@ private:
 };
 
 } // namespace
-
-bool is_global_pointer(clang::QualType given) {
-  return given->isPointerType() &&
-         given->getPointeeType().getAddressSpace() == clang::LangAS::opencl_global;
-}
 
 void trace_pointers(const std::vector<const FunctionDecl*>& defined,
                     const std::vector<std::string>& pointwise,

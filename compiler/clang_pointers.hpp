@@ -7,12 +7,9 @@
 
 namespace clang {
 class FunctionDecl;
-class QualType;
 } // namespace clang
 
 namespace dcl {
-
-bool is_global_pointer(clang::QualType given);
 
 /// Sets the `flow` of each function, whose calls have been outlined. `defined` lists the same
 /// functions. One whose name starts with any of `pointwise` is taken to touch only what its
