@@ -131,8 +131,8 @@ bool covers(const byte_runs& outer, const byte_runs& inner) {
 bool is_worth_saving(int64_t bytes, int64_t of_span, const memory_limits& limits) {
   constexpr int64_t least_bytes = int64_t{8} << 20;
   if (limits.compacts == compaction::none || limits.storage == storage_choice::spans) return false;
-  return limits.storage == storage_choice::compact ? bytes > 0
-                                                   : bytes >= std::max(least_bytes, of_span / 4);
+  if (limits.storage == storage_choice::compact) return bytes > 0;
+  return bytes >= least_bytes && (bytes >= of_span / 5 * 2 || of_span > limits.one_buffer);
 }
 
 bool has_gaps_to_save(const byte_runs& runs, const memory_limits& limits) {

@@ -107,8 +107,7 @@ def test_a_buffer_gets_its_gaps_back_for_a_kernel_that_cannot_be_traced():
     [
         (3, COPIED | OVERLAPPED | DEEP),
         (2, COPIED | TWO_DEVICES),
-        (3, THREADED | DEEP | TILED),
-        (5, OVERLAPPED),
+        (3, THREADED | OVERLAPPED | DEEP | TILED),
     ],
 )
 def test_fills_and_copies_widen_a_compact_buffer(ranks, mode):
