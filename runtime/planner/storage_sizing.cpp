@@ -27,9 +27,9 @@ void storage_sizing::add_buffer(std::size_t element_bytes, int64_t elements) {
 byte_runs storage_sizing::runs_of(const held_elements& needed) const {
   byte_runs all;
   for (const region& part : needed.parts) {
-    all = united(
-        all, runs_over(part, buffers_[index_of(needed.buffer)].element_bytes, limits_.compacts),
-        limits_.compacts);
+    all = united(all,
+                 runs_over(part, buffers_[index_of(needed.buffer)].element_bytes, limits_.compacts),
+                 limits_.compacts);
   }
   return all;
 }
