@@ -6,6 +6,7 @@
 #include <map>
 
 #include "compiler/cuda/cuda_source.hpp"
+#include "compiler/infer/completion.hpp"
 #include "compiler/instrument/instrument.hpp"
 #include "compiler/kernel_source.hpp"
 #include "compiler/write_plan.hpp"
@@ -41,6 +42,18 @@ void drop_repeats(std::vector<std::filesystem::path>& files) {
 /// By path, options and place. A source may take seconds to read, and a spec may be compiled twice.
 using known_sources = std::map<std::tuple<std::string, std::string, int, int>, kernel_source>;
 
+/// With the sources that the first check has read, which it asks for in the same order.
+std::optional<checked::spec> check_again(const syntax::block& parsed,
+                                         const compile_request& request,
+                                         const std::vector<source_signatures>& signatures) {
+  diagnostics found;
+  std::size_t next = 0;
+  checked::spec spec = check_spec(
+      parsed, request.settings, [&](const source_request&) { return signatures.at(next++); },
+      found);
+  return found.has_errors() ? std::nullopt : std::optional(std::move(spec));
+}
+
 compile_result compile_with(const compile_request& request, known_sources& known) {
   compile_result result;
   std::string text;
@@ -58,6 +71,7 @@ compile_result compile_with(const compile_request& request, known_sources& known
   if (!found.has_errors()) {
     std::vector<source_description> sources;
     std::vector<plain_source> plain_sources;
+    std::vector<source_signatures> signatures;
     const auto read_source = [&](const source_request& wanted) -> std::optional<source_signatures> {
       const std::filesystem::path directory = request.spec.parent_path();
       const std::tuple key(wanted.path, wanted.options, wanted.path_place.line,
@@ -71,11 +85,24 @@ compile_result compile_with(const compile_request& request, known_sources& known
       known.try_emplace(key, *source);
       sources.push_back(std::move(source->description));
       plain_sources.push_back(std::move(source->plain));
-      return std::move(source->signatures);
+      return signatures.emplace_back(std::move(source->signatures));
     };
     checked::spec spec = check_spec(parsed, request.settings, read_source, found);
     for (const parameter_description& parameter : spec.description.parameters) {
       if (parameter.fixed) result.fixed_parameters.push_back(parameter.name);
+    }
+    if (!found.has_errors()) {
+      const checked::spec written = std::move(spec);
+      inference analysis(written, sources, plain_sources);
+      for (const kernel_description& kernel : written.description.kernels) {
+        if (analysis.is_written(kernel) && !request.instruments) analysis.check(kernel, found);
+      }
+      if (request.infers) result.inferred = inferred_text(written, analysis);
+      spec = request.infers
+                 ? written
+                 : completed(written, parsed, analysis, [&](const syntax::block& fuller) {
+                     return check_again(fuller, request, signatures);
+                   });
     }
     if (request.instruments && !found.has_errors()) {
       instrument_kernels(spec.description.kernels, sources, plain_sources,

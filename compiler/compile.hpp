@@ -18,6 +18,8 @@ struct compile_request {
   cuda::setup cuda_tools{};
   /// For `dcl verify`.
   bool instruments = false;
+  /// For `dcl infer`, whose plan is of no use.
+  bool infers = false;
 };
 
 struct compile_result {
@@ -29,6 +31,8 @@ struct compile_result {
   std::vector<std::filesystem::path> files_read;
   /// The parameters that went into build options, so that the plan serves one value only.
   std::vector<std::string> fixed_parameters;
+  /// If it was asked for, a meta-function for each kernel that is launched.
+  std::string inferred;
 };
 
 /// Bad input, a missing spec included, is reported in the result and never thrown.

@@ -42,6 +42,8 @@ std::string write_kernel(const kernel_description& kernel) {
                                  : "std::nullopt",
       kernel.operations ? fmt::to_string(*kernel.operations) : "std::nullopt",
       kernel.is_repeatable);
+  if (kernel.inference)
+    text += fmt::format("  job.kernels.back().inference = {};\n", cpp_string(*kernel.inference));
   for (const kernel_parameter& parameter : kernel.parameters) {
     text += fmt::format("  add_parameter(job, {}, dcl::passing::{}, {}, {});\n",
                         c_string(parameter.name),

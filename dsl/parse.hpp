@@ -11,4 +11,7 @@ namespace dcl {
 /// The declarations of a spec. A statement with a syntax error is reported and left out.
 syntax::block parse_spec(std::string_view text, diagnostics& found);
 
+/// For text that dcl has written. All of it counts as standing at one place of the user's spec.
+syntax::block parse_spec_at(std::string_view text, place where, diagnostics& found);
+
 } // namespace dcl

@@ -21,6 +21,7 @@ public:
   [[nodiscard]] cursor begin() const { return text_.data(); }
   [[nodiscard]] cursor end() const { return text_.data() + text_.size(); }
   [[nodiscard]] place place_of(cursor at) const;
+  void put_all_at(place where) { places_.assign(places_.size(), where); }
   /// The text from `from` to the end of the last token that was taken.
   [[nodiscard]] std::string text_since(cursor from) const;
 

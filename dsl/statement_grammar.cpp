@@ -233,10 +233,14 @@ bool read_block(reading& state, cursor& at, s::block& out) {
 } // namespace
 } // namespace dcl::grammar
 
-dcl::syntax::block dcl::parse_spec(std::string_view text, diagnostics& found) {
+namespace dcl {
+namespace {
+
+syntax::block read_spec(std::string_view text, std::optional<place> where, diagnostics& found) {
   syntax::block spec;
   try {
     reading state(text, found);
+    if (where) state.put_all_at(*where);
     reading::cursor at = state.begin();
     state.skip_blanks(at);
     grammar::read_statements(state, at, false, spec);
@@ -245,3 +249,15 @@ dcl::syntax::block dcl::parse_spec(std::string_view text, diagnostics& found) {
   }
   return spec;
 }
+
+} // namespace
+
+syntax::block parse_spec(std::string_view text, diagnostics& found) {
+  return read_spec(text, std::nullopt, found);
+}
+
+syntax::block parse_spec_at(std::string_view text, place where, diagnostics& found) {
+  return read_spec(text, where, found);
+}
+
+} // namespace dcl

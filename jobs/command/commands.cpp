@@ -8,7 +8,8 @@
 #include <cstdio>
 
 #include "compiler/compile.hpp"
-#include "compiler/translate_file.hpp"
+#include "compiler/starter_spec.hpp"
+#include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
 #include "jobs/command/cache.hpp"
 #include "jobs/command/files.hpp"
@@ -110,6 +111,26 @@ int translate_command(const command_options& given) {
   } else {
     publish_text(given.output, *result.text);
   }
+  return exit_code::done;
+}
+
+int infer_command(const command_options& given) {
+  if (given.spec.ends_with(".cl") || is_cuda(given.spec)) {
+    if (!given.settings.empty()) throw input_error("--set is for a spec");
+    const translate_result result =
+        starter_spec({given.spec, given.build_options, {}, cuda_tools()});
+    fmt::print(stderr, "{}", result.diagnostics);
+    if (!result.text) return exit_code::bad_input;
+    print_text(*result.text, "the spec");
+    return exit_code::done;
+  }
+  if (!given.build_options.empty()) throw input_error("--options is for a .cl, .cu or .ptx file");
+  compile_request request = request_for(given);
+  request.infers = true;
+  const compile_result result = compile(request);
+  fmt::print(stderr, "{}", result.diagnostics);
+  if (!result.plan) return exit_code::bad_input;
+  print_text(result.inferred, "the meta-functions");
   return exit_code::done;
 }
 

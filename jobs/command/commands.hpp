@@ -44,6 +44,7 @@ int check_command(const command_options& given);
 int compile_command(const command_options& given);
 int build_command(const command_options& given);
 int translate_command(const command_options& given);
+int infer_command(const command_options& given);
 int run_command(const command_options& given);
 int verify_command(const command_options& given);
 int plan_command(const command_options& given);

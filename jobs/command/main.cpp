@@ -93,6 +93,14 @@ public:
 
     add_spec_command("check", "Report every error in a spec and its kernels", check_command);
 
+    add_spec_command("infer", "Print meta-functions derived from the kernels' sources",
+                     infer_command)
+        .footer(
+            "With a .cl, .cu or .ptx file in place of SPEC, it prints a first spec for that file.")
+        ->add_option("--options", given_.build_options,
+                     "That file's build options, as in a `source`")
+        ->type_name("TEXT");
+
     CLI::App& compile =
         add_spec_command("compile", "Write a spec's launch plan as C++", compile_command);
     CLI::Option* plan =

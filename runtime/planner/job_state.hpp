@@ -23,6 +23,8 @@ struct kernel_facts {
   bool is_repeatable = false;
   /// The pointers, constant ones among them, through which it cannot reach a folded buffer.
   std::vector<int> unfoldable_pointers{};
+  /// As in `kernel_description`.
+  std::optional<std::string> inference{};
 
   /// A loop of unknown length is taken to be long enough to be worth cutting.
   [[nodiscard]] double operations_estimate() const {

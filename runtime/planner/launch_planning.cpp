@@ -21,6 +21,17 @@ std::string warning_of(const stray_index& stray, const kernel_facts& kernel) {
       stray.index, kernel.parameter_names[stray.parameter], stray.extent, kernel.name);
 }
 
+/// "" where the user has asked for that, or it is only the cheapest way.
+std::string why_uncut(const kernel_facts& kernel, const std::string& collision) {
+  const std::string wide = kernel.inference.value_or("");
+  if (!kernel.is_declared)
+    return "it has no meta-function" + (wide.empty() ? "" : "\nNone is inferred, as " + wide + ".");
+  if (!kernel.inference) return collision;
+  if (collision.empty()) return kernel.function->split ? wide : "";
+  return fmt::format("{}\nIts meta-function is inferred{}. `dcl infer` prints it.", collision,
+                     wide.empty() ? "" : ", and " + wide);
+}
+
 } // namespace
 
 launch_planning::launch_planning(job_state& job, planner_memory& memory, inspection& others,
@@ -170,8 +181,7 @@ cut launch_planning::choose_cut(const std::vector<buffer_use>& uses, std::string
     if (first_collision.empty()) first_collision = collision;
   }
   const bool has_groups_to_cut = group_box::whole(request_.sizes).count() > 1;
-  uncut_reason = !job_[request_.kernel].is_declared && has_groups_to_cut ? "it has no meta-function"
-                                                                         : first_collision;
+  if (has_groups_to_cut) uncut_reason = why_uncut(job_[request_.kernel], first_collision);
   return whole ? *whole : cut::whole(request_.sizes, worker_for_whole(job_, request_, uses));
 }
 

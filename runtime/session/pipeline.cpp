@@ -117,6 +117,7 @@ kernel_id pipeline::add_kernel(const source_description& source,
   kernel_facts facts{described.name, {}, std::move(function), is_declared, described.operations};
   facts.is_repeatable = described.is_repeatable;
   pointer_set foldable = foldable_pointers(source.text, name_in_text(source, described));
+  facts.inference = described.inference;
   for (const kernel_parameter& parameter : described.parameters) {
     const auto index = static_cast<int>(facts.parameter_names.size());
     facts.parameter_names.push_back(parameter.name);

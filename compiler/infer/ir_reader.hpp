@@ -1,0 +1,107 @@
+// The state that the read_*.cpp files share, as they turn a flat kernel into a summary.
+#pragma once
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Operator.h>
+
+#include "compiler/accesses/memory_access.hpp"
+#include "compiler/infer/summary.hpp"
+
+namespace dcl::infer {
+
+/// The function's name without its mangling, or "".
+std::string callee_name(const llvm::Value& call);
+
+class ir_reader {
+public:
+  ir_reader(llvm::Function& function, launches& kernel);
+  kernel_summary read();
+
+private:
+  /// An integer or a pointer, up to a multiple of 2 to its width. One of 1 bit is a condition.
+  struct number {
+    poly bits;
+    /// Whether `bits` is its very value, read with a sign.
+    bool is_exact = false;
+  };
+
+  /// An access, with the parameters that it may go through.
+  struct found_access {
+    memory_access plain;
+    std::vector<std::size_t> parameters;
+  };
+
+  struct loop_variable {
+    llvm::PHINode* phi;
+    unsigned lane;
+    const atom* value;
+  };
+
+  // read_values.cpp. A scalar is the same in every lane.
+  number value_of(llvm::Value* value, unsigned lane = 0);
+  poly signed_value(llvm::Value* value, unsigned lane = 0);
+  poly unsigned_value(llvm::Value* value, unsigned lane = 0);
+  poly view(llvm::Value* value, unsigned lane, bool is_signed);
+  number unknown(llvm::Value* value);
+  std::optional<number> compute(llvm::Value* value, unsigned lane);
+  std::optional<number> leaf_value(llvm::Value* value, unsigned lane);
+  std::optional<number> arithmetic(llvm::Operator& operation, unsigned lane);
+  std::optional<number> logic(llvm::Operator& operation, unsigned lane);
+  poly comparison(llvm::ICmpInst& compare, unsigned lane);
+  poly stepped_address(llvm::GEPOperator& step);
+  std::optional<number> call_value(llvm::CallInst& call, unsigned lane);
+  std::optional<number> argument_at(std::size_t parameter, wide offset, int bits);
+  std::optional<number> loaded_value(llvm::LoadInst& load, unsigned lane);
+  std::optional<number> table_entry(llvm::Value* table, const poly& offset, int bits);
+  poly address_of(llvm::Value* object);
+  [[nodiscard]] int bits_of(const llvm::Value* value) const;
+
+  // read_flow.cpp
+  void read_blocks();
+  poly edge_condition(llvm::BasicBlock* from, llvm::BasicBlock* to);
+  /// What must hold to come from `top`, which dominates it, to `block` within one pass.
+  std::vector<poly> path(llvm::BasicBlock* top, llvm::BasicBlock* block);
+  [[nodiscard]] bool always_follows(llvm::BasicBlock* first, llvm::BasicBlock* second) const;
+  std::optional<number> phi_value(llvm::PHINode& phi, unsigned lane);
+  [[nodiscard]] int loop_of(const llvm::Value* value) const;
+  void close_loops();
+
+  // read_accesses.cpp
+  void find_accesses();
+  [[nodiscard]] std::vector<std::size_t> parameters_under(llvm::Value* pointer) const;
+  void add_access(const found_access& found);
+
+  llvm::Function& function_;
+  launches& kernel_;
+  kernel_summary summary_;
+  llvm::DominatorTree dominators_;
+  llvm::LoopInfo loop_info_;
+  /// Otherwise no loop and no branch is followed.
+  bool is_reducible_ = true;
+  int depth_ = 0;
+
+  std::map<std::pair<llvm::Value*, unsigned>, number> values_;
+  std::map<llvm::Value*, poly> addresses_;
+  /// What must hold to come to a block from its immediate dominator.
+  std::map<llvm::BasicBlock*, poly> entries_;
+  std::map<const llvm::Loop*, int> loop_numbers_;
+  std::vector<loop_variable> loop_variables_;
+  std::vector<found_access> found_;
+  /// For each private object, the instructions that may write it.
+  std::map<llvm::Value*, std::vector<llvm::Instruction*>> private_writes_;
+  bool has_stray_private_write_ = false;
+  /// By `buffer_facts::alias`.
+  std::set<std::size_t> changed_;
+  std::vector<llvm::Value*> uniform_values_;
+  /// The loads and the atomic of each loop that adds by compare-and-swap, with the type it adds.
+  std::map<const llvm::Value*, scalar> adding_loops_;
+};
+
+/// The loads that feed it and the type that it adds, if a compare-and-swap only adds to memory.
+std::optional<std::pair<std::vector<llvm::Value*>, scalar>> as_adding_loop(
+    llvm::CallInst& swap, const llvm::LoopInfo& loops);
+
+} // namespace dcl::infer

@@ -1,0 +1,197 @@
+// A kernel's accesses to its buffers, and the way in from a source.
+#include <fmt/core.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+#include "compiler/accesses/flat_kernel.hpp"
+#include "compiler/infer/ir_reader.hpp"
+#include "compiler/ir/passes.hpp"
+#include "core/edited_kernels.hpp"
+
+namespace dcl::infer {
+namespace {
+
+constexpr unsigned most_instructions = 200'000;
+constexpr std::size_t most_accesses = 2000;
+constexpr std::size_t most_guards = 48;
+constexpr std::string_view translated_atomic = "ptx_atom";
+
+/// These support functions of a translation say more by their names than by their bodies.
+bool is_known_by_name(llvm::StringRef name) {
+  if (name.startswith(translated_atomic)) return name.contains("_global_");
+  return (name.startswith("ptx_div_") || name.startswith("ptx_rem_")) &&
+         (name.drop_front(8).startswith("u") || name.drop_front(8).startswith("s"));
+}
+
+/// From a name such as "ptx_atom_global_add_u32".
+memory_access translated_atomic_at(llvm::CallInst& call, const std::string& name) {
+  static const std::map<std::string, std::string> types{
+      {"s32", "int"},   {"u32", "uint"},  {"b32", "uint"},  {"s64", "long"},
+      {"u64", "ulong"}, {"b64", "ulong"}, {"f32", "float"}, {"f64", "double"}};
+  const auto [operation, type] = llvm::StringRef(name).split("_global_").second.split('_');
+  memory_access made{&call, 0, memory_access::kind::atomic,
+                     call.getType()->getPrimitiveSizeInBits() / 8};
+  const auto known = types.find(type.str());
+  // PTX's inc and dec go round at a limit.
+  if (known == types.end() || operation == "inc" || operation == "dec") return made;
+  made.operation = operation.str();
+  made.operand_type = known->second;
+  return made;
+}
+
+bool is_uniform(const llvm::Value* value, int depth = 0) {
+  if (llvm::isa<llvm::Constant, llvm::Argument>(value)) return true;
+  return depth < 8 && llvm::isa<llvm::CastInst, llvm::BinaryOperator>(value) &&
+         std::ranges::all_of(llvm::cast<llvm::User>(value)->operand_values(),
+                             [&](const llvm::Value* part) { return is_uniform(part, depth + 1); });
+}
+
+/// Before its variables become registers, a kernel stores each id in one that has a name.
+void name_ids(const llvm::Function& kernel, kernel_summary& summary) {
+  for (const llvm::Instruction& each : llvm::instructions(kernel)) {
+    const auto* store = llvm::dyn_cast<llvm::StoreInst>(&each);
+    if (store == nullptr || !llvm::isa<llvm::AllocaInst>(store->getPointerOperand())) continue;
+    const llvm::Value* value = store->getValueOperand();
+    if (const auto* cast = llvm::dyn_cast<llvm::TruncInst>(value)) value = cast->getOperand(0);
+    const std::string name = callee_name(*value);
+    if (name != "get_global_id" && name != "get_group_id") continue;
+    const auto* d = llvm::dyn_cast<llvm::ConstantInt>(llvm::cast<llvm::User>(value)->getOperand(0));
+    if (d == nullptr || d->getZExtValue() > 2) continue;
+    std::string& kept =
+        (name == "get_group_id" ? summary.group_names : summary.item_names).at(d->getZExtValue());
+    if (kept.empty()) kept = store->getPointerOperand()->getName().str();
+  }
+}
+
+} // namespace
+
+ir_reader::ir_reader(llvm::Function& function, launches& kernel)
+    : function_(function), kernel_(kernel), dominators_(function), loop_info_(dominators_) {}
+
+kernel_summary ir_reader::read() {
+  find_accesses();
+  read_blocks();
+  for (const found_access& found : found_) add_access(found);
+  close_loops();
+  std::erase_if(summary_.divisors, [](const poly& divisor) {
+    return !divisor.is_uniform() || divisor.has(kinds(kind::wrap, kind::element));
+  });
+  return std::move(summary_);
+}
+
+std::vector<std::size_t> ir_reader::parameters_under(llvm::Value* pointer) const {
+  const pointer_origins origins = origins_of(pointer);
+  const auto space = static_cast<passing>(pointer->getType()->getPointerAddressSpace());
+  std::vector<std::size_t> parameters;
+  for (llvm::Argument& argument : function_.args()) {
+    const kernel_parameter& declared = kernel_.kernel.parameters.at(argument.getArgNo());
+    if (takes_buffer(declared) &&
+        (origins.objects.contains(&argument) || (origins.has_unknown && declared.passed == space)))
+      parameters.push_back(argument.getArgNo());
+  }
+  return parameters;
+}
+
+void ir_reader::find_accesses() {
+  std::vector<memory_access> all = memory_accesses(function_);
+  for (llvm::Instruction& each : llvm::instructions(function_)) {
+    if (const std::string name = callee_name(each); name.starts_with(translated_atomic))
+      all.push_back(translated_atomic_at(llvm::cast<llvm::CallInst>(each), name));
+  }
+  for (const memory_access& each : all) {
+    const bool writes = each.is != memory_access::kind::load;
+    if (!dominators_.isReachableFromEntry(each.at->getParent())) continue;
+    if (each.space() == memory_space::private_memory && writes) {
+      const pointer_origins origins = origins_of(each.pointer());
+      has_stray_private_write_ = has_stray_private_write_ || origins.has_unknown;
+      for (llvm::Value* object : origins.objects) private_writes_[object].push_back(each.at);
+    }
+    std::vector<std::size_t> parameters = parameters_under(each.pointer());
+    if (parameters.empty()) continue;
+    for (const std::size_t parameter : parameters) {
+      if (writes) changed_.insert(kernel_.buffers[parameter].alias);
+    }
+    found_.push_back({each, std::move(parameters)});
+    if (each.operation != "cmpxchg") continue;
+    if (const auto adding = as_adding_loop(*llvm::cast<llvm::CallInst>(each.at), loop_info_)) {
+      adding_loops_[each.at] = adding->second;
+      for (const llvm::Value* load : adding->first) adding_loops_[load] = adding->second;
+    }
+  }
+  if (found_.size() > most_accesses) throw too_complex{};
+}
+
+void ir_reader::add_access(const found_access& found) {
+  static const std::map<std::string, reduction> reductions{
+      {"add", reduction::add},     {"sub", reduction::add},   {"inc", reduction::add},
+      {"dec", reduction::add},     {"min", reduction::min},   {"max", reduction::max},
+      {"and", reduction::bit_and}, {"or", reduction::bit_or}, {"xor", reduction::bit_xor}};
+  const memory_access& plain = found.plain;
+  access made{static_cast<access::act>(plain.is),
+              found.parameters,
+              value_of(plain.pointer()).bits,
+              plain.bytes,
+              {},
+              loop_of(plain.at)};
+  if (is_reducible_) made.guards = path(nullptr, plain.at->getParent());
+  if (!is_reducible_ || made.guards.size() > most_guards) {
+    made.guards.resize(std::min(made.guards.size(), most_guards));
+    made.guards.push_back(truth(kernel_.pool.add({kind::unknown, made.loop, {}, {0, 1}})));
+  }
+  if (plain.index != nullptr)
+    made.address = made.address + value_of(plain.index).bits * plain.index_bytes;
+  if (plain.count != nullptr) {
+    const poly place = kernel_.pool.add({kind::counter, -1, {}, {0, two_to(48)}});
+    made.address = made.address + place * plain.bytes *
+                                      (plain.stride != nullptr ? value_of(plain.stride).bits : 1);
+    made.guards.push_back(less(place, unsigned_value(plain.count)));
+    made.is_collective = true;
+  }
+  if (const auto adding = adding_loops_.find(plain.at); adding != adding_loops_.end()) {
+    made.does = access::act::atomic;
+    made.combined = reduction::add;
+    made.operand = adding->second;
+  } else if (reductions.contains(plain.operation) && plain.at->use_empty()) {
+    made.combined = reductions.at(plain.operation);
+    made.operand = scalar_named(plain.operand_type).value();
+  }
+  made.is_volatile = plain.at->isVolatile();
+  if (llvm::isa<llvm::StoreInst>(plain.at) && is_uniform(plain.at->getOperand(0))) {
+    add_once(uniform_values_, plain.at->getOperand(0));
+    made.uniform_value =
+        std::ranges::find(uniform_values_, plain.at->getOperand(0)) - uniform_values_.begin();
+  }
+  if (const source_line at = line_of(*plain.at); at.line > 0)
+    made.line = fmt::format("{}:{}", at.file, at.line);
+  summary_.accesses.push_back(std::move(made));
+}
+
+struct source_program::state {
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module;
+  bool is_translated = false;
+};
+
+source_program::source_program(const plain_source& source, bool is_translated)
+    : state_(std::make_unique<state>()) {
+  state_->is_translated = is_translated;
+  state_->module = read_with_lines(source, state_->context);
+  for (llvm::Function& function : *state_->module) {
+    if (is_translated && is_known_by_name(function.getName())) function.deleteBody();
+  }
+}
+
+source_program::~source_program() = default;
+
+kernel_summary source_program::summarise(launches& kernel) const {
+  const std::string& own = kernel.kernel.name;
+  const std::string name = state_->is_translated ? translated_name(own) : own;
+  const flat_kernel flat(*state_->module, name);
+  if (flat.function().getInstructionCount() > most_instructions) throw too_complex{};
+  run_passes(*flat.function().getParent(), {pass::tidy_loops});
+  kernel_summary summary = ir_reader(flat.function(), kernel).read();
+  if (!state_->is_translated) name_ids(*state_->module->getFunction(name), summary);
+  return summary;
+}
+
+} // namespace dcl::infer

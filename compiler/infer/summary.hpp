@@ -1,0 +1,84 @@
+// What a kernel does to its buffers, with nothing of LLVM left in it.
+#pragma once
+
+#include <memory>
+
+#include "compiler/infer/launches.hpp"
+#include "compiler/plain_source.hpp"
+
+namespace dcl::infer {
+
+struct access {
+  enum class act : std::uint8_t { load, store, atomic };
+
+  act does = act::load;
+  /// The parameters that it may go through.
+  std::vector<std::size_t> parameters;
+  /// In bytes. It holds an `address` atom, unless the pointer could not be followed.
+  poly address;
+  wide bytes = 0;
+  /// It happens just where all of these hold, in each pass of the loops round it.
+  std::vector<poly> guards;
+  /// The innermost of those, or -1.
+  int loop = -1;
+  /// Whether the group makes it together, so that the guards do not say who does.
+  bool is_collective = false;
+  bool is_volatile = false;
+  /// For an atomic that only combines a value into memory.
+  std::optional<reduction> combined{};
+  scalar operand = scalar::u8;
+  /// For a store of a value that all items agree on: a number that only stores of it have.
+  std::optional<std::size_t> uniform_value{};
+  /// "FILE:LINE", or "".
+  std::string line{};
+};
+
+/// A value that changes from pass to pass in some other way than by a fixed step.
+struct carried_value {
+  const atom* value;
+  poly first;
+  poly next;
+};
+
+struct loop_summary {
+  int parent = -1;
+  const atom* counter = nullptr;
+  /// Just where all of these hold, a pass is followed by another.
+  std::vector<poly> goes_on{};
+  std::vector<carried_value> carried{};
+  /// Of its variable in the source, or "".
+  std::string name{};
+};
+
+struct kernel_summary {
+  std::vector<access> accesses;
+  /// A loop comes after those that it is in, and those that it follows.
+  std::vector<loop_summary> loops;
+  /// What every work-item divides by.
+  std::vector<poly> divisors;
+  /// What the source calls the ids, or "".
+  std::array<std::string, 3> item_names, group_names;
+
+  [[nodiscard]] bool is_within(int inner, int outer) const;
+  /// The loops in whose passes the value may differ, without those round them.
+  [[nodiscard]] static std::set<int> loops_in(const poly& value);
+  [[nodiscard]] bool changes_in(const poly& value, int loop) const;
+};
+
+/// One source as IR. Both functions throw input_error.
+class source_program {
+public:
+  source_program(const plain_source& source, bool is_translated);
+  source_program(const source_program&) = delete;
+  source_program& operator=(const source_program&) = delete;
+  ~source_program();
+
+  /// May also throw too_complex.
+  [[nodiscard]] kernel_summary summarise(launches& kernel) const;
+
+private:
+  struct state;
+  std::unique_ptr<state> state_;
+};
+
+} // namespace dcl::infer
