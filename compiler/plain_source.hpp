@@ -11,6 +11,8 @@ struct plain_source {
   std::string text;
   /// As in `build_options`.
   std::vector<std::string> language_options{};
+  /// If a translated kernel takes turns, the same with its control flow as written. Otherwise "".
+  std::string direct_text{};
 };
 
 } // namespace dcl

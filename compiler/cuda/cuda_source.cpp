@@ -118,6 +118,7 @@ std::optional<kernel_source> read_source(const source_request& request,
         translate_kernels(read, {request.kernels, request.variables, translated_name});
     for (const std::string& warning : made.warnings) found.warning(request.path_place, warning);
     plain_source plain{with_lines(made.marked_text, read, spec_directory)};
+    plain.direct_text = with_lines(made.direct_text, read, spec_directory);
     source = for_parts(request.path, std::move(made), std::move(plain));
   } catch (const compile_errors& errors) {
     for (const located_error& error : errors.all) {

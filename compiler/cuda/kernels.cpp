@@ -52,6 +52,7 @@ public:
     }
     out_.text = std::move(made.text);
     out_.marked_text = std::move(made.marked_text);
+    out_.direct_text = std::move(made.direct_text);
     out_.native_text = std::move(made.native_text);
     return std::move(out_);
   }

@@ -13,6 +13,7 @@ struct translated_source {
   std::string native_text;
   /// As in `ptx::translation`.
   std::string marked_text;
+  std::string direct_text;
   std::vector<std::string> warnings;
 };
 

@@ -39,10 +39,21 @@ bool only_trims(const poly& guard, scope& known) {
   const atom* test = guard.as_atom();
   if (test == nullptr || guard.is_uniform()) return false;
   if (test->is == kind::any)
-    return std::ranges::any_of(test->operands, [&](const poly& one) { return only_trims(one, known); });
+    return std::ranges::any_of(test->operands,
+                               [&](const poly& one) { return only_trims(one, known); });
   if (test->is == kind::nonzero) return !guard.has(kinds(kind::remainder, kind::bit_and));
   return test->is == kind::at_least_zero && test->operands[0].range().reach() > 2 * margin &&
          known.proves(at_most(0, test->operands[0] + poly::constant(margin)));
+}
+
+/// As in `i < n`.
+bool is_upper_edge(const poly& guard) {
+  const atom* test = guard.as(kind::at_least_zero);
+  if (test == nullptr) return false;
+  const poly sum = test->operands[0] + 1;
+  const atom_list atoms = sum.atoms();
+  return atoms.size() == 2 && atoms[1]->is == kind::item_id && atoms[0]->is == kind::named &&
+         sum == poly(atoms[0]) - atoms[1];
 }
 
 } // namespace
@@ -66,6 +77,8 @@ void keep_needed_guards(const guard_facts& facts) {
   const bool may_trim = made.word == "reads" && !made.has(kinds(kind::element)) &&
                         std::ranges::none_of(made.indices, &index_range::wraps);
   scope known = within_clause(facts, indices_of(facts));
+  // Nearly all items pass a test for the end of the launch.
+  const bool is_fixed = std::ranges::all_of(made.values(), &poly::is_uniform);
   for (const poly& guard : conjuncts(all_of(facts.where.guards))) {
     if (!is_expressible(guard, facts.leaves) ||
         std::ranges::any_of(guard.all_atoms(), is_new_element) ||
@@ -76,6 +89,7 @@ void keep_needed_guards(const guard_facts& facts) {
       return one->is == kind::element && holds(indices_of(facts), poly(one));
     };
     const bool shields = std::ranges::any_of(guard.all_atoms(), is_indexed);
+    if (is_fixed && made.word == "reads" && is_upper_edge(guard)) continue;
     if (!shields && (known.proves(guard) || (may_trim && only_trims(guard, known)))) continue;
     made.guards.push_back(guard);
     known.add(guard);
@@ -86,7 +100,8 @@ bool touches_all(const guard_facts& facts) {
   const situation& where = facts.where;
   launches& kernel = where.known.kernel();
   if (!where.is_certain || !facts.made.note.empty() ||
-      std::ranges::any_of(facts.made.loops, [](const clause_loop& one) { return one.over.step != 1; }))
+      std::ranges::any_of(facts.made.loops,
+                          [](const clause_loop& one) { return one.over.step != 1; }))
     return false;
   // Each range must be the values of one variable. For any other, the first lane or pass will do.
   substitution witness;

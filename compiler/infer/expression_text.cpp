@@ -68,15 +68,19 @@ std::string expression_writer::text(const index_range& range) {
   if (range.first != range.last) {
     const poly last = with_plain_extremes(*range.last);
     const poly end = with_plain_extremes(last + 1);
-    const bool is_open = end.size() < last.size() || (end.size() == last.size() && end.offset() > 7);
-    all += (is_open ? "..<" : "..") + text(is_open ? end : last, level::sum);
+    const bool is_open =
+        end.size() < last.size() || (end.size() == last.size() && end.offset() > 7);
+    const std::string stop = text(is_open ? end : last, level::sum);
+    const char* const gap = (all + stop).find(' ') == std::string::npos ? "" : " ";
+    all += fmt::format("{0}{1}{0}{2}", gap, is_open ? "..<" : "..", stop);
     if (range.step != 1) all += " by " + text(range.step, level::sum);
   }
   return range.wraps ? "wrap(" + all + ")" : all;
 }
 
 expression_writer::code expression_writer::write(const poly& value) {
-  if (value.is_constant()) return {digits(value.offset()), value.offset() < 0 ? level::sum : level::primary};
+  if (value.is_constant())
+    return {digits(value.offset()), value.offset() < 0 ? level::sum : level::primary};
   poly left = with_plain_extremes(value);
   std::vector<std::pair<bool, code>> parts;
   for (const auto& [named, name] : constants) {
@@ -86,15 +90,20 @@ expression_writer::code expression_writer::write(const poly& value) {
   }
   while (const atom* factor = common_factor(left)) {
     const auto [scale, rest] = left.split(factor);
-    const bool is_negative = std::ranges::all_of(scale.terms(), [](const term& one) { return one.scale < 0; });
+    const bool is_negative =
+        std::ranges::all_of(scale.terms(), [](const term& one) { return one.scale < 0; });
     const std::string sum = text(is_negative ? -scale : scale, level::primary);
     const std::string shared = text(factor, level::primary);
-    parts.emplace_back(is_negative, code{scale.is_uniform() && !poly(factor).is_uniform() ? shared + " * " + sum : sum + " * " + shared, level::product});
+    parts.emplace_back(is_negative,
+                       code{scale.is_uniform() && !poly(factor).is_uniform() ? shared + " * " + sum
+                                                                             : sum + " * " + shared,
+                            level::product});
     left = rest;
   }
   std::vector<term> terms = left.terms();
   std::ranges::stable_sort(terms, {}, [](const term& one) {
-    return std::tuple(one.factors.empty(), poly(std::vector{one}).is_uniform(), -std::ssize(one.factors));
+    return std::tuple(one.factors.empty(), poly(std::vector{one}).is_uniform(),
+                      -std::ssize(one.factors));
   });
   for (const term& one : terms) parts.emplace_back(one.scale < 0, write_term(one));
   const auto positive = std::ranges::find(parts, false, &std::pair<bool, code>::first);
@@ -112,7 +121,8 @@ expression_writer::code expression_writer::write(const poly& value) {
 expression_writer::code expression_writer::write_term(const term& one) {
   if (one.factors.size() == 1 && magnitude(one.scale) == 1) return write_atom(one.factors[0]);
   std::vector<std::string> factors;
-  if (magnitude(one.scale) != 1 || one.factors.empty()) factors.push_back(digits(magnitude(one.scale)));
+  if (magnitude(one.scale) != 1 || one.factors.empty())
+    factors.push_back(digits(magnitude(one.scale)));
   atom_list sorted = one.factors;
   std::ranges::stable_sort(sorted, {}, [](const atom* a) { return poly(a).is_uniform(); });
   for (const atom* factor : sorted) factors.push_back(bound(write_atom(factor), level::primary));
@@ -144,7 +154,9 @@ expression_writer::code expression_writer::write_atom(const atom* one) {
   const poly& a = one->operands.front();
   const poly& b = one->operands.back();
   const auto infix = [&](const char* sign, level binds) {
-    return code{fmt::format("{} {} {}", text(a, binds == level::product ? binds : level::primary), sign, text(b, level::primary)), binds};
+    return code{fmt::format("{} {} {}", text(a, binds == level::product ? binds : level::primary),
+                            sign, text(b, level::primary)),
+                binds};
   };
   const auto call = [&](const char* function) {
     return code{fmt::format("{}({})", function, arguments(one->operands))};
@@ -152,23 +164,30 @@ expression_writer::code expression_writer::write_atom(const atom* one) {
   switch (one->is) {
     case kind::element: return {fmt::format("{}[{}]", one->name, text(a))};
     case kind::lookup:
-      return {fmt::format("{}[{}]", tables.at({one->operands.begin() + 1, one->operands.end()}), text(a))};
+      return {fmt::format("{}[{}]", tables.at({one->operands.begin() + 1, one->operands.end()}),
+                          text(a))};
     case kind::quotient: return infix("/", level::product);
     case kind::remainder: return infix("%", level::product);
     case kind::ceil_quotient: return call("ceil_div");
     case kind::shift_right: return infix(">>", level::loose);
     case kind::power: return {"1 << " + text(a, level::primary), level::loose};
-    case kind::bit_and: return infix("&", level::loose);
+    case kind::bit_and:
+      if (a.is_uniform() && !b.is_uniform())
+        return {text(b, level::primary) + " & " + text(a, level::primary), level::loose};
+      return infix("&", level::loose);
     case kind::bit_or: return infix("|", level::loose);
     case kind::bit_xor: return infix("^", level::loose);
     case kind::minimum: return call("min");
     case kind::maximum: return call("max");
     case kind::select:
-      return {fmt::format("{} ? {} : {}", text(a, level::either), text(one->operands[1], level::sum), text(b, level::sum)), level::loose};
+      return {fmt::format("{} ? {} : {}", text(a, level::either),
+                          text(one->operands[1], level::sum), text(b, level::sum)),
+              level::loose};
     case kind::wrap: {
       const poly low = poly::constant(one->range.low);
       const code masked{fmt::format("{} & {:#x}", text(a - low, level::primary),
-                                    static_cast<std::uint64_t>(one->range.high - one->range.low)), level::loose};
+                                    static_cast<std::uint64_t>(one->range.high - one->range.low)),
+                        level::loose};
       if (low == 0) return masked;
       return {fmt::format("({}) - {}", masked.text, digits(-one->range.low)), level::sum};
     }
@@ -176,7 +195,10 @@ expression_writer::code expression_writer::write_atom(const atom* one) {
     case kind::any: {
       std::string all;
       for (const poly& part : one->operands)
-        all += (all.empty() ? "" : one->is == kind::all ? " && " : " || ") + text(part, level::comparison);
+        all += (all.empty()            ? ""
+                : one->is == kind::all ? " && "
+                                       : " || ") +
+               text(part, level::comparison);
       return {all, one->is == kind::all ? level::both : level::either};
     }
     default: return write_comparison(one);

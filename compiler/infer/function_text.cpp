@@ -10,11 +10,14 @@ namespace {
 constexpr std::size_t line_width = 98;
 constexpr std::size_t worth_a_name = 17;
 
-std::string first_word(const std::string& path) { return path.substr(0, path.find_first_of(".[(")); }
+std::string first_word(const std::string& path) {
+  return path.substr(0, path.find_first_of(".[("));
+}
 
 bool is_identifier(const std::string& name) {
   return !name.empty() && std::isdigit(static_cast<unsigned char>(name[0])) == 0 &&
-         std::ranges::all_of(name, [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
+         std::ranges::all_of(name,
+                             [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
 }
 
 class body_writer {
@@ -28,7 +31,8 @@ public:
   std::string fresh(const std::string& wish, const std::string& otherwise) {
     const std::string stem = is_identifier(wish) && !taken_.contains(wish) ? wish : otherwise;
     std::string name = stem;
-    for (int number = 2; !taken_.insert(name).second; ++number) name = stem + std::to_string(number);
+    for (int number = 2; !taken_.insert(name).second; ++number)
+      name = stem + std::to_string(number);
     return name;
   }
 
@@ -47,7 +51,8 @@ public:
   void reserve(const std::set<std::string>& names) { taken_.insert(names.begin(), names.end()); }
 
   /// The names of its constants end in `suffix`.
-  std::vector<std::string> write(const std::vector<std::size_t>& pointers, const std::string& suffix) {
+  std::vector<std::string> write(const std::vector<std::size_t>& pointers,
+                                 const std::string& suffix) {
     std::vector<clause> clauses = function_.clauses;
     std::erase_if(clauses, [&](const clause& one) { return !holds(pointers, one.parameter); });
     std::ranges::stable_sort(clauses, {}, [](const clause& one) {
@@ -76,7 +81,8 @@ private:
         std::vector<std::string> texts;
         texts.reserve(entries.size());
         for (const poly& entry : entries) texts.push_back(expressions_.text(entry));
-        const std::string& name = expressions_.tables[entries] = fresh(one->name + suffix, "table" + suffix);
+        const std::string& name = expressions_.tables[entries] =
+            fresh(one->name + suffix, "table" + suffix);
         lines_.push_back(fmt::format("let {} = {{{}}}", name, fmt::join(texts, ", ")));
       }
     }
@@ -120,7 +126,8 @@ private:
       for (const poly& guard : one.guards) {
         if (guard.has(kinds(kind::stepper)) != inside_loops) continue;
         all += all.empty() ? "if " : " && ";
-        all += expressions_.text(guard, count > 1 ? expression_writer::level::comparison : expression_writer::level::loose);
+        all += expressions_.text(guard, count > 1 ? expression_writer::level::comparison
+                                                  : expression_writer::level::loose);
       }
       if (!all.empty()) headers.push_back(all);
     };
@@ -138,15 +145,24 @@ private:
   }
 
   void write_blocks(std::vector<clause> clauses) {
+    // By the condition that stands round them, or "".
+    std::vector<std::pair<std::string, std::vector<std::string>>> blocks{{}};
     while (!clauses.empty()) {
       const clause first = clauses[0];
       const auto others = std::ranges::stable_partition(clauses, [&](const clause& one) {
         return one.guards == first.guards && one.loops == first.loops;
       });
-      const std::vector<std::string> headers = headers_of(first);
-      write_nested(headers, statements_for({clauses.begin(), others.begin()}));
+      std::vector<std::string> headers = headers_of(first);
+      const std::string outer = !headers.empty() && headers[0].starts_with("if ") ? headers[0] : "";
+      if (!outer.empty()) headers.erase(headers.begin());
+      auto block = std::ranges::find(blocks, outer, &decltype(blocks)::value_type::first);
+      if (block == blocks.end()) block = blocks.insert(block, {outer, {}});
+      for (std::string& line : nested(headers, statements_for({clauses.begin(), others.begin()})))
+        block->second.push_back(std::move(line));
       clauses.erase(clauses.begin(), others.begin());
     }
+    for (const auto& [outer, lines] : blocks)
+      add_lines(outer.empty() ? lines : nested({outer}, lines));
   }
 
   std::vector<std::string> statements_for(const std::vector<clause>& clauses) {
@@ -158,9 +174,11 @@ private:
       std::vector<std::string> indices;
       indices.reserve(one.indices.size());
       for (const index_range& range : one.indices) indices.push_back(expressions_.text(range));
-      const std::string slice = fmt::format("{}[{}]", name_of(one.parameter), fmt::join(indices, ", "));
+      const std::string slice =
+          fmt::format("{}[{}]", name_of(one.parameter), fmt::join(indices, ", "));
       if (!one.note.empty()) lines.push_back(fmt::format("# Widened, as {}.", one.note));
-      if (one.note.empty() && one.word == open_word && lines.back().size() + slice.size() + 6 < line_width) {
+      if (one.note.empty() && one.word == open_word &&
+          lines.back().size() + slice.size() + 6 < line_width) {
         lines.back() += ", " + slice;
       } else {
         lines.push_back(fmt::format("{:{}} {}", one.word, width, slice));
@@ -170,7 +188,12 @@ private:
     return lines;
   }
 
-  void write_nested(const std::vector<std::string>& headers, std::vector<std::string> lines) {
+  void add_lines(const std::vector<std::string>& lines) {
+    lines_.insert(lines_.end(), lines.begin(), lines.end());
+  }
+
+  static std::vector<std::string> nested(const std::vector<std::string>& headers,
+                                         std::vector<std::string> lines) {
     for (std::size_t depth = headers.size(); depth-- > 0;) {
       if (lines.size() == 1 && !lines[0].ends_with('}') &&
           2 * depth + headers[depth].size() + lines[0].size() + 5 <= line_width) {
@@ -181,7 +204,7 @@ private:
       lines.insert(lines.begin(), headers[depth] + " {");
       lines.emplace_back("}");
     }
-    lines_.insert(lines_.end(), lines.begin(), lines.end());
+    return lines;
   }
 
   void write_unused(const std::vector<std::size_t>& pointers) {
@@ -209,8 +232,9 @@ private:
     }
     if (doubts.empty()) return;
     std::ranges::stable_sort(wide_clauses, {}, &clause::word);
-    lines_.emplace_back("# Beyond these limits, the kernel's integers may wrap round or change sign.");
-    write_nested({"if " + expressions_.text(any_of(doubts))}, statements_for(wide_clauses));
+    lines_.emplace_back(
+        "# Beyond these limits, the kernel's integers may wrap round or change sign.");
+    add_lines(nested({"if " + expressions_.text(any_of(doubts))}, statements_for(wide_clauses)));
   }
 
   const inferred_function& function_;
@@ -256,7 +280,8 @@ std::string pointer_text(const inferred_function& function, launches& kernel, st
   for (const poly& value : values) {
     for (const atom* one : value.all_atoms()) {
       // The meta-function's own name would hide the kernel's.
-      if ((one->is == kind::named || one->is == kind::element) && written.all.contains(first_word(one->name)))
+      if ((one->is == kind::named || one->is == kind::element) &&
+          written.all.contains(first_word(one->name)))
         return fmt::format("{} {}[*]", function.widest_words[parameter], pointer);
     }
   }

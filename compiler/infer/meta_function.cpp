@@ -42,16 +42,16 @@ bool suits(const access& touched, const std::optional<type>& element) {
   if (!touched.combined) return touched.bytes == element->bytes;
   const scalar held = element->component;
   const bool is_ordered = touched.combined == reduction::min || touched.combined == reduction::max;
-  return element->fields.empty() &&
-         (is_ordered || is_real(held) || is_real(touched.operand)
-              ? held == touched.operand
-              : bytes_of(held) == bytes_of(touched.operand));
+  return element->fields.empty() && (is_ordered || is_real(held) || is_real(touched.operand)
+                                         ? held == touched.operand
+                                         : bytes_of(held) == bytes_of(touched.operand));
 }
 
 std::string why_whole(const buffer_use& use, const std::string& pointer) {
   for (const access* one : use.accesses) {
     if (one->does == act::atomic && !use.is_reduced())
-      return fmt::format("its groups may talk through the atomic on '{}'{}", pointer, at_line(*one));
+      return fmt::format("its groups may talk through the atomic on '{}'{}", pointer,
+                         at_line(*one));
     if (one->does == act::load && one->is_volatile && !use.only(act::load))
       return fmt::format("its groups may talk through the volatile '{}'{}", pointer, at_line(*one));
   }
@@ -68,21 +68,22 @@ per best_unit(const std::vector<situation>& all, const launches& kernel) {
   };
   const bool lanes_bound_loops = any([](const situation& one) {
     return one.index->has(kinds(kind::counter)) &&
-           std::ranges::any_of(one.guards, [](const poly& guard) {
+           std::ranges::any_of(one.known.facts(), [](const poly& guard) {
              return guard.has(kinds(kind::local_id)) && guard.has(kinds(kind::counter));
            });
   });
   const bool offsets_are_fixed = std::ranges::all_of(
       kernel.dimensions, [](const launch_dimension& d) { return d.offset.is_constant(); });
-  const bool suits_groups = has(kind::local_id) || lanes_bound_loops ||
-                            (has(kind::group_id) && !has(kind::item_id));
+  const bool suits_groups =
+      has(kind::local_id) || lanes_bound_loops || (has(kind::group_id) && !has(kind::item_id));
   return suits_groups && kernel.has_groups && offsets_are_fixed ? per::group : per::item;
 }
 
 /// Whether two groups are likely to name one element.
 bool is_shared(const clause& one) {
+  const clause unguarded{"", 0, one.indices, {}, one.loops};
   return !one.note.empty() || one.has(kinds(kind::element)) ||
-         !one.has(kinds(kind::item_id, kind::group_id)) ||
+         !unguarded.has(kinds(kind::item_id, kind::group_id)) ||
          std::ranges::any_of(one.indices, [](const index_range& range) {
            return range.first && range.first->has(kinds(kind::remainder, kind::quotient));
          });
@@ -121,7 +122,8 @@ inferred_function infer_function(const kernel_summary& summary, launches& kernel
   for (const access& touched : summary.accesses) {
     for (const std::size_t p : touched.parameters) {
       if (touched.does != act::load && parameters[p].read_only)
-        throw input_error(fmt::format("it may write through '{}', which is const", parameters[p].name));
+        throw input_error(
+            fmt::format("it may write through '{}', which is const", parameters[p].name));
       buffer_use& use = uses[kernel.buffers[p].alias];
       use.accesses.push_back(&touched);
       use.is_aligned = use.is_aligned && suits(touched, kernel.buffers[p].element);
@@ -137,7 +139,8 @@ inferred_function infer_function(const kernel_summary& summary, launches& kernel
   std::set<std::size_t> scattered;
   for (situation& one : situations) {
     const std::size_t alias = kernel.buffers[one.parameter].alias;
-    const clause& added = made.clauses.emplace_back(slices.slice(std::move(one), uses[alias].only(act::store)));
+    const clause& added =
+        made.clauses.emplace_back(slices.slice(std::move(one), uses[alias].only(act::store)));
     if (uses[alias].is_flagged() && is_shared(added)) scattered.insert(alias);
   }
   for (std::size_t p = 0; p < parameters.size(); ++p) {
@@ -145,7 +148,8 @@ inferred_function infer_function(const kernel_summary& summary, launches& kernel
     const buffer_use& use = uses[kernel.buffers[p].alias];
     if (made.why_whole.empty()) made.why_whole = why_whole(use, parameters[p].name);
     if (use.is_reduced() || scattered.contains(kernel.buffers[p].alias)) {
-      made.widest_words[p] = use.is_reduced() ? reduction_word(*use.accesses[0]->combined) : "scatters";
+      made.widest_words[p] =
+          use.is_reduced() ? reduction_word(*use.accesses[0]->combined) : "scatters";
       for (clause& one : made.clauses) {
         if (one.parameter == p) one.word = made.widest_words[p];
       }

@@ -175,7 +175,8 @@ struct source_program::state {
 source_program::source_program(const plain_source& source, bool is_translated)
     : state_(std::make_unique<state>()) {
   state_->is_translated = is_translated;
-  state_->module = read_with_lines(source, state_->context);
+  state_->module = read_with_lines(
+      source.direct_text.empty() ? source : plain_source{source.direct_text}, state_->context);
   for (llvm::Function& function : *state_->module) {
     if (is_translated && is_known_by_name(function.getName())) function.deleteBody();
   }

@@ -13,8 +13,8 @@ std::vector<poly> pitches_in(const poly& index, const poly& extent, scope& known
     } else if (one->is < kind::at_least_zero) {
       // As in `n`, `n + 2` and `3 * n`.
       const poly value = known.kernel().cases[0].in_spec_terms(one);
-      const auto [times, more] =
-          value.is_constant() ? std::pair(poly(1), in_first_launch - value) : in_first_launch.divided(value);
+      const auto [times, more] = value.is_constant() ? std::pair(poly(1), in_first_launch - value)
+                                                     : in_first_launch.divided(value);
       if (times.is_constant() && more.is_constant()) add_once(candidates, times * one + more);
     }
   }
@@ -34,8 +34,7 @@ std::pair<poly, poly> rows_and_rest(const poly& index, const poly& pitch) {
     if (one->is != kind::select || !scale.is_constant()) continue;
     const auto [yes_rows, yes_rest] = rows_and_rest(scale * one->operands[1], pitch);
     const auto [no_rows, no_rest] = rows_and_rest(scale * one->operands[2], pitch);
-    // An arm such as `n - 1` belongs in its row.
-    if (yes_rows.is_constant() && no_rows.is_constant() && yes_rest != no_rest) continue;
+
     rows = rows + select(one->operands[0], yes_rows, no_rows);
     rest = others + select(one->operands[0], yes_rest, no_rest);
   }
@@ -57,9 +56,12 @@ bool split_off(const poly& index, std::size_t count, const std::vector<poly>& ex
     return true;
   };
   for (const poly& pitch : pitches_in(index, extent, known)) {
-    const auto [rows, rest] = rows_and_rest(index, pitch);
+    std::vector ways{index.divided(pitch)};
+    add_once(ways, rows_and_rest(index, pitch));
     for (const int borrowed : {0, 1, -1}) {
-      if (fits(rows - borrowed, rest + pitch * borrowed)) return true;
+      for (const auto& [rows, rest] : ways) {
+        if (fits(rows - borrowed, rest + pitch * borrowed)) return true;
+      }
     }
   }
   return fits(0, index);
@@ -77,7 +79,8 @@ std::optional<poly> before_wrapping(const poly& index, const poly& extent, scope
   const auto is_round = [&](const poly& period) {
     return period.is_uniform() && known.proves(equal(period, extent));
   };
-  if (const atom* rest = index.as(kind::remainder); rest != nullptr && is_round(rest->operands[1])) {
+  if (const atom* rest = index.as(kind::remainder);
+      rest != nullptr && is_round(rest->operands[1])) {
     const poly& period = rest->operands[1];
     if (!known.proves(at_most(0, rest->operands[0]))) return std::nullopt;
     const poly whole = map_atoms(rest->operands[0], [&](const atom* one) {

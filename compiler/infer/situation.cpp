@@ -36,7 +36,8 @@ std::vector<arm> arms_of(const access& touched, const kernel_summary& summary) {
     const auto taken = [&](const poly& condition, const poly& value) {
       arm part{replaced(whole.address, choice, value), {}};
       for (const poly& guard : whole.guards) {
-        for (const poly& one : conjuncts(replaced(guard, choice, value))) add_once(part.guards, one);
+        for (const poly& one : conjuncts(replaced(guard, choice, value)))
+          add_once(part.guards, one);
       }
       for (const poly& one : conjuncts(condition)) add_once(part.guards, one);
       return part;
@@ -68,8 +69,9 @@ public:
     });
     for (const poly& guard : taken.guards) add_guard(guard);
     enter_loops_of(offset);
-    if (known_.is_impossible()) return false;
-    set_index(known_.simplified(offset), static_cast<wide>(buffer.element->bytes));
+    const poly plain = known_.simplified(offset);
+    if (plain.range().high < 0 || known_.is_impossible()) return false;
+    set_index(plain, static_cast<wide>(buffer.element->bytes));
     made_.is_certain = made_.is_certain && !made_.source->is_collective && passes_are_certain();
     return true;
   }
@@ -121,7 +123,8 @@ private:
     const poly more = floor_quotient(offset + poly::constant(bytes - 1), size) - first;
     made_.is_certain = bytes % element_bytes == 0 && offset.exactly_divided(size);
     if (more.is_constant()) {
-      made_.index = more == 0 ? first : first + pool.add({kind::counter, -1, {}, {0, more.offset()}});
+      made_.index =
+          more == 0 ? first : first + pool.add({kind::counter, -1, {}, {0, more.offset()}});
       return;
     }
     made_.index = pool.add({kind::unknown, -1, {}, {}});

@@ -226,9 +226,8 @@ private:
   index_range range_of(const coordinate& along, bool is_index = true) {
     const poly& index = along.index;
     const bool wraps = along.wraps && is_index;
-    const poly fixed = map_atoms(index, [&](const atom* one) {
-      return is_expressible(one, leaves_) ? poly(one) : 0;
-    });
+    const poly fixed = map_atoms(
+        index, [&](const atom* one) { return is_expressible(one, leaves_) ? poly(one) : 0; });
     if (is_expressible(index, leaves_)) return {index, index, 1, wraps};
     if (index == fixed) return {};
     const poly step = step_of(index - fixed);
@@ -249,7 +248,12 @@ private:
     const poly last = tightest(highs, kind::minimum).value_or(*edge);
     if (step != 1) {
       const poly count = (index - fixed).exactly_divided(step).value();
-      if (const auto least = tightest(known_.lower_bounds(count, leaves_), kind::maximum))
+      std::vector<poly> counts = known_.lower_bounds(count, leaves_);
+      // A bound that is rounded to the step is most often an edge.
+      const auto is_rounded = [](const poly& one) { return one.has(kinds(kind::ceil_quotient)); };
+      if (count.range().low > -two_to(31) && std::erase_if(counts, is_rounded) > 0)
+        counts.push_back(poly::constant(count.range().low));
+      if (const auto least = tightest(counts, kind::maximum))
         return {fixed + step * *least, last, step, wraps};
     }
     if (lows.empty() && highs.empty()) return {};
@@ -258,7 +262,8 @@ private:
 
   [[nodiscard]] std::string cause_in(const poly& index) const {
     for (const atom* one : free_in(index.all_atoms())) {
-      if (one->is == kind::unknown && !one->name.empty()) return "the index depends on " + one->name;
+      if (one->is == kind::unknown && !one->name.empty())
+        return "the index depends on " + one->name;
     }
     if (index.has(kinds(kind::element))) return "the index depends on data";
     if (index.has(kinds(kind::counter))) return "no bound was found for a loop";

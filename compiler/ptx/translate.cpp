@@ -27,7 +27,11 @@ constexpr const char* working_name = "ptx.kernel";
 class translator {
 public:
   translator(const module& source, const std::set<std::string>& given)
-      : source_(source), given_(given), portable_(read_ir("")), native_(read_ir("")) {}
+      : source_(source),
+        given_(given),
+        portable_(read_ir("")),
+        native_(read_ir("")),
+        direct_(read_ir("")) {}
 
   std::vector<argument> add(const kernel_request& request) {
     const function& declared = source_.functions.at(request.entry);
@@ -44,22 +48,27 @@ public:
 
     const turn_needs needs = need_of_turns(kernel_in(*kernel.program), kernel.lifted);
     std::unique_ptr<llvm::Module> twin = llvm::CloneModule(*kernel.program);
-    for (const auto& [program, takes_turns] : {std::pair(kernel.program.get(), needs.elsewhere),
-                                               std::pair(twin.get(), needs.natively)}) {
+    std::unique_ptr<llvm::Module> direct = llvm::CloneModule(*kernel.program);
+    for (const auto& [program, takes_turns] :
+         {std::pair(direct.get(), false), std::pair(kernel.program.get(), needs.elsewhere),
+          std::pair(twin.get(), needs.natively)}) {
       takes_turns ? meet_by_turns(kernel_in(*program), kernel.lifted, most_items, needs.are_uneven,
                                   library_)
                   : meet_in_place(kernel_in(*program), kernel.lifted, most_items);
       finish(kernel_in(*program), kernel.lifted, request.name);
     }
     ensure(!llvm::Linker::linkModules(*portable_, std::move(kernel.program)) &&
-               !llvm::Linker::linkModules(*native_, std::move(twin)),
+               !llvm::Linker::linkModules(*native_, std::move(twin)) &&
+               !llvm::Linker::linkModules(*direct_, std::move(direct)),
            "translated kernels can be linked");
+    has_turns_ |= needs.elsewhere;
     has_native_kernels_ |= needs.natively != needs.elsewhere;
     return std::move(kernel.lifted.arguments);
   }
 
   std::string text() { return text_of(*portable_); }
   std::string marked_text() { return text_of(*portable_, true); }
+  std::string direct_text() { return has_turns_ ? text_of(*direct_, true) : ""; }
   std::string native_text() { return has_native_kernels_ ? text_of(*native_) : ""; }
 
 private:
@@ -121,7 +130,9 @@ private:
   llvm::LLVMContext context_;
   std::unique_ptr<llvm::Module> portable_;
   std::unique_ptr<llvm::Module> native_;
+  std::unique_ptr<llvm::Module> direct_;
   bool has_native_kernels_ = false;
+  bool has_turns_ = false;
 };
 
 } // namespace
@@ -145,6 +156,7 @@ translation translate(const module& source, const std::vector<kernel_request>& r
   }
   result.text = programs.text();
   result.marked_text = programs.marked_text();
+  result.direct_text = programs.direct_text();
   result.native_text = programs.native_text();
   return result;
 }

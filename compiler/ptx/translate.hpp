@@ -60,6 +60,9 @@ struct translation {
   std::string native_text;
   /// `text` with the marks of marks.hpp.
   std::string marked_text;
+  /// If a kernel takes turns, `marked_text` with each meeting where the PTX has it. That is for
+  /// analysis, and no driver can run it. Otherwise "".
+  std::string direct_text;
 };
 
 /// The driver needs this option for `div.rn.f32` and `sqrt.rn.f32`.
