@@ -11,6 +11,7 @@
 #include "compiler/write_description.hpp"
 #include "compiler/write_terms.hpp"
 #include "core/scalars.hpp"
+#include "dcl/plan/instrumented.hpp"
 
 namespace dcl {
 namespace {
@@ -382,9 +383,8 @@ private:
 
 std::string write_plan(const checked::spec& spec) {
   const plan_writer plan(spec, plan_writer(spec, {}).uses());
-  const bool is_instrumented = std::ranges::any_of(
-      spec.description.kernels, [](const auto& kernel) { return kernel.instrumented != nullptr; });
-  std::string preamble = is_instrumented ? "#include <dcl/plan/instrumented.hpp>\n" : "";
+  std::string preamble =
+      is_instrumented(spec.description) ? "#include <dcl/plan/instrumented.hpp>\n" : "";
   for (const std::string& name : plan.names().possible_macros())
     preamble += "#undef " + name + "\n";
   return fmt::format(

@@ -187,6 +187,8 @@ void instrument_kernels(std::vector<kernel_description>& kernels,
                         const std::vector<source_description>& sources,
                         const std::vector<plain_source>& texts,
                         const std::filesystem::path& directory, diagnostics& found) {
+  if (kernels.empty())
+    found.error({1, 1}, "the spec launches no kernel, so there is nothing to verify");
   llvm::LLVMContext context;
   std::map<std::size_t, std::unique_ptr<llvm::Module>> programs;
   source_lines lines(directory);

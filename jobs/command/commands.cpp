@@ -22,7 +22,10 @@ namespace {
 cuda::setup cuda_tools() { return {installed_part("share/dcl/cuda"), cache_folder()}; }
 
 compile_request request_for(const command_options& given) {
-  compile_request request{.spec = given.spec, .settings = {}, .cuda_tools = cuda_tools()};
+  compile_request request{.spec = given.spec,
+                          .settings = {},
+                          .cuda_tools = cuda_tools(),
+                          .instruments = given.to_verify};
   for (const std::string& setting : given.settings) {
     const std::size_t equals = setting.find('=');
     if (equals == 0 || equals == std::string::npos) {
@@ -60,9 +63,8 @@ std::optional<built_job> build_with_cache(const std::string& spec,
   command_options given;
   given.spec = spec;
   given.settings = settings;
-  compile_request request = request_for(given);
-  request.instruments = to_verify;
-  const compile_result result = compile_for_reuse(request);
+  given.to_verify = to_verify;
+  const compile_result result = compile_for_reuse(request_for(given));
   fmt::print(stderr, "{}", result.diagnostics);
   if (!result.plan) return std::nullopt;
   const std::string name = std::filesystem::path(spec).stem();
@@ -144,8 +146,7 @@ int run_command(const command_options& given) {
 int verify_command(const command_options& given) {
   const std::optional<built_job> built = build_with_cache(given.spec, given.settings, true);
   if (!built) return exit_code::bad_input;
-  command_line job = job_line(*built, given);
-  job.insert(job.begin() + 1, "--verify");
+  const command_line job = job_line(*built, given);
   if (is_rank_of_a_launcher()) become(job);
   return launch_ranks(1, job);
 }

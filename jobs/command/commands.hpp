@@ -15,6 +15,8 @@ struct command_options {
   std::vector<std::string> settings;
   std::string output;
   std::string depfile;
+  /// Whether the program is to be that of `dcl verify`.
+  bool to_verify = false;
   /// What to translate.
   std::string source;
   std::string build_options;

@@ -112,6 +112,7 @@ public:
 
     CLI::App& build = add_spec_command("build", "Build a spec into a program", build_command);
     build.add_option("-o", given_.output, "Where to write it")->type_name("PROGRAM")->required();
+    build.add_flag("--verify", given_.to_verify, "Make a program that does as `dcl verify` does");
     build.footer(build_help);
 
     run_ = &add_spec_command("run", "Build a spec, with a cache, and start it here", run_command);

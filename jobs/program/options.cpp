@@ -11,6 +11,7 @@
 
 #include "core/errors.hpp"
 #include "core/scalars.hpp"
+#include "dcl/plan/instrumented.hpp"
 #include "jobs/program/allocation.hpp"
 #include "runtime/forecast/machine.hpp"
 
@@ -156,9 +157,7 @@ void add_forecast_options(CLI::App& app, forecast_options& asked) {
     option->needs(plan)->group(group);
 }
 
-void prepare_to_verify(const CLI::App& app, const job_description& job, job_settings& settings) {
-  if (std::ranges::any_of(job.kernels, [](const auto& kernel) { return !kernel.instrumented; }))
-    throw input_error("a built program cannot verify itself; use `dcl verify SPEC`");
+void prepare_to_verify(const CLI::App& app, job_settings& settings) {
   for (const char* option : {"--checkpoint", "--plan"}) {
     if (app.count(option) > 0) throw input_error(fmt::format("`dcl verify` takes no {}", option));
   }
@@ -217,8 +216,6 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   app.add_flag("--check", options.only_checks,
                "Only check the options and the inputs, with no MPI and no device");
   add_forecast_options(app, options.forecast);
-  // `dcl verify` gives it, to the program that it has built for that.
-  app.add_flag("--verify", settings.verifies)->group("");
   app.footer(list_parameters(job));
   try {
     app.parse(argc, argv);
@@ -231,7 +228,8 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   settings.devices = choices.at(devices);
   settings.tuning = tuning_in_environment();
   if (settings.fixed_plan) settings.tuning.apron_depth = 0;
-  if (settings.verifies) prepare_to_verify(app, job, settings);
+  settings.verifies = is_instrumented(job);
+  if (settings.verifies) prepare_to_verify(app, settings);
   settings.other_files = {job.spec_path, "/proc/self/exe"};
   for (const source_description& source : job.sources) {
     settings.other_files.push_back(std::filesystem::path(job.spec_path).parent_path() /

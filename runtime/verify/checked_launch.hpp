@@ -40,11 +40,14 @@ struct checked_kernel {
   [[nodiscard]] const std::vector<access_site>& sites() const {
     return described.instrumented->sites;
   }
-  [[nodiscard]] std::size_t place_of(int parameter) const {
+  [[nodiscard]] std::size_t place_of(int64_t parameter) const {
     return std::ranges::find(pointers, parameter, &pointer::parameter) - pointers.begin();
   }
+  [[nodiscard]] const pointer& pointer_for(int64_t parameter) const {
+    return pointers[place_of(parameter)];
+  }
   [[nodiscard]] bool are_aliases(int parameter, const pointer& other) const {
-    return pointers[place_of(parameter)].first_alias == other.first_alias;
+    return pointer_for(parameter).first_alias == other.first_alias;
   }
   /// The indices of the accesses to a pointer's buffer.
   [[nodiscard]] std::vector<int> accesses_to(const pointer& of, mode_set modes) const {

@@ -170,8 +170,8 @@ private:
 
 void write_access(const checked_kernel& kernel, const access& declared, bool is_for_group,
                   cover_code& out) {
-  const shape extents = extents_for(kernel.pointers[kernel.place_of(declared.parameter)].extents,
-                                    declared.dimensions);
+  const shape extents =
+      extents_for(kernel.pointer_for(declared.parameter).extents, declared.dimensions);
   if (volume(extents) == 0) return;
   out.text += fmt::format("if (modes & {}) do {{\n", only(declared.mode));
   for (std::size_t d = 0; d < extents.size(); ++d) {

@@ -44,7 +44,7 @@ region declared_launch::elements_of(int access_index, const group_box& groups) {
   const access& declared = kernel.function->accesses[access_index];
   for (const int parameter : declared.index_parameters) {
     if (indices_.contains(parameter)) continue;
-    const checked_kernel::pointer& passed = kernel.pointers[kernel.place_of(parameter)];
+    const checked_kernel::pointer& passed = kernel.pointer_for(parameter);
     indices_[parameter] = {
         passed.element.component,
         {0, volume(passed.extents)},

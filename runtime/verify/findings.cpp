@@ -11,13 +11,9 @@ namespace {
 
 constexpr std::array operator_signs{"+", "min", "max", "&", "|", "^"};
 
-const checked_kernel::pointer& pointer_of(const checked_kernel& kernel, int64_t parameter) {
-  return kernel.pointers[kernel.place_of(static_cast<int>(parameter))];
-}
-
 std::string element_name(const checked_kernel& kernel, int64_t parameter, int64_t element) {
   return kernel.described.parameters[parameter].name +
-         bracketed(indices_of(element, pointer_of(kernel, parameter).extents));
+         bracketed(indices_of(element, kernel.pointer_for(parameter).extents));
 }
 
 std::string ids(const geometry& sizes, const triple& of) {
@@ -37,7 +33,7 @@ std::string outside_what(const checked_kernel& kernel, const fault& found) {
     return found.site->array.empty() ? "outside all the buffers that its clauses name"
                                      : "outside " + found.site->array;
   }
-  const checked_kernel::pointer& passed = pointer_of(kernel, found.parameter);
+  const checked_kernel::pointer& passed = kernel.pointer_for(found.parameter);
   return fmt::format("element {} of '{}', which has only {}",
                      floor_div(found.element, passed.element_bytes()),
                      kernel.described.parameters[found.parameter].name,
@@ -65,8 +61,8 @@ std::string what_happens(const declared_launch& declared, const fault& found) {
     case fault_kind::never_written:
       return fmt::format("{} declares that it overwrites {}, but leaves {} as it is",
                          group_name(sizes, declared.group_of_item(found.item)), element,
-                         pointer_of(kernel, found.parameter).element_bytes() >
-                                 pointer_of(kernel, found.parameter).unit
+                         kernel.pointer_for(found.parameter).element_bytes() >
+                                 kernel.pointer_for(found.parameter).unit
                              ? "some or all of it"
                              : "it");
     case fault_kind::different_values:
@@ -99,7 +95,7 @@ std::string correction(const checked_kernel& kernel, const fault& found, const a
   if (found.kind == fault_kind::suspect && clause->mode != access_mode::reduces)
     return "Read from a copy of the buffer. Or, to run the launch whole, add:\n  split none";
   std::string clauses = kernel.described.instrumented->corrections[found.parameter];
-  const bool is_written = kernel.has_site(pointer_of(kernel, found.parameter),
+  const bool is_written = kernel.has_site(kernel.pointer_for(found.parameter),
                                           [](const access_site& site) { return site.writes; }) &&
                           !kernel.described.parameters[found.parameter].read_only;
   if (clauses.empty()) clauses = fmt::format("{} {}[*]", is_written ? "writes" : "reads", name);
@@ -152,7 +148,7 @@ std::string findings::advice(declared_launch& declared, const fault& found) {
 }
 
 void findings::report(declared_launch& declared, int64_t launch, const fault& found,
-                      std::optional<rehearsal::difference> changed) {
+                      const std::string& evidence) {
   const checked_kernel& kernel = declared.kernel;
   if (!reported_.insert(key_of(kernel, found)).second) return;
   std::string text =
@@ -160,11 +156,21 @@ void findings::report(declared_launch& declared, int64_t launch, const fault& fo
                   kernel.described.name, what_happens(declared, found));
   if (found.site != nullptr && !found.site->line_text.empty())
     text += fmt::format("  {}\n", found.site->line_text);
-  if (changed) {
-    text += fmt::format("Run again in two parts, as on two ranks, it gave another {}.\n",
-                        element_name(kernel, changed->parameter, changed->element));
-  }
-  say_(text + advice(declared, found) + "\n");
+  say_(text + evidence + advice(declared, found) + "\n");
+}
+
+void findings::report(declared_launch& declared, int64_t launch, const std::vector<fault>& suspects,
+                      rehearsal::difference changed) {
+  const checked_kernel& kernel = declared.kernel;
+  std::string evidence =
+      fmt::format("Run again in two parts, as on two ranks, it gave another {}.\n",
+                  element_name(kernel, changed.parameter, changed.element));
+  std::set<std::string> others;
+  for (const fault& other : suspects) others.insert(heading(kernel, other.site));
+  others.erase(heading(kernel, suspects.front().site));
+  if (!others.empty())
+    evidence += fmt::format("The cause may also be at {}.\n", fmt::join(others, ", "));
+  report(declared, launch, suspects.front(), evidence);
 }
 
 void findings::add_sample(const checked_kernel& kernel, int access_index, int64_t declared,
@@ -173,7 +179,7 @@ void findings::add_sample(const checked_kernel& kernel, int access_index, int64_
   if (clause.where.line == 0) return;
   samples& sum = samples_[{clause.where.line, clause.where.column}];
   sum.pointer = kernel.described.parameters[clause.parameter].name;
-  sum.element_bytes = pointer_of(kernel, clause.parameter).element_bytes();
+  sum.element_bytes = kernel.pointer_for(clause.parameter).element_bytes();
   ++sum.launches;
   sum.declared += declared;
   sum.touched += touched;

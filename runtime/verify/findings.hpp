@@ -17,9 +17,12 @@ public:
 
   /// Whether none of its kind has been reported for that line and pointer.
   [[nodiscard]] bool is_new(const checked_kernel& kernel, const fault& found) const;
-  /// `launch` counts the kernel's from 1. `changed` is what a rehearsal showed.
+  /// `launch` counts the kernel's from 1.
   void report(declared_launch& declared, int64_t launch, const fault& found,
-              std::optional<rehearsal::difference> changed = {});
+              const std::string& evidence = "");
+  /// For what a rehearsal has shown. The likeliest cause comes first.
+  void report(declared_launch& declared, int64_t launch, const std::vector<fault>& suspects,
+              rehearsal::difference changed);
   [[nodiscard]] int64_t faults() const { return std::ssize(reported_); }
 
   /// What a thin part of one launch declared through an access, and touched of that.

@@ -39,27 +39,31 @@ public:
     launch_outcome outcome = program_.run(command_, whole_, checks_);
 
     check_result result{!outcome.has_meetings};
-    std::vector<fault> suspects;
+    std::map<std::size_t, std::vector<fault>> suspects;
     for (const fault& found : outcome.faults) {
       result.has_strayed |=
-          found.kind == fault_kind::outside ||
-          kernel_.pointers[kernel_.place_of(static_cast<int>(found.parameter))].modes == 0;
-      found.kind == fault_kind::suspect ? suspects.push_back(found) : report(found);
+          found.kind == fault_kind::outside || kernel_.pointer_for(found.parameter).modes == 0;
+      if (found.kind == fault_kind::suspect) {
+        suspects[kernel_.pointer_for(found.parameter).first_alias].push_back(found);
+        continue;
+      }
+      report(found);
+      // It may be what a rehearsal would show.
+      again.reset();
     }
     if (result.has_strayed) return result;
     take_sample();
     check_overwrites();
     if (suspects.empty()) return result;
-    // Another fault may be what a rehearsal would show.
-    if (suspects.size() == outcome.faults.size() && again) judge(suspects, *again);
+    for (const auto& [place, of_buffer] : suspects) {
+      if (again) judge(of_buffer, *again);
+    }
     ++history_.suspected;
     return {};
   }
 
 private:
-  void report(const fault& found, std::optional<rehearsal::difference> changed = {}) {
-    findings_.report(declared_, history_.launches, found, changed);
-  }
+  void report(const fault& found) { findings_.report(declared_, history_.launches, found); }
 
   void prepare_sample() {
     checks_.sample = declared_.thin_part();
@@ -160,20 +164,27 @@ private:
     return std::nullopt;
   }
 
-  void judge(const std::vector<fault>& suspects, rehearsal& again) {
+  /// The suspects are those of one buffer.
+  void judge(std::vector<fault> suspects, rehearsal& again) {
+    const checked_kernel::pointer& passed = kernel_.pointer_for(suspects.front().parameter);
     constexpr std::size_t most_cuts = 3;
     std::set<std::pair<int, int64_t>> tried;
     for (const fault& suspect : suspects) {
       const std::optional<std::pair<int, int64_t>> cut = cut_for(suspect);
       if (!cut || !findings_.is_new(kernel_, suspect)) continue;
-      const checked_kernel::pointer& passed =
-          kernel_.pointers[kernel_.place_of(static_cast<int>(suspect.parameter))];
       // Apart, one part would wait for the other for ever.
       if (kernel_.has_site(passed, [](const access_site& site) { return site.waits; }))
         return report(suspect);
       if (tried.size() == most_cuts || !tried.insert(*cut).second) continue;
-      if (const auto changed = again.cut_at(cut->first, cut->second))
-        return report(suspect, changed);
+      const auto changed = again.cut_at(cut->first, cut->second, passed.first_alias);
+      if (!changed) continue;
+      // A store spoils its own element, and only a load can spoil another buffer.
+      const bool is_own = kernel_.are_aliases(changed->parameter, passed);
+      std::ranges::stable_sort(suspects, {}, [&](const fault& one) {
+        return std::pair(one.site->writes != (is_own && one.other_group < 0),
+                         one.element != changed->element);
+      });
+      return findings_.report(declared_, history_.launches, suspects, *changed);
     }
   }
 

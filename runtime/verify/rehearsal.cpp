@@ -10,21 +10,21 @@ namespace {
 
 using bytes = std::vector<std::byte>;
 
+double greatest_in(const type& element, const bytes& reals) {
+  double greatest = 0;
+  for (std::size_t byte = 0; byte < reals.size(); byte += bytes_of(element.component))
+    greatest = std::fmax(greatest, std::abs(decode(element.component, &reals[byte]).as_real()));
+  return greatest;
+}
+
 /// Sums of reals round in the order of the atomics, so only a gross difference counts.
 std::optional<int64_t> first_unlike_sum(const type& element, const bytes& a, const bytes& b,
-                                        std::initializer_list<const bytes*> terms) {
-  constexpr double tolerance = 0.01;
-  const std::size_t step = bytes_of(element.component);
-  const auto at = [&](const bytes& of, std::size_t byte) {
-    return decode(element.component, &of[byte]).as_real();
-  };
-  double greatest = 0;
-  for (const bytes* term : terms) {
-    for (std::size_t byte = 0; byte < a.size(); byte += step)
-      greatest = std::fmax(greatest, std::abs(at(*term, byte)));
-  }
-  for (std::size_t byte = 0; byte < a.size(); byte += step) {
-    if (std::abs(at(a, byte) - at(b, byte)) > tolerance * greatest) return byte / element.bytes;
+                                        double greatest_term) {
+  const double tolerance = 0.01 * std::fmax(greatest_term, greatest_in(element, a));
+  for (std::size_t byte = 0; byte < a.size(); byte += bytes_of(element.component)) {
+    if (std::abs(decode(element.component, &a[byte]).as_real() -
+                 decode(element.component, &b[byte]).as_real()) > tolerance)
+      return byte / element.bytes;
   }
   return std::nullopt;
 }
@@ -77,72 +77,79 @@ rehearsal::contents rehearsal::read() const {
   return values;
 }
 
-void rehearsal::write(const contents& values) {
-  for (std::size_t i = 0; i < changed_.size(); ++i) {
-    check(worker_.hardware.queue().enqueueWriteBuffer(memory_of(changed_[i]), CL_TRUE, 0,
-                                                      values[i].size(), values[i].data()),
-          "copying a buffer");
-  }
+void rehearsal::write(std::size_t i, const bytes& values) {
+  check(worker_.hardware.queue().enqueueWriteBuffer(memory_of(changed_[i]), CL_TRUE, 0,
+                                                    values.size(), values.data()),
+        "copying a buffer");
 }
 
-rehearsal::contents rehearsal::run(const contents& start, std::initializer_list<group_box> parts) {
-  write(start);
-  for (const group_box& part : parts) program_.run(command_, part, {});
+void rehearsal::write(const contents& values) {
+  for (std::size_t i = 0; i < changed_.size(); ++i) write(i, values[i]);
+}
+
+rehearsal::contents rehearsal::run_apart(const contents& before, std::size_t kept_apart,
+                                         const std::array<group_box, 2>& parts, double& greatest) {
+  const checked_kernel::pointer& passed = program_.kernel.pointers[changed_[kept_apart]];
+  const std::optional<reduction> combined = reduction_of(changed_[kept_apart]);
+  bytes start = before[kept_apart];
+  if (combined) {
+    const bytes identity = identity_of(*combined, passed.element);
+    for (std::size_t byte = 0; byte < start.size(); ++byte)
+      start[byte] = identity[byte % identity.size()];
+  }
+  write(before);
+  bytes merged = before[kept_apart];
+  for (const group_box& part : parts) {
+    write(kept_apart, start);
+    program_.run(command_, part, {});
+    const bytes own = shadows_.read(memory_of(changed_[kept_apart]), {0, passed.bytes()});
+    combined
+        ? reduce_into(merged.data(), own.data(), volume(passed.extents), *combined, passed.element)
+        : merge_changed_bytes(merged.data(), start.data(), own.data(), merged.size());
+    if (is_summed(kept_apart)) greatest = std::fmax(greatest, greatest_in(passed.element, own));
+  }
+  write(kept_apart, merged);
   return read();
 }
 
-std::optional<int64_t> rehearsal::first_difference(std::size_t i, const contents& before,
-                                                   const std::array<contents, 2>& apart,
-                                                   const contents& together) const {
-  const type& element = program_.kernel.pointers[changed_[i]].element;
-  const std::optional<reduction> combined = reduction_of(changed_[i]);
-  for (const std::size_t first : {0, 1}) {
-    bytes merged = before[i];
-    for (const bytes* part : {&apart.at(first)[i], &apart.at(1 - first)[i]}) {
-      combined ? reduce_into(merged.data(), part->data(), merged.size() / element.bytes, *combined,
-                             element)
-               : merge_changed_bytes(merged.data(), before[i].data(), part->data(), merged.size());
-    }
-    const std::optional<int64_t> found =
-        combined && is_real(element.component) && *combined == reduction::add
-            ? first_unlike_sum(element, merged, together[i],
-                               {&before[i], &apart[0][i], &apart[1][i]})
-            : first_unlike(element, merged, together[i]);
-    if (found) return found;
+bool rehearsal::is_summed(std::size_t i) const {
+  return reduction_of(changed_[i]) == reduction::add &&
+         is_real(program_.kernel.pointers[changed_[i]].element.component);
+}
+
+std::optional<rehearsal::difference> rehearsal::compare(const contents& before,
+                                                        std::size_t kept_apart,
+                                                        const std::array<group_box, 2>& parts) {
+  double greatest = 0;
+  const contents apart = run_apart(before, kept_apart, parts, greatest);
+  write(before);
+  for (const group_box& part : parts) program_.run(command_, part, {});
+  const contents together = read();
+  for (std::size_t i = 0; i < changed_.size(); ++i) {
+    const checked_kernel::pointer& passed = program_.kernel.pointers[changed_[i]];
+    const std::optional<int64_t> element =
+        is_summed(i) ? first_unlike_sum(passed.element, apart[i], together[i], greatest)
+                     : first_unlike(passed.element, apart[i], together[i]);
+    if (element) return difference{passed.parameter, *element};
   }
   return std::nullopt;
 }
 
-std::optional<rehearsal::difference> rehearsal::cut_at(int dimension, int64_t group) {
+std::optional<rehearsal::difference> rehearsal::cut_at(int dimension, int64_t group,
+                                                       std::size_t place) {
+  const std::size_t kept_apart = std::ranges::find(changed_, place) - changed_.begin();
   group_box lower = group_box::whole(command_.planned->launch.value().sizes);
   group_box upper = lower;
   lower.along[dimension].end = upper.along[dimension].begin = group;
 
   const contents result = read();
   contents before;
-  contents start;
-  for (const std::size_t place : changed_) {
-    const checked_kernel::pointer& passed = program_.kernel.pointers[place];
-    before.push_back(
-        shadows_.read(shadows_.of(shadows::kind::snapshot, place), {0, passed.bytes()}));
-    bytes& first = start.emplace_back(before.back());
-    if (const std::optional<reduction> combined = reduction_of(place)) {
-      const bytes identity = identity_of(*combined, passed.element);
-      for (std::size_t byte = 0; byte < first.size(); ++byte)
-        first[byte] = identity[byte % identity.size()];
-    }
+  for (const std::size_t each : changed_) {
+    before.push_back(shadows_.read(shadows_.of(shadows::kind::snapshot, each),
+                                   {0, program_.kernel.pointers[each].bytes()}));
   }
-  const std::array apart{run(start, {lower}), run(start, {upper})};
-  std::optional<difference> found;
-  for (const bool is_reversed : {false, true}) {
-    const contents together =
-        is_reversed ? run(before, {upper, lower}) : run(before, {lower, upper});
-    for (std::size_t i = 0; i < changed_.size() && !found; ++i) {
-      if (const std::optional<int64_t> element = first_difference(i, before, apart, together))
-        found = {program_.kernel.pointers[changed_[i]].parameter, *element};
-    }
-    if (found) break;
-  }
+  std::optional<difference> found = compare(before, kept_apart, {lower, upper});
+  if (!found) found = compare(before, kept_apart, {upper, lower});
   write(result);
   return found;
 }

@@ -17,7 +17,9 @@ public:
   rehearsal(checking_program& program, const command& current, worker& on, shadows& memory);
 
   /// After the launch, whose result it leaves as it is. The second part starts at this group.
-  std::optional<difference> cut_at(int dimension, int64_t group);
+  /// Each part gets its own copy only of the buffer of the pointer at `place`, which is the first
+  /// that is passed it. So a difference is due to that buffer.
+  std::optional<difference> cut_at(int dimension, int64_t group, std::size_t place);
 
 private:
   /// For each of `changed_`.
@@ -26,11 +28,14 @@ private:
   [[nodiscard]] const cl::Buffer& memory_of(std::size_t place) const;
   [[nodiscard]] std::optional<reduction> reduction_of(std::size_t place) const;
   [[nodiscard]] contents read() const;
+  [[nodiscard]] bool is_summed(std::size_t i) const;
+  void write(std::size_t i, const std::vector<std::byte>& values);
   void write(const contents& values);
-  contents run(const contents& start, std::initializer_list<group_box> parts);
-  [[nodiscard]] std::optional<int64_t> first_difference(std::size_t i, const contents& before,
-                                                        const std::array<contents, 2>& apart,
-                                                        const contents& together) const;
+  /// Raises `greatest` to the greatest real that a part adds.
+  contents run_apart(const contents& before, std::size_t kept_apart,
+                     const std::array<group_box, 2>& parts, double& greatest);
+  std::optional<difference> compare(const contents& before, std::size_t kept_apart,
+                                    const std::array<group_box, 2>& parts);
 
   checking_program& program_;
   const command& command_;

@@ -1,9 +1,7 @@
 // A kernel that reports its accesses. Only the plan of `dcl verify` includes this.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <vector>
+#include "dcl/plan/description.hpp"
 
 namespace dcl {
 
@@ -59,5 +57,10 @@ struct instrumented_kernel {
     sites.push_back({file, line, line_text, parameters, rest...});
   }
 };
+
+/// Either all of a job's kernels are, or none.
+inline bool is_instrumented(const job_description& job) {
+  return !job.kernels.empty() && job.kernels.front().instrumented;
+}
 
 } // namespace dcl

@@ -1,0 +1,56 @@
+"""The examples pass, and fail once a clause loses an element that is touched.
+
+With DCL_ALL_NARROWINGS=1 every narrowing is tried, and otherwise a seeded few.
+"""
+
+import os
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+
+from examples.support import catalogue
+from harness import dcl, read_datasets, set_options
+from tests.verify.narrowing import narrowings
+from tests.verify.verifying import faults_of
+
+NAMES = catalogue.names() + catalogue.cuda_names()
+
+# Those that drop nothing which is touched, as the kernels' text shows.
+HARMLESS: dict[str, set[str]] = {}
+
+NARROWINGS = [
+    pytest.param(name, one, id=f"{name} {one.name}", marks=pytest.mark.xdist_group(name))
+    for name in NAMES
+    for one in narrowings(catalogue.spec_of(name))
+]
+if not os.environ.get("DCL_ALL_NARROWINGS"):
+    NARROWINGS = random.Random(1).sample(NARROWINGS, 8)
+
+
+def first_case(name):
+    example = catalogue.load(name)
+    parameters = next(iter(example.TEST_CASES.values()))
+    catalogue.write_input(example, parameters, Path("input.h5"))
+    return example, parameters, [*set_options(parameters), "--input", "input.h5"]
+
+
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in NAMES]
+)
+def test_an_example_passes_and_its_checked_kernels_compute_its_result(name):
+    example, parameters, options = first_case(name)
+    outcome = dcl("verify", catalogue.spec_of(name), *options, "--output", "result.h5")
+    assert "verify found no fault" in outcome.succeeded().stderr
+    example.check(parameters, read_datasets("input.h5"), read_datasets("result.h5"))
+
+
+@pytest.mark.parametrize(("name", "narrowing"), NARROWINGS)
+def test_a_clause_that_has_lost_an_element_is_caught(name, narrowing):
+    _, _, options = first_case(name)
+    shutil.copytree(catalogue.FOLDER / name, "job")
+    Path("job/narrow.dcl").write_text(narrowing.text)
+    found = faults_of(dcl("verify", "job/narrow.dcl", *options))
+    is_harmless = narrowing.name in HARMLESS.get(name, ())
+    assert {fault.kernel for fault in found} == (set() if is_harmless else {narrowing.kernel})
