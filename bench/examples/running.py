@@ -1,4 +1,4 @@
-"""What the two benchmarks of the examples share: options, starting programs, and the table."""
+"""What the benchmarks of the examples share: options, starting programs, and the table."""
 
 import argparse
 import json

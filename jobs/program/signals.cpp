@@ -65,7 +65,7 @@ void explain_crashes() {
       fail_with(
           "dcl: error: a rank touched memory that it does not hold\n"
           "The usual cause is a kernel that goes outside a buffer, or outside its "
-          "meta-function.\n");
+          "meta-function. `dcl verify` finds the line.\n");
     });
   }
   for (const int trap : {SIGILL, SIGTRAP}) {
