@@ -70,7 +70,9 @@ def narrowings(spec: Path) -> Iterator[Narrowing]:
             extents = extents_of(spec, kernel[1], found[1])
             if len(indices) == 1:
                 extents = [" * ".join(f"({extent})" for extent in extents)]
-            options = [narrower(index, extent) for index, extent in zip(indices, extents, strict=True)]
+            options = [
+                narrower(index, extent) for index, extent in zip(indices, extents, strict=True)
+            ]
             # A slice loses all of itself with any single index, so the first stands for them all.
             singles = [d for d, ends in enumerate(options) if "only" in ends]
             for d, ends in enumerate(options):

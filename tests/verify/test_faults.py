@@ -55,7 +55,7 @@ def test_a_built_program_verifies_on_one_rank_and_takes_no_checkpoints():
     assert len(faults_of(mpirun(1, "./checker"))) == 1
     mpirun(2, "./checker").failed(2, "verified on one rank")
     execute([build("job.dcl"), "--check"]).succeeded()
-    verify("run { print \"no launch\" }", SMOOTH).failed(2, "nothing to verify")
+    verify('run { print "no launch" }', SMOOTH).failed(2, "nothing to verify")
 
 
 def faults_by_kernel(spec, kernels):
@@ -325,7 +325,9 @@ def test_a_stray_access_is_reported_and_not_made(way, phrase):
           while 1 { stray(a, c, idle, local(8), 1 << 40, way) over (8) local (8) }
         }"""
     outcome = verify(spec, STRAYING, "--set", f"way={way}")
-    assert {fault.line for fault in faults_of(outcome)} == {line_with(STRAYING, f"way == {way})"[: -1 if way == 11 else None])}
+    assert {fault.line for fault in faults_of(outcome)} == {
+        line_with(STRAYING, f"way == {way})"[: -1 if way == 11 else None])
+    }
     assert phrase in outcome.stderr
     assert "in launch 2 of" in outcome.stderr
 

@@ -12,7 +12,7 @@ from tests.verify.verifying import faults_of
 FILES = sorted({case.file for case in CASES.values()})
 
 
-@pytest.mark.parametrize("file", FILES if IS_WHOLE else FILES[:1])
+@pytest.mark.parametrize("file", FILES if IS_WHOLE else ["control.cu"])
 def test_a_file_of_the_corpus_passes(file):
     cases = [case for case in CASES.values() if case.file == file]
     job = Job(cases, "-O3")

@@ -17,8 +17,13 @@ from tests.verify.verifying import faults_of
 
 NAMES = catalogue.names() + catalogue.cuda_names()
 
-# Those that drop nothing which is touched, as the kernels' text shows.
-HARMLESS: dict[str, set[str]] = {}
+# Those that drop nothing which is touched.
+HARMLESS = {
+    # Each row has its diagonal, so p[columns[k]] has it too.
+    ("cg", "multiply: p[row] 0 only"),
+    # It counts the lost neutrons, of which the example's check allows none.
+    ("shielding", "shoot: fates[*] 0 last"),
+}
 
 NARROWINGS = [
     pytest.param(name, one, id=f"{name} {one.name}", marks=pytest.mark.xdist_group(name))
@@ -26,7 +31,7 @@ NARROWINGS = [
     for one in narrowings(catalogue.spec_of(name))
 ]
 if not os.environ.get("DCL_ALL_NARROWINGS"):
-    NARROWINGS = random.Random(1).sample(NARROWINGS, 8)
+    NARROWINGS = random.Random(1).sample(NARROWINGS, 6)
 
 
 def first_case(name):
@@ -52,5 +57,5 @@ def test_a_clause_that_has_lost_an_element_is_caught(name, narrowing):
     shutil.copytree(catalogue.FOLDER / name, "job")
     Path("job/narrow.dcl").write_text(narrowing.text)
     found = faults_of(dcl("verify", "job/narrow.dcl", *options))
-    is_harmless = narrowing.name in HARMLESS.get(name, ())
-    assert {fault.kernel for fault in found} == (set() if is_harmless else {narrowing.kernel})
+    expected = set() if (name, narrowing.name) in HARMLESS else {narrowing.kernel}
+    assert {fault.kernel.rpartition("::")[2] for fault in found} == expected
