@@ -156,7 +156,8 @@ def test_overwrites_must_write_all_of_each_element_before_reading_it():
 
 
 REDUCING = """
-kernel void reduce(global int* total, global float* real, global int* flag, global int* out, int way) {
+kernel void reduce(global int* total, global float* real, global int* flag, global int* out,
+                   int way) {
   const int i = get_global_id(0);
   atomic_add(total, i);
   atomic_dec(total + 1);
@@ -276,7 +277,8 @@ def test_groups_may_share_only_what_they_leave_unchanged_or_guard_with_a_lock():
 
 STRAYING = """
 constant int table[4] = {1, 2, 3, 4};
-kernel void stray(global int* a, constant int* c, global int* idle, local int* room, long far, int way) {
+kernel void stray(global int* a, constant int* c, global int* idle, local int* room, long far,
+                  int way) {
   local int tile[8];
   int own[4] = {0, 0, 0, 0};
   const int i = get_global_id(0);
