@@ -42,94 +42,116 @@ void drop_repeats(std::vector<std::filesystem::path>& files) {
 /// By path, options and place. A source may take seconds to read, and a spec may be compiled twice.
 using known_sources = std::map<std::tuple<std::string, std::string, int, int>, kernel_source>;
 
-/// With the sources that the first check has read, which it asks for in the same order.
-std::optional<checked::spec> check_again(const syntax::block& parsed,
-                                         const compile_request& request,
-                                         const std::vector<source_signatures>& signatures) {
-  diagnostics found;
-  std::size_t next = 0;
-  checked::spec spec = check_spec(
-      parsed, request.settings, [&](const source_request&) { return signatures.at(next++); },
-      found);
-  return found.has_errors() ? std::nullopt : std::optional(std::move(spec));
-}
+/// A spec's sources, in the order in which the checker asks for them.
+struct read_sources {
+  std::vector<source_description> descriptions;
+  std::vector<plain_source> texts;
+  std::vector<source_signatures> signatures;
+};
 
-compile_result compile_with(const compile_request& request, known_sources& known) {
-  compile_result result;
-  std::string text;
-  try {
-    text = read_text(request.spec, limit::spec_bytes);
-  } catch (const input_error& error) {
-    result.diagnostics = describe_failure(error).text;
-    return result;
-  }
-  result.files_read.push_back(request.spec);
+class compilation {
+public:
+  compilation(const compile_request& request, known_sources& known)
+      : request_(request), known_(known) {}
 
-  diagnostics found;
-  const syntax::block parsed = parse_spec(text, found);
-  // Checking a spec with statements missing would report errors that are not there.
-  if (!found.has_errors()) {
-    std::vector<source_description> sources;
-    std::vector<plain_source> plain_sources;
-    std::vector<source_signatures> signatures;
-    const auto read_source = [&](const source_request& wanted) -> std::optional<source_signatures> {
-      const std::filesystem::path directory = request.spec.parent_path();
-      const std::tuple key(wanted.path, wanted.options, wanted.path_place.line,
-                           wanted.path_place.column);
-      std::optional<kernel_source> source =
-          known.contains(key) ? known.at(key)
-          : is_cuda(wanted.path)
-              ? cuda::read_source(wanted, directory, request.cuda_tools, result.files_read, found)
-              : read_kernel_source(wanted, directory, result.files_read, found);
-      if (!source) return std::nullopt;
-      known.try_emplace(key, *source);
-      sources.push_back(std::move(source->description));
-      plain_sources.push_back(std::move(source->plain));
-      return signatures.emplace_back(std::move(source->signatures));
-    };
-    checked::spec spec = check_spec(parsed, request.settings, read_source, found);
-    for (const parameter_description& parameter : spec.description.parameters) {
-      if (parameter.fixed) result.fixed_parameters.push_back(parameter.name);
+  compile_result run() {
+    std::string text;
+    try {
+      text = read_text(request_.spec, limit::spec_bytes);
+    } catch (const input_error& error) {
+      result_.diagnostics = describe_failure(error).text;
+      return result_;
     }
-    if (!found.has_errors()) {
-      const checked::spec written = std::move(spec);
-      inference analysis(written, sources, plain_sources);
-      for (const kernel_description& kernel : written.description.kernels) {
-        if (analysis.is_written(kernel) && !request.instruments) analysis.check(kernel, found);
-      }
-      if (request.infers) result.inferred = inferred_text(written, analysis);
-      spec = request.infers
-                 ? written
-                 : completed(written, parsed, analysis, [&](const syntax::block& fuller) {
-                     return check_again(fuller, request, signatures);
-                   });
+    result_.files_read.push_back(request_.spec);
+    if (std::optional<checked::spec> spec = check(parse_spec(text, found_))) {
+      spec->description.spec_path = request_.spec.string();
+      spec->description.spec_text = text;
+      add_used_sources(spec->description, std::move(sources_.descriptions));
+      result_.plan = write_plan(*spec);
     }
-    if (request.instruments && !found.has_errors()) {
-      instrument_kernels(spec.description.kernels, sources, plain_sources,
-                         request.spec.parent_path(), found);
-    }
-    if (!found.has_errors()) {
-      spec.description.spec_path = request.spec.string();
-      spec.description.spec_text = text;
-      add_used_sources(spec.description, std::move(sources));
-      result.plan = write_plan(spec);
-    }
+    drop_repeats(result_.files_read);
+    result_.diagnostics = found_.render(request_.spec.string(), text);
+    return std::move(result_);
   }
-  drop_repeats(result.files_read);
-  result.diagnostics = found.render(request.spec.string(), text);
-  return result;
-}
+
+private:
+  std::optional<source_signatures> read_source(const source_request& wanted) {
+    const std::filesystem::path directory = request_.spec.parent_path();
+    const std::tuple key(wanted.path, wanted.options, wanted.path_place.line,
+                         wanted.path_place.column);
+    std::optional<kernel_source> source =
+        known_.contains(key) ? known_.at(key)
+        : is_cuda(wanted.path)
+            ? cuda::read_source(wanted, directory, request_.cuda_tools, result_.files_read, found_)
+            : read_kernel_source(wanted, directory, result_.files_read, found_);
+    if (!source) return std::nullopt;
+    known_.try_emplace(key, *source);
+    sources_.descriptions.push_back(std::move(source->description));
+    sources_.texts.push_back(std::move(source->plain));
+    return sources_.signatures.emplace_back(std::move(source->signatures));
+  }
+
+  /// With a meta-function for each kernel that can have one. Empty after an error.
+  std::optional<checked::spec> check(const syntax::block& parsed) {
+    // Checking a spec with statements missing would report errors that are not there.
+    if (found_.has_errors()) return std::nullopt;
+    const checked::spec written = check_spec(
+        parsed, request_.settings,
+        [&](const source_request& wanted) { return read_source(wanted); }, found_);
+    for (const parameter_description& parameter : written.description.parameters) {
+      if (parameter.fixed) result_.fixed_parameters.push_back(parameter.name);
+    }
+    if (found_.has_errors()) return std::nullopt;
+
+    inference analysis(written, sources_.descriptions, sources_.texts);
+    for (const kernel_description& kernel : written.description.kernels) {
+      if (analysis.is_written(kernel) && !request_.instruments) analysis.check(kernel, found_);
+    }
+    if (request_.infers) {
+      result_.inferred = inferred_text(written, analysis);
+      return written;
+    }
+    checked::spec spec = completed(written, parsed, analysis, [&](const syntax::block& fuller) {
+      return check_again(fuller);
+    });
+    if (request_.instruments) {
+      instrument_kernels(
+          spec.description.kernels, sources_.descriptions, sources_.texts,
+          request_.spec.parent_path(),
+          [&](std::size_t kernel) {
+            return analysis.corrections_for(written.description.kernels[kernel]);
+          },
+          found_);
+    }
+    return found_.has_errors() ? std::nullopt : std::optional(std::move(spec));
+  }
+
+  [[nodiscard]] std::optional<checked::spec> check_again(const syntax::block& parsed) const {
+    diagnostics found;
+    std::size_t next = 0;
+    checked::spec spec = check_spec(
+        parsed, request_.settings,
+        [&](const source_request&) { return sources_.signatures.at(next++); }, found);
+    return found.has_errors() ? std::nullopt : std::optional(std::move(spec));
+  }
+
+  const compile_request& request_;
+  known_sources& known_;
+  read_sources sources_;
+  diagnostics found_;
+  compile_result result_;
+};
 
 } // namespace
 
 compile_result compile(const compile_request& request) {
   known_sources known;
-  return compile_with(request, known);
+  return compilation(request, known).run();
 }
 
 compile_result compile_for_reuse(const compile_request& request) {
   known_sources known;
-  compile_result result = compile_with(request, known);
+  compile_result result = compilation(request, known).run();
   const std::vector<std::string>& fixed = result.fixed_parameters;
   compile_request fewer = request;
   const auto dropped = std::erase_if(fewer.settings, [&](const auto& setting) {
@@ -137,7 +159,7 @@ compile_result compile_for_reuse(const compile_request& request) {
   });
   if (!result.plan || dropped == 0) return result;
   // A spec whose own defaults are at fault compiles only with the settings.
-  result.plan = compile_with(fewer, known).plan.value_or(*result.plan);
+  result.plan = compilation(fewer, known).run().plan.value_or(*result.plan);
   return result;
 }
 

@@ -186,13 +186,15 @@ private:
 void instrument_kernels(std::vector<kernel_description>& kernels,
                         const std::vector<source_description>& sources,
                         const std::vector<plain_source>& texts,
-                        const std::filesystem::path& directory, diagnostics& found) {
+                        const std::filesystem::path& directory, const corrector& corrections_for,
+                        diagnostics& found) {
   if (kernels.empty())
     found.error({1, 1}, "the spec launches no kernel, so there is nothing to verify");
   llvm::LLVMContext context;
   std::map<std::size_t, std::unique_ptr<llvm::Module>> programs;
   source_lines lines(directory);
-  for (kernel_description& kernel : kernels) {
+  for (std::size_t index = 0; index < kernels.size(); ++index) {
+    kernel_description& kernel = kernels[index];
     const std::string& file = sources[kernel.source].name;
     try {
       std::unique_ptr<llvm::Module>& program = programs[kernel.source];
@@ -200,7 +202,9 @@ void instrument_kernels(std::vector<kernel_description>& kernels,
       const flat_kernel flat(*program, is_cuda(file) ? translated_name(kernel.name) : kernel.name);
       instrumented_kernel made = instrument(flat.function());
       for (access_site& site : made.sites) site.line_text = lines.text_at(site);
-      made.corrections.resize(kernel.parameters.size());
+      std::map<std::string, std::string> corrections = corrections_for(index);
+      for (const kernel_parameter& parameter : kernel.parameters)
+        made.corrections.push_back(std::move(corrections[parameter.name]));
       kernel.instrumented = std::make_shared<const instrumented_kernel>(std::move(made));
     } catch (const input_error& error) {
       found.error_elsewhere(fmt::format("{}: error: cannot verify '{}': {}\n",

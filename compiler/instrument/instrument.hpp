@@ -2,17 +2,23 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <map>
 
 #include "compiler/plain_source.hpp"
 #include "dsl/diagnostics.hpp"
 
 namespace dcl {
 
+/// Takes a kernel's index, and gives clauses by the name of their pointer.
+using corrector = std::function<std::map<std::string, std::string>(std::size_t)>;
+
 /// Sets each kernel's `instrumented`, or reports why it cannot. A kernel's `source` indexes both
 /// lists, whose files are relative to `directory`.
 void instrument_kernels(std::vector<kernel_description>& kernels,
                         const std::vector<source_description>& sources,
                         const std::vector<plain_source>& texts,
-                        const std::filesystem::path& directory, diagnostics& found);
+                        const std::filesystem::path& directory, const corrector& corrections_for,
+                        diagnostics& found);
 
 } // namespace dcl
