@@ -27,7 +27,7 @@ std::string write_instrumented(const instrumented_kernel& kernel) {
         c_string(site.file), site.line, c_string(site.line_text), fmt::join(site.parameters, ", "),
         c_string(site.array), site.bytes, site.grain, site.reads, site.writes,
         c_string(site.atomic), c_string(site.atomic_type), site.shows_value, site.is_collective,
-        site.waits);
+        site.polls);
   }
   return text + "  }\n";
 }

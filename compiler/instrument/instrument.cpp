@@ -2,8 +2,6 @@
 #include "compiler/instrument/instrument.hpp"
 
 #include <fmt/core.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
@@ -64,29 +62,6 @@ std::vector<reach> reaches_of(llvm::Function& kernel) {
   return all;
 }
 
-bool is_swap(const llvm::Instruction& instruction) {
-  const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
-  return call != nullptr && call->getCalledOperand()->getName().contains("xchg");
-}
-
-/// A loop that retries a swap gets on by itself. Any other that ends on such a value does not.
-bool waits(const memory_access& made, const llvm::LoopInfo& loops) {
-  const llvm::Loop* loop = loops.getLoopFor(made.at->getParent());
-  if (loop == nullptr || (made.is != kind::atomic && !made.at->isVolatile()) ||
-      llvm::any_of(loop->blocks(), [](const auto* block) { return llvm::any_of(*block, is_swap); }))
-    return false;
-  std::set<const llvm::Instruction*> seen;
-  for (std::vector<const llvm::Instruction*> left{made.at}; !left.empty();) {
-    const llvm::Instruction* next = left.back();
-    left.pop_back();
-    if (!loop->contains(next) || !seen.insert(next).second) continue;
-    if (next->isTerminator() && loop->isLoopExiting(next->getParent())) return true;
-    for (const llvm::User* user : next->users())
-      left.push_back(llvm::cast<llvm::Instruction>(user));
-  }
-  return false;
-}
-
 std::uint64_t alignment_of(const memory_access& made) {
   if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(made.at))
     return llvm::getLoadStoreAlignment(made.at).value();
@@ -113,7 +88,7 @@ std::string array_of(const reach& site) {
                       : fmt::format("the {} array '{}'", space, name.str());
 }
 
-access_site describe(const reach& site, const llvm::LoopInfo& loops) {
+access_site describe(const reach& site) {
   const memory_access& made = site.access;
   access_site described;
   const source_line where = line_of(*made.at);
@@ -131,7 +106,7 @@ access_site describe(const reach& site, const llvm::LoopInfo& loops) {
   described.atomic_type = made.operand_type;
   described.shows_value = shows_value(made);
   described.is_collective = made.count != nullptr && !llvm::isa<llvm::MemIntrinsic>(made.at);
-  described.waits = described.reads && waits(made, loops);
+  described.polls = described.reads && (made.is == kind::atomic || made.at->isVolatile());
   return described;
 }
 
@@ -152,9 +127,7 @@ instrumented_kernel instrument(llvm::Function& kernel) {
   std::vector<reach> sites = reaches_of(kernel);
   made.steers = steering_parameters(kernel, sites);
   std::erase_if(sites, [](const reach& site) { return site.is_safe; });
-  const llvm::DominatorTree dominators(kernel);
-  const llvm::LoopInfo loops(dominators);
-  for (const reach& site : sites) made.sites.push_back(describe(site, loops));
+  for (const reach& site : sites) made.sites.push_back(describe(site));
   add_guards(kernel, sites);
   add_hidden_parameters(kernel);
   kernel.setName("dcl_verify_kernel");

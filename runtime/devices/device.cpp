@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "core/errors.hpp"
+#include "core/messages.hpp"
 #include "runtime/devices/pocl.hpp"
 
 namespace dcl {
@@ -69,6 +70,13 @@ cl::Buffer device::allocate(std::size_t bytes, cl_mem_flags flags, void* host) c
   cl::Buffer made(context_, flags, bytes, host, &code);
   check(code, "allocating");
   return made;
+}
+
+void device::require_local_memory(const std::string& kernel, std::size_t bytes) const {
+  if (bytes <= static_cast<std::size_t>(info_.local_memory_bytes)) return;
+  throw input_error(fmt::format("'{}' needs {} of local memory, and the device {} has {}", kernel,
+                                byte_size(static_cast<double>(bytes)), info_.name,
+                                byte_size(static_cast<double>(info_.local_memory_bytes))));
 }
 
 cl_int device::run(const cl::Kernel& launched, const cl::NDRange& global, const cl::NDRange& local,

@@ -32,6 +32,8 @@ public:
   [[nodiscard]] cl::Buffer allocate(std::size_t bytes, cl_mem_flags flags = CL_MEM_READ_WRITE,
                                     void* host = nullptr) const;
 
+  /// Throws input_error if a kernel needs more than there is, on which PoCL would end the process.
+  void require_local_memory(const std::string& kernel, std::size_t bytes) const;
   /// Queues a kernel on the main lane, and waits only to keep the queue short. Returns OpenCL's
   /// code. Reports call it `shown_name`, or else by its name in the program.
   [[nodiscard]] cl_int run(const cl::Kernel& launched, const cl::NDRange& global,

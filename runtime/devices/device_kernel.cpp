@@ -9,17 +9,10 @@
 
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
-#include "core/messages.hpp"
 #include "runtime/devices/row_groups.hpp"
 
 namespace dcl {
 namespace {
-
-cl::NDRange range_of(int dimensions, const triple& sizes) {
-  const auto at = [&](int d) { return static_cast<std::size_t>(sizes[d]); };
-  if (dimensions == 1) return {at(0)};
-  return dimensions == 2 ? cl::NDRange(at(0), at(1)) : cl::NDRange(at(0), at(1), at(2));
-}
 
 source_description uncut(source_description source) {
   source.options += fmt::format(" -D{}", uncut_macro);
@@ -109,15 +102,9 @@ void device_kernel::set_local_bytes(std::size_t parameter, std::size_t bytes) {
 }
 
 void device_kernel::run(const geometry& sizes, const group_box& groups) {
-  // PoCL ends the process on this, rather than return an error.
-  const std::size_t local_bytes =
-      std::accumulate(local_bytes_.begin(), local_bytes_.end(), fixed_local_bytes_);
-  if (local_bytes > static_cast<std::size_t>(device_.info().local_memory_bytes)) {
-    throw input_error(
-        fmt::format("'{}' needs {} of local memory, and the device {} has {}", described_.name,
-                    byte_size(static_cast<double>(local_bytes)), device_.info().name,
-                    byte_size(static_cast<double>(device_.info().local_memory_bytes))));
-  }
+  device_.require_local_memory(
+      described_.name,
+      std::accumulate(local_bytes_.begin(), local_bytes_.end(), fixed_local_bytes_));
   if (sizes.has_local) return enqueue(sizes, groups, sizes.local);
 
   row_groups chosen = groups_for(device_.info(), widest_group_, groups);

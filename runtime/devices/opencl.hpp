@@ -14,6 +14,12 @@ inline void check(cl_int code, const char* doing) {
   if (code != CL_SUCCESS) throw_opencl_error(code, doing);
 }
 
+inline cl::NDRange range_of(int dimensions, const std::array<std::int64_t, 3>& sizes) {
+  const auto at = [&](int d) { return static_cast<std::size_t>(sizes[d]); };
+  if (dimensions == 1) return {at(0)};
+  return dimensions == 2 ? cl::NDRange(at(0), at(1)) : cl::NDRange(at(0), at(1), at(2));
+}
+
 template <typename... Arguments>
 void set_arguments(cl::Kernel& kernel, const Arguments&... arguments) {
   cl_uint index = 0;

@@ -4,8 +4,9 @@
 
 namespace dcl {
 
-/// The ledger's first word says whether two groups met at any element, even harmlessly. A
-/// `fault_record` for each site and kind follows.
+/// The ledger's first word says whether two groups met at any element, even harmlessly. In a launch
+/// that is only guarded, it says that a work-item gave up waiting. A `fault_record` for each site
+/// and kind follows.
 ///
 /// A unit's writer is one word: its tag, whether the unit was changed, whether the value was seen,
 /// and 32 bits of hash. Its readers are the tags of two groups.
@@ -14,11 +15,12 @@ typedef struct {
   const global long* restrict launch;
   global long* ledger;
   long item[3], group[3], cursor[DCL_VERIFY_CURSORS];
-  uint first_tag, tag, strays;
+  uint first_tag, tag, strays, polls;
   bool is_checked, is_sampled, is_leader;
   DCL_VERIFY_FIELDS
 } dcl_verify_state;
 
+#define DCL_VERIFY_LOST 64
 #define DCL_VERIFY_SMALL static inline __attribute__((always_inline))
 
 DCL_VERIFY_SMALL long dcl_verify_ceil_div(long a, long b) {
@@ -90,6 +92,12 @@ DCL_VERIFY_SMALL void dcl_verify_meet(const dcl_verify_state* s) {
   if (s->ledger[0] == 0) s->ledger[0] = 1;
 }
 
+// Run apart or out of order, one part may wait for the other for ever.
+DCL_VERIFY_SMALL void dcl_verify_poll(dcl_verify_state* s) {
+  if (++s->polls > 1 << 22) dcl_verify_meet(s);
+  if (s->polls > 1 << 10 && *(volatile global long*)s->ledger != 0) s->strays = DCL_VERIFY_LOST;
+}
+
 DCL_VERIFY_SMALL bool dcl_verify_is_other(const dcl_verify_state* s, uint tag) {
   return tag >= s->first_tag && tag != s->tag;
 }
@@ -158,7 +166,7 @@ DCL_VERIFY_SMALL void dcl_verify_write(const dcl_verify_state* s, int site, int 
 
 #define dcl_verify_overrun(site, byte) dcl_verify_stray(&dcl_verify_s, site, -1, byte)
 #define dcl_verify_local_bytes(parameter) dcl_verify_s.launch[DCL_VERIFY_LOCAL_BYTES + parameter]
-#define dcl_verify_is_lost() (dcl_verify_s.strays > 64)
+#define dcl_verify_is_lost() (dcl_verify_s.strays >= DCL_VERIFY_LOST)
 #define dcl_verify_get_global_id(d) ((ulong)dcl_verify_of_three(dcl_verify_s.item, d))
 #define dcl_verify_get_group_id(d) ((ulong)dcl_verify_of_three(dcl_verify_s.group, d))
 #define dcl_verify_get_global_size(d) ((ulong)dcl_verify_size(&dcl_verify_s, 0, d))
@@ -251,6 +259,7 @@ DCL_VERIFY_SMALL bool dcl_verify_declares_{n}(dcl_verify_state* s, ulong address
     for (ulong run = 0; run < count; ++run)
       dcl_verify_run_{n}(s, site, how, if_reduced, begin + run * stride * bytes, bytes, value);
   }}
+  if ((how & DCL_VERIFY_POLLING) && !s->is_checked) dcl_verify_poll(s);
   s->strays += {held_bytes}UL == 0;
   return {held_bytes}UL != 0;
 }}

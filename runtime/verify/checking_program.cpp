@@ -6,7 +6,6 @@
 #include <cstring>
 
 #include "core/errors.hpp"
-#include "core/messages.hpp"
 #include "runtime/verify/checking_source.hpp"
 
 namespace dcl {
@@ -58,6 +57,8 @@ checking_program::checking_program(worker& on, shadows& memory, checked_kernel c
       shadows_(memory),
       source_(with_checks(std::move(source), kernel, has_groups)),
       checking_(on.hardware.kernel(source_, "dcl_verify_kernel")),
+      fixed_local_bytes_(
+          checking_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.hardware.handle())),
       written_(kernel.pointers.size()),
       ledger_bytes_(static_cast<int64_t>(sizeof(int64_t) + kernel.sites().size() * kinds_on_device *
                                                                sizeof(fault_record))),
@@ -68,7 +69,7 @@ checking_program::checking_program(worker& on, shadows& memory, checked_kernel c
 
 void checking_program::pass_arguments(const command& current, std::vector<int64_t>& words) {
   const std::byte* value = current.arguments.data();
-  std::size_t local_bytes = 0;
+  std::size_t local_bytes = fixed_local_bytes_;
   for (cl_uint p = 0; p < kernel.described.parameters.size(); ++p) {
     const kernel_parameter& parameter = kernel.described.parameters[p];
     if (parameter.passed == passing::value) {
@@ -85,16 +86,7 @@ void checking_program::pass_arguments(const command& current, std::vector<int64_
             "passing a buffer");
     }
   }
-  // PoCL ends the process on this, rather than return an error.
-  const device& on = worker_.hardware;
-  local_bytes = std::max<std::size_t>(
-      local_bytes, checking_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.handle()));
-  if (local_bytes > static_cast<std::size_t>(on.info().local_memory_bytes)) {
-    throw input_error(fmt::format("'{}' needs {} of local memory, and the device {} has {}",
-                                  kernel.described.name,
-                                  byte_size(static_cast<double>(local_bytes)), on.info().name,
-                                  byte_size(static_cast<double>(on.info().local_memory_bytes))));
-  }
+  worker_.hardware.require_local_memory(kernel.described.name, local_bytes);
 }
 
 void checking_program::pass_shadows(const launch_checks& checks) {
@@ -124,13 +116,9 @@ void checking_program::enqueue(const geometry& sizes, const group_box& groups) {
     local[0] = sizes.global[0] >= padded_row ? padded_row : sizes.global[0];
     items[0] = round_up(integer(items[0]), local[0]).value();
   }
-  const auto range_of = [&](const triple& of) {
-    const auto at = [&](int d) { return static_cast<std::size_t>(of[d]); };
-    if (sizes.dimensions == 1) return cl::NDRange(at(0));
-    return sizes.dimensions == 2 ? cl::NDRange(at(0), at(1)) : cl::NDRange(at(0), at(1), at(2));
-  };
   device& on = worker_.hardware;
-  const cl_int code = on.run(checking_, range_of(items), range_of(local), kernel.described.name);
+  const cl_int code = on.run(checking_, range_of(sizes.dimensions, items),
+                             range_of(sizes.dimensions, local), kernel.described.name);
   if (code == CL_INVALID_WORK_GROUP_SIZE || code == CL_INVALID_WORK_ITEM_SIZE ||
       code == CL_OUT_OF_RESOURCES) {
     throw input_error(fmt::format(

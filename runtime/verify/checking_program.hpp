@@ -35,6 +35,10 @@ public:
 
   /// Waits for the groups to end.
   launch_outcome run(const command& current, const group_box& groups, const launch_checks& checks);
+  /// Only keeps them within their buffers. Returns false if they gave up waiting for other groups.
+  bool run_guarded(const command& current, const group_box& groups) {
+    return !run(current, groups, {}).has_meetings;
+  }
   /// After `run`: a byte for each of these elements, which says whether all of it was written.
   std::vector<std::byte> written(std::size_t place, span elements, std::uint32_t first_tag);
 
@@ -49,6 +53,7 @@ private:
   shadows& shadows_;
   source_description source_;
   cl::Kernel checking_;
+  std::size_t fixed_local_bytes_;
   std::vector<cl::Kernel> written_;
   int64_t ledger_bytes_;
   cl::Buffer ledger_;

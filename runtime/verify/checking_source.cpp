@@ -15,7 +15,8 @@ enum site_trait : std::uint8_t {
   writing = 2,
   showing = 4,
   together = 8,
-  in_one_element = 16
+  in_one_element = 16,
+  polling = 32
 };
 
 std::string constants(const checked_kernel& kernel, bool has_groups, int cursors) {
@@ -43,6 +44,7 @@ std::string constants(const checked_kernel& kernel, bool has_groups, int cursors
   define("SHOWING", showing);
   define("TOGETHER", together);
   define("IN_ONE_ELEMENT", in_one_element);
+  define("POLLING", polling);
   define("READS", only(access_mode::reads));
   define("OVERWRITES", only(access_mode::overwrites));
   define("REDUCES", only(access_mode::reduces));
@@ -108,7 +110,7 @@ std::string arguments_for(const checked_kernel& kernel, const access_site& site,
   const bool is_in_one = site.grain == site.bytes && passed.element_bytes() % site.bytes == 0;
   const int how = (site.reads ? reading : 0) | (site.writes ? writing : 0) |
                   (site.shows_value ? showing : 0) | (site.is_collective ? together : 0) |
-                  (is_in_one ? in_one_element : 0);
+                  (is_in_one ? in_one_element : 0) | (site.polls ? polling : 0);
   std::optional<fault_kind> if_reduced;
   for (const int index : kernel.accesses_to(passed, only(access_mode::reduces)))
     if_reduced = fault_if_reduced(site, kernel.function->accesses[index].combined, passed.element);

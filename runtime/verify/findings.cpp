@@ -162,9 +162,11 @@ void findings::report(declared_launch& declared, int64_t launch, const fault& fo
 void findings::report(declared_launch& declared, int64_t launch, const std::vector<fault>& suspects,
                       rehearsal::difference changed) {
   const checked_kernel& kernel = declared.kernel;
-  std::string evidence =
-      fmt::format("Run again in two parts, as on two ranks, it gave another {}.\n",
-                  element_name(kernel, changed.parameter, changed.element));
+  std::string evidence = fmt::format(
+      "Run again in two parts, as on two ranks, {}.\n",
+      changed.element
+          ? "it gave another " + element_name(kernel, changed.parameter, *changed.element)
+          : "one waited for the other without end");
   std::set<std::string> others;
   for (const fault& other : suspects) others.insert(heading(kernel, other.site));
   others.erase(heading(kernel, suspects.front().site));

@@ -172,9 +172,6 @@ private:
     for (const fault& suspect : suspects) {
       const std::optional<std::pair<int, int64_t>> cut = cut_for(suspect);
       if (!cut || !findings_.is_new(kernel_, suspect)) continue;
-      // Apart, one part would wait for the other for ever.
-      if (kernel_.has_site(passed, [](const access_site& site) { return site.waits; }))
-        return report(suspect);
       if (tried.size() == most_cuts || !tried.insert(*cut).second) continue;
       const auto changed = again.cut_at(cut->first, cut->second, passed.first_alias);
       if (!changed) continue;

@@ -87,8 +87,10 @@ void rehearsal::write(const contents& values) {
   for (std::size_t i = 0; i < changed_.size(); ++i) write(i, values[i]);
 }
 
-rehearsal::contents rehearsal::run_apart(const contents& before, std::size_t kept_apart,
-                                         const std::array<group_box, 2>& parts, double& greatest) {
+std::optional<rehearsal::contents> rehearsal::run_apart(const contents& before,
+                                                        std::size_t kept_apart,
+                                                        const std::array<group_box, 2>& parts,
+                                                        double& greatest) {
   const checked_kernel::pointer& passed = program_.kernel.pointers[changed_[kept_apart]];
   const std::optional<reduction> combined = reduction_of(changed_[kept_apart]);
   bytes start = before[kept_apart];
@@ -101,7 +103,7 @@ rehearsal::contents rehearsal::run_apart(const contents& before, std::size_t kep
   bytes merged = before[kept_apart];
   for (const group_box& part : parts) {
     write(kept_apart, start);
-    program_.run(command_, part, {});
+    if (!program_.run_guarded(command_, part)) return std::nullopt;
     const bytes own = shadows_.read(memory_of(changed_[kept_apart]), {0, passed.bytes()});
     combined
         ? reduce_into(merged.data(), own.data(), volume(passed.extents), *combined, passed.element)
@@ -120,17 +122,21 @@ bool rehearsal::is_summed(std::size_t i) const {
 std::optional<rehearsal::difference> rehearsal::compare(const contents& before,
                                                         std::size_t kept_apart,
                                                         const std::array<group_box, 2>& parts) {
-  double greatest = 0;
-  const contents apart = run_apart(before, kept_apart, parts, greatest);
   write(before);
-  for (const group_box& part : parts) program_.run(command_, part, {});
+  for (const group_box& part : parts) {
+    if (!program_.run_guarded(command_, part)) return std::nullopt;
+  }
   const contents together = read();
+  double greatest = 0;
+  const std::optional<contents> apart = run_apart(before, kept_apart, parts, greatest);
+  if (!apart)
+    return difference{program_.kernel.pointers[changed_[kept_apart]].parameter, std::nullopt};
   for (std::size_t i = 0; i < changed_.size(); ++i) {
     const checked_kernel::pointer& passed = program_.kernel.pointers[changed_[i]];
     const std::optional<int64_t> element =
-        is_summed(i) ? first_unlike_sum(passed.element, apart[i], together[i], greatest)
-                     : first_unlike(passed.element, apart[i], together[i]);
-    if (element) return difference{passed.parameter, *element};
+        is_summed(i) ? first_unlike_sum(passed.element, (*apart)[i], together[i], greatest)
+                     : first_unlike(passed.element, (*apart)[i], together[i]);
+    if (element) return difference{passed.parameter, element};
   }
   return std::nullopt;
 }

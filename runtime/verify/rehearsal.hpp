@@ -10,7 +10,8 @@ class rehearsal {
 public:
   struct difference {
     int parameter = 0;
-    int64_t element = 0;
+    /// Empty if one part waits for the other for ever.
+    std::optional<int64_t> element;
   };
 
   /// Before the launch: keeps a copy of each buffer that it may change. All four outlive it.
@@ -31,9 +32,9 @@ private:
   [[nodiscard]] bool is_summed(std::size_t i) const;
   void write(std::size_t i, const std::vector<std::byte>& values);
   void write(const contents& values);
-  /// Raises `greatest` to the greatest real that a part adds.
-  contents run_apart(const contents& before, std::size_t kept_apart,
-                     const std::array<group_box, 2>& parts, double& greatest);
+  /// Raises `greatest` to the greatest real that a part adds. Empty if a part gave up waiting.
+  std::optional<contents> run_apart(const contents& before, std::size_t kept_apart,
+                                    const std::array<group_box, 2>& parts, double& greatest);
   std::optional<difference> compare(const contents& before, std::size_t kept_apart,
                                     const std::array<group_box, 2>& parts);
 

@@ -70,8 +70,7 @@ std::vector<std::uint8_t> answers_of(checked_kernel kernel) {
       on.allocate(words.size() * sizeof(int64_t), CL_MEM_COPY_HOST_PTR, words.data());
   const cl::Buffer out = on.allocate(answers.size());
   set_arguments(ask, launch, out);
-  const auto range_of = [](const triple& of) { return cl::NDRange(of[0], of[1], of[2]); };
-  REQUIRE(on.run(ask, range_of(sizes.global), range_of(sizes.local)) == CL_SUCCESS);
+  REQUIRE(on.run(ask, range_of(3, sizes.global), range_of(3, sizes.local)) == CL_SUCCESS);
   REQUIRE(on.queue().enqueueReadBuffer(out, CL_TRUE, 0, answers.size(), answers.data()) ==
           CL_SUCCESS);
   return answers;

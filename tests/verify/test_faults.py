@@ -227,20 +227,20 @@ def test_scattering_groups_must_not_depend_on_each_other(way, phrase):
         buffer int a[200], out[64]
         kernel scatter per item (i) { scatters a[*]  writes out[i] }
         run { scatter(a, out, way) over (64) local (8) }"""
-    kernels = re.sub(r".*way == 5.*\n", "", SCATTERING)
-    outcome = verify(spec, kernels, "--set", f"way={way}")
+    outcome = verify(spec, SCATTERING, "--set", f"way={way}")
     assert len(faults_of(outcome)) == (1 if phrase else 0)
     assert not phrase or phrase in outcome.stderr
 
 
-def test_a_group_that_waits_for_another_is_reported_and_not_run_apart():
+@pytest.mark.xdist_group("scatters")
+def test_a_group_that_waits_for_another_is_reported_and_does_not_hang():
     spec = """
         buffer int a[200], out[64]
         kernel scatter per item (i) { scatters a[*]  writes out[i] }
         run { scatter(a, out, 5) over (16) local (8) }"""
     (fault,) = faults_of(verify(spec, SCATTERING))
     assert "work-group" in fault.what
-    assert "Run again" not in fault.rest
+    assert "one waited for the other" in fault.rest
 
 
 def test_groups_may_share_only_what_they_leave_unchanged_or_guard_with_a_lock():

@@ -5,6 +5,7 @@ With DCL_ALL_NARROWINGS=1 every narrowing is tried, and otherwise a seeded few.
 
 import os
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -31,7 +32,7 @@ NARROWINGS = [
     for one in narrowings(catalogue.spec_of(name))
 ]
 if not os.environ.get("DCL_ALL_NARROWINGS"):
-    NARROWINGS = random.Random(1).sample(NARROWINGS, 6)
+    NARROWINGS = random.Random(1).sample(NARROWINGS, 4)
 
 
 def first_case(name):
@@ -52,10 +53,16 @@ def test_an_example_passes_and_its_checked_kernels_compute_its_result(name):
 
 
 @pytest.mark.parametrize(("name", "narrowing"), NARROWINGS)
-def test_a_clause_that_has_lost_an_element_is_caught(name, narrowing):
+def test_a_clause_that_has_lost_an_element_is_caught_and_mended(name, narrowing):
     _, _, options = first_case(name)
     shutil.copytree(catalogue.FOLDER / name, "job")
     Path("job/narrow.dcl").write_text(narrowing.text)
     found = faults_of(dcl("verify", "job/narrow.dcl", *options))
     expected = set() if (name, narrowing.name) in HARMLESS else {narrowing.kernel}
     assert {fault.kernel.rpartition("::")[2] for fault in found} == expected
+    for fault in found[:1]:
+        correction = fault.rest.split("write:\n")[1]
+        heading = re.search(rf"^kernel {re.escape(narrowing.kernel)} .*\n", narrowing.text, re.M)
+        mended = narrowing.text.replace(heading[0], heading[0] + correction)
+        Path("job/mended.dcl").write_text(mended)
+        assert faults_of(dcl("verify", "job/mended.dcl", *options)) == []

@@ -27,8 +27,8 @@ struct access_site {
   bool shows_value = false;
   /// Whether all of a group's work-items make it together.
   bool is_collective = false;
-  /// Whether it spins until another work-item changes what it reads.
-  bool waits = false;
+  /// Whether it is a volatile or atomic read, with which a work-item could wait for another.
+  bool polls = false;
 };
 
 /// The text is one OpenCL kernel, `dcl_verify_kernel`, which relies on these macros:
