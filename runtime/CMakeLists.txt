@@ -39,8 +39,8 @@ dcl_add_library(dcl_runtime
   executor/executor.cpp executor/merging.cpp executor/roster.cpp executor/transfer.cpp
   executor/worker.cpp
   verify/checking_program.cpp verify/checking_source.cpp verify/cover_code.cpp verify/declared.cpp
-  verify/findings.cpp verify/launch_check.cpp verify/rehearsal.cpp verify/shadows.cpp
-  verify/value_code.cpp verify/verifier.cpp
+  verify/findings.cpp verify/launch_check.cpp verify/likeness.cpp verify/reductions.cpp
+  verify/rehearsal.cpp verify/shadows.cpp verify/value_code.cpp verify/verifier.cpp
   checkpoint/checkpoint_file.cpp checkpoint/checksum.cpp checkpoint/folder.cpp
   checkpoint/identity.cpp checkpoint/resumption.cpp checkpoint/snapshot.cpp
   checkpoint/value_file.cpp checkpoint/writer.cpp

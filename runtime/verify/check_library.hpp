@@ -5,8 +5,9 @@
 namespace dcl {
 
 /// The ledger's first word says whether two groups met at any element, even harmlessly. In a launch
-/// that is only guarded, it says that a work-item gave up waiting. A `fault_record` for each site
-/// and kind follows.
+/// that is only guarded, it says that a work-item gave up waiting. Then each pointer has the
+/// greatest exponent of a real that was seen in its buffer, and each site and kind a
+/// `fault_record`.
 ///
 /// A unit's writer is one word: its tag, whether the unit was changed, whether the value was seen,
 /// and 32 bits of hash. Its readers are the tags of two groups.
@@ -74,7 +75,7 @@ DCL_VERIFY_SMALL bool dcl_verify_start(dcl_verify_state* s) {
 
 DCL_VERIFY_SMALL void dcl_verify_note(const dcl_verify_state* s, int site, int kind, int parameter,
                                       long element, uint other_tag) {
-  volatile global long* record = s->ledger + 1 + (site * DCL_VERIFY_KINDS + kind) * 7;
+  volatile global long* record = s->ledger + DCL_VERIFY_FIRST_RECORD + (site * DCL_VERIFY_KINDS + kind) * 7;
   if (record[0] != 0 || atom_cmpxchg(record, 0, 1) != 0) return;
   record[1] = parameter;
   record[2] = element;
@@ -90,6 +91,17 @@ DCL_VERIFY_SMALL int dcl_verify_stray(dcl_verify_state* s, int site, int paramet
 
 DCL_VERIFY_SMALL void dcl_verify_meet(const dcl_verify_state* s) {
   if (s->ledger[0] == 0) s->ledger[0] = 1;
+}
+
+// Exponents are biased as a double's are. Infinities and NaNs do not count.
+DCL_VERIFY_SMALL void dcl_verify_weigh(const dcl_verify_state* s, int pointer,
+                                       const global uchar* at, int real_bytes) {
+  const bool is_double = real_bytes == 8;
+  const uint top = ((const global uint*)at)[is_double];
+  const uint own = is_double ? top >> 20 & 2047 : top >> 23 & 255;
+  const uint exponent = is_double ? own : own + 896;
+  volatile global uint* greatest = (global uint*)(s->ledger + 1 + pointer);
+  if (own != (is_double ? 2047 : 255) && exponent > *greatest) atomic_max(greatest, exponent);
 }
 
 // Run apart or out of order, one part may wait for the other for ever.
@@ -133,12 +145,12 @@ DCL_VERIFY_SMALL void dcl_verify_read(const dcl_verify_state* s, int site, int p
   if (!dcl_verify_is_other(s, DCL_VERIFY_TAG(last))) return;
   dcl_verify_meet(s);
   if (last & DCL_VERIFY_CHANGED)
-    dcl_verify_note(s, site, DCL_VERIFY_SUSPECT, parameter, element, DCL_VERIFY_TAG(last));
+    dcl_verify_note(s, site, DCL_VERIFY_MEETING, parameter, element, DCL_VERIFY_TAG(last));
 }
 
 DCL_VERIFY_SMALL void dcl_verify_write(const dcl_verify_state* s, int site, int parameter,
                                        long element, volatile global ulong* writer,
-                                       volatile global uint* readers, int watch, bool is_merged,
+                                       volatile global uint* readers, int watch, int merging,
                                        ulong news) {
   ulong own = (ulong)s->tag << 34 | news;
   if (!(watch & (DCL_VERIFY_WRITERS_MAY_MEET | DCL_VERIFY_READS_WATCHED))) {
@@ -150,10 +162,12 @@ DCL_VERIFY_SMALL void dcl_verify_write(const dcl_verify_state* s, int site, int 
   const uint rival = DCL_VERIFY_TAG(last);
   if (dcl_verify_is_other(s, rival)) {
     dcl_verify_meet(s);
-    if (!(last & own & DCL_VERIFY_SEEN)) {
-      if (is_merged) dcl_verify_note(s, site, DCL_VERIFY_SUSPECT, parameter, element, rival);
-    } else if ((uint)last != (uint)own && (is_merged || !(watch & DCL_VERIFY_TURNS_ALLOWED))) {
-      dcl_verify_note(s, site, DCL_VERIFY_DIFFERENT_VALUES, parameter, element, rival);
+    const bool are_seen = last & own & DCL_VERIFY_SEEN;
+    if (are_seen && (uint)last != (uint)own) {
+      if (merging || !(watch & DCL_VERIFY_TURNS_ALLOWED))
+        dcl_verify_note(s, site, DCL_VERIFY_DIFFERENT_VALUES, parameter, element, rival);
+    } else if (merging & (are_seen ? DCL_VERIFY_REDUCES : ~0)) {
+      dcl_verify_note(s, site, DCL_VERIFY_MEETING, parameter, element, rival);
     }
   }
   if (!(watch & DCL_VERIFY_READS_WATCHED)) return;
@@ -161,7 +175,7 @@ DCL_VERIFY_SMALL void dcl_verify_write(const dcl_verify_state* s, int site, int 
   if (!dcl_verify_is_other(s, reader)) return;
   dcl_verify_meet(s);
   if (news & DCL_VERIFY_CHANGED)
-    dcl_verify_note(s, site, DCL_VERIFY_SUSPECT, parameter, element, reader);
+    dcl_verify_note(s, site, DCL_VERIFY_MEETING, parameter, element, reader);
 }
 
 #define dcl_verify_overrun(site, byte) dcl_verify_stray(&dcl_verify_s, site, -1, byte)
@@ -192,13 +206,13 @@ DCL_VERIFY_SMALL void dcl_verify_unit_{n}(dcl_verify_state* s, int site, int how
   const long element = byte / {element_bytes};
   global ulong* writer = s->writers{n} + byte / {unit};
   global uint* readers = s->readers{n} + byte / {unit} * 2;
-  const bool is_merged = {modes} & (DCL_VERIFY_SCATTERS | DCL_VERIFY_REDUCES);
+  const int merging = {modes} & (DCL_VERIFY_SCATTERS | DCL_VERIFY_REDUCES);
   if ((how & DCL_VERIFY_READING) && mode == DCL_VERIFY_OVERWRITES) {{
     if (DCL_VERIFY_TAG(*writer) < s->first_tag &&
         !dcl_verify_mode_{n}(s, element, ~DCL_VERIFY_OVERWRITES))
       dcl_verify_note(s, site, DCL_VERIFY_READ_BEFORE_WRITE, {parameter}, element, 0);
   }} else if ((how & DCL_VERIFY_READING) && (watch & DCL_VERIFY_READS_WATCHED) &&
-             (is_merged || mode == DCL_VERIFY_READS)) {{
+             (merging || mode == DCL_VERIFY_READS)) {{
     dcl_verify_read(s, site, {parameter}, element, writer, readers);
   }}
   if (!(how & DCL_VERIFY_WRITING)) return;
@@ -208,7 +222,7 @@ DCL_VERIFY_SMALL void dcl_verify_unit_{n}(dcl_verify_state* s, int site, int how
     const bool changes = hash != dcl_verify_hash_of_old({old_bytes} + byte, {unit});
     news = (changes ? DCL_VERIFY_CHANGED : 0) | DCL_VERIFY_SEEN | hash;
   }}
-  dcl_verify_write(s, site, {parameter}, element, writer, readers, watch, is_merged, news);
+  dcl_verify_write(s, site, {parameter}, element, writer, readers, watch, merging, news);
 }}
 
 DCL_VERIFY_SMALL void dcl_verify_run_{n}(dcl_verify_state* s, int site, int how, int if_reduced,
@@ -228,7 +242,9 @@ DCL_VERIFY_SMALL void dcl_verify_run_{n}(dcl_verify_state* s, int site, int how,
     }}
     if (mode == DCL_VERIFY_REDUCES) {{
       if (if_reduced >= 0) dcl_verify_note(s, site, if_reduced, {parameter}, element, 0);
-      if (!(how & DCL_VERIFY_SHOWING)) continue;
+      if (if_reduced != DCL_VERIFY_ODD_REDUCTION) continue;
+      if ({real_bytes} != 0)
+        dcl_verify_weigh(s, {first_alias}, {old_bytes} + (begin & -{real_bytes}L), {real_bytes});
     }}
     if (!({modes} & ~DCL_VERIFY_READS)) continue;
     const long from = element == first ? 0 : element * {element_bytes} - begin;

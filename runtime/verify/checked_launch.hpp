@@ -88,13 +88,19 @@ enum class fault_kind : std::uint8_t {
   different_values,
   other_operator,
   result_used,
-  /// One group reads what another changes, or a reduction is made by other means than its atomic.
-  /// Either may be harmless, which a rehearsal shows.
-  suspect,
+  /// These two may be harmless, which a rehearsal shows. In the first, two groups meet at an
+  /// element that one changes. In the second, a reduced element is touched by other means than its
+  /// atomic.
+  meeting,
+  odd_reduction,
   /// The host finds this one.
   never_written
 };
 constexpr int kinds_on_device = static_cast<int>(fault_kind::never_written);
+
+constexpr bool is_suspect(fault_kind kind) {
+  return kind == fault_kind::meeting || kind == fault_kind::odd_reduction;
+}
 
 /// The first fault of one kind at one site.
 struct fault_record {

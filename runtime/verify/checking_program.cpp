@@ -17,6 +17,10 @@ std::size_t word_count(const checked_kernel& kernel) {
   return launch_word::arguments(kernel) + kernel.function->arguments.size();
 }
 
+std::size_t first_record(const checked_kernel& kernel) {
+  return (1 + kernel.pointers.size()) * sizeof(int64_t);
+}
+
 std::vector<int64_t> words_of(const checked_kernel& kernel, const launch_request& request,
                               const group_box& groups, const launch_checks& checks) {
   namespace word = launch_word;
@@ -60,8 +64,8 @@ checking_program::checking_program(worker& on, shadows& memory, checked_kernel c
       fixed_local_bytes_(
           checking_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.hardware.handle())),
       written_(kernel.pointers.size()),
-      ledger_bytes_(static_cast<int64_t>(sizeof(int64_t) + kernel.sites().size() * kinds_on_device *
-                                                               sizeof(fault_record))),
+      ledger_bytes_(static_cast<int64_t>(
+          first_record(kernel) + kernel.sites().size() * kinds_on_device * sizeof(fault_record))),
       ledger_(on.hardware.allocate(ledger_bytes_)),
       words_(on.hardware.allocate(word_count(kernel) * sizeof(int64_t))) {
   shadows_.clear(ledger_, {0, ledger_bytes_});
@@ -142,9 +146,14 @@ launch_outcome checking_program::run(const command& current, const group_box& gr
 
   const std::vector<std::byte> ledger = shadows_.read(ledger_, {0, ledger_bytes_});
   launch_outcome outcome{{}, ledger[0] != std::byte{}};
+  for (std::size_t n = 1; n <= kernel.pointers.size(); ++n) {
+    std::uint64_t exponent = 0;
+    std::memcpy(&exponent, &ledger[n * sizeof exponent], sizeof exponent);
+    outcome.greatest_reals.push_back(std::bit_cast<double>(exponent << 52U));
+  }
   for (std::size_t i = 0; i < kernel.sites().size() * kinds_on_device; ++i) {
     fault_record found;
-    std::memcpy(&found, &ledger[sizeof(int64_t) + i * sizeof found], sizeof found);
+    std::memcpy(&found, &ledger[first_record(kernel) + i * sizeof found], sizeof found);
     if (found.is_set == 0) continue;
     outcome.faults.push_back({found, static_cast<fault_kind>(i % kinds_on_device),
                               &kernel.sites()[i / kinds_on_device]});

@@ -26,6 +26,8 @@ struct launch_outcome {
   std::vector<fault> faults;
   /// Whether two groups met at an element, so that other values might make a fault.
   bool has_meetings = false;
+  /// For each pointer, about the greatest real that an odd reduction saw in its buffer.
+  std::vector<double> greatest_reals{};
 };
 
 class checking_program {

@@ -6,6 +6,7 @@
 #include "runtime/regions/blocks.hpp"
 #include "runtime/verify/check_library.hpp"
 #include "runtime/verify/cover_code.hpp"
+#include "runtime/verify/reductions.hpp"
 
 namespace dcl {
 namespace {
@@ -26,6 +27,7 @@ std::string constants(const checked_kernel& kernel, bool has_groups, int cursors
   };
   define("HAS_GROUPS", has_groups);
   define("CURSORS", cursors + 1);
+  define("FIRST_RECORD", 1 + kernel.pointers.size());
   define("KINDS", kinds_on_device);
   define("FIRST_GROUP", launch_word::first_group);
   define("END_GROUP", launch_word::end_group);
@@ -54,7 +56,8 @@ std::string constants(const checked_kernel& kernel, bool has_groups, int cursors
   define("UNDECLARED_WRITE", fault_kind::undeclared_write);
   define("READ_BEFORE_WRITE", fault_kind::read_before_write);
   define("DIFFERENT_VALUES", fault_kind::different_values);
-  define("SUSPECT", fault_kind::suspect);
+  define("MEETING", fault_kind::meeting);
+  define("ODD_REDUCTION", fault_kind::odd_reduction);
   return text;
 }
 
@@ -111,9 +114,7 @@ std::string arguments_for(const checked_kernel& kernel, const access_site& site,
   const int how = (site.reads ? reading : 0) | (site.writes ? writing : 0) |
                   (site.shows_value ? showing : 0) | (site.is_collective ? together : 0) |
                   (is_in_one ? in_one_element : 0) | (site.polls ? polling : 0);
-  std::optional<fault_kind> if_reduced;
-  for (const int index : kernel.accesses_to(passed, only(access_mode::reduces)))
-    if_reduced = fault_if_reduced(site, kernel.function->accesses[index].combined, passed.element);
+  const std::optional<fault_kind> if_reduced = fault_if_reduced(kernel, passed, site);
   return fmt::format("{}, {}, {}", how, if_reduced ? static_cast<int>(*if_reduced) : -1,
                      site.bytes);
 }
@@ -144,24 +145,6 @@ std::string site_macro(const checked_kernel& kernel, std::size_t number) {
 
 } // namespace
 
-std::optional<fault_kind> fault_if_reduced(const access_site& site, reduction combined,
-                                           const type& element) {
-  static const std::map<std::string, reduction> operators{
-      {"add", reduction::add},     {"sub", reduction::add},   {"inc", reduction::add},
-      {"dec", reduction::add},     {"min", reduction::min},   {"max", reduction::max},
-      {"and", reduction::bit_and}, {"or", reduction::bit_or}, {"xor", reduction::bit_xor}};
-  const auto made = operators.find(site.atomic);
-  if (made == operators.end()) return fault_kind::suspect;
-  if (made->second != combined) return fault_kind::other_operator;
-  if (site.reads) return fault_kind::result_used;
-  const bool has_sign = combined == reduction::min || combined == reduction::max;
-  const bool is_same_type =
-      has_sign ? site.atomic_type == name_of(element.component)
-               : !is_real(element.component) &&
-                     site.bytes == static_cast<int64_t>(bytes_of(element.component));
-  return is_same_type ? std::nullopt : std::optional(fault_kind::suspect);
-}
-
 std::string checking_source(const checked_kernel& kernel, bool has_groups) {
   // Inlined checks are several times faster, but a driver is slow to compile many.
   constexpr std::size_t most_inlined = 64;
@@ -182,6 +165,9 @@ std::string checking_source(const checked_kernel& kernel, bool has_groups) {
         // A buffer that no clause names is not on the device.
         fmt::arg("held_bytes", passed.modes != 0 ? passed.bytes() : 0),
         fmt::arg("element_bytes", passed.element_bytes()), fmt::arg("unit", passed.unit),
+        fmt::arg("first_alias", passed.first_alias),
+        fmt::arg("real_bytes",
+                 passed.element.component >= scalar::f32 ? bytes_of(passed.element.component) : 0),
         fmt::arg("old_bytes",
                  is_constant(kernel, passed) ? "(global uchar*)0" : fmt::format("s->pointer{}", n)),
         fmt::arg("unit_tests", unit_tests(passed)), fmt::arg("inlining", inlining));

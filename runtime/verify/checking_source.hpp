@@ -9,8 +9,4 @@ namespace dcl {
 /// each pointer's writers, readers and marks. `has_groups` is whether launches have a local size.
 std::string checking_source(const checked_kernel& kernel, bool has_groups);
 
-/// The fault that a site is if its element is under `reduces`.
-std::optional<fault_kind> fault_if_reduced(const access_site& site, reduction combined,
-                                           const type& element);
-
 } // namespace dcl

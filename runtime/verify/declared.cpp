@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "runtime/verify/reductions.hpp"
+
 namespace dcl {
 namespace {
 
@@ -96,10 +98,7 @@ std::vector<int> declared_launch::watches() const {
     const bool is_scattered = (passed.modes & only(scatters)) != 0;
     const bool is_shared = !written.separates(dimensions_with_groups());
     int watch = 0;
-    if (is_shared || is_scattered ||
-        ((passed.modes & only(reduces)) != 0 &&
-         kernel.has_site(passed, [](const access_site& site) { return site.shows_value; })))
-      watch |= writers_may_meet;
+    if (is_shared || is_scattered || has_odd_reduction(kernel, passed)) watch |= writers_may_meet;
     if (kernel.has_site(passed, [](const access_site& site) { return site.reads; }) &&
         (is_scattered ||
          (!written.whole().empty() && meet(written.whole(), set_of(only(reads)).whole()))))

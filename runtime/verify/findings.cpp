@@ -75,7 +75,8 @@ std::string what_happens(const declared_launch& declared, const fault& found) {
                          who, element);
     default: break;
   }
-  if (other.empty())
+  if (other.empty() ||
+      (kernel.pointer_for(found.parameter).modes & only(access_mode::reduces)) != 0)
     return fmt::format("{} {} {} in a way that is no reduction", who, verb, element);
   return fmt::format("{} {} {}, which {} {}", who, found.site->writes ? "changes" : "reads",
                      element, other, found.site->writes ? "also uses" : "changes");
@@ -92,7 +93,7 @@ std::string correction(const checked_kernel& kernel, const fault& found, const a
   const std::string& name = kernel.described.parameters[found.parameter].name;
   if (found.kind == fault_kind::different_values && clause->mode != access_mode::reduces)
     return "No clause mends this: on one device too, the value depends on which comes last.";
-  if (found.kind == fault_kind::suspect && clause->mode != access_mode::reduces)
+  if (found.kind == fault_kind::meeting && clause->mode != access_mode::reduces)
     return "Read from a copy of the buffer. Or, to run the launch whole, add:\n  split none";
   std::string clauses = kernel.described.instrumented->corrections[found.parameter];
   const bool is_written = kernel.has_site(kernel.pointer_for(found.parameter),
@@ -105,10 +106,13 @@ std::string correction(const checked_kernel& kernel, const fault& found, const a
 } // namespace
 
 findings::key findings::key_of(const checked_kernel& kernel, const fault& found) {
-  // The two sides of a meeting are one fault.
-  const bool has_line = found.site != nullptr && found.kind != fault_kind::suspect;
-  return {kernel.described.name, has_line ? found.site->file : "", has_line ? found.site->line : 0,
-          found.kind, found.parameter};
+  // What a rehearsal shows is one fault of its buffer, whichever site is blamed.
+  if (is_suspect(found.kind)) {
+    return {kernel.described.name, "", 0, fault_kind::meeting,
+            static_cast<int64_t>(kernel.pointer_for(found.parameter).first_alias)};
+  }
+  return {kernel.described.name, found.site != nullptr ? found.site->file : "",
+          found.site != nullptr ? found.site->line : 0, found.kind, found.parameter};
 }
 
 bool findings::is_new(const checked_kernel& kernel, const fault& found) const {
@@ -134,8 +138,13 @@ std::string findings::advice(declared_launch& declared, const fault& found) {
     return fmt::format("{}: note: '{}' is listed as unused\n{}\n", job_.spec_path,
                        kernel.described.parameters[found.parameter].name, mending);
   }
-  if (kernel.described.inference || clause->where.line == 0)
-    return fmt::format("{}: note: its meta-function is inferred\n{}\n", job_.spec_path, mending);
+  if (kernel.described.inference || clause->where.line == 0) {
+    const bool is_declaration =
+        found.kind != fault_kind::different_values && found.kind != fault_kind::meeting;
+    return fmt::format(
+        "{}: note: its meta-function is inferred\n{}\n", job_.spec_path,
+        is_declaration ? "Paste the one that `dcl infer` prints, and widen it." : mending);
+  }
   const bool is_missing =
       found.kind == fault_kind::undeclared_read || found.kind == fault_kind::undeclared_write;
   const std::string role =

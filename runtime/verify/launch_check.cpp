@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-#include "runtime/verify/checking_source.hpp"
+#include "runtime/verify/reductions.hpp"
 
 namespace dcl {
 namespace {
@@ -38,12 +38,14 @@ public:
     if (may_need_rehearsal()) again.emplace(program_, command_, worker_, shadows_);
     launch_outcome outcome = program_.run(command_, whole_, checks_);
 
+    if (again) again->greatest_reals = outcome.greatest_reals;
+
     check_result result{!outcome.has_meetings};
     std::map<std::size_t, std::vector<fault>> suspects;
     for (const fault& found : outcome.faults) {
       result.has_strayed |=
           found.kind == fault_kind::outside || kernel_.pointer_for(found.parameter).modes == 0;
-      if (found.kind == fault_kind::suspect) {
+      if (is_suspect(found.kind)) {
         suspects[kernel_.pointer_for(found.parameter).first_alias].push_back(found);
         continue;
       }
@@ -139,47 +141,50 @@ private:
       return false;
     for (std::size_t n = 0; n < kernel_.pointers.size(); ++n) {
       const checked_kernel::pointer& passed = kernel_.pointers[n];
-      const std::vector<int> reduced = kernel_.accesses_to(passed, only(access_mode::reduces));
-      const auto is_suspect = [&](const access_site& site) {
-        if (reduced.empty())
-          return (passed.modes & only(access_mode::scatters)) != 0 && !site.shows_value;
-        return fault_if_reduced(site, kernel_.function->accesses[reduced[0]].combined,
-                                passed.element) == fault_kind::suspect;
-      };
-      if ((checks_.watches[n] & reads_watched) != 0 || kernel_.has_site(passed, is_suspect))
+      const auto hides_value = [](const access_site& site) { return !site.shows_value; };
+      if ((checks_.watches[n] & reads_watched) != 0 || has_odd_reduction(kernel_, passed) ||
+          ((passed.modes & only(access_mode::scatters)) != 0 &&
+           kernel_.has_site(passed, hides_value)))
         return true;
     }
     return false;
   }
 
-  /// Between the two groups that met, or else in the middle.
-  [[nodiscard]] std::optional<std::pair<int, int64_t>> cut_for(const fault& suspect) const {
-    for (int d = 2; d >= 0; --d) {
-      if ((declared_.cuttable_dimensions() & 1U << d) == 0) continue;
-      if (suspect.other_group < 0) return std::pair(d, whole_.along[d].end / 2);
-      const int64_t own = declared_.group_of_item(suspect.item).along[d].begin;
-      const int64_t other = declared_.group_numbered(suspect.other_group).along[d].begin;
-      if (own != other) return std::pair(d, std::max(own, other));
+  /// Between two groups that met, and else in the middle of each dimension.
+  [[nodiscard]] std::set<std::pair<int, int64_t>> cuts_for(
+      const std::vector<fault>& suspects) const {
+    constexpr std::size_t most_cuts = 4;
+    std::set<std::pair<int, int64_t>> cuts;
+    for (const fault& suspect : suspects) {
+      for (int d = 2; d >= 0 && cuts.size() < most_cuts; --d) {
+        if ((declared_.cuttable_dimensions() & 1U << d) == 0) continue;
+        if (suspect.other_group < 0) {
+          cuts.emplace(d, whole_.along[d].end / 2);
+          continue;
+        }
+        const int64_t own = declared_.group_of_item(suspect.item).along[d].begin;
+        const int64_t other = declared_.group_numbered(suspect.other_group).along[d].begin;
+        if (own == other) continue;
+        cuts.emplace(d, std::max(own, other));
+        break;
+      }
     }
-    return std::nullopt;
+    return cuts;
   }
 
   /// The suspects are those of one buffer.
   void judge(std::vector<fault> suspects, rehearsal& again) {
     const checked_kernel::pointer& passed = kernel_.pointer_for(suspects.front().parameter);
-    constexpr std::size_t most_cuts = 3;
-    std::set<std::pair<int, int64_t>> tried;
-    for (const fault& suspect : suspects) {
-      const std::optional<std::pair<int, int64_t>> cut = cut_for(suspect);
-      if (!cut || !findings_.is_new(kernel_, suspect)) continue;
-      if (tried.size() == most_cuts || !tried.insert(*cut).second) continue;
-      const auto changed = again.cut_at(cut->first, cut->second, passed.first_alias);
+    if (!findings_.is_new(kernel_, suspects.front())) return;
+    std::ranges::stable_sort(suspects, {}, &fault::kind);
+    for (const auto& [dimension, group] : cuts_for(suspects)) {
+      const auto changed = again.cut_at(dimension, group, passed.first_alias);
       if (!changed) continue;
-      // A store spoils its own element, and only a load can spoil another buffer.
-      const bool is_own = kernel_.are_aliases(changed->parameter, passed);
+      // Only a load can spoil another buffer. Of a reduced one, a store spoils its own element.
+      const bool is_by_store = kernel_.are_aliases(changed->parameter, passed) &&
+                               (passed.modes & only(access_mode::reduces)) != 0;
       std::ranges::stable_sort(suspects, {}, [&](const fault& one) {
-        return std::pair(one.site->writes != (is_own && one.other_group < 0),
-                         one.element != changed->element);
+        return std::pair(one.site->writes != is_by_store, one.element != changed->element);
       });
       return findings_.report(declared_, history_.launches, suspects, *changed);
     }

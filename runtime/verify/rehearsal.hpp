@@ -3,6 +3,7 @@
 #pragma once
 
 #include "runtime/verify/checking_program.hpp"
+#include "runtime/verify/likeness.hpp"
 
 namespace dcl {
 
@@ -17,6 +18,9 @@ public:
   /// Before the launch: keeps a copy of each buffer that it may change. All four outlive it.
   rehearsal(checking_program& program, const command& current, worker& on, shadows& memory);
 
+  /// As in the launch's outcome.
+  std::vector<double> greatest_reals;
+
   /// After the launch, whose result it leaves as it is. The second part starts at this group.
   /// Each part gets its own copy only of the buffer of the pointer at `place`, which is the first
   /// that is passed it. So a difference is due to that buffer.
@@ -24,19 +28,20 @@ public:
 
 private:
   /// For each of `changed_`.
-  using contents = std::vector<std::vector<std::byte>>;
+  using contents = std::vector<buffer_bytes>;
+  using order = std::array<group_box, 2>;
 
   [[nodiscard]] const cl::Buffer& memory_of(std::size_t place) const;
-  [[nodiscard]] std::optional<reduction> reduction_of(std::size_t place) const;
   [[nodiscard]] contents read() const;
-  [[nodiscard]] bool is_summed(std::size_t i) const;
-  void write(std::size_t i, const std::vector<std::byte>& values);
+  void write(std::size_t i, const buffer_bytes& values);
   void write(const contents& values);
-  /// Raises `greatest` to the greatest real that a part adds. Empty if a part gave up waiting.
-  std::optional<contents> run_apart(const contents& before, std::size_t kept_apart,
-                                    const std::array<group_box, 2>& parts, double& greatest);
-  std::optional<difference> compare(const contents& before, std::size_t kept_apart,
-                                    const std::array<group_box, 2>& parts);
+  /// These two are empty if a part gave up waiting. `terms` gets what has been merged.
+  std::optional<contents> run_together(const contents& before, const order& parts);
+  std::optional<contents> run_apart(const contents& before, const order& parts,
+                                    std::size_t kept_apart, contents& terms);
+  /// The first of `together` has the same order of parts.
+  std::optional<difference> compare(const contents& before, const order& parts,
+                                    std::size_t kept_apart, const std::vector<contents>& together);
 
   checking_program& program_;
   const command& command_;

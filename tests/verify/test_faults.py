@@ -204,6 +204,31 @@ def test_a_reduction_must_amount_to_its_operator(way, phrase):
     assert way < 2 or f"job.cl:{line_with(REDUCING, f'way == {way}')}" in outcome.stderr
 
 
+def test_each_element_of_a_sum_is_judged_by_the_groups_that_share_it():
+    kernels = """
+        void update(volatile global float* at, float term, bool takes_greatest) {
+          for (int old = as_int(*at), seen; ; old = seen) {
+            const float both = takes_greatest ? fmax(as_float(old), term) : as_float(old) + term;
+            if ((seen = atomic_cmpxchg((global int*)at, old, as_int(both))) == old) break;
+          }
+        }
+        kernel void rows(global int* seen, global float* stats, global float* cancelling) {
+          const int x = get_global_id(0), y = get_global_id(1);
+          if (x == 3 || x == 9) seen[y] = 1;
+          update(stats, 1000 * x, false);
+          update(stats + 1, x, true);
+          update(cancelling, (x % 4 < 2 ? 1 : -1) * (x % 2 ? 1e-3f : 77.7f + x / 4), false);
+        }"""
+    spec = """
+        buffer int seen[2]  buffer float stats[2], cancelling[1]
+        kernel rows per item (x, y) { reduces(+) seen[y], stats[*], cancelling[0] }
+        run { rows(seen, stats, cancelling) over (64, 2) }"""
+    outcome = verify(spec, kernels)
+    assert len(faults_of(outcome)) == 2
+    assert "it gave another seen[" in outcome.stderr
+    assert "it gave another stats[1]" in outcome.stderr
+
+
 SCATTERING = """
 kernel void scatter(volatile global int* a, global int* out, int way) {
   const int i = get_global_id(0), at = i * 7 % 5;
