@@ -12,6 +12,7 @@ namespace dcl {
 /// A unit's writer is one word: its tag, whether the unit was changed, whether the value was seen,
 /// and 32 bits of hash. Its readers are the tags of two groups.
 constexpr const char* check_library = R"(
+// PoCL keeps this in registers only if no array in it is indexed by a variable.
 typedef struct {
   const global long* restrict launch;
   global long* ledger;
@@ -49,7 +50,8 @@ DCL_VERIFY_SMALL long dcl_verify_size(const dcl_verify_state* s, int quantity, l
 }
 
 DCL_VERIFY_SMALL long dcl_verify_of_three(const long* values, uint d) {
-  return d == 0 ? values[0] : d == 1 ? values[1] : d == 2 ? values[2] : 0;
+  const long x = values[0], y = values[1], z = values[2];
+  return d == 0 ? x : d == 1 ? y : d == 2 ? z : 0;
 }
 
 // Where a launch has no local size, each work-item is a group, and rows are padded.
@@ -80,7 +82,9 @@ DCL_VERIFY_SMALL void dcl_verify_note(const dcl_verify_state* s, int site, int k
   record[1] = parameter;
   record[2] = element;
   record[3] = other_tag >= s->first_tag ? (long)(other_tag - s->first_tag) : -1;
-  for (int d = 0; d < 3; ++d) record[4 + d] = s->item[d];
+  record[4] = s->item[0];
+  record[5] = s->item[1];
+  record[6] = s->item[2];
 }
 
 DCL_VERIFY_SMALL int dcl_verify_stray(dcl_verify_state* s, int site, int parameter, long byte) {
