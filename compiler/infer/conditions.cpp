@@ -144,6 +144,10 @@ void rule_out_errors(const guard_facts& facts) {
   clause& made = facts.made;
   scope printed(facts.where.known.kernel());
   for (const poly& divisor : facts.divisors) printed.add(truth(divisor));
+  // A clause is not evaluated for an empty buffer, though what it looks up in another is.
+  for (const poly& extent : printed.kernel().buffers[made.parameter].extents) {
+    if (!made.has(kinds(kind::element))) printed.add(less(0, extent));
+  }
   const auto mend = [&](poly& value) { value = without_errors(value, printed, facts.where.known); };
   const auto mend_range = [&](index_range& range) {
     if (!range.first) return;

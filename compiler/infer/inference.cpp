@@ -6,7 +6,7 @@
 #include "compiler/infer/function_text.hpp"
 #include "compiler/infer/witness.hpp"
 #include "core/edited_kernels.hpp"
-#include "core/errors.hpp"
+
 
 namespace dcl {
 namespace {
@@ -20,7 +20,8 @@ std::string failure_of(const std::function<void()>& analyse) {
     return "";
   } catch (const too_complex&) {
     return "it is too large to analyse";
-  } catch (const input_error& error) {
+  } catch (const std::exception& error) {
+    // Whatever has gone wrong, the kernel can still run whole.
     return error.what();
   }
 }

@@ -96,6 +96,28 @@ std::string reduction_word(reduction combined) {
   return fmt::format("reduces({})", signs.at(combined));
 }
 
+/// The two arms of an `if` often make the same access, which then needs neither's condition.
+std::vector<access> with_arms_joined(const std::vector<access>& all) {
+  std::vector<access> joined;
+  for (const access& next : all) {
+    const auto absorbs = [&](std::size_t i) {
+      access& kept = joined[i];
+      if (kept.does != next.does || kept.address != next.address || kept.bytes != next.bytes ||
+          kept.loop != next.loop || kept.parameters != next.parameters)
+        return false;
+      const std::vector<poly> either = conjuncts(any_of({all_of(kept.guards), all_of(next.guards)}));
+      if (!std::ranges::all_of(either, [&](const poly& one) { return holds(kept.guards, one); }))
+        return false;
+      std::erase_if(kept.guards, [&](const poly& one) { return !holds(either, one); });
+      return true;
+    };
+    std::size_t tried = 0;
+    while (tried < joined.size() && !absorbs(tried)) ++tried;
+    if (tried == joined.size()) joined.push_back(next);
+  }
+  return joined;
+}
+
 /// One condition may make another needless.
 void tidy(std::vector<poly>& assumed, const kernel_summary& summary, launches& kernel) {
   scope anywhere(kernel);
@@ -130,6 +152,9 @@ inferred_function infer_function(const kernel_summary& summary, launches& kernel
       if (made.widest_words[p] != "writes")
         made.widest_words[p] = touched.does == act::load ? "reads" : "writes";
     }
+  }
+  const std::vector<access> distinct = with_arms_joined(summary.accesses);
+  for (const access& touched : distinct) {
     for (situation& one : situations_of(touched, summary, kernel, made.assumed))
       situations.push_back(std::move(one));
   }

@@ -13,6 +13,12 @@ bool has_large_scale(const poly& value) {
   });
 }
 
+bool is_curved(const poly& value) {
+  return std::ranges::any_of(value.terms(), [](const term& one) {
+    return std::ranges::count_if(one.factors, [](const atom* a) { return !poly(a).is_uniform(); }) > 1;
+  });
+}
+
 /// A sum of a few longs passes. A product of them does not.
 bool may_overflow(const poly& value) {
   return value.range().reach() > two_to(has_large_scale(value) ? 63 : 66);
@@ -38,6 +44,8 @@ bool is_expressible(const atom* one, kind_set leaves) {
   if ((scrambles || one->is == kind::wrap) && (may_overflow(a) || may_overflow(b))) return false;
   if (one->is == kind::wrap && (std::abs(one->index) > 32 || has_large_scale(a))) return false;
   if (one->is == kind::remainder && !a.is_uniform() && has_large_scale(a)) return false;
+  if (one->is == kind::remainder && is_curved(a)) return false;
+  if (one->is >= kind::quotient && one->is <= kind::shift_right && b.has(kinds(kind::item_id, kind::group_id))) return false;
   if (mixes && !a.is_uniform() && !b.is_uniform()) return false;
   // A condition's parts lose their order, so one may read an element that another rules out.
   if (one->is == kind::select && a.has(kinds(kind::element))) return false;
@@ -50,6 +58,10 @@ bool is_expressible(const atom* one, kind_set leaves) {
 
 void scope::add(const poly& condition) {
   for (const poly& part : conjuncts(condition)) add_once(facts_, part);
+  forget_failures();
+}
+
+void scope::forget_failures() {
   std::erase_if(proved_, [](const auto& entry) { return !entry.second; });
 }
 
@@ -79,8 +91,11 @@ bool scope::proves(const poly& condition) {
     std::vector<fact>& own = translated_[i];
     while (own.size() < facts_.size())
       own.push_back(fact::of(launch.in_spec_terms(facts_[own.size()])));
+    std::vector<fact> granted;
+    for (std::size_t j = 0; assumed_ != nullptr && j < assumed_->size(); ++j)
+      granted.push_back(fact::of(launch.in_spec_terms((*assumed_)[j])));
     std::vector<const fact*> known;
-    for (const std::vector<fact>* list : {&own, &launch.facts}) {
+    for (const std::vector<fact>* list : {&own, &granted, &launch.facts}) {
       for (const fact& each : *list) known.push_back(&each);
     }
     is_proved = is_refuted(launch.in_spec_terms(doubt), known, kernel_->pool);
@@ -91,13 +106,16 @@ bool scope::proves(const poly& condition) {
 bool scope::is_impossible() {
   std::vector<poly> varying = facts_;
   std::erase_if(varying, [](const poly& one) { return one.is_uniform() && one != 0; });
-  return !varying.empty() && scope(*kernel_).proves(opposite(all_of(facts_)));
+  return !varying.empty() && scope(*kernel_, assumed_).proves(opposite(all_of(facts_)));
 }
 
 bool scope::tentatively(const std::function<bool()>& attempt) {
   const std::size_t before = assumed_ != nullptr ? assumed_->size() : 0;
   if (attempt()) return true;
-  if (assumed_ != nullptr) assumed_->resize(before);
+  if (assumed_ != nullptr && assumed_->size() > before) {
+    assumed_->resize(before);
+    proved_.clear();
+  }
   return false;
 }
 
@@ -113,6 +131,7 @@ bool scope::grants(const poly& low, const poly& high) {
            }
            if (!best) return false;
            for (const poly& part : conjuncts(at_most(best->second, 0))) add_once(*assumed_, part);
+    forget_failures();
            return true;
          });
 }

@@ -46,6 +46,7 @@ public:
   void enter(const kernel_summary& summary, int loop, const atom_list& loaded);
 
 private:
+  void forget_failures();
   /// Forgets the assumptions that `attempt` has made, if it fails.
   bool tentatively(const std::function<bool()>& attempt);
 

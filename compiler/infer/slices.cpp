@@ -33,6 +33,7 @@ public:
     for (std::size_t d = 0; d < coordinates_.size(); ++d) loop_over_sparse(d);
     made_.indices.clear();
     for (const coordinate& one : coordinates_) made_.indices.push_back(range_of(one));
+    drop_idle_loops();
     guard_facts facts{where_, made_, coordinates_, leaves_, owner_.summary_.divisors};
     keep_needed_guards(facts);
     if (may_overwrite && touches_all(facts)) made_.word = "overwrites";
@@ -194,6 +195,15 @@ private:
     for (const atom* one : sparse) {
       if (is_variable(one)) loop_over(one, one);
     }
+  }
+
+  /// Those whose variables have gone from the indices, as where one has been widened.
+  void drop_idle_loops() {
+    const clause plain{"", 0, made_.indices};
+    if (made_.loops.empty() || plain.has(kinds(kind::stepper))) return;
+    made_.loops.clear();
+    leaves_ &= ~kinds(kind::stepper);
+    where_.is_certain = false;
   }
 
   bool spans(const poly& value, const poly& width) {

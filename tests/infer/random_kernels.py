@@ -129,7 +129,7 @@ class _Writer:
         self.m = settings["m"]
         s, d = self.fixed("s", settings), self.fixed("d", settings)
         self.positive = [s, Value("(int)p.step", s.low + 1, s.low + 1), Value("v.y", 4, 4)]
-        self.uniform = [*self.positive, d, Value("p.small", -2, -2), Value("p.shift[1]", d.low, d.low)]
+        self.uniform = [*self.positive, d, Value("(int)p.small", -2, -2), Value("p.shift[1]", d.low, d.low)]
         self.varying = []
         for axis, name in enumerate("xy"[: self.dimensions]):
             most = max(one.groups[axis] * one.local[axis] + one.offset for one in self.launches)
@@ -275,6 +275,8 @@ class _Writer:
                 row, k = at(rows), self.name()
                 text = self.dice.choice([
                     f"acc += b[cols[{row}]];",
+                    f"acc += b[{row} < 9 ? (cols[{row}] > 99 ? cols[{row}] - 1 : 3) : 5];",
+                    f"for (int {k} = 0; {k} < first[{row} + 1] - first[{row}]; ++{k}) acc += b[cols[first[{row}] + {k}]];",
                     f"for (int {k} = first[{row}]; {k} < first[{row} + 1]; ++{k}) acc += b[cols[{k}]];",
                     f"for (int {k} = first[{row}] + lane % 2; {k} < first[{row} + 1]; {k} += 2) acc += b[cols[{k}]];",
                 ])  # fmt: skip
@@ -301,6 +303,12 @@ class _Writer:
             (f"for (int {k} = 1; {k} < w; {k} *= 2)", (1, self.sizes["w"].high)),
             (f"for (uint u{k} = {count.text}; u{k}-- > 0;) for (int {k} = u{k}; {k} <= (int)u{k}; ++{k})", (0, count.high)),
         ])  # fmt: skip
+        if head.startswith(f"for (int {k} =") and self.dice.random() < 0.15:
+            # The variable is used where the loop has left it.
+            outside, self.varying = self.varying, [*self.varying, *8 * [Value(k, -2000, 2000)]]
+            stop, after = self.condition(), self.read()
+            self.varying = outside
+            return f"{{ int {k}; {head.replace('(int ', '(', 1)} if ({stop}) break; {after} }}"
         outside = self.varying
         self.varying = outside + 8 * [Value(k, low, high)]
         body = [self.statement(depth - 1)]
@@ -354,6 +362,9 @@ class _Writer:
             f"for (int {k} = me; {k} < n; {k} += all) out[{k}] = acc;",
             f"for (int {k} = 0; {k} < 3; ++{k}) {{ if (me == {k}) break; out[{k} * all + me] = acc; }}",
             "float4 q = {acc, acc, acc, acc}; vstore4(q, me, out);",
+            f"int {k} = 0; while ({k} < 3 && {k} < me % 5) ++{k}; out[4 * me + {k}] = acc;",
+            f"int {k} = 0; for (; {k} < s; ++{k}) if (b[me % 9 + {k}] > 3) break; out[4 * me + {k}] = acc;",
+            f"for (int {k} = 0; {k} < 4; ++{k}) {{ out[4 * me + {k}] = acc; if ({self.condition()}) break; }}",
             "((global ushort*)out)[2 * me] = (ushort)(acc > 3);",
             *3 * ["if (x < w * h) grid[x] = acc;" if is_flat else "if (x < w && y < h) grid[y * w + x] = acc;"],
             "if (lane == 0) out[group] = acc;" if is_flat else "if (x < h && y < w) grid[x * w + y] = acc;",

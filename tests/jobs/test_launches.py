@@ -99,7 +99,7 @@ UNCUT_KERNELS = """
 kernel void count(global int* a) { a[get_global_id(0)] += get_global_id(0); }
 kernel void smear(global int* a) { if (get_global_id(0) == 0) a[0] += a[99]; }
 kernel void bare(global const int* a, global int* b) {
-  b[get_global_id(0)] = a[99 - get_global_id(0)];
+  b[(int)(1.0f * get_global_id(0))] = a[99 - get_global_id(0)];
 }
 """
 
@@ -123,7 +123,8 @@ def test_a_launch_that_cannot_be_cut_runs_whole_with_one_warning():
     assert stderr.count("warning:") == 2
     assert "job.dcl:8:5: warning: 'smear' runs whole on one device" in stderr
     assert "two parts would write a[0]" in stderr
-    assert "'bare' runs whole on one device, because it has no meta-function" in stderr
+    assert "'bare' runs whole on one device, because two parts would write b[0]" in stderr
+    assert "'b' is widened, as at job.cl:5 the index depends on a real" in stderr
     expected = 3 * np.arange(100, dtype=np.int32)
     expected[0] = 99 * (1 + 2 + 3)
     assert_same_bits(read_datasets("job.h5")["b"], expected[::-1].copy())
