@@ -157,7 +157,19 @@ std::optional<kernel_source> read_whole(const translate_request& request, transl
   if (!source) return source;
   wanted.kernels = {source->signatures.other_kernels.begin(),
                     source->signatures.other_kernels.end()};
-  return cuda::read_source(wanted, "", request.tools, result.files_read, found);
+  const auto can_read = [&](const source_request& part) {
+    diagnostics ignored;
+    source = cuda::read_source(part, "", request.tools, result.files_read, ignored);
+    return source.has_value();
+  };
+  if (can_read(wanted)) return source;
+  // One kernel that cannot be translated does not cost the others their spec.
+  source_request fewer = wanted;
+  std::erase_if(fewer.kernels, [&](const std::string& name) {
+    return !can_read({request.file, {}, request.options, {}, {name}});
+  });
+  return cuda::read_source(fewer.kernels.empty() ? wanted : fewer, "", request.tools,
+                           result.files_read, found);
 }
 
 } // namespace
@@ -186,6 +198,8 @@ translate_result starter_spec(const translate_request& request) {
     functions += "\n" + text_or_comment(inferred, name);
     if (!is_launched) functions += fmt::format("# No spec can launch '{}'.\n", name);
   }
+  for (const std::string& name : source->signatures.other_kernels)
+    functions += fmt::format("\n# '{}' is left out. `dcl translate` says why.\n", name);
   result.text = fmt::format(
       "# Sizes, arguments and launches are placeholders. The meta-functions hold for any that have "
       "no\n"

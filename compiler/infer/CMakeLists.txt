@@ -3,7 +3,8 @@ dcl_add_library(dcl_infer ${uses_llvm}
   algebra.cpp bounds.cpp completion.cpp conditions.cpp expression_text.cpp folding.cpp
   function_text.cpp inference.cpp launches.cpp linear.cpp loops.cpp merge.cpp meta_function.cpp
   polynomial.cpp prover.cpp rewriting.cpp scope.cpp shapes.cpp simplify.cpp situation.cpp
-  slices.cpp spec_index.cpp spec_reader.cpp summary.cpp witness.cpp written_function.cpp)
+  slices.cpp spec_index.cpp spec_reader.cpp summary.cpp unrolled.cpp witness.cpp
+  written_function.cpp)
 target_include_directories(dcl_infer SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(dcl_infer PUBLIC dcl_dsl PRIVATE dcl_accesses dcl_ir LLVM)
 target_compile_options(dcl_infer PRIVATE -O1)

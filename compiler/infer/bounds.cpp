@@ -5,15 +5,23 @@ namespace dcl::infer {
 namespace {
 
 constexpr int deepest = 14;
-constexpr std::size_t most_bounds = 6;
+constexpr std::size_t most_bounds = 10;
 /// A number as large as this comes from the range of a type.
 constexpr wide vast = two_to(31) - two_to(16);
 
+/// An operation is as young as the youngest leaf in it that has to go.
 const atom* youngest_to_replace(const poly& value, kind_set leaves) {
-  const atom_list atoms = value.atoms();
-  const auto found = std::find_if(atoms.rbegin(), atoms.rend(),
-                                  [&](const atom* one) { return !is_expressible(one, leaves); });
-  return found == atoms.rend() ? nullptr : *found;
+  const atom* youngest = nullptr;
+  std::size_t latest = 0;
+  for (const atom* one : value.atoms()) {
+    if (is_expressible(one, leaves)) continue;
+    std::size_t age = 0;
+    for (const atom* inner : poly(one).all_atoms()) {
+      if (inner->operands.empty() && !is_expressible(inner, leaves)) age = inner->age + 1;
+    }
+    if (age >= latest) std::tie(youngest, latest) = std::pair(one, age);
+  }
+  return youngest;
 }
 
 bool is_vast(const poly& value) {

@@ -5,6 +5,10 @@
 
 namespace dcl::infer {
 
+constexpr kind_set kinds_that_may_fail =
+    kinds(kind::quotient, kind::remainder, kind::ceil_quotient, kind::shift_right, kind::power,
+          kind::lookup, kind::element);
+
 struct index_range {
   /// Without ends it is `*`.
   std::optional<poly> first, last;

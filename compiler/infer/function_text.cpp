@@ -95,7 +95,9 @@ private:
         const index_range& range = one.indices[d];
         constexpr std::array stems{"column", "row", "plane", "block"};
         const char* stem = one.indices.size() == 1 ? "start" : stems.at(one.indices.size() - 1 - d);
-        if (range.first) seen.emplace_back(*range.first, stem);
+        // A constant stands outside the conditions that make its value safe.
+        if (!range.first || (one.has(kinds_that_may_fail) && !one.guards.empty())) continue;
+        seen.emplace_back(*range.first, stem);
         if (range.first != range.last) seen.emplace_back(*range.last, stem);
       }
     }
@@ -224,17 +226,34 @@ private:
   }
 
   void write_fallback(const std::vector<std::size_t>& pointers) {
-    std::vector<poly> doubts;
+    std::vector<poly> assumed;
     std::vector<clause> wide_clauses;
     for (const std::size_t p : pointers) {
-      for (const poly& condition : function_.assumed[p]) add_once(doubts, opposite(condition));
+      for (const poly& condition : function_.assumed[p]) add_once(assumed, condition);
       if (!function_.assumed[p].empty()) wide_clauses.push_back({function_.widest_words[p], p});
     }
-    if (doubts.empty()) return;
+    if (wide_clauses.empty()) return;
     std::ranges::stable_sort(wide_clauses, {}, &clause::word);
     lines_.emplace_back(
         "# Beyond these limits, the kernel's integers may wrap round or change sign.");
-    add_lines(nested({"if " + expressions_.text(any_of(doubts))}, statements_for(wide_clauses)));
+    const std::vector<poly> all = assumed;
+    std::erase_if(assumed, [&](const poly& one) {
+      return std::ranges::any_of(all, [&](const poly& other) {
+        return other != one && one.as(kind::at_least_zero) != nullptr &&
+               other.as(kind::at_least_zero) != nullptr &&
+               less(other.as_atom()->operands[0], one.as_atom()->operands[0]) == 1;
+      });
+    });
+    std::vector<std::string> tests{"if"};
+    for (const poly& condition : assumed) {
+      const std::string test =
+          expressions_.text(opposite(condition), expression_writer::level::both);
+      if (tests.back() != "if" && tests.back().size() + test.size() + 8 > line_width)
+        tests.emplace_back("  ");
+      tests.back() += (tests.back() == "if" ? " " : " || ") + test;
+    }
+    add_lines({tests.begin(), tests.end() - 1});
+    add_lines(nested({tests.back()}, statements_for(wide_clauses)));
   }
 
   const inferred_function& function_;

@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t most_cases = 12;
 constexpr std::size_t most_leaves = 256;
+constexpr wide likely_local_size = 64;
 constexpr interval any_size{1, two_to(48)};
 constexpr interval any_local_size{1, two_to(20)};
 
@@ -35,9 +36,11 @@ void add_leaf_names(const std::string& path, const type& of, std::vector<std::si
 std::array<poly, 4> sizes_of(const checked::launch* launch, const kernel_description& kernel,
                              std::size_t d, spec_reader& reader) {
   if (launch != nullptr && d >= launch->over.size() + launch->groups.size()) return {1, 1, 1, 0};
-  const poly local = launch != nullptr && !launch->local.empty() ? reader.value_of(launch->local[d])
-                     : kernel.required_local_size ? poly(kernel.required_local_size->at(d))
-                                                  : reader.setting(any_local_size, 1);
+  const poly local =
+      launch != nullptr && !launch->local.empty() ? reader.value_of(launch->local[d])
+      : kernel.required_local_size
+          ? poly(kernel.required_local_size->at(d))
+          : reader.setting(any_local_size, launch == nullptr ? likely_local_size : 1);
   const poly offset =
       launch != nullptr && !launch->offset.empty() ? reader.value_of(launch->offset[d]) : 0;
   if (launch != nullptr && !launch->over.empty()) {

@@ -1,5 +1,5 @@
-// Fewer and larger clauses that name the same elements.
-#include "compiler/infer/clause.hpp"
+// Fewer and larger clauses that name the same elements, or a few more.
+#include "compiler/infer/unrolled.hpp"
 
 namespace dcl::infer {
 namespace {
@@ -12,6 +12,7 @@ public:
   merger(std::vector<clause>& clauses, launches& kernel) : clauses_(clauses), anywhere_(kernel) {}
 
   void run() {
+    if (clauses_.size() <= most_to_compare) interleave(clauses_);
     for (const bool over_gaps : {false, true}) {
       for (bool has_changed = clauses_.size() <= most_to_compare; has_changed;) {
         has_changed = false;
@@ -28,13 +29,15 @@ public:
 
 private:
   static bool is_whole(const clause& one) {
-    return std::ranges::none_of(one.indices, [](const index_range& range) { return range.first.has_value(); });
+    return std::ranges::none_of(one.indices,
+                                [](const index_range& range) { return range.first.has_value(); });
   }
 
   bool is_at_most(const poly& a, const poly& b) {
     const poly gap = b - a;
-    return gap.is_constant() ? gap.offset() >= 0
-                             : gap.has(kinds(kind::minimum, kind::maximum)) && anywhere_.proves(at_most(a, b));
+    return gap.is_constant()
+               ? gap.offset() >= 0
+               : gap.has(kinds(kind::minimum, kind::maximum)) && anywhere_.proves(at_most(a, b));
   }
 
   bool covers(const index_range& outer, const index_range& inner) {
@@ -46,24 +49,27 @@ private:
   }
 
   bool covers(const clause& outer, const clause& inner) {
-    const bool is_as_strong = outer.word == inner.word || (outer.word == "writes" && inner.word == "reads") ||
+    const bool is_as_strong = outer.word == inner.word ||
+                              (outer.word == "writes" && inner.word == "reads") ||
                               (outer.word == "writes" && inner.word == "overwrites");
     if (outer.parameter != inner.parameter || !is_as_strong ||
         (!outer.loops.empty() && outer.loops != inner.loops) ||
-        !std::ranges::all_of(outer.guards, [&](const poly& one) { return holds(inner.guards, one); }))
+        !std::ranges::all_of(outer.guards,
+                             [&](const poly& one) { return holds(inner.guards, one); }))
       return false;
     return is_whole(outer) ||
            std::ranges::equal(outer.indices, inner.indices,
                               [&](const auto& a, const auto& b) { return covers(a, b); });
   }
 
-  /// Makes `kept` name the elements of both, if it can do so without naming others.
+  /// Makes `kept` name the elements of both, if that names few others or none.
   bool absorb(clause& kept, const clause& other, bool over_gaps) {
     if (covers(kept, other)) return true;
     if (covers(other, kept)) {
       kept = other;
       return true;
     }
+    if (over_gaps && join_unrolled(kept, other, anywhere_)) return true;
     if (kept.parameter != other.parameter || kept.word != other.word || kept.loops != other.loops ||
         kept.indices.size() != other.indices.size())
       return false;
@@ -95,9 +101,7 @@ private:
   bool join_guards(clause& kept, const clause& other) {
     std::vector<poly> common = kept.guards;
     std::erase_if(common, [&](const poly& one) { return !holds(other.guards, one); });
-    constexpr kind_set may_fail = kinds(kind::quotient, kind::remainder, kind::ceil_quotient,
-                                        kind::shift_right, kind::power, kind::lookup, kind::element);
-    if (kept.has(may_fail) || other.has(may_fail) ||
+    if (kept.has(kinds_that_may_fail) || other.has(kinds_that_may_fail) ||
         !anywhere_.with(all_of(common)).proves(any_of({all_of(kept.guards), all_of(other.guards)})))
       return false;
     kept.guards = std::move(common);
@@ -124,6 +128,8 @@ bool clause::has(kind_set wanted) const {
   return std::ranges::any_of(values(), [&](const poly& value) { return value.has(wanted); });
 }
 
-void merge_clauses(std::vector<clause>& clauses, launches& kernel) { merger(clauses, kernel).run(); }
+void merge_clauses(std::vector<clause>& clauses, launches& kernel) {
+  merger(clauses, kernel).run();
+}
 
 } // namespace dcl::infer

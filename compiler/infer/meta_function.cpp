@@ -76,7 +76,8 @@ per best_unit(const std::vector<situation>& all, const launches& kernel) {
       kernel.dimensions, [](const launch_dimension& d) { return d.offset.is_constant(); });
   const bool suits_groups =
       has(kind::local_id) || lanes_bound_loops || (has(kind::group_id) && !has(kind::item_id));
-  return suits_groups && kernel.has_groups && offsets_are_fixed ? per::group : per::item;
+  return suits_groups && !has(kind::element) && kernel.has_groups && offsets_are_fixed ? per::group
+                                                                                       : per::item;
 }
 
 /// Whether two groups are likely to name one element.
@@ -105,7 +106,8 @@ std::vector<access> with_arms_joined(const std::vector<access>& all) {
       if (kept.does != next.does || kept.address != next.address || kept.bytes != next.bytes ||
           kept.loop != next.loop || kept.parameters != next.parameters)
         return false;
-      const std::vector<poly> either = conjuncts(any_of({all_of(kept.guards), all_of(next.guards)}));
+      const std::vector<poly> either =
+          conjuncts(any_of({all_of(kept.guards), all_of(next.guards)}));
       if (!std::ranges::all_of(either, [&](const poly& one) { return holds(kept.guards, one); }))
         return false;
       std::erase_if(kept.guards, [&](const poly& one) { return !holds(either, one); });
@@ -116,6 +118,12 @@ std::vector<access> with_arms_joined(const std::vector<access>& all) {
     if (tried == joined.size()) joined.push_back(next);
   }
   return joined;
+}
+
+bool depends_on_arguments(const poly& value) {
+  return std::ranges::any_of(value.all_atoms(), [](const atom* one) {
+    return one->is == kind::named && !one->name.ends_with(')');
+  });
 }
 
 /// One condition may make another needless.
@@ -180,6 +188,11 @@ inferred_function infer_function(const kernel_summary& summary, launches& kernel
       }
     }
     tidy(made.assumed[p], summary, kernel);
+    // With arguments that wrap round, the kernel may skip what the clause names.
+    const bool is_in_doubt = std::ranges::any_of(made.assumed[p], depends_on_arguments);
+    for (clause& one : made.clauses) {
+      if (is_in_doubt && one.parameter == p && one.word == "overwrites") one.word = "writes";
+    }
   }
   merge_clauses(made.clauses, kernel);
   return made;

@@ -192,6 +192,9 @@ kernel_summary source_program::summarise(launches& kernel) const {
   run_passes(*flat.function().getParent(), {pass::tidy_loops});
   kernel_summary summary = ir_reader(flat.function(), kernel).read();
   if (!state_->is_translated) name_ids(*state_->module->getFunction(name), summary);
+  for (loop_summary& loop : summary.loops) {
+    if (state_->is_translated) loop.name.clear();
+  }
   return summary;
 }
 

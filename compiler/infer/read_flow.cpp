@@ -148,6 +148,11 @@ void ir_reader::close_loops() {
     loop_summary& loop = summary_.loops[value->index];
     const poly first = signed_value(phi->getIncomingValue(1 - back), lane);
     const number next = value_of(phi->getIncomingValue(back), lane);
+    // A compiler loads a bound again after each store that might have changed it.
+    if (replaced(signed_value(phi->getIncomingValue(back), lane), value, first) == first) {
+      closed[value] = first;
+      continue;
+    }
     const bool is_exact = next.is_exact && !summary_.changes_in(next.bits - value, value->index);
     const poly step = is_exact ? next.bits - value : modulo_bits(next.bits - value, bits_of(phi));
     if (summary_.changes_in(step, value->index)) {

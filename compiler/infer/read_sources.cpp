@@ -95,11 +95,13 @@ std::optional<ir_reader::number> ir_reader::loaded_value(llvm::LoadInst& load, u
     return std::nullopt;
   // The runtime refuses a ulong of 2^63 or more, and the range of a short one is as good as a list.
   const scalar held = buffer.element->component;
-  const std::optional<poly> index = offset.exactly_divided(bits / 8);
-  if (!index || held == scalar::u64 || bits < 32) return std::nullopt;
+  if (held == scalar::u64 || bits < 32 || 8 * load.getAlign().value() < static_cast<unsigned>(bits))
+    return std::nullopt;
+  // It divides out once the loops' variables are known.
+  const poly index = make(kind::quotient, {offset, bits / 8});
   return number{
       kernel_.pool.add(
-          {kind::element, static_cast<int>(parameter), {*index}, range_of(held), declared.name}),
+          {kind::element, static_cast<int>(parameter), {index}, range_of(held), declared.name}),
       !is_unsigned(held)};
 }
 

@@ -22,6 +22,21 @@ wide largest_scale(const poly& value) {
   return largest;
 }
 
+/// The same, with what the launches usually pass for the arguments.
+wide largest_stride(const poly& value, launches& kernel) {
+  wide largest = largest_scale(value);
+  for (const term& one : value.terms()) {
+    term uniform = one;
+    std::erase_if(uniform.factors, [](const atom* a) { return !poly(a).is_uniform(); });
+    if (one.factors.size() < 2 || uniform.factors.empty()) continue;
+    for (launch_case& launch : kernel.cases) {
+      const std::optional<wide> usual = kernel.typical(launch, poly(std::vector{uniform}), false);
+      largest = std::max(largest, magnitude(usual.value_or(0)));
+    }
+  }
+  return largest;
+}
+
 /// For the comment on a clause that the value makes wide.
 const char* origin_of(const llvm::Value& value) {
   if (llvm::isa<llvm::LoadInst>(value)) return "data that cannot serve as an index buffer";
@@ -39,8 +54,11 @@ int ir_reader::bits_of(const llvm::Value* value) const {
 
 ir_reader::number ir_reader::unknown(llvm::Value* value) {
   const int bits = bits_of(value);
-  const poly made = kernel_.pool.add(
-      {kind::unknown, loop_of(value), {}, interval::of_type(std::min(bits, 64), bits > 1), origin_of(*value)});
+  const poly made = kernel_.pool.add({kind::unknown,
+                                      loop_of(value),
+                                      {},
+                                      interval::of_type(std::min(bits, 64), bits > 1),
+                                      origin_of(*value)});
   return {bits == 1 ? truth(made) : made, true};
 }
 
@@ -60,7 +78,7 @@ ir_reader::number ir_reader::value_of(llvm::Value* value, unsigned lane) {
   }
   if (result && bits_of(value) > 1) {
     // A hash overflows on purpose, even where C says that it must not.
-    if (type->isIntegerTy() && largest_scale(result->bits) >= two_to(bits_of(value) / 2))
+    if (type->isIntegerTy() && largest_stride(result->bits, kernel_) >= two_to(bits_of(value) / 2))
       result->is_exact = result->is_exact && bits_of(value) < 32;
     if (!result->is_exact) result->bits = modulo_bits(result->bits, bits_of(value));
     const std::vector<term>& terms = result->bits.terms();

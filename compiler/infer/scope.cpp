@@ -15,7 +15,8 @@ bool has_large_scale(const poly& value) {
 
 bool is_curved(const poly& value) {
   return std::ranges::any_of(value.terms(), [](const term& one) {
-    return std::ranges::count_if(one.factors, [](const atom* a) { return !poly(a).is_uniform(); }) > 1;
+    return std::ranges::count_if(one.factors, [](const atom* a) { return !poly(a).is_uniform(); }) >
+           1;
   });
 }
 
@@ -45,7 +46,9 @@ bool is_expressible(const atom* one, kind_set leaves) {
   if (one->is == kind::wrap && (std::abs(one->index) > 32 || has_large_scale(a))) return false;
   if (one->is == kind::remainder && !a.is_uniform() && has_large_scale(a)) return false;
   if (one->is == kind::remainder && is_curved(a)) return false;
-  if (one->is >= kind::quotient && one->is <= kind::shift_right && b.has(kinds(kind::item_id, kind::group_id))) return false;
+  if (one->is >= kind::quotient && one->is <= kind::shift_right &&
+      b.has(kinds(kind::item_id, kind::group_id)))
+    return false;
   if (mixes && !a.is_uniform() && !b.is_uniform()) return false;
   // A condition's parts lose their order, so one may read an element that another rules out.
   if (one->is == kind::select && a.has(kinds(kind::element))) return false;
@@ -131,7 +134,7 @@ bool scope::grants(const poly& low, const poly& high) {
            }
            if (!best) return false;
            for (const poly& part : conjuncts(at_most(best->second, 0))) add_once(*assumed_, part);
-    forget_failures();
+           forget_failures();
            return true;
          });
 }
@@ -139,7 +142,13 @@ bool scope::grants(const poly& low, const poly& high) {
 int scope::sign_of(const poly& value) {
   if (proves(at_most(0, value))) return 1;
   if (proves(at_most(value, 0))) return -1;
-  if (!value.is_uniform()) return 0;
+  // The sign of a sum such as `16 - 2 * n` is not to be guessed.
+  const auto is_known = [&](launch_case& launch) {
+    return kernel_->typical(launch, value, false).has_value();
+  };
+  if (!value.is_uniform() || (value.terms().size() > 1 && value.offset() > 0 &&
+                              !std::ranges::all_of(kernel_->cases, is_known)))
+    return 0;
   return grants(0, value) ? 1 : grants(value, 0) ? -1 : 0;
 }
 

@@ -46,9 +46,15 @@ poly scope::simplified_operation(const atom* one) {
     case kind::wrap: {
       // The planner stops rather than wrap round at 64 bits, so only what it cannot see may do so.
       const bool is_long = std::abs(one->index) == 64 && !a.has(kinds(kind::unknown));
+      // No test of the launch can speak of an element. One that is so near to the end of its type
+      // as to wrap a count round is past any buffer.
+      const bool counts = std::abs(one->index) == 32 && a.has(kinds(kind::element)) &&
+                          (one->index < 0 || a.has(kinds(kind::counter)));
+      const wide margin = counts ? 4096 : 0;
       const bool fits = tentatively([&] {
-        return ((is_long && one->index < 0) || grants(poly::constant(one->range.low), a)) &&
-               (is_long || grants(a, poly::constant(one->range.high)));
+        return ((is_long && one->index < 0) ||
+                grants(poly::constant(one->range.low - (one->index < 0 ? margin : 0)), a)) &&
+               (is_long || grants(a, poly::constant(one->range.high + margin)));
       });
       return fits ? a : one;
     }

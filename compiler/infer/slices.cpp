@@ -48,13 +48,20 @@ private:
     return made_;
   }
 
+  [[nodiscard]] bool walks_row() const {
+    return made_.word == "reads" && where_.index->has(kinds(kind::element)) &&
+           where_.index->has(kinds(kind::counter));
+  }
+
   void choose_leaves() {
     leaves_ = kinds(kind::named, kind::group_id, kind::stepper);
     // Each part would have to list the elements, only to save little.
     if (where_.source->does != access::act::atomic) leaves_ |= kinds(kind::element);
     if (owner_.unit_ == per::item) {
       leaves_ |= kinds(kind::item_id);
-      if (where_.index->has(kinds(kind::local_id))) leaves_ |= kinds(kind::local_id);
+      // Lanes that share a row of a sparse matrix are described by all of it.
+      if (where_.index->has(kinds(kind::local_id)) && !walks_row())
+        leaves_ |= kinds(kind::local_id);
       return;
     }
     for (const launch_dimension& d : kernel_.dimensions) {
@@ -141,8 +148,8 @@ private:
       tried.push_back(element);
       const poly index = element->operands[0];
       const atom_list free = free_in(index.atoms());
-      if (!std::ranges::all_of(free, [&](const atom* one) { return is_variable(one); })) continue;
-      if (free.size() == 1 && index.split(free[0]).first == 1) {
+      if (index.has(kinds(kind::unknown))) continue;
+      if (free.size() == 1 && is_variable(free[0]) && index.split(free[0]).first == 1) {
         loop_over(free[0], index.without_offset());
       } else if (const atom* stepper = add_loop(index)) {
         where_.is_certain = false;
@@ -174,6 +181,11 @@ private:
   /// One range serves for variables whose steps leave no gaps, or only even ones.
   void loop_over_sparse(std::size_t d) {
     const poly index = coordinates_[d].index;
+    // A loop that has ended is most often the unrolled part of the one that follows.
+    const auto has_ended = [&](int loop) {
+      return !owner_.summary_.is_within(where_.source->loop, loop);
+    };
+    if (walks_row() || std::ranges::any_of(kernel_summary::loops_in(index), has_ended)) return;
     const auto usual_scale = [&](const atom* one) {
       return magnitude(kernel_.least_typical(index.split(one).first).value_or(endless));
     };
@@ -207,12 +219,15 @@ private:
   }
 
   bool spans(const poly& value, const poly& width) {
+    // A guard at the buffer's edge does not make a tile as wide as the buffer.
     scope anywhere(kernel_);
-    for (scope* known : {&anywhere, &known_}) {
-      for (const poly& low : known->lower_bounds(value, uniform_leaves)) {
-        for (const poly& high : known->upper_bounds(value, uniform_leaves)) {
-          if (known_.proves(at_most(width, high - low))) return true;
-        }
+    scope& known = anywhere.upper_bounds(value, uniform_leaves).empty() ||
+                           anywhere.lower_bounds(value, uniform_leaves).empty()
+                       ? known_
+                       : anywhere;
+    for (const poly& low : known.lower_bounds(value, uniform_leaves)) {
+      for (const poly& high : known.upper_bounds(value, uniform_leaves)) {
+        if (known_.proves(at_most(width, high - low))) return true;
       }
     }
     return false;

@@ -116,6 +116,7 @@ std::shared_ptr<const step> launch_planning::run_alone(std::vector<buffer_use> u
 /// A worker that is alone inspects only for the sake of the warning, and so only where the extremes
 /// of the index buffers leave a doubt.
 void launch_planning::check_indices_alone(const std::vector<buffer_use>& uses) {
+  if (job_[request_.kernel].inference) return;
   const auto is_in_doubt = [&](int index) {
     return !job_.strayed.contains({request_.kernel, index}) &&
            may_stray(analysis_.facts(), analysis_.function().accesses[index],
@@ -229,6 +230,8 @@ launch_planning::regions launch_planning::inspect(const access_set& set, const c
     letters.push_back({job_.local[i], job_.local[i],
                        set.inspect(parts.part_of(job_.local[i]), indices_[i], strays)});
   }
+  // An inferred clause may lack the test by which the kernel skips such an index.
+  if (job_[request_.kernel].inference) strays.clear();
   for (const auto& [index, stray] : strays) {
     job_.strayed.emplace(request_.kernel, index);
     others_.warn(stray.where, warning_of(stray, job_[request_.kernel]));

@@ -73,7 +73,7 @@ def meta_as_cpp(text: str) -> dict[str, str]:
         call = "get_global_id" if unit == "item" else "get_group_id"
         code = [f"long {one} = {call}({d});" for d, one in enumerate(ids.split(", "))]
         body = re.sub(r"\b(0x[0-9a-f]+|\d+)\b", r"\1L", re.sub(r"#.*", "", body))
-        for line in map(str.strip, body.splitlines()):
+        for line in map(str.strip, re.sub(r"\n *\|\|", " ||", body).splitlines()):
             if table := re.fullmatch(r"let (\w+) = (\{.*\})", line):
                 code.append(f"const entries {table[1]}{{{table[2]}}};")
             elif line.startswith("let "):

@@ -68,7 +68,8 @@ HELPER void vstore4(float4 q, size_t i, float* p) {
 }
 """
 
-CUDA = f"""#define HELPER __device__ __forceinline__
+CUDA = f"""#include <cstdio>
+#define HELPER __device__ __forceinline__
 #define kernel extern "C" __global__
 #define constant __device__ const
 #define ALONG(of, d) (d == 0 ? of.x : of.y)
@@ -398,6 +399,9 @@ class _Writer:
         if is_aliased:
             lines.append(f"spare[{ENTRIES * MOST_ITEMS} + me] = 0;")
         lines.append(self.own_write())
+        if self.is_cuda:
+            # Or else the compiler may leave out a load that brute force makes.
+            lines.append('if (acc == -0.125f) printf("!");')
         body = "".join(f"  {line}\n" for line in lines)
         return Kernel(name, body, self.dimensions, self.launches, is_aliased)
 

@@ -8,11 +8,10 @@ from tests.infer.bare_examples import NAMES, written_and_inferred
 
 # Its store depends on data and differs between items, so only its author knows that it scatters.
 LEFT_WHOLE = {"hash_search"}
-SEND_MORE: set[str] = set()
 
 
 def test_four_in_five_examples_are_held_to_the_written_bytes():
-    assert len(LEFT_WHOLE | SEND_MORE) <= len(NAMES) / 5
+    assert len(LEFT_WHOLE) <= len(NAMES) / 5
 
 
 @pytest.mark.parametrize(
@@ -25,7 +24,7 @@ def test_an_example_needs_no_meta_functions(name):
     for dataset, values in written.result.items():
         assert_same_bits(inferred.result[dataset], values)
     assert inferred.is_cut == (name not in LEFT_WHOLE)
-    if name not in LEFT_WHOLE | SEND_MORE:
+    if name not in LEFT_WHOLE:
         assert inferred.bytes_sent <= 1.1 * written.bytes_sent
 
 
