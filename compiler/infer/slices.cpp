@@ -12,7 +12,10 @@ constexpr std::size_t most_loops = 6;
 
 std::optional<poly> tightest(const std::vector<poly>& bounds, kind which) {
   std::optional<poly> all;
-  for (const poly& bound : bounds) all = all ? make(which, {*all, bound}) : bound;
+  for (const poly& bound : bounds) {
+    const poly plain = std::ranges::min(bound, with_masks_spelt_out(bound), {}, &poly::size);
+    all = all ? make(which, {*all, plain}) : plain;
+  }
   return all;
 }
 
@@ -168,7 +171,9 @@ private:
         uses += scale != 0 ? 1 : 0;
         for (const atom* outer : rest.atoms()) {
           const kind_set with_variables = leaves_ | kinds(kind::counter, kind::local_id);
-          if (poly(outer).mentions(variable) && is_expressible(outer, with_variables)) return true;
+          if (poly(outer).mentions(variable) && !walks_row() &&
+              is_expressible(outer, with_variables))
+            return true;
         }
       }
       return uses > 1;
@@ -235,8 +240,6 @@ private:
 
   /// The greatest step that is proved to be positive, and to divide `moving`.
   poly step_of(const poly& moving) {
-    wide divisor = 0;
-    for (const term& one : moving.terms()) divisor = common_divisor(divisor, one.scale);
     for (const atom* one : free_in(moving.atoms())) {
       const poly scale = moving.split(one).first;
       for (const poly& step : {scale, -scale}) {
@@ -245,7 +248,7 @@ private:
           return step;
       }
     }
-    return poly::constant(divisor);
+    return poly::constant(content_of(moving));
   }
 
   index_range range_of(const coordinate& along, bool is_index = true) {
