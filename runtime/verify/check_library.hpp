@@ -4,11 +4,6 @@
 
 namespace dcl {
 
-/// The ledger's first word says whether two groups met at any element, even harmlessly. In a launch
-/// that is only guarded, it says that a work-item gave up waiting. Then each pointer has the
-/// greatest exponent of a real that was seen in its buffer, and each site and kind a
-/// `fault_record`.
-///
 /// A unit's writer is one word: its tag, whether the unit was changed, whether the value was seen,
 /// and 32 bits of hash. Its readers are the tags of two groups.
 constexpr const char* check_library = R"(
@@ -56,13 +51,15 @@ DCL_VERIFY_SMALL long dcl_verify_of_three(const long* values, uint d) {
 
 // Where a launch has no local size, each work-item is a group, and rows are padded.
 DCL_VERIFY_SMALL bool dcl_verify_place(dcl_verify_state* s, const int d) {
-  const long first = s->launch[DCL_VERIFY_FIRST_GROUP + d];
-  s->group[d] = first + (DCL_VERIFY_HAS_GROUPS ? get_group_id(d) : get_global_id(d));
-  s->item[d] = dcl_verify_size(s, 3, d) + first * dcl_verify_size(s, 1, d) + get_global_id(d);
+  const long id = DCL_VERIFY_HAS_GROUPS ? get_group_id(d) : get_global_id(d);
+  const long skipped =
+      s->launch[DCL_VERIFY_FIRST_GROUP + d] + (id & ~s->launch[DCL_VERIFY_STRIPE_MASK + d]);
+  s->group[d] = skipped + id;
+  s->item[d] = dcl_verify_size(s, 3, d) + skipped * dcl_verify_size(s, 1, d) + get_global_id(d);
   s->is_leader &= get_local_id(d) == 0;
   s->is_sampled &= s->group[d] >= s->launch[DCL_VERIFY_SAMPLE_BEGIN + d];
   s->is_sampled &= s->group[d] < s->launch[DCL_VERIFY_SAMPLE_END + d];
-  return DCL_VERIFY_HAS_GROUPS || s->group[d] < s->launch[DCL_VERIFY_END_GROUP + d];
+  return DCL_VERIFY_HAS_GROUPS || s->group[d] < dcl_verify_size(s, 2, d);
 }
 
 DCL_VERIFY_SMALL bool dcl_verify_start(dcl_verify_state* s) {
@@ -94,7 +91,23 @@ DCL_VERIFY_SMALL int dcl_verify_stray(dcl_verify_state* s, int site, int paramet
 }
 
 DCL_VERIFY_SMALL void dcl_verify_meet(const dcl_verify_state* s) {
-  if (s->ledger[0] == 0) s->ledger[0] = 1;
+  if (s->ledger[DCL_VERIFY_MET] == 0) s->ledger[DCL_VERIFY_MET] = 1;
+}
+
+DCL_VERIFY_SMALL void dcl_verify_part(const dcl_verify_state* s, const int d, uint other) {
+  const uint unlike = other ^ (uint)s->group[d], width = unlike & -unlike;
+  volatile global uint* widths = (global uint*)(s->ledger + DCL_VERIFY_PARTING_WIDTHS + d);
+  if (width & ~*widths) atomic_or(widths, width);
+}
+
+DCL_VERIFY_SMALL void dcl_verify_suspect(const dcl_verify_state* s, int site, int parameter,
+                                         long element, uint other_tag) {
+  dcl_verify_note(s, site, DCL_VERIFY_MEETING, parameter, element, other_tag);
+  const uint other = other_tag - s->first_tag;
+  const uint columns = dcl_verify_size(s, 2, 0), rows = dcl_verify_size(s, 2, 1);
+  dcl_verify_part(s, 0, other % columns);
+  dcl_verify_part(s, 1, other / columns % rows);
+  dcl_verify_part(s, 2, other / columns / rows);
 }
 
 // Exponents are biased as a double's are. Infinities and NaNs do not count.
@@ -104,14 +117,15 @@ DCL_VERIFY_SMALL void dcl_verify_weigh(const dcl_verify_state* s, int pointer,
   const uint top = ((const global uint*)at)[is_double];
   const uint own = is_double ? top >> 20 & 2047 : top >> 23 & 255;
   const uint exponent = is_double ? own : own + 896;
-  volatile global uint* greatest = (global uint*)(s->ledger + 1 + pointer);
+  volatile global uint* greatest = (global uint*)(s->ledger + DCL_VERIFY_EXPONENTS + pointer);
   if (own != (is_double ? 2047 : 255) && exponent > *greatest) atomic_max(greatest, exponent);
 }
 
 // Run apart or out of order, one part may wait for the other for ever.
 DCL_VERIFY_SMALL void dcl_verify_poll(dcl_verify_state* s) {
   if (++s->polls > 1 << 22) dcl_verify_meet(s);
-  if (s->polls > 1 << 10 && *(volatile global long*)s->ledger != 0) s->strays = DCL_VERIFY_LOST;
+  if (s->polls > 1 << 10 && ((volatile global long*)s->ledger)[DCL_VERIFY_MET] != 0)
+    s->strays = DCL_VERIFY_LOST;
 }
 
 DCL_VERIFY_SMALL bool dcl_verify_is_other(const dcl_verify_state* s, uint tag) {
@@ -149,7 +163,7 @@ DCL_VERIFY_SMALL void dcl_verify_read(const dcl_verify_state* s, int site, int p
   if (!dcl_verify_is_other(s, DCL_VERIFY_TAG(last))) return;
   dcl_verify_meet(s);
   if (last & DCL_VERIFY_CHANGED)
-    dcl_verify_note(s, site, DCL_VERIFY_MEETING, parameter, element, DCL_VERIFY_TAG(last));
+    dcl_verify_suspect(s, site, parameter, element, DCL_VERIFY_TAG(last));
 }
 
 DCL_VERIFY_SMALL void dcl_verify_write(const dcl_verify_state* s, int site, int parameter,
@@ -171,7 +185,7 @@ DCL_VERIFY_SMALL void dcl_verify_write(const dcl_verify_state* s, int site, int 
       if (merging || !(watch & DCL_VERIFY_TURNS_ALLOWED))
         dcl_verify_note(s, site, DCL_VERIFY_DIFFERENT_VALUES, parameter, element, rival);
     } else if (merging & (are_seen ? DCL_VERIFY_REDUCES : ~0)) {
-      dcl_verify_note(s, site, DCL_VERIFY_MEETING, parameter, element, rival);
+      dcl_verify_suspect(s, site, parameter, element, rival);
     }
   }
   if (!(watch & DCL_VERIFY_READS_WATCHED)) return;
@@ -179,7 +193,7 @@ DCL_VERIFY_SMALL void dcl_verify_write(const dcl_verify_state* s, int site, int 
   if (!dcl_verify_is_other(s, reader)) return;
   dcl_verify_meet(s);
   if (news & DCL_VERIFY_CHANGED)
-    dcl_verify_note(s, site, DCL_VERIFY_MEETING, parameter, element, reader);
+    dcl_verify_suspect(s, site, parameter, element, reader);
 }
 
 #define dcl_verify_overrun(site, byte) dcl_verify_stray(&dcl_verify_s, site, -1, byte)

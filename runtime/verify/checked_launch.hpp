@@ -118,7 +118,8 @@ struct fault_record {
 namespace launch_word {
 constexpr int sizes = 0; ///< A triple for each `launch_quantity`.
 constexpr int first_group = 12;
-constexpr int end_group = 15;
+/// The bits of a group's id that lie within one stripe. The others count pairs of stripes.
+constexpr int stripe_mask = 15;
 constexpr int sample_begin = 18;
 constexpr int sample_end = 21;
 /// A group's tag is this, plus its number. Lower tags are from earlier launches.
@@ -130,6 +131,18 @@ inline std::size_t arguments(const checked_kernel& of) {
   return local_bytes(of) + of.described.parameters.size();
 }
 } // namespace launch_word
+
+/// The words of the ledger, in which the device answers. The records of faults follow.
+namespace ledger_word {
+/// Whether two groups met at any element, even harmlessly. In a launch that is only guarded,
+/// whether a work-item gave up waiting.
+constexpr int met = 0;
+/// For each dimension, the widths of the narrowest stripes that part such groups, as bits.
+constexpr int parting_widths = 1;
+/// For each pointer, the greatest exponent of a real that was seen in its buffer.
+constexpr int exponents = 4;
+inline std::size_t records(const checked_kernel& of) { return exponents + of.pointers.size(); }
+} // namespace ledger_word
 
 constexpr int tag_bits = 30;
 

@@ -18,19 +18,21 @@ std::size_t word_count(const checked_kernel& kernel) {
 }
 
 std::size_t first_record(const checked_kernel& kernel) {
-  return (1 + kernel.pointers.size()) * sizeof(int64_t);
+  return ledger_word::records(kernel) * sizeof(int64_t);
 }
 
 std::vector<int64_t> words_of(const checked_kernel& kernel, const launch_request& request,
-                              const group_box& groups, const launch_checks& checks) {
+                              const std::optional<stripes_side>& part,
+                              const launch_checks& checks) {
   namespace word = launch_word;
   std::vector<int64_t> words(word_count(kernel));
   const geometry& sizes = request.sizes;
   for (int d = 0; d < 3; ++d) {
     const std::array quantities{sizes.global[d], sizes.local[d], sizes.groups(d), sizes.offset[d]};
     for (int q = 0; q < std::ssize(quantities); ++q) words[word::sizes + 3 * q + d] = quantities[q];
-    words[word::first_group + d] = groups.along[d].begin;
-    words[word::end_group + d] = groups.along[d].end;
+    const bool is_striped = part && part->of.dimension == d;
+    words[word::first_group + d] = is_striped ? part->side * part->of.width : 0;
+    words[word::stripe_mask + d] = is_striped ? part->of.width - 1 : -1;
     words[word::sample_begin + d] = checks.sample.along[d].begin;
     words[word::sample_end + d] = checks.sample.along[d].end;
   }
@@ -112,10 +114,13 @@ void checking_program::pass_shadows(const launch_checks& checks) {
   }
 }
 
-void checking_program::enqueue(const geometry& sizes, const group_box& groups) {
+void checking_program::enqueue(const geometry& sizes, const std::optional<stripes_side>& part) {
   triple local = sizes.local;
-  triple items{};
-  for (int d = 0; d < 3; ++d) items[d] = groups.along[d].size() * local[d];
+  triple items = sizes.global;
+  if (part) {
+    const int d = part->of.dimension;
+    items[d] = part->of.count(sizes.groups(d), part->side) * local[d];
+  }
   if (!sizes.has_local) {
     local[0] = sizes.global[0] >= padded_row ? padded_row : sizes.global[0];
     items[0] = round_up(integer(items[0]), local[0]).value();
@@ -133,24 +138,29 @@ void checking_program::enqueue(const geometry& sizes, const group_box& groups) {
   check(code, "launching a kernel");
 }
 
-launch_outcome checking_program::run(const command& current, const group_box& groups,
-                                     const launch_checks& checks) {
+launch_outcome checking_program::run(const command& current, const launch_checks& checks,
+                                     const std::optional<stripes_side>& part) {
   const launch_request& request = current.planned->launch.value();
-  std::vector<int64_t> words = words_of(kernel, request, groups, checks);
+  std::vector<int64_t> words = words_of(kernel, request, part, checks);
   pass_arguments(current, words);
   pass_shadows(checks);
   check(worker_.hardware.queue().enqueueWriteBuffer(words_, CL_FALSE, 0,
                                                     words.size() * sizeof(int64_t), words.data()),
         "passing an argument");
-  enqueue(request.sizes, groups);
+  enqueue(request.sizes, part);
 
   const std::vector<std::byte> ledger = shadows_.read(ledger_, {0, ledger_bytes_});
-  launch_outcome outcome{{}, ledger[0] != std::byte{}};
-  for (std::size_t n = 1; n <= kernel.pointers.size(); ++n) {
-    std::uint64_t exponent = 0;
-    std::memcpy(&exponent, &ledger[n * sizeof exponent], sizeof exponent);
-    outcome.greatest_reals.push_back(std::bit_cast<double>(exponent << 52U));
-  }
+  const auto word_at = [&](std::size_t index) {
+    int64_t word = 0;
+    std::memcpy(&word, &ledger[index * sizeof word], sizeof word);
+    return word;
+  };
+  launch_outcome outcome{{}, word_at(ledger_word::met) != 0};
+  for (std::size_t d = 0; d < 3; ++d)
+    outcome.parting_widths[d] = word_at(ledger_word::parting_widths + d);
+  for (std::size_t n = 0; n < kernel.pointers.size(); ++n)
+    outcome.greatest_reals.push_back(
+        std::bit_cast<double>(word_at(ledger_word::exponents + n) << 52));
   for (std::size_t i = 0; i < kernel.sites().size() * kinds_on_device; ++i) {
     fault_record found;
     std::memcpy(&found, &ledger[first_record(kernel) + i * sizeof found], sizeof found);

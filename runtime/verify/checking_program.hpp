@@ -5,6 +5,7 @@
 #include "runtime/executor/worker.hpp"
 #include "runtime/verify/checked_launch.hpp"
 #include "runtime/verify/shadows.hpp"
+#include "runtime/verify/stripes.hpp"
 
 namespace dcl {
 
@@ -26,6 +27,8 @@ struct launch_outcome {
   std::vector<fault> faults;
   /// Whether two groups met at an element, so that other values might make a fault.
   bool has_meetings = false;
+  /// As `ledger_word::parting_widths`.
+  triple parting_widths{};
   /// For each pointer, about the greatest real that an odd reduction saw in its buffer.
   std::vector<double> greatest_reals{};
 };
@@ -35,11 +38,12 @@ public:
   checking_program(worker& on, shadows& memory, checked_kernel checked, source_description source,
                    bool has_groups);
 
-  /// Waits for the groups to end.
-  launch_outcome run(const command& current, const group_box& groups, const launch_checks& checks);
+  /// Runs all the groups, or those of one side, and waits for them to end.
+  launch_outcome run(const command& current, const launch_checks& checks,
+                     const std::optional<stripes_side>& part = {});
   /// Only keeps them within their buffers. Returns false if they gave up waiting for other groups.
-  bool run_guarded(const command& current, const group_box& groups) {
-    return !run(current, groups, {}).has_meetings;
+  bool run_guarded(const command& current, const stripes_side& part) {
+    return !run(current, {}, part).has_meetings;
   }
   /// After `run`: a byte for each of these elements, which says whether all of it was written.
   std::vector<std::byte> written(std::size_t place, span elements, std::uint32_t first_tag);
@@ -49,7 +53,7 @@ public:
 private:
   void pass_arguments(const command& current, std::vector<int64_t>& words);
   void pass_shadows(const launch_checks& checks);
-  void enqueue(const geometry& sizes, const group_box& groups);
+  void enqueue(const geometry& sizes, const std::optional<stripes_side>& part);
 
   worker& worker_;
   shadows& shadows_;

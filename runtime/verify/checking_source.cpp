@@ -27,10 +27,13 @@ std::string constants(const checked_kernel& kernel, bool has_groups, int cursors
   };
   define("HAS_GROUPS", has_groups);
   define("CURSORS", cursors + 1);
-  define("FIRST_RECORD", 1 + kernel.pointers.size());
+  define("MET", ledger_word::met);
+  define("PARTING_WIDTHS", ledger_word::parting_widths);
+  define("EXPONENTS", ledger_word::exponents);
+  define("FIRST_RECORD", ledger_word::records(kernel));
   define("KINDS", kinds_on_device);
   define("FIRST_GROUP", launch_word::first_group);
-  define("END_GROUP", launch_word::end_group);
+  define("STRIPE_MASK", launch_word::stripe_mask);
   define("SAMPLE_BEGIN", launch_word::sample_begin);
   define("SAMPLE_END", launch_word::sample_end);
   define("FIRST_TAG", launch_word::first_tag);

@@ -14,6 +14,10 @@ bool has(const region& elements, int64_t element) {
   return !elements.clipped({element, element + 1}).empty();
 }
 
+bool uses_atomic(const access_site& site) {
+  return !site.atomic.empty() && site.reads && !site.parameters.empty();
+}
+
 /// A clause scores for each of its elements that lies on an axis through this one, the more the
 /// nearer. So of two arms of a stencil, the one that points at the element wins.
 double nearness(const region& elements, int64_t element, const shape& extents) {
@@ -40,6 +44,30 @@ declared_launch::declared_launch(const checked_kernel& kernel, const launch_requ
   for (const checked_kernel::pointer& passed : kernel.pointers)
     facts.shapes[passed.parameter] = passed.extents;
   facts_ = std::make_shared<const launch_facts>(std::move(facts));
+  for (int d = 2; d >= 0; --d) {
+    if ((cuttable_dimensions() & 1U << d) == 0) continue;
+    const auto widest = std::bit_floor(static_cast<std::uint64_t>(request.sizes.groups(d) - 1));
+    for (stripes cut{d, static_cast<int64_t>(widest)}; cut.width > 0; cut.width /= 2) {
+      if (!parts_talkers(cut)) possible_cuts_.push_back(cut);
+    }
+  }
+}
+
+bool declared_launch::parts_talkers(const stripes& cut) {
+  using enum access_mode;
+  const auto written_by = [&](const checked_kernel::pointer& passed, int side) {
+    group_box stripe = group_box::whole(request.sizes);
+    span& along = stripe.along[cut.dimension];
+    along = {side * cut.width, std::min((side + 1) * cut.width, along.end)};
+    region elements;
+    for (const int index : kernel.accesses_to(passed, only(writes) | only(overwrites)))
+      elements = elements | elements_of(index, stripe);
+    return elements;
+  };
+  return std::ranges::any_of(kernel.pointers, [&](const checked_kernel::pointer& passed) {
+    return (passed.modes & only(scatters)) == 0 && kernel.has_site(passed, uses_atomic) &&
+           meet(written_by(passed, 0), written_by(passed, 1));
+  });
 }
 
 region declared_launch::elements_of(int access_index, const group_box& groups) {
@@ -85,11 +113,8 @@ const access* declared_launch::nearest_clause(int parameter, int64_t element,
 
 std::vector<int> declared_launch::watches() const {
   using enum access_mode;
-  const bool talks = std::ranges::any_of(kernel.sites(), [](const access_site& site) {
-    return !site.atomic.empty() && site.reads && !site.parameters.empty();
-  });
+  const bool talks = std::ranges::any_of(kernel.sites(), uses_atomic);
   std::vector<int> all;
-  bool is_never_cut = cuttable_dimensions() == 0;
   for (const checked_kernel::pointer& passed : kernel.pointers) {
     const auto set_of = [&](mode_set modes) {
       return access_set(facts_, kernel.accesses_to(passed, modes), few_cells);
@@ -105,14 +130,7 @@ std::vector<int> declared_launch::watches() const {
       watch |= reads_watched;
     if (watch != 0 || (passed.modes & only(overwrites)) != 0) watch |= writes_watched;
     if (talks && (watch & writers_may_meet) != 0) watch |= turns_allowed;
-    all.push_back(watch);
-    is_never_cut |=
-        is_shared && !is_scattered && kernel.has_site(passed, [](const access_site& site) {
-          return !site.atomic.empty() && site.reads;
-        });
-  }
-  if (is_never_cut) {
-    for (int& watch : all) watch &= ~reads_watched;
+    all.push_back(possible_cuts_.empty() ? watch & ~reads_watched : watch);
   }
   return all;
 }

@@ -5,6 +5,7 @@
 #include "runtime/planner/step.hpp"
 #include "runtime/verify/checked_launch.hpp"
 #include "runtime/verify/shadows.hpp"
+#include "runtime/verify/stripes.hpp"
 
 namespace dcl {
 
@@ -23,8 +24,9 @@ public:
   /// For each pointer, a set of `watch`.
   [[nodiscard]] std::vector<int> watches() const;
 
-  /// A bit for each dimension that has more than one group, and that `split` allows.
-  [[nodiscard]] unsigned cuttable_dimensions() const;
+  /// Those whose sides ranks might run, from the widest of the last dimension on. Groups that talk
+  /// through an element which they declare as written are never parted.
+  [[nodiscard]] const std::vector<stripes>& possible_cuts() const { return possible_cuts_; }
   /// A thin part from the middle, as one of very many ranks would get. Empty if there is no cut.
   [[nodiscard]] group_box thin_part() const;
   [[nodiscard]] group_box group_of_item(const triple& item) const;
@@ -35,11 +37,15 @@ public:
 
 private:
   [[nodiscard]] unsigned dimensions_with_groups() const;
+  /// A bit for each dimension that has more than one group, and that `split` allows.
+  [[nodiscard]] unsigned cuttable_dimensions() const;
+  bool parts_talkers(const stripes& cut);
 
   worker& worker_;
   const shadows& reader_;
   std::shared_ptr<const launch_facts> facts_;
   index_buffers indices_;
+  std::vector<stripes> possible_cuts_;
 };
 
 } // namespace dcl

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "runtime/verify/reductions.hpp"
 
@@ -36,7 +37,7 @@ public:
       prepare_sample();
     std::optional<rehearsal> again;
     if (may_need_rehearsal()) again.emplace(program_, command_, worker_, shadows_);
-    launch_outcome outcome = program_.run(command_, whole_, checks_);
+    launch_outcome outcome = program_.run(command_, checks_);
 
     if (again) again->greatest_reals = outcome.greatest_reals;
 
@@ -58,7 +59,7 @@ public:
     check_overwrites();
     if (suspects.empty()) return result;
     for (const auto& [place, of_buffer] : suspects) {
-      if (again) judge(of_buffer, *again);
+      if (again) judge(of_buffer, outcome.parting_widths, *again);
     }
     ++history_.suspected;
     return {};
@@ -137,7 +138,7 @@ private:
   }
 
   [[nodiscard]] bool may_need_rehearsal() const {
-    if (declared_.cuttable_dimensions() == 0 || !is_due(history_.suspected + 1, rehearsed_at_first))
+    if (declared_.possible_cuts().empty() || !is_due(history_.suspected + 1, rehearsed_at_first))
       return false;
     for (std::size_t n = 0; n < kernel_.pointers.size(); ++n) {
       const checked_kernel::pointer& passed = kernel_.pointers[n];
@@ -150,35 +151,47 @@ private:
     return false;
   }
 
-  /// Between two groups that met, and else in the middle of each dimension.
-  [[nodiscard]] std::set<std::pair<int, int64_t>> cuts_for(
-      const std::vector<fault>& suspects) const {
-    constexpr std::size_t most_cuts = 4;
-    std::set<std::pair<int, int64_t>> cuts;
-    for (const fault& suspect : suspects) {
-      for (int d = 2; d >= 0 && cuts.size() < most_cuts; --d) {
-        if ((declared_.cuttable_dimensions() & 1U << d) == 0) continue;
-        if (suspect.other_group < 0) {
-          cuts.emplace(d, whole_.along[d].end / 2);
-          continue;
-        }
-        const int64_t own = declared_.group_of_item(suspect.item).along[d].begin;
-        const int64_t other = declared_.group_numbered(suspect.other_group).along[d].begin;
-        if (own == other) continue;
-        cuts.emplace(d, std::max(own, other));
-        break;
-      }
+  /// The narrowest cut that parts the suspect's two groups, or else the widest of all.
+  [[nodiscard]] stripes cut_between(const fault& suspect) const {
+    const std::vector<stripes>& cuts = declared_.possible_cuts();
+    if (suspect.other_group < 0) return cuts.front();
+    const group_box own = declared_.group_of_item(suspect.item);
+    const group_box other = declared_.group_numbered(suspect.other_group);
+    const auto found = std::find_if(cuts.rbegin(), cuts.rend(), [&](const stripes& cut) {
+      return ((own.along[cut.dimension].begin ^ other.along[cut.dimension].begin) & cut.width) != 0;
+    });
+    return found != cuts.rend() ? *found : cuts.front();
+  }
+
+  /// Each launch gets those that part the first meeting at each site. The others that are called
+  /// for are tried once in a kernel's life.
+  std::vector<stripes> cuts_for(const std::vector<fault>& suspects, std::size_t place,
+                                const triple& parting_widths) {
+    std::set<stripes> always;
+    for (const fault& suspect : suspects) always.insert(cut_between(suspect));
+    const bool are_groups_unknown =
+        std::ranges::any_of(suspects, [](const fault& one) { return one.other_group < 0; });
+    std::vector<stripes> cuts;
+    int last_dimension = -1;
+    for (const stripes& cut : declared_.possible_cuts()) {
+      // Groups that wait in a chain can end only if each side is in one piece.
+      const bool is_widest = std::exchange(last_dimension, cut.dimension) != cut.dimension;
+      const bool is_called_for = is_widest || (parting_widths[cut.dimension] & cut.width) != 0 ||
+                                 (are_groups_unknown && cut.width == 1);
+      if (!is_called_for && !always.contains(cut)) continue;
+      if (history_.rehearsed.emplace(place, cut).second || always.contains(cut))
+        cuts.push_back(cut);
     }
     return cuts;
   }
 
   /// The suspects are those of one buffer.
-  void judge(std::vector<fault> suspects, rehearsal& again) {
+  void judge(std::vector<fault> suspects, const triple& parting_widths, rehearsal& again) {
     const checked_kernel::pointer& passed = kernel_.pointer_for(suspects.front().parameter);
     if (!findings_.is_new(kernel_, suspects.front())) return;
     std::ranges::stable_sort(suspects, {}, &fault::kind);
-    for (const auto& [dimension, group] : cuts_for(suspects)) {
-      const auto changed = again.cut_at(dimension, group, passed.first_alias);
+    for (const stripes& cut : cuts_for(suspects, passed.first_alias, parting_widths)) {
+      const auto changed = again.cut_into(cut, passed.first_alias);
       if (!changed) continue;
       // Only a load can spoil another buffer. Of a reduced one, a store spoils its own element.
       const bool is_by_store = kernel_.are_aliases(changed->parameter, passed) &&

@@ -10,6 +10,8 @@ struct kernel_history {
   int64_t launches = 0;
   int64_t checked = 0;
   int64_t suspected = 0;
+  /// With the place of the pointer whose buffer was kept apart.
+  std::set<std::pair<std::size_t, stripes>> rehearsed{};
 };
 
 struct check_result {

@@ -45,7 +45,7 @@ void rehearsal::write(const contents& values) {
 std::optional<rehearsal::contents> rehearsal::run_together(const contents& before,
                                                            const order& parts) {
   write(before);
-  for (const group_box& part : parts) {
+  for (const stripes_side& part : parts) {
     if (!program_.run_guarded(command_, part)) return std::nullopt;
   }
   return read();
@@ -63,7 +63,7 @@ std::optional<rehearsal::contents> rehearsal::run_apart(const contents& before, 
   }
   write(before);
   buffer_bytes merged = terms.emplace_back(before[kept_apart]);
-  for (const group_box& part : parts) {
+  for (const stripes_side& part : parts) {
     write(kept_apart, start);
     if (!program_.run_guarded(command_, part)) return std::nullopt;
     const buffer_bytes& own =
@@ -102,12 +102,10 @@ std::optional<rehearsal::difference> rehearsal::compare(const contents& before, 
   return std::nullopt;
 }
 
-std::optional<rehearsal::difference> rehearsal::cut_at(int dimension, int64_t group,
-                                                       std::size_t place) {
+std::optional<rehearsal::difference> rehearsal::cut_into(const stripes& cut, std::size_t place) {
   const std::size_t kept_apart = std::ranges::find(changed_, place) - changed_.begin();
-  group_box lower = group_box::whole(command_.planned->launch.value().sizes);
-  group_box upper = lower;
-  lower.along[dimension].end = upper.along[dimension].begin = group;
+  const stripes_side lower{cut, 0};
+  const stripes_side upper{cut, 1};
 
   const contents result = read();
   contents before;

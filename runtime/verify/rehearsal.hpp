@@ -21,15 +21,15 @@ public:
   /// As in the launch's outcome.
   std::vector<double> greatest_reals;
 
-  /// After the launch, whose result it leaves as it is. The second part starts at this group.
+  /// After the launch, whose result it leaves as it is.
   /// Each part gets its own copy only of the buffer of the pointer at `place`, which is the first
   /// that is passed it. So a difference is due to that buffer.
-  std::optional<difference> cut_at(int dimension, int64_t group, std::size_t place);
+  std::optional<difference> cut_into(const stripes& cut, std::size_t place);
 
 private:
   /// For each of `changed_`.
   using contents = std::vector<buffer_bytes>;
-  using order = std::array<group_box, 2>;
+  using order = std::array<stripes_side, 2>;
 
   [[nodiscard]] const cl::Buffer& memory_of(std::size_t place) const;
   [[nodiscard]] contents read() const;

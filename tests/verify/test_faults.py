@@ -268,6 +268,44 @@ def test_a_group_that_waits_for_another_is_reported_and_does_not_hang():
     assert "one waited for the other" in fault.rest
 
 
+@pytest.mark.xdist_group("hidden")
+@pytest.mark.parametrize(("reader", "writer"), [(40, 41), (21, 37), (2, 98), (-1, 98)])
+def test_a_harmless_meeting_does_not_hide_a_race_on_the_same_line(reader, writer):
+    kernels = """
+        kernel void mark(volatile global int* seen, global int* out, int reader, int writer) {
+          const int i = get_global_id(0);
+          if (i > 1 && i != reader && i != writer) return;
+          const int before = seen[i > 1];
+          if (i != reader) seen[i > 1] = 1;
+          else out[i] = before;
+        }"""
+    spec = """
+        param int reader  param int writer
+        buffer int seen[2], out[100]
+        kernel mark per item (i) { scatters seen[*]  writes out[i] }
+        run { mark(seen, out, reader, writer) over (100) local (1) }"""
+    outcome = verify(spec, kernels, "--set", f"reader={reader}", "--set", f"writer={writer}")
+    assert len(faults_of(outcome)) == (reader >= 0)
+    assert reader < 0 or f"gave another out[{reader}]" in outcome.stderr
+
+
+@pytest.mark.parametrize("reach", [0, 1])
+def test_a_counter_for_each_row_excuses_no_race_between_rows(reach):
+    kernels = """
+        kernel void rows(volatile global int* lock, volatile global int* a, int reach) {
+          const int y = get_global_id(1);
+          while (atomic_cmpxchg(lock + y, 0, 1) != 0) {}
+          a[y + 1] += 1 + reach * a[y + 1 - reach];
+          atomic_xchg(lock + y, 0);
+        }"""
+    spec = """
+        param int reach
+        buffer int lock[4], a[5]
+        kernel rows per item (x, y) { writes lock[y], a[y + 1]  reads a[y..y + 1] }
+        run { rows(lock, a, reach) over (8, 4) local (1, 1) }"""
+    assert len(faults_of(verify(spec, kernels, "--set", f"reach={reach}"))) == reach
+
+
 def test_groups_may_share_only_what_they_leave_unchanged_or_guard_with_a_lock():
     kernels = """
         kernel void sweep(global const int* from, global int* to, int colour) {
