@@ -20,6 +20,11 @@ struct device_info {
   /// Whether kernels are known to work in place on host memory that is lent to the device.
   bool works_in_host_memory = false;
   int compute_units = 1;
+  /// How many floats one of its vectors holds.
+  int vector_lanes = 1;
+  /// Whether floats have subnormal numbers, and round to the nearest.
+  bool has_standard_floats = false;
+  std::string driver_version;
   std::int64_t memory_bytes = 0;
   /// How many workers of the job divide that memory.
   std::int64_t sharers = 1;

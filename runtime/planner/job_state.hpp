@@ -51,6 +51,7 @@ struct buffer_state {
 };
 
 struct job_state {
+  /// Their weights serve a launch that has no shares of its own.
   std::shared_ptr<const team> workers;
   /// The workers of this rank.
   std::vector<worker_id> local;
@@ -68,6 +69,9 @@ struct job_state {
   /// Where the search for the next launch's apron starts.
   int64_t last_apron = 0;
 
+  [[nodiscard]] const std::shared_ptr<const team>& team_for(const launch_request& request) const {
+    return request.shares ? request.shares : workers;
+  }
   /// Whether the loop under way seems not to change the buffer.
   [[nodiscard]] bool is_still(buffer_id id) const { return launches - (*this)[id].changed_at > 16; }
   [[nodiscard]] buffer_state& operator[](buffer_id id) { return buffers[index_of(id)]; }

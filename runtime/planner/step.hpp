@@ -4,7 +4,7 @@
 #include <string>
 
 #include "runtime/planner/access_set.hpp"
-#include "runtime/planner/ids.hpp"
+#include "runtime/planner/team.hpp"
 
 namespace dcl {
 
@@ -92,6 +92,8 @@ struct launch_request {
   std::vector<buffer_id> buffers;
   /// For each entry of the meta-function's `arguments`.
   std::vector<number> arguments;
+  /// The weights for this launch. Null stands for the job's own.
+  std::shared_ptr<const team> shares{};
 };
 
 /// A launch's accesses to one buffer, by what they mean for its data. A set is null if it is empty.

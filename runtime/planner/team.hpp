@@ -1,6 +1,8 @@
 // The workers of a job.
 #pragma once
 
+#include <algorithm>
+#include <optional>
 #include <vector>
 
 #include "runtime/planner/ids.hpp"
@@ -14,19 +16,28 @@ struct team_layout {
   bool has_gpus = false;
 };
 
-/// An even cut gives each worker a part in proportion to its weight.
+/// An even cut gives each worker a part in proportion to its weight. Some, but not all, may be 0.
 class team {
 public:
   explicit team(const std::vector<int64_t>& weights, team_layout layout = {}) : layout_(layout) {
     for (const int64_t weight : weights) {
       weight_before_.push_back(weight_before_.back() + weight);
       is_uniform_ = is_uniform_ && weight == weights.front();
+      signature_ = (signature_ + static_cast<std::uint64_t>(weight)) * 0x9E3779B97F4A7C15;
+      signature_ ^= signature_ >> 29U;
     }
+    if (std::ranges::count(weights, 0) + 1 == size())
+      only_worker_ =
+          worker_id{static_cast<int>(std::ranges::max_element(weights) - weights.begin())};
   }
 
   [[nodiscard]] const team_layout& layout() const { return layout_; }
   /// Whether all weights are equal.
   [[nodiscard]] bool is_uniform() const { return is_uniform_; }
+  /// A hash of the weights.
+  [[nodiscard]] int64_t signature() const { return static_cast<int64_t>(signature_); }
+  /// The one that has all the weight.
+  [[nodiscard]] std::optional<worker_id> only_worker() const { return only_worker_; }
   [[nodiscard]] int size() const { return static_cast<int>(weight_before_.size()) - 1; }
   /// Of the workers from `first` up to `end`.
   [[nodiscard]] int64_t weight(int first, int end) const {
@@ -40,6 +51,8 @@ public:
 private:
   team_layout layout_;
   bool is_uniform_ = true;
+  std::uint64_t signature_ = 1;
+  std::optional<worker_id> only_worker_;
   std::vector<int64_t> weight_before_{0};
 };
 

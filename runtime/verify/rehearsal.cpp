@@ -5,6 +5,11 @@
 #include "runtime/verify/reductions.hpp"
 
 namespace dcl {
+namespace {
+
+constexpr int confirmations = 3;
+
+} // namespace
 
 rehearsal::rehearsal(checking_program& program, const command& current, worker& on, shadows& memory)
     : program_(program), command_(current), worker_(on), shadows_(memory) {
@@ -118,9 +123,16 @@ std::optional<rehearsal::difference> rehearsal::cut_into(const stripes& cut, std
   std::optional<difference> found;
   for (std::size_t i = 0; i < orders.size() && !found; ++i) {
     const std::optional<contents>& own = together.at(i);
-    if (own)
-      found = compare(before, orders.at(i), kept_apart,
-                      {*own, together.at(1 - i).value_or(*own), result});
+    if (!own) continue;
+    const contents& other = together.at(1 - i).value_or(*own);
+    found = compare(before, orders.at(i), kept_apart, {*own, other, result});
+    // A race on another buffer changes that one from run to run, whichever is kept apart.
+    const int own_parameter = program_.kernel.pointers[place].parameter;
+    for (int again = 0; again < confirmations && found && found->parameter != own_parameter;
+         ++again) {
+      const std::optional<contents> fresh = run_together(before, orders.at(i));
+      found = compare(before, orders.at(i), kept_apart, {fresh.value_or(*own), other, result});
+    }
   }
   write(result);
   return found;

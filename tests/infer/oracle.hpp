@@ -64,13 +64,14 @@ inline void touch(const void* address, long bytes, mark how) {
   }
 }
 
-#define HOOKS(bytes)                                                       \
+#define HOOKS(bytes)                                                         \
   void __tsan_read##bytes(void* address) { touch(address, bytes, is_read); } \
   void __tsan_write##bytes(void* address) { touch(address, bytes, is_written); }
 
 extern "C" {
-HOOKS(1) HOOKS(2) HOOKS(4) HOOKS(8) HOOKS(16)
-void __tsan_read_range(void* address, long bytes) { touch(address, bytes, is_read); }
+HOOKS(1) HOOKS(2) HOOKS(4) HOOKS(8) HOOKS(16) void __tsan_read_range(void* address, long bytes) {
+  touch(address, bytes, is_read);
+}
 void __tsan_write_range(void* address, long bytes) { touch(address, bytes, is_written); }
 void __tsan_init() {}
 void __tsan_func_entry(void* /*caller*/) {}
@@ -118,8 +119,12 @@ inline range wrapped(range inner) { return {inner.first, inner.last, inner.step,
 inline std::vector<long> values_of(range over) {
   std::vector<long> all;
   if (over.step < 1) std::abort();
-  for (long i = over.first; i <= over.last && over.first > -(1L << 39); i += over.step)
-    all.push_back(i);
+  if (over.first <= -(1L << 39)) return all;
+  if ((over.last - over.first) / over.step > 100'000) {
+    fault = "a loop is far longer than any of the kernel's";
+    return all;
+  }
+  for (long i = over.first; i <= over.last; i += over.step) all.push_back(i);
   return all;
 }
 
@@ -141,7 +146,8 @@ inline void declare(const char* word, const pointer& through, std::initializer_l
                    : std::strcmp(word, "overwrites") == 0 ? may_write | must_write
                                                           : may_read | may_write;
   buffer& in = *through.to;
-  mark_slice(in, slice.begin(), slice.size() == 1 ? &in.size : in.shape.data(), slice.size(), 0, how);
+  mark_slice(in, slice.begin(), slice.size() == 1 ? &in.size : in.shape.data(), slice.size(), 0,
+             how);
 }
 
 } // namespace meta

@@ -79,6 +79,7 @@ struct kernel_parameter {
 };
 
 struct instrumented_kernel;
+struct kernel_variants;
 
 struct kernel_description {
   std::string name;
@@ -97,6 +98,8 @@ struct kernel_description {
   std::optional<std::string> inference{};
   /// Only in the plan of `dcl verify`.
   std::shared_ptr<const instrumented_kernel> instrumented{};
+  /// Null in the plan of `dcl verify`, and for a kernel that dcl writes.
+  std::shared_ptr<const kernel_variants> variants{};
 };
 
 struct job_description {
