@@ -11,6 +11,7 @@
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
 #include <fmt/format.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/VirtualFileSystem.h>
 #include <llvm/Support/thread.h>
@@ -235,6 +236,9 @@ std::string compile_with_clang(const unit& source, const survey& declared,
   LLVMInitializeNVPTXTarget();
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
+  // A loop of unknown length is the driver's to unroll. Unrolled here, it would hide its bounds.
+  llvm::cl::Option* unrolling = llvm::cl::getRegisteredOptions().lookup("unroll-runtime");
+  if (unrolling->getNumOccurrences() == 0) unrolling->addOccurrence(0, unrolling->ArgStr, "false");
   std::string name = source.file;
   const llvm::ScopedFatalErrorHandler handling(end_process, name.data());
   // If the device does use a faulty type, the first attempt has the errors that say why.

@@ -15,6 +15,12 @@ std::optional<int> logarithm(wide value) {
   return std::nullopt;
 }
 
+wide content_of(const poly& value) {
+  wide divisor = 0;
+  for (const term& one : value.terms()) divisor = common_divisor(divisor, one.scale);
+  return divisor;
+}
+
 /// The choice, if the value is one number or another.
 const atom* choice_of_numbers(const poly& value) {
   const atom_list atoms = value.atoms();
@@ -201,12 +207,6 @@ poly make(kind is, std::vector<poly> operands, int index, const std::string& nam
   const auto symbolic = std::ranges::find_if_not(operands, &poly::is_constant);
   atom_pool& pool = *symbolic->terms().back().factors[0]->pool;
   return pool.add({is, index, std::move(operands), range, name});
-}
-
-wide content_of(const poly& value) {
-  wide divisor = 0;
-  for (const term& one : value.terms()) divisor = common_divisor(divisor, one.scale);
-  return divisor;
 }
 
 poly floor_quotient(const poly& a, const poly& divisor) {

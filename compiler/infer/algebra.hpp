@@ -16,8 +16,6 @@ inline poly select(const poly& condition, const poly& yes, const poly& no) {
 inline poly wrapped(const poly& value, int bits, bool is_signed) {
   return make(kind::wrap, {value}, is_signed ? -bits : bits);
 }
-/// The greatest number that divides all its terms.
-wide content_of(const poly& value);
 /// The divisor is positive.
 poly floor_quotient(const poly& a, const poly& divisor);
 /// The simplest polynomial that has the same low bits.
@@ -46,8 +44,6 @@ private:
 };
 
 poly replaced(const poly& value, const atom* old, const poly& with);
-/// With `a & 3` as `a - 4 * (a >> 2)`, which shows what divides it.
-poly with_masks_spelt_out(const poly& value);
 /// Replaces only the outermost atoms.
 poly map_atoms(const poly& value, const std::function<poly(const atom*)>& change);
 poly with_operands(const atom* old, const std::function<poly(const poly&)>& change);

@@ -80,11 +80,6 @@ private:
       return false;
     const index_range& a = *differs.in1;
     const index_range& b = *differs.in2;
-    if (const std::optional<index_range> both =
-            kept.word == "overwrites" ? std::nullopt : end_to_end(a, b, kept.guards)) {
-      *differs.in1 = *both;
-      return true;
-    }
     if (!a.first || !b.first || a.step != 1 || b.step != 1 || a.wraps != b.wraps ||
         !(*a.first - *b.first).is_constant() || !(*a.last - *b.last).is_constant() ||
         !(*a.last - *a.first).is_constant())
@@ -100,23 +95,6 @@ private:
       return false;
     *differs.in1 = {minimum(*a.first, *b.first), maximum(*a.last, *b.last), 1, a.wraps};
     return true;
-  }
-
-  /// For ranges of varying length, of which one may be empty.
-  std::optional<index_range> end_to_end(const index_range& a, const index_range& b,
-                                        const std::vector<poly>& guards) {
-    if (!a.first || !b.first || a.step != b.step || a.wraps != b.wraps) return std::nullopt;
-    for (const auto& [low, high] : {std::pair(a, b), std::pair(b, a)}) {
-      const poly length = with_masks_spelt_out(*high.first - *low.first);
-      if (length.is_constant() || with_masks_spelt_out(*low.last + low.step - *high.first) != 0 ||
-          !length.exactly_divided(low.step))
-        continue;
-      scope known = anywhere_.with(all_of(guards));
-      if (known.with(at_most(*high.first, *high.last)).proves(at_most(*low.first, *high.first)) &&
-          known.with(at_most(*low.first, *low.last)).proves(at_most(*low.last, *high.last)))
-        return index_range{low.first, high.last, low.step, low.wraps};
-    }
-    return std::nullopt;
   }
 
   /// The two arms of an `if` often touch one element.

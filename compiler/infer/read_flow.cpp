@@ -11,27 +11,6 @@ constexpr std::size_t most_blocks = 5000;
 constexpr std::size_t largest_condition = 400;
 constexpr wide most_passes = two_to(40);
 
-/// The counter's value when the loop ends, if it counts down to a number.
-std::optional<poly> last_pass_of(const loop_summary& loop, const kernel_summary& summary) {
-  const atom* test = loop.goes_on.size() == 1 ? loop.goes_on[0].as(kind::nonzero) : nullptr;
-  if (test == nullptr) return std::nullopt;
-  poly gap = test->operands[0];
-  int bits = 0;
-  for (const atom* one : gap.atoms()) {
-    if (one->is == kind::wrap && poly(one).mentions(loop.counter)) bits = std::abs(one->index);
-  }
-  if (bits > 0 && gap.range().reach() >= two_to(bits)) return std::nullopt;
-  if (bits > 0) gap = modulo_bits(gap, bits);
-  const auto [slope, start] = gap.split(loop.counter);
-  const wide step = magnitude(slope.offset());
-  if (!slope.is_constant() || step == 0 || (step & (step - 1)) != 0 ||
-      summary.changes_in(start, loop.counter->index))
-    return std::nullopt;
-  const poly distance = slope.offset() < 0 ? start : -start;
-  return make(kind::quotient,
-              {bits > 0 ? wrapped(distance, bits, false) : distance, poly::constant(step)});
-}
-
 } // namespace
 
 int ir_reader::loop_of(const llvm::Value* value) const {
@@ -193,32 +172,21 @@ void ir_reader::close_loops() {
       if (value->index == number) close.set(value, close(sum));
     }
   }
-  std::map<int, poly> last_passes;
-  const auto seen_from = [&](int loop, const poly& open) {
-    poly value = close(open);
-    for (const int other : kernel_summary::loops_in(value)) {
-      if (last_passes.contains(other) && !summary_.is_within(loop, other))
-        value = replaced(value, summary_.loops[other].counter, last_passes[other]);
-    }
-    return value;
-  };
-  const auto close_all = [&](int loop, std::vector<poly>& conditions) {
+  const auto close_all = [&](std::vector<poly>& conditions) {
     std::vector<poly> parts;
     for (const poly& condition : conditions) {
-      for (const poly& part : conjuncts(seen_from(loop, condition))) add_once(parts, part);
+      for (const poly& part : conjuncts(close(condition))) add_once(parts, part);
     }
     conditions = std::move(parts);
   };
   for (loop_summary& loop : summary_.loops) {
-    const int number = loop.counter->index;
-    close_all(number, loop.goes_on);
-    if (const std::optional<poly> last = last_pass_of(loop, summary_)) last_passes[number] = *last;
+    close_all(loop.goes_on);
     for (carried_value& each : loop.carried)
       each = {each.value, close(each.first), close(each.next)};
   }
   for (access& each : summary_.accesses) {
-    close_all(each.loop, each.guards);
-    each.address = modulo_bits(seen_from(each.loop, each.address), 64);
+    close_all(each.guards);
+    each.address = modulo_bits(close(each.address), 64);
   }
 }
 

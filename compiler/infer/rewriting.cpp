@@ -64,14 +64,6 @@ poly replaced(const poly& value, const atom* old, const poly& with) {
   return change(value);
 }
 
-poly with_masks_spelt_out(const poly& value) {
-  return map_atoms(value, [](const atom* one) -> poly {
-    if (one->is != kind::bit_and || !one->operands[1].is_constant()) return one;
-    const poly rest = make(kind::bit_and, {one->operands[0], -one->operands[1] - 1});
-    return rest.as(kind::bit_and) != nullptr ? poly(one) : one->operands[0] - rest;
-  });
-}
-
 std::optional<wide> evaluate(const poly& value, const valuation& leaves) {
   wide sum = 0;
   for (const term& one : value.terms()) {

@@ -23,19 +23,7 @@ poly scope::simplified_atom(const atom* one, std::map<const atom*, poly>& done) 
     if (proves(opposite(condition))) return simplified_with(one->operands[2], done);
     // What is learnt in an arm holds only there, and the result is used only there.
     const poly yes = with(condition).simplified(one->operands[1]);
-    const poly no = with(opposite(condition)).simplified(one->operands[2]);
-    // A compiler skips a loop that would make no pass, and so come to the same.
-    const auto serves = [&](const poly& arm, const poly& elsewhere) {
-      const auto is_unread = [&](const atom* a) {
-        return a->is == kind::element && !condition.mentions(a);
-      };
-      return std::ranges::none_of(arm.all_atoms(), is_unread) &&
-             !arm.has(kinds(kind::quotient, kind::remainder)) &&
-             (yes - no).has(kinds(kind::bit_and, kind::shift_right)) &&
-             with(elsewhere).proves(equal(yes, no));
-    };
-    if (serves(no, condition)) return no;
-    return serves(yes, opposite(condition)) ? yes : select(condition, yes, no);
+    return select(condition, yes, with(opposite(condition)).simplified(one->operands[2]));
   }
   if (one->is == kind::all) {
     scope inner = *this;
@@ -77,8 +65,6 @@ poly scope::simplified_operation(const atom* one) {
       if (proves(at_most(b, a))) return one->is == kind::minimum ? b : a;
       return one;
     case kind::remainder: return lies_below(a, b) ? a : one;
-    case kind::quotient:
-      return with_masks_spelt_out(a).exactly_divided(b.is_constant() ? b : 0).value_or(one);
     case kind::shift_right:
       if (b.is_constant() && lies_below(a, make(kind::power, {b}))) return 0;
       return as_quotient(a, b).value_or(one);
@@ -127,7 +113,8 @@ std::optional<poly> scope::as_quotient(const poly& product, const poly& bits) {
     shift += whole.as_atom()->operands[1].offset();
     whole = poly(whole.as_atom()->operands[0]);
   }
-  const wide factor = content_of(whole);
+  wide factor = 0;
+  for (const term& part : whole.terms()) factor = common_divisor(factor, part.scale);
   if (factor < two_to(12) || shift < 0 || shift > 64) return std::nullopt;
   const wide scale = two_to(static_cast<int>(shift));
   const wide divisor = (scale + factor - 1) / factor;

@@ -12,10 +12,7 @@ constexpr std::size_t most_loops = 6;
 
 std::optional<poly> tightest(const std::vector<poly>& bounds, kind which) {
   std::optional<poly> all;
-  for (const poly& bound : bounds) {
-    const poly plain = std::ranges::min(bound, with_masks_spelt_out(bound), {}, &poly::size);
-    all = all ? make(which, {*all, plain}) : plain;
-  }
+  for (const poly& bound : bounds) all = all ? make(which, {*all, bound}) : bound;
   return all;
 }
 
@@ -141,6 +138,7 @@ private:
 
   /// Gives each element of an index buffer an index that a meta-function can write.
   void loop_over_elements() {
+    std::vector<std::pair<poly, const atom*>> steppers;
     for (atom_list tried; (leaves_ & kinds(kind::element)) != 0;) {
       const atom_list atoms = relevant_atoms();
       const auto next = std::ranges::find_if(atoms, [&](const atom* one) {
@@ -152,9 +150,16 @@ private:
       const poly index = element->operands[0];
       const atom_list free = free_in(index.atoms());
       if (index.has(kinds(kind::unknown))) continue;
-      if (free.size() == 1 && is_variable(free[0]) && index.split(free[0]).first == 1) {
+      // The two ends of a row share a loop, which would otherwise go through all pairs of rows.
+      const auto beside = std::ranges::find_if(
+          steppers, [&](const auto& earlier) { return (index - earlier.first).is_constant(); });
+      if (beside != steppers.end()) {
+        const poly shifted = poly(beside->second) + index - beside->first;
+        replace(element, with_operands(element, [&](const poly&) { return poly(shifted); }));
+      } else if (free.size() == 1 && is_variable(free[0]) && index.split(free[0]).first == 1) {
         loop_over(free[0], index.without_offset());
       } else if (const atom* stepper = add_loop(index)) {
+        steppers.emplace_back(index, stepper);
         where_.is_certain = false;
         replace(element, with_operands(element, [&](const poly&) { return stepper; }));
       }
@@ -171,9 +176,7 @@ private:
         uses += scale != 0 ? 1 : 0;
         for (const atom* outer : rest.atoms()) {
           const kind_set with_variables = leaves_ | kinds(kind::counter, kind::local_id);
-          if (poly(outer).mentions(variable) && !walks_row() &&
-              is_expressible(outer, with_variables))
-            return true;
+          if (poly(outer).mentions(variable) && is_expressible(outer, with_variables)) return true;
         }
       }
       return uses > 1;
@@ -240,6 +243,8 @@ private:
 
   /// The greatest step that is proved to be positive, and to divide `moving`.
   poly step_of(const poly& moving) {
+    wide divisor = 0;
+    for (const term& one : moving.terms()) divisor = common_divisor(divisor, one.scale);
     for (const atom* one : free_in(moving.atoms())) {
       const poly scale = moving.split(one).first;
       for (const poly& step : {scale, -scale}) {
@@ -248,7 +253,7 @@ private:
           return step;
       }
     }
-    return poly::constant(content_of(moving));
+    return poly::constant(divisor);
   }
 
   index_range range_of(const coordinate& along, bool is_index = true) {

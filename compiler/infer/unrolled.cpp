@@ -42,7 +42,8 @@ std::optional<index_range> joined(const index_range& a, const index_range& b, sc
   };
   if (!is_long(a) || !is_long(b)) return std::nullopt;
   // Down a column of a flat matrix, the pieces go in whole rows.
-  const poly unit = a.step.divided(poly::constant(content_of(a.step))).first;
+  const poly& shorter = a.step.exactly_divided(b.step) ? b.step : a.step;
+  const poly unit = shorter.is_constant() ? 1 : shorter;
   const int most = a.first->has(kinds(kind::element)) ? most_unrolled_by_lanes : most_unrolled;
   for (const poly& value : {a.step, b.step, *a.first - *b.first}) {
     const std::optional<poly> count = value.exactly_divided(unit);

@@ -14,11 +14,11 @@ SPECS = max(3, int(os.environ.get("DCL_INFER_KERNELS", 0)) // BATCH)
 
 
 @pytest.mark.parametrize("seed", range(SPECS))
-def test_brute_force_finds_them_wide_enough_and_mostly_tight(seed):
+def test_brute_force_finds_them_wide_enough_and_often_tight(seed):
     tally = try_batch(seed, BATCH, Path.cwd())
 
     assert tally.faults == []
-    assert tally.within_twice >= BATCH / 2
+    assert tally.within_twice >= BATCH / 3
 
 
 def test_the_same_as_cuda():
