@@ -23,9 +23,11 @@ add_subdirectory(ir)
 add_subdirectory(accesses)
 add_subdirectory(infer)
 add_subdirectory(instrument)
+add_subdirectory(variants)
 add_subdirectory(ptx)
 add_subdirectory(cuda)
 
 # These choose among the languages, and so come after them all.
 dcl_add_library(dcl_stages compile.cpp starter_spec.cpp translate_file.cpp)
-target_link_libraries(dcl_stages PUBLIC dcl_compiler PRIVATE dcl_accesses dcl_cuda dcl_infer dcl_instrument dcl_ir dcl_ptx)
+target_link_libraries(dcl_stages PUBLIC dcl_compiler
+  PRIVATE dcl_accesses dcl_cuda dcl_infer dcl_instrument dcl_ir dcl_ptx dcl_variants)

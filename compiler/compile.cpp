@@ -9,6 +9,7 @@
 #include "compiler/infer/completion.hpp"
 #include "compiler/instrument/instrument.hpp"
 #include "compiler/kernel_source.hpp"
+#include "compiler/variants/variants.hpp"
 #include "compiler/write_plan.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
@@ -122,6 +123,8 @@ private:
             return analysis.corrections_for(written.description.kernels[kernel]);
           },
           found_);
+    } else if (request_.has_variants) {
+      make_variants(spec.description.kernels, sources_.descriptions, sources_.texts);
     }
     return found_.has_errors() ? std::nullopt : std::optional(std::move(spec));
   }
@@ -151,15 +154,19 @@ compile_result compile(const compile_request& request) {
 
 compile_result compile_for_reuse(const compile_request& request) {
   known_sources known;
-  compile_result result = compilation(request, known).run();
+  if (request.settings.empty()) return compilation(request, known).run();
+  compile_request checking = request;
+  checking.has_variants = false;
+  compile_result result = compilation(checking, known).run();
+  if (!result.plan) return result;
   const std::vector<std::string>& fixed = result.fixed_parameters;
   compile_request fewer = request;
-  const auto dropped = std::erase_if(fewer.settings, [&](const auto& setting) {
+  std::erase_if(fewer.settings, [&](const auto& setting) {
     return std::find(fixed.begin(), fixed.end(), setting.first) == fixed.end();
   });
-  if (!result.plan || dropped == 0) return result;
+  result.plan = compilation(fewer, known).run().plan;
   // A spec whose own defaults are at fault compiles only with the settings.
-  result.plan = compilation(fewer, known).run().plan.value_or(*result.plan);
+  if (!result.plan) result.plan = compilation(request, known).run().plan;
   return result;
 }
 

@@ -20,6 +20,8 @@ struct compile_request {
   bool instruments = false;
   /// For `dcl infer`, whose plan is of no use.
   bool infers = false;
+  /// Whether the plan gets its kernels' variants. They cannot be at fault, and take time to make.
+  bool has_variants = true;
 };
 
 struct compile_result {

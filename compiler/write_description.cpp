@@ -4,6 +4,7 @@
 
 #include "compiler/cpp_text.hpp"
 #include "dcl/plan/instrumented.hpp"
+#include "dcl/plan/variants.hpp"
 
 namespace dcl {
 namespace {
@@ -32,6 +33,15 @@ std::string write_instrumented(const instrumented_kernel& kernel) {
   return text + "  }\n";
 }
 
+std::string write_variants(const kernel_variants& made) {
+  std::string text = fmt::format(
+      "  add_variants(job, {{{}, {}, {}, {}, {}, {}}}, {{", made.is_orderless, made.sees_groups,
+      made.rounds, made.has_fast_maths, c_string(made.obstacle), c_string(made.relaxed_obstacle));
+  for (const kernel_variant& form : made.forms)
+    text += fmt::format("\n{}{{{}, {}}},", indent, form.width, c_string(form.text));
+  return text + "});\n";
+}
+
 std::string write_kernel(const kernel_description& kernel) {
   constexpr std::array passings{"value", "global_pointer", "constant_pointer", "local_pointer"};
   std::string text = fmt::format(
@@ -50,6 +60,7 @@ std::string write_kernel(const kernel_description& kernel) {
                         passings.at(static_cast<std::size_t>(parameter.passed)),
                         cpp_type(parameter.of), parameter.read_only);
   }
+  if (kernel.variants) text += write_variants(*kernel.variants);
   return kernel.instrumented ? text + write_instrumented(*kernel.instrumented) : text;
 }
 

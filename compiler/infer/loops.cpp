@@ -66,8 +66,14 @@ std::optional<poly> scope::limit_from(const poly& goes_on, const atom* counter) 
       at_most(0, slope * counter +
                      (proves(at_most(0, before_first)) ? before_first : maximum(before_first, 0)));
   // If nothing has wrapped round so far the limit holds, and then nothing may do so in this pass.
-  if (with(limit).simplified(test->operands[0]) != plain) return std::nullopt;
-  return limit;
+  scope pass = with(limit);
+  if (pass.tentatively([&] { return pass.simplified(test->operands[0]) == plain; })) return limit;
+  // A test for 0 sees only the low bits, and gives the same whether they have a sign or not.
+  const atom* low_bits = test->operands[0].as(kind::wrap);
+  if (test->is != kind::nonzero || low_bits == nullptr) return std::nullopt;
+  const poly most = poly::constant(two_to(std::abs(low_bits->index)) - 1);
+  return pass.grants(plain, most) && pass.grants(-most, plain) ? std::optional(limit)
+                                                               : std::nullopt;
 }
 
 void scope::bound(const carried_value& carried, const std::vector<poly>& goes_on) {

@@ -9,6 +9,10 @@
 
 namespace dcl {
 
+/// A loop with this count to unroll follows the macro, which the text must be given.
+constexpr unsigned tunable_unroll = 1U << 30;
+constexpr const char* tunable_unroll_macro = "DCL_UNROLL";
+
 struct flow_block {
   /// With none, the block leaves the function. With several, it chooses one.
   std::vector<std::size_t> successors;

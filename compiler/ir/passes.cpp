@@ -9,6 +9,9 @@
 namespace dcl {
 namespace {
 
+/// In instructions.
+constexpr int most_unrolled = 300;
+
 llvm::Pass* create(pass wanted) {
   switch (wanted) {
     case pass::fold: return llvm::createInstSimplifyLegacyPass();
@@ -18,6 +21,11 @@ llvm::Pass* create(pass wanted) {
     case pass::tidy_branches:
       return llvm::createCFGSimplificationPass(llvm::SimplifyCFGOptions().bonusInstThreshold(0));
     case pass::tidy_loops: return llvm::createLoopSimplifyPass();
+    case pass::close_loops: return llvm::createLCSSAPass();
+    case pass::unroll_fixed_loops:
+      return llvm::createLoopUnrollPass(2, false, false, most_unrolled, -1, 0, 0, 0, 0);
+    case pass::lower_switches: return llvm::createLowerSwitchPass();
+    case pass::share_values: return llvm::createEarlyCSEPass();
     case pass::drop_unused_globals: return llvm::createGlobalDCEPass();
     default: return llvm::createConstantMergePass();
   }

@@ -19,6 +19,13 @@ enum class pass : std::uint8_t {
   tidy_branches,
   /// Gives each loop one back edge.
   tidy_loops,
+  /// Makes each value leave its loop through a phi.
+  close_loops,
+  /// Wholly, where they are short or the source asks for it.
+  unroll_fixed_loops,
+  lower_switches,
+  /// Computes equal values once.
+  share_values,
   drop_unused_globals,
   merge_constants
 };

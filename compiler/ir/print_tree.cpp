@@ -99,8 +99,11 @@ private:
 
   void print_loop(const control_statement& loop) {
     const control_sequence& body = loop.body;
-    if (loop.unroll)
+    if (loop.unroll == tunable_unroll) {
+      line(tunable_unroll_macro);
+    } else if (loop.unroll) {
       line("#pragma unroll" + (*loop.unroll == 0 ? "" : " " + std::to_string(*loop.unroll)));
+    }
     if (!body.empty() && is_conditional_break(body.front())) {
       line("while (" + text_of(negated(body.front().test)) + ") {");
       indented(std::next(body.begin()), body.end());

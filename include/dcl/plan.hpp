@@ -9,3 +9,4 @@
 #include "dcl/plan/resuming.hpp"
 #include "dcl/plan/slices.hpp"
 #include "dcl/plan/types.hpp"
+#include "dcl/plan/variants.hpp"

@@ -74,7 +74,11 @@ std::optional<built_job> build_with_cache(const std::string& spec,
 }
 
 int check_command(const command_options& given) {
-  return compile_and_report(given).plan ? exit_code::done : exit_code::bad_input;
+  compile_request request = request_for(given);
+  request.has_variants = false;
+  const compile_result result = compile(request);
+  fmt::print(stderr, "{}", result.diagnostics);
+  return result.plan ? exit_code::done : exit_code::bad_input;
 }
 
 int compile_command(const command_options& given) {

@@ -1,0 +1,13 @@
+// Guesses whether vectors will make a kernel faster on a CPU. `dcl tune` measures it instead.
+#pragma once
+
+#include <string>
+
+#include "compiler/variants/divergence.hpp"
+
+namespace dcl {
+
+/// Why not, or "". `is_relaxed` is as for DCL_RELAXED.
+std::string why_no_gain(const divergence& known, bool is_relaxed);
+
+} // namespace dcl

@@ -1,0 +1,17 @@
+// Gives a flat kernel the hidden parameters of a variant.
+#pragma once
+
+#include "dcl/plan/description.hpp"
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace dcl {
+
+/// The kernel that takes this one's place. Its pointers are moved back, and its work-item functions
+/// give the whole launch's values, for the lane that `lane_function` names. It is still scalar.
+llvm::Function& bind_to_launch(llvm::Function& kernel, const kernel_description& described,
+                               int width);
+
+} // namespace dcl

@@ -1,0 +1,103 @@
+// The stages that a kernel goes through, in order.
+#include "compiler/variants/variants.hpp"
+
+#include <fmt/core.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "compiler/accesses/flat_kernel.hpp"
+#include "compiler/ir/passes.hpp"
+#include "compiler/ir/write_opencl.hpp"
+#include "compiler/variants/gain.hpp"
+#include "compiler/variants/launch_binding.hpp"
+#include "compiler/variants/linearise.hpp"
+#include "compiler/variants/plain_form.hpp"
+#include "compiler/variants/private_arrays.hpp"
+#include "compiler/variants/traits.hpp"
+#include "core/edited_kernels.hpp"
+#include "core/errors.hpp"
+#include "dcl/plan/variants.hpp"
+
+namespace dcl {
+namespace {
+
+/// Beyond this, the driver takes many seconds over a variant.
+constexpr unsigned most_operations = 4000;
+
+void check_size(const llvm::Function& kernel) {
+  if (kernel.getInstructionCount() > most_operations)
+    throw input_error(fmt::format("it has over {} operations", most_operations));
+}
+
+std::string text_of_width(const llvm::Function& original, const kernel_description& described,
+                          int width, kernel_variants& facts) {
+  const std::unique_ptr<llvm::Module> program = llvm::CloneModule(*original.getParent());
+  llvm::Function& kernel =
+      bind_to_launch(*program->getFunction(original.getName()), described, width);
+  lane_library library(width);
+  if (width > 1) {
+    spread_private_arrays(kernel, width);
+    run_passes(*program, {pass::drop_dead_code});
+    shape_control_flow(kernel);
+    const block_order order(kernel);
+    const divergence known(order);
+    if (width == 8) {
+      facts.obstacle = why_no_gain(known, false);
+      facts.relaxed_obstacle = why_no_gain(known, true);
+    }
+    linearise(kernel, known, library, width);
+    ensure(!llvm::verifyFunction(kernel, &llvm::errs()), "a variant is well formed");
+    run_passes(*program, {pass::make_registers, pass::share_values, pass::drop_dead_code,
+                          pass::fold, pass::tidy_branches});
+  }
+  const std::string text = write_opencl(*program);
+  return library.text() + text;
+}
+
+bool has_fast_maths(const std::string& options) {
+  return std::ranges::any_of(
+      std::array{"-cl-mad-enable", "-cl-no-signed-zeros", "-cl-unsafe-math", "-cl-finite-math",
+                 "-cl-fast-"},
+      [&](const char* option) { return options.find(option) != std::string::npos; });
+}
+
+void add_forms(llvm::Function& kernel, const kernel_description& described, kernel_variants& made) {
+  if (const std::string sign = sign_of_order(kernel); !sign.empty()) throw input_error(sign);
+  made.is_orderless = true;
+  made.sees_groups = sees_groups(kernel);
+  made.rounds = does_real_arithmetic(kernel);
+  check_size(kernel);
+  simplify_for_lanes(kernel);
+  check_size(kernel);
+  std::vector<kernel_variant> forms;
+  for (const int width : {1, 2, 4, 8, 16})
+    forms.push_back({width, text_of_width(kernel, described, width, made)});
+  made.forms = std::move(forms);
+}
+
+} // namespace
+
+void make_variants(std::vector<kernel_description>& kernels,
+                   const std::vector<source_description>& sources,
+                   const std::vector<plain_source>& texts) {
+  llvm::LLVMContext context;
+  std::map<std::size_t, std::unique_ptr<llvm::Module>> programs;
+  for (kernel_description& kernel : kernels) {
+    const source_description& source = sources[kernel.source];
+    kernel_variants made{{.has_fast_maths = has_fast_maths(source.options)}};
+    try {
+      if (texts[kernel.source].text.find("dcl_lanes_") != std::string::npos)
+        throw input_error("its source has a name that starts with dcl_lanes_");
+      std::unique_ptr<llvm::Module>& program = programs[kernel.source];
+      if (!program) program = read_with_lines(texts[kernel.source], context);
+      const flat_kernel flat(*program, name_in_text(source, kernel));
+      add_forms(flat.function(), kernel, made);
+    } catch (const input_error& error) {
+      made.obstacle = made.relaxed_obstacle = error.what();
+    }
+    kernel.variants = std::make_shared<const kernel_variants>(std::move(made));
+  }
+}
+
+} // namespace dcl

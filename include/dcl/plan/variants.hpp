@@ -1,0 +1,49 @@
+// Other forms of a kernel, among which the runtime chooses.
+#pragma once
+
+#include "dcl/plan/description.hpp"
+
+namespace dcl {
+
+/// A variant is one OpenCL kernel, `variant_kernel_name`, with the hidden parameters that
+/// `source_description` lists. Each of its work-items does the work of `width` neighbours along
+/// dimension 0, so a group that is n wide is run by n / width of them, rounded up. The last lane of
+/// the `ulong16` holds n. The text takes these macros:
+///
+///   DCL_RAGGED       must be defined if the width does not divide n.
+///   DCL_RELAXED      lets maths functions work on vectors, which may round differently.
+///   DCL_UNROLL_BY=N  unrolls the innermost loops.
+struct kernel_variant {
+  int width = 1;
+  std::string text;
+};
+
+constexpr const char* variant_kernel_name = "dcl_lanes_kernel";
+constexpr int group_width_lane = 15;
+
+struct kernel_traits {
+  /// Whether its work-items may run in any order, and any number of times for a trial.
+  bool is_orderless = false;
+  bool sees_groups = true;
+  /// Whether it does arithmetic on reals, which each device may round in its own way.
+  bool rounds = true;
+  /// Whether its build options leave the driver free to reorder that arithmetic.
+  bool has_fast_maths = false;
+  /// Why vectors are not expected to pay on a CPU, or "". The second is for DCL_RELAXED.
+  std::string obstacle{};
+  std::string relaxed_obstacle{};
+};
+
+struct kernel_variants : kernel_traits {
+  /// By ascending width. If there are none, `obstacle` says why.
+  std::vector<kernel_variant> forms{};
+};
+
+/// To the last kernel. Out of line, this costs the C++ compiler a fraction of the time.
+[[gnu::noinline]] inline void add_variants(job_description& job, kernel_traits traits,
+                                           std::initializer_list<kernel_variant> forms) {
+  job.kernels.back().variants =
+      std::make_shared<kernel_variants>(kernel_variants{std::move(traits), forms});
+}
+
+} // namespace dcl
