@@ -2,6 +2,7 @@ find_package(Boost 1.74 REQUIRED COMPONENTS mpi serialization)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenCL REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(SQLite3 3.36 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
@@ -20,7 +21,8 @@ dcl_add_library(dcl_planner
   planner/access_set.cpp planner/capacity.cpp planner/cut.cpp planner/cut_choice.cpp
   planner/distribution.cpp planner/following.cpp planner/holdings.cpp planner/launch_planning.cpp
   planner/memory.cpp planner/overlap.cpp planner/planner.cpp planner/step_writer.cpp
-  planner/transfers.cpp planner/uses.cpp)
+  planner/transfers.cpp planner/uses.cpp
+  history/history.cpp dispatch/costs.cpp dispatch/dispatcher.cpp)
 target_link_libraries(dcl_planner PUBLIC dcl_core PRIVATE Boost::headers)
 
 dcl_add_library(dcl_runtime
@@ -29,6 +31,10 @@ dcl_add_library(dcl_runtime
   devices/device_kernel.cpp devices/driver_settings.cpp devices/host_pages.cpp
   devices/launch_timer.cpp devices/row_groups.cpp devices/sharing.cpp
   devices/summariser.cpp devices/summary.cpp devices/transit.cpp
+  devices/form_rules.cpp devices/kernel_set.cpp devices/load_meter.cpp
+  history/database.cpp history/history_file.cpp
+  tune/search.cpp tune/trial_launch.cpp tune/tuner.cpp
+  session/dispatching.cpp session/shared_history.cpp session/tuning_session.cpp
   network/agreement.cpp network/failure_channel.cpp network/network.cpp
   network/collectives.cpp network/mpi_types.cpp
   executor/agreed_settings.cpp executor/halo_meter.cpp executor/launching.cpp
@@ -55,4 +61,4 @@ dcl_add_library(dcl_runtime
 target_compile_definitions(dcl_runtime PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(dcl_runtime PUBLIC dcl_planner
   PRIVATE Boost::mpi Boost::serialization MPI::MPI_C HDF5::HDF5 OpenCL::OpenCL PkgConfig::hwloc
-    Threads::Threads ZLIB::ZLIB)
+    SQLite::SQLite3 Threads::Threads ZLIB::ZLIB)

@@ -34,11 +34,9 @@ components lane_writer::wide(llvm::Value* scalar) {
   llvm::Type* one = wide_type(type)->getScalarType();
   components all;
   for (unsigned i = 0; i < components_in(type); ++i) {
-    // An instruction, since the writer takes no vector of constant addresses.
-    llvm::Value* part = type->isPointerTy()  ? at_.Insert(new llvm::PtrToIntInst(held.first, one))
+    llvm::Value* part = type->isPointerTy()  ? at_.CreatePtrToInt(held.first, one)
                         : type->isVectorTy() ? at_.CreateExtractElement(held.first, i)
                                              : held.first;
-    if (llvm::isa<llvm::ConstantExpr>(part)) part = at_.CreateFreeze(part);
     all.push_back(at_.CreateVectorSplat(width_, part));
   }
   return all;

@@ -90,19 +90,6 @@ void copy_written_structs(llvm::Function& kernel) {
   }
 }
 
-void mark_tunable_loops(llvm::Function& kernel) {
-  const llvm::DominatorTree before(kernel);
-  const llvm::LoopInfo loops(before);
-  for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
-    const bool meets = llvm::any_of(loop->blocks(), [](const llvm::BasicBlock* block) {
-      return llvm::any_of(*block, is_meeting);
-    });
-    if (loop->isInnermost() && !meets &&
-        llvm::hasUnrollTransformation(loop) == llvm::TM_Unspecified)
-      llvm::addStringMetadataToLoop(loop, "llvm.loop.unroll.count", tunable_unroll);
-  }
-}
-
 void join_ends(llvm::Function& kernel) {
   std::vector<llvm::Instruction*> ends;
   for (llvm::BasicBlock& block : kernel) {
@@ -129,7 +116,23 @@ void simplify_for_lanes(llvm::Function& kernel) {
   }
   run_passes(program, {pass::make_registers, pass::share_values, pass::drop_dead_code,
                        pass::tidy_branches, pass::fold, pass::tidy_branches});
-  mark_tunable_loops(kernel);
+}
+
+bool mark_tunable_loops(llvm::Function& kernel) {
+  const llvm::DominatorTree before(kernel);
+  const llvm::LoopInfo loops(before);
+  bool has_marked = false;
+  for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
+    const bool meets = llvm::any_of(loop->blocks(), [](const llvm::BasicBlock* block) {
+      return llvm::any_of(*block, is_meeting);
+    });
+    if (!loop->isInnermost() || meets ||
+        llvm::hasUnrollTransformation(loop) != llvm::TM_Unspecified)
+      continue;
+    llvm::addStringMetadataToLoop(loop, "llvm.loop.unroll.count", tunable_unroll);
+    has_marked = true;
+  }
+  return has_marked;
 }
 
 void shape_control_flow(llvm::Function& kernel) {

@@ -43,7 +43,7 @@ bool does_real_arithmetic(const llvm::Function& kernel) {
   return llvm::any_of(llvm::instructions(kernel), [](const llvm::Instruction& each) {
     if (!is_real(&each) && llvm::none_of(each.operand_values(), is_real)) return false;
     if (llvm::isa<llvm::CallInst>(each)) return !is_vector_move(callee_of(each).name);
-    return each.isBinaryOp() || each.isUnaryOp() ||
+    return each.isBinaryOp() || each.isUnaryOp() || llvm::isa<llvm::FCmpInst>(each) ||
            (each.isCast() && !llvm::isa<llvm::BitCastInst>(each));
   });
 }

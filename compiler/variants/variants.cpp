@@ -69,6 +69,7 @@ void add_forms(llvm::Function& kernel, const kernel_description& described, kern
   made.rounds = does_real_arithmetic(kernel);
   check_size(kernel);
   simplify_for_lanes(kernel);
+  made.has_loops = mark_tunable_loops(kernel);
   check_size(kernel);
   std::vector<kernel_variant> forms;
   for (const int width : {1, 2, 4, 8, 16})

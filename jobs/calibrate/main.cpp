@@ -49,7 +49,7 @@ machine measure(network& ranks, device_choice wanted, const std::filesystem::pat
   std::vector<std::string> names;
   for (const int core : cores().allowed()) names.push_back(std::to_string(core));
   const int cores_on_node = count_on_node(ranks, names);
-  const std::vector<device_info> devices = choose_devices(ranks, wanted, true).devices;
+  const std::vector<device_info> devices = choose_devices(ranks, {wanted, true}).devices;
   const device_info& own = devices.front();
   names.clear();
   for (const device_info& driven : devices) names.push_back(driven.identity);

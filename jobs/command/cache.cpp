@@ -10,6 +10,7 @@
 #include <chrono>
 #include <cstring>
 
+#include "core/cache_folder.hpp"
 #include "core/errors.hpp"
 #include "jobs/command/toolchain.hpp"
 
@@ -21,12 +22,6 @@ constexpr std::uintmax_t most_bytes = std::uintmax_t{256} << 20U;
 constexpr std::chrono::hours possibly_in_use{1};
 constexpr std::size_t longest_name = 64;
 constexpr const char* advice = "Set XDG_CACHE_HOME to a folder that you can write.";
-
-/// The XDG rules have an empty or relative path ignored.
-fs::path folder_in(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr && *value == '/' ? value : "";
-}
 
 void make_writable_folder(const fs::path& folder) {
   std::error_code fault;
@@ -60,11 +55,8 @@ void prune(const fs::path& folder) {
 } // namespace
 
 fs::path cache_folder() {
-  if (const fs::path cache = folder_in("XDG_CACHE_HOME"); !cache.empty()) {
-    return cache / "dcl/programs";
-  }
-  const fs::path home = folder_in("HOME");
-  return home.empty() ? home : home / ".cache/dcl/programs";
+  const fs::path folder = user_cache_folder();
+  return folder.empty() ? folder : folder / "programs";
 }
 
 fs::path cached_program(const std::string& plan, const std::string& job_name) {

@@ -155,6 +155,15 @@ int verify_command(const command_options& given) {
   return launch_ranks(1, job);
 }
 
+int tune_command(const command_options& given) {
+  const std::optional<built_job> built = build_with_cache(given.spec, given.settings);
+  if (!built) return exit_code::bad_input;
+  command_line job = job_line(*built, given);
+  job.insert(job.begin() + 1, {"--tune-for", "50"});
+  if (is_rank_of_a_launcher()) become(job);
+  return launch_ranks(1, job);
+}
+
 int plan_command(const command_options& given) {
   const std::optional<built_job> built = build_with_cache(given.spec, given.settings);
   if (!built) return exit_code::bad_input;

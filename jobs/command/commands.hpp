@@ -49,6 +49,7 @@ int translate_command(const command_options& given);
 int infer_command(const command_options& given);
 int run_command(const command_options& given);
 int verify_command(const command_options& given);
+int tune_command(const command_options& given);
 int plan_command(const command_options& given);
 /// With 0 ranks, it starts one for each core.
 int calibrate_command(const command_options& given);

@@ -40,6 +40,14 @@ constexpr const char* verify_help =
 `dcl run`. It writes an output only if --output is given.
 Exit codes: 0 no fault; 1 a fault was found; 2 bad spec, option or input.)";
 
+constexpr const char* tune_help =
+    R"(It runs the start of the job on one device, and writes no output. Job options come after SPEC, as
+for `dcl run`. These matter most:
+  --devices gpu|cpu|all  The kind to tune for. `all` takes each in turn, and implies --relax-bits
+  --relax-bits           Tune for runs that are given this option
+  --tune-for SECONDS     The most time for each kind. Default: 50
+  --history FILE         Where to keep the winners. Default: ~/.cache/dcl/history.sqlite)";
+
 constexpr const char* plan_help =
     R"(Memory and bytes need only the spec. Times need a machine file, and --measure or --costs.
 With no --input, a `load` is taken on trust.)";
@@ -128,6 +136,12 @@ public:
         ->type_name("RANKS");
     verify_->allow_extras()->footer(verify_help);
 
+    tune_ =
+        &add_spec_command("tune", "Find and remember each kernel's fastest variant", tune_command);
+    tune_->add_option("-n", given_.ranks, "Ignored: the winners serve any number of ranks")
+        ->type_name("RANKS");
+    tune_->allow_extras()->footer(tune_help);
+
     add_command("submit", "Queue a spec as a Slurm job that outlasts time limits", nullptr);
     add_plan_command();
     add_translate_command();
@@ -160,7 +174,7 @@ public:
       throw usage_error(error.what());
     }
     if (chosen_ == nullptr) throw usage_error("give a command");
-    for (const CLI::App* command : {run_, verify_}) {
+    for (const CLI::App* command : {run_, verify_, tune_}) {
       if (!command->parsed()) continue;
       given_.passed_on = command->remaining();
       refuse_job_options_before_spec(words);
@@ -285,6 +299,7 @@ private:
   CLI::App app_{"Runs unchanged OpenCL kernels across MPI ranks, as a .dcl spec describes.", "dcl"};
   CLI::App* run_ = nullptr;
   CLI::App* verify_ = nullptr;
+  CLI::App* tune_ = nullptr;
   std::vector<std::string> names_;
   command_options given_;
   action chosen_ = nullptr;

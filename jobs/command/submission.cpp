@@ -14,11 +14,12 @@ namespace {
 
 using name_set = std::set<std::string, std::less<>>;
 
-const name_set job_flags{"fixed-plan", "quiet", "strict"};
+const name_set job_flags{"fixed-plan", "quiet", "relax-bits", "strict"};
 const name_set job_values{"checkpoint",
                           "checkpoint-every",
                           "checkpoint-memory",
                           "devices",
+                          "history",
                           "input",
                           "output",
                           "report",

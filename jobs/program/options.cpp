@@ -9,6 +9,7 @@
 #include <cstring>
 #include <filesystem>
 
+#include "core/cache_folder.hpp"
 #include "core/errors.hpp"
 #include "core/scalars.hpp"
 #include "dcl/plan/instrumented.hpp"
@@ -63,6 +64,10 @@ executor_settings tuning_in_environment() {
           number_in_variable("DCL_HALO_DEPTH", 1, deepest_apron + 1))
     tuning.apron_depth = *depth - 1;
   tuning.tile_bytes = number_in_variable("DCL_TILE_BYTES", 0, int64_t{1} << 40);
+  if (const std::string width =
+          choice_in_variable("DCL_VECTOR_WIDTH", {"auto", "1", "2", "4", "8", "16"});
+      width != "auto")
+    tuning.forms.width = std::stoi(width);
   return tuning;
 }
 
@@ -106,14 +111,15 @@ void add_checkpoint_options(CLI::App& app, checkpoint_settings& settings) {
       ->needs(folder);
 }
 
+std::string is_time(const std::string& text) {
+  char* end = nullptr;
+  const double value = std::strtod(text.c_str(), &end);
+  return *end == '\0' && value > 0 && value <= 1e6
+             ? ""
+             : "'" + text + "' is not a number of seconds above 0 and up to 1e6";
+}
+
 void add_forecast_options(CLI::App& app, forecast_options& asked) {
-  const auto is_time = [](const std::string& text) {
-    char* end = nullptr;
-    const double value = std::strtod(text.c_str(), &end);
-    return *end == '\0' && value > 0 && value <= 1e6
-               ? ""
-               : "'" + text + "' is not a number of seconds above 0 and up to 1e6";
-  };
   const std::string group = "Forecast options";
   CLI::Option* plan =
       app.add_option("--plan", asked.ranks, "Do not run, but say what this many ranks would do")
@@ -163,6 +169,38 @@ void prepare_to_verify(const CLI::App& app, job_settings& settings) {
   }
   if (app.count("--output") == 0) settings.output.clear();
   settings.tuning.tile_bytes = 0;
+}
+
+std::string usual_history() {
+  if (const char* chosen = std::getenv("DCL_HISTORY")) return chosen;
+  const std::filesystem::path folder = user_cache_folder();
+  return folder.empty() ? "" : folder / "history.sqlite";
+}
+
+void add_tuning_options(CLI::App& app, job_settings& settings, bool& relaxes_bits) {
+  app.add_flag("--relax-bits", relaxes_bits,
+               "Allow variants and devices that may round differently, as --devices all does");
+  settings.history = usual_history();
+  app.add_option(
+         "--history", settings.history,
+         "Where timings and tuned variants are kept, or none (default " + settings.history + ")")
+      ->type_name("FILE");
+  app.add_option("--tune-for", settings.tune_seconds,
+                 "Do not run, but tune the kernels, as `dcl tune` does, for this long at most")
+      ->type_name("SECONDS")
+      ->check(is_time);
+}
+
+void prepare_to_tune(const CLI::App& app, job_settings& settings) {
+  for (const char* option : {"--checkpoint", "--plan", "--output", "--report", "--trace"}) {
+    if (app.count(option) > 0) throw input_error(fmt::format("`dcl tune` takes no {}", option));
+  }
+  if (settings.history.empty() || settings.verifies)
+    throw input_error(
+        "`dcl tune` needs a history to keep its winners in, and a program that does not verify");
+  settings.output.clear();
+  settings.tuning.tile_bytes = 0;
+  settings.tuning.forms.width.reset();
 }
 
 } // namespace
@@ -215,6 +253,8 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   app.add_flag("--quiet", options.quiet, "Show no progress and no summary");
   app.add_flag("--check", options.only_checks,
                "Only check the options and the inputs, with no MPI and no device");
+  bool relaxes_bits = false;
+  add_tuning_options(app, settings, relaxes_bits);
   add_forecast_options(app, options.forecast);
   app.footer(list_parameters(job));
   try {
@@ -229,6 +269,10 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   settings.tuning = tuning_in_environment();
   if (settings.fixed_plan) settings.tuning.apron_depth = 0;
   settings.verifies = is_instrumented(job);
+  settings.tuning.forms.relaxes_bits = relaxes_bits || settings.devices == device_choice::all;
+  settings.has_stand_in_gpu = choice_in_variable("DCL_STAND_IN_GPU", {"no", "yes"}) == "yes";
+  if (settings.history == "none") settings.history.clear();
+  if (settings.tune_seconds > 0) prepare_to_tune(app, settings);
   if (settings.verifies) prepare_to_verify(app, settings);
   settings.other_files = {job.spec_path, "/proc/self/exe"};
   for (const source_description& source : job.sources) {

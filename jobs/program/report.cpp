@@ -46,6 +46,11 @@ std::string to_wire(const run_figures& own) {
     put_text(wire, name);
     put(wire, total);
   }
+  put(wire, own.forms.size());
+  for (const executor::form_used& used : own.forms) {
+    put(wire, used.form);
+    for (const std::string& text : {used.why, used.kernel, used.device}) put_text(wire, text);
+  }
   put(wire, own.activity.wait_seconds);
   put(wire, own.activity.io_seconds);
   put(wire, own.activity.messages_sent);
@@ -66,6 +71,9 @@ run_figures from_wire(std::string_view wire, run_figures figures) {
     const std::string name = take_text(wire);
     figures.kernels[name] = take<kernel_total>(wire);
   }
+  figures.forms.resize(take<std::size_t>(wire));
+  for (executor::form_used& used : figures.forms)
+    used = {{take<kernel_form>(wire), take_text(wire)}, take_text(wire), take_text(wire)};
   figures.activity = {take<double>(wire), take<double>(wire), take<int64_t>(wire), {}};
   while (!wire.empty()) figures.activity.bytes_to.push_back(take<int64_t>(wire));
   return figures;
@@ -87,6 +95,43 @@ nlohmann::ordered_json rank_json(const run_figures& rank) {
           {"sent_to", std::move(sent_to)}};
 }
 
+nlohmann::ordered_json variants_json(const std::vector<run_figures>& ranks) {
+  std::vector<executor::form_used> seen;
+  nlohmann::ordered_json all = nlohmann::json::array();
+  for (const run_figures& rank : ranks) {
+    for (const executor::form_used& used : rank.forms) {
+      if (std::ranges::count(seen, used) > 0) continue;
+      const kernel_form& form = seen.emplace_back(used).form;
+      all.push_back(
+          {{"kernel", used.kernel},
+           {"device", used.device},
+           {"width", form.width},
+           {"unroll", form.unroll > 0 ? nlohmann::json(form.unroll) : nullptr},
+           {"local", form.local_x > 0 ? nlohmann::json{form.local_x, form.local_y} : nullptr},
+           {"why", used.why}});
+    }
+  }
+  return all;
+}
+
+nlohmann::ordered_json dispatch_json(const run_figures& first) {
+  nlohmann::ordered_json all = nlohmann::json::array();
+  for (const dispatch_decision& made : first.decisions) {
+    nlohmann::ordered_json shares = nlohmann::json::array();
+    for (std::size_t w = 0; w < made.shares.size(); ++w) {
+      const auto& [rank, device] = first.workers[w];
+      if (made.shares[w] > 0)
+        shares.push_back({{"rank", rank}, {"device", device}, {"share", made.shares[w]}});
+    }
+    all.push_back({{"kernel", made.kernel},
+                   {"items", made.items},
+                   {"from_launch", made.launch},
+                   {"shares", std::move(shares)},
+                   {"why", made.why}});
+  }
+  return all;
+}
+
 /// From the report's folder, so that the two can be moved together.
 nlohmann::ordered_json path_of_trace(const job_settings& settings) {
   namespace fs = std::filesystem;
@@ -100,8 +145,13 @@ nlohmann::ordered_json path_of_trace(const job_settings& settings) {
 
 std::vector<run_figures> gather_figures(network& ranks, const run_figures& own) {
   std::vector<run_figures> all;
-  for (const std::string& wire : ranks.gather_to_first(to_wire(own)))
-    all.push_back(from_wire(wire, own));
+  run_figures common = own;
+  for (const std::string& wire : ranks.gather_to_first(to_wire(own))) {
+    all.push_back(from_wire(wire, common));
+    // Only the first needs these, which grow with the job.
+    common.decisions.clear();
+    common.workers.clear();
+  }
   if (all.empty()) all.push_back(own);
   return all;
 }
@@ -125,7 +175,9 @@ std::string report_json(const job_description& job, const job_settings& settings
                                 {"checkpoints", nlohmann::json::array()},
                                 {"joules", nullptr},
                                 {"trace", path_of_trace(settings)},
-                                {"kernels", nlohmann::json::array()}};
+                                {"kernels", nlohmann::json::array()},
+                                {"variants", variants_json(ranks)},
+                                {"dispatch", dispatch_json(ranks.front())}};
   for (const auto& [bytes, pause_seconds, seconds] : all.checkpoints)
     report["checkpoints"].push_back(
         {{"bytes", bytes}, {"pause_seconds", pause_seconds}, {"seconds", seconds}});

@@ -80,10 +80,11 @@ void device::require_local_memory(const std::string& kernel, std::size_t bytes) 
 }
 
 cl_int device::run(const cl::Kernel& launched, const cl::NDRange& global, const cl::NDRange& local,
-                   const std::string& shown_name) {
+                   const std::string& shown_name, double shown_items) {
   double items = 1;
   for (std::size_t d = 0; d < global.dimensions(); ++d)
     items *= static_cast<double>(global.get()[d]);
+  if (shown_items > 0) items = shown_items;
   launch_timer::kind& kind = timer_.kind_of(launched, shown_name, items);
   const bool runs_inline = kind.runs_inline;
   if (runs_inline) check(queue().finish(), "running a kernel");

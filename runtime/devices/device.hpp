@@ -35,9 +35,11 @@ public:
   /// Throws input_error if a kernel needs more than there is, on which PoCL would end the process.
   void require_local_memory(const std::string& kernel, std::size_t bytes) const;
   /// Queues a kernel on the main lane, and waits only to keep the queue short. Returns OpenCL's
-  /// code. Reports call it `shown_name`, or else by its name in the program.
+  /// code. Reports call it `shown_name`, or else by its name in the program, and count it as
+  /// `shown_items` if that is not 0.
   [[nodiscard]] cl_int run(const cl::Kernel& launched, const cl::NDRange& global,
-                           const cl::NDRange& local, const std::string& shown_name = {});
+                           const cl::NDRange& local, const std::string& shown_name = {},
+                           double shown_items = 0);
   /// Marks the present end of the main lane, for `wait_for_mark`.
   void mark();
   void wait_for_mark();
@@ -48,6 +50,7 @@ public:
   /// Waits until `finish` would not take long.
   void catch_up() { timer_.collect_long(); }
 
+  void time_every_launch() { timer_.times_all = true; }
   /// Complete after `finish`.
   [[nodiscard]] double busy_seconds() const { return timer_.busy_seconds(); }
   [[nodiscard]] const kernel_totals& totals() const { return timer_.totals(); }

@@ -50,7 +50,9 @@ device_info describe(const cl::Device& device, const std::string& platform, std:
   info.name = device.getInfo<CL_DEVICE_NAME>();
   info.platform = platform;
   info.is_gpu = (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) == 0;
-  info.works_in_host_memory = !info.is_gpu && platform == pocl_platform;
+  info.works_in_host_memory = info.is_pocl_cpu = !info.is_gpu && platform == pocl_platform;
+  info.vector_lanes = static_cast<int>(device.getInfo<CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT>());
+  info.driver_version = device.getInfo<CL_DRIVER_VERSION>();
   info.compute_units = static_cast<int>(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>());
   info.memory_bytes = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>());
   info.largest_allocation =

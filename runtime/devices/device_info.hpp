@@ -22,8 +22,8 @@ struct device_info {
   int compute_units = 1;
   /// How many floats one of its vectors holds.
   int vector_lanes = 1;
-  /// Whether floats have subnormal numbers, and round to the nearest.
-  bool has_standard_floats = false;
+  /// Whether it is PoCL's, which is known to fuse only the products that the text lets it.
+  bool is_pocl_cpu = false;
   std::string driver_version;
   std::int64_t memory_bytes = 0;
   /// How many workers of the job divide that memory.
@@ -33,6 +33,10 @@ struct device_info {
   /// With a space before and after each.
   std::string extensions;
 
+  /// PoCL names one processor after the driver that runs it.
+  [[nodiscard]] std::string model() const {
+    return is_pocl_cpu ? name.substr(name.find('-') + 1) : name;
+  }
   [[nodiscard]] bool has_extension(const std::string& extension) const {
     return extensions.find(' ' + extension + ' ') != std::string::npos;
   }

@@ -9,61 +9,43 @@
 
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
+#include "dcl/plan/variants.hpp"
 #include "runtime/devices/row_groups.hpp"
 
 namespace dcl {
-namespace {
 
-source_description uncut(source_description source) {
-  source.options += fmt::format(" -D{}", uncut_macro);
-  return source;
-}
-
-} // namespace
-
-device_kernel::device_kernel(device& on, source_description source, kernel_description described,
-                             bool is_alone)
+device_kernel::device_kernel(device& on, cl::Kernel built, const kernel_description& described,
+                             kernel_form form)
     : device_(on),
-      source_(std::move(source)),
-      described_(std::move(described)),
-      kernel_(on.kernel(is_alone ? uncut(source_) : source_, name_in_text(source_, described_))),
-      is_edited_(kernel_.getInfo<CL_KERNEL_NUM_ARGS>() > parameters().size()),
+      described_(described),
+      form_(form),
+      kernel_(std::move(built)),
+      is_edited_(kernel_.getInfo<CL_KERNEL_NUM_ARGS>() > described_.parameters.size()),
       fixed_local_bytes_(kernel_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.handle())),
-      local_bytes_(parameters().size()),
+      local_bytes_(described_.parameters.size()),
       widest_group_(std::min<int64_t>(
           4096,
           static_cast<int64_t>(kernel_.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(on.handle())))) {
-  std::size_t arguments = parameters().size();
-  for (const kernel_parameter& parameter : parameters()) {
+  std::size_t arguments = described_.parameters.size();
+  for (const kernel_parameter& parameter : described_.parameters) {
     shift_argument_.push_back(
         is_edited_ && parameter.passed == passing::global_pointer ? arguments++ : 0);
   }
   if (kernel_.getInfo<CL_KERNEL_NUM_ARGS>() > arguments + 1)
-    fold_distance_ = arguments - parameters().size();
+    fold_distance_ = arguments - described_.parameters.size();
   passed_.resize(arguments + fold_distance_ + 1);
 }
 
-device_kernel& device_kernel::variant_for(const geometry& sizes) {
-  if (is_edited_) return *this;
-  const bool is_one_piece =
-      sizes.has_local ||
-      groups_for(device_.info(), widest_group_, group_box::whole(sizes)).rest == 0;
-  return is_one_piece && sizes.offset == triple{} ? *this : variant_for_parts();
+bool device_kernel::runs_in_one_piece(const geometry& sizes) const {
+  return sizes.offset == triple{} &&
+         (sizes.has_local ||
+          groups_for(device_.info(), widest_group_, group_box::whole(sizes)).rest == 0);
 }
 
-device_kernel& device_kernel::variant_for_parts() {
-  if (is_edited_) return *this;
-  if (!edited_) edited_ = std::make_unique<device_kernel>(device_, source_, described_, false);
-  return *edited_;
-}
-
-device_kernel& device_kernel::variant_for_folds(pointer_set folded, bool any_is_wide) {
-  std::unique_ptr<device_kernel>& variant = folding_[{folded, any_is_wide}];
-  if (variant) return *variant;
-  source_description source = source_;
-  source.options += fold_options(folded, any_is_wide);
-  variant = std::make_unique<device_kernel>(device_, std::move(source), described_, false);
-  return *variant;
+bool device_kernel::has_room_for(const geometry& sizes) const {
+  return (form_.local_x > 0 ? int64_t{form_.local_x} * form_.local_y
+                            : (sizes.local[0] + form_.width - 1) / form_.width * sizes.local[1] *
+                                  sizes.local[2]) <= widest_group_;
 }
 
 bool device_kernel::changes(std::size_t argument, const void* bytes, std::size_t size) {
@@ -83,7 +65,7 @@ void device_kernel::set_buffer(std::size_t parameter, const device_buffer& passe
   const std::uint64_t generation = passed.generation();
   if (!changes(parameter, &generation, sizeof generation)) return;
   check(kernel_.setArg(parameter, passed.memory()), "passing a buffer");
-  const cl_long shift = passed.shift() / shift_unit(parameters()[parameter].of);
+  const cl_long shift = passed.shift() / shift_unit(described_.parameters[parameter].of);
   if (shift_argument_[parameter] == 0) return;
   pass(shift_argument_[parameter], &shift, sizeof shift);
   if (fold_distance_ == 0) return;
@@ -92,7 +74,7 @@ void device_kernel::set_buffer(std::size_t parameter, const device_buffer& passe
 }
 
 void device_kernel::set_value(std::size_t parameter, const std::byte* value) {
-  pass(parameter, value, parameters()[parameter].of.bytes);
+  pass(parameter, value, described_.parameters[parameter].of.bytes);
 }
 
 void device_kernel::set_local_bytes(std::size_t parameter, std::size_t bytes) {
@@ -105,13 +87,45 @@ void device_kernel::run(const geometry& sizes, const group_box& groups) {
   device_.require_local_memory(
       described_.name,
       std::accumulate(local_bytes_.begin(), local_bytes_.end(), fixed_local_bytes_));
-  if (sizes.has_local) return enqueue(sizes, groups, sizes.local);
+  if (form_.local_x > 0) return run_regrouped(sizes, groups);
+  sizes.has_local ? enqueue(sizes, groups, sizes.local) : run_in_rows(sizes, groups);
+}
 
+/// What the form's groups leave over at the far sides gets smaller ones.
+void device_kernel::run_regrouped(geometry sizes, group_box groups) {
+  for (int d = 0; d < 3; ++d)
+    groups.along[d] = {groups.along[d].begin * sizes.local[d],
+                       groups.along[d].end * sizes.local[d]};
+  sizes.local = {1, 1, 1};
+  const auto stretches = [&](int d, int64_t size) {
+    const span all = groups.along.at(d);
+    const int64_t rest = all.size() % size;
+    // A CPU's driver compiles anew for each shape.
+    return std::array{std::pair(span{all.begin, all.end - rest}, size),
+                      std::pair(span{all.end - rest, all.end},
+                                device_.info().is_gpu ? rest : std::gcd(rest, size))};
+  };
+  for (const auto& [rows, height] : stretches(1, form_.local_y)) {
+    for (const auto& [columns, width] : stretches(0, int64_t{form_.local_x} * form_.width)) {
+      const group_box piece{{columns, rows, groups.along[2]}};
+      if (!piece.empty()) enqueue(sizes, piece, triple{width, height, 1});
+    }
+  }
+}
+
+void device_kernel::run_in_rows(const geometry& sizes, const group_box& groups) {
   row_groups chosen = groups_for(device_.info(), widest_group_, groups);
   if (is_edited_ && chosen.width == groups.along[0].size() &&
       !std::has_single_bit(static_cast<std::uint64_t>(chosen.width)) && !may_take_row(chosen.width))
     chosen = groups_for(device_.info(), chosen.width - 1, groups);
-  if (chosen.width == 0) return enqueue(sizes, groups, std::nullopt);
+  if (chosen.width == 0 && form_.width == 1) return enqueue(sizes, groups, std::nullopt);
+  // A variant must know its groups, and wastes lanes on narrow ones.
+  if (chosen.width == 0) {
+    const int64_t row = groups.along[0].size();
+    chosen.width = std::min<int64_t>(row, int64_t{32} * form_.width);
+    chosen.rest = row % chosen.width;
+  }
+  if (form_.width > 1) chosen.rest_width = chosen.rest;
   group_box piece = groups;
   piece.along[0].end -= chosen.rest;
   enqueue(sizes, piece, triple{chosen.width, 1, 1});
@@ -141,10 +155,17 @@ void device_kernel::enqueue(const geometry& sizes, const group_box& groups,
     lanes[launch_lane::group_count + d] = sizes.groups(d);
     lanes[launch_lane::global_offset + d] = sizes.offset[d];
   }
+  const auto shown_items = static_cast<double>(items[0] * items[1] * items[2]);
+  if (local) {
+    const int64_t width = (*local)[0];
+    lanes[group_width_lane] = width;
+    (*local)[0] = (width + form_.width - 1) / form_.width;
+    items[0] = items[0] / width * (*local)[0];
+  }
   if (is_edited_) pass(passed_.size() - 1, lanes.data(), sizeof lanes);
-  const cl_int code =
-      device_.run(kernel_, range_of(sizes.dimensions, items),
-                  local ? range_of(sizes.dimensions, *local) : cl::NullRange, described_.name);
+  const cl_int code = device_.run(kernel_, range_of(sizes.dimensions, items),
+                                  local ? range_of(sizes.dimensions, *local) : cl::NullRange,
+                                  described_.name, shown_items);
   if (code != CL_SUCCESS) refuse(code, sizes);
 }
 

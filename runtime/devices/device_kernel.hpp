@@ -1,7 +1,8 @@
-// A plan's kernel on one device, with the hidden arguments that `source_description` describes.
+// One build of a plan's kernel, with the hidden arguments that `source_description` describes.
 #pragma once
 
 #include "runtime/devices/device_buffer.hpp"
+#include "runtime/history/history.hpp"
 #include "runtime/meta/launch_facts.hpp"
 
 namespace dcl {
@@ -9,18 +10,15 @@ namespace dcl {
 /// Only arguments that have changed are passed to the driver again.
 class device_kernel {
 public:
-  /// `is_alone` promises whole launches, on buffers that are held whole.
-  device_kernel(device& on, source_description source, kernel_description described, bool is_alone);
+  /// `built` is `described` in this form. The description outlives it.
+  device_kernel(device& on, cl::Kernel built, const kernel_description& described,
+                kernel_form form);
 
-  /// The one to pass this launch's arguments to, and to run.
-  device_kernel& variant_for(const geometry& sizes);
-  device_kernel& variant_for_parts();
-  /// For a launch that passes folded buffers for these pointers.
-  device_kernel& variant_for_folds(pointer_set folded, bool any_is_wide);
-
-  [[nodiscard]] const std::vector<kernel_parameter>& parameters() const {
-    return described_.parameters;
-  }
+  /// If not, it takes only a whole launch in one piece, on buffers that are held whole.
+  [[nodiscard]] bool is_edited() const { return is_edited_; }
+  [[nodiscard]] bool runs_in_one_piece(const geometry& sizes) const;
+  /// Whether the driver takes groups of the size that the form or the launch gives.
+  [[nodiscard]] bool has_room_for(const geometry& sizes) const;
 
   void set_buffer(std::size_t parameter, const device_buffer& passed);
   void set_value(std::size_t parameter, const std::byte* value);
@@ -32,18 +30,18 @@ private:
   /// Whether the argument differs from these bytes, which it then becomes.
   bool changes(std::size_t argument, const void* bytes, std::size_t size);
   void pass(std::size_t argument, const void* bytes, std::size_t size);
+  void run_regrouped(geometry sizes, group_box groups);
+  void run_in_rows(const geometry& sizes, const group_box& groups);
   bool may_take_row(int64_t width);
+  /// `local` counts the launch's work-items, of which each of the driver's may stand for several.
   void enqueue(const geometry& sizes, const group_box& groups, std::optional<triple> local);
   [[noreturn]] void refuse(cl_int code, const geometry& sizes) const;
 
   device& device_;
-  source_description source_;
-  kernel_description described_;
+  const kernel_description& described_;
+  kernel_form form_;
   cl::Kernel kernel_;
   bool is_edited_;
-  /// Built when a launch needs the edits that this one lacks.
-  std::unique_ptr<device_kernel> edited_;
-  std::map<std::pair<pointer_set, bool>, std::unique_ptr<device_kernel>> folding_;
   /// For each global pointer, the argument that holds its shift.
   std::vector<std::size_t> shift_argument_;
   /// How far after that its fold comes, or 0 if the kernel takes none.

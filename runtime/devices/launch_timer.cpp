@@ -28,7 +28,7 @@ cl::Event* launch_timer::count(kind& launched, double items) {
   kernel_total& total = launched.kernel->second;
   ++total.launches;
   total.items += items;
-  if (launched.untimed_left > 0) {
+  if (launched.untimed_left > 0 && !times_all) {
     --launched.untimed_left;
     total.seconds += launched.seconds_per_item * items;
     return nullptr;

@@ -41,6 +41,9 @@ public:
   [[nodiscard]] double busy_seconds() const;
   [[nodiscard]] const kernel_totals& totals() const { return totals_; }
 
+  /// For a tuner, which can afford it.
+  bool times_all = false;
+
 private:
   struct timed_launch {
     cl::Event event;

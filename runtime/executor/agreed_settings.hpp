@@ -1,6 +1,7 @@
 // How steps are to be carried out: what the user asked for, and what all ranks' devices allow.
 #pragma once
 
+#include "runtime/devices/form_rules.hpp"
 #include "runtime/executor/roster.hpp"
 #include "runtime/planner/halo_depth.hpp"
 
@@ -16,6 +17,7 @@ struct executor_settings {
   /// As in `halo_settings`. If they are empty, the runtime chooses.
   std::optional<int64_t> apron_depth;
   std::optional<int64_t> tile_bytes;
+  form_rules forms;
 };
 
 struct transfer_rules {

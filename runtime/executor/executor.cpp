@@ -34,10 +34,11 @@ struct executor::prepared_step {
   std::unordered_map<std::uint64_t, schedule> schedules;
 };
 
-executor::executor(network& ranks, roster workers, executor_settings settings)
+executor::executor(network& ranks, roster workers, executor_settings settings, const history& known)
     : network_(ranks),
       roster_(std::move(workers)),
       settings_(settings),
+      known_(known),
       agreed_(agree_on(ranks, roster_, settings)) {
   for (device_info described : roster_.devices) {
     described.works_in_host_memory = described.works_in_host_memory && !settings.always_copies;
@@ -58,8 +59,13 @@ void executor::add_buffer(const type& element, int64_t elements) {
 void executor::add_kernel(const source_description& source, const kernel_description& described,
                           double operations) {
   operations_.push_back(operations);
-  for (const auto& on : workers_)
-    on->kernels.emplace_back(on->hardware, source, described, roster_.workers->size() == 1);
+  for (std::size_t w = 0; w < workers_.size(); ++w) {
+    worker& on = *workers_[w];
+    kernel_set& added =
+        on.kernels.emplace_back(on.hardware, source, described, settings_.forms, known_);
+    if (!roster_.has_reserve || w == 0)
+      added.as_written(roster_.workers->size() == 1 || roster_.has_reserve);
+  }
 }
 
 executor::prepared_step& executor::prepare(const std::shared_ptr<const step>& planned) {
@@ -187,12 +193,13 @@ void executor::launch(const command& current, const schedule& order, bool interi
   if (!planned.launch) return;
   for (std::size_t w = 0; w < workers_.size(); ++w) {
     if (planned.tasks[w].part.empty()) continue;
-    device_kernel& launched = kernel_for(*workers_[w], planned, current.arguments);
     const part_pieces& pieces = order.pieces[w];
+    device_kernel& launched =
+        kernel_for(*workers_[w], planned, current.arguments, !pieces.interior.empty());
     for (const group_box& groups :
          interior ? std::span(&pieces.interior, 1) : std::span(pieces.edges))
       run_groups(launched, planned, groups);
-    if (interior || workers_.size() > 1) workers_[w]->hardware.flush();
+    if (interior || (workers_.size() > 1 && !planned.has_one_worker)) workers_[w]->hardware.flush();
   }
 }
 
@@ -317,6 +324,19 @@ kernel_totals executor::kernels() const {
   for (const auto& on : workers_) add_to(all, on->hardware.totals());
   return all;
 }
+
+std::vector<executor::form_used> executor::forms_used() const {
+  std::vector<form_used> all;
+  for (const auto& on : workers_) {
+    for (const kernel_set& kernel : on->kernels) {
+      for (const form_choice& used : kernel.forms_used())
+        all.push_back({used, kernel.described().name, on->hardware.info().model()});
+    }
+  }
+  return all;
+}
+
+device& executor::device_at(std::size_t place) { return workers_[place]->hardware; }
 
 executor::figures executor::measured() const {
   figures all{.bytes_sent = bytes_sent_,

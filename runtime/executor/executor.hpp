@@ -11,13 +11,15 @@
 
 namespace dcl {
 
+class device;
 class launch_checker;
 class tiled_run;
 class worker;
 
 class executor final : public step_runner {
 public:
-  executor(network& ranks, roster workers, executor_settings settings);
+  /// `known` outlives it.
+  executor(network& ranks, roster workers, executor_settings settings, const history& known);
   ~executor() override;
 
   [[nodiscard]] const roster& workers() const override { return roster_; }
@@ -60,6 +62,13 @@ public:
   };
   [[nodiscard]] figures measured() const;
   [[nodiscard]] kernel_totals kernels() const;
+  struct form_used : form_choice {
+    std::string kernel;
+    std::string device;
+    friend bool operator==(const form_used&, const form_used&) = default;
+  };
+  [[nodiscard]] std::vector<form_used> forms_used() const;
+  [[nodiscard]] device& device_at(std::size_t place);
 
 private:
   struct prepared_step;
@@ -80,6 +89,7 @@ private:
   network& network_;
   roster roster_;
   executor_settings settings_;
+  const history& known_;
   agreed_settings agreed_;
   std::vector<std::unique_ptr<worker>> workers_;
   std::unique_ptr<tiled_run> tiles_;

@@ -7,32 +7,40 @@
 namespace dcl {
 namespace {
 
-device_kernel& variant_for(worker& on, const launch_request& request, bool in_tiles) {
-  device_kernel& plain = on.kernels[index_of(request.kernel)];
-  pointer_set folded = 0;
+kernel_set::demands demands_of(worker& on, const launch_request& request, bool is_whole) {
+  const kernel_description& described = on.kernels[index_of(request.kernel)].described();
+  kernel_set::demands asked{is_whole};
   pointer_set next = 1;
-  bool any_is_wide = false;
   for (std::size_t p = 0; p < request.buffers.size(); ++p) {
-    if (plain.parameters()[p].passed != passing::global_pointer) continue;
-    if (const std::optional<fold>& by = on[request.buffers[p]].folded()) {
-      folded |= next;
-      any_is_wide = any_is_wide || by->is_wide();
+    if (described.parameters[p].passed != passing::global_pointer) continue;
+    const device_buffer& passed = on[request.buffers[p]];
+    asked.is_whole = asked.is_whole && passed.shift() == 0;
+    if (const std::optional<fold>& by = passed.folded()) {
+      asked.folded |= next;
+      asked.any_is_wide = asked.any_is_wide || by->is_wide();
     }
     next <<= 1;
   }
-  if (folded != 0) return plain.variant_for_folds(folded, any_is_wide);
-  return in_tiles ? plain.variant_for_parts() : plain.variant_for(request.sizes);
+  return asked;
 }
 
 } // namespace
 
 device_kernel& kernel_for(worker& on, const step& planned, const std::vector<std::byte>& arguments,
-                          bool in_tiles) {
+                          bool in_pieces) {
   const launch_request& request = planned.launch.value();
-  device_kernel& launched = variant_for(on, request, in_tiles);
+  device_kernel& launched = on.kernels[index_of(request.kernel)].for_launch(
+      request.sizes, demands_of(on, request, planned.has_one_worker && !in_pieces));
+  pass_arguments(launched, on, request, arguments);
+  return launched;
+}
+
+void pass_arguments(device_kernel& launched, worker& on, const launch_request& request,
+                    const std::vector<std::byte>& arguments) {
+  const kernel_description& described = on.kernels[index_of(request.kernel)].described();
   const std::byte* value = arguments.data();
   for (std::size_t p = 0; p < request.buffers.size(); ++p) {
-    const kernel_parameter& parameter = launched.parameters()[p];
+    const kernel_parameter& parameter = described.parameters[p];
     if (parameter.passed == passing::value) {
       launched.set_value(p, value);
       value += parameter.of.bytes;
@@ -45,7 +53,6 @@ device_kernel& kernel_for(worker& on, const step& planned, const std::vector<std
       launched.set_buffer(p, on[request.buffers[p]]);
     }
   }
-  return launched;
 }
 
 void run_groups(device_kernel& launched, const step& planned, const group_box& groups) {

@@ -6,10 +6,12 @@
 
 namespace dcl {
 
-/// The kernel, with the step's buffers and these arguments, which are as in `command`. `in_tiles`
-/// says that even a worker that is alone will not run the launch whole.
+/// The kernel, with the step's buffers and these arguments, which are as in `command`. `in_pieces`
+/// says that the worker will not run its part in one go.
 device_kernel& kernel_for(worker& on, const step& planned, const std::vector<std::byte>& arguments,
-                          bool in_tiles = false);
+                          bool in_pieces);
+void pass_arguments(device_kernel& launched, worker& on, const launch_request& request,
+                    const std::vector<std::byte>& arguments);
 
 /// The groups may wrap round the launch.
 void run_groups(device_kernel& launched, const step& planned, const group_box& groups);

@@ -99,9 +99,11 @@ void number_workers(roster& all, const std::vector<std::string>& described, int 
     take<int>(wire);
     for (int place = 0; !wire.empty(); ++place) {
       if (rank == own_rank) all.local.push_back(worker_id{static_cast<int>(weights.size())});
-      layout.has_gpus = take<bool>(wire) || layout.has_gpus;
       weights.push_back(take<int64_t>(wire));
-      all.entries.push_back({rank, place, take_text(wire)});
+      all.entries.push_back({rank, place, take_text(wire), take_text(wire), take<bool>(wire),
+                             static_cast<double>(weights.back()) / weight_of_core,
+                             take<int64_t>(wire), take<int64_t>(wire)});
+      layout.has_gpus = layout.has_gpus || all.entries.back().is_gpu;
       ++workers_by_node[node];
     }
   }
@@ -112,29 +114,70 @@ void number_workers(roster& all, const std::vector<std::string>& described, int 
   all.workers = std::make_shared<const team>(weights, layout);
 }
 
+void add_stand_in_gpu(std::vector<device_info>& found) {
+  if (found.empty() || found.front().is_gpu) return;
+  device_info stand_in = found.front();
+  stand_in.is_gpu = true;
+  stand_in.works_in_host_memory = stand_in.is_pocl_cpu = false;
+  stand_in.name = stand_in.identity = "stand-in GPU";
+  found.insert(found.begin(), std::move(stand_in));
+}
+
+/// As `number_workers` reads it.
+void put_device(std::string& wire, const chosen_device& chosen, const device_wishes& wishes) {
+  const device_info& info = chosen.info;
+  put(wire, wishes.equal_weights ? 1 : std::max<int64_t>(chosen.weight, 1));
+  put_text(wire, info.model());
+  put_text(wire,
+           fmt::format(
+               "{} with {}{}{}", info.model(), counted(info.compute_units, "compute unit"),
+               info.is_gpu && info.sharers > 1 ? fmt::format(", shared by {}", info.sharers) : "",
+               wishes.setting));
+  put(wire, info.is_gpu);
+  put(wire, info.memory_bytes / info.sharers);
+  put(wire, info.largest_allocation);
+}
+
 } // namespace
 
-roster choose_devices(network& ranks, device_choice wanted, bool equal_weights, int most_devices) {
+std::set<std::string> roster::models() const {
+  std::set<std::string> all;
+  for (const entry& each : entries) {
+    if (each.is_gpu || !has_reserve) all.insert(each.model);
+  }
+  return all;
+}
+
+roster choose_devices(network& ranks, const device_wishes& wishes) {
+  const device_choice wanted = wishes.kinds;
   const cores processor;
   const std::vector<std::vector<int>> core_shares = share_cores(gather_cores(ranks, processor));
   const std::vector<int>& own_cores = core_shares[ranks.rank_on_node()];
   const int threads = std::max(static_cast<int>(own_cores.size()), 1);
+  roster all;
+  all.cores = core_load(own_cores);
   prepare_drivers(threads, wanted == device_choice::all);
-  const std::vector<device_info> found = find_devices();
+  std::vector<device_info> found = find_devices();
+  if (wishes.has_stand_in_gpu) add_stand_in_gpu(found);
 
   std::vector<chosen_device> chosen = own_gpus(ranks, found);
   std::array<int64_t, 1> gpus_in_job{std::ssize(chosen)};
   ranks.sum(gpus_in_job);
+  const std::vector<chosen_device> cpus = own_cpus(found, threads, std::ssize(core_shares));
   if (wanted == device_choice::cpu) chosen.clear();
   if (wanted != device_choice::gpu && (wanted != device_choice::automatic || gpus_in_job[0] == 0)) {
-    std::ranges::move(own_cpus(found, threads, std::ssize(core_shares)),
-                      std::back_inserter(chosen));
+    chosen.insert(chosen.end(), cpus.begin(), cpus.end());
     if (!own_cores.empty()) processor.bind(own_cores);
+  } else if (wanted == device_choice::automatic && wishes.reserve && ranks.size() == 1 &&
+             chosen.size() == 1 && !cpus.empty()) {
+    all.has_reserve = std::ranges::all_of(*wishes.reserve, [&](const std::string& name) {
+      return cpus.front().info.has_extension(name);
+    });
+    if (all.has_reserve) chosen.push_back(cpus.front());
   }
   if (chosen.empty()) refuse(ranks.rank(), wanted, !found.empty());
-  chosen.resize(std::min<std::size_t>(chosen.size(), most_devices));
+  chosen.resize(std::min<std::size_t>(chosen.size(), wishes.most_devices));
 
-  roster all;
   all.cache_bytes = processor.private_cache_bytes(own_cores);
   // A node goes by the number of its first rank.
   std::string own;
@@ -142,12 +185,7 @@ roster choose_devices(network& ranks, device_choice wanted, bool equal_weights, 
   own = ranks.gather_on_node(own).front();
   for (const chosen_device& next : chosen) {
     all.devices.push_back(next.info);
-    put(own, next.info.is_gpu);
-    put(own, equal_weights ? 1 : std::max<int64_t>(next.weight, 1));
-    // PoCL names one processor after the driver that runs it.
-    put_text(own, next.info.works_in_host_memory
-                      ? next.info.name.substr(next.info.name.find('-') + 1)
-                      : next.info.name);
+    put_device(own, next, wishes);
   }
   number_workers(all, ranks.gather(own), ranks.rank());
   return all;

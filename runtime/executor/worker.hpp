@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "runtime/devices/device_kernel.hpp"
+#include "runtime/devices/kernel_set.hpp"
 #include "runtime/devices/summariser.hpp"
 #include "runtime/devices/transit.hpp"
 #include "runtime/planner/storage_sizing.hpp"
@@ -31,7 +31,7 @@ public:
   void write(buffer_id buffer, const region& elements, source& values);
 
   device hardware;
-  std::deque<device_kernel> kernels;
+  std::deque<kernel_set> kernels;
   transit outgoing{hardware};
   transit incoming{hardware};
   /// For files, fills and merging, none of which outlasts a call.

@@ -30,7 +30,8 @@ bool fits(const job_state& job, const std::vector<launch_request>& launches, mem
     for (const buffer_state& buffer : job.buffers)
       memory.add_buffer(buffer.element_bytes, volume(buffer.extents));
   }
-  for (const launch_request& request : launches) {
+  for (launch_request request : launches) {
+    request.shares = nullptr;
     for (const auto& next : trial.launch(request)) {
       for (storage_sizing& memory : held) memory.expect(*next);
     }

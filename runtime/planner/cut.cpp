@@ -119,6 +119,7 @@ group_box cut::own_cover(int first, int end) const {
     const int last_way = (end - 1 - low) / each;
     const auto boundary = [&](int way) {
       const int64_t total = workers_->weight(low, low + count);
+      if (total == 0) return int64_t{0};
       const wide_int scaled =
           wide_int{whole_.along[d].end / grain_[d]} * workers_->weight(low, low + way * each);
       return static_cast<int64_t>((scaled + total - 1) / total) * grain_[d];
@@ -144,7 +145,7 @@ unsigned cut::dimensions() const {
 
 std::vector<int64_t> cut::signature() const {
   std::vector<int64_t> numbers(ways_.begin(), ways_.end());
-  numbers.insert(numbers.end(), {apron_.depth, apron_.wrapping});
+  numbers.insert(numbers.end(), {apron_.depth, apron_.wrapping, weights_signature()});
   for (const slab& part : slabs_)
     numbers.insert(numbers.end(), {static_cast<int>(part.worker), part.groups.end});
   return numbers;
@@ -152,7 +153,8 @@ std::vector<int64_t> cut::signature() const {
 
 bool cut::is_wider_than(const cut& other) const {
   return apron_.depth > other.apron_.depth && (other.apron_.wrapping & ~apron_.wrapping) == 0 &&
-         ways_ == other.ways_ && slabs_ == other.slabs_;
+         ways_ == other.ways_ && slabs_ == other.slabs_ &&
+         weights_signature() == other.weights_signature();
 }
 
 int64_t layer_of(const geometry& sizes, int dimension) {

@@ -51,6 +51,7 @@ public:
 private:
   [[nodiscard]] group_box own_cover(int first, int end) const;
   [[nodiscard]] int position_of(worker_id worker) const;
+  [[nodiscard]] int64_t weights_signature() const { return workers_ ? workers_->signature() : 0; }
 
   std::shared_ptr<const team> workers_;
   group_box whole_;

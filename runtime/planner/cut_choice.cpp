@@ -39,6 +39,7 @@ class chooser {
 public:
   chooser(const job_state& job, const launch_request& request, const std::vector<buffer_use>& uses)
       : job_(job),
+        team_(job.team_for(request)),
         request_(request),
         sizes_(request.sizes),
         kernel_(job[request.kernel]),
@@ -66,7 +67,7 @@ public:
       least_cost = std::min(least_cost, even.back().expected.cost);
     };
     for (const triple& ways : job_.grids) {
-      if (cuts_only(ways, dimensions)) consider(cut(job_.workers, sizes_, ways));
+      if (cuts_only(ways, dimensions)) consider(cut(team_, sizes_, ways));
     }
     for (const int d : dimensions) consider(even_cut({d}));
     std::ranges::stable_sort(even, {}, [](const candidate& c) { return c.expected.cost; });
@@ -120,12 +121,13 @@ private:
   }
 
   [[nodiscard]] cut even_cut(const std::vector<int>& dimensions) const {
-    return {job_.workers, sizes_, ways_for(sizes_, dimensions, job_.workers->size())};
+    return {team_, sizes_, ways_for(sizes_, dimensions, team_->size())};
   }
 
   [[nodiscard]] double work_at(const cut& parts, int position) const {
-    return work_of(parts.cover(position, position + 1)) /
-           (job_.workers->fraction_of(parts.worker_at(position)) * job_.workers->size());
+    const double work = work_of(parts.cover(position, position + 1));
+    const double share = team_->fraction_of(parts.worker_at(position));
+    return work == 0 ? 0 : share == 0 ? HUGE_VAL : work / (share * team_->size());
   }
 
   /// Adds the cost of one part's data.
@@ -180,11 +182,12 @@ private:
     const bool may_be_uneven = is_minor_ || work_ < least_work_worth_moving;
     std::optional<candidate> best;
     for (const int d : dimensions) {
-      std::optional<cut> parts = cut_following(*followed, sizes_, d, job_.workers->size());
+      std::optional<cut> parts = cut_following(*followed, sizes_, d, team_->size());
       if (!parts) continue;
       // Slabs are uneven, and the largest need not be among the three.
       double work = 0;
       for (int at = 0; at < parts->positions(); ++at) work = std::max(work, work_at(*parts, at));
+      if (work == HUGE_VAL) continue;
       if (!may_be_uneven && work >= even.work * most_imbalance) continue;
       candidate next = assessed(std::move(*parts), HUGE_VAL);
       next.expected.cost += work - std::exchange(next.expected.work, work);
@@ -199,6 +202,7 @@ private:
   }
 
   const job_state& job_;
+  const std::shared_ptr<const team>& team_;
   const launch_request& request_;
   const geometry& sizes_;
   const kernel_facts& kernel_;
@@ -233,8 +237,12 @@ std::vector<cut> ranked_cuts(const job_state& job, const launch_request& request
 worker_id worker_for_whole(const job_state& job, const launch_request& request,
                            const std::vector<buffer_use>& uses) {
   const std::optional<anchor> followed = chooser(job, request, uses).best_anchor();
-  return followed ? keeper_of(*followed, group_box::whole(request.sizes)).value_or(worker_id{0})
-                  : worker_id{0};
+  const team& workers = *job.team_for(request);
+  auto chosen = static_cast<int>(
+      followed ? keeper_of(*followed, group_box::whole(request.sizes)).value_or(worker_id{0})
+               : worker_id{0});
+  while (workers.weight(chosen, chosen + 1) == 0) chosen = (chosen + 1) % workers.size();
+  return worker_id{chosen};
 }
 
 } // namespace dcl

@@ -25,6 +25,7 @@ public:
   grid_pricer(const job_state& job, const launch_request& request,
               const std::vector<buffer_use>& uses, const std::vector<int>& dimensions)
       : job_(job),
+        team_(job.team_for(request)),
         sizes_(request.sizes),
         uses_(uses),
         prices_(job.workers->layout().has_gpus ? on_gpus : on_cpus),
@@ -55,7 +56,7 @@ public:
   }
 
   [[nodiscard]] bool can_hold(const triple& ways) const {
-    const cut parts(job_.workers, sizes_, ways);
+    const cut parts(team_, sizes_, ways);
     bool fits = true;
     for (const buffer_use& use : uses_) {
       for_each_set(use, [&](const access_set& set) {
@@ -97,6 +98,7 @@ private:
   }
 
   const job_state& job_;
+  const std::shared_ptr<const team>& team_;
   const geometry& sizes_;
   const std::vector<buffer_use>& uses_;
   prices prices_;
@@ -129,7 +131,7 @@ std::optional<triple> better_grid(const job_state& job, const launch_request& re
   std::erase_if(grids, [&](const auto& grid) { return grid.first >= 0.95 * slabs.first; });
   // A grid's parts are held as spans, which may be many times what these slabs take.
   if (!grids.empty() && std::isfinite(slabs.first) &&
-      stores_compactly(job, request, uses, cut(job.workers, request.sizes, slabs.second)))
+      stores_compactly(job, request, uses, cut(job.team_for(request), request.sizes, slabs.second)))
     std::erase_if(grids, [&](const auto& grid) { return grid.first >= 0.75 * slabs.first; });
   std::ranges::stable_sort(grids, {}, &std::pair<double, triple>::first);
   for (const auto& [cost, ways] : grids) {

@@ -48,6 +48,8 @@ struct buffer_state {
   bool wants_apron = false;
   /// The most elements that a launch has had a worker hold. Kept only if memory may be short.
   int64_t widest_span = 0;
+  /// All of it, for each worker that has had a launch to itself.
+  std::map<worker_id, std::shared_ptr<distribution>> on_one_worker{};
 };
 
 struct job_state {

@@ -44,7 +44,8 @@ launch_planning::launch_planning(job_state& job, planner_memory& memory, inspect
 
 std::vector<std::shared_ptr<const step>> launch_planning::run() {
   std::vector<buffer_use> uses = analysis_.uses(true);
-  if (job_.workers->size() == 1) return {run_alone(std::move(uses))};
+  if (const std::optional<worker_id> only = job_.team_for(request_)->only_worker())
+    return {run_alone(std::move(uses), *only)};
 
   step_writer launching(job_, memory_, others_);
   const cut parts = choose_cut(uses, launching.written.uncut_reason);
@@ -104,38 +105,43 @@ void launch_planning::describe(step& written, std::vector<buffer_use> uses) cons
   written.uses = std::move(uses);
 }
 
-std::shared_ptr<const step> launch_planning::run_alone(std::vector<buffer_use> uses) {
-  check_indices_alone(uses);
+std::shared_ptr<const step> launch_planning::run_alone(std::vector<buffer_use> uses,
+                                                       worker_id only) {
+  if (std::ssize(job_.local) == job_.workers->size()) check_indices_alone(uses, only);
   step_writer launching(job_, memory_, others_);
-  for (const buffer_use& use : uses) launching.hold_whole(use.buffer);
-  launching.written.tasks.front().part = group_box::whole(request_.sizes);
+  for (const buffer_use& use : uses)
+    launching.hold_whole(use.buffer, only, use.writes || !use.merges.empty());
+  for (task& planned : launching.written.tasks) {
+    if (planned.worker == only) planned.part = group_box::whole(request_.sizes);
+  }
+  launching.written.has_one_worker = true;
   describe(launching.written, std::move(uses));
   return launching.finish();
 }
 
 /// A worker that is alone inspects only for the sake of the warning, and so only where the extremes
 /// of the index buffers leave a doubt.
-void launch_planning::check_indices_alone(const std::vector<buffer_use>& uses) {
+void launch_planning::check_indices_alone(const std::vector<buffer_use>& uses, worker_id only) {
   if (job_[request_.kernel].inference) return;
   const auto is_in_doubt = [&](int index) {
     return !job_.strayed.contains({request_.kernel, index}) &&
            may_stray(analysis_.facts(), analysis_.function().accesses[index],
-                     [&](int parameter) { return values_in(request_.buffers[parameter]); });
+                     [&](int parameter) { return values_in(request_.buffers[parameter], only); });
   };
   for (const buffer_use& use : uses) {
     for_each_set(use, [&](const access_set& set) {
       if (std::ranges::any_of(set.accesses(), is_in_doubt)) {
-        distribution_of(analysis_.set_of(set.accesses()), cut::whole(request_.sizes, worker_id{0}));
+        distribution_of(analysis_.set_of(set.accesses()), cut::whole(request_.sizes, only));
       }
     });
   }
 }
 
-value_bounds launch_planning::values_in(buffer_id buffer) {
+value_bounds launch_planning::values_in(buffer_id buffer, worker_id only) {
   buffer_state& state = job_[buffer];
   if (state.version_bounded != state.version) {
     step_writer bringing(job_, memory_, others_);
-    bringing.hold_whole(buffer);
+    bringing.hold_whole(buffer, only, false);
     state.values = others_.extremes(bringing.finish(), buffer);
     state.version_bounded = state.version;
     can_replay_ = false;
@@ -163,7 +169,7 @@ std::optional<cut> launch_planning::new_grid(const std::vector<buffer_use>& uses
   if (!ways) return std::nullopt;
   job_.grids.insert(*ways);
   can_replay_ = false;
-  return cut(job_.workers, request_.sizes, *ways);
+  return cut(job_.team_for(request_), request_.sizes, *ways);
 }
 
 cut launch_planning::choose_cut(const std::vector<buffer_use>& uses, std::string& uncut_reason) {
@@ -269,8 +275,9 @@ void launch_planning::read_indices(const cut& parts, int levels) {
 
       const regions needs = distribution_of(analysis_.set_of(std::move(reads)), parts);
       step_writer bringing(job_, memory_, others_);
-      job_.workers->size() == 1 ? bringing.hold_whole(request_.buffers[parameter])
-                                : bringing.read(request_.buffers[parameter], needs);
+      job_.workers->size() == 1
+          ? bringing.hold_whole(request_.buffers[parameter], worker_id{0}, false)
+          : bringing.read(request_.buffers[parameter], needs);
       std::vector<region> wanted;
       wanted.reserve(job_.local.size());
       for (const worker_id worker : job_.local) wanted.push_back(needs->of(worker));

@@ -19,9 +19,9 @@ public:
 private:
   using regions = std::shared_ptr<distribution>;
 
-  std::shared_ptr<const step> run_alone(std::vector<buffer_use> uses);
-  void check_indices_alone(const std::vector<buffer_use>& uses);
-  value_bounds values_in(buffer_id buffer);
+  std::shared_ptr<const step> run_alone(std::vector<buffer_use> uses, worker_id only);
+  void check_indices_alone(const std::vector<buffer_use>& uses, worker_id only);
+  value_bounds values_in(buffer_id buffer, worker_id only);
   [[nodiscard]] bool is_tiled(const std::vector<buffer_use>& uses) const;
   void describe(step& written, std::vector<buffer_use> uses) const;
   std::optional<cut> new_grid(const std::vector<buffer_use>& uses);

@@ -28,7 +28,8 @@ kernel_id planner::add_kernel(kernel_facts kernel) {
 const std::vector<std::shared_ptr<const step>>& planner::launch(const launch_request& request) {
   memory_.trim();
   ++job_.launches;
-  key_.assign({static_cast<int>(request.kernel), job_.halos.depth});
+  key_.assign(
+      {static_cast<int>(request.kernel), job_.halos.depth, job_.team_for(request)->signature()});
   append_key(key_, request.sizes);
   for (const buffer_id buffer : request.buffers) {
     if (buffer == buffer_id::none) continue;

@@ -123,6 +123,8 @@ struct step {
   std::vector<buffer_use> uses;
   /// A part that is not empty needs these with their gaps, even if it touches nothing of them.
   std::vector<buffer_id> unfoldable;
+  /// Whether one worker has the launch to itself, and holds its buffers whole.
+  bool has_one_worker = false;
   /// A bit for each dimension that is cut.
   unsigned cut_dimensions = 0;
   int64_t apron_depth = 0;

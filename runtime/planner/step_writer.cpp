@@ -44,10 +44,17 @@ void step_writer::settle(buffer_id buffer, const region& elements) {
   draft_of(buffer).set_owners(state.home, loose);
 }
 
-void step_writer::hold_whole(buffer_id buffer) {
+void step_writer::hold_whole(buffer_id buffer, worker_id holder, bool is_changed) {
   const region& whole = job_[buffer].home->whole();
-  settle(buffer, whole);
-  add_span(written.tasks.front(), buffer, whole);
+  if (job_.workers->size() == 1) {
+    settle(buffer, whole);
+    return add_span(written.tasks.front(), buffer, whole);
+  }
+  std::shared_ptr<distribution>& all = job_[buffer].on_one_worker[holder];
+  if (!all)
+    all = std::make_shared<listed_distribution>(regions_by_worker{{holder, whole}}, whole, true);
+  read(buffer, all);
+  if (is_changed) write(buffer, all);
 }
 
 void step_writer::read(buffer_id buffer, const std::shared_ptr<distribution>& needs) {

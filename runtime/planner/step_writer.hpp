@@ -13,8 +13,9 @@ public:
 
   /// Gives each of these elements that has no owner to the worker at whose home it lies.
   void settle(buffer_id buffer, const region& elements);
-  /// For a worker that is alone, which holds its buffers whole, as a one-device program does.
-  void hold_whole(buffer_id buffer);
+  /// For a worker that has a launch to itself, and holds its buffers whole, as a one-device program
+  /// does.
+  void hold_whole(buffer_id buffer, worker_id holder, bool is_changed);
   void read(buffer_id buffer, const std::shared_ptr<distribution>& needs);
   void write(buffer_id buffer, const std::shared_ptr<distribution>& writes);
   /// After `write`: those elements that workers wrote in their aprons are current there too.

@@ -20,8 +20,8 @@ launch_analysis::launch_analysis(const job_state& job, planner_memory& memory,
 
 std::shared_ptr<const access_set> launch_analysis::set_of(std::vector<int> accesses) const {
   if (accesses.empty()) return nullptr;
-  const bool is_alone = job_.workers->size() == 1;
-  memory_key key{static_cast<int>(request_.kernel)};
+  const bool is_alone = job_.team_for(request_)->only_worker().has_value();
+  memory_key key{static_cast<int>(request_.kernel), is_alone ? 1 : 0};
   append_key(key, request_.sizes);
   for (const int index : accesses) {
     const access& touched = function().accesses[index];

@@ -57,8 +57,7 @@ checkpoints::checkpoints(network& ranks, const declarations& declared, executor&
   if (found.has_finished) throw run_ended{run_figures::outcome::finished_before};
   has_resumed_ = found.checkpoint != 0;
 
-  std::set<std::string> models;
-  for (const roster::entry& worker : devices.workers().entries) models.insert(worker.model);
+  std::set<std::string> models = devices.workers().models();
   if (has_resumed_ && models != found.record.device_models) {
     warn(
         fmt::format("dcl: warning: the checkpoint was computed on {}, and the job goes on with {}, "

@@ -6,28 +6,49 @@
 
 #include "core/errors.hpp"
 #include "runtime/session/checkpoints.hpp"
+#include "runtime/session/dispatching.hpp"
+#include "runtime/session/shared_history.hpp"
 #include "runtime/verify/verifier.hpp"
 
 namespace dcl {
 
-live_parts::live_parts(network& ranks, const job_settings& settings)
-    : executor_(ranks,
-                choose_devices(ranks, settings.devices, settings.fixed_plan,
-                               settings.verifies ? 1 : most_workers_in_rank),
-                settings.tuning),
+namespace {
+
+device_wishes wishes_of(const declarations& declared) {
+  const job_settings& settings = declared.settings;
+  const bool needs_one = settings.verifies || settings.tune_seconds > 0;
+  device_wishes wishes{.kinds = settings.devices,
+                       .equal_weights = settings.fixed_plan,
+                       .most_devices = needs_one ? 1 : most_workers_in_rank,
+                       .has_stand_in_gpu = settings.has_stand_in_gpu};
+  const form_rules& forms = settings.tuning.forms;
+  if (forms.width) wishes.setting = fmt::format(", at width {}", *forms.width);
+  if (!needs_one && !settings.fixed_plan && !settings.is_forecast &&
+      (forms.relaxes_bits || std::ranges::any_of(declared.described.kernels, is_portable))) {
+    std::vector<std::string>& extensions = wishes.reserve.emplace();
+    for (const source_description& source : declared.described.sources)
+      extensions.insert(extensions.end(), source.extensions.begin(), source.extensions.end());
+  }
+  return wishes;
+}
+
+} // namespace
+
+live_parts::live_parts(network& ranks, const declarations& declared, observer& listener)
+    : known_(history_of_job(ranks, declared.described, declared.settings, listener)),
+      executor_(ranks, choose_devices(ranks, wishes_of(declared)), declared.settings.tuning,
+                known_),
       post_(ranks, executor_.workers()) {}
 
 live_session::live_session(network& ranks, const declarations& declared, observer& listener)
-    : live_parts(ranks, declared.settings),
+    : live_parts(ranks, declared, listener),
       session(declared, listener, executor_, post_),
       ranks_(ranks) {
-  const std::vector<roster::entry>& entries = executor_.workers().entries;
-  const auto other = std::ranges::find_if(
-      entries, [&](const roster::entry& e) { return e.model != entries.front().model; });
-  if (other != entries.end() && declared.settings.devices != device_choice::all) {
+  const std::set<std::string> models = executor_.workers().models();
+  if (models.size() > 1 && !declared.settings.tuning.forms.relaxes_bits) {
     listener.warn(
         fmt::format("dcl: warning: the job runs on both {} and {}, which may round differently\n",
-                    entries.front().model, other->model));
+                    *models.begin(), *models.rbegin()));
   }
 }
 
@@ -44,6 +65,7 @@ void live_session::start() {
   build_kernels();
   if (declared_.settings.verifies) start_verifying();
   if (checkpoints_) checkpoints_->start(state_, output_ ? &*output_ : nullptr);
+  if (!verifier_) start_dispatching();
   build_seconds_at_start_ = executor_.measured().build_seconds;
   ranks_.recorded.start();
   started_ = std::chrono::steady_clock::now();
@@ -71,6 +93,14 @@ void live_session::start_verifying() {
   executor_.check_with(*verifier_);
 }
 
+void live_session::start_dispatching() {
+  dispatching_ = std::make_unique<dispatching>(ranks_, declared_, executor_, steps_, known_);
+  steps_.shares_for = [this](const launch_request& request,
+                             const std::vector<std::byte>& arguments) {
+    return dispatching_->shares_for(request, arguments);
+  };
+}
+
 void live_session::mark() {
   if (checkpoints_) state_.describe(steps_.add_mark(data_of_));
 }
@@ -86,9 +116,11 @@ run_figures live_session::finish() {
   ended_ = std::chrono::steady_clock::now();
   ranks_.recorded.stop();
   if (verifier_) observer_.warn(verifier_->conclude());
+  const history findings = dispatching_ ? dispatching_->conclude() : history{};
   if (checkpoints_) checkpoints_->close();
   if (output_) output_->publish();
   if (checkpoints_) checkpoints_->mark_finished();
+  add_to_history(ranks_, findings, declared_.settings, observer_);
   return figures(run_figures::outcome::finished);
 }
 
@@ -101,6 +133,10 @@ run_figures live_session::figures(run_figures::outcome how) const {
   }
   for (const device_info& own : executor_.workers().devices) all.device_names.push_back(own.name);
   all.kernels = executor_.kernels();
+  all.forms = executor_.forms_used();
+  if (dispatching_) all.decisions = dispatching_->decisions();
+  for (const roster::entry& worker : executor_.workers().entries)
+    all.workers.emplace_back(worker.rank, worker.model);
   all.activity = ranks_.recorded.activity();
   if (output_ && how == run_figures::outcome::finished) all.output = declared_.settings.output;
   all.has_resumed = how == run_figures::outcome::finished_before;

@@ -10,19 +10,21 @@
 namespace dcl {
 
 class checkpoints;
+class dispatching;
 class verifier;
 
 /// A base, so that it is made before the session that uses it.
 struct live_parts {
-  live_parts(network& ranks, const job_settings& settings);
+  live_parts(network& ranks, const declarations& declared, observer& listener);
 
+  history known_;
   executor executor_;
   network_post post_;
 };
 
 /// After an exception it must not be destroyed, since devices and the network may still be using
 /// its memory. Only a job that had finished before has started nothing.
-class live_session : live_parts, public session {
+class live_session : protected live_parts, public session {
 public:
   /// Opens the devices. All three outlive the session.
   live_session(network& ranks, const declarations& declared, observer& listener);
@@ -45,12 +47,14 @@ private:
   number summarise(summary::kind wanted, buffer of, const region& elements) override;
   void build_kernels();
   void start_verifying();
+  void start_dispatching();
 
   network& ranks_;
   std::optional<output> output_;
   /// Null for a job that has none.
   std::unique_ptr<checkpoints> checkpoints_;
   std::unique_ptr<verifier> verifier_;
+  std::unique_ptr<dispatching> dispatching_;
 
   std::optional<std::chrono::steady_clock::time_point> started_;
   std::optional<std::chrono::steady_clock::time_point> ended_;

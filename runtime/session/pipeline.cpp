@@ -155,8 +155,7 @@ void pipeline::push(const std::shared_ptr<const step>& planned,
   executor_.expect(planned);
 }
 
-const step* pipeline::launch(const launch_request& request,
-                             const std::vector<std::byte>& arguments) {
+const step* pipeline::launch(launch_request& request, const std::vector<std::byte>& arguments) {
   if (skips && skips(request)) return nullptr;
   ++launches_;
   if (executor_.is_review_due()) {
@@ -164,6 +163,7 @@ const step* pipeline::launch(const launch_request& request,
     executor_.review_halos(planner_.launches_planned());
     planner_.set_halos(executor_.halos());
   }
+  if (shares_for) request.shares = shares_for(request, arguments);
   being_planned_ = &request;
   const std::vector<std::shared_ptr<const step>>& steps = planner_.launch(request);
   being_planned_ = nullptr;

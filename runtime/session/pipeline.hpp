@@ -60,9 +60,13 @@ public:
   /// If set, it may have a launch left out. Only a forecast can afford that.
   std::function<bool(const launch_request&)> skips;
 
+  /// If set, it gives each launch its weights.
+  std::function<std::shared_ptr<const team>(const launch_request&, const std::vector<std::byte>&)>
+      shares_for;
+
   /// Returns the launch's step, which lasts until the next call, or null if it is skipped.
   /// `arguments` are as in `command`.
-  const step* launch(const launch_request& request, const std::vector<std::byte>& arguments);
+  const step* launch(launch_request& request, const std::vector<std::byte>& arguments);
   void print(std::string line);
   /// `data_of` is by buffer name. The caller fills in the place that is returned.
   plan_place& add_mark(const std::vector<buffer_id>& data_of);
@@ -85,6 +89,7 @@ public:
   /// Adds this rank's share of the elements.
   void summarise(buffer_id buffer, const region& elements, summary& into);
 
+  [[nodiscard]] const roster& workers() const { return executor_.workers(); }
   void set_halos(const halo_settings& halos) { planner_.set_halos(halos); }
   [[nodiscard]] const job_state& state() const { return planner_.state(); }
   [[nodiscard]] bool has_failed_step() const { return has_failed_step_; }

@@ -1,6 +1,7 @@
 // What one rank measured.
 #pragma once
 
+#include "runtime/dispatch/dispatcher.hpp"
 #include "runtime/executor/executor.hpp"
 
 namespace dcl {
@@ -22,6 +23,10 @@ struct run_figures {
   executor::figures own{};
   std::vector<std::string> device_names{};
   kernel_totals kernels{};
+  std::vector<executor::form_used> forms{};
+  /// These two are the same on every rank. A worker is given by its rank and its device.
+  std::vector<dispatch_decision> decisions{};
+  std::vector<std::pair<int, std::string>> workers{};
   rank_activity activity{};
   /// Empty if the spec stores nothing.
   std::string output{};

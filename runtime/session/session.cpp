@@ -41,6 +41,8 @@ void session::fill(buffer target, const region& elements, std::shared_ptr<source
 }
 
 void session::report_uncut(kernel launched, const std::string& reason) {
+  // The user has asked for one device.
+  if (steps_.workers().has_reserve) return;
   const std::string& name = launchers_[index_of(launched)].name();
   if (declared_.settings.strict)
     throw input_error(fmt::format("'{}' cannot be cut, because {}", name, reason));

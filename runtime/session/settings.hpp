@@ -44,6 +44,11 @@ struct job_settings {
   bool is_forecast = false;
   /// Then the kernels are instrumented, there is one worker, and `output` may be empty.
   bool verifies = false;
+  /// If it is not 0, there is one worker, which tunes the kernels for about that long at most.
+  double tune_seconds = 0;
+  /// The path of the file, or "".
+  std::string history;
+  bool has_stand_in_gpu = false;
   executor_settings tuning;
   checkpoint_settings checkpoints;
 };

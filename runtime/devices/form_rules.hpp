@@ -1,0 +1,48 @@
+// Which form of a kernel a launch should take on a device, and why.
+#pragma once
+
+#include "dcl/plan/variants.hpp"
+#include "runtime/devices/device_info.hpp"
+#include "runtime/history/history.hpp"
+#include "runtime/meta/launch_facts.hpp"
+
+namespace dcl {
+
+struct form_rules {
+  /// Whether a form may be taken that could round differently.
+  bool relaxes_bits = false;
+  /// Takes the place of any other choice, wherever it is allowed.
+  std::optional<int> width{};
+};
+
+struct form_choice {
+  kernel_form form;
+  std::string why;
+  friend bool operator==(const form_choice&, const form_choice&) = default;
+};
+
+class form_chooser {
+public:
+  /// `on` and `known` outlive it. `variants` may be null.
+  form_chooser(const device_info& on, std::string name,
+               const std::shared_ptr<const kernel_variants>& variants, form_rules rules,
+               const history& known);
+
+  [[nodiscard]] form_choice choose(const geometry& sizes) const;
+  /// The same, had nothing been tuned.
+  [[nodiscard]] form_choice by_default(const geometry& sizes) const;
+  /// Why no launch may take the form, or "".
+  [[nodiscard]] std::string ban_on(const kernel_form& form) const;
+
+  [[nodiscard]] history::key key_for(const geometry& sizes) const;
+  [[nodiscard]] const form_rules& rules() const { return rules_; }
+
+private:
+  const device_info& device_;
+  std::string name_;
+  std::shared_ptr<const kernel_variants> variants_;
+  form_rules rules_;
+  const history& known_;
+};
+
+} // namespace dcl

@@ -1,0 +1,87 @@
+#include "runtime/devices/kernel_set.hpp"
+
+#include <fmt/core.h>
+
+#include "core/edited_kernels.hpp"
+#include "core/errors.hpp"
+
+namespace dcl {
+
+kernel_set::kernel_set(device& on, source_description source, kernel_description described,
+                       form_rules rules, const history& known)
+    : device_(on),
+      source_(std::move(source)),
+      described_(std::move(described)),
+      chooser_(on.info(), history_name(source_, described_), described_.variants, rules, known) {}
+
+device_kernel& kernel_set::built(const source_description& source, const std::string& name,
+                                 kernel_form form) {
+  const std::pair key(source.options, form);
+  if (const auto known = builds_.find(key); known != builds_.end()) return known->second;
+  return builds_.try_emplace(key, device_, device_.kernel(source, name), described_, form)
+      .first->second;
+}
+
+device_kernel& kernel_set::as_written(bool is_whole) {
+  device_kernel*& kernel = as_written_.at(is_whole ? 1 : 0);
+  if (kernel != nullptr) return *kernel;
+  source_description source = source_;
+  if (is_whole) source.options += fmt::format(" -D{}", uncut_macro);
+  kernel = &built(source, name_in_text(source_, described_), {});
+  if (kernel->is_edited()) as_written_.front() = kernel;
+  return *kernel;
+}
+
+device_kernel* kernel_set::in_form(const kernel_form& form, const geometry& sizes) try {
+  source_description source = source_;
+  if (form.is_rewritten()) {
+    source.text =
+        std::ranges::find(described_.variants->forms, form.width, &kernel_variant::width)->text;
+    // The text's constants have their types already.
+    const std::string_view demoting = "-cl-single-precision-constant";
+    for (std::size_t at = 0; (at = source.options.find(demoting)) != std::string::npos;)
+      source.options.erase(at, demoting.size());
+    if (!sizes.has_local || sizes.local[0] % form.width != 0) source.options += " -DDCL_RAGGED";
+    if (chooser_.rules().relaxes_bits) source.options += " -DDCL_RELAXED";
+    if (form.unroll > 0) source.options += fmt::format(" -DDCL_UNROLL_BY={}", form.unroll);
+  }
+  device_kernel& made = built(
+      source, form.is_rewritten() ? variant_kernel_name : name_in_text(source_, described_), form);
+  return made.has_room_for(sizes) ? &made : nullptr;
+} catch (const input_error& e) {
+  if (getenv("DCL_GAIN")) fprintf(stderr, "%s\n", e.what());
+  return nullptr;
+}
+
+void kernel_set::note(form_choice used) {
+  if (described_.variants && std::ranges::count(used_, used) == 0) used_.push_back(std::move(used));
+}
+
+device_kernel* kernel_set::chosen_for(const geometry& sizes) {
+  const int size_class = size_class_of(sizes.global[0] * sizes.global[1] * sizes.global[2]);
+  const triple local = sizes.has_local ? sizes.local : triple{};
+  for (const choice& earlier : choices_) {
+    if (earlier.size_class == size_class && earlier.local == local) return earlier.built;
+  }
+  form_choice wanted = chooser_.choose(sizes);
+  device_kernel* made = wanted.form != kernel_form{} ? in_form(wanted.form, sizes) : nullptr;
+  if (made == nullptr && wanted.form != kernel_form{})
+    wanted = {{}, fmt::format("the driver refuses it with {}", describe(wanted.form))};
+  note(std::move(wanted));
+  return choices_.emplace_back(choice{size_class, local, made}).built;
+}
+
+device_kernel& kernel_set::for_launch(const geometry& sizes, const demands& asked) {
+  if (asked.folded != 0) {
+    device_kernel*& folding = folding_[{asked.folded, asked.any_is_wide}];
+    if (folding != nullptr) return *folding;
+    note({{}, "its buffers are stored compactly"});
+    source_description source = source_;
+    source.options += fold_options(asked.folded, asked.any_is_wide);
+    return *(folding = &built(source, name_in_text(source_, described_), {}));
+  }
+  if (device_kernel* other = chosen_for(sizes)) return *other;
+  return as_written(asked.is_whole && as_written(true).runs_in_one_piece(sizes));
+}
+
+} // namespace dcl

@@ -1,0 +1,66 @@
+// A plan's kernel on one device: the forms that it may take, and which one a launch gets.
+#pragma once
+
+#include "dcl/plan/variants.hpp"
+#include "runtime/devices/device_kernel.hpp"
+#include "runtime/devices/form_rules.hpp"
+
+namespace dcl {
+
+/// Each form is built when it is first needed.
+class kernel_set {
+public:
+  struct demands {
+    /// Whether the launch is run whole, on buffers that are held whole.
+    bool is_whole = false;
+    /// The pointers for which folded buffers are passed.
+    pointer_set folded = 0;
+    bool any_is_wide = false;
+  };
+
+  /// `known` outlives it.
+  kernel_set(device& on, source_description source, kernel_description described, form_rules rules,
+             const history& known);
+  kernel_set(const kernel_set&) = delete;
+  kernel_set& operator=(const kernel_set&) = delete;
+
+  /// Throws input_error if the driver cannot build the user's text.
+  device_kernel& as_written(bool is_whole);
+  /// The one to pass this launch's arguments to, and to run.
+  device_kernel& for_launch(const geometry& sizes, const demands& asked);
+  /// Null if the driver refuses that form.
+  device_kernel* in_form(const kernel_form& form, const geometry& sizes);
+  /// The history has changed.
+  void choose_again() { choices_.clear(); }
+
+  [[nodiscard]] const kernel_description& described() const { return described_; }
+  [[nodiscard]] const form_chooser& chooser() const { return chooser_; }
+  /// For the launches so far, each once.
+  [[nodiscard]] const std::vector<form_choice>& forms_used() const { return used_; }
+
+private:
+  struct choice {
+    int size_class = 0;
+    triple local{};
+    /// Null for the user's text in the launch's own groups.
+    device_kernel* built = nullptr;
+  };
+
+  device_kernel* chosen_for(const geometry& sizes);
+  device_kernel& built(const source_description& source, const std::string& name, kernel_form form);
+  void note(form_choice used);
+
+  device& device_;
+  source_description source_;
+  kernel_description described_;
+  form_chooser chooser_;
+  /// By options and form.
+  std::map<std::pair<std::string, kernel_form>, device_kernel> builds_;
+  /// For parts, and for whole launches.
+  std::array<device_kernel*, 2> as_written_{};
+  std::map<std::pair<pointer_set, bool>, device_kernel*> folding_;
+  std::vector<choice> choices_;
+  std::vector<form_choice> used_;
+};
+
+} // namespace dcl

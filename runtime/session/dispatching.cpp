@@ -1,0 +1,175 @@
+#include "runtime/session/dispatching.hpp"
+
+#include <algorithm>
+
+#include "dcl/plan/variants.hpp"
+#include "runtime/devices/device.hpp"
+#include "runtime/network/wire.hpp"
+
+namespace dcl {
+namespace {
+
+std::vector<dispatch_worker> workers_of(const roster& all) {
+  std::vector<dispatch_worker> workers;
+  workers.reserve(all.entries.size());
+  for (const roster::entry& each : all.entries) {
+    workers.push_back({each.is_gpu, each.model, each.kind, each.cores,
+                       static_cast<double>(each.memory_bytes),
+                       static_cast<double>(each.largest_buffer_bytes)});
+  }
+  return workers;
+}
+
+/// Like devices keep even cuts, whose traffic and memory can be forecast.
+dispatch_rules rules_for(const roster& all, const job_settings& settings) {
+  const bool takes_all = settings.devices == device_choice::all;
+  const bool are_unlike = std::ranges::any_of(all.entries, [&](const roster::entry& each) {
+    return each.kind != all.entries.front().kind;
+  });
+  return {all.entries.size() > 1 && !settings.fixed_plan && (takes_all || are_unlike), takes_all};
+}
+
+std::pair<double, double> bytes_of(const declarations& declared) {
+  std::pair<double, double> bytes;
+  for (const buffer_facts& buffer : declared.buffers) {
+    const double own =
+        static_cast<double>(volume(buffer.extents)) * static_cast<double>(buffer.element.bytes);
+    bytes = {bytes.first + own, std::max(bytes.second, own)};
+  }
+  return bytes;
+}
+
+} // namespace
+
+bool is_portable(const kernel_description& kernel) {
+  return kernel.variants && kernel.variants->is_orderless && !kernel.variants->rounds &&
+         !kernel.variants->has_fast_maths;
+}
+
+dispatching::dispatching(network& ranks, const declarations& declared, executor& devices,
+                         pipeline& steps, const history& known)
+    : ranks_(ranks),
+      declared_(declared),
+      devices_(devices),
+      steps_(steps),
+      rules_(rules_for(devices.workers(), declared.settings)),
+      dispatcher_(workers_of(devices.workers()), devices.workers().workers->layout(), rules_, known,
+                  bytes_of(declared)),
+      cores_(devices.workers().cores),
+      gpus_(devices.workers().local.size()),
+      totals_before_(devices.workers().local.size()) {
+  close_window();
+}
+
+void dispatching::add_kernel() {
+  const std::size_t index = kernels_.size();
+  const kernel_facts& facts = steps_.state().kernels[index];
+  known_kernel& added = kernels_.emplace_back(
+      known_kernel{facts.name, std::vector<bool>(facts.parameter_names.size())});
+  for (const access& touched : facts.function->accesses) {
+    if (touched.mode != access_mode::reads) added.writes[touched.parameter] = true;
+  }
+  // The kernels that dcl adds only copy.
+  if (index >= declared_.kernels.size())
+    return dispatcher_.add_kernel({facts.name, "", facts.operations_estimate(), true});
+
+  const kernel_description& described = *declared_.kernels[index].described;
+  int64_t at = 0;
+  for (const kernel_parameter& parameter : described.parameters) {
+    const bool is_value = parameter.passed == passing::value;
+    const auto bytes =
+        static_cast<int64_t>(is_value                                     ? parameter.of.bytes
+                             : parameter.passed == passing::local_pointer ? sizeof(std::size_t)
+                                                                          : 0);
+    if (is_value && (!parameter.of.fields.empty() || !is_real(parameter.of.component)))
+      added.telling_bytes.push_back({at, at + bytes});
+    at += bytes;
+  }
+  dispatcher_.add_kernel({facts.name,
+                          history_name(declared_.described.sources[described.source], described),
+                          facts.operations_estimate(),
+                          declared_.settings.tuning.forms.relaxes_bits || is_portable(described)});
+}
+
+const std::shared_ptr<const team>& dispatching::shares_for(
+    const launch_request& request, const std::vector<std::byte>& arguments) {
+  // Ranks' clocks would not agree on the launch, but a lone one can notice a sudden slowness.
+  const bool is_overdue =
+      rules_.adapts && ranks_.size() == 1 &&
+      1e-9 * static_cast<double>(clock_now() - began_) > 2 * dispatcher_.window_seconds();
+  if (dispatcher_.is_review_due() || is_overdue) {
+    steps_.drain();
+    devices_.finish();
+    close_window();
+    dispatcher_.review();
+  }
+  while (kernels_.size() <= index_of(request.kernel)) add_kernel();
+  const known_kernel& kernel = kernels_[index_of(request.kernel)];
+  uses_.clear();
+  for (std::size_t p = 0; p < request.buffers.size(); ++p) {
+    if (request.buffers[p] == buffer_id::none) continue;
+    const buffer_facts& buffer = steps_[request.buffers[p]];
+    uses_.push_back(
+        {index_of(request.buffers[p]),
+         static_cast<double>(volume(buffer.extents)) * static_cast<double>(buffer.element.bytes),
+         kernel.writes[p]});
+  }
+  std::uint32_t setting = 0;
+  for (const span bytes : kernel.telling_bytes) {
+    for (int64_t at = bytes.begin; at < bytes.end; ++at)
+      setting = setting * 16777619 + std::to_integer<std::uint32_t>(arguments[at]);
+  }
+  const triple& items = request.sizes.global;
+  return dispatcher_.shares_for(
+      {index_of(request.kernel), items[0] * items[1] * items[2], uses_, setting});
+}
+
+/// What would take as long on any device.
+double dispatching::idle_seconds() const {
+  return devices_.measured().build_seconds + ranks_.recorded.activity().io_seconds;
+}
+
+void dispatching::close_window() {
+  std::string own;
+  put(own, 1e-9 * static_cast<double>(clock_now() - began_) - (idle_seconds() - idle_before_));
+  const roster& all = devices_.workers();
+  for (std::size_t place = 0; place < all.local.size(); ++place) {
+    device& hardware = devices_.device_at(place);
+    put(own, all.local[place]);
+    // Ranks that share a GPU would see each other's work.
+    const bool can_probe = rules_.adapts && hardware.info().sharers == 1;
+    put(own, !hardware.info().is_gpu ? cores_.slowdown()
+             : can_probe             ? gpus_[place].slowdown(hardware)
+                                     : 1.0);
+    kernel_totals now = hardware.totals();
+    for (const known_kernel& kernel : kernels_) {
+      const kernel_total& before = totals_before_[place][kernel.name];
+      put(own, dispatcher::window::work{now[kernel.name].items - before.items,
+                                        now[kernel.name].seconds - before.seconds});
+    }
+    totals_before_[place] = std::move(now);
+  }
+
+  dispatcher::window seen{
+      0, {kernels_.size(), std::vector<dispatcher::window::work>(all.entries.size())}};
+  // A job that does not adapt needs this only for its history.
+  for (const std::string& text : rules_.adapts ? ranks_.gather(own) : ranks_.gather_to_first(own)) {
+    std::string_view wire = text;
+    seen.seconds = std::max(seen.seconds, take<double>(wire));
+    while (!wire.empty()) {
+      const std::size_t worker = index_of(take<worker_id>(wire));
+      dispatcher_.set_slowdown(worker, take<double>(wire));
+      for (auto& by_worker : seen.done) by_worker[worker] = take<dispatcher::window::work>(wire);
+    }
+  }
+  if (began_ != 0) dispatcher_.observe(seen);
+  began_ = clock_now();
+  idle_before_ = idle_seconds();
+}
+
+history dispatching::conclude() {
+  close_window();
+  return dispatcher_.findings();
+}
+
+} // namespace dcl

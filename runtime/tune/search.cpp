@@ -1,0 +1,122 @@
+#include "runtime/tune/search.hpp"
+
+#include "runtime/tune/trial_launch.hpp"
+
+namespace dcl {
+namespace {
+
+/// Less may be noise.
+constexpr double least_gain = 1.03;
+constexpr double trial_seconds = 0.02;
+
+class search {
+public:
+  search(worker& on, const command& current, instant deadline)
+      : is_gpu_(on.hardware.info().is_gpu),
+        sizes_(current.planned->launch.value().sizes),
+        kernel_(on.kernels[index_of(current.planned->launch.value().kernel)]),
+        trial_(on, current),
+        deadline_(deadline) {}
+
+  search_result run() {
+    device_kernel& edited = kernel_.as_written(false);
+    trial_.narrow_to(trial_seconds, edited);
+    // The form to beat is the one that a run would have.
+    device_kernel& written =
+        trial_.fraction_tried() < 1 || !kernel_.as_written(true).runs_in_one_piece(sizes_)
+            ? edited
+            : kernel_.as_written(true);
+    const kernel_form usual = kernel_.chooser().by_default(sizes_).form;
+    device_kernel* by_default = usual != kernel_form{} ? kernel_.in_form(usual, sizes_) : nullptr;
+    references_.push_back(trial_.result_of(written));
+    if (by_default != nullptr && kernel_.chooser().rules().relaxes_bits)
+      references_.push_back(trial_.result_of(*by_default));
+    best_ = {{}, &written, trial_.time(written)};
+    if (by_default != nullptr) attempt(usual);
+    explore();
+
+    const std::array finalists{&written, by_default != nullptr ? by_default : &written,
+                               best_.built};
+    std::array seconds{HUGE_VAL, HUGE_VAL, HUGE_VAL};
+    for (int round = 0; round < 3; ++round) {
+      std::map<device_kernel*, double> timed;
+      for (std::size_t i = 0; i < finalists.size(); ++i) {
+        const auto [known, is_new] = timed.try_emplace(finalists.at(i));
+        if (is_new) known->second = trial_.time(*known->first) / trial_.fraction_tried();
+        seconds.at(i) = std::min(seconds.at(i), known->second);
+      }
+    }
+    trial_.restore();
+    const bool is_default_sound = by_default != nullptr && !refused_.contains(usual);
+    const bool wins =
+        seconds[2] * least_gain < seconds[1] || (by_default != nullptr && !is_default_sound);
+    return {wins               ? best_.form
+            : is_default_sound ? usual
+                               : kernel_form{},
+            seconds[0],
+            seconds[1],
+            seconds.at(wins ? 2 : 1),
+            static_cast<int>(tried_.size()),
+            static_cast<int>(refused_.size())};
+  }
+
+private:
+  struct candidate {
+    kernel_form form;
+    device_kernel* built = nullptr;
+    double seconds = 0;
+  };
+
+  void explore() {
+    for (const int width : is_gpu_ ? std::vector{2, 4} : std::vector{16, 8, 4})
+      attempt({.width = width});
+    const std::vector<std::pair<int, int>> locals =
+        is_gpu_ ? std::vector<std::pair<int, int>>{{256, 1}, {128, 1}, {64, 1},  {512, 1}, {32, 8},
+                                                   {32, 4},  {64, 4},  {128, 2}, {16, 16}}
+                : std::vector<std::pair<int, int>>{{64, 1}, {256, 1}, {1024, 1}, {16, 1}, {64, 8}};
+    const kernel_form widened = best_.form;
+    for (const auto& [x, y] : locals) {
+      if (int64_t{x} * widened.width <= sizes_.global[0] && y <= sizes_.global[1])
+        attempt({widened.width, 0, x, y});
+    }
+    const kernel_form grouped = best_.form;
+    for (const int unroll : {2, 4, 8}) {
+      if (kernel_.described().variants->has_loops)
+        attempt({grouped.width, unroll, grouped.local_x, grouped.local_y});
+    }
+  }
+
+  void attempt(const kernel_form& form) {
+    if (clock_now() > deadline_ || !kernel_.chooser().ban_on(form).empty() ||
+        !tried_.insert(form).second)
+      return;
+    device_kernel* built = kernel_.in_form(form, sizes_);
+    if (built == nullptr) return;
+    const double seconds = trial_.time(*built);
+    if (seconds * least_gain >= best_.seconds) return;
+    if (std::ranges::count(references_, trial_.result_of(*built)) > 0) {
+      best_ = {form, built, seconds};
+    } else {
+      refused_.insert(form);
+    }
+  }
+
+  bool is_gpu_;
+  const geometry& sizes_;
+  kernel_set& kernel_;
+  trial_launch trial_;
+  instant deadline_;
+  /// With --relax-bits, the default form has bits of its own, which will also do.
+  std::vector<std::vector<std::byte>> references_;
+  candidate best_;
+  std::set<kernel_form> tried_;
+  std::set<kernel_form> refused_;
+};
+
+} // namespace
+
+search_result search_forms(worker& on, const command& current, instant deadline) {
+  return search(on, current, deadline).run();
+}
+
+} // namespace dcl

@@ -1,0 +1,26 @@
+// Looks for the fastest form of one launch.
+#pragma once
+
+#include "runtime/executor/step_runner.hpp"
+#include "runtime/history/history.hpp"
+
+namespace dcl {
+
+class worker;
+
+struct search_result {
+  kernel_form winner;
+  /// For the whole launch: as it is written, in the form that it has by default, and as it won.
+  double written_seconds = 0;
+  double default_seconds = 0;
+  double seconds = 0;
+  int tried = 0;
+  /// The forms that were faster, but gave other bits.
+  int refused = 0;
+};
+
+/// Takes the width, the local size and the unrolling in turn, until the deadline. The buffers are
+/// left as they were. `trial_launch::fits` must hold.
+search_result search_forms(worker& on, const command& current, instant deadline);
+
+} // namespace dcl

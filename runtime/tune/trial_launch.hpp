@@ -1,0 +1,46 @@
+// Runs one launch again and again, in any form, from the same data.
+#pragma once
+
+#include "runtime/executor/step_runner.hpp"
+#include "runtime/executor/worker.hpp"
+
+namespace dcl {
+
+/// For a worker that is alone. It keeps a copy of each buffer that the launch changes.
+class trial_launch {
+public:
+  /// Whether the device has room for those copies.
+  static bool fits(worker& on, const step& planned);
+
+  /// Both outlive it.
+  trial_launch(worker& on, const command& current);
+
+  /// Picks as many of the launch's groups as `built` needs about this long for, if it has more.
+  void narrow_to(double seconds, device_kernel& built);
+  /// The least of a few runs.
+  double time(device_kernel& built);
+  /// The bytes of the changed buffers after a run.
+  std::vector<std::byte> result_of(device_kernel& built);
+  /// Puts the buffers back as they were.
+  void restore();
+
+  /// Of the launch's groups.
+  [[nodiscard]] double fraction_tried() const;
+
+private:
+  struct kept_buffer {
+    buffer_id id;
+    std::size_t bytes;
+    cl::Buffer copy;
+  };
+
+  double run(device_kernel& built);
+
+  worker& worker_;
+  const command& command_;
+  const geometry& sizes_;
+  group_box groups_;
+  std::vector<kept_buffer> kept_;
+};
+
+} // namespace dcl

@@ -1,0 +1,91 @@
+#include "runtime/tune/tuner.hpp"
+
+#include <fmt/core.h>
+
+#include "core/messages.hpp"
+#include "runtime/tune/search.hpp"
+#include "runtime/tune/trial_launch.hpp"
+
+namespace dcl {
+namespace {
+
+constexpr double nanoseconds = 1e9;
+/// How long a job is followed in case it brings launches of another size.
+constexpr double patience_seconds = 2;
+
+std::string why_untunable(worker& on, const step& planned, const kernel_set& kernel) {
+  const form_chooser& chooser = kernel.chooser();
+  std::string ban = chooser.ban_on({.width = 2});
+  if (!ban.empty() && !chooser.ban_on({.local_x = 1, .local_y = 1}).empty()) return ban;
+  return trial_launch::fits(on, planned) ? ""
+                                         : "the device has no room for a copy of what it writes";
+}
+
+} // namespace
+
+tuner::tuner(const job_description& job, history& known, double seconds,
+             std::function<void(const std::string&)> say)
+    : job_(job),
+      known_(known),
+      say_(std::move(say)),
+      deadline_(clock_now() + static_cast<instant>(seconds * nanoseconds)) {}
+
+bool tuner::takes(worker& on, const command& current) {
+  if (!current.planned->launch) return false;
+  const launch_request& request = *current.planned->launch;
+  const kernel_set& kernel = on.kernels[index_of(request.kernel)];
+  if (!kernel.described().variants) return false;
+  on.hardware.time_every_launch();
+  on.hardware.catch_up();
+
+  std::set<int>& classes = seen_[kernel.described().name];
+  const int size_class = kernel.chooser().key_for(request.sizes).size_class;
+  const auto near = classes.lower_bound(size_class - 1);
+  double seconds = 0;
+  if (near == classes.end() || *near > size_class + 1) {
+    classes.insert(size_class);
+    seconds = tune(on, current);
+    last_news_ = clock_now();
+  }
+  const double waited = static_cast<double>(clock_now() - last_news_) / nanoseconds;
+  if (clock_now() > deadline_ ||
+      (seen_.size() == job_.kernels.size() && waited + seconds > patience_seconds))
+    throw has_enough{};
+  return false;
+}
+
+double tuner::tune(worker& on, const command& current) {
+  const launch_request& request = current.planned->launch.value();
+  kernel_set& kernel = on.kernels[index_of(request.kernel)];
+  const triple& items = request.sizes.global;
+  const std::string subject = fmt::format("{}, {}", kernel.described().name,
+                                          counted(items[0] * items[1] * items[2], "work-item"));
+  if (const std::string why = why_untunable(on, *current.planned, kernel); !why.empty()) {
+    if (seen_[kernel.described().name].size() == 1)
+      say_(fmt::format("{}: as written, since {}", subject, why));
+    return 0;
+  }
+  // The kernels that are yet to come get as much time each, and the last trials take some.
+  const auto shares = static_cast<instant>(job_.kernels.size() - seen_.size() + 1);
+  const search_result found =
+      search_forms(on, current, clock_now() + (deadline_ - clock_now()) / shares * 3 / 4);
+  const history::key key = kernel.chooser().key_for(request.sizes);
+  known_.winners[key] = found_.winners[key] = found.winner;
+  kernel.choose_again();
+  say_(fmt::format(
+      "{}: {}; {:.3g} s, {:.2f} times as fast as untuned and {:.2f} times as written; {} tried{}",
+      subject, describe(found.winner), found.seconds, found.default_seconds / found.seconds,
+      found.written_seconds / found.seconds, found.tried,
+      found.refused > 0 ? fmt::format(", of which {} gave other bits", found.refused) : ""));
+  return found.seconds;
+}
+
+history tuner::conclude() {
+  for (const kernel_description& kernel : job_.kernels) {
+    if (!seen_.contains(kernel.name))
+      say_(fmt::format("{}: not tuned, since the job did not come to it in time", kernel.name));
+  }
+  return found_;
+}
+
+} // namespace dcl

@@ -1,0 +1,39 @@
+// Tunes the launches of a job as it comes to them.
+#pragma once
+
+#include <set>
+
+#include "runtime/executor/launch_checker.hpp"
+#include "runtime/history/history.hpp"
+
+namespace dcl {
+
+class tuner final : public launch_checker {
+public:
+  /// Thrown from a step when going on would find nothing more, or the time is up.
+  struct has_enough {};
+
+  /// Winners go into `known` as they are found, and `say` gets a line about each.
+  tuner(const job_description& job, history& known, double seconds,
+        std::function<void(const std::string&)> say);
+
+  bool takes(worker& on, const command& current) override;
+
+  /// Says which kernels were never reached, and returns the winners.
+  history conclude();
+
+private:
+  /// Returns how long the launch is expected to take.
+  double tune(worker& on, const command& current);
+
+  const job_description& job_;
+  history& known_;
+  history found_;
+  std::function<void(const std::string&)> say_;
+  instant deadline_;
+  instant last_news_ = 0;
+  /// By kernel, the size classes that have been dealt with.
+  std::map<std::string, std::set<int>> seen_;
+};
+
+} // namespace dcl
