@@ -298,13 +298,6 @@ std::string expression_writer::lanes(const llvm::Operator& operation) {
 
 std::string expression_writer::computed(const llvm::Value& instruction) {
   const auto* operation = llvm::dyn_cast<llvm::Operator>(&instruction);
-  if (const auto* vector = llvm::dyn_cast<llvm::ConstantVector>(&instruction);
-      vector != nullptr && vector->containsConstantExpression() &&
-      !vector->getType()->isIntOrIntVectorTy(1)) {
-    std::vector<std::string> parts;
-    for (const llvm::Value* lane : vector->operand_values()) parts.push_back(value(lane));
-    return call_of("(" + program_.type(vector->getType()) + ")", parts);
-  }
   if (operation == nullptr) return program_.literal(llvm::cast<llvm::Constant>(instruction));
   const unsigned code = operation->getOpcode();
   if (opcode::isBinaryOp(code)) return arithmetic(*operation);

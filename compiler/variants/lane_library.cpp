@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "compiler/ir/c_text.hpp"
@@ -11,23 +12,38 @@
 namespace dcl {
 namespace {
 
-/// In `pattern`, {0} stands for a lane's number in hexadecimal.
+constexpr std::string_view digits = "0123456789abcdef";
+
+/// In `pattern`, @ stands for a lane's number in hexadecimal.
 std::string each_lane(int width, const std::string& pattern, const char* between) {
-  std::vector<std::string> all;
-  all.reserve(width);
-  for (int lane = 0; lane < width; ++lane)
-    all.push_back(fmt::format(fmt::runtime(pattern), fmt::format("{:x}", lane)));
+  std::vector<std::string> all(width, pattern);
+  for (int lane = 0; lane < width; ++lane) std::ranges::replace(all[lane], '@', digits[lane]);
   return fmt::to_string(fmt::join(all, between));
 }
 
-std::string name_for(const char* action, const std::string& type, const std::string& space) {
-  return fmt::format("dcl_lanes_{}_{}{}", action, space.substr(0, space.find(' ')), type);
+const char* unsigned_type(int bytes) {
+  return bytes == 1 ? "uchar" : bytes == 2 ? "ushort" : bytes == 4 ? "uint" : "ulong";
 }
 
 } // namespace
 
+std::string lane_library::define(const char* action, const element& of, const std::string& text,
+                                 const std::string& extra) {
+  const char* type = unsigned_type(of.bytes);
+  std::string name =
+      fmt::format("dcl_lanes_{}_{}{}", action, of.space.substr(0, of.space.find(' ')), type);
+  if (!names_.insert(name).second) return name;
+  definitions_ += fmt::format(
+      fmt::runtime(text), fmt::arg("name", name), fmt::arg("width", width_),
+      fmt::arg("bytes", of.bytes), fmt::arg("space", of.space), fmt::arg("type", type),
+      fmt::arg("one", fmt::format("*({}dcl_lanes_{}*)", of.space, type)), fmt::arg("extra", extra));
+  return name;
+}
+
 /// OpenCL has no masked access, and going lane by lane costs the last pass of a loop dearly.
-std::string lane_library::masked_row(const std::string& type, int bytes, bool is_load) const {
+std::string lane_library::masked_row(const element& of, bool is_load) const {
+  const int bytes = of.bytes;
+  const char* type = unsigned_type(bytes);
   const int lanes = std::min(width_, 32 / bytes);
   if (bytes < 4 || lanes * bytes < 16) return "";
   const std::string piece = fmt::format("{}{}", bytes == 4 ? "int" : "long", lanes);
@@ -36,7 +52,7 @@ std::string lane_library::masked_row(const std::string& type, int bytes, bool is
                   lanes * bytes == 32 ? "256" : "");
   std::vector<std::string> calls;
   for (int first = 0; first < width_; first += lanes) {
-    const std::string chosen = std::string("0123456789abcdef").substr(first, lanes);
+    const std::string_view chosen = digits.substr(first, lanes);
     const std::string arguments =
         fmt::format("(void*)((ulong)first + {}), convert_{}(as_char{}(mask.s{}))", first * bytes,
                     piece, lanes, chosen);
@@ -49,60 +65,74 @@ std::string lane_library::masked_row(const std::string& type, int bytes, bool is
                      fmt::join(calls, ", "), is_load ? "" : "return; ");
 }
 
-std::string lane_library::load(const std::string& type, int bytes, const std::string& space) {
-  std::string name = name_for("load", type, space);
-  if (!names_.insert(name).second) return name;
-  const std::string element = fmt::format("*(const {}dcl_lanes_{}*)", space, type);
-  definitions_ += fmt::format(
-      R"(DCL_HELPER {type}{width} {name}(const {space}uchar* first, long stride, bool is_right,
-    ulong{width} at, uchar{width} mask) {{
-  if (is_right && stride == 0) return {element}first;
-  if (is_right && dcl_lanes_all(mask)) {{
-    if (stride == {bytes}) return *(const {space}dcl_lanes_{type}_row*)first;
-    return ({type}{width})({stepped});
-  }}
-{masked}  if (!dcl_lanes_all(mask)) {{
-    const long{width} is_on = convert_long{width}(as_char{width}(mask));
-    const ulong{width} on = at & as_ulong{width}(is_on);
+/// An idle lane reads what a busy one does, which needs no branch for each.
+std::string lane_library::gather(const element& of) {
+  return define("gather", of,
+                R"(DCL_HELPER {type}{width} {name}(ulong{width} at, uchar{width} mask) {{
+  if (!dcl_lanes_all(mask)) {{
+    const long{width} is_busy = convert_long{width}(as_char{width}(mask));
+    const ulong{width} busy = at & as_ulong{width}(is_busy);
     ulong any_one = 0;
-    {greatest}
-    at = select((ulong{width})any_one, at, is_on);
+    )" + each_lane(width_, "any_one = max(any_one, busy.s@);", " ") +
+                    R"(
+    at = select((ulong{width})any_one, at, is_busy);
   }}
-  return ({type}{width})({gathered});
-}}
-)",
-      fmt::arg("type", type), fmt::arg("width", width_), fmt::arg("name", name),
-      fmt::arg("space", space), fmt::arg("bytes", bytes), fmt::arg("element", element),
-      fmt::arg("stepped", each_lane(width_, element + "(first + 0x{0} * stride)", ", ")),
-      fmt::arg("masked", masked_row(type, bytes, true)),
-      fmt::arg("greatest", each_lane(width_, "any_one = max(any_one, on.s{0});", " ")),
-      fmt::arg("gathered", each_lane(width_, element + "at.s{0}", ", ")));
-  return name;
+  return ({type}{width})()" +
+                    each_lane(width_, "{one}at.s@", ", ") + ");\n}}\n");
 }
 
-std::string lane_library::store(const std::string& type, int bytes, const std::string& space) {
-  std::string name = name_for("store", type, space);
-  if (!names_.insert(name).second) return name;
-  const std::string element = fmt::format("*({}dcl_lanes_{}*)", space, type);
-  definitions_ += fmt::format(
-      R"(DCL_HELPER void {name}({space}uchar* first, long stride, bool is_right, ulong{width} at,
+std::string lane_library::scatter(const element& of) {
+  return define(
+      "scatter", of,
+      "DCL_HELPER void {name}(ulong{width} at, uchar{width} mask, {type}{width} values) {{\n" +
+          each_lane(width_, "  if (mask.s@) {one}at.s@ = values.s@;\n", "") + "}}\n");
+}
+
+std::string lane_library::load(const element& of) {
+  return define("load", of,
+                R"(DCL_RARE void {name}_rarely(const dcl_lanes_ulong* at, const uchar* mask,
+    dcl_lanes_{type}* to) {{
+  for (int lane = 0; lane < {width}; ++lane) to[lane] = mask[lane] ? {one}at[lane] : 0;
+}}
+DCL_HELPER {type}{width} {name}(const {space}uchar* first, long stride, bool is_right,
+    ulong{width} at, uchar{width} mask) {{
+  if (is_right && stride == 0) return {one}first;
+  if (is_right && dcl_lanes_all(mask)) {{
+    if (stride == {bytes}) return *(const {space}dcl_lanes_{type}_row*)first;
+    return ({type}{width})()" +
+                    each_lane(width_, "{one}(first + 0x@ * stride)", ", ") + R"();
+  }}
+{extra}  const ulong{width} kept_at = at;
+  const uchar{width} kept_mask = mask;
+  {type}{width} values;
+  {name}_rarely((const ulong*)&kept_at, (const uchar*)&kept_mask, ({type}*)&values);
+  return values;
+}}
+)",
+                masked_row(of, true));
+}
+
+std::string lane_library::store(const element& of) {
+  return define("store", of,
+                R"(DCL_RARE void {name}_rarely(const dcl_lanes_ulong* at, const uchar* mask,
+    const dcl_lanes_{type}* from) {{
+  for (int lane = 0; lane < {width}; ++lane) if (mask[lane]) {one}at[lane] = from[lane];
+}}
+DCL_HELPER void {name}({space}uchar* first, long stride, bool is_right, ulong{width} at,
     uchar{width} mask, {type}{width} values) {{
   if (is_right && dcl_lanes_all(mask)) {{
     if (stride == {bytes}) *({space}dcl_lanes_{type}_row*)first = values;
-    else {{ {stepped} }}
+    else {{ )" + each_lane(width_, "{one}(first + 0x@ * stride) = values.s@;", " ") +
+                    R"( }}
     return;
   }}
-{masked}  {scattered}
+{extra}  const ulong{width} kept_at = at;
+  const uchar{width} kept_mask = mask;
+  const {type}{width} kept = values;
+  {name}_rarely((const ulong*)&kept_at, (const uchar*)&kept_mask, (const {type}*)&kept);
 }}
 )",
-      fmt::arg("type", type), fmt::arg("width", width_), fmt::arg("name", name),
-      fmt::arg("space", space), fmt::arg("bytes", bytes),
-      fmt::arg("stepped",
-               each_lane(width_, element + "(first + 0x{0} * stride) = values.s{0};", " ")),
-      fmt::arg("masked", masked_row(type, bytes, false)),
-      fmt::arg("scattered",
-               each_lane(width_, "if (mask.s{0}) " + element + "at.s{0} = values.s{0};", "\n  ")));
-  return name;
+                masked_row(of, false));
 }
 
 /// The driver folds this to a constant. Each sum's terms are of one size and cancel, so that any
@@ -151,11 +181,12 @@ std::string lane_library::text() const {
     text += fmt::format(
         "typedef {0} dcl_lanes_{0} __attribute__((may_alias));\n"
         "typedef {0}{1} dcl_lanes_{0}_row __attribute__((may_alias, aligned({2})));\n",
-        type, width_, bytes);
+        unsigned_type(bytes), width_, bytes);
   }
   const std::string as_one = width_ == 2 ? "ushort" : width_ == 4 ? "uint" : "ulong";
   return text +
          fmt::format(R"(#define DCL_HELPER static inline __attribute__((always_inline))
+#define DCL_RARE static __attribute__((noinline, cold))
 DCL_HELPER bool dcl_lanes_any(uchar{0} mask) {{ return as_{1}({2}) != 0; }}
 #define dcl_lanes_all(mask) !dcl_lanes_any(~(mask))
 #ifdef DCL_RAGGED
@@ -173,7 +204,7 @@ DCL_HELPER bool dcl_lanes_any(uchar{0} mask) {{ return as_{1}({2}) != 0; }}
 #endif
 )",
                      width_, as_one, width_ == 16 ? "mask.lo | mask.hi" : "mask",
-                     each_lane(width_, "0x{0}", ", "), group_width_lane) +
+                     each_lane(width_, "0x@", ", "), group_width_lane) +
          definitions_;
 }
 

@@ -12,11 +12,18 @@ class lane_library {
 public:
   explicit lane_library(int width) : width_(width) {}
 
-  /// `type` is an unsigned integer's, and `space` as from `space_qualifier`. The functions take the
-  /// first lane's pointer, the stride in bytes, whether those two are right, each lane's address,
-  /// the mask, and for a store the values.
-  std::string load(const std::string& type, int bytes, const std::string& space);
-  std::string store(const std::string& type, int bytes, const std::string& space);
+  struct element {
+    /// It is moved as an unsigned integer.
+    int bytes = 0;
+    /// As from `space_qualifier`.
+    std::string space;
+  };
+  /// These take each lane's address, the mask, and then any values to store.
+  std::string gather(const element& of);
+  std::string scatter(const element& of);
+  /// These first take the first lane's pointer, the stride in bytes, and whether the two are right.
+  std::string load(const element& of);
+  std::string store(const element& of);
   /// Tells whether the driver's `dot` adds unfused products in pairs.
   std::string dot_test(const std::string& real, unsigned lanes);
 
@@ -25,7 +32,11 @@ public:
   [[nodiscard]] std::string text() const;
 
 private:
-  [[nodiscard]] std::string masked_row(const std::string& type, int bytes, bool is_load) const;
+  /// In `text`, {name}, {width}, {bytes}, {space}, {type} and {one}, which dereferences a pointer,
+  /// are filled in. So is {extra}, which is taken as it is.
+  std::string define(const char* action, const element& of, const std::string& text,
+                     const std::string& extra = "");
+  [[nodiscard]] std::string masked_row(const element& of, bool is_load) const;
 
   int width_;
   std::set<std::string> names_;

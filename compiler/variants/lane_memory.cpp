@@ -14,30 +14,29 @@ components lane_writer::accessed(llvm::Instruction& scalar) {
   const lane_value start = value_of(pointer);
   llvm::Value* addresses = wide(pointer).front();
   llvm::Type* bits = wide_type(at_.getIntNTy(8 * bytes));
-  const std::string name = bytes == 1   ? "uchar"
-                           : bytes == 2 ? "ushort"
-                           : bytes == 4 ? "uint"
-                                        : "ulong";
-  const std::string space = space_qualifier(pointer->getType()->getPointerAddressSpace());
+  const lane_library::element of{bytes,
+                                 space_qualifier(pointer->getType()->getPointerAddressSpace())};
   const bool is_stepped = start.first != nullptr;
   const bool is_load = llvm::isa<llvm::LoadInst>(scalar);
   const components stored = is_load ? components{} : wide(scalar.getOperand(0));
   components loaded;
   for (unsigned i = 0; i < components_in(type); ++i) {
     const std::uint64_t offset = std::uint64_t{i} * bytes;
-    llvm::SmallVector<llvm::Value*> arguments{
-        is_stepped ? at_.CreateConstGEP1_64(at_.getInt8Ty(), start.first, offset)
-                   : llvm::Constant::getNullValue(pointer->getType()),
-        at_.getInt64(known_.shape_of(pointer).stride), is_stepped ? start.is_right : at_.getFalse(),
-        at_.CreateAdd(addresses, llvm::ConstantInt::get(addresses->getType(), offset)), mask_};
+    llvm::SmallVector<llvm::Value*> arguments;
+    if (is_stepped) {
+      arguments = {at_.CreateConstGEP1_64(at_.getInt8Ty(), start.first, offset),
+                   at_.getInt64(known_.shape_of(pointer).stride), start.is_right};
+    }
+    arguments.append(
+        {at_.CreateAdd(addresses, llvm::ConstantInt::get(addresses->getType(), offset)), mask_});
     if (is_load) {
-      loaded.push_back(at_.CreateBitCast(
-          call_outside(at_, library_.load(name, bytes, space), bits, arguments, effect::reads),
-          vector));
+      const std::string function = is_stepped ? library_.load(of) : library_.gather(of);
+      loaded.push_back(
+          at_.CreateBitCast(call_outside(at_, function, bits, arguments, effect::reads), vector));
     } else {
       arguments.push_back(at_.CreateBitCast(stored[i], bits));
-      call_outside(at_, library_.store(name, bytes, space), at_.getVoidTy(), arguments,
-                   effect::writes);
+      call_outside(at_, is_stepped ? library_.store(of) : library_.scatter(of), at_.getVoidTy(),
+                   arguments, effect::writes);
     }
   }
   return loaded;

@@ -37,6 +37,14 @@ components lane_writer::wide(llvm::Value* scalar) {
     llvm::Value* part = type->isPointerTy()  ? at_.CreatePtrToInt(held.first, one)
                         : type->isVectorTy() ? at_.CreateExtractElement(held.first, i)
                                              : held.first;
+    // PoCL cannot find a local array's address inside a constant vector. The offset is always 0.
+    if ((llvm::isa<llvm::ConstantExpr>(part) && one->isIntegerTy()) ||
+        (type->isPointerTy() && space_qualifier(type->getPointerAddressSpace()) == "local ")) {
+      part = at_.CreateAdd(
+          part, at_.CreateTrunc(call_outside(at_, "get_global_offset(uint)", at_.getInt64Ty(),
+                                             {at_.getInt32(0)}, effect::none),
+                                one));
+    }
     all.push_back(at_.CreateVectorSplat(width_, part));
   }
   return all;
@@ -148,7 +156,11 @@ llvm::Value* lane_writer::component(llvm::Instruction& scalar,
   switch (scalar.getOpcode()) {
     case opcode::FNeg: return at_.CreateFNeg(operands[0]);
     case opcode::Freeze: return operands[0];
-    case opcode::Select: return at_.CreateSelect(operands[0], operands[1], operands[2]);
+    case opcode::Select:
+      if (type != operands[0]->getType())
+        return at_.CreateSelect(operands[0], operands[1], operands[2]);
+      return at_.CreateOr(at_.CreateAnd(operands[0], operands[1]),
+                          at_.CreateAnd(at_.CreateNot(operands[0]), operands[2]));
     case opcode::PtrToInt:
     case opcode::IntToPtr: return at_.CreateZExtOrTrunc(operands[0], type);
     default: break;

@@ -2,6 +2,8 @@
 #include "compiler/variants/variants.hpp"
 
 #include <fmt/core.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -30,6 +32,18 @@ void check_size(const llvm::Function& kernel) {
     throw input_error(fmt::format("it has over {} operations", most_operations));
 }
 
+/// Idle lanes carry values that no work-item has set, and in C it is a fault to pass those on.
+void define_idle_values(llvm::Function& kernel) {
+  for (llvm::BasicBlock& block : kernel) {
+    for (llvm::PHINode& phi : block.phis()) {
+      for (llvm::Use& source : phi.incoming_values()) {
+        if (llvm::isa<llvm::UndefValue>(source))
+          source = llvm::Constant::getNullValue(phi.getType());
+      }
+    }
+  }
+}
+
 std::string text_of_width(const llvm::Function& original, const kernel_description& described,
                           int width, kernel_variants& facts) {
   const std::unique_ptr<llvm::Module> program = llvm::CloneModule(*original.getParent());
@@ -51,6 +65,7 @@ std::string text_of_width(const llvm::Function& original, const kernel_descripti
     run_passes(*program, {pass::make_registers, pass::share_values, pass::drop_dead_code,
                           pass::fold, pass::tidy_branches});
   }
+  define_idle_values(kernel);
   const std::string text = write_opencl(*program);
   return library.text() + text;
 }
