@@ -13,18 +13,31 @@ namespace {
 constexpr double lanes = 8;
 constexpr double passes_of_loop = 16;
 constexpr double maths_function = 25;
-constexpr double least_gain = 2;
+constexpr double least_gain = 1.8;
+constexpr double shortest_straight_kernel = 60;
 
 struct cost {
   double scalar = 0;
   double vector = 0;
 };
 
+/// Whether its stride was guessed across an operation on bits, whose lanes often lie apart.
+bool is_doubtful(const llvm::Value* index, const divergence& known, int depth = 8) {
+  const auto* made = llvm::dyn_cast<llvm::Instruction>(index);
+  if (made == nullptr || depth == 0 || known.shape_of(index).is_sure) return false;
+  if (made->isBitwiseLogicOp() && !llvm::isa<llvm::Constant>(made->getOperand(1))) return true;
+  return llvm::any_of(made->operand_values(), [&](const llvm::Value* operand) {
+    return is_doubtful(operand, known, depth - 1);
+  });
+}
+
 cost cost_of_access(llvm::Instruction& access, const divergence& known) {
   llvm::Type* type = llvm::getLoadStoreType(&access);
-  const lane_shape address = known.shape_of(llvm::getLoadStorePointerOperand(&access));
+  const llvm::Value* pointer = llvm::getLoadStorePointerOperand(&access);
+  const lane_shape address = known.shape_of(pointer);
   const auto bytes = static_cast<std::int64_t>(type->getScalarSizeInBits() / 8);
-  const bool is_row = address.is_stepped() && (address.stride == bytes || address.stride == 0);
+  const bool is_row = address.is_stepped() && (address.stride == bytes || address.stride == 0) &&
+                      !is_doubtful(pointer, known);
   return {lanes, lane_writer::components_in(type) * (is_row ? 3 : 3 * lanes)};
 }
 
@@ -69,7 +82,8 @@ std::string why_no_gain(const divergence& known, bool is_relaxed) {
   if (getenv("DCL_GAIN"))
     fprintf(stderr, "GAIN %d %.0f %.2f loop %d\n", is_relaxed, sum.scalar / 8,
             sum.scalar / sum.vector, has_loop);
-  if (!has_loop) return "it has no loop, so the driver's own vectors serve";
+  if (!has_loop && sum.scalar < shortest_straight_kernel * lanes)
+    return "it is short and has no loop, so the driver's own vectors serve";
   if (sum.scalar >= least_gain * sum.vector) return "";
   return !is_relaxed && why_no_gain(known, true).empty()
              ? "its maths functions would have to go lane by lane, without --relax-bits"

@@ -54,7 +54,7 @@ std::string lane_library::masked_row(const element& of, bool is_load) const {
   for (int first = 0; first < width_; first += lanes) {
     const std::string_view chosen = digits.substr(first, lanes);
     const std::string arguments =
-        fmt::format("(void*)((ulong)first + {}), convert_{}(as_char{}(mask.s{}))", first * bytes,
+        fmt::format("(void*)((ulong)first + {}), convert_{}(as_int{}(mask.s{}))", first * bytes,
                     piece, lanes, chosen);
     calls.push_back(
         is_load ? fmt::format("as_{}{}({}({}))", type, lanes, built_in, arguments)
@@ -68,9 +68,9 @@ std::string lane_library::masked_row(const element& of, bool is_load) const {
 /// An idle lane reads what a busy one does, which needs no branch for each.
 std::string lane_library::gather(const element& of) {
   return define("gather", of,
-                R"(DCL_HELPER {type}{width} {name}(ulong{width} at, uchar{width} mask) {{
+                R"(DCL_HELPER {type}{width} {name}(ulong{width} at, uint{width} mask) {{
   if (!dcl_lanes_all(mask)) {{
-    const long{width} is_busy = convert_long{width}(as_char{width}(mask));
+    const long{width} is_busy = convert_long{width}(as_int{width}(mask));
     const ulong{width} busy = at & as_ulong{width}(is_busy);
     ulong any_one = 0;
     )" + each_lane(width_, "any_one = max(any_one, busy.s@);", " ") +
@@ -84,55 +84,58 @@ std::string lane_library::gather(const element& of) {
 std::string lane_library::scatter(const element& of) {
   return define(
       "scatter", of,
-      "DCL_HELPER void {name}(ulong{width} at, uchar{width} mask, {type}{width} values) {{\n" +
+      "DCL_HELPER void {name}(ulong{width} at, uint{width} mask, {type}{width} values) {{\n" +
           each_lane(width_, "  if (mask.s@) {one}at.s@ = values.s@;\n", "") + "}}\n");
 }
 
 std::string lane_library::load(const element& of) {
-  return define("load", of,
-                R"(DCL_RARE void {name}_rarely(const dcl_lanes_ulong* at, const uchar* mask,
+  return define(
+      "load", of,
+      R"(DCL_RARE void {name}_rarely(const dcl_lanes_ulong* at, const dcl_lanes_uint* mask,
     dcl_lanes_{type}* to) {{
   for (int lane = 0; lane < {width}; ++lane) to[lane] = mask[lane] ? {one}at[lane] : 0;
 }}
 DCL_HELPER {type}{width} {name}(const {space}uchar* first, long stride, bool is_right,
-    ulong{width} at, uchar{width} mask) {{
+    ulong{width} at, uint{width} mask) {{
   if (is_right && stride == 0) return {one}first;
   if (is_right && dcl_lanes_all(mask)) {{
     if (stride == {bytes}) return *(const {space}dcl_lanes_{type}_row*)first;
     return ({type}{width})()" +
-                    each_lane(width_, "{one}(first + 0x@ * stride)", ", ") + R"();
+          each_lane(width_, "{one}(first + 0x@ * stride)", ", ") + R"();
   }}
 {extra}  const ulong{width} kept_at = at;
-  const uchar{width} kept_mask = mask;
+  const uint{width} kept_mask = mask;
   {type}{width} values;
-  {name}_rarely((const ulong*)&kept_at, (const uchar*)&kept_mask, ({type}*)&values);
+  {name}_rarely((const ulong*)&kept_at, (const uint*)&kept_mask, ({type}*)&values);
   return values;
 }}
 )",
-                masked_row(of, true));
+      masked_row(of, true));
 }
 
 std::string lane_library::store(const element& of) {
-  return define("store", of,
-                R"(DCL_RARE void {name}_rarely(const dcl_lanes_ulong* at, const uchar* mask,
+  return define(
+      "store", of,
+      R"(DCL_RARE void {name}_rarely(const dcl_lanes_ulong* at, const dcl_lanes_uint* mask,
     const dcl_lanes_{type}* from) {{
   for (int lane = 0; lane < {width}; ++lane) if (mask[lane]) {one}at[lane] = from[lane];
 }}
 DCL_HELPER void {name}({space}uchar* first, long stride, bool is_right, ulong{width} at,
-    uchar{width} mask, {type}{width} values) {{
+    uint{width} mask, {type}{width} values) {{
   if (is_right && dcl_lanes_all(mask)) {{
     if (stride == {bytes}) *({space}dcl_lanes_{type}_row*)first = values;
-    else {{ )" + each_lane(width_, "{one}(first + 0x@ * stride) = values.s@;", " ") +
-                    R"( }}
+    else {{ )" +
+          each_lane(width_, "{one}(first + 0x@ * stride) = values.s@;", " ") +
+          R"( }}
     return;
   }}
 {extra}  const ulong{width} kept_at = at;
-  const uchar{width} kept_mask = mask;
+  const uint{width} kept_mask = mask;
   const {type}{width} kept = values;
-  {name}_rarely((const ulong*)&kept_at, (const uchar*)&kept_mask, (const {type}*)&kept);
+  {name}_rarely((const ulong*)&kept_at, (const uint*)&kept_mask, (const {type}*)&kept);
 }}
 )",
-                masked_row(of, false));
+      masked_row(of, false));
 }
 
 /// The driver folds this to a constant. Each sum's terms are of one size and cancel, so that any
@@ -187,15 +190,18 @@ std::string lane_library::text() const {
   return text +
          fmt::format(R"(#define DCL_HELPER static inline __attribute__((always_inline))
 #define DCL_RARE static __attribute__((noinline, cold))
-DCL_HELPER bool dcl_lanes_any(uchar{0} mask) {{ return as_{1}({2}) != 0; }}
+DCL_HELPER bool dcl_lanes_any(uint{0} mask) {{
+  const char{0} bytes = convert_char{0}(as_int{0}(mask) < 0);
+  return as_{1}({2}) != 0;
+}}
 #define dcl_lanes_all(mask) !dcl_lanes_any(~(mask))
 #ifdef DCL_RAGGED
 #define dcl_lanes_group_width(launch) (launch).s{4:x}
 #define dcl_lanes_live(launch) \
-  convert_char{0}((int){0} * (int)get_local_id(0) + (int{0})({3}) < (int)(launch).s{4:x})
+  ((int){0} * (int)get_local_id(0) + (int{0})({3}) < (int)(launch).s{4:x})
 #else
 #define dcl_lanes_group_width(launch) (get_local_size(0) * {0})
-#define dcl_lanes_live(launch) (uchar{0})255
+#define dcl_lanes_live(launch) (int{0})-1
 #endif
 #ifdef DCL_RELAXED
 #define dcl_lanes_relaxed() true
@@ -203,7 +209,7 @@ DCL_HELPER bool dcl_lanes_any(uchar{0} mask) {{ return as_{1}({2}) != 0; }}
 #define dcl_lanes_relaxed() false
 #endif
 )",
-                     width_, as_one, width_ == 16 ? "mask.lo | mask.hi" : "mask",
+                     width_, as_one, width_ == 16 ? "bytes.lo | bytes.hi" : "bytes",
                      each_lane(width_, "0x@", ", "), group_width_lane) +
          definitions_;
 }

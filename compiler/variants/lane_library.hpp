@@ -1,6 +1,7 @@
 // The OpenCL C that a variant's kernel calls. Each function is written when it is first asked for.
 //
-// A mask is a vector of uchar, each 0 or 255, of which at least one is set.
+// A mask is a vector of uint, each 0 or all ones, as a CPU's comparisons give it. An access needs
+// at least one lane to be set.
 #pragma once
 
 #include <set>

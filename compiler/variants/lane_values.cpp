@@ -91,7 +91,8 @@ void lane_writer::find_first_lane(llvm::Instruction& scalar, lane_value& made) {
     llvm::Value* first = at_.CreateExtractElement(lanes, std::uint64_t{0});
     llvm::Value* expected =
         at_.CreateAdd(at_.CreateVectorSplat(width_, first), steps(first->getType(), stride));
-    made.is_right = at_.CreateNot(any(at_.CreateICmpNE(lanes, expected)));
+    made.is_right =
+        at_.CreateNot(any(at_.CreateSExt(at_.CreateICmpNE(lanes, expected), mask_->getType())));
     made.first = at_.CreateBitOrPointerCast(first, scalar.getType());
     return;
   }
@@ -148,7 +149,7 @@ llvm::Value* lane_writer::component(llvm::Instruction& scalar,
     llvm::Value* right = operands[1];
     // An idle lane must not trap.
     if (scalar.isIntDivRem() && !llvm::isa<llvm::Constant>(right))
-      right = at_.CreateSelect(mask_, right, llvm::ConstantInt::get(type, 1));
+      right = at_.CreateSelect(at_.CreateIsNeg(mask_), right, llvm::ConstantInt::get(type, 1));
     return at_.CreateBinOp(binary->getOpcode(), operands[0], right);
   }
   if (const auto* test = llvm::dyn_cast<llvm::CmpInst>(&scalar))

@@ -51,7 +51,7 @@ public:
         routes_(routes_of(known)),
         at_(kernel.getContext()),
         writer_(at_, known, library, width),
-        mask_type_(writer_.wide_type(at_.getInt1Ty())),
+        mask_type_(writer_.wide_type(at_.getInt32Ty())),
         made_(nodes_.size()) {}
 
   void run() {
@@ -177,7 +177,7 @@ private:
     }
     llvm::Value* test = nodes_[node].block->getTerminator()->getOperand(0);
     if (known_.at(node).parts) {
-      llvm::Value* holds = writer_.wide(test).front();
+      llvm::Value* holds = at_.CreateSExt(writer_.wide(test).front(), mask_type_);
       send(node, targets[0], at_.CreateAnd(mask, holds));
       send(node, targets[1], at_.CreateAnd(mask, at_.CreateNot(holds)));
       return go_on(0);
@@ -206,8 +206,8 @@ private:
       for (unsigned i = 0; i < values.size(); ++i) {
         llvm::Value* value = values[i];
         if (known_.at(to).joins)
-          value =
-              at_.CreateSelect(lanes, value, at_.CreateLoad(value->getType(), variables.wide[i]));
+          value = at_.CreateSelect(at_.CreateIsNeg(lanes), value,
+                                   at_.CreateLoad(value->getType(), variables.wide[i]));
         at_.CreateStore(value, variables.wide[i]);
       }
     }

@@ -11,7 +11,9 @@ form_chooser::form_chooser(const device_info& on, std::string name,
                            const history& known)
     : device_(on),
       name_(std::move(name)),
-      variants_(variants ? variants : std::make_shared<kernel_variants>()),
+      variants_(variants ? variants
+                         : std::make_shared<kernel_variants>(
+                               kernel_variants{{.obstacle = "it has no variants"}})),
       rules_(rules),
       known_(known) {}
 
