@@ -1,4 +1,4 @@
-set(uses_llvm block_order.cpp divergence.cpp gain.cpp lane_calls.cpp lane_memory.cpp
+set(uses_llvm barriers.cpp block_order.cpp divergence.cpp gain.cpp lane_calls.cpp lane_memory.cpp
   lane_values.cpp launch_binding.cpp linearise.cpp plain_form.cpp private_arrays.cpp traits.cpp
   variants.cpp)
 dcl_add_library(dcl_variants ${uses_llvm} lane_library.cpp vector_functions.cpp)

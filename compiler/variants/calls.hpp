@@ -25,6 +25,8 @@ inline bool is_meeting(const llvm::Instruction& instruction) {
   return name == "barrier" || name.starts_with("async_work_group");
 }
 
+inline bool has_meeting(const llvm::BasicBlock* block) { return llvm::any_of(*block, is_meeting); }
+
 inline bool is_vector_move(const std::string& function) {
   return (function.starts_with("vload") || function.starts_with("vstore")) &&
          function.find("half") == std::string::npos;

@@ -79,9 +79,6 @@ std::string why_no_gain(const divergence& known, bool is_relaxed) {
       sum.vector += passes * one.vector;
     }
   }
-  if (getenv("DCL_GAIN"))
-    fprintf(stderr, "GAIN %d %.0f %.2f loop %d\n", is_relaxed, sum.scalar / 8,
-            sum.scalar / sum.vector, has_loop);
   if (!has_loop && sum.scalar < shortest_straight_kernel * lanes)
     return "it is short and has no loop, so the driver's own vectors serve";
   if (sum.scalar >= least_gain * sum.vector) return "";

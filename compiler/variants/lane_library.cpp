@@ -60,9 +60,10 @@ std::string lane_library::masked_row(const element& of, bool is_load) const {
         is_load ? fmt::format("as_{}{}({}({}))", type, lanes, built_in, arguments)
                 : fmt::format("{}({}, as_{}(values.s{}))", built_in, arguments, piece, chosen));
   }
-  return fmt::format("#ifdef __AVX2__\n  if (is_right && stride == {}) {{ {}({}); {}}}\n#endif\n",
-                     bytes, is_load ? fmt::format("return ({}{})", type, width_) : "",
-                     fmt::join(calls, ", "), is_load ? "" : "return; ");
+  return fmt::format(
+      "#ifdef __AVX2__\n  if (DCL_USUALLY(is_right) && stride == {}) {{ {}({}); {}}}\n#endif\n",
+      bytes, is_load ? fmt::format("return ({}{})", type, width_) : "", fmt::join(calls, ", "),
+      is_load ? "" : "return; ");
 }
 
 /// An idle lane reads what a busy one does, which needs no branch for each.
@@ -91,22 +92,16 @@ std::string lane_library::scatter(const element& of) {
 std::string lane_library::load(const element& of) {
   return define(
       "load", of,
-      R"(DCL_RARE void {name}_rarely(const dcl_lanes_ulong* at, const dcl_lanes_uint* mask,
-    dcl_lanes_{type}* to) {{
-  for (int lane = 0; lane < {width}; ++lane) to[lane] = mask[lane] ? {one}at[lane] : 0;
-}}
-DCL_HELPER {type}{width} {name}(const {space}uchar* first, long stride, bool is_right,
+      R"(DCL_HELPER {type}{width} {name}(const {space}uchar* first, long stride, bool is_right,
     ulong{width} at, uint{width} mask) {{
   if (is_right && stride == 0) return {one}first;
-  if (is_right && dcl_lanes_all(mask)) {{
+  if (DCL_USUALLY(is_right && dcl_lanes_all(mask))) {{
     if (stride == {bytes}) return *(const {space}dcl_lanes_{type}_row*)first;
     return ({type}{width})()" +
           each_lane(width_, "{one}(first + 0x@ * stride)", ", ") + R"();
   }}
-{extra}  const ulong{width} kept_at = at;
-  const uint{width} kept_mask = mask;
-  {type}{width} values;
-  {name}_rarely((const ulong*)&kept_at, (const uint*)&kept_mask, ({type}*)&values);
+{extra}  {type}{width} values = 0;
+  DCL_EACH_BUSY_LANE(at, mask) ((dcl_lanes_{type}*)&values)[lane] = {one}lanes.each[lane];
   return values;
 }}
 )",
@@ -116,23 +111,17 @@ DCL_HELPER {type}{width} {name}(const {space}uchar* first, long stride, bool is_
 std::string lane_library::store(const element& of) {
   return define(
       "store", of,
-      R"(DCL_RARE void {name}_rarely(const dcl_lanes_ulong* at, const dcl_lanes_uint* mask,
-    const dcl_lanes_{type}* from) {{
-  for (int lane = 0; lane < {width}; ++lane) if (mask[lane]) {one}at[lane] = from[lane];
-}}
-DCL_HELPER void {name}({space}uchar* first, long stride, bool is_right, ulong{width} at,
+      R"(DCL_HELPER void {name}({space}uchar* first, long stride, bool is_right, ulong{width} at,
     uint{width} mask, {type}{width} values) {{
-  if (is_right && dcl_lanes_all(mask)) {{
+  if (DCL_USUALLY(is_right && dcl_lanes_all(mask))) {{
     if (stride == {bytes}) *({space}dcl_lanes_{type}_row*)first = values;
     else {{ )" +
           each_lane(width_, "{one}(first + 0x@ * stride) = values.s@;", " ") +
           R"( }}
     return;
   }}
-{extra}  const ulong{width} kept_at = at;
-  const uint{width} kept_mask = mask;
-  const {type}{width} kept = values;
-  {name}_rarely((const ulong*)&kept_at, (const uint*)&kept_mask, (const {type}*)&kept);
+{extra}  const {type}{width} kept = values;
+  DCL_EACH_BUSY_LANE(at, mask) {one}lanes.each[lane] = ((const dcl_lanes_{type}*)&kept)[lane];
 }}
 )",
       masked_row(of, false));
@@ -186,15 +175,30 @@ std::string lane_library::text() const {
         "typedef {0}{1} dcl_lanes_{0}_row __attribute__((may_alias, aligned({2})));\n",
         unsigned_type(bytes), width_, bytes);
   }
-  const std::string as_one = width_ == 2 ? "ushort" : width_ == 4 ? "uint" : "ulong";
+  const std::string portable_bits = each_lane(width_, "(mask.s@ & 1 << 0x@)", " | ");
+  const std::string quick_bits = width_ == 2   ? portable_bits
+                                 : width_ == 4 ? "__builtin_ia32_movmskps(as_float4(mask))"
+                                 : width_ == 8
+                                     ? "__builtin_ia32_movmskps256(as_float8(mask))"
+                                     : "__builtin_ia32_movmskps256(as_float8(mask.lo)) |\n"
+                                       "    __builtin_ia32_movmskps256(as_float8(mask.hi)) << 8";
   return text +
          fmt::format(R"(#define DCL_HELPER static inline __attribute__((always_inline))
-#define DCL_RARE static __attribute__((noinline, cold))
-DCL_HELPER bool dcl_lanes_any(uint{0} mask) {{
-  const char{0} bytes = convert_char{0}(as_int{0}(mask) < 0);
-  return as_{1}({2}) != 0;
+#define DCL_USUALLY(truth) __builtin_expect(truth, 1)
+#define dcl_lanes_own_truth() (get_local_id(0) < 0x10000)
+#define DCL_EACH_BUSY_LANE(addresses, mask) \
+  union {{ ulong{0} all; ulong each[{0}]; }} lanes = {{addresses}}; \
+  _Pragma("unroll 1") for (int lane = 0; lane < {0} && dcl_lanes_own_truth(); ++lane) \
+    if (dcl_lanes_bits(mask) >> lane & 1)
+DCL_HELPER int dcl_lanes_bits(uint{0} mask) {{
+#ifdef __AVX2__
+  return {1};
+#else
+  return {2};
+#endif
 }}
-#define dcl_lanes_all(mask) !dcl_lanes_any(~(mask))
+#define dcl_lanes_any(mask) (dcl_lanes_bits(mask) != 0)
+#define dcl_lanes_all(mask) (dcl_lanes_bits(mask) == (1 << {0}) - 1)
 #ifdef DCL_RAGGED
 #define dcl_lanes_group_width(launch) (launch).s{4:x}
 #define dcl_lanes_live(launch) \
@@ -209,8 +213,8 @@ DCL_HELPER bool dcl_lanes_any(uint{0} mask) {{
 #define dcl_lanes_relaxed() false
 #endif
 )",
-                     width_, as_one, width_ == 16 ? "bytes.lo | bytes.hi" : "bytes",
-                     each_lane(width_, "0x@", ", "), group_width_lane) +
+                     width_, quick_bits, portable_bits, each_lane(width_, "0x@", ", "),
+                     group_width_lane) +
          definitions_;
 }
 

@@ -29,7 +29,8 @@ public:
   std::string dot_test(const std::string& real, unsigned lanes);
 
   /// Also defines these, with `dcl_lanes_` before their names: any(mask), all(mask), relaxed(),
-  /// group_width(launch), and live(launch), the mask of the lanes that stand for a work-item.
+  /// own_truth(), group_width(launch), and live(launch), the mask of the lanes that stand for a
+  /// work-item.
   [[nodiscard]] std::string text() const;
 
 private:

@@ -2,7 +2,6 @@
 
 #include "compiler/variants/calls.hpp"
 #include "compiler/variants/lane_writer.hpp"
-#include "core/errors.hpp"
 
 namespace dcl {
 namespace {
@@ -225,28 +224,9 @@ private:
   std::unordered_map<const llvm::Value*, lane_value> variables_;
 };
 
-/// PoCL goes wrong where work-items part between a barrier and the end of a condition round it, and
-/// masks make them part at every access.
-void check_meetings(const divergence& known) {
-  const block_order& order = known.order;
-  for (std::size_t node = 0; node < order.nodes.size(); ++node) {
-    if (order.nodes[node].is_end || llvm::none_of(*order.nodes[node].block, is_meeting)) continue;
-    if (known.at(node).is_masked) throw input_error("a barrier depends on the work-item");
-    for (std::size_t at = node; at > 0; at = order.nodes[at].parent) {
-      const block_order::node& parent = order.nodes[order.nodes[at].parent];
-      const bool is_body = parent.is_header && parent.exits.size() == 1 &&
-                           std::ranges::count(parent.next, parent.exits[0]) == 1 &&
-                           std::ranges::count(parent.next, at) == 1;
-      if (!is_body && !order.follows_parent(at))
-        throw input_error("a barrier is under a condition");
-    }
-  }
-}
-
 } // namespace
 
 void linearise(llvm::Function& kernel, const divergence& known, lane_library& library, int width) {
-  check_meetings(known);
   lineariser(kernel, known, library, width).run();
 }
 

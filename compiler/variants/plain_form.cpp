@@ -123,10 +123,7 @@ bool mark_tunable_loops(llvm::Function& kernel) {
   const llvm::LoopInfo loops(before);
   bool has_marked = false;
   for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
-    const bool meets = llvm::any_of(loop->blocks(), [](const llvm::BasicBlock* block) {
-      return llvm::any_of(*block, is_meeting);
-    });
-    if (!loop->isInnermost() || meets ||
+    if (!loop->isInnermost() || llvm::any_of(loop->blocks(), has_meeting) ||
         llvm::hasUnrollTransformation(loop) != llvm::TM_Unspecified)
       continue;
     llvm::addStringMetadataToLoop(loop, "llvm.loop.unroll.count", tunable_unroll);

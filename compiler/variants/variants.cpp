@@ -11,6 +11,7 @@
 #include "compiler/accesses/flat_kernel.hpp"
 #include "compiler/ir/passes.hpp"
 #include "compiler/ir/write_opencl.hpp"
+#include "compiler/variants/barriers.hpp"
 #include "compiler/variants/gain.hpp"
 #include "compiler/variants/launch_binding.hpp"
 #include "compiler/variants/linearise.hpp"
@@ -60,10 +61,12 @@ std::string text_of_width(const llvm::Function& original, const kernel_descripti
       facts.obstacle = why_no_gain(known, false);
       facts.relaxed_obstacle = why_no_gain(known, true);
     }
+    check_barriers(known);
     linearise(kernel, known, library, width);
     ensure(!llvm::verifyFunction(kernel, &llvm::errs()), "a variant is well formed");
     run_passes(*program, {pass::make_registers, pass::share_values, pass::drop_dead_code,
                           pass::fold, pass::tidy_branches});
+    hide_inner_loops(kernel);
   }
   define_idle_values(kernel);
   const std::string text = write_opencl(*program);

@@ -42,8 +42,7 @@ std::string form_chooser::ban_on(const kernel_form& form) const {
 form_choice form_chooser::by_default(const geometry& sizes) const {
   if (!device_.is_pocl_cpu || device_.is_gpu) return {{}, "it has not been tuned"};
   constexpr int narrowest = 4;
-  // Two vectors at a time hide the latency of each.
-  const int widest = std::clamp(2 * device_.vector_lanes, narrowest, 16);
+  const int widest = std::clamp(device_.vector_lanes, narrowest, 16);
   const int64_t row = sizes.has_local ? sizes.local[0] : sizes.global[0];
   kernel_form form{.width = widest};
   while (form.width > narrowest &&
