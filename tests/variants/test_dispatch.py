@@ -1,0 +1,91 @@
+"""Launches on a CPU and a stand-in GPU. Histories are forged, so that no test rests on a time."""
+
+import sqlite3
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from harness import assert_same_bits, build_text, read_datasets, run
+
+pytestmark = pytest.mark.xdist_group("dispatch")
+
+GPU = "stand-in GPU"
+WITH_GPU = {"DCL_STAND_IN_GPU": "yes"}
+KERNELS = """
+kernel void shift(global const uint* from, global uint* to, global uint* total, int n) {
+  const int i = get_global_id(0);
+  to[i] = from[(i + 1) % n] * 3 + from[i];
+  atomic_add(total, to[i]);
+}
+kernel void halve(global const uint* from, global float* to) {
+  to[get_global_id(0)] = (from[get_global_id(0)] & 255) * 0.5f;
+}"""
+SPEC = """source "job.cl"  let n = 4096  buffer uint a[n], b[n], total[1]  buffer float c[n]
+    run {
+      a[i] = i
+      for pass in 0..<6 { shift(a, b, total, n) over (n)  swap a, b  halve(a, c) over (n) }
+      store a  store c  store total
+    }"""
+
+
+def run_job(devices, *options, ranks=1, env=WITH_GPU):
+    program = build_text(SPEC, KERNELS)
+    given = ["--devices", devices, "--history", "h.db", "--strict", *options]
+    outcome = run(program, ranks, *given, env=env).succeeded()
+    a, total = np.arange(4096, dtype=np.uint32), np.zeros(1, np.uint32)
+    for _ in range(6):
+        a = np.roll(a, -1) * np.uint32(3) + a
+        total += a.sum(dtype=np.uint32)
+    found = read_datasets("job.h5")
+    assert_same_bits(found["a"], a)
+    assert_same_bits(found["total"], total)
+    assert_same_bits(found["c"], (a & 255).astype(np.float32) / 2)
+    assert "warning" not in outcome.stderr
+    return outcome.report
+
+
+def forge(gpu, cpu, ranks=1):
+    """Makes the history say that an item takes so many seconds on each kind of device."""
+    for devices in ["gpu", "cpu"] * 2:
+        run_job(devices, ranks=ranks)
+    with closing(sqlite3.connect("h.db")) as database, database:
+        database.execute(
+            "UPDATE timings SET seconds_per_item = iif(devices LIKE '%stand-in%', ?, ?)", (gpu, cpu)
+        )
+
+
+def first_shares(report):
+    """By kernel: the GPUs' share of its first launch."""
+    return {
+        made["kernel"]: sum(part["share"] for part in made["shares"] if part["device"] == GPU)
+        for made in reversed(report["dispatch"])
+    }
+
+
+def test_auto_moves_only_the_kernel_whose_bits_cannot_change():
+    forge(gpu=1, cpu=1e-7)
+    report = run_job("auto")
+    assert first_shares(report) == {"shift": 0, "halve": 1}
+    why = {made["kernel"]: made["why"] for made in reversed(report["dispatch"])}
+    assert "on the CPU by the history" in why["shift"]
+    assert "may round" in why["halve"]
+
+    assert first_shares(run_job("auto", "--relax-bits")) == {"shift": 0, "halve": 0}
+    assert first_shares(run_job("all")) == {"shift": 0, "halve": 0}
+    assert run_job("gpu")["dispatch"] == []
+    assert run_job("auto", "--fixed-plan")["per_rank"][0]["devices"] == [GPU]
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_both_take_shares_that_follow_their_speeds(ranks):
+    forge(gpu=1e-4, cpu=3e-4, ranks=ranks)
+    shares = first_shares(run_job("all", ranks=ranks))
+    # A busy test machine makes the CPU seem up to twice as slow.
+    assert 0.74 < shares["shift"] < 0.87
+
+
+def test_ranks_with_unlike_devices_share_by_speed_and_like_ones_evenly():
+    assert run_job("cpu", ranks=2, env={})["dispatch"] == []
+    report = run_job("all", ranks=2, env={})
+    assert [part["rank"] for part in report["dispatch"][0]["shares"]] == [0, 1]
