@@ -3,10 +3,11 @@
 import argparse
 import json
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from bench.link.emulated import MPIRUN_DEFAULTS
 from examples.support import catalogue
 
 Figures = dict[str, Any]
+AS_WRITTEN = {"DCL_VECTOR_WIDTH": "1"}
 
 
 class RunFailed(Exception):
@@ -34,21 +36,25 @@ def make_parser(description: str | None, results: str) -> argparse.ArgumentParse
     return parser
 
 
-def parse(parser: argparse.ArgumentParser) -> argparse.Namespace:
+def parse(parser: argparse.ArgumentParser, names: Collection[str] = SIZES) -> argparse.Namespace:
     given = parser.parse_intermixed_args()
-    if unknown := set(given.names) - set(SIZES):
-        parser.error(f"no example is called {min(unknown)}; choose from {', '.join(SIZES)}")
+    if unknown := set(given.names) - set(names):
+        parser.error(f"no example is called {min(unknown)}; choose from {', '.join(names)}")
     if given.repeats < 1:
         parser.error("it takes at least one repeat")
-    given.names = given.names or list(SIZES)
+    given.names = given.names or list(names)
     return given
+
+
+def environment_with(changes: Mapping[str, str]) -> dict[str, str]:
+    return {**MPIRUN_DEFAULTS, "DCL_HISTORY": "none", **os.environ, **changes}
 
 
 def execute(command: Sequence[object], timeout: float, environment: Mapping[str, str]) -> str:
     words = [str(word) for word in command]
     with subprocess.Popen(
         words,
-        env={**MPIRUN_DEFAULTS, **os.environ, **environment},
+        env=environment_with(environment),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -82,15 +88,15 @@ class Job:
         catalogue.write_input(catalogue.load(name), parameters, folder / "input.h5")
         return Job(given.programs.resolve() / name, parameters, folder, given.timeout)
 
-    def options(self, devices: str, output: Path) -> list[object]:
+    def options(self, devices: str, output: Path | None) -> list[object]:
         settings = [word for n, v in self.parameters.items() for word in ("--set", f"{n}={v}")]
-        files = ["--input", self.folder / "input.h5", "--output", output]
+        files = ["--input", self.folder / "input.h5", *(["--output", output] if output else [])]
         return [*settings, *files, "--devices", devices]
 
-    def run_plain(self, devices: str) -> float:
+    def run_plain(self, devices: str, environment: Mapping[str, str] | None = None) -> float:
         """Returns its seconds, and leaves plain.h5 in the folder."""
         command = [f"{self.program}_plain", *self.options(devices, self.folder / "plain.h5")]
-        return float(execute(command, self.timeout, {}).split()[-1])
+        return float(execute(command, self.timeout, environment or {}).split()[-1])
 
     def run(
         self,
@@ -98,18 +104,24 @@ class Job:
         cores: Sequence[int] = (),
         environment: Mapping[str, str] | None = None,
         keep: bool = False,
+        extra: Sequence[object] = (),
+        of_ranks: Sequence[Mapping[str, str]] = (),
     ) -> Figures:
         """Returns the report of one rank on each core, or with no cores, of one unbound rank.
 
-        Several may run at once. `keep` leaves dcl.h5 in the folder.
+        Several may run at once. `keep` leaves dcl.h5 in the folder. `extra` are job options, and
+        `of_ranks` each rank's own variables.
         """
         with tempfile.TemporaryDirectory(dir=self.folder) as own:
             report = Path(own) / "report.json"
             output = (self.folder if keep else Path(own)) / "dcl.h5"
             job = [self.program, *self.options(devices, output), "--strict", "--report", report]
             command: list[object] = ["mpirun"]
-            for binding in [["taskset", "-c", str(core)] for core in cores] or [[]]:
-                command += ["-n", 1, *binding, *job, "--quiet", ":"]
+            starts = [["taskset", "-c", str(core)] for core in cores] or [[]]
+            for start, variables in zip(starts, of_ranks, strict=False):
+                start += ["env", *(f"{name}={value}" for name, value in variables.items())]
+            for start in starts:
+                command += ["-n", 1, *start, *job, *extra, "--quiet", ":"]
             # mpiruns that start together race to make and remove a shared session folder.
             execute(
                 command[:-1],
@@ -117,6 +129,14 @@ class Job:
                 {"OMPI_MCA_orte_tmpdir_base": own, **(environment or {})},
             )
             return json.loads(report.read_text())
+
+
+def spread(ratios: Sequence[float]) -> str:
+    return f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+
+
+def ratios_of(above: Sequence[float], below: Sequence[float]) -> list[float]:
+    return [a / b for a, b in zip(above, below, strict=True)]
 
 
 def tabulate(

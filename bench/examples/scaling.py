@@ -34,7 +34,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from bench.examples.running import Figures, Job, RunFailed, make_parser, parse, tabulate
+from bench.examples.running import AS_WRITTEN, Figures, Job, RunFailed, make_parser, parse, tabulate
 from bench.examples.sizes import SIZES
 
 PACES = ("free", "in step")
@@ -169,6 +169,8 @@ def main() -> int:
     if given.ranks[0] < 1 or given.ranks[-1] > len(cores):
         parser.error(f"each rank needs a core, so --ranks must be from 1 to {len(cores)} here")
     cores = cores[: given.ranks[-1]]
+    # With vectors, several of these jobs would be too short to time on many ranks.
+    os.environ.update(AS_WRITTEN)
 
     # The cache holds programs, which /dev/shm often may not run.
     with (

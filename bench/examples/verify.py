@@ -1,4 +1,4 @@
-"""Times `dcl verify` against the plain job, for each example on one device.
+"""Times `dcl verify` against the plain job with its kernels as written, on one device.
 
 plain s, verify s   The report's `seconds`: the run block, without start-up and kernel builds.
 slower              The second over the first: the median of alternating pairs, and their range.
@@ -24,7 +24,8 @@ def main() -> int:
 
     def timed(job: running.Job) -> tuple[float, float]:
         start = time.perf_counter()
-        return job.run(given.devices)["seconds"], time.perf_counter() - start
+        report = job.run(given.devices, environment=running.AS_WRITTEN)
+        return report["seconds"], time.perf_counter() - start
 
     def measure(name: str) -> running.Figures:
         with tempfile.TemporaryDirectory(dir=given.scratch) as scratch:

@@ -27,6 +27,8 @@ namespace {
 
 /// Beyond this, the driver takes many seconds over a variant.
 constexpr unsigned most_operations = 4000;
+/// The estimate of gain at this width stands for all.
+constexpr int judged_width = 8;
 
 void check_size(const llvm::Function& kernel) {
   if (kernel.getInstructionCount() > most_operations)
@@ -57,7 +59,7 @@ std::string text_of_width(const llvm::Function& original, const kernel_descripti
     shape_control_flow(kernel);
     const block_order order(kernel);
     const divergence known(order);
-    if (width == 8) {
+    if (width == judged_width) {
       facts.obstacle = why_no_gain(known, false);
       facts.relaxed_obstacle = why_no_gain(known, true);
     }

@@ -271,6 +271,7 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   settings.verifies = is_instrumented(job);
   settings.tuning.forms.relaxes_bits = relaxes_bits || settings.devices == device_choice::all;
   settings.has_stand_in_gpu = choice_in_variable("DCL_STAND_IN_GPU", {"no", "yes"}) == "yes";
+  settings.heeds_load = choice_in_variable("DCL_LOAD", {"auto", "ignored"}) != "ignored";
   if (settings.history == "none") settings.history.clear();
   if (settings.tune_seconds > 0) prepare_to_tune(app, settings);
   if (settings.verifies) prepare_to_verify(app, settings);

@@ -48,8 +48,7 @@ device_kernel* kernel_set::in_form(const kernel_form& form, const geometry& size
   device_kernel& made = built(
       source, form.is_rewritten() ? variant_kernel_name : name_in_text(source_, described_), form);
   return made.has_room_for(sizes) ? &made : nullptr;
-} catch (const input_error& e) {
-  if (getenv("DCL_GAIN")) fprintf(stderr, "%s\n", e.what());
+} catch (const input_error&) {
   return nullptr;
 }
 

@@ -129,6 +129,14 @@ double dispatching::idle_seconds() const {
   return devices_.measured().build_seconds + ranks_.recorded.activity().io_seconds;
 }
 
+double dispatching::slowdown_at(std::size_t place) {
+  if (!declared_.settings.heeds_load) return 1;
+  device& hardware = devices_.device_at(place);
+  if (!hardware.info().is_gpu) return cores_.slowdown();
+  // Ranks that share a GPU would see each other's work.
+  return rules_.adapts && hardware.info().sharers == 1 ? gpus_[place].slowdown(hardware) : 1;
+}
+
 void dispatching::close_window() {
   std::string own;
   put(own, 1e-9 * static_cast<double>(clock_now() - began_) - (idle_seconds() - idle_before_));
@@ -136,11 +144,7 @@ void dispatching::close_window() {
   for (std::size_t place = 0; place < all.local.size(); ++place) {
     device& hardware = devices_.device_at(place);
     put(own, all.local[place]);
-    // Ranks that share a GPU would see each other's work.
-    const bool can_probe = rules_.adapts && hardware.info().sharers == 1;
-    put(own, !hardware.info().is_gpu ? cores_.slowdown()
-             : can_probe             ? gpus_[place].slowdown(hardware)
-                                     : 1.0);
+    put(own, slowdown_at(place));
     kernel_totals now = hardware.totals();
     for (const known_kernel& kernel : kernels_) {
       const kernel_total& before = totals_before_[place][kernel.name];

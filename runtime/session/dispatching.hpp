@@ -35,6 +35,7 @@ private:
 
   void add_kernel();
   [[nodiscard]] double idle_seconds() const;
+  double slowdown_at(std::size_t place);
   void close_window();
 
   network& ranks_;

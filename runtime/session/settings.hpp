@@ -49,6 +49,8 @@ struct job_settings {
   /// The path of the file, or "".
   std::string history;
   bool has_stand_in_gpu = false;
+  /// Whether other processes' use of the devices is measured, or taken to be none.
+  bool heeds_load = true;
   executor_settings tuning;
   checkpoint_settings checkpoints;
 };

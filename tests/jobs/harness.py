@@ -28,6 +28,9 @@ ENVIRONMENT = {
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     # Keeps built programs and the driver's compiled kernels from one test to the next.
     "XDG_CACHE_HOME": str(BUILD / "tests" / "cache"),
+    # No test is steered by the runs before it, or by those beside it.
+    "DCL_HISTORY": "none",
+    "DCL_LOAD": "ignored",
 }
 
 # What `dcl run` sets by itself.

@@ -30,9 +30,13 @@ kernel_facts random_stencil(dice& roll, bool is_on_grid) {
   return {"k", names, m.finish(), true, 1, {}, true};
 }
 
+using share_picker = std::function<std::shared_ptr<const team>()>;
+std::shared_ptr<const team> no_shares() { return nullptr; }
+
 /// A loop of one to three stencils over four buffers, of which one is written only at the start.
 std::vector<std::vector<std::uint64_t>> random_loop(unsigned seed, pretend_team& team,
-                                                    const geometry& sizes) {
+                                                    const geometry& sizes,
+                                                    const share_picker& shares = no_shares) {
   dice roll(seed);
   const bool is_on_grid = roll.one_in(3);
   std::vector<kernel_id> kernels(roll.between(1, 3));
@@ -44,8 +48,10 @@ std::vector<std::vector<std::uint64_t>> random_loop(unsigned seed, pretend_team&
   team.launch({kernels[0], sizes, {changing[0], changing[1], still}, {}});
   for (int launches = 0; launches < 24;) {
     for (const kernel_id kernel : kernels) {
-      team.launch(
-          {kernel, sizes, {changing[0], reads_still ? still : changing[1], changing[2]}, {}});
+      launch_request next{
+          kernel, sizes, {changing[0], reads_still ? still : changing[1], changing[2]}, {}};
+      next.shares = shares();
+      team.launch(next);
       std::rotate(changing.begin(), changing.begin() + 2, changing.end());
       ++launches;
     }
@@ -79,6 +85,28 @@ TEST_CASE("aprons and tiles leave the result of a random loop as it is on one wo
   }
   CHECK(with_aprons > 15);
   CHECK(with_tiles > 8);
+}
+
+TEST_CASE("shares that change between launches, and leave workers out, do not change the result") {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    dice roll(seed + 2000);
+    const shape extents{roll.between(12, 20) * 2, roll.between(4, 8) * 2};
+    const geometry sizes{2, {extents[1], extents[0], 1}, {2, roll.between(1, 2), 1}, {}, true};
+    const auto workers = static_cast<int>(roll.between(2, 4));
+    pretend_team alone(1, {}, extents, 4);
+    pretend_team sharing(workers, {}, extents, 4);
+    sharing.plans.set_halos({roll.between(0, 3), roll.among<int64_t>({0, 32}), true});
+    std::shared_ptr<const team> present;
+    const auto now_and_then_new = [&] {
+      if (!roll.one_in(3)) return present;
+      std::vector<int64_t> weights(workers);
+      for (int64_t& weight : weights) weight = roll.among<int64_t>({0, 0, 1, 5, 200});
+      ++weights[roll.between(0, workers - 1)];
+      return present = std::make_shared<const team>(weights);
+    };
+    CAPTURE(seed);
+    REQUIRE(random_loop(seed, sharing, sizes, now_and_then_new) == random_loop(seed, alone, sizes));
+  }
 }
 
 TEST_CASE("with an apron of 7, a halo of 8 travels once in 8 steps, with the target's overlap") {

@@ -117,9 +117,9 @@ class Writer:
         looped = f"for (int pass = 0; pass < n / 100; ++pass) {{\n{inside}\n}}"
         return self.draw.choice([f"{{ {inside} }}", looped])
 
-    def kernel(self, name: str) -> str:
-        parts = [self.block(3, False), self.exchange() * self.has_barriers, self.block(2, False)]
-        body = "\n".join(parts)
+    def kernel(self, name: str, depth: int) -> str:
+        first, middle = self.block(depth, False), self.exchange() * self.has_barriers
+        body = "\n".join([first, middle, self.block(depth - 1, False)])
         return f"""kernel void {name}(global const uint* table, global const float4* points,
     global const pair* pairs, global uint* words, global float* reals, int n) {{
 {"local uint shared[48];" * self.has_barriers}
@@ -151,7 +151,7 @@ class Job:
         return sum(one["width"] == width for one in outcome.report["variants"])
 
 
-def make_job(seed: int, kernels: int) -> Job:
+def make_job(seed: int, kernels: int, depth: int) -> Job:
     """Its files go in the current folder. The expected values are those of the plain kernels."""
     draw, numbers = random.Random(seed), np.random.default_rng(seed)
     table = numbers.integers(0, 2**32, TABLE, dtype=np.uint32)
@@ -161,7 +161,7 @@ def make_job(seed: int, kernels: int) -> Job:
     source, spec, launches, expected = PRELUDE, "", "", {}
     for k in range(kernels):
         has_barriers = draw.random() < 0.3
-        text = Writer(draw, has_barriers).kernel(f"k{k}")
+        text = Writer(draw, has_barriers).kernel(f"k{k}", depth)
         local = draw.choice([48, 16, 30] + [None] * (not has_barriers))
         source += text
         spec += f"""buffer uint words{k}[{ITEMS}]  buffer float reals{k}[{ITEMS}]
@@ -192,7 +192,7 @@ def main() -> None:
     os.chdir(tempfile.mkdtemp(prefix="dcl-random-"))
     print(f"The files are in {Path.cwd()}")
     for seed in range(first, first + jobs):
-        job = make_job(seed, 5)
+        job = make_job(seed, 5, depth=2 + seed % 2)
         counts = [job.assert_same_at(width) for width in WIDTHS]
         print(f"seed {seed}: the same bits, with {counts} of 5 kernels at {WIDTHS}", flush=True)
 

@@ -23,7 +23,7 @@ kernel void halve(global const uint* from, global float* to) {
 }"""
 SPEC = """source "job.cl"  let n = 4096  buffer uint a[n], b[n], total[1]  buffer float c[n]
     run {
-      a[i] = i
+      a[i in *] = i
       for pass in 0..<6 { shift(a, b, total, n) over (n)  swap a, b  halve(a, c) over (n) }
       store a  store c  store total
     }"""
@@ -81,8 +81,7 @@ def test_auto_moves_only_the_kernel_whose_bits_cannot_change():
 def test_both_take_shares_that_follow_their_speeds(ranks):
     forge(gpu=1e-4, cpu=3e-4, ranks=ranks)
     shares = first_shares(run_job("all", ranks=ranks))
-    # A busy test machine makes the CPU seem up to twice as slow.
-    assert 0.74 < shares["shift"] < 0.87
+    assert shares["shift"] == pytest.approx(0.75, abs=0.01)
 
 
 def test_ranks_with_unlike_devices_share_by_speed_and_like_ones_evenly():

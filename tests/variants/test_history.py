@@ -49,7 +49,7 @@ def tune(*options):
 
 
 def test_later_runs_take_the_winner_on_any_number_of_ranks():
-    said = tune().succeeded().stdout
+    said = tune("--tune-for", "4").succeeded().stdout
     assert said.startswith("churn, 2100 work-items: ")
     assert not Path("job.h5").exists()
     [(width, unroll)] = sql("SELECT width, unroll FROM winners")
@@ -123,6 +123,15 @@ def test_jobs_at_once_all_add_to_it_and_only_recent_runs_are_kept():
         sql("INSERT INTO timings SELECT * FROM timings")
     one_job(0)
     assert sql("SELECT count(*) FROM timings GROUP BY devices, size_class ORDER BY 1")[0] == (9,)
+
+
+def test_it_is_kept_in_the_users_cache_unless_none_is_asked_for():
+    program = build_text(SPEC, KERNEL)
+    own = {"XDG_CACHE_HOME": str(Path("cache").resolve()), "DCL_HISTORY": None}
+    run(program, 1, "--history", "none", env=own).succeeded()
+    assert not list(Path().rglob("*.sqlite"))
+    run(program, 1, env=own).succeeded()
+    assert list(Path().rglob("*.sqlite")) == [Path("cache/dcl/history.sqlite")]
 
 
 def test_a_damaged_history_is_set_aside():

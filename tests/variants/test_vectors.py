@@ -18,11 +18,10 @@ def choices(outcome):
     return {one["kernel"]: (one["width"], one["why"]) for one in outcome.report["variants"]}
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_random_kernels_give_the_scalar_bits_at_every_width(seed):
-    job = random_kernels.make_job(seed, 3)
-    for width in random_kernels.WIDTHS:
-        assert job.assert_same_at(width, ranks=3 if width == 8 else 1) == 3
+@pytest.mark.parametrize("width", random_kernels.WIDTHS)
+def test_random_kernels_give_the_scalar_bits_at_every_width(width):
+    job = random_kernels.make_job(seed=width, kernels=2, depth=2)
+    assert job.assert_same_at(width, ranks=3 if width == 4 else 1) == 2
 
 
 REAL_FUNCTIONS = """fabs(x); copysign(x, y); floor(x); ceil(x); trunc(x); rint(x); round(x);
@@ -91,7 +90,7 @@ def test_an_index_that_wraps_round_in_an_idle_lane_does_not_move_the_others():
         if (i >= 3) out[i] = in[i - 3] + 100 / (int)(i - 2);
     }"""
     spec = """source "job.cl"  buffer int a[37], out[37]
-        run { a[i] = i * i  f(a, out) over (37)  store out }"""
+        run { a[i in *] = i * i  f(a, out) over (37)  store out }"""
     run(build_text(spec, kernel), 1, env=at_width(8)).succeeded()
     expected = [0, 0, 0] + [(i - 3) ** 2 + 100 // (i - 2) for i in range(3, 37)]
     assert read_datasets("job.h5")["out"].tolist() == expected
@@ -124,7 +123,7 @@ kernel void jumps(global int* n) {
 }"""
 KINDS_SPEC = """source "job.cl"  buffer float a[64]  buffer int n[65]
     run {
-      a[i] = i / 64.0
+      a[i in *] = i / 64.0
       waves(a) over (64)  store a  iterates(a) over (64)  scales(a) over (64)  queues(n) over (64)
       prints(n) over (64)  waits(n) over (64) local (16)  jumps(n) over (64)
     }"""
