@@ -2,7 +2,7 @@
 
 GPU s, CPU s   With --relax-bits, which `all` implies. These runs also fill the history.
 all took       The GPU's share of the first and of the last decision.
-speed          That of `all` over the faster fixed choice: the median of the rounds, and their range.
+speed          That of `all` over the faster fixed choice: the rounds' median and range.
 under load     The same while a second job saturates the device that the fixed choice takes.
 """
 

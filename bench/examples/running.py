@@ -88,10 +88,12 @@ class Job:
         catalogue.write_input(catalogue.load(name), parameters, folder / "input.h5")
         return Job(given.programs.resolve() / name, parameters, folder, given.timeout)
 
-    def options(self, devices: str, output: Path | None) -> list[object]:
+    def inputs(self) -> list[object]:
         settings = [word for n, v in self.parameters.items() for word in ("--set", f"{n}={v}")]
-        files = ["--input", self.folder / "input.h5", *(["--output", output] if output else [])]
-        return [*settings, *files, "--devices", devices]
+        return [*settings, "--input", self.folder / "input.h5"]
+
+    def options(self, devices: str, output: Path) -> list[object]:
+        return [*self.inputs(), "--devices", devices, "--output", output]
 
     def run_plain(self, devices: str, environment: Mapping[str, str] | None = None) -> float:
         """Returns its seconds, and leaves plain.h5 in the folder."""

@@ -18,7 +18,7 @@ def forms_in(report: running.Figures) -> set[str]:
     return {
         f"{used['kernel']}: width {used['width']}"
         + (f", unroll {used['unroll']}" if used["unroll"] else "")
-        + (f", local {'×'.join(map(str, used['local']))}" if used["local"] else "")
+        + (f", local {' by '.join(map(str, used['local']))}" if used["local"] else "")
         for used in report["variants"]
     }
 
@@ -27,14 +27,14 @@ def measure(given: argparse.Namespace, name: str) -> running.Figures:
     with tempfile.TemporaryDirectory(dir=given.scratch) as scratch:
         job = running.Job.prepare(given, name, getattr(SIZES[name], given.devices), scratch)
         rule = ["--relax-bits"] * given.relax_bits
-        history = ["--history", job.folder / "history.sqlite"]
+        history = ["--history", f"{job.folder}/history.sqlite"]
         start = time.perf_counter()
-        tune = [job.program, *job.options(given.devices, None), "--tune-for", given.seconds]
+        tune = [job.program, *job.inputs(), "--devices", given.devices, "--tune-for", given.seconds]
         said = running.execute(["mpirun", "-n", 1, *tune, *rule, *history], given.timeout, {})
         seconds = time.perf_counter() - start
 
         def pair() -> list[running.Figures]:
-            return [job.run(given.devices, extra=[*rule, *own]) for own in ([], history)]
+            return [job.run(given.devices, extra=options) for options in (rule, rule + history)]
 
         # PoCL compiles in the first launch, and a GPU's driver before the clock starts.
         if given.devices == "cpu":

@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from bench.examples import running
 from bench.examples.sizes import SIZES
 
-SETTINGS = [{}, running.AS_WRITTEN]
+SETTINGS: list[dict[str, str]] = [{}, running.AS_WRITTEN]
 
 
 def measure(given: argparse.Namespace, name: str) -> running.Figures:
@@ -46,7 +46,9 @@ def measure(given: argparse.Namespace, name: str) -> running.Figures:
 def cells(figures: running.Figures) -> list[str]:
     ideal = [1 / (1 / a + 1 / b) for a, b in zip(figures["fast"], figures["slow"], strict=True)]
     times = [f"{statistics.median(figures[side]):.2f}" for side in ("fast", "slow", "shared")]
-    return times + [running.spread(running.ratios_of(ideal, figures[s])) for s in ("shared", "even")]
+    return times + [
+        running.spread(running.ratios_of(ideal, figures[s])) for s in ("shared", "even")
+    ]
 
 
 def main() -> int:

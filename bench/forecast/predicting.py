@@ -23,9 +23,7 @@ class ForecastJob(Job):
         return [*self.plan_options(), "--devices", devices, "--output", output]
 
     def plan_options(self) -> list[object]:
-        settings = [word for n, v in self.parameters.items() for word in ("--set", f"{n}={v}")]
-        fixed = ["--fixed-plan"] if self.fixed_plan else []
-        return [*settings, "--input", self.folder / "input.h5", *fixed]
+        return [*self.inputs(), *["--fixed-plan"] * self.fixed_plan]
 
     def keep_costs(self, report: Figures) -> None:
         (self.folder / "costs.json").write_text(json.dumps(report))

@@ -58,7 +58,9 @@ def main() -> None:
     for name in sys.argv[1:] or NAMES:
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             written, inferred = written_and_inferred(name)
-        is_same = all(v.tobytes() == inferred.result[k].tobytes() for k, v in written.result.items())
+        is_same = all(
+            v.tobytes() == inferred.result[k].tobytes() for k, v in written.result.items()
+        )
         row = [name, written.bytes_sent, inferred.bytes_sent, inferred.is_cut, is_same]
         print("|", " | ".join(map(str, row)), "|", flush=True)
 

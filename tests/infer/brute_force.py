@@ -61,7 +61,9 @@ def _statement(text: str) -> str:
     calls = []
     for one in _split(rest):
         pointer, _, indices = one.strip()[:-1].partition("[")
-        calls.append(f'declare("{word}", {pointer}, {{{", ".join(map(_range, _split(indices)))}}});')
+        calls.append(
+            f'declare("{word}", {pointer}, {{{", ".join(map(_range, _split(indices)))}}});'
+        )
     return "".join(calls)
 
 
@@ -94,22 +96,33 @@ def _driver(made: Batch, functions: dict[str, str]) -> str:
     for name, held, _, shape in BUFFERS:
         lines.append(f"buffer {name}({{{', '.join(shape)}}});")
         if name in FILLS:
-            lines.append(f"for (long i = 0; i < {shape[0]}; ++i) {name}.as<{held}>()[i] = {FILLS[name]};")
+            lines.append(
+                f"for (long i = 0; i < {shape[0]}; ++i) {name}.as<{held}>()[i] = {FILLS[name]};"
+            )
     lines += [f"meta::{name} = {name};" for name in "nsdm"]
     lines += ["meta::p = {-2, {{0, d, 1}}, s + 1};", "meta::v = {d, 4};"]
     lines += [f"meta::{name}.to = &{name};" for name, *_ in BUFFERS]
     passed = ", ".join(f"meta::{name}.to->as<{held}>()" for name, held, *_ in BUFFERS)
     lines.append(
-        f"const auto run = [&](auto kernel) {{ return [&, kernel] {{ kernel({passed}, meta::w, meta::h,"
+        f"const auto run = [&](auto kernel) {{ return [&, kernel] {{ kernel({passed}, "
+        "meta::w, meta::h,"
         " n, s, d, m, {-2, {0, int(d), 1}, uint(s + 1)}, {int(d), 4}); }; };"
     )
     for one in made.kernels:
         lines.append(f"meta::spare.to = &{'cols' if one.is_aliased else 'spare'};")
         for launch in one.launches if one.name in functions else []:
-            lines.append("meta::w = h, meta::h = w;" if launch.is_turned else "meta::w = w, meta::h = h;")
-            sizes = [*launch.groups, *launch.local, launch.offset, launch.offset * (one.dimensions - 1)]
             lines.append(
-                f'compare("{one.name}", {{{str(sizes)[1:-1]}}}, run(&{one.name}), meta::{one.name});'
+                "meta::w = h, meta::h = w;" if launch.is_turned else "meta::w = w, meta::h = h;"
+            )
+            sizes = [
+                *launch.groups,
+                *launch.local,
+                launch.offset,
+                launch.offset * (one.dimensions - 1),
+            ]
+            lines.append(
+                f'compare("{one.name}", {{{str(sizes)[1:-1]}}}, '
+                f"run(&{one.name}), meta::{one.name});"
             )
     return "\n".join([*lines, "}", ""])
 
@@ -127,7 +140,12 @@ def verdicts(made: Batch, inferred: str, folder: Path) -> list[Verdict]:
     compiler = [os.environ.get("CXX", "c++"), "-std=c++20", "-w", "-O0"]
     hooks = ["-fsanitize=thread", "-c", "-o", folder / "kernels.o"]
     execute([*compiler, *hooks, folder / "kernels.cpp"]).succeeded()
-    execute([*compiler, folder / "driver.cpp", folder / "kernels.o", "-o", folder / "oracle"]).succeeded()
+    execute(
+        [*compiler, folder / "driver.cpp", folder / "kernels.o", "-o", folder / "oracle"]
+    ).succeeded()
     lines = execute([folder / "oracle"]).succeeded().stdout.splitlines()
     fields = (line.split(" ", 3) for line in lines)
-    return [Verdict(name, fault, int(touched), int(declared)) for name, touched, declared, fault in fields]
+    return [
+        Verdict(name, fault, int(touched), int(declared))
+        for name, touched, declared, fault in fields
+    ]

@@ -130,7 +130,12 @@ class _Writer:
         self.m = settings["m"]
         s, d = self.fixed("s", settings), self.fixed("d", settings)
         self.positive = [s, Value("(int)p.step", s.low + 1, s.low + 1), Value("v.y", 4, 4)]
-        self.uniform = [*self.positive, d, Value("(int)p.small", -2, -2), Value("p.shift[1]", d.low, d.low)]
+        self.uniform = [
+            *self.positive,
+            d,
+            Value("(int)p.small", -2, -2),
+            Value("p.shift[1]", d.low, d.low),
+        ]
         self.varying = []
         for axis, name in enumerate("xy"[: self.dimensions]):
             most = max(one.groups[axis] * one.local[axis] + one.offset for one in self.launches)
@@ -229,7 +234,9 @@ class _Writer:
         ways += 2 * ["edge"] if index.low >= -size.low and index.high < 2 * size.low else []
         match self.dice.choice(ways):
             case "guard":
-                guards += [f"{i} >= 0"] * (index.low < 0) + [f"{i} < {end}"] * (index.high >= size.low)
+                guards += [f"{i} >= 0"] * (index.low < 0) + [f"{i} < {end}"] * (
+                    index.high >= size.low
+                )
                 return i
             case "unsigned":
                 guards.append(f"(uint){i} < (uint){end}")
@@ -256,7 +263,9 @@ class _Writer:
             case "line":
                 text = f"acc += b[{at(n)}];"
             case "plane":
-                form = self.dice.choice(["a[{} * w + {}]", "(a + (size_t){} * w)[{}]", "a[mad24({}, w, {})]"])
+                form = self.dice.choice(
+                    ["a[{} * w + {}]", "(a + (size_t){} * w)[{}]", "a[mad24({}, w, {})]"]
+                )
                 text = f"acc += {form.format(at(h), at(w))};"
             case "cube":
                 text = f"acc += cube[({at(planes)} * h + {at(h)}) * w + {at(w)}];"
@@ -277,9 +286,12 @@ class _Writer:
                 text = self.dice.choice([
                     f"acc += b[cols[{row}]];",
                     f"acc += b[{row} < 9 ? (cols[{row}] > 99 ? cols[{row}] - 1 : 3) : 5];",
-                    f"for (int {k} = 0; {k} < first[{row} + 1] - first[{row}]; ++{k}) acc += b[cols[first[{row}] + {k}]];",
-                    f"for (int {k} = first[{row}]; {k} < first[{row} + 1]; ++{k}) acc += b[cols[{k}]];",
-                    f"for (int {k} = first[{row}] + lane % 2; {k} < first[{row} + 1]; {k} += 2) acc += b[cols[{k}]];",
+                    f"for (int {k} = 0; {k} < first[{row} + 1] - first[{row}]; ++{k}) "
+                    f"acc += b[cols[first[{row}] + {k}]];",
+                    f"for (int {k} = first[{row}]; {k} < first[{row} + 1]; ++{k}) "
+                    f"acc += b[cols[{k}]];",
+                    f"for (int {k} = first[{row}] + lane % 2; {k} < first[{row} + 1]; {k} += 2) "
+                    f"acc += b[cols[{k}]];",
                 ])  # fmt: skip
         return self.guarded(guards, text)
 
@@ -302,7 +314,8 @@ class _Writer:
             (f"for (int {k} = 0; {k} <= x; {k} += 4 * {step})", (0, MOST_ITEMS + 3)),
             (f"for (int {k} = 8; {k} > 0; {k} /= 2)", (1, 8)),
             (f"for (int {k} = 1; {k} < w; {k} *= 2)", (1, self.sizes["w"].high)),
-            (f"for (uint u{k} = {count.text}; u{k}-- > 0;) for (int {k} = u{k}; {k} <= (int)u{k}; ++{k})", (0, count.high)),
+            (f"for (uint u{k} = {count.text}; u{k}-- > 0;) "
+            f"for (int {k} = u{k}; {k} <= (int)u{k}; ++{k})", (0, count.high)),
         ])  # fmt: skip
         if head.startswith(f"for (int {k} =") and self.dice.random() < 0.15:
             # The variable is used where the loop has left it.
@@ -320,7 +333,8 @@ class _Writer:
         return f"{head} {{ {' '.join(body)} }}"
 
     def walk(self) -> str:
-        q, start = self.name(), self.fitted(Value("(n - 8)", self.sizes["n"].low - 8, 0), guards := [])
+        guards: list[str] = []
+        q, start = self.name(), self.fitted(Value("(n - 8)", self.sizes["n"].low - 8, 0), guards)
         text = f"global const float* {q} = b + {start}; "
         return self.guarded(guards, text + self.dice.choice([
             f"for (global const float* e = {q} + 2 * s; {q} < e; {q} += 2) acc += *{q};",
@@ -361,14 +375,19 @@ class _Writer:
             f"if ({self.condition()}) out[me] = acc; else out[me] = -acc;",
             f"for (int {k} = 0; {k} < s; ++{k}) out[me * s + {k}] = acc;",
             f"for (int {k} = me; {k} < n; {k} += all) out[{k}] = acc;",
-            f"for (int {k} = 0; {k} < 3; ++{k}) {{ if (me == {k}) break; out[{k} * all + me] = acc; }}",
+            f"for (int {k} = 0; {k} < 3; ++{k}) "
+            f"{{ if (me == {k}) break; out[{k} * all + me] = acc; }}",
             "float4 q = {acc, acc, acc, acc}; vstore4(q, me, out);",
             f"int {k} = 0; while ({k} < 3 && {k} < me % 5) ++{k}; out[4 * me + {k}] = acc;",
-            f"int {k} = 0; for (; {k} < s; ++{k}) if (b[me % 9 + {k}] > 3) break; out[4 * me + {k}] = acc;",
-            f"for (int {k} = 0; {k} < 4; ++{k}) {{ out[4 * me + {k}] = acc; if ({self.condition()}) break; }}",
+            f"int {k} = 0; for (; {k} < s; ++{k}) if (b[me % 9 + {k}] > 3) break; "
+            f"out[4 * me + {k}] = acc;",
+            f"for (int {k} = 0; {k} < 4; ++{k}) "
+            f"{{ out[4 * me + {k}] = acc; if ({self.condition()}) break; }}",
             "((global ushort*)out)[2 * me] = (ushort)(acc > 3);",
-            *3 * ["if (x < w * h) grid[x] = acc;" if is_flat else "if (x < w && y < h) grid[y * w + x] = acc;"],
-            "if (lane == 0) out[group] = acc;" if is_flat else "if (x < h && y < w) grid[x * w + y] = acc;",
+            *3 * ["if (x < w * h) grid[x] = acc;" if is_flat
+                  else "if (x < w && y < h) grid[y * w + x] = acc;"],
+            "if (lane == 0) out[group] = acc;" if is_flat
+            else "if (x < h && y < w) grid[x * w + y] = acc;",
         ])  # fmt: skip
         return f"{{ {text} }}"
 
@@ -387,7 +406,9 @@ class _Writer:
                 f"me = {own[1]} * (int)get_global_size(0) + {own[0]};"
             )
         if not self.is_cuda and dice.random() < 0.08:
-            copy = dice.choice(["copy(tile, b + group * 8, 8, 0)", "strided_copy(tile, b + group, 8, s, 0)"])
+            copy = dice.choice(
+                ["copy(tile, b + group * 8, 8, 0)", "strided_copy(tile, b + group, 8, s, 0)"]
+            )
             lines += ["local float tile[8];", f"event_t copied = async_work_group_{copy};"]
             lines += ["wait_group_events(1, &copied);", "acc += tile[lane % 8];"]
         elif dice.random() < 0.15:
@@ -417,7 +438,8 @@ class Batch:
             f"global {'const ' * is_const}{held}* {name}" for name, held, is_const, _ in BUFFERS
         )
         return PRELUDE + "".join(
-            f"kernel void {one.name}({pointers}, {VALUES}) {{\n{one.body}}}\n" for one in self.kernels
+            f"kernel void {one.name}({pointers}, {VALUES}) {{\n{one.body}}}\n"
+            for one in self.kernels
         )
 
     def write(self, folder: Path) -> Path:
@@ -430,7 +452,9 @@ class Batch:
         lines += [f"param {'uint' if k == 'm' else 'int'} {k} = {v}" for k, v in DEFAULTS.items()]
         lines += [f"buffer {held} {name}[{', '.join(shape)}]" for name, held, _, shape in BUFFERS]
         lines += ["run {", *(f"  {name}[i in *] = {formula}" for name, formula in FILLS.items())]
-        lines += [f"  {_launch_text(one, launch)}" for one in self.kernels for launch in one.launches]
+        lines += [
+            f"  {_launch_text(one, launch)}" for one in self.kernels for launch in one.launches
+        ]
         (folder / "job.dcl").write_text("\n".join([*lines, "  store out", "}", ""]))
         return folder / "job.dcl"
 

@@ -25,7 +25,9 @@ class Tally:
     faults: list[str] = field(default_factory=list)
 
     def __add__(self, other: "Tally") -> "Tally":
-        return Tally(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+        return Tally(
+            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
 
 
 def try_batch(
@@ -36,7 +38,9 @@ def try_batch(
     inferred = execute([DCL, "infer", spec], timeout=900).succeeded().stdout
     (folder / "inferred.dcl").write_text(inferred)
     verdicts = brute_force.verdicts(made, inferred, folder)
-    tally = Tally(count, faults=[f"seed {seed}, {v.kernel}: {v.fault}" for v in verdicts if v.fault])
+    tally = Tally(
+        count, faults=[f"seed {seed}, {v.kernel}: {v.fault}" for v in verdicts if v.fault]
+    )
     for kernel in made.kernels:
         own = [one for one in verdicts if one.kernel == kernel.name]
         touched, declared = sum(one.touched for one in own), sum(one.declared for one in own)
@@ -72,7 +76,9 @@ def main() -> int:
 
     total = Tally()
     with ThreadPoolExecutor(given.jobs) as pool:
-        for tally in pool.map(one_batch, range(given.seed, given.seed + given.kernels // given.batch)):
+        for tally in pool.map(
+            one_batch, range(given.seed, given.seed + given.kernels // given.batch)
+        ):
             total += tally
             print(
                 *tally.faults,

@@ -137,7 +137,7 @@ def test_a_sum_that_wraps_round_only_with_other_settings_gives_the_right_result(
 
 def test_a_hash_may_overflow_by_an_argument():
     body = f"const int hash = x * k + 12345; {STORE} hash < 0 ? a[0] : line[x];"
-    
+
     assert re.search(r"a\[0", inferred(body, LAUNCH.replace("k)", "1103515245)")))
 
 
@@ -163,7 +163,9 @@ run {
   store a
 }"""
     stderr = run(build_text(spec, kernels), 2, "--quiet").succeeded().stderr
-    assert "job.dcl:3:3: warning: 'queue' runs whole on one device, because its groups may" in stderr
+    assert (
+        "job.dcl:3:3: warning: 'queue' runs whole on one device, because its groups may" in stderr
+    )
     assert "job.dcl:4:3: warning: 'vast' runs whole on one device, because it has no" in stderr
     assert "None is inferred, as it is too large to analyse" in stderr
     assert list(read_datasets("job.h5")["a"]) == [7] * 50
@@ -175,7 +177,8 @@ def test_a_kernel_that_is_too_large_gets_no_meta_function():
     assert dcl("check", "job.dcl").succeeded().stderr == ""
 
 
-CSR = """__global__ void rows(const int* first, const int* columns, const float* x, float* y, int n) {
+CSR = """__global__ void rows(const int* first, const int* columns, const float* x,
+    float* y, int n) {
   const int row = blockIdx.x * blockDim.x + threadIdx.x;
   if (row >= n) return;
   float sum = 0;

@@ -62,7 +62,9 @@ class Writer:
     def test(self) -> str:
         bit = f"({self.draw.choice('abcuv')} >> {self.draw.randrange(6)} & 1)"
         other = self.draw.choice(["i < 100", "i % 32 < 20", "u & 4", "f > 0.5f", "n > 3", "b < c"])
-        return self.draw.choice([bit, bit, f"({other})", f"({bit} && {other})", f"({other} || {bit})"])
+        return self.draw.choice(
+            [bit, bit, f"({other})", f"({bit} && {other})", f"({other} || {bit})"]
+        )
 
     def simple(self) -> str:
         return self.draw.choice(
@@ -112,7 +114,8 @@ class Writer:
         wait = "barrier(CLK_LOCAL_MEM_FENCE);"
         inside = (
             f"shared[get_local_id(0)] = a; {wait}\n"
-            f"b += shared[(get_local_id(0) + v) % get_local_size(0)]; {wait}\n{self.block(1, False)}"
+            "b += shared[(get_local_id(0) + v) % get_local_size(0)]; "
+            f"{wait}\n{self.block(1, False)}"
         )
         looped = f"for (int pass = 0; pass < n / 100; ++pass) {{\n{inside}\n}}"
         return self.draw.choice([f"{{ {inside} }}", looped])
@@ -158,7 +161,8 @@ def make_job(seed: int, kernels: int, depth: int) -> Job:
     points = numbers.random((TABLE, 4), dtype=np.float32)
     pairs = np.zeros(TABLE, [("key", np.uint32), ("weight", np.float32)])
     pairs["key"], pairs["weight"] = table[::-1], points[:, 1]
-    source, spec, launches, expected = PRELUDE, "", "", {}
+    source, spec, launches = PRELUDE, "", ""
+    expected: dict[str, np.ndarray] = {}
     for k in range(kernels):
         has_barriers = draw.random() < 0.3
         text = Writer(draw, has_barriers).kernel(f"k{k}", depth)

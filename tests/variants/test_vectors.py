@@ -31,7 +31,8 @@ REAL_FUNCTIONS = """fabs(x); copysign(x, y); floor(x); ceil(x); trunc(x); rint(x
     dot(v.xyz, v.wxy); exp(v).z; fmax(v, y).w; isgreater(v, v.yzwx).y; select(v, -v, (int4)a).x;
     convert_float_rtz(a); convert_int_sat_rte(x * 1e9f); v[a & 3]; (float)((double)x / y + b);
     sincos(x, &z) + z; as_uchar4(x).y"""
-INTEGER_FUNCTIONS = """abs(a); abs_diff(a, b); add_sat(a, b); sub_sat(a, b); hadd(a, b); rhadd(a, b);
+INTEGER_FUNCTIONS = """abs(a); abs_diff(a, b); add_sat(a, b); sub_sat(a, b);
+    hadd(a, b); rhadd(a, b);
     clamp(a, -9, 1 << 20); clz(a >> 9); mad_hi(a, b, 3); mad_sat(a >> 9, b >> 14, 3); mul_hi(a, b);
     max(a, b); min((uint)a, (uint)b); rotate(a, b); upsample((short)a, (ushort)b); popcount(a);
     mad24(a >> 20, b >> 20, 1); mul24(a >> 20, b >> 20); bitselect(a, b, 0xff00ff); a % (b | 1);
