@@ -12,6 +12,7 @@ namespace {
 constexpr double bytes_moved_each_second = 5e9;
 /// A review costs about a tenth of a millisecond, and lets the devices run dry.
 constexpr double longest_window = 0.1;
+constexpr double short_launch = 0.01;
 constexpr std::size_t most_decisions = 400;
 
 double seconds_to_move(double bytes, const std::vector<double>& from,
@@ -25,6 +26,14 @@ double seconds_to_move(double bytes, const std::vector<double>& from,
 double doubted(const prediction& predicted, placing on) {
   return predicted.seconds * (predicted.from == prediction::basis::model ? 1.15 : 1) *
          (on == placing::both ? 1.03 : 1);
+}
+
+/// What a prediction is divided by, so that the history comes to know the truth. That is worth a
+/// run at half the speed. A trial of short launches can be broken off, so it is worth making on any
+/// guess.
+double worth_of_trial(const prediction& predicted, placing on) {
+  if (predicted.is_settled || predicted.is_under_load || on == placing::both) return 1;
+  return predicted.from == prediction::basis::model && predicted.seconds < short_launch ? 100 : 2;
 }
 
 std::string worded(const prediction& predicted, placing on) {
@@ -86,10 +95,7 @@ void dispatcher::place_first(std::size_t added, const launch& first) {
   kind& fresh = kinds_[added];
   const auto seconds_on = [&](placing on) {
     const prediction predicted = fresh.costs.predict(on);
-    const bool is_on_trial = rules_.explores && !predicted.is_settled && !predicted.is_under_load;
-    double seconds = doubted(predicted, on);
-    // A trial of the other kind of device is worth a run at half the speed.
-    if (is_on_trial && on != placing::both) seconds /= 2;
+    double seconds = doubted(predicted, on) / (rules_.explores ? worth_of_trial(predicted, on) : 1);
     for (const launch::use& use : first.uses) {
       if (use.buffer >= writes_.size() || writes_[use.buffer].launch == 0) continue;
       const kind& writer = kinds_[writes_[use.buffer].kind];
@@ -262,17 +268,21 @@ dispatcher::plan dispatcher::best_plan(const plan& present) const {
 void dispatcher::review() {
   plan present;
   bool has_choice = false;
+  // A placing's first window is mostly its start, so it gets a second if that is cheap.
+  bool is_too_early = false;
   for (std::size_t index = 0; index < kinds_.size(); ++index) {
     kind& each = kinds_[index];
     if (each.lately.launches == 0) continue;
     present[index] = each.on;
     has_choice = has_choice || each.allowed.size() > 1;
+    is_too_early = is_too_early || (each.lately.were_first && each.allowed.size() > 1 &&
+                                    each.costs.predict(each.on).seconds < short_launch);
     for (const placing on : each.allowed) {
       double& left_at = each.left_at.at(static_cast<std::size_t>(on));
       if (on != each.on && left_at > 0 && age_ > 8 * left_at) each.costs.forget_recent(on);
     }
   }
-  for (const auto& [index, on] : has_choice ? best_plan(present) : present) {
+  for (const auto& [index, on] : has_choice && !is_too_early ? best_plan(present) : present) {
     kind& each = kinds_[index];
     each.lately = {};
     each.taken_from.clear();

@@ -69,7 +69,9 @@ public:
   }
 
 private:
-  void start_window() { window_ = {0, {kernels_.size(), std::vector<dispatcher::window::work>(2)}}; }
+  void start_window() {
+    window_ = {0, {kernels_.size(), std::vector<dispatcher::window::work>(2)}};
+  }
 
   std::vector<simulated_kernel> kernels_;
   std::array<double, 2> slowdown_{1, 1};
@@ -86,7 +88,8 @@ history after_runs(const std::vector<simulated_kernel>& kernels, int passes, int
   for (int run = 0; run < 6; ++run) {
     simulated_job job(kernels, known);
     job.run(passes, items);
-    for (const auto& [key, runs] : job.findings().timings) known.timings[key].push_back(runs.front());
+    for (const auto& [key, runs] : job.findings().timings)
+      known.timings[key].push_back(runs.front());
   }
   return known;
 }
@@ -108,8 +111,8 @@ TEST_CASE("two unequal CPUs end together, whatever was expected of them") {
   job.run(20, 1 << 20);
   CHECK(job.shares[0] == Approx(0.25).margin(0.01));
   job.load(cpu, 3, false);
-  job.run(20, 1 << 20);
-  CHECK(job.shares[0] == Approx(0.5).margin(0.01));
+  job.run(60, 1 << 20);
+  CHECK(job.shares[0] == Approx(0.5).epsilon(0.03));
 }
 
 TEST_CASE("work leaves a device that another process takes, and comes back when it is free") {

@@ -49,7 +49,7 @@ class Writer:
                 f"({x} >> ({y} & 7))",
                 f"({y} != 0 ? {x} / {y} : 5u)",
                 f"({self.test()} ? {x} : {y})",
-                f"rotate({x}, {y})",
+                f"rotate((uint){x}, (uint){y})",
                 f"stir({x}, {y})",
                 f"table[{self.index()}]",
                 f"((global const uchar*)table)[{self.index()}]",
