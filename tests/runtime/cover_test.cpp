@@ -61,6 +61,7 @@ std::vector<std::uint8_t> answers_of(checked_kernel kernel) {
   for (int d = 0; d < 3; ++d) {
     const std::array quantities{sizes.global[d], sizes.local[d], sizes.groups(d), sizes.offset[d]};
     for (int q = 0; q < 4; ++q) words[launch_word::sizes + 3 * q + d] = quantities.at(q);
+    words[launch_word::stripe_mask + d] = -1;
   }
   std::vector<std::uint8_t> answers(sizes.global[0] * sizes.global[1] * sizes.global[2] * count *
                                     most_elements);

@@ -21,6 +21,7 @@ kernel stencil per item (x, y, z) {
   for k in 0..p.shift[1] { reads in[p.shift[k] + int(p.scale.y * 2 + alpha) + p.inner.tag] }
   reads in[get_global_id(0) % get_global_size(0) ^ ~min(1, 2) & clamp(n, 0, 3) << cx[0]]
   reads in[long(floor(sqrt(n) + pow(x, 2))), (x < 3) == !y]
+  writes out[0, x]
   split y, x
 }
 kernel product per item (i) {
