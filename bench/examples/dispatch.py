@@ -25,7 +25,7 @@ CASES: dict[str, tuple[str, Parameters]] = {
     "heat-large": ("heat", {"n": 2048, "steps": 3000}),
     "nbody-tiny": ("nbody", {"n": 128, "steps": 5000}),
     "nbody-large": ("nbody", {"n": 8192, "steps": 200}),
-    "cg-tiny": ("cg", {"n": 16**2, "tolerance": 0, "most_iterations": 250}),
+    "cg-tiny": ("cg", {"n": 32**2, "tolerance": 0, "most_iterations": 600}),
     "cg-small": ("cg", {"n": 128**2, "tolerance": 0, "most_iterations": 800}),
 }
 COMPETITORS: dict[str, Parameters] = {
@@ -82,6 +82,7 @@ class Case:
 def main() -> int:
     parser = running.make_parser(__doc__, "dispatch.json")
     parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--loaded-repeats", type=int, default=3)
     parser.add_argument("--head-start", type=float, default=3, help="the competitor's, in seconds")
     given = running.parse(parser, CASES)
     with tempfile.TemporaryDirectory(dir=given.scratch) as scratch:
@@ -103,7 +104,7 @@ def main() -> int:
 
         def loaded(name: str) -> running.Figures:
             case = cases[name]
-            for _ in range(given.repeats):
+            for _ in range(given.loaded_repeats):
                 case.run(case.best(), "fixed, loaded")
                 case.run("all", "all, loaded")
             fixed = f"{statistics.median(case.seconds('fixed, loaded')):.3f}"

@@ -5,7 +5,7 @@ baseline     The fastest of four on the small job: the plain program, or dcl wit
 widths       Those that dcl's kernels took.
 speed        dcl's over the baseline's: the median of alternating runs, and their range.
 same bits    Whether dcl's output is that of its kernels as written.
-relaxed      The speed with --relax-bits, if that changes a width.
+relaxed      The speed with --relax-bits, if that changes a width or a bit.
 """
 
 import argparse
@@ -46,14 +46,15 @@ def measure(given: argparse.Namespace, name: str) -> running.Figures:
     with tempfile.TemporaryDirectory(dir=given.scratch) as scratch:
         small = running.Job.prepare(given, name, SIZES[name].small_job, scratch)
         tried = baselines(scratch)
-        best = min(tried, key=lambda side: min(tried[side](small) for _ in range(3)))
+        best = min(tried, key=lambda side: min(tried[side](small) for _ in range(2)))
         small.run("cpu", environment=running.AS_WRITTEN, keep=True)
         expected = output_of(small)
         widths = widths_in(small.run("cpu", keep=True))
         figures = {"baseline": best, "widths": widths, "same": output_of(small) == expected}
 
         sides = {"theirs": tried[best], "default": lambda job: job.run("cpu")["seconds"]}
-        if widths_in(small.run("cpu", extra=["--relax-bits"])) != widths:
+        relaxed = small.run("cpu", keep=True, extra=["--relax-bits"])
+        if widths_in(relaxed) != widths or output_of(small) != expected:
             sides["relaxed"] = lambda job: job.run("cpu", extra=["--relax-bits"])["seconds"]
         job = running.Job.prepare(given, name, SIZES[name].cpu, scratch)
         rounds = [[timed(job) for timed in sides.values()] for _ in range(given.repeats + 1)]

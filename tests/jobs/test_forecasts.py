@@ -328,7 +328,9 @@ def faulty_forms(tree, path=""):
 
 @pytest.mark.parametrize("option", ["--machine", "--costs"])
 def test_a_missing_negative_or_misspelt_field_is_refused_by_name(option):
-    forms = list(faulty_forms(MACHINE if option == "--machine" else real_report()))
+    given = MACHINE if option == "--machine" else real_report()
+    unread = ("variants", "dispatch")
+    forms = list(faulty_forms({key: value for key, value in given.items() if key not in unread}))
     assert len(forms) > 60
     for field, form in forms:
         plan(smoothing(), 2, option, saved(form)).failed(2, f"'{field}'", "machine.json")
