@@ -7,7 +7,6 @@
 #include "compiler/infer/witness.hpp"
 #include "core/edited_kernels.hpp"
 
-
 namespace dcl {
 namespace {
 

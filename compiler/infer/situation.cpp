@@ -19,7 +19,8 @@ const atom* choice_to_split(const poly& address, const access& touched,
   const atom_list atoms = address.all_atoms();
   const auto found = std::find_if(atoms.rbegin(), atoms.rend(), [&](const atom* one) {
     return one->is == kind::select &&
-           (poly(one).has(kinds(kind::address, kind::element)) || one->operands[0].has(kinds(kind::unknown)) ||
+           (poly(one).has(kinds(kind::address, kind::element)) ||
+            one->operands[0].has(kinds(kind::unknown)) ||
             std::ranges::any_of(kernel_summary::loops_in(one), has_ended));
   });
   return found == atoms.rend() ? nullptr : *found;
@@ -75,7 +76,8 @@ public:
     set_index(plain, static_cast<wide>(buffer.element->bytes));
     // Only one of the values that a loop may have stopped at is touched.
     const auto is_running = [&](int loop) { return summary_.is_within(made_.source->loop, loop); };
-    made_.is_certain = made_.is_certain && !made_.source->is_collective && std::ranges::all_of(entered_, is_running) && passes_are_certain();
+    made_.is_certain = made_.is_certain && !made_.source->is_collective &&
+                       std::ranges::all_of(entered_, is_running) && passes_are_certain();
     return true;
   }
 
@@ -123,13 +125,16 @@ private:
     const wide bytes = made_.source->bytes;
     const poly size = poly::constant(element_bytes);
     const auto element_at = [&](const poly& byte) {
-      if (byte.without_offset().exactly_divided(size) || !std::has_single_bit(static_cast<std::uint64_t>(element_bytes)))
+      if (byte.without_offset().exactly_divided(size) ||
+          !std::has_single_bit(static_cast<std::uint64_t>(element_bytes)))
         return floor_quotient(byte, size);
-      return make(kind::shift_right, {byte, std::countr_zero(static_cast<std::uint64_t>(element_bytes))});
+      return make(kind::shift_right,
+                  {byte, std::countr_zero(static_cast<std::uint64_t>(element_bytes))});
     };
     const poly first = element_at(offset);
     // An access that is aligned to its own size, which divides an element's, stays in one element.
-    const bool is_part = element_bytes % bytes == 0 && offset.exactly_divided(poly::constant(bytes));
+    const bool is_part =
+        element_bytes % bytes == 0 && offset.exactly_divided(poly::constant(bytes));
     const poly more = is_part ? 0 : element_at(offset + poly::constant(bytes - 1)) - first;
     made_.is_certain = bytes % element_bytes == 0 && offset.exactly_divided(size);
     if (more.is_constant()) {
