@@ -35,9 +35,9 @@ std::string write_instrumented(const instrumented_kernel& kernel) {
 
 std::string write_variants(const kernel_variants& made) {
   std::string text =
-      fmt::format("  add_variants(job, {{{}, {}, {}, {}, {}, {}, {}}}, {{", made.is_orderless,
-                  made.sees_groups, made.rounds, made.has_fast_maths, made.has_loops,
-                  c_string(made.obstacle), c_string(made.relaxed_obstacle));
+      fmt::format("  add_variants(job, {{{}, {}, {}, {}, {}, {}, {}, {}}}, {{", made.is_orderless,
+                  made.sees_groups, made.rounds, made.has_fast_maths, made.may_fold_products,
+                  made.has_loops, c_string(made.obstacle), c_string(made.relaxed_obstacle));
   for (const kernel_variant& form : made.forms)
     text += fmt::format("\n{}{{{}, {}}},", indent, form.width, c_string(form.text));
   return text + "});\n";

@@ -172,7 +172,7 @@ void rule_out_errors(const guard_facts& facts) {
 
 poly without_errors(const poly& value, scope& printed, scope& actual) {
   return map_atoms(value, [&](const atom* one) {
-    const poly plain = with_operands(
+    poly plain = with_operands(
         one, [&](const poly& operand) { return without_errors(operand, printed, actual); });
     if (plain.as(one->is) == nullptr || one->operands.empty()) return plain;
     std::vector<poly> operands = plain.as_atom()->operands;

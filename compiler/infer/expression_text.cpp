@@ -94,10 +94,10 @@ expression_writer::code expression_writer::write(const poly& value) {
         std::ranges::all_of(scale.terms(), [](const term& one) { return one.scale < 0; });
     const std::string sum = text(is_negative ? -scale : scale, level::primary);
     const std::string shared = text(factor, level::primary);
-    parts.emplace_back(is_negative,
-                       code{scale.is_uniform() && !poly(factor).is_uniform() ? shared + " * " + sum
-                                                                             : sum + " * " + shared,
-                            level::product});
+    const bool is_factor_first = scale.is_uniform() && !poly(factor).is_uniform();
+    parts.emplace_back(is_negative, code{fmt::format("{} * {}", is_factor_first ? shared : sum,
+                                                     is_factor_first ? sum : shared),
+                                         level::product});
     left = rest;
   }
   std::vector<term> terms = left.terms();
@@ -185,9 +185,9 @@ expression_writer::code expression_writer::write_atom(const atom* one) {
               level::loose};
     case kind::wrap: {
       const poly low = poly::constant(one->range.low);
-      const code masked{fmt::format("{} & {:#x}", text(a - low, level::primary),
-                                    static_cast<std::uint64_t>(one->range.high - one->range.low)),
-                        level::loose};
+      code masked{fmt::format("{} & {:#x}", text(a - low, level::primary),
+                              static_cast<std::uint64_t>(one->range.high - one->range.low)),
+                  level::loose};
       if (low == 0) return masked;
       return {fmt::format("({}) - {}", masked.text, digits(-one->range.low)), level::sum};
     }

@@ -151,17 +151,18 @@ private:
     std::vector<std::pair<std::string, std::vector<std::string>>> blocks{{}};
     while (!clauses.empty()) {
       const clause first = clauses[0];
-      const auto others = std::ranges::stable_partition(clauses, [&](const clause& one) {
-        return one.guards == first.guards && one.loops == first.loops;
-      });
+      const auto others =
+          std::stable_partition(clauses.begin(), clauses.end(), [&](const clause& one) {
+            return one.guards == first.guards && one.loops == first.loops;
+          });
       std::vector<std::string> headers = headers_of(first);
       const std::string outer = !headers.empty() && headers[0].starts_with("if ") ? headers[0] : "";
       if (!outer.empty()) headers.erase(headers.begin());
       auto block = std::ranges::find(blocks, outer, &decltype(blocks)::value_type::first);
       if (block == blocks.end()) block = blocks.insert(block, {outer, {}});
-      for (std::string& line : nested(headers, statements_for({clauses.begin(), others.begin()})))
+      for (std::string& line : nested(headers, statements_for({clauses.begin(), others})))
         block->second.push_back(std::move(line));
-      clauses.erase(clauses.begin(), others.begin());
+      clauses.erase(clauses.begin(), others);
     }
     for (const auto& [outer, lines] : blocks)
       add_lines(outer.empty() ? lines : nested({outer}, lines));

@@ -58,7 +58,7 @@ bool is_same(const checked::term& a, const checked::term& b) {
   if (a.is_real || b.is_real) return a.is_real == b.is_real;
   return a.kind == b.kind && a.index == b.index && a.value == b.value && a.applied == b.applied &&
          a.held == b.held && a.kind != checked::form::read &&
-         !(a.kind == checked::form::cast && a.operands[0].is_real) &&
+         (a.kind != checked::form::cast || !a.operands[0].is_real) &&
          std::ranges::none_of(a.operands,
                               [&](const checked::term& operand) {
                                 return operand.is_real && a.kind != checked::form::list;

@@ -40,7 +40,7 @@ struct argument_leaf {
 class launches {
 public:
   /// With no sites, or too many, the facts are those of any launch.
-  launches(const kernel_description& kernel, const spec_index& spec,
+  launches(const kernel_description& described, const spec_index& spec,
            const std::vector<launch_site>& sites);
 
   /// In the first pass of each loop, with the parameters' defaults. If `may_guess`, a value that

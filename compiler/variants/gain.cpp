@@ -80,7 +80,7 @@ std::string why_no_gain(const divergence& known, bool is_relaxed) {
     }
   }
   if (!has_loop && sum.scalar < shortest_straight_kernel * lanes)
-    return "it is short and has no loop, so the driver's own vectors serve";
+    return "it is short, with no loop left after unrolling, so the driver's own vectors serve";
   if (sum.scalar >= least_gain * sum.vector) return "";
   return !is_relaxed && why_no_gain(known, true).empty()
              ? "its maths functions would have to go lane by lane, without --relax-bits"

@@ -82,7 +82,8 @@ void spread_private_arrays(llvm::Function& kernel, int width) {
   for (llvm::AllocaInst* array : arrays) {
     const auto bits = array->getAllocationSizeInBits(kernel.getParent()->getDataLayout());
     const std::uint64_t bytes = bits ? llvm::alignTo(*bits / 8, array->getAlign()) : most_bytes + 1;
-    if ((total += bytes) > most_bytes)
+    total += bytes;
+    if (total > most_bytes)
       throw input_error(fmt::format("it has over {} bytes of private arrays", most_bytes));
     spread(*array, bytes, width);
   }

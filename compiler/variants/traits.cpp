@@ -28,6 +28,7 @@ std::string sign_of_order(llvm::Function& kernel) {
 }
 
 bool sees_groups(const llvm::Function& kernel) {
+  if (kernel.getMetadata("reqd_work_group_size") != nullptr) return true;
   const auto is_local = [](const llvm::Value* value) {
     return value->getType()->isPointerTy() &&
            value->getType()->getPointerAddressSpace() == static_cast<unsigned>(memory_space::local);

@@ -12,6 +12,7 @@
 #include "compiler/ir/passes.hpp"
 #include "compiler/ir/write_opencl.hpp"
 #include "compiler/variants/barriers.hpp"
+#include "compiler/variants/constant_products.hpp"
 #include "compiler/variants/gain.hpp"
 #include "compiler/variants/launch_binding.hpp"
 #include "compiler/variants/linearise.hpp"
@@ -88,6 +89,7 @@ void add_forms(llvm::Function& kernel, const kernel_description& described, kern
   made.sees_groups = sees_groups(kernel);
   made.rounds = does_real_arithmetic(kernel);
   check_size(kernel);
+  made.may_fold_products = may_fold_products(kernel);
   simplify_for_lanes(kernel);
   made.has_loops = mark_tunable_loops(kernel);
   check_size(kernel);

@@ -33,6 +33,8 @@ std::string form_chooser::ban_on(const kernel_form& form) const {
   if (rules_.relaxes_bits || !variants_->rounds) return "";
   if (variants_->has_fast_maths)
     return "its build options let a variant round differently, which takes --relax-bits";
+  if (variants_->may_fold_products)
+    return "a variant may round a product of constants differently, which takes --relax-bits";
   // Other drivers choose for themselves which products to fuse.
   return device_.is_pocl_cpu
              ? ""

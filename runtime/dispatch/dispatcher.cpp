@@ -13,6 +13,10 @@ constexpr double bytes_moved_each_second = 5e9;
 /// A review costs about a tenth of a millisecond, and lets the devices run dry.
 constexpr double longest_window = 0.1;
 constexpr double short_launch = 0.01;
+/// A device times only one in so many of its very short launches, and needs a few such times before
+/// it runs them in the quickest way.
+constexpr double settling_launch = 2e-4;
+constexpr double launches_to_settle = 64;
 constexpr std::size_t most_decisions = 400;
 
 double seconds_to_move(double bytes, const std::vector<double>& from,
@@ -119,7 +123,7 @@ void dispatcher::place_first(std::size_t added, const launch& first) {
 
 void dispatcher::place(kind& of, placing on, const std::string& reason) {
   if (on != of.on && of.launches > 0) of.left_at.at(static_cast<std::size_t>(of.on)) = age_;
-  of.lately.were_first = of.lately.were_first || on != of.on || of.launches == 0;
+  if (on != of.on) of.launches_here = 0;
   of.on = on;
   of.seconds = of.costs.predict(on).seconds;
   if (!rules_.adapts) return;
@@ -206,9 +210,13 @@ void dispatcher::observe(const window& seen) {
     lately.item_seconds.clear();
     for (const window::work& done : seen.done[each.kernel])
       lately.item_seconds.push_back(done.items > 0 ? done.seconds / done.items : 0);
+    const prediction expected = each.costs.predict(each.on);
+    const bool settles = expected.seconds < settling_launch && !expected.is_under_load;
+    lately.were_first = each.launches_here < (settles ? launches_to_settle : 1);
+    each.launches_here += lately.launches;
     each.costs.observe(each.on, lately);
-    each.seconds = lately.were_first ? std::max(each.seconds, lately.seconds / lately.launches / 4)
-                                     : lately.seconds / lately.launches;
+    const double taken = lately.seconds / lately.launches;
+    each.seconds = lately.were_first ? std::max(expected.seconds, taken / 4) : taken;
   }
 }
 
@@ -268,7 +276,7 @@ dispatcher::plan dispatcher::best_plan(const plan& present) const {
 void dispatcher::review() {
   plan present;
   bool has_choice = false;
-  // A placing's first window is mostly its start, so it gets a second if that is cheap.
+  // A placing's first windows are mostly its start, so it gets another if that is cheap.
   bool is_too_early = false;
   for (std::size_t index = 0; index < kinds_.size(); ++index) {
     kind& each = kinds_[index];

@@ -95,6 +95,8 @@ private:
     std::shared_ptr<const team> shares{};
     double seconds = 0;
     double launches = 0;
+    /// In the windows that it has ended since it last moved.
+    double launches_here = 0;
     /// In the window under way, or just ended.
     observation lately{};
     /// The bytes that it has taken from each other kind in that time.

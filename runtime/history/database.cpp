@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
+#include <algorithm>
 #include <cmath>
-#include <cstring>
 
 namespace dcl {
 namespace {
@@ -112,7 +112,7 @@ history_database::history_database(const std::string& bytes) : handle_(nullptr, 
   const auto size = static_cast<sqlite3_int64>(bytes.size());
   auto* copy = static_cast<unsigned char*>(sqlite3_malloc64(size));
   if (copy == nullptr) throw std::bad_alloc();
-  std::memcpy(copy, bytes.data(), bytes.size());
+  std::ranges::copy(bytes, copy);
   check(sqlite3_deserialize(opened, "main", copy, size, size,
                             SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE));
 }

@@ -6,6 +6,15 @@
 #include "runtime/history/history_file.hpp"
 
 namespace dcl {
+namespace {
+
+void keep(const history& found, const std::string& path) {
+  constexpr double seconds_to_wait = 10;
+  if (const std::string fault = history_file(path).add(found, seconds_to_wait); !fault.empty())
+    throw run_error(fault);
+}
+
+} // namespace
 
 tuning_session::tuning_session(network& ranks, const declarations& declared, observer& listener)
     : live_session(ranks, declared, listener),
@@ -19,6 +28,8 @@ tuning_session::tuning_session(network& ranks, const declarations& declared, obs
 }
 
 void tuning_session::start() {
+  // A history that cannot be written should fail before the search, and not after it.
+  keep({}, declared_.settings.history);
   add_kernels();
   executor_.check_with(tuner_);
   observer_.inform(fmt::format("dcl: tuning on {}\n", executor_.workers().entries.front().model));
@@ -30,11 +41,8 @@ void tuning_session::conclude(bool has_plan_ended) {
   } catch (const tuner::has_enough&) { // The steps that are left are of no use.
   }
   executor_.finish();
-  constexpr double seconds_to_wait = 10;
   const std::string& path = declared_.settings.history;
-  if (const std::string fault = history_file(path).add(tuner_.conclude(), seconds_to_wait);
-      !fault.empty())
-    throw run_error(fault);
+  keep(tuner_.conclude(), path);
   observer_.inform(fmt::format("dcl: later runs find the winners in {}\n", path));
 }
 

@@ -29,14 +29,18 @@ public:
     const kernel_form usual = kernel_.chooser().by_default(sizes_).form;
     device_kernel* by_default = usual != kernel_form{} ? kernel_.in_form(usual, sizes_) : nullptr;
     references_.push_back(trial_.result_of(written));
-    if (by_default != nullptr && kernel_.chooser().rules().relaxes_bits)
-      references_.push_back(trial_.result_of(*by_default));
     best_ = {{}, &written, trial_.time(written)};
-    if (by_default != nullptr) attempt(usual);
+    candidate untuned = best_;
+    if (by_default != nullptr) {
+      if (kernel_.chooser().rules().relaxes_bits)
+        references_.push_back(trial_.result_of(*by_default));
+      tried_.insert(usual);
+      untuned = {usual, by_default, trial_.time(*by_default)};
+      if (has_right_bits(untuned) && untuned.seconds < best_.seconds) best_ = untuned;
+    }
     explore();
 
-    const std::array finalists{&written, by_default != nullptr ? by_default : &written,
-                               best_.built};
+    const std::array finalists{&written, untuned.built, best_.built};
     std::array seconds{HUGE_VAL, HUGE_VAL, HUGE_VAL};
     for (int round = 0; round < 3; ++round) {
       std::map<device_kernel*, double> timed;
@@ -47,17 +51,14 @@ public:
       }
     }
     trial_.restore();
-    const bool is_default_sound = by_default != nullptr && !refused_.contains(usual);
-    const bool wins =
-        seconds[2] * least_gain < seconds[1] || (by_default != nullptr && !is_default_sound);
-    return {wins               ? best_.form
-            : is_default_sound ? usual
-                               : kernel_form{},
+    const bool wins = seconds[2] * least_gain < seconds[1] || refused_.contains(untuned.form);
+    return {wins ? best_.form : untuned.form,
             seconds[0],
             seconds[1],
             seconds.at(wins ? 2 : 1),
             static_cast<int>(tried_.size()),
-            static_cast<int>(refused_.size())};
+            static_cast<int>(refused_.size()),
+            is_cut_short_};
   }
 
 private:
@@ -87,18 +88,20 @@ private:
   }
 
   void attempt(const kernel_form& form) {
-    if (clock_now() > deadline_ || !kernel_.chooser().ban_on(form).empty() ||
-        !tried_.insert(form).second)
-      return;
+    if (!kernel_.chooser().ban_on(form).empty() || tried_.contains(form)) return;
+    is_cut_short_ = clock_now() > deadline_;
+    if (is_cut_short_) return;
+    tried_.insert(form);
     device_kernel* built = kernel_.in_form(form, sizes_);
     if (built == nullptr) return;
-    const double seconds = trial_.time(*built);
-    if (seconds * least_gain >= best_.seconds) return;
-    if (std::ranges::count(references_, trial_.result_of(*built)) > 0) {
-      best_ = {form, built, seconds};
-    } else {
-      refused_.insert(form);
-    }
+    const candidate timed{form, built, trial_.time(*built)};
+    if (timed.seconds * least_gain < best_.seconds && has_right_bits(timed)) best_ = timed;
+  }
+
+  bool has_right_bits(const candidate& tested) {
+    if (std::ranges::count(references_, trial_.result_of(*tested.built)) > 0) return true;
+    refused_.insert(tested.form);
+    return false;
   }
 
   bool is_gpu_;
@@ -106,6 +109,7 @@ private:
   kernel_set& kernel_;
   trial_launch trial_;
   instant deadline_;
+  bool is_cut_short_ = false;
   /// With --relax-bits, the default form has bits of its own, which will also do.
   std::vector<std::vector<std::byte>> references_;
   candidate best_;

@@ -15,8 +15,9 @@ struct search_result {
   double default_seconds = 0;
   double seconds = 0;
   int tried = 0;
-  /// The forms that were faster, but gave other bits.
+  /// The forms that gave other bits.
   int refused = 0;
+  bool is_cut_short = false;
 };
 
 /// Takes the width, the local size and the unrolling in turn, until the deadline. The buffers are

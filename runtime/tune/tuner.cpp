@@ -70,12 +70,17 @@ double tuner::tune(worker& on, const command& current) {
   const search_result found =
       search_forms(on, current, clock_now() + (deadline_ - clock_now()) / shares * 3 / 4);
   const history::key key = kernel.chooser().key_for(request.sizes);
+  if (found.is_cut_short && found.refused == 0 && known_.winners.contains(key)) {
+    say_(fmt::format("{}: the earlier winner stays, since the time ran out", subject));
+    return found.seconds;
+  }
   known_.winners[key] = found_.winners[key] = found.winner;
   kernel.choose_again();
   say_(fmt::format(
-      "{}: {}; {:.3g} s, {:.2f} times as fast as untuned and {:.2f} times as written; {} tried{}",
+      "{}: {}; {:.3g} s, {:.2f} times as fast as untuned and {:.2f} times as written; {} tried{}{}",
       subject, describe(found.winner), found.seconds, found.default_seconds / found.seconds,
       found.written_seconds / found.seconds, found.tried,
+      found.is_cut_short ? " before the time ran out" : "",
       found.refused > 0 ? fmt::format(", of which {} gave other bits", found.refused) : ""));
   return found.seconds;
 }

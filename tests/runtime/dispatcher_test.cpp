@@ -41,11 +41,7 @@ public:
   double run(int passes, int64_t items) {
     double seconds = 0;
     for (std::size_t launch = 0; launch < passes * kernels_.size(); ++launch) {
-      if (chooser.is_review_due()) {
-        chooser.observe(window_);
-        chooser.review();
-        start_window();
-      }
+      if (chooser.is_review_due()) review();
       const std::size_t k = launch % kernels_.size();
       const team& weights = *chooser.shares_for({k, items, kernels_[k].uses});
       shares[k] = weights.fraction_of(worker_id{gpu});
@@ -61,6 +57,12 @@ public:
       seconds += longest;
     }
     return seconds;
+  }
+
+  void review() {
+    chooser.observe(window_);
+    chooser.review();
+    start_window();
   }
 
   history findings() {
@@ -128,6 +130,22 @@ TEST_CASE("work leaves a device that another process takes, and comes back when 
   job.load(gpu, 1);
   job.run(20'000, 2048);
   CHECK(job.shares[0] == 1);
+}
+
+TEST_CASE("a device is not left for being slow in its first few launches") {
+  const std::vector<simulated_kernel> kernels{{{2e-8, 2e-9}}};
+  const history known = after_runs(kernels, 5000, 1024);
+  simulated_job job(kernels, known);
+  job.load(cpu, 1000, false);
+  job.run(1, 1024);
+  for (int window = 0; window < 3; ++window) {
+    job.review();
+    job.run(5, 1024);
+  }
+  job.load(cpu, 1, false);
+  job.run(4000, 1024);
+  CHECK(job.chooser.decisions().size() == 1);
+  CHECK(job.shares[0] == 0);
 }
 
 TEST_CASE("a kernel that may round differently stays on the GPU, however slow that is") {

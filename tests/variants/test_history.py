@@ -86,9 +86,26 @@ def test_a_variant_that_gives_other_bits_cannot_win():
     }""")
     Path("job.dcl").write_text("""source "job.cl"  buffer uint a[1024]
         run { races(a, 2000) over (1024) local (64) }""")
-    said = dcl("tune", "job.dcl", "--history", "h.db").succeeded().stdout
-    assert "gave other bits" in said
-    assert sql("SELECT width FROM winners") == [(1,)]
+    for seconds in [1e-9, 50]:
+        said = dcl("tune", "job.dcl", "--history", "h.db", "--tune-for", seconds).succeeded().stdout
+        assert "gave other bits" in said
+        assert sql("SELECT width FROM winners") == [(1,)]
+
+
+def test_a_search_that_runs_out_of_time_replaces_no_winner():
+    tune("--tune-for", 1e-9).succeeded()
+    sql("UPDATE winners SET width = 2")
+    assert "earlier winner stays" in tune("--tune-for", 1e-9).succeeded().stdout
+    assert sql("SELECT width FROM winners") == [(2,)]
+
+
+def test_a_required_group_size_is_kept():
+    Path("job.cl").write_text("""__attribute__((reqd_work_group_size(64, 1, 1)))
+        kernel void add(global uint* a) { a[get_global_id(0)] += 1; }""")
+    Path("job.dcl").write_text("""source "job.cl"  buffer uint a[4096]
+        run { add(a) over (4096) local (64) }""")
+    dcl("tune", "job.dcl", "--history", "h.db").succeeded()
+    assert sql("SELECT local_x FROM winners") == [(0,)]
 
 
 @pytest.mark.parametrize(

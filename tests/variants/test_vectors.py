@@ -158,6 +158,48 @@ def test_maths_functions_work_on_vectors_only_when_the_user_allows_it():
     np.testing.assert_allclose(read_datasets("job.h5")["a"], expected, rtol=1e-4)
 
 
+FOLDABLE = {
+    "counter": "for (int k = 0; k < 30; ++k) x = (k + 0.1f) * 0.37f - x;",
+    "inner": "for (int k = 0; k < 24; ++k) { const float t = x + k * 0.1f; x = t * t * 0.01f; }",
+    "group": "x = get_local_size(0) * 0.37f - x;",
+    "table": "for (int k = 0; k < 3; ++k) x = weights[k] * 0.3f - x;",
+    "array": "float w[] = {0.11f, 0.23f}; for (int k = 0; k < 2; ++k) x = mad(w[k], 0.3f, -x);",
+    "component": "const float2 v = (float2)(x, 0.3f) * 0.37f - (float2)x; x = v.x + v.y;",
+}
+UNFOLDABLE = {
+    "argument": "for (int k = 0; k < 30; ++k) x = k * factor - x;",
+    "exact": "for (int k = 0; k < 30; ++k) x = (k + 0.1f) * 0.25f - x;",
+    "orbit": "float z = 0; for (int k = 0; k < 20 && z < 4; ++k) z = z * z + x; x = z;",
+    "literals": "x = 0.3f * 0.37f - x;",
+}
+
+
+def test_a_product_that_only_one_form_might_fold_keeps_its_bits():
+    bodies = FOLDABLE | UNFOLDABLE
+    source = "constant float weights[] = {0.11f, 0.23f, 0.37f};\n" + "".join(
+        f"""kernel void {name}(global float* a, int n, float factor) {{
+            float x = a[get_global_id(0)];
+            for (int pass = 0; pass < n; ++pass) {{ {body} x = fmin(x, 9.0f); }}
+            a[get_global_id(0)] = x;
+        }}\n"""
+        for name, body in bodies.items()
+    )
+    launches = "".join(
+        f'load a  {name}(a, 3, 0.1) over (200) local (50)  store a as "{name}"\n' for name in bodies
+    )
+    program = build_text(f'source "job.cl"  buffer float a[200]  run {{ {launches} }}', source)
+    data = np.random.default_rng(4).random(200, np.float32)
+
+    given = write_datasets("in.h5", a=data)
+    outcome = run(program, 1, "--input", given, env=at_width(8)).succeeded()
+
+    assert {name for name, (width, _) in choices(outcome).items() if width == 8} == {*UNFOLDABLE}
+    for name, found in read_datasets("job.h5").items():
+        expected = data.copy()
+        one_device.launch(source, name, [expected, np.int32(3), np.float32(0.1)], [200], [50])
+        assert_same_bits(found, expected)
+
+
 def test_options_that_free_the_driver_keep_a_kernel_as_written():
     spec = """source "job.cl" options "-cl-fast-relaxed-math"  buffer float a[64]
         run { iterates(a) over (64) }"""

@@ -29,6 +29,8 @@ struct kernel_traits {
   bool rounds = true;
   /// Whether its build options leave the driver free to reorder that arithmetic.
   bool has_fast_maths = false;
+  /// Whether the driver may fuse a multiply-add in one form, and fold its product in another.
+  bool may_fold_products = false;
   /// Whether DCL_UNROLL_BY changes anything.
   bool has_loops = false;
   /// Why vectors are not expected to pay on a CPU, or "". The second is for DCL_RELAXED.
