@@ -125,7 +125,10 @@ void dispatcher::place(kind& of, placing on, const std::string& reason) {
   if (on != of.on && of.launches > 0) of.left_at.at(static_cast<std::size_t>(of.on)) = age_;
   if (on != of.on) of.launches_here = 0;
   of.on = on;
-  of.seconds = of.costs.predict(on).seconds;
+  const prediction expected = of.costs.predict(on);
+  // A guess can be a thousand times off, so it is checked after one launch.
+  const bool is_untested = of.launches == 0 && expected.from == prediction::basis::model;
+  of.seconds = is_untested ? std::max(expected.seconds, window_seconds_) : expected.seconds;
   if (!rules_.adapts) return;
 
   // Unlike devices may round differently, so their shares of such a kernel must not follow the

@@ -117,6 +117,13 @@ TEST_CASE("two unequal CPUs end together, whatever was expected of them") {
   CHECK(job.shares[0] == Approx(0.5).epsilon(0.03));
 }
 
+TEST_CASE("shares are put right after one launch, though that was expected to take no time") {
+  const history none;
+  simulated_job job({{{3e-3, 1e-3}, {}, false}}, none, false);
+  job.run(2, 256);
+  CHECK(job.shares[0] == Approx(0.25).margin(0.01));
+}
+
 TEST_CASE("work leaves a device that another process takes, and comes back when it is free") {
   const std::vector<simulated_kernel> kernels{{{2e-9, 8e-9}}};
   const history known = after_runs(kernels, 100'000, 2048);
