@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 import h5py
 import numpy as np
 
-from bench.examples.running import Figures, Job, make_parser, parse, tabulate
+from bench.examples.running import Figures, Job, make_parser, parse, ratios_of, tabulate
 from bench.examples.sizes import SIZES
 from examples.support import catalogue
 
@@ -50,7 +50,7 @@ def measure(given: argparse.Namespace, name: str, job: Job) -> Figures:
         # Each goes first in turn, so that a device that warms up favours neither.
         for program in sorted(runs, reverse=repeat % 2 == 0):
             seconds[program].append(runs[program]())
-    speeds = [plain / dcl for plain, dcl in zip(seconds["plain"], seconds["dcl"], strict=True)]
+    speeds = ratios_of(seconds["plain"], seconds["dcl"])
     return {
         "parameters": job.parameters,
         "seconds": seconds,

@@ -133,8 +133,9 @@ class Job:
             return json.loads(report.read_text())
 
 
-def spread(ratios: Sequence[float]) -> str:
-    return f"{statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
+def spread(ratios: Sequence[float], digits: int = 2) -> str:
+    middle = statistics.median(ratios)
+    return f"{middle:.{digits}f} ({min(ratios):.{digits}f} to {max(ratios):.{digits}f})"
 
 
 def ratios_of(above: Sequence[float], below: Sequence[float]) -> list[float]:

@@ -32,9 +32,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from statistics import median
 
-from bench.examples.running import AS_WRITTEN, Figures, Job, RunFailed, make_parser, parse, tabulate
+from bench.examples.running import (
+    AS_WRITTEN,
+    Figures,
+    Job,
+    RunFailed,
+    make_parser,
+    parse,
+    spread,
+    tabulate,
+)
 from bench.examples.sizes import SIZES
 
 PACES = ("free", "in step")
@@ -85,10 +93,7 @@ def cells(figures: Figures) -> list[str]:
         f"{figures['reports'][1]['seconds']:.2f}",
         *(f"{value:.2f}" for ranks, value in figures["speed_up"].items() if ranks > 1),
         f"{figures['limit']:.2f}",
-        *(
-            f"{median(of):.2f} ({min(of):.2f} to {max(of):.2f})"
-            for of in figures["of_limit"].values()
-        ),
+        *map(spread, figures["of_limit"].values()),
         "none sent" if ratio is None else f"{ratio:,.1f}",
         f"{figures['busiest']:.2f}",
     ]

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import h5py
 
-from bench.examples.running import Figures, Job, execute
+from bench.examples.running import Figures, Job, execute, spread
 from examples.support import catalogue
 
 CELL_BYTES = (2 * 19 + 4) * 4
@@ -46,7 +46,7 @@ def measure(given: argparse.Namespace, job: Job, options: list[str], expected: b
         most = max(rank["peak_device_bytes"] for report in runs for rank in report["per_rank"])
         row += [f"{most / share:.3f}", f"{statistics.median(r['seconds'] for r in runs):.3f}"]
     ratios = [new["seconds"] / old["seconds"] for old, new in zip(*reports.values(), strict=True)]
-    row += [f"{statistics.median(ratios):.3f} ({min(ratios):.3f} to {max(ratios):.3f})"]
+    row += [spread(ratios, digits=3)]
     print(f"| {' | '.join(row)} | {'same' if is_same else 'DIFFER'} |", flush=True)
     return is_same
 

@@ -9,20 +9,20 @@ even             The same with --fixed-plan, which gives each a half.
 """
 
 import argparse
-import os
 import statistics
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 from bench.examples import running
+from bench.examples.scaling import usable_cores
 from bench.examples.sizes import SIZES
 
 SETTINGS: list[dict[str, str]] = [{}, running.AS_WRITTEN]
 
 
 def measure(given: argparse.Namespace, name: str) -> running.Figures:
-    cores = sorted(os.sched_getaffinity(0))[:2]
+    cores = usable_cores()[:2]
     with tempfile.TemporaryDirectory(dir=given.scratch) as scratch:
         job = running.Job.prepare(given, name, SIZES[name].cpu, scratch)
 

@@ -40,7 +40,7 @@ def main() -> int:
         row = [f"{statistics.median(t[0] for t in figures[side]):.3f}" for side in figures]
         for which in (0, 1):
             ratios = [b[which] / a[which] for a, b in zip(*figures.values(), strict=True)]
-            row.append(f"{statistics.median(ratios):.1f} ({min(ratios):.1f} to {max(ratios):.1f})")
+            row.append(running.spread(ratios, digits=1))
         return row
 
     return running.tabulate(given, ["plain s", "verify s", "slower", "whole"], measure, cells)
