@@ -36,6 +36,9 @@ target_compile_definitions(blocking_write PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MP
 dcl_add_executable(planning_bench planning/planning.cpp)
 target_link_libraries(planning_bench PRIVATE dcl_planner)
 
+dcl_add_executable(power_study energy/clustering.cpp energy/study.cpp)
+target_link_libraries(power_study PRIVATE dcl_planner)
+
 add_library(start_together MODULE examples/start_together.cpp)
 target_link_libraries(start_together PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
 

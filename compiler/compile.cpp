@@ -9,7 +9,7 @@
 #include "compiler/infer/completion.hpp"
 #include "compiler/instrument/instrument.hpp"
 #include "compiler/kernel_source.hpp"
-#include "compiler/variants/variants.hpp"
+#include "compiler/other_forms.hpp"
 #include "compiler/write_plan.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
@@ -124,7 +124,7 @@ private:
           },
           found_);
     } else if (request_.has_variants) {
-      make_variants(spec.description.kernels, sources_.descriptions, sources_.texts);
+      make_other_forms(spec.description.kernels, sources_.descriptions, sources_.texts);
     }
     return found_.has_errors() ? std::nullopt : std::optional(std::move(spec));
   }

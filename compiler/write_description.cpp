@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "compiler/cpp_text.hpp"
+#include "dcl/plan/counting.hpp"
 #include "dcl/plan/instrumented.hpp"
-#include "dcl/plan/variants.hpp"
 
 namespace dcl {
 namespace {
@@ -40,7 +40,7 @@ std::string write_variants(const kernel_variants& made) {
                   made.has_loops, c_string(made.obstacle), c_string(made.relaxed_obstacle));
   for (const kernel_variant& form : made.forms)
     text += fmt::format("\n{}{{{}, {}}},", indent, form.width, c_string(form.text));
-  return text + "});\n";
+  return text + fmt::format("}},\n{}{});\n", indent, write_counting(*made.counting));
 }
 
 std::string write_kernel(const kernel_description& kernel) {
@@ -66,6 +66,22 @@ std::string write_kernel(const kernel_description& kernel) {
 }
 
 } // namespace
+
+std::string write_counting(const counting_kernel& kernel) {
+  const std::string blocks = listed(kernel.blocks, [](const counted_block& block) {
+    return fmt::format("{{{}, {{{}}}}}", block.loop, fmt::join(block.operations, ","));
+  });
+  const std::string accesses = listed(kernel.accesses, [](const counted_access& made) {
+    return fmt::format("{{{},{},{},{}}}", made.block, static_cast<int>(made.in),
+                       static_cast<int>(made.is), made.bytes);
+  });
+  const std::string watched = listed(kernel.watched, [](const watched_operation& made) {
+    return fmt::format("{{{},{}}}", made.block, static_cast<int>(made.of));
+  });
+  return fmt::format("dcl::make_counting({}, {}, {{{}}}, {{{}}}, {{{}}}, {{{}}})",
+                     c_string(kernel.obstacle), c_string(kernel.text), blocks, accesses, watched,
+                     fmt::join(kernel.steering, ", "));
+}
 
 std::string write_description(const job_description& job) {
   // Out of line, adding parameters costs the C++ compiler a fraction of the time.

@@ -1,11 +1,14 @@
 // Writes what a plan knows about its job before it runs.
 #pragma once
 
-#include "dcl/plan/description.hpp"
+#include "dcl/plan/counting.hpp"
 
 namespace dcl {
 
 /// The C++ of a function `describe()` that returns `job`.
 std::string write_description(const job_description& job);
+
+/// A C++ expression that gives a pointer to a copy.
+std::string write_counting(const counting_kernel& kernel);
 
 } // namespace dcl

@@ -105,7 +105,7 @@ std::string number_text(double value) {
   return std::to_string(static_cast<std::int64_t>(value));
 }
 
-void write(std::string& out, const json& value, std::size_t indent) {
+void write(std::string& out, const json& value, std::size_t indent, std::size_t levels) {
   switch (value.is) {
     case json::kind::null: out += "null"; return;
     case json::kind::boolean: out += value.number != 0 ? "true" : "false"; return;
@@ -115,13 +115,15 @@ void write(std::string& out, const json& value, std::size_t indent) {
     case json::kind::object: break;
   }
   const bool is_object = value.is == json::kind::object;
+  const bool has_lines = indent < 2 * levels && !value.items.empty();
   out += is_object ? '{' : '[';
   for (std::size_t i = 0; i < value.items.size(); ++i) {
-    out.append(i > 0 ? ",\n" : "\n").append(indent + 2, ' ');
+    if (i > 0) out += has_lines || !is_object ? "," : ", ";
+    if (has_lines) out.append("\n").append(indent + 2, ' ');
     if (is_object) out += quoted_text(value.keys[i]) + ": ";
-    write(out, value.items[i], indent + 2);
+    write(out, value.items[i], indent + 2, levels);
   }
-  if (!value.items.empty()) out.append("\n").append(indent, ' ');
+  if (has_lines) out.append("\n").append(indent, ' ');
   out += is_object ? '}' : ']';
 }
 
@@ -158,10 +160,15 @@ json read_json_file(const std::string& path, const std::string& role, std::int64
   throw input_error(fmt::format("{} {} {}", role, path, fault.what()));
 }
 
-std::string json_text(const json& value) {
+std::string json_text(const json& value, std::size_t levels) {
   std::string out;
-  write(out, value, 0);
+  write(out, value, 0, levels);
   return out + '\n';
+}
+
+json rounded(std::optional<double> value, int digits) {
+  return value ? json(std::strtod(fmt::format("{:.{}g}", *value, digits).c_str(), nullptr))
+               : json();
 }
 
 } // namespace dcl

@@ -50,7 +50,11 @@ struct streamed_list {
 json read_json_file(const std::string& path, const std::string& role, std::int64_t most_bytes,
                     const streamed_list& streamed = {});
 
-/// Indented, with a last line break. A whole number is written as an integer.
-std::string json_text(const json& value);
+/// Indented, with a last line break. A whole number is written as an integer. What lies more than
+/// `levels` deep gets no lines of its own.
+std::string json_text(const json& value, std::size_t levels = deepest_json);
+
+/// More digits than were measured would only make a file harder to read. Null if it is empty.
+json rounded(std::optional<double> value, int digits = 3);
 
 } // namespace dcl

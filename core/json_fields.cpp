@@ -76,6 +76,19 @@ double json_fields::positive(const std::string& key) {
   return value;
 }
 
+std::optional<double> json_fields::amount_or_null(const std::string& key) {
+  return is_null(key) ? std::nullopt : std::optional(amount(key));
+}
+
+std::optional<double> json_fields::positive_or_null(const std::string& key) {
+  return is_null(key) ? std::nullopt : std::optional(positive(key));
+}
+
+void json_fields::require_format(int version) {
+  if (const std::int64_t format = count("format"); format != version)
+    refuse("format", fmt::format("is {}, and this dcl reads format {}", format, version));
+}
+
 std::int64_t json_fields::count(const std::string& key, std::int64_t least, std::int64_t most) {
   const double value = amount(key);
   if (value != std::floor(value)) refuse(key, fmt::format("is {}, and must be whole", value));
@@ -98,6 +111,17 @@ std::vector<std::string> json_fields::texts(const std::string& key) {
     if (item.is != json::kind::text)
       refuse(fmt::format("{}[{}]", key, all.size()), wrong_kind(json::kind::text, item));
     all.push_back(item.text);
+  }
+  return all;
+}
+
+std::vector<double> json_fields::amounts(const std::string& key) {
+  std::vector<double> all;
+  for (const json& item : field(key, json::kind::list).items) {
+    if (item.is != json::kind::number || item.number < 0 || item.number > greatest_number)
+      refuse(fmt::format("{}[{}]", key, all.size()),
+             fmt::format("must be a number from 0 to {}", greatest_number));
+    all.push_back(item.number);
   }
   return all;
 }

@@ -17,13 +17,18 @@ public:
 
   double amount(const std::string& key);
   double positive(const std::string& key);
+  std::optional<double> amount_or_null(const std::string& key);
+  std::optional<double> positive_or_null(const std::string& key);
   std::int64_t count(const std::string& key, std::int64_t least = 0, std::int64_t most = INT64_MAX);
   bool flag(const std::string& key);
   std::string text(const std::string& key);
   std::vector<std::string> texts(const std::string& key);
+  std::vector<double> amounts(const std::string& key);
   json_fields object(const std::string& key);
   std::vector<json_fields> objects(const std::string& key);
 
+  /// Refuses any other `format`.
+  void require_format(int version);
   /// Refuses a field that was not asked for.
   void refuse_others() const;
   /// `fault` follows the field's name.

@@ -26,8 +26,7 @@ saved_report::rank rank_in(json_fields& fields, std::int64_t ranks) {
 saved_report read_report(const std::string& path) {
   const json tree = read_json_file(path, "the report", most_report_bytes);
   json_fields fields(tree, "the report " + path);
-  if (const std::int64_t format = fields.count("format"); format != 1)
-    fields.refuse("format", fmt::format("is {}, and this dcl reads format 1", format));
+  fields.require_format(1);
   saved_report read;
   read.is_forecast = fields.has("forecast") && fields.flag("forecast");
   if (read.is_forecast) return read;
@@ -43,7 +42,7 @@ saved_report read_report(const std::string& path) {
   if (fields.has("halo_depth") && !fields.is_null("halo_depth"))
     read.halo_depth = fields.amount("halo_depth");
   if (fields.has("tiled_launches")) read.tiled_launches = fields.amount("tiled_launches");
-  if (!fields.is_null("joules")) read.joules = fields.amount("joules");
+  read.joules = fields.amount_or_null("joules");
   if (!fields.is_null("trace")) read.trace = fields.text("trace");
   for (json_fields& saved : fields.objects("checkpoints")) {
     read.checkpoints.push_back(

@@ -22,7 +22,9 @@ dcl_add_library(dcl_planner
   planner/distribution.cpp planner/following.cpp planner/holdings.cpp planner/launch_planning.cpp
   planner/memory.cpp planner/overlap.cpp planner/planner.cpp planner/step_writer.cpp
   planner/transfers.cpp planner/uses.cpp
-  history/history.cpp dispatch/costs.cpp dispatch/dispatcher.cpp)
+  history/history.cpp dispatch/costs.cpp dispatch/dispatcher.cpp
+  energy/fit.cpp energy/power_json.cpp energy/power_model.cpp energy/power_samples.cpp
+  energy/terms.cpp)
 target_link_libraries(dcl_planner PUBLIC dcl_core PRIVATE Boost::headers)
 
 dcl_add_library(dcl_runtime
@@ -34,7 +36,11 @@ dcl_add_library(dcl_runtime
   devices/form_rules.cpp devices/kernel_set.cpp devices/load_meter.cpp
   history/database.cpp history/history_file.cpp
   tune/search.cpp tune/trial_launch.cpp tune/tuner.cpp
-  session/dispatching.cpp session/shared_history.cpp session/tuning_session.cpp
+  session/dispatching.cpp session/shared_history.cpp session/checked_session.cpp session/job_meter.cpp
+  sensors/energy_meter.cpp sensors/find_sensor.cpp sensors/nvml.cpp sensors/sensor.cpp
+  sensors/steady_power.cpp
+  count/count_launch.cpp count/launch_counter.cpp count/power_sampler.cpp count/read_record.cpp
+  count/step_counts.cpp count/traces.cpp
   network/agreement.cpp network/failure_channel.cpp network/network.cpp
   network/collectives.cpp network/mpi_types.cpp
   executor/agreed_settings.cpp executor/halo_meter.cpp executor/launching.cpp
@@ -57,8 +63,8 @@ dcl_add_library(dcl_runtime
   forecast/clauses.cpp forecast/dry_run.cpp forecast/dry_runner.cpp forecast/forecast.cpp
   forecast/guesses.cpp forecast/kernel_costs.cpp forecast/known_values.cpp forecast/ledger.cpp
   forecast/machine.cpp forecast/placement.cpp forecast/prices.cpp forecast/scaling.cpp
-  forecast/step_accounts.cpp forecast/trial.cpp)
+  forecast/energy_forecast.cpp forecast/step_accounts.cpp forecast/trial.cpp)
 target_compile_definitions(dcl_runtime PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(dcl_runtime PUBLIC dcl_planner
   PRIVATE Boost::mpi Boost::serialization MPI::MPI_C HDF5::HDF5 OpenCL::OpenCL PkgConfig::hwloc
-    SQLite::SQLite3 Threads::Threads ZLIB::ZLIB)
+    SQLite::SQLite3 Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})

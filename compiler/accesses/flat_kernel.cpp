@@ -11,6 +11,7 @@
 
 #include "compiler/ir/passes.hpp"
 #include "compiler/ir/pipeline.hpp"
+#include "compiler/ir/program_text.hpp"
 #include "compiler/ir/read_opencl.hpp"
 #include "core/errors.hpp"
 
@@ -87,6 +88,16 @@ flat_kernel::flat_kernel(const llvm::Module& program, const std::string& name) {
 }
 
 flat_kernel::~flat_kernel() = default;
+
+void declare_more_parameters(llvm::Function& kernel, const std::string& declarations) {
+  const llvm::MDNode* declared = kernel.getMetadata(declared_parameters_key);
+  std::vector<llvm::Metadata*> texts(declared->op_begin(), declared->op_end());
+  llvm::Metadata*& last = texts[texts.size() - 2];
+  last =
+      llvm::MDString::get(kernel.getContext(), llvm::cast<llvm::MDString>(last)->getString().str() +
+                                                   ", " + declarations);
+  kernel.setMetadata(declared_parameters_key, llvm::MDNode::get(kernel.getContext(), texts));
+}
 
 source_line line_of(const llvm::Instruction& instruction) {
   for (const llvm::DILocation* at = instruction.getDebugLoc().get(); at != nullptr;

@@ -35,6 +35,9 @@ private:
   llvm::Function* function_;
 };
 
+/// Its text will have these after the parameters that it has now, of which there must be one.
+void declare_more_parameters(llvm::Function& kernel, const std::string& declarations);
+
 struct source_line {
   std::string file;
   /// 0 if it is not known, as in a translation that has no `#line`.

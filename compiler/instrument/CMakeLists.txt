@@ -1,4 +1,4 @@
-set(uses_llvm guards.cpp instrument.cpp narrow_lanes.cpp steering.cpp)
+set(uses_llvm guards.cpp instrument.cpp narrow_lanes.cpp reach.cpp steering.cpp)
 dcl_add_library(dcl_instrument ${uses_llvm})
 target_include_directories(dcl_instrument SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(dcl_instrument PRIVATE dcl_accesses dcl_ir dcl_compiler LLVM)

@@ -24,44 +24,6 @@ namespace {
 
 using kind = memory_access::kind;
 
-std::vector<llvm::Value*> objects_of(llvm::Function& kernel) {
-  std::vector<llvm::Value*> all;
-  for (llvm::Argument& each : kernel.args()) {
-    if (each.getType()->isPointerTy()) all.push_back(&each);
-  }
-  for (llvm::GlobalVariable& each : kernel.getParent()->globals()) all.push_back(&each);
-  for (llvm::Instruction& each : llvm::instructions(kernel)) {
-    if (llvm::isa<llvm::AllocaInst>(each)) all.push_back(&each);
-  }
-  return all;
-}
-
-bool lies_within_array(const memory_access& made) {
-  if (made.index != nullptr || made.count != nullptr) return false;
-  llvm::APInt offset(64, 0);
-  const llvm::Value* start = made.pointer()->stripAndAccumulateConstantOffsets(
-      made.at->getModule()->getDataLayout(), offset, true);
-  return llvm::isa<llvm::Argument, llvm::GlobalVariable, llvm::AllocaInst>(start) &&
-         !offset.isNegative() &&
-         offset.getZExtValue() + made.bytes <= bytes_of_array(*start).value_or(0);
-}
-
-std::vector<reach> reaches_of(llvm::Function& kernel) {
-  const std::vector<llvm::Value*> objects = objects_of(kernel);
-  std::vector<reach> all;
-  for (const memory_access& made : memory_accesses(kernel)) {
-    reach& found = all.emplace_back(reach{made});
-    const pointer_origins origins = origins_of(made.pointer());
-    for (llvm::Value* object : objects) {
-      if (origins.has_unknown ? object->getType() == made.pointer()->getType()
-                              : origins.objects.contains(object))
-        (is_buffer(*object) ? found.buffers : found.arrays).push_back(object);
-    }
-    found.is_safe = lies_within_array(made);
-  }
-  return all;
-}
-
 std::uint64_t alignment_of(const memory_access& made) {
   if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(made.at))
     return llvm::getLoadStoreAlignment(made.at).value();
@@ -110,16 +72,6 @@ access_site describe(const reach& site) {
   return described;
 }
 
-void add_hidden_parameters(llvm::Function& kernel) {
-  const llvm::MDNode* declared = kernel.getMetadata(declared_parameters_key);
-  std::vector<llvm::Metadata*> texts(declared->op_begin(), declared->op_end());
-  llvm::Metadata*& last = texts[texts.size() - 2];
-  last =
-      llvm::MDString::get(kernel.getContext(), llvm::cast<llvm::MDString>(last)->getString().str() +
-                                                   ", DCL_VERIFY_PARAMETERS");
-  kernel.setMetadata(declared_parameters_key, llvm::MDNode::get(kernel.getContext(), texts));
-}
-
 instrumented_kernel instrument(llvm::Function& kernel) {
   instrumented_kernel made;
   if (kernel.arg_empty()) return made;
@@ -129,7 +81,7 @@ instrumented_kernel instrument(llvm::Function& kernel) {
   std::erase_if(sites, [](const reach& site) { return site.is_safe; });
   for (const reach& site : sites) made.sites.push_back(describe(site));
   add_guards(kernel, sites);
-  add_hidden_parameters(kernel);
+  declare_more_parameters(kernel, "DCL_VERIFY_PARAMETERS");
   kernel.setName("dcl_verify_kernel");
   made.text = write_opencl(*kernel.getParent());
   return made;

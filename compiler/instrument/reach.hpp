@@ -15,4 +15,7 @@ struct reach {
   bool is_safe = false;
 };
 
+/// One for each of `memory_accesses`.
+std::vector<reach> reaches_of(llvm::Function& kernel);
+
 } // namespace dcl

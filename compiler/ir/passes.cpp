@@ -3,7 +3,10 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/Pass.h>
 #include <llvm/Transforms/IPO.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar.h>
+#include <llvm/Transforms/Scalar/GVN.h>
+#include <llvm/Transforms/Scalar/Scalarizer.h>
 #include <llvm/Transforms/Utils.h>
 
 namespace dcl {
@@ -27,6 +30,11 @@ llvm::Pass* create(pass wanted) {
     case pass::lower_switches: return llvm::createLowerSwitchPass();
     case pass::share_values: return llvm::createEarlyCSEPass();
     case pass::drop_unused_globals: return llvm::createGlobalDCEPass();
+    case pass::split_vectors: return llvm::createScalarizerPass();
+    case pass::combine: return llvm::createInstructionCombiningPass();
+    case pass::rotate_loops: return llvm::createLoopRotatePass();
+    case pass::hoist_invariants: return llvm::createLICMPass();
+    case pass::share_loads: return llvm::createGVNPass();
     default: return llvm::createConstantMergePass();
   }
 }

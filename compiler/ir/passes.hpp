@@ -27,7 +27,13 @@ enum class pass : std::uint8_t {
   /// Computes equal values once.
   share_values,
   drop_unused_globals,
-  merge_constants
+  merge_constants,
+  // These bring a kernel near to what a driver would make of it.
+  split_vectors,
+  combine,
+  rotate_loops,
+  hoist_invariants,
+  share_loads
 };
 
 void run_passes(llvm::Module& program, std::initializer_list<pass> in_order);

@@ -8,7 +8,6 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "compiler/accesses/flat_kernel.hpp"
 #include "compiler/ir/passes.hpp"
 #include "compiler/ir/write_opencl.hpp"
 #include "compiler/variants/barriers.hpp"
@@ -19,9 +18,7 @@
 #include "compiler/variants/plain_form.hpp"
 #include "compiler/variants/private_arrays.hpp"
 #include "compiler/variants/traits.hpp"
-#include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
-#include "dcl/plan/variants.hpp"
 
 namespace dcl {
 namespace {
@@ -76,13 +73,6 @@ std::string text_of_width(const llvm::Function& original, const kernel_descripti
   return library.text() + text;
 }
 
-bool has_fast_maths(const std::string& options) {
-  return std::ranges::any_of(
-      std::array{"-cl-mad-enable", "-cl-no-signed-zeros", "-cl-unsafe-math", "-cl-finite-math",
-                 "-cl-fast-"},
-      [&](const char* option) { return options.find(option) != std::string::npos; });
-}
-
 void add_forms(llvm::Function& kernel, const kernel_description& described, kernel_variants& made) {
   if (const std::string sign = sign_of_order(kernel); !sign.empty()) throw input_error(sign);
   made.is_orderless = true;
@@ -101,26 +91,14 @@ void add_forms(llvm::Function& kernel, const kernel_description& described, kern
 
 } // namespace
 
-void make_variants(std::vector<kernel_description>& kernels,
-                   const std::vector<source_description>& sources,
-                   const std::vector<plain_source>& texts) {
-  llvm::LLVMContext context;
-  std::map<std::size_t, std::unique_ptr<llvm::Module>> programs;
-  for (kernel_description& kernel : kernels) {
-    const source_description& source = sources[kernel.source];
-    kernel_variants made{{.has_fast_maths = has_fast_maths(source.options)}};
-    try {
-      if (texts[kernel.source].text.find("dcl_lanes_") != std::string::npos)
-        throw input_error("its source has a name that starts with dcl_lanes_");
-      std::unique_ptr<llvm::Module>& program = programs[kernel.source];
-      if (!program) program = read_with_lines(texts[kernel.source], context);
-      const flat_kernel flat(*program, name_in_text(source, kernel));
-      add_forms(flat.function(), kernel, made);
-    } catch (const input_error& error) {
-      made.obstacle = made.relaxed_obstacle = error.what();
-    }
-    kernel.variants = std::make_shared<const kernel_variants>(std::move(made));
+kernel_variants variants_of(llvm::Function& flat, const kernel_description& described) {
+  kernel_variants made;
+  try {
+    add_forms(flat, described, made);
+  } catch (const input_error& error) {
+    made.obstacle = made.relaxed_obstacle = error.what();
   }
+  return made;
 }
 
 } // namespace dcl

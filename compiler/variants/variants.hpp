@@ -1,15 +1,15 @@
-// Makes the other forms of a kernel, among which a run and `dcl tune` choose.
+// Makes the variants of a kernel.
 #pragma once
 
-#include "compiler/plain_source.hpp"
-#include "dcl/plan/description.hpp"
+#include "dcl/plan/variants.hpp"
+
+namespace llvm {
+class Function;
+} // namespace llvm
 
 namespace dcl {
 
-/// Sets each kernel's `variants`. A kernel that can have none gets the reason, and is no error. A
-/// kernel's `source` indexes both lists.
-void make_variants(std::vector<kernel_description>& kernels,
-                   const std::vector<source_description>& sources,
-                   const std::vector<plain_source>& texts);
+/// Changes the flat kernel. One that can have no variants gets the reason.
+kernel_variants variants_of(llvm::Function& flat, const kernel_description& described);
 
 } // namespace dcl

@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "jobs/calibrate/probes.hpp"
 #include "runtime/devices/cores.hpp"
+#include "runtime/energy/fit.hpp"
 #include "runtime/executor/roster.hpp"
 #include "runtime/network/wire.hpp"
 #include "runtime/storage/staged_file.hpp"
@@ -44,7 +45,40 @@ std::optional<int> partner_among(const std::vector<int>& pairs, int rank) {
                                                                      : std::nullopt;
 }
 
-machine measure(network& ranks, device_choice wanted, const std::filesystem::path& folder) {
+/// `dcl calibrate` passes these in this order, and has checked them.
+struct request {
+  explicit request(const std::vector<std::string>& words) {
+    const std::map<std::string, device_choice> choices{{"auto", device_choice::automatic},
+                                                       {"gpu", device_choice::gpu},
+                                                       {"cpu", device_choice::cpu}};
+    if (words.size() < 4 || !choices.contains(words[1]))
+      throw input_error("start this program with `dcl calibrate`");
+    output = words[0];
+    devices = choices.at(words[1]);
+    if (words[2] != "usual") probes = std::stoi(words[2]);
+    samples_output = words[3];
+    samples_given.assign(words.begin() + 4, words.end());
+  }
+
+  std::string output;
+  device_choice devices;
+  std::optional<int> probes;
+  /// Or "".
+  std::string samples_output;
+  std::vector<std::string> samples_given;
+};
+
+/// By whether they are of a GPU.
+using samples_by_kind = std::map<bool, power_samples>;
+
+void add_to(samples_by_kind& all, const power_samples& more) {
+  if (const auto [known, is_new] = all.try_emplace(more.is_gpu, more); !is_new)
+    known->second.add(more);
+}
+
+/// The first rank gets the figures, and its device.
+std::pair<machine, device_info> measure(network& ranks, device_choice wanted,
+                                        const std::filesystem::path& folder) {
   const std::vector<std::vector<int>> nodes = nodes_of(ranks);
   std::vector<std::string> names;
   for (const int core : cores().allowed()) names.push_back(std::to_string(core));
@@ -83,21 +117,40 @@ machine measure(network& ranks, device_choice wanted, const std::filesystem::pat
     found.planning_seconds = measure_planning();
     found.files = measure_files(folder);
   }
-  return found;
+  return {found, own};
 }
 
-void calibrate(network& ranks, const std::vector<std::string>& words) {
-  const std::map<std::string, device_choice> choices{
-      {"auto", device_choice::automatic}, {"gpu", device_choice::gpu}, {"cpu", device_choice::cpu}};
-  if (words.size() != 2 || !choices.contains(words[1]))
-    throw input_error("give the file to write, and then auto, gpu or cpu");
-  const auto stage = [&] { return staged_file(words[0], "the machine file", {"/proc/self/exe"}); };
-  if (ranks.rank() == 0) stage();
-  const machine found =
-      measure(ranks, choices.at(words[1]), std::filesystem::absolute(words[0]).parent_path());
+void calibrate(network& ranks, const request& asked) {
+  std::vector<std::string> kept = asked.samples_given;
+  kept.emplace_back("/proc/self/exe");
+  const auto stage = [&] { return staged_file(asked.output, "the machine file", kept); };
+  const auto stage_samples = [&] {
+    std::vector<std::string> others = kept;
+    others.push_back(asked.output);
+    return staged_file(asked.samples_output, "the power samples", others);
+  };
+  samples_by_kind samples;
   if (ranks.rank() == 0) {
+    stage();
+    if (!asked.samples_output.empty()) stage_samples();
+    for (const std::string& path : asked.samples_given) add_to(samples, read_power_samples(path));
+  }
+  auto [found, own] =
+      measure(ranks, asked.devices, std::filesystem::absolute(asked.output).parent_path());
+  if (ranks.rank() == 0) {
+    // Samples of another device should be refused before the probes, and not after them.
+    if (asked.probes != 0 && samples.contains(own.is_gpu))
+      add_to(samples, {own.model(), own.is_gpu, own.compute_units});
+    if (const std::optional<power_samples> probed = measure_power(own, asked.probes)) {
+      if (!asked.samples_output.empty()) stage_samples().publish(power_samples_text(*probed));
+      add_to(samples, *probed);
+    }
+    for (const auto& [is_gpu, measured] : samples) {
+      const power_model& model = found.power.of(is_gpu).emplace(fit_power_model(measured));
+      fmt::print(stderr, "dcl: the power model of {}: {}\n", model.device, model.note);
+    }
     stage().publish(machine_text(found));
-    fmt::print(stderr, "dcl: wrote {}\n", words[0]);
+    fmt::print(stderr, "dcl: wrote {}\n", asked.output);
     if (!found.on_node)
       fmt::print(stderr, "dcl: 'network.on_node' is null, as it takes two ranks on a node\n");
     if (!found.between_nodes) {
@@ -106,7 +159,7 @@ void calibrate(network& ranks, const std::vector<std::string>& words) {
                  "`dcl calibrate` on two nodes with srun or mpirun.\n");
     }
   }
-  ranks.barrier();
+  rest_until_all_are_here(ranks);
 }
 
 } // namespace
@@ -116,7 +169,7 @@ int main(int argc, char** argv) {
   using namespace dcl;
   network ranks;
   try {
-    calibrate(ranks, {argv + 1, argv + argc});
+    calibrate(ranks, request({argv + 1, argv + argc}));
   } catch (const peer_failure& other) {
     ranks.end_job(other.reported);
   } catch (const std::exception& error) {

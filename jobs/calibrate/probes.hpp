@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "runtime/devices/device_info.hpp"
+#include "runtime/energy/power_samples.hpp"
 #include "runtime/forecast/machine.hpp"
 #include "runtime/network/network.hpp"
 
@@ -37,6 +38,10 @@ void measure_device(network& ranks, const std::vector<int>& team, const device_i
                     machine::device_figures& into);
 /// Each rank with a `partner` exchanges with it at the same time. The first rank has one.
 machine::link measure_link(network& ranks, std::optional<int> partner);
+
+/// With that many probes, or else the usual ones. Empty if there are none, or after it has said why
+/// the device's power cannot be measured.
+std::optional<power_samples> measure_power(const device_info& own, std::optional<int> probes);
 
 double measure_planning();
 /// With a file in `folder`, which is then removed. Empty if there is no room for it.

@@ -173,8 +173,9 @@ int plan_command(const command_options& given) {
 }
 
 int calibrate_command(const command_options& given) {
-  const command_line probe{installed_part("libexec/dcl/dcl-calibrate"), given.output,
-                           given.devices};
+  command_line probe{installed_part("libexec/dcl/dcl-calibrate"), given.output, given.devices,
+                     given.probes ? std::to_string(*given.probes) : "usual", given.samples_output};
+  probe.insert(probe.end(), given.samples_given.begin(), given.samples_given.end());
   if (!is_rank_of_a_launcher())
     return launch_ranks(given.ranks > 0 ? given.ranks : ranks_to_calibrate(), probe);
   if (given.ranks > 0) throw input_error("-n is the launcher's to give, under mpirun or srun");

@@ -26,6 +26,10 @@ struct command_options {
   std::string trace;
   int ranks = 1;
   std::string devices = "auto";
+  /// For the power model.
+  std::optional<int> probes;
+  std::string samples_output;
+  std::vector<std::string> samples_given;
   /// For the program that the command starts, which checks them.
   std::vector<std::string> passed_on;
 };

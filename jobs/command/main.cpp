@@ -8,6 +8,7 @@
 
 #include "core/errors.hpp"
 #include "core/messages.hpp"
+#include "jobs/calibrate/power_probe.hpp"
 #include "jobs/command/commands.hpp"
 #include "jobs/command/submit.hpp"
 
@@ -45,11 +46,13 @@ constexpr const char* tune_help =
 for `dcl run`. These matter most:
   --devices gpu|cpu|all  The kind to tune for. `all` takes each in turn, and implies --relax-bits
   --relax-bits           Tune for runs that are given this option
+  --aim time|energy      What a winner saves. Energy needs a sensor, and serves runs with this option
   --tune-for SECONDS     The most time for each kind. Default: 50
   --history FILE         Where to keep the winners. Default: ~/.cache/dcl/history.sqlite)";
 
 constexpr const char* plan_help =
     R"(Memory and bytes need only the spec. Times need a machine file, and --measure or --costs.
+Energy needs a power model in that file, and is nearest with --measure.
 With no --input, a `load` is taken on trust.)";
 
 constexpr const char* translate_help = R"(Environment:
@@ -266,6 +269,18 @@ private:
     calibrate.add_option("--devices", given_.devices, "The kind to measure")
         ->type_name("")
         ->check(CLI::IsMember({"auto", "gpu", "cpu"}));
+    calibrate
+        .add_option("--probes", given_.probes,
+                    "The micro-benchmarks to measure power with. Default: 96")
+        ->type_name("COUNT")
+        ->check(CLI::Range(0, probes_generated).description(""));
+    calibrate.add_option("--samples", given_.samples_output, "Keep their measurements there")
+        ->type_name("FILE");
+    calibrate
+        .add_option("--with", given_.samples_given,
+                    "Fit the power model to these measurements too. Repeatable")
+        ->type_name("FILE")
+        ->allow_extra_args(false);
     calibrate.footer(calibrate_help);
   }
 

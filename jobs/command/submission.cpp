@@ -15,12 +15,14 @@ namespace {
 using name_set = std::set<std::string, std::less<>>;
 
 const name_set job_flags{"fixed-plan", "quiet", "relax-bits", "strict"};
-const name_set job_values{"checkpoint",
+const name_set job_values{"aim",
+                          "checkpoint",
                           "checkpoint-every",
                           "checkpoint-memory",
                           "devices",
                           "history",
                           "input",
+                          "machine",
                           "output",
                           "report",
                           "set",

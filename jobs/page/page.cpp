@@ -7,6 +7,7 @@
 #include <span>
 
 #include "core/messages.hpp"
+#include "core/quantities.hpp"
 #include "jobs/page/figures.hpp"
 #include "jobs/page/markup.hpp"
 #include "jobs/page/verdict.hpp"
@@ -66,6 +67,7 @@ std::string heading(const saved_report& report, const run_use& use) {
   add("Devices busy", percent_text(use.share(use.mean.kernels)));
   add("Sent", byte_size(report.bytes_sent));
   add("Most memory on a rank", byte_size(most_memory));
+  if (report.joules) add("Energy, measured", with_unit(*report.joules, "J"));
   return fmt::format(R"(<title>{0}</title><h1>{0}</h1><p class="about">{1}</p><dl>{2}</dl>)",
                      escaped(report.spec), about, figures);
 }

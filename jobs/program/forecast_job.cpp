@@ -22,7 +22,14 @@ int forecast_job(const job_description& described, const job_options& options,
   if (!asked.item_times.empty()) basis.costs = costs_as_given(asked.item_times, described);
   const auto stage_graph = [&] { return staged_file(*asked.graph, "the graph", kept); };
   if (asked.graph) stage_graph();
-  if (asked.measures) basis.costs = measure_kernels(job, asked.measure_seconds);
+  if (asked.measures) {
+    job_settings trial = options.settings;
+    // Work is counted only for a model that can price it.
+    if (const auto& model = basis.on ? basis.on->power.of(basis.on->device.is_gpu) : std::nullopt;
+        model && !model->terms.empty())
+      trial.power = basis.on.value().power;
+    basis.costs = measure_kernels({described, trial, plan}, asked.measure_seconds);
+  }
 
   const forecast made =
       make_forecast(job, basis, {asked.ranks, asked.patience},

@@ -36,7 +36,8 @@ json ranks_json(const shown_forecast& shown) {
   return all;
 }
 
-json kernels_json(const tally& found) {
+json kernels_json(const forecast& made) {
+  const tally& found = made.found;
   std::map<std::string, statement_tally> by_name;
   for (const statement_tally& one : found.statements) {
     if (one.is != statement_tally::kind::launch) continue;
@@ -47,11 +48,19 @@ json kernels_json(const tally& found) {
   }
   json all = json::list();
   for (const auto& [name, sum] : by_name) {
+    const bool has_energy = made.energy && made.energy->kernels.contains(name);
+    const energy_forecast::kernel used =
+        has_energy ? made.energy.value().kernels.at(name) : energy_forecast::kernel{};
     all.items.push_back(
         json::object({{"name", name},
                       {"launches", whole(sum.times)},
                       {"items", whole(sum.items)},
-                      {"seconds", if_known(!found.unpriced.contains(name), sum.busy_seconds)}}));
+                      {"seconds", if_known(!found.unpriced.contains(name), sum.busy_seconds)},
+                      {"joules", if_known(has_energy, used.joules)},
+                      {"watts", if_known(has_energy, used.drawn.watts)},
+                      {"counted", used.is_counted},
+                      {"at_power_cap", used.drawn.is_capped},
+                      {"beyond_range", texts(used.drawn.beyond_range)}}));
   }
   return all;
 }
@@ -94,12 +103,25 @@ json time_json(const forecast& made) {
                        {"planning", time.planning}});
 }
 
+json energy_json(const shown_forecast& shown) {
+  const std::optional<energy_forecast>& energy = shown.made.energy;
+  const char* why =
+      shown.made.seconds ? "the machine file has no power model" : "the time is not known";
+  return json::object({{"basis", "modelled"},
+                       {"why_null", energy ? json() : json(why)},
+                       {"joules_in", energy ? json::object({{"kernels", energy->kernel_joules},
+                                                            {"idle", energy->idle_joules},
+                                                            {"copies", energy->copy_joules}})
+                                            : json()}});
+}
+
 json scaling_json(const forecast& made) {
   json all = json::list();
   for (const forecast::point& point : made.scaling) {
     all.items.push_back(json::object({{"ranks", point.ranks},
                                       {"seconds", point.seconds},
                                       {"efficiency", point.efficiency},
+                                      {"joules", point.joules},
                                       {"bytes_sent", whole(point.bytes_sent)},
                                       {"peak_device_bytes", point.peak_device_bytes},
                                       {"fits", point.fits}}));
@@ -112,32 +134,35 @@ json scaling_json(const forecast& made) {
 std::string forecast_json(const shown_forecast& shown) {
   const forecast& made = shown.made;
   const compute_to_transfer ratio(shown);
-  json all =
-      json::object({{"format", report_format_version},
-                    {"forecast", true},
-                    {"spec", shown.spec_path},
-                    {"ranks", made.ranks},
-                    {"seconds", made.seconds},
-                    {"bytes_sent", whole(made.found.bytes_sent)},
-                    {"launches", whole(made.found.launches)},
-                    {"launches_planned", whole(made.found.launches_planned)},
-                    {"resumed", false},
-                    {"joules", json()},
-                    {"halo_depth", made.found.apron_depth + 1},
-                    {"exact", made.doubts.empty()},
-                    {"estimate_because", texts(made.doubts)},
-                    {"notes", texts(made.notes)},
-                    {"nodes", if_known(shown.basis.on.has_value(), made.nodes)},
-                    {"fits", shown.basis.on ? json(made.found.fits) : json()},
-                    {"fewest_ranks", made.fewest_ranks},
-                    {"most_ranks", made.most_ranks},
-                    {"compute_to_transfer", json::object({{"seconds_per_byte", ratio.seconds},
-                                                          {"operations_per_byte", ratio.operations},
-                                                          {"items_per_byte", ratio.items}})},
-                    {"seconds_in", time_json(made)},
-                    {"scaling", scaling_json(made)},
-                    {"kernels", kernels_json(made.found)},
-                    {"per_launch", launches_json(shown)}});
+  json all = json::object(
+      {{"format", report_format_version},
+       {"forecast", true},
+       {"spec", shown.spec_path},
+       {"ranks", made.ranks},
+       {"seconds", made.seconds},
+       {"bytes_sent", whole(made.found.bytes_sent)},
+       {"launches", whole(made.found.launches)},
+       {"launches_planned", whole(made.found.launches_planned)},
+       {"resumed", false},
+       {"joules", made.energy ? json(made.energy->joules()) : json()},
+       {"watts", made.energy ? json(made.energy->joules() / made.seconds.value()) : json()},
+       {"energy", energy_json(shown)},
+       {"halo_depth", made.found.apron_depth + 1},
+       {"exact", made.doubts.empty()},
+       {"estimate_because", texts(made.doubts)},
+       {"notes", texts(made.notes)},
+       {"nodes", if_known(shown.basis.on.has_value(), made.nodes)},
+       {"fits", shown.basis.on ? json(made.found.fits) : json()},
+       {"fewest_ranks", made.fewest_ranks},
+       {"most_ranks", made.most_ranks},
+       {"least_energy_ranks", made.least_energy_ranks},
+       {"compute_to_transfer", json::object({{"seconds_per_byte", ratio.seconds},
+                                             {"operations_per_byte", ratio.operations},
+                                             {"items_per_byte", ratio.items}})},
+       {"seconds_in", time_json(made)},
+       {"scaling", scaling_json(made)},
+       {"kernels", kernels_json(made)},
+       {"per_launch", launches_json(shown)}});
   // A list in braces would be copied, and this one may be long.
   all.keys.emplace_back("per_rank");
   all.items.push_back(ranks_json(shown));

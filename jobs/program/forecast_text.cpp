@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/messages.hpp"
+#include "core/quantities.hpp"
 #include "jobs/program/console.hpp"
 #include "jobs/program/forecast_output.hpp"
 
@@ -75,6 +76,26 @@ std::string time_line(const shown_forecast& shown) {
                      fmt::join(parts, ", "));
 }
 
+std::string energy_line(const energy_forecast& energy, double seconds) {
+  std::string text = with_unit(energy.joules(), "J");
+  if (seconds > 0) text += " at " + with_unit(energy.joules() / seconds, "W");
+  text += fmt::format(": kernels {}, waiting {}", with_unit(energy.kernel_joules, "J"),
+                      with_unit(energy.idle_joules, "J"));
+  return energy.copy_joules > 0 ? text + ", copies " + with_unit(energy.copy_joules, "J") : text;
+}
+
+table energy_rows(const forecast& made) {
+  table rows{{"Kernel", "Modelled power of a device", "Modelled energy"}};
+  if (!made.energy) return rows;
+  for (const auto& [name, kernel] : made.energy->kernels) {
+    rows.push_back({name,
+                    (kernel.drawn.beyond_range.empty() ? "" : "out of range: ") +
+                        with_unit(kernel.drawn.watts, "W"),
+                    with_unit(kernel.joules, "J")});
+  }
+  return rows;
+}
+
 std::string fewest_line(const shown_forecast& shown) {
   const forecast& made = shown.made;
   if (!made.fewest_ranks) {
@@ -137,13 +158,14 @@ table rank_rows(const shown_forecast& shown) {
 }
 
 table scaling_rows(const forecast& made) {
-  table rows{
-      {"Ranks", "Memory", "Sent", made.seconds ? "Time" : "", made.seconds ? "Efficiency" : ""}};
+  table rows{{"Ranks", "Memory", "Sent", made.seconds ? "Time" : "",
+              made.seconds ? "Efficiency" : "", made.energy ? "Modelled energy" : ""}};
   for (const forecast::point& point : made.scaling) {
     rows.push_back({std::to_string(point.ranks),
                     (point.fits ? "" : "too much: ") + byte_size(point.peak_device_bytes),
                     byte_size(point.bytes_sent), point.seconds ? time_text(*point.seconds) : "",
-                    point.efficiency ? fmt::format("{:.0f}%", 100 * *point.efficiency) : ""});
+                    point.efficiency ? fmt::format("{:.0f}%", 100 * *point.efficiency) : "",
+                    point.joules ? with_unit(*point.joules, "J") : ""});
   }
   return rows;
 }
@@ -188,13 +210,16 @@ std::string forecast_text(const shown_forecast& shown) {
   add("Sent between ranks", byte_size(made.found.bytes_sent));
   add("Compute-to-transfer ratio", ratio_line(shown));
   add("Predicted time", time_line(shown));
+  if (made.energy) add("Modelled energy", energy_line(*made.energy, made.seconds.value_or(0)));
   if (made.found.apron_depth > 0)
     add("Deep halos", fmt::format("{} layers", made.found.apron_depth + 1));
   add("Fewest ranks that fit", fewest_line(shown));
   add("Most ranks worth asking for",
       made.most_ranks ? std::to_string(*made.most_ranks) : "not known");
-  return text + laid_out(launch_rows(shown)) + laid_out(rank_rows(shown)) +
-         laid_out(scaling_rows(made)) + "\n" +
+  if (made.least_energy_ranks)
+    add("Ranks for the least energy", std::to_string(*made.least_energy_ranks));
+  return text + laid_out(launch_rows(shown)) + laid_out(energy_rows(made)) +
+         laid_out(rank_rows(shown)) + laid_out(scaling_rows(made)) + "\n" +
          (made.doubts.empty() ? "Bytes and memory are exact.\n" : "") +
          listed("Bytes and memory are estimates:", made.doubts) + listed("Notes:", made.notes);
 }

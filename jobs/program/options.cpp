@@ -126,7 +126,8 @@ void add_forecast_options(CLI::App& app, forecast_options& asked) {
           ->type_name("RANKS")
           ->check(CLI::Range(1, most_ranks_forecast).description(""))
           ->group(group);
-  for (const char* name : {"--output", "--checkpoint", "--report", "--trace", "--check"})
+  for (const char* name :
+       {"--output", "--checkpoint", "--report", "--trace", "--check", "--sample-power"})
     plan->excludes(name);
   const auto add_file = [&](const char* name, std::optional<std::string>& path,
                             const char* meaning) {
@@ -138,7 +139,7 @@ void add_forecast_options(CLI::App& app, forecast_options& asked) {
   CLI::Option* measure =
       app.add_flag("--measure", asked.measures, "Find kernels' costs with a short run here");
   for (CLI::Option* option :
-       {measure, add_file("--machine", asked.machine, "A file from `dcl calibrate`"),
+       {measure,
         add_file("--costs", asked.costs, "Take kernels' costs from this report")->excludes(measure),
         app.add_option("--item-time", asked.item_times, "Or give a work-item's cost. Repeatable")
             ->type_name("KERNEL=SECONDS")
@@ -164,7 +165,7 @@ void add_forecast_options(CLI::App& app, forecast_options& asked) {
 }
 
 void prepare_to_verify(const CLI::App& app, job_settings& settings) {
-  for (const char* option : {"--checkpoint", "--plan"}) {
+  for (const char* option : {"--checkpoint", "--plan", "--sample-power"}) {
     if (app.count(option) > 0) throw input_error(fmt::format("`dcl verify` takes no {}", option));
   }
   if (app.count("--output") == 0) settings.output.clear();
@@ -191,15 +192,44 @@ void add_tuning_options(CLI::App& app, job_settings& settings, bool& relaxes_bit
       ->check(is_time);
 }
 
-void prepare_to_tune(const CLI::App& app, job_settings& settings) {
+void add_energy_options(CLI::App& app, job_options& options, std::string& aim) {
+  app.add_option("--aim", aim, "What dispatch and tuning save (default time)")
+      ->check(CLI::IsMember({"time", "energy"}))
+      ->type_name("");
+  app.add_option_function<std::string>(
+         "--machine", [&options](const std::string& path) { options.forecast.machine = path; },
+         "A file from `dcl calibrate`, for --plan or --aim energy")
+      ->type_name("FILE");
+  app.add_option("--sample-power", options.settings.power_samples,
+                 "Do not run, but measure each kernel's power, for `dcl calibrate --with`")
+      ->type_name("FILE")
+      ->check([](const std::string& text) { return text.empty() ? "it needs a file" : ""; })
+      ->excludes("--tune-for");
+}
+
+void prepare_for_energy(job_options& options, bool is_aim) {
+  job_settings& settings = options.settings;
+  settings.meters_energy = !options.quiet || !settings.report.empty();
+  settings.tuning.forms.aims_at_energy = is_aim;
+  if (!options.forecast.machine || settings.is_forecast) return;
+  if (!is_aim) throw input_error("--machine requires --plan or --aim energy");
+  settings.power = read_machine(settings.other_files.emplace_back(*options.forecast.machine)).power;
+}
+
+/// `name` is that of a run which only studies the kernels.
+void prepare_trial(const CLI::App& app, job_settings& settings, const char* name) {
   for (const char* option : {"--checkpoint", "--plan", "--output", "--report", "--trace"}) {
-    if (app.count(option) > 0) throw input_error(fmt::format("`dcl tune` takes no {}", option));
+    if (app.count(option) > 0) throw input_error(fmt::format("{} takes no {}", name, option));
   }
+  settings.output.clear();
+  settings.tuning.tile_bytes = 0;
+}
+
+void prepare_to_tune(const CLI::App& app, job_settings& settings) {
+  prepare_trial(app, settings, "`dcl tune`");
   if (settings.history.empty() || settings.verifies)
     throw input_error(
         "`dcl tune` needs a history to keep its winners in, and a program that does not verify");
-  settings.output.clear();
-  settings.tuning.tile_bytes = 0;
   settings.tuning.forms.width.reset();
 }
 
@@ -255,6 +285,8 @@ void read_options(int argc, char** argv, const job_description& job, job_options
                "Only check the options and the inputs, with no MPI and no device");
   bool relaxes_bits = false;
   add_tuning_options(app, settings, relaxes_bits);
+  std::string aim = "time";
+  add_energy_options(app, options, aim);
   add_forecast_options(app, options.forecast);
   app.footer(list_parameters(job));
   try {
@@ -274,12 +306,14 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   settings.heeds_load = choice_in_variable("DCL_LOAD", {"auto", "ignored"}) != "ignored";
   if (settings.history == "none") settings.history.clear();
   if (settings.tune_seconds > 0) prepare_to_tune(app, settings);
+  if (!settings.power_samples.empty()) prepare_trial(app, settings, "--sample-power");
   if (settings.verifies) prepare_to_verify(app, settings);
   settings.other_files = {job.spec_path, "/proc/self/exe"};
   for (const source_description& source : job.sources) {
     settings.other_files.push_back(std::filesystem::path(job.spec_path).parent_path() /
                                    source.name);
   }
+  prepare_for_energy(options, aim == "energy");
 }
 
 } // namespace dcl

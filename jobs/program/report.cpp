@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "jobs/program/energy_report.hpp"
 #include "runtime/network/wire.hpp"
 
 namespace dcl {
@@ -51,6 +52,15 @@ std::string to_wire(const run_figures& own) {
     put(wire, used.form);
     for (const std::string& text : {used.why, used.kernel, used.device}) put_text(wire, text);
   }
+  put(wire, own.energy.size());
+  for (const device_energy& used : own.energy) {
+    put_text(wire, used.device);
+    put(wire, used.computes);
+    put_text(wire, used.sensor);
+    put(wire, used.seconds);
+    put(wire, used.joules.value_or(0));
+    put_text(wire, used.why);
+  }
   put(wire, own.activity.wait_seconds);
   put(wire, own.activity.io_seconds);
   put(wire, own.activity.messages_sent);
@@ -74,6 +84,12 @@ run_figures from_wire(std::string_view wire, run_figures figures) {
   figures.forms.resize(take<std::size_t>(wire));
   for (executor::form_used& used : figures.forms)
     used = {{take<kernel_form>(wire), take_text(wire)}, take_text(wire), take_text(wire)};
+  figures.energy.resize(take<std::size_t>(wire));
+  for (device_energy& used : figures.energy) {
+    used = {take_text(wire),    take<bool>(wire),   take_text(wire),
+            take<double>(wire), take<double>(wire), take_text(wire)};
+    if (!used.why.empty()) used.joules.reset();
+  }
   figures.activity = {take<double>(wire), take<double>(wire), take<int64_t>(wire), {}};
   while (!wire.empty()) figures.activity.bytes_to.push_back(take<int64_t>(wire));
   return figures;
@@ -132,6 +148,30 @@ nlohmann::ordered_json dispatch_json(const run_figures& first) {
   return all;
 }
 
+nlohmann::json or_null(std::optional<double> value) {
+  return value ? nlohmann::json(*value) : nullptr;
+}
+nlohmann::json or_null(const std::string& text) {
+  return text.empty() ? nullptr : nlohmann::json(text);
+}
+
+nlohmann::ordered_json energy_json(const std::vector<run_figures>& ranks, const job_energy& all) {
+  nlohmann::ordered_json devices = nlohmann::json::array();
+  for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
+    for (const device_energy& used : ranks[rank].energy) {
+      devices.push_back(
+          {{"device", used.device},
+           {"rank", rank},
+           {"computes", used.computes},
+           {"sensor", or_null(used.sensor)},
+           {"joules", or_null(used.joules)},
+           {"watts", used.joules ? nlohmann::json(*used.joules / used.seconds) : nullptr},
+           {"why_null", or_null(used.why)}});
+    }
+  }
+  return {{"basis", "measured"}, {"why_null", or_null(all.why)}, {"devices", std::move(devices)}};
+}
+
 /// From the report's folder, so that the two can be moved together.
 nlohmann::ordered_json path_of_trace(const job_settings& settings) {
   namespace fs = std::filesystem;
@@ -161,6 +201,7 @@ double seconds_of(const std::vector<run_figures>& ranks) { return totals(ranks).
 std::string report_json(const job_description& job, const job_settings& settings,
                         const std::vector<run_figures>& ranks) {
   const totals all(ranks);
+  const job_energy energy(ranks);
   nlohmann::ordered_json report{{"format", report_format_version},
                                 {"spec", job.spec_path},
                                 {"ranks", ranks.size()},
@@ -173,7 +214,9 @@ std::string report_json(const job_description& job, const job_settings& settings
                                 {"resumed", ranks.front().has_resumed},
                                 {"finished", ranks.front().how != run_figures::outcome::stopped},
                                 {"checkpoints", nlohmann::json::array()},
-                                {"joules", nullptr},
+                                {"joules", or_null(energy.joules)},
+                                {"watts", or_null(energy.watts)},
+                                {"energy", energy_json(ranks, energy)},
                                 {"trace", path_of_trace(settings)},
                                 {"kernels", nlohmann::json::array()},
                                 {"variants", variants_json(ranks)},
@@ -211,6 +254,7 @@ std::string closing_summary(const std::vector<run_figures>& ranks) {
                         counted(std::ssize(all.checkpoints), "checkpoint"),
                         byte_size(static_cast<double>(all.checkpoints.front().bytes)), paused);
   }
+  text += job_energy(ranks).summary();
   if (!first.output.empty()) text += fmt::format("dcl: wrote {}\n", first.output);
   return text;
 }

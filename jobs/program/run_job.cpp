@@ -11,9 +11,9 @@
 #include "jobs/program/report.hpp"
 #include "jobs/program/signals.hpp"
 #include "jobs/program/trace.hpp"
+#include "jobs/program/trial_runs.hpp"
 #include "runtime/checkpoint/folder.hpp"
 #include "runtime/network/clocks.hpp"
-#include "runtime/session/tuning_session.hpp"
 #include "runtime/trace/chrome_trace.hpp"
 
 namespace dcl {
@@ -68,8 +68,11 @@ public:
 
   void run(void (*plan)(job&), const std::exception_ptr& bad_options) try {
     if (bad_options) std::rethrow_exception(bad_options);
+    if (options_.settings.tune_seconds > 0 || !options_.settings.power_samples.empty()) {
+      trial_runs& trials = trials_.emplace(ranks_, job_, options_.settings, console_, plan);
+      return options_.settings.tune_seconds > 0 ? trials.tune() : trials.sample_power();
+    }
     declared_.emplace(job_, options_.settings);
-    if (options_.settings.tune_seconds > 0) return tune(plan);
     // The report is staged again at the end, so that a job which is killed leaves no draft of it.
     if (writes_report()) stage_report(options_, *declared_);
     if (!options_.settings.trace.empty()) prepare_trace();
@@ -111,31 +114,6 @@ private:
                                   std::strerror(errno)));
     }
     staged.publish();
-  }
-
-  void tune(void (*plan)(job&)) {
-    const bool was_gpu = tune_first_device(plan);
-    if (!was_gpu || options_.settings.devices != device_choice::all) return;
-    options_.settings.devices = device_choice::cpu;
-    tuning_.reset();
-    declared_.emplace(job_, options_.settings);
-    tune_first_device(plan);
-  }
-
-  /// Returns whether that is a GPU.
-  bool tune_first_device(void (*plan)(job&)) {
-    bool has_ended = true;
-    try {
-      declared_->run(plan, [&]() -> session& {
-        tuning_.emplace(ranks_, *declared_, console_);
-        explain_crashes();
-        return *tuning_;
-      });
-    } catch (const tuner::has_enough&) {
-      has_ended = false;
-    }
-    tuning_.value().conclude(has_ended);
-    return tuning_->is_on_gpu();
   }
 
   run_figures run_plan(void (*plan)(job&)) try {
@@ -184,7 +162,7 @@ private:
   console console_;
   std::optional<declarations> declared_;
   std::optional<live_session> session_;
-  std::optional<tuning_session> tuning_;
+  std::optional<trial_runs> trials_;
   instant first_clock_ahead_ = 0;
 };
 

@@ -18,30 +18,37 @@ Value vendor_info(const cl::Device& device, cl_device_info name) {
   return value;
 }
 
-std::string identity_of(const cl::Device& device, const device_info& info, std::size_t position) {
-  if (info.has_extension("cl_khr_device_uuid")) {
-    const auto uuid =
-        vendor_info<std::array<cl_uchar, CL_UUID_SIZE_KHR>>(device, CL_DEVICE_UUID_KHR);
-    if (info.is_gpu) return fmt::format("uuid {:02x}", fmt::join(uuid, ""));
-  }
+std::string pci_address_of(const cl::Device& device, const device_info& info) {
+  const auto written = [](cl_uint domain, cl_uint bus, cl_uint slot, cl_uint function) {
+    return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, slot, function);
+  };
   if (info.has_extension("cl_khr_pci_bus_info")) {
     const auto pci = vendor_info<cl_device_pci_bus_info_khr>(device, CL_DEVICE_PCI_BUS_INFO_KHR);
-    return fmt::format("pci {:04x}:{:02x}:{:02x}.{:x}", pci.pci_domain, pci.pci_bus, pci.pci_device,
-                       pci.pci_function);
+    return written(pci.pci_domain, pci.pci_bus, pci.pci_device, pci.pci_function);
   }
   if (info.has_extension("cl_nv_device_attribute_query")) {
     constexpr cl_device_info bus = 0x4008;
     constexpr cl_device_info slot = 0x4009;
     constexpr cl_device_info domain = 0x400A;
-    return fmt::format("pci {:04x}:{:02x}:{:02x}", vendor_info<cl_uint>(device, domain),
-                       vendor_info<cl_uint>(device, bus), vendor_info<cl_uint>(device, slot));
+    return written(vendor_info<cl_uint>(device, domain), vendor_info<cl_uint>(device, bus),
+                   vendor_info<cl_uint>(device, slot), 0);
   }
   if (info.has_extension("cl_amd_device_attribute_query")) {
     // CL_DEVICE_TOPOLOGY_AMD, which ends in the bus, the device and the function.
     const auto topology = vendor_info<std::array<cl_uchar, 24>>(device, 0x4037);
-    return fmt::format("pci {:02x}:{:02x}.{:x}", topology[21], topology[22], topology[23]);
+    return written(0, topology[21], topology[22], topology[23]);
   }
-  return fmt::format("{} device {}", info.platform, position);
+  return "";
+}
+
+std::string identity_of(const cl::Device& device, const device_info& info, std::size_t position) {
+  if (info.is_gpu && info.has_extension("cl_khr_device_uuid")) {
+    const auto uuid =
+        vendor_info<std::array<cl_uchar, CL_UUID_SIZE_KHR>>(device, CL_DEVICE_UUID_KHR);
+    return fmt::format("uuid {:02x}", fmt::join(uuid, ""));
+  }
+  return info.pci_address.empty() ? fmt::format("{} device {}", info.platform, position)
+                                  : "pci " + info.pci_address;
 }
 
 device_info describe(const cl::Device& device, const std::string& platform, std::size_t position) {
@@ -59,6 +66,7 @@ device_info describe(const cl::Device& device, const std::string& platform, std:
       static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
   info.local_memory_bytes = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
   info.extensions = ' ' + device.getInfo<CL_DEVICE_EXTENSIONS>() + ' ';
+  info.pci_address = pci_address_of(device, info);
   info.identity = identity_of(device, info, position);
   return info;
 }

@@ -15,6 +15,8 @@ struct device_info {
   std::string platform;
   /// The same in every process of a node, whatever order or subset of devices each is shown.
   std::string identity;
+  /// As Linux writes it, such as "0000:3b:00.0". Empty if the driver does not tell.
+  std::string pci_address;
   /// Accelerators count as GPUs.
   bool is_gpu = false;
   /// Whether kernels are known to work in place on host memory that is lent to the device.

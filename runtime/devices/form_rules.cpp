@@ -19,7 +19,8 @@ form_chooser::form_chooser(const device_info& on, std::string name,
 
 history::key form_chooser::key_for(const geometry& sizes) const {
   return {name_, fmt::format("{}, {}", device_.model(), device_.driver_version),
-          rules_.relaxes_bits ? 1 : 0,
+          (rules_.relaxes_bits ? history::relaxing_bits : 0) |
+              (rules_.aims_at_energy ? history::aiming_at_energy : 0),
           size_class_of(sizes.global[0] * sizes.global[1] * sizes.global[2])};
 }
 
@@ -65,7 +66,12 @@ form_choice form_chooser::choose(const geometry& sizes) const {
     return ban.empty() ? form_choice{form, "DCL_VECTOR_WIDTH asks for it"}
                        : form_choice{{}, std::move(ban)};
   }
-  const std::optional<kernel_form> tuned = known_.winner(key_for(sizes));
+  history::key key = key_for(sizes);
+  const std::optional<kernel_form> frugal =
+      rules_.aims_at_energy ? known_.winner(key) : std::nullopt;
+  if (frugal && ban_on(*frugal).empty()) return {*frugal, "dcl tune found it to use least energy"};
+  key.setting &= ~history::aiming_at_energy;
+  const std::optional<kernel_form> tuned = known_.winner(key);
   return tuned && ban_on(*tuned).empty() ? form_choice{*tuned, "dcl tune found it fastest"}
                                          : by_default(sizes);
 }

@@ -13,6 +13,8 @@ struct form_rules {
   bool relaxes_bits = false;
   /// Takes the place of any other choice, wherever it is allowed.
   std::optional<int> width{};
+  /// Whether the forms that used least energy come before the fastest.
+  bool aims_at_energy = false;
 };
 
 struct form_choice {

@@ -32,15 +32,21 @@ device_kernel& kernel_set::as_written(bool is_whole) {
   return *kernel;
 }
 
+std::string kernel_set::options_for_rewritten() const {
+  // The text's constants have their types already.
+  const std::string_view demoting = "-cl-single-precision-constant";
+  std::string options = source_.options;
+  for (std::size_t at = 0; (at = options.find(demoting)) != std::string::npos;)
+    options.erase(at, demoting.size());
+  return options;
+}
+
 device_kernel* kernel_set::in_form(const kernel_form& form, const geometry& sizes) try {
   source_description source = source_;
   if (form.is_rewritten()) {
     source.text =
         std::ranges::find(described_.variants->forms, form.width, &kernel_variant::width)->text;
-    // The text's constants have their types already.
-    const std::string_view demoting = "-cl-single-precision-constant";
-    for (std::size_t at = 0; (at = source.options.find(demoting)) != std::string::npos;)
-      source.options.erase(at, demoting.size());
+    source.options = options_for_rewritten();
     if (!sizes.has_local || sizes.local[0] % form.width != 0) source.options += " -DDCL_RAGGED";
     if (chooser_.rules().relaxes_bits) source.options += " -DDCL_RELAXED";
     if (form.unroll > 0) source.options += fmt::format(" -DDCL_UNROLL_BY={}", form.unroll);

@@ -35,6 +35,8 @@ public:
 
   [[nodiscard]] const kernel_description& described() const { return described_; }
   [[nodiscard]] const form_chooser& chooser() const { return chooser_; }
+  /// The source's build options, for a text that the compiler has written anew.
+  [[nodiscard]] std::string options_for_rewritten() const;
   /// For the launches so far, each once.
   [[nodiscard]] const std::vector<form_choice>& forms_used() const { return used_; }
 

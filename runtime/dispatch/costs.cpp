@@ -35,6 +35,13 @@ bool takes_part(const dispatch_worker& worker, placing in) {
   return in == placing::both || worker.is_gpu == (in == placing::gpus);
 }
 
+double watts_of(const std::vector<dispatch_worker>& workers, placing on) {
+  double watts = 0;
+  for (const dispatch_worker& worker : workers)
+    watts += takes_part(worker, on) ? worker.busy_watts : worker.idle_watts;
+  return watts;
+}
+
 launch_costs::launch_costs(const std::vector<dispatch_worker>& workers, facts about,
                            const history& known)
     : workers_(workers), about_(std::move(about)), is_measured_(workers.size()) {

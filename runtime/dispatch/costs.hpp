@@ -18,6 +18,9 @@ struct dispatch_worker {
   double largest_buffer_bytes = 0;
   /// How many times as long as usual its work takes, because of other processes.
   double slowdown = 1;
+  /// Its share of what its device draws. Both are 0 unless the job aims at energy.
+  double idle_watts = 0;
+  double busy_watts = 0;
 
   [[nodiscard]] bool is_loaded() const { return slowdown > 1.4; }
 };
@@ -26,6 +29,8 @@ enum class placing : std::uint8_t { gpus, cpus, both };
 constexpr std::array all_placings{placing::gpus, placing::cpus, placing::both};
 
 bool takes_part(const dispatch_worker& worker, placing in);
+/// What all the workers draw while those of the placing work. 0 unless the job aims at energy.
+double watts_of(const std::vector<dispatch_worker>& workers, placing on);
 
 /// What some launches of one kind took.
 struct observation {

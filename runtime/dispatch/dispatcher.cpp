@@ -40,13 +40,14 @@ double worth_of_trial(const prediction& predicted, placing on) {
   return predicted.from == prediction::basis::model && predicted.seconds < short_launch ? 100 : 2;
 }
 
-std::string worded(const prediction& predicted, placing on) {
+std::string worded(const prediction& predicted, placing on, double watts) {
   constexpr std::array places{"the GPU", "the CPU", "both"};
   constexpr std::array bases{"by estimate", "by the history", "as measured"};
-  return fmt::format("{:.3g} s on {} {}{}", predicted.seconds,
-                     places.at(static_cast<std::size_t>(on)),
-                     bases.at(static_cast<std::size_t>(predicted.from)),
-                     predicted.is_under_load ? ", under another process's load" : "");
+  return fmt::format(
+      "{:.3g} s on {} {}{}{}", predicted.seconds, places.at(static_cast<std::size_t>(on)),
+      bases.at(static_cast<std::size_t>(predicted.from)),
+      predicted.is_under_load ? ", under another process's load" : "",
+      watts > 0 ? fmt::format(", for a modelled {:.3g} J", watts * predicted.seconds) : "");
 }
 
 } // namespace
@@ -94,6 +95,11 @@ std::size_t dispatcher::add_kind(const launch& first) {
   return kinds_.size() - 1;
 }
 
+double dispatcher::weight_of(placing on) const {
+  const double most = watts_of(workers_, placing::both);
+  return most > 0 ? watts_of(workers_, on) / most : 1;
+}
+
 /// Its buffers are where the launches before it have left them.
 void dispatcher::place_first(std::size_t added, const launch& first) {
   kind& fresh = kinds_[added];
@@ -109,13 +115,14 @@ void dispatcher::place_first(std::size_t added, const launch& first) {
         seconds += repeats * seconds_to_move(use.bytes, writer.costs.shares(writer.on),
                                              fresh.costs.shares(on));
     }
-    return seconds;
+    return seconds * weight_of(on);
   };
   const placing best = std::ranges::min(fresh.allowed, {}, seconds_on);
-  const placing quickest = std::ranges::min(
-      fresh.allowed, {}, [&](placing on) { return fresh.costs.predict(on).seconds; });
+  const placing cheapest = std::ranges::min(fresh.allowed, {}, [&](placing on) {
+    return fresh.costs.predict(on).seconds * weight_of(on);
+  });
   place(fresh, best,
-        best == quickest ? ""
+        best == cheapest ? ""
         : fresh.costs.predict(best).is_settled || !rules_.explores
             ? "its data is there already, or the gain is slight"
             : "the history knows too little of it");
@@ -155,11 +162,12 @@ void dispatcher::place(kind& of, placing on, const std::string& reason) {
   std::vector<std::string> why;
   if (!reason.empty()) why.push_back(reason);
   if (of.allowed.size() > 1) {
-    for (const placing other : of.allowed) why.push_back(worded(of.costs.predict(other), other));
+    for (const placing other : of.allowed)
+      why.push_back(worded(of.costs.predict(other), other, watts_of(workers_, other)));
   } else if (!kernels_[of.kernel].may_move && (!is_free || std::ranges::count(weights, 0) > 0)) {
     why.emplace_back("another device may round it differently");
   }
-  if (why.empty()) why.push_back(worded(of.costs.predict(on), on));
+  if (why.empty()) why.push_back(worded(of.costs.predict(on), on, watts_of(workers_, on)));
   for (std::size_t w = 0; w < shares.size(); ++w)
     shares[w] = of.shares->fraction_of(worker_id{static_cast<int>(w)});
   decisions_.push_back({kernels_[of.kernel].name, static_cast<int64_t>(of.costs.about().items),
@@ -225,14 +233,14 @@ void dispatcher::observe(const window& seen) {
 
 /// Of the rest of the job, which is taken to last as long again unless the history knows better.
 double dispatcher::cost_of(const plan& tried) const {
-  double seconds = 0;
+  double cost = 0;
   for (const auto& [index, on] : tried) {
     const kind& each = kinds_[index];
     const double expected = each.costs.expected_launches();
     const double to_come = expected > each.launches ? expected - each.launches : each.launches;
     const prediction predicted = each.costs.predict(on);
     const std::vector<double> shares = each.costs.shares(on);
-    seconds += to_come * (on == each.on ? predicted.seconds : 1.05 * doubted(predicted, on));
+    double seconds = to_come * (on == each.on ? predicted.seconds : 1.05 * doubted(predicted, on));
     if (on != each.on) {
       // A CPU's driver compiles a kernel when it is first run.
       constexpr double compiling_seconds = 0.3;
@@ -245,8 +253,9 @@ double dispatcher::cost_of(const plan& tried) const {
       seconds += to_come / each.lately.launches *
                  seconds_to_move(bytes, kinds_[writer].costs.shares(planned->second), shares);
     }
+    cost += seconds * weight_of(on);
   }
-  return seconds;
+  return cost;
 }
 
 /// Kernels that hand data to each other may gain only by moving together, so the search also starts

@@ -118,6 +118,8 @@ private:
   std::size_t add_kind(const launch& first);
   [[nodiscard]] std::vector<placing> placings_for(const kind& of) const;
   [[nodiscard]] bool fits(const std::vector<double>& shares) const;
+  /// What a second of the placing counts for.
+  [[nodiscard]] double weight_of(placing on) const;
   void place_first(std::size_t added, const launch& first);
   [[nodiscard]] double cost_of(const plan& tried) const;
   [[nodiscard]] plan best_plan(const plan& present) const;

@@ -9,6 +9,9 @@ class worker;
 
 class launch_checker {
 public:
+  /// It may throw this from a step, to end a job that it has no more use for.
+  struct has_enough {};
+
   launch_checker() = default;
   launch_checker(const launch_checker&) = delete;
   launch_checker& operator=(const launch_checker&) = delete;

@@ -102,7 +102,7 @@ void number_workers(roster& all, const std::vector<std::string>& described, int 
       weights.push_back(take<int64_t>(wire));
       all.entries.push_back({rank, place, take_text(wire), take_text(wire), take<bool>(wire),
                              static_cast<double>(weights.back()) / weight_of_core,
-                             take<int64_t>(wire), take<int64_t>(wire)});
+                             take<int64_t>(wire), take<int64_t>(wire), take<int64_t>(wire)});
       layout.has_gpus = layout.has_gpus || all.entries.back().is_gpu;
       ++workers_by_node[node];
     }
@@ -120,6 +120,7 @@ void add_stand_in_gpu(std::vector<device_info>& found) {
   stand_in.is_gpu = true;
   stand_in.works_in_host_memory = stand_in.is_pocl_cpu = false;
   stand_in.name = stand_in.identity = "stand-in GPU";
+  stand_in.pci_address = "ffff:00:00.0";
   found.insert(found.begin(), std::move(stand_in));
 }
 
@@ -136,6 +137,7 @@ void put_device(std::string& wire, const chosen_device& chosen, const device_wis
   put(wire, info.is_gpu);
   put(wire, info.memory_bytes / info.sharers);
   put(wire, info.largest_allocation);
+  put(wire, info.sharers);
 }
 
 } // namespace

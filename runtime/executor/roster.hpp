@@ -29,6 +29,8 @@ struct roster {
     double cores = 1;
     int64_t memory_bytes = 0;
     int64_t largest_buffer_bytes = 0;
+    /// As in `device_info`.
+    int64_t sharers = 1;
   };
 
   /// By worker.

@@ -172,6 +172,7 @@ forecast make_forecast(const planned_job& job, forecast_basis& basis, forecast_r
     made.stand_ins.push_back(main.sample.stand_in_for(rank));
   made.found = std::move(main.found);
   made.seconds = seconds_of(made.found, basis);
+  made.energy = energy_of(made.found, basis, placed);
 
   made.doubts = made.found.doubts;
   if (const open_loops& loops = made.found.guessed; loops.entered > 0) {
@@ -188,6 +189,7 @@ forecast make_forecast(const planned_job& job, forecast_basis& basis, forecast_r
     made.doubts.emplace_back("without --fixed-plan, a run adapts to what it measures");
   add_notes_on_costs(made, basis);
   add_notes_on_machine(made, basis);
+  std::ranges::move(notes_on(made.energy, basis), std::back_inserter(made.notes));
   if (basis.on) {
     const auto run = [&](const placement& other) {
       return runs.run(other, false, false, request.patience / 16).found;

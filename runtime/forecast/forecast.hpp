@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/forecast/dry_run.hpp"
+#include "runtime/forecast/energy_forecast.hpp"
 
 namespace dcl {
 
@@ -20,6 +21,7 @@ struct forecast {
     std::optional<double> seconds{};
     /// The speed of each device, beside what it is on the fewest ranks that fit.
     std::optional<double> efficiency{};
+    std::optional<double> joules{};
   };
 
   int ranks = 0;
@@ -30,6 +32,8 @@ struct forecast {
   tally found;
   /// Empty unless the machine, and the cost of every kernel, are known.
   std::optional<double> seconds;
+  /// Empty unless the time is known, and the machine has a power model.
+  std::optional<energy_forecast> energy;
 
   /// Why bytes and memory are estimates. Empty if a run must give the same.
   std::vector<std::string> doubts;
@@ -42,6 +46,8 @@ struct forecast {
   /// If there is no such number.
   int most_ranks_tried = 0;
   std::optional<int> most_ranks;
+  /// Among those of the table that fit.
+  std::optional<int> least_energy_ranks;
 };
 
 /// Beyond this, more than half of the devices' time would be lost.

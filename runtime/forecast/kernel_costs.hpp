@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "dcl/plan/description.hpp"
+#include "runtime/energy/kernel_counts.hpp"
 #include "runtime/trace/kernel_total.hpp"
 
 namespace dcl {
@@ -20,6 +21,10 @@ struct kernel_costs {
   kernel_totals kernels;
   /// Of a run from the first statement to the last.
   std::optional<double> launches_of_job;
+  /// By kernel: some of its launches, each with the work-items of all that it stands for.
+  std::map<std::string, std::vector<std::pair<kernel_counts, double>>> counts{};
+  /// By kernel, why it could not be counted.
+  std::map<std::string, std::string> uncounted{};
 };
 
 kernel_costs costs_in_report(const std::string& path);

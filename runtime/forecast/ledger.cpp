@@ -25,8 +25,8 @@ double parcels_in(const step& planned) {
 
 void multiply(tally& all, double scale) {
   const auto multiply_time = [&](time_split& time) { time.add(time_split(time), scale - 1); };
-  for (double* figure : {&all.launches, &all.launches_planned, &all.bytes_sent, &all.busy_seconds,
-                         &all.halo_exchanges})
+  for (double* figure : {&all.launches, &all.launches_planned, &all.bytes_sent, &all.file_bytes,
+                         &all.busy_seconds, &all.halo_exchanges})
     *figure *= scale;
   multiply_time(all.time);
   for (statement_tally& one : all.statements) {
@@ -136,7 +136,10 @@ void ledger::settle(const entry& done) {
   statement_tally& statement = found_.statements[done.statement];
   const double bytes = done.runs.work / done.runs.times / played_.placed.ranks();
   time_split each;
-  if (statement.is == kind::store) each.files = played_.priced.store(bytes);
+  if (statement.is == kind::store) {
+    each.files = played_.priced.store(bytes);
+    found_.file_bytes += done.runs.work;
+  }
   if (statement.is == kind::value) each.values = played_.priced.value(bytes);
   statement.times = done.runs.times;
   statement.time.add(each, done.runs.times);

@@ -5,6 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "runtime/energy/power_model.hpp"
+
 namespace dcl {
 
 /// Whatever is empty was not measured.
@@ -26,8 +28,6 @@ struct machine {
     /// To or from the host.
     std::optional<double> copy_latency_seconds;
     std::optional<double> copy_bytes_per_second;
-    std::optional<double> idle_watts;
-    std::optional<double> busy_watts;
   };
 
   struct link {
@@ -54,6 +54,7 @@ struct machine {
   std::optional<link> between_nodes;
   /// For each rank.
   std::optional<file_figures> files;
+  power_models power;
 };
 
 constexpr int machine_format_version = 1;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "core/errors.hpp"
 
@@ -71,6 +72,7 @@ private:
   const forecast::point& add(const placement& placed, const tally& found) {
     forecast::point made{placed.ranks(), 0, found.bytes_sent, found.fits,
                          seconds_of(found, basis_)};
+    if (const auto energy = energy_of(found, basis_, placed)) made.joules = energy->joules();
     for (const rank_tally& rank : found.ranks)
       made.peak_device_bytes = std::max(made.peak_device_bytes, rank.peak_device_bytes);
     return points_[{placed.ranks(), placed.nodes()}] = made;
@@ -107,6 +109,21 @@ private:
   std::map<std::pair<int, int>, forecast::point> points_;
 };
 
+/// Of those that are within a hundredth of the least, which no model tells apart, the fastest.
+std::optional<int> least_energy_among(const std::vector<forecast::point>& points) {
+  const auto joules = [](const forecast::point& of) {
+    return of.fits ? of.joules.value_or(HUGE_VAL) : HUGE_VAL;
+  };
+  double least = HUGE_VAL;
+  for (const forecast::point& each : points) least = std::min(least, joules(each));
+  const forecast::point* best = nullptr;
+  for (const forecast::point& each : points) {
+    if (joules(each) < 1.01 * least && (best == nullptr || each.seconds < best->seconds))
+      best = &each;
+  }
+  return best != nullptr ? std::optional(best->ranks) : std::nullopt;
+}
+
 } // namespace
 
 std::optional<double> seconds_of(const tally& found, const forecast_basis& basis) {
@@ -119,6 +136,7 @@ void add_scaling(forecast& to, const forecast_basis& basis, const trial_of_size&
   scaling_search search(to, basis, run, seconds);
   search.find_fewest();
   if (to.fewest_ranks) search.find_most();
+  to.least_energy_ranks = least_energy_among(to.scaling);
 } catch (const scaling_search::out_of_time&) {
   to.notes.emplace_back("there was no time to try enough other numbers of ranks (see --patience)");
 } catch (const user_error& error) {

@@ -44,10 +44,12 @@ public:
 
   void add_source_reads(const std::set<buffer_id>& loaded) {
     time_split slowest;
-    for (const task& own : planned_.tasks) {
+    for (std::size_t i = 0; i < planned_.tasks.size(); ++i) {
       time_split time;
-      for (const source_read& read : own.source_reads) {
+      for (const source_read& read : planned_.tasks[i].source_reads) {
         const double bytes = bytes_of(read.buffer, read.elements);
+        if (loaded.contains(read.buffer))
+          into_.file_bytes += runs_.reads * played_.sample.weight(i) * bytes;
         time.files +=
             loaded.contains(read.buffer) ? played_.priced.load(bytes) : played_.priced.fill(bytes);
       }

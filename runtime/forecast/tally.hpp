@@ -99,6 +99,8 @@ struct tally {
   double launches = 0;
   double launches_planned = 0;
   double bytes_sent = 0;
+  /// Loaded and stored.
+  double file_bytes = 0;
   double busy_seconds = 0;
   time_split time;
   int64_t apron_depth = 0;

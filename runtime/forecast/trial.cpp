@@ -5,20 +5,21 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "runtime/count/launch_counter.hpp"
 #include "runtime/forecast/warning_observer.hpp"
-#include "runtime/session/live_session.hpp"
+#include "runtime/session/checked_session.hpp"
 
 namespace dcl {
 namespace {
 
 using clock = std::chrono::steady_clock;
 
-class trial_session final : public live_session {
+class trial_session final : public outputless_session {
 public:
   struct has_enough {};
 
   trial_session(network& ranks, const declarations& declared, observer& listener, double seconds)
-      : live_session(ranks, declared, listener), seconds_(seconds) {
+      : outputless_session(ranks, declared, listener), seconds_(seconds), counter_(seconds) {
     steps_.skips = [this](const launch_request& request) { return skips(request.kernel); };
   }
 
@@ -34,7 +35,9 @@ public:
                        static_cast<int>(measured.device_names.size()),
                        true,
                        measured.kernels,
-                       std::nullopt};
+                       std::nullopt,
+                       counter_.counts,
+                       counter_.uncounted};
     // The first launch of a kernel may compile it, and touches its memory for the first time.
     for (const auto& [name, first] : first_launches_) {
       kernel_total& all = found.kernels[name];
@@ -51,12 +54,10 @@ public:
 private:
   void start() override {
     add_kernels();
+    if (declared_.settings.power.gpu || declared_.settings.power.cpu)
+      executor_.check_with(counter_);
     started_ = clock::now();
   }
-  void write(buffer /*named*/, buffer_id /*data*/, span /*elements*/, const shape& /*extents*/,
-             const std::string& /*dataset*/, bool /*as_frame*/) override {}
-  void write(scalar /*type*/, number /*value*/, const std::string& /*dataset*/,
-             bool /*as_frame*/) override {}
 
   /// Skipped launches leave wrong values, on which a loop might never end.
   void mark() override {
@@ -88,10 +89,12 @@ private:
     return declared_.stands_in_for_inputs() && !declared_.described.loads.empty();
   }
   [[nodiscard]] double seconds_so_far() const {
-    return std::chrono::duration<double>(clock::now() - started_).count();
+    return std::chrono::duration<double>(clock::now() - started_).count() -
+           counter_.seconds_counting;
   }
 
   double seconds_;
+  launch_counter counter_;
   clock::time_point started_;
   std::set<kernel_id> seen_;
   kernel_totals first_launches_;

@@ -42,12 +42,14 @@ struct history {
   struct key {
     std::string kernel;
     std::string devices;
-    /// For timings, a hash of the arguments that may bear on the work. For winners, whether they
-    /// were found with --relax-bits.
+    /// For timings, a hash of the arguments that may bear on the work. For winners, the bits
+    /// below, for the options that they were found with.
     std::int64_t setting = 0;
     int size_class = 0;
     friend auto operator<=>(const key&, const key&) = default;
   };
+  static constexpr std::int64_t relaxing_bits = 1;
+  static constexpr std::int64_t aiming_at_energy = 2;
   /// Of one run.
   struct timing {
     double seconds_per_item = 0;

@@ -9,7 +9,18 @@
 namespace dcl {
 namespace {
 
-std::vector<dispatch_worker> workers_of(const roster& all) {
+/// A node's workers divide its CPUs' power, and those that share a GPU divide its.
+void add_watts(std::vector<dispatch_worker>& workers, const roster& all,
+               const power_models& power) {
+  if (!power.gpu || !power.cpu) return;
+  for (std::size_t w = 0; w < workers.size(); ++w) {
+    const power_model& model = workers[w].is_gpu ? *power.gpu : *power.cpu;
+    workers[w].idle_watts = model.idle_watts / static_cast<double>(all.entries[w].sharers);
+    workers[w].busy_watts = model.typical().watts / static_cast<double>(all.entries[w].sharers);
+  }
+}
+
+std::vector<dispatch_worker> workers_of(const roster& all, const power_models& power) {
   std::vector<dispatch_worker> workers;
   workers.reserve(all.entries.size());
   for (const roster::entry& each : all.entries) {
@@ -17,6 +28,7 @@ std::vector<dispatch_worker> workers_of(const roster& all) {
                        static_cast<double>(each.memory_bytes),
                        static_cast<double>(each.largest_buffer_bytes)});
   }
+  add_watts(workers, all, power);
   return workers;
 }
 
@@ -53,8 +65,8 @@ dispatching::dispatching(network& ranks, const declarations& declared, executor&
       devices_(devices),
       steps_(steps),
       rules_(rules_for(devices.workers(), declared.settings)),
-      dispatcher_(workers_of(devices.workers()), devices.workers().workers->layout(), rules_, known,
-                  bytes_of(declared)),
+      dispatcher_(workers_of(devices.workers(), declared.settings.power),
+                  devices.workers().workers->layout(), rules_, known, bytes_of(declared)),
       cores_(devices.workers().cores),
       gpus_(devices.workers().local.size()),
       totals_before_(devices.workers().local.size()) {

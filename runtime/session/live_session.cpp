@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "runtime/session/checkpoints.hpp"
 #include "runtime/session/dispatching.hpp"
+#include "runtime/session/job_meter.hpp"
 #include "runtime/session/shared_history.hpp"
 #include "runtime/verify/verifier.hpp"
 
@@ -16,7 +17,9 @@ namespace {
 
 device_wishes wishes_of(const declarations& declared) {
   const job_settings& settings = declared.settings;
-  const bool needs_one = settings.verifies || settings.tune_seconds > 0;
+  const bool counts_work = !settings.power_samples.empty() ||
+                           (settings.is_forecast && (settings.power.gpu || settings.power.cpu));
+  const bool needs_one = settings.verifies || settings.tune_seconds > 0 || counts_work;
   device_wishes wishes{.kinds = settings.devices,
                        .equal_weights = settings.fixed_plan,
                        .most_devices = needs_one ? 1 : most_workers_in_rank,
@@ -50,6 +53,15 @@ live_session::live_session(network& ranks, const declarations& declared, observe
         fmt::format("dcl: warning: the job runs on both {} and {}, which may round differently\n",
                     *models.begin(), *models.rbegin()));
   }
+  const std::vector<roster::entry>& workers = executor_.workers().entries;
+  const auto gpus = std::ranges::count(workers, true, &roster::entry::is_gpu);
+  const job_settings& settings = declared.settings;
+  if (settings.tuning.forms.aims_at_energy && gpus > 0 && gpus < std::ssize(workers) &&
+      !(settings.power.gpu && settings.power.cpu)) {
+    listener.warn(
+        "dcl: warning: dispatch aims at time, as energy takes a --machine with 'power.gpu' and "
+        "'power.cpu'\n");
+  }
 }
 
 live_session::~live_session() = default;
@@ -67,6 +79,8 @@ void live_session::start() {
   if (checkpoints_) checkpoints_->start(state_, output_ ? &*output_ : nullptr);
   if (!verifier_) start_dispatching();
   build_seconds_at_start_ = executor_.measured().build_seconds;
+  if (declared_.settings.meters_energy)
+    meter_ = std::make_unique<job_meter>(ranks_, executor_.workers());
   ranks_.recorded.start();
   started_ = std::chrono::steady_clock::now();
 }
@@ -115,6 +129,7 @@ run_figures live_session::finish() {
   ranks_.barrier();
   ended_ = std::chrono::steady_clock::now();
   ranks_.recorded.stop();
+  if (meter_) meter_->stop();
   if (verifier_) observer_.warn(verifier_->conclude());
   const history findings = dispatching_ ? dispatching_->conclude() : history{};
   if (checkpoints_) checkpoints_->close();
@@ -138,6 +153,7 @@ run_figures live_session::figures(run_figures::outcome how) const {
   for (const roster::entry& worker : executor_.workers().entries)
     all.workers.emplace_back(worker.rank, worker.model);
   all.activity = ranks_.recorded.activity();
+  if (meter_) all.energy = meter_->stop();
   if (output_ && how == run_figures::outcome::finished) all.output = declared_.settings.output;
   all.has_resumed = how == run_figures::outcome::finished_before;
   if (checkpoints_) checkpoints_->add_figures(all);

@@ -11,6 +11,7 @@ namespace dcl {
 
 class checkpoints;
 class dispatching;
+class job_meter;
 class verifier;
 
 /// A base, so that it is made before the session that uses it.
@@ -55,6 +56,7 @@ private:
   std::unique_ptr<checkpoints> checkpoints_;
   std::unique_ptr<verifier> verifier_;
   std::unique_ptr<dispatching> dispatching_;
+  std::unique_ptr<job_meter> meter_;
 
   std::optional<std::chrono::steady_clock::time_point> started_;
   std::optional<std::chrono::steady_clock::time_point> ended_;

@@ -3,6 +3,7 @@
 
 #include "runtime/dispatch/dispatcher.hpp"
 #include "runtime/executor/executor.hpp"
+#include "runtime/sensors/device_energy.hpp"
 
 namespace dcl {
 
@@ -28,6 +29,8 @@ struct run_figures {
   std::vector<dispatch_decision> decisions{};
   std::vector<std::pair<int, std::string>> workers{};
   rank_activity activity{};
+  /// Of the devices that this rank reads for its node.
+  std::vector<device_energy> energy{};
   /// Empty if the spec stores nothing.
   std::string output{};
   bool has_resumed = false;

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/energy/power_model.hpp"
 #include "runtime/executor/executor.hpp"
 
 namespace dcl {
@@ -46,6 +47,12 @@ struct job_settings {
   bool verifies = false;
   /// If it is not 0, there is one worker, which tunes the kernels for about that long at most.
   double tune_seconds = 0;
+  /// If it is not empty, there is one worker, which measures its kernels' power into this file.
+  std::string power_samples;
+  /// Whether anything will show the run's energy.
+  bool meters_energy = false;
+  /// For a job that aims at energy.
+  power_models power;
   /// The path of the file, or "".
   std::string history;
   bool has_stand_in_gpu = false;

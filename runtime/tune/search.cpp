@@ -18,7 +18,7 @@ public:
         trial_(on, current),
         deadline_(deadline) {}
 
-  search_result run() {
+  search_result run(sensor* meter) {
     device_kernel& edited = kernel_.as_written(false);
     trial_.narrow_to(trial_seconds, edited);
     // The form to beat is the one that a run would have.
@@ -30,7 +30,7 @@ public:
     device_kernel* by_default = usual != kernel_form{} ? kernel_.in_form(usual, sizes_) : nullptr;
     references_.push_back(trial_.result_of(written));
     best_ = {{}, &written, trial_.time(written)};
-    candidate untuned = best_;
+    candidate untuned = timed_.emplace_back(best_);
     if (by_default != nullptr) {
       if (kernel_.chooser().rules().relaxes_bits)
         references_.push_back(trial_.result_of(*by_default));
@@ -52,13 +52,13 @@ public:
     }
     trial_.restore();
     const bool wins = seconds[2] * least_gain < seconds[1] || refused_.contains(untuned.form);
-    return {wins ? best_.form : untuned.form,
-            seconds[0],
-            seconds[1],
-            seconds.at(wins ? 2 : 1),
-            static_cast<int>(tried_.size()),
-            static_cast<int>(refused_.size()),
-            is_cut_short_};
+    search_result found{wins ? best_.form : untuned.form, seconds[0], seconds[1],
+                        seconds.at(wins ? 2 : 1)};
+    if (meter != nullptr) choose_by_energy(untuned, *meter, found);
+    found.tried = static_cast<int>(tried_.size());
+    found.refused = static_cast<int>(refused_.size());
+    found.is_cut_short = is_cut_short_;
+    return found;
   }
 
 private:
@@ -95,7 +95,35 @@ private:
     device_kernel* built = kernel_.in_form(form, sizes_);
     if (built == nullptr) return;
     const candidate timed{form, built, trial_.time(*built)};
+    timed_.push_back(timed);
     if (timed.seconds * least_gain < best_.seconds && has_right_bits(timed)) best_ = timed;
+  }
+
+  /// A measurement takes seconds, and a form that is much slower seldom saves anything.
+  void choose_by_energy(const candidate& untuned, sensor& meter, search_result& found) {
+    constexpr int most_rivals = 3;
+    constexpr double slowest = 1.3;
+    constexpr double least_saving = 1.02;
+    const auto measure = [&](const candidate& tried) {
+      const steady_power drawn = trial_.power_of(*tried.built, meter);
+      if (refused_.contains(tried.form) ||
+          (found.joules > 0 && drawn.joules() * least_saving >= found.joules))
+        return drawn.joules();
+      found.winner = tried.form;
+      found.seconds = drawn.seconds;
+      return found.joules = drawn.joules();
+    };
+    found.default_joules = measure(untuned);
+    std::ranges::sort(timed_, {}, &candidate::seconds);
+    int rivals = 0;
+    for (const candidate& rival : timed_) {
+      if (rivals == most_rivals || rival.seconds > slowest * best_.seconds) break;
+      if (rival.form == untuned.form || !has_right_bits(rival)) continue;
+      if (found.joules > 0 && rivals > 0 && clock_now() > deadline_) break;
+      ++rivals;
+      measure(rival);
+    }
+    trial_.restore();
   }
 
   bool has_right_bits(const candidate& tested) {
@@ -113,14 +141,15 @@ private:
   /// With --relax-bits, the default form has bits of its own, which will also do.
   std::vector<std::vector<std::byte>> references_;
   candidate best_;
+  std::vector<candidate> timed_;
   std::set<kernel_form> tried_;
   std::set<kernel_form> refused_;
 };
 
 } // namespace
 
-search_result search_forms(worker& on, const command& current, instant deadline) {
-  return search(on, current, deadline).run();
+search_result search_forms(worker& on, const command& current, instant deadline, sensor* meter) {
+  return search(on, current, deadline).run(meter);
 }
 
 } // namespace dcl

@@ -6,6 +6,7 @@
 
 namespace dcl {
 
+class sensor;
 class worker;
 
 struct search_result {
@@ -18,10 +19,14 @@ struct search_result {
   /// The forms that gave other bits.
   int refused = 0;
   bool is_cut_short = false;
+  /// For a launch, by default and as it won. 0 unless the search aimed at energy.
+  double default_joules = 0;
+  double joules = 0;
 };
 
 /// Takes the width, the local size and the unrolling in turn, until the deadline. The buffers are
-/// left as they were. `trial_launch::fits` must hold.
-search_result search_forms(worker& on, const command& current, instant deadline);
+/// left as they were. `trial_launch::fits` must hold. With a `meter`, the few fastest forms are
+/// then measured, and the one that uses least energy wins. That may throw `sensor_fault`.
+search_result search_forms(worker& on, const command& current, instant deadline, sensor* meter);
 
 } // namespace dcl

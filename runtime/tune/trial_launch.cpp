@@ -1,5 +1,6 @@
 #include "runtime/tune/trial_launch.hpp"
 
+#include "dcl/plan/counting.hpp"
 #include "runtime/executor/launching.hpp"
 
 namespace dcl {
@@ -22,6 +23,20 @@ bool trial_launch::fits(worker& on, const step& planned) {
   int64_t bytes = on.peak_bytes();
   for (const auto& [buffer, own] : changed_by(on, planned)) bytes += static_cast<int64_t>(own);
   return bytes <= on.hardware.info().memory_bytes / 10 * 9;
+}
+
+std::string trial_launch::why_unrepeatable(worker& on, const step& planned) {
+  const launch_request& request = planned.launch.value();
+  const counting_kernel& known =
+      *on.kernels[index_of(request.kernel)].described().variants->counting;
+  if (!known.obstacle.empty()) return known.obstacle;
+  for (const auto& [buffer, bytes] : changed_by(on, planned)) {
+    for (const int parameter : known.steering) {
+      if (request.buffers[parameter] == buffer)
+        return "what it writes steers its own accesses, so it cannot be repeated";
+    }
+  }
+  return "";
 }
 
 trial_launch::trial_launch(worker& on, const command& current)
@@ -70,6 +85,21 @@ double trial_launch::time(device_kernel& built) {
   for (int runs = 1; runs < 3 || (runs < most_runs && clock_now() < end); ++runs)
     least = std::min(least, run(built));
   return least;
+}
+
+steady_power trial_launch::power_of(device_kernel& built, sensor& meter) {
+  restore();
+  pass_arguments(built, worker_, command_.planned->launch.value(), command_.arguments);
+  const auto queue = [&] {
+    built.run(sizes_, group_box::whole(sizes_));
+    worker_.hardware.catch_up();
+  };
+  try {
+    return measure_steadily(meter, queue, [&] { worker_.hardware.finish(); });
+  } catch (const sensor_fault&) {
+    restore();
+    throw;
+  }
 }
 
 /// From the middle of the launch, and in whole rows as far as possible.

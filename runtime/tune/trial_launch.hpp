@@ -3,6 +3,7 @@
 
 #include "runtime/executor/step_runner.hpp"
 #include "runtime/executor/worker.hpp"
+#include "runtime/sensors/steady_power.hpp"
 
 namespace dcl {
 
@@ -12,6 +13,9 @@ public:
   /// Whether the device has room for those copies.
   static bool fits(worker& on, const step& planned);
 
+  /// Why it cannot run again on its own results, as `power_of` needs, or "".
+  static std::string why_unrepeatable(worker& on, const step& planned);
+
   /// Both outlive it.
   trial_launch(worker& on, const command& current);
 
@@ -19,6 +23,8 @@ public:
   void narrow_to(double seconds, device_kernel& built);
   /// The least of a few runs.
   double time(device_kernel& built);
+  /// Of the whole launch, run again and again. Throws `sensor_fault`.
+  steady_power power_of(device_kernel& built, sensor& meter);
   /// The bytes of the changed buffers after a run.
   std::vector<std::byte> result_of(device_kernel& built);
   /// Puts the buffers back as they were.

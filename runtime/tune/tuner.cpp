@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include "core/messages.hpp"
-#include "runtime/tune/search.hpp"
+#include "core/quantities.hpp"
+#include "runtime/sensors/find_sensor.hpp"
 #include "runtime/tune/trial_launch.hpp"
 
 namespace dcl {
@@ -54,6 +55,23 @@ bool tuner::takes(worker& on, const command& current) {
   return false;
 }
 
+search_result tuner::search(worker& on, const command& current, instant deadline,
+                            const std::string& subject) {
+  if (on.kernels.front().chooser().rules().aims_at_energy) {
+    std::string why = trial_launch::why_unrepeatable(on, *current.planned);
+    try {
+      if (why.empty()) {
+        sensor meter = sensor_of(on.hardware.info());
+        return search_forms(on, current, deadline, &meter);
+      }
+    } catch (const sensor_fault& fault) {
+      why = fault.what();
+    }
+    say_(fmt::format("{}: tuned for time, and not for energy, since {}", subject, why));
+  }
+  return search_forms(on, current, deadline, nullptr);
+}
+
 double tuner::tune(worker& on, const command& current) {
   const launch_request& request = current.planned->launch.value();
   kernel_set& kernel = on.kernels[index_of(request.kernel)];
@@ -68,7 +86,7 @@ double tuner::tune(worker& on, const command& current) {
   // The kernels that are yet to come get as much time each, and the last trials take some.
   const auto shares = static_cast<instant>(job_.kernels.size() - seen_.size() + 1);
   const search_result found =
-      search_forms(on, current, clock_now() + (deadline_ - clock_now()) / shares * 3 / 4);
+      search(on, current, clock_now() + (deadline_ - clock_now()) / shares * 3 / 4, subject);
   const history::key key = kernel.chooser().key_for(request.sizes);
   if (found.is_cut_short && found.refused == 0 && known_.winners.contains(key)) {
     say_(fmt::format("{}: the earlier winner stays, since the time ran out", subject));
@@ -77,10 +95,15 @@ double tuner::tune(worker& on, const command& current) {
   known_.winners[key] = found_.winners[key] = found.winner;
   kernel.choose_again();
   say_(fmt::format(
-      "{}: {}; {:.3g} s, {:.2f} times as fast as untuned and {:.2f} times as written; {} tried{}{}",
+      "{}: {}; {:.3g} s, {:.2f} times as fast as untuned and {:.2f} times as written; {}{} "
+      "tried{}{}",
       subject, describe(found.winner), found.seconds, found.default_seconds / found.seconds,
-      found.written_seconds / found.seconds, found.tried,
-      found.is_cut_short ? " before the time ran out" : "",
+      found.written_seconds / found.seconds,
+      found.joules > 0
+          ? fmt::format("{} measured, {:.2f} of untuned; ", with_unit(found.joules, "J"),
+                        found.joules / found.default_joules)
+          : "",
+      found.tried, found.is_cut_short ? " before the time ran out" : "",
       found.refused > 0 ? fmt::format(", of which {} gave other bits", found.refused) : ""));
   return found.seconds;
 }

@@ -5,18 +5,17 @@
 
 #include "runtime/executor/launch_checker.hpp"
 #include "runtime/history/history.hpp"
+#include "runtime/tune/search.hpp"
 
 namespace dcl {
 
 class tuner final : public launch_checker {
 public:
-  /// Thrown from a step when going on would find nothing more, or the time is up.
-  struct has_enough {};
-
   /// Winners go into `known` as they are found, and `say` gets a line about each.
   tuner(const job_description& job, history& known, double seconds,
         std::function<void(const std::string&)> say);
 
+  /// Has enough when going on would find nothing more, or the time is up.
   bool takes(worker& on, const command& current) override;
 
   /// Says which kernels were never reached, and returns the winners.
@@ -25,6 +24,8 @@ public:
 private:
   /// Returns how long the launch is expected to take.
   double tune(worker& on, const command& current);
+  search_result search(worker& on, const command& current, instant deadline,
+                       const std::string& subject);
 
   const job_description& job_;
   history& known_;

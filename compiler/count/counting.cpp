@@ -1,0 +1,76 @@
+// The stages that a kernel goes through, in order.
+#include "compiler/count/counting.hpp"
+
+#include <fmt/core.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "compiler/accesses/flat_kernel.hpp"
+#include "compiler/count/hooks.hpp"
+#include "compiler/instrument/steering.hpp"
+#include "compiler/ir/passes.hpp"
+#include "compiler/ir/write_opencl.hpp"
+#include "compiler/variants/calls.hpp"
+#include "compiler/variants/launch_binding.hpp"
+#include "compiler/variants/plain_form.hpp"
+#include "core/errors.hpp"
+
+namespace dcl {
+namespace {
+
+void check_countable(const llvm::Function& kernel) {
+  // Beyond these, the driver takes many seconds, or a CPU's stack overflows.
+  constexpr unsigned most_operations = 8000;
+  constexpr std::size_t most_blocks = 1000;
+  if (kernel.arg_empty()) throw input_error("it has no parameters");
+  if (kernel.getInstructionCount() > most_operations || kernel.size() > most_blocks)
+    throw input_error(
+        fmt::format("it has over {} operations or {} branches", most_operations, most_blocks));
+  for (const llvm::Instruction& each : llvm::instructions(kernel)) {
+    if (callee_of(each).name == "printf") throw input_error("it prints");
+  }
+}
+
+void optimise_as_a_driver_would(llvm::Function& kernel) {
+  simplify_for_lanes(kernel);
+  check_countable(kernel);
+  // Clang takes any call for one that all work-items must make together, which pins it in its loop.
+  for (llvm::Instruction& each : llvm::instructions(kernel)) {
+    auto* call = llvm::dyn_cast<llvm::CallInst>(&each);
+    if (call == nullptr || call->mayReadOrWriteMemory()) continue;
+    call->setNotConvergent();
+    call->getCalledFunction()->setNotConvergent();
+    if (callee_of(*call).name.starts_with("get_")) call->getCalledFunction()->setSpeculatable();
+  }
+  run_passes(*kernel.getParent(),
+             {pass::split_vectors, pass::combine, pass::tidy_branches, pass::rotate_loops,
+              pass::hoist_invariants, pass::unroll_fixed_loops, pass::make_registers,
+              pass::share_loads, pass::combine, pass::drop_dead_code, pass::tidy_branches});
+  check_countable(kernel);
+}
+
+} // namespace
+
+counting_kernel counting_form(const llvm::Function& flat, const kernel_description& described) try {
+  check_countable(flat);
+  const std::unique_ptr<llvm::Module> program = llvm::CloneModule(*flat.getParent());
+  llvm::Function& kernel = *program->getFunction(flat.getName());
+  counting_kernel made{""};
+  const std::vector<bool> steers = steering_parameters(kernel, reaches_of(kernel));
+  for (int p = 0; p < std::ssize(steers); ++p) {
+    if (steers[p]) made.steering.push_back(p);
+  }
+  optimise_as_a_driver_would(kernel);
+  add_hooks(kernel, made);
+  declare_more_parameters(kernel, "DCL_COUNT_PARAMETERS");
+  llvm::IRBuilder<> at(&bind_to_launch(kernel, described, 1).front().front());
+  call_outside(at, "dcl_count_begin", at.getVoidTy(), {}, effect::writes);
+  made.text = write_opencl(*program);
+  made.text.insert(made.text.rfind(fmt::format("void {}(", variant_kernel_name)),
+                   "DCL_COUNT_ATTRIBUTES ");
+  return made;
+} catch (const input_error& error) {
+  return {error.what()};
+}
+
+} // namespace dcl

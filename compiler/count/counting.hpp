@@ -1,0 +1,15 @@
+// Makes the form of a kernel that counts what it does.
+#pragma once
+
+#include "dcl/plan/counting.hpp"
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace dcl {
+
+/// From a flat kernel, which is left as it is. If there can be none, the result says why.
+counting_kernel counting_form(const llvm::Function& flat, const kernel_description& described);
+
+} // namespace dcl

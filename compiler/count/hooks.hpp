@@ -1,0 +1,15 @@
+// Adds to a kernel the calls that `counting_kernel` describes, all but the first.
+#pragma once
+
+#include "dcl/plan/counting.hpp"
+
+namespace llvm {
+class Function;
+} // namespace llvm
+
+namespace dcl {
+
+/// It lists the blocks and the sites in `made`.
+void add_hooks(llvm::Function& kernel, counting_kernel& made);
+
+} // namespace dcl

@@ -1,0 +1,11 @@
+// Draws the micro-benchmarks.
+#pragma once
+
+#include "jobs/calibrate/power_probe.hpp"
+
+namespace dcl {
+
+/// The same for a number on every machine. It has no counting form yet.
+power_probe draw_probe(int number);
+
+} // namespace dcl

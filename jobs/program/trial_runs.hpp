@@ -1,0 +1,37 @@
+// The runs that only study a job's kernels: `dcl tune`, and `--sample-power`.
+#pragma once
+
+#include "runtime/count/power_sampler.hpp"
+#include "runtime/session/checked_session.hpp"
+#include "runtime/tune/tuner.hpp"
+
+namespace dcl {
+
+/// After an exception it must not be destroyed, as its session must not.
+class trial_runs {
+public:
+  /// All that is passed outlives it.
+  trial_runs(network& ranks, const job_description& job, job_settings& settings, observer& listener,
+             void (*plan)(class job&))
+      : ranks_(ranks), job_(job), settings_(settings), listener_(listener), plan_(plan) {}
+
+  void tune();
+  void sample_power();
+
+private:
+  /// Returns whether that is a GPU.
+  bool tune_first_device();
+  void follow(const checked_session::checker_maker& make);
+
+  network& ranks_;
+  const job_description& job_;
+  job_settings& settings_;
+  observer& listener_;
+  void (*plan_)(class job&);
+  std::optional<tuner> tuner_;
+  std::optional<power_sampler> sampler_;
+  std::optional<declarations> declared_;
+  std::optional<checked_session> session_;
+};
+
+} // namespace dcl
