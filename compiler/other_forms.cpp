@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "compiler/accesses/flat_kernel.hpp"
 #include "compiler/count/counting.hpp"
@@ -19,6 +20,22 @@ bool has_fast_maths(const std::string& options) {
       std::array{"-cl-mad-enable", "-cl-no-signed-zeros", "-cl-unsafe-math", "-cl-finite-math",
                  "-cl-fast-"},
       [&](const char* option) { return options.find(option) != std::string::npos; });
+}
+
+/// The text for any device emulates them with far more work than NVIDIA's driver is given.
+bool has_warp_operations(const llvm::Module& program, const std::string& kernel) {
+  std::set<const llvm::Function*> callers;
+  for (std::vector left{static_cast<const llvm::Function*>(program.getFunction("ptx_lanes"))};
+       !left.empty();) {
+    const llvm::Function* next = left.back();
+    left.pop_back();
+    if (next == nullptr || !callers.insert(next).second) continue;
+    for (const llvm::User* user : next->users()) {
+      if (const auto* call = llvm::dyn_cast<llvm::Instruction>(user))
+        left.push_back(call->getFunction());
+    }
+  }
+  return callers.contains(program.getFunction(kernel));
 }
 
 } // namespace
@@ -38,7 +55,9 @@ void make_other_forms(std::vector<kernel_description>& kernels,
       std::unique_ptr<llvm::Module>& program = programs[kernel.source];
       if (!program) program = read_with_lines(texts[kernel.source], context);
       const flat_kernel flat(*program, name_in_text(source, kernel));
-      counting = counting_form(flat.function(), kernel);
+      counting = is_cuda(source.name) && has_warp_operations(*program, name_in_text(source, kernel))
+                     ? counting_kernel{"its warp operations cannot be counted"}
+                     : counting_form(flat.function(), kernel);
       made = variants_of(flat.function(), kernel);
     } catch (const input_error& error) {
       counting.obstacle = made.obstacle = made.relaxed_obstacle = error.what();

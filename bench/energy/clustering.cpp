@@ -25,16 +25,20 @@ double gap(const std::vector<point>& all, const point& to) {
   return squared_distance(all[nearest(all, to)], to);
 }
 
-/// Each rate is a fraction of the highest. The watts take no part.
+/// The rates of the terms, and how they change with the size of the cache, so that the probes which
+/// show that size are not lost. Each is a fraction of the highest. The watts take no part.
 std::vector<point> points_of(const power_samples& probes, const std::vector<int>& numbers) {
-  constexpr double usual_cache_bytes = 1 << 25;
   std::vector<point> points;
-  point highest(term_kinds().size(), 1e-300);
   for (const int number : numbers) {
-    const point& rates = points.emplace_back(
-        term_rates(probes.activity_of(probes.samples[number]), usual_cache_bytes));
-    std::ranges::transform(highest, rates, highest.begin(), std::ranges::max);
+    const kernel_activity running = probes.activity_of(probes.samples[number]);
+    point& rates = points.emplace_back(term_rates(running, 32e6));
+    for (const double cache_bytes : {24e6, 32e6, 42e6, 56e6})
+      rates.push_back(std::sqrt(squared_distance(term_rates(running, cache_bytes),
+                                                 term_rates(running, cache_bytes * 4 / 3))));
   }
+  point highest(points.front().size(), 1e-300);
+  for (const point& each : points)
+    std::ranges::transform(highest, each, highest.begin(), std::ranges::max);
   for (point& each : points) std::ranges::transform(each, highest, each.begin(), std::divides());
   return points;
 }
@@ -89,7 +93,7 @@ std::vector<int> choose_by_clustering(const power_samples& probes, int count, un
     if (spread < best.first) best = {spread, centres};
   }
   std::vector<point>& centres = best.second;
-  std::vector<point> taken{point(term_kinds().size())};
+  std::vector<point> taken{point(points.front().size())};
   std::vector<int> chosen;
   while (!centres.empty()) {
     const auto centre =

@@ -7,7 +7,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
-from bench.energy.applications import GROUPS
+from bench.energy.applications import GROUPS, prepare
 from bench.examples.running import Figures, Job, RunFailed, execute
 
 
@@ -39,7 +39,7 @@ def main() -> int:
     failures = 0
     with tempfile.TemporaryDirectory(dir=given.scratch) as scratch, ThreadPoolExecutor() as pool:
         jobs = {
-            group: [pool.submit(Job.prepare, given, *run, scratch) for run in GROUPS[group]]
+            group: [pool.submit(prepare, given, *run, scratch) for run in GROUPS[group]]
             for group in given.groups
         }
         wait([job for group in jobs.values() for job in group])

@@ -42,7 +42,7 @@ json judge(const power_samples& fitted, const power_samples& judged) {
 json curve(const power_samples& probes, const power_samples& judged) {
   constexpr unsigned draws = 20;
   json points = json::list();
-  for (const int count : {32, 40, 48, 64, 96, 128, 160, 200}) {
+  for (const int count : {36, 48, 64, 96, 128, 160, 200}) {
     for (const auto& [method, choose] :
          {std::pair("clustering", &choose_by_clustering), {"random", &choose_at_random}}) {
       json errors = json::list();

@@ -41,14 +41,15 @@ std::pair<double, double> memory_traffic(const kernel_activity& running, double 
 } // namespace
 
 std::span<const term_kind> term_kinds() {
-  static constexpr std::array<term_kind, 16> kinds{{{"kernel_second"},
+  static constexpr std::array<term_kind, 17> kinds{{{"kernel_second"},
                                                     {"full_unit_second"},
-                                                    {"instruction", 1.5e11},
-                                                    {"flipped_operation"},
+                                                    {"instruction", 1.8e11},
+                                                    {"flipped_integer_operation"},
+                                                    {"flipped_float_operation"},
                                                     {"flipped_double_operation"},
                                                     {"cache_line"},
                                                     {"loaded_byte"},
-                                                    {"local_access", 1.5e10},
+                                                    {"local_access"},
                                                     {"flipped_local_byte"},
                                                     {"local_atomic"},
                                                     {"global_atomic"},
@@ -66,20 +67,22 @@ std::vector<double> term_rates(const kernel_activity& running, double cache_byte
   const double floats =
       sum_of(counts, {float_sums, float_products, special_operations, function_steps});
   const double doubles = sum_of(counts, {double_sums, double_products});
-  // An access takes an instruction's turn, and another in the unit that loads and stores.
-  const double accesses =
-      sum_of(counts, {global_loads, global_stores, global_atomics, local_accesses, local_atomics});
+  // An access or a branch takes a turn, and then more work in a unit of its own. A lane that is
+  // idle still costs about half.
   const double instructions =
-      integers + floats + doubles + 2 * accesses + counts[stepping_operations] / unrolling +
-      sum_of(counts, {guards, branches, barriers, idle_turns, other_accesses});
+      integers + floats + doubles + sum_of(counts, {barriers, other_accesses}) +
+      2 * sum_of(counts, {global_loads, global_stores, global_atomics, local_accesses,
+                          local_atomics, branches}) +
+      sum_of(counts, {guards, idle_turns}) / 2 + counts[stepping_operations] / unrolling;
   const auto [read, written] = memory_traffic(running, cache_bytes);
   std::vector<double> rates{instructions,
-                            integers * counts[integer_flips] + floats * counts[float_flips],
+                            integers * counts[integer_flips],
+                            floats * counts[float_flips],
                             doubles * counts[double_flips],
                             counts[global_lines],
                             sum_of(counts, {global_bytes_read, constant_bytes, private_bytes}),
                             counts[local_accesses],
-                            sum_of(counts, {local_bytes, bank_bytes}) * counts[local_flips],
+                            (4 * counts[local_accesses] + counts[bank_bytes]) * counts[local_flips],
                             counts[local_atomics],
                             counts[global_atomics],
                             sum_of(counts, {group_bytes_read, sector_bytes_written}),
