@@ -63,7 +63,9 @@ GROUPS: dict[str, Runs] = {
 }
 
 
-def prepare(given: argparse.Namespace, name: str, values: catalogue.Parameters, scratch: str) -> Job:
+def prepare(
+    given: argparse.Namespace, name: str, values: catalogue.Parameters, scratch: str
+) -> Job:
     if name not in PROGRAMS:
         return Job.prepare(given, name, values, scratch)
     folder = Path(tempfile.mkdtemp(dir=scratch))

@@ -30,7 +30,7 @@ def save(files: list[Figures], path: Path) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("programs", type=Path, help="the folder from bench/examples/build")
+    parser.add_argument("programs", type=Path, help="the folder from bench/energy/build")
     parser.add_argument("folder", type=Path)
     parser.add_argument("--groups", nargs="+", choices=GROUPS, default=list(GROUPS))
     parser.add_argument("--scratch", default="/dev/shm", help="for inputs (default: %(default)s)")

@@ -33,7 +33,7 @@ def speed_of(text: str) -> Speed:
 
 def calibrate(given: argparse.Namespace, path: Path) -> Figures:
     with emulated_link(given.programs, *given.calibrate_on) as link:
-        probe = [given.programs.resolve() / "dcl-calibrate", path, "cpu"]
+        probe = [given.programs.resolve() / "dcl-calibrate", path, "cpu", "0", ""]
         execute(link.command(2, probe), given.timeout, {})
     machine = json.loads(path.read_text())
     print(f"The machine: {json.dumps(machine)}\n", flush=True)

@@ -35,7 +35,7 @@ from bench.forecast.predicting import (
 def calibrate(given: argparse.Namespace, cores: list[int], path: Path) -> None:
     command: list[object] = ["mpirun"]
     for core in cores:
-        probe = [given.programs.resolve() / "dcl-calibrate", path, "cpu"]
+        probe = [given.programs.resolve() / "dcl-calibrate", path, "cpu", "0", ""]
         command += ["-n", 1, "taskset", "-c", core, *probe, ":"]
     execute(command[:-1], given.timeout, {})
     machine = json.loads(path.read_text())

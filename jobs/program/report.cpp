@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 
 #include "jobs/program/energy_report.hpp"
-#include "runtime/network/wire.hpp"
 
 namespace dcl {
 namespace {
@@ -34,66 +33,6 @@ struct totals {
   kernel_totals kernels;
   std::vector<run_figures::saved> checkpoints;
 };
-
-std::string to_wire(const run_figures& own) {
-  std::string wire;
-  put(wire, own.seconds);
-  put(wire, own.own);
-  for (const run_figures::saved& checkpoint : own.checkpoints) put(wire, checkpoint);
-  put(wire, own.device_names.size());
-  for (const std::string& name : own.device_names) put_text(wire, name);
-  put(wire, own.kernels.size());
-  for (const auto& [name, total] : own.kernels) {
-    put_text(wire, name);
-    put(wire, total);
-  }
-  put(wire, own.forms.size());
-  for (const executor::form_used& used : own.forms) {
-    put(wire, used.form);
-    for (const std::string& text : {used.why, used.kernel, used.device}) put_text(wire, text);
-  }
-  put(wire, own.energy.size());
-  for (const device_energy& used : own.energy) {
-    put_text(wire, used.device);
-    put(wire, used.computes);
-    put_text(wire, used.sensor);
-    put(wire, used.seconds);
-    put(wire, used.joules.value_or(0));
-    put_text(wire, used.why);
-  }
-  put(wire, own.activity.wait_seconds);
-  put(wire, own.activity.io_seconds);
-  put(wire, own.activity.messages_sent);
-  for (const int64_t bytes : own.activity.bytes_to) put(wire, bytes);
-  return wire;
-}
-
-/// What is the same on all ranks is taken from `figures`.
-run_figures from_wire(std::string_view wire, run_figures figures) {
-  figures.seconds = take<double>(wire);
-  figures.own = take<executor::figures>(wire);
-  for (run_figures::saved& checkpoint : figures.checkpoints)
-    checkpoint = take<run_figures::saved>(wire);
-  figures.device_names.resize(take<std::size_t>(wire));
-  for (std::string& name : figures.device_names) name = take_text(wire);
-  figures.kernels.clear();
-  for (auto left = take<std::size_t>(wire); left > 0; --left) {
-    const std::string name = take_text(wire);
-    figures.kernels[name] = take<kernel_total>(wire);
-  }
-  figures.forms.resize(take<std::size_t>(wire));
-  for (executor::form_used& used : figures.forms)
-    used = {{take<kernel_form>(wire), take_text(wire)}, take_text(wire), take_text(wire)};
-  figures.energy.resize(take<std::size_t>(wire));
-  for (device_energy& used : figures.energy) {
-    used = {take_text(wire),    take<bool>(wire),   take_text(wire),
-            take<double>(wire), take<double>(wire), take_text(wire)};
-    if (!used.why.empty()) used.joules.reset();
-  }
-  figures.activity = {take<double>(wire), take<double>(wire), take<int64_t>(wire), {}};
-  while (!wire.empty()) figures.activity.bytes_to.push_back(take<int64_t>(wire));
-  return figures;
-}
 
 nlohmann::ordered_json rank_json(const run_figures& rank) {
   nlohmann::ordered_json sent_to = nlohmann::json::array();
@@ -164,6 +103,7 @@ nlohmann::ordered_json energy_json(const std::vector<run_figures>& ranks, const 
            {"rank", rank},
            {"computes", used.computes},
            {"sensor", or_null(used.sensor)},
+           {"seconds", used.seconds},
            {"joules", or_null(used.joules)},
            {"watts", used.joules ? nlohmann::json(*used.joules / used.seconds) : nullptr},
            {"why_null", or_null(used.why)}});
@@ -182,19 +122,6 @@ nlohmann::ordered_json path_of_trace(const job_settings& settings) {
 }
 
 } // namespace
-
-std::vector<run_figures> gather_figures(network& ranks, const run_figures& own) {
-  std::vector<run_figures> all;
-  run_figures common = own;
-  for (const std::string& wire : ranks.gather_to_first(to_wire(own))) {
-    all.push_back(from_wire(wire, common));
-    // Only the first needs these, which grow with the job.
-    common.decisions.clear();
-    common.workers.clear();
-  }
-  if (all.empty()) all.push_back(own);
-  return all;
-}
 
 double seconds_of(const std::vector<run_figures>& ranks) { return totals(ranks).seconds; }
 

@@ -38,8 +38,6 @@ MACHINE = {
         "launch_seconds": 1e-5,
         "copy_latency_seconds": None,
         "copy_bytes_per_second": None,
-        "idle_watts": None,
-        "busy_watts": None,
     },
     "network": {
         "on_node": None,
@@ -51,6 +49,19 @@ MACHINE = {
         },
     },
     "files": None,
+    "power": {
+        "gpu": None,
+        "cpu": {
+            "device": "a core",
+            "note": "",
+            "idle_watts": 10,
+            "busy_watts": 30,
+            "cap_watts": None,
+            "copied_byte_joules": 0,
+            "cache_bytes": 0,
+            "terms": None,
+        },
+    },
 }
 
 SMOOTHING = """source "job.cl"
@@ -295,13 +306,13 @@ def test_calibrating_and_a_short_run_give_a_time_and_write_nothing_else():
     made = json.loads(execute(command).succeeded().stdout)
 
     assert machine["network"]["on_node"]["latency_seconds"] > 0
-    assert machine["network"]["between_nodes"] is machine["device"]["busy_watts"] is None
+    assert machine["network"]["between_nodes"] is machine["power"]["cpu"] is None
     assert made["seconds"] > made["per_rank"][0]["busy_seconds"] > 0
     assert [path.name for path in Path().iterdir()] == ["this one.json"]
 
 
 def test_calibrating_under_a_launcher_leaves_out_the_links_that_it_lacks():
-    mpirun(1, DCL, "calibrate", "-o", "machine.json").succeeded()
+    mpirun(1, DCL, "calibrate", "-o", "machine.json", "--probes", 0).succeeded()
     basis = ["--machine", "machine.json", "--item-time", "diffuse=1e-9"]
 
     assert forecast(build(HEAT), 1, *basis)["seconds"] > 0
@@ -322,14 +333,14 @@ def faulty_forms(tree, path=""):
         if not is_list:
             others = {other: kept for other, kept in tree.items() if other != key}
             yield name, others | {f"{key}x": value}
-            if name not in ("halo_depth", "tiled_launches"):
+            if name not in ("halo_depth", "tiled_launches", "power"):
                 yield name, others
 
 
 @pytest.mark.parametrize("option", ["--machine", "--costs"])
 def test_a_missing_negative_or_misspelt_field_is_refused_by_name(option):
     given = MACHINE if option == "--machine" else real_report()
-    unread = ("variants", "dispatch")
+    unread = ("variants", "dispatch", "watts", "energy")
     forms = list(faulty_forms({key: value for key, value in given.items() if key not in unread}))
     assert len(forms) > 60
     for field, form in forms:

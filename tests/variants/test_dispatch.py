@@ -1,12 +1,14 @@
 """Launches on a CPU and a stand-in GPU. Histories are forged, so that no test rests on a time."""
 
+import json
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from harness import assert_same_bits, build_text, read_datasets, run
+from harness import ROOT, assert_same_bits, build_text, read_datasets, run
 
 pytestmark = pytest.mark.xdist_group("dispatch")
 
@@ -82,6 +84,27 @@ def test_both_take_shares_that_follow_their_speeds(ranks):
     forge(gpu=1e-4, cpu=3e-4, ranks=ranks)
     shares = first_shares(run_job("all", ranks=ranks))
     assert shares["shift"] == pytest.approx(0.75, abs=0.01)
+
+
+def test_a_job_that_aims_at_energy_takes_the_slower_device_if_that_uses_less():
+    forge(gpu=1e-4, cpu=3e-4)
+    machine = json.loads((ROOT / "bench/forecast/h100_cluster.json").read_text())
+
+    def gpu_share(gpu_watts, cpu_watts):
+        model = machine["power"]["gpu"] | {"idle_watts": 1, "terms": None}
+        power = {"gpu": model | {"busy_watts": gpu_watts}, "cpu": model | {"busy_watts": cpu_watts}}
+        Path("machine.json").write_text(json.dumps(machine | {"power": power}))
+        report = run_job("all", "--aim", "energy", "--machine", "machine.json")
+        assert "for a modelled" in report["dispatch"][0]["why"]
+        return first_shares(report)["shift"]
+
+    # For an item, the GPU, the CPU and both use 60, 15 and 45 mJ, and then 10, 180 and 53.
+    assert gpu_share(600, 50) == 0
+    assert gpu_share(100, 600) == 1
+
+    aimless = run(build_text(SPEC, KERNELS), 1, "--aim", "energy", env=WITH_GPU).succeeded()
+    assert "dispatch aims at time" in aimless.stderr
+    run(build_text(SPEC, KERNELS), 1, "--machine", "machine.json").failed(2, "--aim energy")
 
 
 def test_ranks_with_unlike_devices_share_by_speed_and_like_ones_evenly():

@@ -1,0 +1,11 @@
+// The environment's variables that change how a job runs.
+#pragma once
+
+#include "runtime/session/settings.hpp"
+
+namespace dcl {
+
+/// It replaces all of `tuning`. Throws input_error.
+void read_variables(job_settings& into);
+
+} // namespace dcl
