@@ -18,7 +18,7 @@ FITS = {
 }
 
 
-def study(program: Path, task: str, *names: str) -> Any:
+def study(program: Path, task: str, *names: str) -> dict[str, Any]:
     command = [program, task, *(DATA / f"{name}.json" for name in names)]
     return json.loads(subprocess.check_output([str(word) for word in command]))
 

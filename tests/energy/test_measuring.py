@@ -24,9 +24,13 @@ NVML = r"""
 #include <cstring>
 #include <ctime>
 extern "C" {
-const char* nvmlErrorString(int code) { return code == 4 ? "Insufficient Permissions" : "Not Found"; }
+const char* nvmlErrorString(int code) {
+  return code == 4 ? "Insufficient Permissions" : "Not Found";
+}
 int nvmlInit_v2() { return 0; }
-int nvmlDeviceGetHandleByPciBusId_v2(const char* id, void**) { return strcmp(id, "ffff:00:00.0") ? 6 : 0; }
+int nvmlDeviceGetHandleByPciBusId_v2(const char* id, void**) {
+  return strcmp(id, "ffff:00:00.0") ? 6 : 0;
+}
 int nvmlDeviceGetEnforcedPowerLimit(void*, unsigned* milliwatts) { *milliwatts = 700000; return 0; }
 int nvmlDeviceGetTotalEnergyConsumption(void*, unsigned long long* millijoules) {
   timespec now;

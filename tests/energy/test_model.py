@@ -150,7 +150,7 @@ def test_calibrating_probes_the_device_and_fits_each_device_that_it_has_samples_
     power = json.loads(Path("machine.json").read_text())["power"]
     assert power["cpu"]["idle_watts"] == pytest.approx(50, rel=0.15)
     assert power["cpu"]["terms"] is None
-    # The example's model is the one that `dcl calibrate` fitted on the H100, before its samples were rounded.
+    # The example's model is the one that was fitted to these samples before they were rounded.
     assert power["gpu"]["cache_bytes"] == pytest.approx(H100["cache_bytes"], rel=0.02)
     for name, term in H100["terms"].items():
         assert power["gpu"]["terms"][name] == pytest.approx(term, rel=0.05, abs=0)
@@ -189,7 +189,8 @@ def test_the_probes_that_are_kept_are_those_that_clustering_finds():
 
 
 def test_winners_by_energy_serve_only_runs_that_aim_at_it():
-    spec = 'source "job.cl"  buffer float a[4096], b[4096]  run { grow(a, b, 30) over (4096) local (64) }'
+    spec = """source "job.cl"  buffer float a[4096], b[4096]
+        run { grow(a, b, 30) over (4096) local (64) }"""
     program = build_text(spec, KERNELS)
     options = ["--devices", "cpu", "--history", "h.db"]
     tune = [program, *options, "--aim", "energy", "--tune-for", 1]
