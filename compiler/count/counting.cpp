@@ -2,6 +2,7 @@
 #include "compiler/count/counting.hpp"
 
 #include <fmt/core.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -31,6 +32,15 @@ void check_countable(const llvm::Function& kernel) {
   }
 }
 
+/// What bears on these bears on how long its loops go on.
+std::vector<const llvm::Value*> jumps_back(const llvm::Function& kernel) {
+  llvm::SmallVector<std::pair<const llvm::BasicBlock*, const llvm::BasicBlock*>> edges;
+  llvm::FindFunctionBackedges(kernel, edges);
+  std::vector<const llvm::Value*> jumps;
+  for (const auto& [from, to] : edges) jumps.push_back(from->getTerminator());
+  return jumps;
+}
+
 void optimise_as_a_driver_would(llvm::Function& kernel) {
   simplify_for_lanes(kernel);
   check_countable(kernel);
@@ -56,7 +66,8 @@ counting_kernel counting_form(const llvm::Function& flat, const kernel_descripti
   const std::unique_ptr<llvm::Module> program = llvm::CloneModule(*flat.getParent());
   llvm::Function& kernel = *program->getFunction(flat.getName());
   counting_kernel made{""};
-  const std::vector<bool> steers = steering_parameters(kernel, reaches_of(kernel));
+  const std::vector<bool> steers =
+      steering_parameters(kernel, reaches_of(kernel), jumps_back(kernel));
   for (int p = 0; p < std::ssize(steers); ++p) {
     if (steers[p]) made.steering.push_back(p);
   }

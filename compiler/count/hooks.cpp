@@ -6,6 +6,7 @@
 #include "compiler/accesses/memory_access.hpp"
 #include "compiler/count/instruction_costs.hpp"
 #include "compiler/variants/calls.hpp"
+#include "core/errors.hpp"
 
 namespace dcl {
 namespace {
@@ -44,6 +45,7 @@ public:
   /// All of them come before any block.
   void watch(const memory_access& access) {
     using kind = memory_access::kind;
+    if (access.count != nullptr) throw input_error("its copies of many elements cannot be counted");
     const int block = numbers_.at(access.at->getParent());
     if (access.space() == memory_space::global || access.space() == memory_space::local) {
       llvm::IRBuilder<> at(access.at->getNextNode());

@@ -9,7 +9,7 @@ class Function;
 
 namespace dcl {
 
-/// It lists the blocks and the sites in `made`.
+/// It lists the blocks and the sites in `made`. Throws input_error.
 void add_hooks(llvm::Function& kernel, counting_kernel& made);
 
 } // namespace dcl

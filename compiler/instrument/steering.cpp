@@ -78,9 +78,13 @@ private:
 
 } // namespace
 
-std::vector<bool> steering_parameters(llvm::Function& kernel, const std::vector<reach>& all) {
+std::vector<bool> steering_parameters(llvm::Function& kernel, const std::vector<reach>& all,
+                                      const std::vector<const llvm::Value*>& others) {
   influences found(kernel, all);
   std::vector<bool> steers(kernel.arg_size());
+  for (const llvm::Value* other : others) {
+    for (const unsigned parameter : found.of(other)) steers[parameter] = true;
+  }
   for (const reach& each : all) {
     if (each.is_safe) continue;
     const memory_access& made = each.access;

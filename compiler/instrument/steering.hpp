@@ -7,6 +7,8 @@ namespace dcl {
 
 /// For each parameter: whether its value, or its buffer's contents, may change the address of an
 /// access that is not safe, or whether that is made. `all` are all of the kernel's accesses.
-std::vector<bool> steering_parameters(llvm::Function& kernel, const std::vector<reach>& all);
+/// So too if they may change one of the `others`.
+std::vector<bool> steering_parameters(llvm::Function& kernel, const std::vector<reach>& all,
+                                      const std::vector<const llvm::Value*>& others = {});
 
 } // namespace dcl

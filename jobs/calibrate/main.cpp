@@ -141,9 +141,13 @@ void calibrate(network& ranks, const request& asked) {
     // Samples of another device should be refused before the probes, and not after them.
     if (asked.probes != 0 && samples.contains(own.is_gpu))
       add_to(samples, {own.model(), own.is_gpu, own.compute_units});
-    if (const std::optional<power_samples> probed = measure_power(own, asked.probes)) {
+    if (const std::optional<power_samples> probed =
+            measure_power(own, ranks.size_of_node(), asked.probes)) {
       if (!asked.samples_output.empty()) stage_samples().publish(power_samples_text(*probed));
       add_to(samples, *probed);
+    } else if (!asked.samples_output.empty()) {
+      fmt::print(stderr, "dcl: no probe was measured, so {} is not written\n",
+                 asked.samples_output);
     }
     for (const auto& [is_gpu, measured] : samples) {
       const power_model& model = found.power.of(is_gpu).emplace(fit_power_model(measured));

@@ -119,16 +119,19 @@ private:
 
 } // namespace
 
-std::optional<power_samples> measure_power(const device_info& own, std::optional<int> probes) try {
+std::optional<power_samples> measure_power(const device_info& own, int ranks_on_node,
+                                           std::optional<int> probes) try {
   if (probes == 0) return std::nullopt;
   const sensor meter = sensor_of(own);
+  if (!own.is_gpu && ranks_on_node > 1)
+    throw sensor_fault("the probes need all its cores, and so -n 1");
   if (own.largest_allocation < probe_buffer_bytes || own.memory_bytes < 3 * probe_buffer_bytes ||
       !own.has_extension("cl_khr_fp64"))
     throw sensor_fault("the probes need 1.5 GiB of its memory, and doubles");
   const sensor::clock::time_point began = sensor::clock::now();
   std::vector<int> numbers = probes_in_order();
   numbers.resize(probes.value_or(kept_probes.size()));
-  fmt::print(stderr, "dcl: measuring power with {}, which take about 3 s each\n",
+  fmt::print(stderr, "dcl: measuring power with {}, at about 3 s each\n",
              counted(std::ssize(numbers), "probe"));
   power_bench bench(own, meter);
   power_samples measured{own.model(), own.is_gpu, own.compute_units, meter.about().cap_watts};

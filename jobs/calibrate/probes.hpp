@@ -41,7 +41,8 @@ machine::link measure_link(network& ranks, std::optional<int> partner);
 
 /// With that many probes, or else the usual ones. Empty if there are none, or after it has said why
 /// the device's power cannot be measured.
-std::optional<power_samples> measure_power(const device_info& own, std::optional<int> probes);
+std::optional<power_samples> measure_power(const device_info& own, int ranks_on_node,
+                                           std::optional<int> probes);
 
 double measure_planning();
 /// With a file in `folder`, which is then removed. Empty if there is no room for it.

@@ -22,13 +22,13 @@ void keep(const history& found, const std::string& path) {
 
 } // namespace
 
-void trial_runs::follow(const checked_session::checker_maker& make) {
+void trial_runs::follow(observer& listener, const checked_session::checker_maker& make) {
   session_.reset();
   declared_.emplace(job_, settings_);
   bool has_ended = true;
   try {
     declared_->run(plan_, [&]() -> session& {
-      session_.emplace(ranks_, *declared_, listener_, make);
+      session_.emplace(ranks_, *declared_, listener, make);
       explain_crashes();
       return *session_;
     });
@@ -40,7 +40,7 @@ void trial_runs::follow(const checked_session::checker_maker& make) {
 
 bool trial_runs::tune_first_device() {
   bool is_gpu = false;
-  follow([&](const roster::entry& device, history& known) -> launch_checker& {
+  follow(listener_, [&](const roster::entry& device, history& known) -> launch_checker& {
     // A history that cannot be written should fail before the search, and not after it.
     keep({}, settings_.history);
     is_gpu = device.is_gpu;
@@ -68,9 +68,9 @@ void trial_runs::sample_power() {
   const auto same_sampler = [&](const roster::entry&, history&) -> launch_checker& {
     return sampler;
   };
-  follow(same_sampler);
+  follow(silent_, same_sampler);
   sampler.start_again();
-  follow(same_sampler);
+  follow(silent_, same_sampler);
   stage().publish(power_samples_text(sampler.conclude()));
   listener_.inform(fmt::format("dcl: wrote {}\n", settings_.power_samples));
 }

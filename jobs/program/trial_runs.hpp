@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/count/power_sampler.hpp"
+#include "runtime/forecast/warning_observer.hpp"
 #include "runtime/session/checked_session.hpp"
 #include "runtime/tune/tuner.hpp"
 
@@ -21,13 +22,14 @@ public:
 private:
   /// Returns whether that is a GPU.
   bool tune_first_device();
-  void follow(const checked_session::checker_maker& make);
+  void follow(observer& listener, const checked_session::checker_maker& make);
 
   network& ranks_;
   const job_description& job_;
   job_settings& settings_;
   observer& listener_;
   void (*plan_)(class job&);
+  warning_observer silent_{[](const std::string&) {}};
   std::optional<tuner> tuner_;
   std::optional<power_sampler> sampler_;
   std::optional<declarations> declared_;

@@ -70,7 +70,7 @@ public:
     const std::vector<cl_uint> record = run(asked, groups, layout_.words());
     add_features({layout_, record}, counts);
     if (groups == groups_) {
-      counts.runs = {footprint_in(record, counts.items)};
+      counts.runs = {footprint_in(record, static_cast<double>(groups * layout_.group_items))};
     } else {
       counts.runs = footprints();
     }

@@ -1,40 +1,74 @@
 #include "runtime/count/launch_counter.hpp"
 
-#include <bit>
+#include <cmath>
+#include <numbers>
 
 #include "core/errors.hpp"
 #include "runtime/count/step_counts.hpp"
+#include "runtime/executor/launching.hpp"
 
 namespace dcl {
+
+launch_counter::sort& launch_counter::sort_of(const kernel_description& kernel,
+                                              const std::vector<std::byte>& arguments) {
+  // An argument that counts steps would make each launch a sort of its own.
+  constexpr std::size_t most_sorts = 8;
+  std::vector<std::byte> telling;
+  for (const span bytes : telling_bytes_of(kernel))
+    telling.insert(telling.end(), arguments.begin() + bytes.begin, arguments.begin() + bytes.end);
+  auto& known = sorts_[kernel.name];
+  if (known.size() >= most_sorts && !known.contains(telling)) telling.clear();
+  return known[telling];
+}
+
+kernel_counts launch_counter::count(worker& on, const command& current) {
+  if (const std::string why = why_uncountable(on, *current.planned); !why.empty())
+    throw input_error(why);
+  on.hardware.finish();
+  const instant began = clock_now();
+  const double building = on.hardware.build_seconds();
+  trial_launch kept(on, current);
+  kernel_counts counts = count_step(on, current, [&] { kept.restore(); });
+  seconds_counting += 1e-9 * static_cast<double>(clock_now() - began);
+  most_seconds_ += on.hardware.build_seconds() - building;
+  return counts;
+}
 
 bool launch_counter::takes(worker& on, const command& current) {
   if (!current.planned->launch) return false;
   const launch_request& request = *current.planned->launch;
-  const std::string& name = on.kernels[index_of(request.kernel)].described().name;
-  if (uncounted.contains(name)) return false;
-  const std::uint64_t number = ++launches_[name];
-  if (number == 1 || (std::has_single_bit(number) && std::countr_zero(number) % 2 == 0 &&
-                      seconds_counting < most_seconds_)) {
-    try {
-      if (const std::string why = why_uncountable(on, *current.planned); !why.empty())
-        throw input_error(why);
-      on.hardware.finish();
-      const instant began = clock_now();
-      const double building = on.hardware.build_seconds();
-      trial_launch kept(on, current);
-      counts[name].emplace_back(count_step(on, current, [&] { kept.restore(); }), 0);
-      const double seconds = 1e-9 * static_cast<double>(clock_now() - began);
-      seconds_counting += seconds;
-      most_seconds_ += on.hardware.build_seconds() - building;
-    } catch (const input_error& obstacle) {
-      const std::string_view why = obstacle.what();
-      uncounted[name] = why.substr(0, why.find_first_of(":\n"));
-      return false;
+  const kernel_description& kernel = on.kernels[index_of(request.kernel)].described();
+  if (uncounted.contains(kernel.name)) return false;
+  sort& own = sort_of(kernel, current.arguments);
+  const triple& items = request.sizes.global;
+  own.items += static_cast<double>(items[0] * items[1] * items[2]);
+  if (++own.launches != own.next_counted ||
+      (!own.counted.empty() && seconds_counting > most_seconds_))
+    return false;
+  own.next_counted = std::round(own.launches * std::numbers::phi);
+  try {
+    own.counted.emplace_back(count(on, current), own.launches);
+  } catch (const input_error& obstacle) {
+    const std::string_view why = obstacle.what();
+    uncounted[kernel.name] = why.substr(0, why.find_first_of(":\n"));
+    sorts_.erase(kernel.name);
+  }
+  return false;
+}
+
+/// The gaps between counts grow as their numbers do, and so does what each stands for.
+std::map<std::string, std::vector<std::pair<kernel_counts, double>>> launch_counter::counts()
+    const {
+  std::map<std::string, std::vector<std::pair<kernel_counts, double>>> all;
+  for (const auto& [name, known] : sorts_) {
+    for (const auto& [arguments, own] : known) {
+      double numbers = 0;
+      for (const auto& [found, number] : own.counted) numbers += number;
+      for (const auto& [found, number] : own.counted)
+        all[name].emplace_back(found, own.items * number / numbers);
     }
   }
-  counts[name].back().second += static_cast<double>(
-      request.sizes.global[0] * request.sizes.global[1] * request.sizes.global[2]);
-  return false;
+  return all;
 }
 
 } // namespace dcl

@@ -74,7 +74,9 @@ void power_sampler::measure(worker& on, const command& current) {
 const power_samples& power_sampler::conclude() {
   for (const kernel_description& kernel : job_.kernels) {
     if (!launches_.contains(kernel.name) || wanted_.value().contains(kernel.name))
-      say_(fmt::format("{}: not measured, since the job did not come to it in time", kernel.name));
+      say_(fmt::format(
+          "{}: not measured, since the job did not launch it in the part that was followed",
+          kernel.name));
   }
   if (measured_.samples.empty()) throw run_error("no kernel could be measured", place{});
   return measured_;

@@ -58,9 +58,15 @@ void power_samples::add(const power_samples& more) {
   if (more.device != device || (is_gpu && more.compute_units != compute_units))
     throw input_error(
         fmt::format("one power model cannot be fitted to both {} and {}", device, more.device));
-  if (!idle_watts) idle_watts = more.idle_watts;
-  if (!copied_byte_joules) copied_byte_joules = more.copied_byte_joules;
-  samples.insert(samples.end(), more.samples.begin(), more.samples.end());
+  const bool caps_differ = more.cap_watts && cap_watts != more.cap_watts;
+  if (caps_differ) std::erase_if(samples, [&](const power_sample& own) { return is_at_cap(own); });
+  std::ranges::copy_if(more.samples, std::back_inserter(samples), [&](const power_sample& other) {
+    return !caps_differ || !more.is_at_cap(other);
+  });
+  if (!more.idle_watts) return;
+  idle_watts = more.idle_watts;
+  copied_byte_joules = more.copied_byte_joules;
+  cap_watts = more.cap_watts;
 }
 
 power_samples read_power_samples(const std::string& path) {

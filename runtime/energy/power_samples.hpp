@@ -33,7 +33,8 @@ struct power_samples {
   [[nodiscard]] bool is_at_cap(const power_sample& sample) const {
     return cap_watts && sample.watts > 0.98 * *cap_watts;
   }
-  /// Throws input_error if they are of another device.
+  /// The device's own figures come from the last that has probes. Where caps differ, samples at
+  /// either are left out. Throws input_error if they are of another device.
   void add(const power_samples& more);
 };
 

@@ -7,7 +7,6 @@ namespace {
 
 using enum feature;
 
-constexpr double items_of_unit = 2048;
 /// A driver unrolls a loop about this many times.
 constexpr double unrolling = 6;
 

@@ -7,6 +7,9 @@
 
 namespace dcl {
 
+/// The work-items that fill one of a GPU's compute units.
+constexpr double items_of_unit = 2048;
+
 /// A kernel that keeps one device busy.
 struct kernel_activity {
   const kernel_counts& counts;

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "core/scalars.hpp"
 #include "runtime/planner/wrapped_boxes.hpp"
 
 namespace dcl {
@@ -53,6 +54,22 @@ void pass_arguments(device_kernel& launched, worker& on, const launch_request& r
       launched.set_buffer(p, on[request.buffers[p]]);
     }
   }
+}
+
+std::vector<span> telling_bytes_of(const kernel_description& described) {
+  std::vector<span> telling;
+  int64_t at = 0;
+  for (const kernel_parameter& parameter : described.parameters) {
+    const bool is_value = parameter.passed == passing::value;
+    const auto bytes =
+        static_cast<int64_t>(is_value                                     ? parameter.of.bytes
+                             : parameter.passed == passing::local_pointer ? sizeof(std::size_t)
+                                                                          : 0);
+    if (is_value && (!parameter.of.fields.empty() || !is_real(parameter.of.component)))
+      telling.push_back({at, at + bytes});
+    at += bytes;
+  }
+  return telling;
 }
 
 void run_groups(device_kernel& launched, const step& planned, const group_box& groups) {

@@ -13,6 +13,9 @@ device_kernel& kernel_for(worker& on, const step& planned, const std::vector<std
 void pass_arguments(device_kernel& launched, worker& on, const launch_request& request,
                     const std::vector<std::byte>& arguments);
 
+/// Where a `command` has the arguments that may bear on the amount of work: integers and structs.
+std::vector<span> telling_bytes_of(const kernel_description& described);
+
 /// The groups may wrap round the launch.
 void run_groups(device_kernel& launched, const step& planned, const group_box& groups);
 

@@ -38,12 +38,20 @@ power_model::estimate drawn_by(const kernel_work& work,
         model.predict({counts, items, work.device_seconds * items / work.items, compute_units});
     mean.watts += one.watts * weight / weights;
     // The first few launches are often unlike the rest.
-    if (weight < weights / 10) continue;
+    if (weight < weights / 20) continue;
     mean.is_capped = mean.is_capped || one.is_capped;
     beyond.insert(one.beyond_range.begin(), one.beyond_range.end());
   }
   mean.beyond_range.assign(beyond.begin(), beyond.end());
   return mean;
+}
+
+/// A launch may be too small to fill a GPU.
+double units_in_use(const kernel_work& work, double devices, int units,
+                    const machine::device_figures& device) {
+  return device.is_gpu
+             ? std::min<double>(work.items / work.launches / devices / items_of_unit, units)
+             : units;
 }
 
 std::string why_typical(const std::string& kernel, const power_model& model,
@@ -86,7 +94,8 @@ std::optional<energy_forecast> energy_of(const tally& found, const forecast_basi
                                      : model->typical();
     if (!kernel.is_counted)
       kernel.drawn.watts =
-          std::lerp(model->idle_watts, kernel.drawn.watts, 1.0 * units / on.device.compute_units);
+          std::lerp(model->idle_watts, kernel.drawn.watts,
+                    units_in_use(work, devices, units, on.device) / on.device.compute_units);
     kernel.joules = kernel.drawn.watts * work.device_seconds;
     made.kernel_joules += kernel.joules;
     idle_seconds -= work.device_seconds;

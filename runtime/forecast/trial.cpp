@@ -36,7 +36,7 @@ public:
                        true,
                        measured.kernels,
                        std::nullopt,
-                       counter_.counts,
+                       counter_.counts(),
                        counter_.uncounted};
     // The first launch of a kernel may compile it, and touches its memory for the first time.
     for (const auto& [name, first] : first_launches_) {

@@ -55,8 +55,10 @@ std::vector<sensor::channel> rapl_channels() {
   std::vector<sensor::channel> found;
   for (const fs::path& zone : entries_of(system_folder() / "class/powercap")) {
     const std::string name = word_in(zone / "name");
+    // Some processors show a zone for their memory, and never count in it.
+    const bool has_memory = name == "dram" && word_in(zone / "energy_uj") != "0";
     if (zone.filename().string().starts_with("intel-rapl:") &&
-        (name.starts_with("package-") || name == "dram"))
+        (name.starts_with("package-") || has_memory))
       found.push_back(channel_in(zone / "energy_uj", amount_in(zone / "max_energy_range_uj")));
   }
   return found;

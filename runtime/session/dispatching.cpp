@@ -4,6 +4,7 @@
 
 #include "dcl/plan/variants.hpp"
 #include "runtime/devices/device.hpp"
+#include "runtime/executor/launching.hpp"
 #include "runtime/network/wire.hpp"
 
 namespace dcl {
@@ -86,17 +87,7 @@ void dispatching::add_kernel() {
     return dispatcher_.add_kernel({facts.name, "", facts.operations_estimate(), true});
 
   const kernel_description& described = *declared_.kernels[index].described;
-  int64_t at = 0;
-  for (const kernel_parameter& parameter : described.parameters) {
-    const bool is_value = parameter.passed == passing::value;
-    const auto bytes =
-        static_cast<int64_t>(is_value                                     ? parameter.of.bytes
-                             : parameter.passed == passing::local_pointer ? sizeof(std::size_t)
-                                                                          : 0);
-    if (is_value && (!parameter.of.fields.empty() || !is_real(parameter.of.component)))
-      added.telling_bytes.push_back({at, at + bytes});
-    at += bytes;
-  }
+  added.telling_bytes = telling_bytes_of(described);
   dispatcher_.add_kernel({facts.name,
                           history_name(declared_.described.sources[described.source], described),
                           facts.operations_estimate(),

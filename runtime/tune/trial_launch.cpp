@@ -33,7 +33,7 @@ std::string trial_launch::why_unrepeatable(worker& on, const step& planned) {
   for (const auto& [buffer, bytes] : changed_by(on, planned)) {
     for (const int parameter : known.steering) {
       if (request.buffers[parameter] == buffer)
-        return "what it writes steers its own accesses, so it cannot be repeated";
+        return "what it writes steers its own accesses or loops, so it cannot be repeated";
     }
   }
   return "";

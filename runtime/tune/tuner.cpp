@@ -87,7 +87,8 @@ double tuner::tune(worker& on, const command& current) {
   const auto shares = static_cast<instant>(job_.kernels.size() - seen_.size() + 1);
   const search_result found =
       search(on, current, clock_now() + (deadline_ - clock_now()) / shares * 3 / 4, subject);
-  const history::key key = kernel.chooser().key_for(request.sizes);
+  history::key key = kernel.chooser().key_for(request.sizes);
+  if (found.joules == 0) key.setting &= ~history::aiming_at_energy;
   if (found.is_cut_short && found.refused == 0 && known_.winners.contains(key)) {
     say_(fmt::format("{}: the earlier winner stays, since the time ran out", subject));
     return found.seconds;

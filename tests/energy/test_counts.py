@@ -42,6 +42,17 @@ kernel void together(global const float* noise, global uint* total, int passes) 
   if (lane == 0) total[1] = atomic_add(total, sum);
 }
 kernel void append(global int* list, global int* length) { list[atomic_inc(length)] = 1; }
+kernel void halve(global float* x) {
+  float v = x[get_global_id(0)] *= 2;
+  while (v > 1) v *= 0.5f;
+  x[get_global_id(0)] += v;
+}
+kernel void fetch(global const float* from, global float* to) {
+  local float tile[64];
+  event_t done = async_work_group_copy(tile, from, 64, 0);
+  wait_group_events(1, &done);
+  to[get_global_id(0)] = tile[get_local_id(0)];
+}
 kernel void talk(global int* list) { if (list[0] == 7) printf("seven"); }
 """
 SPEC = f"""source "job.cl"  let n = {N}
@@ -53,6 +64,8 @@ SPEC = f"""source "job.cl"  let n = {N}
       uneven(noise, out) over (n) local (64)
       together(noise, total, 5) over (n) local (64)
       append(list, length) over (n)
+      halve(noise) over (n)
+      fetch(noise, out) over (n) local (64)
       talk(list) over (1)
     }}"""
 
@@ -112,6 +125,8 @@ def test_kernels_that_cannot_be_repeated_are_left_out_with_the_reason(sampled):
     said, kernels = sampled
     assert set(kernels) == {"job arithmetic", "job uneven", "job together"}
     assert "append: not measured, since what it writes steers its own accesses" in said
+    assert "halve: not measured, since what it writes steers its own accesses or loops" in said
+    assert "fetch: not measured, since its copies" in said
     assert "talk: not measured, since it prints" in said
 
 

@@ -66,6 +66,7 @@ def test_sockets_and_memory_count_once_for_a_node_and_a_wrap_loses_nothing():
         | rapl_zone("intel-rapl:0:0", "core", counter(70))
         | rapl_zone("intel-rapl:0:1", "dram", counter(40))
         | rapl_zone("intel-rapl:1", "package-1", counter(60))
+        | rapl_zone("intel-rapl:1:0", "dram", lambda _: 0)
         | rapl_zone("intel-rapl:2", "psys", counter(500))
         | rapl_zone("intel-rapl-mmio:0", "package-0", counter(100))
     )

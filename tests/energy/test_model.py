@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from bench.energy import report
-from harness import BUILD, ROOT, build, build_text, dcl, execute, mpirun, run
+from harness import BUILD, ROOT, build, build_text, dcl, execute, mpirun, run, set_options
 from tests.energy.sensors import one_package, sysfs
 
 pytestmark = pytest.mark.xdist_group("model")
@@ -48,7 +48,10 @@ def forecast(ranks, *options, program=None):
 def test_a_forecast_charges_for_busy_devices_idle_ones_hosts_and_copies():
     model = {"idle_watts": 100, "busy_watts": 400, "copied_byte_joules": 1e-3, "terms": None}
     host = H100 | model | {"idle_watts": 70}
-    options = [*machine_with(model, {"launch_seconds": 0.1}, host), *GIVEN_TIMES]
+    options = [
+        *machine_with(model, {"launch_seconds": 0.1, "compute_units": 2}, host),
+        *GIVEN_TIMES,
+    ]
     made = forecast(16, *options)
 
     busy = 21 * 65536 * 1e-6
@@ -63,6 +66,7 @@ def test_a_forecast_charges_for_busy_devices_idle_ones_hosts_and_copies():
     assert made["joules"] == pytest.approx(sum(parts.values()))
     assert made["watts"] == pytest.approx(made["joules"] / made["seconds"])
     assert [(k["watts"], k["counted"]) for k in made["kernels"]] == [(400, False)] * 2
+    assert forecast(64, *options)["kernels"][0]["watts"] == 100 + 300 / 4
     # Each further GPU only waits longer for its launches.
     assert made["least_energy_ranks"] == 1
 
@@ -107,6 +111,20 @@ def test_a_short_run_counts_the_work_that_the_terms_price_and_leaves_the_data_al
     assert [(k["watts"], k["at_power_cap"]) for k in capped["kernels"]] == [
         (pytest.approx(1e-3), True)
     ] * 2
+
+
+@pytest.mark.parametrize("passes", [(400, 1, 1), (1, 1, 400)])
+def test_launches_of_one_kernel_that_differ_in_their_work_all_count(passes):
+    spec = """source "job.cl"  param int p  param int q  param int r  buffer float a[64], b[64]
+        def pass(times) { grow(a, b, times) over (64) local (64) }
+        run { for step in 0..<9 { pass(p)  pass(q)  pass(r) } }"""
+    free = {"joules": 0, "charged_per_second": None, "most_per_second": 1e30}
+    terms = dict.fromkeys(H100["terms"], free) | {"instruction": free | {"joules": 1}}
+    options = [*machine_with({"idle_watts": 0, "cap_watts": None, "terms": terms}), "--measure"]
+    options += set_options(dict(zip("pqr", passes, strict=True)))
+    made = forecast(1, *options, "--devices", "cpu", program=build_text(spec, KERNELS))
+    # A pass is one product and a sixth of three steps, and a launch has some ten instructions more.
+    assert made["joules"] == pytest.approx(9 * 64 * (402 * 1.5 + 3 * 10), rel=0.1)
 
 
 def test_cuda_kernels_are_counted_unless_their_warp_operations_are_emulated():
@@ -165,7 +183,13 @@ def test_calibrating_says_why_it_has_no_power_model_and_refuses_bad_samples():
         return dcl("calibrate", "-o", "machine.json", "-n", 1, "--devices", "cpu", *options)
 
     assert "is not measured: the system shows no RAPL" in calibrate().succeeded().stderr
+    with sysfs(one_package(50)) as env:
+        shared = dcl("calibrate", "-o", "machine.json", "-n", 2, "--devices", "cpu", env=env)
+    assert "need all its cores" in shared.succeeded().stderr
     kept = json.loads((report.DATA / "kept.json").read_text())
+    Path("low.json").write_text(json.dumps(kept | {"cap_watts": 350, "idle_watts": None}))
+    calibrate("--with", "low.json", "--with", report.DATA / "kept.json").succeeded()
+    assert json.loads(Path("machine.json").read_text())["power"]["gpu"]["cap_watts"] == 700
     for change, phrase in (
         ({"format": 2}, "reads format 1"),
         ({"device": "another"}, "both NVIDIA H100 80GB HBM3 and another"),
@@ -195,7 +219,8 @@ def test_winners_by_energy_serve_only_runs_that_aim_at_it():
     options = ["--devices", "cpu", "--history", "h.db"]
     tune = [program, *options, "--aim", "energy", "--tune-for", 1]
     assert "tuned for time, and not for energy" in mpirun(1, *tune).succeeded().stdout
-    Path("h.db").unlink()
+    with closing(sqlite3.connect("h.db")) as database, database:
+        assert database.execute("DELETE FROM winners RETURNING setting").fetchall() == [(0,)]
     with sysfs(one_package(50)) as env:
         assert "J measured" in mpirun(1, *tune, env=env).succeeded().stdout
     with closing(sqlite3.connect("h.db")) as database, database:

@@ -69,7 +69,7 @@ struct counting_kernel {
   std::vector<counted_block> blocks{};
   std::vector<counted_access> accesses{};
   std::vector<watched_operation> watched{};
-  /// The parameters whose values, or whose buffers' values, bear on which accesses are made.
+  /// The parameters whose values, or whose buffers' values, bear on its accesses or its loops.
   std::vector<int> steering{};
 };
 
