@@ -1,4 +1,4 @@
-# find_package(dcl) gives dcl_add_job, the command dcl::dcl and the library dcl::program.
+# find_package(dcl) gives dcl_add_job, dcl_add_plan, the command dcl::dcl and the library dcl::program.
 #
 # It does not search for MPI, HDF5 or Boost: a job must link the very ones that dcl was built with.
 

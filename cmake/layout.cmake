@@ -44,7 +44,7 @@ target_compile_definitions(dcl PRIVATE "DCL_PLAN_FLAGS=\"${plan_flags_text}\"")
 set(precompiled ${PROJECT_BINARY_DIR}/lib/dcl-precompiled/dcl/plan.hpp.gch)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/dcl-precompiled/dcl)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  file(GLOB_RECURSE plan_headers ${PROJECT_SOURCE_DIR}/include/*.hpp)
+  file(GLOB_RECURSE plan_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
   add_custom_command(OUTPUT ${precompiled}
     COMMAND ${CMAKE_CXX_COMPILER} ${plan_flags} -w -I ${PROJECT_SOURCE_DIR}/include
       -x c++-header ${PROJECT_SOURCE_DIR}/include/dcl/plan.hpp -o ${precompiled}

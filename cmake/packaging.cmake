@@ -30,7 +30,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The shared libraries are found by dpkg-shlibdeps. These build and start a job.
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
-  g++ libboost-mpi-dev libboost-serialization-dev libclang-common-15-dev libfmt-dev
+  g++ libboost-context-dev libboost-mpi-dev libboost-serialization-dev libclang-common-15-dev libfmt-dev
   libhdf5-openmpi-dev libhwloc-dev libopenmpi-dev libsqlite3-dev libxxhash-dev
   ocl-icd-opencl-dev openmpi-bin
   "pocl-opencl-icd | opencl-icd")

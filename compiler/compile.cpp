@@ -68,7 +68,7 @@ public:
       spec->description.spec_path = request_.spec.string();
       spec->description.spec_text = text;
       add_used_sources(spec->description, std::move(sources_.descriptions));
-      result_.plan = write_plan(*spec);
+      result_.plan = write_plan(*spec, request_.plan_name);
     }
     drop_repeats(result_.files_read);
     result_.diagnostics = found_.render(request_.spec.string(), text);

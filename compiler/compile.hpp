@@ -22,6 +22,8 @@ struct compile_request {
   bool infers = false;
   /// Whether the plan gets its kernels' variants. They cannot be at fault, and take time to make.
   bool has_variants = true;
+  /// As for `write_plan`.
+  std::string plan_name{};
 };
 
 struct compile_result {

@@ -61,7 +61,8 @@ int loops_in(const checked::statement& statement) {
         if constexpr (std::is_same_v<kind_type, checked::for_loop> ||
                       std::is_same_v<kind_type, checked::while_loop>) {
           return 1 + loops_in(kind.body);
-        } else if constexpr (std::is_same_v<kind_type, checked::expansion>) {
+        } else if constexpr (std::is_same_v<kind_type, checked::expansion> ||
+                             std::is_same_v<kind_type, checked::background>) {
           return loops_in(kind.body);
         } else if constexpr (std::is_same_v<kind_type, checked::choice>) {
           int loops = loops_in(kind.otherwise);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/block_uses.hpp"
 #include "compiler/cpp_names.hpp"
 #include "compiler/cpp_text.hpp"
 #include "compiler/resumption.hpp"
@@ -33,6 +34,7 @@ public:
   /// `uses` counts the plan's reads of each symbol, which only writing it once can tell.
   plan_writer(const checked::spec& spec, std::map<std::size_t, int> uses)
       : spec_(spec), uses_(std::move(uses)), terms_(spec.symbols), description_(spec.description) {
+    terms_.shared = shared_variables(spec);
     write_all(spec.declarations);
     line("job.start();");
     write_all(spec.run);
@@ -132,6 +134,10 @@ private:
     return fmt::format("{}<{}>", terms_.in_meta ? "std::vector" : "dcl::table", type);
   }
 
+  [[nodiscard]] std::string shared_type(std::size_t symbol) const {
+    return fmt::format("const dcl::shared<{}>", number_type(symbol));
+  }
+
   /// Sets the place first, if the value needs one.
   std::string value_of(const checked::definition& definition, place where) {
     const checked::symbol& symbol = spec_.symbols[definition.symbol];
@@ -147,6 +153,8 @@ private:
   void write(const checked::definition& definition, place where) {
     const bool is_variable = spec_.symbols[definition.symbol].is == checked::role::variable;
     const std::string value = value_of(definition, where);
+    if (terms_.shared.contains(definition.symbol))
+      return line("{}({});", declared(shared_type(definition.symbol), definition.symbol), value);
     line("{} = {};",
          declared((is_variable ? "" : "const ") + type_of(definition.symbol), definition.symbol),
          value);
@@ -159,13 +167,15 @@ private:
     if (symbol.is != checked::role::variable && is_repeatable(definition.value, spec_.symbols))
       return write(definition, where);
     const std::string& name = terms_.names[definition.symbol] = names_.take(symbol.name);
-    line("{} {}{{{}}};", type_of(definition.symbol), name,
-         symbol.is == checked::role::table ? c_string(symbol.name) + ", {}" : "");
+    line("{} {}{{{}}};",
+         terms_.shared.contains(definition.symbol) ? shared_type(definition.symbol)
+                                                   : type_of(definition.symbol),
+         name, symbol.is == checked::role::table ? c_string(symbol.name) + ", {}" : "");
     line("const dcl::kept {}(job, {}, &{});", names_.take("kept_" + name), c_string(symbol.name),
-         name);
+         terms_.place_of(definition.symbol));
     guard("!job.is_seeking()");
     const std::string value = value_of(definition, where);
-    line("{} = {};", name, value);
+    line("{} = {};", terms_.place_of(definition.symbol), value);
   }
 
   void write(const checked::requirement& required, place where) {
@@ -312,6 +322,31 @@ private:
     line("}}");
   }
 
+  void write(const checked::background& background, place where) {
+    const block_uses uses = uses_of(background.body, spec_);
+    std::map<std::string, std::vector<std::string>> lists;
+    for (const std::size_t symbol : uses.named) {
+      if (terms_.shared.contains(symbol))
+        lists["variables"].push_back(terms_.names.at(symbol) + ".cell");
+      if (spec_.symbols[symbol].is == checked::role::buffer)
+        lists[uses.changed.contains(symbol) ? "changes" : "reads"].push_back(
+            terms_.name_of(symbol));
+    }
+    for (const std::string& name : uses.datasets) lists["datasets"].push_back(cpp_string(name));
+    std::vector<std::string> fields;
+    if (background.share) fields.push_back(".share = " + terms_.value(*background.share));
+    for (const char* field : {"reads", "changes", "variables", "datasets"}) {
+      if (lists.contains(field))
+        fields.push_back(fmt::format(".{} = {{{}}}", field, fmt::join(lists[field], ", ")));
+    }
+    if (uses.prints) fields.emplace_back(".prints = true");
+    if (uses.loads) fields.emplace_back(".loads = true");
+    line("{}.background({{{}}}, [=]([[maybe_unused]] dcl::job& job) {{", at(where),
+         fmt::join(fields, ", "));
+    write_enclosed(background.body);
+    line("}});");
+  }
+
   // The run block.
 
   void write(const checked::assignment& assignment, place where) {
@@ -319,7 +354,7 @@ private:
     // Compilers warn of `x = x`.
     if (assignment.value.kind == form::symbol && assignment.value.index == assignment.symbol)
       return;
-    line("{} = {};", terms_.names.at(assignment.symbol), terms_.value(assignment.value));
+    line("{} = {};", terms_.place_of(assignment.symbol), terms_.value(assignment.value));
   }
 
   void write(const checked::launch& launch, place where) {
@@ -335,9 +370,7 @@ private:
   }
 
   void write(const checked::swap& swap, place where) {
-    ++terms_.uses[swap.first];
-    ++terms_.uses[swap.second];
-    line("{}.swap({}, {});", at(where), terms_.names.at(swap.first), terms_.names.at(swap.second));
+    line("{}.swap({}, {});", at(where), terms_.name_of(swap.first), terms_.name_of(swap.second));
   }
 
   void write(const checked::transfer& transfer, place where) {
@@ -358,11 +391,26 @@ private:
     const std::string target = terms_.value(fill.target);
     if (fill.indices.empty())
       return line("{}.fill({}, {{{}}});", at(where), target, terms_.values(fill.leaves));
-    line("{}.fill_by_formula({}, [=](const dcl::position& position) {{", at(where), target);
+    // A formula is evaluated later, with the values that variables have now.
+    const std::set<std::size_t> shared = terms_.shared;
+    std::string copies;
+    for (const std::size_t symbol : shared) {
+      const auto is_it = [&](const term& part) {
+        return part.kind == form::symbol && part.index == symbol;
+      };
+      if (std::ranges::none_of(fill.leaves,
+                               [&](const term& leaf) { return contains(leaf, is_it); }))
+        continue;
+      copies += fmt::format(", {} = {}", terms_.names.at(symbol), terms_.place_of(symbol));
+      terms_.shared.erase(symbol);
+    }
+    line("{}.fill_by_formula({}, [={}](const dcl::position& position) {{", at(where), target,
+         copies);
     write_inside(fill.indices);
     line("  return std::array<dcl::number, {}>{{{{{}}}}};", fill.leaves.size(),
          terms_.values(fill.leaves));
     line("}});");
+    terms_.shared = shared;
   }
 
   const checked::spec& spec_;
@@ -381,18 +429,22 @@ private:
 
 } // namespace
 
-std::string write_plan(const checked::spec& spec) {
+std::string write_plan(const checked::spec& spec, const std::string& name) {
   const plan_writer plan(spec, plan_writer(spec, {}).uses());
   std::string preamble =
       is_instrumented(spec.description) ? "#include <dcl/plan/instrumented.hpp>\n" : "";
-  for (const std::string& name : plan.names().possible_macros())
-    preamble += "#undef " + name + "\n";
+  for (const std::string& macro : plan.names().possible_macros())
+    preamble += "#undef " + macro + "\n";
+  const std::string entry =
+      name.empty()
+          ? "int main(int argc, char** argv) { return dcl::run_job(argc, argv, describe(), plan); }"
+          : fmt::format("dcl::compiled_plan {}() {{ return {{describe(), plan}}; }}", name);
   return fmt::format(
       "// The launch plan that dcl wrote for {}.\n#include <dcl/plan.hpp>\n{}\nnamespace {{\n\n"
       "void plan(dcl::job& job) {{\n{}}}\n\n{}\n}} // namespace\n\n"
-      "int main(int argc, char** argv) {{ return dcl::run_job(argc, argv, describe(), plan); }}\n",
+      "{}\n",
       c_string(spec.description.spec_path), preamble, plan.text(),
-      write_description(plan.description()));
+      write_description(plan.description()), entry);
 }
 
 } // namespace dcl

@@ -5,7 +5,8 @@
 
 namespace dcl {
 
-/// The spec must have no errors, and its description must be whole.
-std::string write_plan(const checked::spec& spec);
+/// The spec must have no errors, and its description must be whole. With a `name`, the text has
+/// no `main`, but a function of that name for a host program.
+std::string write_plan(const checked::spec& spec, const std::string& name = "");
 
 } // namespace dcl

@@ -48,7 +48,7 @@ std::string term_writer::string(const checked::quoted& written) {
 
 std::string term_writer::name_of(std::size_t symbol) {
   ++uses[symbol];
-  return names.at(symbol);
+  return place_of(symbol);
 }
 
 term_writer::held term_writer::held_by(const term& written) const {

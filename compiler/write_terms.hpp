@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "dsl/checked.hpp"
 
@@ -19,9 +20,17 @@ public:
   /// A bool, or in a meta-function an expression, that is true if `written` is `wanted`.
   std::string condition(const term& written, bool wanted = true);
   std::string string(const checked::quoted& written);
+  /// It counts as a read.
+  std::string name_of(std::size_t symbol);
+  /// What to assign to.
+  [[nodiscard]] std::string place_of(std::size_t symbol) const {
+    return names.at(symbol) + (shared.contains(symbol) ? ".in(job)" : "");
+  }
 
   /// The C++ name of each symbol that has been declared.
   std::map<std::size_t, std::string> names;
+  /// The variables that are a `dcl::shared`, whose values take a wait.
+  std::set<std::size_t> shared;
   /// How often the text written so far reads each symbol that it reads at all.
   std::map<std::size_t, int> uses;
   /// In a meta-function every operation builds a tree, and none is evaluated.
@@ -54,7 +63,6 @@ private:
   code write_part(const term& written);
   code call(const std::string& function, const term& written);
   [[nodiscard]] held held_by(const term& written) const;
-  std::string name_of(std::size_t symbol);
 
   static code as_number(code operand);
   /// An operand whose type picks the checked or the tree-building overload of an operator.

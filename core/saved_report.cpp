@@ -18,6 +18,29 @@ saved_report::rank rank_in(json_fields& fields, std::int64_t ranks) {
   if (read.devices.empty()) fields.refuse("devices", "is empty");
   for (json_fields& to : fields.objects("sent_to"))
     read.sent_to.push_back({static_cast<int>(to.count("rank", 0, ranks - 1)), to.amount("bytes")});
+  if (!fields.has("throughput")) return read;
+  for (json_fields& rate : fields.objects("throughput")) {
+    read.throughput.push_back(
+        {rate.text("kernel"), rate.count("device"), rate.amount("groups_per_second")});
+    if (!rate.is_null("units")) read.throughput.back().units = rate.amounts("units");
+  }
+  return read;
+}
+
+saved_report::phase phase_in(json_fields fields) {
+  const std::string by = fields.text("by");
+  return {fields.amount("begin"), fields.amount("end"), by, fields.object("shares").amount(by),
+          fields.text("advice")};
+}
+
+saved_report::launch_map map_in(json_fields& fields) {
+  constexpr int longest_side = 256;
+  saved_report::launch_map read{
+      fields.text("kernel"), fields.amounts("groups"), fields.amounts("dimensions"),
+      fields.count("columns", 1, longest_side), fields.amounts("seconds")};
+  if (read.dimensions.size() != 2) fields.refuse("dimensions", "must have two entries");
+  if (std::ssize(read.seconds) != read.columns * fields.count("rows", 1, longest_side))
+    fields.refuse("seconds", "must have an entry for each cell");
   return read;
 }
 
@@ -51,6 +74,11 @@ saved_report read_report(const std::string& path) {
   for (json_fields& kernel : fields.objects("kernels")) {
     read.kernels.push_back({kernel.text("name"), kernel.amount("launches"), kernel.amount("items"),
                             kernel.amount("seconds")});
+  }
+  if (fields.has("bound")) {
+    read.bound = phase_in(fields.object("bound"));
+    for (json_fields& phase : fields.objects("phases")) read.phases.push_back(phase_in(phase));
+    for (json_fields& map : fields.objects("maps")) read.maps.push_back(map_in(map));
   }
   for (json_fields& rank : fields.objects("per_rank"))
     read.per_rank.push_back(rank_in(rank, ranks));

@@ -15,6 +15,28 @@ struct saved_report {
     double items = 0;
     double seconds = 0;
   };
+  struct phase {
+    double begin = 0;
+    double end = 0;
+    std::string by;
+    /// Of the phase's time, for that cause.
+    double share = 0;
+    std::string advice;
+  };
+  struct launch_map {
+    std::string kernel;
+    std::vector<double> groups;
+    std::vector<double> dimensions;
+    std::int64_t columns = 1;
+    /// Row by row.
+    std::vector<double> seconds;
+  };
+  struct device_rate {
+    std::string kernel;
+    std::int64_t device = 0;
+    double groups_per_second = 0;
+    std::vector<double> units{};
+  };
   struct checkpoint {
     double bytes = 0;
     double pause_seconds = 0;
@@ -33,6 +55,7 @@ struct saved_report {
     double bytes_sent = 0;
     double messages_sent = 0;
     std::vector<traffic> sent_to{};
+    std::vector<device_rate> throughput{};
   };
 
   std::string spec;
@@ -51,6 +74,9 @@ struct saved_report {
   std::vector<checkpoint> checkpoints;
   std::vector<kernel> kernels;
   std::vector<rank> per_rank;
+  std::optional<phase> bound;
+  std::vector<phase> phases;
+  std::vector<launch_map> maps;
 };
 
 /// Refuses a missing, negative or misspelt field by name. Later versions may add fields, so others

@@ -71,6 +71,7 @@ checked::block checker::check_def_body(const syntax::definition& definition,
                                        const std::vector<std::size_t>& arguments, place where) {
   const temporarily hiding(first_visible_, scopes_.size());
   const temporarily outside_loops(loops_, 0);
+  const temporarily outside_background(in_background_, false);
   checked_defs_.insert(definition.name.text);
   open_defs_.push_back(definition.name.text);
   checked::block body = check_block(definition.body, where, [&] {

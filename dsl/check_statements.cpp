@@ -74,8 +74,11 @@ void checker::check(const syntax::choice& choice, place where) {
 }
 
 void checker::check(const syntax::loop_exit& /*exit*/, place where) {
-  if (loops_ == 0)
+  if (loops_ == 0 && in_background_) {
+    fault(where, "'break' cannot leave a 'background' block");
+  } else if (loops_ == 0) {
     fault(where, "'break' is outside any loop{}", open_defs_.empty() ? "" : " of this def");
+  }
   emit(where, checked::loop_exit{});
 }
 
@@ -84,8 +87,16 @@ void checker::check(const syntax::print& print, place where) {
 }
 
 void checker::check(const syntax::background& background, place where) {
-  fault(where, "'background' is not supported; without it, these statements give the same result");
-  check_block(background.body, where);
+  std::optional<term> share;
+  if (background.share) {
+    share = as_real(value_of(*background.share));
+    const std::optional<number> value = known(*share);
+    if (value && !(value->as_real() >= 0 && value->as_real() <= 1))
+      fault(background.share->where, "a share is a part of the devices' time, from 0 to 1");
+  }
+  const temporarily outside_loops(loops_, 0);
+  const temporarily behind(in_background_, true);
+  emit(where, checked::background{std::move(share), check_block(background.body, where)});
 }
 
 } // namespace dcl

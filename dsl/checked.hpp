@@ -201,6 +201,12 @@ struct expansion {
   block body;
 };
 
+struct background {
+  /// A real.
+  std::optional<term> share;
+  block body;
+};
+
 struct clause {
   std::string word;
   std::optional<reduction> combined;
@@ -215,8 +221,8 @@ struct split {
 struct statement {
   place where;
   std::variant<loop_exit, parameter, definition, requirement, buffer, kernel, assignment, launch,
-               swap, for_loop, while_loop, choice, transfer, print, fill, copy, expansion, clause,
-               split>
+               swap, for_loop, while_loop, choice, transfer, print, fill, copy, expansion,
+               background, clause, split>
       is;
 };
 

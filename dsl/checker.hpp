@@ -251,6 +251,8 @@ private:
   int loops_ = 0;
   int conditions_ = 0;
   bool in_loop_ = false;
+  /// Within this def or `run` block.
+  bool in_background_ = false;
   int depth_ = 0;
   std::size_t statements_ = 0;
   std::size_t terms_ = 0;

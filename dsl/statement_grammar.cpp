@@ -138,8 +138,9 @@ const auto choice = node<s::choice>(
     branch[onto(&s::choice::branches)] % word("else") >>
     -(word("else") >> !(symbol("(") | symbol("[") | sign) >> block[into(&s::choice::otherwise)]));
 
-const auto background = node<s::background>(word("background") >> -(word("share") >> expression) >>
-                                            block[into(&s::background::body)]);
+const auto background = node<s::background>(
+    word("background") >> -(word("share") >> expression[into(&s::background::share)]) >>
+    block[into(&s::background::body)]);
 
 // The run block.
 

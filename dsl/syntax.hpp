@@ -192,6 +192,7 @@ struct print {
 };
 
 struct background {
+  std::optional<expression> share;
   block body;
 };
 

@@ -1,4 +1,4 @@
-find_package(Boost 1.74 REQUIRED COMPONENTS mpi serialization)
+find_package(Boost 1.74 REQUIRED COMPONENTS context mpi serialization)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenCL REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -23,6 +23,7 @@ dcl_add_library(dcl_planner
   planner/memory.cpp planner/overlap.cpp planner/planner.cpp planner/step_writer.cpp
   planner/transfers.cpp planner/uses.cpp
   history/history.cpp dispatch/costs.cpp dispatch/dispatcher.cpp
+  balance/balancer.cpp balance/cost_profile.cpp balance/redeal.cpp trace/phases.cpp
   energy/fit.cpp energy/power_json.cpp energy/power_model.cpp energy/power_samples.cpp
   energy/terms.cpp)
 target_link_libraries(dcl_planner PUBLIC dcl_core PRIVATE Boost::headers)
@@ -49,7 +50,12 @@ dcl_add_library(dcl_runtime
   storage/inputs.cpp storage/loaded_source.cpp storage/output.cpp storage/output_file.cpp
   storage/plain_file.cpp storage/staged_file.cpp storage/xdmf.cpp
   executor/executor.cpp executor/merging.cpp executor/roster.cpp executor/transfer.cpp
-  executor/worker.cpp
+  executor/readings.cpp executor/specialiser.cpp executor/worker.cpp devices/wrapped_kernel.cpp
+  pieces/piece_line.cpp pieces/slice_feeder.cpp pieces/snapshots.cpp pieces/throughput_sampler.cpp
+  pieces/watched_launch.cpp
+  session/background.cpp session/background_line.cpp session/background_session.cpp
+  session/background_turns.cpp session/balancing.cpp session/host_session.cpp
+  session/pipeline_values.cpp
   verify/checking_program.cpp verify/checking_source.cpp verify/cover_code.cpp verify/declared.cpp
   verify/findings.cpp verify/launch_check.cpp verify/likeness.cpp verify/reductions.cpp
   verify/rehearsal.cpp verify/shadows.cpp verify/value_code.cpp verify/verifier.cpp
@@ -66,5 +72,5 @@ dcl_add_library(dcl_runtime
   forecast/energy_forecast.cpp forecast/step_accounts.cpp forecast/trial.cpp)
 target_compile_definitions(dcl_runtime PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(dcl_runtime PUBLIC dcl_planner
-  PRIVATE Boost::mpi Boost::serialization MPI::MPI_C HDF5::HDF5 OpenCL::OpenCL PkgConfig::hwloc
+  PRIVATE Boost::context Boost::mpi Boost::serialization MPI::MPI_C HDF5::HDF5 OpenCL::OpenCL PkgConfig::hwloc
     SQLite::SQLite3 Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})

@@ -19,3 +19,9 @@ add_subdirectory(dsl)
 add_subdirectory(compiler)
 add_subdirectory(runtime)
 add_subdirectory(fuzz)
+
+# A test builds this with `dcl build`. Here it only meets the warnings and clang-tidy.
+find_package(MPI REQUIRED COMPONENTS C)
+dcl_add_library(host_program jobs/host_program.cpp)
+target_link_libraries(host_program PRIVATE MPI::MPI_C)
+target_compile_definitions(host_program PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

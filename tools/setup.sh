@@ -11,7 +11,8 @@ export CCACHE_BASEDIR=$root
 
 build_packages=(
   g++ cmake ninja-build ccache pkgconf
-  libboost-dev libboost-mpi-dev libboost-serialization-dev libopenmpi-dev openmpi-bin
+  libboost-dev libboost-context-dev libboost-mpi-dev libboost-serialization-dev
+  libopenmpi-dev openmpi-bin
   libhdf5-openmpi-dev ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
   clang-15 libclang-15-dev libclang-cpp15-dev llvm-15-dev zlib1g-dev
   libcli11-dev libfmt-dev libhwloc-dev libsqlite3-dev libxxhash-dev nlohmann-json3-dev

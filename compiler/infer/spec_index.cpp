@@ -49,6 +49,8 @@ void spec_index::add(const checked::block& block, std::vector<known_condition>& 
       add_inner(loop->body, conditions);
     } else if (const auto* call = std::get_if<checked::expansion>(&is)) {
       add_inner(call->body, conditions);
+    } else if (const auto* behind = std::get_if<checked::background>(&is)) {
+      add_inner(behind->body, conditions);
     } else if (const auto* choice = std::get_if<checked::choice>(&is)) {
       std::vector<known_condition> before = conditions;
       for (const checked::branch& branch : choice->branches) {

@@ -2,6 +2,7 @@
 // that a plan compiles in about a second.
 #pragma once
 
+#include "dcl/plan/background.hpp"
 #include "dcl/plan/counting.hpp"
 #include "dcl/plan/description.hpp"
 #include "dcl/plan/job.hpp"

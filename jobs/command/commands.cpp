@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "compiler/compile.hpp"
+#include "compiler/cpp_names.hpp"
 #include "compiler/starter_spec.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
@@ -21,11 +22,25 @@ namespace {
 
 cuda::setup cuda_tools() { return {installed_part("share/dcl/cuda"), cache_folder()}; }
 
+std::string plan_name_of(const command_options& given) {
+  const bool is_given = !given.plan_name.empty();
+  if (!is_given && given.host_files.empty()) return "";
+  const std::string wanted =
+      is_given ? given.plan_name : std::filesystem::path(given.spec).stem().string() + "_plan";
+  std::string name = cpp_names().take(wanted);
+  if ((is_given && name != wanted) || std::isdigit(static_cast<unsigned char>(name[0])) != 0 ||
+      name == "main" || name == "plan" || name == "describe")
+    throw input_error(
+        fmt::format("a plan's function cannot be called '{}'\nGive another with --name.", wanted));
+  return name;
+}
+
 compile_request request_for(const command_options& given) {
   compile_request request{.spec = given.spec,
                           .settings = {},
                           .cuda_tools = cuda_tools(),
-                          .instruments = given.to_verify};
+                          .instruments = given.to_verify,
+                          .plan_name = plan_name_of(given)};
   for (const std::string& setting : given.settings) {
     const std::size_t equals = setting.find('=');
     if (equals == 0 || equals == std::string::npos) {
@@ -102,7 +117,9 @@ int build_command(const command_options& given) {
   const compile_result result = compile_and_report(given);
   if (!result.plan) return exit_code::bad_input;
   refuse_to_replace(given.output, result.files_read);
-  toolchain().build(*result.plan, given.output);
+  refuse_to_replace(given.output, {given.host_files.begin(), given.host_files.end()},
+                    "a file of the host program");
+  toolchain().build(*result.plan, given.output, given.host_files);
   return exit_code::done;
 }
 

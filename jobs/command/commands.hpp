@@ -17,6 +17,9 @@ struct command_options {
   std::string depfile;
   /// Whether the program is to be that of `dcl verify`.
   bool to_verify = false;
+  /// For a host program: the name of the plan's function, and its own sources and objects.
+  std::string plan_name;
+  std::vector<std::string> host_files;
   /// What to translate.
   std::string source;
   std::string build_options;

@@ -53,10 +53,27 @@ public:
     compile.add_option("--depfile", given_.depfile, "Write a Make rule that lists the files read")
         ->type_name("FILE")
         ->needs(plan);
+    compile
+        .add_option("--name", given_.plan_name,
+                    "Write this function for a host program, and no main")
+        ->type_name("FUNCTION");
 
     CLI::App& build = add_spec_command("build", "Build a spec into a program", build_command);
     build.add_option("-o", given_.output, "Where to write it")->type_name("PROGRAM")->required();
     build.add_flag("--verify", given_.to_verify, "Make a program that does as `dcl verify` does");
+    CLI::Option* host =
+        build
+            .add_option("--host", given_.host_files,
+                        "A source or object of a program that runs the plan. Repeatable")
+            ->type_name("FILE")
+            ->allow_extra_args(false)
+            ->check(CLI::Validator(CLI::ExistingFile).description(""))
+            ->excludes("--verify");
+    build
+        .add_option("--name", given_.plan_name,
+                    "The plan's function. Default: the spec's name with _plan")
+        ->type_name("FUNCTION")
+        ->needs(host);
     build.footer(build_help);
 
     run_ = &add_spec_command("run", "Build a spec, with a cache, and start it here", run_command);

@@ -52,11 +52,23 @@ command_line toolchain::command(const fs::path& source, const fs::path& output) 
   return words;
 }
 
-void toolchain::build(std::string_view plan, const fs::path& program) const {
+void toolchain::build(std::string_view plan, const fs::path& program,
+                      const std::vector<std::string>& host_files) const {
   const pending_file output(program);
   const fs::path source = output.folder() / "plan.cpp";
   write_text(source, plan);
-  if (!run_to_end(command(source, output.draft()))) {
+  command_line words = command(source, output.draft());
+  if (!host_files.empty()) {
+    command_line own{"-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX"};
+    std::istringstream folders(DCL_MPI_HEADERS);
+    for (std::string folder; std::getline(folders, folder, ':');)
+      own.insert(own.end(), {"-isystem", folder});
+    for (const std::string& file : host_files) own.push_back(fs::absolute(file));
+    words.insert(words.begin() + 1, own.begin(), own.end());
+  }
+  if (!run_to_end(words)) {
+    if (!host_files.empty())
+      throw input_error(fmt::format("'{}' could not build the host program", compiler_.string()));
     throw run_error(fmt::format("'{}' could not build the plan\n`dcl compile` shows its text.",
                                 compiler_.string()));
   }

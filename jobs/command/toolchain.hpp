@@ -18,8 +18,9 @@ public:
   /// The compiler is the one in DCL_CXX, or else the one that built dcl.
   toolchain();
 
-  /// `program` is replaced only on success.
-  void build(std::string_view plan, const std::filesystem::path& program) const;
+  /// `program` is replaced only on success. `host_files` are compiled and linked with the plan.
+  void build(std::string_view plan, const std::filesystem::path& program,
+             const std::vector<std::string>& host_files = {}) const;
 
   /// Text that changes when the compiler, its options, a library or one of dcl's headers does.
   std::string identity() const;

@@ -20,4 +20,8 @@ std::string totals_figure(const run_use& use);
 std::string balance_figure(const saved_report& report, const run_use& use);
 std::string traffic_figure(const saved_report& report);
 
+/// These are empty for a report that lacks their keys.
+std::string phases_figure(const saved_report& report);
+std::string throughput_figure(const saved_report& report, const run_use& use);
+
 } // namespace dcl

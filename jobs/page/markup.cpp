@@ -6,8 +6,7 @@
 
 namespace dcl {
 
-std::string escaped(std::string_view text) {
-  constexpr int most_letters = 120;
+std::string escaped(std::string_view text, int most_letters) {
   std::string out;
   int letters = 0;
   for (const char next : text) {

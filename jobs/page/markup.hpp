@@ -8,7 +8,7 @@ namespace dcl {
 
 /// Any text from a file passes through this. It stays text in an element or a quoted attribute,
 /// and is shortened if it is very long.
-std::string escaped(std::string_view text);
+std::string escaped(std::string_view text, int most_letters = 120);
 
 /// "1.25 s", "340 µs".
 std::string duration_text(double seconds);

@@ -32,7 +32,7 @@ dl { display: flex; flex-wrap: wrap; gap: 8px 40px } dd { margin: 0; font-size: 
 section { overflow-x: auto } svg { display: block; width: 100%; min-width: 720px }
 table { border-collapse: collapse; width: 100%; min-width: 560px; margin-top: 12px; font-variant-numeric: tabular-nums }
 th, td { text-align: right; padding: 4px 0 4px 16px; border-bottom: 1px solid var(--line) } td { white-space: nowrap }
-th:first-child { text-align: left; padding-left: 0 } tr + tr th { font-weight: 400 }
+.prose { text-align: left; white-space: normal; width: 55% } th:first-child { text-align: left; padding-left: 0 } tr + tr th { font-weight: 400 }
 text { font-size: 12px; fill: var(--soft) } .strong { fill: var(--ink); font-weight: 600 } .end { text-anchor: end } .middle { text-anchor: middle }
 .rule { stroke: var(--line) } rect, path { fill: var(--colour); shape-rendering: crispEdges }
 .legend { display: flex; flex-wrap: wrap; gap: 0 18px; font-size: 13px }
@@ -106,6 +106,7 @@ std::string kernel_table(const run_use& use) {
 }
 
 std::string section(const char* title, const std::string& body) {
+  if (body.empty()) return "";
   return fmt::format("\n<section><h2>{}</h2>{}</section>", title, body);
 }
 
@@ -119,9 +120,10 @@ std::string page_of(const saved_report& report, const run_use& use,
               "timeline, run the job with <code>--trace FILE.json</code> as well.</p>" +
                   totals_figure(use);
   return head + heading(report, use) + section("What limits this run", verdict(report, use)) +
-         section("Timeline", timeline) + section("Balance", balance_figure(report, use)) +
+         section("Phases", phases_figure(report)) + section("Timeline", timeline) +
+         section("Balance", balance_figure(report, use)) +
          section("Traffic", traffic_figure(report)) + section("Kernels", kernel_table(use)) +
-         "\n</html>\n";
+         section("Throughput", throughput_figure(report, use)) + "\n</html>\n";
 }
 
 } // namespace dcl

@@ -50,8 +50,9 @@ finding about_balance(const run_use& use, double seconds) {
           least < 0.1 * most
               ? "Some ranks have almost nothing to do. Run with <code>--strict</code> to find a "
                 "launch that cannot be cut, and use fewer ranks if launches have few groups."
-              : "See whether the busiest rank has a slower device or shares it. If some work-items "
-                "cost more than others, number them so that the costly ones are spread out."};
+              : "See whether the busiest rank has a slower device or shares it. Leave out "
+                "<code>--fixed-plan</code>, so that cuts follow the work, and see where it lies "
+                "with <code>--counters</code>."};
 }
 
 finding about_network(const saved_report& report, double seconds) {

@@ -183,6 +183,7 @@ void prepare_trial(const CLI::App& app, job_settings& settings, const char* name
   }
   settings.output.clear();
   settings.tuning.tile_bytes = 0;
+  settings.tuning.forms.specialises = false;
 }
 
 void prepare_to_tune(const CLI::App& app, job_settings& settings) {
@@ -237,6 +238,12 @@ void read_options(int argc, char** argv, const job_description& job, job_options
       ->type_name("EVENTS")
       ->check(CLI::Range(1, 20'000'000).description(""))
       ->needs(trace);
+  bool counts_throughput = false;
+  app.add_flag("--counters", counts_throughput,
+               "Map where in each launch, and on which compute unit, the time goes");
+  bool specialises = false;
+  app.add_flag("--specialise", specialises,
+               "Build steady integer arguments into kernels, where that is faster");
   app.add_flag("--fixed-plan", settings.fixed_plan,
                "Equal parts and an exchange for each step, so that traffic is repeatable");
   app.add_flag("--strict", settings.strict, "Fail if a launch cannot be cut");
@@ -259,6 +266,10 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   settings.is_forecast = app.count("--plan") > 0;
   settings.devices = choices.at(devices);
   read_variables(settings);
+  settings.tuning.counts_throughput = counts_throughput;
+  settings.tuning.forms.specialises = specialises;
+  if (counts_throughput && settings.report.empty() && settings.trace.empty())
+    throw input_error("--counters requires --report or --trace");
   if (settings.fixed_plan) settings.tuning.apron_depth = 0;
   settings.verifies = is_instrumented(job);
   settings.tuning.forms.relaxes_bits = relaxes_bits || settings.devices == device_choice::all;

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "jobs/program/energy_report.hpp"
+#include "jobs/program/schedule_report.hpp"
 
 namespace dcl {
 namespace {
@@ -17,7 +18,7 @@ struct totals {
       bytes_sent += rank.own.bytes_sent;
       most_bytes_held = std::max(most_bytes_held, rank.own.peak_device_bytes);
       busy_seconds += rank.own.busy_seconds;
-      add_to(kernels, rank.kernels);
+      add_to(kernels, rank.kernels());
       devices += std::ssize(rank.device_names);
       for (std::size_t i = 0; i < checkpoints.size(); ++i)
         checkpoints[i].pause_seconds =
@@ -63,6 +64,7 @@ nlohmann::ordered_json variants_json(const std::vector<run_figures>& ranks) {
            {"width", form.width},
            {"unroll", form.unroll > 0 ? nlohmann::json(form.unroll) : nullptr},
            {"local", form.local_x > 0 ? nlohmann::json{form.local_x, form.local_y} : nullptr},
+           {"constants", used.constants.empty() ? nullptr : nlohmann::json(used.constants)},
            {"why", used.why}});
     }
   }
@@ -155,9 +157,11 @@ std::string report_json(const job_description& job, const job_settings& settings
     report["kernels"].push_back({{"name", name},
                                  {"launches", total.launches},
                                  {"items", static_cast<int64_t>(total.items)},
+                                 {"groups", static_cast<int64_t>(total.groups)},
                                  {"seconds", total.seconds}});
   }
   for (const run_figures& rank : ranks) report["per_rank"].push_back(rank_json(rank));
+  add_schedule(report, ranks);
   return report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 

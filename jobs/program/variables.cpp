@@ -55,6 +55,10 @@ executor_settings tuning_in_environment() {
 void read_variables(job_settings& into) {
   into.tuning = tuning_in_environment();
   into.has_stand_in_gpu = choice_in_variable("DCL_STAND_IN_GPU", {"no", "yes"}) == "yes";
+  const std::string balance = choice_in_variable("DCL_BALANCE", {"auto", "always", "never"});
+  if (balance != "auto")
+    into.balance = balance == "always" ? balance_choice::always : balance_choice::never;
+  into.has_background = choice_in_variable("DCL_BACKGROUND", {"auto", "never"}) == "auto";
   into.heeds_load = choice_in_variable("DCL_LOAD", {"auto", "ignored"}) != "ignored";
 }
 

@@ -9,6 +9,21 @@
 #include "runtime/devices/pocl.hpp"
 
 namespace dcl {
+namespace {
+
+/// None unless they are wanted, and the device can be divided.
+std::vector<cl::Device> units_of(const device_info& info, cl::Device whole) {
+  constexpr int most_units = 256;
+  std::vector<cl::Device> units;
+  if (!info.shows_units || info.is_gpu || info.compute_units == 1 ||
+      info.compute_units > most_units)
+    return units;
+  const std::array<cl_device_partition_property, 3> one_each{CL_DEVICE_PARTITION_EQUALLY, 1, 0};
+  if (whole.createSubDevices(one_each.data(), &units) != CL_SUCCESS) units.clear();
+  return units;
+}
+
+} // namespace
 
 device::device(device_info described, device_trace traced)
     : trace(std::move(traced)), info_(std::move(described)) {
@@ -17,18 +32,36 @@ device::device(device_info described, device_trace traced)
   if (const cl::Device twin = info_.works_in_host_memory ? inline_twin_of(handle()) : cl::Device();
       twin() != nullptr)
     members.push_back(twin);
+  const bool has_twin = members.size() > 1;
+  units_ = units_of(info_, handle());
+  members.insert(members.end(), units_.begin(), units_.end());
   context_ = cl::Context(members, nullptr, nullptr, nullptr, &code);
   check(code, "opening the device");
-  for (const lane which : {lane::main, lane::side}) {
-    queues_[static_cast<int>(which)] = cl::CommandQueue(
-        context_, handle(),
-        which == lane::main || trace.is_wanted() ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
-    check(code, "making a queue");
-  }
-  if (members.size() == 1) return;
-  inline_queue_ = cl::CommandQueue(context_, members.back(), CL_QUEUE_PROFILING_ENABLE, &code);
-  check(code, "making a queue");
+  make_lanes();
+  for (const cl::Device& unit : units_) unit_queues_.push_back(queue_on(unit, true));
+  if (!has_twin) return;
+  inline_queue_ = queue_on(members[1], true);
   timer_ = launch_timer(true);
+}
+
+device::device(const device& other, device_trace traced)
+    : trace(std::move(traced)),
+      memory(other.memory),
+      info_(other.info_),
+      context_(other.context_),
+      programs_(other.programs_) {
+  make_lanes();
+}
+
+cl::CommandQueue device::queue_on(const cl::Device& member, bool is_timed) const {
+  cl_int code = CL_SUCCESS;
+  cl::CommandQueue made(context_, member, is_timed ? CL_QUEUE_PROFILING_ENABLE : 0, &code);
+  check(code, "making a queue");
+  return made;
+}
+
+void device::make_lanes() {
+  queues_ = {queue_on(handle(), true), queue_on(handle(), trace.is_wanted())};
 }
 
 const cl::Program& device::program(const source_description& source) {
@@ -80,21 +113,33 @@ void device::require_local_memory(const std::string& kernel, std::size_t bytes) 
 }
 
 cl_int device::run(const cl::Kernel& launched, const cl::NDRange& global, const cl::NDRange& local,
-                   const std::string& shown_name, double shown_items) {
-  double items = 1;
-  for (std::size_t d = 0; d < global.dimensions(); ++d)
-    items *= static_cast<double>(global.get()[d]);
-  if (shown_items > 0) items = shown_items;
-  launch_timer::kind& kind = timer_.kind_of(launched, shown_name, items);
-  const bool runs_inline = kind.runs_inline;
+                   const std::string& shown_name, launch_work shown) {
+  if (shown.items == 0) {
+    shown.items = shown.groups = 1;
+    for (std::size_t d = 0; d < global.dimensions(); ++d) {
+      shown.items *= static_cast<double>(global.get()[d]);
+      shown.groups *= static_cast<double>(global.get()[d]) /
+                      static_cast<double>(local.dimensions() > 0 ? local.get()[d] : 1);
+    }
+  }
+  const kernel_label label{shown.groups, piece != nullptr ? piece->cell : -1,
+                           piece != nullptr ? piece->unit : -1};
+  if (label.unit >= 0) shown.share_of_device = 1.0 / separate_units();
+  launch_timer::kind& kind = timer_.kind_of(launched, shown_name, shown.items);
+  const bool runs_inline = kind.runs_inline && piece == nullptr;
   if (runs_inline) check(queue().finish(), "running a kernel");
-  const cl::CommandQueue& on = runs_inline ? inline_queue_ : queue();
-  cl::Event* timed = timer_.count(kind, items);
-  const cl_int code =
-      trace.queue(track::device, kind.kernel->first, items, timed, [&](cl::Event* event) {
+  const cl::CommandQueue& on = runs_inline       ? inline_queue_
+                               : label.unit >= 0 ? unit_queues_[label.unit]
+                                                 : queue();
+  cl::Event* timed = timer_.count(kind, shown, piece != nullptr);
+  const cl_int code = trace.queue(
+      track::device, kind.kernel->first, shown.items, timed,
+      [&](cl::Event* event) {
         return on.enqueueNDRangeKernel(launched, cl::NullRange, global, local, nullptr, event);
-      });
+      },
+      label);
   if (code != CL_SUCCESS) return code;
+  if (piece != nullptr) piece->events.push_back(*timed);
   if (runs_inline) return on.finish();
   return timed != nullptr ? on.flush() : CL_SUCCESS;
 }

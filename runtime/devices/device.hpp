@@ -15,9 +15,27 @@ namespace dcl {
 /// orders the two but the host's waiting.
 enum class lane : std::uint8_t { main, side };
 
+/// Some groups of a launch that are timed by themselves.
+struct launch_piece {
+  /// Of the commands that ran them.
+  std::vector<cl::Event> events{};
+  /// For the trace.
+  int cell = -1;
+  /// The one compute unit to run on, or -1 for all.
+  int unit = -1;
+};
+
+/// Of the buffers on one device, the background's included.
+struct memory_tally {
+  std::int64_t bytes = 0;
+  std::int64_t peak_bytes = 0;
+};
+
 class device {
 public:
   explicit device(device_info described, device_trace traced = {});
+  /// The same hardware and memory, with queues and totals of its own.
+  device(const device& other, device_trace traced);
 
   [[nodiscard]] const device_info& info() const { return info_; }
   [[nodiscard]] const cl::Context& context() const { return context_; }
@@ -36,10 +54,12 @@ public:
   void require_local_memory(const std::string& kernel, std::size_t bytes) const;
   /// Queues a kernel on the main lane, and waits only to keep the queue short. Returns OpenCL's
   /// code. Reports call it `shown_name`, or else by its name in the program, and count it as
-  /// `shown_items` if that is not 0.
+  /// `shown` if that has items.
   [[nodiscard]] cl_int run(const cl::Kernel& launched, const cl::NDRange& global,
                            const cl::NDRange& local, const std::string& shown_name = {},
-                           double shown_items = 0);
+                           launch_work shown = {});
+  /// The compute units that a piece can be given one of. 0 if the device cannot be divided.
+  [[nodiscard]] int separate_units() const { return static_cast<int>(unit_queues_.size()); }
   /// Marks the present end of the main lane, for `wait_for_mark`.
   void mark();
   void wait_for_mark();
@@ -50,16 +70,24 @@ public:
   /// Waits until `finish` would not take long.
   void catch_up() { timer_.collect_long(); }
 
-  void time_every_launch() { timer_.times_all = true; }
+  void time_every_launch(bool does = true) { timer_.times_all = does; }
   /// Complete after `finish`.
   [[nodiscard]] double busy_seconds() const { return timer_.busy_seconds(); }
   [[nodiscard]] const kernel_totals& totals() const { return timer_.totals(); }
   [[nodiscard]] double build_seconds() const { return build_seconds_; }
 
   device_trace trace;
+  /// While it is set, the kernels that are run belong to it.
+  launch_piece* piece = nullptr;
+  const std::shared_ptr<memory_tally> memory = std::make_shared<memory_tally>();
 
 private:
+  [[nodiscard]] cl::CommandQueue queue_on(const cl::Device& member, bool is_timed) const;
+  void make_lanes();
+
   device_info info_;
+  /// PoCL's context and queues do not keep them alive.
+  std::vector<cl::Device> units_;
   cl::Context context_;
   std::array<cl::CommandQueue, 2> queues_;
   std::map<std::string, cl::Program> programs_;
@@ -67,6 +95,7 @@ private:
 
   /// For kernels too short to be worth waking threads for. It shares the main lane's memory.
   cl::CommandQueue inline_queue_;
+  std::vector<cl::CommandQueue> unit_queues_;
   launch_timer timer_{false};
   double build_seconds_ = 0;
 };

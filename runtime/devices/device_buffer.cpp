@@ -17,12 +17,19 @@ void device_buffer::cover(const held_layout& wider, int64_t spare_bytes) {
   if (!layout_.runs.empty()) device_.finish();
   device_.info().works_in_host_memory ? cover_in_host_memory(wider)
                                       : cover_on_device(wider, spare_bytes);
-  layout_ = wider;
+  set_layout(wider);
+}
+
+void device_buffer::set_layout(const held_layout& layout) {
+  memory_tally& all = *device_.memory;
+  all.bytes += layout.bytes - layout_.bytes;
+  all.peak_bytes = std::max(all.peak_bytes, all.bytes);
+  layout_ = layout;
 }
 
 void device_buffer::cover_in_host_memory(const held_layout& wider) {
   memory_ = cl::Buffer();
-  if (!pages_) pages_.emplace(stagger_of(number_));
+  if (!pages_) pages_ = std::make_unique<host_pages>(stagger_of(number_));
   std::byte* data = pages_->cover({wider.shift, wider.shift + wider.reserved_bytes}, wider.runs);
   const int64_t first = wider.runs.front().begin;
   view_ = {data + wider.place_of(first), first / static_cast<int64_t>(element_bytes_),
@@ -59,7 +66,40 @@ void device_buffer::release() {
   adopt(device_.allocate(1));
   view_.reset();
   pages_.reset();
-  layout_ = {};
+  set_layout({});
+}
+
+void device_buffer::copy_from(const device_buffer& origin) {
+  const held_layout& theirs = origin.layout_;
+  if (theirs.runs.empty()) return;
+  if (layout_ != theirs && (theirs.runs.size() > 1 || !covers(layout_.runs, theirs.runs))) {
+    release();
+    cover(theirs);
+  }
+  if (view_) {
+    device_.finish();
+    for (const span run : theirs.runs) {
+      const auto at = [&](const device_buffer& in) {
+        return in.view_->data + (run.begin - in.layout_.runs.front().begin);
+      };
+      copy_on_cores(device_.info().compute_units, at(*this), at(origin), run.size());
+    }
+    return;
+  }
+  const span run = theirs.runs.front();
+  check(layout_ == theirs
+            ? device_.queue().enqueueCopyBuffer(origin.memory_, memory_, 0, 0, theirs.bytes)
+            : device_.queue().enqueueCopyBuffer(origin.memory_, memory_, theirs.place_of(run.begin),
+                                                layout_.place_of(run.begin), run.size()),
+        "copying a buffer");
+}
+
+void device_buffer::swap(device_buffer& other) noexcept {
+  std::swap(layout_, other.layout_);
+  std::swap(generation_, other.generation_);
+  std::swap(pages_, other.pages_);
+  std::swap(view_, other.view_);
+  std::swap(memory_(), other.memory_());
 }
 
 } // namespace dcl

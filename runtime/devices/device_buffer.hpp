@@ -22,6 +22,12 @@ public:
   /// and the new memory are held at once, for a moment, only if there are `spare_bytes` for that.
   void cover(const held_layout& wider, int64_t spare_bytes = 0);
   void release();
+  /// Takes the values of another part of the same buffer, after the kernels queued so far. Its
+  /// other elements keep theirs, or become zero.
+  void copy_from(const device_buffer& origin);
+  /// With a part of the same buffer in the same memory.
+  void swap(device_buffer& other) noexcept;
+  [[nodiscard]] const held_layout& layout() const { return layout_; }
 
   /// Never null, so that it can be passed for a pointer that a part does not touch.
   [[nodiscard]] const cl::Buffer& memory() const { return memory_; }
@@ -43,6 +49,7 @@ public:
 
 private:
   void adopt(cl::Buffer memory);
+  void set_layout(const held_layout& layout);
   void cover_in_host_memory(const held_layout& wider);
   void cover_on_device(const held_layout& wider, int64_t spare_bytes);
 
@@ -51,7 +58,7 @@ private:
   int number_;
   held_layout layout_;
   std::uint64_t generation_ = 0;
-  std::optional<host_pages> pages_;
+  std::unique_ptr<host_pages> pages_;
   std::optional<host_view> view_;
   cl::Buffer memory_;
 };

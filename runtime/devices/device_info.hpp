@@ -34,6 +34,12 @@ struct device_info {
   std::int64_t local_memory_bytes = 0;
   /// With a space before and after each.
   std::string extensions;
+  /// Whether the job wants to see what each compute unit does.
+  bool shows_units = false;
+
+  /// A kernel that goes through its data at this many bytes a second is taken to be bound by
+  /// memory. It is about a third of what a core or a multiprocessor can stream.
+  [[nodiscard]] double streaming_speed() const { return compute_units * (is_gpu ? 6e9 : 3e9); }
 
   /// PoCL names one processor after the driver that runs it.
   [[nodiscard]] std::string model() const {

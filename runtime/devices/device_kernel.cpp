@@ -15,12 +15,13 @@
 namespace dcl {
 
 device_kernel::device_kernel(device& on, cl::Kernel built, const kernel_description& described,
-                             kernel_form form)
+                             kernel_form form, bool counts_units)
     : device_(on),
       described_(described),
       form_(form),
       kernel_(std::move(built)),
-      is_edited_(kernel_.getInfo<CL_KERNEL_NUM_ARGS>() > described_.parameters.size()),
+      arguments_(kernel_.getInfo<CL_KERNEL_NUM_ARGS>() - (counts_units ? 1 : 0)),
+      is_edited_(arguments_ > described_.parameters.size()),
       fixed_local_bytes_(kernel_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.handle())),
       local_bytes_(described_.parameters.size()),
       widest_group_(std::min<int64_t>(
@@ -31,8 +32,7 @@ device_kernel::device_kernel(device& on, cl::Kernel built, const kernel_descript
     shift_argument_.push_back(
         is_edited_ && parameter.passed == passing::global_pointer ? arguments++ : 0);
   }
-  if (kernel_.getInfo<CL_KERNEL_NUM_ARGS>() > arguments + 1)
-    fold_distance_ = arguments - described_.parameters.size();
+  if (arguments_ > arguments + 1) fold_distance_ = arguments - described_.parameters.size();
   passed_.resize(arguments + fold_distance_ + 1);
 }
 
@@ -83,12 +83,17 @@ void device_kernel::set_local_bytes(std::size_t parameter, std::size_t bytes) {
   }
 }
 
-void device_kernel::run(const geometry& sizes, const group_box& groups) {
+void device_kernel::set_unit_counts(const cl::Buffer& counts) {
+  check(kernel_.setArg(arguments_, counts), "passing a buffer");
+}
+
+void device_kernel::run(const geometry& sizes, const group_box& groups, int64_t widest) {
+  items_in_group_ = static_cast<double>(sizes.items_in_group());
   device_.require_local_memory(
       described_.name,
       std::accumulate(local_bytes_.begin(), local_bytes_.end(), fixed_local_bytes_));
   if (form_.local_x > 0) return run_regrouped(sizes, groups);
-  sizes.has_local ? enqueue(sizes, groups, sizes.local) : run_in_rows(sizes, groups);
+  sizes.has_local ? enqueue(sizes, groups, sizes.local) : run_in_rows(sizes, groups, widest);
 }
 
 /// What the form's groups leave over at the far sides gets smaller ones.
@@ -113,8 +118,8 @@ void device_kernel::run_regrouped(geometry sizes, group_box groups) {
   }
 }
 
-void device_kernel::run_in_rows(const geometry& sizes, const group_box& groups) {
-  row_groups chosen = groups_for(device_.info(), widest_group_, groups);
+void device_kernel::run_in_rows(const geometry& sizes, const group_box& groups, int64_t widest) {
+  row_groups chosen = groups_for(device_.info(), std::min(widest, widest_group_), groups);
   if (is_edited_ && chosen.width == groups.along[0].size() &&
       !std::has_single_bit(static_cast<std::uint64_t>(chosen.width)) && !may_take_row(chosen.width))
     chosen = groups_for(device_.info(), chosen.width - 1, groups);
@@ -163,9 +168,11 @@ void device_kernel::enqueue(const geometry& sizes, const group_box& groups,
     items[0] = items[0] / width * (*local)[0];
   }
   if (is_edited_) pass(passed_.size() - 1, lanes.data(), sizeof lanes);
-  const cl_int code = device_.run(kernel_, range_of(sizes.dimensions, items),
-                                  local ? range_of(sizes.dimensions, *local) : cl::NullRange,
-                                  described_.name, shown_items);
+  const cl_int code =
+      device_.run(kernel_, range_of(sizes.dimensions, items),
+                  local ? range_of(sizes.dimensions, *local) : cl::NullRange, described_.name,
+                  {shown_items, shown_items / items_in_group_,
+                   shown_items * bytes_of_item / device_.info().streaming_speed()});
   if (code != CL_SUCCESS) refuse(code, sizes);
 }
 

@@ -11,8 +11,8 @@ namespace dcl {
 class device_kernel {
 public:
   /// `built` is `described` in this form. The description outlives it.
-  device_kernel(device& on, cl::Kernel built, const kernel_description& described,
-                kernel_form form);
+  device_kernel(device& on, cl::Kernel built, const kernel_description& described, kernel_form form,
+                bool counts_units = false);
 
   /// If not, it takes only a whole launch in one piece, on buffers that are held whole.
   [[nodiscard]] bool is_edited() const { return is_edited_; }
@@ -23,15 +23,25 @@ public:
   void set_buffer(std::size_t parameter, const device_buffer& passed);
   void set_value(std::size_t parameter, const std::byte* value);
   void set_local_bytes(std::size_t parameter, std::size_t bytes);
-  /// Queues these groups of the launch.
-  void run(const geometry& sizes, const group_box& groups);
+  /// The argument that `wrapping::unit` adds.
+  void set_unit_counts(const cl::Buffer& counts);
+  /// Queues these groups of the launch. Where the local size is left open, `widest` limits it, so
+  /// that pieces of any length have groups of one shape.
+  void run(const geometry& sizes, const group_box& groups, int64_t widest = INT64_MAX);
+
+  [[nodiscard]] const cl::Kernel& built() const { return kernel_; }
+  [[nodiscard]] const kernel_form& form() const { return form_; }
+  [[nodiscard]] bool has_local_variables() const { return fixed_local_bytes_ > 0; }
+
+  /// What the launches from now on touch of their buffers.
+  double bytes_of_item = 0;
 
 private:
   /// Whether the argument differs from these bytes, which it then becomes.
   bool changes(std::size_t argument, const void* bytes, std::size_t size);
   void pass(std::size_t argument, const void* bytes, std::size_t size);
   void run_regrouped(geometry sizes, group_box groups);
-  void run_in_rows(const geometry& sizes, const group_box& groups);
+  void run_in_rows(const geometry& sizes, const group_box& groups, int64_t widest);
   bool may_take_row(int64_t width);
   /// `local` counts the launch's work-items, of which each of the driver's may stand for several.
   void enqueue(const geometry& sizes, const group_box& groups, std::optional<triple> local);
@@ -41,6 +51,8 @@ private:
   const kernel_description& described_;
   kernel_form form_;
   cl::Kernel kernel_;
+  /// Those that `source_description` gives it.
+  std::size_t arguments_;
   bool is_edited_;
   /// For each global pointer, the argument that holds its shift.
   std::vector<std::size_t> shift_argument_;
@@ -52,6 +64,8 @@ private:
   int64_t widest_group_;
   /// Of the whole rows that have been run as groups.
   std::vector<int64_t> row_widths_;
+  /// In the launch under way, however it is regrouped.
+  double items_in_group_ = 1;
 };
 
 } // namespace dcl

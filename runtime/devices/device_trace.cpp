@@ -4,11 +4,13 @@
 
 namespace dcl {
 
-trace_event device_trace::slice_of(track on, double amount) const {
+trace_event device_trace::slice_of(track on, double amount, const kernel_label& label) const {
   return {.begin = clock_now(),
           .amount = static_cast<std::int64_t>(amount),
-          .on = on,
-          .place = static_cast<std::uint8_t>(place_)};
+          .groups = static_cast<std::int64_t>(label.groups),
+          .peer = label.cell,
+          .on = label.unit >= 0 ? track::unit : on,
+          .place = static_cast<std::uint8_t>(label.unit >= 0 ? label.unit : place_)};
 }
 
 void device_trace::keep(queued next) {

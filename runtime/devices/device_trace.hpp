@@ -8,6 +8,13 @@
 
 namespace dcl {
 
+/// What a kernel's slice has beside its work-items.
+struct kernel_label {
+  double groups = 0;
+  int cell = -1;
+  int unit = -1;
+};
+
 class device_trace {
 public:
   device_trace() = default;
@@ -20,9 +27,10 @@ public:
   /// Calls `enqueue` with the event to queue a command with, and returns its code. That is `wanted`
   /// unless there is a timeline to add to. `name` must outlive this object.
   template <typename Enqueue>
-  cl_int queue(track on, std::string_view name, double amount, cl::Event* wanted, Enqueue enqueue) {
+  cl_int queue(track on, std::string_view name, double amount, cl::Event* wanted, Enqueue enqueue,
+               const kernel_label& label = {}) {
     if (!is_on()) return enqueue(wanted);
-    queued next{.name = name, .slice = slice_of(on, amount)};
+    queued next{.name = name, .slice = slice_of(on, amount, label)};
     const cl_int code = enqueue(&next.event);
     if (code != CL_SUCCESS) return code;
     if (wanted != nullptr) *wanted = next.event;
@@ -52,7 +60,7 @@ private:
   };
 
   [[nodiscard]] bool is_on() const { return into_ != nullptr && into_->is_tracing(); }
-  [[nodiscard]] trace_event slice_of(track on, double amount) const;
+  [[nodiscard]] trace_event slice_of(track on, double amount, const kernel_label& label = {}) const;
   void keep(queued next);
 
   recorder* into_ = nullptr;

@@ -15,11 +15,15 @@ struct form_rules {
   std::optional<int> width{};
   /// Whether the forms that used least energy come before the fastest.
   bool aims_at_energy = false;
+  /// Whether kernels are tried with their steady arguments built in.
+  bool specialises = false;
 };
 
 struct form_choice {
   kernel_form form;
   std::string why;
+  /// The arguments that are built in, as "n=3, k=4".
+  std::string constants{};
   friend bool operator==(const form_choice&, const form_choice&) = default;
 };
 

@@ -18,8 +18,24 @@ device_kernel& kernel_set::built(const source_description& source, const std::st
                                  kernel_form form) {
   const std::pair key(source.options, form);
   if (const auto known = builds_.find(key); known != builds_.end()) return known->second;
-  return builds_.try_emplace(key, device_, device_.kernel(source, name), described_, form)
-      .first->second;
+  device_kernel& made =
+      builds_.try_emplace(key, device_, device_.kernel(source, name), described_, form)
+          .first->second;
+  origins_[&made] = source;
+  return made;
+}
+
+std::unique_ptr<device_kernel> kernel_set::wrapped(const device_kernel& plain,
+                                                   const wrapping& wanted) try {
+  source_description source = origins_.at(&plain);
+  source_description asked = source;
+  asked.options += " -cl-kernel-arg-info";
+  source.text +=
+      wrapper_text(device_.kernel(asked, plain.built().getInfo<CL_KERNEL_FUNCTION_NAME>()), wanted);
+  return std::make_unique<device_kernel>(device_, device_.kernel(source, wrapper_name), described_,
+                                         plain.form(), !wanted.unit.empty());
+} catch (const input_error&) {
+  return nullptr;
 }
 
 device_kernel& kernel_set::as_written(bool is_whole) {

@@ -4,6 +4,7 @@
 #include "dcl/plan/variants.hpp"
 #include "runtime/devices/device_kernel.hpp"
 #include "runtime/devices/form_rules.hpp"
+#include "runtime/devices/wrapped_kernel.hpp"
 
 namespace dcl {
 
@@ -30,6 +31,9 @@ public:
   device_kernel& for_launch(const geometry& sizes, const demands& asked);
   /// Null if the driver refuses that form.
   device_kernel* in_form(const kernel_form& form, const geometry& sizes);
+  /// `plain` came from this set. Null if the driver refuses the wrapper.
+  std::unique_ptr<device_kernel> wrapped(const device_kernel& plain, const wrapping& wanted);
+  void note(form_choice used);
   /// The history has changed.
   void choose_again() { choices_.clear(); }
 
@@ -50,7 +54,6 @@ private:
 
   device_kernel* chosen_for(const geometry& sizes);
   device_kernel& built(const source_description& source, const std::string& name, kernel_form form);
-  void note(form_choice used);
 
   device& device_;
   source_description source_;
@@ -58,6 +61,7 @@ private:
   form_chooser chooser_;
   /// By options and form.
   std::map<std::pair<std::string, kernel_form>, device_kernel> builds_;
+  std::map<const device_kernel*, source_description> origins_;
   /// For parts, and for whole launches.
   std::array<device_kernel*, 2> as_written_{};
   std::map<std::pair<pointer_set, bool>, device_kernel*> folding_;

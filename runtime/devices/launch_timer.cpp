@@ -9,6 +9,12 @@ namespace {
 /// About what it takes to wake a CPU device's threads, and to be woken by them.
 constexpr double hand_over_seconds = 40e-6;
 
+void add_time(kernel_total& total, const launch_work& work, double seconds) {
+  seconds *= work.share_of_device;
+  total.seconds += seconds;
+  if (seconds <= work.streaming_seconds) total.streaming_seconds += seconds;
+}
+
 } // namespace
 
 launch_timer::kind& launch_timer::kind_of(const cl::Kernel& launched, const std::string& name,
@@ -24,36 +30,35 @@ launch_timer::kind& launch_timer::kind_of(const cl::Kernel& launched, const std:
   return found;
 }
 
-cl::Event* launch_timer::count(kind& launched, double items) {
+cl::Event* launch_timer::count(kind& launched, const launch_work& work, bool is_piece) {
+  const double items = work.items;
   kernel_total& total = launched.kernel->second;
   ++total.launches;
   total.items += items;
-  if (launched.untimed_left > 0 && !times_all) {
+  total.groups += work.groups;
+  if (launched.untimed_left > 0 && !times_all && !is_piece) {
     --launched.untimed_left;
-    total.seconds += launched.seconds_per_item * items;
+    add_time(total, work, launched.seconds_per_item * items);
     return nullptr;
   }
   if (launched.seconds_per_item > 0) {
     launched.untimed_left =
         static_cast<int>(std::min(31.0, 1e-3 / (launched.seconds_per_item * items)));
   }
-  const bool is_inline = launched.runs_inline;
+  const bool is_inline = launched.runs_inline && !is_piece;
   if (begun_ - ended_ == timed_.size()) collect_oldest();
   timed_launch& next = timed_[begun_++ % timed_.size()];
-  next = {cl::Event(), launched.key, items, is_inline, &total};
+  next = {cl::Event(), is_piece ? 0 : launched.key, work, is_inline, &total};
   return &next.event;
 }
 
 void launch_timer::collect_oldest() {
   const timed_launch oldest = std::move(timed_[ended_++ % timed_.size()]);
-  check(oldest.event.wait(), "running a kernel");
-  const double seconds =
-      1e-9 * static_cast<double>(oldest.event.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
-                                 oldest.event.getProfilingInfo<CL_PROFILING_COMMAND_START>());
-  oldest.total->seconds += seconds;
+  const double seconds = seconds_of(oldest.event);
+  add_time(*oldest.total, oldest.work, seconds);
   kind& same = kinds_[oldest.key % kinds_.size()];
-  if (same.key != oldest.key) return;
-  same.seconds_per_item = seconds / oldest.items;
+  if (oldest.key == 0 || same.key != oldest.key) return;
+  same.seconds_per_item = seconds / oldest.work.items;
   if (!can_run_inline_) return;
 
   // One slow run may be no more than a page fault or a kernel's compilation.
@@ -72,16 +77,16 @@ void launch_timer::collect_long() {
   constexpr double long_seconds = 0.01;
   while (begun_ - ended_ > 2) {
     const timed_launch& oldest = timed_[ended_ % timed_.size()];
-    const double seconds = kinds_[oldest.key % kinds_.size()].seconds_per_item * oldest.items;
+    const double seconds = kinds_[oldest.key % kinds_.size()].seconds_per_item * oldest.work.items;
     if (seconds > 0 && seconds < long_seconds) return;
     collect_oldest();
   }
 }
 
-double launch_timer::busy_seconds() const {
-  double seconds = 0;
-  for (const auto& [name, total] : totals_) seconds += total.seconds;
-  return seconds;
+double seconds_of(const cl::Event& timed) {
+  check(timed.wait(), "running a kernel");
+  return 1e-9 * static_cast<double>(timed.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
+                                    timed.getProfilingInfo<CL_PROFILING_COMMAND_START>());
 }
 
 void launch_timer::collect_all() {

@@ -8,6 +8,19 @@
 
 namespace dcl {
 
+/// Waits for the command.
+double seconds_of(const cl::Event& timed);
+
+/// What one command of the driver's does.
+struct launch_work {
+  double items = 0;
+  double groups = 0;
+  /// If it takes no longer than this, it is bound by memory.
+  double streaming_seconds = 0;
+  /// Of the device's compute units, those that it may use.
+  double share_of_device = 1;
+};
+
 /// Timing a launch costs a few microseconds, so short ones are timed about once in each millisecond
 /// that they run, and at least once in 32. The others count as the last of their kind did.
 class launch_timer {
@@ -31,14 +44,14 @@ public:
 
   kind& kind_of(const cl::Kernel& launched, const std::string& name, double items);
   /// Counts a launch. Returns the event to queue it with, or null. It may wait for an earlier
-  /// launch.
-  cl::Event* count(kind& launched, double items);
+  /// launch. A piece is always timed, and never runs inline.
+  cl::Event* count(kind& launched, const launch_work& work, bool is_piece);
   /// Waits for the timed launches.
   void collect_all();
   /// Waits until at most two are left that are long, or may be.
   void collect_long();
 
-  [[nodiscard]] double busy_seconds() const;
+  [[nodiscard]] double busy_seconds() const { return sum_of(totals_).seconds; }
   [[nodiscard]] const kernel_totals& totals() const { return totals_; }
 
   /// For a tuner, which can afford it.
@@ -48,7 +61,7 @@ private:
   struct timed_launch {
     cl::Event event;
     std::size_t key = 0;
-    double items = 0;
+    launch_work work;
     bool is_inline = false;
     kernel_total* total = nullptr;
   };

@@ -18,6 +18,8 @@ struct executor_settings {
   std::optional<int64_t> apron_depth;
   std::optional<int64_t> tile_bytes;
   form_rules forms;
+  /// Whether some launches are timed cell by cell, and unit by unit.
+  bool counts_throughput = false;
 };
 
 struct transfer_rules {

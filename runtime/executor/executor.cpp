@@ -4,6 +4,7 @@
 
 #include "runtime/executor/launch_checker.hpp"
 #include "runtime/executor/launching.hpp"
+#include "runtime/executor/part_runner.hpp"
 #include "runtime/executor/tiled_run.hpp"
 #include "runtime/executor/transfer.hpp"
 #include "runtime/planner/overlap.hpp"
@@ -42,6 +43,7 @@ executor::executor(network& ranks, roster workers, executor_settings settings, c
       agreed_(agree_on(ranks, roster_, settings)) {
   for (device_info described : roster_.devices) {
     described.works_in_host_memory = described.works_in_host_memory && !settings.always_copies;
+    described.shows_units = settings.counts_throughput;
     any_in_host_memory_ = any_in_host_memory_ || described.works_in_host_memory;
     workers_.push_back(std::make_unique<worker>(described, limits_of(described, settings),
                                                 ranks.recorded, static_cast<int>(workers_.size())));
@@ -49,15 +51,32 @@ executor::executor(network& ranks, roster workers, executor_settings settings, c
   tiles_ = std::make_unique<tiled_run>(workers_, agreed_.halos.tile_bytes);
 }
 
+executor::executor(network& ranks, const executor& other, part_runner& slices)
+    : network_(ranks),
+      roster_(other.roster_),
+      settings_(other.settings_),
+      known_(other.known_),
+      agreed_{{.limits = other.agreed_.halos.limits}, false, other.agreed_.transfers},
+      slices_(&slices),
+      any_in_host_memory_(other.any_in_host_memory_) {
+  settings_.forms.specialises = false;
+  for (const auto& on : other.workers_)
+    workers_.push_back(
+        std::make_unique<worker>(*on, ranks.recorded, static_cast<int>(workers_.size())));
+  tiles_ = std::make_unique<tiled_run>(workers_, 0);
+}
+
 executor::~executor() = default;
 
 void executor::add_buffer(const type& element, int64_t elements) {
+  if (slices_ != nullptr) flush();
   types_.push_back(element);
   for (const auto& on : workers_) on->add_buffer(element.bytes, elements);
 }
 
 void executor::add_kernel(const source_description& source, const kernel_description& described,
                           double operations) {
+  if (slices_ != nullptr) flush();
   operations_.push_back(operations);
   for (std::size_t w = 0; w < workers_.size(); ++w) {
     worker& on = *workers_[w];
@@ -131,6 +150,7 @@ const executor::schedule& executor::schedule_for(prepared_step& current, const s
 void executor::hold(const step& needed) {
   for (const auto& on : workers_) {
     if (on->holds(needed)) continue;
+    if (slices_ != nullptr) flush();
     complete_inputs();
     on->hold(needed);
   }
@@ -143,6 +163,8 @@ void executor::run(const command& current, const std::shared_ptr<const step>& ne
   hold(planned);
   if (next) hold(*next);
   if (!prepared.has_inputs) network_.poll();
+  if (part_runner* runner = slices_ != nullptr ? slices_ : current.runner)
+    return run_by(*runner, current, prepared, has_sent);
   if (tiles_->can_take(planned)) return tiles_->add(current.planned, current.arguments);
   tiles_->flush();
   write_sources(current);
@@ -179,6 +201,23 @@ void executor::write_sources(const command& current) {
     for (const source_read& read : current.planned->tasks[w].source_reads)
       workers_[w]->write(read.buffer, read.elements, **values++);
   }
+}
+
+/// Launches that exchange nothing wait in the runner's line, and not for one another.
+void executor::run_by(part_runner& runner, const command& current, prepared_step& prepared,
+                      bool has_sent) {
+  tiles_->flush();
+  if (prepared.has_inputs || prepared.has_results || !current.sources.empty()) runner.flush();
+  write_sources(current);
+  if (!has_sent) exchange_inputs(prepared);
+  complete_inputs();
+  if (prepared.has_results) {
+    for (transfer& results : prepared.results) results.prepare_results();
+  }
+  if (current.planned->launch) runner.run(workers_, current);
+  if (!prepared.has_results) return;
+  runner.flush();
+  return_results(prepared);
 }
 
 /// One exchange serves the whole run, so nothing is gained by hiding it.
@@ -254,8 +293,13 @@ void executor::review_halos(int64_t launches_planned) {
   if (std::exchange(agreed_.halos.depth, depth) != depth) deepest_apron_ = 0;
 }
 
-void executor::finish() {
+void executor::flush() {
   tiles_->flush();
+  if (slices_ != nullptr) slices_->flush();
+}
+
+void executor::finish() {
+  flush();
   for (const auto& on : workers_) on->hardware.finish();
 }
 
@@ -265,89 +309,6 @@ void executor::catch_up() {
   if (tiles_->bytes_waiting() > most_bytes_waiting * roster_.devices.front().compute_units)
     tiles_->flush();
   for (const auto& on : workers_) on->hardware.catch_up();
-}
-
-std::shared_ptr<std::byte> executor::host_memory(std::size_t bytes) const {
-  const device& first = workers_.front()->hardware;
-  if (first.info().works_in_host_memory) {
-    const auto pages = std::make_shared<host_pages>(0);
-    std::byte* data = pages->cover({0, static_cast<int64_t>(bytes)});
-    constexpr std::size_t page = 4096;
-    for (std::size_t at = 0; at < bytes; at += page) data[at] = {};
-    return {pages, data};
-  }
-  const auto pinned = std::make_shared<pinned_memory>(first, bytes);
-  return {pinned, pinned->data()};
-}
-
-void executor::read_into(std::byte* to, std::size_t place, buffer_id buffer,
-                         const region& elements) {
-  tiles_->flush();
-  worker& on = *workers_[place];
-  if (const auto& view = on[buffer].in_host_memory(); view && elements.is_solid()) {
-    on.hardware.finish();
-    return copy_on_cores(on.hardware.info().compute_units, to, view->at(elements.bounds().begin),
-                         elements.count() * view->element_bytes);
-  }
-  selection wanted(elements);
-  on.passing.read_into(to, on[buffer], wanted);
-}
-
-const std::byte* executor::read(std::size_t place, buffer_id buffer, const region& elements) {
-  tiles_->flush();
-  worker& on = *workers_[place];
-  if (const auto& view = on[buffer].in_host_memory(); view && elements.is_solid()) {
-    on.hardware.finish();
-    return view->at(elements.bounds().begin);
-  }
-  selection wanted(elements);
-  return on.passing.read(on[buffer], wanted);
-}
-
-void executor::summarise(std::size_t place, buffer_id buffer, const region& elements,
-                         summary& into) {
-  tiles_->flush();
-  worker& on = *workers_[place];
-  const region rest = on.summaries.add_long_runs(on[buffer], elements, into);
-  for_each_portion(rest, portion_of(on[buffer].element_bytes()), [&](const region& portion) {
-    into.add(read(place, buffer, portion), portion.count());
-  });
-}
-
-void executor::release(buffer_id buffer) {
-  tiles_->flush();
-  for (const auto& on : workers_) on->release(buffer);
-}
-
-kernel_totals executor::kernels() const {
-  kernel_totals all;
-  for (const auto& on : workers_) add_to(all, on->hardware.totals());
-  return all;
-}
-
-std::vector<executor::form_used> executor::forms_used() const {
-  std::vector<form_used> all;
-  for (const auto& on : workers_) {
-    for (const kernel_set& kernel : on->kernels) {
-      for (const form_choice& used : kernel.forms_used())
-        all.push_back({used, kernel.described().name, on->hardware.info().model()});
-    }
-  }
-  return all;
-}
-
-device& executor::device_at(std::size_t place) { return workers_[place]->hardware; }
-
-executor::figures executor::measured() const {
-  figures all{.bytes_sent = bytes_sent_,
-              .deepest_apron = deepest_apron_,
-              .tiled_launches = tiles_->launches()};
-  for (const auto& on : workers_) {
-    all.peak_device_bytes += on->peak_bytes();
-    all.busy_seconds += on->hardware.busy_seconds();
-    all.build_seconds += on->hardware.build_seconds();
-  }
-  return all;
 }
 
 } // namespace dcl

@@ -20,6 +20,9 @@ class executor final : public step_runner {
 public:
   /// `known` outlives it.
   executor(network& ranks, roster workers, executor_settings settings, const history& known);
+  /// For the background: on the devices of `other`, with every launch going through `slices`, which
+  /// outlives it.
+  executor(network& ranks, const executor& other, part_runner& slices);
   ~executor() override;
 
   [[nodiscard]] const roster& workers() const override { return roster_; }
@@ -43,6 +46,8 @@ public:
   /// Only for a job with one worker and no tiles. The checker outlives the last step.
   void check_with(launch_checker& checker) { checker_ = &checker; }
 
+  /// Hands the devices all the steps that wait.
+  void flush();
   void finish();
   /// Waits until the devices are not far behind.
   void catch_up();
@@ -61,7 +66,7 @@ public:
     int64_t tiled_launches = 0;
   };
   [[nodiscard]] figures measured() const;
-  [[nodiscard]] kernel_totals kernels() const;
+  [[nodiscard]] std::vector<kernel_totals> kernels_by_device() const;
   struct form_used : form_choice {
     std::string kernel;
     std::string device;
@@ -69,6 +74,7 @@ public:
   };
   [[nodiscard]] std::vector<form_used> forms_used() const;
   [[nodiscard]] device& device_at(std::size_t place);
+  [[nodiscard]] worker& worker_at(std::size_t place) { return *workers_[place]; }
 
 private:
   struct prepared_step;
@@ -78,6 +84,7 @@ private:
   const schedule& schedule_for(prepared_step& current, const step& planned, const step* next);
   void hold(const step& needed);
   void write_sources(const command& current);
+  void run_by(part_runner& runner, const command& current, prepared_step& prepared, bool has_sent);
   void run_in_tiles(const command& current, prepared_step& prepared, bool has_sent);
   void launch(const command& current, const schedule& order, bool interior);
   void overlap(prepared_step& inputs_of, const command& current, const schedule& order);
@@ -94,6 +101,7 @@ private:
   std::vector<std::unique_ptr<worker>> workers_;
   std::unique_ptr<tiled_run> tiles_;
   launch_checker* checker_ = nullptr;
+  part_runner* slices_ = nullptr;
   halo_meter meter_;
   int64_t deepest_apron_ = 0;
   std::vector<type> types_;

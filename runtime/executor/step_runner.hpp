@@ -11,6 +11,8 @@
 
 namespace dcl {
 
+class part_runner;
+
 /// A step, and the values that it is run with this time.
 struct command {
   std::shared_ptr<const step> planned;
@@ -18,6 +20,10 @@ struct command {
   std::vector<std::byte> arguments;
   /// One for each of the step's source reads, task by task.
   std::vector<std::shared_ptr<source>> sources;
+  /// If set, it runs the launch's parts in the executor's place.
+  part_runner* runner = nullptr;
+  /// Of its statement.
+  place where{};
 };
 
 /// One thread makes every call.

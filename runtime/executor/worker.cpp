@@ -1,7 +1,11 @@
 #include "runtime/executor/worker.hpp"
 
+#include <fmt/core.h>
+
 #include <bit>
 
+#include "core/errors.hpp"
+#include "core/messages.hpp"
 #include "runtime/executor/out_of_device_memory.hpp"
 
 namespace dcl {
@@ -24,9 +28,11 @@ void worker::hold(const step& needed) {
     refusal.whole_device_bytes = hardware.info().memory_bytes;
     throw out_of_device_memory(refusal);
   }
+  const int64_t beside = hardware.memory->bytes - sizing_.held_bytes();
+  if (beside > 0) require_room(expected.total_bytes - sizing_.held_bytes());
   // Half of what is left, as the driver needs some, and spans may be given room to grow.
   const int64_t spare =
-      (sizing_.limits().all_buffers - expected.total_bytes) / 2 - expected.total_bytes / 4;
+      (sizing_.limits().all_buffers - beside - expected.total_bytes) / 2 - expected.total_bytes / 4;
   for (const buffer_id buffer : sizing_.widen(needed))
     (*this)[buffer].cover(sizing_.layout_of(buffer), spare);
 }
@@ -34,6 +40,29 @@ void worker::hold(const step& needed) {
 void worker::release(buffer_id buffer) {
   (*this)[buffer].release();
   sizing_.release(buffer);
+}
+
+void worker::exchange(buffer_id buffer, device_buffer& other) {
+  (*this)[buffer].swap(other);
+  sizing_.adopt(buffer, (*this)[buffer].layout());
+}
+
+void worker::require_room(int64_t bytes) const {
+  const int64_t total = hardware.memory->bytes + bytes;
+  if (total <= sizing_.limits().all_buffers) return;
+  throw input_error(fmt::format(
+      "with the copies that `background` works on, a rank's buffers take {}, and it has {} of the "
+      "device {}\nUse more ranks, or set DCL_BACKGROUND=never to run such blocks in order.",
+      byte_size(static_cast<double>(total)),
+      byte_size(static_cast<double>(sizing_.limits().all_buffers)), hardware.info().name));
+}
+
+double worker::fullness() {
+  const auto share = [](int64_t bytes, int64_t limit) {
+    return static_cast<double>(bytes) / static_cast<double>(limit);
+  };
+  return std::max(share(sizing_.expected().largest_bytes, sizing_.limits().one_buffer),
+                  share(hardware.memory->bytes, sizing_.limits().all_buffers));
 }
 
 void worker::write(buffer_id buffer, const region& elements, source& values) {

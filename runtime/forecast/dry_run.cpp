@@ -26,7 +26,7 @@ public:
 
   dry_session(const declarations& declared, observer& listener, const dry_job& played)
       : dry_parts{dry_runner(played)},
-        session(declared, listener, runner, runner),
+        session(declared, listener, runner, runner, declared.where),
         played_(played),
         ledger_(played, steps_.state()),
         guesses_(ledger_, played.basis) {
@@ -71,6 +71,11 @@ private:
   }
   void open_loop(bool is_while) override { guesses_.open_loop(is_while); }
   void close_loop() override { guesses_.close_loop(); }
+
+  void run_block(const background_block& block, const block_body& body, place& where) override {
+    has_background_ = has_background_ || declared_.settings.has_background;
+    session::run_block(block, body, where);
+  }
 
   void mark() override {
     guesses_.end_pass();
@@ -148,6 +153,11 @@ private:
     }
     if (!steps_.state().grids.empty() && steps_.state().halos.limits.all_buffers == INT64_MAX)
       all.emplace_back("the cut is a grid, which a device with little memory would not take");
+    if (has_background_) {
+      all.emplace_back(
+          "`background` blocks are counted as if they ran in order, without the copies that they "
+          "work on");
+    }
     if (has_skipped_) {
       all.emplace_back(
           "launches do not repeat, and the later ones are scaled from the last that "
@@ -172,6 +182,7 @@ private:
   int64_t passes_ = 0;
   double fraction_followed_ = 0;
   bool has_skipped_ = false;
+  bool has_background_ = false;
 };
 
 } // namespace

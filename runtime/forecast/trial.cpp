@@ -34,7 +34,7 @@ public:
                        measured.device_names.front(),
                        static_cast<int>(measured.device_names.size()),
                        true,
-                       measured.kernels,
+                       measured.kernels(),
                        std::nullopt,
                        counter_.counts(),
                        counter_.uncounted};
@@ -72,7 +72,7 @@ private:
     // Queues are long, so the devices are waited for now and then, or the clock would say nothing.
     if (!is_time_up_ && (std::exchange(was_new_, false) || ++launches_ >= next_wait_)) {
       catch_up();
-      first_launches_.merge(figures(run_figures::outcome::stopped).kernels);
+      first_launches_.merge(figures(run_figures::outcome::stopped).kernels());
       next_wait_ = launches_ + launches_ / 4 + 1;
       is_time_up_ = seconds_so_far() > seconds_;
     }

@@ -24,6 +24,8 @@ struct geometry {
   bool has_local = false;
 
   [[nodiscard]] int64_t groups(int d) const { return global[d] / local[d]; }
+  [[nodiscard]] int64_t items() const { return global[0] * global[1] * global[2]; }
+  [[nodiscard]] int64_t items_in_group() const { return local[0] * local[1] * local[2]; }
 };
 
 /// A box of work-groups. Without a local size, each work-item is a group.

@@ -14,7 +14,7 @@ constexpr int64_t slack = 3;
 
 agreement::agreement(network& ranks) : ranks_(ranks) {
   ranks.barrier();
-  MPI_Comm_dup(MPI_COMM_WORLD, &channel_);
+  MPI_Comm_dup(MPI_Comm_f2c(ranks.communicator()), &channel_);
   MPI_Irecv(&incoming_, 1, MPI_INT64_T, MPI_ANY_SOURCE, 0, channel_, &listening_);
 }
 

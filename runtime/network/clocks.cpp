@@ -12,7 +12,7 @@ instant first_clock_ahead(network& ranks) {
   // After a barrier, no rank can fail before the blocking calls that follow.
   ranks.barrier();
   MPI_Comm channel = MPI_COMM_NULL;
-  MPI_Comm_dup(MPI_COMM_WORLD, &channel);
+  MPI_Comm_dup(MPI_Comm_f2c(ranks.communicator()), &channel);
   instant least = std::numeric_limits<instant>::min();
   instant most = std::numeric_limits<instant>::max();
   for (int other = 1; other < ranks.size(); ++other) {

@@ -68,4 +68,9 @@ void network::start_reduction(const std::byte* contributions, std::span<const st
                       state_->exchanges, &state_->requests.emplace_back());
 }
 
+void network::start_sum(std::span<std::int64_t> values) {
+  MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_SUM,
+                 state_->exchanges, &state_->requests.emplace_back());
+}
+
 } // namespace dcl

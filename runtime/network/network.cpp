@@ -1,13 +1,13 @@
 #include "runtime/network/network.hpp"
 
 #include <boost/mpi/collectives/all_gather.hpp>
-#include <boost/mpi/collectives/all_to_all.hpp>
 #include <boost/mpi/collectives/broadcast.hpp>
 #include <boost/mpi/collectives/gather.hpp>
 #include <boost/serialization/string.hpp>
 #include <cstdlib>
 #include <thread>
 
+#include "core/errors.hpp"
 #include "runtime/network/network_state.hpp"
 
 namespace dcl {
@@ -29,9 +29,11 @@ void poll_until(network& ranks, std::string_view name, Condition has_ended) {
   for (unsigned tries = 1; !has_ended(); ++tries) {
     if (tries % 16 != 0) continue;
     ranks.poll();
+    if (ranks.on_wait) ranks.on_wait(since, false);
     // The rank that is awaited may need this core.
     std::this_thread::yield();
   }
+  if (ranks.on_wait) ranks.on_wait(since, true);
   ranks.recorded.waited(name, since);
 }
 
@@ -52,11 +54,23 @@ void together(network& ranks, std::string_view name, Start start) {
 
 network::network() {
   prefer_fast_collectives();
-  state_ = std::make_unique<state>();
+  // An OpenCL driver has threads of its own.
+  state_ = std::make_unique<state>(std::make_unique<mpi::environment>(mpi::threading::funneled),
+                                   MPI_COMM_WORLD);
   rank_ = state_->world.rank();
   size_ = state_->world.size();
 }
+
+network::network(int communicator, std::size_t most_events)
+    : state_(std::make_unique<state>(nullptr, MPI_Comm_f2c(communicator))),
+      rank_(state_->world.rank()),
+      size_(state_->world.size()) {
+  recorded.want_timeline(most_events);
+}
+
 network::~network() = default;
+
+int network::communicator() const { return MPI_Comm_c2f(state_->world); }
 
 int network::rank_on_node() const { return state_->node.rank(); }
 int network::size_of_node() const { return state_->node.size(); }
@@ -139,6 +153,50 @@ void network::least(std::span<std::int64_t> values) {
   });
 }
 
+std::vector<std::string> network::gather(const std::string& own) {
+  if (size_ == 1) return {own};
+  std::vector<std::int64_t> lengths(size_);
+  lengths[rank_] = std::ssize(own);
+  sum(lengths);
+  std::vector<int> counts;
+  std::vector<int> offsets;
+  std::int64_t total = 0;
+  for (const std::int64_t length : lengths) {
+    counts.push_back(static_cast<int>(length));
+    offsets.push_back(static_cast<int>(std::exchange(total, total + length)));
+  }
+  if (total > INT_MAX) throw run_error("the ranks have over 2 GiB of lists to tell one another");
+  std::string joined(total, '\0');
+  together(*this, "wait for all ranks", [&](MPI_Request* request) {
+    MPI_Iallgatherv(own.data(), counts[rank_], MPI_BYTE, joined.data(), counts.data(),
+                    offsets.data(), MPI_BYTE, state_->world, request);
+  });
+  std::vector<std::string> all(size_);
+  for (int other = 0; other < size_; ++other)
+    all[other] = joined.substr(offsets[other], counts[other]);
+  return all;
+}
+
+std::vector<std::string> network::exchange(const std::vector<std::string>& outgoing) {
+  std::vector<std::size_t> lengths_out;
+  lengths_out.reserve(outgoing.size());
+  for (const std::string& text : outgoing) lengths_out.push_back(text.size());
+  std::vector<std::size_t> lengths_in = lengths_out;
+  together(*this, "wait for all ranks", [&](MPI_Request* request) {
+    MPI_Ialltoall(lengths_out.data(), sizeof(std::size_t), MPI_BYTE, lengths_in.data(),
+                  sizeof(std::size_t), MPI_BYTE, state_->world, request);
+  });
+
+  std::vector<std::string> incoming(size_);
+  for (int other = 0; other < size_; ++other) {
+    incoming[other].resize(lengths_in[other]);
+    receive(other, 0, std::as_writable_bytes(std::span(incoming[other])).data(), lengths_in[other]);
+    send(other, 0, std::as_bytes(std::span(outgoing[other])).data(), lengths_out[other]);
+  }
+  wait();
+  return incoming;
+}
+
 // After a barrier, no rank can fail before it enters the blocking call that follows.
 
 std::string network::broadcast(const std::string& from_first_rank) {
@@ -146,13 +204,6 @@ std::string network::broadcast(const std::string& from_first_rank) {
   std::string text = from_first_rank;
   mpi::broadcast(state_->world, text, 0);
   return text;
-}
-
-std::vector<std::string> network::gather(const std::string& own) {
-  barrier();
-  std::vector<std::string> all;
-  mpi::all_gather(state_->world, own, all);
-  return all;
 }
 
 std::vector<std::string> network::gather_to_first(const std::string& own) {
@@ -167,24 +218,6 @@ std::vector<std::string> network::gather_on_node(const std::string& own) {
   std::vector<std::string> all;
   mpi::all_gather(state_->node, own, all);
   return all;
-}
-
-std::vector<std::string> network::exchange(const std::vector<std::string>& outgoing) {
-  std::vector<std::size_t> lengths_out;
-  lengths_out.reserve(outgoing.size());
-  for (const std::string& text : outgoing) lengths_out.push_back(text.size());
-  std::vector<std::size_t> lengths_in;
-  barrier();
-  mpi::all_to_all(state_->world, lengths_out, lengths_in);
-
-  std::vector<std::string> incoming(size_);
-  for (int other = 0; other < size_; ++other) {
-    incoming[other].resize(lengths_in[other]);
-    receive(other, 0, std::as_writable_bytes(std::span(incoming[other])).data(), lengths_in[other]);
-    send(other, 0, std::as_bytes(std::span(outgoing[other])).data(), lengths_out[other]);
-  }
-  wait();
-  return incoming;
 }
 
 void network::end_job(const failure& own) { state_->failures.end_job(own); }

@@ -28,13 +28,19 @@ constexpr std::size_t largest_message = std::size_t{1} << 30;
 /// No call blocks inside MPI for a rank that may have failed, so one rank's error ends them all.
 class network {
 public:
+  /// Starts MPI, and has all its ranks.
   network();
+  /// Every rank of that communicator calls this. It is given by MPI_Comm_c2f, and is duplicated.
+  /// `most_events` are for its recorder's timeline.
+  explicit network(int communicator, std::size_t most_events = 0);
   network(const network&) = delete;
   network& operator=(const network&) = delete;
   ~network();
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
+  /// For MPI_Comm_f2c.
+  [[nodiscard]] int communicator() const;
   /// Among the ranks that share this rank's memory.
   [[nodiscard]] int rank_on_node() const;
   [[nodiscard]] int size_of_node() const;
@@ -60,6 +66,7 @@ public:
   /// Each rank gets the total of its share. The shares lie end to end.
   void start_reduction(const std::byte* contributions, std::span<const stretch> shares,
                        std::byte* total, scalar component, reduction combined);
+  void start_sum(std::span<std::int64_t> values);
 
   /// Waits for the transfers up to this one.
   void wait_for(ticket last);
@@ -71,21 +78,24 @@ public:
   /// Background work that needs this thread. It must not wait or poll. Nor may it throw: other
   /// ranks take a barrier that this one has entered as its promise to make the next call.
   std::function<void()> on_poll;
+  /// Hears now and then of a wait that began at that time, and then of its end. It may neither use
+  /// this network nor throw.
+  std::function<void(instant since, bool has_ended)> on_wait;
   /// What this rank has done. The network adds its transfers and its waits.
   recorder recorded;
 
   // Every rank makes these calls in the same order. Only `exchange` needs all transfers to have
-  // ended.
+  // ended. Up to `exchange`, they never block inside MPI, so two networks can take turns.
   void barrier();
   void sum(std::span<std::int64_t> values);
   void least(std::span<std::int64_t> values);
-  std::string broadcast(const std::string& from_first_rank);
   std::vector<std::string> gather(const std::string& own);
+  /// One text for each rank, and one from each.
+  std::vector<std::string> exchange(const std::vector<std::string>& outgoing);
+  std::string broadcast(const std::string& from_first_rank);
   /// The other ranks get none.
   std::vector<std::string> gather_to_first(const std::string& own);
   std::vector<std::string> gather_on_node(const std::string& own);
-  /// One text for each rank, and one from each.
-  std::vector<std::string> exchange(const std::vector<std::string>& outgoing);
 
   /// Prints the first failure of any rank, once, and ends every rank with its code.
   /// Any rank may call this at any time.

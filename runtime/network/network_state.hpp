@@ -27,12 +27,15 @@ struct network::state {
   /// It counts in `unit` bytes.
   const table& table_of(std::span<const stretch> shares, std::size_t unit = 1);
 
-  // An OpenCL driver has threads of its own.
-  boost::mpi::environment environment{boost::mpi::threading::funneled};
-  boost::mpi::communicator world{MPI_COMM_WORLD, boost::mpi::comm_duplicate};
+  /// `started` is null if MPI is another's to end.
+  state(std::unique_ptr<boost::mpi::environment> started, MPI_Comm ranks)
+      : environment(std::move(started)), world(ranks, boost::mpi::comm_duplicate) {}
+
+  std::unique_ptr<boost::mpi::environment> environment;
+  boost::mpi::communicator world;
   boost::mpi::communicator node = ranks_on_node(world);
   /// A rank may start an exchange a step early, and so out of order with the calls on `world`.
-  boost::mpi::communicator exchanges{MPI_COMM_WORLD, boost::mpi::comm_duplicate};
+  boost::mpi::communicator exchanges{world, boost::mpi::comm_duplicate};
   failure_channel failures{world};
   /// Plain requests, since Boost.MPI allocates for each of its own.
   std::vector<MPI_Request> requests;

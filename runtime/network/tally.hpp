@@ -15,7 +15,7 @@ public:
   /// Collective.
   explicit tally(network& ranks) {
     ranks.barrier();
-    MPI_Comm_dup(MPI_COMM_WORLD, &channel_);
+    MPI_Comm_dup(MPI_Comm_f2c(ranks.communicator()), &channel_);
   }
 
   /// The one before must have ended. Every rank gives as many words.

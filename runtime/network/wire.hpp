@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "core/errors.hpp"
 
@@ -38,6 +39,19 @@ inline std::string take_text(std::string_view& wire) {
   std::string text(wire.substr(0, length));
   wire.remove_prefix(text.size());
   return text;
+}
+
+template <typename Value>
+void put_list(std::string& wire, const std::vector<Value>& values) {
+  put(wire, values.size());
+  for (const Value& value : values) put(wire, value);
+}
+
+template <typename Value>
+std::vector<Value> take_list(std::string_view& wire) {
+  std::vector<Value> values(take<std::size_t>(wire));
+  for (Value& value : values) value = take<Value>(wire);
+  return values;
 }
 
 } // namespace dcl

@@ -147,7 +147,8 @@ std::vector<int64_t> cut::signature() const {
   std::vector<int64_t> numbers(ways_.begin(), ways_.end());
   numbers.insert(numbers.end(), {apron_.depth, apron_.wrapping, weights_signature()});
   for (const slab& part : slabs_)
-    numbers.insert(numbers.end(), {static_cast<int>(part.worker), part.groups.end});
+    numbers.insert(numbers.end(),
+                   {static_cast<int>(part.worker), part.groups.begin, part.groups.end});
   return numbers;
 }
 

@@ -29,7 +29,8 @@ public:
   /// A grid with `ways[d]` parts along dimension d, one for each worker. It lists no parts, so it
   /// costs the same for any size of team. The workers of a node get a compact block of it.
   cut(std::shared_ptr<const team> workers, const geometry& sizes, triple ways);
-  /// Slabs along one dimension, in ascending order, each for a different worker.
+  /// Slabs along one dimension, in ascending order, each for a different worker. They may leave
+  /// groups out.
   cut(const geometry& sizes, int dimension, std::vector<slab> slabs);
   static cut whole(const geometry& sizes, worker_id worker);
   [[nodiscard]] cut widened(apron by) const;

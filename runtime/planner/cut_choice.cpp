@@ -21,6 +21,7 @@ constexpr double least_work_worth_moving = 1 << 14;
 /// every later step and a move only once, so there is a limit, whatever the bytes.
 constexpr double free_excess = 1.05;
 constexpr double most_imbalance = 1.2;
+constexpr double most_measured_imbalance = 1.01;
 
 struct estimate {
   double work = 0;
@@ -180,6 +181,7 @@ private:
     const std::optional<anchor> followed = best_anchor();
     if (!followed) return std::nullopt;
     const bool may_be_uneven = is_minor_ || work_ < least_work_worth_moving;
+    const double limit = team_->layout().is_measured ? most_measured_imbalance : most_imbalance;
     std::optional<candidate> best;
     for (const int d : dimensions) {
       std::optional<cut> parts = cut_following(*followed, sizes_, d, team_->size());
@@ -188,7 +190,7 @@ private:
       double work = 0;
       for (int at = 0; at < parts->positions(); ++at) work = std::max(work, work_at(*parts, at));
       if (work == HUGE_VAL) continue;
-      if (!may_be_uneven && work >= even.work * most_imbalance) continue;
+      if (!may_be_uneven && work >= even.work * limit) continue;
       candidate next = assessed(std::move(*parts), HUGE_VAL);
       next.expected.cost += work - std::exchange(next.expected.work, work);
       if (!best || next.expected.cost < best->expected.cost) best = std::move(next);

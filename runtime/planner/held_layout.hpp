@@ -47,6 +47,11 @@ struct held_layout {
   [[nodiscard]] int64_t place_of(int64_t byte) const {
     return folded ? folded->place_of(byte - shift) : byte - shift;
   }
+  /// The runs settle the fold.
+  friend bool operator==(const held_layout& a, const held_layout& b) {
+    return a.runs == b.runs && a.shift == b.shift && a.bytes == b.bytes &&
+           a.reserved_bytes == b.reserved_bytes;
+  }
 };
 
 held_layout span_layout(span bytes);

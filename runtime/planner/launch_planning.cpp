@@ -32,6 +32,13 @@ std::string why_uncut(const kernel_facts& kernel, const std::string& collision) 
                      wide.empty() ? "" : ", and " + wide);
 }
 
+region elements_of(const access_set& set, const cut& parts) {
+  region all;
+  for (int position = 0; position < parts.positions(); ++position)
+    unite(all, set.of(parts.cover(position, position + 1)));
+  return all;
+}
+
 } // namespace
 
 launch_planning::launch_planning(job_state& job, planner_memory& memory, inspection& others,
@@ -48,7 +55,12 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
     return {run_alone(std::move(uses), *only)};
 
   step_writer launching(job_, memory_, others_);
-  const cut parts = choose_cut(uses, launching.written.uncut_reason);
+  if (request_.remainder) {
+    can_replay_ = false;
+    if (!collision_in(uses, *request_.remainder).empty()) return {};
+  }
+  const cut parts =
+      request_.remainder ? *request_.remainder : choose_cut(uses, launching.written.uncut_reason);
   if (parts.dimensions() == 0) uses = analysis_.uses(false);
 
   // Inspecting runs steps of its own, so it comes before any holdings are relied on.
@@ -66,7 +78,8 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
       steps.push_back(settling.finish());
     }
   }
-  const apron extra = choose_apron(job_, request_, uses, parts, is_tiled(uses));
+  const apron extra =
+      request_.remainder ? apron{} : choose_apron(job_, request_, uses, parts, is_tiled(uses));
   const cut wide = parts.widened(extra);
   for (const buffer_use& use : uses) {
     if (use.needs) launching.read(use.buffer, distribution_of(use.needs, wide));
@@ -83,6 +96,7 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
     for (const int parameter : job_[request_.kernel].constant_pointers)
       add_span(planned, request_.buffers[parameter], span{0, 1});
   }
+  launching.written.is_shared_out = parts.dimensions() != 0 && !is_minor(job_, request_, uses);
   describe(launching.written, std::move(uses));
   launching.written.unfoldable = unfoldable_buffers(job_, request_);
   launching.written.cut_dimensions = parts.dimensions();
@@ -97,10 +111,14 @@ bool launch_planning::is_tiled(const std::vector<buffer_use>& uses) const {
 }
 
 void launch_planning::describe(step& written, std::vector<buffer_use> uses) const {
+  const double bytes = bytes_touched(job_, uses);
   if (is_tiled(uses)) {
     written.tiled_bytes_of_group =
-        bytes_touched(job_, uses) / static_cast<double>(group_box::whole(request_.sizes).count());
+        bytes / static_cast<double>(group_box::whole(request_.sizes).count());
   }
+  written.bytes_of_item = bytes / static_cast<double>(request_.sizes.items());
+  const auto& split = analysis_.function().split;
+  written.is_divisible = !split || !split->empty();
   written.launch = request_;
   written.uses = std::move(uses);
 }
@@ -215,7 +233,7 @@ launch_planning::regions launch_planning::distribution_of(
     return known->second;
   regions made = set->is_regular()
                      ? std::make_shared<cut_distribution>(
-                           parts, set->whole(),
+                           parts, request_.remainder ? elements_of(*set, parts) : set->whole(),
                            [set](const group_box& box) { return set->of(box); }, set.get())
                      : inspect(*set, parts, to_all);
   memory_.weigh(set->is_regular() ? set->whole().windows().size() : set->whole().count());

@@ -11,7 +11,8 @@ public:
   launch_planning(job_state& job, planner_memory& memory, inspection& others,
                   const launch_request& request);
 
-  /// The steps, the launch last. The job's holdings become those after it.
+  /// The steps, the launch last. The job's holdings become those after it. There are none if two
+  /// parts of a remainder would write one element.
   std::vector<std::shared_ptr<const step>> run();
   /// Not if planning ran steps of its own, on which the result relies, or is trying out a grid.
   [[nodiscard]] bool can_replay() const { return can_replay_; }

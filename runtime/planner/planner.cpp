@@ -43,7 +43,8 @@ const std::vector<std::shared_ptr<const step>>& planner::launch(const launch_req
   }
 
   const transition* taken = nullptr;
-  if (const auto known = memory_.transitions.find(key_); known != memory_.transitions.end()) {
+  if (const auto known = memory_.transitions.find(key_);
+      known != memory_.transitions.end() && !request.remainder) {
     taken = &known->second;
   } else {
     bool can_replay = true;
@@ -69,6 +70,7 @@ transition planner::plan(const launch_request& request, bool& can_replay) {
   launch_planning planning(job_, memory_, others_, request);
   planned.steps = planning.run();
   can_replay = planning.can_replay();
+  if (planned.steps.empty()) return {};
   for (transition::change& change : planned.changes) {
     change.after = job_[change.buffer].held;
     change.changes_values =
@@ -98,6 +100,20 @@ source_slot planner::add_source(buffer_id buffer, const region& elements) {
   job_[buffer].held = memory_.unique(std::move(changed));
   ++job_[buffer].version;
   return slot;
+}
+
+std::shared_ptr<const step> planner::settle_at(buffer_id buffer,
+                                               const std::shared_ptr<const distribution>& holders) {
+  step_writer settling(job_, memory_, others_);
+  settling.settle(buffer, holders->whole(), holders);
+  return settling.finish();
+}
+
+void planner::adopt(buffer_id buffer, const holdings& held) {
+  memory_.trim();
+  job_[buffer].held = memory_.unique(held);
+  ++job_[buffer].version;
+  job_[buffer].changed_at = job_.launches;
 }
 
 void planner::discard(buffer_id buffer) {

@@ -20,13 +20,21 @@ public:
   void set_halos(const halo_settings& halos) { job_.halos = halos; }
 
   /// The steps last until the next call. A launch that was seen before with its buffers held in the
-  /// same way is replayed, with no region arithmetic and no allocation.
+  /// same way is replayed, with no region arithmetic and no allocation. A remainder that cannot
+  /// be cut as it asks gets no steps.
   const std::vector<std::shared_ptr<const step>>& launch(const launch_request& request);
 
   /// A step to run before `add_source`, if the buffer has too many sources, or null.
   std::shared_ptr<const step> settle_sources(buffer_id buffer);
   /// These elements now have the values of a source, which workers read as they need them.
   source_slot add_source(buffer_id buffer, const region& elements);
+  /// A step in which these workers read their elements from the source, and become their owners.
+  std::shared_ptr<const step> settle_at(buffer_id buffer,
+                                        const std::shared_ptr<const distribution>& holders);
+  /// The buffer is now as another planner of the same workers has left it.
+  void adopt(buffer_id buffer, const holdings& held);
+  /// Launches may follow these too.
+  void add_grids(const std::set<triple>& grids) { job_.grids.insert(grids.begin(), grids.end()); }
   /// The buffer is all zero again, and its memory is given up.
   void discard(buffer_id buffer);
 

@@ -8,6 +8,8 @@
 
 namespace dcl {
 
+class cut;
+
 /// How arriving values join those that the receiver has.
 struct merge_rule {
   enum class kind : std::uint8_t {
@@ -94,6 +96,9 @@ struct launch_request {
   std::vector<number> arguments;
   /// The weights for this launch. Null stands for the job's own.
   std::shared_ptr<const team> shares{};
+  /// If set, only these groups are run, by these workers. They finish a launch that was cut short,
+  /// all of whose accesses are regular.
+  std::shared_ptr<const cut> remainder{};
 };
 
 /// A launch's accesses to one buffer, by what they mean for its data. A set is null if it is empty.
@@ -127,6 +132,13 @@ struct step {
   bool has_one_worker = false;
   /// A bit for each dimension that is cut.
   unsigned cut_dimensions = 0;
+  /// Whether the parts' sizes follow the workers' weights.
+  bool is_shared_out = false;
+  /// Whether a worker may run its part a piece at a time. Otherwise groups may wait for one
+  /// another.
+  bool is_divisible = false;
+  /// What the launch touches of its buffers, for each of its work-items.
+  double bytes_of_item = 0;
   int64_t apron_depth = 0;
   /// What a group adds to a tile. 0 if the launch is not worth tiling.
   double tiled_bytes_of_group = 0;

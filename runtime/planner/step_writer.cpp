@@ -32,16 +32,17 @@ void step_writer::tell_owners(buffer_id buffer, distribution& users) {
   }
 }
 
-void step_writer::settle(buffer_id buffer, const region& elements) {
+void step_writer::settle(buffer_id buffer, const region& elements,
+                         const std::shared_ptr<const distribution>& holders) {
   const buffer_state& state = job_[buffer];
   const region loose = state.held->without_owner(elements);
   if (loose.empty()) return;
   for (task& planned : written.tasks) {
-    const region own = loose & state.home->of(planned.worker);
+    const region own = loose & holders->of(planned.worker);
     add_span(planned, buffer, own);
     add_source_reads(planned, buffer, *state.held, own);
   }
-  draft_of(buffer).set_owners(state.home, loose);
+  draft_of(buffer).set_owners(holders, loose);
 }
 
 void step_writer::hold_whole(buffer_id buffer, worker_id holder, bool is_changed) {

@@ -12,7 +12,12 @@ public:
   step_writer(job_state& job, planner_memory& memory, inspection& others);
 
   /// Gives each of these elements that has no owner to the worker at whose home it lies.
-  void settle(buffer_id buffer, const region& elements);
+  void settle(buffer_id buffer, const region& elements) {
+    settle(buffer, elements, job_[buffer].home);
+  }
+  /// The same, to these holders, which share no element.
+  void settle(buffer_id buffer, const region& elements,
+              const std::shared_ptr<const distribution>& holders);
   /// For a worker that has a launch to itself, and holds its buffers whole, as a one-device program
   /// does.
   void hold_whole(buffer_id buffer, worker_id holder, bool is_changed);

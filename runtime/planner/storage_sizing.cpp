@@ -161,10 +161,22 @@ std::vector<buffer_id> storage_sizing::widen(const step& needed) {
     buffer.expected = wider.runs;
     buffer.wanted = buffer.held = std::move(wider);
   }
+  peak_bytes_ = std::max(peak_bytes_, held_bytes());
+  return changed;
+}
+
+int64_t storage_sizing::held_bytes() const {
   int64_t total = 0;
   for (const sized_buffer& buffer : buffers_) total += buffer.held.bytes;
-  peak_bytes_ = std::max(peak_bytes_, total);
-  return changed;
+  return total;
+}
+
+void storage_sizing::adopt(buffer_id buffer, const held_layout& layout) {
+  if (layout_of(buffer) == layout) return;
+  release(buffer);
+  sized_buffer& adopted = buffers_[index_of(buffer)];
+  adopted.expected = layout.runs;
+  adopted.wanted = adopted.held = layout;
 }
 
 void storage_sizing::release(buffer_id buffer) {

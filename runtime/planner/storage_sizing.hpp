@@ -32,11 +32,14 @@ public:
   /// Returns the buffers whose layouts have changed.
   std::vector<buffer_id> widen(const step& needed);
   void release(buffer_id buffer);
+  /// The buffer has been given other memory. No step that is expected touches it.
+  void adopt(buffer_id buffer, const held_layout& layout);
 
   [[nodiscard]] const held_layout& layout_of(buffer_id buffer) const {
     return buffers_[index_of(buffer)].held;
   }
   [[nodiscard]] memory_limits limits() const { return limits_; }
+  [[nodiscard]] int64_t held_bytes() const;
   [[nodiscard]] int64_t peak_bytes() const { return peak_bytes_; }
 
 private:

@@ -14,12 +14,15 @@ struct team_layout {
   /// Workers are numbered node by node. 1 unless every node has as many.
   int workers_on_node = 1;
   bool has_gpus = false;
+  /// Whether the weights come from measured times, so that data should move to honour them.
+  bool is_measured = false;
 };
 
 /// An even cut gives each worker a part in proportion to its weight. Some, but not all, may be 0.
 class team {
 public:
   explicit team(const std::vector<int64_t>& weights, team_layout layout = {}) : layout_(layout) {
+    signature_ += layout.is_measured ? 1 : 0;
     for (const int64_t weight : weights) {
       weight_before_.push_back(weight_before_.back() + weight);
       is_uniform_ = is_uniform_ && weight == weights.front();

@@ -161,7 +161,11 @@ void checkpoints::pass(const pipeline::mark& reached) {
   }
   const wish agreed = agreement_.pass_mark();
   if (agreed == wish::keep_up) ranks_.barrier();
-  if (agreed >= wish::save || place.is_exit) save(reached, agreed == wish::stop);
+  if (agreed >= wish::save || place.is_exit) {
+    pipeline::mark whole = reached;
+    if (reached.complete) reached.complete(whole);
+    save(whole, agreed == wish::stop);
+  }
   if (agreed != wish::stop) return;
   writer_->wait();
   throw run_ended{run_figures::outcome::stopped};
@@ -184,8 +188,9 @@ void checkpoints::save(const pipeline::mark& reached, bool is_last) {
   for (std::size_t name = 0; name < reached.buffers.size(); ++name) {
     if (!restored_.empty())
       latest_offsets_[index_of(reached.buffers[name].data)] = laid_out[name].offset;
-    steps_.copy_out(reached.buffers[name],
-                    [&](const region& portion) { return snapshot_.room_for(name, portion); });
+    reached.buffers[name].held_by->copy_out(reached.buffers[name], [&](const region& portion) {
+      return snapshot_.room_for(name, portion);
+    });
   }
   writer_->write(reached.place, output_ != nullptr ? output_->datasets() : stored_datasets(),
                  sealed);

@@ -18,6 +18,7 @@ public:
   /// May first run all the steps so far. `arguments` are as in `command`.
   const std::shared_ptr<const team>& shares_for(const launch_request& request,
                                                 const std::vector<std::byte>& arguments);
+  [[nodiscard]] bool adapts() const { return rules_.adapts; }
   /// After the last step has ended. Returns what the history should learn.
   history conclude();
   [[nodiscard]] const std::vector<dispatch_decision>& decisions() const {

@@ -36,8 +36,10 @@ kept::kept(job& owner, const char* name, address variable) : owner_(*owner.sessi
 
 kept::~kept() { owner_.state_.drop(); }
 
+job::job(declarations& declared) : declared_(declared), where_(&declared.where) {}
+
 job& job::at(int line, int column) {
-  declared_.where = {line, column};
+  *where_ = {line, column};
   return *this;
 }
 
@@ -50,8 +52,9 @@ double job::real_parameter(const std::string& name, std::optional<number> preset
 }
 
 void job::fail(const std::string& message) {
+  if (session_ != nullptr) session_->before_failing();
   throw user_error(session_ != nullptr ? exit_code::run_failed : exit_code::bad_input, message,
-                   declared_.where);
+                   *where_);
 }
 
 buffer job::declare_buffer(const std::string& name, const type& element,
@@ -79,10 +82,14 @@ void job::start() {
 
 void job::launch(kernel launched, std::initializer_list<argument> arguments,
                  const launch_sizes& sizes) {
+  for (const argument& given : arguments) {
+    if (given.passed_buffer) session_->claim(*given.passed_buffer);
+  }
   const step* planned =
       session_->launchers_[index_of(launched)].launch(arguments, sizes, session_->data_of_);
   if (planned != nullptr && !planned->uncut_reason.empty())
     session_->report_uncut(launched, planned->uncut_reason);
+  session_->after_launch(launched);
 }
 
 loop job::each(int number, const range& values, bool raisable) {
@@ -91,6 +98,22 @@ loop job::each(int number, const range& values, bool raisable) {
 loop job::repeat(int number) { return {*session_, number, std::nullopt, false}; }
 bool job::is_seeking() const { return session_->state_.is_seeking(); }
 bool job::reaches(int loop_number) const { return session_->state_.reaches(loop_number); }
+
+void job::background(const background_block& block, std::function<void(job&)> body) {
+  if (!(block.share >= 0 && block.share <= 1))
+    throw input_error(fmt::format("the share is {}, and must be from 0 to 1", block.share));
+  session_->run_block(
+      block,
+      [&declared = declared_, body = std::move(body)](session& in, place& where) {
+        job inner(declared);
+        inner.where_ = &where;
+        inner.session_ = &in;
+        body(inner);
+      },
+      *where_);
+}
+
+void job::wait_for(const void* cell) { session_->wait_for(cell); }
 
 void job::swap(buffer a, buffer b) {
   const shape& first = session_->steps_[session_->data_of(a)].extents;

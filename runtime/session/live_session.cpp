@@ -5,6 +5,10 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "runtime/devices/device.hpp"
+#include "runtime/pieces/throughput_sampler.hpp"
+#include "runtime/session/background.hpp"
+#include "runtime/session/balancing.hpp"
 #include "runtime/session/checkpoints.hpp"
 #include "runtime/session/dispatching.hpp"
 #include "runtime/session/job_meter.hpp"
@@ -45,7 +49,7 @@ live_parts::live_parts(network& ranks, const declarations& declared, observer& l
 
 live_session::live_session(network& ranks, const declarations& declared, observer& listener)
     : live_parts(ranks, declared, listener),
-      session(declared, listener, executor_, post_),
+      session(declared, listener, executor_, post_, declared.where),
       ranks_(ranks) {
   const std::set<std::string> models = executor_.workers().models();
   if (models.size() > 1 && !declared.settings.tuning.forms.relaxes_bits) {
@@ -77,7 +81,7 @@ void live_session::start() {
   build_kernels();
   if (declared_.settings.verifies) start_verifying();
   if (checkpoints_) checkpoints_->start(state_, output_ ? &*output_ : nullptr);
-  if (!verifier_) start_dispatching();
+  if (!verifier_) start_steering();
   build_seconds_at_start_ = executor_.measured().build_seconds;
   if (declared_.settings.meters_energy)
     meter_ = std::make_unique<job_meter>(ranks_, executor_.workers());
@@ -107,16 +111,118 @@ void live_session::start_verifying() {
   executor_.check_with(*verifier_);
 }
 
-void live_session::start_dispatching() {
+/// Unlike devices get their shares from the dispatcher, and like ones from the balancer.
+void live_session::start_steering() {
+  const job_settings& settings = declared_.settings;
   dispatching_ = std::make_unique<dispatching>(ranks_, declared_, executor_, steps_, known_);
+  if (executor_.workers().entries.size() > 1 && !dispatching_->adapts() && !settings.fixed_plan &&
+      settings.balance != balance_choice::never) {
+    balancing_ = std::make_unique<balancing>(ranks_, executor_, steps_,
+                                             settings.balance == balance_choice::always);
+    steps_.after_launch = [this](const launch_request& request,
+                                 const std::vector<std::byte>& arguments) {
+      balancing_->after_launch(request, arguments);
+    };
+  }
   steps_.shares_for = [this](const launch_request& request,
                              const std::vector<std::byte>& arguments) {
-    return dispatching_->shares_for(request, arguments);
+    const std::shared_ptr<const team>& dispatched = dispatching_->shares_for(request, arguments);
+    return balancing_ ? balancing_->shares_for_next() : dispatched;
   };
+  if (settings.tuning.counts_throughput)
+    sampler_ = std::make_unique<throughput_sampler>(executor_.workers());
+  steps_.runner_for = [this](const step& planned) -> part_runner* {
+    part_runner* balanced = balancing_ ? balancing_->runner_for(planned, !sampler_) : nullptr;
+    return sampler_ && sampler_->wants(planned) ? sampler_.get() : balanced;
+  };
+  steps_.after_step = [this] { after_step(); };
+}
+
+double live_session::seconds_so_far() const {
+  const std::chrono::duration<double> elapsed =
+      ended_.value_or(std::chrono::steady_clock::now()) - *started_;
+  return elapsed.count();
+}
+
+void live_session::after_step() {
+  if (background_) background_->between_steps();
+  if (declared_.settings.report.empty()) return;
+  if (const double at = seconds_so_far() - seconds_building_; progress_.is_due(at)) note_progress();
+}
+
+void live_session::note_progress() {
+  kernel_total done;
+  const std::size_t devices = executor_.workers().local.size();
+  for (std::size_t place = 0; place < devices; ++place)
+    done += sum_of(executor_.device_at(place).totals());
+  const executor::figures own = executor_.measured();
+  seconds_building_ = own.build_seconds - build_seconds_at_start_;
+  const rank_activity& activity = ranks_.recorded.activity();
+  // A CPU in reserve is not expected to be busy.
+  const double counted = executor_.workers().has_reserve ? 1 : static_cast<double>(devices);
+  progress_sample now{std::max(seconds_so_far() - seconds_building_, progress_.samples().back().at),
+                      done.seconds / counted,
+                      done.streaming_seconds / counted,
+                      activity.wait_seconds,
+                      activity.io_seconds,
+                      activity.host_seconds,
+                      static_cast<double>(activity.messages_sent),
+                      static_cast<double>(own.bytes_sent)};
+  if (background_) background_->add_progress(now);
+  progress_.add(now);
+}
+
+void live_session::run_block(const background_block& block, const block_body& body, place& where) {
+  // A checkpoint lies inside a block only if that was run in order.
+  if (!dispatching_ || !declared_.settings.has_background || state_.is_seeking())
+    return session::run_block(block, body, where);
+  if (!background_) {
+    background_ = std::make_unique<background>(
+        background::foreground{ranks_, executor_, steps_, data_of_, is_away_,
+                               output_ ? &*output_ : nullptr},
+        declared_, observer_);
+  }
+  const roster& workers = executor_.workers();
+  // The CPU in reserve might round differently.
+  background_->add(block, body,
+                   workers.has_reserve ? std::make_shared<const team>(std::vector<int64_t>{1, 0},
+                                                                      workers.workers->layout())
+                   : balancing_        ? balancing_->shares()
+                                       : nullptr);
+}
+
+void live_session::wait_for(const void* cell) {
+  if (background_) background_->wait_for_variable(cell);
+}
+
+void live_session::bring_back(buffer name) { background_->bring_back(name); }
+
+void live_session::before_failing() {
+  if (background_) background_->wait_for_all();
+}
+
+void live_session::hand_over() {
+  steps_.drain();
+  executor_.flush();
+  for (std::size_t place = 0; place < executor_.workers().local.size(); ++place)
+    executor_.device_at(place).flush();
+}
+
+void live_session::go_away() {
+  if (background_) background_->go_away();
+  away_since_ = clock_now();
+}
+
+void live_session::come_back() {
+  ranks_.recorded.did_host_work(away_since_);
+  if (background_) background_->come_back();
 }
 
 void live_session::mark() {
-  if (checkpoints_) state_.describe(steps_.add_mark(data_of_));
+  if (!checkpoints_) return;
+  pipeline::mark& added = steps_.add_mark(data_of_);
+  state_.describe(added.place);
+  if (background_) background_->add_to(added, state_);
 }
 
 void live_session::catch_up() {
@@ -125,12 +231,16 @@ void live_session::catch_up() {
 }
 
 run_figures live_session::finish() {
+  if (background_) background_->wait_for_all();
+  if (output_) output_->write_all();
   catch_up();
   ranks_.barrier();
   ended_ = std::chrono::steady_clock::now();
+  if (background_) background_->add_activity();
   ranks_.recorded.stop();
   if (meter_) meter_->stop();
   if (verifier_) observer_.warn(verifier_->conclude());
+  if (balancing_) balancing_->conclude();
   const history findings = dispatching_ ? dispatching_->conclude() : history{};
   if (checkpoints_) checkpoints_->close();
   if (output_) output_->publish();
@@ -139,16 +249,20 @@ run_figures live_session::finish() {
   return figures(run_figures::outcome::finished);
 }
 
-run_figures live_session::figures(run_figures::outcome how) const {
+run_figures live_session::figures(run_figures::outcome how) {
   run_figures all{how, 0, steps_.launches(), steps_.launches_planned(), executor_.measured()};
-  if (started_) {
-    const std::chrono::duration<double> elapsed =
-        ended_.value_or(std::chrono::steady_clock::now()) - *started_;
-    all.seconds = elapsed.count() - (all.own.build_seconds - build_seconds_at_start_);
-  }
   for (const device_info& own : executor_.workers().devices) all.device_names.push_back(own.name);
-  all.kernels = executor_.kernels();
+  all.by_device = executor_.kernels_by_device();
   all.forms = executor_.forms_used();
+  if (background_) background_->add_figures(all);
+  if (background_ && how != run_figures::outcome::finished) background_->add_activity();
+  if (started_) {
+    all.seconds = seconds_so_far() - (all.own.build_seconds - build_seconds_at_start_);
+    note_progress();
+  }
+  all.progress = progress_.samples();
+  if (balancing_) all.balance = balancing_->figures();
+  if (sampler_) all.counters = sampler_->counters();
   if (dispatching_) all.decisions = dispatching_->decisions();
   for (const roster::entry& worker : executor_.workers().entries)
     all.workers.emplace_back(worker.rank, worker.model);
@@ -164,6 +278,7 @@ void live_session::write(buffer /*named*/, buffer_id data, span elements, const 
                          const std::string& dataset, bool as_frame) {
   if (!output_) return;
   steps_.drain();
+  if (background_) background_->wait_for_dataset(dataset);
   output& file = *output_;
   file.begin(dataset, steps_[data].element, extents, as_frame);
   steps_.collect(data, elements, [&](const region& portion, const std::byte* bytes) {
@@ -178,16 +293,14 @@ void live_session::write(scalar type, number value, const std::string& dataset, 
   encode(type, value, bytes.data());
   if (!output_) return;
   steps_.drain();
+  if (background_) background_->wait_for_dataset(dataset);
   output& file = *output_;
   file.begin(dataset, scalar_type(type), {}, as_frame);
   if (ranks_.rank() == 0) file.write(span{0, 1}, bytes.data());
 }
 
 number live_session::summarise(summary::kind wanted, buffer of, const region& elements) {
-  summary taken(wanted, steps_[data_of(of)].element.component);
-  steps_.summarise(data_of(of), elements, taken);
-  wanted == summary::kind::sum ? ranks_.sum(taken.words()) : ranks_.least(taken.words());
-  return taken.result();
+  return summarise_among(ranks_, wanted, of, elements);
 }
 
 } // namespace dcl

@@ -9,9 +9,12 @@
 
 namespace dcl {
 
+class background;
+class balancing;
 class checkpoints;
 class dispatching;
 class job_meter;
+class throughput_sampler;
 class verifier;
 
 /// A base, so that it is made before the session that uses it.
@@ -32,15 +35,27 @@ public:
   ~live_session() override;
 
   /// After the plan's last statement: runs what is left, and publishes the output.
-  run_figures finish();
-  [[nodiscard]] run_figures figures(run_figures::outcome how) const;
+  virtual run_figures finish();
+  [[nodiscard]] run_figures figures(run_figures::outcome how);
 
 protected:
   /// Returns when every step so far has been run.
   void catch_up();
+  void start() override;
+  void run_block(const background_block& block, const block_body& body, place& where) override;
+  /// Starts every step so far on the devices.
+  void hand_over();
+  /// Between these, the rank's thread is in a host program's code, and the background has the
+  /// devices.
+  void go_away();
+  void come_back();
+
+  network& ranks_;
 
 private:
-  void start() override;
+  void wait_for(const void* cell) override;
+  void bring_back(buffer name) override;
+  void before_failing() override;
   void mark() override;
   void write(buffer named, buffer_id data, span elements, const shape& extents,
              const std::string& dataset, bool as_frame) override;
@@ -48,19 +63,29 @@ private:
   number summarise(summary::kind wanted, buffer of, const region& elements) override;
   void build_kernels();
   void start_verifying();
-  void start_dispatching();
+  void start_steering();
+  void after_step();
+  void note_progress();
+  [[nodiscard]] double seconds_so_far() const;
 
-  network& ranks_;
   std::optional<output> output_;
   /// Null for a job that has none.
   std::unique_ptr<checkpoints> checkpoints_;
   std::unique_ptr<verifier> verifier_;
   std::unique_ptr<dispatching> dispatching_;
+  std::unique_ptr<balancing> balancing_;
+  std::unique_ptr<throughput_sampler> sampler_;
   std::unique_ptr<job_meter> meter_;
+  /// Null until a block is reached.
+  std::unique_ptr<background> background_;
+  progress_log progress_;
+  instant away_since_ = 0;
 
   std::optional<std::chrono::steady_clock::time_point> started_;
   std::optional<std::chrono::steady_clock::time_point> ended_;
   double build_seconds_at_start_ = 0;
+  /// Since then, as `note_progress` last saw.
+  double seconds_building_ = 0;
 };
 
 } // namespace dcl

@@ -11,20 +11,6 @@
 #include "runtime/session/memory_advice.hpp"
 
 namespace dcl {
-namespace {
-
-void produce_in_portions(source& values, const region& elements, std::size_t element_bytes,
-                         const std::function<void(const region&, const std::byte*)>& visit) {
-  std::vector<std::byte> bytes;
-  for_each_portion(elements, portion_of(element_bytes), [&](const region& portion) {
-    bytes.resize(portion.count() * element_bytes);
-    values.produce(portion, bytes.data());
-    visit(portion, bytes.data());
-  });
-  values.rest();
-}
-
-} // namespace
 
 class pipeline::inspector final : public inspection {
 public:
@@ -137,16 +123,17 @@ pipeline::entry& pipeline::next_entry(entry::kind is) {
   if (waiting_ == ring_.size()) run_oldest();
   entry& next = waiting(waiting_++);
   next.is = is;
-  next.where = where;
+  next.work.where = where;
   next.fraction = fraction;
   return next;
 }
 
 void pipeline::push(const std::shared_ptr<const step>& planned,
-                    const std::vector<std::byte>& arguments) {
+                    const std::vector<std::byte>& arguments, part_runner* runner) {
   command& work = next_entry(entry::kind::step).work;
   work.planned = planned;
   work.arguments = arguments;
+  work.runner = runner;
   for (const task& own : planned->tasks) {
     if (!executor_.reads_sources()) break;
     for (const source_read& read : own.source_reads)
@@ -167,16 +154,32 @@ const step* pipeline::launch(launch_request& request, const std::vector<std::byt
   being_planned_ = &request;
   const std::vector<std::shared_ptr<const step>>& steps = planner_.launch(request);
   being_planned_ = nullptr;
-  for (const std::shared_ptr<const step>& planned : steps) push(planned, arguments);
-  return steps.back().get();
+  const step* launched = steps.back().get();
+  part_runner* runner = runner_for ? runner_for(*launched) : nullptr;
+  if (runner != nullptr) cut_short_ = steps.back();
+  for (const auto& planned : steps) push(planned, arguments, planned->launch ? runner : nullptr);
+  if (after_launch) after_launch(request, arguments);
+  return launched;
+}
+
+bool pipeline::run_remainder(const launch_request& request, const std::vector<std::byte>& arguments,
+                             part_runner* runner) {
+  const std::vector<std::shared_ptr<const step>>& steps = planner_.launch(request);
+  for (const auto& planned : steps) push(planned, arguments, planned->launch ? runner : nullptr);
+  drain();
+  return !steps.empty();
+}
+
+void pipeline::show(const std::string& line) {
+  if (!holds_line || !holds_line(line)) observer_.print(line);
 }
 
 void pipeline::print(std::string line) {
-  if (waiting_ == 0) return observer_.print(line);
+  if (waiting_ == 0) return show(line);
   next_entry(entry::kind::line).line = std::move(line);
 }
 
-plan_place& pipeline::add_mark(const std::vector<buffer_id>& data_of) {
+pipeline::mark& pipeline::add_mark(const std::vector<buffer_id>& data_of) {
   mark& added = next_entry(entry::kind::mark).between;
   added.buffers.resize(data_of.size());
   for (std::size_t name = 0; name < data_of.size(); ++name) {
@@ -184,8 +187,14 @@ plan_place& pipeline::add_mark(const std::vector<buffer_id>& data_of) {
     saved.data = data_of[name];
     saved.held = planner_.state()[saved.data].held;
     saved.sources = (*this)[saved.data].sources;
+    saved.held_by = this;
   }
-  return added.place;
+  added.complete = nullptr;
+  return added;
+}
+
+void pipeline::add_action(std::function<void()> action) {
+  next_entry(entry::kind::action).action = std::move(action);
 }
 
 void pipeline::run_step(const entry& oldest) {
@@ -193,7 +202,7 @@ void pipeline::run_step(const entry& oldest) {
   while (age < waiting_ && !waiting(age).work.planned) ++age;
   static const std::shared_ptr<const step> none;
   try {
-    reporting_at(oldest.where, [&] {
+    reporting_at(oldest.work.where, [&] {
       executor_.run(oldest.work, age < waiting_ ? waiting(age).work.planned : none);
     });
   } catch (const out_of_device_memory& refusal) {
@@ -208,6 +217,7 @@ void pipeline::run_step(const entry& oldest) {
                       largest.declared);
   }
   observer_.progress(oldest.fraction);
+  if (after_step) after_step();
 }
 
 void pipeline::run_oldest() {
@@ -215,8 +225,11 @@ void pipeline::run_oldest() {
   has_failed_step_ = true;
   switch (oldest.is) {
     case entry::kind::step: run_step(oldest); break;
-    case entry::kind::line: observer_.print(oldest.line); break;
+    case entry::kind::line: show(oldest.line); break;
     case entry::kind::mark: at_mark(oldest.between); break;
+    case entry::kind::action:
+      reporting_at(oldest.work.where, std::exchange(oldest.action, {}));
+      break;
   }
   has_failed_step_ = false;
   oldest.work.planned.reset();
@@ -231,7 +244,7 @@ void pipeline::drain() {
 
 void pipeline::print_waiting_lines() {
   for (std::size_t age = 0; age < waiting_ && !has_failed_step_; ++age) {
-    if (waiting(age).is == entry::kind::line) observer_.print(waiting(age).line);
+    if (waiting(age).is == entry::kind::line) show(waiting(age).line);
   }
 }
 
@@ -244,78 +257,25 @@ void pipeline::assign(buffer_id buffer, const region& elements, std::shared_ptr<
   sources[slot] = std::move(values);
 }
 
+void pipeline::assign_at(buffer_id buffer, const std::shared_ptr<const distribution>& holders,
+                         std::shared_ptr<source> values) {
+  assign(buffer, holders->whole(), std::move(values));
+  push(planner_.settle_at(buffer, holders), {});
+}
+
+pipeline::mark::buffer pipeline::contents_of(buffer_id buffer) {
+  return {buffer, planner_.state()[buffer].held, (*this)[buffer].sources, this};
+}
+
+void pipeline::adopt(const mark::buffer& contents) {
+  planner_.adopt(contents.data, *contents.held);
+  buffers_[index_of(contents.data)].sources = contents.sources;
+}
+
 void pipeline::discard(buffer_id buffer) {
   drain();
   planner_.discard(buffer);
   executor_.release(buffer);
-}
-
-planner::share pipeline::share_of(std::size_t place, buffer_id buffer,
-                                  const region& elements) const {
-  return planner_.share_of(executor_.workers().local[place], buffer, *planner_.state()[buffer].held,
-                           elements);
-}
-
-/// Calls `visit(source&, region)` for the part of a share that is on no device.
-template <typename Visit>
-void pipeline::for_each_source(buffer_id buffer, const planner::share& own, Visit visit) {
-  for (const source_read& read : own.from_sources)
-    visit(*(*this)[buffer].sources[index_of(read.slot)], read.elements);
-  if (own.zeros.empty()) return;
-  constant_source zeros(std::vector<std::byte>((*this)[buffer].element.bytes));
-  visit(zeros, own.zeros);
-}
-
-void pipeline::collect(buffer_id buffer, const region& elements,
-                       const std::function<void(const region&, const std::byte*)>& visit) {
-  drain();
-  const std::size_t element_bytes = (*this)[buffer].element.bytes;
-  const std::vector<worker_id>& local = executor_.workers().local;
-  for (std::size_t place = 0; place < local.size(); ++place) {
-    const planner::share own = share_of(place, buffer, elements);
-    for_each_portion(own.on_device, portion_of(element_bytes), [&](const region& portion) {
-      visit(portion, executor_.read(place, buffer, portion));
-    });
-    for_each_source(buffer, own, [&](source& values, const region& part) {
-      produce_in_portions(values, part, element_bytes, visit);
-    });
-  }
-}
-
-void pipeline::copy_out(const mark::buffer& saved,
-                        const std::function<std::byte*(const region&)>& room_for) {
-  const buffer_facts& facts = (*this)[saved.data];
-  const int64_t most = portion_of(facts.element.bytes);
-  const std::vector<worker_id>& local = executor_.workers().local;
-  for (std::size_t place = 0; place < local.size(); ++place) {
-    const planner::share own =
-        planner_.share_of(local[place], saved.data, *saved.held, span{0, volume(facts.extents)});
-    for_each_portion(own.on_device, most, [&](const region& portion) {
-      executor_.read_into(room_for(portion), place, saved.data, portion);
-    });
-    for (const source_read& read : own.from_sources) {
-      source& values = *saved.sources[index_of(read.slot)];
-      for_each_portion(read.elements, most,
-                       [&](const region& portion) { values.produce(portion, room_for(portion)); });
-      values.rest();
-    }
-  }
-}
-
-void pipeline::summarise(buffer_id buffer, const region& elements, summary& into) {
-  drain();
-  const std::vector<worker_id>& local = executor_.workers().local;
-  for (std::size_t place = 0; place < local.size(); ++place) {
-    const planner::share own = share_of(place, buffer, elements);
-    executor_.summarise(place, buffer, own.on_device, into);
-    for_each_source(buffer, own, [&](source& values, const region& part) {
-      if (!values.constant().empty())
-        return into.add_repeated(values.constant().data(), part.count());
-      produce_in_portions(
-          values, part, (*this)[buffer].element.bytes,
-          [&](const region& portion, const std::byte* bytes) { into.add(bytes, portion.count()); });
-    });
-  }
 }
 
 } // namespace dcl

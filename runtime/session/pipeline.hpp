@@ -31,10 +31,15 @@ public:
       buffer_id data = buffer_id::none;
       std::shared_ptr<const holdings> held;
       std::vector<std::shared_ptr<source>> sources;
+      /// The pipeline whose workers hold it.
+      pipeline* held_by = nullptr;
     };
     plan_place place;
     /// By name.
     std::vector<buffer> buffers;
+    /// If set, it must be called on a copy before that is saved. It waits for the background, and
+    /// fills in what that has changed.
+    std::function<void(mark&)> complete;
   };
 
   /// `where` is the place of the statement under way, and outlives the pipeline.
@@ -63,15 +68,34 @@ public:
   /// If set, it gives each launch its weights.
   std::function<std::shared_ptr<const team>(const launch_request&, const std::vector<std::byte>&)>
       shares_for;
+  /// If set, it may give a launch's step a runner of its own.
+  std::function<part_runner*(const step&)> runner_for;
+  /// If set, it is called when a launch has been planned.
+  std::function<void(const launch_request&, const std::vector<std::byte>&)> after_launch;
+  /// If set, it is called when a step has been handed to the devices.
+  std::function<void()> after_step;
+  /// If set, it may keep a line, to print it later.
+  std::function<bool(const std::string&)> holds_line;
 
   /// Returns the launch's step, which lasts until the next call, or null if it is skipped.
   /// `arguments` are as in `command`.
   const step* launch(launch_request& request, const std::vector<std::byte>& arguments);
+  /// Runs a request's remainder at once. Returns false if it cannot be cut as it asks.
+  bool run_remainder(const launch_request& request, const std::vector<std::byte>& arguments,
+                     part_runner* runner);
   void print(std::string line);
-  /// `data_of` is by buffer name. The caller fills in the place that is returned.
-  plan_place& add_mark(const std::vector<buffer_id>& data_of);
+  /// `data_of` is by buffer name. The caller fills in the place of the mark that is returned.
+  mark& add_mark(const std::vector<buffer_id>& data_of);
+  /// It is called when the steps before it have been run, and must not use the pipeline.
+  void add_action(std::function<void()> action);
   /// These elements now have the source's values.
   void assign(buffer_id buffer, const region& elements, std::shared_ptr<source> values);
+  /// The same, where only the holders of the elements can read them from the source.
+  void assign_at(buffer_id buffer, const std::shared_ptr<const distribution>& holders,
+                 std::shared_ptr<source> values);
+  [[nodiscard]] mark::buffer contents_of(buffer_id buffer);
+  /// The buffer is now as in another pipeline, whose memory it is given. No step waits.
+  void adopt(const mark::buffer& contents);
   /// The buffer is zero again, and its memory is freed.
   void discard(buffer_id buffer);
   void drain();
@@ -91,6 +115,7 @@ public:
 
   [[nodiscard]] const roster& workers() const { return executor_.workers(); }
   void set_halos(const halo_settings& halos) { planner_.set_halos(halos); }
+  void add_grids(const std::set<triple>& grids) { planner_.add_grids(grids); }
   [[nodiscard]] const job_state& state() const { return planner_.state(); }
   [[nodiscard]] bool has_failed_step() const { return has_failed_step_; }
   [[nodiscard]] int64_t launches() const { return launches_; }
@@ -99,18 +124,20 @@ public:
 private:
   class inspector;
   struct entry {
-    enum class kind : std::uint8_t { step, line, mark };
+    enum class kind : std::uint8_t { step, line, mark, action };
     kind is = kind::step;
     command work;
     std::string line;
     mark between;
-    place where;
+    std::function<void()> action;
     double fraction = 0;
   };
 
   entry& next_entry(entry::kind is);
   void run_step(const entry& oldest);
-  void push(const std::shared_ptr<const step>& planned, const std::vector<std::byte>& arguments);
+  void push(const std::shared_ptr<const step>& planned, const std::vector<std::byte>& arguments,
+            part_runner* runner = nullptr);
+  void show(const std::string& line);
   void run_oldest();
   [[nodiscard]] entry& waiting(std::size_t age) { return ring_[(begun_ + age) % ring_.size()]; }
   [[nodiscard]] planner::share share_of(std::size_t place, buffer_id buffer,
@@ -132,6 +159,8 @@ private:
   /// Planning a launch may run steps, and advice on memory must then count that launch too.
   const launch_request* being_planned_ = nullptr;
   int64_t launches_ = 0;
+  /// Keeps a launch's step while its remainder is planned.
+  std::shared_ptr<const step> cut_short_;
 };
 
 } // namespace dcl

@@ -78,9 +78,19 @@ void plan_state::describe(plan_place& into) const {
   into.variables.resize(variables_.size());
   for (std::size_t i = 0; i < variables_.size(); ++i) {
     into.variables[i].name = variables_[i].first;
-    std::visit([&](const auto* value) { save(*value, into.variables[i].values); },
-               variables_[i].second);
+    describe_variable(variables_[i].second, into.variables[i]);
   }
+}
+
+std::vector<kept::address> plan_state::variables() const {
+  std::vector<kept::address> all;
+  all.reserve(variables_.size());
+  for (const auto& [name, address] : variables_) all.push_back(address);
+  return all;
+}
+
+void describe_variable(kept::address variable, plan_place::variable& into) {
+  std::visit([&](const auto* value) { save(*value, into.values); }, variable);
 }
 
 } // namespace dcl

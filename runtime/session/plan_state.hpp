@@ -6,6 +6,9 @@
 
 namespace dcl {
 
+/// Its value, or a table's.
+void describe_variable(kept::address variable, plan_place::variable& into);
+
 class plan_state {
 public:
   void seek(plan_place saved) { sought_ = std::move(saved); }
@@ -25,6 +28,8 @@ public:
   [[nodiscard]] double fraction() const;
   /// It allocates nothing if `into` has held the same loops and variables before.
   void describe(plan_place& into) const;
+  /// In the order of a place's.
+  [[nodiscard]] std::vector<kept::address> variables() const;
 
 private:
   std::vector<const loop*> loops_;

@@ -4,6 +4,8 @@
 #include "runtime/dispatch/dispatcher.hpp"
 #include "runtime/executor/executor.hpp"
 #include "runtime/sensors/device_energy.hpp"
+#include "runtime/trace/phases.hpp"
+#include "runtime/trace/throughput.hpp"
 
 namespace dcl {
 
@@ -15,6 +17,20 @@ struct run_figures {
     /// Until it had its name. Only the first rank knows.
     double seconds = 0;
   };
+  struct balance_figures {
+    int64_t moves = 0;
+    int64_t redeals = 0;
+    /// Over all windows, the kernel time of each one's busiest worker, and of an average one.
+    double busiest_seconds = 0;
+    double mean_seconds = 0;
+  };
+  struct background_figures {
+    int64_t blocks = 0;
+    int64_t slices = 0;
+    double busy_seconds = 0;
+    /// By the foreground.
+    double waited_seconds = 0;
+  };
 
   outcome how = outcome::finished;
   double seconds = 0;
@@ -23,7 +39,7 @@ struct run_figures {
   int64_t launches_planned = 0;
   executor::figures own{};
   std::vector<std::string> device_names{};
-  kernel_totals kernels{};
+  std::vector<kernel_totals> by_device{};
   std::vector<executor::form_used> forms{};
   /// These two are the same on every rank. A worker is given by its rank and its device.
   std::vector<dispatch_decision> decisions{};
@@ -36,6 +52,17 @@ struct run_figures {
   bool has_resumed = false;
   std::vector<saved> checkpoints{};
   std::string last_checkpoint{};
+  /// The same on every rank. Empty unless cuts followed measured times.
+  std::optional<balance_figures> balance{};
+  background_figures background{};
+  throughput_counters counters{};
+  std::vector<progress_sample> progress{};
+
+  [[nodiscard]] kernel_totals kernels() const {
+    kernel_totals all;
+    for (const kernel_totals& own : by_device) add_to(all, own);
+    return all;
+  }
 };
 
 /// Thrown on every rank to leave a plan that has not failed.

@@ -7,8 +7,11 @@
 namespace dcl {
 
 session::session(const declarations& declared, observer& listener, step_runner& devices,
-                 post& letters)
-    : declared_(declared), observer_(listener), steps_(letters, devices, listener, declared.where) {
+                 post& letters, const place& where)
+    : declared_(declared),
+      observer_(listener),
+      steps_(letters, devices, listener, where),
+      is_away_(declared.buffers.size()) {
   for (const buffer_facts& buffer : declared.buffers) data_of_.push_back(steps_.add_buffer(buffer));
   for (const std::string& warning : declared.warnings()) listener.warn(warning);
   steps_.warn = [this](place where, const std::string& text) { warn(where, text); };
@@ -25,7 +28,7 @@ void session::add_kernels() {
   }
 }
 
-std::shared_ptr<source> session::open(buffer into, const std::string& dataset) const {
+std::shared_ptr<source> session::open(buffer into, const std::string& dataset) {
   const buffer_facts& facts = steps_[data_of(into)];
   if (declared_.stands_in_for_inputs())
     return std::make_shared<constant_source>(std::vector<std::byte>(facts.element.bytes));
@@ -56,7 +59,7 @@ void session::warn(place where, const std::string& text) {
                             "warning", text));
 }
 
-strided_slice session::resolve(const slice& written) const {
+strided_slice session::resolve(const slice& written) {
   return dcl::resolve(written, name_of(written.of), steps_[data_of(written.of)].extents);
 }
 
@@ -68,6 +71,14 @@ void session::write_slice(const slice& from, const std::string& dataset, bool as
   const buffer_id data = is_stretch ? data_of(from.of) : copier_.compact(data_of(from.of), part);
   const int64_t first = is_stretch ? part.first : 0;
   write(from.of, data, {first, first + part.count()}, part.extents(), dataset, as_frame);
+}
+
+number session::summarise_among(network& ranks, summary::kind wanted, buffer of,
+                                const region& elements) {
+  summary taken(wanted, steps_[data_of(of)].element.component);
+  steps_.summarise(data_of(of), elements, taken);
+  wanted == summary::kind::sum ? ranks.sum(taken.words()) : ranks.least(taken.words());
+  return taken.result();
 }
 
 number session::summarise_slice(summary::kind wanted, const slice& of) {

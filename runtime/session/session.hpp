@@ -13,16 +13,20 @@ namespace dcl {
 
 class session {
 public:
+  /// Runs a block's statements in that session, and keeps their place there.
+  using block_body = std::function<void(session&, place&)>;
+
   session(const session&) = delete;
   session& operator=(const session&) = delete;
   virtual ~session();
 
   /// After a failure: what the job printed before it is still shown.
-  void print_waiting_lines() { steps_.print_waiting_lines(); }
+  virtual void print_waiting_lines() { steps_.print_waiting_lines(); }
 
 protected:
-  /// All four outlive the session.
-  session(const declarations& declared, observer& listener, step_runner& devices, post& letters);
+  /// All five outlive the session. `where` is the place of the statement under way.
+  session(const declarations& declared, observer& listener, step_runner& devices, post& letters,
+          const place& where);
 
   /// Before the first statement. It calls `add_kernels`.
   virtual void start() = 0;
@@ -38,10 +42,27 @@ protected:
                      const std::string& dataset, bool as_frame) = 0;
   virtual void write(scalar type, number value, const std::string& dataset, bool as_frame) = 0;
   virtual number summarise(summary::kind wanted, buffer of, const region& elements) = 0;
+  /// Unless a session has a background, a block runs where it stands.
+  virtual void run_block(const background_block& /*block*/, const block_body& body, place& where) {
+    body(*this, where);
+  }
+  virtual void wait_for(const void* /*cell*/) {}
+  /// For a name that `is_away_`.
+  virtual void bring_back(buffer /*name*/) {}
+  /// Every rank is about to end the job with the same error.
+  virtual void before_failing() {}
+  virtual void after_launch(kernel /*launched*/) {}
 
   void add_kernels();
-  [[nodiscard]] std::shared_ptr<source> open(buffer into, const std::string& dataset) const;
-  [[nodiscard]] buffer_id data_of(buffer name) const { return data_of_[index_of(name)]; }
+  number summarise_among(network& ranks, summary::kind wanted, buffer of, const region& elements);
+  [[nodiscard]] std::shared_ptr<source> open(buffer into, const std::string& dataset);
+  void claim(buffer name) {
+    if (is_away_[index_of(name)] != 0) bring_back(name);
+  }
+  [[nodiscard]] buffer_id data_of(buffer name) {
+    claim(name);
+    return data_of_[index_of(name)];
+  }
   [[nodiscard]] const std::string& name_of(buffer name) const {
     return declared_.buffers[index_of(name)].name;
   }
@@ -51,6 +72,8 @@ protected:
   pipeline steps_;
   /// By buffer name.
   std::vector<buffer_id> data_of_;
+  /// By buffer name: whether the background may have changed it.
+  std::vector<std::uint8_t> is_away_;
   plan_state state_;
   /// In the order of `declared_.kernels`.
   std::deque<launcher> launchers_;
@@ -60,7 +83,7 @@ private:
   friend class loop;
   friend class kept;
 
-  [[nodiscard]] strided_slice resolve(const slice& written) const;
+  [[nodiscard]] strided_slice resolve(const slice& written);
   /// Once for each place.
   void warn(place where, const std::string& text);
   void report_uncut(kernel launched, const std::string& reason);

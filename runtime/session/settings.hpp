@@ -27,6 +27,8 @@ struct checkpoint_settings {
   std::function<bool()> is_asked_to_stop;
 };
 
+enum class balance_choice : std::uint8_t { never, automatic, always };
+
 struct job_settings {
   /// Each is NAME=VALUE.
   std::vector<std::string> parameters;
@@ -41,6 +43,9 @@ struct job_settings {
   device_choice devices = device_choice::automatic;
   bool fixed_plan = false;
   bool strict = false;
+  balance_choice balance = balance_choice::automatic;
+  /// If not, `background` blocks run where they stand.
+  bool has_background = true;
   /// Then the job needs no inputs, and writes nothing.
   bool is_forecast = false;
   /// Then the kernels are instrumented, there is one worker, and `output` may be empty.

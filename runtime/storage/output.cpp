@@ -11,7 +11,13 @@
 namespace dcl {
 namespace {
 
-/// As HDF5 reads a path: from the root, and without empty parts or dots.
+bool are_alike(const stored_dataset& a, const stored_dataset& b) {
+  return a.extents == b.extents && a.element.name == b.element.name &&
+         a.frames.has_value() == b.frames.has_value();
+}
+
+} // namespace
+
 std::string normal_name(const std::string& name) {
   std::string normal;
   for (const std::filesystem::path& part : std::filesystem::path(name).relative_path()) {
@@ -21,13 +27,6 @@ std::string normal_name(const std::string& name) {
     throw input_error(fmt::format("'{}' is not a name for a dataset", name));
   return normal;
 }
-
-bool are_alike(const stored_dataset& a, const stored_dataset& b) {
-  return a.extents == b.extents && a.element.name == b.element.name &&
-         a.frames.has_value() == b.frames.has_value();
-}
-
-} // namespace
 
 std::filesystem::path segment_path(const std::filesystem::path& folder, int64_t segment) {
   return folder / fmt::format("segment-{:06}", segment);
@@ -77,6 +76,7 @@ void output::open(const std::string& path, const std::string& title) {
 }
 
 void output::close() {
+  write_all();
   ranks_.barrier();
   open_->close();
   open_.reset();
@@ -116,6 +116,8 @@ void output::begin(const std::string& given_name, const type& element, const sha
     const std::string draft = staged_segment_ ? staged_segment_->draft().filename() : "";
     open(*segments_ / ranks_.broadcast(draft), path);
   }
+  // Earlier values must be in place, on every rank, before they are replaced.
+  if ((!as_frame && datasets_.contains(name)) || open_->is_crowded()) write_all();
   ranks_.barrier();
 
   stored_dataset& target = datasets_.try_emplace(name, wanted).first->second;
@@ -135,6 +137,17 @@ void output::begin(const std::string& given_name, const type& element, const sha
 
 void output::write(const region& elements, const std::byte* packed) {
   open_->write(elements, packed);
+}
+
+void output::write_later(region elements, std::vector<std::byte> packed) {
+  open_->write_later(std::move(elements), std::move(packed));
+}
+
+bool output::write_some() { return open_ && open_->write_some(); }
+
+void output::write_all() {
+  while (write_some()) {
+  }
 }
 
 std::optional<int64_t> output::seal() {

@@ -22,10 +22,13 @@ struct segmented_output {
   stored_datasets so_far;
 };
 
+/// As HDF5 reads a path: from the root, and without empty parts or dots. Throws input_error.
+std::string normal_name(const std::string& name);
+
 std::filesystem::path segment_path(const std::filesystem::path& folder, int64_t segment);
 
-/// Every rank makes every call but `write`, in the same order. Data is written independently, so a
-/// rank with none has nothing to join.
+/// Every rank makes every call but those that write, in the same order. Data is written
+/// independently, so a rank with none has nothing to join.
 class output {
 public:
   /// Fails now if the file cannot be written, or is one of `kept`.
@@ -38,6 +41,11 @@ public:
   /// Makes a dataset, or with `as_frame` one more frame of it, the target of `write`.
   void begin(const std::string& name, const type& element, const shape& extents, bool as_frame);
   void write(const region& elements, const std::byte* packed);
+  /// The same, but a little at a time as `write_some` is called, or else when it must be.
+  void write_later(region elements, std::vector<std::byte> packed);
+  /// Returns whether more is left.
+  bool write_some();
+  void write_all();
 
   [[nodiscard]] const stored_datasets& datasets() const { return datasets_; }
   /// Closes the segment, if anything has gone into it, and returns its number. It is not synced.

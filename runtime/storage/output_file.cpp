@@ -34,7 +34,7 @@ output_file::output_file(network& ranks, const std::string& path, std::string ti
                          const std::vector<parameter_value>& parameters)
     : ranks_(ranks), title_(std::move(title)) {
   const hdf5_handle access = file_access();
-  if (ranks.size() > 1) H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
+  if (ranks.size() > 1) H5Pset_fapl_mpio(access, MPI_Comm_f2c(ranks.communicator()), MPI_INFO_NULL);
   file_ = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access);
   check(file_.is_open());
   record({"dcl.format", scalar::i32, format_version});
@@ -85,7 +85,6 @@ void output_file::remove(const std::string& name) {
 }
 
 void output_file::aim(const std::string& name, const stored_dataset& described, int64_t frames) {
-  constexpr std::size_t most_open = 64;
   if (datasets_.size() > most_open) datasets_.clear();
   hdf5_handle& data = datasets_[name];
   if (!data.is_open()) data = H5Dopen2(file_, name.c_str(), H5P_DEFAULT);
@@ -96,16 +95,36 @@ void output_file::aim(const std::string& name, const stored_dataset& described, 
     grown.insert(grown.end(), frame.begin(), frame.end());
     check(H5Dset_extent(data, grown.data()) >= 0);
   }
-  described_ = &described;
-  frames_ = frames;
-  target_ = data;
-  space_ = H5Dget_space(data);
-  item_type_ = hdf5_item_type(described.element);
+  target_ = {data, described.element, described.item_extents(),
+             described.frames ? std::optional(frames) : std::nullopt};
 }
 
-void output_file::write(const region& elements, const std::byte* packed) {
-  const type& element = described_->element;
-  const std::size_t item_bytes = H5Tget_size(item_type_);
+void output_file::write_later(region elements, std::vector<std::byte> packed) {
+  bytes_waiting_ += packed.size();
+  waiting_.push_back({target_, std::move(elements), std::move(packed)});
+}
+
+bool output_file::write_some() {
+  constexpr std::size_t least_bytes = 1 << 18;
+  if (waiting_.empty()) return false;
+  waiting_write& oldest = waiting_.front();
+  const std::size_t each = oldest.aimed.element.bytes;
+  const int64_t first = oldest.elements.bounds().begin;
+  const region portion = oldest.elements.clipped(
+      {first, first + static_cast<int64_t>(std::max(least_bytes, bytes_waiting_ / 32) / each) + 1});
+  write(oldest.aimed, portion, oldest.packed.data() + oldest.bytes_written);
+  oldest.bytes_written += portion.count() * each;
+  bytes_waiting_ -= portion.count() * each;
+  oldest.elements -= portion;
+  if (oldest.elements.empty()) waiting_.pop_front();
+  return !waiting_.empty();
+}
+
+void output_file::write(const target& aimed, const region& elements, const std::byte* packed) {
+  const type& element = aimed.element;
+  const hdf5_handle item_type = hdf5_item_type(element);
+  const hdf5_handle space = H5Dget_space(aimed.dataset);
+  const std::size_t item_bytes = H5Tget_size(item_type);
   std::vector<std::byte> without_gaps;
   if (item_bytes * element.lanes != element.bytes) {
     without_gaps.resize(elements.count() * element.lanes * item_bytes);
@@ -116,13 +135,13 @@ void output_file::write(const region& elements, const std::byte* packed) {
     packed = without_gaps.data();
   }
   const region items = product(elements, span{0, element.lanes}, element.lanes);
-  for_each_box(blocks_of(items), described_->item_extents(), [&](box part) {
-    if (described_->frames) {
-      part.start.insert(part.start.begin(), frames_ - 1);
+  for_each_box(blocks_of(items), aimed.item_extents, [&](box part) {
+    if (aimed.frames) {
+      part.start.insert(part.start.begin(), *aimed.frames - 1);
       part.extents.insert(part.extents.begin(), 1);
     }
-    const hdf5_handle in_memory = select(space_, part);
-    check(H5Dwrite(target_, item_type_, in_memory, space_, H5P_DEFAULT, packed) >= 0);
+    const hdf5_handle in_memory = select(space, part);
+    check(H5Dwrite(aimed.dataset, item_type, in_memory, space, H5P_DEFAULT, packed) >= 0);
     packed += volume(part.extents) * item_bytes;
   });
 }
@@ -131,9 +150,11 @@ void output_file::copy_from(const std::string& path, const std::string& name, in
   const auto check_read = [&](bool succeeded) {
     if (!succeeded) throw run_error(fmt::format("cannot read {}: {}", path, hdf5_reason()));
   };
-  shape extents = described_->item_extents();
-  if (described_->frames) extents.insert(extents.begin(), frames);
-  const std::size_t item_bytes = H5Tget_size(item_type_);
+  shape extents = target_.item_extents;
+  if (target_.frames) extents.insert(extents.begin(), frames);
+  const hdf5_handle item_type = hdf5_item_type(target_.element);
+  const hdf5_handle space = H5Dget_space(target_.dataset);
+  const std::size_t item_bytes = H5Tget_size(item_type);
   const int64_t portion = portion_of(item_bytes);
   const int64_t items = volume(extents);
   if (ranks_.rank() * portion >= items) return;
@@ -147,10 +168,10 @@ void output_file::copy_from(const std::string& path, const std::string& name, in
   for (int64_t at = ranks_.rank() * portion; at < items; at += ranks_.size() * portion) {
     for_each_box({{at, std::min(portion, items - at)}}, extents, [&](box part) {
       const hdf5_handle in_memory = select(origin_space, part);
-      check_read(H5Dread(origin, item_type_, in_memory, origin_space, H5P_DEFAULT, bytes.data()) >=
+      check_read(H5Dread(origin, item_type, in_memory, origin_space, H5P_DEFAULT, bytes.data()) >=
                  0);
-      if (described_->frames) part.start.front() += frames_ - frames;
-      check(H5Dwrite(target_, item_type_, select(space_, part), space_, H5P_DEFAULT,
+      if (target_.frames) part.start.front() += *target_.frames - frames;
+      check(H5Dwrite(target_.dataset, item_type, select(space, part), space, H5P_DEFAULT,
                      bytes.data()) >= 0);
     });
   }

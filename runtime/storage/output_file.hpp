@@ -1,6 +1,8 @@
 // One HDF5 file that all ranks write: a whole output, or a segment of one.
 #pragma once
 
+#include <deque>
+
 #include "runtime/network/network.hpp"
 #include "runtime/regions/region.hpp"
 #include "runtime/storage/hdf5.hpp"
@@ -8,7 +10,7 @@
 
 namespace dcl {
 
-/// Every rank makes every call but `write`, in the same order, and after a barrier: HDF5's
+/// Every rank makes every call but those that write, in the same order, and after a barrier: HDF5's
 /// collective calls would wait for ever for a rank that has failed. For the same reason, it must
 /// not be destroyed unless it has been closed.
 class output_file {
@@ -26,12 +28,35 @@ public:
   /// Makes the dataset the target of `write`. If it takes frames, it grows to hold so many, and the
   /// target is the last.
   void aim(const std::string& name, const stored_dataset& described, int64_t frames);
-  void write(const region& elements, const std::byte* packed);
+  void write(const region& elements, const std::byte* packed) { write(target_, elements, packed); }
+  /// The same, once `write_some` gets to it. That must be before the dataset is closed.
+  void write_later(region elements, std::vector<std::byte> packed);
+  /// Returns whether more is left.
+  bool write_some();
   /// Fills the target, or its last `frames`, from the dataset of this name in another file.
   void copy_from(const std::string& path, const std::string& name, int64_t frames);
+  /// Whether the next `aim` closes the datasets that are open.
+  [[nodiscard]] bool is_crowded() const { return datasets_.size() >= most_open; }
   void close();
 
 private:
+  static constexpr std::size_t most_open = 64;
+
+  struct target {
+    hid_t dataset = H5I_INVALID_HID;
+    type element;
+    shape item_extents;
+    /// Empty if it takes no frames.
+    std::optional<int64_t> frames;
+  };
+  struct waiting_write {
+    target aimed;
+    region elements;
+    std::vector<std::byte> packed;
+    std::size_t bytes_written = 0;
+  };
+
+  void write(const target& aimed, const region& elements, const std::byte* packed);
   void record(const parameter_value& parameter);
   void check(bool succeeded) const;
 
@@ -40,11 +65,9 @@ private:
   hdf5_handle file_;
   std::map<std::string, hdf5_handle> datasets_;
 
-  const stored_dataset* described_ = nullptr;
-  int64_t frames_ = 0;
-  hid_t target_ = H5I_INVALID_HID;
-  hdf5_handle space_;
-  hdf5_handle item_type_;
+  target target_;
+  std::deque<waiting_write> waiting_;
+  std::size_t bytes_waiting_ = 0;
 };
 
 } // namespace dcl

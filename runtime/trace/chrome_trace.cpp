@@ -9,13 +9,14 @@
 namespace dcl {
 namespace {
 
-constexpr std::array<const char*, 4> track_names{"device", "copies", "network", "host"};
+constexpr std::array<const char*, 6> track_names{"device",       "copies",  "background",
+                                                 "compute unit", "network", "host"};
 
 /// Also the lanes' order.
 int lane_of(const trace_event& event) {
-  constexpr int after_devices = 1000;
-  return 1 + static_cast<int>(event.on) +
-         (event.on <= track::copies ? 2 * event.place : after_devices);
+  constexpr std::array first_lanes{1, 2, 300, 600, 1003, 1004};
+  return first_lanes.at(static_cast<std::size_t>(event.on)) +
+         (event.on <= track::copies ? 2 : 1) * event.place;
 }
 
 std::string microseconds(instant time) { return fmt::format("{}.{:03}", time / 1000, time % 1000); }
@@ -56,7 +57,13 @@ std::string naming(const char* kind, std::size_t rank, int lane, const std::stri
 }
 
 std::string arguments_of(const trace_event& event) {
-  if (event.on == track::device) return fmt::format(R"("items":{})", event.amount);
+  if (has_kernels(event.on)) {
+    const double seconds =
+        1e-9 * static_cast<double>(std::max<instant>(event.end - event.begin, 1));
+    return fmt::format(R"("items":{},"groups":{},"groups_per_second":{:.4g}{})", event.amount,
+                       event.groups, static_cast<double>(event.groups) / seconds,
+                       event.peer >= 0 ? fmt::format(R"(,"cell":{})", event.peer) : "");
+  }
   if (event.peer >= 0) return fmt::format(R"("peer":{},"bytes":{})", event.peer, event.amount);
   return event.amount > 0 ? fmt::format(R"("bytes":{})", event.amount) : "";
 }
@@ -73,16 +80,16 @@ void write_rank(std::ostream& file, std::size_t rank, rank_timeline& timeline, i
     if (lane != lane_of(event)) {
       lane = lane_of(event);
       const std::string name =
-          event.on <= track::copies ? fmt::format("{} {}", track_name, event.place) : track_name;
+          event.on <= track::unit ? fmt::format("{} {}", track_name, event.place) : track_name;
       file << ",\n" << naming("thread", rank, thread_of(lane), name, lane);
     }
     file
         << ",\n"
         << fmt::format(
                R"({{"ph":"X","cat":"{}","name":"{}","pid":{},"tid":{},"ts":{},"dur":{},"args":{{{}}}}})",
-               track_name, timeline.names.at(event.name), rank + 1, thread_of(lane),
-               microseconds(event.begin - origin), microseconds(event.end - event.begin),
-               arguments_of(event));
+               has_kernels(event.on) ? "device" : track_name, timeline.names.at(event.name),
+               rank + 1, thread_of(lane), microseconds(event.begin - origin),
+               microseconds(event.end - event.begin), arguments_of(event));
   }
   if (!timeline.is_cut_short) return;
   file << ",\n"

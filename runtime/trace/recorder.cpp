@@ -69,4 +69,21 @@ void recorder::did_io(std::string_view name, instant since, std::size_t bytes) {
   activity_.io_seconds += seconds_on_host(name, since, bytes);
 }
 
+void recorder::did_host_work(instant since) {
+  activity_.host_seconds += seconds_on_host("host code", since, 0);
+}
+
+void recorder::add_background(const recorder& other) {
+  const std::vector<std::int64_t>& sent = other.activity_.bytes_to;
+  if (activity_.bytes_to.size() < sent.size()) activity_.bytes_to.resize(sent.size());
+  for (std::size_t to = 0; to < sent.size(); ++to) activity_.bytes_to[to] += sent[to];
+  activity_.messages_sent += other.activity_.messages_sent;
+  for (trace_event event : other.timeline_.events) {
+    if (event.on != track::device) continue;
+    event.on = track::background;
+    add(other.timeline_.names[event.name], event);
+  }
+  timeline_.is_cut_short = timeline_.is_cut_short || other.timeline_.is_cut_short;
+}
+
 } // namespace dcl

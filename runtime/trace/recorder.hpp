@@ -17,19 +17,24 @@ inline instant clock_now() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-/// Each device has the first two. The host's shows the rank's own thread waiting or at its files.
-enum class track : std::uint8_t { device, copies, network, host };
+/// Each device has the first three, and each of a CPU's compute units the fourth. The host's shows
+/// the rank's own thread waiting, at its files or in a host program's code.
+enum class track : std::uint8_t { device, copies, background, unit, network, host };
+
+constexpr bool has_kernels(track on) { return on <= track::unit && on != track::copies; }
 
 struct trace_event {
   instant begin = 0;
   instant end = 0;
   /// Work-items on a device's track, and otherwise bytes.
   std::int64_t amount = 0;
-  /// Another rank, or -1.
+  /// A kernel's work-groups.
+  std::int64_t groups = 0;
+  /// Another rank, or a kernel's cell in the map of its launch, or -1.
   std::int32_t peer = -1;
   std::uint16_t name = 0;
   track on = track::host;
-  /// The device's, among the rank's.
+  /// The device's among the rank's, or the compute unit's.
   std::uint8_t place = 0;
 };
 
@@ -48,6 +53,7 @@ struct rank_activity {
   std::int64_t messages_sent = 0;
   /// By rank. It ends at the last one that was sent to.
   std::vector<std::int64_t> bytes_to;
+  double host_seconds = 0;
 };
 
 /// Nothing counts before `start` or after `stop`. One thread makes every call.
@@ -56,6 +62,7 @@ public:
   /// Before any device is opened. The timeline keeps the first `most_events`.
   void want_timeline(std::size_t most_events) { most_events_ = most_events; }
   [[nodiscard]] bool wants_timeline() const { return most_events_ > 0; }
+  [[nodiscard]] std::size_t most_events() const { return most_events_; }
   void start();
   void stop();
 
@@ -75,6 +82,11 @@ public:
   /// The rank has been blocked on the network, or busy with values for or from a file, until now.
   void waited(std::string_view name, instant since);
   void did_io(std::string_view name, instant since, std::size_t bytes);
+
+  /// A host program's own code has run until now.
+  void did_host_work(instant since);
+  /// Takes in the messages and the kernels of the rank's background.
+  void add_background(const recorder& other);
 
   [[nodiscard]] const rank_activity& activity() const { return activity_; }
   [[nodiscard]] const rank_timeline& timeline() const { return timeline_; }

@@ -31,6 +31,7 @@ ENVIRONMENT = {
     # No test is steered by the runs before it, or by those beside it.
     "DCL_HISTORY": "none",
     "DCL_LOAD": "ignored",
+    "DCL_BALANCE": "never",
     "DCL_SYSFS": "/nowhere",
 }
 

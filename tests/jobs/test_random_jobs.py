@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from harness import assert_same_bits, build_text, read_datasets, run, write_datasets
-from modes import CPU, MODES
+from modes import CPU, MODES, RESTLESS
 
 N = 24
 CELLS = N * N
@@ -189,26 +189,52 @@ class Model:
         )
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_a_random_job_matches_the_model(seed):
+def random_job(seed, behind=0.0):
+    """That share of its statements and stores are in `background` blocks."""
     model = Model(random.Random(seed))
     lines, expected = ["load a", "load order"], {}
+
+    def add(text):
+        if behind and model.roll.random() < behind:
+            text = f"background share {model.roll.choice([0, 0, 0.3, 1])} {{ {text} }}"
+        lines.append(text)
+
     for number in range(60):
         text, effect = model.statement()
-        lines.append(text)
+        add(text)
         effect()
         # Stores catch a fault before it is overwritten. Between them, the planner can run ahead.
         if number % 6 == 5:
-            lines += [f'store {name} as "{number}/{name}"' for name in "abc"]
+            for name in "abc":
+                add(f'store {name} as "{number}/{name}"')
             expected |= {f"{number}/{name}": model.arrays[name].copy() for name in "abc"}
-    program = build_text(DECLARATIONS + "run {\n" + "\n".join(lines) + "\n}", KERNELS)
     write_datasets("in.h5", **model.given)
+    program = build_text(DECLARATIONS + "run {\n" + "\n".join(lines) + "\n}", KERNELS)
 
-    for turn, ranks in enumerate([[3, 2, 7], [2, 4, 1], [5, 3, 2], [2, 1, 4]][seed]):
-        mode = MODES[(3 * seed + turn) % len(MODES)]
+    def check(ranks, mode):
         outcome = run(program, ranks, "--input", "in.h5", "--strict", *CPU, env=mode).succeeded()
         result = read_datasets("job.h5")
         for name, values in expected.items():
             assert np.array_equal(result[name], values), (name, ranks, mode)
         assert outcome.stdout.splitlines() == model.printed
-    assert_same_bits(result["59/a"], expected["59/a"])
+        assert_same_bits(result["59/a"], expected["59/a"])
+        return outcome.report
+
+    return check
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_random_job_matches_the_model(seed):
+    check = random_job(seed)
+    for turn, ranks in enumerate([[3, 2, 7], [2, 4, 1], [5, 3, 2], [2, 1, 4]][seed]):
+        check(ranks, MODES[(3 * seed + turn) % len(MODES)])
+
+    balance = check(3 + seed % 2, MODES[seed] | RESTLESS)["balance"]
+    assert balance["moves"] > 0
+
+
+@pytest.mark.parametrize("seed", range(4, 7))
+def test_a_random_job_matches_the_model_with_any_of_it_in_the_background(seed):
+    check = random_job(seed, behind=0.5)
+    for ranks, mode in [(1, {}), (3, MODES[seed % 6]), (2, MODES[seed - 3] | RESTLESS)]:
+        assert check(ranks, mode)["background"]["blocks"] > 20

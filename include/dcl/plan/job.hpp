@@ -4,6 +4,7 @@
 
 #include <functional>
 
+#include "dcl/plan/background.hpp"
 #include "dcl/plan/description.hpp"
 #include "dcl/plan/meta.hpp"
 #include "dcl/plan/resuming.hpp"
@@ -48,7 +49,7 @@ public:
   /// Gives every scalar of the element at a position.
   using formula = std::function<void(const position&, number*)>;
 
-  explicit job(declarations& declared) : declared_(declared) {}
+  explicit job(declarations& declared);
 
   /// Sets the place that an error is reported at, until the next call. In `job.at(3, 5).f(x)` the
   /// place is set before `x` is evaluated.
@@ -76,6 +77,10 @@ public:
   [[nodiscard]] bool is_seeking() const;
   /// False while the plan seeks a loop after this one.
   [[nodiscard]] bool reaches(int loop_number) const;
+  /// `body` may be called after the statement has ended, with another job, so it captures by value.
+  void background(const background_block& block, std::function<void(job&)> body);
+  /// Returns when no background block can touch the shared variable with this cell any more.
+  void wait_for(const void* cell);
   void swap(buffer a, buffer b);
   void print(std::string line);
   void load(buffer into, const std::string& dataset);
@@ -108,8 +113,28 @@ private:
   void fill_from(const slice& target, formula leaves_at);
 
   declarations& declared_;
+  place* where_;
   /// Null until `start`.
   session* session_ = nullptr;
+};
+
+/// A variable that a background block assigns to. Its copies are the same variable.
+template <typename Value>
+struct shared {
+  explicit shared(Value first = {}) : cell(std::make_shared<Value>(first)) {}
+
+  Value& in(job& user) const {
+    user.wait_for(cell.get());
+    return *cell;
+  }
+
+  std::shared_ptr<Value> cell;
+};
+
+/// What `dcl compile --name` gives a host program.
+struct compiled_plan {
+  job_description description;
+  void (*statements)(job&) = nullptr;
 };
 
 /// A program's `main`: reads the job options, runs `plan` on every rank, and returns the exit code.

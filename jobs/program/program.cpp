@@ -1,0 +1,142 @@
+#include "jobs/program/program.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <fstream>
+
+#include "core/errors.hpp"
+#include "jobs/program/report.hpp"
+#include "jobs/program/trace.hpp"
+#include "runtime/checkpoint/folder.hpp"
+#include "runtime/network/clocks.hpp"
+#include "runtime/trace/chrome_trace.hpp"
+
+namespace dcl {
+namespace {
+
+staged_file stage_report(const declarations& declared) {
+  return {declared.settings.report, "the report", declared.kept_files()};
+}
+
+staged_file stage_trace(const declarations& declared) {
+  std::vector<std::string> kept = declared.kept_files();
+  if (!declared.settings.report.empty()) kept.push_back(declared.settings.report);
+  return {declared.settings.trace, "the trace", kept};
+}
+
+} // namespace
+
+std::vector<std::string> check_job(const job_description& job, const job_settings& settings,
+                                   void (*plan)(class job&)) {
+  struct checked {};
+  declarations declared(job, settings);
+  try {
+    declared.run(plan, []() -> session& { throw checked{}; });
+  } catch (const checked&) { // The `run` block was reached.
+  }
+  if (declared.has_output())
+    staged_file(settings.output, "the output", declared.kept_from_output());
+  if (!settings.report.empty()) stage_report(declared);
+  if (!settings.trace.empty()) stage_trace(declared);
+  if (!settings.checkpoints.folder.empty()) checkpoint_folder::check(settings.checkpoints.folder);
+  return declared.warnings();
+}
+
+program::program(network& ranks, const job_description& job, job_options options,
+                 session_maker make)
+    : ranks_(ranks),
+      job_(job),
+      options_(std::move(options)),
+      make_session_(std::move(make)),
+      console_(ranks_.rank() == 0, !options_.quiet) {}
+
+void program::run(void (*plan)(job&), const std::exception_ptr& bad_options) try {
+  if (bad_options) std::rethrow_exception(bad_options);
+  if (options_.settings.tune_seconds > 0 || !options_.settings.power_samples.empty()) {
+    trial_runs& trials = trials_.emplace(ranks_, job_, options_.settings, console_, plan);
+    return options_.settings.tune_seconds > 0 ? trials.tune() : trials.sample_power();
+  }
+  declared_.emplace(job_, options_.settings);
+  // The report is staged again at the end, so that a job which is killed leaves no draft of it.
+  if (writes_report()) stage_report(*declared_);
+  if (!options_.settings.trace.empty()) prepare_trace();
+  const run_figures own = run_plan(plan);
+  ranks_.recorded.stop();
+  conclude(gather_figures(ranks_, own));
+} catch (const peer_failure& other) {
+  end(other.reported);
+} catch (const std::exception& error) {
+  if (session_) session_->print_waiting_lines();
+  end(describe_failure(error, job_.spec_path, job_.spec_text));
+}
+
+bool program::writes_report() const {
+  return ranks_.rank() == 0 && !options_.settings.report.empty();
+}
+
+void program::prepare_trace() {
+  if (ranks_.rank() == 0) stage_trace(*declared_);
+  ranks_.recorded.want_timeline(
+      std::max<std::size_t>(options_.settings.trace_limit / ranks_.size(), 1));
+  first_clock_ahead_ = first_clock_ahead(ranks_);
+}
+
+void program::write_trace(double seconds) {
+  std::vector<rank_timeline> timelines = gather_timelines(ranks_, first_clock_ahead_);
+  if (ranks_.rank() != 0) return;
+  if (std::ranges::any_of(timelines, &rank_timeline::is_cut_short)) {
+    console_.inform(
+        fmt::format("dcl: the trace ends early, at its --trace-limit of {}\n",
+                    counted(static_cast<int64_t>(options_.settings.trace_limit), "event")));
+  }
+  staged_file staged = stage_trace(*declared_);
+  std::ofstream file(staged.draft(), std::ios::binary);
+  write_chrome_trace(file, {seconds, options_.settings.trace_limit}, std::move(timelines));
+  if (!file.flush()) {
+    throw run_error(fmt::format("cannot write the trace {}: {}", options_.settings.trace,
+                                std::strerror(errno)));
+  }
+  staged.publish();
+}
+
+run_figures program::run_plan(void (*plan)(job&)) try {
+  declared_->run(plan, [&]() -> session& {
+    session_ = make_session_(ranks_, *declared_, console_);
+    return *session_;
+  });
+  return session_->finish();
+} catch (const run_ended& early) {
+  return session_->figures(early.how);
+}
+
+void program::conclude(const std::vector<run_figures>& figures) {
+  const run_figures& first = figures.front();
+  const bool has_run = first.how != run_figures::outcome::finished_before;
+  if (writes_report() && (has_run || !std::filesystem::exists(options_.settings.report)))
+    stage_report(*declared_).publish(report_json(job_, options_.settings, figures));
+  if (has_run && !options_.settings.trace.empty()) write_trace(seconds_of(figures));
+  if (has_run) {
+    if (!options_.settings.verifies) console_.inform(closing_summary(figures));
+  } else {
+    console_.warn(
+        fmt::format("dcl: the job has already finished{}\nTo run it afresh, remove {}.\n",
+                    job_.has_output ? ", and its output is " + options_.settings.output : "",
+                    options_.settings.checkpoints.folder));
+  }
+  ranks_.barrier();
+  // Halos of the step that was to come may be under way, so MPI cannot be finalised.
+  if (first.how == run_figures::outcome::stopped) {
+    end({exit_code::stopped,
+         fmt::format("dcl: stopped at {}. The same command goes on from there.\n",
+                     first.last_checkpoint)});
+  }
+}
+
+void program::end(const failure& cause) {
+  console_.clear_bar();
+  staged_file::remove_drafts();
+  ranks_.end_job(cause);
+}
+
+} // namespace dcl

@@ -1,0 +1,45 @@
+// The life of one rank of a job, from its declarations to its report.
+#pragma once
+
+#include "jobs/program/console.hpp"
+#include "jobs/program/options.hpp"
+#include "jobs/program/trial_runs.hpp"
+#include "runtime/session/live_session.hpp"
+
+namespace dcl {
+
+/// All that can be checked with no device and no other rank. Throws, or returns the warnings.
+std::vector<std::string> check_job(const job_description& job, const job_settings& settings,
+                                   void (*plan)(class job&));
+
+/// Its members outlive any exception, which `network::end_job` then ends the process over.
+class program {
+public:
+  using session_maker =
+      std::function<std::unique_ptr<live_session>(network&, const declarations&, observer&)>;
+
+  /// The first two outlive it.
+  program(network& ranks, const job_description& job, job_options options, session_maker make);
+
+  void run(void (*plan)(job&), const std::exception_ptr& bad_options);
+
+private:
+  [[nodiscard]] bool writes_report() const;
+  void prepare_trace();
+  void write_trace(double seconds);
+  run_figures run_plan(void (*plan)(job&));
+  void conclude(const std::vector<run_figures>& figures);
+  [[noreturn]] void end(const failure& cause);
+
+  network& ranks_;
+  const job_description& job_;
+  job_options options_;
+  session_maker make_session_;
+  console console_;
+  std::optional<declarations> declared_;
+  std::unique_ptr<live_session> session_;
+  std::optional<trial_runs> trials_;
+  instant first_clock_ahead_ = 0;
+};
+
+} // namespace dcl

@@ -1,0 +1,62 @@
+#include "runtime/pieces/piece_line.hpp"
+
+#include "runtime/executor/launching.hpp"
+
+namespace dcl {
+
+piece_line::piece_line(worker& on, const command& current, std::size_t place)
+    : device_(on.hardware),
+      sizes_(current.planned->launch.value().sizes),
+      part_(current.planned->tasks[place].part) {
+  if (!part_.empty())
+    kernel_ = &kernel_for(on, *current.planned, current.arguments, current.planned->is_divisible);
+}
+
+/// A CPU's driver compiles anew for each shape of group, so pieces of a row have one of two.
+row_grains piece_line::grains() const {
+  if (sizes_.has_local) return {};
+  constexpr int64_t coarse = 4096;
+  const device_info& on = device_.info();
+  return {row_grain, coarse,
+          on.is_gpu || on.compute_units == 1 ? coarse : 4 * coarse * on.compute_units};
+}
+
+int64_t piece_line::least_groups() const {
+  const device_info& on = device_.info();
+  constexpr int64_t items_for_multiprocessor = 1024;
+  if (on.is_gpu)
+    return on.compute_units *
+           std::max<int64_t>(items_for_multiprocessor / sizes_.items_in_group(), 1);
+  return (on.compute_units == 1 ? 1 : 4 * on.compute_units) * grains().fine;
+}
+
+int64_t piece_line::groups_for(double seconds) const {
+  // Cheap groups say little of the next ones.
+  constexpr double most_growth = 4;
+  const double items =
+      latest.items * std::min(seconds / std::max(latest.seconds, 1e-9), most_growth);
+  return std::max(least_groups(),
+                  static_cast<int64_t>(std::min(items, 0x1p60)) / sizes_.items_in_group());
+}
+
+void piece_line::start(const group_box& groups, int cell, int unit) {
+  const int64_t row = groups.along[0].size();
+  const bool is_fine = row < part_.along[0].size() && row < grains().least_coarse;
+  device_.piece = &started_.emplace_back(groups, launch_piece{{}, cell, unit}).second;
+  kernel_->run(sizes_, groups, is_fine && !device_.info().is_gpu ? row_grain : INT64_MAX);
+  device_.piece = nullptr;
+}
+
+timed_piece piece_line::end_oldest() {
+  const auto& [groups, piece] = started_.front();
+  timed_piece ended{groups, 0, piece.cell, piece.unit};
+  for (const cl::Event& command : piece.events) ended.seconds += seconds_of(command);
+  started_.pop_front();
+  // The short piece at a row's end would set the pace back.
+  const auto items = static_cast<double>(ended.groups.count() * sizes_.items_in_group());
+  if (items < latest.items / 2 && ended.seconds < latest.seconds) return ended;
+  latest = {items, ended.seconds};
+  return ended;
+}
+
+} // namespace dcl

@@ -1,0 +1,54 @@
+// One worker's part of a launch, run and timed a piece at a time.
+#pragma once
+
+#include <deque>
+
+#include "runtime/balance/box_cursor.hpp"
+#include "runtime/executor/step_runner.hpp"
+#include "runtime/executor/worker.hpp"
+
+namespace dcl {
+
+struct timed_piece {
+  group_box groups;
+  double seconds = 0;
+  int cell = -1;
+  int unit = -1;
+};
+
+/// Where a launch gives no local size, rows are cut at multiples of this many work-items.
+constexpr int64_t row_grain = 64;
+
+class piece_line {
+public:
+  /// Both outlive it. `place` is the worker's among the rank's.
+  piece_line(worker& on, const command& current, std::size_t place);
+
+  [[nodiscard]] const group_box& part() const { return part_; }
+  [[nodiscard]] row_grains grains() const;
+  /// Fewer would leave some of the device idle.
+  [[nodiscard]] int64_t least_groups() const;
+  /// That should take so long, by the last piece that has ended.
+  [[nodiscard]] int64_t groups_for(double seconds) const;
+
+  void start(const group_box& groups, int cell = -1, int unit = -1);
+  [[nodiscard]] std::size_t under_way() const { return started_.size(); }
+  /// Waits for it.
+  timed_piece end_oldest();
+
+  /// Of the last piece that has ended, or of an earlier launch's.
+  struct pace {
+    double items = 0;
+    double seconds = 0;
+  } latest;
+
+private:
+  device& device_;
+  const geometry& sizes_;
+  group_box part_;
+  /// Null if the part is empty.
+  device_kernel* kernel_ = nullptr;
+  std::deque<std::pair<group_box, launch_piece>> started_;
+};
+
+} // namespace dcl

@@ -1,0 +1,65 @@
+// The blocks that have been handed to the background, from their snapshots to their output.
+#pragma once
+
+#include "runtime/pieces/snapshots.hpp"
+#include "runtime/session/background_session.hpp"
+#include "runtime/session/background_turns.hpp"
+#include "runtime/storage/output.hpp"
+
+namespace dcl {
+
+/// Blocks run in order, and are numbered from 1. Ranks run one at moments of their own, but all add
+/// it and *retire* it at the same points of the foreground. Only then does it touch the output.
+class background_line {
+public:
+  struct block {
+    background_session::setting given;
+    session::block_body body;
+    double share = 0;
+    bool prints = false;
+  };
+
+  /// Collective. All outlive it, and `results` is null if the job has no output.
+  background_line(network& ranks, const declarations& declared, executor& foreground,
+                  output* results, observer& listener);
+
+  /// Takes the snapshots, after the foreground's steps so far. It first retires the oldest block,
+  /// if there are too many.
+  void add(block added);
+  /// And all those before it that have been added.
+  void retire(int64_t number);
+  /// The buffer's memory goes to the foreground. No block that is left names it.
+  pipeline::mark::buffer take_back(buffer name);
+
+  void between_steps();
+  /// Whether the line must wait for a block's, in which case it is printed after that.
+  bool holds_line(const std::string& line);
+
+  [[nodiscard]] background_turns& turns() { return turns_; }
+  [[nodiscard]] background_session& inside() { return session_; }
+
+private:
+  struct handed_block : block {
+    std::vector<snapshot_memory> memory{};
+    std::vector<std::string> lines_after{};
+    std::vector<captured_write> writes{};
+  };
+
+  void run_next();
+  void commit(std::vector<captured_write> writes);
+  void note_share();
+
+  network& ranks_;
+  output* output_;
+  observer& observer_;
+  background_turns turns_;
+  background_session session_;
+  snapshots snapshots_;
+  /// Those that have not been retired. The first few may have ended.
+  std::deque<handed_block> blocks_;
+  std::size_t ended_ = 0;
+  int64_t retired_ = 0;
+  bool has_writes_waiting_ = false;
+};
+
+} // namespace dcl

@@ -1,0 +1,69 @@
+// When the background gets the rank's thread and its devices.
+#pragma once
+
+#include <boost/context/fiber.hpp>
+
+#include "runtime/executor/executor.hpp"
+#include "runtime/pieces/slice_feeder.hpp"
+
+namespace dcl {
+
+/// The background's statements run on a stack of their own, and hand the thread back wherever they
+/// would wait. They go on only while the foreground waits, is away, or owes them time.
+class background_turns {
+public:
+  /// `work` is called on that stack, once for each `add_work`. The others outlive this.
+  background_turns(network& ranks, executor& foreground, std::function<void()> work);
+  background_turns(const background_turns&) = delete;
+  background_turns& operator=(const background_turns&) = delete;
+  ~background_turns();
+
+  [[nodiscard]] slice_feeder& slices() { return slices_; }
+  /// Only for `work`: lets the foreground go on.
+  void pause();
+
+  void add_work() { ++work_left_; }
+  /// While it is set, the background cannot go on, and is owed nothing.
+  bool is_stalled = false;
+  /// Of the devices' time, while there is work.
+  double share = 0;
+
+  /// These two throw what `work` threw.
+  void wait_until(const std::function<bool()>& holds);
+  void between_steps();
+  /// The foreground leaves the devices alone from now until `come_back`.
+  void go_away();
+  void come_back();
+
+  [[nodiscard]] double seconds_waited() const { return seconds_waited_; }
+
+private:
+  [[nodiscard]] bool has_work() const { return work_left_ > 0 && !is_stalled && !fault_; }
+  [[nodiscard]] double short_slice() const;
+  void open(double slice_seconds);
+  void resume();
+  void serve(double most_seconds);
+  void settle_debt();
+  void on_wait(instant since, bool has_ended);
+
+  network& ranks_;
+  executor& foreground_;
+  std::function<void()> work_;
+  int64_t work_left_ = 0;
+  std::exception_ptr fault_;
+  slice_feeder slices_{[this] { pause(); }};
+  /// Whichever of the two is not running.
+  boost::context::fiber other_;
+
+  bool is_open_ = false;
+  /// How long the foreground works at a stretch.
+  double burst_seconds_ = 1e-3;
+  instant closed_at_ = clock_now();
+  double owed_seconds_ = 0;
+  instant settled_at_ = clock_now();
+  double used_when_settled_ = 0;
+  double seconds_on_host_ = 0;
+  double seconds_waited_ = 0;
+};
+
+} // namespace dcl

@@ -1,0 +1,237 @@
+#include "runtime/session/host_session.hpp"
+
+#include <fmt/core.h>
+
+#include "core/errors.hpp"
+#include "core/messages.hpp"
+#include "runtime/network/wire.hpp"
+
+namespace dcl {
+namespace {
+
+class given_values final : public source {
+public:
+  given_values(std::span<const std::byte> bytes, int64_t first, std::size_t element_bytes)
+      : bytes_(bytes.begin(), bytes.end()), view_{bytes_.data(), first, element_bytes} {}
+
+  void produce(const region& elements, std::byte* packed) override {
+    pack(view_, blocks_of(elements), packed);
+  }
+
+private:
+  std::vector<std::byte> bytes_;
+  host_view view_;
+};
+
+std::string_view without_slash(std::string_view name) {
+  return name.substr(name.starts_with('/') ? 1 : 0);
+}
+
+} // namespace
+
+const callback* feeder_of(const hosted_job& job, const std::string& dataset) {
+  for (const auto& [name, feed] : job.on_load) {
+    if (without_slash(name) == without_slash(dataset)) return &feed;
+  }
+  return nullptr;
+}
+
+host_session::host_session(network& ranks, const declarations& declared, observer& listener,
+                           const hosted_job& job)
+    : live_session(ranks, declared, listener), job_(job) {
+  for (const declarations::declared_kernel& kernel : declared.kernels) {
+    const auto found = job.after_launch.find(kernel.described->name);
+    after_launch_.push_back(found != job.after_launch.end() ? &found->second : nullptr);
+  }
+}
+
+void host_session::call(const callback& host_code) {
+  if (!host_code) return;
+  hand_over();
+  go_away();
+  try {
+    host_code(*this);
+  } catch (const user_error&) {
+    throw;
+  } catch (const internal_error&) {
+    throw;
+  } catch (const peer_failure&) {
+    throw;
+  } catch (const std::exception& error) {
+    throw run_error(fmt::format("the host program's callback failed: {}", error.what()));
+  }
+  come_back();
+}
+
+void host_session::start() {
+  live_session::start();
+  call(job_.at_start);
+}
+
+run_figures host_session::finish() {
+  call(job_.at_end);
+  return live_session::finish();
+}
+
+void host_session::load(buffer into, const std::string& dataset) {
+  const callback* feed = feeder_of(job_, dataset);
+  feed != nullptr ? call(*feed) : live_session::load(into, dataset);
+}
+
+void host_session::after_launch(kernel launched) {
+  const callback* host_code = after_launch_[index_of(launched)];
+  if (host_code != nullptr && blocks_open_ == 0) call(*host_code);
+}
+
+/// Only the foreground can call the host.
+void host_session::run_block(const background_block& block, const block_body& body, place& where) {
+  ++blocks_open_;
+  block.loads && !job_.on_load.empty() ? body(*this, where)
+                                       : live_session::run_block(block, body, where);
+  --blocks_open_;
+}
+
+number host_session::parameter(const std::string& name) const {
+  const auto found = std::ranges::find(declared_.parameter_values, name, &parameter_value::name);
+  if (found == declared_.parameter_values.end())
+    throw input_error(fmt::format("the host program asks for '{}', which is no parameter", name));
+  return found->value;
+}
+
+buffer host_session::buffer_named(const std::string& name) const {
+  std::vector<std::string> names;
+  for (const buffer_facts& declared : declared_.buffers) {
+    if (declared.name == name) return buffer{static_cast<std::uint32_t>(names.size())};
+    names.push_back(declared.name);
+  }
+  const std::string meant = closest_name(name, names);
+  throw input_error(fmt::format("the host program asks for '{}', which is no buffer{}", name,
+                                meant.empty() ? "" : "\nDid you mean '" + meant + "'?"));
+}
+
+shape host_session::extents(const std::string& name) const {
+  return declared_.buffers[index_of(buffer_named(name))].extents;
+}
+
+buffer_id host_session::data_for(const std::string& name, value_type values, int64_t first,
+                                 int64_t& count) {
+  const buffer_id data = data_of(buffer_named(name));
+  const type& element = steps_[data].element;
+  const bool is_scalar =
+      element.fields.empty() && element.lanes == 1 && element.component != scalar::f16;
+  const bool is_other_kind = is_scalar && values.is != value_type::kind::other &&
+                             (values.is == value_type::kind::real) != is_real(element.component);
+  if (values.bytes != element.bytes || is_other_kind) {
+    constexpr std::array kinds{"integers", "reals", "values"};
+    throw input_error(fmt::format("the host program has {} of {} for '{}', whose elements are {}",
+                                  kinds.at(static_cast<std::size_t>(values.is)),
+                                  counted(static_cast<int64_t>(values.bytes), "byte"), name,
+                                  element.name));
+  }
+  const int64_t all = volume(steps_[data].extents);
+  if (count == to_the_end && first >= 0 && first <= all) count = all - first;
+  if (first < 0 || count < 0 || first > all || count > all - first) {
+    throw input_error(fmt::format("the host program names {} from {} of '{}', which has {}",
+                                  counted(count, "element"), first, name, all));
+  }
+  return data;
+}
+
+void host_session::write_bytes(const std::string& name, value_type given,
+                               std::span<const std::byte> bytes, int64_t first) {
+  come_back();
+  const instant since = clock_now();
+  auto count = static_cast<int64_t>(bytes.size() / given.bytes);
+  const buffer_id data = data_for(name, given, first, count);
+  auto values = std::make_shared<given_values>(bytes, first, given.bytes);
+  ranks_.recorded.did_io("feed", since, bytes.size());
+
+  std::vector<int64_t> bounds(2 * static_cast<std::size_t>(ranks_.size()));
+  bounds[2 * ranks_.rank()] = first;
+  bounds[2 * ranks_.rank() + 1] = first + count;
+  ranks_.sum(bounds);
+  const auto stretch_of = [&](int rank) { return span{bounds[2 * rank], bounds[2 * rank + 1]}; };
+  bool are_same = true;
+  for (int rank = 0; rank < ranks_.size(); ++rank)
+    are_same = are_same && stretch_of(rank) == stretch_of(0);
+  if (are_same) {
+    steps_.assign(data, stretch_of(0), std::move(values));
+    return go_away();
+  }
+
+  constexpr std::size_t most_remembered = 256;
+  if (holders_.size() == most_remembered) holders_.clear();
+  std::shared_ptr<const distribution>& holders = holders_[bounds];
+  if (!holders) {
+    regions_by_worker listed;
+    region all;
+    const std::vector<roster::entry>& workers = steps_.workers().entries;
+    for (int w = 0; w < std::ssize(workers); ++w) {
+      const region own = stretch_of(workers[w].rank);
+      if (workers[w].place != 0 || own.empty()) continue;
+      if (const region twice = all & own; !twice.empty()) {
+        throw input_error(
+            fmt::format("two ranks of the host program write element {} of '{}'\nTheir stretches "
+                        "must all be the same, or not overlap.",
+                        twice.bounds().begin, name));
+      }
+      all |= listed[worker_id{w}] = own;
+    }
+    holders = std::make_shared<listed_distribution>(std::move(listed), all, true);
+  }
+  steps_.assign_at(data, holders, std::move(values));
+  go_away();
+}
+
+void host_session::collect_runs(buffer_id data, span elements, const share_visitor& visit) {
+  const std::size_t each = steps_[data].element.bytes;
+  const instant since = clock_now();
+  steps_.collect(data, elements, [&](const region& portion, const std::byte* bytes) {
+    for_each_run(blocks_of(portion), [&](span run) {
+      visit(run.begin, {bytes, run.size() * each});
+      bytes += run.size() * each;
+    });
+  });
+  ranks_.recorded.did_io("read", since, 0);
+}
+
+std::vector<std::byte> host_session::read_bytes(const std::string& name, value_type wanted,
+                                                int64_t first, int64_t count) {
+  come_back();
+  const buffer_id data = data_for(name, wanted, first, count);
+  std::vector<std::byte> all(count * wanted.bytes);
+  const auto place = [&](int64_t at, std::span<const std::byte> bytes) {
+    std::ranges::copy(bytes, all.begin() + static_cast<int64_t>((at - first) * wanted.bytes));
+  };
+  const int64_t most = 16 * portion_of(wanted.bytes);
+  for (int64_t at = first; at < first + count; at += most) {
+    std::string own;
+    collect_runs(data, {at, std::min(at + most, first + count)},
+                 [&](int64_t begin, std::span<const std::byte> bytes) {
+                   if (ranks_.size() == 1) return place(begin, bytes);
+                   put(own, begin);
+                   put_text(own, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+                 });
+    const std::vector<std::string> texts = ranks_.gather(own);
+    for (std::string_view wire : texts) {
+      while (!wire.empty()) {
+        const auto begin = take<int64_t>(wire);
+        const std::string bytes = take_text(wire);
+        place(begin, std::as_bytes(std::span(bytes)));
+      }
+    }
+  }
+  go_away();
+  return all;
+}
+
+void host_session::visit_share(const std::string& name, value_type wanted,
+                               const share_visitor& visit) {
+  come_back();
+  int64_t count = to_the_end;
+  const buffer_id data = data_for(name, wanted, 0, count);
+  collect_runs(data, {0, count}, visit);
+  go_away();
+}
+
+} // namespace dcl
