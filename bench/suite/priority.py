@@ -1,46 +1,70 @@
 """What a paced foreground loses to saturating work in the background, and what that work gets."""
 
+import json
+import sys
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from bench.suite.running import Runner, spread
 
-STEPS = 2000
+STEPS = 1500
 WARM_UP = 50
 IN_ORDER = {"DCL_BACKGROUND": "never"}
 
 
 @dataclass(frozen=True)
 class Paced:
-    report: Any
-    # When each step began and ended.
-    times: np.ndarray
+    pause: float
+    # When each step ended.
+    ends: np.ndarray
+    # From the trace, in seconds: each kernel's beginnings, ends and work-items.
+    advance: np.ndarray
+    crowding: np.ndarray
 
     def step(self, percentile: float) -> float:
-        return float(np.percentile(np.diff(self.times[WARM_UP:]), percentile))
+        """From when it was due, so that a late start counts."""
+        return float(np.percentile(np.diff(self.ends[WARM_UP:]) - self.pause, percentile))
 
-    def working(self) -> float:
-        return float(np.diff(self.times).sum())
+    def window(self) -> tuple[float, float]:
+        return float(self.advance[WARM_UP, 0]), float(self.advance[-1, 0])
 
-    def span(self) -> float:
-        return float(self.times[-1, 1])
+    def work_beside(self) -> float:
+        """What the background did in the window, in seconds at the speed that it has afterwards."""
+        begin, end = self.window()
+        beside = self.crowding[(self.crowding[:, 0] >= begin) & (self.crowding[:, 1] <= end)]
+        after = self.crowding[self.crowding[:, 0] > self.advance[-1, 1] + self.pause]
+        if len(after) < 10:
+            sys.exit("error: the background did not outlast the foreground")
+        speed = after[:, 2].sum() / (after[:, 1] - after[:, 0]).sum()
+        return float(beside[:, 2].sum() / speed)
+
+    def part_of_pauses(self) -> float:
+        return self.work_beside() / (self.pause * (len(self.advance) - 1 - WARM_UP))
+
+    def part_of_all(self) -> float:
+        begin, end = self.window()
+        return self.work_beside() / (end - begin)
 
 
 @dataclass(frozen=True)
 class Bench:
     runner: Runner
-    sizes: dict[str, object]
+    sizes: dict[str, int]
 
     def run(self, pause: float, variables: dict[str, str] | None = None, **given: object) -> Paced:
-        parameters = {"steps": STEPS, "every": STEPS} | self.sizes | given
-        report, printed = self.runner.run(1, ["paced", pause], parameters, variables)
-        return Paced(report, np.loadtxt(printed.splitlines(), ndmin=2))
+        trace = self.runner.folder / "trace.json"
+        parameters = {"steps": STEPS, "every": STEPS, **self.sizes, **given}
+        printed = self.runner.run(1, ["paced", pause, "--trace", trace], parameters, variables)[1]
+        events = json.loads(trace.read_text())["traceEvents"]
 
-    def one_pass(self, variables: dict[str, str] | None, passes: int) -> float:
-        """The time of an analysis, with no foreground."""
-        return float(self.run(0, variables, steps=1, passes=passes).report["seconds"]) / passes
+        def slices(name: str) -> np.ndarray:
+            own = [event for event in events if event["name"] == name]
+            return np.array(
+                [[e["ts"] / 1e6, (e["ts"] + e["dur"]) / 1e6, e["args"]["items"]] for e in own]
+            )
+
+        return Paced(pause, np.loadtxt(printed.split()), slices("advance"), slices("crowding"))
 
 
 def sized(runner: Runner) -> Bench:
@@ -48,48 +72,35 @@ def sized(runner: Runner) -> Bench:
     n = 1 << (21 if runner.devices == "gpu" else 15)
     sizes = {"n": n, "substeps": 32, "sample": 1024}
     for _ in range(3):
-        bench = Bench(runner, dict(sizes))
-        step = bench.run(1e-3, steps=200, passes=0).step(50)
+        tried = Bench(runner, sizes).run(1e-3, IN_ORDER, steps=200, passes=10)
+        step, analysis = (np.median(k[:, 1] - k[:, 0]) for k in (tried.advance, tried.crowding))
         sizes["substeps"] = max(round(sizes["substeps"] * 1e-3 / step), 1)
-        sizes["sample"] = min(round(sizes["sample"] * 0.02 / bench.one_pass(IN_ORDER, 10)), n)
-    return Bench(runner, dict(sizes))
-
-
-def share_of_left(beside: Paced, passes: int) -> float:
-    """The background's kernel time while the foreground went on, over the time that that left."""
-    background = beside.report["background"]
-    assert background["waited_seconds"] > 0, f"{passes} passes did not outlast the foreground"
-    return float(background["busy_seconds"] - background["waited_seconds"]) / (
-        beside.span() - beside.working()
-    )
+        sizes["sample"] = min(round(sizes["sample"] * 0.02 / analysis), n)
+    return Bench(runner, sizes)
 
 
 def measure(runner: Runner, repeats: int) -> None:
     bench = sized(runner)
+    bench.run(1e-3, steps=100)
     figures: dict[str, list[float]] = {}
     for _ in range(repeats):
         alone = bench.run(1e-3, passes=0)
-        analysis = bench.one_pass(IN_ORDER, 50)
-        passes = round(1.5 * STEPS * 1e-3 / analysis)
-        beside = bench.run(1e-3, passes=passes)
-        in_order = bench.run(1e-3, IN_ORDER, every=round(analysis / 1e-3), steps=STEPS // 2)
-        done = passes * analysis - beside.report["background"]["waited_seconds"]
+        beside = bench.run(1e-3, passes=160)
+        in_order = bench.run(1e-3, IN_ORDER, every=20, steps=500)
         found = {
             "A step alone, median, ms": 1e3 * alone.step(50),
             "A step alone, 99th percentile, ms": 1e3 * alone.step(99),
             "Median beside the background, over that alone": beside.step(50) / alone.step(50),
             "99th percentile, the same": beside.step(99) / alone.step(99),
             "99th percentile in order, over that alone": in_order.step(99) / alone.step(99),
-            "The background's kernel time, of the time left": share_of_left(beside, passes),
-            "Its work, over what that time does unsliced": done / (beside.span() - beside.working()),
-            "Sliced with no foreground, over unsliced": bench.one_pass(None, 50) / analysis,
+            "The background's work, over the pauses": beside.part_of_pauses(),
+            "The same with pauses of 25 ms, which is slicing alone": bench.run(
+                0.025, steps=WARM_UP + 30, passes=200
+            ).part_of_pauses(),
         }
-        for share in (0.1, 0.25, 0.5):
-            busy = bench.run(0, passes=2 * passes, share=share, steps=STEPS // 2)
-            background = busy.report["background"]
-            found[f"Its part of a busy foreground's time, at share {share}"] = (
-                background["busy_seconds"] - background["waited_seconds"]
-            ) / busy.span()
+        for share in (0.1, 0.5):
+            busy = bench.run(0, steps=600, passes=100, share=share)
+            found[f"Its part of the time with no pauses, at share {share}"] = busy.part_of_all()
         for name, value in found.items():
             figures.setdefault(name, []).append(value)
     for name, values in figures.items():

@@ -140,9 +140,9 @@ bool balancer::move(const std::vector<double>& towards, const balance_window& en
 bool balancer::review(const balance_window& ended) {
   const cost_profile costs(ended.costs);
   if (std::exchange(has_just_moved_, false)) {
-    move_seconds_ = std::max(ended.idle_seconds - usual_idle_seconds_, 0.0);
-  } else {
-    usual_idle_seconds_ = ended.idle_seconds;
+    move_seconds_ = std::max(ended.idle_seconds - usual_idleness_ * costs.total(), 0.0);
+  } else if (costs.total() > 0) {
+    usual_idleness_ = ended.idle_seconds / costs.total();
   }
   if (costs.total() > 0) {
     const auto workers = static_cast<int>(held_.size());

@@ -69,7 +69,8 @@ private:
   /// Each move that undoes the one before makes the next harder.
   double caution_ = 1;
   bool has_just_moved_ = false;
-  double usual_idle_seconds_ = 0;
+  /// For each second of kernel time.
+  double usual_idleness_ = 0;
   /// For planning and allocating, as the last move showed.
   double move_seconds_ = 0;
 };

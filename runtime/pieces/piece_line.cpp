@@ -47,15 +47,17 @@ void piece_line::start(const group_box& groups, int cell, int unit) {
   device_.piece = nullptr;
 }
 
-timed_piece piece_line::end_oldest() {
+timed_piece piece_line::end_oldest(bool was_disturbed) {
   const auto& [groups, piece] = started_.front();
   timed_piece ended{groups, 0, piece.cell, piece.unit};
   for (const cl::Event& command : piece.events) ended.seconds += seconds_of(command);
   started_.pop_front();
-  // The short piece at a row's end would set the pace back.
   const auto items = static_cast<double>(ended.groups.count() * sizes_.items_in_group());
-  if (items < latest.items / 2 && ended.seconds < latest.seconds) return ended;
-  latest = {items, ended.seconds};
+  if (was_disturbed && latest.items > 0)
+    ended.seconds = std::min(ended.seconds, 1.1 * items * latest.seconds / latest.items);
+  // The short piece at a row's end must not make the next ones start small again.
+  const double kept = std::max(items, latest.items / 2);
+  latest = {kept, kept * ended.seconds / items};
   return ended;
 }
 

@@ -33,8 +33,9 @@ public:
 
   void start(const group_box& groups, int cell = -1, int unit = -1);
   [[nodiscard]] std::size_t under_way() const { return started_.size(); }
-  /// Waits for it.
-  timed_piece end_oldest();
+  void wait_for_oldest() const { seconds_of(started_.front().second.events.back()); }
+  /// Waits for it. One that shared the device with other work counts at about the last one's pace.
+  timed_piece end_oldest(bool was_disturbed = false);
 
   /// Of the last piece that has ended, or of an earlier launch's.
   struct pace {

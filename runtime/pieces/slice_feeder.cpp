@@ -14,6 +14,8 @@ struct slice_feeder::sliced_part {
   std::size_t place;
   /// A second slice hides the time that it takes to queue one.
   std::size_t most_under_way;
+  /// For each slice under way, `closings_` when it started.
+  std::deque<int64_t> started_after{};
 };
 
 slice_feeder::slice_feeder(std::function<void()> pause) : pause_(std::move(pause)) {}
@@ -77,6 +79,7 @@ void slice_feeder::open(double seconds, std::vector<cl::Event> after) {
 void slice_feeder::close() {
   const std::lock_guard lock(mutex_);
   open_seconds_ = 0;
+  ++closings_;
 }
 
 slice_feeder::figures slice_feeder::done() {
@@ -98,7 +101,9 @@ double slice_feeder::turn(bool waits) {
 }
 
 void slice_feeder::end_slice(sliced_part& of, const step& planned) {
-  const timed_piece ended = of.line.end_oldest();
+  of.line.wait_for_oldest();
+  const timed_piece ended = of.line.end_oldest(of.started_after.front() != closings_);
+  of.started_after.pop_front();
   const launch_request& request = planned.launch.value();
   paces_[{of.place, request.kernel}] = of.line.latest;
   const double bytes = planned.bytes_of_item *
@@ -127,11 +132,13 @@ void slice_feeder::run_in_slices(const command& current) {
   while (std::ranges::any_of(parts, has_more) || std::ranges::any_of(parts, is_running)) {
     const bool is_still = std::ranges::none_of(parts, is_running);
     const double seconds = turn(is_still);
+    const int64_t closings = closings_;
     if (seconds == 0 && is_still) return;
     for (sliced_part& part : parts) {
       const bool starts = seconds > 0 && has_more(part);
       if (starts) {
         const double each = seconds / static_cast<double>(part.most_under_way);
+        part.started_after.push_back(closings);
         part.line.start(
             part.left.next(planned.is_divisible ? part.line.groups_for(each) : INT64_MAX));
       }

@@ -1,6 +1,7 @@
 // Runs the background's launches in slices, while the foreground lets it.
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -57,6 +58,8 @@ private:
   /// The thread's own, by place and kernel.
   std::map<std::pair<std::size_t, kernel_id>, piece_line::pace> paces_;
 
+  /// Counts the times that the foreground has come back.
+  std::atomic<int64_t> closings_ = 0;
   std::mutex mutex_;
   std::condition_variable has_turn_;
   std::condition_variable has_ended_;

@@ -58,8 +58,10 @@ void background_turns::open(double slice_seconds) {
   std::vector<cl::Event> after;
   for (std::size_t place = 0; place < foreground_.workers().local.size(); ++place)
     after.push_back(foreground_.device_at(place).end_of(lane::main));
-  // One long stretch, such as a kernel's first launch, says little of the next.
-  if (!is_open_) burst_seconds_ = std::min(seconds_since(closed_at_), 1.5 * burst_seconds_ + 1e-4);
+  // One stretch, such as a kernel's first launch or a short read, says little of the next.
+  if (!is_open_)
+    burst_seconds_ =
+        std::clamp(seconds_since(closed_at_), 0.9 * burst_seconds_, 1.2 * burst_seconds_ + 1e-5);
   is_open_ = true;
   slices_.open(slice_seconds, std::move(after));
 }
@@ -116,9 +118,9 @@ void background_turns::settle_debt() {
   const double used = slices_.done().seconds + seconds_on_host_;
   owed_seconds_ += share * passed - (used - std::exchange(used_when_settled_, used));
   // Neither side may save up for long.
-  constexpr double most_saved = 0.05;
+  constexpr double memory = 0.05;
   owed_seconds_ =
-      has_work() ? std::clamp(owed_seconds_, -most_saved, most_saved + 2 * share * passed) : 0;
+      has_work() ? std::clamp(owed_seconds_, -share * memory, memory + 2 * share * passed) : 0;
 }
 
 void background_turns::between_steps() {
