@@ -91,7 +91,7 @@ void checker::check(const syntax::background& background, place where) {
   if (background.share) {
     share = as_real(value_of(*background.share));
     const std::optional<number> value = known(*share);
-    if (value && !(value->as_real() >= 0 && value->as_real() <= 1))
+    if (value && (value->as_real() < 0 || value->as_real() > 1))
       fault(background.share->where, "a share is a part of the devices' time, from 0 to 1");
   }
   const temporarily outside_loops(loops_, 0);

@@ -21,6 +21,7 @@ class Paced:
     # From the trace, in seconds: each kernel's beginnings, ends and work-items.
     advance: np.ndarray
     crowding: np.ndarray
+    host: np.ndarray
 
     def step(self, percentile: float) -> float:
         """From when it was due, so that a late start counts."""
@@ -42,6 +43,15 @@ class Paced:
     def part_of_pauses(self) -> float:
         return self.work_beside() / (self.pause * (len(self.advance) - 1 - WARM_UP))
 
+    def sliced_over_whole(self) -> float:
+        """The speed in short slices, during pauses, over that in long ones, between them."""
+        pauses = self.host[self.host[:, 1] - self.host[:, 0] >= self.pause][3:]
+        slices = self.crowding[self.crowding[:, 0] > pauses[0, 0]]
+        is_inside = slices[:, 0] < pauses[np.searchsorted(pauses[:, 0], slices[:, 0]) - 1, 1]
+        long = slices[~is_inside & (slices[:, 1] - slices[:, 0] > 1e-3)]
+        sliced = slices[is_inside, 2].sum() / (pauses[:, 1] - pauses[:, 0]).sum()
+        return float(sliced * (long[:, 1] - long[:, 0]).sum() / long[:, 2].sum())
+
     def part_of_all(self) -> float:
         begin, end = self.window()
         return self.work_beside() / (end - begin)
@@ -54,17 +64,23 @@ class Bench:
 
     def run(self, pause: float, variables: dict[str, str] | None = None, **given: object) -> Paced:
         trace = self.runner.folder / "trace.json"
-        parameters = {"steps": STEPS, "every": STEPS, **self.sizes, **given}
+        parameters: dict[str, object] = {"steps": STEPS, "every": STEPS}
+        parameters.update(self.sizes, **given)
         printed = self.runner.run(1, ["paced", pause, "--trace", trace], parameters, variables)[1]
         events = json.loads(trace.read_text())["traceEvents"]
 
         def slices(name: str) -> np.ndarray:
             own = [event for event in events if event["name"] == name]
             return np.array(
-                [[e["ts"] / 1e6, (e["ts"] + e["dur"]) / 1e6, e["args"]["items"]] for e in own]
+                [
+                    [e["ts"] / 1e6, (e["ts"] + e["dur"]) / 1e6, e["args"].get("items", 0)]
+                    for e in own
+                ]
             )
 
-        return Paced(pause, np.loadtxt(printed.split()), slices("advance"), slices("crowding"))
+        return Paced(
+            pause, np.loadtxt(printed.split()), *map(slices, ("advance", "crowding", "host code"))
+        )
 
 
 def sized(runner: Runner) -> Bench:
@@ -94,9 +110,9 @@ def measure(runner: Runner, repeats: int) -> None:
             "99th percentile, the same": beside.step(99) / alone.step(99),
             "99th percentile in order, over that alone": in_order.step(99) / alone.step(99),
             "The background's work, over the pauses": beside.part_of_pauses(),
-            "The same with pauses of 25 ms, which is slicing alone": bench.run(
-                0.025, steps=WARM_UP + 30, passes=200
-            ).part_of_pauses(),
+            "Its speed in short slices, over that in long ones": bench.run(
+                0.015, steps=60, every=1, passes=2
+            ).sliced_over_whole(),
         }
         for share in (0.1, 0.5):
             busy = bench.run(0, steps=600, passes=100, share=share)

@@ -67,8 +67,20 @@ void program::run(void (*plan)(job&), const std::exception_ptr& bad_options) try
 } catch (const peer_failure& other) {
   end(other.reported);
 } catch (const std::exception& error) {
+  end(first_failure(error));
+}
+
+failure program::first_failure(const std::exception& error) try {
+  // A run_error may be one rank's alone.
+  const bool is_in_spec = dynamic_cast<const user_error*>(&error) != nullptr &&
+                          dynamic_cast<const run_error*>(&error) == nullptr;
+  if (session_ && is_in_spec) session_->wind_down();
   if (session_) session_->print_waiting_lines();
-  end(describe_failure(error, job_.spec_path, job_.spec_text));
+  return describe_failure(error, job_.spec_path, job_.spec_text);
+} catch (const peer_failure& other) {
+  return other.reported;
+} catch (const std::exception& earlier) {
+  return describe_failure(earlier, job_.spec_path, job_.spec_text);
 }
 
 bool program::writes_report() const {

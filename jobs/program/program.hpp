@@ -29,6 +29,8 @@ private:
   void write_trace(double seconds);
   run_figures run_plan(void (*plan)(job&));
   void conclude(const std::vector<run_figures>& figures);
+  /// In the order of the spec, which a `background` block may lag behind.
+  failure first_failure(const std::exception& error);
   [[noreturn]] void end(const failure& cause);
 
   network& ranks_;

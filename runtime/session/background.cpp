@@ -51,6 +51,20 @@ void background::wait_for(int64_t block) {
   line_->retire(block);
 }
 
+void background::wind_down() {
+  line_->turns().check();
+  of_.steps.drain();
+  // A rank whose blocks end sooner reports the error, while the one that prints is still at work.
+  constexpr instant patience = 5'000'000'000;
+  for (std::optional<instant> reported; !reported || clock_now() < *reported + patience;) {
+    try {
+      return line_->wait_for_ends();
+    } catch (const peer_failure&) {
+      reported = reported.value_or(clock_now());
+    }
+  }
+}
+
 void background::bring_back(buffer name) {
   wait_for(last_block_[index_of(name)]);
   const pipeline::mark::buffer contents = line_->take_back(name);

@@ -37,6 +37,8 @@ public:
   void wait_for_variable(const void* cell);
   void wait_for_dataset(const std::string& name);
   void wait_for_all() { wait_for(blocks_); }
+  /// As in `live_session`. Nothing reaches the output.
+  void wind_down();
   /// Lets the mark be completed, if the job is saved there.
   void add_to(pipeline::mark& added, const plan_state& state);
 

@@ -9,6 +9,8 @@ namespace {
 
 /// One that runs, and one that is ready for when it ends.
 constexpr std::size_t most_blocks = 2;
+/// For a block that lines wait behind, lest the job's log fall silent.
+constexpr double share_for_lines = 0.05;
 
 } // namespace
 
@@ -105,6 +107,8 @@ bool background_line::holds_line(const std::string& line) {
   for (std::size_t i = blocks_.size(); i > ended_; --i) {
     if (!blocks_[i - 1].prints) continue;
     blocks_[i - 1].lines_after.push_back(line);
+    blocks_[i - 1].share = std::max(blocks_[i - 1].share, share_for_lines);
+    note_share();
     return true;
   }
   return false;

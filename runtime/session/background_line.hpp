@@ -28,6 +28,10 @@ public:
   void add(block added);
   /// And all those before it that have been added.
   void retire(int64_t number);
+  /// Or until one cannot go on without the output.
+  void wait_for_ends() {
+    turns_.wait_until([&] { return ended_ == blocks_.size() || turns_.is_stalled; });
+  }
   /// The buffer's memory goes to the foreground. No block that is left names it.
   pipeline::mark::buffer take_back(buffer name);
 

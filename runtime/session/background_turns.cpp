@@ -91,7 +91,7 @@ void background_turns::on_wait(instant since, bool has_ended) {
 
 void background_turns::serve(double most_seconds) {
   if (slices_.is_idle()) resume();
-  if (fault_) std::rethrow_exception(fault_);
+  check();
   ranks_.poll();
   if (!slices_.is_idle()) return slices_.wait_until_idle(most_seconds);
   // The background waits for other ranks, on its own time.
@@ -101,13 +101,13 @@ void background_turns::serve(double most_seconds) {
 }
 
 void background_turns::wait_until(const std::function<bool()>& holds) {
-  if (fault_) std::rethrow_exception(fault_);
+  check();
   if (holds()) return;
   const instant began = clock_now();
   foreground_.flush();
   open(long_slice);
   while (!holds()) serve(long_slice / 2);
-  if (fault_) std::rethrow_exception(fault_);
+  check();
   come_back();
   seconds_waited_ += seconds_since(began);
 }
@@ -124,7 +124,7 @@ void background_turns::settle_debt() {
 }
 
 void background_turns::between_steps() {
-  if (fault_) std::rethrow_exception(fault_);
+  check();
   if (share == 0 && owed_seconds_ == 0) {
     settled_at_ = clock_now();
     return;
@@ -133,7 +133,9 @@ void background_turns::between_steps() {
   constexpr double least_debt = 1e-3;
   if (owed_seconds_ < least_debt) return;
   open(std::min(owed_seconds_ / 2, long_slice));
-  while (owed_seconds_ > 0) {
+  // The block may be waiting for a rank that is in its host's code, and waits there for this one.
+  const double patience_ends = seconds_on_host_ + least_debt;
+  while (owed_seconds_ > 0 && seconds_on_host_ < patience_ends) {
     serve(std::min(owed_seconds_, long_slice));
     settle_debt();
   }

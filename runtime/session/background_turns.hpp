@@ -28,7 +28,10 @@ public:
   /// Of the devices' time, while there is work.
   double share = 0;
 
-  /// These two throw what `work` threw.
+  /// These three throw what `work` threw.
+  void check() const {
+    if (fault_) std::rethrow_exception(fault_);
+  }
   void wait_until(const std::function<bool()>& holds);
   void between_steps();
   /// The foreground leaves the devices alone from now until `come_back`.

@@ -59,6 +59,8 @@ void host_session::call(const callback& host_code) {
     throw;
   } catch (const std::exception& error) {
     throw run_error(fmt::format("the host program's callback failed: {}", error.what()));
+  } catch (...) {
+    throw run_error("the host program's callback threw an exception");
   }
   come_back();
 }

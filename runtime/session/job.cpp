@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/errors.hpp"
 #include "runtime/meta/evaluator.hpp"
@@ -52,7 +53,6 @@ double job::real_parameter(const std::string& name, std::optional<number> preset
 }
 
 void job::fail(const std::string& message) {
-  if (session_ != nullptr) session_->before_failing();
   throw user_error(session_ != nullptr ? exit_code::run_failed : exit_code::bad_input, message,
                    *where_);
 }
@@ -100,7 +100,7 @@ bool job::is_seeking() const { return session_->state_.is_seeking(); }
 bool job::reaches(int loop_number) const { return session_->state_.reaches(loop_number); }
 
 void job::background(const background_block& block, std::function<void(job&)> body) {
-  if (!(block.share >= 0 && block.share <= 1))
+  if (std::isnan(block.share) || block.share < 0 || block.share > 1)
     throw input_error(fmt::format("the share is {}, and must be from 0 to 1", block.share));
   session_->run_block(
       block,

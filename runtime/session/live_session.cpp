@@ -39,6 +39,15 @@ device_wishes wishes_of(const declarations& declared) {
   return wishes;
 }
 
+/// Ranks that share a GPU would see each other's kernels in their own times.
+bool wants_balance(const roster& workers, const job_settings& settings) {
+  const auto is_shared = [](const roster::entry& each) { return each.is_gpu && each.sharers > 1; };
+  return workers.entries.size() > 1 && !settings.fixed_plan &&
+         (settings.balance == balance_choice::always ||
+          (settings.balance == balance_choice::automatic &&
+           std::ranges::none_of(workers.entries, is_shared)));
+}
+
 } // namespace
 
 live_parts::live_parts(network& ranks, const declarations& declared, observer& listener)
@@ -115,8 +124,7 @@ void live_session::start_verifying() {
 void live_session::start_steering() {
   const job_settings& settings = declared_.settings;
   dispatching_ = std::make_unique<dispatching>(ranks_, declared_, executor_, steps_, known_);
-  if (executor_.workers().entries.size() > 1 && !dispatching_->adapts() && !settings.fixed_plan &&
-      settings.balance != balance_choice::never) {
+  if (!dispatching_->adapts() && wants_balance(executor_.workers(), settings)) {
     balancing_ = std::make_unique<balancing>(ranks_, executor_, steps_,
                                              settings.balance == balance_choice::always);
     steps_.after_launch = [this](const launch_request& request,
@@ -197,8 +205,10 @@ void live_session::wait_for(const void* cell) {
 
 void live_session::bring_back(buffer name) { background_->bring_back(name); }
 
-void live_session::before_failing() {
-  if (background_) background_->wait_for_all();
+void live_session::wind_down() {
+  if (!background_ || steps_.has_failed_step()) return;
+  steps_.at_mark = [](const pipeline::mark&) {};
+  background_->wind_down();
 }
 
 void live_session::hand_over() {

@@ -37,6 +37,9 @@ public:
   /// After the plan's last statement: runs what is left, and publishes the output.
   virtual run_figures finish();
   [[nodiscard]] run_figures figures(run_figures::outcome how);
+  /// After an error in a statement, which every rank meets: runs the blocks that came before it,
+  /// for the sake of their lines. Throws if one of those has an error of its own.
+  void wind_down();
 
 protected:
   /// Returns when every step so far has been run.
@@ -55,7 +58,6 @@ protected:
 private:
   void wait_for(const void* cell) override;
   void bring_back(buffer name) override;
-  void before_failing() override;
   void mark() override;
   void write(buffer named, buffer_id data, span elements, const shape& extents,
              const std::string& dataset, bool as_frame) override;

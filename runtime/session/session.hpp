@@ -21,7 +21,7 @@ public:
   virtual ~session();
 
   /// After a failure: what the job printed before it is still shown.
-  virtual void print_waiting_lines() { steps_.print_waiting_lines(); }
+  void print_waiting_lines() { steps_.print_waiting_lines(); }
 
 protected:
   /// All five outlive the session. `where` is the place of the statement under way.
@@ -49,8 +49,6 @@ protected:
   virtual void wait_for(const void* /*cell*/) {}
   /// For a name that `is_away_`.
   virtual void bring_back(buffer /*name*/) {}
-  /// Every rank is about to end the job with the same error.
-  virtual void before_failing() {}
   virtual void after_launch(kernel /*launched*/) {}
 
   void add_kernels();

@@ -29,6 +29,7 @@ void couple(MPI_Comm ranks, int n) {
     at.write("a", own, bound(rank));
   });
   job.after_launch("mirror", [&](dcl::stage& at) {
+    MPI_Barrier(ranks);
     firsts.push_back(at.read<int>("b", 0, 1).at(0));
     at.write("b", std::array{firsts.back() + 1000});
   });
@@ -54,6 +55,7 @@ void misuse(const std::string& how) {
     if (how == "range") at.write("a", std::array{1, 2}, at.extents("a")[0] - 1);
     if (how == "overlap") at.write("a", std::array{1, 2}, rank_in(MPI_COMM_WORLD));
     if (how == "throw" && rank_in(MPI_COMM_WORLD) == 1) throw std::runtime_error("out of film");
+    if (how == "throw-int" && rank_in(MPI_COMM_WORLD) == 1) throw 5;
   });
   if (how == "parameter") job.set("m", 3);
   if (how == "kernel") job.after_launch("mirrors", [](dcl::stage& /*at*/) {});

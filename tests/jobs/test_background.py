@@ -201,14 +201,14 @@ def test_a_fault_in_a_block_ends_the_job_before_any_later_line():
             require sum(v) == n && !behind, "a fault behind"
           }
           print "after"
-          require 0, "a fault ahead"
+          print "{1 / behind}"
         }"""
     )
     program = build_text(spec, KERNELS)
 
     behind = run(program, 3).failed(1, "a fault behind", "job.dcl:11:")
     assert behind.stdout.splitlines() == ["before", "inside"]
-    ahead = run(program, 3, "--set", "behind=0").failed(1, "a fault ahead")
+    ahead = run(program, 3, "--set", "behind=0").failed(2, "by zero")
     assert ahead.stdout.splitlines() == ["before", "inside", "after"]
 
 

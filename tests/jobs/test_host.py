@@ -20,7 +20,9 @@ run {
   for step in 0..<3 {
     mirror(a, b, n) over (n)
     swap a, b
-    background { mirror(a, c, n) over (n) }
+    background share 1 {
+      for pass in 0..<200 { mirror(a, c, n) over (n); require sum(c) > 0, "no" }
+    }
   }
 }
 """
@@ -70,6 +72,7 @@ def test_a_job_that_cannot_start_throws_on_every_rank(program, how, phrase):
         ("range", 2, "2 elements from 63 of 'a', which has 64"),
         ("overlap", 2, "write element 1 of 'a'"),
         ("throw", 1, "out of film"),
+        ("throw-int", 1, "threw an exception"),
     ],
 )
 def test_a_fault_in_a_callback_ends_every_rank(program, how, code, phrase):
