@@ -10,7 +10,8 @@ set(uses_clang clang_layouts.cpp clang_outline.cpp clang_pointers.cpp clang_prep
   clang_run.cpp)
 dcl_add_library(dcl_compiler ${uses_clang}
   build_options.cpp call_graph.cpp cpp_names.cpp cpp_text.cpp edit_source.cpp
-  kernel_source.cpp block_uses.cpp resumption.cpp standard_macros.cpp work_item_functions.cpp write_description.cpp
+  kernel_source.cpp block_uses.cpp write_block_uses.cpp
+  resumption.cpp standard_macros.cpp work_item_functions.cpp write_description.cpp
   write_plan.cpp write_terms.cpp)
 target_include_directories(dcl_compiler SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
 target_link_libraries(dcl_compiler PUBLIC dcl_dsl PRIVATE clang-cpp LLVM)

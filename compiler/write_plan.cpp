@@ -9,6 +9,7 @@
 #include "compiler/cpp_names.hpp"
 #include "compiler/cpp_text.hpp"
 #include "compiler/resumption.hpp"
+#include "compiler/write_block_uses.hpp"
 #include "compiler/write_description.hpp"
 #include "compiler/write_terms.hpp"
 #include "core/scalars.hpp"
@@ -323,26 +324,8 @@ private:
   }
 
   void write(const checked::background& background, place where) {
-    const block_uses uses = uses_of(background.body, spec_);
-    std::map<std::string, std::vector<std::string>> lists;
-    for (const std::size_t symbol : uses.named) {
-      if (terms_.shared.contains(symbol))
-        lists["variables"].push_back(terms_.names.at(symbol) + ".cell");
-      if (spec_.symbols[symbol].is == checked::role::buffer)
-        lists[uses.changed.contains(symbol) ? "changes" : "reads"].push_back(
-            terms_.name_of(symbol));
-    }
-    for (const std::string& name : uses.datasets) lists["datasets"].push_back(cpp_string(name));
-    std::vector<std::string> fields;
-    if (background.share) fields.push_back(".share = " + terms_.value(*background.share));
-    for (const char* field : {"reads", "changes", "variables", "datasets"}) {
-      if (lists.contains(field))
-        fields.push_back(fmt::format(".{} = {{{}}}", field, fmt::join(lists[field], ", ")));
-    }
-    if (uses.prints) fields.emplace_back(".prints = true");
-    if (uses.loads) fields.emplace_back(".loads = true");
-    line("{}.background({{{}}}, [=]([[maybe_unused]] dcl::job& job) {{", at(where),
-         fmt::join(fields, ", "));
+    line("{}.background({}, [=]([[maybe_unused]] dcl::job& job) {{", at(where),
+         write_block_uses(background, spec_, terms_));
     write_enclosed(background.body);
     line("}});");
   }

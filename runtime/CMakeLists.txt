@@ -52,10 +52,10 @@ dcl_add_library(dcl_runtime
   executor/executor.cpp executor/merging.cpp executor/roster.cpp executor/transfer.cpp
   executor/readings.cpp executor/specialiser.cpp executor/worker.cpp devices/wrapped_kernel.cpp
   pieces/piece_line.cpp pieces/slice_feeder.cpp pieces/snapshots.cpp pieces/throughput_sampler.cpp
-  pieces/watched_launch.cpp
+  pieces/strip_sampler.cpp pieces/watched_launch.cpp
   session/background.cpp session/background_line.cpp session/background_session.cpp
   session/background_turns.cpp session/balancing.cpp session/host_session.cpp
-  session/pipeline_values.cpp
+  session/pipeline_values.cpp session/steering.cpp
   verify/checking_program.cpp verify/checking_source.cpp verify/cover_code.cpp verify/declared.cpp
   verify/findings.cpp verify/launch_check.cpp verify/likeness.cpp verify/reductions.cpp
   verify/rehearsal.cpp verify/shadows.cpp verify/value_code.cpp verify/verifier.cpp

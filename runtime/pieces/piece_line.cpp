@@ -39,6 +39,16 @@ int64_t piece_line::groups_for(double seconds) const {
                   static_cast<int64_t>(std::min(items, 0x1p60)) / sizes_.items_in_group());
 }
 
+group_box piece_line::slab_of(int dimension, span left, int64_t groups) const {
+  group_box slab = part_;
+  const int64_t layers =
+      std::max<int64_t>(groups / (slab.count() / slab.along[dimension].size()), 1);
+  slab.along[dimension] = {left.begin,
+                           left.begin + (dimension == 0 ? grains().take(layers, left.size())
+                                                        : std::min(layers, left.size()))};
+  return slab;
+}
+
 void piece_line::start(const group_box& groups, int cell, int unit) {
   const int64_t row = groups.along[0].size();
   const bool is_fine = row < part_.along[0].size() && row < grains().least_coarse;

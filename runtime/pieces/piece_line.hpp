@@ -30,6 +30,8 @@ public:
   [[nodiscard]] int64_t least_groups() const;
   /// That should take so long, by the last piece that has ended.
   [[nodiscard]] int64_t groups_for(double seconds) const;
+  /// The layers of the part that begin `left`, with about so many groups.
+  [[nodiscard]] group_box slab_of(int dimension, span left, int64_t groups) const;
 
   void start(const group_box& groups, int cell = -1, int unit = -1);
   [[nodiscard]] std::size_t under_way() const { return started_.size(); }

@@ -1,7 +1,6 @@
 #include "runtime/pieces/watched_launch.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "runtime/pieces/piece_line.hpp"
@@ -13,17 +12,6 @@ constexpr double microseconds = 1e6;
 constexpr double bytes_each_second = 1e9;
 
 enum sum : std::uint8_t { idle_workers, busy_workers, time_to_save, time_spent };
-
-/// The layers that begin `left`, with about so many groups.
-group_box slab_of(const piece_line& line, int dimension, span left, int64_t groups) {
-  group_box slab = line.part();
-  const int64_t layers =
-      std::max<int64_t>(groups / (slab.count() / slab.along[dimension].size()), 1);
-  slab.along[dimension] = {left.begin,
-                           left.begin + (dimension == 0 ? line.grains().take(layers, left.size())
-                                                        : std::min(layers, left.size()))};
-  return slab;
-}
 
 } // namespace
 
@@ -74,7 +62,7 @@ void watched_launch::advance(watched_part& part, const geometry& sizes) {
     const double seconds = is_restless_ ? 0 : std::max(seconds_[part.place] / 128, 1e-3);
     const int64_t least = is_restless_ ? part.line.part().count() / 8 : part.least_groups;
     const group_box slab =
-        slab_of(part.line, dimension_, left, std::max(part.line.groups_for(seconds), least));
+        part.line.slab_of(dimension_, left, std::max(part.line.groups_for(seconds), least));
     part.line.start(slab);
     left.begin = slab.along[dimension_].end;
   }
@@ -108,9 +96,9 @@ void watched_launch::run(const worker_list& workers, const command& current) {
         line.least_groups() * (workers[w]->hardware.info().compute_units > 1 ? 8 : 1);
     parts.push_back({std::move(line), w, least});
   }
-  const double seconds_to_move_layer =
-      planned.bytes_of_item * static_cast<double>(sizes.items() / sizes.groups(dimension_)) /
-      bytes_each_second;
+  const double seconds_to_move_layer = planned.bytes_of_item * static_cast<double>(sizes.items()) /
+                                       static_cast<double>(sizes.groups(dimension_)) /
+                                       bytes_each_second;
   const int64_t grain = dimension_ == 0 && !sizes.has_local ? row_grain : 1;
 
   std::array<int64_t, 4> sums{};
@@ -142,41 +130,6 @@ void watched_launch::run(const worker_list& workers, const command& current) {
   }
   for (watched_part& part : parts) {
     while (part.line.under_way() > 0) end_slab(part, sizes);
-  }
-}
-
-void strip_sampler::run(const worker_list& workers, const command& current) {
-  const step& planned = *current.planned;
-  const int dimension = std::countr_zero(planned.cut_dimensions);
-  std::deque<piece_line> lines;
-  for (std::size_t w = 0; w < workers.size(); ++w) {
-    piece_line& line = lines.emplace_back(*workers[w], current, w);
-    if (line.part().empty()) continue;
-    const span all = line.part().along[dimension];
-    const int64_t layer = line.part().count() / all.size();
-    const int64_t least = std::max<int64_t>(line.least_groups() / layer, 1);
-    span left = all;
-    for (std::size_t next = 1; !left.empty(); next = std::min(next + 1, strip_bounds.size() - 1)) {
-      const int64_t end =
-          all.begin + std::llround(strip_bounds.at(next) * static_cast<double>(all.size()));
-      const int64_t layers = all.end - end < least ? left.size() : end - left.begin;
-      if (layers < std::min(least, left.size())) continue;
-      const group_box strip = slab_of(line, dimension, left, layers * layer);
-      line.start(strip);
-      left.begin = strip.along[dimension].end;
-    }
-  }
-  for (std::size_t w = 0; w < workers.size(); ++w) {
-    std::vector<cost_stretch>& shape = shapes[{planned.launch.value().kernel, w}] = {};
-    const span part = lines[w].part().along[dimension];
-    const auto within = [&](int64_t at) {
-      return static_cast<double>(at - part.begin) / static_cast<double>(part.size());
-    };
-    while (lines[w].under_way() > 0) {
-      const timed_piece ended = lines[w].end_oldest();
-      const span layers = ended.groups.along[dimension];
-      shape.push_back({within(layers.begin), within(layers.end), ended.seconds});
-    }
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/balance/balancer.hpp"
+#include "runtime/pieces/strip_sampler.hpp"
 #include "runtime/pieces/watched_launch.hpp"
 #include "runtime/session/pipeline.hpp"
 #include "runtime/session/run_figures.hpp"

@@ -6,13 +6,11 @@
 
 #include "core/errors.hpp"
 #include "runtime/devices/device.hpp"
-#include "runtime/pieces/throughput_sampler.hpp"
 #include "runtime/session/background.hpp"
-#include "runtime/session/balancing.hpp"
 #include "runtime/session/checkpoints.hpp"
-#include "runtime/session/dispatching.hpp"
 #include "runtime/session/job_meter.hpp"
 #include "runtime/session/shared_history.hpp"
+#include "runtime/session/steering.hpp"
 #include "runtime/verify/verifier.hpp"
 
 namespace dcl {
@@ -37,15 +35,6 @@ device_wishes wishes_of(const declarations& declared) {
       extensions.insert(extensions.end(), source.extensions.begin(), source.extensions.end());
   }
   return wishes;
-}
-
-/// Ranks that share a GPU would see each other's kernels in their own times.
-bool wants_balance(const roster& workers, const job_settings& settings) {
-  const auto is_shared = [](const roster::entry& each) { return each.is_gpu && each.sharers > 1; };
-  return workers.entries.size() > 1 && !settings.fixed_plan &&
-         (settings.balance == balance_choice::always ||
-          (settings.balance == balance_choice::automatic &&
-           std::ranges::none_of(workers.entries, is_shared)));
 }
 
 } // namespace
@@ -90,7 +79,10 @@ void live_session::start() {
   build_kernels();
   if (declared_.settings.verifies) start_verifying();
   if (checkpoints_) checkpoints_->start(state_, output_ ? &*output_ : nullptr);
-  if (!verifier_) start_steering();
+  if (!verifier_) {
+    steering_ = std::make_unique<steering>(ranks_, declared_, executor_, steps_, known_);
+    steps_.after_step = [this] { after_step(); };
+  }
   build_seconds_at_start_ = executor_.measured().build_seconds;
   if (declared_.settings.meters_energy)
     meter_ = std::make_unique<job_meter>(ranks_, executor_.workers());
@@ -118,32 +110,6 @@ void live_session::start_verifying() {
   for (std::size_t i = 0; i < launchers_.size(); ++i)
     verifier_->add_kernel(*declared_.kernels[i].described, launchers_[i].function());
   executor_.check_with(*verifier_);
-}
-
-/// Unlike devices get their shares from the dispatcher, and like ones from the balancer.
-void live_session::start_steering() {
-  const job_settings& settings = declared_.settings;
-  dispatching_ = std::make_unique<dispatching>(ranks_, declared_, executor_, steps_, known_);
-  if (!dispatching_->adapts() && wants_balance(executor_.workers(), settings)) {
-    balancing_ = std::make_unique<balancing>(ranks_, executor_, steps_,
-                                             settings.balance == balance_choice::always);
-    steps_.after_launch = [this](const launch_request& request,
-                                 const std::vector<std::byte>& arguments) {
-      balancing_->after_launch(request, arguments);
-    };
-  }
-  steps_.shares_for = [this](const launch_request& request,
-                             const std::vector<std::byte>& arguments) {
-    const std::shared_ptr<const team>& dispatched = dispatching_->shares_for(request, arguments);
-    return balancing_ ? balancing_->shares_for_next() : dispatched;
-  };
-  if (settings.tuning.counts_throughput)
-    sampler_ = std::make_unique<throughput_sampler>(executor_.workers());
-  steps_.runner_for = [this](const step& planned) -> part_runner* {
-    part_runner* balanced = balancing_ ? balancing_->runner_for(planned, !sampler_) : nullptr;
-    return sampler_ && sampler_->wants(planned) ? sampler_.get() : balanced;
-  };
-  steps_.after_step = [this] { after_step(); };
 }
 
 double live_session::seconds_so_far() const {
@@ -182,7 +148,7 @@ void live_session::note_progress() {
 
 void live_session::run_block(const background_block& block, const block_body& body, place& where) {
   // A checkpoint lies inside a block only if that was run in order.
-  if (!dispatching_ || !declared_.settings.has_background || state_.is_seeking())
+  if (!steering_ || !declared_.settings.has_background || state_.is_seeking())
     return session::run_block(block, body, where);
   if (!background_) {
     background_ = std::make_unique<background>(
@@ -190,13 +156,7 @@ void live_session::run_block(const background_block& block, const block_body& bo
                                output_ ? &*output_ : nullptr},
         declared_, observer_);
   }
-  const roster& workers = executor_.workers();
-  // The CPU in reserve might round differently.
-  background_->add(block, body,
-                   workers.has_reserve ? std::make_shared<const team>(std::vector<int64_t>{1, 0},
-                                                                      workers.workers->layout())
-                   : balancing_        ? balancing_->shares()
-                                       : nullptr);
+  background_->add(block, body, steering_->shares_for_background());
 }
 
 void live_session::wait_for(const void* cell) {
@@ -250,8 +210,7 @@ run_figures live_session::finish() {
   ranks_.recorded.stop();
   if (meter_) meter_->stop();
   if (verifier_) observer_.warn(verifier_->conclude());
-  if (balancing_) balancing_->conclude();
-  const history findings = dispatching_ ? dispatching_->conclude() : history{};
+  const history findings = steering_ ? steering_->conclude() : history{};
   if (checkpoints_) checkpoints_->close();
   if (output_) output_->publish();
   if (checkpoints_) checkpoints_->mark_finished();
@@ -271,9 +230,7 @@ run_figures live_session::figures(run_figures::outcome how) {
     note_progress();
   }
   all.progress = progress_.samples();
-  if (balancing_) all.balance = balancing_->figures();
-  if (sampler_) all.counters = sampler_->counters();
-  if (dispatching_) all.decisions = dispatching_->decisions();
+  if (steering_) steering_->add_figures(all);
   for (const roster::entry& worker : executor_.workers().entries)
     all.workers.emplace_back(worker.rank, worker.model);
   all.activity = ranks_.recorded.activity();

@@ -10,11 +10,9 @@
 namespace dcl {
 
 class background;
-class balancing;
 class checkpoints;
-class dispatching;
 class job_meter;
-class throughput_sampler;
+class steering;
 class verifier;
 
 /// A base, so that it is made before the session that uses it.
@@ -65,7 +63,6 @@ private:
   number summarise(summary::kind wanted, buffer of, const region& elements) override;
   void build_kernels();
   void start_verifying();
-  void start_steering();
   void after_step();
   void note_progress();
   [[nodiscard]] double seconds_so_far() const;
@@ -74,9 +71,8 @@ private:
   /// Null for a job that has none.
   std::unique_ptr<checkpoints> checkpoints_;
   std::unique_ptr<verifier> verifier_;
-  std::unique_ptr<dispatching> dispatching_;
-  std::unique_ptr<balancing> balancing_;
-  std::unique_ptr<throughput_sampler> sampler_;
+  /// Null unless the job is run for its results.
+  std::unique_ptr<steering> steering_;
   std::unique_ptr<job_meter> meter_;
   /// Null until a block is reached.
   std::unique_ptr<background> background_;
