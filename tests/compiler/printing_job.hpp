@@ -17,6 +17,7 @@ public:
   int line = 0;
 };
 
+job::job(declarations& declared) : declared_(declared), where_(nullptr) {}
 job& job::at(int line, int /*column*/) {
   declared_.line = line;
   return *this;
