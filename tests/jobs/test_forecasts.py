@@ -340,8 +340,13 @@ def faulty_forms(tree, path=""):
 @pytest.mark.parametrize("option", ["--machine", "--costs"])
 def test_a_missing_negative_or_misspelt_field_is_refused_by_name(option):
     given = MACHINE if option == "--machine" else real_report()
-    unread = ("variants", "dispatch", "watts", "energy")
-    forms = list(faulty_forms({key: value for key, value in given.items() if key not in unread}))
+    unread = ("variants", "dispatch", "watts", "energy", "groups", "balance", "background")
+    only_drawn = ("bound", "phases", "maps", "throughput")
+    needed = json.loads(
+        json.dumps(given),
+        object_hook=lambda keys: {k: v for k, v in keys.items() if k not in unread + only_drawn},
+    )
+    forms = list(faulty_forms(needed))
     assert len(forms) > 60
     for field, form in forms:
         plan(smoothing(), 2, option, saved(form)).failed(2, f"'{field}'", "machine.json")
