@@ -10,7 +10,6 @@ namespace {
 
 constexpr double shortest_window = 0.02;
 constexpr double longest_window = 0.64;
-constexpr double bytes_each_second = 1e9;
 
 /// A window's gain counts as evidence only beyond `noise`, and a move takes `proof` of that. It
 /// takes far more to leave even cuts, whose traffic and memory can be forecast.
@@ -82,7 +81,7 @@ bool balancer::is_convinced(const balance_window& ended, double gain, double lon
   seconds_lost_ += gain;
   // How long the gain will last is not known. Moving once as much has been lost as the move costs
   // is never worse than twice the best choice.
-  const double cost = move_seconds_ + farthest(shift) * ended.bytes / bytes_each_second;
+  const double cost = move_seconds_ + farthest(shift) * ended.bytes / bytes_moved_each_second;
   return is_same_kernel && windows_uneven_ >= (is_even_ ? 2 : 1) && evidence_ >= asked.proof &&
          seconds_lost_ >= cost;
 }

@@ -18,6 +18,9 @@ struct cost_stretch {
 inline constexpr std::array strip_bounds{0.0,  1 / 64.0,  1 / 16.0,  0.25, 0.5,
                                          0.75, 15 / 16.0, 63 / 64.0, 1.0};
 
+/// What it is taken to cost to give work to another worker.
+constexpr double bytes_moved_each_second = 1e9;
+
 class cost_profile {
 public:
   /// They may overlap, and then add up.

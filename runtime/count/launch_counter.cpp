@@ -29,7 +29,7 @@ kernel_counts launch_counter::count(worker& on, const command& current) {
   const double building = on.hardware.build_seconds();
   trial_launch kept(on, current);
   kernel_counts counts = count_step(on, current, [&] { kept.restore(); });
-  seconds_counting += 1e-9 * static_cast<double>(clock_now() - began);
+  seconds_counting += seconds_since(began);
   most_seconds_ += on.hardware.build_seconds() - building;
   return counts;
 }

@@ -21,7 +21,7 @@ history::key form_chooser::key_for(const geometry& sizes) const {
   return {name_, fmt::format("{}, {}", device_.model(), device_.driver_version),
           (rules_.relaxes_bits ? history::relaxing_bits : 0) |
               (rules_.aims_at_energy ? history::aiming_at_energy : 0),
-          size_class_of(sizes.global[0] * sizes.global[1] * sizes.global[2])};
+          size_class_of(sizes.items())};
 }
 
 std::string form_chooser::ban_on(const kernel_form& form) const {

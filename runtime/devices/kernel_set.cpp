@@ -79,7 +79,7 @@ void kernel_set::note(form_choice used) {
 }
 
 device_kernel* kernel_set::chosen_for(const geometry& sizes) {
-  const int size_class = size_class_of(sizes.global[0] * sizes.global[1] * sizes.global[2]);
+  const int size_class = size_class_of(sizes.items());
   const triple local = sizes.has_local ? sizes.local : triple{};
   for (const choice& earlier : choices_) {
     if (earlier.size_class == size_class && earlier.local == local) return earlier.built;

@@ -9,7 +9,6 @@ namespace dcl {
 namespace {
 
 // For a launch that nothing is known of.
-constexpr double operations_of_core = 4e9;
 constexpr double gpu_launch_seconds = 6e-6;
 constexpr double cpu_launch_seconds = 3e-6;
 constexpr double waking_seconds = 40e-6;

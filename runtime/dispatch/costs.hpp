@@ -7,6 +7,9 @@
 
 namespace dcl {
 
+/// In a second, for a guess where nothing has been measured.
+constexpr double operations_of_core = 4e9;
+
 struct dispatch_worker {
   bool is_gpu = false;
   /// Equal for workers that round alike, and for those that should be equally fast.

@@ -66,6 +66,8 @@ public:
     int64_t tiled_launches = 0;
   };
   [[nodiscard]] figures measured() const;
+  /// Spent on builds, on files and in a host program's code, which no cut or device would shorten.
+  [[nodiscard]] double idle_seconds() const;
   [[nodiscard]] std::vector<kernel_totals> kernels_by_device() const;
   struct form_used : form_choice {
     std::string kernel;

@@ -86,6 +86,11 @@ std::vector<executor::form_used> executor::forms_used() const {
 
 device& executor::device_at(std::size_t place) { return workers_[place]->hardware; }
 
+double executor::idle_seconds() const {
+  const rank_activity& activity = network_.recorded.activity();
+  return measured().build_seconds + activity.io_seconds + activity.host_seconds;
+}
+
 executor::figures executor::measured() const {
   figures all{.bytes_sent = bytes_sent_,
               .deepest_apron = deepest_apron_,

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "runtime/balance/pause_record.hpp"
 #include "runtime/devices/pocl.hpp"
 #include "runtime/executor/launching.hpp"
 
@@ -67,10 +68,12 @@ void slice_feeder::wait_until_idle(double most_seconds) {
                       [&] { return line_.empty() || fault_; });
 }
 
-void slice_feeder::open(double seconds, std::vector<cl::Event> after) {
+void slice_feeder::open(double seconds, double sure_seconds, std::vector<cl::Event> after) {
   {
     const std::lock_guard lock(mutex_);
     open_seconds_ = seconds;
+    sure_seconds_ = sure_seconds;
+    opened_at_ = clock_now();
     after_ = std::move(after);
   }
   has_turn_.notify_one();
@@ -92,7 +95,8 @@ double slice_feeder::turn(bool waits) {
   while (true) {
     if (waits) has_turn_.wait(lock, [&] { return open_seconds_ > 0 || is_stopping_; });
     if (is_stopping_ || open_seconds_ == 0) return 0;
-    if (after_.empty()) return open_seconds_;
+    if (after_.empty())
+      return slice_seconds(open_seconds_, sure_seconds_, seconds_since(opened_at_));
     const std::vector<cl::Event> first = std::exchange(after_, {});
     lock.unlock();
     for (const cl::Event& command : first) check(command.wait(), "running a kernel");

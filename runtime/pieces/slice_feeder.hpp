@@ -26,8 +26,8 @@ public:
   void rest() override { pause_(); }
 
   /// Slices may start once these commands have ended. Those under way at any moment take about
-  /// `seconds` together.
-  void open(double seconds, std::vector<cl::Event> after);
+  /// `seconds` together, or longer while they would end within `sure_seconds` from now.
+  void open(double seconds, double sure_seconds, std::vector<cl::Event> after);
   /// No more start.
   void close();
   [[nodiscard]] bool is_idle();
@@ -65,6 +65,8 @@ private:
   std::condition_variable has_ended_;
   std::deque<command> line_;
   double open_seconds_ = 0;
+  double sure_seconds_ = 0;
+  instant opened_at_ = 0;
   std::vector<cl::Event> after_;
   figures done_;
   std::exception_ptr fault_;

@@ -9,7 +9,6 @@ namespace dcl {
 namespace {
 
 constexpr double microseconds = 1e6;
-constexpr double bytes_each_second = 1e9;
 
 enum sum : std::uint8_t { idle_workers, busy_workers, time_to_save, time_spent };
 
@@ -98,7 +97,7 @@ void watched_launch::run(const worker_list& workers, const command& current) {
   }
   const double seconds_to_move_layer = planned.bytes_of_item * static_cast<double>(sizes.items()) /
                                        static_cast<double>(sizes.groups(dimension_)) /
-                                       bytes_each_second;
+                                       bytes_moved_each_second;
   const int64_t grain = dimension_ == 0 && !sizes.has_local ? row_grain : 1;
 
   std::array<int64_t, 4> sums{};

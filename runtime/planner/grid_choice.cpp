@@ -29,8 +29,7 @@ public:
         sizes_(request.sizes),
         uses_(uses),
         prices_(job.workers->layout().has_gpus ? on_gpus : on_cpus),
-        work_(job[request.kernel].operations_estimate() *
-              static_cast<double>(sizes_.global[0] * sizes_.global[1] * sizes_.global[2])) {
+        work_(job[request.kernel].operations_estimate() * static_cast<double>(sizes_.items())) {
     for (const int d : dimensions) faces_[d] = face_along(d);
   }
 

@@ -11,8 +11,6 @@ constexpr std::size_t stack_bytes = 64 << 20;
 /// For slices that nothing waits behind.
 constexpr double long_slice = 0.02;
 
-double seconds_since(instant then) { return 1e-9 * static_cast<double>(clock_now() - then); }
-
 } // namespace
 
 background_turns::background_turns(network& ranks, executor& foreground, std::function<void()> work)
@@ -54,7 +52,7 @@ double background_turns::short_slice() const {
   return std::clamp(0.12 * burst_seconds_, 100e-6, long_slice);
 }
 
-void background_turns::open(double slice_seconds) {
+void background_turns::open(double seconds, double sure_seconds) {
   std::vector<cl::Event> after;
   for (std::size_t place = 0; place < foreground_.workers().local.size(); ++place)
     after.push_back(foreground_.device_at(place).end_of(lane::main));
@@ -63,10 +61,13 @@ void background_turns::open(double slice_seconds) {
     burst_seconds_ =
         std::clamp(seconds_since(closed_at_), 0.9 * burst_seconds_, 1.2 * burst_seconds_ + 1e-5);
   is_open_ = true;
-  slices_.open(slice_seconds, std::move(after));
+  slices_.open(seconds, sure_seconds, std::move(after));
 }
 
 void background_turns::come_back() {
+  if (const std::optional<instant> since = std::exchange(away_since_, {})) {
+    if (const double pause = seconds_since(*since); pause >= short_slice()) pauses_.add(pause);
+  }
   if (!std::exchange(is_open_, false)) return;
   slices_.close();
   closed_at_ = clock_now();
@@ -74,7 +75,8 @@ void background_turns::come_back() {
 
 void background_turns::go_away() {
   if (slices_.is_idle()) resume();
-  if (has_work()) open(short_slice());
+  away_since_ = clock_now();
+  if (has_work()) open(short_slice(), pauses_.sure_seconds());
 }
 
 /// Most waits for a halo are over before a slice would be.

@@ -3,6 +3,7 @@
 
 #include <boost/context/fiber.hpp>
 
+#include "runtime/balance/pause_record.hpp"
 #include "runtime/executor/executor.hpp"
 #include "runtime/pieces/slice_feeder.hpp"
 
@@ -43,7 +44,7 @@ public:
 private:
   [[nodiscard]] bool has_work() const { return work_left_ > 0 && !is_stalled && !fault_; }
   [[nodiscard]] double short_slice() const;
-  void open(double slice_seconds);
+  void open(double seconds, double sure_seconds = 0);
   void resume();
   void serve(double most_seconds);
   void settle_debt();
@@ -62,6 +63,9 @@ private:
   /// How long the foreground works at a stretch.
   double burst_seconds_ = 1e-3;
   instant closed_at_ = clock_now();
+  /// Of the times that it has gone away. The second is set while it is.
+  pause_record pauses_;
+  std::optional<instant> away_since_;
   double owed_seconds_ = 0;
   instant settled_at_ = clock_now();
   double used_when_settled_ = 0;

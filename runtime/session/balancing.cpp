@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "runtime/dispatch/costs.hpp"
 #include "runtime/executor/worker.hpp"
 #include "runtime/network/wire.hpp"
 #include "runtime/pieces/piece_line.hpp"
@@ -12,7 +13,6 @@
 namespace dcl {
 namespace {
 
-constexpr double operations_of_core = 4e9;
 constexpr double least_launch_seconds = 2e-6;
 /// From this length, a launch is balanced while it runs.
 constexpr double long_launch = 0.1;
@@ -143,10 +143,8 @@ void balancing::add_costs(std::size_t kernel, std::size_t place, double seconds)
 
 std::string balancing::own_window() {
   std::string wire;
-  const double idle = devices_.measured().build_seconds + ranks_.recorded.activity().io_seconds +
-                      ranks_.recorded.activity().host_seconds;
-  put(wire, 1e-9 * static_cast<double>(clock_now() - began_) -
-                (idle - std::exchange(idle_before_, idle)));
+  const double idle = devices_.idle_seconds();
+  put(wire, seconds_since(began_) - (idle - std::exchange(idle_before_, idle)));
   const std::vector<worker_id>& local = devices_.workers().local;
   put(wire, local.size());
   for (std::size_t place = 0; place < local.size(); ++place) {

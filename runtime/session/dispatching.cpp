@@ -97,9 +97,8 @@ void dispatching::add_kernel() {
 const std::shared_ptr<const team>& dispatching::shares_for(
     const launch_request& request, const std::vector<std::byte>& arguments) {
   // Ranks' clocks would not agree on the launch, but a lone one can notice a sudden slowness.
-  const bool is_overdue =
-      rules_.adapts && ranks_.size() == 1 &&
-      1e-9 * static_cast<double>(clock_now() - began_) > 2 * dispatcher_.window_seconds();
+  const bool is_overdue = rules_.adapts && ranks_.size() == 1 &&
+                          seconds_since(began_) > 2 * dispatcher_.window_seconds();
   if (dispatcher_.is_review_due() || is_overdue) {
     steps_.drain();
     devices_.finish();
@@ -122,14 +121,7 @@ const std::shared_ptr<const team>& dispatching::shares_for(
     for (int64_t at = bytes.begin; at < bytes.end; ++at)
       setting = setting * 16777619 + std::to_integer<std::uint32_t>(arguments[at]);
   }
-  const triple& items = request.sizes.global;
-  return dispatcher_.shares_for(
-      {index_of(request.kernel), items[0] * items[1] * items[2], uses_, setting});
-}
-
-/// What would take as long on any device.
-double dispatching::idle_seconds() const {
-  return devices_.measured().build_seconds + ranks_.recorded.activity().io_seconds;
+  return dispatcher_.shares_for({index_of(request.kernel), request.sizes.items(), uses_, setting});
 }
 
 double dispatching::slowdown_at(std::size_t place) {
@@ -142,7 +134,7 @@ double dispatching::slowdown_at(std::size_t place) {
 
 void dispatching::close_window() {
   std::string own;
-  put(own, 1e-9 * static_cast<double>(clock_now() - began_) - (idle_seconds() - idle_before_));
+  put(own, seconds_since(began_) - (devices_.idle_seconds() - idle_before_));
   const roster& all = devices_.workers();
   for (std::size_t place = 0; place < all.local.size(); ++place) {
     device& hardware = devices_.device_at(place);
@@ -171,7 +163,7 @@ void dispatching::close_window() {
   }
   if (began_ != 0) dispatcher_.observe(seen);
   began_ = clock_now();
-  idle_before_ = idle_seconds();
+  idle_before_ = devices_.idle_seconds();
 }
 
 history dispatching::conclude() {

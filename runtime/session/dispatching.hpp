@@ -35,7 +35,6 @@ private:
   };
 
   void add_kernel();
-  [[nodiscard]] double idle_seconds() const;
   double slowdown_at(std::size_t place);
   void close_window();
 

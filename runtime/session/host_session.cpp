@@ -23,10 +23,6 @@ private:
   host_view view_;
 };
 
-std::string_view without_slash(std::string_view name) {
-  return name.substr(name.starts_with('/') ? 1 : 0);
-}
-
 } // namespace
 
 const callback* feeder_of(const hosted_job& job, const std::string& dataset) {

@@ -182,6 +182,7 @@ void pipeline::print(std::string line) {
 pipeline::mark& pipeline::add_mark(const std::vector<buffer_id>& data_of) {
   mark& added = next_entry(entry::kind::mark).between;
   added.buffers.resize(data_of.size());
+  // Not by `contents_of`, so that a loop's marks reuse their lists.
   for (std::size_t name = 0; name < data_of.size(); ++name) {
     mark::buffer& saved = added.buffers[name];
     saved.data = data_of[name];

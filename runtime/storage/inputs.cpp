@@ -11,10 +11,6 @@
 namespace dcl {
 namespace {
 
-std::string without_slash(const std::string& name) {
-  return name.substr(name.starts_with('/') ? 1 : 0);
-}
-
 /// MATLAB has no vectors, only rows and columns, so extents of 1 do not count.
 shape squeezed(shape extents) {
   std::erase(extents, 1);

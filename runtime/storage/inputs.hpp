@@ -9,6 +9,11 @@
 
 namespace dcl {
 
+/// A dataset's name means the same with a slash in front.
+inline std::string without_slash(const std::string& name) {
+  return name.substr(name.starts_with('/') ? 1 : 0);
+}
+
 class inputs {
 public:
   /// Each option is FILE.h5 or NAME=FILE. Throws if a file cannot be read.

@@ -17,6 +17,8 @@ inline instant clock_now() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+inline double seconds_since(instant then) { return 1e-9 * static_cast<double>(clock_now() - then); }
+
 /// Each device has the first three, and each of a CPU's compute units the fourth. The host's shows
 /// the rank's own thread waiting, at its files or in a host program's code.
 enum class track : std::uint8_t { device, copies, background, unit, network, host };

@@ -154,7 +154,7 @@ group_box declared_launch::thin_part() const {
   const geometry& sizes = request.sizes;
   const int d = static_cast<int>(std::bit_width(cuttable_dimensions())) - 1;
   const int64_t layers = sizes.groups(d);
-  const int64_t items_in_layer = sizes.global[0] * sizes.global[1] * sizes.global[2] / layers;
+  const int64_t items_in_layer = sizes.items() / layers;
   const int64_t taken = std::max<int64_t>(std::min(least_items / items_in_layer, layers / 8), 1);
   group_box part = group_box::whole(sizes);
   part.along[d] = {(layers - taken) / 2, (layers - taken) / 2 + taken};

@@ -180,6 +180,30 @@ def test_a_bad_report_is_refused_by_name_and_the_old_page_stays(right, wrong, ph
     assert Path("page.html").read_text() == "old"
 
 
+PHASE = {"begin": 0, "end": 10, "by": "compute", "shares": {"compute": 0.9}, "advice": "None."}
+MAP = {"kernel": "advance", "groups": [8, 1, 1], "dimensions": [0, 1], "columns": 2, "rows": 1}
+RATE = {"kernel": "advance", "device": 0, "groups_per_second": 5, "units": [2, 3]}
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "phrase"),
+    [
+        ('"by": "compute"', '"by": "luck"', "luck"),
+        ('"phases": [{"begin": 0', '"phases": [{"begin": "0"', "'phases[0].begin'"),
+        ('"columns": 2', '"columns": 3', "an entry for each cell"),
+        ('"dimensions": [0, 1]', '"dimensions": [0]', "two entries"),
+        ('"groups_per_second": 5', '"groups_per_second": -5', "groups_per_second' is -5"),
+    ],
+)
+def test_bad_scheduling_figures_are_refused_by_name(right, wrong, phrase):
+    maps = [MAP | {"seconds": [4, 5]}]
+    report = made_up(each={"throughput": [RATE]}, bound=PHASE, phases=[PHASE], maps=maps)
+    draw(report).succeeded()
+    Path("bad.json").write_text(json.dumps(report).replace(right, wrong, 1))
+
+    dcl("report", "bad.json", "-o", "page.html").failed(2, phrase)
+
+
 def test_only_a_trace_that_the_user_names_must_be_there_and_of_this_run():
     report = made_up(trace="trace.json")
     assert "is not there" in draw(report).succeeded().stderr

@@ -5,6 +5,7 @@
 
 #include "runtime/balance/balancer.hpp"
 #include "runtime/balance/box_cursor.hpp"
+#include "runtime/balance/pause_record.hpp"
 #include "runtime/balance/redeal.hpp"
 #include "runtime/trace/phases.hpp"
 #include "tests/runtime/dice.hpp"
@@ -226,4 +227,26 @@ TEST_CASE("a long run keeps few samples, spread over all of it") {
   const std::vector<progress_sample>& samples = log.samples();
   CHECK(samples.size() <= 128);
   for (std::size_t i = 1; i < samples.size(); ++i) CHECK(samples[i].at - samples[i - 1].at < 40);
+}
+
+TEST_CASE("slices grow in steady pauses, and a long one outlasts under one pause in a hundred") {
+  constexpr double shortest = 120e-6;
+  constexpr int count = 20'000;
+  // The least and the most microseconds of a pause, and the most slices that it should take.
+  const auto [least, most, most_slices] = GENERATE(table<int, int, double>(
+      {{15'000, 15'300, 12}, {1000, 1100, 6}, {2000, 20'000, 90}, {120, 5000, 25}}));
+  dice random(7);
+  pause_record pauses;
+  int slices = 0;
+  int late = 0;
+  for (int i = 0; i < count; ++i) {
+    const double pause = 1e-6 * static_cast<double>(random.between(least, most));
+    double elapsed = 0;
+    for (; elapsed < pause; ++slices)
+      elapsed += slice_seconds(shortest, pauses.sure_seconds(), elapsed);
+    late += elapsed - pause > 1.001 * shortest ? 1 : 0;
+    pauses.add(pause);
+  }
+  CHECK(late < count / 100);
+  CHECK(slices < most_slices * count);
 }
