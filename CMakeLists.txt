@@ -17,6 +17,7 @@ add_subdirectory(core)
 add_subdirectory(dsl)
 add_subdirectory(compiler)
 add_subdirectory(runtime)
+add_subdirectory(icd)
 add_subdirectory(jobs)
 
 include(cmake/layout.cmake)

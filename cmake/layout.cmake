@@ -5,7 +5,7 @@
 #   include/dcl/   the headers of a plan
 #   lib/dcl/       the archives that a plan links, and link_line.txt
 #   lib/dcl-precompiled/   the same headers, for the compiler that built dcl
-#   libexec/dcl/   dcl-devices and dcl-calibrate
+#   libexec/dcl/   dcl-devices and dcl-calibrate; dcl-serve and libdcl-opencl.so, for dcl exec
 #   share/dcl/cuda/    the headers with which Clang compiles CUDA
 #   share/dcl/slurm/   the template of a batch script, and what it calls
 
@@ -19,6 +19,10 @@ set_target_properties(dcl_devices PROPERTIES
   OUTPUT_NAME dcl-devices RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/dcl)
 set_target_properties(dcl_calibrate PROPERTIES
   OUTPUT_NAME dcl-calibrate RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/dcl)
+set_target_properties(dcl_serve PROPERTIES
+  OUTPUT_NAME dcl-serve RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/dcl)
+set_target_properties(dcl_icd PROPERTIES
+  OUTPUT_NAME dcl-opencl LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/dcl)
 
 # Only CMake knows the whole link line of a plan, with the site's flags and run paths. So it links
 # an empty program as it would a plan, through a script that keeps the line.
@@ -34,7 +38,7 @@ include(CheckLinkerFlag)
 check_linker_flag(CXX -fuse-ld=gold DCL_HAS_GOLD)
 target_link_options(dcl_link_line PRIVATE $<$<BOOL:${DCL_HAS_GOLD}>:-fuse-ld=gold>)
 
-add_dependencies(dcl dcl_calibrate dcl_devices dcl_link_line)
+add_dependencies(dcl dcl_calibrate dcl_devices dcl_icd dcl_link_line dcl_serve)
 
 # Parsing the standard headers is half of a plan's compile time. GCC uses this file if it suits the
 # compiler and its flags, and any compiler otherwise goes on to the header itself.

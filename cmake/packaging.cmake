@@ -2,9 +2,10 @@
 # that an installation can be moved.
 
 # Libraries from a cluster's modules are then found without the modules.
-set_target_properties(dcl dcl_calibrate dcl_devices PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(dcl dcl_calibrate dcl_devices dcl_serve
+  PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS dcl DESTINATION bin)
-install(TARGETS dcl_calibrate dcl_devices DESTINATION libexec/dcl)
+install(TARGETS dcl_calibrate dcl_devices dcl_icd dcl_serve DESTINATION libexec/dcl)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/dcl DESTINATION include)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/dcl ${PROJECT_BINARY_DIR}/lib/dcl-precompiled
   DESTINATION lib)

@@ -113,7 +113,8 @@ source_signatures signatures_of(const source_outline& source) {
     kernel_signature& kernel = signatures.kernels.emplace_back(*outlined);
     kernel.sees_group = sights[i];
     kernel.description.is_repeatable = unrepeatable[i].empty();
-    if (kernel.problem.empty()) kernel.problem = undefined[i];
+    if (!undefined[i].empty()) kernel.problem = undefined[i];
+    kernel.can_run = kernel.can_run && undefined[i].empty() && operations[i];
     if (const std::optional<double> count = operations[i]; !count) {
       kernel.problem = "it recurses, which OpenCL C does not allow";
     } else if (std::isfinite(*count)) {

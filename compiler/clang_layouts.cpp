@@ -4,7 +4,7 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/Decl.h>
 #include <clang/Basic/SourceManager.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/read_types.hpp"
 #include "core/edited_kernels.hpp"
@@ -95,6 +95,41 @@ passing passing_of(clang::QualType given) {
   }
 }
 
+/// Empty for a type that no host program can pass.
+type opaque_layout(const clang::ASTContext& tree, clang::QualType given, passing passed) {
+  if (given->isImageType() || given->isSamplerT()) return {};
+  if (given->isIncompleteType()) return passed == passing::value ? type{} : void_type();
+  const auto bytes = static_cast<std::size_t>(tree.getTypeSizeInChars(given).getQuantity());
+  return {
+      given.getUnqualifiedType().getAsString(), std::max<std::size_t>(bytes, 1), scalar::u8, 1, {}};
+}
+
+declared_type declared_type_of(const clang::ParmVarDecl& parameter) {
+  const clang::QualType given = parameter.getType();
+  const bool is_pointer = given->isPointerType();
+  const clang::QualType held = is_pointer ? given->getPointeeType() : given;
+  std::string name = held.getUnqualifiedType().getAsString();
+  constexpr std::string_view long_form = "unsigned ";
+  if (name.starts_with(long_form)) name.replace(0, long_form.size(), "u");
+  if (!is_pointer) return {name};
+  return {name + "*", held.isConstQualified() || passing_of(given) == passing::constant_pointer,
+          held.isVolatileQualified(), given.isRestrictQualified()};
+}
+
+std::string attributes_of(const clang::FunctionDecl& kernel) {
+  std::vector<std::string> all;
+  const auto add_sizes = [&](const char* name, const auto* sizes) {
+    if (sizes == nullptr) return;
+    all.push_back(
+        fmt::format("{}({},{},{})", name, sizes->getXDim(), sizes->getYDim(), sizes->getZDim()));
+  };
+  add_sizes("reqd_work_group_size", kernel.getAttr<clang::ReqdWorkGroupSizeAttr>());
+  add_sizes("work_group_size_hint", kernel.getAttr<clang::WorkGroupSizeHintAttr>());
+  if (const auto* hint = kernel.getAttr<clang::VecTypeHintAttr>())
+    all.push_back(fmt::format("vec_type_hint({})", hint->getTypeHint().getAsString()));
+  return fmt::format("{}", fmt::join(all, " "));
+}
+
 global_pointer outline_pointer(const clang::ParmVarDecl& parameter) {
   const clang::ASTContext& tree = parameter.getASTContext();
   const clang::SourceManager& sources = tree.getSourceManager();
@@ -128,6 +163,7 @@ void outline_signature(const clang::FunctionDecl& kernel, function_outline& out)
   const clang::ASTContext& tree = kernel.getASTContext();
   kernel_signature& signature = out.kernel.emplace();
   signature.description.name = kernel.getNameAsString();
+  signature.attributes = attributes_of(kernel);
   if (const auto* size = kernel.getAttr<clang::ReqdWorkGroupSizeAttr>()) {
     signature.description.required_local_size = {
         {size->getXDim(), size->getYDim(), size->getZDim()}};
@@ -142,11 +178,14 @@ void outline_signature(const clang::FunctionDecl& kernel, function_outline& out)
     }
     named_type layout = held->isVoidType() ? named_type{void_type(), ""} : layout_of(tree, held);
     if (parameter.name.empty()) signature.problem = "one of its parameters has no name";
-    if (!layout.problem.empty() && signature.problem.empty()) {
+    if (!layout.problem.empty()) layout.layout = opaque_layout(tree, held, parameter.passed);
+    if (!layout.problem.empty() && (signature.problem.empty() || layout.layout.bytes == 0)) {
       signature.problem = fmt::format("its parameter '{}' has a type that dcl cannot pass: {}",
                                       parameter.name, layout.problem);
     }
     parameter.of = std::move(layout.layout);
+    signature.can_run = signature.can_run && parameter.of.bytes > 0;
+    signature.declared_types.push_back(declared_type_of(*declared));
     if (parameter.passed == passing::global_pointer) {
       global_pointer& pointer = out.pointers.emplace_back(outline_pointer(*declared));
       const clang::QualType target = declared->getType()->getPointeeType();

@@ -38,16 +38,30 @@ std::uint32_t checksum_of(std::string text) {
   return crc.checksum();
 }
 
-std::optional<kernel_source> read_kernel_source(const source_request& request,
-                                                const std::filesystem::path& spec_directory,
-                                                std::vector<std::filesystem::path>& files_read,
-                                                diagnostics& found) {
+namespace {
+
+kernel_source source_of(const std::string& name, const preprocessed& expanded,
+                        const source_outline& outlined, const build_options& options) {
+  source_description described{name,
+                               edit_for_parts(expanded.text, outlined),
+                               options.driver,
+                               {outlined.extensions.begin(), outlined.extensions.end()}};
+  for (const source_file& read : expanded.files)
+    described.files.emplace_back(read.name, checksum_of(read.text));
+  return {std::move(described), signatures_of(outlined), {expanded.text, options.language}};
+}
+
+std::optional<kernel_source> read_from(const source_request& request,
+                                       const std::function<std::string()>& text,
+                                       const std::filesystem::path& spec_directory,
+                                       std::vector<std::filesystem::path>& files_read,
+                                       diagnostics& found) {
   build_options options;
   source_file file{request.path, {}};
   try {
     options =
         reporting_at(request.options_place, [&] { return parse_build_options(request.options); });
-    file.text = read_text(spec_directory / request.path, most_source_bytes);
+    file.text = text();
   } catch (const input_error& error) {
     found.error(error.where.value_or(request.path_place), error.what());
     return std::nullopt;
@@ -70,15 +84,31 @@ std::optional<kernel_source> read_kernel_source(const source_request& request,
 
   const source_outline outlined = outline(expanded, options.language);
   if (reports(outlined.errors)) return std::nullopt;
+  return source_of(request.path, expanded, outlined, options);
+}
 
-  source_description described{request.path,
-                               edit_for_parts(expanded.text, outlined),
-                               options.driver,
-                               {outlined.extensions.begin(), outlined.extensions.end()}};
-  for (const source_file& read : expanded.files)
-    described.files.emplace_back(read.name, checksum_of(read.text));
-  return kernel_source{
-      std::move(described), signatures_of(outlined), {expanded.text, options.language}};
+} // namespace
+
+std::optional<kernel_source> read_kernel_source(const source_request& request,
+                                                const std::filesystem::path& spec_directory,
+                                                std::vector<std::filesystem::path>& files_read,
+                                                diagnostics& found) {
+  const auto text = [&] { return read_text(spec_directory / request.path, most_source_bytes); };
+  return read_from(request, text, spec_directory, files_read, found);
+}
+
+std::optional<kernel_source> read_kernel_text(const source_request& request,
+                                              const std::string& text, diagnostics& found) {
+  std::vector<std::filesystem::path> included;
+  return read_from(
+      request, [&] { return text; }, "", included, found);
+}
+
+kernel_source read_again(const std::string& name, const std::string& text,
+                         const std::string& options) {
+  const build_options parsed = parse_build_options(options);
+  const preprocessed expanded{text, {}, {}, {}};
+  return source_of(name, expanded, outline(expanded, parsed.language), parsed);
 }
 
 } // namespace dcl

@@ -28,4 +28,12 @@ std::optional<kernel_source> read_kernel_source(const source_request& request,
                                                 std::vector<std::filesystem::path>& files_read,
                                                 diagnostics& found);
 
+/// The same, for a text that is in no file. Its name is the request's path.
+std::optional<kernel_source> read_kernel_text(const source_request& request,
+                                              const std::string& text, diagnostics& found);
+
+/// For the `plain` text and the driver's options of a source that was read without error.
+kernel_source read_again(const std::string& name, const std::string& text,
+                         const std::string& options);
+
 } // namespace dcl

@@ -13,6 +13,11 @@ namespace dcl {
 /// device need not pay that.
 constexpr const char* uncut_macro = "DCL_UNCUT_KERNELS";
 
+inline source_description without_edits(source_description source) {
+  source.options += std::string(" -D") + uncut_macro;
+  return source;
+}
+
 /// The bytes by which a pointer is moved back are a multiple of this.
 constexpr std::int64_t shift_alignment = 128;
 

@@ -2,7 +2,7 @@ find_package(Boost 1.74 REQUIRED)
 
 dcl_add_library(dcl_dsl
   check.cpp check_calls.cpp check_cuda.cpp check_data.cpp check_declarations.cpp
-  check_expressions.cpp check_launches.cpp check_meta.cpp check_meta_values.cpp
+  check_expressions.cpp check_for_host.cpp check_launches.cpp check_meta.cpp check_meta_values.cpp
   check_slices.cpp check_statements.cpp checked.cpp
   declaration_order.cpp diagnostics.cpp evaluate.cpp expression_grammar.cpp literals.cpp
   reading.cpp signatures.cpp statement_grammar.cpp syntax.cpp text.cpp)

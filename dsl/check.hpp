@@ -18,4 +18,13 @@ using settings = std::vector<std::pair<std::string, std::string>>;
 checked::spec check_spec(const syntax::block& spec, const settings& set,
                          const source_reader& read_source, diagnostics& found);
 
+/// A host program's spec has only meta-functions and constants. This reports any other statement
+/// but `source`, and leaves those out.
+syntax::block host_declarations(syntax::block spec, diagnostics& found);
+
+/// Checks those that are for this source's kernels, each of whose pointers gets a flat buffer of
+/// its own type. The result has those kernels, and no `run` block.
+checked::spec check_for_host(const syntax::block& declarations, const source_signatures& source,
+                             diagnostics& found);
+
 } // namespace dcl

@@ -17,6 +17,7 @@ public:
       : read_source_(read_source), found_(found) {}
 
   checked::spec check(const syntax::block& spec, const settings& set);
+  checked::spec check_for_host(const syntax::block& declarations, const source_signatures& source);
 
 private:
   using expression = syntax::expression;
@@ -114,6 +115,9 @@ private:
   void check(const syntax::buffers& buffers, place where);
   std::size_t define(const token& name, term value, place where);
   std::optional<number> known_or_fixed(const term& value);
+
+  // check_for_host.cpp
+  void check_flat_uses(const kernel_facts& kernel);
 
   // check_expressions.cpp
   term value_of(const expression& written);

@@ -39,6 +39,15 @@ struct cuda_signature {
   std::set<std::string> idle_pointers;
 };
 
+/// What OpenCL tells a host program of a parameter. The first two qualifiers are of what a pointer
+/// points to.
+struct declared_type {
+  std::string name;
+  bool is_const = false;
+  bool is_volatile = false;
+  bool is_restrict = false;
+};
+
 struct kernel_signature {
   kernel_description description;
   /// What shows the kernel its work-group, as in "calls get_local_id", or "".
@@ -48,6 +57,12 @@ struct kernel_signature {
   /// The spec's other names for it.
   std::set<std::string> aliases{};
   std::optional<cuda_signature> cuda{};
+
+  // For a host program, whose kernels are OpenCL C.
+  /// False if `problem` is more than a type whose layout is not known. Such a type has its size.
+  bool can_run = true;
+  std::vector<declared_type> declared_types{};
+  std::string attributes{};
 };
 
 /// A typedef, struct or enum.

@@ -1,4 +1,5 @@
 add_subdirectory(program)
 add_subdirectory(page)
 add_subdirectory(calibrate)
+add_subdirectory(serve)
 add_subdirectory(command)

@@ -7,6 +7,8 @@
 dcl_srun() {
   local folder='' word before='' code=0
   for word; do
+    # A host program's own arguments follow.
+    [[ $word != -- ]] || break
     [[ $before != --checkpoint ]] || folder=$word
     [[ $word != --checkpoint=* ]] || folder=${word#*=}
     before=$word

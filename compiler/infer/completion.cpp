@@ -10,7 +10,6 @@ namespace dcl {
 
 checked::spec completed(const checked::spec& spec, syntax::block parsed, inference& analysis,
                         const spec_checker& check) {
-  const char* const refused = "the inferred one passes a limit of the language";
   std::map<std::string, std::string> reasons;
   std::vector<std::pair<std::string, syntax::statement>> added;
   for (const kernel_description& kernel : spec.description.kernels) {
@@ -18,7 +17,7 @@ checked::spec completed(const checked::spec& spec, syntax::block parsed, inferen
     const inferred_kernel inferred = analysis.infer(kernel);
     diagnostics found;
     syntax::block declared = parse_spec_at(inferred.text, inferred.where, found);
-    reasons[kernel.name] = found.has_errors() ? refused : inferred.reason;
+    reasons[kernel.name] = found.has_errors() ? refused_inference : inferred.reason;
     if (!found.has_errors() && !declared.empty())
       added.emplace_back(kernel.name, std::move(declared[0]));
   }
@@ -34,7 +33,7 @@ checked::spec completed(const checked::spec& spec, syntax::block parsed, inferen
         whole = std::move(more);
       } else {
         parsed.pop_back();
-        reasons[name] = refused;
+        reasons[name] = refused_inference;
       }
     }
   }

@@ -8,6 +8,9 @@
 
 namespace dcl {
 
+/// Why a kernel has no meta-function, if the checker has refused its text.
+constexpr const char* refused_inference = "the inferred one passes a limit of the language";
+
 /// Checks declarations that are known to be sound, with others added. Empty after an error.
 using spec_checker = std::function<std::optional<checked::spec>(const syntax::block&)>;
 

@@ -100,12 +100,12 @@ bool inference::is_written(const kernel_description& kernel) const {
   return state_->written.contains(kernel.name);
 }
 
-inferred_kernel inference::infer(const kernel_description& kernel) {
+inferred_kernel inference::infer(const kernel_description& kernel, bool with_offsets) {
   const std::vector<launch_site>& sites = state_->spec.sites[kernel.name];
   inferred_kernel made;
   if (!sites.empty()) made.where = sites[0].where;
   const std::string failure = failure_of([&] {
-    launches launched(kernel, state_->spec, sites);
+    launches launched(kernel, state_->spec, sites, with_offsets);
     const kernel_summary summary = state_->summarise(launched);
     made.dimensions = sites.empty() ? dimensions_used(summary) : launched.dimension_count;
     const inferred_function function = infer_function(summary, launched);

@@ -32,8 +32,9 @@ public:
 
   [[nodiscard]] bool is_written(const kernel_description& kernel) const;
   /// It holds for all values of the spec's parameters. If the spec does not launch the kernel, it
-  /// holds for any launch with no offset, whose pointers get separate buffers of their own types.
-  inferred_kernel infer(const kernel_description& kernel);
+  /// holds for any launch whose pointers get separate buffers of their own types, and that has an
+  /// offset only if `with_offsets`.
+  inferred_kernel infer(const kernel_description& kernel, bool with_offsets = false);
   /// By pointer, statements to put in place of its clauses in the written meta-function. Empty if
   /// there is none, or if the analysis fails.
   std::map<std::string, std::string> corrections_for(const kernel_description& kernel);

@@ -91,9 +91,8 @@ interval range_of(scalar type) {
 }
 
 launches::launches(const kernel_description& described, const spec_index& spec,
-                   const std::vector<launch_site>& sites)
+                   const std::vector<launch_site>& sites, bool has_offsets)
     : kernel(described), arguments(kernel.parameters.size()), buffers(kernel.parameters.size()) {
-  bool has_offsets = false;
   for (const launch_site& site : sites) {
     const checked::launch& launch = *site.launch;
     dimension_count = std::max(dimension_count, launch.over.size() + launch.groups.size());

@@ -39,9 +39,10 @@ struct argument_leaf {
 
 class launches {
 public:
-  /// With no sites, or too many, the facts are those of any launch.
+  /// With no sites, or too many, the facts are those of any launch. That has an offset only if a
+  /// site has, or `has_offsets`.
   launches(const kernel_description& described, const spec_index& spec,
-           const std::vector<launch_site>& sites);
+           const std::vector<launch_site>& sites, bool has_offsets = false);
 
   /// In the first pass of each loop, with the parameters' defaults. If `may_guess`, a value that
   /// the spec leaves open gets a likely one.

@@ -5,11 +5,11 @@
 #include <set>
 
 #include "core/errors.hpp"
+#include "core/wire.hpp"
 #include "jobs/calibrate/probes.hpp"
 #include "runtime/devices/cores.hpp"
 #include "runtime/energy/fit.hpp"
 #include "runtime/executor/roster.hpp"
-#include "runtime/network/wire.hpp"
 #include "runtime/storage/staged_file.hpp"
 
 namespace dcl {

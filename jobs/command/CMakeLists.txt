@@ -7,10 +7,10 @@ find_package(MPI REQUIRED COMPONENTS C)
 dcl_add_executable(dcl
   batch_script.cpp batch_tasks.cpp cache.cpp commands.cpp files.cpp launcher.cpp local_ranks.cpp
   main.cpp processes.cpp slurm_log.cpp slurm_options.cpp submission.cpp submit.cpp supervisor.cpp
-  toolchain.cpp)
-target_sources(dcl PRIVATE report_command.cpp)
-target_link_libraries(dcl PRIVATE dcl_page)
-target_link_libraries(dcl PRIVATE dcl_stages dcl_core CLI11::CLI11 PkgConfig::xxhash)
+  toolchain.cpp report_command.cpp
+  exec/compile_service.cpp exec/exec_command.cpp exec/host_process.cpp exec/recorded_function.cpp)
+target_link_libraries(dcl PRIVATE
+  dcl_page dcl_stages dcl_planner dcl_protocol dcl_core CLI11::CLI11 PkgConfig::xxhash)
 
 set_source_files_properties(launcher.cpp PROPERTIES
   COMPILE_DEFINITIONS "DCL_DEFAULT_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\"")

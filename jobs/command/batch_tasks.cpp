@@ -33,7 +33,7 @@ void refuse_parameter_given_twice(const submission& asked) {
 
 option_list with_defaults(const submission& asked) {
   option_list options = asked.job;
-  if (!has_option(options, "output")) {
+  if (asked.host_command.empty() && !has_option(options, "output")) {
     std::string name = fs::path(asked.spec).stem();
     for (const sweep& swept : asked.sweeps) name += fmt::format("-{0}-{{{0}}}", swept.parameter);
     options.push_back({"output", name + ".h5"});
@@ -130,10 +130,13 @@ std::vector<fs::path> batch_task::files_written() const {
 
 command_line batch_task::command() const {
   command_line words{program};
+  if (!host_command.empty()) words.emplace_back("exec");
   for (const auto& [name, value] : options) {
     words.push_back("--" + name);
     if (!value.empty()) words.push_back(value);
   }
+  if (!host_command.empty()) words.emplace_back("--");
+  words.insert(words.end(), host_command.begin(), host_command.end());
   return words;
 }
 

@@ -15,6 +15,8 @@ struct batch_task {
   option_list options;
   /// Empty until it is built.
   std::filesystem::path program;
+  /// If there is one, `program` is the dcl command.
+  command_line host_command{};
 
   /// Each is NAME=VALUE.
   std::vector<std::string> settings() const;

@@ -9,9 +9,11 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <fstream>
 
 #include "core/cache_folder.hpp"
 #include "core/errors.hpp"
+#include "jobs/command/files.hpp"
 #include "jobs/command/toolchain.hpp"
 
 namespace dcl {
@@ -59,15 +61,43 @@ fs::path cache_folder() {
   return folder.empty() ? folder : folder / "programs";
 }
 
+std::string digest_of(std::string_view text) {
+  const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::string cached_text(const std::string& key, const std::function<std::string()>& make) {
+  if (user_cache_folder().empty()) return make();
+  const fs::path command = "/proc/self/exe";
+  const fs::path file =
+      user_cache_folder() / "kernels" /
+      digest_of(fmt::format("{} {} {}", fs::file_size(command),
+                            fs::last_write_time(command).time_since_epoch().count(), key));
+  std::ifstream kept(file, std::ios::binary);
+  std::string digest;
+  std::getline(kept, digest);
+  std::string text(std::istreambuf_iterator<char>(kept), {});
+  if (digest == digest_of(text)) {
+    utimensat(AT_FDCWD, file.c_str(), nullptr, 0);
+    return text;
+  }
+  text = make();
+  try {
+    make_writable_folder(file.parent_path());
+    publish_text(file, digest_of(text) + '\n' + text);
+    prune(file.parent_path());
+  } catch (const std::runtime_error&) { // It is made again next time.
+  }
+  return text;
+}
+
 fs::path cached_program(const std::string& plan, const std::string& job_name) {
   const toolchain tools;
-  const std::string key = tools.identity() + plan;
-  const XXH128_hash_t hash = XXH3_128bits(key.data(), key.size());
   const fs::path folder = cache_folder();
   if (folder.empty())
     throw run_error(fmt::format("there is no home folder to keep built programs in\n{}", advice));
-  fs::path program = folder / fmt::format("{}-{:016x}{:016x}", job_name.substr(0, longest_name),
-                                          hash.high64, hash.low64);
+  fs::path program = folder / fmt::format("{}-{}", job_name.substr(0, longest_name),
+                                          digest_of(tools.identity() + plan));
 
   // A program's time is that of its last use.
   if (utimensat(AT_FDCWD, program.c_str(), nullptr, 0) != 0) {

@@ -1,7 +1,9 @@
-// Keeps the programs that `dcl run` builds, in dcl/programs under the user's cache folder.
+// Keeps the programs that `dcl run` builds, and what `dcl exec` works out about kernels, under the
+// user's cache folder.
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 
 namespace dcl {
@@ -12,5 +14,12 @@ std::filesystem::path cache_folder();
 /// The program for this plan, built now unless the cache has it. Several processes may call this
 /// at once: a program appears by rename, and none that was used in the last hour is removed.
 std::filesystem::path cached_program(const std::string& plan, const std::string& job_name);
+
+/// 32 hexadecimal digits.
+std::string digest_of(std::string_view text);
+
+/// What `make` gives, or gave this build of dcl for the same key. A cache that cannot be used, or
+/// that is damaged, only costs time.
+std::string cached_text(const std::string& key, const std::function<std::string()>& make);
 
 } // namespace dcl

@@ -35,6 +35,8 @@ struct command_options {
   std::vector<std::string> samples_given;
   /// For the program that the command starts, which checks them.
   std::vector<std::string> passed_on;
+  /// An OpenCL host program, and its arguments.
+  std::vector<std::string> host_command;
 };
 
 struct built_job {
@@ -60,6 +62,8 @@ int tune_command(const command_options& given);
 int plan_command(const command_options& given);
 /// With 0 ranks, it starts one for each core.
 int calibrate_command(const command_options& given);
+/// With 0 ranks, it starts one unless a launcher has started it.
+int exec_command(const command_options& given);
 int report_command(const command_options& given);
 int devices_command(const command_options& given);
 

@@ -35,6 +35,13 @@ for `dcl run`. These matter most:
   --tune-for SECONDS     The most time for each kind. Default: 50
   --history FILE         Where to keep the winners. Default: ~/.cache/dcl/history.sqlite)";
 
+constexpr const char* exec_help = R"(The program and its arguments come last, after `--`:
+  dcl exec -n 8 -- ./program input.dat
+  srun dcl exec -- ./program input.dat
+
+It runs once, and finds one OpenCL 1.2 device that is all the ranks' devices. The exit code is its
+own, unless the ranks fail.)";
+
 constexpr const char* plan_help =
     R"(Memory and bytes need only the spec. Times need a machine file, and --measure or --costs.
 Energy needs a power model in that file, and is nearest with --measure.
@@ -50,9 +57,10 @@ constexpr const char* calibrate_help =
 Where the device has an energy sensor, the power model takes up to five minutes. --probes 0 skips it.)";
 
 constexpr const char* submit_help = R"(Usage: dcl submit SPEC [Slurm options] [job options]
+       dcl submit [Slurm options] [options of `dcl exec`] -- PROGRAM [ARGUMENTS]
 
 Checks a job, builds it, and queues it with sbatch. The job saves checkpoints, and goes back in the
-queue until it is done.
+queue until it is done. An OpenCL host program runs once, under `dcl exec`.
 
 Options:
   --print                 Print the batch script, and queue nothing

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
 #include "jobs/command/supervisor.hpp"
@@ -50,17 +49,17 @@ void prepare_to_launch(const command_line& options) {
   if (saves_checkpoints(options)) hold_stop_signals();
 }
 
-bool is_rank_of_a_launcher() {
-  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"},
-                             [](const char* variable) { return std::getenv(variable) != nullptr; });
-}
-
-int launch_ranks(int ranks, const command_line& job) {
+command_line launcher_line(int ranks, const command_line& job) {
   command_line command{find_tool("MPI launcher", "DCL_MPIEXEC", DCL_DEFAULT_MPIEXEC), "-n",
                        std::to_string(ranks)};
   command.insert(command.end(), job.begin(), job.end());
   configure_open_mpi();
   pass_on_terminal_width();
+  return command;
+}
+
+int launch_ranks(int ranks, const command_line& job) {
+  const command_line command = launcher_line(ranks, job);
   if (!saves_checkpoints(job)) become(command);
   // Ranks that mpirun has to end must give up the checkpoint folder at once, for the next run.
   set_unless_set("OMPI_MCA_odls_base_sigkill_timeout", "0");

@@ -1,6 +1,7 @@
 // Starts a built program on this machine's MPI.
 #pragma once
 
+#include "core/launcher_variables.hpp"
 #include "jobs/command/processes.hpp"
 
 namespace dcl {
@@ -8,11 +9,12 @@ namespace dcl {
 /// Comes before the program is built, so that a signal to save is kept until the job can act on it.
 void prepare_to_launch(const command_line& options);
 
-/// Whether mpirun or srun has started this process.
-bool is_rank_of_a_launcher();
+/// Uses the launcher in DCL_MPIEXEC, or else the one of the MPI that dcl was built with. It sets
+/// this process's environment up for that.
+command_line launcher_line(int ranks, const command_line& job);
 
-/// Uses the launcher in DCL_MPIEXEC, or else the one of the MPI that dcl was built with. For a job
-/// with --checkpoint, this returns its exit code. For any other, this process becomes the launcher.
+/// For a job with --checkpoint, this returns its exit code. For any other, this process becomes the
+/// launcher.
 int launch_ranks(int ranks, const command_line& job);
 
 } // namespace dcl

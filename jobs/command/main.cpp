@@ -11,6 +11,7 @@
 #include "jobs/calibrate/kept_probes.hpp"
 #include "jobs/calibrate/power_probe.hpp"
 #include "jobs/command/commands.hpp"
+#include "jobs/command/exec/exec_options.hpp"
 #include "jobs/command/help_texts.hpp"
 #include "jobs/command/submit.hpp"
 
@@ -22,7 +23,8 @@ constexpr int most_ranks = 4096;
 
 /// CLI11 cannot sort options that it does not know, so `dcl submit` has a reader of its own.
 int submit(const std::vector<std::string>& words) {
-  if (std::ranges::count(words, "--help") + std::ranges::count(words, "-h") == 0) {
+  const auto end = std::ranges::find(words, "--");
+  if (std::count(words.begin(), end, "--help") + std::count(words.begin(), end, "-h") == 0) {
     return submit_command(read_submission(words));
   }
   fmt::print("{}", submit_help);
@@ -96,6 +98,7 @@ public:
     tune_->allow_extras()->footer(tune_help);
 
     add_command("submit", "Queue a spec as a Slurm job that outlasts time limits", nullptr);
+    add_exec_command();
     add_plan_command();
     add_translate_command();
     add_calibrate_command();
@@ -113,9 +116,10 @@ public:
     app_.footer(overall_help);
   }
 
-  int execute(const std::vector<std::string>& words) {
+  int execute(std::vector<std::string> words) {
     refuse_unknown_command(words);
     if (!words.empty() && words[0] == "submit") return submit({words.begin() + 1, words.end()});
+    if (!words.empty() && words[0] == "exec") take_host_command(words);
     try {
       app_.parse(std::vector<std::string>(words.rbegin(), words.rend()));
     } catch (const CLI::Success& request) {
@@ -153,41 +157,58 @@ private:
     return command;
   }
 
-  /// The program checks what is passed on to it.
+  /// The program that the command starts checks it. With no `value`, it is a flag.
+  void add_passed_on(CLI::App& command, const std::string& name, const std::string& value,
+                     const char* meaning) {
+    if (value.empty()) {
+      command.add_flag_callback(
+          name, [this, name] { given_.passed_on.push_back(name); }, meaning);
+      return;
+    }
+    const auto add = [this, name](const std::vector<std::string>& values) {
+      for (const std::string& next : values)
+        given_.passed_on.insert(given_.passed_on.end(), {name, next});
+    };
+    command.add_option_function<std::vector<std::string>>(name, add, meaning)
+        ->type_name(value)
+        ->allow_extra_args(false);
+  }
+
+  void add_exec_command() {
+    CLI::App& exec =
+        add_command("exec", "Run an OpenCL host program on all ranks' devices", exec_command);
+    exec.preparse_callback([this](std::size_t) { given_.ranks = 0; });
+    exec.add_option("-n", given_.ranks, "The number of ranks. Default: 1, or the launcher's")
+        ->type_name("RANKS")
+        ->check(CLI::Range(1, most_ranks).description(""));
+    exec.add_option("--spec", given_.spec, "Meta-functions for its kernels. Default: infer them")
+        ->type_name("FILE");
+    for (const exec_option& next : exec_options)
+      add_passed_on(exec, std::string("--") + next.name, next.value, next.meaning);
+    exec.footer(exec_help);
+  }
+
   void add_plan_command() {
     CLI::App& plan = add_spec_command(
         "plan", "Say what a run would do and cost, without running it", plan_command);
     plan.add_option("-n", given_.ranks, "The number of ranks. Default: 1")
         ->type_name("RANKS")
         ->check(CLI::Range(1, 1 << 16).description(""));
-    const auto pass_on = [&](const std::string& name, const std::string& value,
-                             const char* meaning) {
-      if (value.empty()) {
-        plan.add_flag_callback(
-            name, [this, name] { given_.passed_on.push_back(name); }, meaning);
-        return;
-      }
-      const auto add = [this, name](const std::vector<std::string>& values) {
-        for (const std::string& next : values)
-          given_.passed_on.insert(given_.passed_on.end(), {name, next});
-      };
-      plan.add_option_function<std::vector<std::string>>(name, add, meaning)
-          ->type_name(value)
-          ->allow_extra_args(false);
-    };
-    pass_on("--input", "FILE", "As for a run. Repeatable");
-    pass_on("--fixed-plan", "", "As for a run. Bytes and memory are exact only with it");
-    pass_on("--strict", "", "Fail if a launch cannot be cut");
-    pass_on("--machine", "FILE", "A file from `dcl calibrate`");
-    pass_on("--costs", "REPORT", "Take kernels' costs from an earlier run's report");
-    pass_on("--item-time", "KERNEL=SECONDS", "Give the cost of a work-item. Repeatable");
-    pass_on("--measure", "", "Find kernels' costs with a short run here");
-    pass_on("--measure-for", "SECONDS", "That run's length. Default: 1");
-    pass_on("--devices", "KIND", "That run's devices: auto, gpu or cpu");
-    pass_on("--passes", "COUNT", "The length of a `while` loop that depends on data");
-    pass_on("--patience", "SECONDS", "Plan for about this long, at most. Default: 5");
-    pass_on("--json", "", "Print the keys of a report");
-    pass_on("--graph", "FILE.dot", "Write the launch graph, for Graphviz");
+    add_passed_on(plan, "--input", "FILE", "As for a run. Repeatable");
+    add_passed_on(plan, "--fixed-plan", "",
+                  "As for a run. Bytes and memory are exact only with it");
+    add_passed_on(plan, "--strict", "", "Fail if a launch cannot be cut");
+    add_passed_on(plan, "--machine", "FILE", "A file from `dcl calibrate`");
+    add_passed_on(plan, "--costs", "REPORT", "Take kernels' costs from an earlier run's report");
+    add_passed_on(plan, "--item-time", "KERNEL=SECONDS",
+                  "Give the cost of a work-item. Repeatable");
+    add_passed_on(plan, "--measure", "", "Find kernels' costs with a short run here");
+    add_passed_on(plan, "--measure-for", "SECONDS", "That run's length. Default: 1");
+    add_passed_on(plan, "--devices", "KIND", "That run's devices: auto, gpu or cpu");
+    add_passed_on(plan, "--passes", "COUNT", "The length of a `while` loop that depends on data");
+    add_passed_on(plan, "--patience", "SECONDS", "Plan for about this long, at most. Default: 5");
+    add_passed_on(plan, "--json", "", "Print the keys of a report");
+    add_passed_on(plan, "--graph", "FILE.dot", "Write the launch graph, for Graphviz");
     plan.footer(plan_help);
   }
 
@@ -233,6 +254,17 @@ private:
         ->type_name("FILE")
         ->allow_extra_args(false);
     calibrate.footer(calibrate_help);
+  }
+
+  void take_host_command(std::vector<std::string>& words) {
+    const auto mark = std::ranges::find(words, "--");
+    const auto asks_for_help = [](const std::string& word) {
+      return word == "--help" || word == "-h";
+    };
+    if (words.end() - mark < 2 && std::ranges::none_of(words, asks_for_help))
+      throw input_error("give the program after `--`, as in `dcl exec -n 4 -- ./program`");
+    if (mark != words.end()) given_.host_command.assign(mark + 1, words.end());
+    words.erase(mark, words.end());
   }
 
   input_error usage_error(std::string problem) const {

@@ -22,13 +22,6 @@ bool is_program(const fs::path& path) {
   return access(path.c_str(), X_OK) == 0 && fs::is_regular_file(path);
 }
 
-std::vector<char*> argument_vector(const command_line& command) {
-  std::vector<char*> pointers;
-  for (const std::string& word : command) pointers.push_back(const_cast<char*>(word.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 run_error cannot_start(const command_line& command, int error_number) {
   return run_error(
       fmt::format("cannot start '{}': {}", command.front(), std::strerror(error_number)));
@@ -53,9 +46,14 @@ void leave_terminal_and_group() {
 
 } // namespace
 
-fs::path find_tool(const std::string& role, const char* variable, const char* preset) {
-  const char* chosen = std::getenv(variable);
-  const std::string name = chosen != nullptr && *chosen != '\0' ? chosen : preset;
+std::vector<char*> argument_vector(const command_line& words) {
+  std::vector<char*> pointers;
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+fs::path find_program(const std::string& name) {
   if (name.find('/') != std::string::npos) {
     if (is_program(name)) return name;
   } else if (const char* search_path = std::getenv("PATH")) {
@@ -64,6 +62,13 @@ fs::path find_tool(const std::string& role, const char* variable, const char* pr
       if (fs::path candidate = fs::path(folder) / name; is_program(candidate)) return candidate;
     }
   }
+  return {};
+}
+
+fs::path find_tool(const std::string& role, const char* variable, const char* preset) {
+  const char* chosen = std::getenv(variable);
+  const std::string name = chosen != nullptr && *chosen != '\0' ? chosen : preset;
+  if (fs::path found = find_program(name); !found.empty()) return found;
   throw run_error(fmt::format("cannot find the {} '{}'\nSet {} to its path, with no options.", role,
                               name, variable));
 }

@@ -12,6 +12,9 @@ namespace dcl {
 /// A program's path, then its arguments.
 using command_line = std::vector<std::string>;
 
+/// As a shell would find it. Empty if there is none.
+std::filesystem::path find_program(const std::string& name);
+
 /// The program that the environment variable names, or else `preset`, searched for on the PATH.
 /// `role`, such as "C++ compiler", is for the error if there is none.
 std::filesystem::path find_tool(const std::string& role, const char* variable, const char* preset);
@@ -23,6 +26,9 @@ bool run_to_end(const command_line& command);
 /// Starts the command in a session of its own and with no input, so that nothing sent to this
 /// process's group or terminal reaches it. It gets SIGTERM when this process ends, however it ends.
 pid_t start_apart(const command_line& command);
+
+/// With a null after the last. They point into `words`.
+std::vector<char*> argument_vector(const command_line& words);
 
 /// From the status that waitpid gave. It throws if a signal ended the command.
 int exit_code_of(const command_line& command, int status);

@@ -138,7 +138,9 @@ bool asks_for_gpus(const option_list& slurm) {
 
 std::string plain_name(const submission& asked) {
   constexpr std::size_t longest = 64;
-  std::string name = std::filesystem::path(asked.spec).stem().string().substr(0, longest);
+  const std::filesystem::path subject =
+      asked.host_command.empty() ? asked.spec : asked.host_command[0];
+  std::string name = subject.stem().string().substr(0, longest);
   for (char& letter : name) {
     if (std::isalnum(static_cast<unsigned char>(letter)) == 0 && letter != '-') letter = '_';
   }

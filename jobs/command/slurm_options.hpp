@@ -7,7 +7,7 @@ namespace dcl {
 
 bool asks_for_gpus(const option_list& slurm);
 
-/// The spec's name in letters that mean nothing to Slurm or a shell, for files that dcl names.
+/// The spec's or the host program's name, in letters that mean nothing to Slurm or a shell.
 std::string plain_name(const submission& asked);
 
 struct slurm_options {

@@ -8,13 +8,14 @@
 #include <span>
 
 #include "core/errors.hpp"
+#include "jobs/command/exec/exec_options.hpp"
 
 namespace dcl {
 namespace {
 
 using name_set = std::set<std::string, std::less<>>;
 
-const name_set job_flags{"fixed-plan", "quiet", "relax-bits", "strict"};
+const name_set job_flags{"counters", "fixed-plan", "quiet", "relax-bits", "specialise", "strict"};
 const name_set job_values{"aim",
                           "checkpoint",
                           "checkpoint-every",
@@ -30,7 +31,7 @@ const name_set job_values{"aim",
                           "trace",
                           "trace-limit"};
 const name_set own_flags{"no-checkpoint", "print"};
-const name_set own_values{"log", "sweep"};
+const name_set own_values{"log", "spec", "sweep"};
 /// The options of sbatch that the script depends on.
 const name_set slurm_values{"array",
                             "chdir",
@@ -102,7 +103,14 @@ sweep read_sweep(const std::string& text) {
 
 class submission_reader {
 public:
-  explicit submission_reader(std::span<const std::string> words) : rest_(words) {}
+  explicit submission_reader(std::span<const std::string> words) : rest_(words) {
+    const auto mark = std::ranges::find(words, "--");
+    if (mark == words.end()) return;
+    if (mark + 1 == words.end()) throw misuse("a program must follow `--`");
+    read_.host_command.assign(mark + 1, words.end());
+    read_.checkpoints = false;
+    rest_ = {words.begin(), mark};
+  }
 
   submission read() && {
     while (!rest_.empty()) {
@@ -111,17 +119,30 @@ public:
         read_long(word.substr(2));
       } else if (looks_like_option(word)) {
         read_short(word.substr(1));
-      } else if (read_.spec.empty()) {
+      } else if (lacks_subject()) {
         read_.spec = word;
       } else {
         throw misuse(fmt::format("'{}' is neither an option nor an option's value", word));
       }
     }
-    if (read_.spec.empty()) throw misuse("SPEC is required");
+    if (lacks_subject()) throw misuse("SPEC is required");
+    if (!read_.host_command.empty()) refuse_what_needs_a_plan();
     return std::move(read_);
   }
 
 private:
+  [[nodiscard]] bool lacks_subject() const {
+    return read_.spec.empty() && read_.host_command.empty();
+  }
+
+  void refuse_what_needs_a_plan() const {
+    if (!read_.sweeps.empty()) throw misuse("a host program takes no --sweep");
+    for (const option& given : read_.job) {
+      if (std::ranges::count(exec_options, given.name, &exec_option::name) == 0)
+        throw misuse(fmt::format("a host program takes no --{}", given.name));
+    }
+  }
+
   std::string take() {
     std::string word = rest_.front();
     rest_ = rest_.subspan(1);
@@ -161,7 +182,7 @@ private:
   /// nothing else.
   void read_unknown_value(option& given) {
     if (!given.value.empty() || rest_.empty() || looks_like_option(rest_.front())) return;
-    if (read_.spec.empty()) throw misuse(fmt::format("put the spec before '--{}'", given.name));
+    if (lacks_subject()) throw misuse(fmt::format("put the spec before '--{}'", given.name));
     given.value = take();
   }
 
@@ -172,6 +193,9 @@ private:
       read_.checkpoints = false;
     } else if (given.name == "log") {
       read_.log = given.value;
+    } else if (given.name == "spec") {
+      if (read_.host_command.empty()) throw misuse("--spec is for a host program, after `--`");
+      read_.spec = given.value;
     } else if (given.name == "sweep") {
       read_.sweeps.push_back(read_sweep(given.value));
     } else if (job_values.contains(given.name) || job_flags.contains(given.name)) {

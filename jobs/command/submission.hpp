@@ -27,7 +27,10 @@ struct sweep {
 };
 
 struct submission {
+  /// With a host program, that of --spec.
   std::string spec;
+  /// What `dcl exec` is to run, if it is given after `--`.
+  std::vector<std::string> host_command;
   /// For sbatch. Short names are spelled out, so `output` is the log.
   option_list slurm;
   /// For the program, which checks them.

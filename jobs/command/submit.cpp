@@ -10,8 +10,11 @@
 #include "core/errors.hpp"
 #include "jobs/command/batch_script.hpp"
 #include "jobs/command/commands.hpp"
+#include "jobs/command/exec/compile_service.hpp"
+#include "jobs/command/exec/host_process.hpp"
 #include "jobs/command/files.hpp"
 #include "jobs/command/slurm_log.hpp"
+#include "jobs/command/toolchain.hpp"
 
 namespace dcl {
 namespace fs = std::filesystem;
@@ -21,7 +24,7 @@ namespace {
 submission in_its_folder(submission asked) {
   const std::string folder = value_of(asked.slurm, "chdir");
   if (folder.empty()) return asked;
-  asked.spec = fs::absolute(asked.spec);
+  if (!asked.spec.empty()) asked.spec = fs::absolute(asked.spec);
   if (chdir(folder.c_str()) != 0) {
     throw input_error(fmt::format("cannot work in '{}': {}", folder, std::strerror(errno)));
   }
@@ -60,6 +63,23 @@ bool passes_check(const batch_task& task) {
   if (run_to_end(command)) return true;
   if (!task.point.empty()) fmt::print(stderr, "That is in the job for {}.\n", task.point);
   return false;
+}
+
+/// Makes the tasks ready to run. Returns the files read, or nothing after an error is printed.
+std::optional<std::vector<fs::path>> prepare(const submission& asked,
+                                             std::vector<batch_task>& tasks) {
+  if (asked.host_command.empty()) {
+    const auto sources = build_programs(asked.spec, tasks);
+    return sources && std::ranges::all_of(tasks, passes_check) ? sources : std::nullopt;
+  }
+  std::vector<fs::path> read{host_program_path(asked.host_command.front())};
+  batch_task& task = tasks.front();
+  task.program = installed_part("bin/dcl");
+  task.host_command = asked.host_command;
+  if (asked.spec.empty()) return read;
+  if (!read_host_spec(asked.spec)) return std::nullopt;
+  task.options.push_back({"spec", read.emplace_back(asked.spec)});
+  return read;
 }
 
 fs::path make_job_folder(const std::string& name) {
@@ -105,8 +125,8 @@ int submit_command(const submission& as_given) {
   const submission asked = in_its_folder(as_given);
   std::vector<batch_task> tasks = tasks_of(asked);
   const slurm_options options = slurm_options_for(asked, tasks.size());
-  const auto sources = build_programs(asked.spec, tasks);
-  if (!sources || !std::ranges::all_of(tasks, passes_check)) return exit_code::bad_input;
+  const auto sources = prepare(asked, tasks);
+  if (!sources) return exit_code::bad_input;
   check_logs(asked, tasks, *sources);
   if (asked.print_only) {
     print_text(form.fill(options, tasks), "the script");
@@ -119,7 +139,7 @@ int submit_command(const submission& as_given) {
   const fs::path folder = make_job_folder(plain_name(asked));
   std::error_code ignored;
   try {
-    freeze_programs(tasks, folder, plain_name(asked));
+    if (asked.host_command.empty()) freeze_programs(tasks, folder, plain_name(asked));
     sbatch.push_back(folder / "job.sbatch");
     write_text(sbatch.back(), form.fill(options, tasks));
   } catch (...) {

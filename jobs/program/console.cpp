@@ -30,8 +30,11 @@ std::string duration_text(double seconds) {
                       : fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
 
-console::console(bool speaks, bool shows_progress)
-    : speaks_(speaks), shows_progress_(speaks && shows_progress), columns_(terminal_columns()) {}
+console::console(bool speaks, bool informs, bool shows_progress)
+    : speaks_(speaks),
+      informs_(speaks && informs),
+      shows_progress_(informs_ && shows_progress),
+      columns_(terminal_columns()) {}
 
 void console::progress(double fraction) {
   if (!shows_progress_) return;
@@ -88,7 +91,7 @@ void console::warn(const std::string& text) {
 }
 
 void console::inform(const std::string& text) {
-  if (shows_progress_) warn(text);
+  if (informs_) warn(text);
 }
 
 } // namespace dcl

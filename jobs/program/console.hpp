@@ -12,7 +12,7 @@ namespace dcl {
 class console final : public observer {
 public:
   /// Only one rank of a job speaks.
-  console(bool speaks, bool shows_progress);
+  console(bool speaks, bool informs, bool shows_progress = true);
 
   void progress(double fraction) override;
   void print(const std::string& line) override;
@@ -26,6 +26,7 @@ private:
   void show(double fraction, double elapsed, double left);
 
   bool speaks_;
+  bool informs_;
   bool shows_progress_;
   /// 0 unless standard error is a terminal.
   int columns_;

@@ -1,5 +1,5 @@
+#include "core/wire.hpp"
 #include "jobs/program/report.hpp"
-#include "runtime/network/wire.hpp"
 
 namespace dcl {
 namespace {

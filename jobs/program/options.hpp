@@ -23,6 +23,7 @@ struct job_options {
   job_settings settings;
   forecast_options forecast;
   bool quiet = false;
+  bool shows_progress = true;
   bool only_checks = false;
   /// If not empty, the user asked for this and nothing else.
   std::string help;

@@ -49,7 +49,7 @@ program::program(network& ranks, const job_description& job, job_options options
       job_(job),
       options_(std::move(options)),
       make_session_(std::move(make)),
-      console_(ranks_.rank() == 0, !options_.quiet) {}
+      console_(ranks_.rank() == 0, !options_.quiet, options_.shows_progress) {}
 
 void program::run(void (*plan)(job&), const std::exception_ptr& bad_options) try {
   if (bad_options) std::rethrow_exception(bad_options);

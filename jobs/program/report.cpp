@@ -160,6 +160,9 @@ std::string report_json(const job_description& job, const job_settings& settings
                                  {"groups", static_cast<int64_t>(total.groups)},
                                  {"seconds", total.seconds}});
   }
+  report["uncut"] = nlohmann::json::array();
+  for (const auto& [name, reason] : ranks.front().uncut)
+    report["uncut"].push_back({{"kernel", name}, {"why", reason}});
   for (const run_figures& rank : ranks) report["per_rank"].push_back(rank_json(rank));
   add_schedule(report, ranks);
   return report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";

@@ -2,20 +2,13 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
+#include "core/launcher_variables.hpp"
 #include "jobs/program/forecast_job.hpp"
 #include "jobs/program/program.hpp"
 #include "jobs/program/signals.hpp"
 
 namespace dcl {
 namespace {
-
-/// Help must work where MPI cannot start, as on a login node, so the launcher's word is taken.
-bool is_first_rank_by_environment() {
-  for (const char* variable : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"}) {
-    if (const char* rank = std::getenv(variable)) return std::string_view(rank) == "0";
-  }
-  return true;
-}
 
 int only_check(const job_description& job, const job_settings& settings,
                void (*plan)(class job&)) try {
@@ -51,7 +44,8 @@ int run_job(int argc, char** argv, const job_description& description, void (*pl
     bad_options = std::current_exception();
   }
   if (!options.help.empty()) {
-    if (is_first_rank_by_environment()) fmt::print("{}", options.help);
+    // Help must work where MPI cannot start, as on a login node.
+    if (rank_by_environment() == 0) fmt::print("{}", options.help);
     return exit_code::done;
   }
   if (options.only_checks) return only_check(description, options.settings, plan);

@@ -1,7 +1,7 @@
 #include "jobs/program/trace.hpp"
 
+#include "core/wire.hpp"
 #include "runtime/network/clocks.hpp"
-#include "runtime/network/wire.hpp"
 #include "runtime/trace/chrome_trace.hpp"
 
 namespace dcl {

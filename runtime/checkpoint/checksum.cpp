@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "runtime/network/wire.hpp"
+#include "core/wire.hpp"
 
 namespace dcl {
 namespace {

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <thread>
 
-#include "runtime/network/wire.hpp"
+#include "core/wire.hpp"
 #include "runtime/storage/output.hpp"
 #include "runtime/storage/plain_file.hpp"
 

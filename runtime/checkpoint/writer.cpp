@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "runtime/network/wire.hpp"
+#include "core/wire.hpp"
 #include "runtime/storage/output.hpp"
 
 namespace dcl {

@@ -62,14 +62,21 @@ void device_kernel::pass(std::size_t argument, const void* bytes, std::size_t si
 }
 
 void device_kernel::set_buffer(std::size_t parameter, const device_buffer& passed) {
-  const std::uint64_t generation = passed.generation();
+  set_pointer(parameter, passed.generation(), passed.memory(), passed.shift(), passed.folded());
+}
+
+void device_kernel::set_null(std::size_t parameter) { set_pointer(parameter, 0, {}, 0, {}); }
+
+void device_kernel::set_pointer(std::size_t parameter, std::uint64_t generation,
+                                const cl::Buffer& memory, int64_t shift_bytes,
+                                const std::optional<fold>& folded) {
   if (!changes(parameter, &generation, sizeof generation)) return;
-  check(kernel_.setArg(parameter, passed.memory()), "passing a buffer");
-  const cl_long shift = passed.shift() / shift_unit(described_.parameters[parameter].of);
+  check(kernel_.setArg(parameter, memory), "passing a buffer");
+  const cl_long shift = shift_bytes / shift_unit(described_.parameters[parameter].of);
   if (shift_argument_[parameter] == 0) return;
   pass(shift_argument_[parameter], &shift, sizeof shift);
   if (fold_distance_ == 0) return;
-  const auto by = passed.folded().value_or(fold()).argument();
+  const auto by = folded.value_or(fold()).argument();
   pass(shift_argument_[parameter] + fold_distance_, by.data(), sizeof by);
 }
 

@@ -21,6 +21,7 @@ public:
   [[nodiscard]] bool has_room_for(const geometry& sizes) const;
 
   void set_buffer(std::size_t parameter, const device_buffer& passed);
+  void set_null(std::size_t parameter);
   void set_value(std::size_t parameter, const std::byte* value);
   void set_local_bytes(std::size_t parameter, std::size_t bytes);
   /// The argument that `wrapping::unit` adds.
@@ -40,6 +41,8 @@ private:
   /// Whether the argument differs from these bytes, which it then becomes.
   bool changes(std::size_t argument, const void* bytes, std::size_t size);
   void pass(std::size_t argument, const void* bytes, std::size_t size);
+  void set_pointer(std::size_t parameter, std::uint64_t generation, const cl::Buffer& memory,
+                   int64_t shift_bytes, const std::optional<fold>& folded);
   void run_regrouped(geometry sizes, group_box groups);
   void run_in_rows(const geometry& sizes, const group_box& groups, int64_t widest);
   bool may_take_row(int64_t width);

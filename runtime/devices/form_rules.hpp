@@ -41,6 +41,7 @@ public:
   [[nodiscard]] std::string ban_on(const kernel_form& form) const;
 
   [[nodiscard]] history::key key_for(const geometry& sizes) const;
+  [[nodiscard]] const std::string& history_name() const { return name_; }
   [[nodiscard]] const form_rules& rules() const { return rules_; }
 
 private:

@@ -41,9 +41,8 @@ std::unique_ptr<device_kernel> kernel_set::wrapped(const device_kernel& plain,
 device_kernel& kernel_set::as_written(bool is_whole) {
   device_kernel*& kernel = as_written_.at(is_whole ? 1 : 0);
   if (kernel != nullptr) return *kernel;
-  source_description source = source_;
-  if (is_whole) source.options += fmt::format(" -D{}", uncut_macro);
-  kernel = &built(source, name_in_text(source_, described_), {});
+  kernel =
+      &built(is_whole ? without_edits(source_) : source_, name_in_text(source_, described_), {});
   if (kernel->is_edited()) as_written_.front() = kernel;
   return *kernel;
 }

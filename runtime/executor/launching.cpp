@@ -1,6 +1,7 @@
 #include "runtime/executor/launching.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "core/scalars.hpp"
 #include "runtime/planner/wrapped_boxes.hpp"
@@ -14,13 +15,14 @@ kernel_set::demands demands_of(worker& on, const launch_request& request, bool i
   pointer_set next = 1;
   for (std::size_t p = 0; p < request.buffers.size(); ++p) {
     if (described.parameters[p].passed != passing::global_pointer) continue;
+    const pointer_set own = std::exchange(next, next << 1);
+    if (request.buffers[p] == buffer_id::none) continue;
     const device_buffer& passed = on[request.buffers[p]];
     asked.is_whole = asked.is_whole && passed.shift() == 0;
     if (const std::optional<fold>& by = passed.folded()) {
-      asked.folded |= next;
+      asked.folded |= own;
       asked.any_is_wide = asked.any_is_wide || by->is_wide();
     }
-    next <<= 1;
   }
   return asked;
 }
@@ -61,6 +63,8 @@ void pass_arguments(device_kernel& launched, worker& on, const launch_request& r
       std::memcpy(&bytes, value, sizeof bytes);
       launched.set_local_bytes(p, bytes);
       value += sizeof bytes;
+    } else if (request.buffers[p] == buffer_id::none) {
+      launched.set_null(p);
     } else {
       launched.set_buffer(p, on[request.buffers[p]]);
     }

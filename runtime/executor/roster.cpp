@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <map>
 
+#include "core/wire.hpp"
 #include "runtime/devices/cores.hpp"
 #include "runtime/devices/driver_settings.hpp"
 #include "runtime/devices/sharing.hpp"
-#include "runtime/network/wire.hpp"
 
 namespace dcl {
 namespace {

@@ -220,6 +220,13 @@ std::vector<std::string> network::gather_on_node(const std::string& own) {
   return all;
 }
 
+void network::first_on_node_first(const std::function<void()>& work) {
+  for (const bool is_first : {true, false}) {
+    if (is_first == (rank_on_node() == 0)) work();
+    barrier();
+  }
+}
+
 void network::end_job(const failure& own) { state_->failures.end_job(own); }
 
 } // namespace dcl

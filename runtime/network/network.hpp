@@ -96,6 +96,8 @@ public:
   /// The other ranks get none.
   std::vector<std::string> gather_to_first(const std::string& own);
   std::vector<std::string> gather_on_node(const std::string& own);
+  /// One rank of each node does the work, and then the others, which find its result in a cache.
+  void first_on_node_first(const std::function<void()>& work);
 
   /// Prints the first failure of any rank, once, and ends every rank with its code.
   /// Any rank may call this at any time.

@@ -11,6 +11,7 @@ std::vector<buffer_id> unfoldable_buffers(const job_state& job, const launch_req
   std::vector<buffer_id> found;
   for (const int parameter : job[request.kernel].unfoldable_pointers)
     found.push_back(request.buffers[parameter]);
+  std::erase(found, buffer_id::none);
   return found;
 }
 

@@ -93,8 +93,10 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
     planned.part = wide.part_of(planned.worker);
     if (planned.part.empty()) continue;
     // A constant pointer cannot be rebased, so its buffer is held from the start.
-    for (const int parameter : job_[request_.kernel].constant_pointers)
-      add_span(planned, request_.buffers[parameter], span{0, 1});
+    for (const int parameter : job_[request_.kernel].constant_pointers) {
+      if (const buffer_id passed = request_.buffers[parameter]; passed != buffer_id::none)
+        add_span(planned, passed, span{0, 1});
+    }
   }
   launching.written.is_shared_out = parts.dimensions() != 0 && !is_minor(job_, request_, uses);
   describe(launching.written, std::move(uses));

@@ -90,7 +90,7 @@ struct task {
 struct launch_request {
   kernel_id kernel{};
   geometry sizes;
-  /// For each parameter of the kernel.
+  /// For each parameter of the kernel. A pointer with none is null, and gives no indices.
   std::vector<buffer_id> buffers;
   /// For each entry of the meta-function's `arguments`.
   std::vector<number> arguments;

@@ -108,7 +108,8 @@ std::vector<buffer_use> launch_analysis::uses(bool is_cut) const {
   std::vector<buffer_use> all;
   for (const access& touched : function().accesses) {
     const buffer_id buffer = request_.buffers[touched.parameter];
-    if (std::ranges::find(all, buffer, &buffer_use::buffer) == all.end())
+    if (buffer != buffer_id::none &&
+        std::ranges::find(all, buffer, &buffer_use::buffer) == all.end())
       all.push_back(use_of(buffer, is_cut));
   }
   return all;

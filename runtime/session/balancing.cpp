@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/wire.hpp"
 #include "runtime/dispatch/costs.hpp"
 #include "runtime/executor/worker.hpp"
-#include "runtime/network/wire.hpp"
 #include "runtime/pieces/piece_line.hpp"
 #include "runtime/planner/uses.hpp"
 #include "runtime/planner/wrapped_boxes.hpp"

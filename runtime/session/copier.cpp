@@ -10,8 +10,10 @@
 namespace dcl {
 namespace {
 
-/// Work-items come in groups of this many, and those past the end do nothing.
-constexpr int64_t group_size = 64;
+/// Work-items past the end do nothing. A cut is of use only if it falls between elements.
+int64_t group_size_for(std::size_t words_in_element) {
+  return words_in_element % 3 == 0 ? 192 : 64;
+}
 
 /// The parameters that describe one side are SIDE_first, and SIDE_countN and SIDE_strideN for each
 /// axis.
@@ -83,28 +85,32 @@ kernel void dcl_copy(global char* to, global const char* from, {values}long to_s
 
 } // namespace
 
-launcher& copier::kernel_for(std::size_t element_bytes, std::size_t target_axes,
-                             std::size_t origin_axes) {
-  const std::array key{element_bytes, target_axes, origin_axes};
+launcher& copier::kernel_for(std::size_t word_bytes, side target, side origin) {
+  const std::tuple key{word_bytes, target, origin};
   if (const auto known = kernels_.find(key); known != kernels_.end()) return known->second;
-  kernel_description kernel{"dcl_copy",
+  kernel_description kernel{copying_kernel_name,
                             0,
                             {{"to", passing::global_pointer, {}},
                              {"from", passing::global_pointer, {}, true},
                              {"count", passing::value, scalar_type(scalar::i64)}},
                             std::nullopt,
                             2};
-  add_side(kernel, "to", target_axes);
-  add_side(kernel, "from", origin_axes);
+  add_side(kernel, "to", target.axes);
+  add_side(kernel, "from", origin.axes);
 
   meta touched(kernel, per::item);
   const auto named = [&](const std::string& name) { return touched.argument(name); };
   if (const auto inside = touched.when(meta::id(0) < named("count"))) {
-    touched.overwrites("to", {element_of(meta::id(0), "to", target_axes, named)});
-    touched.reads("from", {element_of(meta::id(0), "from", origin_axes, named)});
+    const auto element_at = [&](const char* name, side of) {
+      const expr word = element_of(meta::id(0), name, of.axes, named);
+      return of.words_in_element == 1 ? word : word / of.words_in_element;
+    };
+    target.words_in_element == 1 ? touched.overwrites("to", {element_at("to", target)})
+                                 : touched.writes("to", {element_at("to", target)});
+    touched.reads("from", {element_at("from", origin)});
   }
   return kernels_
-      .try_emplace(key, steps_, source_of(kernel, element_bytes, target_axes, origin_axes), kernel,
+      .try_emplace(key, steps_, source_of(kernel, word_bytes, target.axes, origin.axes), kernel,
                    touched.finish())
       .first->second;
 }
@@ -115,15 +121,22 @@ void copier::copy(buffer_id target, const strided_slice& to, buffer_id origin,
   if (count == 0) return;
   if (target == origin && meet(to.elements(), from.elements()))
     return copy(target, to, compact(origin, from), {0, {{count, 1}}});
+  copy_words(steps_[target].element.bytes, target, to, origin, from);
+}
 
+void copier::copy_words(std::size_t word_bytes, buffer_id target, const strided_slice& to,
+                        buffer_id origin, const strided_slice& from) {
+  const int64_t count = to.count();
   const std::array sides{to.simplified(), from.simplified()};
   std::vector<argument> arguments{buffer{0}, buffer{1}, count};
-  for (const strided_slice& side : sides) {
-    arguments.emplace_back(side.first);
-    for (const strided_slice::axis& along : side.axes)
+  for (const strided_slice& words : sides) {
+    arguments.emplace_back(words.first);
+    for (const strided_slice::axis& along : words.axes)
       arguments.insert(arguments.end(), {argument(along.count), argument(along.stride)});
   }
-  kernel_for(steps_[target].element.bytes, sides[0].axes.size(), sides[1].axes.size())
+  const side taker{sides[0].axes.size(), steps_[target].element.bytes / word_bytes};
+  const int64_t group_size = group_size_for(taker.words_in_element);
+  kernel_for(word_bytes, taker, {sides[1].axes.size(), steps_[origin].element.bytes / word_bytes})
       .launch(arguments, {.over = {round_up(integer(count), group_size)}, .local = {group_size}},
               {target, origin});
 }

@@ -2,10 +2,11 @@
 
 #include <algorithm>
 
+#include "core/wire.hpp"
 #include "dcl/plan/variants.hpp"
 #include "runtime/devices/device.hpp"
 #include "runtime/executor/launching.hpp"
-#include "runtime/network/wire.hpp"
+#include "runtime/session/copier.hpp"
 
 namespace dcl {
 namespace {
@@ -82,15 +83,13 @@ void dispatching::add_kernel() {
   for (const access& touched : facts.function->accesses) {
     if (touched.mode != access_mode::reads) added.writes[touched.parameter] = true;
   }
-  // The kernels that dcl adds only copy.
-  if (index >= declared_.kernels.size())
+  if (facts.name == copying_kernel_name)
     return dispatcher_.add_kernel({facts.name, "", facts.operations_estimate(), true});
 
-  const kernel_description& described = *declared_.kernels[index].described;
+  const kernel_set& forms = devices_.worker_at(0).kernels[index];
+  const kernel_description& described = forms.described();
   added.telling_bytes = telling_bytes_of(described);
-  dispatcher_.add_kernel({facts.name,
-                          history_name(declared_.described.sources[described.source], described),
-                          facts.operations_estimate(),
+  dispatcher_.add_kernel({facts.name, forms.chooser().history_name(), facts.operations_estimate(),
                           declared_.settings.tuning.forms.relaxes_bits || is_portable(described)});
 }
 

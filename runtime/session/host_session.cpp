@@ -4,7 +4,7 @@
 
 #include "core/errors.hpp"
 #include "core/messages.hpp"
-#include "runtime/network/wire.hpp"
+#include "core/wire.hpp"
 
 namespace dcl {
 namespace {

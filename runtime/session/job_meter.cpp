@@ -1,6 +1,6 @@
 #include "runtime/session/job_meter.hpp"
 
-#include "runtime/network/wire.hpp"
+#include "core/wire.hpp"
 
 namespace dcl {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/errors.hpp"
@@ -127,13 +128,32 @@ const step* launcher::launch(std::span<const argument> arguments, const launch_s
       pack(p, arguments[p]);
     }
   }
-  // The meta-function sees each value as the kernel does.
+  show_values_to_function();
+  return steps_.launch(request_, packed_);
+}
+
+bool launcher::take_values(std::span<const std::byte> values) try {
+  ensure(values.size() == packed_.size(), "a launch has all its kernel's arguments");
+  std::ranges::copy(values, packed_.begin());
+  show_values_to_function();
+  return true;
+} catch (const input_error&) {
+  return false;
+}
+
+const step* launcher::launch(const geometry& sizes, const std::vector<buffer_id>& buffers) {
+  request_.sizes = sizes;
+  request_.buffers = buffers;
+  return steps_.launch(request_, packed_);
+}
+
+/// It sees each as the kernel does.
+void launcher::show_values_to_function() {
   for (std::size_t i = 0; i < request_.arguments.size(); ++i) {
     const auto [parameter, index] = function_->arguments[i];
     const leaf part = leaves_[parameter][index];
     request_.arguments[i] = decode(part.type, packed_.data() + offsets_[parameter] + part.offset);
   }
-  return steps_.launch(request_, packed_);
 }
 
 } // namespace dcl

@@ -20,9 +20,15 @@ public:
   const step* launch(std::span<const argument> arguments, const launch_sizes& sizes,
                      const std::vector<buffer_id>& data_of);
 
+  /// For arguments that are packed as in `command`. False if the meta-function cannot hold one.
+  bool take_values(std::span<const std::byte> values);
+  /// With the values that were last taken. The sizes are sound, and `buffers` is by parameter.
+  const step* launch(const geometry& sizes, const std::vector<buffer_id>& buffers);
+
 private:
   [[nodiscard]] std::optional<geometry> geometry_of(const launch_sizes& sizes) const;
   void pack(std::size_t parameter, const argument& given);
+  void show_values_to_function();
 
   pipeline& steps_;
   kernel_description described_;

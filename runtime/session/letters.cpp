@@ -1,6 +1,6 @@
 #include "runtime/session/letters.hpp"
 
-#include "runtime/network/wire.hpp"
+#include "core/wire.hpp"
 #include "runtime/regions/region_builder.hpp"
 
 namespace dcl {

@@ -76,7 +76,7 @@ void live_session::start() {
                     declared_.parameter_values,
                     checkpoints_ ? std::optional(checkpoints_->output_so_far()) : std::nullopt);
   }
-  build_kernels();
+  ranks_.first_on_node_first([this] { add_kernels(); });
   if (declared_.settings.verifies) start_verifying();
   if (checkpoints_) checkpoints_->start(state_, output_ ? &*output_ : nullptr);
   if (!verifier_) {
@@ -88,14 +88,6 @@ void live_session::start() {
     meter_ = std::make_unique<job_meter>(ranks_, executor_.workers());
   ranks_.recorded.start();
   started_ = std::chrono::steady_clock::now();
-}
-
-/// One rank of each node builds first, and the others then find the result in the driver's cache.
-void live_session::build_kernels() {
-  for (const bool is_first : {true, false}) {
-    if (is_first == (ranks_.rank_on_node() == 0)) add_kernels();
-    ranks_.barrier();
-  }
 }
 
 void live_session::start_verifying() {
@@ -230,6 +222,7 @@ run_figures live_session::figures(run_figures::outcome how) {
     note_progress();
   }
   all.progress = progress_.samples();
+  all.uncut = uncut_;
   if (steering_) steering_->add_figures(all);
   for (const roster::entry& worker : executor_.workers().entries)
     all.workers.emplace_back(worker.rank, worker.model);

@@ -61,7 +61,6 @@ private:
              const std::string& dataset, bool as_frame) override;
   void write(scalar type, number value, const std::string& dataset, bool as_frame) override;
   number summarise(summary::kind wanted, buffer of, const region& elements) override;
-  void build_kernels();
   void start_verifying();
   void after_step();
   void note_progress();

@@ -264,6 +264,21 @@ void pipeline::assign_at(buffer_id buffer, const std::shared_ptr<const distribut
   push(planner_.settle_at(buffer, holders), {});
 }
 
+void pipeline::settle_sources(buffer_id buffer) {
+  const buffer_state& state = planner_.state()[buffer];
+  if (!state.held->sources().empty()) push(planner_.settle_at(buffer, state.home), {});
+  drop_spent_sources(buffer);
+}
+
+void pipeline::drop_spent_sources(buffer_id buffer) {
+  std::vector<std::shared_ptr<source>>& sources = buffers_[index_of(buffer)].sources;
+  const std::vector<holdings::source>& live = planner_.state()[buffer].held->sources();
+  for (int slot = 0; slot < std::ssize(sources); ++slot) {
+    if (std::ranges::count(live, source_slot{slot}, &holdings::source::slot) == 0)
+      sources[slot].reset();
+  }
+}
+
 pipeline::mark::buffer pipeline::contents_of(buffer_id buffer) {
   return {buffer, planner_.state()[buffer].held, (*this)[buffer].sources, this};
 }
@@ -276,6 +291,7 @@ void pipeline::adopt(const mark::buffer& contents) {
 void pipeline::discard(buffer_id buffer) {
   drain();
   planner_.discard(buffer);
+  drop_spent_sources(buffer);
   executor_.release(buffer);
 }
 

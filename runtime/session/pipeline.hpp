@@ -93,6 +93,10 @@ public:
   /// The same, where only the holders of the elements can read them from the source.
   void assign_at(buffer_id buffer, const std::shared_ptr<const distribution>& holders,
                  std::shared_ptr<source> values);
+  /// Each element that is on no device goes to its home, so that no source is needed any more.
+  void settle_sources(buffer_id buffer);
+  /// Lets go of the sources that no element comes from any more.
+  void drop_spent_sources(buffer_id buffer);
   [[nodiscard]] mark::buffer contents_of(buffer_id buffer);
   /// The buffer is now as in another pipeline, whose memory it is given. No step waits.
   void adopt(const mark::buffer& contents);

@@ -57,6 +57,8 @@ struct run_figures {
   background_figures background{};
   throughput_counters counters{};
   std::vector<progress_sample> progress{};
+  /// By kernel, why a launch ran whole on one device. The same on every rank.
+  std::map<std::string, std::string> uncut{};
 
   [[nodiscard]] kernel_totals kernels() const {
     kernel_totals all;

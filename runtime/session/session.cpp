@@ -43,13 +43,17 @@ void session::fill(buffer target, const region& elements, std::shared_ptr<source
   steps_.assign(data_of(target), elements, std::move(values));
 }
 
-void session::report_uncut(kernel launched, const std::string& reason) {
+bool session::note_uncut(const std::string& name, const std::string& reason) {
   // The user has asked for one device.
-  if (steps_.workers().has_reserve) return;
-  const std::string& name = launchers_[index_of(launched)].name();
+  if (steps_.workers().has_reserve) return false;
   if (declared_.settings.strict)
     throw input_error(fmt::format("'{}' cannot be cut, because {}", name, reason));
-  if (!reported_uncut_.insert(launched).second) return;
+  return uncut_.try_emplace(name, reason).second;
+}
+
+void session::report_uncut(kernel launched, const std::string& reason) {
+  const std::string& name = launchers_[index_of(launched)].name();
+  if (!note_uncut(name, reason)) return;
   warn(steps_.where, fmt::format("'{}' runs whole on one device, because {}", name, reason));
 }
 

@@ -54,6 +54,8 @@ protected:
   void add_kernels();
   number summarise_among(network& ranks, summary::kind wanted, buffer of, const region& elements);
   [[nodiscard]] std::shared_ptr<source> open(buffer into, const std::string& dataset);
+  /// Returns whether that is news to the user. It is an error under --strict.
+  bool note_uncut(const std::string& name, const std::string& reason);
   void claim(buffer name) {
     if (is_away_[index_of(name)] != 0) bring_back(name);
   }
@@ -75,6 +77,8 @@ protected:
   plan_state state_;
   /// In the order of `declared_.kernels`.
   std::deque<launcher> launchers_;
+  /// By kernel, the first reason.
+  std::map<std::string, std::string> uncut_;
 
 private:
   friend class job;
@@ -89,7 +93,6 @@ private:
   number summarise_slice(summary::kind wanted, const slice& of);
 
   copier copier_{steps_};
-  std::set<kernel> reported_uncut_;
   std::set<std::pair<int, int>> warned_at_;
 };
 

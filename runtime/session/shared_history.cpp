@@ -1,7 +1,7 @@
 #include "runtime/session/shared_history.hpp"
 
+#include "core/wire.hpp"
 #include "runtime/history/history_file.hpp"
-#include "runtime/network/wire.hpp"
 
 namespace dcl {
 namespace {

@@ -1,5 +1,5 @@
-// Plain values as the texts that ranks gather and exchange. All ranks run one program on one kind
-// of machine.
+// Plain values as the texts that a job's processes exchange. All come from one build of dcl, on one
+// kind of machine.
 #pragma once
 
 #include <cstring>

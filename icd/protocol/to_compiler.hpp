@@ -1,0 +1,86 @@
+// What the driver asks of the compiler. Each request has a connection and a process of its own.
+#pragma once
+
+#include "dcl/plan/description.hpp"
+#include "icd/protocol/archive.hpp"
+
+namespace dcl::to_compiler {
+
+/// Preprocessed OpenCL C, and the options that are still to be applied.
+struct resolved_text {
+  std::string text;
+  std::string options;
+  auto members() { return std::tie(text, options); }
+};
+
+struct argument {
+  std::string name;
+  passing passed = passing::value;
+  /// Of the value, or of what is pointed to.
+  std::size_t bytes = 0;
+  std::string type_name;
+  bool is_const = false;
+  bool is_restrict = false;
+  bool is_volatile = false;
+  auto members() {
+    return std::tie(name, passed, bytes, type_name, is_const, is_restrict, is_volatile);
+  }
+};
+
+struct kernel_outline {
+  std::string name;
+  std::vector<argument> arguments;
+  std::string attributes;
+  std::optional<std::array<std::int64_t, 3>> required_local_size;
+  bool sees_group = false;
+  auto members() { return std::tie(name, arguments, attributes, required_local_size, sees_group); }
+};
+
+struct built {
+  enum class outcome : std::uint8_t { done, bad_options, failed };
+  outcome how = outcome::failed;
+  std::string log;
+  resolved_text resolved{};
+  std::vector<kernel_outline> kernels{};
+  /// For `to_ranks::build`.
+  std::string source{};
+  auto members() { return std::tie(how, log, resolved, kernels, source); }
+};
+
+struct build {
+  using answer = built;
+  std::string text;
+  std::string options;
+  /// Where relative paths start.
+  std::string folder{};
+  /// Names for `#include`, with their texts.
+  std::vector<std::pair<std::string, std::string>> headers{};
+  /// If not, it is still to be linked, and may call functions that it does not define.
+  bool is_whole = true;
+  auto members() { return std::tie(text, options, folder, headers, is_whole); }
+};
+
+struct prepared {
+  /// These two are for `to_ranks::add_kernel`.
+  std::string key;
+  std::string kernel;
+  /// The parameters through which it may write.
+  std::vector<std::size_t> written;
+  auto members() { return std::tie(key, kernel, written); }
+};
+
+/// Gives a kernel of a text that has been built its meta-function and its variants.
+struct prepare {
+  using answer = prepared;
+  resolved_text resolved;
+  std::string name;
+  /// Whether its launches have a global offset.
+  bool has_offset = false;
+  /// If not, the kernel is not analysed, since a first try has ended the compiler.
+  bool analyses = true;
+  auto members() { return std::tie(resolved, name, has_offset, analyses); }
+};
+
+using request = std::variant<build, prepare>;
+
+} // namespace dcl::to_compiler

@@ -1,0 +1,42 @@
+// The driver's connection to the first rank. One thread at a time uses it. Once the ranks have
+// ended, every call that needs them throws CL_OUT_OF_RESOURCES.
+#pragma once
+
+#include "icd/calls.hpp"
+#include "icd/protocol/channel.hpp"
+#include "icd/protocol/to_ranks.hpp"
+
+namespace dcl::icd {
+
+class rank_link {
+public:
+  explicit rank_link(const std::string& folder) : ranks_(folder, socket_name::ranks) {}
+
+  /// It may wait for `flush`.
+  void tell(const to_ranks::request& request);
+  template <typename Request>
+  typename Request::answer ask(Request request) {
+    tell(std::move(request));
+    return restored<typename Request::answer>(answer());
+  }
+  void flush();
+  /// Returns when all that the ranks were told has ended.
+  void finish();
+
+  [[nodiscard]] to_ranks::join::answer join();
+  /// The boxes have the same counts. The second lies in the host's memory, from `host` on.
+  void read(to_ranks::memory_id id, const to_ranks::byte_box& box, std::byte* host,
+            const to_ranks::byte_box& on_host);
+  void write(to_ranks::memory_id id, const to_ranks::byte_box& box, const std::byte* host,
+             const to_ranks::byte_box& on_host);
+
+private:
+  std::string answer();
+
+  channel ranks_;
+  shared_memory window_{std::int64_t{1} << 24};
+  std::string unsent_;
+  bool are_ranks_idle_ = true;
+};
+
+} // namespace dcl::icd

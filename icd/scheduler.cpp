@@ -1,0 +1,241 @@
+#include "icd/scheduler.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <thread>
+
+namespace dcl::icd {
+namespace {
+
+/// Bounds the memory of a program that enqueues and never waits.
+constexpr std::size_t most_commands = 1 << 16;
+/// In this time a loop enqueues enough for the planner to look ahead, or a blocking call comes.
+constexpr std::chrono::microseconds gathering_time{50};
+constexpr std::size_t most_in_one_turn = 512;
+
+enum moment : std::uint8_t { queued, submitted, started, ended };
+
+void stamp(event& command, moment reached) {
+  if (!command.is_timed) return;
+  const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+  command.times.at(reached) = now.count();
+}
+
+/// Only by finishing before and after it can a command be timed.
+cl_int carry_out(event& command, rank_link& link) {
+  if (command.lacks_prerequisite) return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  return code_of([&] {
+    stamp(command, submitted);
+    if (command.is_timed) link.finish();
+    stamp(command, started);
+    if (command.work) command.work(link);
+    if (command.is_timed) link.finish();
+    stamp(command, ended);
+  });
+}
+
+std::shared_ptr<event> errand_of(std::function<void(rank_link&)> work) {
+  auto made = std::make_shared<event>();
+  made->work = std::move(work);
+  return made;
+}
+
+} // namespace
+
+scheduler::scheduler(const std::string& folder) : link_(folder) {
+  // Signals are for the host program's own threads.
+  sigset_t all;
+  sigset_t before;
+  sigfillset(&all);
+  sigdelset(&all, SIGSEGV);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  std::thread([this] { serve(); }).detach();
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+void scheduler::order(event& command, const event_list& waited_for) {
+  const auto follow = [&](event& earlier, bool is_listed) {
+    earlier.dependents.push_back({&command, is_listed});
+    ++command.prerequisites_left;
+  };
+  for (const std::shared_ptr<event>& earlier : waited_for) {
+    if (!earlier->is_issued) follow(*earlier, true);
+    if (earlier->status < 0) command.lacks_prerequisite = true;
+  }
+  if (!command.on) return;
+  queue& line = *command.on;
+  if (line.gate != nullptr) follow(*line.gate, false);
+  const bool is_barrier = command.type == CL_COMMAND_BARRIER;
+  if (waited_for.empty() && (is_barrier || command.type == CL_COMMAND_MARKER)) {
+    for (event* earlier : line.loose) follow(*earlier, false);
+  }
+  if (is_barrier || (line.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0) {
+    line.gate = &command;
+  } else {
+    line.loose.insert(&command);
+  }
+}
+
+void scheduler::submit(const std::shared_ptr<event>& command, const event_list& waited_for) {
+  require(getpid() == process_, CL_OUT_OF_RESOURCES);
+  stamp(*command, queued);
+  lock held(mutex_);
+  if (command->on && unissued_ >= most_commands)
+    drive_until(held,
+                [&] { return unissued_ < most_commands / 2 || (!is_driven_ && !has_work()); });
+  command->kept_until_issued = command;
+  ++unissued_;
+  order(*command, waited_for);
+  if (command->prerequisites_left == 0) ready_.push_back(command.get());
+  wake_own_thread();
+}
+
+void scheduler::post(std::function<void(rank_link&)> errand) {
+  submit(errand_of(std::move(errand)), {});
+}
+
+void scheduler::call(std::function<void(rank_link&)> errand) {
+  const std::shared_ptr<event> made = errand_of(std::move(errand));
+  submit(made, {});
+  lock held(mutex_);
+  drive_until(held, [&] { return made->is_issued; });
+  require(made->status >= 0, made->status);
+}
+
+void scheduler::await(event& awaited) {
+  awaited.is_awaited = true;
+  if (awaited.is_issued && awaited.status > CL_COMPLETE) is_finish_due_ = true;
+}
+
+bool scheduler::wait(const event_list& awaited) {
+  require(getpid() == process_, CL_OUT_OF_RESOURCES);
+  lock held(mutex_);
+  // The last is the likeliest to end last, and one finish then serves them all.
+  for (auto next = awaited.rbegin(); next != awaited.rend(); ++next) {
+    await(**next);
+    drive_until(held, [&] { return (*next)->status <= CL_COMPLETE; });
+  }
+  return std::ranges::all_of(awaited, [](const auto& one) { return one->status == CL_COMPLETE; });
+}
+
+cl_int scheduler::status_of(event& polled) {
+  const lock held(mutex_);
+  await(polled);
+  wake_own_thread();
+  return polled.status;
+}
+
+void scheduler::add_callback(const std::shared_ptr<event>& on, const event::callback& added) {
+  lock held(mutex_);
+  on->callbacks.push_back(added);
+  set_status(on, on->status);
+  await(*on);
+  wake_own_thread();
+  tidy_up(held);
+}
+
+bool scheduler::set_user_status(const std::shared_ptr<event>& user_event, cl_int status) {
+  lock held(mutex_);
+  if (user_event->is_issued) return false;
+  set_status(user_event, status);
+  let_dependents_go(*user_event);
+  has_changed_.notify_all();
+  wake_own_thread();
+  tidy_up(held);
+  return true;
+}
+
+void scheduler::set_status(const std::shared_ptr<event>& changed, cl_int status) {
+  changed->status = status;
+  std::erase_if(changed->callbacks, [&](const event::callback& waiting) {
+    if (status > waiting.status) return false;
+    due_.push_back({changed, waiting, status < 0 ? status : waiting.status});
+    return true;
+  });
+}
+
+void scheduler::let_dependents_go(event& issued) {
+  issued.is_issued = true;
+  for (const auto [waiting, is_listed] : std::exchange(issued.dependents, {})) {
+    if (is_listed && issued.status < 0) waiting->lacks_prerequisite = true;
+    if (--waiting->prerequisites_left == 0) ready_.push_back(waiting);
+  }
+}
+
+void scheduler::issue_next(lock& held) {
+  const std::shared_ptr<event> next = std::move(ready_.front()->kept_until_issued);
+  ready_.pop_front();
+  held.unlock();
+  const cl_int code = carry_out(*next, link_);
+  held.lock();
+  spent_.push_back(std::exchange(next->work, {}));
+  set_status(next, code != CL_SUCCESS ? code : CL_SUBMITTED);
+  let_dependents_go(*next);
+  --unissued_;
+  if (!next->on) return;
+  if (next->on->gate == next.get()) next->on->gate = nullptr;
+  next->on->loose.erase(next.get());
+  if (code == CL_SUCCESS) under_way_.push_back(next);
+  is_finish_due_ =
+      is_finish_due_ || next->is_awaited || next->is_timed || under_way_.size() >= most_commands;
+}
+
+void scheduler::finish_issued(lock& held) {
+  held.unlock();
+  const cl_int code = code_of([&] { link_.finish(); });
+  held.lock();
+  is_finish_due_ = false;
+  for (const std::shared_ptr<event>& ended : under_way_) set_status(ended, code);
+  under_way_.clear();
+}
+
+void scheduler::drive(lock& held, const std::function<bool()>& may_stop) {
+  is_driven_ = true;
+  for (std::size_t done = 0; done < most_in_one_turn && has_work() && due_.empty(); ++done) {
+    const bool finishes = is_finish_due_;
+    finishes ? finish_issued(held) : issue_next(held);
+    if (finishes || may_stop()) break;
+  }
+  held.unlock();
+  // Ranks that have ended fail the next command that is waited for.
+  code_of([&] { link_.flush(); });
+  held.lock();
+  is_driven_ = false;
+  has_changed_.notify_all();
+  tidy_up(held);
+}
+
+void scheduler::drive_until(lock& held, const std::function<bool()>& holds) {
+  while (!holds()) is_driven_ || !has_work() ? has_changed_.wait(held) : drive(held, holds);
+  wake_own_thread();
+}
+
+void scheduler::tidy_up(lock& held) {
+  if (due_.empty() && spent_.empty()) return;
+  std::vector<due_callback> due = std::exchange(due_, {});
+  std::vector<std::function<void(rank_link&)>> spent = std::exchange(spent_, {});
+  held.unlock();
+  spent.clear();
+  for (const auto& [on, called, status] : due) called.function(on->handle(), status, called.data);
+  due.clear();
+  held.lock();
+}
+
+void scheduler::wake_own_thread() {
+  if (has_work() && std::exchange(is_own_thread_asleep_, false)) own_thread_.notify_one();
+}
+
+void scheduler::serve() {
+  lock held(mutex_);
+  while (true) {
+    is_own_thread_asleep_ = !has_work();
+    own_thread_.wait(held, [&] { return !is_own_thread_asleep_; });
+    held.unlock();
+    std::this_thread::sleep_for(gathering_time);
+    held.lock();
+    drive_until(held, [&] { return !has_work(); });
+  }
+}
+
+} // namespace dcl::icd

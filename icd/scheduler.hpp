@@ -1,0 +1,76 @@
+// Issues the commands of all queues to the ranks, each when those that it depends on have been. Any
+// thread may call it.
+//
+// One thread at a time *drives* the link: one that waits, so that a blocking call wakes no other,
+// or else the scheduler's own. The ranks are asked to finish only for an event that somebody waits
+// for, polls or has a callback on.
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "icd/event.hpp"
+#include "icd/rank_link.hpp"
+
+namespace dcl::icd {
+
+/// It must never be destroyed.
+class scheduler {
+public:
+  explicit scheduler(const std::string& folder);
+
+  void submit(const std::shared_ptr<event>& command, const event_list& waited_for);
+  /// False if one of them has failed.
+  bool wait(const event_list& awaited);
+  /// An errand comes before every command that is submitted later, and after those that can run.
+  void post(std::function<void(rank_link&)> errand);
+  /// Returns when the errand has been run, and throws what it threw.
+  void call(std::function<void(rank_link&)> errand);
+
+  cl_int status_of(event& polled);
+  void add_callback(const std::shared_ptr<event>& on, const event::callback& added);
+  /// False if it has been set before.
+  bool set_user_status(const std::shared_ptr<event>& user_event, cl_int status);
+
+private:
+  using lock = std::unique_lock<std::mutex>;
+  struct due_callback {
+    std::shared_ptr<event> on;
+    event::callback called;
+    cl_int status;
+  };
+
+  void order(event& command, const event_list& waited_for);
+  void await(event& awaited);
+  void set_status(const std::shared_ptr<event>& changed, cl_int status);
+  void let_dependents_go(event& issued);
+  [[nodiscard]] bool has_work() const { return !ready_.empty() || is_finish_due_; }
+  void issue_next(lock& held);
+  void finish_issued(lock& held);
+  void drive(lock& held, const std::function<bool()>& may_stop);
+  void drive_until(lock& held, const std::function<bool()>& holds);
+  void tidy_up(lock& held);
+  void wake_own_thread();
+  void serve();
+
+  std::mutex mutex_;
+  std::condition_variable has_changed_;
+  std::condition_variable own_thread_;
+  bool is_own_thread_asleep_ = false;
+  bool is_driven_ = false;
+  rank_link link_;
+  /// A child of `fork` shares the link's socket, and has no thread.
+  pid_t process_ = getpid();
+
+  std::deque<event*> ready_;
+  std::size_t unissued_ = 0;
+  /// Issued, and not known to be complete.
+  event_list under_way_;
+  bool is_finish_due_ = false;
+  /// These two run the host program's code, which may call the driver. So they wait for `tidy_up`.
+  std::vector<due_callback> due_;
+  std::vector<std::function<void(rank_link&)>> spent_;
+};
+
+} // namespace dcl::icd

@@ -1,0 +1,162 @@
+#include "jobs/serve/byte_buffer.hpp"
+
+#include <algorithm>
+
+#include "runtime/regions/blocks.hpp"
+
+namespace dcl {
+namespace {
+
+// Each write and each launch looks through these lists.
+constexpr std::size_t most_patches = 256;
+constexpr std::size_t most_views = 256;
+
+/// For bytes that no kernel has given a type. Most will turn out to have one of this size.
+type usual_type(span bytes) {
+  return scalar_type((bytes.begin | bytes.end) % 4 == 0 ? scalar::u32 : scalar::u8);
+}
+
+bool has_all(const region& set, span bytes) { return set.is_solid() && set.bounds().covers(bytes); }
+
+} // namespace
+
+void byte_buffer::forget(const region& bytes, const view* kept) {
+  for (view& other : views_) {
+    if (&other != kept && meet(other.current, bytes)) other.current -= bytes;
+  }
+  for (patch& written : patches_) {
+    if (meet(written.bytes, bytes)) written.bytes -= bytes;
+  }
+  std::erase_if(patches_, [](const patch& written) { return written.bytes.empty(); });
+}
+
+void byte_buffer::write(const region& bytes, std::shared_ptr<source> values) {
+  forget(bytes, nullptr);
+  patches_.push_back({bytes, std::move(values)});
+  if (patches_.size() > most_patches) take_in_patches();
+}
+
+void byte_buffer::take_in_patches() {
+  region written;
+  for (const patch& next : patches_) written |= next.bytes;
+  if (!written.empty()) bring(covering(written.bounds(), usual_type(whole_)), written);
+}
+
+view& byte_buffer::covering(span bytes, const type& otherwise) {
+  view* best = nullptr;
+  for (view& next : views_) {
+    if (next.bytes.covers(bytes) && (best == nullptr || next.current.clipped(bytes).count() >
+                                                            best->current.clipped(bytes).count()))
+      best = &next;
+  }
+  return best != nullptr ? *best : views_.emplace_back(keeper_.make(whole_, otherwise));
+}
+
+void byte_buffer::bring(view& to, const region& bytes) {
+  region stale = bytes - to.current;
+  if (stale.empty()) return;
+  for (patch& written : patches_) {
+    const region taken = written.bytes & stale;
+    if (taken.empty()) continue;
+    keeper_.assign(to, taken, written.values);
+    written.bytes -= taken;
+  }
+  std::erase_if(patches_, [](const patch& written) { return written.bytes.empty(); });
+  for (const view& other : views_) {
+    const region taken = other.current & stale;
+    keeper_.copy(to, other, taken);
+    stale -= taken;
+  }
+  to.current |= bytes;
+}
+
+view& byte_buffer::view_of(span bytes, const type& element, bool is_exact) {
+  const auto suits = [&](const view& known) {
+    const type& held = known.element;
+    return known.bytes == bytes && held.bytes == element.bytes &&
+           (!is_exact || (held.component == element.component && held.fields.empty()));
+  };
+  auto found = std::ranges::find_if(views_, suits);
+  if (found == views_.end()) found = views_.insert(found, keeper_.make(bytes, element));
+  if (!has_all(found->current, bytes)) bring(*found, bytes);
+  return *found;
+}
+
+void byte_buffer::note_change(view& changed, const region& bytes) {
+  if (!has_all(changed.current, bytes.bounds())) changed.current |= bytes;
+  forget(bytes, &changed);
+}
+
+void byte_buffer::copy_from(const to_ranks::byte_box& to, byte_buffer& origin,
+                            const to_ranks::byte_box& from) {
+  const region read = bytes_in(from);
+  const region written = bytes_in(to);
+  view& giver = origin.covering(
+      read.bounds(), views_.empty() ? usual_type(origin.whole_) : views_.front().element);
+  origin.bring(giver, read);
+  view& taker = covering(written.bounds(), giver.element);
+  keeper_.copy(taker, to, giver, from);
+  note_change(taker, written);
+}
+
+void byte_buffer::read(const region& bytes, bool leads, const visitor& visit) {
+  region left = bytes;
+  for (const view& held : views_) {
+    const region taken = held.current & left;
+    if (taken.empty()) continue;
+    left -= taken;
+    const element_grid grid = held.grid();
+    keeper_.steps.collect(held.data, grid.elements_meeting(taken),
+                          [&](const region& portion, const std::byte* packed) {
+                            for_each_run(blocks_of(grid.bytes_of(portion)), [&](span run) {
+                              for_each_run(blocks_of(taken.clipped(run)), [&](span part) {
+                                visit(part, packed + (part.begin - run.begin));
+                              });
+                              packed += run.size();
+                            });
+                          });
+  }
+  if (!leads) return;
+  std::vector<std::byte> values;
+  const auto produce = [&](source& from, const region& part) {
+    for_each_run(blocks_of(part), [&](span run) {
+      values.resize(run.size());
+      from.produce(run, values.data());
+      visit(run, values.data());
+    });
+  };
+  for (const patch& written : patches_) {
+    produce(*written.values, written.bytes & left);
+    left -= written.bytes;
+  }
+  if (!left.empty()) produce(*repeated_bytes(std::string(1, '\0')), left);
+}
+
+void byte_buffer::tidy() {
+  if (views_.size() > most_views) {
+    view& all = view_of(whole_, type(views_.front().element), false);
+    forget(whole_, &all);
+  }
+  // Two are kept for a loop whose kernels take turns with two types.
+  for (auto next = views_.begin(); next != views_.end();) {
+    keeper_.steps.drop_spent_sources(next->data);
+    if (views_.size() <= 2 || !next->current.empty()) {
+      ++next;
+      continue;
+    }
+    keeper_.drop(*next);
+    next = views_.erase(next);
+  }
+}
+
+void byte_buffer::settle() {
+  take_in_patches();
+  for (const view& held : views_) keeper_.steps.settle_sources(held.data);
+}
+
+void byte_buffer::release() {
+  for (const view& held : std::exchange(views_, {})) keeper_.drop(held);
+  patches_.clear();
+}
+
+} // namespace dcl

@@ -1,0 +1,54 @@
+// A rank of `dcl exec`. Usage: dcl-serve FOLDER [job options]
+#include "jobs/program/program.hpp"
+#include "jobs/program/signals.hpp"
+#include "jobs/serve/served_session.hpp"
+
+namespace dcl {
+namespace {
+
+exec_command_link link_to_command(network& ranks, const std::string& folder) {
+  exec_command_link link{folder, {}, {}};
+  if (ranks.rank() == 0) link.command = channel(folder, socket_name::command);
+  const std::string setup = ranks.broadcast(link.command.receive().value_or(""));
+  if (setup.empty()) {
+    ranks.end_job(describe_failure(run_error(
+        "the first rank is not on the node of `dcl exec`\nStart the command itself on every rank, "
+        "as in `srun dcl exec -- PROGRAM`.")));
+  }
+  link.setup = restored<exec_setup>(setup);
+  return link;
+}
+
+int serve(int argc, char** argv) {
+  if (argc < 2) return exit_code::bad_input;
+  listen_for_signals(false);
+  network ranks;
+  const exec_command_link link = link_to_command(ranks, argv[1]);
+  job_description job;
+  job.spec_path = link.setup.spec_path.empty() ? link.setup.program : link.setup.spec_path;
+  job.spec_text = link.setup.spec_text;
+
+  job_options options;
+  std::exception_ptr bad_options;
+  try {
+    read_options(argc - 1, argv + 1, job, options);
+  } catch (const input_error&) {
+    bad_options = std::current_exception();
+  }
+  options.shows_progress = false;
+  options.settings.history.clear();
+  options.settings.other_files.push_back(link.setup.program);
+  const auto session_for = [&](network& all, const declarations& declared, observer& listener) {
+    auto made = std::make_unique<served_session>(all, declared, listener, link);
+    explain_crashes();
+    return made;
+  };
+  program(ranks, job, std::move(options), session_for)
+      .run([](class job& statements) { statements.start(); }, bad_options);
+  return exit_code::done;
+}
+
+} // namespace
+} // namespace dcl
+
+int main(int argc, char** argv) { return dcl::serve(argc, argv); }

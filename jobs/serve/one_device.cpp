@@ -1,0 +1,207 @@
+#include "jobs/serve/one_device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/edited_kernels.hpp"
+#include "runtime/devices/device.hpp"
+
+namespace dcl {
+namespace {
+
+using facts = to_ranks::join::answer;
+
+/// These are the first device's.
+constexpr std::array<cl_device_info, 29> passed_on{CL_DEVICE_TYPE,
+                                                   CL_DEVICE_MAX_CLOCK_FREQUENCY,
+                                                   CL_DEVICE_ADDRESS_BITS,
+                                                   CL_DEVICE_ENDIAN_LITTLE,
+                                                   CL_DEVICE_ERROR_CORRECTION_SUPPORT,
+                                                   CL_DEVICE_SINGLE_FP_CONFIG,
+                                                   CL_DEVICE_DOUBLE_FP_CONFIG,
+                                                   CL_DEVICE_GLOBAL_MEM_CACHE_TYPE,
+                                                   CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE,
+                                                   CL_DEVICE_GLOBAL_MEM_CACHE_SIZE,
+                                                   CL_DEVICE_LOCAL_MEM_TYPE,
+                                                   CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE,
+                                                   CL_DEVICE_MAX_CONSTANT_ARGS,
+                                                   CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE,
+                                                   CL_DEVICE_MAX_PARAMETER_SIZE,
+                                                   CL_DEVICE_PRINTF_BUFFER_SIZE,
+                                                   CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR,
+                                                   CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT,
+                                                   CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT,
+                                                   CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG,
+                                                   CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT,
+                                                   CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE,
+                                                   CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR,
+                                                   CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT,
+                                                   CL_DEVICE_NATIVE_VECTOR_WIDTH_INT,
+                                                   CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG,
+                                                   CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT,
+                                                   CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE,
+                                                   CL_DEVICE_PREFERRED_INTEROP_USER_SYNC};
+
+/// Those that the compiler knows.
+constexpr std::array extensions{
+    "cl_khr_byte_addressable_store",    "cl_khr_fp64",
+    "cl_khr_global_int32_base_atomics", "cl_khr_global_int32_extended_atomics",
+    "cl_khr_local_int32_base_atomics",  "cl_khr_local_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",        "cl_khr_int64_extended_atomics"};
+
+template <typename Value>
+void set(facts& all, std::initializer_list<cl_device_info> names,
+         std::type_identity_t<Value> value) {
+  for (const cl_device_info name : names) all[name] = saved(value);
+}
+
+void set_text(facts& all, cl_device_info name, const std::string& text) { all[name] = text + '\0'; }
+
+void add_fixed_facts(facts& all) {
+  set<cl_uint>(
+      all,
+      {CL_DEVICE_IMAGE_SUPPORT, CL_DEVICE_MAX_READ_IMAGE_ARGS, CL_DEVICE_MAX_WRITE_IMAGE_ARGS,
+       CL_DEVICE_MAX_SAMPLERS, CL_DEVICE_HOST_UNIFIED_MEMORY, CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF,
+       CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, CL_DEVICE_PARTITION_MAX_SUB_DEVICES,
+       CL_DEVICE_VENDOR_ID},
+      0);
+  set<cl_uint>(all,
+               {CL_DEVICE_AVAILABLE, CL_DEVICE_COMPILER_AVAILABLE, CL_DEVICE_LINKER_AVAILABLE,
+                CL_DEVICE_REFERENCE_COUNT},
+               1);
+  set<std::size_t>(
+      all,
+      {CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_WIDTH,
+       CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE,
+       CL_DEVICE_IMAGE_MAX_ARRAY_SIZE},
+      0);
+  set<cl_bitfield>(all, {CL_DEVICE_PARTITION_AFFINITY_DOMAIN, CL_DEVICE_HALF_FP_CONFIG}, 0);
+  set<cl_device_partition_property>(all, {CL_DEVICE_PARTITION_PROPERTIES, CL_DEVICE_PARTITION_TYPE},
+                                    0);
+  set<void*>(all, {CL_DEVICE_PARENT_DEVICE}, nullptr);
+  set<cl_uint>(all, {CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS}, 3);
+  set<cl_uint>(all, {CL_DEVICE_MEM_BASE_ADDR_ALIGN}, 8 * sizeof(cl_long16));
+  set<std::size_t>(all, {CL_DEVICE_PROFILING_TIMER_RESOLUTION}, 1000);
+  set<cl_bitfield>(all, {CL_DEVICE_EXECUTION_CAPABILITIES}, CL_EXEC_KERNEL);
+  set<cl_bitfield>(all, {CL_DEVICE_QUEUE_PROPERTIES},
+                   CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE);
+  set_text(all, CL_DEVICE_VENDOR, "dcl");
+  set_text(all, CL_DEVICE_PROFILE, "FULL_PROFILE");
+  set_text(all, CL_DEVICE_VERSION, "OpenCL 1.2 dcl");
+  set_text(all, CL_DEVICE_OPENCL_C_VERSION, "OpenCL C 1.2 dcl");
+  set_text(all, CL_DRIVER_VERSION, DCL_VERSION);
+  set_text(all, CL_DEVICE_BUILT_IN_KERNELS, "");
+}
+
+/// `values_of(device&)` gives as many for each device.
+template <typename Values>
+std::vector<int64_t> least_of_all(network& ranks, executor& devices, Values values_of) {
+  std::vector<int64_t> least = values_of(devices.device_at(0));
+  for (std::size_t place = 1; place < devices.workers().local.size(); ++place) {
+    std::ranges::transform(least, values_of(devices.device_at(place)), least.begin(),
+                           std::ranges::min);
+  }
+  ranks.least(least);
+  return least;
+}
+
+void add_limits(facts& all, network& ranks, executor& devices) {
+  const std::vector<int64_t> least = least_of_all(ranks, devices, [](const device& own) {
+    const auto along = own.handle().getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
+    std::vector<int64_t> values(along.begin(), along.begin() + 3);
+    values.push_back(static_cast<int64_t>(own.handle().getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()));
+    values.push_back(own.info().local_memory_bytes);
+    for (const char* name : extensions) values.push_back(own.info().has_extension(name) ? 1 : 0);
+    return values;
+  });
+  set<triple>(all, {CL_DEVICE_MAX_WORK_ITEM_SIZES}, {least[0], least[1], least[2]});
+  set<std::size_t>(all, {CL_DEVICE_MAX_WORK_GROUP_SIZE}, least[3]);
+  set<cl_ulong>(all, {CL_DEVICE_LOCAL_MEM_SIZE}, least[4]);
+  std::string names;
+  for (std::size_t i = 0; i < extensions.size(); ++i) {
+    if (least[5 + i] != 0) names += fmt::format("{}{}", names.empty() ? "" : " ", extensions.at(i));
+  }
+  set_text(all, CL_DEVICE_EXTENSIONS, names);
+}
+
+void add_totals(facts& all, network& ranks, const roster& workers) {
+  int64_t memory = 0;
+  int64_t largest = 0;
+  for (const roster::entry& each : workers.entries) {
+    memory += each.memory_bytes;
+    largest += std::min(each.memory_bytes, each.largest_buffer_bytes);
+  }
+  std::array<int64_t, 1> units{};
+  for (const device_info& own : workers.devices)
+    units[0] += std::max<int64_t>(own.compute_units / (own.is_gpu ? own.sharers : 1), 1);
+  ranks.sum(units);
+  set<cl_ulong>(all, {CL_DEVICE_GLOBAL_MEM_SIZE}, memory);
+  set<cl_ulong>(all, {CL_DEVICE_MAX_MEM_ALLOC_SIZE}, largest);
+  set<cl_uint>(all, {CL_DEVICE_MAX_COMPUTE_UNITS}, units[0]);
+  set_text(all, CL_DEVICE_NAME,
+           fmt::format("dcl on {} of {}", counted(ranks.size(), "rank"), workers.entries[0].model));
+}
+
+/// Sizes of which the greatest matters are negated.
+std::vector<int64_t> limits_on(device& own, const source_description& source,
+                               const std::vector<std::string>& kernels) {
+  std::vector<int64_t> values;
+  for (const std::string& name : kernels) {
+    const cl::Kernel built(own.program(source), name.c_str());
+    for (const auto& [asked, sign] : {std::pair(CL_KERNEL_WORK_GROUP_SIZE, 1),
+                                      {CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, 1},
+                                      {CL_KERNEL_LOCAL_MEM_SIZE, -1},
+                                      {CL_KERNEL_PRIVATE_MEM_SIZE, -1}}) {
+      int64_t value = 0;
+      if (built() != nullptr) built.getWorkGroupInfo(own.handle(), asked, &value);
+      values.push_back(sign * value);
+    }
+  }
+  return values;
+}
+
+} // namespace
+
+facts describe_as_one(network& ranks, executor& devices) {
+  facts all;
+  const cl::Device first = devices.device_at(0).handle();
+  for (const cl_device_info name : passed_on) {
+    std::array<char, sizeof(cl_ulong)> value{};
+    std::size_t bytes = 0;
+    check(clGetDeviceInfo(first(), name, value.size(), value.data(), &bytes), "asking a device");
+    all[name].assign(value.data(), bytes);
+  }
+  add_fixed_facts(all);
+  add_limits(all, ranks, devices);
+  add_totals(all, ranks, devices.workers());
+  return all;
+}
+
+to_ranks::driver_verdict build_everywhere(network& ranks, executor& devices,
+                                          const source_description& given,
+                                          const std::vector<std::string>& kernels) {
+  const source_description source =
+      devices.workers().entries.size() == 1 ? without_edits(given) : given;
+  std::string fault;
+  ranks.first_on_node_first([&] {
+    try {
+      for (std::size_t place = 0; place < devices.workers().local.size(); ++place)
+        devices.device_at(place).program(source);
+    } catch (const user_error& refusal) {
+      fault = refusal.what();
+    }
+  });
+  for (std::string& of_rank : ranks.gather(fault)) {
+    if (!of_rank.empty()) return {std::move(of_rank), {}};
+  }
+  const std::vector<int64_t> least =
+      least_of_all(ranks, devices, [&](device& own) { return limits_on(own, source, kernels); });
+  to_ranks::driver_verdict verdict;
+  for (std::size_t at = 0; at < least.size(); at += 4)
+    verdict.kernels.push_back({least[at], least[at + 1], -least[at + 2], -least[at + 3]});
+  return verdict;
+}
+
+} // namespace dcl

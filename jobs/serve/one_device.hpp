@@ -1,0 +1,18 @@
+// The ranks' devices, described as one. Every rank makes these calls, and the first gets the
+// result.
+#pragma once
+
+#include "icd/protocol/to_ranks.hpp"
+#include "runtime/executor/executor.hpp"
+
+namespace dcl {
+
+/// Memory and compute units are totals, and limits are the least of any device's.
+to_ranks::join::answer describe_as_one(network& ranks, executor& devices);
+
+/// Has every device's driver build the source.
+to_ranks::driver_verdict build_everywhere(network& ranks, executor& devices,
+                                          const source_description& source,
+                                          const std::vector<std::string>& kernels);
+
+} // namespace dcl

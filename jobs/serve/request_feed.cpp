@@ -1,0 +1,99 @@
+#include "jobs/serve/request_feed.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "icd/protocol/to_ranks.hpp"
+
+namespace dcl {
+namespace {
+
+/// Most batches fit in the first message.
+struct first_message {
+  request_feed::batch::kind is{};
+  int client = 0;
+  std::size_t bytes = 0;
+  std::array<char, 1008> start{};
+};
+
+/// The ranks end only between batches.
+constexpr std::size_t longest_batch = 1 << 15;
+
+} // namespace
+
+request_feed::request_feed(network& ranks, const std::string& folder, const channel& command)
+    : ranks_(ranks), own_((ranks.barrier(), ranks.communicator())), command_(command) {
+  if (ranks.rank() == 0) door_.emplace(folder, socket_name::ranks);
+}
+
+request_feed::batch request_feed::read_from(int client) {
+  last_served_ = client;
+  const channel& from = clients_.at(client);
+  batch read{.client = client};
+  do {
+    const std::optional<std::string> message = from.receive();
+    read.requests += message ? *message : saved(to_ranks::request(to_ranks::leave{}));
+    if (message) continue;
+    clients_.erase(client);
+    break;
+  } while (read.requests.size() < longest_batch && readable({from.number()}, 0).front());
+  return read;
+}
+
+request_feed::batch request_feed::listen(bool wants_lull) {
+  constexpr int milliseconds_between_polls = 20;
+  while (true) {
+    std::vector<int> watched{command_.number(), door_->number()};
+    for (const auto& [number, client] : clients_) watched.push_back(client.number());
+    const std::vector<bool> ready = readable(watched, wants_lull ? 0 : milliseconds_between_polls);
+    if (ready[0]) return {batch::kind::end};
+    std::vector<int> waiting;
+    auto is_ready = ready.begin() + 2;
+    for (const auto& [number, client] : clients_) {
+      if (*is_ready++) waiting.push_back(number);
+    }
+    if (ready[1]) clients_[++newest_client_] = door_->accept();
+    if (!waiting.empty()) {
+      const auto in_turn = std::ranges::upper_bound(waiting, last_served_);
+      return read_from(in_turn != waiting.end() ? *in_turn : waiting.front());
+    }
+    if (wants_lull) return {batch::kind::lull};
+    ranks_.poll();
+  }
+}
+
+void request_feed::broadcast(std::byte* data, std::size_t bytes) {
+  constexpr double seconds_of_spinning = 500e-6;
+  constexpr double longest_nap = 2e-3;
+  own_.start_broadcast(0, data, bytes);
+  for (const instant since = clock_now(); !own_.done(); ranks_.poll()) {
+    const double waited = seconds_since(since);
+    if (waited < seconds_of_spinning) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(
+          std::chrono::duration<double>(std::min(waited / 32, longest_nap)));
+    }
+  }
+}
+
+request_feed::batch request_feed::next(bool wants_lull) {
+  batch got = door_ ? listen(wants_lull) : batch{};
+  if (ranks_.size() == 1) return got;
+  first_message first{got.is, got.client, got.requests.size()};
+  got.requests.copy(first.start.data(), first.start.size());
+  broadcast(reinterpret_cast<std::byte*>(&first), sizeof first);
+  const std::size_t come = std::min(first.bytes, first.start.size());
+  if (!door_) got = {first.is, first.client, {first.start.data(), come}};
+  got.requests.resize(first.bytes);
+  if (come < first.bytes)
+    broadcast(reinterpret_cast<std::byte*>(got.requests.data()) + come, first.bytes - come);
+  return got;
+}
+
+void request_feed::answer(std::string_view message) {
+  if (const auto asker = clients_.find(last_served_); asker != clients_.end())
+    asker->second.send(message);
+}
+
+} // namespace dcl

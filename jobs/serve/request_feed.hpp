@@ -1,0 +1,49 @@
+// Brings the host program's requests to every rank, in one order. The first rank listens for them.
+#pragma once
+
+#include <map>
+
+#include "icd/protocol/channel.hpp"
+#include "runtime/network/network.hpp"
+
+namespace dcl {
+
+class request_feed {
+public:
+  struct batch {
+    enum class kind : std::uint8_t {
+      requests,
+      lull, ///< No request is waiting.
+      end   ///< The host program has ended.
+    };
+    kind is = kind::requests;
+    /// The number of the process that made them.
+    int client = 0;
+    std::string requests{};
+  };
+
+  /// Every rank makes one. Only the first is given `command`, whose closing is the end, and which
+  /// outlives it.
+  request_feed(network& ranks, const std::string& folder, const channel& command);
+
+  /// Gives a lull only if that is wanted. While it waits, it leaves the cores to the host program.
+  batch next(bool wants_lull);
+  /// To the process of the last batch. It does nothing on other ranks than the first.
+  void answer(std::string_view message);
+
+private:
+  batch listen(bool wants_lull);
+  batch read_from(int client);
+  void broadcast(std::byte* data, std::size_t bytes);
+
+  network& ranks_;
+  /// Halos may be under way on the other.
+  network own_;
+  const channel& command_;
+  std::optional<listener> door_;
+  std::map<int, channel> clients_;
+  int newest_client_ = 0;
+  int last_served_ = 0;
+};
+
+} // namespace dcl

@@ -1,0 +1,40 @@
+// A host program's kernel, and its launches on OpenCL buffers.
+#pragma once
+
+#include "jobs/serve/byte_buffer.hpp"
+#include "jobs/serve/packed_kernel.hpp"
+
+namespace dcl {
+
+class served_kernel {
+public:
+  served_kernel(pipeline& steps, packed_kernel packed);
+
+  [[nodiscard]] const std::string& name() const { return packed_.described.name; }
+
+  /// `buffers` are by parameter, and null for all but a pointer to one. Returns why the launch runs
+  /// whole where it should have been cut, or "".
+  std::string launch(const to_ranks::launch& request, const std::vector<byte_buffer*>& buffers);
+
+private:
+  struct pointer_facts {
+    bool is_written = false;
+    /// Whether it is reduced, scattered into or read for indices.
+    bool is_special = false;
+    bool gives_indices = false;
+  };
+
+  /// Why the meta-function does not hold for these arguments, or "".
+  std::string obstacle_in(const to_ranks::launch& request);
+
+  pipeline& steps_;
+  packed_kernel packed_;
+  launcher usual_;
+  /// With no meta-function. It is made when it is first needed.
+  std::optional<launcher> whole_;
+  std::vector<pointer_facts> pointers_;
+  std::vector<view*> views_;
+  std::vector<buffer_id> data_;
+};
+
+} // namespace dcl

@@ -1,0 +1,69 @@
+#include "jobs/serve/views.hpp"
+
+#include <numeric>
+
+#include "runtime/regions/blocks.hpp"
+
+namespace dcl {
+
+using to_ranks::byte_box;
+
+view_keeper::kind view_keeper::kind_of(span bytes, const type& element) {
+  return {ceil_div(integer(bytes.size()), element.bytes).value(), element.bytes, element.component,
+          element.lanes, element.fields.empty()};
+}
+
+view view_keeper::make(span bytes, const type& element) {
+  const kind wanted = kind_of(bytes, element);
+  std::vector<buffer_id>& idle = idle_[wanted];
+  if (idle.empty())
+    idle.push_back(
+        steps.add_buffer({"a buffer of " + element.name, {}, element, {get<0>(wanted)}}));
+  view made{bytes, element, idle.back()};
+  idle.pop_back();
+  return made;
+}
+
+void view_keeper::drop(const view& unwanted) {
+  steps.discard(unwanted.data);
+  idle_[kind_of(unwanted.bytes, unwanted.element)].push_back(unwanted.data);
+}
+
+void view_keeper::copy(const view& to, const byte_box& to_box, const view& from,
+                       const byte_box& from_box) {
+  int64_t word = to_box.counts[0];
+  for (const auto& [in, box] : {std::tie(to, to_box), std::tie(from, from_box)}) {
+    word = std::gcd(std::gcd(word, in.grid().each), box.first - in.bytes.begin);
+    for (const int d : {1, 2}) word = std::gcd(word, box.counts.at(d) > 1 ? box.pitches.at(d) : 0);
+  }
+  const auto in_words = [&](const view& in, const byte_box& box) {
+    return strided_slice{(box.first - in.bytes.begin) / word,
+                         {{box.counts[2], box.pitches[2] / word},
+                          {box.counts[1], box.pitches[1] / word},
+                          {box.counts[0] / word, 1}}};
+  };
+  copier_.copy_words(word, to.data, in_words(to, to_box), from.data, in_words(from, from_box));
+}
+
+void view_keeper::copy(const view& to, const view& from, const region& bytes) {
+  for (const block& runs : blocks_of(bytes)) {
+    const byte_box box{runs.begin, {runs.length, runs.runs, 1}, {1, runs.stride, 0}};
+    copy(to, box, from, box);
+  }
+}
+
+void view_keeper::assign(const view& to, const region& bytes,
+                         const std::shared_ptr<source>& values) {
+  const element_grid grid = to.grid();
+  const region whole = grid.elements_within(bytes);
+  if (!whole.empty()) steps.assign(to.data, whole, grid.elements_from(values));
+  // A source gives whole elements, so the parts of others go through a kernel.
+  const region ragged = bytes - grid.bytes_of(whole);
+  if (ragged.empty()) return;
+  const view plain = make(to.bytes, scalar_type(scalar::u8));
+  assign(plain, ragged, values);
+  copy(to, plain, ragged);
+  drop(plain);
+}
+
+} // namespace dcl
