@@ -42,6 +42,11 @@ double farthest(const std::vector<double>& shift) {
   return std::max(std::ranges::max(shift), -std::ranges::min(shift));
 }
 
+bool is_nearly_even(const std::vector<double>& bounds) {
+  const std::size_t workers = bounds.size() - 1;
+  return farthest(plus(bounds, -1, equal_bounds(workers))) * static_cast<double>(workers) < 0.04;
+}
+
 /// Every worker keeps a sliver, by which its speed is seen.
 void keep_apart(std::vector<double>& bounds) {
   const double least = 0.01 / static_cast<double>(bounds.size());
@@ -116,17 +121,13 @@ bool balancer::move(const std::vector<double>& towards, const balance_window& en
     if (halvings == 3) return false;
     next = plus(bounds_, 0.5, plus(next, -1, bounds_));
   }
-  const std::vector<double> even = equal_bounds(held_.size());
-  const bool is_even =
-      !is_restless_ && farthest(plus(next, -1, even)) * static_cast<double>(held_.size()) < 0.02;
-  if (is_even && is_even_) return false;
-  is_even_ = is_even;
-  if (is_even) next = even;
+  if (is_even_ && !is_restless_ && is_nearly_even(next)) return false;
+  is_even_ = next == equal_bounds(held_.size());
 
   std::vector<double> shift = plus(next, -1, bounds_);
   caution_ =
       agreement(shift, last_move_) < 0 ? std::min(2 * caution_, 8.0) : std::max(caution_ / 2, 1.0);
-  if (is_even) caution_ = 1;
+  if (is_even_) caution_ = 1;
   last_move_ = std::move(shift);
   bounds_ = std::move(next);
   for (std::size_t w = 0; w < held_.size(); ++w)
@@ -148,8 +149,14 @@ bool balancer::review(const balance_window& ended) {
     const std::vector<double> best = costs.even_bounds(workers);
     const double longest = costs.longest_part(bounds_);
     const double gain = longest - costs.total() / workers;
-    if (is_convinced(ended, gain, longest, plus(best, -1, bounds_)) || is_restless_)
+    // A hot spot that drifts across the middle makes the work look even for a moment.
+    constexpr int windows_to_go_back = 6;
+    windows_even_ = is_nearly_even(best) ? windows_even_ + 1 : 0;
+    if (is_convinced(ended, gain, longest, plus(best, -1, bounds_)) || is_restless_) {
       has_just_moved_ = move(aim(best), ended);
+    } else if (windows_even_ >= windows_to_go_back) {
+      has_just_moved_ = move(equal_bounds(held_.size()), ended);
+    }
     if (!last_best_.empty()) last_drift_ = plus(best, -1, last_best_);
     last_best_ = best;
     if (!has_just_moved_) caution_ = std::max(0.95 * caution_, 1.0);

@@ -59,6 +59,7 @@ private:
   int kernel_ = -1;
   /// Since the work last looked even, or the bounds moved.
   int windows_uneven_ = 0;
+  int windows_even_ = 0;
   double evidence_ = 0;
   double seconds_lost_ = 0;
   std::vector<double> wanted_shift_;

@@ -26,13 +26,16 @@ private:
   std::deque<double> recent_;
 };
 
-/// The time for the slices that start `elapsed` into a pause. Many pauses end at once and are not
-/// recorded, so the first slices are `shortest` whatever is `sure`.
+/// Many pauses end at once, or as soon as a slice gives up their core. Those are not recorded, and
+/// for so long every pause gets the shortest slices.
+inline double fleeting_seconds(double shortest) { return 3 * shortest; }
+
+/// The time for the slices that start `elapsed` into a pause.
 inline double slice_seconds(double shortest, double sure, double elapsed) {
   constexpr double longest = 0.02;
   // A slice may take longer than was expected.
   constexpr double part_of_rest = 0.6;
-  return elapsed < shortest
+  return elapsed < fleeting_seconds(shortest)
              ? shortest
              : std::max(shortest, std::min(part_of_rest * (sure - elapsed), longest));
 }

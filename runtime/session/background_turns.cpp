@@ -66,7 +66,8 @@ void background_turns::open(double seconds, double sure_seconds) {
 
 void background_turns::come_back() {
   if (const std::optional<instant> since = std::exchange(away_since_, {})) {
-    if (const double pause = seconds_since(*since); pause >= short_slice()) pauses_.add(pause);
+    if (const double pause = seconds_since(*since); pause >= fleeting_seconds(short_slice()))
+      pauses_.add(pause);
   }
   if (!std::exchange(is_open_, false)) return;
   slices_.close();
@@ -75,8 +76,9 @@ void background_turns::come_back() {
 
 void background_turns::go_away() {
   if (slices_.is_idle()) resume();
-  away_since_ = clock_now();
   if (has_work()) open(short_slice(), pauses_.sure_seconds());
+  // Only now, as the slices may have taken this thread's core for a while.
+  away_since_ = clock_now();
 }
 
 /// Most waits for a halo are over before a slice would be.

@@ -112,6 +112,15 @@ TEST_CASE("the cut follows a hot spot that drifts") {
   CHECK(sum / 1200 < 1.1);
 }
 
+TEST_CASE("a hot spot that drifts across the middle is not lost there") {
+  cluster job(2);
+  job.after(10, lopsided);
+  for (double centre = 0.2; centre < 0.8; centre += 0.01) {
+    job.window([&](double place, int) { return spot_at(centre, place); });
+    REQUIRE(job.cuts.is_alert());
+  }
+}
+
 TEST_CASE("work that becomes even gets exactly even cuts again") {
   cluster job(4);
   job.noise = 0;
@@ -234,7 +243,7 @@ TEST_CASE("slices grow in steady pauses, and a long one outlasts under one pause
   constexpr int count = 20'000;
   // The least and the most microseconds of a pause, and the most slices that it should take.
   const auto [least, most, most_slices] = GENERATE(table<int, int, double>(
-      {{15'000, 15'300, 12}, {1000, 1100, 6}, {2000, 20'000, 90}, {120, 5000, 25}}));
+      {{15'000, 15'300, 14}, {1000, 1100, 8}, {2000, 20'000, 90}, {120, 5000, 25}}));
   dice random(7);
   pause_record pauses;
   int slices = 0;
@@ -245,7 +254,7 @@ TEST_CASE("slices grow in steady pauses, and a long one outlasts under one pause
     for (; elapsed < pause; ++slices)
       elapsed += slice_seconds(shortest, pauses.sure_seconds(), elapsed);
     late += elapsed - pause > 1.001 * shortest ? 1 : 0;
-    pauses.add(pause);
+    if (pause >= fleeting_seconds(shortest)) pauses.add(pause);
   }
   CHECK(late < count / 100);
   CHECK(slices < most_slices * count);
