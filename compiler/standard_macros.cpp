@@ -9,7 +9,8 @@ namespace dcl {
 std::vector<std::string> standard_macros() {
   // Few devices have half arithmetic, so a source that asks is told no. One that insists may use
   // it.
-  std::vector<std::string> options{"-Ucl_khr_fp16", "-U__SPIR__", "-U__SPIR64__"};
+  std::vector<std::string> options{"-Ucl_khr_fp16", "-U__IMAGE_SUPPORT__", "-U__SPIR__",
+                                   "-U__SPIR64__"};
   for (const char* definition : {"__OPENCL_VERSION__=120",
                                  "CHAR_BIT=8",
                                  "SCHAR_MAX=127",

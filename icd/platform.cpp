@@ -67,8 +67,8 @@ void add_platform_calls(cl_icd_dispatch& table) {
   table.clUnloadPlatformCompiler = action<check_platform>;
   table.clUnloadCompiler = [] { return CL_SUCCESS; };
   table.clGetExtensionFunctionAddress = extension_function;
-  table.clGetExtensionFunctionAddressForPlatform = [](cl_platform_id, const char* name) {
-    return extension_function(name);
+  table.clGetExtensionFunctionAddressForPlatform = [](cl_platform_id platform, const char* name) {
+    return platform == cluster::platform() ? extension_function(name) : nullptr;
   };
 }
 

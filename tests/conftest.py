@@ -1,6 +1,7 @@
 import pytest
 
 pytest.register_assert_rewrite("harness")
+pytest_plugins = ["two_hosts"]
 
 
 @pytest.fixture(autouse=True)

@@ -31,6 +31,8 @@ def assert_the_command_works(prefix, project):
     Path("k.cu").write_text("__global__ void k(float* a) { a[threadIdx.x] = 1; }")
     assert "// kernel k\n" in call(dcl, "translate", "k.cu", env={"DCL_NVCC": "clang"})
     assert os.access(prefix / "libexec/dcl/dcl-calibrate", os.X_OK)
+    listed = execute([prefix / "bin/dcl", "exec", "--", "clinfo", "--list"]).succeeded()
+    assert "dcl on 1 rank" in listed.stdout
 
 
 def assert_the_job_builds_and_follows_its_includes(project, build, env=None):

@@ -138,3 +138,19 @@ def test_an_installation_submits_with_the_template_that_its_site_has_put_there(c
     assert job.start().wait() == "COMPLETED", job.log()
     assert job.log().startswith("modules loaded\n")
     assert_result("chain.h5")
+
+
+def test_a_host_program_is_queued_and_runs_once_on_every_rank(cluster):
+    Path("flat.dcl").write_text("")
+    shell = 'clinfo --list; printf "[%s]" "$@"'
+    program = ["sh", "-c", shell, "sh", "--checkpoint", "$(a b)", "--help"]
+    options = ["-n", 3, "--spec", "flat.dcl", "--report", "report.json"]
+    cluster.submit(*options, "--", *program).succeeded()
+
+    (job,) = cluster.jobs()
+    assert job.start().wait() == "COMPLETED", job.log()
+    assert job.log().count("dcl on 3 ranks") == 1
+    assert "[--checkpoint][$(a b)][--help]" in job.log()
+    assert Path("report.json").exists()
+    cluster.submit("--output", "a.h5", "--", "true").failed(2, "takes no --output")
+    cluster.submit("--", "no-such-program").failed(2, "cannot find a program")

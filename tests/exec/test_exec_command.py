@@ -1,0 +1,207 @@
+"""What `dcl exec` passes through, what it reports, and how it ends."""
+
+
+import re
+import shlex
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from harness import DCL, dcl, environment, mpirun
+from tests.exec.executing import PYTHON, executed, script
+from two_hosts import mpirun_on
+
+KERNELS = """
+kernel void shift(global int* to, global const int* from) {
+  to[get_global_id(0)] = from[get_global_id(0) + 1];
+}
+kernel void place(global int* a, global const float* at) {
+  a[(int)at[get_global_id(0)]] = get_global_id(0);
+}
+kernel void spin(global volatile int* a) { while (a[0] == 0) {} }
+kernel void stray(global int* a) { a[(1L << 44) + get_global_id(0)] = 1; }
+"""
+START = f"""
+program, n = built({KERNELS!r}), 60_000
+a, b = buffer_of(np.arange(n + 1, dtype="i4")), buffer_of(np.zeros(n + 1, "i4"))
+"""
+SHIFTS = """
+shift = program.shift
+for _ in range(3):
+    shift(queue, (n,), None, b, a)
+    a, b = b, a
+assert list(read(a)[: n - 3]) == list(range(3, n))
+print("right")
+"""
+PLACES = """
+program.place(queue, (n,), None, b, buffer_of(np.arange(n, dtype="f4")[::-1]))
+assert list(read(b)[:n]) == list(range(n))[::-1]
+"""
+
+
+def ranks_in(folder):
+    """The processes of `dcl exec` that work there."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            is_rank = b"dcl-serve" in (process / "cmdline").read_bytes()
+            if is_rank and (process / "cwd").resolve() == folder.resolve():
+                found.append(process.name)
+        except OSError:
+            continue
+    return found
+
+
+def assert_ranks_end(folder):
+    deadline = time.monotonic() + 60
+    while ranks_in(folder):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def test_the_program_runs_once_with_its_arguments_streams_and_exit_code(tmp_path):
+    shell = 'cat; printf "[%s]" "$@"; echo "${OMPI_MCA_orte_execute_quiet-}no" >&2; exit 7'
+    words = ["--help", "a b", "", "--", "-n"]
+    command = [DCL, "exec", "-n", "3", "--quiet", "--", "sh", "-c", shell, "sh", *words]
+    folder = tmp_path / ("a long folder " * 10)
+    folder.mkdir()
+    env = environment({"TMPDIR": str(folder), "OMPI_MCA_orte_tmpdir_base": "/tmp"})
+
+    done = subprocess.run(command, input=b"\0\xff\r\n", capture_output=True, env=env, timeout=180)
+
+    assert (done.returncode, done.stderr) == (7, b"no\n")
+    assert done.stdout == b"\0\xff\r\n[--help][a b][][--][-n]"
+    assert not list(folder.glob("dcl-exec-*"))
+
+
+def test_processes_of_one_script_share_the_ranks_in_turn_and_at_once():
+    one = shlex.join(script(START + SHIFTS))
+    outcome = executed(2, "sh", "-c", f"{one}; {one} & {one}; wait").succeeded()
+
+    assert outcome.stdout.count("right") == 3
+    assert outcome.report["launches"] == 9
+
+
+def test_a_kernel_that_cannot_be_cut_is_right_and_is_named_with_the_reason():
+    outcome = executed(3, *script(START + PLACES)).succeeded()
+
+    assert "'place' ran whole on one device, because two parts would write a[" in outcome.stderr
+    assert "<program>:6" in outcome.stderr
+    assert [entry["kernel"] for entry in outcome.report["uncut"]] == ["place"]
+    executed(3, *script(START + PLACES), options=["--strict"]).failed(2, "'place' cannot be cut")
+
+
+def test_a_spec_lets_that_kernel_be_cut_however_it_is_saved():
+    text = (
+        'source "not needed.cl"\nlet steps = {0, 1}\n'
+        "kernel place per item (i) { reads at[i + steps[0]]\n scatters a[*]\n split i }\n"
+        "kernel plaec per item (i) { unused a }\n"
+    )
+    Path("my spec.dcl").write_text(text, "utf-8-sig", newline="\r\n")
+
+    outcome = executed(3, *script(START + PLACES), options=["--spec", "my spec.dcl"]).succeeded()
+
+    assert outcome.report["uncut"] == []
+    assert all(rank["busy_seconds"] > 0 for rank in outcome.report["per_rank"])
+    assert "declares 'plaec', and the program used no such kernel" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "code", "phrase"),
+    [
+        ("buffer int a[4]", 2, "flat.dcl:1:1: error: 'buffer' has no place"),
+        ("kernel place per item (i) {", 2, "flat.dcl:1:"),
+        ("let a = b", 2, "unknown name 'b'"),
+        ("kernel place per item (i) { reads at[i] }", 1, "no clause of 'place' mentions 'a'"),
+        ("kernel place per item (i) { reads at[i, 0], a[*] }", 1, "buffers are flat"),
+        ("kernel place per item (i) { reads at[1 / (i - i)], a[*] }", 2, "flat.dcl:1:"),
+    ],
+)
+def test_a_bad_spec_is_an_error_at_its_place(text, code, phrase):
+    Path("flat.dcl").write_text(text)
+    program = script(f"import sys; sys.excepthook = lambda *_: None\n{START}{PLACES}")
+    executed(2, *program, options=["--spec", "flat.dcl"]).failed(code, phrase)
+
+
+@pytest.mark.parametrize(
+    ("words", "phrase"),
+    [
+        (["-n", "2", "true"], "after `--`"),
+        (["--", "no-such-program"], "cannot find a program 'no-such-program'"),
+        (["--spec", "missing.dcl", "--", "true"], "missing.dcl"),
+        (["--devices", "abacus", "--", "true"], "abacus"),
+        (["--report", "missing/report.json", "--", "touch", "ran"], "missing"),
+        (["--checkpoint", "saved", "--", "true"], "--checkpoint"),
+    ],
+)
+def test_a_bad_command_starts_no_program(words, phrase):
+    dcl("exec", *words).failed(2, phrase)
+    assert not Path("ran").exists()
+
+
+def test_results_of_the_compiler_are_kept_and_a_damaged_one_is_made_again(tmp_path):
+    cache = {"XDG_CACHE_HOME": str(tmp_path)}
+    executed(2, *script(START + SHIFTS), env=cache).succeeded()
+    (kept,) = tmp_path.glob("dcl/kernels/*")
+    text, file = kept.read_bytes(), kept.stat().st_ino
+
+    executed(2, *script(START + SHIFTS), env=cache).succeeded()
+    assert kept.stat().st_ino == file
+    kept.write_bytes(text[: len(text) // 2])
+    executed(2, *script(START + SHIFTS), env=cache).succeeded()
+    assert len(kept.read_bytes()) == len(text)
+
+
+@pytest.mark.parametrize(
+    ("ending", "code"),
+    [
+        ("os._exit(0)", 0),
+        ("os.kill(os.getpid(), 9)", 137),
+        ("program.spin(queue, (1,), None, b); time.sleep(2); os.abort()", 134),
+    ],
+)
+def test_every_rank_ends_however_the_program_does(ending, code, tmp_path):
+    launch = "import os, time\nprogram.shift(queue, (n,), None, buffer_of(read(b)), a)\n"
+    assert executed(3, *script(START + launch + ending)).code == code
+    assert_ranks_end(tmp_path)
+
+
+def test_a_program_that_ignores_the_end_of_the_ranks_is_ended():
+    text = "program.stray(queue, (1,), None, a)\nimport time; time.sleep(600)"
+    executed(2, *script(START + text)).failed(1, "a rank touched memory that it does not hold")
+
+
+@pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_to_the_command_ends_the_program_and_the_ranks(sent, tmp_path):
+    shell = "trap 'exit 9' TERM; echo $$; while :; do sleep 0.1; done"
+    command = [DCL, "exec", "-n", "2", "--", "sh", "-c", shell]
+    env = environment({"TMPDIR": str(tmp_path)})
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout.readline()
+        assert len(ranks_in(tmp_path)) >= 2
+        process.send_signal(sent)
+        process.communicate(timeout=60)
+    assert process.returncode == (9 if sent == signal.SIGTERM else -signal.SIGKILL)
+    assert_ranks_end(tmp_path)
+
+
+def test_a_launcher_may_start_the_command_on_every_rank():
+    outcome = mpirun(3, DCL, "exec", "--", *script(START + SHIFTS), env=PYTHON).succeeded()
+    assert outcome.stdout == "right\n"
+    assert "3 launches" in outcome.stderr
+    assert "on 3 ranks" in outcome.stderr
+    mpirun(2, DCL, "exec", "-n", 3, "--", "true").failed(2, "the launcher has started 2 ranks")
+    without_mpi = {"SLURM_STEP_NUM_TASKS": "2", "SLURM_PROCID": "0"}
+    dcl("exec", "--", "true", env=without_mpi).failed(2, "--mpi=pmix")
+
+
+def test_writes_and_reads_cross_between_two_hosts(two_hosts):
+    # So little memory that written buffers are handed to the devices early.
+    env = PYTHON | {"SLURM_MEM_PER_NODE": "1"}
+    text = START + "more = [buffer_of(read(a)) for _ in range(4)]\n" + SHIFTS
+    outcome = mpirun_on(two_hosts, [DCL, "exec", "--", *script(text)], env).succeeded()
+    assert outcome.stdout == "right\n"
+    assert re.search(r"on 4 ranks", outcome.stderr)
