@@ -5,6 +5,7 @@ project(dcl VERSION 0.1.0 LANGUAGES C CXX
 option(DCL_BUILD_TESTS "Build the tests, the plain example programs and the benchmarks"
   ${PROJECT_IS_TOP_LEVEL})
 option(DCL_WARNINGS_AS_ERRORS "Fail the build on any compiler warning" OFF)
+set(DCL_SANITIZE "" CACHE STRING "What -fsanitize gets, for the runtime and all that comes after it")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -16,6 +17,11 @@ find_package(fmt 9 REQUIRED)
 add_subdirectory(core)
 add_subdirectory(dsl)
 add_subdirectory(compiler)
+if(DCL_SANITIZE)
+  # GCC warns of faults that are not there in code that it has instrumented.
+  add_compile_options(-fsanitize=${DCL_SANITIZE} -O1 -g1 -w)
+  add_link_options(-fsanitize=${DCL_SANITIZE})
+endif()
 add_subdirectory(runtime)
 add_subdirectory(icd)
 add_subdirectory(jobs)

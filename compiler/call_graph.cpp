@@ -114,7 +114,7 @@ source_signatures signatures_of(const source_outline& source) {
     kernel.sees_group = sights[i];
     kernel.description.is_repeatable = unrepeatable[i].empty();
     if (!undefined[i].empty()) kernel.problem = undefined[i];
-    kernel.can_run = kernel.can_run && undefined[i].empty() && operations[i];
+    kernel.is_complete = undefined[i].empty() && operations[i];
     if (const std::optional<double> count = operations[i]; !count) {
       kernel.problem = "it recurses, which OpenCL C does not allow";
     } else if (std::isfinite(*count)) {

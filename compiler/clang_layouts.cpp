@@ -184,7 +184,6 @@ void outline_signature(const clang::FunctionDecl& kernel, function_outline& out)
                                       parameter.name, layout.problem);
     }
     parameter.of = std::move(layout.layout);
-    signature.can_run = signature.can_run && parameter.of.bytes > 0;
     signature.declared_types.push_back(declared_type_of(*declared));
     if (parameter.passed == passing::global_pointer) {
       global_pointer& pointer = out.pointers.emplace_back(outline_pointer(*declared));

@@ -59,8 +59,9 @@ struct kernel_signature {
   std::optional<cuda_signature> cuda{};
 
   // For a host program, whose kernels are OpenCL C.
-  /// False if `problem` is more than a type whose layout is not known. Such a type has its size.
-  bool can_run = true;
+  /// False if it recurses or calls what is not defined. Any other `problem` is with a parameter,
+  /// whose type then has only its size, or for an image none.
+  bool is_complete = true;
   std::vector<declared_type> declared_types{};
   std::string attributes{};
 };

@@ -5,7 +5,7 @@ find_package(Threads REQUIRED)
 dcl_add_library(dcl_protocol protocol/channel.cpp protocol/shared_memory.cpp)
 
 add_library(dcl_icd MODULE
-  building.cpp cluster.cpp contexts.cpp event.cpp kernel.cpp launches.cpp mapping.cpp memory.cpp
+  building.cpp callback_thread.cpp cluster.cpp contexts.cpp event.cpp kernel.cpp launches.cpp mapping.cpp memory.cpp
   object.cpp platform.cpp program.cpp program_binary.cpp rank_link.cpp scheduler.cpp transfers.cpp
   unsupported.cpp)
 dcl_configure_target(dcl_icd)

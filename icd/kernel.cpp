@@ -19,7 +19,7 @@ std::shared_ptr<kernel> kernel_of(const std::shared_ptr<program>& owner,
   made->owner = owner;
   made->built = built;
   made->index = index;
-  require(made->limits().widest_group > 0, CL_INVALID_KERNEL_DEFINITION);
+  require(built->can_run(index), CL_INVALID_KERNEL_DEFINITION);
   made->arguments.resize(made->outline().arguments.size());
   return made;
 }
@@ -42,7 +42,7 @@ void create_kernels(cl_program handle, cl_uint room, cl_kernel* to, cl_uint* cou
   require(to == nullptr || room >= built->kernels.size(), CL_INVALID_VALUE);
   cl_uint made = 0;
   for (std::size_t i = 0; i < built->kernels.size(); ++i) {
-    if (built->limits[i].widest_group == 0) continue;
+    if (!built->can_run(i)) continue;
     if (to != nullptr) to[made] = publish(kernel_of(owner, built, i));
     ++made;
   }

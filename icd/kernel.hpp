@@ -1,6 +1,8 @@
 // Kernel objects, and their arguments.
 #pragma once
 
+#include <atomic>
+
 #include "icd/memory.hpp"
 #include "icd/program.hpp"
 
@@ -24,6 +26,7 @@ struct kernel final : object_with<cl_kernel, CL_INVALID_KERNEL> {
   std::shared_ptr<program> owner;
   std::shared_ptr<executable> built;
   std::size_t index = 0;
+  std::atomic<bool> has_warned = false;
 
   std::mutex mutex;
   std::vector<argument> arguments;

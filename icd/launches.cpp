@@ -61,21 +61,24 @@ launch_sizes sizes_of(const kernel& launched, cl_uint dimensions, const size_t* 
   return sizes;
 }
 
-/// The standard leaves this undefined. The ranks would keep the writes to only one of the two.
-void refuse_overlap(const kernel& launched, const to_ranks::launch& request,
+/// The standard leaves this undefined, and the ranks hold the two apart. So one does not show what
+/// is written through the other, and of writes through both, only one's would be kept.
+void check_overlaps(kernel& launched, const to_ranks::launch& request,
                     const std::vector<size_t>& written) {
   for (const size_t first : written) {
-    for (const size_t second : written) {
+    for (size_t second = 0; second < request.buffers.size(); ++second) {
       const to_ranks::memory_range& a = request.buffers[first];
       const to_ranks::memory_range& b = request.buffers[second];
       if (a.id != b.id || a == b || a.end <= b.first || b.end <= a.first) continue;
+      const bool is_refused = std::ranges::count(written, second) > 0;
+      if (!is_refused && launched.has_warned.exchange(true)) continue;
       const to_compiler::kernel_outline& outline = launched.outline();
-      std::fprintf(stderr,
-                   "dcl: error: '%s' may write both '%s' and '%s', which are overlapping parts of "
-                   "one buffer\n",
-                   outline.name.c_str(), outline.arguments[first].name.c_str(),
-                   outline.arguments[second].name.c_str());
-      throw refusal{CL_INVALID_KERNEL_ARGS};
+      std::fprintf(stderr, "dcl: %s: '%s' may write '%s', which overlaps '%s' in one buffer\n%s\n",
+                   is_refused ? "error" : "warning", outline.name.c_str(),
+                   outline.arguments[first].name.c_str(), outline.arguments[second].name.c_str(),
+                   is_refused ? "It may write that too, so the launch is refused."
+                              : "That shows the values from before the launch.");
+      require(!is_refused, CL_INVALID_KERNEL_ARGS);
     }
   }
 }
@@ -110,7 +113,7 @@ void launch(cl_command_queue to, cl_kernel handle, cl_uint dimensions, const siz
   const executable::prepared_kernel& prepared =
       launched->built->prepared(launched->index, request.sizes.offset != launch_sizes{}.offset);
   request.kernel = prepared.id;
-  refuse_overlap(*launched, request, prepared.written);
+  check_overlaps(*launched, request, prepared.written);
   command.add(Type, [kept = std::move(buffers), told = to_ranks::request(std::move(request))](
                         rank_link& link) { link.tell(told); });
 }

@@ -18,7 +18,7 @@ void* map(cl_command_queue to, cl_mem handle, cl_bool blocks, cl_map_flags flags
   if ((flags & CL_MAP_READ) != 0) buffer->check_host_reads();
   if (flags > CL_MAP_READ) buffer->check_host_writes();
 
-  std::byte* image = buffer->host_image();
+  std::byte* image = buffer->image->open(bytes);
   const auto work = [=](rank_link& link) {
     if (!discards) link.read(buffer->range.id, box, image, box);
   };
@@ -44,7 +44,9 @@ void unmap(cl_command_queue to, cl_mem handle, void* host, cl_uint count,
   const std::shared_ptr<memory> buffer = memory_for(command, handle);
   const memory::mapping ended = take_mapping(*buffer, host);
   command.add(CL_COMMAND_UNMAP_MEM_OBJECT, [=](rank_link& link) {
-    if (ended.is_written) link.write(buffer->range.id, ended.box, buffer->host_image(), ended.box);
+    if (ended.is_written)
+      link.write(buffer->range.id, ended.box, ended.host - ended.box.first, ended.box);
+    buffer->image->close();
   });
 }
 

@@ -1,7 +1,5 @@
 #include "icd/memory.hpp"
 
-#include <sys/mman.h>
-
 #include <bit>
 
 #include "icd/cluster.hpp"
@@ -32,6 +30,7 @@ cl_mem create_buffer(cl_context owner, cl_mem_flags flags, std::size_t bytes, vo
   require((host != nullptr) == ((flags & takes_pointer) != 0), CL_INVALID_HOST_PTR);
   made->flags = flags == 0 ? CL_MEM_READ_WRITE : flags;
   if ((flags & CL_MEM_USE_HOST_PTR) != 0) made->lent = static_cast<std::byte*>(host);
+  made->image = std::make_shared<host_image>(made->lent, bytes);
 
   // From here on, the destructor undoes these.
   const to_ranks::add_memory added{ranks.new_id<to_ranks::memory_id>(),
@@ -69,6 +68,7 @@ cl_mem create_sub_buffer(cl_mem whole, cl_mem_flags flags, cl_buffer_create_type
   const auto made = std::make_shared<memory>();
   made->owner = parent->owner;
   made->parent = parent;
+  made->image = parent->image;
   made->flags = flags_of_part(flags, parent->flags);
   require(how == CL_BUFFER_CREATE_TYPE_REGION && described != nullptr, CL_INVALID_VALUE);
   const auto [origin, bytes] = *static_cast<const cl_buffer_region*>(described);
@@ -109,8 +109,8 @@ void add_destructor(cl_mem handle, void(CL_CALLBACK* function)(cl_mem, void*), v
 } // namespace
 
 memory::~memory() {
-  for (const auto& [function, data] : destructors) function(handle(), data);
-  if (own_image_ != nullptr) munmap(own_image_, size());
+  for (const destructor& next : destructors)
+    cluster::get().commands.call_back([next, gone = handle()] { next.first(gone, next.second); });
   if (parent || range.id == to_ranks::memory_id::none) return;
   cluster::get().bytes_allocated -= size();
   code_of([released = to_ranks::release_memory{range.id}] {
@@ -130,18 +130,6 @@ void memory::check_host_reads() const {
 
 void memory::check_host_writes() const {
   require((flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS)) == 0, CL_INVALID_OPERATION);
-}
-
-// Addresses are reserved for all of it, and only the pages that are mapped take memory.
-std::byte* memory::host_image() {
-  if (parent) return parent->host_image();
-  if (lent != nullptr) return lent;
-  const std::lock_guard lock(mutex);
-  if (own_image_ != nullptr) return own_image_;
-  void* reserved = mmap(nullptr, size(), PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-  require(reserved != MAP_FAILED, CL_MAP_FAILURE);
-  return own_image_ = static_cast<std::byte*>(reserved);
 }
 
 std::shared_ptr<memory> memory_for(const enqueueing& command, cl_mem handle) {

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "icd/event.hpp"
+#include "icd/host_image.hpp"
 #include "icd/protocol/to_ranks.hpp"
 
 namespace dcl::icd {
@@ -24,8 +25,6 @@ struct memory final : object_with<cl_mem, CL_INVALID_MEM_OBJECT> {
   /// These throw CL_INVALID_OPERATION if its flags forbid that.
   void check_host_reads() const;
   void check_host_writes() const;
-  /// Where the start of the whole buffer is mapped.
-  std::byte* host_image();
 
   std::shared_ptr<context> owner;
   /// Null unless it is a sub-buffer.
@@ -34,14 +33,13 @@ struct memory final : object_with<cl_mem, CL_INVALID_MEM_OBJECT> {
   cl_mem_flags flags = 0;
   /// Only under CL_MEM_USE_HOST_PTR.
   std::byte* lent = nullptr;
+  /// Shared with its sub-buffers.
+  std::shared_ptr<host_image> image;
 
   /// Guards what follows.
   std::mutex mutex;
   std::vector<mapping> mappings;
   std::vector<destructor> destructors;
-
-private:
-  std::byte* own_image_ = nullptr;
 };
 
 /// Also checks that it belongs to the command's context.

@@ -23,6 +23,9 @@ public:
              std::vector<to_ranks::kernel_limits> limits)
       : kernels(std::move(kernels)), limits(std::move(limits)), resolved_(std::move(resolved)) {}
 
+  [[nodiscard]] bool can_run(std::size_t kernel) const {
+    return !kernels[kernel].takes_images && limits[kernel].widest_group > 0;
+  }
   /// The first call for a kernel has its meta-function inferred.
   const prepared_kernel& prepared(std::size_t kernel, bool has_offset);
 

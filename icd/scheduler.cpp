@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
-#include <csignal>
+#include <cstdio>
 #include <thread>
 
 namespace dcl::icd {
@@ -13,6 +13,8 @@ constexpr std::size_t most_commands = 1 << 16;
 /// In this time a loop enqueues enough for the planner to look ahead, or a blocking call comes.
 constexpr std::chrono::microseconds gathering_time{50};
 constexpr std::size_t most_in_one_turn = 512;
+
+thread_local bool is_issuing = false;
 
 enum moment : std::uint8_t { queued, submitted, started, ended };
 
@@ -44,14 +46,23 @@ std::shared_ptr<event> errand_of(std::function<void(rank_link&)> work) {
 } // namespace
 
 scheduler::scheduler(const std::string& folder) : link_(folder) {
-  // Signals are for the host program's own threads.
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  sigdelset(&all, SIGSEGV);
-  pthread_sigmask(SIG_BLOCK, &all, &before);
-  std::thread([this] { serve(); }).detach();
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  start_quiet_thread([this] { serve(); });
+}
+
+void scheduler::check_process() const {
+  if (getpid() == process_) return;
+  static std::once_flag said;
+  std::call_once(said, [] {
+    std::fputs(
+        "dcl: error: a process that was forked after its parent's first OpenCL call cannot use "
+        "OpenCL\n",
+        stderr);
+  });
+  throw refusal{CL_OUT_OF_RESOURCES};
+}
+
+void scheduler::call_back(std::function<void()> code) {
+  is_issuing ? callbacks_.add(std::move(code)) : code();
 }
 
 void scheduler::order(event& command, const event_list& waited_for) {
@@ -78,7 +89,7 @@ void scheduler::order(event& command, const event_list& waited_for) {
 }
 
 void scheduler::submit(const std::shared_ptr<event>& command, const event_list& waited_for) {
-  require(getpid() == process_, CL_OUT_OF_RESOURCES);
+  check_process();
   stamp(*command, queued);
   lock held(mutex_);
   if (command->on && unissued_ >= most_commands)
@@ -92,7 +103,8 @@ void scheduler::submit(const std::shared_ptr<event>& command, const event_list& 
 }
 
 void scheduler::post(std::function<void(rank_link&)> errand) {
-  submit(errand_of(std::move(errand)), {});
+  // A forked process may release what it has inherited, with no effect.
+  if (getpid() == process_) submit(errand_of(std::move(errand)), {});
 }
 
 void scheduler::call(std::function<void(rank_link&)> errand) {
@@ -109,7 +121,7 @@ void scheduler::await(event& awaited) {
 }
 
 bool scheduler::wait(const event_list& awaited) {
-  require(getpid() == process_, CL_OUT_OF_RESOURCES);
+  check_process();
   lock held(mutex_);
   // The last is the likeliest to end last, and one finish then serves them all.
   for (auto next = awaited.rbegin(); next != awaited.rend(); ++next) {
@@ -132,7 +144,6 @@ void scheduler::add_callback(const std::shared_ptr<event>& on, const event::call
   set_status(on, on->status);
   await(*on);
   wake_own_thread();
-  tidy_up(held);
 }
 
 bool scheduler::set_user_status(const std::shared_ptr<event>& user_event, cl_int status) {
@@ -142,7 +153,6 @@ bool scheduler::set_user_status(const std::shared_ptr<event>& user_event, cl_int
   let_dependents_go(*user_event);
   has_changed_.notify_all();
   wake_own_thread();
-  tidy_up(held);
   return true;
 }
 
@@ -150,7 +160,9 @@ void scheduler::set_status(const std::shared_ptr<event>& changed, cl_int status)
   changed->status = status;
   std::erase_if(changed->callbacks, [&](const event::callback& waiting) {
     if (status > waiting.status) return false;
-    due_.push_back({changed, waiting, status < 0 ? status : waiting.status});
+    callbacks_.add([changed, waiting, status] {
+      waiting.function(changed->handle(), status < 0 ? status : waiting.status, waiting.data);
+    });
     return true;
   });
 }
@@ -168,8 +180,11 @@ void scheduler::issue_next(lock& held) {
   ready_.pop_front();
   held.unlock();
   const cl_int code = carry_out(*next, link_);
+  // This may be the end of its buffers.
+  is_issuing = true;
+  next->work = {};
+  is_issuing = false;
   held.lock();
-  spent_.push_back(std::exchange(next->work, {}));
   set_status(next, code != CL_SUCCESS ? code : CL_SUBMITTED);
   let_dependents_go(*next);
   --unissued_;
@@ -192,7 +207,7 @@ void scheduler::finish_issued(lock& held) {
 
 void scheduler::drive(lock& held, const std::function<bool()>& may_stop) {
   is_driven_ = true;
-  for (std::size_t done = 0; done < most_in_one_turn && has_work() && due_.empty(); ++done) {
+  for (std::size_t done = 0; done < most_in_one_turn && has_work(); ++done) {
     const bool finishes = is_finish_due_;
     finishes ? finish_issued(held) : issue_next(held);
     if (finishes || may_stop()) break;
@@ -203,23 +218,11 @@ void scheduler::drive(lock& held, const std::function<bool()>& may_stop) {
   held.lock();
   is_driven_ = false;
   has_changed_.notify_all();
-  tidy_up(held);
 }
 
 void scheduler::drive_until(lock& held, const std::function<bool()>& holds) {
   while (!holds()) is_driven_ || !has_work() ? has_changed_.wait(held) : drive(held, holds);
   wake_own_thread();
-}
-
-void scheduler::tidy_up(lock& held) {
-  if (due_.empty() && spent_.empty()) return;
-  std::vector<due_callback> due = std::exchange(due_, {});
-  std::vector<std::function<void(rank_link&)>> spent = std::exchange(spent_, {});
-  held.unlock();
-  spent.clear();
-  for (const auto& [on, called, status] : due) called.function(on->handle(), status, called.data);
-  due.clear();
-  held.lock();
 }
 
 void scheduler::wake_own_thread() {

@@ -10,6 +10,7 @@
 #include <deque>
 #include <mutex>
 
+#include "icd/callback_thread.hpp"
 #include "icd/event.hpp"
 #include "icd/rank_link.hpp"
 
@@ -30,17 +31,15 @@ public:
 
   cl_int status_of(event& polled);
   void add_callback(const std::shared_ptr<event>& on, const event::callback& added);
+  /// For the host program's code. It is called at once, unless this thread is issuing a command.
+  void call_back(std::function<void()> code);
   /// False if it has been set before.
   bool set_user_status(const std::shared_ptr<event>& user_event, cl_int status);
 
 private:
   using lock = std::unique_lock<std::mutex>;
-  struct due_callback {
-    std::shared_ptr<event> on;
-    event::callback called;
-    cl_int status;
-  };
 
+  void check_process() const;
   void order(event& command, const event_list& waited_for);
   void await(event& awaited);
   void set_status(const std::shared_ptr<event>& changed, cl_int status);
@@ -50,7 +49,6 @@ private:
   void finish_issued(lock& held);
   void drive(lock& held, const std::function<bool()>& may_stop);
   void drive_until(lock& held, const std::function<bool()>& holds);
-  void tidy_up(lock& held);
   void wake_own_thread();
   void serve();
 
@@ -68,9 +66,7 @@ private:
   /// Issued, and not known to be complete.
   event_list under_way_;
   bool is_finish_due_ = false;
-  /// These two run the host program's code, which may call the driver. So they wait for `tidy_up`.
-  std::vector<due_callback> due_;
-  std::vector<std::function<void(rank_link&)>> spent_;
+  callback_thread callbacks_;
 };
 
 } // namespace dcl::icd

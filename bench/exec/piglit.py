@@ -21,8 +21,8 @@ def commands(with_generated: bool) -> dict[str, list[str]]:
         tests = ElementTree.parse(listing).getroot()
     found = {}
     for test in tests:
-        (command,) = (option for option in test if option.get("name") == "command")
-        program, *words = ast.literal_eval(command.attrib["value"])
+        given = {option.attrib["name"]: ast.literal_eval(option.attrib["value"]) for option in test}
+        program, *words = given.get("command") or ["cl-program-tester", given["filename"]]
         if with_generated or not any("generated_tests" in word for word in words):
             found[test.attrib["name"]] = [str(PIGLIT / "bin" / program), *words]
     return found

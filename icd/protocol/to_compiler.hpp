@@ -33,7 +33,11 @@ struct kernel_outline {
   std::string attributes;
   std::optional<std::array<std::int64_t, 3>> required_local_size;
   bool sees_group = false;
-  auto members() { return std::tie(name, arguments, attributes, required_local_size, sees_group); }
+  /// Then the rest of its program can still be used.
+  bool takes_images = false;
+  auto members() {
+    return std::tie(name, arguments, attributes, required_local_size, sees_group, takes_images);
+  }
 };
 
 struct built {

@@ -1,4 +1,6 @@
 // A rank of `dcl exec`. Usage: dcl-serve FOLDER [job options]
+#include <csignal>
+
 #include "jobs/program/program.hpp"
 #include "jobs/program/signals.hpp"
 #include "jobs/serve/served_session.hpp"
@@ -6,22 +8,35 @@
 namespace dcl {
 namespace {
 
-exec_command_link link_to_command(network& ranks, const std::string& folder) {
+exec_command_link link_to_command(network& ranks, const std::string& folder) try {
   exec_command_link link{folder, {}, {}};
+  if (folder == refused_folder) ranks.end_job({exit_code::bad_input, ""});
   if (ranks.rank() == 0) link.command = channel(folder, socket_name::command);
-  const std::string setup = ranks.broadcast(link.command.receive().value_or(""));
-  if (setup.empty()) {
+  const std::optional<std::string> setup = link.command.receive();
+  if (ranks.rank() == 0 && !setup) {
     ranks.end_job(describe_failure(run_error(
         "the first rank is not on the node of `dcl exec`\nStart the command itself on every rank, "
         "as in `srun dcl exec -- PROGRAM`.")));
   }
-  link.setup = restored<exec_setup>(setup);
+  link.setup = restored<exec_setup>(ranks.broadcast(setup.value_or("")));
   return link;
+} catch (const peer_failure& first) {
+  ranks.end_job(first.reported);
+}
+
+/// A batch system warns every process of a job, and the program may then want to read its buffers.
+/// The ranks end when it has.
+void leave_signals_to_program() {
+  sigset_t held;
+  sigemptyset(&held);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGXFSZ})
+    sigaddset(&held, signal);
+  sigprocmask(SIG_BLOCK, &held, nullptr);
 }
 
 int serve(int argc, char** argv) {
   if (argc < 2) return exit_code::bad_input;
-  listen_for_signals(false);
+  leave_signals_to_program();
   network ranks;
   const exec_command_link link = link_to_command(ranks, argv[1]);
   job_description job;

@@ -7,6 +7,9 @@
 
 namespace dcl {
 
+/// In place of the folder, if the command has printed an error and the ranks are only to end.
+constexpr const char* refused_folder = "refused";
+
 /// The first message to the first rank, which answers when the host program may start.
 struct exec_setup {
   std::string program;

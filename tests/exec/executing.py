@@ -1,6 +1,7 @@
 """Runs host programs under `dcl exec`."""
 
 import json
+import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +16,9 @@ def executed(ranks, *command, options=(), env=None, timeout=300):
     """With the report, if one was written."""
     report = Path("report.json")
     report.unlink(missing_ok=True)
+    # A driver that has been built with a sanitizer needs that loaded first.
+    if preload := os.environ.get("DCL_TEST_PRELOAD"):
+        command = ("env", f"LD_PRELOAD={preload}", *command)
     words = [DCL, "exec", "-n", ranks, "--report", report, *options, "--", *command]
     outcome = execute(words, env=PYTHON | (env or {}), timeout=timeout)
     return replace(outcome, report=json.loads(report.read_text()) if report.exists() else None)

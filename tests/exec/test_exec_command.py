@@ -43,11 +43,11 @@ assert list(read(b)[:n]) == list(range(n))[::-1]
 
 
 def ranks_in(folder):
-    """The processes of `dcl exec` that work there."""
+    """The ranks that work there, and so are this test's own."""
     found = []
     for process in Path("/proc").glob("[0-9]*"):
         try:
-            is_rank = b"dcl-serve" in (process / "cmdline").read_bytes()
+            is_rank = (process / "exe").resolve().name == "dcl-serve"
             if is_rank and (process / "cwd").resolve() == folder.resolve():
                 found.append(process.name)
         except OSError:
@@ -181,11 +181,24 @@ def test_a_signal_to_the_command_ends_the_program_and_the_ranks(sent, tmp_path):
     env = environment({"TMPDIR": str(tmp_path)})
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
         assert process.stdout.readline()
-        assert len(ranks_in(tmp_path)) >= 2
+        assert len(ranks_in(tmp_path)) == 2
         process.send_signal(sent)
         process.communicate(timeout=60)
     assert process.returncode == (9 if sent == signal.SIGTERM else -signal.SIGKILL)
     assert_ranks_end(tmp_path)
+
+
+def test_a_warning_to_every_process_leaves_the_program_its_buffers():
+    warn = """
+import os, signal
+from pathlib import Path
+from tests.exec.test_exec_command import ranks_in
+for rank in ranks_in(Path.cwd()):
+    for sent in (signal.SIGUSR1, signal.SIGTERM):
+        os.kill(int(rank), sent)
+"""
+    outcome = mpirun(3, DCL, "exec", "--", *script(START + warn + SHIFTS), env=PYTHON).succeeded()
+    assert outcome.stdout == "right\n"
 
 
 def test_a_launcher_may_start_the_command_on_every_rank():

@@ -26,11 +26,12 @@ using outcome = to_compiler::built::outcome;
 
 constexpr const char* source_name = "<program>";
 
-/// The compiler gives no warnings, so -Werror has nothing to act on.
 std::string options_for_compiler(const std::string& given) {
+  // The compiler gives no warnings, and in OpenCL 1.2 all groups are uniform.
+  const std::set<std::string> idle{"-Werror", "-cl-uniform-work-group-size", "-g"};
   std::string options;
   for (const std::string& word : option_words(given)) {
-    if (word != "-Werror") options += '"' + word + "\" ";
+    if (!idle.contains(word)) options += '"' + word + "\" ";
   }
   parse_build_options(options);
   return options;
@@ -58,6 +59,7 @@ to_compiler::kernel_outline outline_of(const kernel_signature& kernel) {
   for (std::size_t p = 0; p < described.parameters.size(); ++p) {
     const kernel_parameter& parameter = described.parameters[p];
     const declared_type& declared = kernel.declared_types[p];
+    made.takes_images = made.takes_images || parameter.of.bytes == 0;
     made.arguments.push_back({parameter.name, parameter.passed, parameter.of.bytes, declared.name,
                               declared.is_const, declared.is_restrict, declared.is_volatile});
   }
@@ -99,16 +101,17 @@ private:
     to_compiler::built made{outcome::done, "", {source->plain.text, source->description.options}};
     if (!request.is_whole) return made;
     for (const kernel_signature& kernel : source->signatures.kernels) {
-      if (!kernel.can_run) {
-        throw input_error(
-            fmt::format("'{}' cannot run, because {}", kernel.description.name, kernel.problem));
-      }
-      made.kernels.push_back(outline_of(kernel));
+      const std::string why_not =
+          fmt::format("'{}' cannot run, because {}", kernel.description.name, kernel.problem);
+      if (!kernel.is_complete) throw input_error(why_not);
+      if (made.kernels.emplace_back(outline_of(kernel)).takes_images)
+        made.log += fmt::format("dcl: warning: {}\n", why_not);
     }
     check_for_host(spec_.declarations, source->signatures, found);
-    made.log = found.render(spec_.path, spec_.text);
+    const std::string of_spec = found.render(spec_.path, spec_.text);
+    made.log += of_spec;
     // Many programs never show a log, and this one is not about their own text.
-    fmt::print(stderr, "{}", made.log);
+    fmt::print(stderr, "{}", of_spec);
     if (found.has_errors()) made.how = outcome::failed;
     made.source = saved(source->description);
     return made;

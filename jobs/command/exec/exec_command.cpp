@@ -74,7 +74,8 @@ struct child {
 descriptor hold_signals() {
   sigset_t held;
   sigemptyset(&held);
-  for (const int signal : {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGPIPE})
+  for (const int signal :
+       {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM, SIGPIPE})
     sigaddset(&held, signal);
   sigprocmask(SIG_BLOCK, &held, nullptr);
   // If this was inherited as ignored, the children's statuses would be thrown away.
@@ -200,24 +201,36 @@ void check_launcher(int ranks_given) {
   }
 }
 
+command_line rank_line(const command_options& given, const std::string& folder) {
+  command_line words{installed_part("libexec/dcl/dcl-serve"), folder};
+  words.insert(words.end(), given.passed_on.begin(), given.passed_on.end());
+  return words;
+}
+
+/// Null if it has printed an error.
+std::unique_ptr<execution> checked_execution(const command_options& given) try {
+  check_launcher(given.ranks);
+  std::optional<host_spec> spec = given.spec.empty() ? host_spec{} : read_host_spec(given.spec);
+  return spec ? std::make_unique<execution>(given, *std::move(spec)) : nullptr;
+} catch (const input_error& error) {
+  fmt::print(stderr, "{}", describe_failure(error).text);
+  return nullptr;
+}
+
 } // namespace
 
 int exec_command(const command_options& given) {
-  const auto rank_line = [&](const std::string& folder) {
-    command_line words{installed_part("libexec/dcl/dcl-serve"), folder};
-    words.insert(words.end(), given.passed_on.begin(), given.passed_on.end());
-    return words;
-  };
-  if (rank_by_environment() != 0 && ranks_by_environment().value_or(2) > 1) {
-    if (is_rank_of_a_launcher()) become(rank_line("."));
+  const bool is_launched = is_rank_of_a_launcher();
+  if (rank_by_environment() != 0) {
+    if (is_launched) become(rank_line(given, "."));
     return exit_code::bad_input; // The first task says why.
   }
-  check_launcher(given.ranks);
-  std::optional<host_spec> spec = given.spec.empty() ? host_spec{} : read_host_spec(given.spec);
-  if (!spec) return exit_code::bad_input;
-  execution job(given, *std::move(spec));
-  const command_line rank = rank_line(job.folder());
-  return job.run(is_rank_of_a_launcher() ? rank : launcher_line(std::max(given.ranks, 1), rank));
+  const std::unique_ptr<execution> job = checked_execution(given);
+  // The other ranks are waiting for this one.
+  if (!job && is_launched) become(rank_line(given, refused_folder));
+  if (!job) return exit_code::bad_input;
+  const command_line rank = rank_line(given, job->folder());
+  return job->run(is_launched ? rank : launcher_line(std::max(given.ranks, 1), rank));
 }
 
 } // namespace dcl

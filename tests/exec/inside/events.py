@@ -1,5 +1,6 @@
 """Queues, events and threads."""
 
+import ctypes
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -66,6 +67,27 @@ def test_an_event_completes_for_a_program_that_only_polls_or_has_a_callback():
     reading.set_callback(COMPLETE, lambda status: called.set())
     assert called.wait(60)
     assert set(found) == {7}
+
+
+def test_a_callback_that_waits_holds_up_no_call():
+    """PyOpenCL gives each callback a thread of its own, so this one is set without it."""
+    pool, called = threading.Lock(), threading.Event()
+
+    @ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_void_p)
+    def give_back(*_):
+        if pool.acquire(timeout=60):
+            called.set()
+
+    values = zeros()
+    with pool:
+        event = step(queue, values, 1)
+        library = ctypes.CDLL("libOpenCL.so.1")
+        assert library.clSetEventCallback(ctypes.c_void_p(event.int_ptr), 0, give_back, None) == 0
+        assert set(read(values)) == {1}
+        polled = step(queue, values, 1)
+        while polled.command_execution_status != COMPLETE:
+            time.sleep(0.001)
+    assert called.wait(60)
 
 
 def test_profiled_commands_have_times_in_order():

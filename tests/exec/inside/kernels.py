@@ -23,7 +23,7 @@ def test_options_define_macros_and_find_headers():
     Path("a folder").mkdir()
     Path("a folder/factor.h").write_bytes(b"\xef\xbb\xbf#define FACTOR (BASE + 1)\r\n")
     program = cl._cl._Program(context, '#include "factor.h"\r\n' + SCALE)
-    program._build(b'-I "a folder" -D BASE=6 -cl-mad-enable -Werror')
+    program._build(b'-I "a folder" -D BASE=6 -cl-mad-enable -Werror -g')
     np.testing.assert_array_equal(scaled_by(cl.Program(program)), 7 * COUNT)
 
 
@@ -139,6 +139,16 @@ def test_overlapping_sub_buffers_that_are_both_written_are_refused():
         built(source).both(queue, (1,), None, whole, whole.get_sub_region(128, 128))
     built(source).both(queue, (1,), None, *(whole.get_sub_region(at, 128) for at in (0, 128)))
     assert list(read(whole)[[0, 1, 32, 33]]) == [1, 1, 2, 33]
+
+
+def test_reading_a_buffer_while_writing_part_of_it_draws_one_warning(capfd):
+    source = """kernel void back(global int* part, global const int* whole) {
+      part[get_global_id(0)] = whole[get_global_id(0) + 64]; }"""
+    whole, back = buffer_of(COUNT), built(source).back
+    for _ in range(2):
+        back(queue, (32,), None, whole.get_sub_region(0, 128), whole)
+    assert capfd.readouterr().err.count("'part', which overlaps 'whole'") == 1
+    np.testing.assert_array_equal(read(whole)[:33], [*COUNT[64:96], 32])
 
 
 def test_atomics_indices_and_huge_arguments():

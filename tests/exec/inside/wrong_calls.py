@@ -157,8 +157,10 @@ def test_no_more_is_allocated_than_the_ranks_have():
 
 def test_images_are_reported_as_unsupported():
     assert not device.image_support
-    with pytest.raises(cl.RuntimeError, match="images and samplers are not supported"):
-        built("kernel void k(read_only image2d_t picture) {}")
+    program = built("kernel void k(read_only image2d_t picture) {} kernel void plain() {}")
+    assert "images" in program.get_build_info(device, cl.program_build_info.LOG)
+    assert code_of("CreateKernel", program, b"k") == cl.status_code.INVALID_KERNEL_DEFINITION
+    assert code_of("CreateKernel", program, b"plain") == 0
 
 
 def test_the_device_still_works():
