@@ -75,7 +75,9 @@ def check(sides: Sides, steps: int) -> None:
     sides.executed(steps, "--fixed-plan")
     if sides.result() != expected:
         sys.exit("error: the host program and the spec give different bits")
-    print(f"The same bits. Bytes sent: {sides.report('bytes_sent'):.0f}, and {sent:.0f} by the spec")
+    print(
+        f"The same bits. Bytes sent: {sides.report('bytes_sent'):.0f}, and {sent:.0f} by the spec"
+    )
 
 
 def time_in_turns(sides: Sides, steps: int, repeats: int) -> None:
@@ -109,7 +111,9 @@ def main() -> None:
     n, steps = given.n or SIZES[given.example][0], given.steps or SIZES[given.example][1]
     print(f"{given.example}, n = {n} for {steps} steps, {given.ranks} {given.devices} ranks")
     with tempfile.TemporaryDirectory() as folder:
-        sides = Sides(given.build.resolve(), given.example, given.ranks, given.devices, Path(folder))
+        sides = Sides(
+            given.build.resolve(), given.example, given.ranks, given.devices, Path(folder)
+        )
         write_input(sides, n)
         check(sides, few_of(steps))
         time_in_turns(sides, steps, given.repeats)

@@ -55,7 +55,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dcl", help="the command")
     parser.add_argument("--ranks", default="3")
-    parser.add_argument("--generated", action="store_true", help="with those for built-in functions")
+    parser.add_argument(
+        "--generated", action="store_true", help="with those for built-in functions"
+    )
     parser.add_argument("--record", type=Path, help=argparse.SUPPRESS)
     given = parser.parse_args()
     tests = commands(given.generated)

@@ -1,4 +1,4 @@
-"""A host program that uses PyOpenCL's arrays and CLBlast, and saves the results in the file named."""
+"""A host program that uses PyOpenCL and CLBlast, and saves their results in the file named."""
 
 import ctypes
 import sys

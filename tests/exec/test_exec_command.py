@@ -1,6 +1,5 @@
 """What `dcl exec` passes through, what it reports, and how it ends."""
 
-
 import re
 import shlex
 import signal

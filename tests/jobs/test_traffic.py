@@ -1,15 +1,11 @@
 """What ranks send and hold, and how the bytes travel."""
 
-import os
-import shlex
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import one_device
 from harness import (
-    MPIRUN_ENVIRONMENT,
     ROOT,
     assert_same_bits,
     build,

@@ -56,10 +56,13 @@ def test_objects_that_share_a_header_are_linked():
     header = cl.Program(context, "typedef struct { int by; } stride; int apply(stride s, int x);")
     texts = [
         "int apply(stride s, int x) { return s.by * x; }",
-        "kernel void scale(global int* a) { stride s = {4}; a += get_global_id(0); *a = apply(s, *a); }",
+        "kernel void scale(global int* a) { stride s = {4};"
+        "  a += get_global_id(0); *a = apply(s, *a); }",
     ]
     parts = [
-        cl.Program(context, '#include "in/stride.h"\n' + text).compile(headers=[("in/stride.h", header)])
+        cl.Program(context, '#include "in/stride.h"\n' + text).compile(
+            headers=[("in/stride.h", header)]
+        )
         for text in texts
     ]
     np.testing.assert_array_equal(scaled_by(cl.link_program(context, parts)), 4 * COUNT)
@@ -157,7 +160,9 @@ def test_atomics_indices_and_huge_arguments():
     kernel void below(global int* out, ulong n) {
       if (get_global_id(0) < n) out[get_global_id(0)] = 9; }"""
     bins, order = buffer_of(np.ones(7, "i4")), np.random.default_rng(1).integers(N, size=N)
-    built(source).tally(queue, (N,), None, bins, buffer_of(order.astype("i4")), buffer_of(3 * COUNT))
+    built(source).tally(
+        queue, (N,), None, bins, buffer_of(order.astype("i4")), buffer_of(3 * COUNT)
+    )
     np.testing.assert_array_equal(read(bins), 1 + np.bincount(3 * order % 7))
     out = buffer_of(COUNT)
     built(source).below(queue, (N,), None, out, np.uint64(2**64 - 1))
@@ -181,7 +186,11 @@ def test_a_kernel_describes_itself():
     void k(global const real* restrict a, local unsigned int* b, float4 c) {}"""
     kernel, about = built(source).k, cl.kernel_arg_info
     assert kernel.attributes == "reqd_work_group_size(8,2,1)"
-    assert [kernel.get_arg_info(i, about.TYPE_NAME) for i in range(3)] == ["real*", "uint*", "float4"]
+    assert [kernel.get_arg_info(i, about.TYPE_NAME) for i in range(3)] == [
+        "real*",
+        "uint*",
+        "float4",
+    ]
     qualifiers = cl.kernel_arg_type_qualifier
     assert kernel.get_arg_info(0, about.TYPE_QUALIFIER) == qualifiers.CONST | qualifiers.RESTRICT
     assert kernel.get_arg_info(1, about.ADDRESS_QUALIFIER) == cl.kernel_arg_address_qualifier.LOCAL
