@@ -124,9 +124,10 @@ bool scheduler::wait(const event_list& awaited) {
   check_process();
   lock held(mutex_);
   // The last is the likeliest to end last, and one finish then serves them all.
-  for (auto next = awaited.rbegin(); next != awaited.rend(); ++next) {
-    await(**next);
-    drive_until(held, [&] { return (*next)->status <= CL_COMPLETE; });
+  for (std::size_t left = awaited.size(); left > 0; --left) {
+    event& next = *awaited[left - 1];
+    await(next);
+    drive_until(held, [&] { return next.status <= CL_COMPLETE; });
   }
   return std::ranges::all_of(awaited, [](const auto& one) { return one->status == CL_COMPLETE; });
 }

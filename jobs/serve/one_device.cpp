@@ -173,6 +173,10 @@ facts describe_as_one(network& ranks, executor& devices) {
     check(clGetDeviceInfo(first(), name, value.size(), value.data(), &bytes), "asking a device");
     all[name].assign(value.data(), bytes);
   }
+  // PoCL sets a bit for doubles that OpenCL has only for floats.
+  set<cl_bitfield>(all, {CL_DEVICE_DOUBLE_FP_CONFIG},
+                   restored<cl_bitfield>(all[CL_DEVICE_DOUBLE_FP_CONFIG]) &
+                       ~CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT);
   add_fixed_facts(all);
   add_limits(all, ranks, devices);
   add_totals(all, ranks, devices.workers());
@@ -180,15 +184,15 @@ facts describe_as_one(network& ranks, executor& devices) {
 }
 
 to_ranks::driver_verdict build_everywhere(network& ranks, executor& devices,
-                                          const source_description& given,
+                                          const source_description& source,
                                           const std::vector<std::string>& kernels) {
-  const source_description source =
-      devices.workers().entries.size() == 1 ? without_edits(given) : given;
+  const source_description used =
+      devices.workers().entries.size() == 1 ? without_edits(source) : source;
   std::string fault;
   ranks.first_on_node_first([&] {
     try {
       for (std::size_t place = 0; place < devices.workers().local.size(); ++place)
-        devices.device_at(place).program(source);
+        devices.device_at(place).program(used);
     } catch (const user_error& refusal) {
       fault = refusal.what();
     }
@@ -197,7 +201,7 @@ to_ranks::driver_verdict build_everywhere(network& ranks, executor& devices,
     if (!of_rank.empty()) return {std::move(of_rank), {}};
   }
   const std::vector<int64_t> least =
-      least_of_all(ranks, devices, [&](device& own) { return limits_on(own, source, kernels); });
+      least_of_all(ranks, devices, [&](device& own) { return limits_on(own, used, kernels); });
   to_ranks::driver_verdict verdict;
   for (std::size_t at = 0; at < least.size(); at += 4)
     verdict.kernels.push_back({least[at], least[at + 1], -least[at + 2], -least[at + 3]});

@@ -1,6 +1,5 @@
 """What ranks send and hold, and how the bytes travel."""
 
-
 import numpy as np
 import pytest
 
