@@ -131,7 +131,9 @@ void add_totals(facts& all, network& ranks, const roster& workers) {
   int64_t largest = 0;
   for (const roster::entry& each : workers.entries) {
     memory += each.memory_bytes;
-    largest += std::min(each.memory_bytes, each.largest_buffer_bytes);
+    // Programs size their buffers by this, and count on room for several.
+    largest += std::min(each.memory_bytes,
+                        ceil_div(integer(each.largest_buffer_bytes), each.sharers).value());
   }
   std::array<int64_t, 1> units{};
   for (const device_info& own : workers.devices)

@@ -72,11 +72,14 @@ def test_pyopencl_and_clblast_give_the_results_of_pocl():
 
 
 def test_clinfo_finds_one_device_with_the_memory_of_all_ranks():
-    # Each rank then has a device of 1 GiB, of which it may use its share.
+    # The three ranks then share one device of 1 GiB.
     limit = {"POCL_MEMORY_LIMIT": "1"}
     shown = executed(3, "clinfo", "--raw", env=limit).succeeded().stdout
 
     assert re.search(r"#PLATFORMS +1\n", shown)
     assert re.search(r"#DEVICES +1\n", shown)
     assert re.search(rf"CL_DEVICE_GLOBAL_MEM_SIZE +{2**30 // 3 * 3}\n", shown)
+    plain = execute(["clinfo", "--raw"], env=limit).succeeded().stdout
+    own, alone = (int(re.findall(r"MAX_MEM_ALLOC_SIZE +(\d+)", text)[0]) for text in (shown, plain))
+    assert 0 <= own - alone < 3
     assert "error" not in shown.replace("ERROR_CORRECTION", "")
