@@ -79,6 +79,7 @@ view& byte_buffer::view_of(span bytes, const type& element, bool is_exact) {
   auto found = std::ranges::find_if(views_, suits);
   if (found == views_.end()) found = views_.insert(found, keeper_.make(bytes, element));
   if (!has_all(found->current, bytes)) bring(*found, bytes);
+  if (recent_[0] != found->data) recent_ = {found->data, recent_[0]};
   return *found;
 }
 
@@ -137,10 +138,15 @@ void byte_buffer::tidy() {
     view& all = view_of(whole_, type(views_.front().element), false);
     forget(whole_, &all);
   }
+  const auto latest = std::ranges::find(views_, recent_[0], &view::data);
+  const span held_by_latest =
+      latest != views_.end() && has_all(latest->current, latest->bytes) ? latest->bytes : span{};
   // Two are kept for a loop whose kernels take turns with two types.
   for (auto next = views_.begin(); next != views_.end();) {
     keeper_.steps.drop_spent_sources(next->data);
-    if (views_.size() <= 2 || !next->current.empty()) {
+    const bool is_spare =
+        next->bytes == held_by_latest && std::ranges::count(recent_, next->data) == 0;
+    if (views_.size() <= 2 || !(next->current.empty() || is_spare)) {
       ++next;
       continue;
     }

@@ -2,6 +2,7 @@
 // each type and each sub-buffer that kernels take it as. Most buffers only ever have one.
 #pragma once
 
+#include <array>
 #include <list>
 
 #include "jobs/serve/views.hpp"
@@ -48,6 +49,8 @@ private:
   span whole_;
   std::list<view> views_;
   std::vector<patch> patches_;
+  /// The two views that launches were last given, the latest first.
+  std::array<buffer_id, 2> recent_{buffer_id::none, buffer_id::none};
 };
 
 } // namespace dcl

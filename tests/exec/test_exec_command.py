@@ -93,6 +93,21 @@ def test_a_kernel_that_cannot_be_cut_is_right_and_is_named_with_the_reason():
     executed(3, *script(START + PLACES), options=["--strict"]).failed(2, "'place' cannot be cut")
 
 
+def test_a_buffer_that_is_read_as_many_types_is_not_held_once_for_each():
+    text = """
+size = 1 << 22
+given, out = buffer_of(np.ones(size // 4, "i4")), buffer_of(np.zeros(1, "i4"))
+for lanes in (2, 4, 8, 16, 3):
+    kind = f"int{lanes}" if lanes != 3 else "int"
+    body = f"o[0] = ((global const int*)(a + {size // 64 - 1}))[0] + {lanes};"
+    program = built(f"kernel void k(global int* o, global const {kind}* a) {{ {body} }}")
+    program.k(queue, (1,), None, out, given)
+    assert read(out)[0] == 1 + lanes
+"""
+    report = executed(1, *script(text)).succeeded().report
+    assert report["per_rank"][0]["peak_device_bytes"] < 3.5 * (1 << 22)
+
+
 def test_a_spec_lets_that_kernel_be_cut_however_it_is_saved():
     text = (
         'source "not needed.cl"\nlet steps = {0, 1}\n'
