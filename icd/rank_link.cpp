@@ -29,10 +29,7 @@ void for_each_piece(byte_box a, byte_box b, std::int64_t most, const Visit& visi
 /// Calls `visit(offset in the box's memory, offset when packed)`.
 template <typename Visit>
 void for_each_row(const byte_box& box, Visit visit) {
-  for (std::int64_t row = 0; row < box.counts[1] * box.counts[2]; ++row) {
-    visit(box.first + row % box.counts[1] * box.pitches[1] + row / box.counts[1] * box.pitches[2],
-          row * box.counts[0]);
-  }
+  for (std::int64_t row = 0; row < box.rows(); ++row) visit(box.start_of(row), row * box.counts[0]);
 }
 
 void pack(const std::byte* host, const byte_box& box, void* packed) {

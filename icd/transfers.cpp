@@ -44,12 +44,8 @@ byte_box stretch(size_t bytes) { return {0, {static_cast<std::int64_t>(bytes), 1
 /// The rows of both ascend, so one pass over them finds any that meet.
 bool overlap(const byte_box& a, const byte_box& b) {
   if (a.end() <= b.first || b.end() <= a.first) return false;
-  const auto start = [](const byte_box& box, std::int64_t row) {
-    return box.first + row % box.counts[1] * box.pitches[1] + row / box.counts[1] * box.pitches[2];
-  };
-  const std::int64_t rows = a.counts[1] * a.counts[2];
-  for (std::int64_t i = 0, j = 0; i < rows && j < rows;) {
-    const std::int64_t ahead = start(a, i) - start(b, j);
+  for (std::int64_t i = 0, j = 0; i < a.rows() && j < b.rows();) {
+    const std::int64_t ahead = a.start_of(i) - b.start_of(j);
     if (std::abs(ahead) < a.counts[0]) return true;
     ++(ahead < 0 ? i : j);
   }

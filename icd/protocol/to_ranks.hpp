@@ -21,6 +21,11 @@ struct byte_box {
   std::array<std::int64_t, 3> pitches{1, 0, 0};
 
   [[nodiscard]] std::int64_t bytes() const { return counts[0] * counts[1] * counts[2]; }
+  /// Rows are counted through all the slices.
+  [[nodiscard]] std::int64_t rows() const { return counts[1] * counts[2]; }
+  [[nodiscard]] std::int64_t start_of(std::int64_t row) const {
+    return first + row % counts[1] * pitches[1] + row / counts[1] * pitches[2];
+  }
   [[nodiscard]] std::int64_t end() const {
     return first + counts[0] + (counts[1] - 1) * pitches[1] + (counts[2] - 1) * pitches[2];
   }

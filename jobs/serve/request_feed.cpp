@@ -32,10 +32,12 @@ request_feed::batch request_feed::read_from(int client) {
   batch read{.client = client};
   do {
     const std::optional<std::string> message = from.receive();
-    read.requests += message ? *message : saved(to_ranks::request(to_ranks::leave{}));
-    if (message) continue;
-    clients_.erase(client);
-    break;
+    if (!message) {
+      clients_.erase(client);
+      save(read.requests, to_ranks::request(to_ranks::leave{}));
+      break;
+    }
+    read.requests += *message;
   } while (read.requests.size() < longest_batch && readable({from.number()}, 0).front());
   return read;
 }

@@ -6,6 +6,9 @@
 
 namespace dcl {
 
+/// In seconds, for slices that nothing waits behind.
+constexpr double long_slice = 0.02;
+
 /// A pause is shorter than all those that are remembered less than once in a hundred times, if
 /// their lengths come in no order. So slices that end within `sure_seconds` leave the 99th
 /// percentile be.
@@ -32,12 +35,11 @@ inline double fleeting_seconds(double shortest) { return 3 * shortest; }
 
 /// The time for the slices that start `elapsed` into a pause.
 inline double slice_seconds(double shortest, double sure, double elapsed) {
-  constexpr double longest = 0.02;
   // A slice may take longer than was expected.
   constexpr double part_of_rest = 0.6;
   return elapsed < fleeting_seconds(shortest)
              ? shortest
-             : std::max(shortest, std::min(part_of_rest * (sure - elapsed), longest));
+             : std::max(shortest, std::min(part_of_rest * (sure - elapsed), long_slice));
 }
 
 } // namespace dcl

@@ -8,8 +8,6 @@ namespace {
 
 /// A driver may compile a kernel on it. Pages are committed only when they are used.
 constexpr std::size_t stack_bytes = 64 << 20;
-/// For slices that nothing waits behind.
-constexpr double long_slice = 0.02;
 
 } // namespace
 

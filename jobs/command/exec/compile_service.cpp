@@ -68,7 +68,8 @@ to_compiler::kernel_outline outline_of(const kernel_signature& kernel) {
 
 class compile_service {
 public:
-  compile_service(const host_spec& spec, const fs::path& folder) : spec_(spec), folder_(folder) {}
+  compile_service(const host_spec& spec, fs::path folder)
+      : spec_(spec), folder_(std::move(folder)) {}
 
   [[nodiscard]] std::string answer(const to_compiler::build& request) const {
     outcome on_error = outcome::bad_options;
@@ -149,7 +150,7 @@ private:
   }
 
   const host_spec& spec_;
-  const fs::path& folder_;
+  fs::path folder_;
 };
 
 } // namespace
@@ -181,8 +182,7 @@ void answer_in_child(const channel& asker, const host_spec& spec, const std::str
   closefrom(own + 1);
   const channel connection{descriptor(own)};
   try {
-    const fs::path temporary = folder;
-    const compile_service service(spec, temporary);
+    const compile_service service(spec, folder);
     const auto request = restored<to_compiler::request>(connection.receive().value());
     connection.send(std::visit([&](const auto& asked) { return service.answer(asked); }, request));
   } catch (const std::exception&) { // The driver takes no answer for a failure.
