@@ -57,9 +57,10 @@ private:
   double window_seconds_;
 
   int kernel_ = -1;
+  /// The latest windows in a row whose best cuts were nearly the even ones.
+  int windows_even_ = 0;
   /// Since the work last looked even, or the bounds moved.
   int windows_uneven_ = 0;
-  int windows_even_ = 0;
   double evidence_ = 0;
   double seconds_lost_ = 0;
   std::vector<double> wanted_shift_;
