@@ -5,6 +5,7 @@ project(dcl VERSION 0.1.0 LANGUAGES C CXX
 option(DCL_BUILD_TESTS "Build the tests, the plain example programs and the benchmarks"
   ${PROJECT_IS_TOP_LEVEL})
 option(DCL_WARNINGS_AS_ERRORS "Fail the build on any compiler warning" OFF)
+option(DCL_UNITY_BUILD "Compile the files of a folder as one unit, which is quicker from cold" ON)
 set(DCL_SANITIZE "" CACHE STRING "What -fsanitize gets, for the runtime and all that comes after it")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)

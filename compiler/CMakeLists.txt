@@ -6,19 +6,16 @@ find_path(DCL_CLANG_HEADERS opencl-c-base.h REQUIRED NO_DEFAULT_PATH
   PATHS ${LLVM_LIBRARY_DIR}/clang/${LLVM_PACKAGE_VERSION}/include
         ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include)
 
-set(uses_clang clang_layouts.cpp clang_outline.cpp clang_pointers.cpp clang_preprocess.cpp
-  clang_run.cpp)
-dcl_add_library(dcl_compiler ${uses_clang}
-  build_options.cpp call_graph.cpp cpp_names.cpp cpp_text.cpp edit_source.cpp
-  kernel_source.cpp block_uses.cpp write_block_uses.cpp
-  resumption.cpp standard_macros.cpp work_item_functions.cpp write_description.cpp
-  write_plan.cpp write_terms.cpp)
+# What includes Clang's or LLVM's headers is UNOPTIMISED, here and in the folders below. Their
+# inline code is slow to optimise, and GCC then warns of faults that are not in it.
+dcl_add_library(dcl_compiler block_uses.cpp build_options.cpp call_graph.cpp cpp_names.cpp
+  cpp_text.cpp edit_source.cpp kernel_source.cpp resumption.cpp standard_macros.cpp
+  work_item_functions.cpp write_block_uses.cpp write_description.cpp write_plan.cpp write_terms.cpp)
+dcl_add_sources(dcl_compiler UNOPTIMISED clang_layouts.cpp clang_outline.cpp clang_pointers.cpp
+  clang_preprocess.cpp clang_run.cpp)
 target_include_directories(dcl_compiler SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
 target_link_libraries(dcl_compiler PUBLIC dcl_dsl PRIVATE clang-cpp LLVM)
-set_property(SOURCE clang_outline.cpp PROPERTY
-  COMPILE_DEFINITIONS DCL_CLANG_HEADERS="${DCL_CLANG_HEADERS}")
-# Optimising Clang's inline code is slow, and GCC then warns of faults that are not in it.
-set_property(SOURCE ${uses_clang} PROPERTY COMPILE_OPTIONS -O0)
+target_compile_definitions(dcl_compiler PRIVATE DCL_CLANG_HEADERS="${DCL_CLANG_HEADERS}")
 
 add_subdirectory(ir)
 add_subdirectory(accesses)
@@ -30,9 +27,8 @@ add_subdirectory(ptx)
 add_subdirectory(cuda)
 
 # These choose among the languages, and so come after them all.
-dcl_add_library(dcl_stages compile.cpp host_kernels.cpp other_forms.cpp starter_spec.cpp
-  translate_file.cpp)
+dcl_add_library(dcl_stages compile.cpp host_kernels.cpp starter_spec.cpp translate_file.cpp)
+dcl_add_sources(dcl_stages UNOPTIMISED other_forms.cpp)
 target_link_libraries(dcl_stages PUBLIC dcl_compiler
   PRIVATE dcl_accesses dcl_count dcl_cuda dcl_infer dcl_instrument dcl_ir dcl_ptx dcl_variants LLVM)
 target_include_directories(dcl_stages SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-set_property(SOURCE other_forms.cpp PROPERTY COMPILE_OPTIONS -O0)

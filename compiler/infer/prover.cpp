@@ -8,7 +8,7 @@
 namespace dcl::infer {
 namespace {
 
-constexpr int most_cases = 60;
+constexpr int most_case_splits = 60;
 constexpr std::size_t most_inequalities = 160;
 
 /// A condition, and values that are at least 0. These do not go through the algebra, which would
@@ -191,7 +191,7 @@ private:
 
 bool is_refuted(const poly& claim, const std::vector<const fact*>& facts, atom_pool& pool) {
   if (claim == 0) return true;
-  int cases_left = most_cases;
+  int cases_left = most_case_splits;
   proof_case whole(facts, pool, cases_left);
   whole.assume({claim});
   for (const fact* known : facts) {

@@ -5,7 +5,7 @@ namespace {
 
 using checked::form;
 
-constexpr int deepest = 100;
+constexpr int deepest_expression = 100;
 constexpr std::size_t largest = 300;
 constexpr wide likely_size = 1024;
 
@@ -28,7 +28,7 @@ poly spec_reader::setting_like(interval range, const poly& usual) {
 }
 
 poly spec_reader::value_of(const checked::term& value) {
-  if (value.is_real || depth_ == deepest) return setting(any_long);
+  if (value.is_real || depth_ == deepest_expression) return setting(any_long);
   ++depth_;
   std::optional<poly> result;
   try {

@@ -1,5 +1,4 @@
-set(uses_llvm guards.cpp instrument.cpp narrow_lanes.cpp reach.cpp steering.cpp)
-dcl_add_library(dcl_instrument ${uses_llvm})
+dcl_add_library(dcl_instrument UNOPTIMISED guards.cpp instrument.cpp narrow_lanes.cpp reach.cpp
+  steering.cpp)
 target_include_directories(dcl_instrument SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(dcl_instrument PRIVATE dcl_accesses dcl_ir dcl_compiler LLVM)
-set_property(SOURCE ${uses_llvm} PROPERTY COMPILE_OPTIONS -O0)

@@ -1,12 +1,11 @@
-set(uses_llvm barrier_shapes.cpp divergence.cpp global_pointers.cpp infer_arguments.cpp
-  lower_meetings.cpp provenance.cpp resolve_memory.cpp translate.cpp windows.cpp write_access.cpp)
-dcl_add_library(dcl_ptx ${uses_llvm}
-  data_type.cpp ir_text.cpp lexer.cpp lift_bits.cpp lift_calls.cpp lift_control.cpp
-  lift_conversions.cpp lift_integers.cpp lift_kernel.cpp lift_meetings.cpp lift_memory.cpp
-  lift_operands.cpp lift_reals.cpp lift_values.cpp lift_variables.cpp opcode.cpp parse.cpp
-  parse_operands.cpp parse_variables.cpp print_format.cpp support.cpp support_memory.cpp
+dcl_add_library(dcl_ptx data_type.cpp ir_text.cpp lexer.cpp lift_bits.cpp lift_calls.cpp
+  lift_control.cpp lift_conversions.cpp lift_integers.cpp lift_kernel.cpp lift_meetings.cpp
+  lift_memory.cpp lift_operands.cpp lift_reals.cpp lift_values.cpp lift_variables.cpp opcode.cpp
+  parse.cpp parse_operands.cpp parse_variables.cpp print_format.cpp support.cpp support_memory.cpp
   support_reals.cpp support_warps.cpp)
+dcl_add_sources(dcl_ptx UNOPTIMISED barrier_shapes.cpp divergence.cpp global_pointers.cpp
+  infer_arguments.cpp lower_meetings.cpp provenance.cpp resolve_memory.cpp translate.cpp windows.cpp
+  write_access.cpp)
 target_include_directories(dcl_ptx SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 target_link_libraries(dcl_ptx PUBLIC dcl_dsl PRIVATE dcl_ir LLVM)
 target_compile_options(dcl_ptx PRIVATE -O1)
-set_property(SOURCE ${uses_llvm} PROPERTY COMPILE_OPTIONS -O0)

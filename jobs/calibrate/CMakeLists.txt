@@ -4,8 +4,8 @@ dcl_add_executable(dcl_probe_writer probe_writer/main.cpp probe_writer/recipes.c
 target_link_libraries(dcl_probe_writer PRIVATE dcl_stages)
 add_custom_command(OUTPUT built_probes.cpp COMMAND dcl_probe_writer built_probes.cpp
   DEPENDS dcl_probe_writer VERBATIM)
-set_property(SOURCE ${CMAKE_CURRENT_BINARY_DIR}/built_probes.cpp PROPERTY COMPILE_OPTIONS -O0)
 
 dcl_add_executable(dcl_calibrate device_probes.cpp host_probes.cpp link_probes.cpp main.cpp
-  power_probes.cpp ${CMAKE_CURRENT_BINARY_DIR}/built_probes.cpp)
+  power_probes.cpp)
+dcl_add_sources(dcl_calibrate UNOPTIMISED ${CMAKE_CURRENT_BINARY_DIR}/built_probes.cpp)
 target_link_libraries(dcl_calibrate PRIVATE dcl_runtime OpenCL::OpenCL)

@@ -4,4 +4,4 @@ dcl_add_executable(dcl_serve
   byte_buffer.cpp byte_sources.cpp main.cpp node_copies.cpp one_device.cpp request_feed.cpp
   served_kernel.cpp served_session.cpp views.cpp)
 target_link_libraries(dcl_serve PRIVATE dcl_program dcl_protocol OpenCL::OpenCL)
-set_property(SOURCE one_device.cpp PROPERTY COMPILE_DEFINITIONS "DCL_VERSION=\"${PROJECT_VERSION}\"")
+target_compile_definitions(dcl_serve PRIVATE "DCL_VERSION=\"${PROJECT_VERSION}\"")

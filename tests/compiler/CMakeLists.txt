@@ -12,7 +12,8 @@ target_link_libraries(edit_kernels PRIVATE dcl_compiler)
 add_custom_command(OUTPUT edited_ids.cl
   COMMAND edit_kernels ${specs}/ids.cl edited_ids.cl
   DEPENDS edit_kernels ${specs}/ids.cl VERBATIM)
-dcl_add_tests(parts_tests SOURCES parts_test.cpp edited_ids.cl LIBRARIES dcl_dsl OpenCL::OpenCL)
+dcl_add_tests(parts_tests SOURCES parts_test.cpp LIBRARIES dcl_dsl OpenCL::OpenCL)
+target_sources(parts_tests PRIVATE edited_ids.cl)
 target_compile_definitions(parts_tests PRIVATE CL_TARGET_OPENCL_VERSION=120
   DCL_PLAIN="${specs}/ids.cl" DCL_EDITED="${CMAKE_CURRENT_BINARY_DIR}/edited_ids.cl")
 add_subdirectory(ir)
