@@ -46,17 +46,13 @@ std::string write_variants(const kernel_variants& made) {
 std::string write_kernel(const kernel_description& kernel) {
   constexpr std::array passings{"value", "global_pointer", "constant_pointer", "local_pointer"};
   std::string text = fmt::format(
-      "  job.kernels.push_back({{{}, {}, {{}}, {}, {}, {}}});\n", c_string(kernel.name),
-      kernel.source,
-      kernel.required_local_size ? fmt::format("std::array<std::int64_t, 3>{{{}}}",
-                                               fmt::join(*kernel.required_local_size, ", "))
-                                 : "std::nullopt",
-      kernel.operations ? fmt::to_string(*kernel.operations) : "std::nullopt",
-      kernel.is_repeatable);
-  if (kernel.inference)
-    text += fmt::format("  job.kernels.back().inference = {};\n", cpp_string(*kernel.inference));
+      "  add_kernel(job, {}, {}, {{{}}}, {}, {}, {});\n", c_string(kernel.name), kernel.source,
+      kernel.required_local_size ? fmt::to_string(fmt::join(*kernel.required_local_size, ", "))
+                                 : "",
+      kernel.operations ? fmt::to_string(*kernel.operations) : "std::nullopt", kernel.is_repeatable,
+      kernel.inference ? c_string(*kernel.inference) : "nullptr");
   for (const kernel_parameter& parameter : kernel.parameters) {
-    text += fmt::format("  add_parameter(job, {}, dcl::passing::{}, {}, {});\n",
+    text += fmt::format("  add_kernel_parameter(job, {}, dcl::passing::{}, {}, {});\n",
                         c_string(parameter.name),
                         passings.at(static_cast<std::size_t>(parameter.passed)),
                         cpp_type(parameter.of), parameter.read_only);
@@ -84,39 +80,28 @@ std::string write_counting(const counting_kernel& kernel) {
 }
 
 std::string write_description(const job_description& job) {
-  // Out of line, adding parameters costs the C++ compiler a fraction of the time.
-  std::string text = R"([[maybe_unused, gnu::noinline]] void add_parameter(
-    dcl::job_description& job, const char* name, dcl::passing passed, const dcl::type& of,
-    bool read_only) {
-  job.kernels.back().parameters.push_back({name, passed, of, read_only});
-}
-
-dcl::job_description describe() {
-  dcl::job_description job;
-)";
+  std::string text = "dcl::job_description describe() {\n  dcl::job_description job;\n";
   text += fmt::format("  job.spec_path = {};\n", cpp_string(job.spec_path));
   text += fmt::format("  job.spec_text =\n{}{};\n", indent, cpp_string(job.spec_text, indent));
   text += fmt::format("  job.has_output = {};\n", job.has_output);
   for (const parameter_description& parameter : job.parameters) {
     text += fmt::format(
-        "  job.parameters.push_back({{{}, {}, {}, {}, {}}});\n", c_string(parameter.name),
+        "  add_parameter(job, {}, {}, {}, {}, {});\n", c_string(parameter.name),
         cpp_scalar(parameter.type), cpp_string(parameter.default_text),
         parameter.fixed ? "dcl::number(" + cpp_number(*parameter.fixed) + ")" : "std::nullopt",
         parameter.bounded_loop);
   }
   for (const load_description& load : job.loads) {
-    text +=
-        fmt::format("  job.loads.push_back({{{{{}, {}}}, {}, {}, {}, {}, {}}});\n", load.where.line,
-                    load.where.column, cpp_string(load.dataset), c_string(load.buffer),
-                    strings(load.extents), cpp_type(load.element), load.unconditional);
+    text += fmt::format("  add_load(job, {{{}, {}}}, {}, {}, {}, {}, {});\n", load.where.line,
+                        load.where.column, cpp_string(load.dataset), c_string(load.buffer),
+                        strings(load.extents), cpp_type(load.element), load.unconditional);
   }
   for (const source_description& source : job.sources) {
-    text += fmt::format("  job.sources.push_back({{{0},\n{1}{2},\n{1}{3}, {4}}});\n",
-                        cpp_string(source.name), indent, cpp_string(source.text, indent),
-                        cpp_string(source.options), strings(source.extensions));
+    text += fmt::format("  add_source(job, {0},\n{1}{2},\n{1}{3}, {4});\n", cpp_string(source.name),
+                        indent, cpp_string(source.text, indent), cpp_string(source.options),
+                        strings(source.extensions));
     for (const auto& [name, checksum] : source.files) {
-      text += fmt::format("  job.sources.back().files.emplace_back({}, {:#010x}U);\n",
-                          cpp_string(name), checksum);
+      text += fmt::format("  add_file(job, {}, {:#010x}U);\n", cpp_string(name), checksum);
     }
   }
   for (const kernel_description& kernel : job.kernels) text += write_kernel(kernel);

@@ -4,6 +4,7 @@
 
 #include "dcl/plan/background.hpp"
 #include "dcl/plan/counting.hpp"
+#include "dcl/plan/describing.hpp"
 #include "dcl/plan/description.hpp"
 #include "dcl/plan/job.hpp"
 #include "dcl/plan/meta.hpp"

@@ -54,25 +54,11 @@ void prune(const fs::path& folder) {
   }
 }
 
-} // namespace
-
-fs::path cache_folder() {
-  const fs::path folder = user_cache_folder();
-  return folder.empty() ? folder : folder / "programs";
-}
-
-std::string digest_of(std::string_view text) {
-  const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
-  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
-
-std::string cached_text(const std::string& key, const std::function<std::string()>& make) {
+/// What `make` gives, or gave before for the same key. An entry starts with its own digest.
+std::string cached_in(const char* folder, const std::string& key,
+                      const std::function<std::string()>& make) {
   if (user_cache_folder().empty()) return make();
-  const fs::path command = "/proc/self/exe";
-  const fs::path file =
-      user_cache_folder() / "kernels" /
-      digest_of(fmt::format("{} {} {}", fs::file_size(command),
-                            fs::last_write_time(command).time_since_epoch().count(), key));
+  const fs::path file = user_cache_folder() / folder / digest_of(key);
   std::ifstream kept(file, std::ios::binary);
   std::string digest;
   std::getline(kept, digest);
@@ -91,18 +77,50 @@ std::string cached_text(const std::string& key, const std::function<std::string(
   return text;
 }
 
+} // namespace
+
+fs::path cache_folder() {
+  const fs::path folder = user_cache_folder();
+  return folder.empty() ? folder : folder / "programs";
+}
+
+std::string digest_of(std::string_view text) {
+  const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
+  return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::string cached_text(const std::string& key, const std::function<std::string()>& make) {
+  const fs::path command = "/proc/self/exe";
+  return cached_in("kernels",
+                   fmt::format("{} {} {}", fs::file_size(command),
+                               fs::last_write_time(command).time_since_epoch().count(), key),
+                   make);
+}
+
+void build_program(const std::string& plan, const fs::path& program,
+                   const std::vector<std::string>& host_files) {
+  const toolchain tools;
+  const pending_file output(program);
+  const std::string object = cached_in("plans", tools.compiler_identity() + plan,
+                                       [&] { return tools.compile(plan, output.folder()); });
+  tools.link(object, output, host_files);
+  output.publish();
+}
+
 fs::path cached_program(const std::string& plan, const std::string& job_name) {
   const toolchain tools;
   const fs::path folder = cache_folder();
   if (folder.empty())
     throw run_error(fmt::format("there is no home folder to keep built programs in\n{}", advice));
-  fs::path program = folder / fmt::format("{}-{}", job_name.substr(0, longest_name),
-                                          digest_of(tools.identity() + plan));
+  fs::path program =
+      folder /
+      fmt::format("{}-{}", job_name.substr(0, longest_name),
+                  digest_of(tools.compiler_identity() + tools.libraries_identity() + plan));
 
   // A program's time is that of its last use.
   if (utimensat(AT_FDCWD, program.c_str(), nullptr, 0) != 0) {
     make_writable_folder(folder);
-    tools.build(plan, program);
+    build_program(plan, program);
     prune(folder);
   }
   return program;

@@ -1,15 +1,21 @@
-// Keeps the programs that `dcl run` builds, and what `dcl exec` works out about kernels, under the
-// user's cache folder.
+// Keeps compiled plans, the programs that `dcl run` links from them, and what `dcl exec` works out
+// about kernels, under the user's cache folder.
 #pragma once
 
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <vector>
 
 namespace dcl {
 
 /// Empty if the user has no home folder. nvcc's results are kept here too.
 std::filesystem::path cache_folder();
+
+/// Replaces `program`, only on success. The plan is compiled unless the cache has it, and
+/// `host_files` are compiled and linked with it.
+void build_program(const std::string& plan, const std::filesystem::path& program,
+                   const std::vector<std::string>& host_files = {});
 
 /// The program for this plan, built now unless the cache has it. Several processes may call this
 /// at once: a program appears by rename, and none that was used in the last hour is removed.

@@ -119,7 +119,7 @@ int build_command(const command_options& given) {
   refuse_to_replace(given.output, result.files_read);
   refuse_to_replace(given.output, {given.host_files.begin(), given.host_files.end()},
                     "a file of the host program");
-  toolchain().build(*result.plan, given.output, given.host_files);
+  build_program(*result.plan, given.output, given.host_files);
   return exit_code::done;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "jobs/command/files.hpp"
 #include "jobs/command/processes.hpp"
 
 namespace dcl {
@@ -18,16 +19,20 @@ public:
   /// The compiler is the one in DCL_CXX, or else the one that built dcl.
   toolchain();
 
-  /// `program` is replaced only on success. `host_files` are compiled and linked with the plan.
-  void build(std::string_view plan, const std::filesystem::path& program,
-             const std::vector<std::string>& host_files = {}) const;
+  /// The bytes of the plan's object file, which is made in `scratch`.
+  std::string compile(std::string_view plan, const std::filesystem::path& scratch) const;
+  /// Writes the draft of `program`. `host_files` are compiled and linked with the plan's `object`.
+  void link(std::string_view object, const pending_file& program,
+            const std::vector<std::string>& host_files) const;
 
-  /// Text that changes when the compiler, its options, a library or one of dcl's headers does.
-  std::string identity() const;
+  /// Text that changes when the compiler, its options or one of dcl's headers does.
+  std::string compiler_identity() const;
+  /// Text that changes when a library does.
+  std::string libraries_identity() const;
 
 private:
-  command_line command(const std::filesystem::path& source,
-                       const std::filesystem::path& output) const;
+  /// The compiler on `arguments`, with the site's flags and dcl's.
+  command_line command(const command_line& arguments, bool links) const;
 
   std::filesystem::path compiler_;
   std::filesystem::path headers_;

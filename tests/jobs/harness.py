@@ -26,6 +26,10 @@ ENVIRONMENT = {
     "OMPI_MCA_plm": "isolated",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    # Two tests run at once, so a rank that waits must leave its core to others.
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    # Or else mpirun loads every OpenCL driver, only to list its devices.
+    "HWLOC_PLUGINS_BLACKLIST": "hwloc_opencl,hwloc_gl",
     # Keeps built programs and the driver's compiled kernels from one test to the next.
     "XDG_CACHE_HOME": str(BUILD / "tests" / "cache"),
     # No test is steered by the runs before it, or by those beside it.
@@ -75,12 +79,17 @@ def environment(changes: Environment | None = None) -> dict[str, str]:
 
 
 def execute(
-    command: Sequence[object], *, env: Environment | None = None, timeout: float = 180
+    command: Sequence[object],
+    *,
+    env: Environment | None = None,
+    timeout: float = 180,
+    folder: Path | None = None,
 ) -> Outcome:
     """Runs a command to its end. One that hangs is stopped, with its children, and fails."""
     words = [str(word) for word in command]
     with subprocess.Popen(
         words,
+        cwd=folder,
         env=environment(env),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
@@ -118,7 +127,8 @@ def _programs() -> "tempfile.TemporaryDirectory[str]":
 @functools.cache
 def _build(spec: Path, options: tuple[str, ...]) -> Path:
     program = Path(tempfile.mkdtemp(dir=_programs().name)) / spec.stem
-    dcl("build", spec, "-o", program, *options).succeeded()
+    # A plan holds its spec's path, so only a relative one lets the cache know it in the next run.
+    execute([DCL, "build", spec.name, "-o", program, *options], folder=spec.parent).succeeded()
     return program
 
 

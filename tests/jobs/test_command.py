@@ -53,10 +53,10 @@ OPEN_OUTPUT = 'output = open(sys.argv[sys.argv.index("-o") + 1], "w")\n'
 
 @pytest.fixture
 def stand_ins():
-    """A private cache, a compiler that counts its calls, and a launcher that prints its own."""
+    """A private cache, a compiler that counts its plans, and a launcher that prints its call."""
     return {
         "XDG_CACHE_HOME": str(Path("cache").resolve()),
-        "DCL_CXX": script("c++", OPEN_OUTPUT + 'open("builds", "a").write("x")'),
+        "DCL_CXX": script("c++", OPEN_OUTPUT + 'open("builds", "a").write("x" * ("-c" in sys.argv))'),
         "DCL_MPIEXEC": script("mpiexec", "print(json.dumps([sys.argv[1:], dict(os.environ)]))"),
     }
 
@@ -238,6 +238,20 @@ def test_run_builds_again_only_for_what_changes_the_program(stand_ins):
     assert builds_after() == 3
     os.utime(stand_ins["DCL_CXX"], (0, 0))
     assert builds_after() == 4
+
+
+def test_build_compiles_a_plan_once_and_needs_no_cache(stand_ins):
+    for program in ["first", "second"]:
+        dcl("build", "job.dcl", "-o", program, env=stand_ins).succeeded()
+    dcl("run", "job.dcl", env=stand_ins).succeeded()
+    assert builds() == 1
+
+    (entry,) = Path("cache/dcl/plans").iterdir()
+    entry.write_bytes(entry.read_bytes() + b"damage")
+    dcl("build", "job.dcl", "-o", "third", env=stand_ins).succeeded()
+    homeless = stand_ins | {"XDG_CACHE_HOME": None, "HOME": None}
+    dcl("build", "job.dcl", "-o", "fourth", env=homeless).succeeded()
+    assert builds() == 3
 
 
 def test_runs_at_the_same_time_share_one_cache_entry(stand_ins):

@@ -73,19 +73,4 @@ struct counting_kernel {
   std::vector<int> steering{};
 };
 
-/// Out of line, this costs the C++ compiler a fraction of the time. A site is its members' numbers.
-[[gnu::noinline]] inline std::shared_ptr<const counting_kernel> make_counting(
-    const char* obstacle, const char* text, std::initializer_list<counted_block> blocks,
-    std::initializer_list<std::array<int, 4>> accesses,
-    std::initializer_list<std::array<int, 2>> watched, std::initializer_list<int> steering) {
-  counting_kernel made{obstacle, text, blocks, {}, {}, steering};
-  for (const auto& [block, in, is, bytes] : accesses) {
-    made.accesses.push_back({block, static_cast<counted_access::space>(in),
-                             static_cast<counted_access::kind>(is), bytes});
-  }
-  for (const auto& [block, of] : watched)
-    made.watched.push_back({block, static_cast<operation_class>(of)});
-  return std::make_shared<const counting_kernel>(std::move(made));
-}
-
 } // namespace dcl

@@ -103,6 +103,14 @@ struct kernel_description {
 };
 
 struct job_description {
+  /// These are out of line, for the sake of a plan's compile time.
+  job_description();
+  job_description(const job_description&);
+  job_description(job_description&&) noexcept;
+  job_description& operator=(const job_description&);
+  job_description& operator=(job_description&&) noexcept;
+  ~job_description();
+
   /// The spec's path as the user gave it, and its text, for error messages.
   std::string spec_path;
   std::string spec_text;

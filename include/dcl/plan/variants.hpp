@@ -46,12 +46,4 @@ struct kernel_variants : kernel_traits {
   std::shared_ptr<const counting_kernel> counting{};
 };
 
-/// To the last kernel. Out of line, this costs the C++ compiler a fraction of the time.
-[[gnu::noinline]] inline void add_variants(job_description& job, kernel_traits traits,
-                                           std::initializer_list<kernel_variant> forms,
-                                           std::shared_ptr<const counting_kernel> counting) {
-  job.kernels.back().variants = std::make_shared<kernel_variants>(
-      kernel_variants{std::move(traits), forms, std::move(counting)});
-}
-
 } // namespace dcl

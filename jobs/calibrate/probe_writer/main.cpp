@@ -21,11 +21,13 @@ int main(int argc, char** argv) try {
                          c_string(probe.text), static_cast<int>(probe.data), probe.group_items,
                          probe.groups_for_each_unit, probe.trips, write_counting(counting));
   }
-  fmt::output_file(argv[1]).print(R"(#include "jobs/calibrate/power_probe.hpp"
+  fmt::output_file(argv[1]).print(R"(#include "dcl/plan/describing.hpp"
+#include "jobs/calibrate/power_probe.hpp"
 
 static dcl::power_probe make(const char* text, int data, int items, double groups, int trips,
-                             const std::shared_ptr<const dcl::counting_kernel>& counting) {{
-  return {{text, static_cast<dcl::probe_data>(data), items, groups, trips, counting}};
+                             const dcl::counting_kernel& counting) {{
+  return {{text, static_cast<dcl::probe_data>(data), items, groups, trips,
+          std::make_shared<const dcl::counting_kernel>(counting)}};
 }}
 
 dcl::power_probe dcl::built_probe(int number) {{

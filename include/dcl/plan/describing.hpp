@@ -1,0 +1,40 @@
+// The calls with which a plan fills in its description. Their bodies are in dcl's library: inline,
+// the containers' code would be two thirds of a small plan's compile time.
+#pragma once
+
+#include <string_view>
+
+#include "dcl/plan/counting.hpp"
+
+namespace dcl {
+
+using names = std::initializer_list<std::string_view>;
+
+void add_parameter(job_description& job, const char* name, scalar type,
+                   std::string_view default_text, std::optional<number> fixed, int bounded_loop);
+void add_load(job_description& job, place where, std::string_view dataset, const char* buffer,
+              names extents, const type& element, bool unconditional);
+void add_source(job_description& job, std::string_view name, std::string_view text,
+                std::string_view options, names extensions);
+/// To the last source.
+void add_file(job_description& job, std::string_view name, std::uint32_t checksum);
+/// `required_local_size` has three numbers or none, and `inference` is null for none.
+void add_kernel(job_description& job, const char* name, std::size_t source,
+                std::initializer_list<std::int64_t> required_local_size,
+                std::optional<std::int64_t> operations, bool is_repeatable, const char* inference);
+
+/// These two add to the last kernel.
+void add_kernel_parameter(job_description& job, const char* name, passing passed, const type& of,
+                          bool read_only);
+void add_variants(job_description& job, const kernel_traits& traits,
+                  std::initializer_list<std::pair<int, const char*>> forms,
+                  counting_kernel counting);
+
+/// A site is its members' numbers.
+counting_kernel make_counting(const char* obstacle, const char* text,
+                              std::initializer_list<counted_block> blocks,
+                              std::initializer_list<std::array<int, 4>> accesses,
+                              std::initializer_list<std::array<int, 2>> watched,
+                              std::initializer_list<int> steering);
+
+} // namespace dcl
