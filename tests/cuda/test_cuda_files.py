@@ -44,7 +44,7 @@ def test_files_as_users_save_them_and_options_that_a_shell_would_expand(compiler
     assert dcl("run", folder / "job.dcl", env=compiler).succeeded().stdout == "7123\n"
 
     dcl("compile", folder / "job.dcl", "-o", "p.cpp", "--depfile", "p.d", env=compiler).succeeded()
-    files = re.findall(r'files\.emplace_back\("(.*)",', Path("p.cpp").read_text())
+    files = re.findall(r'add_file\(job, "(.*)",', Path("p.cpp").read_text())
     assert files == ["more headers/far.h", "src/near.h", "src/the `k`.cu"]
     assert "near.h" in Path("p.d").read_text()
 

@@ -19,6 +19,7 @@ PARTICLE = np.dtype(
 
 
 @with_each_compiler
+@pytest.mark.slow
 def test_kernels_keep_their_names_and_parameters_their_types(compiler):
     particles = np.zeros(N, PARTICLE)
     particles["position"] = np.arange(3 * N).reshape(N, 3)
@@ -101,6 +102,7 @@ def example_results(name, compiler, *ranks):
 
 
 @pytest.mark.parametrize("name", catalogue.cuda_names())
+@pytest.mark.slow
 def test_an_example_has_the_same_bits_on_one_rank_and_three(name):
     one, three = example_results(name, CLANG, 1, 3)
     for dataset, values in one.items():

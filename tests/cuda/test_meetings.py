@@ -24,6 +24,7 @@ def test_lanes_meet_as_they_do_in_a_warp(options, compiler):
         np.testing.assert_array_equal(out, expected(kernel), kernel)
 
 
+@pytest.mark.slow
 def test_random_divergence_gives_what_lock_step_gives():
     seeds = range(int(os.environ.get("DCL_RANDOM_KERNELS", 10)))
     kernels = {f"k{seed}": Writer(seed).kernel(f"k{seed}") for seed in seeds}
@@ -37,6 +38,7 @@ def test_random_divergence_gives_what_lock_step_gives():
 
 
 @needs_nvcc
+@pytest.mark.slow
 def test_the_toolkits_libraries():
     text = text_of(SPECS / "toolkit.cu", "-O3", {"DCL_NVCC": NVCC})
     given = np.random.default_rng(2).integers(1, 999, 128, np.uint32)

@@ -60,6 +60,7 @@ def about(watts):
     return pytest.approx(watts, rel=0.15)
 
 
+@pytest.mark.slow
 def test_sockets_and_memory_count_once_for_a_node_and_a_wrap_loses_nothing():
     zones = (
         rapl_zone("intel-rapl:0", "package-0", counter(100, wraps_at_joules=200), joules=200)

@@ -127,6 +127,7 @@ def test_launches_of_one_kernel_that_differ_in_their_work_all_count(passes):
     assert made["joules"] == pytest.approx(9 * 64 * (402 * 1.5 + 3 * 10), rel=0.1)
 
 
+@pytest.mark.slow
 def test_cuda_kernels_are_counted_unless_their_warp_operations_are_emulated():
     for name, sizes, is_counted in (("wave", "n=64", True), ("moments", "n=8", False)):
         program = build(ROOT / f"examples/{name}/{name}.dcl")
@@ -160,6 +161,7 @@ def test_a_model_that_makes_no_sense_is_refused(change, phrase):
     execute([build_text(SPEC, KERNELS), "--plan", 1, *machine_with(change)]).failed(2, phrase)
 
 
+@pytest.mark.slow
 def test_calibrating_probes_the_device_and_fits_each_device_that_it_has_samples_of():
     options = ["--devices", "cpu", "--probes", 1, "--samples", "own.json"]
     with sysfs(one_package(50)) as env:
@@ -178,6 +180,7 @@ def test_calibrating_probes_the_device_and_fits_each_device_that_it_has_samples_
     assert own["name"] == json.loads((report.DATA / "kept.json").read_text())["samples"][0]["name"]
 
 
+@pytest.mark.slow
 def test_calibrating_says_why_it_has_no_power_model_and_refuses_bad_samples():
     def calibrate(*options):
         return dcl("calibrate", "-o", "machine.json", "-n", 1, "--devices", "cpu", *options)
@@ -212,6 +215,7 @@ def test_the_probes_that_are_kept_are_those_that_clustering_finds():
     assert kept["in_dcl"] == kept["by_clustering"]
 
 
+@pytest.mark.slow
 def test_winners_by_energy_serve_only_runs_that_aim_at_it():
     spec = """source "job.cl"  buffer float a[4096], b[4096]
         run { grow(a, b, 30) over (4096) local (64) }"""

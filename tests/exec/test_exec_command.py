@@ -93,6 +93,7 @@ def test_a_kernel_that_cannot_be_cut_is_right_and_is_named_with_the_reason():
     executed(3, *script(START + PLACES), options=["--strict"]).failed(2, "'place' cannot be cut")
 
 
+@pytest.mark.slow
 def test_a_buffer_that_is_read_as_many_types_is_not_held_once_for_each():
     text = """
 size = 1 << 22

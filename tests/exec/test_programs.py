@@ -58,6 +58,7 @@ def test_a_host_program_sends_the_bytes_of_its_spec_and_is_replayed(name, spec):
         assert_same_bits(read_datasets("host.h5")[dataset], values)
 
 
+@pytest.mark.slow
 def test_pyopencl_and_clblast_give_the_results_of_pocl():
     program = [sys.executable, Path(__file__).parent / "libraries.py"]
     execute([*program, "plain.npz"], env=PYTHON, timeout=900).succeeded()

@@ -29,6 +29,7 @@ def test_the_same_as_cuda():
 
 
 @pytest.mark.parametrize("seed", range(1000, 1000 + (SPECS if SPECS > 3 else 1)))
+@pytest.mark.slow
 def test_they_pass_verify(seed):
     assert try_batch(seed, BATCH if SPECS > 3 else 6, Path.cwd(), verifies=True).faults == []
 

@@ -71,6 +71,7 @@ def packages_brought_by(depends):
     return brought
 
 
+@pytest.mark.exhaustive
 def test_the_debian_package_works_and_depends_on_all_that_a_job_links(project, tmp_path):
     call("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", tmp_path / "package")
     (package,) = (tmp_path / "package").glob("dcl_*.deb")
@@ -101,6 +102,7 @@ def repository_of_the_working_tree(folder):
     return folder
 
 
+@pytest.mark.exhaustive
 def test_fetch_content_builds_a_job_from_a_git_url(project, tmp_path):
     repository = repository_of_the_working_tree(tmp_path / "repository")
     clone = tmp_path / "fetched here/dcl-src"

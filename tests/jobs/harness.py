@@ -13,6 +13,7 @@ from typing import Any
 
 import h5py
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("DCL_BUILD_DIR", ROOT / "build")).resolve()
@@ -127,8 +128,9 @@ def _programs() -> "tempfile.TemporaryDirectory[str]":
 @functools.cache
 def _build(spec: Path, options: tuple[str, ...]) -> Path:
     program = Path(tempfile.mkdtemp(dir=_programs().name)) / spec.stem
-    # A plan holds its spec's path, so only a relative one lets the cache know it in the next run.
-    execute([DCL, "build", spec.name, "-o", program, *options], folder=spec.parent).succeeded()
+    # A plan holds its spec's path, so the cache would not know it again by a temporary one.
+    named = spec if spec.is_relative_to(ROOT) else spec.name
+    execute([DCL, "build", named, "-o", program, *options], folder=spec.parent).succeeded()
     return program
 
 
@@ -166,6 +168,11 @@ def run(
         outcome = mpirun(ranks, program, *options, "--report", report, env=env, timeout=timeout)
         written = report.read_text() if report.exists() else ""
     return replace(outcome, report=json.loads(written) if written else None)
+
+
+def sweep(usual: Sequence[Any], more: Sequence[Any]) -> list[Any]:
+    """The cases of a parametrised test, of which only `tests/run --all` runs `more`."""
+    return [*usual, *(pytest.param(case, marks=pytest.mark.exhaustive) for case in more)]
 
 
 def write_datasets(path: Path | str, **datasets: Any) -> Path:

@@ -116,6 +116,7 @@ def test_blocks_see_the_job_as_it_was_and_keep_the_order_of_lines_and_frames(ran
 
 
 @pytest.mark.xdist_group("analysed")
+@pytest.mark.slow
 def test_a_checkpoint_holds_all_that_the_background_has_been_given():
     program, printed = build_text(ANALYSED, KERNELS), ""
     for turn in range(40):
@@ -212,6 +213,7 @@ def test_a_fault_in_a_block_ends_the_job_before_any_later_line():
     assert ahead.stdout.splitlines() == ["before", "inside", "after"]
 
 
+@pytest.mark.slow
 def test_blocks_are_verified_and_planned_in_order():
     Path("job.cl").write_text(KERNELS)
     Path("job.dcl").write_text(ANALYSED)

@@ -50,7 +50,8 @@ def grind(ranks, steps, rounds, *options, env=None):
     found = read_datasets("job.h5")
     assert np.array_equal(found["a"], a)
     assert np.array_equal(found["total"], total)
-    assert report.report["kernels"][0]["items"] == steps * 256 * 256
+    (ground,) = [kernel for kernel in report.report["kernels"] if kernel["name"] == "grind"]
+    assert ground["items"] == steps * 256 * 256
     return report.report
 
 

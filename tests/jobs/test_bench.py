@@ -45,6 +45,7 @@ def _on_one_host(monkeypatch):
         (Gradients, "bench/cg/cg_rows.dcl", "cg_petsc", [], 1),
     ],
 )
+@pytest.mark.slow
 def test_every_variant_of_a_baseline_gives_the_results_of_dcl(
     kind, spec, program, sources, ranks, tmp_path
 ):

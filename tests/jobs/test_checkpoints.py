@@ -29,6 +29,7 @@ def checkpoints():
     return sorted(Path("saved").glob("*.h5"))
 
 
+@pytest.mark.slow
 def test_a_job_that_stops_at_every_chance_gives_the_unbroken_result_on_changing_ranks():
     lines, runs = "", 0
     for ranks in [1, 3, 1, 2, 1, 4, 1] * 10:

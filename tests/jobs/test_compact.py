@@ -94,6 +94,7 @@ def test_every_form_of_access_reaches_its_element(method):
     assert max(peaks(outcome.report)) <= 2 * 3 * 28 * 4096
 
 
+@pytest.mark.slow
 def test_a_buffer_gets_its_gaps_back_for_a_kernel_that_cannot_be_traced():
     outcome = run_forms(4, 1, "--fixed-plan", *CPU, env=COPIED | COMPACT).succeeded()
 
@@ -140,6 +141,7 @@ def lattice():
 
 @BOTH_METHODS
 @pytest.mark.parametrize("plan", [[], ["--fixed-plan"]], ids=["tuned", "fixed"])
+@pytest.mark.slow
 def test_eight_ranks_of_the_lattice_hold_little_more_than_an_eighth(method, plan):
     (program, *options), expected = lattice()
 

@@ -20,6 +20,7 @@ from harness import (
     read_datasets,
     run,
     set_options,
+    sweep,
 )
 
 CASES = [
@@ -80,7 +81,7 @@ def test_the_spec_gives_the_result_of_the_plain_program(name, case):
             assert_same_bits(result[dataset], values)
 
 
-@pytest.mark.parametrize("ranks", [2, 3, 4, 7])
+@pytest.mark.parametrize("ranks", sweep([3], [2, 4, 7]))
 @pytest.mark.parametrize(("name", "case"), CASES)
 def test_any_number_of_ranks_gives_the_bits_of_one(name, case, ranks):
     _, expected = spec_run(name, case, 1)

@@ -48,6 +48,7 @@ def coupled(n):
     return f"{n}: " + " ".join(map(str, [a @ np.arange(n), *firsts, *(2 * a[::-1] + 1)]))
 
 
+@pytest.mark.slow
 def test_it_feeds_and_reads_between_launches_on_any_communicator_and_more_than_once(program):
     printed = mpirun(4, program, "couple").succeeded().stdout
 

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from harness import assert_same_bits, build_text, read_datasets, run, write_datasets
+from harness import assert_same_bits, build_text, read_datasets, run, sweep, write_datasets
 from modes import CPU, MODES, RESTLESS
 
 N = 24
@@ -223,7 +223,7 @@ def random_job(seed, behind=0.0):
     return check
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", sweep([0, 1], [2, 3]))
 def test_a_random_job_matches_the_model(seed):
     check = random_job(seed)
     for turn, ranks in enumerate([[3, 2, 7], [2, 4, 1], [5, 3, 2], [2, 1, 4]][seed]):
@@ -233,7 +233,8 @@ def test_a_random_job_matches_the_model(seed):
     assert balance["moves"] > 0
 
 
-@pytest.mark.parametrize("seed", range(4, 7))
+@pytest.mark.parametrize("seed", sweep([4], [5, 6]))
+@pytest.mark.slow
 def test_a_random_job_matches_the_model_with_any_of_it_in_the_background(seed):
     check = random_job(seed, behind=0.5)
     for ranks, mode in [(1, {}), (3, MODES[seed % 6]), (2, MODES[seed - 3] | RESTLESS)]:

@@ -1,6 +1,8 @@
 from soak import soak
+import pytest
 
 
+@pytest.mark.exhaustive
 def test_ten_jobs_whose_ranks_are_killed_end_with_the_bits_of_an_unbroken_run(tmp_path):
     counts = soak(1, range(10), tmp_path)
 

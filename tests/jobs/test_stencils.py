@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import one_device
-from harness import assert_same_bits, build_text, read_datasets, run, set_options, write_datasets
+from harness import assert_same_bits, build_text, read_datasets, run, set_options, sweep, write_datasets
 from modes import CPU, MODES
 
 AXES = "xyz"
@@ -93,7 +93,7 @@ SPEC = (
 )
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", sweep(range(6), range(6, 12)))
 def test_random_stencils_match_one_device(seed):
     roll = random.Random(seed)
     ranks = [4, 2, 3, 2, 7, 3, 6, 4, 1, 1, 5, 2][seed]

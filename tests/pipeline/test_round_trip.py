@@ -14,6 +14,7 @@ from tests.pipeline.writing import HERE, WRITER, run_kernels, written
 BODY = np.dtype([("mass", "f4"), ("count", "i4"), ("tag", "i2"), ("pair", "i2", 3)])
 
 
+@pytest.mark.slow
 def test_the_features_of_the_language_keep_their_bits():
     source = (HERE / "features.cl").read_text()
     names = re.findall(r"^kernel void (\w+)", source, re.MULTILINE)

@@ -78,6 +78,7 @@ def test_the_last_task_of_a_sweep_requeues_only_itself(cluster):
     assert_result("out40.h5", steps=40, rounds=400_000)
 
 
+@pytest.mark.slow
 def test_a_sweep_of_a_build_option_freezes_a_program_for_each_value(cluster):
     spec, kernels = Path("chain.dcl"), Path("chain.cl")
     spec.write_text(spec.read_text().replace('"chain.cl"', '"chain.cl" options "-DSALT={salt}"'))

@@ -48,6 +48,7 @@ def tune(*options):
     return dcl("tune", "job.dcl", "--history", "h.db", *options)
 
 
+@pytest.mark.slow
 def test_later_runs_take_the_winner_on_any_number_of_ranks():
     said = tune("--tune-for", "4").succeeded().stdout
     assert said.startswith("churn, 2100 work-items: ")
@@ -76,6 +77,7 @@ def test_a_winner_serves_only_its_size_class_and_its_rule_for_bits():
         assert ("dcl tune" in report["variants"][0]["why"]) == is_used
 
 
+@pytest.mark.slow
 def test_a_variant_that_gives_other_bits_cannot_win():
     # Each work-item reads what its neighbour writes, so the result shows the order of the two.
     Path("job.cl").write_text("""kernel void races(global uint* a, int n) {

@@ -147,6 +147,7 @@ def test_the_report_says_which_kernels_got_vectors_and_why_the_others_did_not():
 
 
 @pytest.mark.xdist_group("kinds")
+@pytest.mark.slow
 def test_maths_functions_work_on_vectors_only_when_the_user_allows_it():
     expected = (np.arange(64) / 64).astype(np.float32)
     one_device.launch(KINDS, "waves", [expected], [64])
@@ -174,6 +175,7 @@ UNFOLDABLE = {
 }
 
 
+@pytest.mark.slow
 def test_a_product_that_only_one_form_might_fold_keeps_its_bits():
     bodies = FOLDABLE | UNFOLDABLE
     source = "constant float weights[] = {0.11f, 0.23f, 0.37f};\n" + "".join(

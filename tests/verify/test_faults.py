@@ -95,6 +95,7 @@ def test_a_group_may_touch_what_any_of_its_items_declares_and_no_more():
     ]
 
 
+@pytest.mark.slow
 def test_a_launch_is_checked_again_when_the_values_that_steer_it_have_changed():
     kernels = """
         kernel void pick(global const int* a, global const int* which, global int* b) {
@@ -126,6 +127,7 @@ def test_a_launch_is_checked_again_when_the_values_that_steer_it_have_changed():
         assert "reads a[0]" in fault.what
 
 
+@pytest.mark.slow
 def test_overwrites_must_write_all_of_each_element_before_reading_it():
     kernels = """
         typedef struct { char c; double d; } padded;

@@ -53,6 +53,7 @@ def test_an_example_passes_and_its_checked_kernels_compute_its_result(name):
 
 
 @pytest.mark.parametrize(("name", "narrowing"), NARROWINGS)
+@pytest.mark.slow
 def test_a_clause_that_has_lost_an_element_is_caught_and_mended(name, narrowing):
     _, _, options = first_case(name)
     shutil.copytree(catalogue.FOLDER / name, "job")
