@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "runtime/planner/cut.hpp"
-#include "runtime/planner/uses.hpp"
 
 namespace dcl {
 namespace {
@@ -28,12 +27,14 @@ std::vector<hazard> hazards_of(const step& launched, const exchange& during) {
   std::vector<hazard> hazards;
   for (const buffer_use& use : launched.uses) {
     const region arriving = elements_of(during.receives, use.buffer);
-    const region leaving = elements_of(during.sends, use.buffer);
-    for_each_set(use, [&](const access_set& set) {
-      region elements =
-          &set == use.needs.get() && &set != use.writes.get() ? arriving : arriving | leaving;
-      if (!elements.empty()) hazards.push_back({&set, std::move(elements)});
-    });
+    const region moving = arriving | elements_of(during.sends, use.buffer);
+    const auto avoid = [&](const std::shared_ptr<const access_set>& set, const region& elements) {
+      if (set && !elements.empty()) hazards.push_back({set.get(), elements});
+    };
+    // One set may play several of these parts.
+    avoid(use.needs, arriving);
+    avoid(use.writes, moving);
+    for (const buffer_use::merged& merge : use.merges) avoid(merge.elements, moving);
   }
   return hazards;
 }
