@@ -43,7 +43,7 @@ dcl_add_library(dcl_runtime
   count/count_launch.cpp count/launch_counter.cpp count/power_sampler.cpp count/read_record.cpp
   count/step_counts.cpp count/traces.cpp
   network/agreement.cpp network/failure_channel.cpp network/network.cpp
-  network/collectives.cpp network/mpi_types.cpp
+  network/collectives.cpp network/mpi_errors.cpp network/mpi_types.cpp
   executor/agreed_settings.cpp executor/halo_meter.cpp executor/launching.cpp
   executor/message_layout.cpp executor/tiled_run.cpp
   storage/array_file.cpp storage/boxes.cpp storage/hdf5.cpp storage/hdf5_dataset.cpp

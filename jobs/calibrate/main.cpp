@@ -171,13 +171,13 @@ void calibrate(network& ranks, const request& asked) {
 
 int main(int argc, char** argv) {
   using namespace dcl;
+  before_ending_job = staged_file::remove_drafts;
   network ranks;
   try {
     calibrate(ranks, request({argv + 1, argv + argc}));
   } catch (const peer_failure& other) {
     ranks.end_job(other.reported);
   } catch (const std::exception& error) {
-    staged_file::remove_drafts();
     ranks.end_job(describe_failure(error));
   }
   return exit_code::done;

@@ -49,7 +49,14 @@ program::program(network& ranks, const job_description& job, job_options options
       job_(job),
       options_(std::move(options)),
       make_session_(std::move(make)),
-      console_(ranks_.rank() == 0, !options_.quiet, options_.shows_progress) {}
+      console_(ranks_.rank() == 0, !options_.quiet, options_.shows_progress) {
+  before_ending_job = [this] {
+    console_.clear_bar();
+    staged_file::remove_drafts();
+  };
+}
+
+program::~program() { before_ending_job = nullptr; }
 
 void program::run(void (*plan)(job&), const std::exception_ptr& bad_options) try {
   if (bad_options) std::rethrow_exception(bad_options);
@@ -65,9 +72,9 @@ void program::run(void (*plan)(job&), const std::exception_ptr& bad_options) try
   ranks_.recorded.stop();
   conclude(gather_figures(ranks_, own));
 } catch (const peer_failure& other) {
-  end(other.reported);
+  ranks_.end_job(other.reported);
 } catch (const std::exception& error) {
-  end(first_failure(error));
+  ranks_.end_job(first_failure(error));
 }
 
 failure program::first_failure(const std::exception& error) try {
@@ -139,16 +146,10 @@ void program::conclude(const std::vector<run_figures>& figures) {
   ranks_.barrier();
   // Halos of the step that was to come may be under way, so MPI cannot be finalised.
   if (first.how == run_figures::outcome::stopped) {
-    end({exit_code::stopped,
-         fmt::format("dcl: stopped at {}. The same command goes on from there.\n",
-                     first.last_checkpoint)});
+    ranks_.end_job({exit_code::stopped,
+                    fmt::format("dcl: stopped at {}. The same command goes on from there.\n",
+                                first.last_checkpoint)});
   }
-}
-
-void program::end(const failure& cause) {
-  console_.clear_bar();
-  staged_file::remove_drafts();
-  ranks_.end_job(cause);
 }
 
 } // namespace dcl

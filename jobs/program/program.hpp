@@ -20,6 +20,9 @@ public:
 
   /// The first two outlive it.
   program(network& ranks, const job_description& job, job_options options, session_maker make);
+  program(const program&) = delete;
+  program& operator=(const program&) = delete;
+  ~program();
 
   void run(void (*plan)(job&), const std::exception_ptr& bad_options);
 
@@ -31,7 +34,6 @@ private:
   void conclude(const std::vector<run_figures>& figures);
   /// In the order of the spec, which a `background` block may lag behind.
   failure first_failure(const std::exception& error);
-  [[noreturn]] void end(const failure& cause);
 
   network& ranks_;
   const job_description& job_;

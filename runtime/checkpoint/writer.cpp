@@ -12,7 +12,7 @@ checkpoint_writer::checkpoint_writer(network& ranks, const checkpoint_folder& fo
     : ranks_(ranks),
       folder_(folder),
       snapshot_(taken),
-      tally_(ranks),
+      checksums_(ranks),
       latest_(latest),
       next_(folder.checkpoints.empty() ? 1 : folder.checkpoints.front() + 1),
       record_(std::move(record)),
@@ -99,10 +99,10 @@ void checkpoint_writer::publish(const std::vector<std::uint32_t>& shares) {
 
 void checkpoint_writer::poll() try {
   if (stage_ == stage::writing && is_ready(written_)) {
-    tally_.give(written_.get());
-    stage_ = stage::tallying;
+    checksums_.give(written_.get());
+    stage_ = stage::combining;
   }
-  if (const auto* shares = stage_ == stage::tallying ? tally_.result() : nullptr) {
+  if (const auto* shares = stage_ == stage::combining ? checksums_.result() : nullptr) {
     if (ranks_.rank() == 0) publish(*shares);
     stage_ = ranks_.rank() == 0 ? stage::publishing : stage::idle;
   }

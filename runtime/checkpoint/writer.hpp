@@ -6,7 +6,7 @@
 
 #include "runtime/checkpoint/folder.hpp"
 #include "runtime/checkpoint/snapshot.hpp"
-#include "runtime/network/tally.hpp"
+#include "runtime/network/xor_reduction.hpp"
 #include "runtime/storage/staged_file.hpp"
 
 namespace dcl {
@@ -42,7 +42,7 @@ public:
   std::vector<double> durations;
 
 private:
-  enum class stage : std::uint8_t { idle, writing, tallying, publishing, failed };
+  enum class stage : std::uint8_t { idle, writing, combining, publishing, failed };
 
   void publish(const std::vector<std::uint32_t>& shares);
   [[nodiscard]] double seconds_since_begin() const;
@@ -50,7 +50,7 @@ private:
   network& ranks_;
   const checkpoint_folder& folder_;
   snapshot& snapshot_;
-  tally tally_;
+  xor_reduction checksums_;
   stage stage_ = stage::idle;
   std::future<std::vector<std::uint32_t>> written_;
   std::future<void> published_;

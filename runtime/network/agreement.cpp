@@ -3,47 +3,52 @@
 #include <algorithm>
 #include <thread>
 
+#include "runtime/network/mpi_errors.hpp"
+
 namespace dcl {
 namespace {
 
 /// A round that is only to keep up is relaxed: ranks promise a mark this much later, by which time
 /// it has usually ended. They meet only if they are further apart than this.
 constexpr int64_t slack = 3;
+constexpr const char* agreeing = "agreeing on a checkpoint";
 
 } // namespace
 
 agreement::agreement(network& ranks) : ranks_(ranks) {
   ranks.barrier();
-  MPI_Comm_dup(MPI_Comm_f2c(ranks.communicator()), &channel_);
-  MPI_Irecv(&incoming_, 1, MPI_INT64_T, MPI_ANY_SOURCE, 0, channel_, &listening_);
+  channel_ = duplicate_of(ranks.communicator());
+  check_mpi(MPI_Irecv(&incoming_, 1, MPI_INT64_T, MPI_ANY_SOURCE, 0, channel_, &listening_),
+            agreeing);
 }
 
 agreement::~agreement() {
-  MPI_Waitall(static_cast<int>(calling_.size()), calling_.data(), MPI_STATUSES_IGNORE);
-  MPI_Cancel(&listening_);
-  MPI_Wait(&listening_, MPI_STATUS_IGNORE);
+  check_mpi(MPI_Waitall(static_cast<int>(calling_.size()), calling_.data(), MPI_STATUSES_IGNORE),
+            agreeing);
+  check_mpi(MPI_Cancel(&listening_), agreeing);
+  check_mpi(MPI_Wait(&listening_, MPI_STATUS_IGNORE), agreeing);
 }
 
 void agreement::make(wish wanted) { own_ = std::max(own_, wanted); }
 
 void agreement::call(int64_t message) {
   if (message / 2 <= latest_call_ / 2) return;
-  MPI_Waitall(static_cast<int>(calling_.size()), calling_.data(), MPI_STATUSES_IGNORE);
+  check_mpi(MPI_Waitall(static_cast<int>(calling_.size()), calling_.data(), MPI_STATUSES_IGNORE),
+            agreeing);
   calling_.clear();
   latest_call_ = outgoing_ = message;
   const bool is_first = ranks_.rank() == 0;
   for (int to = is_first ? 1 : 0; to < (is_first ? ranks_.size() : 1); ++to)
-    MPI_Isend(&outgoing_, 1, MPI_INT64_T, to, 0, channel_, &calling_.emplace_back());
+    check_mpi(MPI_Isend(&outgoing_, 1, MPI_INT64_T, to, 0, channel_, &calling_.emplace_back()),
+              agreeing);
 }
 
 void agreement::listen() {
-  while (true) {
-    int arrived = 0;
-    MPI_Test(&listening_, &arrived, MPI_STATUS_IGNORE);
-    if (arrived == 0) return;
+  while (test_request(listening_, agreeing)) {
     if (ranks_.rank() == 0) call(incoming_);
     latest_call_ = std::max(latest_call_, incoming_);
-    MPI_Irecv(&incoming_, 1, MPI_INT64_T, MPI_ANY_SOURCE, 0, channel_, &listening_);
+    check_mpi(MPI_Irecv(&incoming_, 1, MPI_INT64_T, MPI_ANY_SOURCE, 0, channel_, &listening_),
+              agreeing);
   }
 }
 
@@ -51,7 +56,9 @@ void agreement::join(bool relaxed) {
   promised_ = next_mark_ + (relaxed ? slack : 0);
   values_ = {promised_,       next_mark_,          -next_mark_,        static_cast<int64_t>(own_),
              relaxed ? 1 : 0, is_closing_ ? 1 : 0, is_closing_ ? 0 : 1};
-  MPI_Iallreduce(MPI_IN_PLACE, values_.data(), fields, MPI_INT64_T, MPI_MAX, channel_, &reducing_);
+  check_mpi(MPI_Iallreduce(MPI_IN_PLACE, values_.data(), fields, MPI_INT64_T, MPI_MAX, channel_,
+                           &reducing_),
+            agreeing);
   phase_ = phase::in_round;
 }
 
@@ -73,10 +80,7 @@ void agreement::poll() {
     const bool is_called = latest_call_ / 2 == round_;
     if (is_called || is_closing_) join(is_called && latest_call_ % 2 == 1);
   }
-  if (phase_ != phase::in_round) return;
-  int ended = 0;
-  MPI_Test(&reducing_, &ended, MPI_STATUS_IGNORE);
-  if (ended != 0) conclude();
+  if (phase_ == phase::in_round && test_request(reducing_, agreeing)) conclude();
 }
 
 wish agreement::pass_mark() {

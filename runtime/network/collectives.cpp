@@ -32,21 +32,24 @@ const network::state::table& network::state::table_of(std::span<const stretch> s
 
 void network::start_broadcast(int root, std::byte* data, std::size_t bytes) {
   recorded.transfer_started("broadcast", -1, bytes);
-  MPI_Ibcast(data, static_cast<int>(bytes), MPI_BYTE, root, state_->exchanges,
-             &state_->requests.emplace_back());
+  check_mpi(MPI_Ibcast(data, static_cast<int>(bytes), MPI_BYTE, root, state_->exchanges,
+                       &state_->requests.emplace_back()),
+            in_collective);
 }
 
 void network::start_all_gather(std::byte* data, std::span<const stretch> shares) {
   recorded.transfer_started("all-gather", -1, bytes_in(shares));
   const std::size_t each = shares.front().bytes;
   if (std::ranges::all_of(shares, [&](const stretch& next) { return next.bytes == each; })) {
-    MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, data, static_cast<int>(each), MPI_BYTE,
-                   state_->exchanges, &state_->requests.emplace_back());
+    check_mpi(MPI_Iallgather(MPI_IN_PLACE, 0, MPI_BYTE, data, static_cast<int>(each), MPI_BYTE,
+                             state_->exchanges, &state_->requests.emplace_back()),
+              in_collective);
     return;
   }
   const state::table& all = state_->table_of(shares);
-  MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, data, all.counts.data(), all.offsets.data(), MPI_BYTE,
-                  state_->exchanges, &state_->requests.emplace_back());
+  check_mpi(MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, data, all.counts.data(), all.offsets.data(),
+                            MPI_BYTE, state_->exchanges, &state_->requests.emplace_back()),
+            in_collective);
 }
 
 void network::start_all_to_all(const std::byte* from, std::span<const stretch> sent, std::byte* to,
@@ -54,23 +57,27 @@ void network::start_all_to_all(const std::byte* from, std::span<const stretch> s
   recorded.transfer_started("all-to-all", -1, bytes_in(sent));
   const state::table& out = state_->table_of(sent);
   const state::table& in = state_->table_of(received);
-  MPI_Ialltoallw(from, out.counts.data(), out.offsets.data(), out.types.data(), to,
-                 in.counts.data(), in.offsets.data(), in.types.data(), state_->exchanges,
-                 &state_->requests.emplace_back());
+  check_mpi(MPI_Ialltoallw(from, out.counts.data(), out.offsets.data(), out.types.data(), to,
+                           in.counts.data(), in.offsets.data(), in.types.data(), state_->exchanges,
+                           &state_->requests.emplace_back()),
+            in_collective);
 }
 
 void network::start_reduction(const std::byte* contributions, std::span<const stretch> shares,
                               std::byte* total, scalar component, reduction combined) {
   recorded.transfer_started("reduction", -1, bytes_in(shares));
-  MPI_Ireduce_scatter(contributions, total,
-                      state_->table_of(shares, bytes_of(component)).counts.data(),
-                      mpi_type_of(component, combined), mpi_operation_of(combined),
-                      state_->exchanges, &state_->requests.emplace_back());
+  check_mpi(MPI_Ireduce_scatter(contributions, total,
+                                state_->table_of(shares, bytes_of(component)).counts.data(),
+                                mpi_type_of(component, combined), mpi_operation_of(combined),
+                                state_->exchanges, &state_->requests.emplace_back()),
+            in_collective);
 }
 
 void network::start_sum(std::span<std::int64_t> values) {
-  MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T, MPI_SUM,
-                 state_->exchanges, &state_->requests.emplace_back());
+  check_mpi(
+      MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
+                     MPI_SUM, state_->exchanges, &state_->requests.emplace_back()),
+      in_collective);
 }
 
 } // namespace dcl

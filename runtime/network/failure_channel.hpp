@@ -21,6 +21,9 @@ public:
   /// A report, on the first rank; the order to stop, on any other.
   std::optional<failure> poll();
   [[noreturn]] void end_job(const failure& own);
+  /// For a failure of MPI itself, which may strike anywhere. It goes through the process's oldest
+  /// channel. If there is none, or the job was ending already, it prints and aborts.
+  [[noreturn]] static void end_process(const failure& own);
 
 private:
   struct notice {

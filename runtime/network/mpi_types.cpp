@@ -3,24 +3,31 @@
 #include <array>
 
 #include "core/scalars.hpp"
+#include "runtime/network/mpi_errors.hpp"
 
 namespace dcl {
 
 stride_pattern::stride_pattern(const std::vector<block>& blocks, std::size_t element_bytes) {
+  constexpr const char* doing = "describing a message";
   const auto bytes = static_cast<int64_t>(element_bytes);
   std::vector<MPI_Datatype> parts;
   std::vector<MPI_Aint> offsets;
   for (const block& next : blocks) {
-    MPI_Type_create_hvector(static_cast<int>(next.runs), static_cast<int>(next.length * bytes),
-                            next.stride * bytes, MPI_BYTE, &parts.emplace_back());
+    check_mpi(
+        MPI_Type_create_hvector(static_cast<int>(next.runs), static_cast<int>(next.length * bytes),
+                                next.stride * bytes, MPI_BYTE, &parts.emplace_back()),
+        doing);
     offsets.push_back((next.begin - blocks.front().begin) * bytes);
   }
   const std::vector<int> once(parts.size(), 1);
-  MPI_Type_create_struct(static_cast<int>(parts.size()), once.data(), offsets.data(), parts.data(),
-                         &type);
-  MPI_Type_commit(&type);
-  for (MPI_Datatype& part : parts) MPI_Type_free(&part);
+  check_mpi(MPI_Type_create_struct(static_cast<int>(parts.size()), once.data(), offsets.data(),
+                                   parts.data(), &type),
+            doing);
+  check_mpi(MPI_Type_commit(&type), doing);
+  for (MPI_Datatype& part : parts) check_mpi(MPI_Type_free(&part), doing);
 }
+
+stride_pattern::~stride_pattern() { check_mpi(MPI_Type_free(&type), "freeing a datatype"); }
 
 std::shared_ptr<const stride_pattern> pattern_of(const std::vector<block>& blocks,
                                                  std::size_t element_bytes) {

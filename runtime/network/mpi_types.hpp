@@ -13,7 +13,7 @@ public:
   stride_pattern(const std::vector<block>& blocks, std::size_t element_bytes);
   stride_pattern(const stride_pattern&) = delete;
   stride_pattern& operator=(const stride_pattern&) = delete;
-  ~stride_pattern() { MPI_Type_free(&type); }
+  ~stride_pattern();
 
   MPI_Datatype type = MPI_DATATYPE_NULL;
 };

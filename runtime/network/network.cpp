@@ -15,6 +15,9 @@ namespace {
 
 namespace mpi = boost::mpi;
 
+constexpr const char* starting = "starting";
+constexpr const char* awaiting_messages = "waiting for messages";
+
 /// Open MPI's all-gather otherwise takes one round for each rank, if it is the kind that can be
 /// polled.
 void prefer_fast_collectives() {
@@ -42,12 +45,8 @@ template <typename Start>
 void together(network& ranks, std::string_view name, Start start) {
   if (ranks.size() == 1) return;
   MPI_Request request = MPI_REQUEST_NULL;
-  start(&request);
-  poll_until(ranks, name, [&] {
-    int ended = 0;
-    MPI_Test(&request, &ended, MPI_STATUS_IGNORE);
-    return ended != 0;
-  });
+  check_mpi(start(&request), in_collective);
+  poll_until(ranks, name, [&] { return test_request(request, in_collective); });
 }
 
 } // namespace
@@ -55,14 +54,17 @@ void together(network& ranks, std::string_view name, Start start) {
 network::network() {
   prefer_fast_collectives();
   // An OpenCL driver has threads of its own.
-  state_ = std::make_unique<state>(std::make_unique<mpi::environment>(mpi::threading::funneled),
-                                   MPI_COMM_WORLD);
+  auto started = checking_mpi(
+      starting, [] { return std::make_unique<mpi::environment>(mpi::threading::funneled); });
+  state_ = checking_mpi(starting, [] { return std::make_unique<state>(MPI_COMM_WORLD); });
+  state_->environment = std::move(started);
   rank_ = state_->world.rank();
   size_ = state_->world.size();
 }
 
 network::network(int communicator, std::size_t most_events)
-    : state_(std::make_unique<state>(nullptr, MPI_Comm_f2c(communicator))),
+    : state_(checking_mpi(starting,
+                          [&] { return std::make_unique<state>(MPI_Comm_f2c(communicator)); })),
       rank_(state_->world.rank()),
       size_(state_->world.size()) {
   recorded.want_timeline(most_events);
@@ -79,12 +81,15 @@ void network::send(int to, int channel, const std::byte* data, std::size_t bytes
                    const stride_pattern* strides) {
   recorded.transfer_started("send", to, bytes);
   if (strides != nullptr) {
-    MPI_Isend(data, 1, strides->type, to, channel, state_->world, &state_->requests.emplace_back());
+    check_mpi(MPI_Isend(data, 1, strides->type, to, channel, state_->world,
+                        &state_->requests.emplace_back()),
+              "sending a message");
     return;
   }
   for (std::size_t at = 0; at < bytes; at += largest_message) {
-    MPI_Isend(data + at, static_cast<int>(std::min(largest_message, bytes - at)), MPI_BYTE, to,
-              channel, state_->world, &state_->requests.emplace_back());
+    check_mpi(MPI_Isend(data + at, static_cast<int>(std::min(largest_message, bytes - at)),
+                        MPI_BYTE, to, channel, state_->world, &state_->requests.emplace_back()),
+              "sending a message");
   }
 }
 
@@ -92,31 +97,27 @@ network::ticket network::receive(int from, int channel, std::byte* data, std::si
                                  const stride_pattern* strides) {
   recorded.transfer_started("receive", from, bytes);
   if (strides != nullptr)
-    MPI_Irecv(data, 1, strides->type, from, channel, state_->world,
-              &state_->requests.emplace_back());
+    check_mpi(MPI_Irecv(data, 1, strides->type, from, channel, state_->world,
+                        &state_->requests.emplace_back()),
+              "receiving a message");
   for (std::size_t at = 0; at < bytes && strides == nullptr; at += largest_message) {
-    MPI_Irecv(data + at, static_cast<int>(std::min(largest_message, bytes - at)), MPI_BYTE, from,
-              channel, state_->world, &state_->requests.emplace_back());
+    check_mpi(MPI_Irecv(data + at, static_cast<int>(std::min(largest_message, bytes - at)),
+                        MPI_BYTE, from, channel, state_->world, &state_->requests.emplace_back()),
+              "receiving a message");
   }
   return ticket{state_->requests.size()};
 }
 
 void network::wait_for(ticket last) {
   std::vector<MPI_Request>& requests = state_->requests;
-  const auto count = static_cast<int>(std::min(static_cast<std::size_t>(last), requests.size()));
-  poll_until(*this, "wait for messages", [&] {
-    int ended = 0;
-    MPI_Testall(count, requests.data(), &ended, MPI_STATUSES_IGNORE);
-    return ended != 0;
-  });
+  const std::span awaited(requests.data(),
+                          std::min(static_cast<std::size_t>(last), requests.size()));
+  poll_until(*this, "wait for messages", [&] { return test_requests(awaited, awaiting_messages); });
 }
 
 bool network::done() {
   std::vector<MPI_Request>& requests = state_->requests;
-  int ended = 1;
-  if (!requests.empty())
-    MPI_Testall(static_cast<int>(requests.size()), requests.data(), &ended, MPI_STATUSES_IGNORE);
-  if (ended == 0) return false;
+  if (!test_requests(requests, awaiting_messages)) return false;
   requests.clear();
   state_->tables_in_use = 0;
   recorded.transfers_ended();
@@ -136,20 +137,20 @@ void network::poll() {
 
 void network::barrier() {
   together(*this, "wait for all ranks",
-           [&](MPI_Request* request) { MPI_Ibarrier(state_->world, request); });
+           [&](MPI_Request* request) { return MPI_Ibarrier(state_->world, request); });
 }
 
 void network::sum(std::span<std::int64_t> values) {
   together(*this, "wait for a reduction", [&](MPI_Request* request) {
-    MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
-                   MPI_SUM, state_->world, request);
+    return MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
+                          MPI_SUM, state_->world, request);
   });
 }
 
 void network::least(std::span<std::int64_t> values) {
   together(*this, "wait for a reduction", [&](MPI_Request* request) {
-    MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
-                   MPI_MIN, state_->world, request);
+    return MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
+                          MPI_MIN, state_->world, request);
   });
 }
 
@@ -168,8 +169,8 @@ std::vector<std::string> network::gather(const std::string& own) {
   if (total > INT_MAX) throw run_error("the ranks have over 2 GiB of lists to tell one another");
   std::string joined(total, '\0');
   together(*this, "wait for all ranks", [&](MPI_Request* request) {
-    MPI_Iallgatherv(own.data(), counts[rank_], MPI_BYTE, joined.data(), counts.data(),
-                    offsets.data(), MPI_BYTE, state_->world, request);
+    return MPI_Iallgatherv(own.data(), counts[rank_], MPI_BYTE, joined.data(), counts.data(),
+                           offsets.data(), MPI_BYTE, state_->world, request);
   });
   std::vector<std::string> all(size_);
   for (int other = 0; other < size_; ++other)
@@ -183,8 +184,8 @@ std::vector<std::string> network::exchange(const std::vector<std::string>& outgo
   for (const std::string& text : outgoing) lengths_out.push_back(text.size());
   std::vector<std::size_t> lengths_in = lengths_out;
   together(*this, "wait for all ranks", [&](MPI_Request* request) {
-    MPI_Ialltoall(lengths_out.data(), sizeof(std::size_t), MPI_BYTE, lengths_in.data(),
-                  sizeof(std::size_t), MPI_BYTE, state_->world, request);
+    return MPI_Ialltoall(lengths_out.data(), sizeof(std::size_t), MPI_BYTE, lengths_in.data(),
+                         sizeof(std::size_t), MPI_BYTE, state_->world, request);
   });
 
   std::vector<std::string> incoming(size_);
@@ -202,21 +203,21 @@ std::vector<std::string> network::exchange(const std::vector<std::string>& outgo
 std::string network::broadcast(const std::string& from_first_rank) {
   barrier();
   std::string text = from_first_rank;
-  mpi::broadcast(state_->world, text, 0);
+  checking_mpi(in_collective, [&] { mpi::broadcast(state_->world, text, 0); });
   return text;
 }
 
 std::vector<std::string> network::gather_to_first(const std::string& own) {
   barrier();
   std::vector<std::string> all;
-  mpi::gather(state_->world, own, all, 0);
+  checking_mpi(in_collective, [&] { mpi::gather(state_->world, own, all, 0); });
   return all;
 }
 
 std::vector<std::string> network::gather_on_node(const std::string& own) {
   barrier();
   std::vector<std::string> all;
-  mpi::all_gather(state_->node, own, all);
+  checking_mpi(in_collective, [&] { mpi::all_gather(state_->node, own, all); });
   return all;
 }
 

@@ -22,10 +22,14 @@ public:
   failure reported;
 };
 
+/// Tidies up as this process's job is ended, by `end_job` or by an error of MPI's.
+inline std::function<void()> before_ending_job;
+
 /// MPI counts in int, so a longer transfer goes as several messages.
 constexpr std::size_t largest_message = std::size_t{1} << 30;
 
 /// No call blocks inside MPI for a rank that may have failed, so one rank's error ends them all.
+/// An error of MPI's own does so from within the call that meets it.
 class network {
 public:
   /// Starts MPI, and has all its ranks.

@@ -5,10 +5,13 @@
 #include <deque>
 
 #include "runtime/network/failure_channel.hpp"
+#include "runtime/network/mpi_errors.hpp"
 #include "runtime/network/mpi_types.hpp"
 #include "runtime/network/network.hpp"
 
 namespace dcl {
+
+constexpr const char* in_collective = "in a collective call";
 
 struct network::state {
   /// One side of a collective call, by rank. MPI reads it until the call has ended.
@@ -20,17 +23,18 @@ struct network::state {
 
   static boost::mpi::communicator ranks_on_node(const boost::mpi::communicator& world) {
     MPI_Comm node = MPI_COMM_NULL;
-    MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    check_mpi(MPI_Comm_split_type(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node),
+              "finding the ranks of a node");
     return {node, boost::mpi::comm_take_ownership};
   }
 
   /// It counts in `unit` bytes.
   const table& table_of(std::span<const stretch> shares, std::size_t unit = 1);
 
-  /// `started` is null if MPI is another's to end.
-  state(std::unique_ptr<boost::mpi::environment> started, MPI_Comm ranks)
-      : environment(std::move(started)), world(ranks, boost::mpi::comm_duplicate) {}
+  explicit state(MPI_Comm ranks) : world(ranks, boost::mpi::comm_duplicate) {}
 
+  /// Null if MPI is another's to end. It is set last: destroyed by an exception, it would end the
+  /// job with no message.
   std::unique_ptr<boost::mpi::environment> environment;
   boost::mpi::communicator world;
   boost::mpi::communicator node = ranks_on_node(world);
