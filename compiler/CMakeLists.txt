@@ -23,12 +23,13 @@ add_subdirectory(infer)
 add_subdirectory(instrument)
 add_subdirectory(variants)
 add_subdirectory(count)
+add_subdirectory(warps)
 add_subdirectory(ptx)
 add_subdirectory(cuda)
 
 # These choose among the languages, and so come after them all.
 dcl_add_library(dcl_stages compile.cpp host_kernels.cpp starter_spec.cpp translate_file.cpp)
-dcl_add_sources(dcl_stages UNOPTIMISED other_forms.cpp)
+dcl_add_sources(dcl_stages UNOPTIMISED opencl_forms.cpp other_forms.cpp)
 target_link_libraries(dcl_stages PUBLIC dcl_compiler
   PRIVATE dcl_accesses dcl_count dcl_cuda dcl_infer dcl_instrument dcl_ir dcl_ptx dcl_variants LLVM)
 target_include_directories(dcl_stages SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

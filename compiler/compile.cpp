@@ -9,6 +9,7 @@
 #include "compiler/infer/completion.hpp"
 #include "compiler/instrument/instrument.hpp"
 #include "compiler/kernel_source.hpp"
+#include "compiler/opencl_forms.hpp"
 #include "compiler/other_forms.hpp"
 #include "compiler/write_plan.hpp"
 #include "core/edited_kernels.hpp"
@@ -115,6 +116,11 @@ private:
     checked::spec spec = completed(written, parsed, analysis, [&](const syntax::block& fuller) {
       return check_again(fuller);
     });
+    for (kernel_description& kernel : spec.description.kernels) {
+      if (!request_.instruments && !request_.has_variants) break;
+      add_careful_forms(kernel, sources_.descriptions[kernel.source],
+                        sources_.texts[kernel.source]);
+    }
     if (request_.instruments) {
       instrument_kernels(
           spec.description.kernels, sources_.descriptions, sources_.texts,
@@ -125,6 +131,8 @@ private:
           found_);
     } else if (request_.has_variants) {
       make_other_forms(spec.description.kernels, sources_.descriptions, sources_.texts);
+      for (kernel_description& kernel : spec.description.kernels)
+        kernel.sure_accesses = analysis.sure_accesses_of(kernel);
     }
     return found_.has_errors() ? std::nullopt : std::optional(std::move(spec));
   }

@@ -5,8 +5,10 @@
 #include <algorithm>
 
 #include "compiler/call_graph.hpp"
+#include "compiler/cpp_text.hpp"
 #include "compiler/work_item_functions.hpp"
 #include "core/edited_kernels.hpp"
+#include "core/fast_maths.hpp"
 #include "core/folded_kernels.hpp"
 
 namespace dcl {
@@ -35,18 +37,23 @@ pointer_set traced_in(const function_outline& kernel) {
   return traced;
 }
 
+enum class version : std::uint8_t { uncut, for_parts, folding };
+
 class editor {
 public:
-  editor(const std::string& text, const source_outline& source, bool folds)
+  editor(const std::string& text, const source_outline& source, version wanted)
       : text_(text),
         source_(source),
-        folds_(folds),
+        is_cut_(wanted != version::uncut),
+        folds_(wanted == version::folding),
         prefix_(unused_prefix(text)),
         needs_launch_(inherited(source, own_need_of_launch)) {}
 
   std::string edit() {
     for (std::size_t i = 0; i < source_.functions.size(); ++i) {
       const function_outline& function = source_.functions[i];
+      for (const call_site& call : function.calls) bound_dimension(call);
+      if (!is_cut_) continue;
       if (folds_) move_accesses(function);
       add_parameters(function, !needs_launch_[i].empty());
       if (function.kernel) rebase_pointers(function);
@@ -54,6 +61,7 @@ public:
     }
     std::string edited = folds_ ? fold_functions(prefix_) + stepping_macro() : "";
     for (const std::string& function : helpers_) edited += whole_launch_helper(function, prefix_);
+    for (const std::string& function : bounded_) edited += any_dimension_helper(function, prefix_);
     std::size_t done = 0;
     for (const auto& [span, replacement] : edits_) {
       if (span.first < done) continue; // It lies in an argument that has been dropped.
@@ -161,6 +169,15 @@ private:
     }
   }
 
+  /// OpenCL says what a dimension past the third gives, and PoCL gives something else.
+  void bound_dimension(const call_site& call) {
+    if (call.callee || !takes_dimension(call.name) || call.constant.value_or(3) < 3 ||
+        (is_cut_ && is_replaced(call)))
+      return;
+    bounded_.insert(call.name);
+    insert(call.name_offset, prefix_);
+  }
+
   void edit_call(const function_outline& caller, const call_site& call) {
     std::string added = call.has_arguments ? ", " : "";
     if (call.callee) {
@@ -188,17 +205,21 @@ private:
 
   const std::string& text_;
   const source_outline& source_;
+  bool is_cut_;
   bool folds_;
   std::string prefix_;
   std::vector<std::string> needs_launch_;
   std::set<std::string> helpers_;
+  std::set<std::string> bounded_;
   /// By the span of text that each replaces.
   std::map<std::pair<std::size_t, std::size_t>, std::string> edits_;
 };
 
 } // namespace
 
-std::string edit_for_parts(const std::string& text, const source_outline& source) {
+std::string edit_for_parts(const std::string& text, const source_outline& source,
+                           const std::string& options) {
+  if (has_fast_maths(options)) return editor(text, source, version::for_parts).edit();
   std::string notes;
   bool can_fold = false;
   for (const function_outline& function : source.functions) {
@@ -207,10 +228,17 @@ std::string edit_for_parts(const std::string& text, const source_outline& source
     can_fold = can_fold || traced_in(function) != 0;
   }
   const std::string folding = can_fold ? fmt::format("#elif defined {}\n{}\n", folded_macro,
-                                                     editor(text, source, true).edit())
+                                                     editor(text, source, version::folding).edit())
                                        : "";
-  return fmt::format("{}#ifdef {}\n{}\n{}#else\n{}\n#endif\n", notes, uncut_macro, text, folding,
-                     editor(text, source, false).edit());
+  return fmt::format("{}#ifdef {}\n{}\n{}#else\n{}\n#endif\n", notes, uncut_macro,
+                     editor(text, source, version::uncut).edit(), folding,
+                     editor(text, source, version::for_parts).edit());
 }
+
+std::string with_form(const std::string& macro, const std::string& form, const std::string& rest) {
+  return fmt::format("#ifdef {}\n{}\n#else\n{}\n#endif\n", macro, form, rest);
+}
+
+std::string refusal_text(const std::string& message) { return "#error " + c_string(message); }
 
 } // namespace dcl

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/infer/completion.hpp"
+#include "compiler/opencl_forms.hpp"
 #include "compiler/other_forms.hpp"
 #include "core/errors.hpp"
 #include "dsl/check.hpp"
@@ -33,25 +34,29 @@ host_kernel analyse_host_kernel(const kernel_source& source, const std::string& 
                                 const syntax::block& written, bool with_offsets) {
   const kernel_signature& signature = signature_in(source, name);
   if (!signature.problem.empty()) return unanalysed_host_kernel(source, name, signature.problem);
-  const std::vector sources{source.description};
-  const std::vector texts{source.plain};
+  std::vector sources{source.description};
+  std::vector texts{source.plain};
   std::vector kernels{signature.description};
+  add_careful_forms(kernels.front(), sources.front(), texts.front());
   make_other_forms(kernels, sources, texts);
 
   diagnostics found;
-  host_kernel made{kernels.front(), function_in(written, signature, found)};
-  if (!made.declarations.empty()) return made;
+  host_kernel made{sources.front(), kernels.front(), function_in(written, signature, found)};
   const checked::spec no_launches;
-  const inferred_kernel inferred =
-      inference(no_launches, sources, texts).infer(made.described, with_offsets);
-  made.declarations = function_in(parse_spec_at(inferred.text, {}, found), signature, found);
+  inference analysis(no_launches, sources, texts);
+  made.described.sure_accesses = analysis.sure_accesses_of(made.described);
+  if (!made.declarations.empty()) return made;
+  const inferred_kernel inferred = analysis.infer(made.described, with_offsets);
+  syntax::block fuller = written;
+  std::ranges::move(parse_spec_at(inferred.text, {}, found), std::back_inserter(fuller));
+  made.declarations = function_in(fuller, signature, found);
   made.described.inference = found.has_errors() ? refused_inference : inferred.reason;
   return made;
 }
 
 host_kernel unanalysed_host_kernel(const kernel_source& source, const std::string& name,
                                    const std::string& reason) {
-  host_kernel made{signature_in(source, name).description};
+  host_kernel made{source.description, signature_in(source, name).description};
   made.described.inference = reason;
   return made;
 }

@@ -8,6 +8,8 @@
 namespace dcl {
 
 struct host_kernel {
+  /// With the kernel's careful forms.
+  source_description source;
   /// With its variants.
   kernel_description described;
   /// Its constants, and then its meta-function. Empty if it has none.

@@ -43,7 +43,7 @@ namespace {
 kernel_source source_of(const std::string& name, const preprocessed& expanded,
                         const source_outline& outlined, const build_options& options) {
   source_description described{name,
-                               edit_for_parts(expanded.text, outlined),
+                               edit_for_parts(expanded.text, outlined, options.driver),
                                options.driver,
                                {outlined.extensions.begin(), outlined.extensions.end()}};
   for (const source_file& read : expanded.files)

@@ -15,13 +15,6 @@
 namespace dcl {
 namespace {
 
-bool has_fast_maths(const std::string& options) {
-  return std::ranges::any_of(
-      std::array{"-cl-mad-enable", "-cl-no-signed-zeros", "-cl-unsafe-math", "-cl-finite-math",
-                 "-cl-fast-"},
-      [&](const char* option) { return options.find(option) != std::string::npos; });
-}
-
 /// The text for any device emulates them with far more work than NVIDIA's driver is given.
 bool has_warp_operations(const llvm::Module& program, const std::string& kernel) {
   std::set<const llvm::Function*> callers;
@@ -62,7 +55,6 @@ void make_other_forms(std::vector<kernel_description>& kernels,
     } catch (const input_error& error) {
       counting.obstacle = made.obstacle = made.relaxed_obstacle = error.what();
     }
-    made.has_fast_maths = has_fast_maths(source.options);
     made.counting = std::make_shared<const counting_kernel>(std::move(counting));
     kernel.variants = std::make_shared<const kernel_variants>(std::move(made));
   }

@@ -1,10 +1,21 @@
 // A source as the passes on IR take it.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
 namespace dcl {
+
+/// Whole programs, each with one kernel in a `barrier_form`. They are "" where it has no use for
+/// one.
+struct careful_forms {
+  std::string by_turns{};
+  std::string in_lock_step{};
+  /// As in `kernel_description`. If there is one and no text, `problem` says why.
+  std::string local_slice{};
+  std::string problem{};
+};
 
 /// Preprocessed OpenCL C with no edits, or the translation of a CUDA source for any device.
 struct plain_source {
@@ -13,6 +24,8 @@ struct plain_source {
   std::vector<std::string> language_options{};
   /// If a translated kernel takes turns, the same with its control flow as written. Otherwise "".
   std::string direct_text{};
+  /// By the kernel's name in the text.
+  std::map<std::string, careful_forms> careful{};
 };
 
 } // namespace dcl

@@ -13,21 +13,28 @@ struct replacement {
   int first_lane;
   /// Whether the lane is added to the driver's value, or stands in for it.
   bool is_added;
-  /// For a dimension that no launch has.
-  int beyond;
 };
 
 const std::map<std::string, replacement>& replacements() {
   static const std::map<std::string, replacement> all{
-      {"get_global_id", {launch_lane::first_item, true, 0}},
-      {"get_group_id", {launch_lane::first_group, true, 0}},
-      {"get_global_size", {launch_lane::global_size, false, 1}},
-      {"get_num_groups", {launch_lane::group_count, false, 1}},
-      {"get_global_offset", {launch_lane::global_offset, false, 0}}};
+      {"get_global_id", {launch_lane::first_item, true}},
+      {"get_group_id", {launch_lane::first_group, true}},
+      {"get_global_size", {launch_lane::global_size, false}},
+      {"get_num_groups", {launch_lane::group_count, false}},
+      {"get_global_offset", {launch_lane::global_offset, false}}};
   return all;
 }
 
+/// For a dimension that no launch has.
+int value_beyond(const std::string& function) {
+  return function.ends_with("_id") || function.ends_with("_offset") ? 0 : 1;
+}
+
 } // namespace
+
+bool takes_dimension(const std::string& function) {
+  return differs_in_parts(function) || function == "get_local_id" || function == "get_local_size";
+}
 
 bool differs_in_parts(const std::string& function) { return replacements().contains(function); }
 
@@ -54,7 +61,14 @@ std::string whole_launch_helper(const std::string& function, const std::string& 
   for (unsigned d = 0; d < 3; ++d) {
     text += fmt::format("  if (d == {}) return {};\n", d, whole_launch_value(function, d, prefix));
   }
-  return text + fmt::format("  return {};\n}}\n", replacements().at(function).beyond);
+  return text + fmt::format("  return {};\n}}\n", value_beyond(function));
+}
+
+std::string any_dimension_helper(const std::string& function, const std::string& prefix) {
+  return fmt::format(
+      "static inline size_t {0}{1}(uint d) {{\n"
+      "  return d == 0 ? {1}(0) : d == 1 ? {1}(1) : d == 2 ? {1}(2) : {2};\n}}\n",
+      prefix, function, value_beyond(function));
 }
 
 std::string rebased(const std::string& name, const std::string& shift,

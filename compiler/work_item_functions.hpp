@@ -7,6 +7,8 @@
 
 namespace dcl {
 
+/// Whether it is a work-item function, such as `get_local_size`, that takes a dimension.
+bool takes_dimension(const std::string& function);
 /// Whether this built-in function gives a part of a launch other values than it gives the whole.
 bool differs_in_parts(const std::string& function);
 
@@ -24,6 +26,9 @@ std::string narrow_first_id(const std::string& prefix);
 
 /// Defines `prefix + function`, which takes any dimension and then the launch.
 std::string whole_launch_helper(const std::string& function, const std::string& prefix);
+
+/// Defines `prefix + function`, which is the driver's own for the first three dimensions.
+std::string any_dimension_helper(const std::string& function, const std::string& prefix);
 
 /// The pointer `name`, moved back by `shift` units. It converts to the pointer's own type.
 std::string rebased(const std::string& name, const std::string& shift,

@@ -15,13 +15,16 @@ std::string strings(const std::vector<std::string>& all) {
   return "{" + listed(all, [](const std::string& one) { return cpp_string(one); }) + "}";
 }
 
-std::string write_instrumented(const instrumented_kernel& kernel) {
+/// Statements that assign it to `target`, which may name `outer`.
+std::string write_instrumented(const instrumented_kernel& kernel, const std::string& target) {
   std::string text = fmt::format(
       "  {{\n    const auto made = std::make_shared<dcl::instrumented_kernel>();\n"
-      "    job.kernels.back().instrumented = made;\n    made->text =\n{}{};\n"
+      "    {} = made;\n    made->text =\n{}{};\n"
       "    made->steers = {{{}}};\n    made->corrections = std::vector<std::string>{};\n",
-      indent, cpp_string(kernel.text, indent), fmt::join(kernel.steers, ", "),
+      target, indent, cpp_string(kernel.text, indent), fmt::join(kernel.steers, ", "),
       strings(kernel.corrections));
+  if (kernel.shadowed_bytes)
+    text += fmt::format("    made->shadowed_bytes = {};\n", *kernel.shadowed_bytes);
   for (const access_site& site : kernel.sites) {
     text += fmt::format(
         "    made->add_site({}, {}, {}, {{{}}}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {});\n",
@@ -30,14 +33,17 @@ std::string write_instrumented(const instrumented_kernel& kernel) {
         c_string(site.atomic), c_string(site.atomic_type), site.shows_value, site.is_collective,
         site.polls);
   }
+  if (kernel.by_turns || kernel.in_lock_step) text += "    const auto outer = made;\n";
+  if (kernel.by_turns) text += write_instrumented(*kernel.by_turns, "outer->by_turns");
+  if (kernel.in_lock_step) text += write_instrumented(*kernel.in_lock_step, "outer->in_lock_step");
   return text + "  }\n";
 }
 
 std::string write_variants(const kernel_variants& made) {
   std::string text =
-      fmt::format("  add_variants(job, {{{}, {}, {}, {}, {}, {}, {}, {}}}, {{", made.is_orderless,
-                  made.sees_groups, made.rounds, made.has_fast_maths, made.may_fold_products,
-                  made.has_loops, c_string(made.obstacle), c_string(made.relaxed_obstacle));
+      fmt::format("  add_variants(job, {{{}, {}, {}, {}, {}, {}, {}}}, {{", made.is_orderless,
+                  made.sees_groups, made.rounds, made.may_fold_products, made.has_loops,
+                  c_string(made.obstacle), c_string(made.relaxed_obstacle));
   for (const kernel_variant& form : made.forms)
     text += fmt::format("\n{}{{{}, {}}},", indent, form.width, c_string(form.text));
   return text + fmt::format("}},\n{}{});\n", indent, write_counting(*made.counting));
@@ -57,8 +63,15 @@ std::string write_kernel(const kernel_description& kernel) {
                         passings.at(static_cast<std::size_t>(parameter.passed)),
                         cpp_type(parameter.of), parameter.read_only);
   }
+  const auto bytes = [](const std::string& all) {
+    return fmt::format("{{{}, {}}}", c_string(all), all.size());
+  };
+  text += fmt::format("  add_analyses(job, {}, {}, {});\n", kernel.takes_turns,
+                      bytes(kernel.local_slice), bytes(kernel.sure_accesses));
   if (kernel.variants) text += write_variants(*kernel.variants);
-  return kernel.instrumented ? text + write_instrumented(*kernel.instrumented) : text;
+  if (kernel.instrumented)
+    text += write_instrumented(*kernel.instrumented, "job.kernels.back().instrumented");
+  return text;
 }
 
 } // namespace

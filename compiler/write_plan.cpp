@@ -215,6 +215,10 @@ private:
          c_string(clause.pointer), terms_.values(clause.indices));
   }
 
+  void write(const checked::races& races, place where) {
+    line("{}.races({});", at(where), c_string(races.pointer));
+  }
+
   void write(const checked::split& split, place where) {
     line("{}.split({{{}}});", at(where), fmt::join(split.dimensions, ", "));
   }

@@ -48,6 +48,14 @@ void add_kernel(job_description& job, const char* name, std::size_t source,
   job.kernels.push_back(std::move(added));
 }
 
+void add_analyses(job_description& job, bool takes_turns, std::string_view local_slice,
+                  std::string_view sure_accesses) {
+  kernel_description& kernel = job.kernels.back();
+  kernel.takes_turns = takes_turns;
+  kernel.local_slice = local_slice;
+  kernel.sure_accesses = sure_accesses;
+}
+
 void add_kernel_parameter(job_description& job, const char* name, passing passed, const type& of,
                           bool read_only) {
   job.kernels.back().parameters.push_back({name, passed, of, read_only});

@@ -18,6 +18,24 @@ inline source_description without_edits(source_description source) {
   return source;
 }
 
+/// A kernel's description says which of these its source has. Each keeps the result that a GPU
+/// gives.
+enum class barrier_form : std::uint8_t {
+  as_written,
+  /// Work-items leave for one barrier that they all share, since PoCL miscompiles the kernel's own.
+  by_turns,
+  /// The lanes of a warp also wait for one another between their accesses to local memory.
+  in_lock_step
+};
+
+/// Built with this macro defined, a source gives only that form of the kernel with that name.
+inline std::string form_macro(barrier_form form, const std::string& name_in_text) {
+  return (form == barrier_form::by_turns ? "DCL_BY_TURNS_" : "DCL_IN_LOCK_STEP_") + name_in_text;
+}
+
+/// The local array through which such forms, and translated warp operations, take turns.
+constexpr const char* board_name = "dcl_board";
+
 /// The bytes by which a pointer is moved back are a multiple of this.
 constexpr std::int64_t shift_alignment = 128;
 

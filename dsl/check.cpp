@@ -196,7 +196,7 @@ bool checker::belongs(const syntax::statement& statement) {
   if (is_one_of<s::source, s::parameter, s::buffers, s::kernel, s::definition, s::run>(statement)) {
     home = "outside all blocks";
     is_at_home = zone_ == zone::top;
-  } else if (is_one_of<s::clause, s::unused, s::split>(statement)) {
+  } else if (is_one_of<s::clause, s::unused, s::races, s::split>(statement)) {
     home = "in a kernel's meta-function";
     is_at_home = zone_ == zone::meta;
   } else if (is_one_of<s::for_loop, s::choice>(statement)) {

@@ -20,6 +20,12 @@ std::optional<reduction> reduction_named(const std::string& sign) {
   return all.at(sign);
 }
 
+bool has_only_races(const syntax::block& body) {
+  return !body.empty() && std::ranges::all_of(body, [](const syntax::statement& one) {
+    return std::holds_alternative<syntax::races>(one.is);
+  });
+}
+
 } // namespace
 
 void checker::check(const syntax::kernel& kernel, place /*where*/) {
@@ -35,18 +41,24 @@ void checker::check(const syntax::kernel& kernel, place /*where*/) {
     fault(kernel.ids[limit::launch_dimensions].where,
           "a launch has at most 3 dimensions, so at most 3 ids");
   }
+  const temporarily in_meta(zone_, zone::meta);
+  const temporarily of_kernel(meta_, facts);
+  if (has_only_races(kernel.body)) {
+    std::ranges::move(check_block(kernel.body, name.where, [] {}),
+                      std::back_inserter(facts->lone_races));
+    return;
+  }
   facts->is_per_group = kernel.unit.text == "group";
   if (facts->is_per_group && facts->signature.sees_group.empty()) {
     facts->signature.sees_group = "has a 'per group' meta-function";
   }
-  const temporarily in_meta(zone_, zone::meta);
-  const temporarily of_kernel(meta_, facts);
   checked::block body = check_block(kernel.body, name.where, [&] {
     for (const token& id : kernel.ids) {
       bind(id, define(id, {form::id, id.where, false, {}, facts->ids.size()}, id.where));
       facts->ids.push_back(id.text);
     }
   });
+  std::ranges::move(facts->lone_races, std::back_inserter(body));
   const temporarily into(out_, &body);
   check_pointers(name);
   facts->declaration = {
@@ -167,6 +179,19 @@ void checker::check(const syntax::unused& unused, place /*where*/) {
     if (std::any_of(parameters.begin(), parameters.end(), is_its_local_pointer)) continue;
     if (!is_idle_pointer(name.text) && resolve_pointer(name) != nullptr)
       meta_->uses[name.text].push_back({"unused", {}, 0, name.where});
+  }
+}
+
+void checker::check(const syntax::races& races, place where) {
+  if (conditions_ > 0)
+    fault(where, "'races' is about the whole launch, so it cannot be inside 'if' or 'for'");
+  for (const expression& written : races.pointers) {
+    const token name{path_of(written), written.where};
+    if (name.text.empty()) {
+      fault(name.where, "'races' takes the names of pointers");
+    } else if (!is_idle_pointer(name.text) && resolve_pointer(name) != nullptr) {
+      emit(name.where, checked::races{name.text});
+    }
   }
 }
 

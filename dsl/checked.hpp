@@ -214,6 +214,11 @@ struct clause {
   std::vector<term> indices;
 };
 
+/// One pointer of a `races` clause.
+struct races {
+  std::string pointer;
+};
+
 struct split {
   std::vector<std::size_t> dimensions;
 };
@@ -222,7 +227,7 @@ struct statement {
   place where;
   std::variant<loop_exit, parameter, definition, requirement, buffer, kernel, assignment, launch,
                swap, for_loop, while_loop, choice, transfer, print, fill, copy, expansion,
-               background, clause, split>
+               background, clause, races, split>
       is;
 };
 

@@ -53,6 +53,8 @@ private:
     /// Whether a clause names no pointer, and so may have been meant for one that has none.
     bool has_stray_clause = false;
     bool has_split = false;
+    /// Of a meta-function with no other clause. They join the one that is inferred.
+    checked::block lone_races{};
     bool is_launched = false;
     /// The index in `variables_` of its source's first.
     std::size_t first_variable = 0;
@@ -211,6 +213,7 @@ private:
   void check_pointers(const token& kernel_name);
   void check(const syntax::clause& clause, place where);
   void check(const syntax::unused& unused, place where);
+  void check(const syntax::races& races, place where);
   void check(const syntax::split& split, place where);
   const kernel_parameter* resolve_pointer(const token& name);
   [[nodiscard]] bool is_idle_pointer(const std::string& name) const;

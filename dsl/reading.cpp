@@ -100,9 +100,9 @@ void reading::expected(cursor at, std::string_view what) const {
 
 void reading::unknown_statement(cursor at) const {
   static const std::vector<std::string> words{
-      "source", "param",  "let",   "require",    "buffer",  "kernel",   "def",   "run",    "var",
-      "swap",   "for",    "while", "if",         "break",   "load",     "store", "append", "print",
-      "reads",  "writes", "split", "overwrites", "reduces", "scatters", "unused"};
+      "source", "param",  "let",   "require",    "buffer",  "kernel",   "def",    "run",    "var",
+      "swap",   "for",    "while", "if",         "break",   "load",     "store",  "append", "print",
+      "reads",  "writes", "split", "overwrites", "reduces", "scatters", "unused", "races"};
   const std::string_view word = word_at(at).substr(0, 40);
   if (word.empty()) expected(at, "a statement");
   throw input_error(fmt::format("no statement starts with '{}'{}", word, suggestion(word, words)),

@@ -186,6 +186,8 @@ const auto clause =
                     name[into(&s::clause::word)] >> slices);
 const auto unused = node<s::unused>(
     word("unused") >> (postfix[onto(&s::unused::pointers)] | expected("a name")) % comma);
+const auto races = node<s::races>(
+    word("races") >> (postfix[onto(&s::races::pointers)] | expected("a name")) % comma);
 const auto split = node<s::split>(word("split") >> a_name[onto(&s::split::ids)] % comma);
 
 /// Tries one kind of statement.
@@ -205,7 +207,7 @@ void read_statement(reading& state, cursor& at, s::statement& out) {
   const bool is_read = (state.in_meta && any_of(reduces)) ||
                        any_of(assignment, call, source, parameter, constant, requirement, buffers,
                               kernel, definition, run, for_loop, while_loop, choice, background,
-                              variable, swap, transfer, print, clause, unused, split) ||
+                              variable, swap, transfer, print, clause, unused, races, split) ||
                        state.take_word(at, "break");
   if (!is_read) state.unknown_statement(at);
 }

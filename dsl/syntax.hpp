@@ -207,6 +207,10 @@ struct unused {
   std::vector<expression> pointers;
 };
 
+struct races {
+  std::vector<expression> pointers;
+};
+
 struct split {
   std::vector<token> ids;
 };
@@ -216,7 +220,7 @@ struct statement {
   token first_word;
   std::variant<loop_exit, source, parameter, constant, requirement, buffers, kernel, definition,
                run, variable, assignment, call, swap, for_loop, while_loop, choice, transfer, print,
-               background, clause, unused, split>
+               background, clause, unused, races, split>
       is;
 };
 

@@ -15,13 +15,14 @@ dcl_add_library(dcl_planner
   meta/cell.cpp meta/evaluator.cpp meta/expr.cpp meta/factor_elements.cpp meta/factor_walk.cpp
   meta/factors.cpp meta/footprint.cpp meta/limited_values.cpp
   meta/range_arithmetic.cpp meta/ranges.cpp meta/recording.cpp
-  meta/box_access.cpp meta/index_bounds.cpp
+  meta/box_access.cpp meta/index_bounds.cpp meta/sure_function.cpp
   planner/aprons.cpp planner/grid_choice.cpp planner/halo_tuner.cpp planner/patterns.cpp
   planner/compact_parts.cpp planner/held_layout.cpp planner/storage_sizing.cpp planner/tiling.cpp
   planner/access_set.cpp planner/capacity.cpp planner/cut.cpp planner/cut_choice.cpp
   planner/distribution.cpp planner/following.cpp planner/holdings.cpp planner/launch_planning.cpp
   planner/memory.cpp planner/overlap.cpp planner/planner.cpp planner/step_writer.cpp
-  planner/transfers.cpp planner/uses.cpp
+  planner/sure_launch.cpp planner/transfers.cpp planner/uses.cpp
+  warps/lock_step.cpp warps/low_bits.cpp warps/warp_trial.cpp
   history/history.cpp dispatch/costs.cpp dispatch/dispatcher.cpp
   balance/balancer.cpp balance/cost_profile.cpp balance/redeal.cpp trace/phases.cpp
   energy/fit.cpp energy/power_json.cpp energy/power_model.cpp energy/power_samples.cpp

@@ -93,7 +93,9 @@ def passes(unit: Unit) -> bool:
         )
     if done.returncode != 0:
         place = re.escape(str(file)) + r":(\d+)"
-        print(re.sub(place, lambda at: places[int(at[1]) - 1], done.stdout + done.stderr), flush=True)
+        print(
+            re.sub(place, lambda at: places[int(at[1]) - 1], done.stdout + done.stderr), flush=True
+        )
         return False
     mark.touch()
     return True

@@ -78,7 +78,15 @@ kernel_source for_parts(const std::string& name, translated_source made, plain_s
       made.native_text.empty()
           ? ""
           : edit_for_parts(made.native_text, outline_of(made.native_text, kernels));
-  const std::string text = edit_for_parts(made.text, outlined);
+  std::string text = edit_for_parts(made.text, outlined);
+  for (const auto& [kernel, forms] : made.careful) {
+    if (forms.local_slice.empty()) continue;
+    const std::string form = ptx::replace_marks(forms.in_lock_step, [](const auto&) { return ""; });
+    text = with_form(form_macro(barrier_form::in_lock_step, kernel),
+                     forms.problem.empty() ? edit_for_parts(form, outline_of(form, kernels))
+                                           : refusal_text(forms.problem),
+                     text);
+  }
   return {{name,
            ptx::either_text(native, text),
            ptx::exact_division_option,
@@ -119,6 +127,11 @@ std::optional<kernel_source> read_source(const source_request& request,
     for (const std::string& warning : made.warnings) found.warning(request.path_place, warning);
     plain_source plain{with_lines(made.marked_text, read, spec_directory)};
     plain.direct_text = with_lines(made.direct_text, read, spec_directory);
+    plain.careful = made.careful;
+    for (auto& [kernel, forms] : plain.careful) {
+      forms.by_turns = with_lines(forms.by_turns, read, spec_directory);
+      forms.in_lock_step = with_lines(forms.in_lock_step, read, spec_directory);
+    }
     source = for_parts(request.path, std::move(made), std::move(plain));
   } catch (const compile_errors& errors) {
     for (const located_error& error : errors.all) {

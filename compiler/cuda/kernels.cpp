@@ -47,6 +47,8 @@ public:
           signature_of(source_.code.functions.at(symbol), declarations[i],
                        made.kernels[i].arguments, out_.signatures, variable_indices_);
       kernel.description.name = shown_name(symbol);
+      kernel.description.local_slice = made.kernels[i].careful.local_slice;
+      out_.careful[requests[i].name] = std::move(made.kernels[i].careful);
       kernel.aliases = aliases_[symbol];
       out_.signatures.kernels.push_back(std::move(kernel));
     }

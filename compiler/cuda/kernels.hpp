@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/cuda/program.hpp"
+#include "compiler/plain_source.hpp"
 
 namespace dcl::cuda {
 
@@ -14,6 +15,8 @@ struct translated_source {
   /// As in `ptx::translation`.
   std::string marked_text;
   std::string direct_text;
+  /// By the kernel's name in the text.
+  std::map<std::string, careful_forms> careful;
   std::vector<std::string> warnings;
 };
 

@@ -47,6 +47,8 @@ poly replaced(const poly& value, const atom* old, const poly& with);
 /// Replaces only the outermost atoms.
 poly map_atoms(const poly& value, const std::function<poly(const atom*)>& change);
 poly with_operands(const atom* old, const std::function<poly(const poly&)>& change);
+/// As if nothing that counts the passes wrapped round.
+poly unwrapped(const poly& value, const atom* counter);
 
 /// Gives the values of leaves. Where it gives none, and for elements, there is no result.
 using valuation = std::function<std::optional<wide>(const atom*)>;

@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include "compiler/infer/function_text.hpp"
+#include "compiler/infer/sure_accesses.hpp"
 #include "compiler/infer/witness.hpp"
+#include "core/archive.hpp"
 #include "core/edited_kernels.hpp"
 
 namespace dcl {
@@ -72,12 +74,12 @@ struct inference::state {
   std::map<std::string, const checked::statement*> written{};
   std::map<std::size_t, std::unique_ptr<source_program>> programs{};
 
-  kernel_summary summarise(launches& kernel) {
+  kernel_summary summarise(launches& kernel, bool follows_uses = false) {
     const std::size_t source = kernel.kernel.source;
     if (!programs[source])
       programs[source] =
           std::make_unique<source_program>(texts[source], is_cuda(sources[source].name));
-    return programs[source]->summarise(kernel);
+    return programs[source]->summarise(kernel, follows_uses);
   }
 
   const checked::kernel& function_of(const kernel_description& kernel) const {
@@ -131,6 +133,16 @@ std::map<std::string, std::string> inference::corrections_for(const kernel_descr
     }
   });
   return corrections;
+}
+
+std::string inference::sure_accesses_of(const kernel_description& kernel) {
+  std::string bytes;
+  failure_of([&] {
+    launches any(kernel, state_->spec, {}, true);
+    const sure_accesses found = infer::sure_accesses_of(state_->summarise(any, true), any);
+    if (!found.accesses.empty()) bytes = saved(found);
+  });
+  return bytes;
 }
 
 void inference::check(const kernel_description& kernel, diagnostics& found) {

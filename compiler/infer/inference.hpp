@@ -38,6 +38,8 @@ public:
   /// By pointer, statements to put in place of its clauses in the written meta-function. Empty if
   /// there is none, or if the analysis fails.
   std::map<std::string, std::string> corrections_for(const kernel_description& kernel);
+  /// As `kernel_description::sure_accesses`. They hold for any launch.
+  std::string sure_accesses_of(const kernel_description& kernel);
   /// Warns where the written meta-function is sure to be too narrow.
   void check(const kernel_description& kernel, diagnostics& found);
 

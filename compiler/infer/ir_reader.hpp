@@ -17,7 +17,7 @@ std::string callee_name(const llvm::Value& call);
 
 class ir_reader {
 public:
-  ir_reader(llvm::Function& function, launches& kernel);
+  ir_reader(llvm::Function& function, launches& kernel, bool follows_uses);
   kernel_summary read();
 
 private:
@@ -69,6 +69,11 @@ private:
   [[nodiscard]] int loop_of(const llvm::Value* value) const;
   void close_loops();
 
+  // read_uses.cpp
+  poly passes_on(const llvm::Use& use);
+  std::vector<access::use> uses_of(llvm::Instruction& load);
+  poly is_old_value(llvm::Value* stored, const poly& address, int depth = 0);
+
   // read_accesses.cpp
   void find_accesses();
   [[nodiscard]] std::vector<std::size_t> parameters_under(llvm::Value* pointer) const;
@@ -76,6 +81,7 @@ private:
 
   llvm::Function& function_;
   launches& kernel_;
+  bool follows_uses_;
   kernel_summary summary_;
   llvm::DominatorTree dominators_;
   llvm::LoopInfo loop_info_;

@@ -4,14 +4,6 @@
 namespace dcl::infer {
 namespace {
 
-/// As if nothing that counts the passes wrapped round.
-poly unwrapped(const poly& value, const atom* counter) {
-  return map_atoms(value, [&](const atom* one) {
-    const bool counts = one->is == kind::wrap && one->operands[0].mentions(counter);
-    return counts ? unwrapped(one->operands[0], counter) : one;
-  });
-}
-
 poly with_masks_spelt_out(const poly& value) {
   return map_atoms(value, [](const atom* one) -> poly {
     if (one->is != kind::bit_and || !one->operands[1].is_constant()) return one;

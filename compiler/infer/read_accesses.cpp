@@ -1,9 +1,11 @@
 // A kernel's accesses to its buffers, and the way in from a source.
 #include <fmt/core.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 #include "compiler/accesses/flat_kernel.hpp"
+#include "compiler/accesses/narrow_lanes.hpp"
 #include "compiler/infer/ir_reader.hpp"
 #include "compiler/ir/passes.hpp"
 #include "core/edited_kernels.hpp"
@@ -65,8 +67,12 @@ void name_ids(const llvm::Function& kernel, kernel_summary& summary) {
 
 } // namespace
 
-ir_reader::ir_reader(llvm::Function& function, launches& kernel)
-    : function_(function), kernel_(kernel), dominators_(function), loop_info_(dominators_) {}
+ir_reader::ir_reader(llvm::Function& function, launches& kernel, bool follows_uses)
+    : function_(function),
+      kernel_(kernel),
+      follows_uses_(follows_uses),
+      dominators_(function),
+      loop_info_(dominators_) {}
 
 kernel_summary ir_reader::read() {
   find_accesses();
@@ -161,6 +167,11 @@ void ir_reader::add_access(const found_access& found) {
     made.uniform_value =
         std::ranges::find(uniform_values_, plain.at->getOperand(0)) - uniform_values_.begin();
   }
+  if (follows_uses_ && is_reducible_ && !llvm::isa<llvm::MemIntrinsic>(plain.at)) {
+    if (made.does == access::act::load) made.uses = uses_of(*plain.at);
+    if (made.does == access::act::store)
+      made.changes = opposite(is_old_value(plain.at->getOperand(0), made.address));
+  }
   if (const source_line at = line_of(*plain.at); at.line > 0)
     made.line = fmt::format("{}:{}", at.file, at.line);
   summary_.accesses.push_back(std::move(made));
@@ -184,13 +195,14 @@ source_program::source_program(const plain_source& source, bool is_translated)
 
 source_program::~source_program() = default;
 
-kernel_summary source_program::summarise(launches& kernel) const {
+kernel_summary source_program::summarise(launches& kernel, bool follows_uses) const {
   const std::string& own = kernel.kernel.name;
   const std::string name = state_->is_translated ? translated_name(own) : own;
   const flat_kernel flat(*state_->module, name);
   if (flat.function().getInstructionCount() > most_instructions) throw too_complex{};
+  if (follows_uses) narrow_lanes(flat.function());
   run_passes(*flat.function().getParent(), {pass::tidy_loops});
-  kernel_summary summary = ir_reader(flat.function(), kernel).read();
+  kernel_summary summary = ir_reader(flat.function(), kernel, follows_uses).read();
   if (!state_->is_translated) name_ids(*state_->module->getFunction(name), summary);
   for (loop_summary& loop : summary.loops) {
     if (state_->is_translated) loop.name.clear();

@@ -187,6 +187,8 @@ void ir_reader::close_loops() {
   for (access& each : summary_.accesses) {
     close_all(each.guards);
     each.address = modulo_bits(close(each.address), 64);
+    for (access::use& use : each.uses) use.condition = close(use.condition);
+    each.changes = close(each.changes);
   }
 }
 

@@ -64,6 +64,13 @@ poly replaced(const poly& value, const atom* old, const poly& with) {
   return change(value);
 }
 
+poly unwrapped(const poly& value, const atom* counter) {
+  return map_atoms(value, [&](const atom* one) {
+    const bool counts = one->is == kind::wrap && one->operands[0].mentions(counter);
+    return counts ? unwrapped(one->operands[0], counter) : one;
+  });
+}
+
 std::optional<wide> evaluate(const poly& value, const valuation& leaves) {
   wide sum = 0;
   for (const term& one : value.terms()) {

@@ -31,6 +31,19 @@ struct access {
   std::optional<std::size_t> uniform_value{};
   /// "FILE:LINE", or "".
   std::string line{};
+
+  // The rest is known only where uses are followed.
+  struct use {
+    /// In the load's own pass of the loops round it.
+    poly condition;
+    /// If not, the value is only tested, or kept in local or private memory.
+    bool reaches_buffer = false;
+    friend bool operator==(const use&, const use&) = default;
+  };
+  /// Some of the ways in which a plain load's value comes to matter.
+  std::vector<use> uses{};
+  /// Where a plain store does more than put back what it has loaded there.
+  poly changes{};
 };
 
 /// A value that changes from pass to pass in some other way than by a fixed step.
@@ -74,7 +87,7 @@ public:
   ~source_program();
 
   /// May also throw too_complex.
-  [[nodiscard]] kernel_summary summarise(launches& kernel) const;
+  [[nodiscard]] kernel_summary summarise(launches& kernel, bool follows_uses = false) const;
 
 private:
   struct state;

@@ -6,13 +6,13 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "compiler/instrument/runtime_calls.hpp"
 #include "compiler/ir/program_text.hpp"
 #include "compiler/work_item_functions.hpp"
 
 namespace dcl {
 namespace {
 
-constexpr const char* prefix = "dcl_verify_";
 constexpr unsigned widest_alignment = 128;
 
 std::string callee_of(const llvm::Instruction& instruction) {
@@ -21,19 +21,9 @@ std::string callee_of(const llvm::Instruction& instruction) {
   return built_in_of(*call).value_or(built_in_function{}).name;
 }
 
-llvm::Value* call(llvm::IRBuilder<>& ir, const std::string& name, llvm::Type* result,
-                  const std::vector<llvm::Value*>& arguments) {
-  std::vector<llvm::Type*> types;
-  types.reserve(arguments.size());
-  for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
-  return ir.CreateCall(ir.GetInsertBlock()->getModule()->getOrInsertFunction(
-                           prefix + name, llvm::FunctionType::get(result, types, false)),
-                       arguments);
-}
-
 llvm::Value* ask(llvm::IRBuilder<>& ir, const std::string& name,
                  const std::vector<llvm::Value*>& arguments) {
-  return ir.CreateIsNotNull(call(ir, name, ir.getInt32Ty(), arguments));
+  return ir.CreateIsNotNull(call_runtime(ir, name, ir.getInt32Ty(), arguments));
 }
 
 /// A refused load gives zero, so a search that has strayed might otherwise never end. Work-items
@@ -64,7 +54,7 @@ void use_ids_of_whole_launch(llvm::Module& program) {
     const auto* use = function.use_empty() ? nullptr : function.user_back();
     if (use == nullptr || !llvm::isa<llvm::CallInst>(use)) continue;
     const std::string name = callee_of(*llvm::cast<llvm::CallInst>(use));
-    if (differs_in_parts(name)) function.setName(prefix + name);
+    if (takes_dimension(name)) function.setName(runtime_prefix + name);
   }
 }
 
@@ -86,10 +76,7 @@ class guard {
 public:
   guard(const reach& site, std::size_t number)
       : site_(site), made_(site.access), number_(number), ir_(made_.at) {
-    address_ = as_number(made_.pointer());
-    if (made_.index != nullptr)
-      address_ =
-          ir_.CreateAdd(address_, ir_.CreateMul(made_.index, ir_.getInt64(made_.index_bytes)));
+    address_ = address_of(ir_, made_);
     count_ = made_.count != nullptr ? made_.count : ir_.getInt64(1);
   }
 
@@ -121,8 +108,8 @@ private:
   llvm::Value* size_of(const llvm::Value& array) {
     if (const std::optional<std::uint64_t> bytes = bytes_of_array(array))
       return ir_.getInt64(*bytes);
-    return call(ir_, "local_bytes", ir_.getInt64Ty(),
-                {ir_.getInt32(llvm::cast<llvm::Argument>(array).getArgNo())});
+    return call_runtime(ir_, "local_bytes", ir_.getInt64Ty(),
+                        {ir_.getInt32(llvm::cast<llvm::Argument>(array).getArgNo())});
   }
 
   llvm::Value* shown_value(llvm::IRBuilder<>& ir) const {
@@ -200,15 +187,17 @@ void add_guards(llvm::Function& kernel, const std::vector<reach>& sites) {
   std::vector<llvm::Value*> permissions;
   permissions.reserve(sites.size());
   for (const reach& site : sites)
-    permissions.push_back(guard(site, permissions.size()).permission());
-  for (std::size_t i = 0; i < sites.size(); ++i) make_conditional(sites[i].access, permissions[i]);
+    permissions.push_back(site.is_safe ? nullptr : guard(site, permissions.size()).permission());
+  for (std::size_t i = 0; i < sites.size(); ++i) {
+    if (permissions[i] != nullptr) make_conditional(sites[i].access, permissions[i]);
+  }
 
   std::vector<llvm::Value*> buffers;
   for (llvm::Argument& each : kernel.args()) {
     if (is_buffer(each)) buffers.push_back(&each);
   }
   llvm::IRBuilder<> ir(&kernel.front().front());
-  call(ir, "begin", ir.getVoidTy(), buffers);
+  call_runtime(ir, "begin", ir.getVoidTy(), buffers);
 }
 
 bool is_buffer(const llvm::Value& object) {

@@ -10,8 +10,9 @@
 #include <numeric>
 
 #include "compiler/accesses/flat_kernel.hpp"
+#include "compiler/accesses/narrow_lanes.hpp"
 #include "compiler/instrument/guards.hpp"
-#include "compiler/instrument/narrow_lanes.hpp"
+#include "compiler/instrument/local_shadow.hpp"
 #include "compiler/instrument/steering.hpp"
 #include "compiler/ir/program_text.hpp"
 #include "compiler/ir/write_opencl.hpp"
@@ -78,8 +79,9 @@ instrumented_kernel instrument(llvm::Function& kernel) {
   narrow_lanes(kernel);
   std::vector<reach> sites = reaches_of(kernel);
   made.steers = steering_parameters(kernel, sites);
-  std::erase_if(sites, [](const reach& site) { return site.is_safe; });
+  std::erase_if(sites, [](const reach& site) { return site.is_safe && !is_shadowed(site); });
   for (const reach& site : sites) made.sites.push_back(describe(site));
+  made.shadowed_bytes = shadow_local_memory(kernel, sites);
   add_guards(kernel, sites);
   declare_more_parameters(kernel, "DCL_VERIFY_PARAMETERS");
   kernel.setName("dcl_verify_kernel");
@@ -124,13 +126,26 @@ void instrument_kernels(std::vector<kernel_description>& kernels,
     try {
       std::unique_ptr<llvm::Module>& program = programs[kernel.source];
       if (!program) program = read_with_lines(texts[kernel.source], context);
-      const flat_kernel flat(*program, is_cuda(file) ? translated_name(kernel.name) : kernel.name);
-      instrumented_kernel made = instrument(flat.function());
-      for (access_site& site : made.sites) site.line_text = lines.text_at(site);
+      const std::string name = name_in_text(sources[kernel.source], kernel);
       std::map<std::string, std::string> corrections = corrections_for(index);
-      for (const kernel_parameter& parameter : kernel.parameters)
-        made.corrections.push_back(std::move(corrections[parameter.name]));
-      kernel.instrumented = std::make_shared<const instrumented_kernel>(std::move(made));
+      const auto instrumented = [&](const llvm::Module& from) {
+        const flat_kernel flat(from, name);
+        auto made = std::make_shared<instrumented_kernel>(instrument(flat.function()));
+        for (access_site& site : made->sites) site.line_text = lines.text_at(site);
+        for (const kernel_parameter& parameter : kernel.parameters)
+          made->corrections.push_back(corrections[parameter.name]);
+        return made;
+      };
+      const auto in_form = [&](const std::string& text) {
+        return text.empty() ? nullptr : instrumented(*read_with_lines({text}, context));
+      };
+      const std::shared_ptr<instrumented_kernel> made = instrumented(*program);
+      const auto& careful = texts[kernel.source].careful;
+      if (const auto forms = careful.find(name); forms != careful.end()) {
+        made->by_turns = in_form(forms->second.by_turns);
+        made->in_lock_step = in_form(forms->second.in_lock_step);
+      }
+      kernel.instrumented = made;
     } catch (const input_error& error) {
       found.error_elsewhere(fmt::format("{}: error: cannot verify '{}': {}\n",
                                         (directory / file).string(), kernel.name, error.what()));

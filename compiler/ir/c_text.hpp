@@ -9,6 +9,17 @@
 
 namespace dcl {
 
+/// Statements that end the job on any device. PoCL drops a path that ends in __builtin_trap, as it
+/// never reaches the end of the kernel, and AMD's GPUs pass over a trap that is for a debugger.
+constexpr const char* trap_statements = R"(#if defined __NV_CL_C_VERSION
+asm volatile("trap;");
+#elif defined __AMDGCN__
+__builtin_trap();
+#else
+__builtin_debugtrap();
+#endif
+)";
+
 /// Whether OpenCL C or a driver may give the identifier a meaning.
 bool is_reserved_in_opencl(const std::string& name);
 

@@ -128,7 +128,7 @@ std::string expression_writer::intrinsic(const llvm::CallInst& made) {
   llvm::Type* type = made.getType();
   const auto at = [&](unsigned i) { return value(made.getArgOperand(i)); };
   if (which == id::fmuladd) return call_of(program_.multiply_add(type), {at(0), at(1), at(2)});
-  if (which == id::debugtrap) return "__builtin_debugtrap()";
+  if (which == id::debugtrap) return call_of(program_.trap(), {});
   if (which == id::expect) return at(0);
   if (which == id::fshl || which == id::fshr) return funnel_shift(made, which == id::fshl);
 

@@ -44,15 +44,15 @@ public:
   }
 
 private:
-  void build(const region& whole, control_sequence& out) {
-    if (whole.is == region::kind::node && graph_.nodes[whole.subject].work)
+  void build(const flow_region& whole, control_sequence& out) {
+    if (whole.is == flow_region::kind::node && graph_.nodes[whole.subject].work)
       out.push_back(*graph_.nodes[whole.subject].work);
     for (const std::size_t follower : whole.followers) {
       if (regions_[follower].is_guarded) out.push_back({kind::set_flag, flag_of_[follower], 0});
     }
-    if (whole.is == region::kind::repeat) {
+    if (whole.is == flow_region::kind::repeat) {
       out.push_back({kind::continue_loop});
-    } else if (whole.is == region::kind::loop) {
+    } else if (whole.is == flow_region::kind::loop) {
       add_loop(whole, out);
     } else if (whole.jumps.size() == 2) {
       add_branch(whole, out);
@@ -80,7 +80,7 @@ private:
     return out;
   }
 
-  void add_loop(const region& whole, control_sequence& out) {
+  void add_loop(const flow_region& whole, control_sequence& out) {
     control_sequence body = arm(whole.jumps[0]);
     // Whatever falls out of a body is on its way from an inner loop to beyond this one.
     if (falling_from(regions_, whole.jumps[0]) > 0) end_with_break(body);
@@ -89,7 +89,7 @@ private:
         {.is = kind::loop, .body = std::move(body), .unroll = graph_.loops[whole.subject].unroll});
   }
 
-  void add_branch(const region& whole, control_sequence& out) {
+  void add_branch(const flow_region& whole, control_sequence& out) {
     const condition& test = graph_.nodes[whole.subject].test;
     const jump& first = whole.jumps[1 - whole.last_arm];
     control_statement& branch =
@@ -113,7 +113,7 @@ private:
   }
 
   const two_way_graph& graph_;
-  std::vector<region> regions_;
+  std::vector<flow_region> regions_;
   std::vector<control_sequence> built_;
   std::vector<std::size_t> flag_of_;
 };

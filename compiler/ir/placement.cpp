@@ -51,10 +51,10 @@ public:
   explicit placer(const two_way_graph& graph)
       : graph_(graph), of_node_(graph.nodes.size()), loops_(graph.loops.size()) {}
 
-  std::vector<region> place() {
+  std::vector<flow_region> place() {
     list_regions();
     for (std::size_t i = 0; i < regions_.size(); ++i) {
-      if (regions_[i].is != region::kind::node) continue;
+      if (regions_[i].is != flow_region::kind::node) continue;
       for (const std::size_t next : graph_.nodes[regions_[i].subject].next) add_jump(i, next);
     }
     find_owners();
@@ -85,7 +85,7 @@ private:
     std::size_t exits = 0;
   };
 
-  std::size_t add(region::kind is, std::size_t subject, std::size_t level) {
+  std::size_t add(flow_region::kind is, std::size_t subject, std::size_t level) {
     regions_.push_back({is, subject});
     facts_.push_back({level});
     return regions_.size() - 1;
@@ -95,14 +95,14 @@ private:
     for (const std::size_t node : graph_.reverse_postorder()) {
       const std::size_t loop = graph_.nodes[node].loop;
       if (loop != 0 && graph_.loops[loop].header == node) {
-        loops_[loop].whole = add(region::kind::loop, loop, graph_.loops[loop].parent);
+        loops_[loop].whole = add(flow_region::kind::loop, loop, graph_.loops[loop].parent);
         loops_[loop].body = regions_.size();
         regions_.back().jumps = {{jump::kind::nests, loops_[loop].body}};
       }
-      of_node_[node] = add(region::kind::node, node, loop);
+      of_node_[node] = add(flow_region::kind::node, node, loop);
     }
     for (std::size_t loop = 1; loop < loops_.size(); ++loop)
-      loops_[loop].repeat = add(region::kind::repeat, loop, loop);
+      loops_[loop].repeat = add(flow_region::kind::repeat, loop, loop);
   }
 
   void add_jump(std::size_t from, std::size_t node) {
@@ -136,7 +136,7 @@ private:
       std::size_t dominator = sources[0];
       for (const std::size_t source : sources) dominator = dominators.common(dominator, source);
       dominators.attach(i, dominator);
-      if (sources.size() > 1 || regions_[dominator].is == region::kind::loop)
+      if (sources.size() > 1 || regions_[dominator].is == flow_region::kind::loop)
         facts_[i].owner = dominator;
     }
   }
@@ -153,14 +153,14 @@ private:
   }
 
   void measure() {
-    for (region& each : regions_) each.followers.clear();
+    for (flow_region& each : regions_) each.followers.clear();
     for (std::size_t i = 0; i < regions_.size(); ++i) {
       if (facts_[i].owner != no_node) regions_[facts_[i].owner].followers.push_back(i);
     }
     for (std::size_t i = regions_.size(); i-- > 0;) {
       measure_arms(regions_[i], facts_[i]);
       for (const std::size_t next : regions_[i].followers) {
-        region& follower = regions_[next];
+        flow_region& follower = regions_[next];
         follower.is_guarded = regions_[i].falling != follower.arrivals;
         regions_[i].falling += follower.falling - follower.arrivals;
         include(facts_[i], facts_[next], follower.is_guarded ? brace : 0);
@@ -175,11 +175,11 @@ private:
     outer.continues = outer.continues || inner.continues;
   }
 
-  void measure_arms(region& whole, region_facts& facts) {
+  void measure_arms(flow_region& whole, region_facts& facts) {
     facts.height = whole.falling = 0;
     facts.size = 1;
-    facts.continues = whole.is == region::kind::repeat;
-    if (whole.is == region::kind::loop) {
+    facts.continues = whole.is == flow_region::kind::repeat;
+    if (whole.is == flow_region::kind::loop) {
       include(facts, facts_[whole.jumps[0].target], brace);
       facts.continues = false;
       whole.falling = loops_[whole.subject].exits;
@@ -216,7 +216,7 @@ private:
   }
 
   const two_way_graph& graph_;
-  std::vector<region> regions_;
+  std::vector<flow_region> regions_;
   std::vector<region_facts> facts_;
   std::vector<std::size_t> of_node_;
   std::vector<loop_facts> loops_;
@@ -224,11 +224,11 @@ private:
 
 } // namespace
 
-std::size_t falling_from(const std::vector<region>& regions, const jump& arm) {
+std::size_t falling_from(const std::vector<flow_region>& regions, const jump& arm) {
   if (arm.is == jump::kind::nests) return regions[arm.target].falling;
   return arm.is == jump::kind::falls ? 1 : 0;
 }
 
-std::vector<region> place_regions(const two_way_graph& graph) { return placer(graph).place(); }
+std::vector<flow_region> place_regions(const two_way_graph& graph) { return placer(graph).place(); }
 
 } // namespace dcl

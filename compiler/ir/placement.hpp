@@ -18,7 +18,7 @@ struct jump {
   std::size_t target = 0;
 };
 
-struct region {
+struct flow_region {
   enum class kind : std::uint8_t {
     node,
     loop,
@@ -42,9 +42,9 @@ struct region {
 };
 
 /// Region 0 is the function. A region comes before those that it holds or falls to.
-std::vector<region> place_regions(const two_way_graph& graph);
+std::vector<flow_region> place_regions(const two_way_graph& graph);
 
 /// How many jumps fall out of an arm.
-std::size_t falling_from(const std::vector<region>& regions, const jump& arm);
+std::size_t falling_from(const std::vector<flow_region>& regions, const jump& arm);
 
 } // namespace dcl

@@ -255,11 +255,17 @@ std::string program_text::multiply_add(llvm::Type* of) {
   return name;
 }
 
+std::string program_text::trap() {
+  const auto [name, is_new] = shared_name("end_the_job");
+  if (is_new) helpers_ += fmt::format("void {}(void) {{\n{}}}\n", name, trap_statements);
+  return name;
+}
+
 std::string program_text::preamble() const {
   std::string text;
   for (const std::string& name : extensions_)
     text += "#pragma OPENCL EXTENSION " + name + " : enable\n";
-  text += types_ + constants_;
+  text += types_ + constants_ + helpers_;
   if (!fusable_.empty()) text += "#pragma OPENCL FP_CONTRACT ON\n" + fusable_;
   return text + "#pragma OPENCL FP_CONTRACT OFF\n";
 }

@@ -58,6 +58,8 @@ public:
   const std::string& name_of(const llvm::GlobalValue& global);
   /// A function for a * b + c, which alone the driver is free to fuse.
   std::string multiply_add(llvm::Type* of);
+  /// A function that ends the job.
+  std::string trap();
   /// Empty unless marks are shown.
   [[nodiscard]] std::string mark_of(const llvm::Value& instruction) const;
   void enable(const std::string& extension) { extensions_.insert(extension); }
@@ -81,6 +83,7 @@ private:
   std::set<std::string> extensions_;
   std::string types_;
   std::string constants_;
+  std::string helpers_;
   std::string fusable_;
 };
 

@@ -3,9 +3,10 @@ dcl_add_library(dcl_ptx data_type.cpp ir_text.cpp lexer.cpp lift_bits.cpp lift_c
   lift_memory.cpp lift_operands.cpp lift_reals.cpp lift_values.cpp lift_variables.cpp opcode.cpp
   parse.cpp parse_operands.cpp parse_variables.cpp print_format.cpp support.cpp support_memory.cpp
   support_reals.cpp support_warps.cpp)
-dcl_add_sources(dcl_ptx UNOPTIMISED barrier_shapes.cpp divergence.cpp global_pointers.cpp
+dcl_add_sources(dcl_ptx UNOPTIMISED barrier_shapes.cpp careful_forms.cpp divergence.cpp
+  global_pointers.cpp group_flags.cpp
   infer_arguments.cpp lower_meetings.cpp provenance.cpp resolve_memory.cpp translate.cpp windows.cpp
   write_access.cpp)
 target_include_directories(dcl_ptx SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(dcl_ptx PUBLIC dcl_dsl PRIVATE dcl_ir LLVM)
+target_link_libraries(dcl_ptx PUBLIC dcl_dsl PRIVATE dcl_ir dcl_warps LLVM)
 target_compile_options(dcl_ptx PRIVATE -O1)

@@ -1,6 +1,7 @@
 #include "compiler/ptx/barrier_shapes.hpp"
 
 #include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/PostDominators.h>
 #include <llvm/IR/Dominators.h>
 
 #include "compiler/ptx/placeholders.hpp"
@@ -10,9 +11,12 @@ namespace {
 
 constexpr std::size_t most_joins = 8;
 
-/// A support function may hold branches of its own.
+/// A support function, or one of the driver's, may hold branches of its own.
 bool may_part(const llvm::Instruction& one, const std::set<const llvm::BasicBlock*>& divergent) {
-  if (!one.isTerminator()) return is_call_of(&one, "ptx_") && !is_call_of(&one, "ptx_mov");
+  if (!one.isTerminator()) {
+    return (is_call_of(&one, "ptx_") && !is_call_of(&one, "ptx_mov")) ||
+           (is_call_of(&one, "_Z") && !callee_mentions(one, "get_"));
+  }
   return llvm::any_of(llvm::successors(&one),
                       [&](const llvm::BasicBlock* next) { return divergent.contains(next); });
 }
@@ -58,6 +62,25 @@ bool has_simple_barriers(llvm::Function& kernel,
     }
   }
   return joins.size() <= most_joins;
+}
+
+bool has_unconditional_barriers(llvm::Function& kernel) {
+  const llvm::DominatorTree before(kernel);
+  const llvm::PostDominatorTree after(kernel);
+  const llvm::LoopInfo loops(before);
+  return llvm::all_of(calls_of(kernel, meeting_placeholder), [&](const llvm::CallInst* call) {
+    const llvm::BasicBlock* block = call->getParent();
+    for (const llvm::Loop* loop = loops.getLoopFor(block); loop != nullptr;
+         loop = loop->getParentLoop()) {
+      const llvm::BasicBlock* latch = loop->getLoopLatch();
+      const llvm::BasicBlock* exiting = loop->getExitingBlock();
+      if (latch == nullptr || (exiting != latch && exiting != loop->getHeader()) ||
+          !before.dominates(block, latch))
+        return false;
+      block = loop->getHeader();
+    }
+    return after.dominates(block, &kernel.getEntryBlock());
+  });
 }
 
 } // namespace dcl::ptx

@@ -18,4 +18,8 @@ namespace dcl::ptx {
 bool has_simple_barriers(llvm::Function& kernel,
                          const std::set<const llvm::BasicBlock*>& divergent);
 
+/// Whether each is reached in every pass of the loops round it, which PoCL gets right wherever the
+/// work-items part.
+bool has_unconditional_barriers(llvm::Function& kernel);
+
 } // namespace dcl::ptx

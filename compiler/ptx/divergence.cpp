@@ -20,7 +20,8 @@ bool varies_by_itself(const llvm::Instruction& one) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&one);
   if (call == nullptr) return false;
   return !(call->onlyReadsMemory() || call->onlyAccessesInaccessibleMemory()) ||
-         is_call_of(call, "get_local_id") || is_call_of(call, "ptx_lane");
+         callee_mentions(*call, "get_local_id") || callee_mentions(*call, "get_global_id") ||
+         is_call_of(call, "ptx_lane");
 }
 
 class divergence {

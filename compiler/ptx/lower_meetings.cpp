@@ -10,6 +10,8 @@
 #include "compiler/ptx/divergence.hpp"
 #include "compiler/ptx/placeholders.hpp"
 #include "compiler/ptx/support_warps.hpp"
+#include "compiler/warps/loop_order.hpp"
+#include "core/edited_kernels.hpp"
 
 namespace dcl::ptx {
 namespace {
@@ -23,7 +25,7 @@ llvm::Value* new_board(llvm::Function& kernel, std::size_t most_items) {
   // The module owns it.
   auto* board = new llvm::GlobalVariable(
       *kernel.getParent(), type, false, llvm::GlobalValue::InternalLinkage,
-      llvm::UndefValue::get(type), "board", nullptr, llvm::GlobalValue::NotThreadLocal,
+      llvm::UndefValue::get(type), board_name, nullptr, llvm::GlobalValue::NotThreadLocal,
       static_cast<unsigned>(passing::local_pointer));
   board->setAlignment(llvm::Align(board_bytes_per_item));
   return board;
@@ -65,20 +67,12 @@ std::vector<llvm::CallInst*> meetings_in_order(llvm::Function& kernel, lifted_ke
     }
   }
 
-  std::map<const llvm::BasicBlock*, std::size_t> ranks;
-  for (const llvm::BasicBlock* block : blocks) ranks.emplace(block, ranks.size());
-  std::multimap<std::vector<std::size_t>, llvm::CallInst*> sorted;
-  for (llvm::CallInst* call : calls_of(kernel, meeting_placeholder)) {
-    std::vector<std::size_t> path{ranks.at(call->getParent())};
-    for (const llvm::Loop* loop = loops.getLoopFor(call->getParent()); loop != nullptr;
-         loop = loop->getParentLoop()) {
-      path.insert(path.begin(), ranks.at(loop->getHeader()));
-    }
-    sorted.emplace(std::move(path), call);
-  }
   std::vector<llvm::CallInst*> calls;
-  calls.reserve(sorted.size());
-  for (const auto& [path, call] : sorted) calls.push_back(call);
+  for (llvm::BasicBlock* block : in_loop_order(kernel, loops)) {
+    for (llvm::Instruction& one : *block) {
+      if (is_call_of(&one, meeting_placeholder)) calls.push_back(llvm::cast<llvm::CallInst>(&one));
+    }
+  }
   return calls;
 }
 
@@ -193,6 +187,7 @@ turn_needs need_of_turns(llvm::Function& kernel, const lifted_kernel& lifted) {
     needs.are_uneven |= diverges || !described.has_plain_form;
   }
   needs.elsewhere = needs.are_uneven || !has_simple_barriers(kernel, divergent);
+  needs.for_opencl = needs.are_uneven || (needs.elsewhere && !has_unconditional_barriers(kernel));
   return needs;
 }
 
@@ -218,8 +213,12 @@ void meet_by_turns(llvm::Function& kernel, lifted_kernel& lifted, std::size_t mo
   // A work-item comes back to a meeting from the head of the loop, so values live in variables.
   // As phis, each would have to be copied at every meeting.
   run_passes(*kernel.getParent(), {pass::spill_registers});
-  turn_loop loop(kernel, new_board(kernel, most_items),
-                 are_uneven ? take_turn_function : take_turn_together_function);
+  const bool are_barriers = llvm::all_of(calls, [&](const llvm::CallInst* call) {
+    const meeting& described = lifted.meetings[index_in(call)];
+    return described.waits == meeting::among::group && described.has_plain_form;
+  });
+  turn_loop loop(kernel, new_board(kernel, are_barriers ? 1 : most_items),
+                 turn_function(are_uneven, are_barriers));
   for (std::size_t order = 0; order < calls.size(); ++order) {
     llvm::CallInst& call = *calls[order];
     llvm::Instruction& arrival = *call.getParent()->getSinglePredecessor()->getTerminator();

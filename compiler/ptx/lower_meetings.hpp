@@ -18,6 +18,8 @@ namespace dcl::ptx {
 struct turn_needs {
   bool natively = false;
   bool elsewhere = false;
+  /// For a kernel that was written in OpenCL C, and is otherwise left as it is.
+  bool for_opencl = false;
   /// Whether anything has to be decided at a turn.
   bool are_uneven = false;
 };

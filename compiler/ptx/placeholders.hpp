@@ -14,6 +14,12 @@ inline bool is_call_of(const llvm::Value* one, const char* placeholder) {
   return call != nullptr && call->getCalledOperand()->getName().startswith(placeholder);
 }
 
+/// It finds a built-in function of OpenCL C whether its name is mangled or not.
+inline bool callee_mentions(const llvm::Value& one, const char* name) {
+  const auto* call = llvm::dyn_cast<llvm::CallInst>(&one);
+  return call != nullptr && call->getCalledOperand()->getName().contains(name);
+}
+
 inline std::vector<llvm::CallInst*> calls_of(llvm::Function& kernel, const char* placeholder) {
   std::vector<llvm::CallInst*> calls;
   for (llvm::Instruction& one : llvm::instructions(kernel)) {

@@ -114,7 +114,8 @@ private:
       const bool may_be_global = from.is != origin::kind::object &&
                                  (described.in == space::generic || described.in == space::global);
       replace(*call,
-              {windows_reached(described, from), may_be_global ? pointers.at(address) : nullptr});
+              {windows_reached(described, from), may_be_global ? pointers.at(address) : nullptr,
+               from.is == origin::kind::object ? std::optional(from.object) : std::nullopt});
     }
     pointers.finish();
     forget_replaced();

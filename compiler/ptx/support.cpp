@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "compiler/ir/c_text.hpp"
+
 namespace dcl::ptx {
 namespace {
 
@@ -42,8 +44,7 @@ void add_calls(const std::string& text, std::set<std::string>& called) {
 } // namespace
 
 support::support() {
-  // PoCL drops a path that ends in __builtin_trap, as it never reaches the end of the kernel.
-  define({"void", trap_function, "void", "__builtin_debugtrap();", "asm volatile(\"trap;\");"});
+  define({"void", trap_function, "void", trap_statements});
   define_reals(*this);
   define_warps(*this);
 }

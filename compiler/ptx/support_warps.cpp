@@ -6,6 +6,7 @@ namespace dcl::ptx {
 namespace {
 
 constexpr const char* whole_barrier = "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);\n";
+constexpr const char* turn_parameters = "local uchar* board, uint ticket, uint mask, ulong v";
 
 std::string with_tickets(const char* text) {
   return fmt::format(fmt::runtime(text), fmt::arg("released", ticket::released),
@@ -69,9 +70,8 @@ for (uint i = 0; i < size; ++i) {{
   if (tally == 0 || seats[2 * i + 1] >> 32)
     seats[2 * i + 1] = upsample(tally == 0 ? {finished}u : {released}u, tally);
 }})")});
-  library.define({"ulong", take_turn_function,
-                  "local uchar* board, uint ticket, uint mask, ulong v",
-                  std::string(whole_barrier) + R"(
+  library.define(
+      {"ulong", turn_function(true, false), turn_parameters, std::string(whole_barrier) + R"(
 local ulong* seats = (local ulong*)board;
 seats[2 * ptx_item()] = v;
 seats[2 * ptx_item() + 1] = upsample(ticket, mask);
@@ -79,15 +79,31 @@ barrier(CLK_LOCAL_MEM_FENCE);
 if (ptx_item() == 0) ptx_move_group(seats, ptx_group_size());
 barrier(CLK_LOCAL_MEM_FENCE);
 return seats[2 * ptx_item() + 1];)"});
-  library.define({"ulong", take_turn_together_function,
-                  "local uchar* board, uint ticket, uint mask, ulong v",
-                  whole_barrier + with_tickets(R"(
+  library.define(
+      {"ulong", turn_function(false, false), turn_parameters, whole_barrier + with_tickets(R"(
 ((local ulong*)board)[2 * ptx_item()] = v;
 barrier(CLK_LOCAL_MEM_FENCE);
 return upsample(ticket == 0 ? {finished}u : {released}u, mask & ptx_lanes());)")});
+  library.define(
+      {"ulong", turn_function(true, true), turn_parameters, whole_barrier + with_tickets(R"(
+volatile local uint* any_is_left = (local uint*)board;
+*any_is_left = 0;
+barrier(CLK_LOCAL_MEM_FENCE);
+if (ticket != 0) *any_is_left = 1;
+barrier(CLK_LOCAL_MEM_FENCE);
+return upsample(!*any_is_left ? {finished}u : ticket != 0 ? {released}u : 0u, 0u);)")});
+  library.define(
+      {"ulong", turn_function(false, true), turn_parameters,
+       whole_barrier +
+           with_tickets("return upsample(ticket == 0 ? {finished}u : {released}u, 0u);")});
 }
 
 } // namespace
+
+const char* turn_function(bool are_uneven, bool are_barriers) {
+  if (are_barriers) return are_uneven ? "ptx_await_barrier" : "ptx_await_barrier_together";
+  return are_uneven ? "ptx_take_turn" : "ptx_take_turn_together";
+}
 
 void define_warps(support& library) {
   library.define({"uint", "ptx_item", "void", R"(

@@ -23,10 +23,9 @@ constexpr unsigned of(std::size_t order, meeting::among waits) {
 } // namespace ticket
 
 /// The whole group calls it, each with a ticket, a mask and a value. It gives a ticket in the upper
-/// half and, for a work-item that is released, who was present in the lower.
-constexpr const char* take_turn_function = "ptx_take_turn";
-/// The same, where all have the same ticket.
-constexpr const char* take_turn_together_function = "ptx_take_turn_together";
+/// half and, for a work-item that is released, who was present in the lower. Unless the meetings
+/// `are_uneven`, all have the same ticket. If they `are_barriers`, it needs one seat on the board.
+const char* turn_function(bool are_uneven, bool are_barriers);
 /// `void (void)`, for `bar.sync`. It too has a second half.
 constexpr const char* plain_barrier = "ptx_barrier";
 /// Ends the name of the half of a meeting that comes after the wait.

@@ -10,6 +10,7 @@
 
 #include "compiler/ir/passes.hpp"
 #include "compiler/ir/write_opencl.hpp"
+#include "compiler/ptx/careful_forms.hpp"
 #include "compiler/ptx/infer_arguments.hpp"
 #include "compiler/ptx/lifter.hpp"
 #include "compiler/ptx/limits.hpp"
@@ -33,7 +34,7 @@ public:
         native_(read_ir("")),
         direct_(read_ir("")) {}
 
-  std::vector<argument> add(const kernel_request& request) {
+  translated_kernel add(const kernel_request& request) {
     const function& declared = source_.functions.at(request.entry);
     kernel_request own{request.entry, working_name, request.arguments};
     if (!own.arguments) {
@@ -47,6 +48,11 @@ public:
     most_items = std::clamp<std::size_t>(most_items, 1, limit::group_size);
 
     const turn_needs needs = need_of_turns(kernel_in(*kernel.program), kernel.lifted);
+    careful_forms careful = careful_forms_of(kernel_in(*kernel.program), kernel.lifted, most_items,
+                                             library_, [&](llvm::Function& form) {
+                                               finish(form, kernel.lifted, request.name);
+                                               return text_of(*form.getParent(), true);
+                                             });
     std::unique_ptr<llvm::Module> twin = llvm::CloneModule(*kernel.program);
     std::unique_ptr<llvm::Module> direct = llvm::CloneModule(*kernel.program);
     for (const auto& [program, takes_turns] :
@@ -63,7 +69,7 @@ public:
            "translated kernels can be linked");
     has_turns_ |= needs.elsewhere;
     has_native_kernels_ |= needs.natively != needs.elsewhere;
-    return std::move(kernel.lifted.arguments);
+    return {std::move(kernel.lifted.arguments), {}, std::move(careful)};
   }
 
   std::string text() { return text_of(*portable_); }
@@ -149,7 +155,7 @@ translation translate(const module& source, const std::vector<kernel_request>& r
   for (const kernel_request& request : requests) {
     translated_kernel& kernel = result.kernels.emplace_back();
     try {
-      kernel.arguments = programs.add(request);
+      kernel = programs.add(request);
     } catch (const fault& problem) {
       kernel.problem = problem;
     }

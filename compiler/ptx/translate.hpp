@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "compiler/plain_source.hpp"
 #include "compiler/ptx/syntax.hpp"
 #include "dcl/plan/description.hpp"
 
@@ -48,6 +49,8 @@ struct translated_kernel {
   std::vector<argument> arguments;
   /// Why it is not in the text.
   std::optional<fault> problem;
+  /// With the marks of marks.hpp.
+  careful_forms careful;
 };
 
 struct translation {

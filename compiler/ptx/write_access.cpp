@@ -5,6 +5,7 @@
 #include "compiler/ptx/placeholders.hpp"
 #include "compiler/ptx/support_memory.hpp"
 #include "compiler/ptx/support_warps.hpp"
+#include "compiler/warps/unordered_accesses.hpp"
 
 namespace dcl::ptx {
 namespace {
@@ -23,7 +24,8 @@ public:
     placeholder.setMetadata(
         mark_key,
         llvm::MDNode::get(context, llvm::MDString::get(context, mark_of(described_.where))));
-    ir_.CollectMetadataToCopy(&placeholder, {context.getMDKindID(mark_key)});
+    ir_.CollectMetadataToCopy(&placeholder,
+                              {context.getMDKindID(mark_key), context.getMDKindID(variable_key)});
   }
 
   llvm::Value* write(const access_targets& targets) {
@@ -164,6 +166,13 @@ llvm::Value* write_access(llvm::CallInst& placeholder, const access_targets& tar
     add_meeting(ir, lifted, keeping_step(library, described.where, described.opcode));
   };
   if (keeps_step) keep_step();
+  // All dynamic shared arrays start at one address.
+  if (targets.object && lifted.objects[*targets.object].lives == memory_object::home::shared) {
+    llvm::LLVMContext& context = placeholder.getContext();
+    placeholder.setMetadata(
+        variable_key,
+        llvm::MDNode::get(context, llvm::MDString::get(context, std::to_string(*targets.object))));
+  }
   llvm::Value* const result = access_writer(placeholder, described, library).write(targets);
   if (keeps_step && described.does == action::store) keep_step();
   return result;

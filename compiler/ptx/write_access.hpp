@@ -15,6 +15,8 @@ struct access_targets {
   std::vector<const window*> windows;
   /// Its address as a pointer to global memory, if it may be one.
   llvm::Value* global = nullptr;
+  /// The variable that it lies in, if that is known.
+  std::optional<std::size_t> object{};
 };
 
 /// Leaves the placeholder, and gives the value that is to replace it, or null for a store.

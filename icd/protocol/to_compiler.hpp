@@ -1,8 +1,8 @@
 // What the driver asks of the compiler. Each request has a connection and a process of its own.
 #pragma once
 
+#include "core/archive.hpp"
 #include "dcl/plan/description.hpp"
-#include "icd/protocol/archive.hpp"
 
 namespace dcl::to_compiler {
 

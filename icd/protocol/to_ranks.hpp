@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "icd/protocol/archive.hpp"
+#include "core/archive.hpp"
 #include "icd/protocol/shared_memory.hpp"
 
 namespace dcl::to_ranks {

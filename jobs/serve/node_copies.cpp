@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "icd/protocol/archive.hpp"
+#include "core/archive.hpp"
 
 namespace dcl {
 

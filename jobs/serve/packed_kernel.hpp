@@ -1,8 +1,8 @@
 // What the `dcl exec` command and its ranks tell one another. The driver passes the kernels on.
 #pragma once
 
+#include "core/archive.hpp"
 #include "dcl/plan/variants.hpp"
-#include "icd/protocol/archive.hpp"
 #include "runtime/meta/meta_function.hpp"
 
 namespace dcl {
@@ -53,9 +53,9 @@ inline auto members_of(kernel_parameter& whole) {
 /// Nothing is verified under `dcl exec`.
 inline auto members_of(kernel_description& whole) {
   auto& [name, source, parameters, local_size, operations, is_repeatable, inference, instrumented,
-         variants] = whole;
+         variants, takes_turns, local_slice, sure_accesses] = whole;
   return std::tie(name, source, parameters, local_size, operations, is_repeatable, inference,
-                  variants);
+                  variants, takes_turns, local_slice, sure_accesses);
 }
 
 inline auto members_of(kernel_variant& whole) {
@@ -64,10 +64,10 @@ inline auto members_of(kernel_variant& whole) {
 }
 
 inline auto members_of(kernel_traits& whole) {
-  auto& [is_orderless, sees_groups, rounds, has_fast_maths, may_fold_products, has_loops, obstacle,
+  auto& [is_orderless, sees_groups, rounds, may_fold_products, has_loops, obstacle,
          relaxed_obstacle] = whole;
-  return std::tie(is_orderless, sees_groups, rounds, has_fast_maths, may_fold_products, has_loops,
-                  obstacle, relaxed_obstacle);
+  return std::tie(is_orderless, sees_groups, rounds, may_fold_products, has_loops, obstacle,
+                  relaxed_obstacle);
 }
 
 /// Nor is any work counted.
@@ -99,8 +99,8 @@ inline auto members_of(access& whole) {
 }
 
 inline auto members_of(meta_function& whole) {
-  auto& [unit, nodes, arguments, accesses, split, variable_count] = whole;
-  return std::tie(unit, nodes, arguments, accesses, split, variable_count);
+  auto& [unit, nodes, arguments, accesses, racing, split, variable_count] = whole;
+  return std::tie(unit, nodes, arguments, accesses, racing, split, variable_count);
 }
 
 } // namespace dcl

@@ -8,7 +8,10 @@ namespace dcl {
 
 std::string why_uncountable(worker& on, const step& planned) {
   const launch_request& request = planned.launch.value();
-  const auto& variants = on.kernels[index_of(request.kernel)].described().variants;
+  const kernel_set& kernel = on.kernels[index_of(request.kernel)];
+  if (kernel.barriers() != barrier_form::as_written)
+    return "this driver cannot run its barriers as they are written";
+  const auto& variants = kernel.described().variants;
   if (!variants) return "it has no counting form";
   if (!variants->counting->obstacle.empty()) return variants->counting->obstacle;
   for (const buffer_id passed : request.buffers) {

@@ -71,6 +71,13 @@ device_info describe(const cl::Device& device, const std::string& platform, std:
   return info;
 }
 
+/// oneAPI lists a simulation of an FPGA, which runs on the host's cores, as an accelerator.
+bool is_emulator(const cl::Device& device, const device_info& info) {
+  const auto says_so = [](const std::string& name) { return name.find("Emulat") != name.npos; };
+  return (device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_ACCELERATOR) != 0 &&
+         (says_so(info.name) || says_so(info.platform));
+}
+
 const char* name_of_error(cl_int code) {
   switch (code) {
     case CL_DEVICE_NOT_AVAILABLE: return "the device is not available";
@@ -105,7 +112,7 @@ std::vector<device_info> find_devices() {
     const bool has_cpu = !std::ranges::all_of(found, &device_info::is_gpu);
     for (std::size_t i = 0; i < devices.size(); ++i) {
       device_info info = describe(devices[i], platform.getInfo<CL_PLATFORM_NAME>(), i);
-      if (is_inline_twin(devices[i])) continue;
+      if (is_inline_twin(devices[i]) || is_emulator(devices[i], info)) continue;
       const bool is_listed =
           std::ranges::find(found, info.identity, &device_info::identity) != found.end();
       if (info.is_gpu ? !is_listed : !has_cpu) found.push_back(std::move(info));

@@ -17,7 +17,7 @@ struct device_info {
   std::string identity;
   /// As Linux writes it, such as "0000:3b:00.0". Empty if the driver does not tell.
   std::string pci_address;
-  /// Accelerators count as GPUs.
+  /// Accelerators count as GPUs. Emulators of them are not listed at all.
   bool is_gpu = false;
   /// Whether kernels are known to work in place on host memory that is lent to the device.
   bool works_in_host_memory = false;

@@ -14,6 +14,20 @@
 
 namespace dcl {
 
+std::vector<span> argument_places_of(const kernel_description& described) {
+  std::vector<span> places;
+  int64_t at = 0;
+  for (const kernel_parameter& parameter : described.parameters) {
+    const auto bytes =
+        static_cast<int64_t>(parameter.passed == passing::value           ? parameter.of.bytes
+                             : parameter.passed == passing::local_pointer ? sizeof(std::size_t)
+                                                                          : 0);
+    places.push_back({at, at + bytes});
+    at += bytes;
+  }
+  return places;
+}
+
 device_kernel::device_kernel(device& on, cl::Kernel built, const kernel_description& described,
                              kernel_form form, bool counts_units)
     : device_(on),

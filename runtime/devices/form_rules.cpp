@@ -9,13 +9,13 @@ namespace dcl {
 form_chooser::form_chooser(const device_info& on, std::string name,
                            const std::shared_ptr<const kernel_variants>& variants, form_rules rules,
                            const history& known)
-    : device_(on),
-      name_(std::move(name)),
-      variants_(variants ? variants
-                         : std::make_shared<kernel_variants>(
-                               kernel_variants{{.obstacle = "it has no variants"}})),
-      rules_(rules),
-      known_(known) {}
+    : device_(on), name_(std::move(name)), variants_(variants), rules_(rules), known_(known) {
+  if (!variants) allow_no_variants("it has no variants");
+}
+
+void form_chooser::allow_no_variants(std::string why) {
+  variants_ = std::make_shared<kernel_variants>(kernel_variants{{.obstacle = std::move(why)}});
+}
 
 history::key form_chooser::key_for(const geometry& sizes) const {
   return {name_, fmt::format("{}, {}", device_.model(), device_.driver_version),
@@ -32,8 +32,6 @@ std::string form_chooser::ban_on(const kernel_form& form) const {
   if (std::ranges::count(variants_->forms, form.width, &kernel_variant::width) == 0)
     return fmt::format("it has no variant of width {}", form.width);
   if (rules_.relaxes_bits || !variants_->rounds) return "";
-  if (variants_->has_fast_maths)
-    return "its build options let a variant round differently, which takes --relax-bits";
   if (variants_->may_fold_products)
     return "a variant may round a product of constants differently, which takes --relax-bits";
   // Other drivers choose for themselves which products to fuse.

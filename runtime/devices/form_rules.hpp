@@ -34,6 +34,8 @@ public:
                const std::shared_ptr<const kernel_variants>& variants, form_rules rules,
                const history& known);
 
+  void allow_no_variants(std::string why);
+
   [[nodiscard]] form_choice choose(const geometry& sizes) const;
   /// The same, had nothing been tuned.
   [[nodiscard]] form_choice by_default(const geometry& sizes) const;

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
+#include "core/fast_maths.hpp"
 
 namespace dcl {
 
@@ -12,7 +12,36 @@ kernel_set::kernel_set(device& on, source_description source, kernel_description
     : device_(on),
       source_(std::move(source)),
       described_(std::move(described)),
-      chooser_(on.info(), history_name(source_, described_), described_.variants, rules, known) {}
+      chooser_(on.info(), history_name(source_, described_), described_.variants, rules, known) {
+  const bool is_cpu = on.info().is_pocl_cpu || !on.info().is_gpu;
+  // A CPU's driver would round by the shape of the work-group, which differs from part to part.
+  if (is_cpu && !rules.relaxes_bits) source_.options = without_fast_maths(source_.options);
+  if (on.info().is_pocl_cpu && described_.takes_turns)
+    take_barriers(barrier_form::by_turns,
+                  "PoCL would miscompile its barriers, so dcl rewrote them");
+  // An OpenCL kernel is taken to suit the GPU that it is given, and a CUDA kernel only NVIDIA's.
+  const bool has_its_warps = !is_cpu && (!is_cuda(source_.name) ||
+                                         on.info().has_extension("cl_nv_device_attribute_query"));
+  if (!described_.local_slice.empty() && !has_its_warps)
+    judge_.emplace(described_.local_slice, argument_places_of(described_));
+}
+
+void kernel_set::take_barriers(barrier_form form, const std::string& why) {
+  barriers_ = form;
+  chooser_.allow_no_variants(why);
+  source_.options =
+      options_for_rewritten() + " -D" + form_macro(form, name_in_text(source_, described_));
+}
+
+void kernel_set::examine(const geometry& sizes, const std::vector<std::byte>& arguments) {
+  if (!judge_ || !judge_->is_relied_on(sizes, arguments)) return;
+  judge_.reset();
+  take_barriers(barrier_form::in_lock_step,
+                "its lanes may talk with no barrier, so its warps are kept in lock step");
+  as_written_ = {};
+  folding_.clear();
+  choices_.clear();
+}
 
 device_kernel& kernel_set::built(const source_description& source, const std::string& name,
                                  kernel_form form) {
@@ -49,11 +78,7 @@ device_kernel& kernel_set::as_written(bool is_whole) {
 
 std::string kernel_set::options_for_rewritten() const {
   // The text's constants have their types already.
-  const std::string_view demoting = "-cl-single-precision-constant";
-  std::string options = source_.options;
-  for (std::size_t at = 0; (at = options.find(demoting)) != std::string::npos;)
-    options.erase(at, demoting.size());
-  return options;
+  return without_option(source_.options, "-cl-single-precision-constant");
 }
 
 device_kernel* kernel_set::in_form(const kernel_form& form, const geometry& sizes) try {

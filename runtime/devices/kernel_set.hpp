@@ -1,10 +1,12 @@
 // A plan's kernel on one device: the forms that it may take, and which one a launch gets.
 #pragma once
 
+#include "core/edited_kernels.hpp"
 #include "dcl/plan/variants.hpp"
 #include "runtime/devices/device_kernel.hpp"
 #include "runtime/devices/form_rules.hpp"
 #include "runtime/devices/wrapped_kernel.hpp"
+#include "runtime/warps/lock_step.hpp"
 
 namespace dcl {
 
@@ -24,6 +26,10 @@ public:
              const history& known);
   kernel_set(const kernel_set&) = delete;
   kernel_set& operator=(const kernel_set&) = delete;
+
+  /// Comes before a launch's form is asked for. Once one relies on lock step, all keep it.
+  void examine(const geometry& sizes, const std::vector<std::byte>& arguments);
+  [[nodiscard]] barrier_form barriers() const { return barriers_; }
 
   /// Throws input_error if the driver cannot build the user's text.
   device_kernel& as_written(bool is_whole);
@@ -52,6 +58,7 @@ private:
     device_kernel* built = nullptr;
   };
 
+  void take_barriers(barrier_form form, const std::string& why);
   device_kernel* chosen_for(const geometry& sizes);
   device_kernel& built(const source_description& source, const std::string& name, kernel_form form);
 
@@ -59,6 +66,9 @@ private:
   source_description source_;
   kernel_description described_;
   form_chooser chooser_;
+  barrier_form barriers_ = barrier_form::as_written;
+  /// Empty if no launch can need lock step kept, or it is kept already.
+  std::optional<lock_step_judge> judge_;
   /// By options and form.
   std::map<std::pair<std::string, kernel_form>, device_kernel> builds_;
   std::map<const device_kernel*, source_description> origins_;

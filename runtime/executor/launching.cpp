@@ -29,17 +29,20 @@ kernel_set::demands demands_of(worker& on, const launch_request& request, bool i
 
 } // namespace
 
-device_kernel& general_form_for(worker& on, const step& planned, bool in_pieces) {
+device_kernel& general_form_for(worker& on, const step& planned,
+                                const std::vector<std::byte>& arguments, bool in_pieces) {
   const launch_request& request = planned.launch.value();
-  return on.kernels[index_of(request.kernel)].for_launch(
-      request.sizes, demands_of(on, request, planned.has_one_worker && !in_pieces));
+  kernel_set& forms = on.kernels[index_of(request.kernel)];
+  forms.examine(request.sizes, arguments);
+  return forms.for_launch(request.sizes,
+                          demands_of(on, request, planned.has_one_worker && !in_pieces));
 }
 
 device_kernel& kernel_for(worker& on, const step& planned, const std::vector<std::byte>& arguments,
                           bool in_pieces) {
   const launch_request& request = planned.launch.value();
   kernel_set& forms = on.kernels[index_of(request.kernel)];
-  device_kernel& general = general_form_for(on, planned, in_pieces);
+  device_kernel& general = general_form_for(on, planned, arguments, in_pieces);
   device_kernel& launched = forms.chooser().rules().specialises
                                 ? on.specialisers.try_emplace(&general, on.hardware, forms, general)
                                       .first->second.choose(request.sizes, arguments)
@@ -69,20 +72,6 @@ void pass_arguments(device_kernel& launched, worker& on, const launch_request& r
       launched.set_buffer(p, on[request.buffers[p]]);
     }
   }
-}
-
-std::vector<span> argument_places_of(const kernel_description& described) {
-  std::vector<span> places;
-  int64_t at = 0;
-  for (const kernel_parameter& parameter : described.parameters) {
-    const auto bytes =
-        static_cast<int64_t>(parameter.passed == passing::value           ? parameter.of.bytes
-                             : parameter.passed == passing::local_pointer ? sizeof(std::size_t)
-                                                                          : 0);
-    places.push_back({at, at + bytes});
-    at += bytes;
-  }
-  return places;
 }
 
 std::vector<span> telling_bytes_of(const kernel_description& described) {

@@ -10,14 +10,13 @@ namespace dcl {
 /// says that the worker will not run its part in one go.
 device_kernel& kernel_for(worker& on, const step& planned, const std::vector<std::byte>& arguments,
                           bool in_pieces);
-/// The same, not specialised and with no arguments yet.
-device_kernel& general_form_for(worker& on, const step& planned, bool in_pieces);
+/// The same, not specialised and with no arguments passed yet.
+device_kernel& general_form_for(worker& on, const step& planned,
+                                const std::vector<std::byte>& arguments, bool in_pieces);
 void pass_arguments(device_kernel& launched, worker& on, const launch_request& request,
                     const std::vector<std::byte>& arguments);
 
-/// By parameter, where a `command` has its argument.
-std::vector<span> argument_places_of(const kernel_description& described);
-/// Of those, the ones that may bear on the amount of work: integers and structs.
+/// Where a `command` has the arguments that may bear on the amount of work: integers and structs.
 std::vector<span> telling_bytes_of(const kernel_description& described);
 
 /// The groups may wrap round the launch.

@@ -47,9 +47,10 @@ std::optional<named_elements> box_values(const cell& over, const affine& start, 
 
 } // namespace
 
-void factor_elements::note_if_stray(int64_t index, int64_t extent) {
-  if (!stray && (index < -1 || index >= extent))
-    stray = {access_.where, access_.parameter, index, extent};
+void factor_elements::note_dropped(const access_index& index, int64_t value, int64_t extent) {
+  least_dropped = std::min(least_dropped, value >= extent ? INT64_MIN : value);
+  if (!stray && index.is_from_buffer && value != padding_index)
+    stray = {access_.where, access_.parameter, value, extent};
 }
 
 bool factor_elements::collect_list() {
@@ -61,7 +62,7 @@ bool factor_elements::collect_list() {
   const int64_t extent = extents_[factor_.first_dimension];
   for (const int64_t element : listed_) {
     element >= 0 && element < extent ? elements.add(span{element, element + 1})
-                                     : note_if_stray(element, extent);
+                                     : note_dropped(index, element, extent);
   }
   mentions = HUGE_VAL;
   return true;
@@ -80,8 +81,8 @@ std::optional<std::pair<affine, affine>> factor_elements::clipped(const cell& ov
   const wide_int least = over.range_of(*first).first;
   const wide_int most = over.range_of(*last).second;
   if (least >= 0 && most < extent && index.last == no_node) return std::pair(*first, *last);
-  if (index.is_from_buffer && (most >= extent || least < 0))
-    note_if_stray(static_cast<int64_t>(most >= extent ? most : least), extent);
+  if (index.depends_on_buffer && (most >= extent || least < 0))
+    note_dropped(index, static_cast<int64_t>(most >= extent ? most : least), extent);
   first = arithmetic.apply(operation::max, *first, 0);
   if (!first) return std::nullopt;
   last = arithmetic.apply(operation::min, *last, extent - 1);

@@ -21,10 +21,12 @@ public:
   region_union elements;
   /// How often an element was named. If that is the number of elements, none was named twice.
   double mentions = 0;
+  /// These two are as in `footprint`.
   std::optional<stray_index> stray;
+  int64_t least_dropped = 0;
 
 private:
-  void note_if_stray(int64_t index, int64_t extent);
+  void note_dropped(const access_index& index, int64_t value, int64_t extent);
   bool collect_list();
   std::optional<std::pair<affine, affine>> clipped(const cell& over, const access_index& index,
                                                    int64_t extent, range_arithmetic& arithmetic);

@@ -44,7 +44,8 @@ std::optional<footprint> footprint_of(const launch_facts& launch, const access& 
     if (most_cells < 0) return std::nullopt;
     const region elements = walk.found.elements.finish();
     if (!found.stray) found.stray = walk.found.stray;
-    if (elements.empty()) return footprint{{}, 0, walk.found.stray};
+    found.least_dropped = std::min(found.least_dropped, walk.found.least_dropped);
+    if (elements.empty()) return footprint{{}, 0, walk.found.stray, found.least_dropped};
     if (walk.found.mentions == static_cast<double>(elements.count())) {
       found.separate_along |= part.variables & ((1U << id_count) - 1);
     }

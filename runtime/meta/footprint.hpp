@@ -20,8 +20,11 @@ struct footprint {
   /// A bit for each dimension of the launch along which it is proven that no two groups share an
   /// element.
   unsigned separate_along = 0;
-  /// The first, other than -1, which is the usual padding.
+  /// The first, other than padding.
   std::optional<stray_index> stray{};
+  /// Of the indices that depend on an index buffer and may have been dropped. It is 0 for none,
+  /// and one past the end counts as the least integer.
+  int64_t least_dropped = 0;
 };
 
 constexpr int64_t unlimited_cells = INT64_MAX;

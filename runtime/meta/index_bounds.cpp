@@ -24,8 +24,19 @@ value_bounds bounds_after(operation applied, value_bounds a, value_bounds b) {
       return bounds_round({least * b.least, least * b.most, most * b.least, most * b.most});
     case operation::min: return {std::min(a.least, b.least), std::min(a.most, b.most)};
     case operation::max: return {std::max(a.least, b.least), std::max(a.most, b.most)};
-    default: return {};
+    default: break;
   }
+  const bool is_divisor = b.least > 0;
+  if (applied == operation::divide && is_divisor)
+    return bounds_round({least / b.least, least / b.most, most / b.least, most / b.most});
+  if (applied == operation::remainder && is_divisor)
+    return {std::clamp<int64_t>(a.least, 1 - b.most, 0),
+            std::clamp<int64_t>(a.most, 0, b.most - 1)};
+  if (applied == operation::shift_right && b.least == b.most && b.least >= 0 && b.least < 64)
+    return {a.least >> b.least, a.most >> b.least};
+  if (applied == operation::bit_and && b.least >= 0)
+    return {0, a.least >= 0 ? std::min(a.most, b.most) : b.most};
+  return {};
 }
 
 /// Bounds the values of expressions over a whole launch, within one factor's loops.
@@ -89,7 +100,7 @@ private:
 
 } // namespace
 
-bool may_stray(const launch_facts& launch, const access& touched,
+bool may_stray(const launch_facts& launch, const access& touched, int64_t least,
                const std::function<value_bounds(int parameter)>& elements_of) {
   if (touched.indirection == 0) return false;
   const shape extents = extents_for(launch.shapes[touched.parameter], touched.dimensions);
@@ -97,8 +108,8 @@ bool may_stray(const launch_facts& launch, const access& touched,
     bounder values(launch, part, elements_of);
     for (std::size_t i = 0; i < part.indices.size(); ++i) {
       const access_index& index = part.indices[i];
-      if (index.is_from_buffer &&
-          (values.of(index.first).least < -1 ||
+      if (index.depends_on_buffer &&
+          (values.of(index.first).least < least ||
            values.of(index.last != no_node ? index.last : index.first).most >=
                extents[part.first_dimension + i]))
         return true;

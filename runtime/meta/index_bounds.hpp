@@ -13,9 +13,10 @@ struct value_bounds {
   int64_t most = INT64_MAX;
 };
 
-/// False only if `footprint_of` would find no stray index. `elements_of` bounds the values in a
-/// parameter's buffer, and is called only for those that matter.
-bool may_stray(const launch_facts& launch, const access& touched,
+/// False only if no index that depends on a buffer is below `least` or past its extent.
+/// `elements_of` bounds the values in a parameter's buffer, and is called only for those that
+/// matter.
+bool may_stray(const launch_facts& launch, const access& touched, int64_t least,
                const std::function<value_bounds(int parameter)>& elements_of);
 
 } // namespace dcl

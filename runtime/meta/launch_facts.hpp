@@ -51,6 +51,9 @@ struct launch_facts {
   std::vector<shape> shapes;
 };
 
+/// What index buffers usually hold where there is no element to name.
+constexpr int64_t padding_index = -1;
+
 /// The part of an index buffer that a worker's items read.
 struct index_contents {
   scalar type = scalar::i32;

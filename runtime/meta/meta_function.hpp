@@ -78,6 +78,8 @@ struct access_index {
   /// Whether it is an element of an index buffer, or counts up to one. Such an index is warned of
   /// where it lies outside its target.
   bool is_from_buffer = false;
+  /// Whether it is that, or is computed from an element, and does not wrap.
+  bool depends_on_buffer = false;
 };
 
 /// Neighbouring dimensions of a slice, with the conditions and loops that bear on them. No two
@@ -121,8 +123,13 @@ struct meta_function {
   std::vector<node> nodes;
   std::vector<argument_reference> arguments;
   std::vector<access> accesses;
+  /// The parameters under `races`.
+  std::vector<int> racing;
   std::optional<std::vector<int>> split;
   int variable_count = id_count;
+
+  /// Not under `split none`, whose groups may wait for one another.
+  [[nodiscard]] bool is_divisible() const { return !split || !split->empty(); }
 };
 
 } // namespace dcl

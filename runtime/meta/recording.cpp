@@ -103,8 +103,15 @@ struct meta::recording {
     const std::size_t enclosing = open.size();
     std::vector<access_index> indices;
     indices.reserve(slice.size());
-    for (const meta_index& written : slice)
-      indices.push_back(index_for(written, &written == &slice.back()));
+    for (const meta_index& written : slice) {
+      access_index& index = indices.emplace_back(index_for(written, &written == &slice.back()));
+      const auto is_indirect = [&](node_id id) {
+        return id != no_node && function.nodes[id].indirection > 0;
+      };
+      index.depends_on_buffer =
+          index.is_from_buffer ||
+          (!index.wraps && (is_indirect(index.first) || is_indirect(index.last)));
+    }
     access& added = function.accesses.emplace_back();
     added.where = where;
     added.parameter = parameter_named(pointer);
@@ -214,6 +221,10 @@ void meta::scatters(const std::string& pointer, indices slice) {
 
 void meta::reduces(reduction combined, const std::string& pointer, indices slice) {
   recording_->add(access_mode::reduces, pointer, slice).combined = combined;
+}
+
+void meta::races(const std::string& pointer) {
+  recording_->function.racing.push_back(recording_->parameter_named(pointer));
 }
 
 void meta::split(std::initializer_list<int> dimensions) { recording_->function.split = dimensions; }

@@ -39,7 +39,7 @@ void slice_feeder::run(const worker_list& workers, const command& current) {
     workers_ = &workers;
     for (std::size_t w = 0; w < workers.size(); ++w) {
       if (!planned.tasks[w].part.empty())
-        general_form_for(*workers[w], planned, planned.is_divisible);
+        general_form_for(*workers[w], planned, current.arguments, planned.is_divisible);
     }
   }
   constexpr std::size_t most_waiting = 64;

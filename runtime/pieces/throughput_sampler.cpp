@@ -109,7 +109,7 @@ bool throughput_sampler::count_multiprocessors(worker& on, const command& curren
                                                std::size_t place) {
   const step& planned = *current.planned;
   const launch_request& request = planned.launch.value();
-  const device_kernel& general = general_form_for(on, planned, true);
+  const device_kernel& general = general_form_for(on, planned, current.arguments, true);
   const auto [form, is_new] = counting_forms_.try_emplace(&general);
   if (is_new)
     form->second = on.kernels[index_of(request.kernel)].wrapped(general, {.unit = nvidia_unit});

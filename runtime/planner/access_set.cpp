@@ -37,14 +37,14 @@ region access_set::of(const group_box& groups) const {
   region all;
   const auto add = [&](region more) { all = all.empty() ? std::move(more) : all | more; };
   for_each_box(launch_->sizes, groups, [&](const group_box& within) {
-    if (std::map<int, stray_index> none; !boxes_) return add(inspect(within, {}, none));
+    if (stray_notes none; !boxes_) return add(inspect(within, {}, none));
     for (const box_access& box : *boxes_) add(box.elements(within));
   });
   return all;
 }
 
 region access_set::inspect(const group_box& groups, const index_buffers& indices,
-                           std::map<int, stray_index>& strays) const {
+                           stray_notes& strays) const {
   constexpr int64_t most_cells = int64_t{1} << 32;
   region all;
   for (const int index : accesses_) {
@@ -60,7 +60,8 @@ region access_set::inspect(const group_box& groups, const index_buffers& indices
           touched.where);
     }
     all |= found->elements;
-    if (found->stray) strays.emplace(index, *found->stray);
+    if (found->stray) strays.by_access.emplace(index, *found->stray);
+    strays.least_dropped = std::min(strays.least_dropped, found->least_dropped);
   }
   return all;
 }

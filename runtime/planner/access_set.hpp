@@ -9,6 +9,14 @@
 
 namespace dcl {
 
+/// The indices from buffers that inspecting has dropped.
+struct stray_notes {
+  /// The first of each access that has one.
+  std::map<int, stray_index> by_access;
+  /// As in `footprint`.
+  int64_t least_dropped = 0;
+};
+
 /// A set is regular if range arithmetic gives its elements quickly for the whole launch. Then any
 /// rank can work out any part's. Otherwise each worker inspects its own items, and tells the
 /// others.
@@ -27,9 +35,8 @@ public:
   }
   /// The box may wrap round the launch.
   [[nodiscard]] region of(const group_box& groups) const;
-  /// Gives each access that has a stray index one entry in `strays`, if it has none yet.
   [[nodiscard]] region inspect(const group_box& groups, const index_buffers& indices,
-                               std::map<int, stray_index>& strays) const;
+                               stray_notes& strays) const;
 
   [[nodiscard]] const std::vector<int>& accesses() const { return accesses_; }
   [[nodiscard]] const access& first_access() const {

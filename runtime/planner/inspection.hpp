@@ -20,6 +20,8 @@ public:
   inspection& operator=(const inspection&) = delete;
   virtual ~inspection() = default;
 
+  /// Not in a forecast, whose buffers and arguments may hold stand-ins, which prove no fault.
+  [[nodiscard]] virtual bool has_real_values() const { return false; }
   /// Runs every step planned so far and then `bring`, and gives the values of `wanted`, which has
   /// one region for each worker of the rank.
   virtual std::vector<index_contents> read_indices(const std::shared_ptr<const step>& bring,

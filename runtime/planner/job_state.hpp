@@ -4,6 +4,7 @@
 #include <set>
 
 #include "runtime/meta/index_bounds.hpp"
+#include "runtime/meta/sure_function.hpp"
 #include "runtime/planner/halo_depth.hpp"
 #include "runtime/planner/holdings.hpp"
 #include "runtime/planner/step.hpp"
@@ -25,6 +26,8 @@ struct kernel_facts {
   std::vector<int> unfoldable_pointers{};
   /// As in `kernel_description`.
   std::optional<std::string> inference{};
+  /// Null if nothing is sure.
+  std::shared_ptr<const sure_function> sure{};
 
   /// A loop of unknown length is taken to be long enough to be worth cutting.
   [[nodiscard]] double operations_estimate() const {

@@ -42,12 +42,17 @@ region elements_of(const access_set& set, const cut& parts) {
 } // namespace
 
 launch_planning::launch_planning(job_state& job, planner_memory& memory, inspection& others,
-                                 const launch_request& request)
+                                 const launch_request& request, const std::string& race)
     : job_(job),
       memory_(memory),
       others_(others),
       request_(request),
-      analysis_(job, memory, request) {}
+      race_(race),
+      analysis_(job, memory, request) {
+  if (std::ranges::any_of(analysis_.function().accesses, &access::implied) &&
+      others.has_real_values() && sure_launch::suits(job, request))
+    sure_.emplace(job, request);
+}
 
 std::vector<std::shared_ptr<const step>> launch_planning::run() {
   std::vector<buffer_use> uses = analysis_.uses(true);
@@ -109,7 +114,11 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
 
 /// Finding how steps depend on one another pays only if their accesses come again.
 bool launch_planning::is_tiled(const std::vector<buffer_use>& uses) const {
-  return analysis_.is_familiar() && is_worth_tiling(job_, request_, uses);
+  return is_divisible() && analysis_.is_familiar() && is_worth_tiling(job_, request_, uses);
+}
+
+bool launch_planning::is_divisible() const {
+  return race_.empty() && analysis_.function().is_divisible();
 }
 
 void launch_planning::describe(step& written, std::vector<buffer_use> uses) const {
@@ -119,8 +128,7 @@ void launch_planning::describe(step& written, std::vector<buffer_use> uses) cons
         bytes / static_cast<double>(group_box::whole(request_.sizes).count());
   }
   written.bytes_of_item = bytes / static_cast<double>(request_.sizes.items());
-  const auto& split = analysis_.function().split;
-  written.is_divisible = !split || !split->empty();
+  written.is_divisible = is_divisible();
   written.launch = request_;
   written.uses = std::move(uses);
 }
@@ -139,13 +147,20 @@ std::shared_ptr<const step> launch_planning::run_alone(std::vector<buffer_use> u
   return launching.finish();
 }
 
-/// A worker that is alone inspects only for the sake of the warning, and so only where the extremes
-/// of the index buffers leave a doubt.
+std::optional<int64_t> launch_planning::least_harmless_index(const access& touched) const {
+  return sure_ ? sure_->least_harmless_index(request_.buffers[touched.parameter]) : std::nullopt;
+}
+
+/// A worker that is alone inspects only for the sake of stray indices, and so only where the
+/// extremes of the index buffers leave a doubt.
 void launch_planning::check_indices_alone(const std::vector<buffer_use>& uses, worker_id only) {
-  if (job_[request_.kernel].inference) return;
   const auto is_in_doubt = [&](int index) {
-    return !job_.strayed.contains({request_.kernel, index}) &&
-           may_stray(analysis_.facts(), analysis_.function().accesses[index],
+    const access& touched = analysis_.function().accesses[index];
+    const std::optional<int64_t> least = least_harmless_index(touched);
+    const bool may_warn =
+        !job_[request_.kernel].inference && !job_.strayed.contains({request_.kernel, index});
+    return (least || may_warn) &&
+           may_stray(analysis_.facts(), touched, least.value_or(padding_index),
                      [&](int parameter) { return values_in(request_.buffers[parameter], only); });
   };
   for (const buffer_use& use : uses) {
@@ -193,6 +208,10 @@ std::optional<cut> launch_planning::new_grid(const std::vector<buffer_use>& uses
 }
 
 cut launch_planning::choose_cut(const std::vector<buffer_use>& uses, std::string& uncut_reason) {
+  if (!race_.empty()) {
+    uncut_reason = why_uncut(job_[request_.kernel], race_);
+    return cut::whole(request_.sizes, worker_for_whole(job_, request_, uses));
+  }
   if (const std::optional<cut> grid = new_grid(uses); grid && collision_in(uses, *grid).empty())
     return *grid;
   std::string first_collision;
@@ -223,6 +242,46 @@ std::string launch_planning::collision_in(const std::vector<buffer_use>& uses, c
           bracketed(indices_of(*element, job_[use.buffer].extents)));
     }
   }
+  return indexed_race_in(uses, parts);
+}
+
+/// Each worker publishes what it is sure to write, and then what it reads of the others' writes.
+std::string launch_planning::indexed_race_in(const std::vector<buffer_use>& uses,
+                                             const cut& parts) {
+  for (const buffer_use& use : uses) {
+    if (!sure_ || !sure_->may_race_through_indices(use.buffer)) continue;
+    memory_key key = parts.signature();
+    for_each_set(use, [&](const access_set& set) { append_key(key, &set); });
+    if (!memory_.indexed_races.contains(key)) {
+      read_indices(
+          parts,
+          std::ranges::max(analysis_.function().accesses, {}, &access::indirection).indirection);
+      const auto letters_of = [&](bool writes) {
+        std::vector<inspection::letter> letters;
+        letters.reserve(job_.local.size());
+        for (const worker_id own : job_.local) {
+          letters.push_back({own, own,
+                             sure_->racing_bytes(use.buffer, writes, parts.part_of(own),
+                                                 indices_[letters.size()])});
+        }
+        return letters;
+      };
+      const std::vector<inspection::letter> writes = others_.publish(letters_of(true));
+      std::vector<inspection::letter> reads = letters_of(false);
+      for (inspection::letter& read : reads) {
+        const auto other = std::ranges::find_if(writes, [&](const inspection::letter& write) {
+          return write.from != read.from && meet(write.elements, read.elements);
+        });
+        const region common = other != writes.end() ? read.elements & other->elements : region();
+        read.elements = common.clipped({0, common.bounds().begin + 1});
+      }
+      region raced;
+      for (const inspection::letter& read : others_.publish(reads)) raced |= read.elements;
+      memory_.indexed_races[key] =
+          raced.empty() ? "" : sure_->indexed_race_at(use.buffer, raced.bounds().begin);
+    }
+    if (const std::string& race = memory_.indexed_races[key]; !race.empty()) return race;
+  }
   return {};
 }
 
@@ -250,15 +309,19 @@ launch_planning::regions launch_planning::inspect(const access_set& set, const c
   read_indices(parts, levels);
 
   std::vector<inspection::letter> letters;
-  std::map<int, stray_index> strays;
+  stray_notes strays;
   letters.reserve(job_.local.size());
+  const std::optional<int64_t> least_harmless = least_harmless_index(set.first_access());
   for (std::size_t i = 0; i < job_.local.size(); ++i) {
-    letters.push_back({job_.local[i], job_.local[i],
-                       set.inspect(parts.part_of(job_.local[i]), indices_[i], strays)});
+    const group_box part = parts.part_of(job_.local[i]);
+    letters.push_back(
+        {job_.local[i], job_.local[i], set.inspect(part, indices_[i].contents, strays)});
+    if (least_harmless && strays.least_dropped < *least_harmless)
+      sure_->check_bounds(request_.buffers[set.first_access().parameter], part, indices_[i]);
   }
   // An inferred clause may lack the test by which the kernel skips such an index.
-  if (job_[request_.kernel].inference) strays.clear();
-  for (const auto& [index, stray] : strays) {
+  if (job_[request_.kernel].inference) strays.by_access.clear();
+  for (const auto& [index, stray] : strays.by_access) {
     job_.strayed.emplace(request_.kernel, index);
     others_.warn(stray.where, warning_of(stray, job_[request_.kernel]));
   }
@@ -303,8 +366,10 @@ void launch_planning::read_indices(const cut& parts, int levels) {
       for (const worker_id worker : job_.local) wanted.push_back(needs->of(worker));
       std::vector<index_contents> contents =
           others_.read_indices(bringing.finish(), request_.buffers[parameter], wanted);
-      for (std::size_t i = 0; i < contents.size(); ++i)
-        indices_[i][parameter] = std::move(contents[i]);
+      for (std::size_t i = 0; i < contents.size(); ++i) {
+        indices_[i].contents[parameter] = std::move(contents[i]);
+        indices_[i].elements[parameter] = std::move(wanted[i]);
+      }
       can_replay_ = false;
     }
   }

@@ -46,6 +46,8 @@ public:
   table<transition> transitions;
   table<std::shared_ptr<const access_set>> access_sets;
   table<std::shared_ptr<distribution>> distributions;
+  /// By cut and access sets: the race through index buffers that the cut would have, or "".
+  table<std::string> indexed_races;
   struct grid_trial {
     int plannings = 0;
     std::optional<triple> ways;

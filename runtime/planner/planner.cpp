@@ -25,11 +25,26 @@ kernel_id planner::add_kernel(kernel_facts kernel) {
   return kernel_id{static_cast<int>(job_.kernels.size()) - 1};
 }
 
+/// Returns the race that keeps the launch whole, or "".
+const std::string& planner::check_sure_accesses(const launch_request& request) {
+  static const std::string none;
+  if (request.remainder || !sure_launch::suits(job_, request)) return none;
+  key_.clear();
+  sure_launch::append_inputs(key_, job_, request);
+  if (const auto known = races_.find(key_); known != races_.end()) return known->second;
+  constexpr std::size_t most_kept = 1 << 12;
+  if (races_.size() == most_kept) races_.clear();
+  const sure_launch sure(job_, request);
+  if (others_.has_real_values()) sure.check_bounds();
+  return races_[key_] = sure.race();
+}
+
 const std::vector<std::shared_ptr<const step>>& planner::launch(const launch_request& request) {
   memory_.trim();
   ++job_.launches;
-  key_.assign(
-      {static_cast<int>(request.kernel), job_.halos.depth, job_.team_for(request)->signature()});
+  const std::string& race = check_sure_accesses(request);
+  key_.assign({static_cast<int>(request.kernel), race.empty() ? 0 : 1, job_.halos.depth,
+               job_.team_for(request)->signature()});
   append_key(key_, request.sizes);
   for (const buffer_id buffer : request.buffers) {
     if (buffer == buffer_id::none) continue;
@@ -48,7 +63,7 @@ const std::vector<std::shared_ptr<const step>>& planner::launch(const launch_req
     taken = &known->second;
   } else {
     bool can_replay = true;
-    transition planned = plan(request, can_replay);
+    transition planned = plan(request, race, can_replay);
     taken = &((can_replay ? memory_.transitions[key_] : unrepeatable_) = std::move(planned));
   }
   for (const transition::change& change : taken->changes) {
@@ -61,13 +76,13 @@ const std::vector<std::shared_ptr<const step>>& planner::launch(const launch_req
   return taken->steps;
 }
 
-transition planner::plan(const launch_request& request, bool& can_replay) {
+transition planner::plan(const launch_request& request, const std::string& race, bool& can_replay) {
   ++launches_planned_;
   transition planned;
   for (const buffer_id buffer : request.buffers) {
     if (buffer != buffer_id::none) planned.changes.push_back({buffer, job_[buffer].held, nullptr});
   }
-  launch_planning planning(job_, memory_, others_, request);
+  launch_planning planning(job_, memory_, others_, request, race);
   planned.steps = planning.run();
   can_replay = planning.can_replay();
   if (planned.steps.empty()) return {};

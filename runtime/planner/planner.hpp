@@ -21,7 +21,7 @@ public:
 
   /// The steps last until the next call. A launch that was seen before with its buffers held in the
   /// same way is replayed, with no region arithmetic and no allocation. A remainder that cannot
-  /// be cut as it asks gets no steps.
+  /// be cut as it asks gets no steps. Throws run_error if the launch is sure to leave its buffers.
   const std::vector<std::shared_ptr<const step>>& launch(const launch_request& request);
 
   /// A step to run before `add_source`, if the buffer has too many sources, or null.
@@ -52,13 +52,16 @@ public:
   [[nodiscard]] int64_t launches_planned() const { return launches_planned_; }
 
 private:
-  transition plan(const launch_request& request, bool& can_replay);
+  const std::string& check_sure_accesses(const launch_request& request);
+  transition plan(const launch_request& request, const std::string& race, bool& can_replay);
 
   job_state job_;
   inspection& others_;
   planner_memory memory_;
   /// For each kernel, the parameters that its meta-function reads indices from.
   std::vector<std::vector<int>> index_parameters_;
+  /// What `check_sure_accesses` has given. Its keys may change on each launch that is replayed.
+  planner_memory::table<std::string> races_;
   memory_key key_;
   transition unrepeatable_;
   int64_t launches_planned_ = 0;

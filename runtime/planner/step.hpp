@@ -99,6 +99,8 @@ struct launch_request {
   /// If set, only these groups are run, by these workers. They finish a launch that was cut short,
   /// all of whose accesses are regular.
   std::shared_ptr<const cut> remainder{};
+  /// For each entry of the `arguments` of the kernel's sure function. With fewer, it is not used.
+  std::vector<number> sure_arguments{};
 };
 
 /// A launch's accesses to one buffer, by what they mean for its data. A set is null if it is empty.

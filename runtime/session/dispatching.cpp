@@ -56,8 +56,7 @@ std::pair<double, double> bytes_of(const declarations& declared) {
 } // namespace
 
 bool is_portable(const kernel_description& kernel) {
-  return kernel.variants && kernel.variants->is_orderless && !kernel.variants->rounds &&
-         !kernel.variants->has_fast_maths;
+  return kernel.variants && kernel.variants->is_orderless && !kernel.variants->rounds;
 }
 
 dispatching::dispatching(network& ranks, const declarations& declared, executor& devices,

@@ -36,7 +36,10 @@ int64_t at_least(int64_t least, integer value, const char* what, int dimension) 
 
 launcher::launcher(pipeline& steps, const source_description& source, kernel_description described,
                    std::shared_ptr<const meta_function> function)
-    : steps_(steps), described_(std::move(described)), function_(std::move(function)) {
+    : steps_(steps),
+      described_(std::move(described)),
+      function_(std::move(function)),
+      sure_(sure_function_of(described_)) {
   const bool is_declared = function_ != nullptr;
   if (!is_declared) function_ = touching_everything(described_);
   for (const kernel_parameter& parameter : described_.parameters) {
@@ -48,7 +51,7 @@ launcher::launcher(pipeline& steps, const source_description& source, kernel_des
                                          ? sizeof(std::size_t)
                                          : 0));
   }
-  request_.kernel = steps.add_kernel(source, described_, function_, is_declared);
+  request_.kernel = steps.add_kernel(source, described_, function_, is_declared, sure_);
   request_.buffers.assign(described_.parameters.size(), buffer_id::none);
   request_.arguments.resize(function_->arguments.size());
 }
@@ -147,12 +150,19 @@ const step* launcher::launch(const geometry& sizes, const std::vector<buffer_id>
   return steps_.launch(request_, packed_);
 }
 
-/// It sees each as the kernel does.
+/// They see each as the kernel does.
 void launcher::show_values_to_function() {
-  for (std::size_t i = 0; i < request_.arguments.size(); ++i) {
-    const auto [parameter, index] = function_->arguments[i];
-    const leaf part = leaves_[parameter][index];
-    request_.arguments[i] = decode(part.type, packed_.data() + offsets_[parameter] + part.offset);
+  const auto value_of = [&](argument_reference wanted) {
+    const leaf part = leaves_[wanted.parameter][wanted.leaf];
+    return decode(part.type, packed_.data() + offsets_[wanted.parameter] + part.offset);
+  };
+  std::ranges::transform(function_->arguments, request_.arguments.begin(), value_of);
+  if (!sure_) return;
+  request_.sure_arguments.clear();
+  try {
+    std::ranges::transform(sure_->function->arguments, std::back_inserter(request_.sure_arguments),
+                           value_of);
+  } catch (const input_error&) { // One is 2^63 or more, and then nothing is sure.
   }
 }
 

@@ -33,6 +33,7 @@ private:
   pipeline& steps_;
   kernel_description described_;
   std::shared_ptr<const meta_function> function_;
+  std::shared_ptr<const sure_function> sure_;
   /// For each parameter, its scalars, and where its bytes start in `packed_`.
   std::vector<std::vector<leaf>> leaves_;
   std::vector<std::size_t> offsets_;

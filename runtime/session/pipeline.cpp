@@ -16,6 +16,8 @@ class pipeline::inspector final : public inspection {
 public:
   inspector(pipeline& steps, post& letters) : steps_(steps), post_(letters) {}
 
+  [[nodiscard]] bool has_real_values() const override { return steps_.executor_.reads_sources(); }
+
   std::vector<index_contents> read_indices(const std::shared_ptr<const step>& bring,
                                            buffer_id buffer,
                                            const std::vector<region>& wanted) override {
@@ -99,11 +101,13 @@ buffer_id pipeline::add_buffer(buffer_facts described) {
 
 kernel_id pipeline::add_kernel(const source_description& source,
                                const kernel_description& described,
-                               std::shared_ptr<const meta_function> function, bool is_declared) {
+                               std::shared_ptr<const meta_function> function, bool is_declared,
+                               std::shared_ptr<const sure_function> sure) {
   kernel_facts facts{described.name, {}, std::move(function), is_declared, described.operations};
   facts.is_repeatable = described.is_repeatable;
   pointer_set foldable = foldable_pointers(source.text, name_in_text(source, described));
   facts.inference = described.inference;
+  facts.sure = std::move(sure);
   for (const kernel_parameter& parameter : described.parameters) {
     const auto index = static_cast<int>(facts.parameter_names.size());
     facts.parameter_names.push_back(parameter.name);

@@ -50,7 +50,8 @@ public:
 
   buffer_id add_buffer(buffer_facts described);
   kernel_id add_kernel(const source_description& source, const kernel_description& described,
-                       std::shared_ptr<const meta_function> function, bool is_declared);
+                       std::shared_ptr<const meta_function> function, bool is_declared,
+                       std::shared_ptr<const sure_function> sure);
   [[nodiscard]] const buffer_facts& operator[](buffer_id id) const {
     return buffers_[index_of(id)];
   }

@@ -34,8 +34,9 @@ tuner::tuner(const job_description& job, history& known, double seconds,
 bool tuner::takes(worker& on, const command& current) {
   if (!current.planned->launch) return false;
   const launch_request& request = *current.planned->launch;
-  const kernel_set& kernel = on.kernels[index_of(request.kernel)];
+  kernel_set& kernel = on.kernels[index_of(request.kernel)];
   if (!kernel.described().variants) return false;
+  kernel.examine(request.sizes, current.arguments);
   on.hardware.time_every_launch();
   on.hardware.catch_up();
 

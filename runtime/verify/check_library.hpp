@@ -11,6 +11,7 @@ constexpr const char* check_library = R"(
 typedef struct {
   const global long* restrict launch;
   global long* ledger;
+  local uint* shadow;
   long item[3], group[3], cursor[DCL_VERIFY_CURSORS];
   uint first_tag, tag, strays, polls;
   bool is_checked, is_sampled, is_leader;
@@ -69,6 +70,12 @@ DCL_VERIFY_SMALL bool dcl_verify_start(dcl_verify_state* s) {
   s->tag = s->first_tag + s->group[0] +
            dcl_verify_size(s, 2, 0) * (s->group[1] + dcl_verify_size(s, 2, 1) * s->group[2]);
   s->is_checked = !s->launch[DCL_VERIFY_ONLY_GUARDS];
+#if DCL_VERIFY_HAS_SHADOW
+  const uint own = get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
+  const uint items = get_local_size(0) * get_local_size(1) * get_local_size(2);
+  for (uint word = own; word < s->launch[DCL_VERIFY_SHADOW_WORDS]; word += items) s->shadow[word] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+#endif
   return is_wanted;
 }
 
@@ -88,6 +95,24 @@ DCL_VERIFY_SMALL int dcl_verify_stray(dcl_verify_state* s, int site, int paramet
   dcl_verify_note(s, site, DCL_VERIFY_OUTSIDE, parameter, byte, 0);
   ++s->strays;
   return 0;
+}
+
+// The shadow has a bit for each byte. A read is a fault only if none of its bytes was written, since
+// a struct's padding never is.
+DCL_VERIFY_SMALL void dcl_verify_use_local(const dcl_verify_state* s, int site, int how, uint start,
+                                           ulong size, ulong offset, ulong bytes) {
+  if (s->launch[DCL_VERIFY_SHADOW_WORDS] == 0 || offset >= size || bytes - 1 >= size - offset) return;
+  const uint end = start + offset + bytes;
+  uint at = start + offset, seen = 0;
+  do {
+    const uint bits = ~0u >> (32 - min(end - at, 32 - at % 32)) << at % 32;
+    const uint old = s->shadow[at / 32] & bits;
+    if ((how & DCL_VERIFY_WRITING) && old != bits) atomic_or(s->shadow + at / 32, bits);
+    seen |= old;
+    at = (at | 31) + 1;
+  } while (!(how & DCL_VERIFY_IN_ONE_ELEMENT) && at < end);
+  if ((how & DCL_VERIFY_READING) && seen == 0 && s->is_checked)
+    dcl_verify_note(s, site, DCL_VERIFY_UNWRITTEN_LOCAL, -1, offset, 0);
 }
 
 DCL_VERIFY_SMALL void dcl_verify_meet(const dcl_verify_state* s) {
@@ -201,6 +226,9 @@ DCL_VERIFY_SMALL void dcl_verify_write(const dcl_verify_state* s, int site, int 
 #define dcl_verify_is_lost() (dcl_verify_s.strays >= DCL_VERIFY_LOST)
 #define dcl_verify_get_global_id(d) ((ulong)dcl_verify_of_three(dcl_verify_s.item, d))
 #define dcl_verify_get_group_id(d) ((ulong)dcl_verify_of_three(dcl_verify_s.group, d))
+#define dcl_verify_get_local_id(d) \
+  ((d) == 0 ? get_local_id(0) : (d) == 1 ? get_local_id(1) : (d) == 2 ? get_local_id(2) : 0)
+#define dcl_verify_get_local_size(d) ((ulong)dcl_verify_size(&dcl_verify_s, 1, d))
 #define dcl_verify_get_global_size(d) ((ulong)dcl_verify_size(&dcl_verify_s, 0, d))
 #define dcl_verify_get_num_groups(d) ((ulong)dcl_verify_size(&dcl_verify_s, 2, d))
 #define dcl_verify_get_global_offset(d) ((ulong)dcl_verify_size(&dcl_verify_s, 3, d))

@@ -88,6 +88,7 @@ enum class fault_kind : std::uint8_t {
   different_values,
   other_operator,
   result_used,
+  unwritten_local,
   /// These two may be harmless, which a rehearsal shows. In the first, two groups meet at an
   /// element that one changes. In the second, a reduced element is touched by other means than its
   /// atomic.
@@ -125,7 +126,9 @@ constexpr int sample_end = 21;
 /// A group's tag is this, plus its number. Lower tags are from earlier launches.
 constexpr int first_tag = 24;
 constexpr int only_guards = 25;
-constexpr int watches = 26;
+/// The size of the record of written local memory, or 0 if none is kept.
+constexpr int shadow_words = 26;
+constexpr int watches = 27;
 inline std::size_t local_bytes(const checked_kernel& of) { return watches + of.pointers.size(); }
 inline std::size_t arguments(const checked_kernel& of) {
   return local_bytes(of) + of.described.parameters.size();

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <climits>
 #include <cstring>
 
 #include "core/errors.hpp"
@@ -76,6 +77,8 @@ checking_program::checking_program(worker& on, shadows& memory, checked_kernel c
 void checking_program::pass_arguments(const command& current, std::vector<int64_t>& words) {
   const std::byte* value = current.arguments.data();
   std::size_t local_bytes = fixed_local_bytes_;
+  const std::optional<int64_t> variables = kernel.described.instrumented->shadowed_bytes;
+  int64_t shadowed = variables.value_or(0);
   for (cl_uint p = 0; p < kernel.described.parameters.size(); ++p) {
     const kernel_parameter& parameter = kernel.described.parameters[p];
     if (parameter.passed == passing::value) {
@@ -87,12 +90,22 @@ void checking_program::pass_arguments(const command& current, std::vector<int64_
       check(checking_.setArg(p, bytes, nullptr), "passing a local array");
       value += sizeof bytes;
       local_bytes += bytes;
+      shadowed += round_up(integer(bytes), shadow_alignment).value();
     } else {
       check(checking_.setArg(p, worker_[current.planned->launch.value().buffers[p]].memory()),
             "passing a buffer");
     }
   }
   worker_.hardware.require_local_memory(kernel.described.name, local_bytes);
+  // A kernel that fills the device's local memory leaves no room for a bit to each byte.
+  const bool has_room =
+      static_cast<int64_t>(local_bytes) + shadowed / CHAR_BIT + shadow_alignment <=
+      worker_.hardware.info().local_memory_bytes;
+  const int64_t shadow_words = variables && has_room ? shadowed / CHAR_BIT / sizeof(cl_uint) : 0;
+  words[launch_word::shadow_words] = shadow_words;
+  check(checking_.setArg(kernel.described.parameters.size() + 2,
+                         std::max<int64_t>(shadow_words, 1) * sizeof(cl_uint), nullptr),
+        "passing a local array");
 }
 
 void checking_program::pass_shadows(const launch_checks& checks) {
@@ -102,6 +115,7 @@ void checking_program::pass_shadows(const launch_checks& checks) {
   };
   pass(words_);
   pass(ledger_);
+  ++next; // The shadow of local memory goes with the user's arguments.
   for (std::size_t n = 0; n < kernel.pointers.size(); ++n) {
     const checked_kernel::pointer& passed = kernel.pointers[n];
     const auto bytes_if = [&](watch needed) {

@@ -38,6 +38,8 @@ std::string constants(const checked_kernel& kernel, bool has_groups, int cursors
   define("SAMPLE_END", launch_word::sample_end);
   define("FIRST_TAG", launch_word::first_tag);
   define("ONLY_GUARDS", launch_word::only_guards);
+  define("SHADOW_WORDS", launch_word::shadow_words);
+  define("HAS_SHADOW", kernel.described.instrumented->shadowed_bytes.has_value());
   define("WATCHES", launch_word::watches);
   define("LOCAL_BYTES", launch_word::local_bytes(kernel));
   define("WRITES_WATCHED", writes_watched);
@@ -59,6 +61,7 @@ std::string constants(const checked_kernel& kernel, bool has_groups, int cursors
   define("UNDECLARED_WRITE", fault_kind::undeclared_write);
   define("READ_BEFORE_WRITE", fault_kind::read_before_write);
   define("DIFFERENT_VALUES", fault_kind::different_values);
+  define("UNWRITTEN_LOCAL", fault_kind::unwritten_local);
   define("MEETING", fault_kind::meeting);
   define("ODD_REDUCTION", fault_kind::odd_reduction);
   return text;
@@ -88,9 +91,9 @@ std::string state_macros(const checked_kernel& kernel) {
   return fmt::format(
       "#define DCL_VERIFY_FIELDS{}\n"
       "#define DCL_VERIFY_PARAMETERS const global long* restrict dcl_verify_launch, "
-      "global long* dcl_verify_ledger{}\n"
+      "global long* dcl_verify_ledger, local uint* dcl_verify_shadow{}\n"
       "#define dcl_verify_begin({}) dcl_verify_state dcl_verify_s = {{dcl_verify_launch, "
-      "dcl_verify_ledger}};{} if (!dcl_verify_start(&dcl_verify_s)) return\n",
+      "dcl_verify_ledger, dcl_verify_shadow}};{} if (!dcl_verify_start(&dcl_verify_s)) return\n",
       fields, parameters, fmt::join(names, ", "), setting);
 }
 
@@ -146,6 +149,19 @@ std::string site_macro(const checked_kernel& kernel, std::size_t number) {
   return text + fmt::format("dcl_verify_overrun({}, 0))\n", number);
 }
 
+/// An atomic needs the old value, unless it only exchanges.
+std::string local_macro(const access_site& site, std::size_t number) {
+  constexpr int64_t bytes_in_word = 32;
+  const bool reads = site.reads || (!site.atomic.empty() && site.atomic != "xchg");
+  const bool is_in_one = site.grain == site.bytes && bytes_in_word % site.bytes == 0;
+  return fmt::format(
+      "#define dcl_verify_local_{0}(start, size, offset, bytes) "
+      "dcl_verify_use_local(&dcl_verify_s, {0}, {1} | ((bytes) == {2} ? {3} : 0), start, size, "
+      "offset, bytes)\n",
+      number, (reads ? reading : 0) | (site.writes ? writing : 0), site.bytes,
+      is_in_one ? in_one_element : 0);
+}
+
 } // namespace
 
 std::string checking_source(const checked_kernel& kernel, bool has_groups) {
@@ -176,7 +192,7 @@ std::string checking_source(const checked_kernel& kernel, bool has_groups) {
         fmt::arg("unit_tests", unit_tests(passed)), fmt::arg("inlining", inlining));
   }
   for (std::size_t number = 0; number < kernel.sites().size(); ++number)
-    text += site_macro(kernel, number);
+    text += site_macro(kernel, number) + local_macro(kernel.sites()[number], number);
   return text + kernel.described.instrumented->text;
 }
 

@@ -130,7 +130,10 @@ std::vector<int> declared_launch::watches() const {
       watch |= reads_watched;
     if (watch != 0 || (passed.modes & only(overwrites)) != 0) watch |= writes_watched;
     if (talks && (watch & writers_may_meet) != 0) watch |= turns_allowed;
-    all.push_back(possible_cuts_.empty() ? watch & ~reads_watched : watch);
+    const bool may_race = std::ranges::any_of(kernel.function->racing, [&](int parameter) {
+      return kernel.are_aliases(parameter, passed);
+    });
+    all.push_back(possible_cuts_.empty() || may_race ? watch & ~reads_watched : watch);
   }
   return all;
 }

@@ -47,6 +47,10 @@ std::string what_happens(const declared_launch& declared, const fault& found) {
   const std::string who = "work-item " + ids(sizes, found.item);
   if (found.kind == fault_kind::outside)
     return fmt::format("{} {} {}", who, verb, outside_what(kernel, found));
+  if (found.kind == fault_kind::unwritten_local) {
+    return fmt::format("{} reads byte {} of {}, which its work-group has not written", who,
+                       found.element, found.site->array);
+  }
   const std::string element = element_name(kernel, found.parameter, found.element);
   const std::string other =
       found.other_group < 0 ? "" : group_name(sizes, declared.group_numbered(found.other_group));
@@ -94,7 +98,10 @@ std::string correction(const checked_kernel& kernel, const fault& found, const a
   if (found.kind == fault_kind::different_values && clause->mode != access_mode::reduces)
     return "No clause mends this: on one device too, the value depends on which comes last.";
   if (found.kind == fault_kind::meeting && clause->mode != access_mode::reduces)
-    return "Read from a copy of the buffer. Or, to run the launch whole, add:\n  split none";
+    return fmt::format(
+        "Read from a copy of the buffer. Or, to accept a result that depends on the cut, add "
+        "'races {}'.\nOr, to run the launch whole, add:\n  split none",
+        name);
   std::string clauses = kernel.described.instrumented->corrections[found.parameter];
   const bool is_written = kernel.has_site(kernel.pointer_for(found.parameter),
                                           [](const access_site& site) { return site.writes; }) &&
@@ -130,6 +137,9 @@ std::string findings::heading(const checked_kernel& kernel, const access_site* s
 std::string findings::advice(declared_launch& declared, const fault& found) {
   if (found.kind == fault_kind::outside)
     return "No clause mends this. Check the launch's size, its arguments and the buffer's shape.\n";
+  if (found.kind == fault_kind::unwritten_local)
+    return "It holds whatever an earlier group left there. Write it first, and then meet at a "
+           "barrier.\n";
   const checked_kernel& kernel = declared.kernel;
   const access* clause = declared.nearest_clause(static_cast<int>(found.parameter), found.element,
                                                  declared.group_of_item(found.item));

@@ -44,6 +44,10 @@ public:
     check_result result{!outcome.has_meetings};
     std::map<std::size_t, std::vector<fault>> suspects;
     for (const fault& found : outcome.faults) {
+      if (found.kind == fault_kind::unwritten_local) {
+        report(found);
+        continue;
+      }
       result.has_strayed |=
           found.kind == fault_kind::outside || kernel_.pointer_for(found.parameter).modes == 0;
       if (is_suspect(found.kind)) {

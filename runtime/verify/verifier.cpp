@@ -28,9 +28,26 @@ bool is_buffer(const kernel_parameter& parameter) {
          parameter.passed == passing::constant_pointer;
 }
 
-checked_kernel with_buffers(const known_kernel& kernel, const launch_request& request,
+/// Guards add branches, so on PoCL any kernel that has a form by turns is checked in it.
+std::shared_ptr<const instrumented_kernel> form_to_check(const kernel_description& described,
+                                                         const kernel_set& forms,
+                                                         const device& on) {
+  const auto& usual = described.instrumented;
+  if (forms.barriers() == barrier_form::in_lock_step) {
+    if (usual->in_lock_step) return usual->in_lock_step;
+    throw input_error(
+        fmt::format("'{}' relies on its warps running in lock step, and dcl cannot keep that on {}",
+                    described.name, on.info().name));
+  }
+  return usual->by_turns && on.info().is_pocl_cpu ? usual->by_turns : usual;
+}
+
+checked_kernel with_buffers(const known_kernel& kernel,
+                            std::shared_ptr<const instrumented_kernel> form,
+                            const launch_request& request,
                             const verifier::buffer_finder& find_buffer) {
   checked_kernel made{*kernel.described, kernel.function, {}};
+  made.described.instrumented = std::move(form);
   std::vector<buffer_id> passed;
   for (int p = 0; p < std::ssize(request.buffers); ++p) {
     if (!is_buffer(made.described.parameters[p])) continue;
@@ -65,8 +82,11 @@ struct verifier::state {
   std::map<buffer_id, int64_t> versions{};
   std::set<memory_key> settled{};
 
-  checking_program& program_for(known_kernel& kernel, const launch_request& request, worker& on) {
-    memory_key key{request.sizes.has_local ? 1 : 0};
+  checking_program& program_for(known_kernel& kernel, const command& current, worker& on) {
+    const launch_request& request = current.planned->launch.value();
+    kernel_set& forms = on.kernels[index_of(request.kernel)];
+    forms.examine(request.sizes, current.arguments);
+    memory_key key{request.sizes.has_local ? 1 : 0, static_cast<int>(forms.barriers())};
     for (const buffer_id buffer : request.buffers) {
       if (buffer == buffer_id::none) continue;
       const auto [element, extents] = find_buffer(buffer);
@@ -77,9 +97,13 @@ struct verifier::state {
     }
     if (const auto known = kernel.programs.find(key); known != kernel.programs.end())
       return known->second;
+    source_description source = job.sources[kernel.described->source];
+    source.options = forms.options_for_rewritten();
     return kernel.programs
-        .try_emplace(key, on, memory.value(), with_buffers(kernel, request, find_buffer),
-                     job.sources[kernel.described->source], request.sizes.has_local)
+        .try_emplace(key, on, memory.value(),
+                     with_buffers(kernel, form_to_check(*kernel.described, forms, on.hardware),
+                                  request, find_buffer),
+                     std::move(source), request.sizes.has_local)
         .first->second;
   }
 
@@ -117,7 +141,7 @@ struct verifier::state {
     ++kernel.history.launches;
     if (!memory) memory.emplace(on.hardware);
     memory->bytes_of_job = on.peak_bytes();
-    checking_program& program = program_for(kernel, request, on);
+    checking_program& program = program_for(kernel, current, on);
     memory_key identity = identity_of(program, current);
     for (const checked_kernel::pointer& passed : program.kernel.pointers) {
       if (program.kernel.has_site(passed, [](const access_site& site) { return site.writes; }))

@@ -107,7 +107,8 @@ TEST_CASE("A plan holds only the sources that it launches from") {
   in.write("b.cl", "\xEF\xBB\xBFkernel void busy() {}\r\n");
   const std::string plan = plan_of(
       {in.write("s.dcl", "\xEF\xBB\xBFsource \"a.cl\", \"b.cl\"\r\nrun { busy() over (1) }"), {}});
-  CHECK_THAT(plan, !Contains("idle_kernel") && !Contains("\\357") && Contains("add_kernel(job, \"busy\", 0,"));
+  CHECK_THAT(plan, !Contains("idle_kernel") && !Contains("\\357") &&
+                       Contains("add_kernel(job, \"busy\", 0,"));
 }
 
 TEST_CASE("A file that cannot be read gives one error and no plan") {

@@ -21,7 +21,7 @@ kernel void place(global int* a, global const float* at) {
   a[(int)at[get_global_id(0)]] = get_global_id(0);
 }
 kernel void spin(global volatile int* a) { while (a[0] == 0) {} }
-kernel void stray(global int* a) { a[(1L << 44) + get_global_id(0)] = 1; }
+kernel void stray(global int* a) { a[(1L << 44) + (long)sqrt((float)a[0])] = 1; }
 """
 START = f"""
 program, n = built({KERNELS!r}), 60_000

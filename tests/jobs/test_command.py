@@ -56,7 +56,9 @@ def stand_ins():
     """A private cache, a compiler that counts its plans, and a launcher that prints its call."""
     return {
         "XDG_CACHE_HOME": str(Path("cache").resolve()),
-        "DCL_CXX": script("c++", OPEN_OUTPUT + 'open("builds", "a").write("x" * ("-c" in sys.argv))'),
+        "DCL_CXX": script(
+            "c++", OPEN_OUTPUT + 'open("builds", "a").write("x" * ("-c" in sys.argv))'
+        ),
         "DCL_MPIEXEC": script("mpiexec", "print(json.dumps([sys.argv[1:], dict(os.environ)]))"),
     }
 

@@ -107,7 +107,8 @@ def test_a_long_run_shows_progress_and_leaves_nothing_if_it_is_stopped(program, 
 
 
 def test_a_kernel_that_strays_far_outside_its_buffer_is_explained():
-    kernels = "kernel void stray(global int* a) { a[1L << 44] = 1; }"
+    # An index that comes from a real is not known before the launch.
+    kernels = "kernel void stray(global int* a) { a[(1L << 44) + (long)sqrt((float)a[0])] = 1; }"
     spec = 'source "job.cl" buffer int a[1] run { stray(a) over (1)  store a }'
     run(build_text(spec, kernels), 2, *CPU).failed(1, "outside a buffer")
 

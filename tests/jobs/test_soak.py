@@ -1,5 +1,6 @@
-from soak import soak
 import pytest
+
+from soak import soak
 
 
 @pytest.mark.exhaustive

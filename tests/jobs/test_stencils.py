@@ -7,7 +7,15 @@ import numpy as np
 import pytest
 
 import one_device
-from harness import assert_same_bits, build_text, read_datasets, run, set_options, sweep, write_datasets
+from harness import (
+    assert_same_bits,
+    build_text,
+    read_datasets,
+    run,
+    set_options,
+    sweep,
+    write_datasets,
+)
 from modes import CPU, MODES
 
 AXES = "xyz"

@@ -56,6 +56,9 @@ std::vector<std::uint8_t> answers_of(checked_kernel kernel) {
           sizes.global[1], sizes.global[0], count * most_elements, questions),
       {},
       {},
+      {},
+      {},
+      {},
       {}});
   std::vector<int64_t> words(launch_word::arguments(kernel));
   for (int d = 0; d < 3; ++d) {

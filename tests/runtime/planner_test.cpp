@@ -290,7 +290,7 @@ TEST_CASE("the bounds of an index buffer never clear a launch in which an index 
                      {{0, {scalar::i32, {0, 4}, {bytes.begin(), bytes.end()}}}})
             .value()
             .stray.has_value();
-    const bool may = may_stray(launch, touched, [&](int /*parameter*/) {
+    const bool may = may_stray(launch, touched, 0, [&](int /*parameter*/) {
       return value_bounds{std::ranges::min(values), std::ranges::max(values)};
     });
     CAPTURE(seed);

@@ -202,12 +202,11 @@ def test_a_product_that_only_one_form_might_fold_keeps_its_bits():
         assert_same_bits(found, expected)
 
 
-def test_options_that_free_the_driver_keep_a_kernel_as_written():
+def test_options_that_would_free_a_cpus_driver_do_not_cost_a_kernel_its_vectors():
     spec = """source "job.cl" options "-cl-fast-relaxed-math"  buffer float a[64]
         run { iterates(a) over (64) }"""
-    width, why = choices(run(build_text(spec, KINDS), 1).succeeded())["iterates"]
-    assert width == 1
-    assert "build options" in why
+    width, _ = choices(run(build_text(spec, KINDS), 1).succeeded())["iterates"]
+    assert width > 1
 
 
 def test_a_width_that_does_not_exist_is_refused():

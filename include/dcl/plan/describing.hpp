@@ -23,7 +23,9 @@ void add_kernel(job_description& job, const char* name, std::size_t source,
                 std::initializer_list<std::int64_t> required_local_size,
                 std::optional<std::int64_t> operations, bool is_repeatable, const char* inference);
 
-/// These two add to the last kernel.
+/// These three add to the last kernel.
+void add_analyses(job_description& job, bool takes_turns, std::string_view local_slice,
+                  std::string_view sure_accesses);
 void add_kernel_parameter(job_description& job, const char* name, passing passed, const type& of,
                           bool read_only);
 void add_variants(job_description& job, const kernel_traits& traits,

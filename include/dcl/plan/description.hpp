@@ -100,6 +100,12 @@ struct kernel_description {
   std::shared_ptr<const instrumented_kernel> instrumented{};
   /// Null in the plan of `dcl verify`, and for a kernel that dcl writes.
   std::shared_ptr<const kernel_variants> variants{};
+  /// Whether its source has a form for PoCL, which cannot be trusted with its barriers as written.
+  bool takes_turns = false;
+  /// These two are archives of the types with their names, or empty. The first is there if the
+  /// source has a form that keeps warps in lock step.
+  std::string local_slice{};
+  std::string sure_accesses{};
 };
 
 struct job_description {

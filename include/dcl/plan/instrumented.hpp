@@ -31,6 +31,9 @@ struct access_site {
   bool polls = false;
 };
 
+/// Each local array starts at a multiple of this in the record of what has been written.
+constexpr std::int64_t shadow_alignment = 128;
+
 /// The text is one OpenCL kernel, `dcl_verify_kernel`, which relies on these macros:
 ///
 ///   DCL_VERIFY_PARAMETERS         follow the user's.
@@ -38,6 +41,9 @@ struct access_site {
 ///   dcl_verify_site_N(address, count, stride, value)
 ///                                 tells whether the access may go ahead. Its `count` runs start
 ///                                 `stride` runs apart, and `value` points to private memory.
+///   dcl_verify_local_N(start, size, offset, bytes)
+///                                 comes before an access to the local array that has those
+///                                 bytes of the record of what has been written.
 ///   dcl_verify_overrun(N, byte)   notes an access outside an array, and gives 0.
 ///   dcl_verify_local_bytes(P)     is the size of a `local` parameter.
 ///   dcl_verify_is_lost()          tells a work-item that keeps straying to leave its loops.
@@ -49,6 +55,12 @@ struct instrumented_kernel {
   std::vector<bool> steers;
   /// For each parameter: clauses that cover all that the kernel does with it, or "".
   std::vector<std::string> corrections;
+
+  /// What the local variables take of that record. Empty if the kernel has no local memory.
+  std::optional<std::int64_t> shadowed_bytes;
+  /// The same kernel in other `barrier_form`s, or null.
+  std::shared_ptr<const instrumented_kernel> by_turns;
+  std::shared_ptr<const instrumented_kernel> in_lock_step;
 
   /// Out of line, a site costs the C++ compiler a fraction of the time.
   template <typename... Rest>

@@ -161,6 +161,8 @@ public:
   void overwrites(const std::string& pointer, indices slice);
   void reduces(reduction combined, const std::string& pointer, indices slice);
   void scatters(const std::string& pointer, indices slice);
+  /// Groups may read what others write through this pointer, and the launch is cut all the same.
+  void races(const std::string& pointer);
   /// The dimensions of the launch to cut. None at all is `split none`.
   void split(std::initializer_list<int> dimensions);
 

@@ -27,8 +27,6 @@ struct kernel_traits {
   bool sees_groups = true;
   /// Whether it does arithmetic on reals, which each device may round in its own way.
   bool rounds = true;
-  /// Whether its build options leave the driver free to reorder that arithmetic.
-  bool has_fast_maths = false;
   /// Whether the driver may fuse a multiply-add in one form, and fold its product in another.
   bool may_fold_products = false;
   /// Whether DCL_UNROLL_BY changes anything.

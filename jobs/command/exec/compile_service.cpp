@@ -126,7 +126,7 @@ private:
         request.analyses
             ? analyse_host_kernel(source, request.name, spec_.declarations, request.has_offset)
             : unanalysed_host_kernel(source, request.name, "analysing it ended the compiler");
-    packed_kernel packed{source.description, kernel.described, nullptr};
+    packed_kernel packed{kernel.source, kernel.described, nullptr};
     try {
       packed.function = recorded_function(kernel);
     } catch (const input_error& error) {

@@ -67,6 +67,8 @@ private:
                     : (meta_.*calls.at(clause.word))(clause.pointer, {flat});
   }
 
+  void record(const checked::races& races) { meta_.races(races.pointer); }
+
   void record(const checked::split& split) {
     split_.emplace(split.dimensions.begin(), split.dimensions.end());
   }

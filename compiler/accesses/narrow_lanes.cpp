@@ -1,4 +1,4 @@
-#include "compiler/instrument/narrow_lanes.hpp"
+#include "compiler/accesses/narrow_lanes.hpp"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>

@@ -1,0 +1,63 @@
+#include "compiler/ptx/careful_forms.hpp"
+
+#include <fmt/core.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "compiler/ptx/barrier_shapes.hpp"
+#include "compiler/ptx/group_flags.hpp"
+#include "compiler/ptx/lower_meetings.hpp"
+#include "compiler/ptx/placeholders.hpp"
+#include "compiler/ptx/support_warps.hpp"
+#include "compiler/warps/write_slice.hpp"
+
+namespace dcl::ptx {
+namespace {
+
+bool is_meeting_placeholder(const llvm::Instruction& one) {
+  return is_call_of(&one, meeting_placeholder);
+}
+
+} // namespace
+
+careful_forms careful_forms_of(llvm::Function& kernel, lifted_kernel& lifted,
+                               std::size_t most_items, support& library,
+                               const std::function<std::string(llvm::Function&)>& text_of) {
+  // These forms may be given guards, whose branches make any condition round a barrier unsafe.
+  const auto is_safe_in_place = [&](llvm::Function& form) {
+    return !need_of_turns(form, lifted).are_uneven && has_unconditional_barriers(form);
+  };
+  const auto finished = [&](llvm::Function& form) {
+    is_safe_in_place(form)
+        ? meet_in_place(form, lifted, most_items)
+        : meet_by_turns(form, lifted, most_items, need_of_turns(form, lifted).are_uneven, library);
+    return text_of(form);
+  };
+  const auto copy = [&] { return llvm::CloneModule(*kernel.getParent()); };
+  careful_forms made;
+  const std::vector<llvm::StoreInst*> flag_stores = flag_stores_of(kernel);
+  for (llvm::StoreInst* store : flag_stores) store->setVolatile(true);
+  if (!flag_stores.empty() || !is_safe_in_place(kernel))
+    made.by_turns = finished(*copy()->getFunction(kernel.getName()));
+
+  const std::unique_ptr<llvm::Module> program = copy();
+  llvm::Function& stepped = *program->getFunction(kernel.getName());
+  const std::vector<unordered_access> accesses =
+      unordered_accesses(stepped, is_meeting_placeholder);
+  if (accesses.empty()) return made;
+  made.local_slice = local_slice_of(stepped, accesses, is_meeting_placeholder);
+  for (const unordered_access& next : accesses) {
+    if (next.site.partners.empty()) continue;
+    llvm::IRBuilder<> ir(next.made.at);
+    add_meeting(ir, lifted, keeping_step(library, {1, 1}, "an access to local memory"));
+  }
+  try {
+    made.in_lock_step = finished(stepped);
+  } catch (const std::runtime_error& error) {
+    made.problem = fmt::format(
+        "the kernel relies on its warps running in lock step, and dcl cannot keep that here: {}",
+        error.what());
+  }
+  return made;
+}
+
+} // namespace dcl::ptx

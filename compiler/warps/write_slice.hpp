@@ -1,0 +1,12 @@
+// Writes the `local_slice` of a kernel.
+#pragma once
+
+#include "compiler/warps/unordered_accesses.hpp"
+
+namespace dcl {
+
+/// Gives its archive. The kernel's loops and switches are put in a normal form first.
+std::string local_slice_of(llvm::Function& kernel, const std::vector<unordered_access>& accesses,
+                           meeting_test is_meeting);
+
+} // namespace dcl

@@ -1,0 +1,130 @@
+"""Barriers in any control flow of an OpenCL kernel, against a model of a GPU's work-group.
+
+As on a GPU, work-items that have returned are not waited for.
+"""
+
+import random
+
+import numpy as np
+import pytest
+
+from harness import sweep
+from tests.results.small_jobs import GIVEN, GROUP, OPENCL, in_either_language, run_each
+
+# Each means the same in C and in Python.
+GROUP_TESTS = ["g % 2 == 0", "g >= 4", "g != 1", "n > 5"]
+ITEM_TESTS = ["t % 2 == 1", "t < 20", "v % 3 == 0"]
+
+
+def random_block(roll, depth):
+    """As C, and as the lines of a Python generator that yields at each barrier."""
+    c, python = [], ["pass"]
+
+    def nest(c_head, python_head):
+        inner_c, inner_python = random_block(roll, depth + 1)
+        c.append(f"{c_head} {{ {inner_c} }}")
+        python.extend([python_head, *(f"    {line}" for line in inner_python)])
+
+    for _ in range(roll.randint(2, 3)):
+        kind = roll.choice(["swap", "swap", "part", "leave"] + ["if", "for"] * 2 * (depth < 2))
+        k = roll.randint(1, 63)
+        if kind == "swap":
+            c.append(f"s[t] = v; BARRIER; v = (v + s[(t + {k}) % 64]) % 9973; BARRIER;")
+            python += ["s[t] = v", "yield", f"v = (v + s[(t + {k}) % 64]) % 9973", "yield"]
+        elif kind == "part":
+            test = roll.choice(ITEM_TESTS)
+            c.append(f"if ({test}) out[i] = v = v + {k};")
+            python.append(f"if {test}: out[t] = v = v + {k}")
+        elif kind == "leave":
+            test = roll.choice(["g == 3", "g >= 5", f"g * 64 + t > {300 + k}"])
+            c.append(f"if ({test}) {{ out[i] = -v; return; }}")
+            python.append(f"if {test}: out[t] = -v; return")
+        elif kind == "if":
+            test = roll.choice(GROUP_TESTS)
+            nest(f"if ({test})", f"if {test}:")
+        else:
+            passes = roll.choice(["2", "g % 3", "n - 30"])
+            nest(f"for (int k = 0; k < {passes}; ++k)", f"for _ in range({passes}):")
+    return " ".join(c), python
+
+
+def modelled(lines):
+    names = {}
+    exec("def item(t, g, n, v, s, out):\n    " + "\n    ".join([*lines, "yield"]), names)
+    results = []
+    for g, row in enumerate(GIVEN.reshape(-1, GROUP).tolist()):
+        shared, out = list(row), [-1] * GROUP
+        items = [names["item"](t, g, 32, row[t], shared, out) for t in range(GROUP)]
+        while items:
+            items = [item for item in items if next(item, "ended") is None]
+        results += out
+    return results
+
+
+def random_kernel(roll):
+    c, python = random_block(roll, 0)
+    if roll.random() < 0.4:
+        # Some work-items make one more pass than the others.
+        c += " for (int k = t; k < 100; k += 64) { s[t] = v; BARRIER; v += s[t ^ 1]; BARRIER; }"
+        python += ["for _ in range(t, 100, 64):", "    s[t] = v; yield; v += s[t ^ 1]; yield"]
+    return f"{c} if (t % 4 != 2) out[i] = v;", modelled([*python, "if t % 4 != 2: out[t] = v"])
+
+
+def check_random_kernels(seed, count, ranks, command):
+    roll = random.Random(seed)
+    kernels = {f"k{number}": random_kernel(roll) for number in range(count)}
+    text = OPENCL + "".join(
+        f"KERNEL({name}) const int i = g * SIZE + t; int v = s[t] = in[i]; BARRIER;\n{body} }}\n"
+        for name, (body, _) in kernels.items()
+    )
+    found, _ = run_each("job.cl", text, kernels, ranks, {}, command)
+    for name, (body, expected) in kernels.items():
+        assert found[name].tolist() == expected, body
+
+
+@pytest.mark.parametrize("seed", sweep([0], range(1, 5)))
+def test_random_control_flow_round_barriers_gives_what_a_gpu_gives(seed):
+    check_random_kernels(seed, 6, 1 + seed % 2, "run")
+
+
+@pytest.mark.slow
+def test_verify_runs_it_alike():
+    check_random_kernels(10, 2, 1, "verify")
+
+
+def test_groups_that_return_before_a_barrier_or_an_asynchronous_copy():
+    start = "const int i = g * SIZE + t; if (g >= 4) { out[i] = 0; return; }"
+    text = f"""{OPENCL}
+        KERNEL(flip) {start} s[t] = in[i]; BARRIER; if (t & 1) out[i] = s[63 - t]; }}
+        KERNEL(fetch) {start}
+          event_t copied = async_work_group_strided_copy(s, in + g * SIZE, 32, 2, 0);
+          wait_group_events(1, &copied);
+          if (t & 1) out[i] = s[t / 2];
+        }}"""
+    found, _ = run_each("job.cl", text, ["flip", "fetch"], 2, {})
+
+    rows = GIVEN.reshape(-1, GROUP)
+    for name, values in {"flip": rows[:, ::-1], "fetch": np.roll(rows, 1, axis=1)}.items():
+        expected = np.where(np.arange(GROUP) % 2 == 1, values, -1)
+        expected[4:] = 0
+        assert np.array_equal(found[name], expected.ravel()), name
+
+
+@pytest.mark.parametrize("source", ["job.cl", "job.cu"])
+def test_a_flag_that_every_work_item_sets_is_shared(source):
+    macro = "__shared__" if source.endswith(".cu") else "local"
+    text = f"""{in_either_language(source, {})}
+        KERNEL(seek) {macro} int found; const int i = g * SIZE + t;
+          found = 0; BARRIER; if (in[i] > 990) found = 1; BARRIER; out[i] = found; }}
+        KERNEL(count) {macro} int busy[2]; const int i = g * SIZE + t; int passes = 0;
+          do {{
+            BARRIER; for (int k = 0; k < 2; ++k) busy[k] = 0;
+            BARRIER; if (++passes < in[i]) busy[1] = 1;
+            BARRIER;
+          }} while (busy[0] + busy[1]);
+          out[i] = passes; }}"""
+    found, _ = run_each(source, text, ["seek", "count"], 2, {})
+
+    largest = GIVEN.reshape(-1, GROUP).max(axis=1).repeat(GROUP)
+    assert np.array_equal(found["seek"], largest > 990)
+    assert np.array_equal(found["count"], largest)
