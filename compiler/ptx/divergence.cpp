@@ -51,9 +51,6 @@ private:
 
   void spread_from(const llvm::BasicBlock& fork) {
     const llvm::BasicBlock* const join = after_.getNode(&fork)->getIDom()->getBlock();
-    if (join != nullptr) {
-      for (const llvm::PHINode& merged : join->phis()) note_varying(merged);
-    }
     std::unordered_set<const llvm::BasicBlock*> seen{join};
     for (std::vector open{&fork}; !open.empty();) {
       const llvm::BasicBlock* from = open.back();
@@ -64,6 +61,16 @@ private:
         if (!blocks.insert(next).second) continue;
         for (const llvm::Instruction& one : *next) note_varying(one);
       }
+    }
+    if (join == nullptr) return;
+    // A join that heads a loop has other ways in, by which the work-items come together.
+    for (const llvm::PHINode& merged : join->phis()) {
+      std::unordered_set<const llvm::Value*> brought;
+      for (const llvm::BasicBlock* from : merged.blocks()) {
+        if (from == &fork || (from != join && seen.contains(from)))
+          brought.insert(merged.getIncomingValueForBlock(from));
+      }
+      if (brought.size() > 1) note_varying(merged);
     }
   }
 

@@ -13,7 +13,7 @@ namespace dcl {
 namespace {
 
 /// For a loop that touches local memory, and for one that only gives values to what follows.
-constexpr std::int64_t passes_with_sites = 256;
+constexpr std::int64_t passes_with_sites = 64;
 constexpr std::int64_t passes_for_values = 32;
 
 class slice_writer {

@@ -7,17 +7,6 @@
 namespace dcl {
 namespace {
 
-int64_t size_of(const geometry& sizes, launch_quantity quantity, int64_t dimension) {
-  if (dimension < 0 || dimension >= id_count)
-    return quantity == launch_quantity::global_offset ? 0 : 1;
-  switch (quantity) {
-    case launch_quantity::global_size: return sizes.global[dimension];
-    case launch_quantity::local_size: return sizes.local[dimension];
-    case launch_quantity::group_count: return sizes.groups(static_cast<int>(dimension));
-    default: return sizes.offset[dimension];
-  }
-}
-
 template <typename Value>
 bool assign(Value& result, number constant) {
   result.whole = constant.as_integer().value();
@@ -35,6 +24,17 @@ std::optional<int64_t> element_at(const index_buffers& indices, int parameter, i
 }
 
 } // namespace
+
+int64_t size_of(const geometry& sizes, launch_quantity quantity, int64_t dimension) {
+  if (dimension < 0 || dimension >= id_count)
+    return quantity == launch_quantity::global_offset ? 0 : 1;
+  switch (quantity) {
+    case launch_quantity::global_size: return sizes.global[dimension];
+    case launch_quantity::local_size: return sizes.local[dimension];
+    case launch_quantity::group_count: return sizes.groups(static_cast<int>(dimension));
+    default: return sizes.offset[dimension];
+  }
+}
 
 shape extents_for(const shape& buffer, std::size_t indices) {
   ensure(indices == 1 || indices == buffer.size(), "a slice has the shape of its buffer");

@@ -6,6 +6,8 @@
 
 namespace dcl {
 
+int64_t size_of(const geometry& sizes, launch_quantity quantity, int64_t dimension);
+
 /// A result is empty when the arithmetic needs the cell divided, or, if it needs nothing, when an
 /// index buffer was read outside its extent, which drops the clause for these items.
 class evaluator {

@@ -1,6 +1,7 @@
 #include "runtime/meta/index_bounds.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "runtime/meta/evaluator.hpp"
 
@@ -34,6 +35,9 @@ value_bounds bounds_after(operation applied, value_bounds a, value_bounds b) {
             std::clamp<int64_t>(a.most, 0, b.most - 1)};
   if (applied == operation::shift_right && b.least == b.most && b.least >= 0 && b.least < 64)
     return {a.least >> b.least, a.most >> b.least};
+  const bool is_low_mask =
+      b.least == b.most && b.least >= 0 && std::has_single_bit(static_cast<uint64_t>(b.least) + 1);
+  if (applied == operation::bit_and && is_low_mask && a.least >= 0 && a.most <= b.most) return a;
   if (applied == operation::bit_and && b.least >= 0)
     return {0, a.least >= 0 ? std::min(a.most, b.most) : b.most};
   return {};
@@ -47,9 +51,8 @@ public:
       : launch_(launch), nodes_(launch.function->nodes), factor_(part), elements_of_(elements_of) {}
 
   value_bounds of(node_id id) {
-    if (const auto known = known_.find(id); known != known_.end()) return known->second;
-    const value_bounds found = computed(nodes_[id]);
-    return known_[id] = found;
+    if (!known_[id]) known_[id] = computed(nodes_[id]);
+    return *known_[id];
   }
 
 private:
@@ -71,6 +74,12 @@ private:
       case node_kind::operation:
         return bounds_after(bounded.applied, of(bounded.operands.front()),
                             of(bounded.operands.back()));
+      case node_kind::launch_size: {
+        const value_bounds dimension = of(bounded.operands[0]);
+        if (dimension.least != dimension.most) return {};
+        return bounds_round(
+            {size_of(launch_.sizes, static_cast<launch_quantity>(bounded.index), dimension.least)});
+      }
       default: return {};
     }
   }
@@ -95,7 +104,7 @@ private:
   const factor& factor_;
   const std::function<value_bounds(int)>& elements_of_;
   /// Nodes are shared, and a walk of every path to them could take exponential time.
-  std::map<node_id, value_bounds> known_;
+  std::vector<std::optional<value_bounds>> known_{nodes_.size()};
 };
 
 } // namespace
@@ -116,6 +125,14 @@ bool may_stray(const launch_facts& launch, const access& touched, int64_t least,
     }
   }
   return false;
+}
+
+value_bounds flat_bounds_of(const launch_facts& launch, const access& touched) {
+  const std::function<value_bounds(int)> any_elements = [](int) { return value_bounds{}; };
+  const factor& part =
+      *std::ranges::find_if(touched.factors, [](const factor& f) { return !f.indices.empty(); });
+  bounder values(launch, part, any_elements);
+  return {values.of(part.indices[0].first).least, values.of(part.indices[0].last).most};
 }
 
 } // namespace dcl

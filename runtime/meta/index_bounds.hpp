@@ -1,4 +1,4 @@
-// Proves that indices read from buffers stay inside their targets, without visiting them.
+// Proves that indices stay inside their targets, without visiting them.
 #pragma once
 
 #include <functional>
@@ -18,5 +18,8 @@ struct value_bounds {
 /// matter.
 bool may_stray(const launch_facts& launch, const access& touched, int64_t least,
                const std::function<value_bounds(int parameter)>& elements_of);
+
+/// For an access with one flat range. It heeds no conditions, and is far quicker than a footprint.
+value_bounds flat_bounds_of(const launch_facts& launch, const access& touched);
 
 } // namespace dcl

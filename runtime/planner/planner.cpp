@@ -36,7 +36,8 @@ const std::string& planner::check_sure_accesses(const launch_request& request) {
   if (races_.size() == most_kept) races_.clear();
   const sure_launch sure(job_, request);
   if (others_.has_real_values()) sure.check_bounds();
-  return races_[key_] = sure.race();
+  const bool may_be_cut = job_.workers->size() > 1 || job_.halos.tile_bytes != 0;
+  return races_[key_] = may_be_cut ? sure.race() : none;
 }
 
 const std::vector<std::shared_ptr<const step>>& planner::launch(const launch_request& request) {

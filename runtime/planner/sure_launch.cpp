@@ -6,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "core/messages.hpp"
+#include "runtime/meta/index_bounds.hpp"
 #include "runtime/regions/arithmetic.hpp"
 
 namespace dcl {
@@ -16,6 +17,10 @@ constexpr int64_t most_sure_cells = 1 << 10;
 constexpr int64_t most_indexed_cells = int64_t{1} << 32;
 
 std::string at_line(const sure_site& one) { return one.line.empty() ? "" : " at " + one.line; }
+
+int64_t bytes_in(const buffer_state& buffer) {
+  return volume(buffer.extents) * static_cast<int64_t>(buffer.element_bytes);
+}
 
 /// Along the last dimension that has several groups.
 std::array<group_box, 2> halves_of(const group_box& box) {
@@ -119,6 +124,11 @@ void sure_launch::check_inside(const site& one, const region& bytes) const {
 void sure_launch::check_bounds() const {
   for (const site& one : sure_.sites) {
     if (!one.must_stay_inside || sure_.is_indexed(one)) continue;
+    const value_bounds reach = flat_bounds_of(facts_, sure_.access_of(one));
+    const buffer_id buffer = request_.buffers[one.parameter];
+    if (buffer == buffer_id::none ||
+        (reach.least >= sure_margin && reach.most < sure_margin + bytes_in(job_[buffer])))
+      continue;
     if (const std::optional<footprint> all = bytes_of(one, whole_)) {
       check_inside(one, all->elements);
       continue;
@@ -203,8 +213,7 @@ std::string sure_launch::race_among(racers all) const {
 
 std::string sure_launch::race_between(const racers& all, const group_box& reading,
                                       const group_box& writing) const {
-  const buffer_state& buffer = job_[request_.buffers[all.reads.front()->parameter]];
-  const int64_t size = volume(buffer.extents) * static_cast<int64_t>(buffer.element_bytes);
+  const int64_t size = bytes_in(job_[request_.buffers[all.reads.front()->parameter]]);
   const region common = (bytes_of(all.reads, reading) & bytes_of(all.writes, writing))
                             .clipped({sure_margin, sure_margin + size});
   if (common.empty()) return "";
@@ -229,8 +238,7 @@ region sure_launch::racing_bytes(buffer_id buffer, bool writes, const group_box&
   region bytes;
   for (const site* one : writes ? all.writes : all.reads)
     bytes |= sure_.is_indexed(*one) ? indexed_bytes_of(*one, part, indices) : bytes_of({one}, part);
-  const auto size = volume(job_[buffer].extents) * static_cast<int64_t>(job_[buffer].element_bytes);
-  return bytes.clipped({sure_margin, sure_margin + size});
+  return bytes.clipped({sure_margin, sure_margin + bytes_in(job_[buffer])});
 }
 
 std::string sure_launch::indexed_race_at(buffer_id buffer, int64_t byte) const {

@@ -39,9 +39,7 @@ std::optional<std::uint64_t> lock_step_judge::value_of(const slice_instruction& 
 bool lock_step_judge::is_relied_on(const geometry& sizes, std::span<const std::byte> arguments) {
   if (sizes.items_in_group() > largest_group) return false;
   const auto [is_cleared, is_new] = is_cleared_.try_emplace(sizes.local);
-  if (is_new)
-    is_cleared->second =
-        !lanes_may_talk(slice_, sizes.local, [](const auto&) { return std::nullopt; });
+  if (is_new) is_cleared->second = lanes_never_talk(slice_, sizes.local);
   if (is_cleared->second) return false;
 
   const launch_values given = [&](const auto& wanted) {

@@ -39,10 +39,17 @@ public:
         given_(given),
         values_(program_.size()) {}
 
-  bool lanes_talk() {
+  bool lanes_talk(bool tries_samples) {
     follow_group();
-    if (doubtful_.empty()) return has_found_;
-    for (sample_ = 0; *sample_ < sample_limits.size() && !has_found_; ++*sample_) follow_group();
+    if (doubtful_.empty() || !tries_samples) return has_found_ || !doubtful_.empty();
+    // One sample stands for all if the slice takes in nothing that is unknown.
+    const auto first_block = std::ranges::find(program_, code::block, &slice_instruction::does);
+    const bool has_unknowns =
+        std::any_of(first_block, program_.end(), [](const slice_instruction& one) {
+          return one.does == code::unknown || one.does == code::group_id;
+        });
+    const std::size_t samples = has_unknowns ? sample_limits.size() : 1;
+    for (sample_ = 0; *sample_ < samples && !has_found_; ++*sample_) follow_group();
     return has_found_ || sampled_ != doubtful_;
   }
 
@@ -68,6 +75,8 @@ private:
     int site = 0;
     lane_mask lanes = 0;
     lane_values addresses;
+    /// From the least address to the end of the last access, if all are known.
+    std::optional<span> bounds;
   };
 
   struct block_state {
@@ -197,7 +206,15 @@ private:
   }
 
   void add_touch(const slice_instruction& made, lane_mask lanes, touch_list& open) {
-    const touch own{made.b, lanes, values_[made.a]};
+    touch own{made.b, lanes, values_[made.a], span{INT64_MAX, INT64_MIN}};
+    for_each_lane(lanes, [&](int lane) {
+      if (!own.addresses[lane].is_known()) own.bounds.reset();
+      if (!own.bounds) return;
+      const auto address = static_cast<int64_t>(own.addresses[lane].value);
+      own.bounds = {std::min(own.bounds->begin, address),
+                    std::max(own.bounds->end,
+                             std::min(address, INT64_MAX / 2) + slice_.sites[own.site].bytes)};
+    });
     const std::vector<local_site::partner>& partners = slice_.sites[own.site].partners;
     bool is_repeat = false;
     for (const std::size_t number : open) {
@@ -216,15 +233,19 @@ private:
     const int64_t earlier_bytes = slice_.sites[earlier.site].bytes;
     const int64_t later_bytes = slice_.sites[later.site].bytes;
     const std::pair sites(earlier.site, later.site);
-    if (sample_ && !doubtful_.contains(sites)) return;
+    const bool are_known = earlier.bounds && later.bounds;
+    if (sample_ && !(are_known && doubtful_.contains(sites))) return;
     if (sample_) sampled_.insert(sites);
+    if (are_known &&
+        (earlier.bounds->end <= later.bounds->begin || later.bounds->end <= earlier.bounds->begin))
+      return;
     bool is_in_doubt = false;
     for_each_lane(earlier.lanes, [&](int lane) {
       const low_bits a = earlier.addresses[lane];
       for_each_lane(later.lanes & ~(1U << lane), [&](int other) {
         const low_bits b = later.addresses[other];
         if (!may_overlap(a, earlier_bytes, b, later_bytes)) return;
-        (sample_ || (a.is_known() && b.is_known()) ? has_found_ : is_in_doubt) = true;
+        (a.is_known() && b.is_known() ? has_found_ : is_in_doubt) = true;
       });
     });
     if (is_in_doubt && !needs_proof) doubtful_.insert(sites);
@@ -256,7 +277,12 @@ private:
 
 bool lanes_may_talk(const local_slice& slice, const triple& local_size,
                     const launch_values& given) {
-  return warp_trial(slice, local_size, given).lanes_talk();
+  return warp_trial(slice, local_size, given).lanes_talk(true);
+}
+
+bool lanes_never_talk(const local_slice& slice, const triple& local_size) {
+  const launch_values unknown = [](const auto&) { return std::nullopt; };
+  return !warp_trial(slice, local_size, unknown).lanes_talk(false);
 }
 
 } // namespace dcl

@@ -19,5 +19,7 @@ namespace dcl {
 using launch_values = std::function<std::optional<std::uint64_t>(const slice_instruction&)>;
 
 bool lanes_may_talk(const local_slice& slice, const triple& local_size, const launch_values& given);
+/// Whatever the launch's values and the data.
+bool lanes_never_talk(const local_slice& slice, const triple& local_size);
 
 } // namespace dcl

@@ -1,6 +1,7 @@
 """Each example against its plain one-device program, and that program against NumPy."""
 
 import functools
+import re
 import sys
 from pathlib import Path
 
@@ -70,8 +71,10 @@ def test_the_spec_gives_the_result_of_the_plain_program(name, case):
     _, _, expected = plain_run(name, case)
     tolerances = catalogue.tolerances(catalogue.load(name))
 
-    _, result = spec_run(name, case, 1)
+    report, result = spec_run(name, case, 1)
 
+    # These forms are slow, and no example needs them.
+    assert not [v for v in report["variants"] if re.search("lock step|miscompile", v["why"])]
     assert result.keys() == expected.keys()
     for dataset, values in expected.items():
         if dataset in tolerances:

@@ -69,6 +69,13 @@ ORDERED = {
         const int sum = s[0]; BARRIER; s[t] = sum;""",
         np.repeat([row[: GIVEN[g] % 64 + 1].sum() for g, row in enumerate(ROWS)], GROUP),
     ),
+    "two_arrays": (
+        """for (int k = 0; k < 10 * n; ++k) {
+        const int from = k % 2 * SIZE; if (k == 0) { other[t] = s[t]; BARRIER; }
+        other[SIZE - from + t] = other[from + (t + 1) % SIZE] + 1; BARRIER; }
+        s[t] = other[t];""",
+        GIVEN + 10 * 32,
+    ),
     "rows": (
         """for (int k = 0; k < 4; ++k) other[4 * t + k] = 0;
         for (int k = 0; k < n; ++k) other[4 * t + ((in[i] + k) & 3)] += k < 4;
