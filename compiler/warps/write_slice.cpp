@@ -12,9 +12,9 @@
 namespace dcl {
 namespace {
 
-/// For a loop that touches local memory, and for one that only gives values to what follows.
-constexpr std::int64_t passes_with_sites = 64;
-constexpr std::int64_t passes_for_values = 32;
+/// For a loop that touches local memory, or gives values to what follows. A loop over a warp's
+/// lanes is followed to its end.
+constexpr std::int64_t exact_passes = 32;
 
 class slice_writer {
 public:
@@ -75,13 +75,13 @@ private:
     if (!loops_.isLoopHeader(&block)) return 0;
     const llvm::Loop& loop = *loops_.getLoopFor(&block);
     if (llvm::any_of(accesses_, [&](const auto& one) { return loop.contains(one.made.at); }))
-      return passes_with_sites;
+      return exact_passes;
     llvm::SmallVector<llvm::BasicBlock*> exits;
     loop.getExitBlocks(exits);
     const auto takes_values = [&](const llvm::BasicBlock* exit) {
       return llvm::any_of(exit->phis(), [&](const auto& phi) { return needed_.contains(&phi); });
     };
-    return llvm::any_of(exits, takes_values) ? passes_for_values : 0;
+    return llvm::any_of(exits, takes_values) ? exact_passes : 0;
   }
 
   void write_block(const llvm::BasicBlock& block) {
