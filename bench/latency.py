@@ -1,6 +1,7 @@
-"""Times `dcl check` and `dcl build` on every example. `dcl build` uses no cache."""
+"""Times `dcl check` and `dcl build` on every example. Each run has an empty cache."""
 
 import argparse
+import os
 import statistics
 import subprocess
 import tempfile
@@ -12,9 +13,10 @@ from examples.support import catalogue
 def timed(command: list[str], repeats: int) -> str:
     seconds = []
     for _ in range(repeats):
-        start = time.perf_counter()
-        subprocess.run(command, check=True)
-        seconds.append(time.perf_counter() - start)
+        with tempfile.TemporaryDirectory() as cache:
+            start = time.perf_counter()
+            subprocess.run(command, check=True, env=os.environ | {"XDG_CACHE_HOME": cache})
+            seconds.append(time.perf_counter() - start)
     return f"{statistics.median(seconds):.3f} ({min(seconds):.3f} to {max(seconds):.3f})"
 
 
