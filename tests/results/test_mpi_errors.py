@@ -1,4 +1,4 @@
-"""Any error of MPI's ends the job with one message, and leaves no output."""
+"""Any error of MPI's ends the job with one message, and leaves no output that is not whole."""
 
 import functools
 import os
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import build_text, dcl, execute, mpirun, sweep
+from harness import build_text, dcl, execute, mpirun, read_datasets, sweep
 
 KERNELS = """
 kernel void blur(global const int* u, global int* v, int n) {
@@ -60,7 +60,7 @@ CALLS = sweep(
     [
         *["MPI_Irecv", "MPI_Test", "MPI_Ibarrier", "MPI_Iallgatherv", "MPI_Ialltoallw"],
         *["MPI_Ireduce_scatter", "MPI_Bcast", "MPI_Comm_split_type", "MPI_Type_commit"],
-        *["MPI_Sendrecv_replace", "MPI_Waitall"],
+        "MPI_Sendrecv_replace",
     ],
 )
 pytestmark = pytest.mark.xdist_group("mpi errors")
@@ -99,3 +99,13 @@ def test_a_host_program_that_ignores_errors_is_ended_too():
     dcl("build", "job.dcl", "--host", "main.cpp", "-o", "host").succeeded()
     failing("truncation", "./host").failed(1, "MPI failed on rank 1", "truncated")
     assert not Path("job.h5").exists()
+
+
+def test_a_call_that_fails_after_the_last_store_is_reported_and_spoils_no_output():
+    program = build_text(SPEC, KERNELS)
+    mpirun(1, program).succeeded()
+    whole = read_datasets("job.h5")["total"].tolist()
+
+    failing("MPI_Waitall", program, "--checkpoint", "saved").failed(1, "MPI failed on rank 1")
+
+    assert read_datasets("job.h5")["total"].tolist() == whole
