@@ -95,6 +95,8 @@ void failure_channel::end_process(const failure& own) {
   abort_job(MPI_COMM_WORLD, own.code);
 }
 
+bool failure_channel::is_oldest() const { return oldest_channel == this; }
+
 /// Transfers and files are in no state to be finalised. If every rank exits with one code, the
 /// launcher reports that code, where after an abort it may report the signal that killed a rank.
 void failure_channel::leave_together(int code, double patience) {

@@ -24,6 +24,7 @@ public:
   /// For a failure of MPI itself, which may strike anywhere. It goes through the process's oldest
   /// channel. If there is none, or the job was ending already, it prints and aborts.
   [[noreturn]] static void end_process(const failure& own);
+  [[nodiscard]] bool is_oldest() const;
 
 private:
   struct notice {

@@ -70,7 +70,18 @@ network::network(int communicator, std::size_t most_events)
   recorded.want_timeline(most_events);
 }
 
-network::~network() = default;
+/// Without the barrier, a rank that failed while tidying up would find the others already inside
+/// MPI_Finalize, where they hear no report and where an abort can hang the launcher.
+network::~network() {
+  if (!state_->failures.is_oldest() || std::uncaught_exceptions() > 0) return;
+  on_poll = nullptr;
+  on_wait = nullptr;
+  try {
+    barrier();
+  } catch (const peer_failure& other) {
+    end_job(other.reported);
+  }
+}
 
 int network::communicator() const { return MPI_Comm_c2f(state_->world); }
 

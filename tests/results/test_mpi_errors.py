@@ -2,7 +2,6 @@
 
 import functools
 import os
-import signal
 import tempfile
 from pathlib import Path
 
@@ -102,7 +101,6 @@ def test_a_host_program_that_ignores_errors_is_ended_too():
     assert not Path("job.h5").exists()
 
 
-@pytest.mark.exhaustive
 def test_a_call_that_fails_after_the_last_store_is_reported_and_spoils_no_output():
     program = build_text(SPEC, KERNELS)
     mpirun(1, program).succeeded()
@@ -110,7 +108,5 @@ def test_a_call_that_fails_after_the_last_store_is_reported_and_spoils_no_output
 
     outcome = failing("MPI_Waitall", program, "--checkpoint", "saved")
 
-    # Open MPI 4.1's mpirun may itself crash, if a rank exits while others are in MPI_Finalize.
-    assert outcome.code in (1, -signal.SIGSEGV)
-    assert outcome.stderr.count("error: MPI failed on rank 1") == 1
+    outcome.failed(1, "MPI failed on rank 1")
     assert read_datasets("job.h5")["total"].tolist() == whole
