@@ -24,6 +24,24 @@ namespace {
 /// PoCL's.
 constexpr std::size_t largest_group = 4096;
 
+/// Left to itself, LLVM makes one switch of `if (t == 5) ...; if (t == 0) ...`, which loses the
+/// order in which a warp runs the two. It does not look through a freeze.
+void tidy_branches_in_order(llvm::Function& kernel) {
+  for (llvm::BasicBlock& block : kernel) {
+    auto* branch = llvm::dyn_cast<llvm::BranchInst>(block.getTerminator());
+    if (branch == nullptr || !branch->isConditional()) continue;
+    const auto* test = llvm::dyn_cast<llvm::ICmpInst>(branch->getCondition());
+    if (test != nullptr && test->isEquality())
+      branch->setCondition(llvm::IRBuilder<>(branch).CreateFreeze(branch->getCondition()));
+  }
+  run_passes(*kernel.getParent(), {pass::tidy_branches});
+  for (llvm::Instruction& each : llvm::make_early_inc_range(llvm::instructions(kernel))) {
+    if (!llvm::isa<llvm::FreezeInst>(each)) continue;
+    each.replaceAllUsesWith(each.getOperand(0));
+    each.eraseFromParent();
+  }
+}
+
 /// A flat kernel in the terms of the translator of PTX.
 class meeting_kernel {
 public:
@@ -38,7 +56,7 @@ public:
       if (!each.use_empty()) each.replaceAllUsesWith(llvm::Constant::getNullValue(each.getType()));
       each.eraseFromParent();
     }
-    run_passes(*kernel.getParent(), {pass::tidy_branches});
+    tidy_branches_in_order(kernel);
   }
 
   [[nodiscard]] bool is_miscompiled() {

@@ -130,3 +130,15 @@ def test_a_later_launch_may_be_the_first_to_need_it():
         run { a[i in *] = i  for by in 0..2 { turn(a, by) over (32) local (32) }  store a }""")
     dcl("run", "job.dcl").succeeded()
     assert np.array_equal(read_datasets("job.h5")["a"], np.roll(np.arange(32), -3))
+
+
+def test_branches_for_single_lanes_keep_their_order():
+    bodies = {
+        "read": "if (t == 5) other[0] = s[t]; if (t == 0) s[0] = other[0];",
+        "overwrite": "if (t == 5) s[0] = in[i] + 1; if (t == 0) s[0] = in[i + 5];",
+    }
+    expected = ROWS.copy()
+    expected[:, 0] = ROWS[:, 5]
+    found, _ = run_each("job.cl", in_either_language("job.cl", bodies), bodies, 1, {})
+    for name in bodies:
+        assert np.array_equal(found[name], expected.ravel()), name
