@@ -8,19 +8,7 @@ namespace {
 using checked::form;
 using checked::term;
 
-/// Whether the block can leave the loop that it is the body of.
-bool can_break(const checked::block& block) {
-  return std::ranges::any_of(block, [](const checked::statement& statement) {
-    if (const auto* call = std::get_if<checked::expansion>(&statement.is))
-      return can_break(call->body);
-    const auto* choice = std::get_if<checked::choice>(&statement.is);
-    if (choice == nullptr) return std::holds_alternative<checked::loop_exit>(statement.is);
-    return can_break(choice->otherwise) ||
-           std::ranges::any_of(choice->branches, [](const checked::branch& branch) {
-             return can_break(branch.body);
-           });
-  });
-}
+bool any_can_break(const checked::block& block) { return std::ranges::any_of(block, can_break); }
 
 struct lengthening {
   const std::vector<checked::symbol>& symbols;
@@ -53,6 +41,15 @@ struct lengthening {
 };
 
 } // namespace
+
+bool can_break(const checked::statement& statement) {
+  if (const auto* call = std::get_if<checked::expansion>(&statement.is))
+    return any_can_break(call->body);
+  const auto* choice = std::get_if<checked::choice>(&statement.is);
+  if (choice == nullptr) return std::holds_alternative<checked::loop_exit>(statement.is);
+  return any_can_break(choice->otherwise) ||
+         std::ranges::any_of(choice->branches, any_can_break, &checked::branch::body);
+}
 
 int loops_in(const checked::statement& statement) {
   return std::visit(
@@ -91,7 +88,7 @@ bool is_repeatable(const term& value, const std::vector<checked::symbol>& symbol
 std::vector<std::size_t> parameters_that_lengthen(const checked::for_loop& loop,
                                                   const std::vector<checked::symbol>& symbols) {
   const std::vector<term>& range = loop.range.operands;
-  lengthening search{symbols, !can_break(loop.body)};
+  lengthening search{symbols, !any_can_break(loop.body)};
   if (is_repeatable(range[1], symbols) && (range.size() < 3 || search.is_positive(range[2])))
     search.look_in(range[1]);
   return search.found;

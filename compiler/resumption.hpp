@@ -5,6 +5,9 @@
 
 namespace dcl {
 
+/// Whether the statement can leave the loop that it is in.
+bool can_break(const checked::statement& statement);
+
 /// At any depth, the statement itself included.
 int loops_in(const checked::statement& statement);
 int loops_in(const checked::block& block);

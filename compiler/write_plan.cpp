@@ -30,6 +30,13 @@ bool can_fail(const term& value) {
   });
 }
 
+/// False for a statement that declares a name other than a buffer's, or leaves a loop.
+bool can_be_in_part(const checked::statement& statement) {
+  return !std::holds_alternative<checked::definition>(statement.is) &&
+         !std::holds_alternative<checked::parameter>(statement.is) &&
+         !std::holds_alternative<checked::kernel>(statement.is) && !can_break(statement);
+}
+
 class plan_writer {
 public:
   /// `uses` counts the plan's reads of each symbol, which only writing it once can tell.
@@ -51,6 +58,7 @@ private:
   void line(fmt::format_string<Values...> pattern, Values&&... values) {
     text_.append(2 * depth_, ' ');
     text_ += fmt::format(pattern, std::forward<Values>(values)...) + '\n';
+    ++lines_in_function_;
   }
 
   [[nodiscard]] std::string at(place where) const {
@@ -80,7 +88,16 @@ private:
   void write_all(const checked::block& block) {
     std::size_t with_loops = terms_.in_meta ? 0 : block.size();
     while (with_loops > 0 && loops_in(block[with_loops - 1]) == 0) --with_loops;
+    part current;
     for (std::size_t i = 0; i < block.size(); ++i) {
+      const bool is_movable = !terms_.in_meta && can_be_in_part(block[i]);
+      if (!is_movable || lines_in_function_ > most_lines) end_part(current);
+      if (is_movable && !current.is_open && lines_in_function_ > most_lines) current = begin_part();
+      if (const auto* buffer = std::get_if<checked::buffer>(&block[i].is);
+          buffer != nullptr && current.is_open) {
+        write_in_part(*buffer, block[i].where, current);
+        continue;
+      }
       const auto* definition = std::get_if<checked::definition>(&block[i].is);
       if (i + 1 >= with_loops) {
         guard("");
@@ -96,6 +113,33 @@ private:
         guard_ = open;
       }
     }
+    end_part(current);
+  }
+
+  /// Some statements of a long plan, as a function of their own. A C++ compiler's time grows with
+  /// the square of a function's length.
+  struct part {
+    bool is_open = false;
+    /// Where in the text the names go that must outlive it.
+    std::size_t start = 0;
+    std::size_t lines_outside = 0;
+  };
+  static constexpr std::size_t most_lines = 64;
+
+  part begin_part() {
+    guard("");
+    const std::size_t start = text_.size();
+    line("dcl::out_of_line([&] {{");
+    ++depth_;
+    return {true, start, std::exchange(lines_in_function_, 0)};
+  }
+
+  void end_part(part& open) {
+    if (!std::exchange(open.is_open, false)) return;
+    guard("");
+    --depth_;
+    lines_in_function_ = open.lines_outside;
+    line("}});");
   }
 
   /// Puts the lines that follow under a condition, or under none.
@@ -180,14 +224,26 @@ private:
   }
 
   void write(const checked::requirement& required, place where) {
+    const auto uses = required.is_derived ? std::optional(terms_.uses) : std::nullopt;
     line("if ({}, {}) job.fail({});", at(where), terms_.condition(required.condition, false),
          terms_.string(required.message));
+    if (uses) terms_.uses = *uses;
+  }
+
+  std::string declaring(const checked::buffer& buffer, place where) {
+    const checked::symbol& symbol = spec_.symbols[buffer.symbol];
+    return fmt::format("{}.declare_buffer({}, {}, {{{}}})", at(where), c_string(symbol.name),
+                       cpp_type(symbol.of), terms_.values(buffer.extents));
   }
 
   void write(const checked::buffer& buffer, place where) {
-    const checked::symbol& symbol = spec_.symbols[buffer.symbol];
-    line("{} = {}.declare_buffer({}, {}, {{{}}});", declared("const dcl::buffer", buffer.symbol),
-         at(where), c_string(symbol.name), cpp_type(symbol.of), terms_.values(buffer.extents));
+    line("{} = {};", declared("const dcl::buffer", buffer.symbol), declaring(buffer, where));
+  }
+
+  void write_in_part(const checked::buffer& buffer, place where, part& open) {
+    const std::string outside = fmt::format("  {}{{}};\n", declared("dcl::buffer", buffer.symbol));
+    text_.insert(std::exchange(open.start, open.start + outside.size()), outside);
+    line("{} = {};", terms_.names[buffer.symbol], declaring(buffer, where));
   }
 
   void write(const checked::kernel& kernel, place where) {
@@ -408,6 +464,7 @@ private:
   std::map<std::string, std::string> kernels_;
   std::string text_;
   std::size_t depth_ = 1;
+  std::size_t lines_in_function_ = 0;
   std::string guard_;
   /// The loops begun so far, and the loops and branches that are open.
   int loops_ = 0;

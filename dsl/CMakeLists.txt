@@ -5,7 +5,7 @@ dcl_add_library(dcl_dsl
   check_expressions.cpp check_for_host.cpp check_launches.cpp check_meta.cpp check_meta_values.cpp
   check_slices.cpp check_statements.cpp checked.cpp
   declaration_order.cpp diagnostics.cpp evaluate.cpp expression_grammar.cpp literals.cpp
-  reading.cpp signatures.cpp syntax.cpp text.cpp)
+  output_clashes.cpp reading.cpp signatures.cpp syntax.cpp text.cpp)
 # Each grammar has its own parser for a name such as `expression`.
 dcl_add_sources(dcl_dsl statement_grammar.cpp)
 target_link_libraries(dcl_dsl PUBLIC dcl_core PRIVATE Boost::headers)

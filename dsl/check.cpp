@@ -6,6 +6,7 @@
 #include "dsl/checker.hpp"
 #include "dsl/evaluate.hpp"
 #include "dsl/limits.hpp"
+#include "dsl/output_clashes.hpp"
 
 namespace dcl {
 namespace {
@@ -53,12 +54,24 @@ checked::spec checker::check(const syntax::block& spec, const settings& set) {
   if (!has_run_ && !found_.has_errors()) {
     fault({1, 1}, "the spec has no 'run' block, so there is nothing to do");
   }
+  if (!found_.has_errors()) check_outputs();
   for (auto& [name, kernel] : kernels_) {
     if (!kernel.is_launched || !kernel.declaration) continue;
     result_.declarations.push_back(std::move(*kernel.declaration));
     result_.description.kernels.push_back(kernel.signature.description);
   }
   return std::move(result_);
+}
+
+void checker::check_outputs() {
+  for (output_clash& clash : output_clashes(result_)) {
+    if (const std::optional<number> is_avoided = known(clash.is_avoided); !is_avoided) {
+      emit(clash.where,
+           checked::requirement{std::move(clash.is_avoided), {{clash.message, {}, {}}}, true});
+    } else if (is_avoided->as_integer() == 0) {
+      found_.error(clash.where, clash.message);
+    }
+  }
 }
 
 std::size_t checker::add_symbol(checked::symbol symbol) {

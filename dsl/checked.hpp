@@ -115,6 +115,8 @@ struct definition {
 struct requirement {
   term condition;
   quoted message;
+  /// Whether it repeats conditions of the spec, and so is no further use of their names.
+  bool is_derived = false;
 };
 
 struct buffer {

@@ -103,6 +103,7 @@ private:
                              const std::function<void()>& prologue = {});
   void check_statement(const syntax::statement& statement);
   bool belongs(const syntax::statement& statement);
+  void check_outputs();
   void count_terms(std::size_t count, place where);
 
   // check_declarations.cpp

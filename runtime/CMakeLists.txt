@@ -50,6 +50,7 @@ dcl_add_library(dcl_runtime
   storage/array_file.cpp storage/boxes.cpp storage/hdf5.cpp storage/hdf5_dataset.cpp
   storage/inputs.cpp storage/loaded_source.cpp storage/output.cpp storage/output_file.cpp
   storage/plain_file.cpp storage/staged_file.cpp storage/xdmf.cpp
+  storage/job_lock.cpp storage/output_target.cpp storage/unfinished_files.cpp
   executor/executor.cpp executor/merging.cpp executor/roster.cpp executor/transfer.cpp
   executor/readings.cpp executor/specialiser.cpp executor/worker.cpp devices/wrapped_kernel.cpp
   pieces/piece_line.cpp pieces/slice_feeder.cpp pieces/snapshots.cpp pieces/throughput_sampler.cpp
@@ -62,7 +63,8 @@ dcl_add_library(dcl_runtime
   verify/rehearsal.cpp verify/shadows.cpp verify/value_code.cpp verify/verifier.cpp
   checkpoint/checkpoint_file.cpp checkpoint/checksum.cpp checkpoint/folder.cpp
   checkpoint/identity.cpp checkpoint/resumption.cpp checkpoint/snapshot.cpp
-  checkpoint/value_file.cpp checkpoint/writer.cpp
+  checkpoint/final_copy.cpp checkpoint/lost_frames.cpp checkpoint/value_file.cpp
+  checkpoint/writer.cpp
   session/checkpoints.cpp session/declarations.cpp session/plan_state.cpp
   session/copier.cpp session/fills.cpp session/job.cpp session/launcher.cpp session/letters.cpp
   session/memory_advice.cpp session/parameters.cpp session/pipeline.cpp session/session.cpp

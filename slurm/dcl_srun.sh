@@ -26,7 +26,7 @@ dcl_srun() {
   fi
 
   local first terminated=''
-  first=$(dcl_newest_checkpoint "$folder")
+  first=$(dcl_progress "$folder")
   dcl_count_start "$id" "$folder" "$first" || return
   dcl_run_step "$@" || code=$?
   ((code != 0)) || return 0
@@ -38,7 +38,7 @@ dcl_srun() {
       return 75
       ;;
     time)
-      if [[ $(dcl_newest_checkpoint "$folder") == "$first" ]]; then
+      if [[ $(dcl_progress "$folder") == "$first" ]]; then
         dcl_say "error: job $id made no progress: it saved no new checkpoint, so it is not requeued"
         return 1
       fi
@@ -85,17 +85,19 @@ dcl_prepare_step() {
   fi
 }
 
-# Prints the highest number among the folder's checkpoints, or -1.
-dcl_newest_checkpoint() {
-  local file newest=-1
+# Prints one word that changes when the job gets further: the highest number among the folder's
+# checkpoints, or -1, and how much of its output the job has put together.
+dcl_progress() {
+  local file newest=-1 piece='' item=''
   for file in "$1"/checkpoint-*.h5; do
     [[ $file =~ checkpoint-([0-9]+)\.h5$ ]] || continue
     ((10#${BASH_REMATCH[1]} <= newest)) || newest=$((10#${BASH_REMATCH[1]}))
   done
-  echo "$newest"
+  [[ ! -f $1/copied ]] || read -r piece item <"$1/copied" || true
+  echo "$newest${piece:+/$piece/$item}"
 }
 
-# dcl_count_start ID FOLDER NEWEST fails once the job has started too often from one checkpoint.
+# dcl_count_start ID FOLDER PROGRESS fails once the job has started too often from one checkpoint.
 # After a preemption or a node's failure Slurm may requeue the job unasked, so starts are counted.
 dcl_count_start() {
   local most=5 record=$2/slurm-starts id='' newest='' starts=0

@@ -11,6 +11,7 @@
 #include "runtime/energy/fit.hpp"
 #include "runtime/executor/roster.hpp"
 #include "runtime/storage/staged_file.hpp"
+#include "runtime/storage/unfinished_files.hpp"
 
 namespace dcl {
 namespace {
@@ -171,7 +172,7 @@ void calibrate(network& ranks, const request& asked) {
 
 int main(int argc, char** argv) {
   using namespace dcl;
-  before_ending_job = staged_file::remove_drafts;
+  before_ending_job = remove_unfinished_files;
   network ranks;
   try {
     calibrate(ranks, request({argv + 1, argv + argc}));

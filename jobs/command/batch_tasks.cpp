@@ -37,6 +37,7 @@ option_list with_defaults(const submission& asked) {
     std::string name = fs::path(asked.spec).stem();
     for (const sweep& swept : asked.sweeps) name += fmt::format("-{0}-{{{0}}}", swept.parameter);
     options.push_back({"output", name + ".h5"});
+    options.push_back({"protect-output", ""});
   }
   if (!asked.checkpoints && has_option(options, "checkpoint")) {
     throw input_error("--checkpoint and --no-checkpoint contradict each other");

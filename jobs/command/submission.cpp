@@ -15,7 +15,9 @@ namespace {
 
 using name_set = std::set<std::string, std::less<>>;
 
-const name_set job_flags{"counters", "fixed-plan", "quiet", "relax-bits", "specialise", "strict"};
+const name_set job_flags{"accept-lost-frames", "counters", "fixed-plan",
+                         "protect-output",     "quiet",    "relax-bits",
+                         "specialise",         "strict"};
 const name_set job_values{"aim",
                           "checkpoint",
                           "checkpoint-every",

@@ -58,6 +58,9 @@ void add_checkpoint_options(CLI::App& app, checkpoint_settings& settings) {
       ->type_name("SECONDS")
       ->check(is_amount)
       ->needs(folder);
+  app.add_flag("--accept-lost-frames", settings.accepts_loss,
+               "Go on even if output that waits in the checkpoints' folder is damaged")
+      ->needs(folder);
   settings.most_bytes_of_node = memory_of_allocation() / 4;
   app.add_option_function<double>(
          "--checkpoint-memory",
@@ -225,6 +228,8 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   app.add_option("--output", settings.output,
                  "The HDF5 file to store in (default " + settings.output + ")")
       ->type_name("FILE");
+  app.add_flag("--protect-output", settings.protects_output,
+               "Replace only a file that dcl wrote, as under the default name");
   app.add_option("--devices", devices, "The devices to use")
       ->check(CLI::IsMember({"auto", "gpu", "cpu", "all"}))
       ->type_name("");
@@ -264,6 +269,7 @@ void read_options(int argc, char** argv, const job_description& job, job_options
     throw input_error(fmt::format("{}\nThe job options are listed by --help.", error.what()));
   }
   settings.is_forecast = app.count("--plan") > 0;
+  settings.protects_output |= app.count("--output") == 0;
   settings.devices = choices.at(devices);
   read_variables(settings);
   settings.tuning.counts_throughput = counts_throughput;

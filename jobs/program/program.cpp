@@ -10,6 +10,7 @@
 #include "jobs/program/trace.hpp"
 #include "runtime/checkpoint/folder.hpp"
 #include "runtime/network/clocks.hpp"
+#include "runtime/storage/unfinished_files.hpp"
 #include "runtime/trace/chrome_trace.hpp"
 
 namespace dcl {
@@ -35,8 +36,7 @@ std::vector<std::string> check_job(const job_description& job, const job_setting
     declared.run(plan, []() -> session& { throw checked{}; });
   } catch (const checked&) { // The `run` block was reached.
   }
-  if (declared.has_output())
-    staged_file(settings.output, "the output", declared.kept_from_output());
+  if (declared.has_output()) output_target::check(declared.named_output());
   if (!settings.report.empty()) stage_report(declared);
   if (!settings.trace.empty()) stage_trace(declared);
   if (!settings.checkpoints.folder.empty()) checkpoint_folder::check(settings.checkpoints.folder);
@@ -52,7 +52,7 @@ program::program(network& ranks, const job_description& job, job_options options
       console_(ranks_.rank() == 0, !options_.quiet, options_.shows_progress) {
   before_ending_job = [this] {
     console_.clear_bar();
-    staged_file::remove_drafts();
+    remove_unfinished_files();
   };
 }
 

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "core/errors.hpp"
-#include "runtime/storage/staged_file.hpp"
+#include "runtime/storage/unfinished_files.hpp"
 
 namespace dcl {
 namespace {
@@ -15,7 +15,7 @@ namespace {
 std::atomic<bool> asked_to_stop = false;
 
 [[noreturn]] void end_by(int received) {
-  staged_file::remove_drafts();
+  remove_unfinished_files();
   // mpirun kills the other ranks as soon as one has ended, and the first may not have had its turn.
   std::this_thread::sleep_for(std::chrono::milliseconds(250));
   std::signal(received, SIG_DFL);
@@ -29,7 +29,7 @@ std::atomic<bool> asked_to_stop = false;
 
 /// Safe in a signal handler.
 [[noreturn]] void fail_with(std::string_view text) {
-  staged_file::remove_drafts();
+  remove_unfinished_files();
   [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
   std::_Exit(exit_code::run_failed);
 }

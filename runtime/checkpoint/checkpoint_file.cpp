@@ -7,6 +7,7 @@
 #include "core/errors.hpp"
 #include "core/scalars.hpp"
 #include "runtime/checkpoint/value_file.hpp"
+#include "runtime/storage/staged_file.hpp"
 
 namespace dcl {
 namespace {
@@ -20,9 +21,16 @@ std::string heading_for(file_digest rest) {
 }
 const int64_t heading_bytes = std::ssize(heading_for({}));
 
-value_file open_file(const fs::path& path, bool writes) {
-  return {path, H5Fopen(path.c_str(), writes ? H5F_ACC_RDWR : H5F_ACC_RDONLY, file_access()),
-          writes};
+/// `rest` is the digest of what follows the heading.
+std::string damage_given(const fs::path& path, file_digest rest) {
+  if (rest.bytes <= 0) return "it is empty, or nearly so";
+  const std::string expected = heading_for(rest);
+  std::string heading = expected;
+  plain_file(path, plain_file::access::read).read(0, std::as_writable_bytes(std::span(heading)));
+  if (heading == expected) return "";
+  return heading.starts_with(expected.substr(0, expected.find(',')))
+             ? "its checksum is wrong"
+             : "its length or its heading is wrong";
 }
 
 void put_files(value_file& to, const std::string& group,
@@ -145,7 +153,9 @@ void lay_out_checkpoint(const fs::path& path, std::vector<saved_buffer>& buffers
 
 void add_record(const fs::path& path, const checkpoint_record& record,
                 const std::vector<saved_buffer>& buffers) {
-  value_file to = open_file(path, true);
+  // HDF5 writes beside the buffers, and a stale page would take their old bytes back to the disk.
+  plain_file(path, plain_file::access::read).drop_cache();
+  value_file to(path, true);
   to.put_attribute("/", "dcl.format", checkpoint_format_version);
   for (const saved_buffer& buffer : buffers)
     to.put_attribute("buffers/" + buffer.name, "crc32",
@@ -167,7 +177,7 @@ void add_record(const fs::path& path, const checkpoint_record& record,
 }
 
 checkpoint_record read_record(const fs::path& path) {
-  const value_file from = open_file(path, false);
+  const value_file from(path, false);
   if (const int64_t format = from.attribute("/", "dcl.format");
       format > checkpoint_format_version) {
     throw input_error(
@@ -190,7 +200,7 @@ checkpoint_record read_record(const fs::path& path) {
 }
 
 void find_offsets(const fs::path& path, std::vector<saved_buffer>& buffers) {
-  const value_file from = open_file(path, false);
+  const value_file from(path, false);
   for (saved_buffer& buffer : buffers) {
     const hdf5_handle data = from.open("buffers/" + buffer.name);
     ensure(static_cast<int64_t>(H5Dget_storage_size(data)) == buffer.bytes(),
@@ -217,17 +227,29 @@ void add_heading(const fs::path& path, std::vector<saved_buffer> buffers) {
   file.write(0, std::as_bytes(std::span(heading)));
 }
 
+void write_record(const fs::path& path, const checkpoint_record& record) {
+  staged_file staged(path, "the record", {}, checkpoint_draft_prefix);
+  std::vector<saved_buffer> none;
+  lay_out_checkpoint(staged.draft(), none);
+  add_record(staged.draft(), record, none);
+  add_heading(staged.draft(), none);
+  staged.publish();
+}
+
+std::uint32_t read_back_share(const fs::path& path, int rank, int ranks) {
+  const plain_file file(path, plain_file::access::read);
+  file.drop_cache();
+  return crc_share_of_rank(file, heading_bytes, rank, ranks);
+}
+
+bool reads_back_right(const fs::path& path, std::uint32_t shares) {
+  const int64_t rest = plain_file(path, plain_file::access::read).size() - heading_bytes;
+  return damage_given(path, {rest, crc_from_shares(shares, rest)}).empty();
+}
+
 std::string damage_to(network& ranks, const fs::path& path) {
   const std::optional<file_digest> rest = digest_together(ranks, path, heading_bytes);
-  if (!rest) return "it cannot be read";
-  if (rest->bytes == 0) return "it is empty, or nearly so";
-  const std::string expected = heading_for(*rest);
-  std::string heading = expected;
-  plain_file(path, plain_file::access::read).read(0, std::as_writable_bytes(std::span(heading)));
-  if (heading == expected) return "";
-  return heading.starts_with(expected.substr(0, expected.find(',')))
-             ? "its checksum is wrong"
-             : "its length or its heading is wrong";
+  return rest ? damage_given(path, *rest) : "it cannot be read";
 }
 
 } // namespace dcl

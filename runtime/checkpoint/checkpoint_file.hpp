@@ -9,6 +9,7 @@
 namespace dcl {
 
 constexpr int checkpoint_format_version = 1;
+constexpr const char* checkpoint_draft_prefix = "dcl-unfinished-checkpoint-";
 
 struct saved_buffer {
   std::string name;
@@ -32,6 +33,14 @@ void add_record(const std::filesystem::path& path, const checkpoint_record& reco
                 const std::vector<saved_buffer>& buffers);
 /// Writes the checksum of the whole file, without reading the buffers. It calls no HDF5.
 void add_heading(const std::filesystem::path& path, std::vector<saved_buffer> buffers);
+/// Writes a checkpoint that has no buffers, whole or not at all.
+void write_record(const std::filesystem::path& path, const checkpoint_record& record);
+
+/// One rank's share of the checksum, from the disk and not the node's cache. Neither this nor the
+/// next calls HDF5 or MPI.
+std::uint32_t read_back_share(const std::filesystem::path& path, int rank, int ranks);
+/// Whether all ranks' shares, combined, are what the heading says.
+bool reads_back_right(const std::filesystem::path& path, std::uint32_t shares);
 
 /// Collective. What is wrong with the file, or "". HDF5 is given only files that pass.
 std::string damage_to(network& ranks, const std::filesystem::path& path);

@@ -1,16 +1,16 @@
 #include "runtime/checkpoint/folder.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cstring>
-#include <thread>
+#include <fstream>
+#include <sstream>
 
 #include "core/wire.hpp"
+#include "runtime/checkpoint/checkpoint_file.hpp"
 #include "runtime/storage/output.hpp"
 #include "runtime/storage/plain_file.hpp"
 
@@ -41,8 +41,12 @@ std::vector<int64_t> segments_in(const checkpoint_folder& folder) {
   return numbers_in(folder.segments(), [](int64_t number) { return segment_path({}, number); });
 }
 
+std::string refusal_of(const fs::path& path) {
+  return "cannot keep checkpoints in " + path.string();
+}
+
 [[noreturn]] void refuse(const fs::path& path, const std::string& why) {
-  throw input_error(fmt::format("cannot keep checkpoints in {}: {}", path.string(), why));
+  throw input_error(fmt::format("{}: {}", refusal_of(path), why));
 }
 
 } // namespace
@@ -63,15 +67,17 @@ checkpoint_folder::checkpoint_folder(network& ranks, fs::path path) : path_(std:
     std::error_code fault;
     fs::create_directories(segments(), fault);
     if (fault) refuse(path_, fault.message());
-    lock();
+    lock_.emplace(path_ / "lock", refusal_of(path_));
     const std::vector<int64_t> sealed = segments_in(*this);
     put(listing, sealed.empty() ? 0 : sealed.front());
+    put(listing, fs::exists(ending()));
     put(listing, fs::exists(finished()));
     for (const int64_t number : checkpoints_in(*this)) put(listing, number);
   }
   listing = ranks.broadcast(listing);
   std::string_view wire = listing;
   last_segment = take<int64_t>(wire);
+  is_ending = take<bool>(wire);
   has_finished = take<bool>(wire);
   while (!wire.empty()) checkpoints.push_back(take<int64_t>(wire));
   if (std::error_code unseen; !fs::exists(segments(), unseen)) {
@@ -81,35 +87,17 @@ checkpoint_folder::checkpoint_folder(network& ranks, fs::path path) : path_(std:
   }
 }
 
-checkpoint_folder::~checkpoint_folder() {
-  if (lock_ >= 0) close(lock_);
-}
-
-/// The system drops the lock when its holder ends, however that happens.
-void checkpoint_folder::lock() {
-  lock_ = open((path_ / "lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-  if (lock_ < 0) refuse(path_, std::strerror(errno));
-  // The ranks of a launcher that has been killed take over a second to notice.
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::milliseconds(1500);
-  while (flock(lock_, LOCK_EX | LOCK_NB) != 0) {
-    if (errno != EWOULDBLOCK) {
-      unguarded_because = std::strerror(errno);
-      return;
-    }
-    if (std::chrono::steady_clock::now() > deadline)
-      refuse(path_,
-             "another job that is still running uses it\nWait for that job, or choose another "
-             "folder.");
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  }
-}
-
 fs::path checkpoint_folder::checkpoint(int64_t number) const {
   return path_ / fmt::format("checkpoint-{:06}.h5", number);
 }
 
+void checkpoint_folder::sync() const {
+  for (const fs::path& folder : {segments(), path_})
+    plain_file(folder, plain_file::access::read).sync();
+}
+
 void checkpoint_folder::remove_leftovers(int64_t last_needed) const {
-  staged_file::remove_drafts_in(path_, draft_prefix);
+  staged_file::remove_drafts_in(path_, checkpoint_draft_prefix);
   staged_file::remove_drafts_in(segments(), staged_file::usual_prefix);
   std::error_code stays;
   for (const int64_t number : segments_in(*this)) {
@@ -120,8 +108,6 @@ void checkpoint_folder::remove_leftovers(int64_t last_needed) const {
 void checkpoint_folder::keep_only(const std::set<int64_t>& kept,
                                   const std::set<int64_t>& kept_segments,
                                   int64_t last_sealed) const {
-  for (const fs::path& folder : {segments(), path_})
-    plain_file(folder, plain_file::access::read).sync();
   std::error_code stays;
   fs::remove(finished(), stays);
   for (const int64_t number : checkpoints_in(*this)) {
@@ -131,6 +117,34 @@ void checkpoint_folder::keep_only(const std::set<int64_t>& kept,
     if (number <= last_sealed && !kept_segments.contains(number))
       fs::remove(segment_path(segments(), number), stays);
   }
+}
+
+std::optional<copy_progress> checkpoint_folder::progress_of_copy() const {
+  copy_progress found;
+  std::error_code absent;
+  const bool is_usable = std::ifstream(progress()) >> found.piece >> found.item >> found.draft &&
+                         found.draft.filename().string().starts_with(staged_file::usual_prefix) &&
+                         fs::exists(found.draft, absent);
+  return is_usable ? std::optional(found) : std::nullopt;
+}
+
+void checkpoint_folder::record(const copy_progress& reached) const {
+  check_lock();
+  std::ostringstream text;
+  text << reached.piece << ' ' << reached.item << '\n' << reached.draft << '\n';
+  staged_file(progress(), "the record", {}, checkpoint_draft_prefix).publish(text.str());
+}
+
+void checkpoint_folder::discard_copy() const {
+  std::error_code stays;
+  if (const std::optional<copy_progress> earlier = progress_of_copy())
+    fs::remove(earlier->draft, stays);
+  fs::remove(progress());
+}
+
+void checkpoint_folder::discard_ending() const {
+  discard_copy();
+  fs::remove(ending());
 }
 
 } // namespace dcl

@@ -29,6 +29,7 @@ struct checkpoint_record {
   struct segment {
     file_digest contents;
     /// Whether one of `exits` needs it, in which case it stays even if its datasets are replaced.
+    /// In the record of a job's end, whether any checkpoint does.
     bool is_pinned = false;
   };
 

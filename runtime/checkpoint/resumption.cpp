@@ -6,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "runtime/checkpoint/checkpoint_file.hpp"
+#include "runtime/checkpoint/lost_frames.hpp"
 #include "runtime/storage/output.hpp"
 
 namespace dcl {
@@ -21,19 +22,36 @@ void refuse_another_job(const fs::path& path, const identity_changes& changes) {
                   path.string(), fmt::join(changes.refusals, "; ")));
 }
 
-std::string damage_to_segments(network& ranks, const checkpoint_folder& folder,
-                               const checkpoint_record& record) {
-  std::set<int64_t> needed;
-  for (const auto& [name, data] : record.datasets) {
-    for (const stored_dataset::piece& piece : data.pieces) needed.insert(piece.segment);
+/// The two checkpoints share most of their segments, and each is read once.
+class segment_checker {
+public:
+  segment_checker(network& ranks, const checkpoint_folder& folder)
+      : ranks_(ranks), folder_(folder) {}
+
+  std::set<int64_t> damaged_among(const checkpoint_record& record) {
+    std::set<int64_t> damaged;
+    for (const int64_t segment : segments_of(record.datasets)) {
+      const auto [known, is_new] = digests_.try_emplace(segment);
+      if (is_new)
+        known->second = digest_together(ranks_, segment_path(folder_.segments(), segment));
+      if (known->second != record.segments.at(segment).contents) damaged.insert(segment);
+    }
+    return damaged;
   }
-  for (const int64_t segment : needed) {
-    const fs::path path = segment_path(folder.segments(), segment);
-    if (digest_together(ranks, path) != record.segments.at(segment).contents)
-      return fmt::format("{}, which holds some of its output, is missing or has changed",
-                         path.string());
-  }
-  return "";
+
+private:
+  network& ranks_;
+  const checkpoint_folder& folder_;
+  std::map<int64_t, std::optional<file_digest>> digests_;
+};
+
+std::string describe_damage(const checkpoint_folder& folder, const resumption& found) {
+  std::vector<std::string> paths;
+  for (const int64_t segment : found.lost_segments)
+    paths.push_back(segment_path(folder.segments(), segment));
+  return fmt::format("{} {} missing or changed, and held {}", fmt::join(paths, ", "),
+                     paths.size() == 1 ? "is" : "are",
+                     describe_contents(found.record.datasets, found.lost_segments));
 }
 
 } // namespace
@@ -45,7 +63,7 @@ std::string output_from(const checkpoint_folder& folder, const std::string& outp
 
 resumption find_resumption(network& ranks, const checkpoint_folder& folder,
                            const job_description& job, const job_identity& now,
-                           const std::string& output,
+                           const std::string& output, bool accepts_loss,
                            const std::function<void(const std::string&)>& warn) {
   const auto passes = [&](const fs::path& path, const std::string& damage) {
     if (!damage.empty())
@@ -71,6 +89,16 @@ resumption find_resumption(network& ranks, const checkpoint_folder& folder,
     }
   }
 
+  if (folder.is_ending && passes(folder.ending(), damage_to(ranks, folder.ending()))) {
+    checkpoint_record record = read_record(folder.ending());
+    const identity_changes changes = changes_between(record.identity, now, job);
+    refuse_another_job(folder.ending(), changes);
+    // Its segments are checked as they are copied, so that no run spends its time on all of them.
+    if (changes.raised.empty()) return {.is_ending = true, .record = std::move(record)};
+  }
+
+  segment_checker segments(ranks, folder);
+  std::vector<resumption> usable;
   std::string passed_exit;
   for (const int64_t number : folder.checkpoints) {
     const fs::path path = folder.checkpoint(number);
@@ -88,9 +116,26 @@ resumption find_resumption(network& ranks, const checkpoint_folder& folder,
           fmt::format(" from before the end of the loop that '{}' bounds", behind->second);
       continue;
     }
-    if (!passes(path, damage_to_segments(ranks, folder, record))) continue;
     for (const auto& [loop, parameter] : changes.raised) record.exits.erase(loop);
-    return {false, number, std::move(record)};
+    std::set<int64_t> lost = segments.damaged_among(record);
+    usable.push_back(
+        {.checkpoint = number, .record = std::move(record), .lost_segments = std::move(lost)});
+    if (usable.back().lost_segments.empty()) break;
+  }
+  if (!usable.empty()) {
+    const auto best = std::ranges::min_element(
+        usable, {}, [](const resumption& one) { return one.lost_segments.size(); });
+    for (auto newer = usable.begin(); newer != best; ++newer)
+      passes(folder.checkpoint(newer->checkpoint), describe_damage(folder, *newer));
+    if (best->lost_segments.empty()) return std::move(*best);
+    if (!accepts_loss) {
+      throw run_error(
+          fmt::format("{}\nNothing has been deleted. Restore it from a backup, or go on without "
+                      "those values with --accept-lost-frames.",
+                      describe_damage(folder, *best)));
+    }
+    warn(fmt::format("dcl: warning: {}\n", describe_damage(folder, *best)));
+    return std::move(*best);
   }
   if (folder.checkpoints.empty()) return {};
   throw run_error(

@@ -11,6 +11,8 @@ namespace dcl {
 /// Times are in seconds from the program's start.
 class checkpoint_schedule {
 public:
+  static constexpr double seconds_to_exit = 0.3;
+
   /// `seconds_to_write` is 0 if no checkpoint of this job has been timed.
   checkpoint_schedule(double now, double interval, double limit, double bytes,
                       double seconds_to_write)
@@ -43,8 +45,7 @@ public:
   wish due(double now, bool is_writing, bool is_preparing) {
     // A pass may be under way before a wish is heard and another before it is granted, and devices
     // may be two launches behind.
-    constexpr double seconds_to_exit = 0.3;
-    if (now + 4 * long_pass_ + (is_writing ? 3 : 2) * write_ + seconds_to_exit >= limit_)
+    if (now + 4 * long_pass_ + (is_writing ? 4 : 2) * write_ + seconds_to_exit >= limit_)
       return wish::stop;
     if (!is_writing && !is_preparing && now >= last_save_ + interval_) return wish::save;
     if (now < last_keep_up_ + 0.5 || marks_since_keep_up_ < 8) return wish::none;

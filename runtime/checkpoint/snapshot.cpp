@@ -33,7 +33,7 @@ void snapshot::begin(const std::filesystem::path& file, std::vector<saved_buffer
   needs_preparing_ = false;
   if (prepared_.valid()) chunks_ = prepared_.get();
   if (is_last) most_bytes_ = 0;
-  file_.emplace(file, plain_file::access::write);
+  file_.emplace(file, plain_file::access::write_share);
   buffers_ = std::move(buffers);
   shares_.assign(buffers_.size(), 0);
   current_ = 0;

@@ -21,6 +21,10 @@ value_file::value_file(std::filesystem::path path, hdf5_handle file, bool writes
   check(file_.is_open());
 }
 
+value_file::value_file(const std::filesystem::path& path, bool writes)
+    : value_file(path, H5Fopen(path.c_str(), writes ? H5F_ACC_RDWR : H5F_ACC_RDONLY, file_access()),
+                 writes) {}
+
 void value_file::check(bool succeeded) const {
   if (succeeded) return;
   throw run_error(
@@ -57,6 +61,17 @@ std::vector<Value> value_file::get(hid_t data, hid_t type) const {
   std::vector<Value> values(volume(extents_of(hdf5_handle(H5Dget_space(data)))));
   check(values.empty() || H5Dread(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) >= 0);
   return values;
+}
+
+void value_file::read_items(const std::string& name, hid_t type, span items,
+                            std::byte* packed) const {
+  const hdf5_handle data = open(name);
+  const hdf5_handle space = H5Dget_space(data);
+  for_each_box({{items.begin, items.size()}}, extents_of(space), [&](const box& part) {
+    const hdf5_handle in_memory = select(space, part);
+    check(H5Dread(data, type, in_memory, space, H5P_DEFAULT, packed) >= 0);
+    packed += volume(part.extents) * H5Tget_size(type);
+  });
 }
 
 void value_file::put_numbers(const std::string& name, const std::vector<number>& values) {

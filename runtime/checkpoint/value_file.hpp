@@ -1,4 +1,4 @@
-// Small values as the datasets of an HDF5 file that one rank has open.
+// Values as the datasets of an HDF5 file that one rank has open.
 #pragma once
 
 #include <filesystem>
@@ -12,6 +12,8 @@ class value_file {
 public:
   /// Takes a handle that may not be open, and then throws.
   value_file(std::filesystem::path path, hdf5_handle file, bool writes);
+  /// Opens a file that exists.
+  value_file(const std::filesystem::path& path, bool writes);
 
   hdf5_handle create(const std::string& name, hid_t type, const shape& extents,
                      hid_t creation = H5P_DEFAULT);
@@ -28,6 +30,8 @@ public:
   [[nodiscard]] std::vector<number> numbers(const std::string& name) const;
   [[nodiscard]] std::vector<shape> rows(const std::string& name) const;
   [[nodiscard]] std::vector<std::string> texts(const std::string& name) const;
+  /// Reads a stretch of the dataset's items, which count in memory order.
+  void read_items(const std::string& name, hid_t type, span items, std::byte* packed) const;
   [[nodiscard]] int64_t attribute(const std::string& object, const std::string& name) const;
   /// Empty if there is no such group.
   [[nodiscard]] std::vector<std::string> names_in(const std::string& group) const;

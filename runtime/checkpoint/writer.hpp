@@ -1,4 +1,5 @@
-// Takes one checkpoint at a time from its snapshot to its name, while the job goes on.
+// Takes one checkpoint at a time from its snapshot to its name, and reads it back before older ones
+// are removed, while the job goes on.
 #pragma once
 
 #include <chrono>
@@ -35,16 +36,30 @@ public:
   /// These throw what has gone wrong in the background.
   void check() const;
   void wait();
-  /// On the first rank, when idle: leaves the record of a finished job.
-  void mark_finished(std::string output);
 
   /// On the first rank, the seconds from each `begin` until its checkpoint had its name.
   std::vector<double> durations;
 
 private:
-  enum class stage : std::uint8_t { idle, writing, combining, publishing, failed };
+  /// Every rank goes through them in this order, though some are work for the first alone.
+  enum class stage : std::uint8_t {
+    idle,
+    writing,
+    combining,
+    naming,
+    announcing,
+    reading_back,
+    comparing,
+    removing,
+    failed
+  };
 
-  void publish(const std::vector<std::uint32_t>& shares);
+  /// Returns whether the stage has ended, in which case it starts the next.
+  bool advance();
+  void start_naming(const std::vector<std::uint32_t>& shares);
+  /// `shares` are of the checksum of what was read back, if it was.
+  void start_removing(std::optional<std::uint32_t> shares);
+  bool has_first_rank_done();
   [[nodiscard]] double seconds_since_begin() const;
 
   network& ranks_;
@@ -52,14 +67,16 @@ private:
   snapshot& snapshot_;
   xor_reduction checksums_;
   stage stage_ = stage::idle;
-  std::future<std::vector<std::uint32_t>> written_;
-  std::future<void> published_;
+  std::future<std::vector<std::uint32_t>> own_shares_;
+  std::future<void> first_ranks_work_;
   std::exception_ptr failure_;
 
   int64_t latest_;
   int64_t next_;
   checkpoint_record record_;
   std::vector<saved_buffer> buffers_;
+  bool has_read_back_ = false;
+  bool reads_back_ = false;
   std::optional<int64_t> sealed_;
   int64_t last_sealed_;
   /// With the checkpoint before, and what that needs.

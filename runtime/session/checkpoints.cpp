@@ -6,6 +6,8 @@
 
 #include "core/errors.hpp"
 #include "core/scalars.hpp"
+#include "runtime/checkpoint/final_copy.hpp"
+#include "runtime/checkpoint/lost_frames.hpp"
 
 namespace dcl {
 namespace {
@@ -45,20 +47,17 @@ checkpoints::checkpoints(network& ranks, const declarations& declared, executor&
                 settings_.most_bytes.value_or(settings_.most_bytes_of_node / ranks.size_of_node()),
                 buffers_) {
   const auto warn = [&](const std::string& text) { listener.warn(text); };
-  if (!folder_.unguarded_because.empty()) {
-    warn(fmt::format(
-        "dcl: warning: {} cannot be locked ({}), so see to it that no other job uses it\n",
-        settings_.folder, folder_.unguarded_because));
-  }
   job_identity identity =
       identify(ranks, declared.described, declared.files, declared.parameter_values);
-  resumption found =
-      find_resumption(ranks, folder_, declared.described, identity, output_path(), warn);
+  resumption found = find_resumption(ranks, folder_, declared.described, identity, output_path(),
+                                     settings_.accepts_loss, warn);
   if (found.has_finished) throw run_ended{run_figures::outcome::finished_before};
-  has_resumed_ = found.checkpoint != 0;
+  is_ending_ = found.is_ending;
+  has_resumed_ = found.checkpoint != 0 || is_ending_;
+  lost_segments_ = std::move(found.lost_segments);
 
   std::set<std::string> models = devices.workers().models();
-  if (has_resumed_ && models != found.record.device_models) {
+  if (found.checkpoint != 0 && models != found.record.device_models) {
     warn(
         fmt::format("dcl: warning: the checkpoint was computed on {}, and the job goes on with {}, "
                     "which may round differently\n",
@@ -112,6 +111,7 @@ void checkpoints::start(plan_state& state, output* results) {
   output_ = results;
   if (has_resumed_) restore(state);
   if (ranks_.rank() == 0) {
+    folder_.discard_ending();
     // A newer checkpoint that was passed over keeps its segments, until it is itself removed.
     const bool is_newest = !has_resumed_ || writer_->latest() == folder_.checkpoints.front();
     const auto& needed = writer_->record().segments;
@@ -199,19 +199,89 @@ void checkpoints::save(const pipeline::mark& reached, bool is_last) {
   schedule_->note_save(now());
 }
 
-void checkpoints::close() {
+checkpoint_record checkpoints::record_end(const output& results,
+                                          std::optional<int64_t> last_segment) {
+  checkpoint_record ended{.identity = writer_->record().identity,
+                          .datasets = results.datasets(),
+                          .segments = writer_->record().segments};
+  if (is_ending_) return ended;
+  for (auto& [number, segment] : ended.segments) segment.is_pinned = true;
+  for (const int64_t number : lost_segments_) ended.segments.erase(number);
+  if (last_segment) {
+    const std::filesystem::path path = segment_path(folder_.segments(), *last_segment);
+    plain_file(path, plain_file::access::read).drop_cache();
+    ended.segments[*last_segment].contents = digest_together(ranks_, path).value_or(file_digest{});
+  }
+  if (ranks_.rank() == 0) {
+    folder_.check_lock();
+    write_record(folder_.ending(), ended);
+    folder_.sync();
+  }
+  is_ending_ = true;
+  return ended;
+}
+
+bool checkpoints::publish(output& results) {
+  output_target& target = results.target();
+  const std::optional<int64_t> last = results.seal();
+  if (last) {
+    const std::filesystem::path path = segment_path(folder_.segments(), *last);
+    sync_on_all_nodes(ranks_, path);
+    // No checkpoint needs the last segment, so it can be the output if it holds everything.
+    if (segments_of(results.datasets()) == std::set{*last} && target.stage_by_moving(path)) {
+      target.publish(results.datasets());
+      return true;
+    }
+  }
+
+  const checkpoint_record ended = record_end(results, last);
+  final_copy copy(ranks_, folder_, ended, declared_.parameter_values, target);
+  for (double longest_round = 0; !copy.is_done();) {
+    const double began = now();
+    copy.copy_round();
+    longest_round = std::max(longest_round, now() - began);
+    std::array<int64_t, 1> wishes{
+        settings_.is_asked_to_stop() ||
+        now() + 2 * longest_round + checkpoint_schedule::seconds_to_exit >= settings_.time_limit};
+    ranks_.sum(wishes);
+    if (wishes[0] > 0 && !copy.is_done()) return false;
+  }
+  const bool is_moved = target.stage_by_moving(target.lasting_draft());
+  ensure(is_moved, "a draft lies beside its output");
+  target.publish(copy.datasets());
+  if (const std::string lost = describe_contents(ended.datasets, copy.lost_segments());
+      !lost.empty())
+    observer_.warn(fmt::format("dcl: warning: {} lacks {}\n", target.title(), lost));
+  for (const auto& [number, segment] : ended.segments) {
+    if (!segment.is_pinned) spare_segments_.push_back(number);
+  }
+  return true;
+}
+
+run_figures::outcome checkpoints::finish(output* results) {
+  if (is_ending_) {
+    observer_.inform(fmt::format("dcl: resuming from {}\n", folder_.ending().string()));
+    if (ranks_.rank() == 0) folder_.remove_leftovers(folder_.last_segment);
+  }
   agreement_.close();
   reporting_nowhere([&] { writer_->wait(); });
   ranks_.on_poll = nullptr;
-}
-
-void checkpoints::mark_finished() {
-  if (ranks_.rank() == 0) writer_->mark_finished(output_from(folder_, output_path()));
+  bool is_whole = true;
+  if (results != nullptr) reporting_nowhere([&] { is_whole = publish(*results); });
+  if (!is_whole) return run_figures::outcome::stopped;
+  if (ranks_.rank() == 0) {
+    write_record(folder_.finished(), {.identity = writer_->record().identity,
+                                      .output = output_from(folder_, output_path())});
+    folder_.discard_ending();
+    for (const int64_t number : spare_segments_)
+      std::filesystem::remove(segment_path(folder_.segments(), number));
+  }
+  return run_figures::outcome::finished;
 }
 
 void checkpoints::add_figures(run_figures& to) const {
   to.has_resumed = has_resumed_;
-  to.last_checkpoint = folder_.checkpoint(writer_->latest());
+  to.last_checkpoint = is_ending_ ? folder_.ending() : folder_.checkpoint(writer_->latest());
   for (std::size_t i = 0; i < pauses_.size(); ++i)
     to.checkpoints.push_back(
         {bytes_, pauses_[i], ranks_.rank() == 0 ? writer_->durations.at(i) : 0});

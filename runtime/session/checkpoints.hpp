@@ -27,10 +27,11 @@ public:
   /// Restores the buffers, and from now on acts at the pipeline's marks. A mark at which the job
   /// stops throws `run_ended`. `results` is null if the job has no output.
   void start(plan_state& state, output* results);
-  /// After the last mark: returns when the last checkpoint has its name.
-  void close();
-  /// After the output has its name.
-  void mark_finished();
+  /// Whether an earlier run has left only `finish` to do, with no `start`.
+  [[nodiscard]] bool is_ending() const { return is_ending_; }
+  /// After the last mark: gives the output its name and records that the job is done, unless it has
+  /// to stop while it copies the segments.
+  run_figures::outcome finish(output* results);
   void add_figures(run_figures& to) const;
 
 private:
@@ -40,6 +41,9 @@ private:
   void poll(double time);
   void pass(const pipeline::mark& reached);
   void save(const pipeline::mark& reached, bool is_last);
+  /// Returns false if the job has to stop first.
+  bool publish(output& results);
+  checkpoint_record record_end(const output& results, std::optional<int64_t> last_segment);
 
   network& ranks_;
   const declarations& declared_;
@@ -57,7 +61,11 @@ private:
   snapshot snapshot_;
   std::optional<checkpoint_writer> writer_;
   std::optional<checkpoint_schedule> schedule_;
+  std::set<int64_t> lost_segments_;
+  /// Those that no checkpoint needs, once the output has its name.
+  std::vector<int64_t> spare_segments_;
   bool has_resumed_ = false;
+  bool is_ending_ = false;
   bool is_saving_ = false;
   double next_poll_ = 0;
   std::vector<double> pauses_;

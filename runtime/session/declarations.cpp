@@ -74,11 +74,11 @@ std::vector<std::string> declarations::kept_files() const {
   return kept;
 }
 
-std::vector<std::string> declarations::kept_from_output() const {
+output_name declarations::named_output() const {
   std::vector<std::string> kept = kept_files();
   if (!settings.report.empty()) kept.push_back(settings.report);
   if (!settings.trace.empty()) kept.push_back(settings.trace);
-  return kept;
+  return {settings.output, settings.protects_output, std::move(kept)};
 }
 
 std::vector<std::string> declarations::warnings() const {

@@ -5,7 +5,7 @@
 #include "dcl/plan/job.hpp"
 #include "runtime/session/parameters.hpp"
 #include "runtime/session/pipeline.hpp"
-#include "runtime/storage/stored_dataset.hpp"
+#include "runtime/storage/output_target.hpp"
 
 namespace dcl {
 
@@ -43,8 +43,7 @@ public:
   }
   /// The files that nothing of this job may replace.
   [[nodiscard]] std::vector<std::string> kept_files() const;
-  /// With the report and the trace.
-  [[nodiscard]] std::vector<std::string> kept_from_output() const;
+  [[nodiscard]] output_name named_output() const;
   [[nodiscard]] std::vector<std::string> warnings() const;
 
   const job_description& described;

@@ -72,10 +72,10 @@ void live_session::start() {
   if (!declared_.settings.checkpoints.folder.empty())
     checkpoints_ = std::make_unique<checkpoints>(ranks_, declared_, executor_, steps_, observer_);
   if (declared_.has_output()) {
-    output_.emplace(ranks_, declared_.settings.output, declared_.kept_from_output(),
-                    declared_.parameter_values,
+    output_.emplace(ranks_, declared_.named_output(), declared_.parameter_values,
                     checkpoints_ ? std::optional(checkpoints_->output_so_far()) : std::nullopt);
   }
+  if (checkpoints_ && checkpoints_->is_ending()) throw run_ended{checkpoints_->finish(&*output_)};
   ranks_.first_on_node_first([this] { add_kernels(); });
   if (declared_.settings.verifies) start_verifying();
   if (checkpoints_) checkpoints_->start(state_, output_ ? &*output_ : nullptr);
@@ -203,11 +203,14 @@ run_figures live_session::finish() {
   if (meter_) meter_->stop();
   if (verifier_) observer_.warn(verifier_->conclude());
   const history findings = steering_ ? steering_->conclude() : history{};
-  if (checkpoints_) checkpoints_->close();
-  if (output_) output_->publish();
-  if (checkpoints_) checkpoints_->mark_finished();
+  auto how = run_figures::outcome::finished;
+  if (checkpoints_) {
+    how = checkpoints_->finish(output_ ? &*output_ : nullptr);
+  } else if (output_) {
+    output_->publish();
+  }
   add_to_history(ranks_, findings, declared_.settings, observer_);
-  return figures(run_figures::outcome::finished);
+  return figures(how);
 }
 
 run_figures live_session::figures(run_figures::outcome how) {
@@ -216,7 +219,7 @@ run_figures live_session::figures(run_figures::outcome how) {
   all.by_device = executor_.kernels_by_device();
   all.forms = executor_.forms_used();
   if (background_) background_->add_figures(all);
-  if (background_ && how != run_figures::outcome::finished) background_->add_activity();
+  if (background_ && !ended_) background_->add_activity();
   if (started_) {
     all.seconds = seconds_so_far() - (all.own.build_seconds - build_seconds_at_start_);
     note_progress();

@@ -25,7 +25,7 @@ struct live_parts {
 };
 
 /// After an exception it must not be destroyed, since devices and the network may still be using
-/// its memory. Only a job that had finished before has started nothing.
+/// its memory. Only a job that had run its last statement before has started nothing.
 class live_session : protected live_parts, public session {
 public:
   /// Opens the devices. All three outlive the session.

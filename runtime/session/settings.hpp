@@ -23,6 +23,8 @@ struct checkpoint_settings {
   /// share `most_bytes_of_node`.
   std::optional<int64_t> most_bytes;
   int64_t most_bytes_of_node = 0;
+  /// Whether the job goes on without the frames of damaged segments.
+  bool accepts_loss = false;
   /// Whether this rank has had a signal to save and stop.
   std::function<bool()> is_asked_to_stop;
 };
@@ -34,6 +36,8 @@ struct job_settings {
   std::vector<std::string> parameters;
   std::vector<std::string> inputs;
   std::string output;
+  /// Whether it may replace only a file that dcl wrote.
+  bool protects_output = false;
   std::string report;
   std::string trace;
   /// The events that the ranks share, in equal parts.

@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "core/dataset_path.hpp"
 #include "core/errors.hpp"
 #include "runtime/storage/output_file.hpp"
-#include "runtime/storage/xdmf.hpp"
+#include "runtime/storage/plain_file.hpp"
 
 namespace dcl {
 namespace {
@@ -19,10 +18,7 @@ bool are_alike(const stored_dataset& a, const stored_dataset& b) {
 } // namespace
 
 std::string normal_name(const std::string& name) {
-  std::string normal;
-  for (const std::filesystem::path& part : std::filesystem::path(name).relative_path()) {
-    if (!part.empty() && part != ".") normal += "/" + part.string();
-  }
+  std::string normal = dataset_path(name);
   if (normal.empty() || normal.find('\0') != std::string::npos)
     throw input_error(fmt::format("'{}' is not a name for a dataset", name));
   return normal;
@@ -32,24 +28,21 @@ std::filesystem::path segment_path(const std::filesystem::path& folder, int64_t 
   return folder / fmt::format("segment-{:06}", segment);
 }
 
-output::output(network& ranks, std::string path, std::vector<std::string> kept,
-               std::vector<parameter_value> parameters, std::optional<segmented_output> segments)
+void sync_on_all_nodes(network& ranks, const std::filesystem::path& path) {
+  plain_file(path, plain_file::access::write).sync();
+  ranks.barrier();
+}
+
+output::output(network& ranks, output_name name, std::vector<parameter_value> parameters,
+               std::optional<segmented_output> segments)
     : ranks_(ranks),
-      path_(std::move(path)),
-      kept_(std::move(kept)),
+      target_(ranks, std::move(name), segments ? std::optional(segments->folder) : std::nullopt),
       parameters_(std::move(parameters)) {
   if (!segments) {
-    open(stage(), "the output " + path_);
+    open(target_.stage(), target_.title());
     return;
   }
-  // The job that holds this folder is the only one whose drafts have this prefix.
   segments_ = std::move(segments->folder);
-  const auto of_folder =
-      static_cast<std::uint32_t>(hash_value(std::filesystem::weakly_canonical(*segments_)));
-  draft_prefix_ += fmt::format("{:08x}-", of_folder);
-  const std::filesystem::path draft = stage();
-  staged_.reset();
-  if (ranks.rank() == 0) staged_file::remove_drafts_in(draft.parent_path(), draft_prefix_);
   segment_ = segments->next_segment;
   datasets_ = std::move(segments->so_far);
 }
@@ -57,22 +50,12 @@ output::output(network& ranks, std::string path, std::vector<std::string> kept,
 /// After a failure the file is left open: closing it would wait for the other ranks.
 output::~output() { static_cast<void>(open_.release()); }
 
-std::string output::stage() {
-  if (ranks_.rank() == 0) staged_.emplace(path_, "the output", kept_, draft_prefix_);
-  std::string draft = ranks_.broadcast(staged_ ? staged_->draft().string() : "");
-  std::error_code unseen;
-  if (!std::filesystem::exists(std::filesystem::path(draft).parent_path(), unseen)) {
-    throw input_error(
-        fmt::format("cannot write the output {}: rank {} does not see its folder\n"
-                    "The output must be on a file system that all nodes share.",
-                    path_, ranks_.rank()));
-  }
-  return draft;
-}
-
 void output::open(const std::string& path, const std::string& title) {
   ranks_.barrier();
-  open_ = std::make_unique<output_file>(ranks_, path, title, parameters_);
+  open_ = std::make_unique<output_file>(
+      ranks_.size() > 1 ? std::optional(ranks_.communicator()) : std::nullopt, path, title,
+      parameters_);
+  open_path_ = path;
 }
 
 void output::close() {
@@ -95,12 +78,15 @@ void output::check_fits(const std::string& name, const std::string& given_name,
     throw input_error(fmt::format("the dataset '{}' holds {}, and cannot also take {}", given_name,
                                   described(has), described(wanted)));
   }
-  for (const auto& [other, unused] : datasets_) {
-    if (other.starts_with(name + "/") || name.starts_with(other + "/")) {
-      throw input_error(
-          fmt::format("the output cannot have both '{}' and '{}', since a dataset is not a group",
-                      other, name));
-    }
+  const auto refuse = [&](const std::string& other) {
+    throw input_error(fmt::format(
+        "the output cannot have both '{}' and '{}', since a dataset is not a group", other, name));
+  };
+  if (const auto inside = datasets_.lower_bound(name + "/");
+      inside != datasets_.end() && inside->first.starts_with(name + "/"))
+    refuse(inside->first);
+  for (std::size_t slash = name.rfind('/'); slash > 0; slash = name.rfind('/', slash - 1)) {
+    if (datasets_.contains(name.substr(0, slash))) refuse(name.substr(0, slash));
   }
 }
 
@@ -112,7 +98,8 @@ void output::begin(const std::string& given_name, const type& element, const sha
   check_fits(name, given_name, wanted);
   if (!open_) {
     const std::string path = segment_path(segments_.value(), segment_);
-    if (ranks_.rank() == 0) staged_segment_.emplace(path, "the segment", kept_);
+    if (ranks_.rank() == 0)
+      staged_segment_.emplace(path, "the segment", std::vector<std::string>());
     const std::string draft = staged_segment_ ? staged_segment_->draft().filename() : "";
     open(*segments_ / ranks_.broadcast(draft), path);
   }
@@ -158,38 +145,10 @@ std::optional<int64_t> output::seal() {
   return segment_++;
 }
 
-void output::assemble(const std::string& draft) {
-  const bool is_one_segment = open_ && std::ranges::all_of(datasets_, [&](const auto& named) {
-                                return named.second.pieces.front().segment == segment_;
-                              });
-  const std::optional<int64_t> last = seal();
-  // No checkpoint needs the last segment, so it can be moved, if only within one file system.
-  std::error_code unmoved = make_error_code(std::errc::operation_not_supported);
-  if (is_one_segment && ranks_.rank() == 0)
-    std::filesystem::rename(segment_path(*segments_, *last), draft, unmoved);
-  if (ranks_.broadcast(unmoved ? "" : "moved") == "moved") return;
-
-  open(draft, "the output " + path_);
-  for (const auto& [name, described] : datasets_) {
-    ranks_.barrier();
-    open_->create(name, described);
-    int64_t frames = 0;
-    for (const stored_dataset::piece& piece : described.pieces) {
-      ranks_.barrier();
-      open_->aim(name, described, frames += piece.frames);
-      open_->copy_from(segment_path(*segments_, piece.segment), name, piece.frames);
-    }
-  }
-  close();
-  if (last && ranks_.rank() == 0) std::filesystem::remove(segment_path(*segments_, *last), unmoved);
-}
-
 void output::publish() {
-  segments_ ? assemble(stage()) : close();
-  if (staged_) {
-    staged_->publish();
-    write_xdmf_beside(path_, datasets_, kept_);
-  }
+  close();
+  sync_on_all_nodes(ranks_, open_path_);
+  target_.publish(datasets_);
 }
 
 } // namespace dcl

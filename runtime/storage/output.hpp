@@ -1,12 +1,10 @@
-// What `store` and `append` write, and how it becomes the output.
+// What `store` and `append` write: the output itself, or its segments.
 #pragma once
 
 #include <memory>
 
-#include "runtime/network/network.hpp"
 #include "runtime/regions/region.hpp"
-#include "runtime/storage/staged_file.hpp"
-#include "runtime/storage/stored_dataset.hpp"
+#include "runtime/storage/output_target.hpp"
 
 namespace dcl {
 
@@ -22,18 +20,21 @@ struct segmented_output {
   stored_datasets so_far;
 };
 
-/// As HDF5 reads a path: from the root, and without empty parts or dots. Throws input_error.
+/// The `dataset_path` of a name. Throws input_error if no dataset can have it.
 std::string normal_name(const std::string& name);
 
 std::filesystem::path segment_path(const std::filesystem::path& folder, int64_t segment);
+
+/// Collective. A sync flushes only its own node's writes, so every rank makes one.
+void sync_on_all_nodes(network& ranks, const std::filesystem::path& path);
 
 /// Every rank makes every call but those that write, in the same order. Data is written
 /// independently, so a rank with none has nothing to join.
 class output {
 public:
-  /// Fails now if the file cannot be written, or is one of `kept`.
-  output(network& ranks, std::string path, std::vector<std::string> kept,
-         std::vector<parameter_value> parameters, std::optional<segmented_output> segments);
+  /// Fails now if the job may not write the file.
+  output(network& ranks, output_name name, std::vector<parameter_value> parameters,
+         std::optional<segmented_output> segments);
   output(const output&) = delete;
   output& operator=(const output&) = delete;
   ~output();
@@ -48,31 +49,28 @@ public:
   void write_all();
 
   [[nodiscard]] const stored_datasets& datasets() const { return datasets_; }
+  [[nodiscard]] output_target& target() { return target_; }
   /// Closes the segment, if anything has gone into it, and returns its number. It is not synced.
   std::optional<int64_t> seal();
-  /// Gives the whole output its name, with an XDMF file beside it if it holds grids.
+  /// For an output with no segments: closes it, and gives it its name.
   void publish();
 
 private:
-  std::string stage();
   void open(const std::string& path, const std::string& title);
   void close();
   void check_fits(const std::string& name, const std::string& given_name,
                   const stored_dataset& wanted) const;
-  void assemble(const std::string& draft);
 
   network& ranks_;
-  std::string path_;
-  std::vector<std::string> kept_;
+  output_target target_;
   std::vector<parameter_value> parameters_;
   std::optional<std::filesystem::path> segments_;
   /// The one that is open, or will be opened next.
   int64_t segment_ = 0;
   stored_datasets datasets_;
-  std::string draft_prefix_ = staged_file::usual_prefix;
-  /// Only the first rank has these.
-  std::optional<staged_file> staged_;
+  /// Only the first rank has it.
   std::optional<staged_file> staged_segment_;
+  std::filesystem::path open_path_;
   std::unique_ptr<output_file> open_;
 };
 

@@ -12,6 +12,8 @@
 namespace dcl {
 namespace {
 
+constexpr const char* format_attribute = "dcl.format";
+
 /// Several small frames, or a part of a large one, since a chunk must stay under 4 GiB.
 std::vector<hsize_t> chunk_for(const shape& frame, std::size_t item_bytes) {
   constexpr hsize_t least_bytes = 1 << 13;
@@ -30,14 +32,19 @@ std::vector<hsize_t> chunk_for(const shape& frame, std::size_t item_bytes) {
 
 } // namespace
 
-output_file::output_file(network& ranks, const std::string& path, std::string title,
-                         const std::vector<parameter_value>& parameters)
-    : ranks_(ranks), title_(std::move(title)) {
+bool output_file::is_output(const std::string& path) {
+  const hdf5_handle file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access());
+  return file.is_open() && H5Aexists(file, format_attribute) > 0;
+}
+
+output_file::output_file(std::optional<int> communicator, const std::string& path,
+                         std::string title, const std::vector<parameter_value>& parameters)
+    : title_(std::move(title)) {
   const hdf5_handle access = file_access();
-  if (ranks.size() > 1) H5Pset_fapl_mpio(access, MPI_Comm_f2c(ranks.communicator()), MPI_INFO_NULL);
+  if (communicator) H5Pset_fapl_mpio(access, MPI_Comm_f2c(*communicator), MPI_INFO_NULL);
   file_ = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access);
   check(file_.is_open());
-  record({"dcl.format", scalar::i32, format_version});
+  record({format_attribute, scalar::i32, format_version});
   for (const parameter_value& parameter : parameters) record(parameter);
 }
 
@@ -45,23 +52,48 @@ void output_file::check(bool succeeded) const {
   if (!succeeded) throw run_error(fmt::format("cannot write {}: {}", title_, hdf5_reason()));
 }
 
+void output_file::add_attribute(hid_t object, const std::string& name, scalar type,
+                                const shape& extents, const void* values) {
+  const hdf5_handle stored = hdf5_type(type);
+  const hdf5_handle attribute =
+      H5Acreate2(object, name.c_str(), stored, simple_space(extents), H5P_DEFAULT, H5P_DEFAULT);
+  check(attribute.is_open() && H5Awrite(attribute, stored, values) >= 0);
+}
+
 void output_file::record(const parameter_value& parameter) {
   std::array<std::byte, 8> bytes{};
   encode(parameter.type, parameter.value, bytes.data());
-  const hdf5_handle stored = hdf5_type(parameter.type);
-  const hdf5_handle attribute =
-      H5Acreate2(file_, parameter.name.c_str(), stored, simple_space({}), H5P_DEFAULT, H5P_DEFAULT);
-  check(attribute.is_open() && H5Awrite(attribute, stored, bytes.data()) >= 0);
+  add_attribute(file_, parameter.name, parameter.type, {}, bytes.data());
 }
 
-void output_file::create(const std::string& name, const stored_dataset& described) {
-  const hdf5_handle item = hdf5_item_type(described.element);
+hdf5_handle output_file::add_dataset(const std::string& name, const type& element, hid_t space,
+                                     hid_t creation) {
   const hdf5_handle links = H5Pcreate(H5P_LINK_CREATE);
   H5Pset_create_intermediate_group(links, 1);
   H5Pset_char_encoding(links, H5T_CSET_UTF8);
-  const hdf5_handle creation = H5Pcreate(H5P_DATASET_CREATE);
   H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
   H5Pset_obj_track_times(creation, false);
+  hdf5_handle made =
+      H5Dcreate2(file_, name.c_str(), hdf5_item_type(element), space, links, creation, H5P_DEFAULT);
+  check(made.is_open());
+  return made;
+}
+
+void output_file::reserve(const std::string& name, const stored_dataset& described,
+                          const std::vector<span>& lost_frames) {
+  const hdf5_handle creation = H5Pcreate(H5P_DATASET_CREATE);
+  H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
+  shape extents = described.item_extents();
+  if (described.frames) extents.insert(extents.begin(), *described.frames);
+  const hdf5_handle made = add_dataset(name, described.element, simple_space(extents), creation);
+  shape rows;
+  for (const span frames : lost_frames) rows.insert(rows.end(), {frames.begin, frames.end - 1});
+  if (!rows.empty())
+    add_attribute(made, "dcl.lost_frames", scalar::i64, {std::ssize(lost_frames), 2}, rows.data());
+}
+
+void output_file::create(const std::string& name, const stored_dataset& described) {
+  const hdf5_handle creation = H5Pcreate(H5P_DATASET_CREATE);
   const shape frame = described.item_extents();
   hdf5_handle space = simple_space(frame);
   if (described.frames) {
@@ -72,11 +104,9 @@ void output_file::create(const std::string& name, const stored_dataset& describe
     std::ranges::replace(most, hsize_t{0}, H5S_UNLIMITED);
     space = H5Screate_simple(static_cast<int>(extents.size()), extents.data(), most.data());
     H5Pset_chunk(creation, static_cast<int>(extents.size()),
-                 chunk_for(frame, H5Tget_size(item)).data());
+                 chunk_for(frame, H5Tget_size(hdf5_item_type(described.element))).data());
   }
-  hdf5_handle made = H5Dcreate2(file_, name.c_str(), item, space, links, creation, H5P_DEFAULT);
-  check(made.is_open());
-  datasets_[name] = std::move(made);
+  datasets_[name] = add_dataset(name, described.element, space, creation);
 }
 
 void output_file::remove(const std::string& name) {
@@ -144,37 +174,6 @@ void output_file::write(const target& aimed, const region& elements, const std::
     check(H5Dwrite(aimed.dataset, item_type, in_memory, space, H5P_DEFAULT, packed) >= 0);
     packed += volume(part.extents) * item_bytes;
   });
-}
-
-void output_file::copy_from(const std::string& path, const std::string& name, int64_t frames) {
-  const auto check_read = [&](bool succeeded) {
-    if (!succeeded) throw run_error(fmt::format("cannot read {}: {}", path, hdf5_reason()));
-  };
-  shape extents = target_.item_extents;
-  if (target_.frames) extents.insert(extents.begin(), frames);
-  const hdf5_handle item_type = hdf5_item_type(target_.element);
-  const hdf5_handle space = H5Dget_space(target_.dataset);
-  const std::size_t item_bytes = H5Tget_size(item_type);
-  const int64_t portion = portion_of(item_bytes);
-  const int64_t items = volume(extents);
-  if (ranks_.rank() * portion >= items) return;
-
-  const hdf5_handle file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access());
-  check_read(file.is_open());
-  const hdf5_handle origin = H5Dopen2(file, name.c_str(), H5P_DEFAULT);
-  check_read(origin.is_open());
-  const hdf5_handle origin_space = H5Dget_space(origin);
-  std::vector<std::byte> bytes(std::min(portion, items) * item_bytes);
-  for (int64_t at = ranks_.rank() * portion; at < items; at += ranks_.size() * portion) {
-    for_each_box({{at, std::min(portion, items - at)}}, extents, [&](box part) {
-      const hdf5_handle in_memory = select(origin_space, part);
-      check_read(H5Dread(origin, item_type, in_memory, origin_space, H5P_DEFAULT, bytes.data()) >=
-                 0);
-      if (target_.frames) part.start.front() += *target_.frames - frames;
-      check(H5Dwrite(target_.dataset, item_type, select(space, part), space, H5P_DEFAULT,
-                     bytes.data()) >= 0);
-    });
-  }
 }
 
 void output_file::close() {

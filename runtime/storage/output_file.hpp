@@ -1,9 +1,8 @@
-// One HDF5 file that all ranks write: a whole output, or a segment of one.
+// One HDF5 file that ranks write together: a whole output, or a segment of one.
 #pragma once
 
 #include <deque>
 
-#include "runtime/network/network.hpp"
 #include "runtime/regions/region.hpp"
 #include "runtime/storage/hdf5.hpp"
 #include "runtime/storage/stored_dataset.hpp"
@@ -11,19 +10,27 @@
 namespace dcl {
 
 /// Every rank makes every call but those that write, in the same order, and after a barrier: HDF5's
-/// collective calls would wait for ever for a rank that has failed. For the same reason, it must
-/// not be destroyed unless it has been closed.
+/// collective calls would wait for ever for a rank that has failed. For the same reason, a file of
+/// several ranks must not be destroyed unless it has been closed.
 class output_file {
 public:
   /// Raised when a reader would have to tell the new layout from the old.
   static constexpr int format_version = 1;
 
-  /// `title` is for messages, such as "the output heat.h5".
-  output_file(network& ranks, const std::string& path, std::string title,
+  /// Whether dcl wrote the file.
+  static bool is_output(const std::string& path);
+
+  /// A rank that writes alone gives no communicator. `title` is for messages, such as "the output
+  /// heat.h5".
+  output_file(std::optional<int> communicator, const std::string& path, std::string title,
               const std::vector<parameter_value>& parameters);
 
   /// With no frames yet, if it takes frames.
   void create(const std::string& name, const stored_dataset& described);
+  /// Makes the dataset with all its frames, as one stretch of the file that needs no further call
+  /// of HDF5 to be filled.
+  void reserve(const std::string& name, const stored_dataset& described,
+               const std::vector<span>& lost_frames);
   void remove(const std::string& name);
   /// Makes the dataset the target of `write`. If it takes frames, it grows to hold so many, and the
   /// target is the last.
@@ -33,8 +40,6 @@ public:
   void write_later(region elements, std::vector<std::byte> packed);
   /// Returns whether more is left.
   bool write_some();
-  /// Fills the target, or its last `frames`, from the dataset of this name in another file.
-  void copy_from(const std::string& path, const std::string& name, int64_t frames);
   /// Whether the next `aim` closes the datasets that are open.
   [[nodiscard]] bool is_crowded() const { return datasets_.size() >= most_open; }
   void close();
@@ -57,10 +62,13 @@ private:
   };
 
   void write(const target& aimed, const region& elements, const std::byte* packed);
+  hdf5_handle add_dataset(const std::string& name, const type& element, hid_t space,
+                          hid_t creation);
+  void add_attribute(hid_t object, const std::string& name, scalar type, const shape& extents,
+                     const void* values);
   void record(const parameter_value& parameter);
   void check(bool succeeded) const;
 
-  network& ranks_;
   std::string title_;
   hdf5_handle file_;
   std::map<std::string, hdf5_handle> datasets_;

@@ -2,19 +2,45 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/magic.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <cstring>
+#include <random>
 
 #include "core/errors.hpp"
 
 namespace dcl {
 
-plain_file::plain_file(std::filesystem::path path, access wanted)
-    : path_(std::move(path)),
-      descriptor_(open(path_.c_str(), (wanted == access::read ? O_RDONLY : O_RDWR) | O_CLOEXEC)) {
+plain_file::plain_file(std::filesystem::path path, access wanted) : path_(std::move(path)) {
+  if (wanted == access::write_share) {
+    open_share();
+  } else {
+    descriptor_ = open(path_.c_str(), (wanted == access::read ? O_RDONLY : O_RDWR) | O_CLOEXEC);
+  }
   if (descriptor_ < 0) fail("open");
+}
+
+/// Linux's NFS client widens a write to its whole page if it has that page cached, and so erases
+/// what another node has written there since. It does not if part of the file is locked, any part,
+/// or if the descriptor is synchronous, which is far slower. See nfs_can_extend_write in its
+/// source.
+void plain_file::open_share() {
+  descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+  struct statfs mounted {};
+  if (descriptor_ < 0 || fstatfs(descriptor_, &mounted) != 0 || mounted.f_type != NFS_SUPER_MAGIC)
+    return;
+  // A byte of its own, far past the end, makes no writer wait for another.
+  std::random_device dice;
+  struct flock own {};
+  own.l_type = F_WRLCK;
+  own.l_start = std::uniform_int_distribution<off_t>(off_t{1} << 60, off_t{1} << 61)(dice);
+  own.l_len = 1;
+  if (fcntl(descriptor_, F_OFD_SETLK, &own) == 0) return;
+  close(descriptor_);
+  descriptor_ = open(path_.c_str(), O_WRONLY | O_DSYNC | O_CLOEXEC);
 }
 
 plain_file::~plain_file() { close(descriptor_); }
@@ -52,5 +78,7 @@ void plain_file::sync() const {
   // Some file systems have nothing to sync for a folder, and say so.
   if (fsync(descriptor_) != 0 && errno != EINVAL) fail("write");
 }
+
+void plain_file::drop_cache() const { posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED); }
 
 } // namespace dcl

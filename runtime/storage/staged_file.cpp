@@ -4,38 +4,26 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <array>
-#include <atomic>
 #include <cstring>
 #include <fstream>
 #include <random>
 
 #include "core/errors.hpp"
+#include "runtime/storage/unfinished_files.hpp"
 
 namespace dcl {
-namespace {
 
 namespace fs = std::filesystem;
-
-std::array<std::atomic<const char*>, 8> open_drafts{};
-
-bool replace_draft(const char* from, const char* to) {
-  for (std::atomic<const char*>& slot : open_drafts) {
-    const char* expected = from;
-    if (slot.compare_exchange_strong(expected, to)) return true;
-  }
-  return false;
-}
-
-} // namespace
 
 staged_file::staged_file(const std::string& path, std::string role,
                          const std::vector<std::string>& kept, std::string_view draft_prefix)
     : given_(path), role_(std::move(role)) {
   const auto refuse = [&](const std::string& why) { fail(why, exit_code::bad_input); };
   std::error_code fault;
-  // Through a link, the file that it points to is replaced.
   target_ = fs::weakly_canonical(fs::absolute(path, fault), fault);
+  // That leaves a link whose file does not exist yet. A loop of links is a fault.
+  for (std::error_code absent; !fault && fs::is_symlink(target_, absent);)
+    target_ = fs::weakly_canonical(target_.parent_path() / fs::read_symlink(target_), fault);
   if (fault) refuse(fault.message());
   for (const std::string& other : kept) {
     if (fs::equivalent(target_, other, fault) ||
@@ -59,11 +47,11 @@ staged_file::staged_file(const std::string& path, std::string role,
     fail(std::strerror(errno), exit_code::run_failed);
   if (made < 0) refuse(errno == ENOENT ? "its folder does not exist" : std::strerror(errno));
   close(made);
-  ensure(replace_draft(nullptr, draft_.c_str()), "few files are staged at once");
+  add_unfinished_file(draft_);
 }
 
 staged_file::~staged_file() {
-  if (replace_draft(draft_.c_str(), nullptr)) unlink(draft_.c_str());
+  if (forget_unfinished_file(draft_)) unlink(draft_.c_str());
 }
 
 void staged_file::fail(const std::string& why, int code) const {
@@ -83,7 +71,7 @@ void staged_file::take_name() {
     fs::permissions(draft_, earlier.permissions(), fault);
   fs::rename(draft_, target_, fault);
   if (fault) fail(fault.message(), exit_code::run_failed);
-  replace_draft(draft_.c_str(), nullptr);
+  forget_unfinished_file(draft_);
 }
 
 void staged_file::publish(const std::string& contents) {
@@ -96,12 +84,6 @@ void staged_file::remove_drafts_in(const fs::path& folder, std::string_view pref
   std::error_code stays;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, stays)) {
     if (entry.path().filename().string().starts_with(prefix)) fs::remove(entry.path(), stays);
-  }
-}
-
-void staged_file::remove_drafts() noexcept {
-  for (const std::atomic<const char*>& slot : open_drafts) {
-    if (const char* draft = slot.load()) unlink(draft);
   }
 }
 

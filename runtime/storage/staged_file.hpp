@@ -19,6 +19,8 @@ public:
   staged_file& operator=(const staged_file&) = delete;
   ~staged_file();
 
+  /// The file that it replaces. A link stays, and the file that it points to is the target.
+  [[nodiscard]] const std::filesystem::path& target() const { return target_; }
   /// An empty file beside the target.
   [[nodiscard]] const std::filesystem::path& draft() const { return draft_; }
   /// Syncs the draft, and renames it.
@@ -29,8 +31,6 @@ public:
 
   /// Removes the drafts with this prefix that killed processes have left.
   static void remove_drafts_in(const std::filesystem::path& folder, std::string_view prefix);
-  /// Removes every draft of this process. It may be called from a signal handler.
-  static void remove_drafts() noexcept;
 
 private:
   [[noreturn]] void fail(const std::string& why, int code) const;

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "dcl/plan/types.hpp"
 #include "runtime/regions/shape.hpp"
@@ -34,6 +35,14 @@ struct stored_dataset {
 
 /// By path, which starts with a slash.
 using stored_datasets = std::map<std::string, stored_dataset>;
+
+inline std::set<int64_t> segments_of(const stored_datasets& datasets) {
+  std::set<int64_t> segments;
+  for (const auto& [name, data] : datasets) {
+    for (const stored_dataset::piece& piece : data.pieces) segments.insert(piece.segment);
+  }
+  return segments;
+}
 
 struct parameter_value {
   std::string name;

@@ -1,7 +1,8 @@
 """Kills a rank of a job at random moments, and resumes the job on random numbers of ranks.
 
-Each trial must end with the bits of an unbroken run. Its choices follow from the seed and its
-number, though where a kill lands also depends on the machine's timing. After a build:
+Every rank runs on a model of an NFS client. Each trial must end with the bits of an unbroken run.
+Its choices follow from the seed and its number, though where a kill lands also depends on the
+machine's timing. After a build:
 
     /usr/bin/python3 tests/jobs/soak.py --trials 200 --seed 1
 """
@@ -23,6 +24,7 @@ from pathlib import Path
 import numpy as np
 
 import long_job
+from file_systems import on_nfs
 from harness import MPIRUN_ENVIRONMENT
 from live_job import LiveJob, wait_until
 from modes import CPU, MODES
@@ -57,7 +59,7 @@ class Trial:
         saving = ["--checkpoint", self.checkpoints, "--checkpoint-every", every]
         options = [*CPU, "--set", f"rounds={ROUNDS}", "--output", self.output, *saving]
         self.story.append(f"{ranks} ranks, every {every} s, with {mode}")
-        command = ["mpirun", "-n", ranks, long_job.program(), *options]
+        command = ["mpirun", "-n", ranks, *on_nfs(self.folder), long_job.program(), *options]
         return LiveJob(command, MPIRUN_ENVIRONMENT | {"HWLOC_COMPONENTS": "-opencl"} | mode)
 
     def files(self) -> dict[Path, str]:

@@ -131,6 +131,12 @@ struct shared {
   std::shared_ptr<Value> cell;
 };
 
+/// Calls a part of a long plan, which the compiler must not join to the rest.
+template <typename Part>
+[[gnu::noinline]] void out_of_line(const Part& part) {
+  part();
+}
+
 /// What `dcl compile --name` gives a host program.
 struct compiled_plan {
   job_description description;
