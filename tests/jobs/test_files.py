@@ -187,11 +187,12 @@ def test_structs_vectors_and_halves_keep_their_values():
 def test_a_bad_value_on_the_last_rank_ends_them_all_and_keeps_the_earlier_output(value, phrase):
     given = typed_inputs(50)
     given["counts"][0, 49] = value
-    earlier = write_datasets("job.h5", earlier=[1, 2]).read_bytes()
-    outcome = run(build_text(TYPES, KERNELS), 4, "--input", write_datasets("in.h5", **given))
+    earlier = write_datasets("out.h5", earlier=[1, 2]).read_bytes()
+    options = ["--input", write_datasets("in.h5", **given), "--output", "out.h5"]
+    outcome = run(build_text(TYPES, KERNELS), 4, *options)
     outcome.failed(2, "[0, 49]", "'counts'", phrase)
-    assert Path("job.h5").read_bytes() == earlier
-    assert sorted(path.name for path in Path().iterdir()) == ["in.h5", "job.h5"]
+    assert Path("out.h5").read_bytes() == earlier
+    assert sorted(path.name for path in Path().iterdir()) == ["in.h5", "out.h5"]
 
 
 FRAMES = """source "job.cl"
