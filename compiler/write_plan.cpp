@@ -8,6 +8,7 @@
 #include "compiler/block_uses.hpp"
 #include "compiler/cpp_names.hpp"
 #include "compiler/cpp_text.hpp"
+#include "compiler/plan_text.hpp"
 #include "compiler/resumption.hpp"
 #include "compiler/write_block_uses.hpp"
 #include "compiler/write_description.hpp"
@@ -37,7 +38,7 @@ bool can_be_in_part(const checked::statement& statement) {
          !std::holds_alternative<checked::kernel>(statement.is) && !can_break(statement);
 }
 
-class plan_writer {
+class plan_writer : public plan_text {
 public:
   /// `uses` counts the plan's reads of each symbol, which only writing it once can tell.
   plan_writer(const checked::spec& spec, std::map<std::size_t, int> uses)
@@ -48,19 +49,11 @@ public:
     write_all(spec.run);
   }
 
-  [[nodiscard]] const std::string& text() const { return text_; }
   [[nodiscard]] const std::map<std::size_t, int>& uses() const { return terms_.uses; }
   [[nodiscard]] const job_description& description() const { return description_; }
   [[nodiscard]] const cpp_names& names() const { return names_; }
 
 private:
-  template <typename... Values>
-  void line(fmt::format_string<Values...> pattern, Values&&... values) {
-    text_.append(2 * depth_, ' ');
-    text_ += fmt::format(pattern, std::forward<Values>(values)...) + '\n';
-    ++lines_in_function_;
-  }
-
   [[nodiscard]] std::string at(place where) const {
     return fmt::format("{}.at({}, {})", terms_.in_meta ? "meta" : "job", where.line, where.column);
   }
@@ -90,9 +83,7 @@ private:
     while (with_loops > 0 && loops_in(block[with_loops - 1]) == 0) --with_loops;
     part current;
     for (std::size_t i = 0; i < block.size(); ++i) {
-      const bool is_movable = !terms_.in_meta && can_be_in_part(block[i]);
-      if (!is_movable || lines_in_function_ > most_lines) end_part(current);
-      if (is_movable && !current.is_open && lines_in_function_ > most_lines) current = begin_part();
+      continue_block(current, !terms_.in_meta && can_be_in_part(block[i]));
       if (const auto* buffer = std::get_if<checked::buffer>(&block[i].is);
           buffer != nullptr && current.is_open) {
         write_in_part(*buffer, block[i].where, current);
@@ -107,59 +98,19 @@ private:
       } else {
         const int loops = loops_in(block[i]);
         guard(loops > 0 ? fmt::format("job.reaches({})", loops_ + loops) : "!job.is_seeking()");
-        // The statement's own blocks have guards of their own.
-        const std::string open = std::exchange(guard_, "");
+        const std::string open = std::exchange(open_guard, "");
         write(block[i]);
-        guard_ = open;
+        open_guard = open;
       }
     }
-    end_part(current);
-  }
-
-  /// Some statements of a long plan, as a function of their own. A C++ compiler's time grows with
-  /// the square of a function's length.
-  struct part {
-    bool is_open = false;
-    /// Where in the text the names go that must outlive it.
-    std::size_t start = 0;
-    std::size_t lines_outside = 0;
-  };
-  static constexpr std::size_t most_lines = 64;
-
-  part begin_part() {
-    guard("");
-    const std::size_t start = text_.size();
-    line("dcl::out_of_line([&] {{");
-    ++depth_;
-    return {true, start, std::exchange(lines_in_function_, 0)};
-  }
-
-  void end_part(part& open) {
-    if (!std::exchange(open.is_open, false)) return;
-    guard("");
-    --depth_;
-    lines_in_function_ = open.lines_outside;
-    line("}});");
-  }
-
-  /// Puts the lines that follow under a condition, or under none.
-  void guard(const std::string& condition) {
-    if (condition == guard_) return;
-    if (!guard_.empty()) {
-      --depth_;
-      line("}}");
-    }
-    guard_ = condition;
-    if (guard_.empty()) return;
-    line("if ({}) {{", guard_);
-    ++depth_;
+    continue_block(current, false);
   }
 
   void write_inside(const checked::block& block) {
     names_.open_scope();
-    ++depth_;
+    ++depth;
     write_all(block);
-    --depth_;
+    --depth;
     names_.close_scope();
   }
 
@@ -241,8 +192,7 @@ private:
   }
 
   void write_in_part(const checked::buffer& buffer, place where, part& open) {
-    const std::string outside = fmt::format("  {}{{}};\n", declared("dcl::buffer", buffer.symbol));
-    text_.insert(std::exchange(open.start, open.start + outside.size()), outside);
+    declare_before(open, declared("dcl::buffer", buffer.symbol) + "{};");
     line("{} = {};", terms_.names[buffer.symbol], declaring(buffer, where));
   }
 
@@ -368,9 +318,9 @@ private:
     if (is_last) {
       write_inside(choice.otherwise);
     } else {
-      ++depth_;
+      ++depth;
       write_meta_choice(choice, index + 1);
-      --depth_;
+      --depth;
     }
     line("}}");
   }
@@ -462,10 +412,6 @@ private:
   job_description description_;
   cpp_names names_;
   std::map<std::string, std::string> kernels_;
-  std::string text_;
-  std::size_t depth_ = 1;
-  std::size_t lines_in_function_ = 0;
-  std::string guard_;
   /// The loops begun so far, and the loops and branches that are open.
   int loops_ = 0;
   int enclosures_ = 0;
@@ -487,7 +433,7 @@ std::string write_plan(const checked::spec& spec, const std::string& name) {
       "// The launch plan that dcl wrote for {}.\n#include <dcl/plan.hpp>\n{}\nnamespace {{\n\n"
       "void plan(dcl::job& job) {{\n{}}}\n\n{}\n}} // namespace\n\n"
       "{}\n",
-      c_string(spec.description.spec_path), preamble, plan.text(),
+      c_string(spec.description.spec_path), preamble, plan.whole(),
       write_description(plan.description()), entry);
 }
 

@@ -64,7 +64,7 @@ dcl_add_library(dcl_runtime
   checkpoint/checkpoint_file.cpp checkpoint/checksum.cpp checkpoint/folder.cpp
   checkpoint/identity.cpp checkpoint/resumption.cpp checkpoint/snapshot.cpp
   checkpoint/final_copy.cpp checkpoint/lost_frames.cpp checkpoint/value_file.cpp
-  checkpoint/writer.cpp
+  checkpoint/job_ending.cpp checkpoint/writer.cpp
   session/checkpoints.cpp session/declarations.cpp session/plan_state.cpp
   session/copier.cpp session/fills.cpp session/job.cpp session/launcher.cpp session/letters.cpp
   session/memory_advice.cpp session/parameters.cpp session/pipeline.cpp session/session.cpp

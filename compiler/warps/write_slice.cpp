@@ -74,14 +74,14 @@ private:
   [[nodiscard]] std::int64_t exact_passes_of(const llvm::BasicBlock& block) const {
     if (!loops_.isLoopHeader(&block)) return 0;
     const llvm::Loop& loop = *loops_.getLoopFor(&block);
-    if (llvm::any_of(accesses_, [&](const auto& one) { return loop.contains(one.made.at); }))
-      return exact_passes;
+    const auto is_inside = [&](const auto& one) { return loop.contains(one.made.at); };
     llvm::SmallVector<llvm::BasicBlock*> exits;
     loop.getExitBlocks(exits);
     const auto takes_values = [&](const llvm::BasicBlock* exit) {
       return llvm::any_of(exit->phis(), [&](const auto& phi) { return needed_.contains(&phi); });
     };
-    return llvm::any_of(exits, takes_values) ? exact_passes : 0;
+    return llvm::any_of(accesses_, is_inside) || llvm::any_of(exits, takes_values) ? exact_passes
+                                                                                   : 0;
   }
 
   void write_block(const llvm::BasicBlock& block) {

@@ -6,8 +6,7 @@
 
 #include "core/errors.hpp"
 #include "core/scalars.hpp"
-#include "runtime/checkpoint/final_copy.hpp"
-#include "runtime/checkpoint/lost_frames.hpp"
+#include "runtime/checkpoint/job_ending.hpp"
 
 namespace dcl {
 namespace {
@@ -199,65 +198,6 @@ void checkpoints::save(const pipeline::mark& reached, bool is_last) {
   schedule_->note_save(now());
 }
 
-checkpoint_record checkpoints::record_end(const output& results,
-                                          std::optional<int64_t> last_segment) {
-  checkpoint_record ended{.identity = writer_->record().identity,
-                          .datasets = results.datasets(),
-                          .segments = writer_->record().segments};
-  if (is_ending_) return ended;
-  for (auto& [number, segment] : ended.segments) segment.is_pinned = true;
-  for (const int64_t number : lost_segments_) ended.segments.erase(number);
-  if (last_segment) {
-    const std::filesystem::path path = segment_path(folder_.segments(), *last_segment);
-    plain_file(path, plain_file::access::read).drop_cache();
-    ended.segments[*last_segment].contents = digest_together(ranks_, path).value_or(file_digest{});
-  }
-  if (ranks_.rank() == 0) {
-    folder_.check_lock();
-    write_record(folder_.ending(), ended);
-    folder_.sync();
-  }
-  is_ending_ = true;
-  return ended;
-}
-
-bool checkpoints::publish(output& results) {
-  output_target& target = results.target();
-  const std::optional<int64_t> last = results.seal();
-  if (last) {
-    const std::filesystem::path path = segment_path(folder_.segments(), *last);
-    sync_on_all_nodes(ranks_, path);
-    // No checkpoint needs the last segment, so it can be the output if it holds everything.
-    if (segments_of(results.datasets()) == std::set{*last} && target.stage_by_moving(path)) {
-      target.publish(results.datasets());
-      return true;
-    }
-  }
-
-  const checkpoint_record ended = record_end(results, last);
-  final_copy copy(ranks_, folder_, ended, declared_.parameter_values, target);
-  for (double longest_round = 0; !copy.is_done();) {
-    const double began = now();
-    copy.copy_round();
-    longest_round = std::max(longest_round, now() - began);
-    std::array<int64_t, 1> wishes{
-        settings_.is_asked_to_stop() ||
-        now() + 2 * longest_round + checkpoint_schedule::seconds_to_exit >= settings_.time_limit};
-    ranks_.sum(wishes);
-    if (wishes[0] > 0 && !copy.is_done()) return false;
-  }
-  const bool is_moved = target.stage_by_moving(target.lasting_draft());
-  ensure(is_moved, "a draft lies beside its output");
-  target.publish(copy.datasets());
-  if (const std::string lost = describe_contents(ended.datasets, copy.lost_segments());
-      !lost.empty())
-    observer_.warn(fmt::format("dcl: warning: {} lacks {}\n", target.title(), lost));
-  for (const auto& [number, segment] : ended.segments) {
-    if (!segment.is_pinned) spare_segments_.push_back(number);
-  }
-  return true;
-}
-
 run_figures::outcome checkpoints::finish(output* results) {
   if (is_ending_) {
     observer_.inform(fmt::format("dcl: resuming from {}\n", folder_.ending().string()));
@@ -266,16 +206,20 @@ run_figures::outcome checkpoints::finish(output* results) {
   agreement_.close();
   reporting_nowhere([&] { writer_->wait(); });
   ranks_.on_poll = nullptr;
-  bool is_whole = true;
-  if (results != nullptr) reporting_nowhere([&] { is_whole = publish(*results); });
-  if (!is_whole) return run_figures::outcome::stopped;
-  if (ranks_.rank() == 0) {
-    write_record(folder_.finished(), {.identity = writer_->record().identity,
-                                      .output = output_from(folder_, output_path())});
-    folder_.discard_ending();
-    for (const int64_t number : spare_segments_)
-      std::filesystem::remove(segment_path(folder_.segments(), number));
+  job_ending ending(ranks_, folder_, writer_->record(), is_ending_);
+  is_ending_ = false;
+  const auto must_stop = [this](double seconds_needed) {
+    return settings_.is_asked_to_stop() ||
+           now() + seconds_needed + checkpoint_schedule::seconds_to_exit >= settings_.time_limit;
+  };
+  if (results != nullptr)
+    reporting_nowhere([&] { is_ending_ = !ending.publish(*results, lost_segments_, must_stop); });
+  if (is_ending_) return run_figures::outcome::stopped;
+  if (!ending.loss().empty()) {
+    observer_.warn(
+        fmt::format("dcl: warning: the output {} lacks {}\n", output_path(), ending.loss()));
   }
+  ending.mark_finished(output_path());
   return run_figures::outcome::finished;
 }
 

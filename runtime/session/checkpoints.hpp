@@ -41,9 +41,6 @@ private:
   void poll(double time);
   void pass(const pipeline::mark& reached);
   void save(const pipeline::mark& reached, bool is_last);
-  /// Returns false if the job has to stop first.
-  bool publish(output& results);
-  checkpoint_record record_end(const output& results, std::optional<int64_t> last_segment);
 
   network& ranks_;
   const declarations& declared_;
@@ -62,8 +59,6 @@ private:
   std::optional<checkpoint_writer> writer_;
   std::optional<checkpoint_schedule> schedule_;
   std::set<int64_t> lost_segments_;
-  /// Those that no checkpoint needs, once the output has its name.
-  std::vector<int64_t> spare_segments_;
   bool has_resumed_ = false;
   bool is_ending_ = false;
   bool is_saving_ = false;

@@ -49,6 +49,7 @@ public:
   void write_all();
 
   [[nodiscard]] const stored_datasets& datasets() const { return datasets_; }
+  [[nodiscard]] const std::vector<parameter_value>& parameters() const { return parameters_; }
   [[nodiscard]] output_target& target() { return target_; }
   /// Closes the segment, if anything has gone into it, and returns its number. It is not synced.
   std::optional<int64_t> seal();
