@@ -71,6 +71,12 @@ def test_a_job_that_is_always_preempted_before_it_saves_gives_up(cluster):
     assert Path("starts").read_text() == 5 * "\n"
 
 
+def test_copying_segments_counts_as_progress(cluster):
+    two_rounds = 'echo "0 $(head -2 starts | wc -l)" >checkpoints/copied; exit 75'
+    job = queue_example(cluster, two_rounds)
+    assert [job.start().wait() for _ in range(3)] == ["PENDING", "PENDING", "FAILED"]
+
+
 def test_a_job_that_cannot_be_requeued_says_how_to_go_on(cluster):
     job = queue_example(cluster, f"{SAVE}; exit 75", "--no-requeue")
     assert (job.start().wait(), job.code) == ("FAILED", 75)
