@@ -1,4 +1,4 @@
-"""Times `dcl check` and `dcl build` on every example, and long specs. Each run has an empty cache."""
+"""Times `dcl check` and `dcl build` on every example, and long specs, each with an empty cache."""
 
 import argparse
 import os

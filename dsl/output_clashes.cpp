@@ -268,10 +268,11 @@ private:
   void add(const writer& earlier, const writer& own, term are_alike, std::string message) {
     if (known(are_alike) == number(1)) return;
     term is_avoided = std::move(are_alike);
-    for (const writer* each : {&own, &earlier}) {
-      for (auto inner = each->conditions.rbegin(); inner != each->conditions.rend(); ++inner)
-        is_avoided =
-            joined(form::either, applied(operation::logical_not, {**inner}), std::move(is_avoided));
+    std::vector<const term*> needed = earlier.conditions;
+    needed.insert(needed.end(), own.conditions.begin(), own.conditions.end());
+    for (; !needed.empty(); needed.pop_back()) {
+      is_avoided = joined(form::either, applied(operation::logical_not, {*needed.back()}),
+                          std::move(is_avoided));
     }
     found.push_back({own.where, std::move(message), std::move(is_avoided)});
   }

@@ -47,6 +47,7 @@ private:
 
 std::string describe_damage(const checkpoint_folder& folder, const resumption& found) {
   std::vector<std::string> paths;
+  paths.reserve(found.lost_segments.size());
   for (const int64_t segment : found.lost_segments)
     paths.push_back(segment_path(folder.segments(), segment));
   return fmt::format("{} {} missing or changed, and held {}", fmt::join(paths, ", "),

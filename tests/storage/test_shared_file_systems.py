@@ -1,4 +1,4 @@
-"""Checkpoints, outputs and locks where nodes see one another's writes late, or their locks never."""
+"""Checkpoints, outputs and locks where nodes see others' writes late, or their locks never."""
 
 import os
 import signal
