@@ -36,6 +36,8 @@ dcl_add_library(dcl_runtime
   devices/launch_timer.cpp devices/row_groups.cpp devices/sharing.cpp
   devices/summariser.cpp devices/summary.cpp devices/transit.cpp
   devices/form_rules.cpp devices/kernel_set.cpp devices/load_meter.cpp
+  devices/cgroup.cpp devices/kernel_stacks.cpp devices/launch_log.cpp devices/rocm.cpp
+  network/finalise.cpp network/lone_tasks.cpp network/roll_call.cpp trace/whereabouts.cpp
   history/database.cpp history/history_file.cpp
   tune/search.cpp tune/trial_launch.cpp tune/tuner.cpp
   session/dispatching.cpp session/shared_history.cpp session/checked_session.cpp session/job_meter.cpp

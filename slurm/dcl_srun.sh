@@ -141,8 +141,11 @@ dcl_cause_of_stop() {
   record=$(dcl_job_record "$1")
   state=$(dcl_field "$record" JobState)
   preempted=$(dcl_field "$record" PreemptTime)
+  # The program ends by itself, with an error, if it has stalled when its time is up.
+  local is_late=''
+  (($(date +%s) < ${SLURM_JOB_END_TIME:-2 ** 62})) || is_late=1
   # 138 and 143: the signal came before the program could catch it. 137: it came with no grace.
-  if [[ ! $2 =~ ^(75|137|138|143)$ && -z $3 ]]; then
+  if [[ ! $2 =~ ^(75|137|138|143)$ && -z $3$is_late ]]; then
     echo failure
   elif [[ ${preempted:-None} != None ]]; then
     echo preemption
@@ -150,7 +153,7 @@ dcl_cause_of_stop() {
     echo time
   elif [[ ${state:-RUNNING} != RUNNING || (-z $state && -n $3) ]]; then
     echo slurm
-  elif [[ $2 =~ ^(75|138|143)$ ]]; then
+  elif [[ $2 =~ ^(75|138|143)$ || -n $is_late ]]; then
     echo time
   else
     echo failure

@@ -174,6 +174,8 @@ int main(int argc, char** argv) {
   using namespace dcl;
   before_ending_job = remove_unfinished_files;
   network ranks;
+  // Most ranks rest for minutes, while one measures its device.
+  ranks.limit_stalls({.patience = 3600});
   try {
     calibrate(ranks, request({argv + 1, argv + argc}));
   } catch (const peer_failure& other) {

@@ -1,5 +1,6 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # Only for the launcher's path and the headers' folders: the command links neither MPI nor OpenCL.
 find_package(MPI REQUIRED COMPONENTS C)
@@ -7,11 +8,12 @@ find_package(MPI REQUIRED COMPONENTS C)
 dcl_add_executable(dcl
   batch_script.cpp batch_tasks.cpp cache.cpp commands.cpp files.cpp launcher.cpp local_ranks.cpp
   processes.cpp slurm_log.cpp slurm_options.cpp submission.cpp submit.cpp supervisor.cpp
-  toolchain.cpp report_command.cpp
+  toolchain.cpp report_command.cpp output_relay.cpp
   exec/compile_service.cpp exec/exec_command.cpp exec/host_process.cpp exec/recorded_function.cpp)
 dcl_add_sources(dcl UNOPTIMISED main.cpp)
 target_link_libraries(dcl PRIVATE
-  dcl_page dcl_stages dcl_planner dcl_protocol dcl_core CLI11::CLI11 PkgConfig::xxhash)
+  dcl_page dcl_stages dcl_planner dcl_protocol dcl_core CLI11::CLI11 PkgConfig::xxhash
+  Threads::Threads)
 
 list(JOIN MPI_C_INCLUDE_DIRS ":" mpi_headers)
 target_compile_definitions(dcl PRIVATE

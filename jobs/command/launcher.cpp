@@ -22,6 +22,9 @@ void configure_open_mpi() {
   set_unless_set("OMPI_MCA_rmaps_base_oversubscribe", "1");
   // The runtime shares out a node's cores itself.
   set_unless_set("OMPI_MCA_hwloc_base_binding_policy", "none");
+  // Open MPI 5 has other names for the last two.
+  set_unless_set("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe");
+  set_unless_set("PRTE_MCA_hwloc_default_binding_policy", "none");
   // The job has printed its one error, and the launcher's banners would bury it.
   set_unless_set("OMPI_MCA_orte_execute_quiet", "1");
   // Otherwise mpirun opens the OpenCL drivers, and PoCL's LLVM takes over its handler of SIGUSR1.
@@ -60,10 +63,10 @@ command_line launcher_line(int ranks, const command_line& job) {
 
 int launch_ranks(int ranks, const command_line& job) {
   const command_line command = launcher_line(ranks, job);
-  if (!saves_checkpoints(job)) become(command);
+  const bool can_save = saves_checkpoints(job);
   // Ranks that mpirun has to end must give up the checkpoint folder at once, for the next run.
-  set_unless_set("OMPI_MCA_odls_base_sigkill_timeout", "0");
-  return supervise(command, job.front());
+  if (can_save) set_unless_set("OMPI_MCA_odls_base_sigkill_timeout", "0");
+  return supervise(command, job.front(), can_save);
 }
 
 } // namespace dcl

@@ -13,8 +13,7 @@ void prepare_to_launch(const command_line& options);
 /// this process's environment up for that.
 command_line launcher_line(int ranks, const command_line& job);
 
-/// For a job with --checkpoint, this returns its exit code. For any other, this process becomes the
-/// launcher.
+/// Stays with the job, and returns its exit code.
 int launch_ranks(int ranks, const command_line& job);
 
 } // namespace dcl

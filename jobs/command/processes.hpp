@@ -12,6 +12,9 @@ namespace dcl {
 /// A program's path, then its arguments.
 using command_line = std::vector<std::string>;
 
+/// Shells and launchers report a process that a signal has ended as this plus its number.
+constexpr int shell_code_of_signals = 128;
+
 /// As a shell would find it. Empty if there is none.
 std::filesystem::path find_program(const std::string& name);
 

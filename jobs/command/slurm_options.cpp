@@ -39,25 +39,33 @@ long count_gpus(const option_list& slurm, const std::string& name) {
   return total;
 }
 
-/// From entries of the form gpu[:TYPE][:COUNT].
-long gpus_in_gres(const option_list& slurm) {
+/// From the entries of --gres or --tres-per-task that have the form [gres/]gpu[:TYPE][=COUNT].
+/// Slurm also takes a colon for the slash, and for the equals sign.
+long gpus_in_resources(const option_list& slurm, const std::string& name) {
   long total = 0;
-  for (const std::string& entry : split(value_of(slurm, "gres"), ',')) {
+  for (std::string entry : split(value_of(slurm, name), ',')) {
+    if (entry.starts_with("gres/") || entry.starts_with("gres:")) entry.erase(0, 5);
+    std::ranges::replace(entry, '=', ':');
     const std::vector<std::string> parts = split(entry, ':');
     if (parts[0] == "gpu") total += is_count(parts.back()) ? std::stol(parts.back()) : 1;
   }
   return total;
 }
 
+long gpus_of_task(const option_list& slurm) {
+  return std::max(count_gpus(slurm, "gpus-per-task"), gpus_in_resources(slurm, "tres-per-task"));
+}
+
 /// One rank for each GPU. The ranks of a node take different GPUs by themselves, and a rank that
 /// is alone on its node uses all that the job has there.
 option_list rank_options(const option_list& slurm) {
-  const long on_each_node = std::max(count_gpus(slurm, "gpus-per-node"), gpus_in_gres(slurm));
+  const long on_each_node =
+      std::max(count_gpus(slurm, "gpus-per-node"), gpus_in_resources(slurm, "gres"));
   const long in_all = count_gpus(slurm, "gpus");
   for (const char* name : {"ntasks", "ntasks-per-node", "ntasks-per-gpu", "ntasks-per-socket"}) {
     if (has_option(slurm, name)) return {};
   }
-  if (const long each = count_gpus(slurm, "gpus-per-task"); each > 0) {
+  if (const long each = gpus_of_task(slurm); each > 0) {
     if (in_all > 0) return {};
     return {{"ntasks-per-node", std::to_string(std::max(on_each_node / each, 1L))}};
   }
@@ -129,8 +137,8 @@ void set_array(option_list& given, const submission& asked, std::size_t tasks) {
 } // namespace
 
 bool asks_for_gpus(const option_list& slurm) {
-  long total = gpus_in_gres(slurm);
-  for (const char* name : {"gpus", "gpus-per-node", "gpus-per-socket", "gpus-per-task"}) {
+  long total = gpus_in_resources(slurm, "gres") + gpus_of_task(slurm);
+  for (const char* name : {"gpus", "gpus-per-node", "gpus-per-socket"}) {
     total += count_gpus(slurm, name);
   }
   return total > 0 || has_option(slurm, "ntasks-per-gpu");

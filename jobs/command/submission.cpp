@@ -50,6 +50,7 @@ const name_set slurm_values{"array",
                             "signal",
                             "time",
                             "time-min",
+                            "tres-per-task",
                             "wrap"};
 
 const std::map<char, std::string> short_flags{

@@ -1,13 +1,17 @@
 #include "jobs/command/supervisor.hpp"
 
+#include <fmt/core.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <optional>
 
 #include "jobs/command/local_ranks.hpp"
+#include "jobs/command/output_relay.hpp"
 
 namespace dcl {
 namespace {
@@ -44,27 +48,46 @@ void take_default_action(int signal) {
 
 class supervisor {
 public:
-  supervisor(pid_t launcher, std::string program)
-      : launcher_(launcher), program_(std::move(program)) {}
+  supervisor(const command_line& launcher, std::string program, bool can_save)
+      : launcher_(start_apart(launcher)), program_(std::move(program)), can_save_(can_save) {}
 
   /// Returns the launcher's status, as from waitpid.
   int wait(const sigset_t& signals) {
     int status = 0;
     while (waitpid(launcher_, &status, WNOHANG) == 0) {
-      if (stopping_) ask_to_save();
-      switch (sigtimedwait(&signals, nullptr, stopping_ ? &between_requests : nullptr)) {
+      const bool is_saving = can_save_ && stopped_by_ != 0;
+      if (is_saving) ask_to_save();
+      switch (const int signal =
+                  sigtimedwait(&signals, nullptr, is_saving ? &between_requests : nullptr)) {
         case SIGINT: interrupt(); break;
         case SIGTSTP: suspend(); break;
+        case SIGPIPE: note_closed_pipe(); break;
         case SIGTERM:
         case SIGUSR1:
-        case SIGHUP: stopping_ = true; break;
+        case SIGHUP: stop(signal); break;
         default: break;
       }
     }
     return status;
   }
 
+  /// The first signal that asked the job to stop, or 0.
+  [[nodiscard]] int stopped_by() const { return stopped_by_; }
+
 private:
+  void stop(int signal) {
+    if (stopped_by_ != 0) return;
+    stopped_by_ = signal;
+    if (!can_save_) kill(launcher_, SIGTERM);
+  }
+
+  /// The signal may also have come from a write to standard error.
+  void note_closed_pipe() {
+    if (!relay_.has_lost_reader() || stopped_by_ != 0) return;
+    std::fputs("dcl: nothing reads the job's output any more, so it stops\n", stderr);
+    stop(SIGPIPE);
+  }
+
   /// SIGUSR1 kills a rank that has only just started. So it goes only to those that listen for it,
   /// and again until the job ends.
   void ask_to_save() {
@@ -82,9 +105,11 @@ private:
   void interrupt() {
     if (!first_press_) {
       first_press_ = clock::now();
-      stopping_ = true;
-      std::fputs("\ndcl: saving a checkpoint. Press Ctrl-C again to end the job without it.\n",
-                 stderr);
+      stop(SIGINT);
+      if (can_save_) {
+        std::fputs("\ndcl: saving a checkpoint. Press Ctrl-C again to end the job without it.\n",
+                   stderr);
+      }
     } else if (clock::now() - *first_press_ > shortest_between_presses) {
       signal_ranks(SIGKILL);
       // The launcher gets SIGTERM as this process ends, and removes its own files.
@@ -99,15 +124,20 @@ private:
     signal_ranks(SIGCONT);
   }
 
+  /// A rank that leads a process group gets it there, so that its witness does too.
   void signal_ranks(int signal) const {
-    for (const pid_t rank : local_ranks(launcher_, program_)) kill(rank, signal);
+    for (const pid_t rank : local_ranks(launcher_, program_))
+      kill(getpgid(rank) == rank ? -rank : rank, signal);
   }
 
+  /// It comes first, as the launcher inherits its pipe.
+  output_relay relay_;
   pid_t launcher_;
   std::string program_;
+  bool can_save_;
   clock::time_point started_ = clock::now();
   std::optional<clock::time_point> first_press_;
-  bool stopping_ = false;
+  int stopped_by_ = 0;
   bool asked_ = false;
 };
 
@@ -118,14 +148,26 @@ void hold_stop_signals() {
   sigprocmask(SIG_BLOCK, &signals, nullptr);
 }
 
-int supervise(const command_line& launcher, const std::string& program) {
+int supervise(const command_line& launcher, const std::string& program, bool can_save) {
   sigset_t signals = stop_signals();
-  // SIGPIPE, because Ctrl-C also ends a `tee` that standard error goes to.
   for (const int other : {SIGTSTP, SIGCHLD, SIGPIPE}) sigaddset(&signals, other);
   sigprocmask(SIG_BLOCK, &signals, nullptr);
   // If this was inherited as ignored, the launcher's status would be thrown away.
   std::signal(SIGCHLD, SIG_DFL);
-  return exit_code_of(launcher, supervisor(start_apart(launcher), program).wait(signals));
+  std::optional<supervisor> job(std::in_place, launcher, program, can_save);
+  const int status = job->wait(signals);
+  const int stopped_by = job->stopped_by();
+  job.reset();
+  if (!can_save && stopped_by != 0 && status != 0) take_default_action(stopped_by);
+  const int code = exit_code_of(launcher, status);
+  // A rank that dies as it starts has no witness yet.
+  if (const int signal = code - shell_code_of_signals; signal > 0 && signal < NSIG) {
+    const std::string line = fmt::format(
+        "dcl: the launcher ended with code {}, as it does when a rank gets signal {} ({})\n", code,
+        signal, strsignal(signal));
+    std::fputs(line.c_str(), stderr);
+  }
+  return code;
 }
 
 } // namespace dcl

@@ -1,4 +1,4 @@
-// Stays with a job that saves checkpoints. A launcher that is told to stop kills its ranks within
+// Stays with a job, and sees to how it ends. A launcher that is told to stop kills its ranks within
 // seconds, so it must never hear a signal that was meant to make them save.
 #pragma once
 
@@ -10,8 +10,11 @@ namespace dcl {
 /// meanwhile, such as the compiler, do not get it either.
 void hold_stop_signals();
 
-/// Runs `launcher`, whose ranks are `program`, and returns its exit code. SIGTERM, SIGUSR1, SIGHUP
-/// and a first SIGINT make the ranks save and stop. A second SIGINT ends them and this process.
-int supervise(const command_line& launcher, const std::string& program);
+/// Runs `launcher`, whose ranks are `program`, and returns its exit code.
+///
+/// With `can_save`, SIGTERM, SIGUSR1, SIGHUP, a first SIGINT and a print to a closed pipe make the
+/// ranks save and stop. Otherwise they end the job, and then this process, by that signal. A second
+/// SIGINT ends both at once.
+int supervise(const command_line& launcher, const std::string& program, bool can_save);
 
 } // namespace dcl

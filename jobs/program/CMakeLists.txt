@@ -3,7 +3,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 
 dcl_add_library(dcl_program
   allocation.cpp console.cpp run_job.cpp signals.cpp trace.cpp program.cpp run_hosted.cpp
-  energy_report.cpp gathered_figures.cpp trial_runs.cpp variables.cpp
+  crashes.cpp witness.cpp energy_report.cpp gathered_figures.cpp trial_runs.cpp variables.cpp
   forecast_job.cpp forecast_json.cpp forecast_text.cpp launch_graph.cpp)
 dcl_add_sources(dcl_program UNOPTIMISED options.cpp report.cpp schedule_report.cpp)
 target_link_libraries(dcl_program PUBLIC dcl_runtime

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "runtime/devices/cgroup.hpp"
+
 namespace dcl {
 namespace {
 
@@ -29,7 +31,8 @@ std::int64_t memory_of_allocation() {
   const std::int64_t mebibytes =
       std::max(number_in("SLURM_MEM_PER_NODE"),
                number_in("SLURM_MEM_PER_CPU") * number_in("SLURM_CPUS_ON_NODE"));
-  return mebibytes > 0 ? std::min(installed, mebibytes << 20) : installed;
+  return std::min(
+      {installed, memory_of_cgroup().bytes, mebibytes > 0 ? mebibytes << 20 : installed});
 }
 
 } // namespace dcl

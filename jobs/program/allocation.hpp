@@ -1,5 +1,5 @@
-// What Slurm has granted a job, as far as its variables tell. No command of Slurm's is needed,
-// since a container has none.
+// What Slurm has granted a job, as far as its variables and its cgroup tell. No command of
+// Slurm's is needed, since a container has none.
 #pragma once
 
 #include <cstdint>

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <csignal>
 #include <utility>
 
 namespace dcl {
@@ -62,14 +63,14 @@ void console::show(double fraction, double elapsed, double left) {
           ? fmt::format("{:.0f}% after {}", std::floor(fraction * 100), duration_text(elapsed))
           : fmt::format("{} launches after {}", launches_, duration_text(elapsed));
   if (left >= 0) text += fmt::format(", about {} left", duration_text(left));
-  if (columns_ == 0) return fmt::print(stderr, "dcl: {}\n", text);
+  if (columns_ == 0) return warn(fmt::format("dcl: {}\n", text));
 
   constexpr int room_for_text = 52;
   if (const int width = std::min(columns_ - room_for_text, 40); width >= 10 && fraction >= 0) {
     text = fmt::format("[{:<{}}] {}", std::string(static_cast<std::size_t>(fraction * width), '#'),
                        width, text);
   }
-  fmt::print(stderr, "\r{}\x1b[K", text.substr(0, columns_ - 1));
+  std::fputs(fmt::format("\r{}\x1b[K", text.substr(0, columns_ - 1)).c_str(), stderr);
   has_bar_ = true;
 }
 
@@ -80,8 +81,11 @@ void console::clear_bar() {
 void console::print(const std::string& line) {
   if (!speaks_) return;
   clear_bar();
-  fmt::print("{}\n", line);
-  std::fflush(stdout);
+  const std::string text = line + '\n';
+  const bool is_written =
+      std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
+  // The write's own signal is for this thread alone, which has it blocked.
+  if (!is_written && errno == EPIPE) kill(getpid(), SIGPIPE);
 }
 
 void console::warn(const std::string& text) {

@@ -43,6 +43,11 @@ std::vector<std::string> check_job(const job_description& job, const job_setting
   return declared.warnings();
 }
 
+stall_limits stall_limits_of(const job_settings& settings) {
+  const checkpoint_settings& saving = settings.checkpoints;
+  return {settings.patience, saving.folder.empty() ? HUGE_VAL : saving.time_limit, saving.started};
+}
+
 program::program(network& ranks, const job_description& job, job_options options,
                  session_maker make)
     : ranks_(ranks),
@@ -50,6 +55,8 @@ program::program(network& ranks, const job_description& job, job_options options
       options_(std::move(options)),
       make_session_(std::move(make)),
       console_(ranks_.rank() == 0, !options_.quiet, options_.shows_progress) {
+  copy_text(own_whereabouts->spec, job_.spec_path);
+  ranks_.limit_stalls(stall_limits_of(options_.settings));
   before_ending_job = [this] {
     console_.clear_bar();
     remove_unfinished_files();
@@ -144,8 +151,9 @@ void program::conclude(const std::vector<run_figures>& figures) {
                     options_.settings.checkpoints.folder));
   }
   ranks_.barrier();
-  // Halos of the step that was to come may be under way, so MPI cannot be finalised.
+  // A session that has been left in mid-run cannot be destroyed.
   if (first.how == run_figures::outcome::stopped) {
+    session_->abandon();
     ranks_.end_job({exit_code::stopped,
                     fmt::format("dcl: stopped at {}. The same command goes on from there.\n",
                                 first.last_checkpoint)});

@@ -12,6 +12,9 @@ namespace dcl {
 std::vector<std::string> check_job(const job_description& job, const job_settings& settings,
                                    void (*plan)(class job&));
 
+/// A job with no checkpoints has no time limit of its own.
+stall_limits stall_limits_of(const job_settings& settings);
+
 /// Its members outlive any exception, which `network::end_job` then ends the process over.
 class program {
 public:

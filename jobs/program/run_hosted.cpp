@@ -3,6 +3,7 @@
 
 #include "core/errors.hpp"
 #include "jobs/program/program.hpp"
+#include "runtime/network/lone_tasks.hpp"
 #include "runtime/session/host_session.hpp"
 
 namespace dcl {
@@ -48,6 +49,7 @@ void run_hosted(const hosted_job& job, int communicator) {
   job_options options;
   std::string fault;
   try {
+    refuse_lone_task();
     options = options_of(job, described);
     check_kernels(job);
     if (ranks.rank() == 0) check_job(described, options.settings, job.plan.statements);

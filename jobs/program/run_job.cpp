@@ -3,9 +3,11 @@
 
 #include "core/errors.hpp"
 #include "core/launcher_variables.hpp"
+#include "jobs/program/crashes.hpp"
 #include "jobs/program/forecast_job.hpp"
 #include "jobs/program/program.hpp"
 #include "jobs/program/signals.hpp"
+#include "jobs/program/witness.hpp"
 
 namespace dcl {
 namespace {
@@ -50,9 +52,11 @@ int run_job(int argc, char** argv, const job_description& description, void (*pl
   }
   if (options.only_checks) return only_check(description, options.settings, plan);
   if (options.settings.is_forecast) return forecast_job(description, options, plan);
+  const witness beside(argv);
   listen_for_signals(!options.settings.checkpoints.folder.empty());
   options.settings.checkpoints.is_asked_to_stop = is_asked_to_stop;
   network ranks;
+  end_rank_if_stuck(stall_limits_of(options.settings));
   program(ranks, description, std::move(options), plain_session).run(plan, bad_options);
   return exit_code::done;
 }

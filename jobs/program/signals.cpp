@@ -27,19 +27,12 @@ std::atomic<bool> asked_to_stop = false;
   std::_Exit(exit_code::run_failed);
 }
 
-/// Safe in a signal handler.
-[[noreturn]] void fail_with(std::string_view text) {
-  remove_unfinished_files();
-  [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
-  std::_Exit(exit_code::run_failed);
-}
-
 } // namespace
 
 void listen_for_signals(bool can_save) {
   sigset_t heard;
   sigemptyset(&heard);
-  for (const int stop : {SIGINT, SIGTERM, SIGUSR1, SIGHUP}) {
+  for (const int stop : {SIGINT, SIGTERM, SIGUSR1, SIGHUP, SIGPIPE}) {
     struct sigaction before {};
     sigaction(stop, nullptr, &before);
     if (before.sa_handler != SIG_IGN || (can_save && stop != SIGHUP)) sigaddset(&heard, stop);
@@ -58,24 +51,5 @@ void listen_for_signals(bool can_save) {
 }
 
 bool is_asked_to_stop() { return asked_to_stop; }
-
-void explain_crashes() {
-  for (const int crash : {SIGSEGV, SIGBUS}) {
-    std::signal(crash, [](int) {
-      fail_with(
-          "dcl: error: a rank touched memory that it does not hold\n"
-          "The usual cause is a kernel that goes outside a buffer, or outside its "
-          "meta-function. `dcl verify` finds the line.\n");
-    });
-  }
-  for (const int trap : {SIGILL, SIGTRAP}) {
-    std::signal(trap, [](int) {
-      fail_with(
-          "dcl: error: a rank met a trap, or an instruction that its processor lacks\n"
-          "The usual cause is a CUDA kernel that fails an assertion, or writes a variable with no "
-          "buffer.\n");
-    });
-  }
-}
 
 } // namespace dcl

@@ -6,13 +6,9 @@ namespace dcl {
 /// Call it before any thread starts. The signals are then blocked in all threads, so they interrupt
 /// no call, and the handlers that OpenCL drivers install never see them.
 ///
-/// With `can_save`, SIGTERM, SIGUSR1 and a first SIGINT ask the job to stop. Otherwise they end the
-/// rank, without its drafts.
+/// With `can_save`, SIGTERM, SIGUSR1, a first SIGINT and a print to a closed pipe ask the job to
+/// stop. Otherwise they end the rank, without its drafts.
 void listen_for_signals(bool can_save);
 bool is_asked_to_stop();
-
-/// On a CPU, a kernel that strays outside what its rank holds takes the process down. Call it after
-/// the drivers have started, since they set handlers of their own.
-void explain_crashes();
 
 } // namespace dcl

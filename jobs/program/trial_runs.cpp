@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/errors.hpp"
-#include "jobs/program/signals.hpp"
+#include "jobs/program/crashes.hpp"
 #include "runtime/history/history_file.hpp"
 
 namespace dcl {

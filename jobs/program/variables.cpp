@@ -59,6 +59,8 @@ void read_variables(job_settings& into) {
   if (balance != "auto")
     into.balance = balance == "always" ? balance_choice::always : balance_choice::never;
   into.has_background = choice_in_variable("DCL_BACKGROUND", {"auto", "never"}) == "auto";
+  if (const std::optional<int64_t> seconds = number_in_variable("DCL_STALL_SECONDS", 1, 1'000'000))
+    into.patience = static_cast<double>(*seconds);
   into.heeds_load = choice_in_variable("DCL_LOAD", {"auto", "ignored"}) != "ignored";
 }
 

@@ -1,8 +1,9 @@
 // A rank of `dcl exec`. Usage: dcl-serve FOLDER [job options]
 #include <csignal>
 
+#include "jobs/program/crashes.hpp"
 #include "jobs/program/program.hpp"
-#include "jobs/program/signals.hpp"
+#include "jobs/program/witness.hpp"
 #include "jobs/serve/served_session.hpp"
 
 namespace dcl {
@@ -36,6 +37,7 @@ void leave_signals_to_program() {
 
 int serve(int argc, char** argv) {
   if (argc < 2) return exit_code::bad_input;
+  const witness beside(argv);
   leave_signals_to_program();
   network ranks;
   const exec_command_link link = link_to_command(ranks, argv[1]);

@@ -60,8 +60,7 @@ void power_sampler::measure(worker& on, const command& current) {
   if (why.empty()) why = trial_launch::why_unrepeatable(on, *current.planned);
   if (!why.empty()) return say_(fmt::format("{}: not measured, since {}", name, why));
   trial_launch kept(on, current);
-  const steady_power drawn =
-      kept.power_of(kernel_for(on, *current.planned, current.arguments, false), sensor_.value());
+  const steady_power drawn = kept.power_of(kernel_for(on, current, false), sensor_.value());
   // The counts are of the data as the repeated launches left it, which is what was measured.
   measured_.samples.push_back(
       {fmt::format("{} {}", std::filesystem::path(job_.spec_path).stem().string(), name),

@@ -61,6 +61,7 @@ cl::CommandQueue device::queue_on(const cl::Device& member, bool is_timed) const
 }
 
 void device::make_lanes() {
+  is_inline_ = runs_in_calling_thread(handle());
   queues_ = {queue_on(handle(), true), queue_on(handle(), trace.is_wanted())};
 }
 
@@ -127,18 +128,32 @@ cl_int device::run(const cl::Kernel& launched, const cl::NDRange& global, const 
   if (label.unit >= 0) shown.share_of_device = 1.0 / separate_units();
   launch_timer::kind& kind = timer_.kind_of(launched, shown_name, shown.items);
   const bool runs_inline = kind.runs_inline && piece == nullptr;
-  if (runs_inline) check(queue().finish(), "running a kernel");
+  if (runs_inline) {
+    check(queue().finish(), "running a kernel");
+    log_.note_all_ended();
+  }
   const cl::CommandQueue& on = runs_inline       ? inline_queue_
                                : label.unit >= 0 ? unit_queues_[label.unit]
                                                  : queue();
   cl::Event* timed = timer_.count(kind, shown, piece != nullptr);
-  const cl_int code = trace.queue(
-      track::device, kind.kernel->first, shown.items, timed,
-      [&](cl::Event* event) {
-        return on.enqueueNDRangeKernel(launched, cl::NullRange, global, local, nullptr, event);
-      },
-      label);
+  cl::Event& logged =
+      log_.add(kind.kernel->first, {launch.number, shown_name.empty() ? 0 : launch.line});
+  const bool runs_here = runs_inline || is_inline_;
+  // An event for each launch costs nothing beside waking a CPU's threads, but would slow a GPU.
+  const bool logs_event = !runs_here && !info_.is_gpu;
+  const auto enqueue = [&](cl::Event* event) {
+    cl_int result = CL_SUCCESS;
+    const auto call = [&] {
+      result = on.enqueueNDRangeKernel(launched, cl::NullRange, global, local, nullptr, event);
+    };
+    runs_here ? inline_stack_.call(std::cref(call)) : call();
+    return result;
+  };
+  const cl_int code = trace.queue(track::device, kind.kernel->first, shown.items,
+                                  timed == nullptr && logs_event ? &logged : timed, enqueue, label);
   if (code != CL_SUCCESS) return code;
+  if (runs_here) log_.note_all_ended();
+  if (logs_event && timed != nullptr) logged = *timed;
   if (piece != nullptr) piece->events.push_back(*timed);
   if (runs_inline) return on.finish();
   return timed != nullptr ? on.flush() : CL_SUCCESS;
@@ -159,7 +174,10 @@ void device::wait_for_mark() { check(mark_.wait(), "running a kernel"); }
 
 void device::finish(lane which) {
   check(queue(which).finish(), which == lane::main ? "running a kernel" : "copying a halo");
-  if (which == lane::main) timer_.collect_all();
+  if (which == lane::main) {
+    log_.note_all_ended();
+    timer_.collect_all();
+  }
   trace.collect();
 }
 

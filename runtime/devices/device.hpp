@@ -7,6 +7,8 @@
 #include "dcl/plan/description.hpp"
 #include "runtime/devices/device_info.hpp"
 #include "runtime/devices/device_trace.hpp"
+#include "runtime/devices/kernel_stacks.hpp"
+#include "runtime/devices/launch_log.hpp"
 #include "runtime/devices/launch_timer.hpp"
 
 namespace dcl {
@@ -77,6 +79,8 @@ public:
   [[nodiscard]] double build_seconds() const { return build_seconds_; }
 
   device_trace trace;
+  /// The launch that the kernels which are run from now on belong to.
+  launch_label launch;
   /// While it is set, the kernels that are run belong to it.
   launch_piece* piece = nullptr;
   const std::shared_ptr<memory_tally> memory = std::make_shared<memory_tally>();
@@ -97,6 +101,10 @@ private:
   cl::CommandQueue inline_queue_;
   std::vector<cl::CommandQueue> unit_queues_;
   launch_timer timer_{false};
+  /// Whether even the main lane runs kernels in the calling thread.
+  bool is_inline_ = false;
+  kernel_stack inline_stack_;
+  launch_log log_;
   double build_seconds_ = 0;
 };
 

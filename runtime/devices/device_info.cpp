@@ -4,9 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "core/errors.hpp"
+#include "runtime/devices/kernel_stacks.hpp"
+#include "runtime/devices/launch_log.hpp"
 #include "runtime/devices/pocl.hpp"
+#include "runtime/devices/rocm.hpp"
 
 namespace dcl {
 namespace {
@@ -18,7 +22,8 @@ Value vendor_info(const cl::Device& device, cl_device_info name) {
   return value;
 }
 
-std::string pci_address_of(const cl::Device& device, const device_info& info) {
+std::string pci_address_of(const cl::Device& device, const device_info& info,
+                           std::size_t position) {
   const auto written = [](cl_uint domain, cl_uint bus, cl_uint slot, cl_uint function) {
     return fmt::format("{:04x}:{:02x}:{:02x}.{:x}", domain, bus, slot, function);
   };
@@ -36,7 +41,10 @@ std::string pci_address_of(const cl::Device& device, const device_info& info) {
   if (info.has_extension("cl_amd_device_attribute_query")) {
     // CL_DEVICE_TOPOLOGY_AMD, which ends in the bus, the device and the function.
     const auto topology = vendor_info<std::array<cl_uchar, 24>>(device, 0x4037);
-    return written(0, topology[21], topology[22], topology[23]);
+    const auto [bus, slot, function] =
+        std::array<cl_uint, 3>{topology[21], topology[22], topology[23]};
+    return written(pci_domain_of_amd_gpu(position, bus << 8 | slot << 3 | function).value_or(0),
+                   bus, slot, function);
   }
   return "";
 }
@@ -66,7 +74,7 @@ device_info describe(const cl::Device& device, const std::string& platform, std:
       static_cast<std::int64_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>());
   info.local_memory_bytes = static_cast<std::int64_t>(device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
   info.extensions = ' ' + device.getInfo<CL_DEVICE_EXTENSIONS>() + ' ';
-  info.pci_address = pci_address_of(device, info);
+  info.pci_address = pci_address_of(device, info, position);
   info.identity = identity_of(device, info, position);
   return info;
 }
@@ -78,17 +86,22 @@ bool is_emulator(const cl::Device& device, const device_info& info) {
          (says_so(info.name) || says_so(info.platform));
 }
 
+/// Whether a kernel that has crashed on a GPU shows as this code, in whichever call comes next.
+bool may_be_crash(cl_int code) {
+  constexpr cl_int nvidias_illegal_address = -9999;
+  return code == CL_OUT_OF_RESOURCES || code == CL_INVALID_COMMAND_QUEUE ||
+         code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST || code == nvidias_illegal_address;
+}
+
 const char* name_of_error(cl_int code) {
+  if (may_be_crash(code)) {
+    return "the device is out of resources, or a kernel failed an assertion or touched memory "
+           "that its meta-function does not name";
+  }
   switch (code) {
     case CL_DEVICE_NOT_AVAILABLE: return "the device is not available";
     case CL_MEM_OBJECT_ALLOCATION_FAILURE: return "the device is out of memory";
     case CL_OUT_OF_HOST_MEMORY: return "the host is out of memory";
-    case CL_OUT_OF_RESOURCES:
-    case CL_INVALID_COMMAND_QUEUE:
-    case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
-    case -9999: // NVIDIA's code for an illegal address.
-      return "the device is out of resources, or a kernel failed an assertion or touched memory "
-             "that its meta-function does not name";
     default: return "the driver refused";
   }
 }
@@ -96,11 +109,15 @@ const char* name_of_error(cl_int code) {
 } // namespace
 
 void throw_opencl_error(cl_int code, const char* doing) {
-  throw run_error(
-      fmt::format("OpenCL failed while {}: {} (error {})", doing, name_of_error(code), code));
+  last_words where;
+  own_whereabouts->name_rank(where);
+  if (may_be_crash(code)) launch_log::name_running_launches(where);
+  throw run_error(fmt::format("OpenCL failed while {}: {} (error {})\nThat was {}.", doing,
+                              name_of_error(code), code, fmt::to_string(where)));
 }
 
 std::vector<device_info> find_devices() {
+  const large_thread_stacks for_drivers;
   // With no driver installed, or no device of a driver, these calls fail and leave the list empty.
   std::vector<cl::Platform> platforms;
   cl::Platform::get(&platforms);
@@ -110,11 +127,17 @@ std::vector<device_info> find_devices() {
     platform.getDevices(CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR,
                         &devices);
     const bool has_cpu = !std::ranges::all_of(found, &device_info::is_gpu);
+    const auto of_earlier_platforms = std::ssize(found);
+    std::map<std::string, int> alike;
     for (std::size_t i = 0; i < devices.size(); ++i) {
       device_info info = describe(devices[i], platform.getInfo<CL_PLATFORM_NAME>(), i);
       if (is_inline_twin(devices[i]) || is_emulator(devices[i], info)) continue;
+      // Partitions of one GPU may have its UUID or its address.
+      if (const int count = ++alike[info.identity]; count > 1)
+        info.identity += fmt::format(" #{}", count);
       const bool is_listed =
-          std::ranges::find(found, info.identity, &device_info::identity) != found.end();
+          std::any_of(found.begin(), found.begin() + of_earlier_platforms,
+                      [&](const device_info& other) { return other.identity == info.identity; });
       if (info.is_gpu ? !is_listed : !has_cpu) found.push_back(std::move(info));
     }
   }

@@ -1,6 +1,7 @@
 // The devices that a process can see.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -14,6 +15,7 @@ struct device_info {
   std::string name;
   std::string platform;
   /// The same in every process of a node, whatever order or subset of devices each is shown.
+  /// Two devices of one platform never have the same.
   std::string identity;
   /// As Linux writes it, such as "0000:3b:00.0". Empty if the driver does not tell.
   std::string pci_address;
@@ -28,6 +30,8 @@ struct device_info {
   bool is_pocl_cpu = false;
   std::string driver_version;
   std::int64_t memory_bytes = 0;
+  /// Whether that is less than the driver offers, because of the job's cgroup.
+  bool is_memory_limited = false;
   /// How many workers of the job divide that memory.
   std::int64_t sharers = 1;
   std::int64_t largest_allocation = 0;
@@ -40,6 +44,14 @@ struct device_info {
   /// A kernel that goes through its data at this many bytes a second is taken to be bound by
   /// memory. It is about a third of what a core or a multiprocessor can stream.
   [[nodiscard]] double streaming_speed() const { return compute_units * (is_gpu ? 6e9 : 3e9); }
+
+  /// For a CPU, whose driver offers the node's memory whatever the job is allowed.
+  void limit_memory(std::int64_t bytes) {
+    if (is_gpu || bytes >= memory_bytes) return;
+    is_memory_limited = true;
+    memory_bytes = bytes;
+    largest_allocation = std::min(largest_allocation, bytes);
+  }
 
   /// PoCL names one processor after the driver that runs it.
   [[nodiscard]] std::string model() const {

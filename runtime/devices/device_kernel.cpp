@@ -195,6 +195,12 @@ void device_kernel::enqueue(const geometry& sizes, const group_box& groups,
                   {shown_items, shown_items / items_in_group_,
                    shown_items * bytes_of_item / device_.info().streaming_speed()});
   if (code != CL_SUCCESS) refuse(code, sizes);
+  // A rank whose stack overflows is known only by the last launch that it queued.
+  const int64_t group = local ? (*local)[0] * (*local)[1] * (*local)[2] : 1;
+  if (group > largest_group_run_ && !device_.info().is_gpu) {
+    largest_group_run_ = group;
+    check(device_.queue().finish(), "running a kernel");
+  }
 }
 
 void device_kernel::refuse(cl_int code, const geometry& sizes) const {

@@ -72,6 +72,8 @@ private:
   std::vector<int64_t> row_widths_;
   /// In the launch under way, however it is regrouped.
   double items_in_group_ = 1;
+  /// The most work-items in a group that has been run.
+  int64_t largest_group_run_ = 0;
 };
 
 } // namespace dcl

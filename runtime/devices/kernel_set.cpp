@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "core/fast_maths.hpp"
+#include "runtime/devices/rocm.hpp"
 
 namespace dcl {
 
@@ -12,7 +13,8 @@ kernel_set::kernel_set(device& on, source_description source, kernel_description
     : device_(on),
       source_(std::move(source)),
       described_(std::move(described)),
-      chooser_(on.info(), history_name(source_, described_), described_.variants, rules, known) {
+      chooser_(on.info(), history_name(source_, described_), described_.variants, rules, known),
+      is_amd_(is_amd_gpu(on.info())) {
   const bool is_cpu = on.info().is_pocl_cpu || !on.info().is_gpu;
   // A CPU's driver would round by the shape of the work-group, which differs from part to part.
   if (is_cpu && !rules.relaxes_bits) source_.options = without_fast_maths(source_.options);
@@ -34,10 +36,20 @@ void kernel_set::take_barriers(barrier_form form, const std::string& why) {
 }
 
 void kernel_set::examine(const geometry& sizes, const std::vector<std::byte>& arguments) {
+  if (is_amd_ && !described_.required_local_size &&
+      sizes.items_in_group() > std::max(amd_group_, usual_amd_group) &&
+      sizes.items_in_group() <= largest_amd_group) {
+    amd_group_ = sizes.items_in_group();
+    forget_choices();
+  }
   if (!judge_ || !judge_->is_relied_on(sizes, arguments)) return;
   judge_.reset();
   take_barriers(barrier_form::in_lock_step,
                 "its lanes may talk with no barrier, so its warps are kept in lock step");
+  forget_choices();
+}
+
+void kernel_set::forget_choices() {
   as_written_ = {};
   folding_.clear();
   choices_.clear();
@@ -45,12 +57,13 @@ void kernel_set::examine(const geometry& sizes, const std::vector<std::byte>& ar
 
 device_kernel& kernel_set::built(const source_description& source, const std::string& name,
                                  kernel_form form) {
-  const std::pair key(source.options, form);
+  const std::tuple key(source.options, form, amd_group_);
   if (const auto known = builds_.find(key); known != builds_.end()) return known->second;
+  const source_description given = amd_group_ > 0 ? for_amd_groups(source, amd_group_) : source;
   device_kernel& made =
-      builds_.try_emplace(key, device_, device_.kernel(source, name), described_, form)
+      builds_.try_emplace(key, device_, device_.kernel(given, name), described_, form)
           .first->second;
-  origins_[&made] = source;
+  origins_[&made] = given;
   return made;
 }
 

@@ -27,7 +27,8 @@ public:
   kernel_set(const kernel_set&) = delete;
   kernel_set& operator=(const kernel_set&) = delete;
 
-  /// Comes before a launch's form is asked for. Once one relies on lock step, all keep it.
+  /// Comes before a launch's form is asked for. Once one relies on lock step, all keep it. So
+  /// too with groups that the driver must be told of.
   void examine(const geometry& sizes, const std::vector<std::byte>& arguments);
   [[nodiscard]] barrier_form barriers() const { return barriers_; }
 
@@ -59,6 +60,7 @@ private:
   };
 
   void take_barriers(barrier_form form, const std::string& why);
+  void forget_choices();
   device_kernel* chosen_for(const geometry& sizes);
   device_kernel& built(const source_description& source, const std::string& name, kernel_form form);
 
@@ -69,8 +71,11 @@ private:
   barrier_form barriers_ = barrier_form::as_written;
   /// Empty if no launch can need lock step kept, or it is kept already.
   std::optional<lock_step_judge> judge_;
-  /// By options and form.
-  std::map<std::pair<std::string, kernel_form>, device_kernel> builds_;
+  /// The largest group that an AMD GPU's builds are for, or 0 for the driver's own choice.
+  int64_t amd_group_ = 0;
+  bool is_amd_ = false;
+  /// By options, form and that size.
+  std::map<std::tuple<std::string, kernel_form, int64_t>, device_kernel> builds_;
   std::map<const device_kernel*, source_description> origins_;
   /// For parts, and for whole launches.
   std::array<device_kernel*, 2> as_written_{};

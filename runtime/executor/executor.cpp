@@ -165,10 +165,13 @@ void executor::run(const command& current, const std::shared_ptr<const step>& ne
   if (!prepared.has_inputs) network_.poll();
   if (part_runner* runner = slices_ != nullptr ? slices_ : current.runner)
     return run_by(*runner, current, prepared, has_sent);
-  if (tiles_->can_take(planned)) return tiles_->add(current.planned, current.arguments);
+  if (tiles_->can_take(planned)) return tiles_->add(current);
   tiles_->flush();
   write_sources(current);
-  if (checker_ != nullptr && checker_->takes(*workers_.front(), current)) return;
+  if (checker_ != nullptr) {
+    workers_.front()->hardware.launch = current.label();
+    if (checker_->takes(*workers_.front(), current)) return;
+  }
   if (next && tiled_run::can_follow(planned, *next))
     return run_in_tiles(current, prepared, has_sent);
 
@@ -224,7 +227,7 @@ void executor::run_by(part_runner& runner, const command& current, prepared_step
 void executor::run_in_tiles(const command& current, prepared_step& prepared, bool has_sent) {
   if (!has_sent) exchange_inputs(prepared);
   complete_inputs();
-  tiles_->add(current.planned, current.arguments);
+  tiles_->add(current);
 }
 
 void executor::launch(const command& current, const schedule& order, bool interior) {
@@ -233,8 +236,7 @@ void executor::launch(const command& current, const schedule& order, bool interi
   for (std::size_t w = 0; w < workers_.size(); ++w) {
     if (planned.tasks[w].part.empty()) continue;
     const part_pieces& pieces = order.pieces[w];
-    device_kernel& launched =
-        kernel_for(*workers_[w], planned, current.arguments, !pieces.interior.empty());
+    device_kernel& launched = kernel_for(*workers_[w], current, !pieces.interior.empty());
     for (const group_box& groups :
          interior ? std::span(&pieces.interior, 1) : std::span(pieces.edges))
       run_groups(launched, planned, groups);
@@ -277,6 +279,15 @@ void executor::complete_inputs() {
     network_.wait();
   }
   for (transfer& inputs : std::exchange(under_way_, nullptr)->inputs) inputs.deliver();
+}
+
+void executor::abandon(const std::shared_ptr<const step>& next) {
+  std::array<int64_t, 2> least{sent_ahead_ == nullptr ? 1 : 0, next ? 1 : 0};
+  network_.least(least);
+  const auto [has_none_sent, have_all_next] = least;
+  if (has_none_sent != 0 || have_all_next == 0) return;
+  if (std::exchange(sent_ahead_, nullptr) == nullptr) exchange_inputs(prepare(next));
+  complete_inputs();
 }
 
 void executor::return_results(prepared_step& current) {

@@ -46,6 +46,10 @@ public:
   /// Only for a job with one worker and no tiles. The checker outlives the last step.
   void check_with(launch_checker& checker) { checker_ = &checker; }
 
+  /// Every rank calls this for a run that stops before `next`, which may be null. Some ranks may
+  /// have begun that step's exchange, and MPI cannot be finalised until it has ended.
+  void abandon(const std::shared_ptr<const step>& next);
+
   /// Hands the devices all the steps that wait.
   void flush();
   void finish();

@@ -38,8 +38,10 @@ device_kernel& general_form_for(worker& on, const step& planned,
                           demands_of(on, request, planned.has_one_worker && !in_pieces));
 }
 
-device_kernel& kernel_for(worker& on, const step& planned, const std::vector<std::byte>& arguments,
-                          bool in_pieces) {
+device_kernel& kernel_for(worker& on, const command& current, bool in_pieces) {
+  const step& planned = *current.planned;
+  const std::vector<std::byte>& arguments = current.arguments;
+  on.hardware.launch = current.label();
   const launch_request& request = planned.launch.value();
   kernel_set& forms = on.kernels[index_of(request.kernel)];
   device_kernel& general = general_form_for(on, planned, arguments, in_pieces);

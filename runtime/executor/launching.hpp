@@ -1,15 +1,15 @@
 // Hands a step's kernel to one worker's device.
 #pragma once
 
+#include "runtime/executor/step_runner.hpp"
 #include "runtime/executor/worker.hpp"
 #include "runtime/planner/step.hpp"
 
 namespace dcl {
 
-/// The kernel, with the step's buffers and these arguments, which are as in `command`. `in_pieces`
-/// says that the worker will not run its part in one go.
-device_kernel& kernel_for(worker& on, const step& planned, const std::vector<std::byte>& arguments,
-                          bool in_pieces);
+/// The kernel, with the command's buffers and arguments. `in_pieces` says that the worker will not
+/// run its part in one go.
+device_kernel& kernel_for(worker& on, const command& current, bool in_pieces);
 /// The same, not specialised and with no arguments passed yet.
 device_kernel& general_form_for(worker& on, const step& planned,
                                 const std::vector<std::byte>& arguments, bool in_pieces);

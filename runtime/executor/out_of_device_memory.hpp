@@ -17,6 +17,7 @@ struct out_of_device_memory : std::exception {
   memory_limits limits;
   /// With the shares of other ranks.
   int64_t whole_device_bytes = 0;
+  bool is_limited_by_cgroup = false;
 };
 
 } // namespace dcl

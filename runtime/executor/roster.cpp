@@ -6,6 +6,7 @@
 #include <map>
 
 #include "core/wire.hpp"
+#include "runtime/devices/cgroup.hpp"
 #include "runtime/devices/cores.hpp"
 #include "runtime/devices/driver_settings.hpp"
 #include "runtime/devices/sharing.hpp"
@@ -55,6 +56,16 @@ std::vector<chosen_device> own_gpus(network& ranks, const std::vector<device_inf
     gpus.push_back({info, info.compute_units * weight_of_gpu_unit / sharers});
   }
   return gpus;
+}
+
+/// What the cgroups allow the node's ranks, if each gets as much as this one. Ranks in containers
+/// of their own do not share a limit.
+int64_t memory_of_node(network& ranks) {
+  const cgroup_memory own = memory_of_cgroup();
+  const std::string group = std::to_string(own.group);
+  const std::vector<std::string> groups = ranks.gather_on_node(group);
+  return std::min(own.bytes / std::ranges::count(groups, group), INT64_MAX / std::ssize(groups)) *
+         std::ssize(groups);
 }
 
 std::vector<chosen_device> own_cpus(const std::vector<device_info>& found, int64_t threads,
@@ -160,6 +171,8 @@ roster choose_devices(network& ranks, const device_wishes& wishes) {
   all.cores = core_load(own_cores);
   prepare_drivers(threads, wanted == device_choice::all);
   std::vector<device_info> found = find_devices();
+  const int64_t allowed_bytes = memory_of_node(ranks);
+  for (device_info& info : found) info.limit_memory(allowed_bytes);
   if (wishes.has_stand_in_gpu) add_stand_in_gpu(found);
 
   std::vector<chosen_device> chosen = own_gpus(ranks, found);

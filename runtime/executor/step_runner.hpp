@@ -8,6 +8,7 @@
 #include "runtime/planner/halo_depth.hpp"
 #include "runtime/planner/step.hpp"
 #include "runtime/regions/source.hpp"
+#include "runtime/trace/whereabouts.hpp"
 
 namespace dcl {
 
@@ -24,6 +25,10 @@ struct command {
   part_runner* runner = nullptr;
   /// Of its statement.
   place where{};
+  /// The run's launches so far, this one included.
+  int64_t launches = 0;
+
+  [[nodiscard]] launch_label label() const { return {launches, where.line}; }
 };
 
 /// One thread makes every call.

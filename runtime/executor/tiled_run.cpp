@@ -23,10 +23,13 @@ bool tiled_run::can_take(const step& planned) const {
   return !steps_.empty() && steps_.size() < commands_.size() && can_follow(*steps_.back(), planned);
 }
 
-void tiled_run::add(const std::shared_ptr<const step>& planned,
-                    const std::vector<std::byte>& arguments) {
-  commands_[steps_.size()].first = planned;
-  commands_[steps_.size()].second = arguments;
+void tiled_run::add(const command& current) {
+  const std::shared_ptr<const step>& planned = current.planned;
+  command& kept = commands_[steps_.size()];
+  kept.planned = planned;
+  kept.arguments = current.arguments;
+  kept.where = current.where;
+  kept.launches = current.launches;
   steps_.push_back(planned.get());
   for (const task& own : planned->tasks)
     bytes_waiting_ += planned->tiled_bytes_of_group * static_cast<double>(own.part.count());
@@ -36,10 +39,11 @@ void tiled_run::run() {
   bool was_tiled = false;
   for (std::size_t w = 0; w < workers_.size(); ++w) {
     tilers_[w].order(steps_, [&](std::size_t index, const group_box& groups) {
-      const auto& [planned, arguments] = commands_[index];
-      const bool is_tile = groups != planned->tasks[w].part;
+      const command& current = commands_[index];
+      const step& planned = *current.planned;
+      const bool is_tile = groups != planned.tasks[w].part;
       was_tiled = was_tiled || is_tile;
-      run_groups(kernel_for(*workers_[w], *planned, arguments, is_tile), *planned, groups);
+      run_groups(kernel_for(*workers_[w], current, is_tile), planned, groups);
     });
     workers_[w]->hardware.flush();
   }

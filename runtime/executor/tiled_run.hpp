@@ -1,6 +1,7 @@
 // Steps that wait until they can be run together, a tile at a time.
 #pragma once
 
+#include "runtime/executor/step_runner.hpp"
 #include "runtime/executor/worker.hpp"
 #include "runtime/planner/tiling.hpp"
 
@@ -17,8 +18,8 @@ public:
   static bool can_follow(const step& earlier, const step& later);
   /// Whether there are steps waiting, and this one can follow them.
   [[nodiscard]] bool can_take(const step& planned) const;
-  /// The step's data is in place. `arguments` are as in `command`.
-  void add(const std::shared_ptr<const step>& planned, const std::vector<std::byte>& arguments);
+  /// The step's data is in place.
+  void add(const command& current);
   void flush() {
     if (!steps_.empty()) run();
   }
@@ -35,7 +36,7 @@ private:
   std::vector<tiler> tilers_;
   std::vector<const step*> steps_;
   /// For each of those. They are never removed, so that a loop allocates nothing.
-  std::vector<std::pair<std::shared_ptr<const step>, std::vector<std::byte>>> commands_;
+  std::vector<command> commands_;
   double bytes_waiting_ = 0;
   int64_t launches_ = 0;
 };

@@ -26,6 +26,7 @@ void worker::hold(const step& needed) {
     refusal.device_name = hardware.info().name;
     refusal.limits = sizing_.limits();
     refusal.whole_device_bytes = hardware.info().memory_bytes;
+    refusal.is_limited_by_cgroup = hardware.info().is_memory_limited;
     throw out_of_device_memory(refusal);
   }
   const int64_t beside = hardware.memory->bytes - sizing_.held_bytes();

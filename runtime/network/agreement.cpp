@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "runtime/network/mpi_errors.hpp"
+#include "runtime/trace/whereabouts.hpp"
 
 namespace dcl {
 namespace {
@@ -84,6 +85,7 @@ void agreement::poll() {
 }
 
 wish agreement::pass_mark() {
+  own_whereabouts->has_made_a_pass = true;
   if (has_wish() || !is_idle()) poll();
   while (phase_ == phase::in_round && (next_mark_ >= promised_ || own_ > wish::keep_up)) {
     std::this_thread::yield();
@@ -92,8 +94,9 @@ wish agreement::pass_mark() {
   }
   const int64_t mark = next_mark_++;
   if (phase_ != phase::agreed || mark != values_[promised_mark]) return wish::none;
-  phase_ = phase::idle;
   const auto granted = static_cast<wish>(values_[wished]);
+  // No round may be left half joined when MPI is finalised.
+  phase_ = granted == wish::stop ? phase::closed : phase::idle;
   if (own_ <= granted) own_ = wish::none;
   return granted;
 }

@@ -24,9 +24,9 @@ void end_for_mpi_error(int code, const char* doing) {
       "MPI failed on rank {} while {}: {} (error {})", rank, doing, text.data(), code))));
 }
 
-bool test_request(MPI_Request& request, const char* doing) {
+bool test_request(MPI_Request& request, const char* doing, MPI_Status* status) {
   int ended = 0;
-  check_mpi(MPI_Test(&request, &ended, MPI_STATUS_IGNORE), doing);
+  check_mpi(MPI_Test(&request, &ended, status), doing);
   return ended != 0;
 }
 
@@ -43,6 +43,15 @@ bool test_requests(std::span<MPI_Request> requests, const char* doing) {
   }
   check_mpi(code, doing);
   return ended != 0;
+}
+
+void send_and_forget(std::span<const std::byte> data, int to, int tag, MPI_Comm ranks,
+                     const char* doing) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  check_mpi(
+      MPI_Isend(data.data(), static_cast<int>(data.size()), MPI_BYTE, to, tag, ranks, &request),
+      doing);
+  check_mpi(MPI_Request_free(&request), doing);
 }
 
 MPI_Comm duplicate_of(int communicator) {

@@ -27,9 +27,13 @@ auto checking_mpi(const char* doing, Work work) try {
 }
 
 /// Whether the request has ended.
-bool test_request(MPI_Request& request, const char* doing);
+bool test_request(MPI_Request& request, const char* doing, MPI_Status* status = MPI_STATUS_IGNORE);
 /// Whether they all have.
 bool test_requests(std::span<MPI_Request> requests, const char* doing);
+
+/// `data` must outlast the process's use of MPI.
+void send_and_forget(std::span<const std::byte> data, int to, int tag, MPI_Comm ranks,
+                     const char* doing);
 
 MPI_Comm duplicate_of(int communicator);
 

@@ -8,7 +8,10 @@
 #include <thread>
 
 #include "core/errors.hpp"
+#include "core/launcher_variables.hpp"
+#include "runtime/network/lone_tasks.hpp"
 #include "runtime/network/network_state.hpp"
+#include "runtime/trace/whereabouts.hpp"
 
 namespace dcl {
 namespace {
@@ -27,7 +30,7 @@ void prefer_fast_collectives() {
 /// `name` is the wait's on the timeline.
 template <typename Condition>
 void poll_until(network& ranks, std::string_view name, Condition has_ended) {
-  if (has_ended()) return;
+  if (has_ended()) return own_whereabouts->note_progress();
   const instant since = clock_now();
   for (unsigned tries = 1; !has_ended(); ++tries) {
     if (tries % 16 != 0) continue;
@@ -36,6 +39,7 @@ void poll_until(network& ranks, std::string_view name, Condition has_ended) {
     // The rank that is awaited may need this core.
     std::this_thread::yield();
   }
+  own_whereabouts->note_progress();
   if (ranks.on_wait) ranks.on_wait(since, true);
   ranks.recorded.waited(name, since);
 }
@@ -43,7 +47,7 @@ void poll_until(network& ranks, std::string_view name, Condition has_ended) {
 /// Starts a collective call with `start(request)`, and waits for that alone.
 template <typename Start>
 void together(network& ranks, std::string_view name, Start start) {
-  if (ranks.size() == 1) return;
+  if (ranks.size() == 1) return own_whereabouts->note_progress();
   MPI_Request request = MPI_REQUEST_NULL;
   check_mpi(start(&request), in_collective);
   poll_until(ranks, name, [&] { return test_request(request, in_collective); });
@@ -53,6 +57,9 @@ void together(network& ranks, std::string_view name, Start start) {
 
 network::network() {
   prefer_fast_collectives();
+  // An MPI that starts alone may set these variables itself.
+  const bool is_first_task = rank_by_environment() == 0;
+  own_whereabouts->is_starting_mpi = true;
   // An OpenCL driver has threads of its own.
   auto started = checking_mpi(
       starting, [] { return std::make_unique<mpi::environment>(mpi::threading::funneled); });
@@ -60,6 +67,15 @@ network::network() {
   state_->environment = std::move(started);
   rank_ = state_->world.rank();
   size_ = state_->world.size();
+  own_whereabouts->is_starting_mpi = false;
+  try {
+    refuse_lone_task();
+  } catch (const input_error& error) {
+    if (is_first_task) end_job(describe_failure(error));
+    // The launcher may kill the first task as soon as another has failed.
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    end_job({error.code, ""});
+  }
 }
 
 network::network(int communicator, std::size_t most_events)
@@ -145,6 +161,8 @@ void network::poll() {
   if (std::optional<failure> reported = state_->failures.poll())
     throw peer_failure(std::move(*reported));
 }
+
+void network::limit_stalls(const stall_limits& limits) { state_->failures.limit_stalls(limits); }
 
 void network::barrier() {
   together(*this, "wait for all ranks",

@@ -10,6 +10,7 @@
 
 #include "core/messages.hpp"
 #include "dcl/plan/meta.hpp"
+#include "runtime/network/stall_limits.hpp"
 #include "runtime/network/stretch.hpp"
 #include "runtime/trace/recorder.hpp"
 
@@ -32,7 +33,7 @@ constexpr std::size_t largest_message = std::size_t{1} << 30;
 /// An error of MPI's own does so from within the call that meets it.
 class network {
 public:
-  /// Starts MPI, and has all its ranks.
+  /// Starts MPI, and has all its ranks. It ends a task that MPI has not joined to the others.
   network();
   /// Every rank of that communicator calls this. It is given by MPI_Comm_c2f, and is duplicated.
   /// `most_events` are for its recorder's timeline.
@@ -79,6 +80,8 @@ public:
   void wait();
   /// Looks for another rank's failure, and calls `on_poll`.
   void poll();
+  /// Polls also name the ranks that keep this one waiting, and may end the job over them.
+  void limit_stalls(const stall_limits& limits);
   /// Background work that needs this thread. It must not wait or poll. Nor may it throw: other
   /// ranks take a barrier that this one has entered as its promise to make the next call.
   std::function<void()> on_poll;

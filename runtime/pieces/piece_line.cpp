@@ -8,8 +8,7 @@ piece_line::piece_line(worker& on, const command& current, std::size_t place)
     : device_(on.hardware),
       sizes_(current.planned->launch.value().sizes),
       part_(current.planned->tasks[place].part) {
-  if (!part_.empty())
-    kernel_ = &kernel_for(on, *current.planned, current.arguments, current.planned->is_divisible);
+  if (!part_.empty()) kernel_ = &kernel_for(on, current, current.planned->is_divisible);
 }
 
 /// A CPU's driver compiles anew for each shape of group, so pieces of a row have one of two.

@@ -8,15 +8,12 @@
 #include <fstream>
 #include <set>
 
+#include "runtime/devices/system_folder.hpp"
+
 namespace dcl {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path system_folder() {
-  const char* chosen = std::getenv("DCL_SYSFS");
-  return chosen != nullptr ? chosen : "/sys";
-}
 
 /// None if there is no such folder.
 std::set<fs::path> entries_of(const fs::path& folder) {

@@ -35,6 +35,8 @@ public:
   /// After the plan's last statement: runs what is left, and publishes the output.
   virtual run_figures finish();
   [[nodiscard]] run_figures figures(run_figures::outcome how);
+  /// After a planned stop, on every rank: ends the transfers under way.
+  void abandon() { executor_.abandon(steps_.following_step()); }
   /// After an error in a statement, which every rank meets: runs the blocks that came before it,
   /// for the sake of their lines. Throws if one of those has an error of its own.
   void wind_down();

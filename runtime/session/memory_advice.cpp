@@ -11,17 +11,22 @@ namespace dcl {
 std::string memory_advice(const out_of_device_memory& refusal, const std::string& buffer_name,
                           const job_state& job, const std::vector<launch_request>& launches) {
   const auto size = [](int64_t bytes) { return byte_size(static_cast<double>(bytes)); };
-  const std::string fault = refusal.bytes > refusal.limits.one_buffer
-                                ? fmt::format(
-                                      "the buffer '{}' is too big: a rank's part takes {}, and the "
-                                      "device {} allows {} in one buffer",
-                                      buffer_name, size(refusal.bytes), refusal.device_name,
-                                      size(refusal.limits.one_buffer))
-                                : fmt::format(
-                                      "the buffers are too big: a rank's parts take {}, of which "
-                                      "'{}' takes {}, and it has {} of the device {}",
-                                      size(refusal.total_bytes), buffer_name, size(refusal.bytes),
-                                      size(refusal.limits.all_buffers), refusal.device_name);
+  std::string fault = refusal.bytes > refusal.limits.one_buffer
+                          ? fmt::format(
+                                "the buffer '{}' is too big: a rank's part takes {}, and the "
+                                "device {} allows {} in one buffer",
+                                buffer_name, size(refusal.bytes), refusal.device_name,
+                                size(refusal.limits.one_buffer))
+                          : fmt::format(
+                                "the buffers are too big: a rank's parts take {}, of which "
+                                "'{}' takes {}, and it has {} of the device {}",
+                                size(refusal.total_bytes), buffer_name, size(refusal.bytes),
+                                size(refusal.limits.all_buffers), refusal.device_name);
+  if (refusal.is_limited_by_cgroup) {
+    fault +=
+        fmt::format("\nThe job's cgroup allows {} of the node's memory. Slurm's --mem sets that.",
+                    size(refusal.whole_device_bytes));
+  }
 
   memory_limits alone = refusal.limits;
   alone.all_buffers = refusal.whole_device_bytes;

@@ -138,6 +138,7 @@ void pipeline::push(const std::shared_ptr<const step>& planned,
   work.planned = planned;
   work.arguments = arguments;
   work.runner = runner;
+  work.launches = launches_;
   for (const task& own : planned->tasks) {
     if (!executor_.reads_sources()) break;
     for (const source_read& read : own.source_reads)
@@ -202,17 +203,19 @@ void pipeline::add_action(std::function<void()> action) {
   next_entry(entry::kind::action).action = std::move(action);
 }
 
-void pipeline::run_step(const entry& oldest) {
+const std::shared_ptr<const step>& pipeline::following_step() {
   std::size_t age = 1;
   while (age < waiting_ && !waiting(age).work.planned) ++age;
   static const std::shared_ptr<const step> none;
+  return age < waiting_ ? waiting(age).work.planned : none;
+}
+
+void pipeline::run_step(const entry& oldest) {
   try {
-    reporting_at(oldest.work.where, [&] {
-      executor_.run(oldest.work, age < waiting_ ? waiting(age).work.planned : none);
-    });
+    reporting_at(oldest.work.where, [&] { executor_.run(oldest.work, following_step()); });
   } catch (const out_of_device_memory& refusal) {
     std::vector<launch_request> coming;
-    for (age = 0; age < waiting_; ++age) {
+    for (std::size_t age = 0; age < waiting_; ++age) {
       const auto& planned = waiting(age).work.planned;
       if (planned && planned->launch) coming.push_back(*planned->launch);
     }

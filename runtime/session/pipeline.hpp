@@ -104,6 +104,8 @@ public:
   /// The buffer is zero again, and its memory is freed.
   void discard(buffer_id buffer);
   void drain();
+  /// The first step in line after the entry that is being run, or null.
+  const std::shared_ptr<const step>& following_step();
   /// After a failure: what the job printed before it is still shown.
   void print_waiting_lines();
 

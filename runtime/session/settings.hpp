@@ -67,6 +67,8 @@ struct job_settings {
   bool has_stand_in_gpu = false;
   /// Whether other processes' use of the devices is measured, or taken to be none.
   bool heeds_load = true;
+  /// As in `stall_limits`.
+  double patience = stall_limits().patience;
   executor_settings tuning;
   checkpoint_settings checkpoints;
 };

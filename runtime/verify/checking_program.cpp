@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "core/errors.hpp"
+#include "runtime/devices/rocm.hpp"
 #include "runtime/verify/checking_source.hpp"
 
 namespace dcl {
@@ -55,6 +56,10 @@ source_description with_checks(source_description source, const checked_kernel& 
   return source;
 }
 
+source_description for_any_group(const source_description& source, const device& on) {
+  return is_amd_gpu(on.info()) ? for_amd_groups(source, largest_amd_group) : source;
+}
+
 } // namespace
 
 checking_program::checking_program(worker& on, shadows& memory, checked_kernel checked,
@@ -62,7 +67,7 @@ checking_program::checking_program(worker& on, shadows& memory, checked_kernel c
     : kernel(std::move(checked)),
       worker_(on),
       shadows_(memory),
-      source_(with_checks(std::move(source), kernel, has_groups)),
+      source_(for_any_group(with_checks(std::move(source), kernel, has_groups), on.hardware)),
       checking_(on.hardware.kernel(source_, "dcl_verify_kernel")),
       fixed_local_bytes_(
           checking_.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(on.hardware.handle())),

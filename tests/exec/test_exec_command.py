@@ -186,7 +186,7 @@ def test_every_rank_ends_however_the_program_does(ending, code, tmp_path):
 
 def test_a_program_that_ignores_the_end_of_the_ranks_is_ended():
     text = "program.stray(queue, (1,), None, a)\nimport time; time.sleep(600)"
-    executed(2, *script(START + text)).failed(1, "a rank touched memory that it does not hold")
+    executed(2, *script(START + text)).failed(1, "touched memory that it does not hold", "'stray'")
 
 
 @pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGKILL])

@@ -23,6 +23,7 @@ WITH_VALUES = [
     *SHORT_NAMES.values(),
     *("array", "comment", "constraint", "cpus-per-task", "gpus", "gpus-per-node", "gpus-per-task"),
     *("gres", "mem", "ntasks", "ntasks-per-node", "open-mode", "partition", "signal", "time-min"),
+    "tres-per-task",
 ]
 
 

@@ -55,6 +55,11 @@ def test_a_failure_is_not_requeued(cluster, ending, code):
     assert (job.start().wait(), job.code) == ("FAILED", code)
 
 
+def test_a_job_that_has_stalled_until_its_time_was_up_is_requeued_if_it_has_saved(cluster):
+    job = queue_example(cluster, f"(($(wc -l <starts) > 1)) || {SAVE}; exit 1")
+    assert [job.start(seconds=0).wait() for _ in range(2)] == ["PENDING", "FAILED"]
+
+
 def test_a_job_that_saves_nothing_new_is_not_requeued(cluster):
     job = queue_example(cluster, f"(($(wc -l <starts) > 2)) || {SAVE}; exit 75")
     assert [job.start().wait() for _ in range(3)] == ["PENDING", "PENDING", "FAILED"]

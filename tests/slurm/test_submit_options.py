@@ -62,13 +62,20 @@ def test_print_changes_nothing_and_gives_a_script_that_runs(cluster):
         ("--gres=gpu:a100", {"ntasks-per-node": "1"}),
         ("-G 6", {"ntasks": "6", "gpus-per-task": "1"}),
         ("--gpus-per-node 4 --ntasks-per-node 2", {"ntasks-per-node": "2"}),
+        ("--gres gres/gpu:3", {"ntasks-per-node": "3"}),
+        ("--tres-per-task cpu=4,gres/gpu:a100=2 --gpus-per-node 4", {"ntasks-per-node": "2"}),
+        ("--tres-per-task=gres/gpu=1 -n 8", {"ntasks": "8"}),
+        ("--tres-per-task=gres:gpu:2 -G 6", {}),
+        ("--tres-per-task=cpu=4", {"ntasks-per-node": "1"}),
         ("--nodes 3", {"ntasks-per-node": "1"}),
         ("-n 8", {"ntasks": "8"}),
     ],
 )
 def test_there_is_a_rank_for_each_gpu_unless_the_user_says(cluster, options, ranks):
     script = printed(cluster, options)
-    assert {name: n for name, n in options_in_script(script).items() if "task" in name} == ranks
+    chosen = {name: n for name, n in options_in_script(script).items() if "task" in name}
+    chosen.pop("tres-per-task", None)
+    assert chosen == ranks
     assert ("--devices gpu" in script) == ("gpu" in options or "-G" in options)
 
 

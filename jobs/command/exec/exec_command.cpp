@@ -27,7 +27,6 @@ using clock = std::chrono::steady_clock;
 constexpr auto time_for_ranks = 60s;
 /// For either to end by itself after a failure, and then after SIGTERM.
 constexpr auto time_after_failure = 3s;
-constexpr int shell_code_of_signals = 128;
 
 class private_folder {
 public:
@@ -163,7 +162,9 @@ private:
     if (!ranks_.was_stopped() && ranks_.exit_code() != 0) {
       // These two come with a message of the ranks' own.
       if (ranks_.exit_code() <= exit_code::bad_input) return ranks_.exit_code();
-      throw run_error(fmt::format("a rank was lost, with exit code {}", ranks_.exit_code()));
+      // Its witness has given the error, unless it died as it started.
+      fmt::print(stderr, "dcl: a rank was lost, with exit code {}\n", ranks_.exit_code());
+      return exit_code::run_failed;
     }
     if (!host_.status) throw run_error("the ranks ended before the program could start");
     if (WIFSIGNALED(*host_.status)) {

@@ -1,0 +1,92 @@
+#include "jobs/program/crashes.hpp"
+
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+#include <utility>
+
+#include "core/errors.hpp"
+#include "runtime/devices/launch_log.hpp"
+#include "runtime/storage/unfinished_files.hpp"
+
+namespace dcl {
+namespace {
+
+/// Safe in a signal handler, but for asking the driver about its events. Should that hang or crash,
+/// the witness speaks.
+[[noreturn]] void fail_in_launch(std::string_view deed, std::string_view advice) {
+  static std::atomic_flag is_failing;
+  // All the threads of a kernel may crash together.
+  while (is_failing.test_and_set()) pause();
+  alarm(10);
+  remove_unfinished_files();
+  last_words text;
+  fmt::format_to(fmt::appender(text), "dcl: error: ");
+  own_whereabouts->name_rank(text);
+  fmt::format_to(fmt::appender(text), " {}", deed);
+  launch_log::name_running_launches(text);
+  fmt::format_to(fmt::appender(text), "\n{}\n", advice);
+  own_whereabouts->has_said_why = true;
+  [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
+  std::_Exit(exit_code::run_failed);
+}
+
+void explain_crash(int signal) {
+  constexpr std::string_view strayed =
+      "The usual cause is a kernel that goes outside a buffer, or outside its meta-function. "
+      "`dcl verify` finds the line.";
+  if (signal == SIGABRT) fail_in_launch("was aborted by a driver or a library", strayed);
+  if (signal == SIGSEGV || signal == SIGBUS)
+    fail_in_launch("touched memory that it does not hold", strayed);
+  fail_in_launch("met a trap, or an instruction that its processor lacks",
+                 "The usual cause is a CUDA kernel that fails an assertion, or writes a variable "
+                 "with no buffer.");
+}
+
+/// It changes while the rank makes progress, or any of its threads reads or writes a disk.
+std::uint64_t signs_of_life() {
+  rusage used{};
+  getrusage(RUSAGE_SELF, &used);
+  return own_whereabouts->progress + used.ru_inblock + used.ru_oublock;
+}
+
+/// Time is counted in ticks, so that a job which is suspended does not count as stuck.
+[[noreturn]] void watch_for_standstill(const stall_limits& limits) {
+  constexpr int ticks_in_patience = 30;
+  const std::chrono::duration<double> tick(limits.patience / ticks_in_patience);
+  // The lowest rank speaks first, and the launcher then ends the others.
+  const double least = 10 * ticks_in_patience + 3 * std::log2(own_whereabouts->rank + 1);
+  double still = 0;
+  double longest = 0;
+  for (std::uint64_t seen = 0; still < std::max(least, 4 * longest) || !limits.is_time_up();) {
+    std::this_thread::sleep_for(tick);
+    if (const std::uint64_t signs = signs_of_life(); std::exchange(seen, signs) != signs) {
+      longest = std::max(longest, std::exchange(still, 0));
+    } else {
+      ++still;
+    }
+  }
+  fail_in_launch(
+      fmt::format("is past the time limit, and has stood still for {:.0f} s", still * tick.count()),
+      after_a_stall);
+}
+
+} // namespace
+
+void explain_crashes() {
+  struct sigaction explain {};
+  explain.sa_handler = explain_crash;
+  // A second crash in the handler then ends the process, and does not wait there for the first.
+  sigfillset(&explain.sa_mask);
+  sigdelset(&explain.sa_mask, SIGALRM);
+  for (const int crash : {SIGSEGV, SIGBUS, SIGILL, SIGTRAP, SIGABRT})
+    sigaction(crash, &explain, nullptr);
+}
+
+void end_rank_if_stuck(const stall_limits& limits) {
+  if (std::isfinite(limits.time_limit)) std::thread(watch_for_standstill, limits).detach();
+}
+
+} // namespace dcl

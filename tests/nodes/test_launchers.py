@@ -1,0 +1,96 @@
+"""A job keeps its exit code under any launcher, and refuses one that its MPI does not know."""
+
+import functools
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import build_text, execute, mpirun, sweep
+from tests.nodes.preloading import preload
+
+KERNELS = """
+kernel void blur(global const int* u, global int* v, int n) {
+  const int x = get_global_id(0), y = get_global_id(1);
+  v[y * n + x] = u[max(y - 1, 0) * n + x] + u[min(y + 1, n - 1) * n + x];
+}
+"""
+SPEC = """source "job.cl"
+param int steps = 100
+let n = 512
+buffer int u[n, n], v[n, n]
+kernel blur per item (x, y) { reads u[y-1..y+1, x]  overwrites v[y, x]  split y }
+run {
+  u[y in *, x in *] = x + y
+  append u[0, *] as "rows"
+  for step in 0..<steps { blur(u, v, n) over (n, n); swap u, v }
+  require steps != 13, "unlucky"
+  store u
+}
+"""
+STOP = ["--checkpoint", "saved", "--time-limit", "0"]
+pytestmark = pytest.mark.xdist_group("launchers")
+
+
+@functools.cache
+def mpi_flags():
+    return subprocess.check_output(["mpicc", "--showme:compile"], text=True).split()
+
+
+def watched(*options, env=None):
+    """Only the first rank sends its halos a step early. No rank's end makes mpirun kill another."""
+    rank = """DCL_OVERLAP=$( ((OMPI_COMM_WORLD_RANK == 0)) && echo always || echo never) \\
+        LD_PRELOAD=$0 "$@"; echo $? >>codes"""
+    library = preload("finalising.c", *mpi_flags())
+    modes = {"DCL_HALO_DEPTH": "1", "DCL_TILE_BYTES": "0"} | (env or {})
+    modes["OMPI_MCA_orte_allowed_exit_without_sync"] = "1"
+    outcome = mpirun(3, "bash", "-c", rank, library, build_text(SPEC, KERNELS), *options, env=modes)
+    return outcome.stderr, [int(code) for code in Path("codes").read_text().split()]
+
+
+@pytest.mark.parametrize(
+    ("options", "code"), [(STOP, 75), (["--set", "steps=13"], 1), (["--set", "other=1"], 2)]
+)
+def test_every_rank_finalises_and_then_exits_with_the_jobs_code(options, code):
+    """Hydra and Slurm's PMIx plugin kill the others when one does not."""
+    stderr, codes = watched(*options)
+    assert codes == [code] * 3, stderr
+    balances = [int(Path(f"finalised-{rank}").read_text()) for rank in range(3)]
+    if code == 75:
+        assert balances == [0, 0, 0]
+        assert "error" not in stderr
+
+
+@pytest.mark.parametrize("fault", sweep(["crashes"], ["hangs"]))
+def test_a_fault_in_finalising_changes_nothing(fault):
+    stderr, codes = watched(*STOP, env={"FINALISING": fault})
+    assert codes == [75] * 3
+    assert "error" not in stderr
+
+
+SRUN = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0"}
+
+
+@pytest.mark.parametrize(
+    ("variables", "advice"),
+    [
+        (SRUN, "`srun --mpi=pmix`"),
+        (SRUN | {"SLURM_MPI_TYPE": "pmix_v4"}, "`srun --mpi=pmi2`"),
+        ({"PMI_SIZE": "4", "PMI_RANK": "0", "MPI_LOCALNRANKS": "4"}, "the mpirun of the Open MPI"),
+    ],
+)
+def test_a_task_that_is_rank_0_of_1_is_refused(variables, advice):
+    outcome = execute([build_text(SPEC, KERNELS)], env=variables)
+    outcome.failed(2, "started 4 tasks", "rank 0 of 1", advice)
+    assert not list(Path().iterdir())
+
+
+def test_only_the_first_such_task_says_so():
+    outcome = execute([build_text(SPEC, KERNELS)], env=SRUN | {"SLURM_PROCID": "3"})
+    assert (outcome.code, outcome.stderr) == (2, "")
+
+
+def test_one_rank_may_be_started_on_purpose_within_a_step():
+    mpirun(1, build_text(SPEC, KERNELS), env=SRUN).succeeded()
+    in_a_terminal = {"SLURM_PTY_PORT": "1234", "SLURM_TASK_PID": "1"}
+    execute([build_text(SPEC, KERNELS)], env=SRUN | in_a_terminal).succeeded()
