@@ -4,7 +4,9 @@ source "chain.cl"
 param int steps = 3
 param int rounds = 1
 param uint salt = 1
-let n = 64
+param int n = 64
+# The steps from one frame to the next, or 0 for no frames.
+param int every = 0
 
 buffer uint u[n], v[n]
 
@@ -18,6 +20,9 @@ run {
   for step in 0..<steps {
     stir(u, v, n, rounds, salt) over (n)
     swap u, v
+    if every > 0 {
+      if step % every == 0 { append u as "frames" }
+    }
     print "step {step}: {u[0]}"
   }
   store u
