@@ -34,5 +34,8 @@ string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
   g++ libboost-context-dev libboost-mpi-dev libboost-serialization-dev libclang-common-15-dev libfmt-dev
   libhdf5-openmpi-dev libhwloc-dev libopenmpi-dev libsqlite3-dev libxxhash-dev
   ocl-icd-opencl-dev openmpi-bin
-  "pocl-opencl-icd | opencl-icd")
+  "pocl-opencl-icd | opencl-icd"
+  # A job loads these when an input needs one, so dpkg-shlibdeps does not see them.
+  liblzf1 libmatio11 libnetcdf19 libzip4)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "hdf5-filter-plugin, hdf5-filter-plugin-blosc-serial")
 include(CPack)

@@ -94,6 +94,7 @@ private:
   void add_own(const checked::transfer& transfer) {
     add(transfer.subject);
     add(transfer.dataset);
+    for (const term& index : transfer.indices) add(index);
     if (transfer.word == "load") {
       found.loads = true;
       return change(transfer.subject.index);

@@ -105,9 +105,16 @@ std::string write_description(const job_description& job) {
         parameter.bounded_loop);
   }
   for (const load_description& load : job.loads) {
-    text += fmt::format("  add_load(job, {{{}, {}}}, {}, {}, {}, {}, {});\n", load.where.line,
-                        load.where.column, cpp_string(load.dataset), c_string(load.buffer),
-                        strings(load.extents), cpp_type(load.element), load.unconditional);
+    std::string indices;
+    for (const index_kind kind : load.indices) {
+      constexpr std::array words{"single", "range", "whole"};
+      indices += fmt::format("dcl::index_kind::{}, ", words.at(static_cast<std::size_t>(kind)));
+    }
+    text += fmt::format("  add_load(job, {{{}, {}}}, {}, {}, {}, {{{}}}, {{{}}}, {}, {});\n",
+                        load.where.line, load.where.column, cpp_string(load.dataset),
+                        c_string(load.buffer), strings(load.extents),
+                        fmt::join(load.constant_extents, ", "), indices, cpp_type(load.element),
+                        load.unconditional);
   }
   for (const source_description& source : job.sources) {
     text += fmt::format("  add_source(job, {0},\n{1}{2},\n{1}{3}, {4});\n", cpp_string(source.name),

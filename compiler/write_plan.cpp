@@ -367,9 +367,10 @@ private:
   }
 
   void write(const checked::transfer& transfer, place where) {
-    line("{}.{}({}{}, {});", at(where), transfer.word,
+    line("{}.{}({}{}, {}{});", at(where), transfer.word,
          transfer.subject.kind == form::slice ? "" : cpp_scalar(transfer.held) + ", ",
-         terms_.value(transfer.subject), terms_.string(transfer.dataset));
+         terms_.value(transfer.subject), terms_.string(transfer.dataset),
+         transfer.indices.empty() ? "" : ", {" + terms_.values(transfer.indices) + "}");
   }
 
   void write(const checked::print& print, place where) {

@@ -17,11 +17,14 @@ void add_parameter(job_description& job, const char* name, scalar type,
 }
 
 void add_load(job_description& job, place where, std::string_view dataset, const char* buffer,
-              names extents, const type& element, bool unconditional) {
+              names extents, std::initializer_list<std::int64_t> constant_extents,
+              std::initializer_list<index_kind> indices, const type& element, bool unconditional) {
   job.loads.push_back({where,
                        std::string(dataset),
                        buffer,
                        {extents.begin(), extents.end()},
+                       constant_extents,
+                       indices,
                        element,
                        unconditional});
 }

@@ -132,9 +132,23 @@ void checker::check(const syntax::transfer& transfer, place where) {
   const expression& written = transfer.subject;
   term subject = is_load || is_slice(written) ? slice_of(written) : value_of(written);
   checked::quoted dataset = transfer.dataset ? check_string(*transfer.dataset) : checked::quoted{};
+  std::vector<term> indices;
+  std::vector<index_kind> kinds;
+  for (const expression& index : transfer.indices) {
+    const term& added = indices.emplace_back(index_of(index));
+    kinds.push_back(added.kind == form::whole  ? index_kind::whole
+                    : checked::is_range(added) ? index_kind::range
+                                               : index_kind::single);
+  }
   if (subject.kind == form::faulty) return;
-  if (is_load && !subject.operands.empty())
-    fault(written.where, "'load' fills a whole buffer, not a slice");
+  if (is_load && !subject.operands.empty()) {
+    fault(written.where,
+          "'load' fills a whole buffer, not a slice\nfor a slice of the dataset, write: load {0} "
+          "as \"{0}\"[...]",
+          result_.symbols[subject.index].name);
+  }
+  if (!is_load && !indices.empty())
+    fault(transfer.indices[0].where, "only 'load' takes a slice of a dataset");
 
   scalar held = subject.is_real ? scalar::f64 : scalar::i64;
   if (subject.kind == form::cast) held = subject.held;
@@ -159,10 +173,15 @@ void checker::check(const syntax::transfer& transfer, place where) {
     result_.description.has_output = true;
   } else if (name) {
     const checked::symbol& buffer = result_.symbols[subject.index];
-    result_.description.loads.push_back(
-        {where, *name, buffer.name, buffer.extent_parameters, buffer.of, conditions_ == 0});
+    std::vector<std::int64_t> constants;
+    constants.reserve(buffer.known.size());
+    for (const std::optional<number>& extent : buffer.known)
+      constants.push_back(extent ? extent->as_integer().value() : -1);
+    result_.description.loads.push_back({where, *name, buffer.name, buffer.extent_parameters,
+                                         constants, kinds, buffer.of, conditions_ == 0});
   }
-  emit(where, checked::transfer{transfer.word.text, std::move(subject), held, std::move(dataset)});
+  emit(where, checked::transfer{transfer.word.text, std::move(subject), held, std::move(dataset),
+                                std::move(indices)});
 }
 
 } // namespace dcl

@@ -179,6 +179,8 @@ struct transfer {
   term subject;
   scalar held;
   quoted dataset;
+  /// Of the slice of the dataset that a load takes.
+  std::vector<term> indices;
 };
 
 struct print {

@@ -170,7 +170,8 @@ const auto swap = node<s::swap>(word("swap") >> a_name[into(&s::swap::first)] >>
 const auto transfer = node<s::transfer>(
     &(word("load") | word("store") | word("append")) >> name[into(&s::transfer::word)] >>
     expression[into(&s::transfer::subject)] >>
-    -(word("as") >> !(symbol("(") | symbol("[") | sign) >> string[into(&s::transfer::dataset)]));
+    -(word("as") >> !(symbol("(") | symbol("[") | sign) >> string[into(&s::transfer::dataset)] >>
+      -(symbol("[") >> index[onto(&s::transfer::indices)] % comma >> need("]"))));
 
 const auto print = node<s::print>(word("print") >> string[into(&s::print::line)]);
 

@@ -185,6 +185,8 @@ struct transfer {
   token word;
   expression subject;
   std::optional<quoted> dataset;
+  /// Of a slice of the dataset.
+  std::vector<expression> indices;
 };
 
 struct print {

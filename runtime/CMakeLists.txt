@@ -49,8 +49,7 @@ dcl_add_library(dcl_runtime
   network/collectives.cpp network/mpi_errors.cpp network/mpi_types.cpp
   executor/agreed_settings.cpp executor/halo_meter.cpp executor/launching.cpp
   executor/message_layout.cpp executor/tiled_run.cpp
-  storage/array_file.cpp storage/boxes.cpp storage/hdf5.cpp storage/hdf5_dataset.cpp
-  storage/inputs.cpp storage/loaded_source.cpp storage/output.cpp storage/output_file.cpp
+  storage/boxes.cpp storage/hdf5.cpp storage/output.cpp storage/output_file.cpp
   storage/plain_file.cpp storage/staged_file.cpp storage/xdmf.cpp
   storage/job_lock.cpp storage/output_target.cpp storage/unfinished_files.cpp
   executor/executor.cpp executor/merging.cpp executor/roster.cpp executor/transfer.cpp
@@ -79,3 +78,5 @@ target_compile_definitions(dcl_runtime PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICX
 target_link_libraries(dcl_runtime PUBLIC dcl_planner
   PRIVATE Boost::context Boost::mpi Boost::serialization MPI::MPI_C HDF5::HDF5 OpenCL::OpenCL PkgConfig::hwloc
     SQLite::SQLite3 Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
+
+add_subdirectory(inputs)

@@ -195,6 +195,8 @@ private:
         ->type_name("RANKS")
         ->check(CLI::Range(1, 1 << 16).description(""));
     add_passed_on(plan, "--input", "FILE", "As for a run. Repeatable");
+    add_passed_on(plan, "--raw", "NAME", "As for a run. Repeatable");
+    add_passed_on(plan, "--matlab-order", "[NAME=]ORDER", "As for a run. Repeatable");
     add_passed_on(plan, "--fixed-plan", "",
                   "As for a run. Bytes and memory are exact only with it");
     add_passed_on(plan, "--strict", "", "Fail if a launch cannot be cut");

@@ -223,8 +223,13 @@ void read_options(int argc, char** argv, const job_description& job, job_options
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   };
   add_repeatable("--set", settings.parameters, "NAME=VALUE", "Set a parameter");
-  add_repeatable("--input", settings.inputs, "FILE",
-                 "An HDF5 file to load from, or NAME=FILE for a .npy or raw file");
+  add_repeatable("--input", settings.inputs.files, "FILE",
+                 "A file to load from, or NAME=FILE for one that holds the dataset NAME");
+  add_repeatable("--raw", settings.inputs.raw, "NAME",
+                 "The input NAME=FILE holds raw elements, whatever it looks like");
+  add_repeatable(
+      "--matlab-order", settings.inputs.matlab_orders, "[NAME=]ORDER",
+      "For arrays that fit both ways: same puts A(i, j) in a[i, j], reversed in a[j, i]");
   app.add_option("--output", settings.output,
                  "The HDF5 file to store in (default " + settings.output + ")")
       ->type_name("FILE");

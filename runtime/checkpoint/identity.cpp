@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
+#include "runtime/inputs/dataset_slice.hpp"
 #include "runtime/regions/source.hpp"
 
 namespace dcl {
@@ -30,10 +31,12 @@ void compare(const files& saved, const files& now, const char* kind,
   }
 }
 
-file_digest digest_of_values(network& ranks, dataset& values) {
-  const int64_t items = volume(values.extents);
-  const auto item_bytes = static_cast<int64_t>(values.item_bytes);
-  const int64_t portion = portion_of(values.item_bytes);
+/// Of the items as they are stored, whatever slice or order a load takes them in.
+file_digest digest_of_values(network& ranks, const std::shared_ptr<dataset>& whole) {
+  dataset_slice values(whole, false, {});
+  const int64_t items = volume(whole->extents);
+  const auto item_bytes = static_cast<int64_t>(whole->item.bytes);
+  const int64_t portion = portion_of(whole->item.bytes);
   file_digest own{items * item_bytes};
   std::vector<std::byte> bytes;
   for (int64_t at = ranks.rank() * portion; at < items; at += ranks.size() * portion) {
@@ -64,11 +67,21 @@ job_identity identify(network& ranks, const job_description& job, const inputs& 
         {dataset.empty() ? path : fmt::format("{}={}", dataset, path), *contents});
   }
   for (const load_description& load : job.loads) {
-    const std::unique_ptr<dataset> found = files.find(load.dataset, nullptr);
-    if (!found || !found->lies_elsewhere) continue;
-    identity.inputs.push_back({fmt::format("dataset '{}'", load.dataset),
-                               digest_of_values(ranks, *files.find(load.dataset, &load.element))});
+    if (const std::shared_ptr<dataset> found = files.linked_dataset(load))
+      identity.inputs.push_back(
+          {fmt::format("dataset '{}'", load.dataset), digest_of_values(ranks, found)});
   }
+  // The reversed order is not recorded, since checkpoints from before there was a choice have it.
+  const std::map<std::string, bool>& orders = files.matlab_orders();
+  const bool keeps_others = orders.contains("") && orders.at("");
+  for (const auto& [dataset, keeps_indices] : orders) {
+    if (keeps_indices == (keeps_others && !dataset.empty())) continue;
+    const std::string option =
+        fmt::format("option --matlab-order {}{}{}", dataset, dataset.empty() ? "" : "=",
+                    keeps_indices ? "same" : "reversed");
+    identity.inputs.push_back({option, {0, crc_share(std::as_bytes(std::span(option)), 0)}});
+  }
+  files.require_unchanged();
   for (const parameter_value& parameter : parameters)
     identity.parameters[parameter.name] = parameter.value;
   return identity;

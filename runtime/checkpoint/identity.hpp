@@ -3,7 +3,7 @@
 
 #include "dcl/plan/description.hpp"
 #include "runtime/checkpoint/record.hpp"
-#include "runtime/storage/inputs.hpp"
+#include "runtime/inputs/inputs.hpp"
 
 namespace dcl {
 

@@ -84,10 +84,11 @@ private:
     throw too_long{};
   }
 
-  void load(buffer into, const std::string& dataset) override {
+  void load(buffer into, const std::string& dataset,
+            std::initializer_list<slice_index> indices) override {
     const buffer_id data = data_of(into);
     const region whole = span{0, volume(steps_[data].extents)};
-    const std::shared_ptr<source> values = open(into, dataset);
+    const std::shared_ptr<source> values = open(into, dataset, indices);
     steps_.assign(data, whole, values);
     runner.values.assign(data, whole, declared_.stands_in_for_inputs() ? nullptr : values);
     ledger_.add(kind::load, declared_.where, name_of(into), data, 0);

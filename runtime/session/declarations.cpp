@@ -61,8 +61,7 @@ session& declarations::end() {
   for (const load_description& load : described.loads) {
     if (!load.unconditional || stands_in_for_inputs()) continue;
     const buffer_facts& into = *std::ranges::find(buffers, load.buffer, &buffer_facts::name);
-    reporting_at(load.where,
-                 [&] { return files.open(load.dataset, load.buffer, into.element, into.extents); });
+    reporting_at(load.where, [&] { files.check(load, into.extents); });
   }
   where = {};
   return start_();
@@ -70,7 +69,7 @@ session& declarations::end() {
 
 std::vector<std::string> declarations::kept_files() const {
   std::vector<std::string> kept = settings.other_files;
-  for (const auto& [name, path] : files.named_paths()) kept.push_back(path);
+  std::ranges::move(files.all_paths(), std::back_inserter(kept));
   return kept;
 }
 

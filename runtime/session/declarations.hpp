@@ -36,12 +36,12 @@ public:
 
   /// Whether a `load` gives zeros, as it does in a forecast that is given no input.
   [[nodiscard]] bool stands_in_for_inputs() const {
-    return settings.is_forecast && settings.inputs.empty();
+    return settings.is_forecast && settings.inputs.files.empty();
   }
   [[nodiscard]] bool has_output() const {
     return described.has_output && !(settings.verifies && settings.output.empty());
   }
-  /// The files that nothing of this job may replace.
+  /// The files that nothing of this job may replace, those that its inputs link to among them.
   [[nodiscard]] std::vector<std::string> kept_files() const;
   [[nodiscard]] output_name named_output() const;
   [[nodiscard]] std::vector<std::string> warnings() const;

@@ -71,9 +71,10 @@ run_figures host_session::finish() {
   return live_session::finish();
 }
 
-void host_session::load(buffer into, const std::string& dataset) {
+void host_session::load(buffer into, const std::string& dataset,
+                        std::initializer_list<slice_index> indices) {
   const callback* feed = feeder_of(job_, dataset);
-  feed != nullptr ? call(*feed) : live_session::load(into, dataset);
+  feed != nullptr ? call(*feed) : live_session::load(into, dataset, indices);
 }
 
 void host_session::after_launch(kernel launched) {

@@ -19,7 +19,8 @@ public:
 
 private:
   void start() override;
-  void load(buffer into, const std::string& dataset) override;
+  void load(buffer into, const std::string& dataset,
+            std::initializer_list<slice_index> indices) override;
   void after_launch(kernel launched) override;
   void run_block(const background_block& block, const block_body& body, place& where) override;
   void call(const callback& host_code);

@@ -128,7 +128,10 @@ void job::swap(buffer a, buffer b) {
 
 void job::print(std::string line) { session_->steps_.print(std::move(line)); }
 
-void job::load(buffer into, const std::string& dataset) { session_->load(into, dataset); }
+void job::load(buffer into, const std::string& dataset,
+               std::initializer_list<slice_index> indices) {
+  session_->load(into, dataset, indices);
+}
 
 void job::store(const slice& from, const std::string& dataset) {
   session_->write_slice(from, dataset, false);

@@ -69,6 +69,8 @@ live_session::live_session(network& ranks, const declarations& declared, observe
 live_session::~live_session() = default;
 
 void live_session::start() {
+  // Choosing devices was collective, so every rank has opened the inputs by now.
+  declared_.files.require_unchanged();
   if (!declared_.settings.checkpoints.folder.empty())
     checkpoints_ = std::make_unique<checkpoints>(ranks_, declared_, executor_, steps_, observer_);
   if (declared_.has_output()) {

@@ -34,15 +34,37 @@ const parameter_description& parameters::described(const std::string& name) cons
                       : fmt::format("Its parameters are: {}.", fmt::join(names, ", "))));
 }
 
-std::optional<number> parameters::extent_in_inputs(const std::string& name,
-                                                   const inputs& files) const {
-  for (const load_description& load : job_.loads) {
-    const auto dimension = std::ranges::find(load.extents, name);
-    if (dimension == load.extents.end()) continue;
-    const auto extent = reporting_at(
-        load.where, [&] { return files.extent_for(load, dimension - load.extents.begin()); });
-    if (extent) return *extent;
+shape parameters::known_extents(const load_description& load) const {
+  shape known = load.constant_extents;
+  for (std::size_t d = 0; d < known.size(); ++d) {
+    for (const auto* values : {&set_, &resolved_}) {
+      if (const auto value = values->find(load.extents[d]); value != values->end())
+        known[d] = value->second.as_integer().value();
+    }
   }
+  return known;
+}
+
+std::optional<number> parameters::extent_in_inputs(const std::string& name, const inputs& files,
+                                                   bool needs_one) const {
+  std::optional<input_error> fault;
+  for (const load_description& load : job_.loads) {
+    const std::size_t dimension = std::ranges::find(load.extents, name) - load.extents.begin();
+    if (dimension == load.extents.size()) continue;
+    shape known = known_extents(load);
+    known[dimension] = unknown_extent;
+    const inputs::extent_answer answer =
+        reporting_at(load.where, [&] { return files.extent_for(load, known, dimension); });
+    if (answer.extent) return *answer.extent;
+    if (fault || answer.doubt.empty() || !(needs_one || answer.needs_choice)) continue;
+    std::string text = answer.doubt;
+    if (!answer.needs_choice) {
+      text += fmt::format("{0}So the parameter '{1}' has no value, unless you --set {1}=VALUE.",
+                          text.ends_with('\n') ? "" : "\n", name);
+    }
+    fault.emplace(text, load.where);
+  }
+  if (fault) throw input_error(*fault);
   return std::nullopt;
 }
 
@@ -50,7 +72,8 @@ number parameters::resolve(const std::string& name, const inputs& files,
                            std::optional<number> preset) {
   const parameter_description& parameter = described(name);
   const auto set = set_.find(name);
-  std::optional<number> given = set != set_.end() ? set->second : extent_in_inputs(name, files);
+  std::optional<number> given =
+      set != set_.end() ? set->second : extent_in_inputs(name, files, !parameter.fixed && !preset);
   const char* origin = set != set_.end() ? "--set" : "the input";
   if (!given) given = parameter.fixed ? parameter.fixed : preset;
   if (!given) {
@@ -69,6 +92,7 @@ number parameters::resolve(const std::string& name, const inputs& files,
                     "Build it with --set {0}={3}.",
                     name, format(*parameter.fixed), origin, format(value)));
   }
+  resolved_[name] = value;
   return value;
 }
 

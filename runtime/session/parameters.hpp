@@ -1,7 +1,7 @@
 // Gives each parameter its value.
 #pragma once
 
-#include "runtime/storage/inputs.hpp"
+#include "runtime/inputs/inputs.hpp"
 
 namespace dcl {
 
@@ -15,11 +15,15 @@ public:
   [[nodiscard]] const parameter_description& described(const std::string& name) const;
 
 private:
-  [[nodiscard]] std::optional<number> extent_in_inputs(const std::string& name,
-                                                       const inputs& files) const;
+  /// Throws the first doubt of a dataset, if none gives the extent and the parameter `needs_one`.
+  [[nodiscard]] std::optional<number> extent_in_inputs(const std::string& name, const inputs& files,
+                                                       bool needs_one) const;
+  [[nodiscard]] shape known_extents(const load_description& load) const;
 
   const job_description& job_;
   std::map<std::string, number> set_;
+  /// Those that have their values so far.
+  std::map<std::string, number> resolved_;
 };
 
 } // namespace dcl

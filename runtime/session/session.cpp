@@ -28,15 +28,26 @@ void session::add_kernels() {
   }
 }
 
-std::shared_ptr<source> session::open(buffer into, const std::string& dataset) {
+std::shared_ptr<source> session::open(buffer into, const std::string& dataset,
+                                      std::initializer_list<slice_index> indices) {
   const buffer_facts& facts = steps_[data_of(into)];
   if (declared_.stands_in_for_inputs())
     return std::make_shared<constant_source>(std::vector<std::byte>(facts.element.bytes));
-  return declared_.files.open(dataset, name_of(into), facts.element, facts.extents);
+  load_request load{dataset, {}, name_of(into), facts.element, facts.extents};
+  for (const slice_index& index : indices) {
+    const std::optional<range>& values = index.values;
+    load.indices.push_back(
+        !values ? dataset_index{}
+                : dataset_index{index.single ? index_kind::single : index_kind::range,
+                                values->first.value(), values->step.value(), values->count()});
+  }
+  return declared_.files.open(load);
 }
 
-void session::load(buffer into, const std::string& dataset) {
-  steps_.assign(data_of(into), span{0, volume(steps_[data_of(into)].extents)}, open(into, dataset));
+void session::load(buffer into, const std::string& dataset,
+                   std::initializer_list<slice_index> indices) {
+  steps_.assign(data_of(into), span{0, volume(steps_[data_of(into)].extents)},
+                open(into, dataset, indices));
 }
 
 void session::fill(buffer target, const region& elements, std::shared_ptr<source> values) {

@@ -35,7 +35,8 @@ protected:
   virtual void mark() = 0;
   /// It must not throw.
   virtual void close_loop() {}
-  virtual void load(buffer into, const std::string& dataset);
+  virtual void load(buffer into, const std::string& dataset,
+                    std::initializer_list<slice_index> indices);
   virtual void fill(buffer target, const region& elements, std::shared_ptr<source> values);
   /// The elements are those of a slice of `named`, and `data` may be a copy of them.
   virtual void write(buffer named, buffer_id data, span elements, const shape& extents,
@@ -53,7 +54,8 @@ protected:
 
   void add_kernels();
   number summarise_among(network& ranks, summary::kind wanted, buffer of, const region& elements);
-  [[nodiscard]] std::shared_ptr<source> open(buffer into, const std::string& dataset);
+  [[nodiscard]] std::shared_ptr<source> open(buffer into, const std::string& dataset,
+                                             std::initializer_list<slice_index> indices);
   /// Returns whether that is news to the user. It is an error under --strict.
   bool note_uncut(const std::string& name, const std::string& reason);
   void claim(buffer name) {

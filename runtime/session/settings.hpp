@@ -9,6 +9,7 @@
 
 #include "runtime/energy/power_model.hpp"
 #include "runtime/executor/executor.hpp"
+#include "runtime/inputs/input_options.hpp"
 
 namespace dcl {
 
@@ -34,7 +35,7 @@ enum class balance_choice : std::uint8_t { never, automatic, always };
 struct job_settings {
   /// Each is NAME=VALUE.
   std::vector<std::string> parameters;
-  std::vector<std::string> inputs;
+  input_options inputs;
   std::string output;
   /// Whether it may replace only a file that dcl wrote.
   bool protects_output = false;

@@ -78,6 +78,7 @@ def test_an_hdf5_input_loads_however_it_was_written(writer):
     stored = WRITERS[writer]("my input=1.h5")
     write_datasets("other.h5", unrelated=[1])
     options = ["--input", "other.h5", "--input", "my input=1.h5", "--output", "my output.h5"]
+    options += ["--matlab-order", "reversed"]
     run(build_text(GRID, KERNELS), 4, *options).succeeded()
     assert_same_bits(read_datasets("my output.h5")["a"], 2 * stored.astype(np.float32))
     with h5py.File("my output.h5") as file:
@@ -104,10 +105,6 @@ def save_hdf5(values, **options):
     return save
 
 
-def save_classic_netcdf():
-    netCDF4.Dataset("bad", "w", format="NETCDF3_CLASSIC").close()
-
-
 def save_npy(values, cut=0):
     def save():
         np.save("bad.npy", values)
@@ -121,13 +118,9 @@ def save_npy(values, cut=0):
     ("save", "option", "phrase"),
     [
         (lambda: None, "bad", "No such file"),
-        (lambda: Path("bad").write_text("1,2,3\n"), "bad", "not an HDF5 file"),
-        (save_classic_netcdf, "bad", "classic netCDF"),
         (lambda: write_datasets("bad", **{"fields/t": [1]}), "bad", "Did you mean 'fields/t'?"),
         (save_hdf5(VALUES.T), "bad", "has shape [22, 37], but the buffer 'a' needs [37, 22]"),
-        (save_hdf5(VALUES, compression="lzf"), "bad", "compressed with 'lzf'"),
         (save_hdf5(VALUES.astype("S9")), "bad", "does not hold plain numbers"),
-        (save_npy(np.asfortranarray(VALUES)), "fields/T=bad", "Fortran order"),
         (save_npy(VALUES, cut=9), "fields/T=bad", "cut short"),
         (lambda: VALUES.tofile("bad"), "fields/T=bad", "has shape [1628]"),
     ],

@@ -13,7 +13,8 @@ using names = std::initializer_list<std::string_view>;
 void add_parameter(job_description& job, const char* name, scalar type,
                    std::string_view default_text, std::optional<number> fixed, int bounded_loop);
 void add_load(job_description& job, place where, std::string_view dataset, const char* buffer,
-              names extents, const type& element, bool unconditional);
+              names extents, std::initializer_list<std::int64_t> constant_extents,
+              std::initializer_list<index_kind> indices, const type& element, bool unconditional);
 void add_source(job_description& job, std::string_view name, std::string_view text,
                 std::string_view options, names extensions);
 /// To the last source.

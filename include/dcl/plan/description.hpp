@@ -28,6 +28,9 @@ struct parameter_description {
   int bounded_loop = 0;
 };
 
+/// One index of a dataset's slice: a number, a range, or `*`.
+enum class index_kind : std::uint8_t { single, range, whole };
+
 /// A `load` whose dataset has the same name in every run.
 struct load_description {
   place where;
@@ -35,6 +38,10 @@ struct load_description {
   std::string buffer;
   /// For each dimension of the buffer, the parameter that alone is its extent, or "".
   std::vector<std::string> extents;
+  /// For each dimension of the buffer, its extent if all runs have the same, or -1.
+  std::vector<std::int64_t> constant_extents;
+  /// Empty if it takes the whole dataset.
+  std::vector<index_kind> indices;
   type element;
   /// Whether every run reaches it, so that its dataset can be checked before the run.
   bool unconditional = true;

@@ -83,7 +83,9 @@ public:
   void wait_for(const void* cell);
   void swap(buffer a, buffer b);
   void print(std::string line);
-  void load(buffer into, const std::string& dataset);
+  /// `indices` take a slice of the dataset. Dimensions after the last are taken whole.
+  void load(buffer into, const std::string& dataset,
+            std::initializer_list<slice_index> indices = {});
   void store(const slice& from, const std::string& dataset);
   void store(scalar type, number value, const std::string& dataset);
   void append(const slice& from, const std::string& dataset);
