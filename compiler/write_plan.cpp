@@ -182,6 +182,7 @@ private:
   }
 
   std::string declaring(const checked::buffer& buffer, place where) {
+    ++buffers_;
     const checked::symbol& symbol = spec_.symbols[buffer.symbol];
     return fmt::format("{}.declare_buffer({}, {}, {{{}}})", at(where), c_string(symbol.name),
                        cpp_type(symbol.of), terms_.values(buffer.extents));
@@ -192,8 +193,9 @@ private:
   }
 
   void write_in_part(const checked::buffer& buffer, place where, part& open) {
-    declare_before(open, declared("dcl::buffer", buffer.symbol) + "{};");
-    line("{} = {};", terms_.names[buffer.symbol], declaring(buffer, where));
+    const std::string name = declared("constexpr dcl::buffer", buffer.symbol);
+    declare_before(open, fmt::format("{}{{{}}};", name, buffers_));
+    line("{};", declaring(buffer, where));
   }
 
   void write(const checked::kernel& kernel, place where) {
@@ -413,6 +415,7 @@ private:
   job_description description_;
   cpp_names names_;
   std::map<std::string, std::string> kernels_;
+  int buffers_ = 0;
   /// The loops begun so far, and the loops and branches that are open.
   int loops_ = 0;
   int enclosures_ = 0;

@@ -124,15 +124,28 @@ private:
                           {range.operands[ascends ? 0 : 1], range.operands[ascends ? 1 : 0]}));
   }
 
-  void visit_if(term condition, const checked::block& body) {
+  void assume(term condition) {
     conditions_.push_back(&all_conditions_.emplace_back(std::move(condition)));
+  }
+
+  void visit_if(term condition, const checked::block& body) {
+    assume(std::move(condition));
     visit(body);
     conditions_.pop_back();
   }
 
   void visit(const checked::block& block) {
-    for (const checked::statement& next : block)
+    const std::size_t outside = conditions_.size();
+    for (const checked::statement& next : block) {
       std::visit([&](const auto& kind) { visit(kind, next.where); }, next.is);
+      // What follows `if c { ... break }` runs only if c fails.
+      const auto* choice = std::get_if<checked::choice>(&next.is);
+      if (choice == nullptr) continue;
+      const checked::branch& first = choice->branches.front();
+      if (!first.body.empty() && std::holds_alternative<checked::loop_exit>(first.body.back().is))
+        assume(may_be(false, first.condition));
+    }
+    conditions_.resize(outside);
   }
 
   template <typename Other>
@@ -155,7 +168,7 @@ private:
     const std::size_t outside = conditions_.size();
     for (const checked::branch& branch : choice.branches) {
       visit_if(may_be(true, branch.condition), branch.body);
-      conditions_.push_back(&all_conditions_.emplace_back(may_be(false, branch.condition)));
+      assume(may_be(false, branch.condition));
     }
     visit(choice.otherwise);
     conditions_.resize(outside);
@@ -190,7 +203,7 @@ private:
     alike[own.appends ? 1 : 0].push_back(std::move(own));
   }
 
-  /// Its path, in which a constant that only the run knows stands as a null character and its
+  /// Its path, in which a constant that the parameters decide stands as a null character and its
   /// number, and the name for a message.
   [[nodiscard]] std::optional<std::pair<std::string, std::string>> name_of_dataset(
       const checked::quoted& name) const try {
@@ -203,7 +216,7 @@ private:
         continue;
       }
       const term& value = *part.value;
-      if (value.kind != form::symbol || symbols_[value.index].is != checked::role::constant)
+      if (value.kind != form::symbol || from_parameters(value).kind == form::faulty)
         return std::nullopt;
       path += fmt::format("{0}{1}{2}:{3}{1}", part.text, '\0', value.index, part.style);
       shown += fmt::format("{}{{{}}}", part.text, symbols_[value.index].name);

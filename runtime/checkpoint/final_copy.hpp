@@ -1,6 +1,8 @@
 // Puts a job's output together from its segments, in as many runs as that takes.
 #pragma once
 
+#include <functional>
+
 #include "runtime/checkpoint/folder.hpp"
 #include "runtime/checkpoint/record.hpp"
 #include "runtime/checkpoint/value_file.hpp"
@@ -10,7 +12,8 @@ namespace dcl {
 
 /// The first rank lays the whole output out, after which only values are written to it, so a kill
 /// cannot damage its structure. The values go in rounds, in an order that does not depend on the
-/// ranks. After each round they are synced, and the folder records how far they have come.
+/// ranks. After each round they are synced, and the folder records how far they have come,
+/// with a checksum by which the next run tells that the draft is still sound.
 class final_copy {
 public:
   /// Collective. `ended` is the record of the job's end, and a segment that it does not list is
@@ -18,6 +21,7 @@ public:
   final_copy(network& ranks, const checkpoint_folder& folder, const checkpoint_record& ended,
              const std::vector<parameter_value>& parameters, const output_target& target);
 
+  [[nodiscard]] const std::filesystem::path& draft() const { return next_.draft; }
   [[nodiscard]] bool is_done() const { return next_.piece == pieces_.size(); }
   /// Collective. Throws run_error if a segment has been damaged.
   void copy_round();
@@ -36,12 +40,27 @@ private:
     std::size_t item_bytes = 0;
     /// Of its first item in the draft.
     int64_t offset = 0;
+
+    [[nodiscard]] span bytes_of(span items) const {
+      const auto each = static_cast<int64_t>(item_bytes);
+      return {offset + items.begin * each, offset + items.end * each};
+    }
   };
 
-  void lay_out(const std::vector<parameter_value>& parameters, const std::string& title) const;
-  void list_pieces(std::string_view offsets);
+  /// Whether the draft of an earlier run is sound, in which case the copy goes on with it.
+  bool resume(const output_target& target);
+  void start(const std::vector<parameter_value>& parameters, const output_target& target);
+  /// From the draft's name, its size and its datasets' offsets. The copy is then at its start.
+  void list_pieces(std::string_view layout);
+  /// Of all that is not values.
+  [[nodiscard]] std::uint32_t crc_share_of_structure() const;
+  /// Calls `visit` for this rank's portions from `next_` on, while `goes_on` says so of the bytes
+  /// dealt. Returns the exclusive or of all ranks' results.
+  std::uint32_t deal(const std::function<bool(int64_t)>& goes_on,
+                     const std::function<std::uint32_t(const piece&, span)>& visit);
   void check_segment(int64_t segment);
-  void copy(const piece& from, span items, const plain_file& to);
+  /// Returns the items' share of the checksum.
+  std::uint32_t copy(const piece& from, span items, const plain_file& to);
 
   network& ranks_;
   const checkpoint_folder& folder_;
@@ -50,6 +69,7 @@ private:
   stored_datasets datasets_;
   std::vector<piece> pieces_;
   copy_progress next_;
+  int64_t draft_bytes_ = 0;
   int64_t checked_segment_ = 0;
   /// The checked segment, once this rank has read from it.
   std::optional<value_file> origin_;

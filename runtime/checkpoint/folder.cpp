@@ -122,16 +122,18 @@ void checkpoint_folder::keep_only(const std::set<int64_t>& kept,
 std::optional<copy_progress> checkpoint_folder::progress_of_copy() const {
   copy_progress found;
   std::error_code absent;
-  const bool is_usable = std::ifstream(progress()) >> found.piece >> found.item >> found.draft &&
-                         found.draft.filename().string().starts_with(staged_file::usual_prefix) &&
-                         fs::exists(found.draft, absent);
+  const bool is_usable =
+      std::ifstream(progress()) >> found.piece >> found.item >> found.crc_share >> found.draft &&
+      found.draft.filename().string().starts_with(staged_file::usual_prefix) &&
+      fs::exists(found.draft, absent);
   return is_usable ? std::optional(found) : std::nullopt;
 }
 
 void checkpoint_folder::record(const copy_progress& reached) const {
   check_lock();
   std::ostringstream text;
-  text << reached.piece << ' ' << reached.item << '\n' << reached.draft << '\n';
+  text << reached.piece << ' ' << reached.item << '\n'
+       << reached.crc_share << ' ' << reached.draft << '\n';
   staged_file(progress(), "the record", {}, checkpoint_draft_prefix).publish(text.str());
 }
 

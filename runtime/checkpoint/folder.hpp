@@ -16,6 +16,8 @@ struct copy_progress {
   std::filesystem::path draft;
   std::size_t piece = 0;
   int64_t item = 0;
+  /// Of the draft's structure and of the values before that place.
+  std::uint32_t crc_share = 0;
 };
 
 /// The first rank makes it, locks it, and alone changes its list of names.

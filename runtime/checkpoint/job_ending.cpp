@@ -59,7 +59,7 @@ bool job_ending::publish(output& results, const std::set<int64_t>& lost_segments
     ranks_.sum(stopping);
     if (stopping[0] > 0 && !copy.is_done()) return false;
   }
-  const bool is_moved = target.stage_by_moving(target.lasting_draft());
+  const bool is_moved = target.stage_by_moving(copy.draft());
   ensure(is_moved, "a draft lies beside its output");
   target.publish(copy.datasets());
   loss_ = describe_contents(ended_.datasets, copy.lost_segments());

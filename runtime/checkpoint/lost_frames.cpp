@@ -27,6 +27,11 @@ std::string describe_contents(const stored_datasets& datasets, const std::set<in
                                                          frames.end - 1, name));
     }
   }
+  constexpr std::size_t most_listed = 40;
+  if (parts.size() > most_listed) {
+    parts[most_listed] = fmt::format("and {} more", parts.size() - most_listed);
+    parts.resize(most_listed + 1);
+  }
   return fmt::to_string(fmt::join(parts, ", "));
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "core/errors.hpp"
 #include "core/messages.hpp"
@@ -111,14 +112,14 @@ std::vector<std::string> inputs::all_paths() const {
   return all;
 }
 
-std::vector<std::string> inputs::names_not_among(const std::vector<load_description>& loads) const {
-  std::vector<std::string> names;
-  for (const given_file& given : files_) {
-    const auto reads_it = [&](const load_description& load) {
-      return without_slash(load.dataset) == given.name;
-    };
-    if (!given.name.empty() && std::ranges::none_of(loads, reads_it)) names.push_back(given.name);
-  }
+std::vector<std::pair<std::string, std::string>> inputs::names_not_among(
+    const std::vector<load_description>& loads) const {
+  std::vector<std::pair<std::string, std::string>> names;
+  for (const given_file& given : files_) names.emplace_back("--input", given.name);
+  for (const auto& [name, keeps] : keeps_indices_) names.emplace_back("--matlab-order", name);
+  std::set<std::string> loaded{""};
+  for (const load_description& load : loads) loaded.insert(without_slash(load.dataset));
+  std::erase_if(names, [&](const auto& given) { return loaded.contains(given.second); });
   return names;
 }
 
@@ -190,10 +191,20 @@ std::string inputs::absence_of(const std::string& name) const {
 std::vector<dataset_fit> inputs::chosen_fits(const dataset& values,
                                              const load_request& load) const {
   std::vector<dataset_fit> ways = ways_to_fit(values, load);
-  auto chosen = keeps_indices_.find(without_slash(load.dataset));
-  if (chosen == keeps_indices_.end()) chosen = keeps_indices_.find("");
-  if (ways.size() == 2 && chosen != keeps_indices_.end())
-    std::erase_if(ways, [&](const dataset_fit& way) { return way.is_reversed != chosen->second; });
+  const auto named = keeps_indices_.find(without_slash(load.dataset));
+  const auto chosen = named != keeps_indices_.end() ? named : keeps_indices_.find("");
+  if (chosen == keeps_indices_.end() || ways.empty()) return ways;
+  // The file has MATLAB's last index first, so keeping MATLAB's indices reverses the file's.
+  const auto is_other = [&](const dataset_fit& way) { return way.is_reversed != chosen->second; };
+  if (ways.size() == 2) std::erase_if(ways, is_other);
+  const bool order_matters =
+      values.order == index_order::matlab &&
+      std::ranges::count_if(values.extents, [](int64_t n) { return n > 1; }) > 1;
+  if (chosen == named && order_matters && is_other(ways.front())) {
+    throw input_error(
+        fmt::format("--matlab-order {}={}: {} fits the buffer '{}' only in the other order",
+                    named->first, named->second ? "same" : "reversed", values.title, load.buffer));
+  }
   return ways;
 }
 

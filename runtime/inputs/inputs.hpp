@@ -18,8 +18,8 @@ public:
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> named_paths() const;
   /// The inputs, and every file that they link to.
   [[nodiscard]] std::vector<std::string> all_paths() const;
-  /// The NAME of each NAME=FILE that none of these loads reads.
-  [[nodiscard]] std::vector<std::string> names_not_among(
+  /// Each option and NAME, of those given as NAME=..., that none of these loads reads.
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> names_not_among(
       const std::vector<load_description>& loads) const;
   /// Whether MATLAB's indices are kept where either order fits: by dataset, and under "" for the
   /// rest.

@@ -116,6 +116,15 @@ public:
       throw input_error(fmt::format("{} has {} values in each entry, and the buffer needs {}",
                                     subject(path), count, entries * of.lanes));
     }
+    shape given(dimensions.begin(), dimensions.end());
+    shape needed(wanted.extents.begin(), wanted.extents.end());
+    shape flat{entries, entries > 0 ? count / entries : 1};
+    needed.push_back(flat.back());
+    for (shape* extents : {&given, &needed, &flat}) std::erase(*extents, 1);
+    if (given.size() > 1 && needed.size() > 1 && given != needed && given != flat) {
+      throw input_error(fmt::format("{} has shape {} in each entry, and the buffer needs {}",
+                                    subject(path), bracketed(given), bracketed(needed)));
+    }
     std::vector<leaf> inner;
     hdf5_handle each = item(stored, of, inner, path);
     for (int64_t i = 0; i < count; ++i) {

@@ -47,6 +47,8 @@ void require_stamp(const std::string& path, const std::optional<file_stamp>& exp
 stamped_file::stamped_file(std::string path)
     : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (descriptor_ < 0) refuse(std::strerror(errno));
+  // A write through a memory map changes the file's time only if its page was clean.
+  sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE);
   const std::optional<file_stamp> found = stamp_at(descriptor_, "");
   if (!found) {
     close(descriptor_);

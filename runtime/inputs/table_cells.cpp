@@ -94,8 +94,10 @@ void split_cells(std::string_view line, char separator, std::vector<std::string_
   cells.clear();
   const auto parts = [&](char c) { return separator == blanks ? is_blank(c) : c == separator; };
   const auto starts_comment = [&](std::size_t at) {
-    return line[at] == '#' && at > 0 && is_blank(line[at - 1]) &&
-           (at + 1 == line.size() || line[at + 1] == ' ');
+    if (line[at] != '#' || at == 0 || !is_blank(line[at - 1])) return false;
+    const bool is_in_label = separator != blanks && at > 1 && line[at - 2] >= 'A' &&
+                             line.find(separator, at) != std::string_view::npos;
+    return !is_in_label && (at + 1 == line.size() || line[at + 1] == ' ');
   };
   for (std::size_t at = 0;; ++at) {
     while (at < line.size() && is_blank(line[at]) && (separator == blanks || line[at] != separator))

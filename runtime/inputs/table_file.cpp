@@ -216,7 +216,8 @@ private:
       const table_witness& cell = table_.strays[stray];
       file.refuse(fmt::format(
           "'{}' on line {}, in column {}, is not a number\nWrite a plain number or NaN, or put # "
-          "before a line that is no row. With --input {}, each load takes the column of its "
+          "before a line that is no row, such as a header with numbers in it. With --input {}, "
+          "each load takes the column of its "
           "name.{}",
           cell.text, cell.line, column + 1, file.path(), raw_hint(element)));
     }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <utility>
 
@@ -47,6 +48,10 @@ struct head_line {
   }
 };
 
+std::size_t letters_and_digits_in(std::string_view text) {
+  return std::ranges::count_if(text, [](unsigned char c) { return std::isalnum(c); });
+}
+
 /// The one that leaves the fewest letters and digits outside numbers, in lines that are surely
 /// rows.
 char likeliest_separator(std::span<const head_line> lines) {
@@ -59,10 +64,9 @@ char likeliest_separator(std::span<const head_line> lines) {
     for (const head_line& line : lines.subspan(lines.size() / 2)) {
       split_cells(line.text, separator, cells);
       is_there = is_there || cells.size() > 1;
-      for (const std::string_view cell : cells) {
-        if (kind_of_cell(cell) < cell_kind::malformed) continue;
-        strays += std::ranges::count_if(cell, [](unsigned char c) { return std::isalnum(c); });
-      }
+      strays += letters_and_digits_in(line.text);
+      for (const std::string_view cell : cells)
+        strays -= kind_of_cell(cell) < cell_kind::malformed ? letters_and_digits_in(cell) : 0;
     }
     if (is_there && strays < least) {
       least = strays;
@@ -123,6 +127,63 @@ std::size_t first_row_among(const std::vector<head_line>& lines, std::size_t wid
   return at;
 }
 
+/// Such as "-", "." and "ND", which stand where a number is lacking and name no column.
+bool is_placeholder(std::string_view cell) {
+  constexpr std::array<std::string_view, 8> words{"nd",  "n.d.", "bdl",     "lod",
+                                                  "loq", "nil",  "missing", "unknown"};
+  const auto is_mark = [](char c) {
+    return std::string_view("-.?*_").find(c) != std::string::npos;
+  };
+  return kind_of_cell(cell) == cell_kind::missing || std::ranges::all_of(cell, is_mark) ||
+         std::ranges::count(words, lower_case(cell)) > 0;
+}
+
+/// A line of dashes under a header.
+bool is_rule(const head_line& line) {
+  return line.text.find_first_not_of("-=+:|,; \t") == std::string::npos &&
+         (line.text.find("---") != std::string::npos || line.text.find("===") != std::string::npos);
+}
+
+/// A row whose numbers are all lacking has only words, as a header has. This takes such rows out
+/// of the header, and returns where the rows then begin: nothing under a header is passed over.
+std::size_t with_rows_of_no_numbers(std::span<const head_line> lines, std::size_t first_row,
+                                    std::size_t width, std::vector<const head_line*>& header) {
+  std::vector<bool> has_numbers(width);
+  for (const head_line& line : lines.subspan(first_row)) {
+    for (std::size_t i = 0; i < std::min(width, line.width); ++i)
+      has_numbers[i] = has_numbers[i] || is_number(kind_of_cell(line.cells[i]));
+  }
+  std::erase_if(header, [](const head_line* line) { return is_rule(*line); });
+  const auto is_row = [&](const head_line* line) {
+    bool has_label = false;
+    bool has_name = false;
+    for (std::size_t i = 0; i < std::min(width, line->width); ++i) {
+      if (!is_placeholder(line->cells[i])) (has_numbers[i] ? has_name : has_label) = true;
+    }
+    // A line of units leaves the columns of words empty.
+    return !has_name || (has_label && line != header.front() && header.front()->width == width);
+  };
+  if (const auto row = std::ranges::find_if(header, is_row); row != header.end()) {
+    first_row = *row - lines.data();
+    header.erase(row, header.end());
+  }
+  if (header.empty()) return lines.front().width == 0 && first_row == 1 ? 0 : first_row;
+  std::size_t under = header.back() - lines.data() + 1;
+  while (under < first_row && is_rule(lines[under])) ++under;
+  return under;
+}
+
+/// R's write.table gives the column of row names no cell in the header.
+bool is_header_of_r(const head_line& above, std::span<const head_line> rows, char separator) {
+  if (!above.is_text() || above.cells.size() + 1 != rows.front().cells.size()) return false;
+  if (above.text.starts_with('"') && rows.front().text.starts_with('"')) return true;
+  std::size_t number = 0;
+  return separator != blanks && above.width > 1 &&
+         std::ranges::all_of(rows, [&](const head_line& row) {
+           return row.width > 0 && row.cells[0] == std::to_string(++number);
+         });
+}
+
 /// Under a single name, "1,5" is as likely to be one number as two.
 bool may_be_one_column(std::span<const head_line> lines, std::size_t first_row) {
   std::string scratch;
@@ -153,8 +214,17 @@ table_head read_table_head(const stamped_file& file) {
   if (widths.empty()) refuse_as_empty();
   const std::size_t width = std::ranges::max(std::span(widths).subspan(widths.size() / 2));
   std::vector<const head_line*> header;
-  const std::size_t first_row = first_row_among(lines, width, header, head.separator);
+  std::size_t first_row = first_row_among(lines, width, header, head.separator);
   if (first_row == lines.size()) refuse_as_empty();
+  if (first_row > 0 &&
+      is_header_of_r(lines[first_row - 1], std::span(lines).subspan(first_row), head.separator)) {
+    head_line& names = lines[first_row - 1];
+    names.cells.emplace(names.cells.begin());
+    ++names.width;
+    header = {&names};
+  }
+  first_row = with_rows_of_no_numbers(lines, first_row, width, header);
+  if (!header.empty()) head.header_line = header.back()->place.number;
   const head_line& first = lines[first_row];
   head.first_row = first.place;
   if (!is_stated && head.separator == ',' && may_be_one_column(lines, first_row)) {

@@ -13,6 +13,8 @@ struct table_head {
   std::vector<std::vector<std::string>> header;
   /// Whether the first column is the unnamed one in which pandas and R number the rows.
   bool has_row_names = false;
+  /// The number of the header's last line, or 0.
+  std::int64_t header_line = 0;
   line_place first_row;
 };
 

@@ -53,6 +53,15 @@ bool is_summary(const std::vector<std::string_view>& cells) {
          std::ranges::count(labels, lower_case(first.substr(0, first.find(':')))) > 0;
 }
 
+/// Whether a comment could as well be a row with a label such as "#2 pump" or "% fat".
+bool may_be_labelled_row(std::string_view remark, char separator, std::size_t width) {
+  if (separator == blanks || remark.starts_with("# ") || remark.find_first_of("#%") != 0)
+    return false;
+  std::vector<std::string_view> cells;
+  split_cells(remark, separator, cells);
+  return cells.size() == width && std::ranges::any_of(cells, is_number, kind_of_cell);
+}
+
 } // namespace
 
 table_survey::table_survey(const stamped_file& file) : head(read_table_head(file)) {
@@ -60,9 +69,15 @@ table_survey::table_survey(const stamped_file& file) : head(read_table_head(file
   decimal_evidence evidence;
   std::int64_t bare_line = 0;
   std::int64_t summary_line = 0;
+  std::int64_t doubtful_remark = 0;
   std::vector<std::string_view> cells;
-  for (line_reader lines(file, head.first_row); lines.next();) {
+  for (line_reader lines(file, {}); lines.next();) {
     const std::int64_t line = lines.place().number;
+    if (doubtful_remark == 0 && head.header_line > 0 && line > head.header_line &&
+        is_remark(lines.text()) &&
+        may_be_labelled_row(lines.text(), head.separator, head.header.back().size()))
+      doubtful_remark = line;
+    if (line < head.first_row.number) continue;
     const bool has_only_tabs = head.separator == '\t' && lines.text().starts_with('\t') &&
                                without_blanks(lines.text()).empty();
     if (is_remark(lines.text()) && !has_only_tabs) continue;
@@ -79,7 +94,9 @@ table_survey::table_survey(const stamped_file& file) : head(read_table_head(file
     }
     if (index.empty() || lines.place().offset >= index.back().place.offset + index_spacing)
       index.push_back({rows, lines.place()});
-    summary_line = rows++ > 0 && is_summary(cells) ? line : 0;
+    // A footnote may follow a summary.
+    if (rows++ > 0 && (summary_line == 0 || std::ranges::any_of(cells, is_number, kind_of_cell)))
+      summary_line = is_summary(cells) ? line : 0;
     if (cells.size() < least_cells) {
       least_cells = cells.size();
       narrowest_line = line;
@@ -106,6 +123,12 @@ table_survey::table_survey(const stamped_file& file) : head(read_table_head(file
         fmt::format("line {} seems to sum up the rows above it\nPut # before it, or if it is data, "
                     "give it another label.",
                     summary_line));
+  }
+  if (doubtful_remark != 0 && !columns.empty() && columns[0].first_stray >= 0) {
+    file.refuse(fmt::format(
+        "line {} may be a comment, or a row whose label starts with that sign\nStart a comment "
+        "with '# ', or put the label in quotes.",
+        doubtful_remark));
   }
   decimal_mark = evidence.mark(file);
 }

@@ -207,14 +207,14 @@ run_figures::outcome checkpoints::finish(output* results) {
   reporting_nowhere([&] { writer_->wait(); });
   ranks_.on_poll = nullptr;
   job_ending ending(ranks_, folder_, writer_->record(), is_ending_);
-  is_ending_ = false;
   const auto must_stop = [this](double seconds_needed) {
     return settings_.is_asked_to_stop() ||
            now() + seconds_needed + checkpoint_schedule::seconds_to_exit >= settings_.time_limit;
   };
   if (results != nullptr)
-    reporting_nowhere([&] { is_ending_ = !ending.publish(*results, lost_segments_, must_stop); });
-  if (is_ending_) return run_figures::outcome::stopped;
+    reporting_nowhere(
+        [&] { has_stopped_in_copy_ = !ending.publish(*results, lost_segments_, must_stop); });
+  if (has_stopped_in_copy_) return run_figures::outcome::stopped;
   if (!ending.loss().empty()) {
     observer_.warn(
         fmt::format("dcl: warning: the output {} lacks {}\n", output_path(), ending.loss()));
@@ -225,7 +225,8 @@ run_figures::outcome checkpoints::finish(output* results) {
 
 void checkpoints::add_figures(run_figures& to) const {
   to.has_resumed = has_resumed_;
-  to.last_checkpoint = is_ending_ ? folder_.ending() : folder_.checkpoint(writer_->latest());
+  to.last_checkpoint =
+      is_ending_ || has_stopped_in_copy_ ? folder_.ending() : folder_.checkpoint(writer_->latest());
   for (std::size_t i = 0; i < pauses_.size(); ++i)
     to.checkpoints.push_back(
         {bytes_, pauses_[i], ranks_.rank() == 0 ? writer_->durations.at(i) : 0});

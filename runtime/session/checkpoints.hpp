@@ -61,6 +61,7 @@ private:
   std::set<int64_t> lost_segments_;
   bool has_resumed_ = false;
   bool is_ending_ = false;
+  bool has_stopped_in_copy_ = false;
   bool is_saving_ = false;
   double next_poll_ = 0;
   std::vector<double> pauses_;

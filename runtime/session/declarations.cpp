@@ -82,11 +82,11 @@ output_name declarations::named_output() const {
 
 std::vector<std::string> declarations::warnings() const {
   std::vector<std::string> all;
-  for (const std::string& name : files.names_not_among(described.loads)) {
+  for (const auto& [option, name] : files.names_not_among(described.loads)) {
     all.push_back(
-        fmt::format("dcl: warning: --input {0}=...: no `load` in the spec names '{0}', unless one "
+        fmt::format("dcl: warning: {0} {1}=...: no `load` in the spec names '{1}', unless one "
                     "computes its name\n",
-                    name));
+                    option, name));
   }
   return all;
 }

@@ -32,7 +32,6 @@ fs::path output_target::check(const output_name& name) {
 output_target::output_target(network& ranks, output_name name,
                              const std::optional<fs::path>& checkpoints)
     : ranks_(ranks), name_(std::move(name)) {
-  std::string lasting;
   if (ranks.rank() == 0) {
     const fs::path target = check(name_);
     constexpr std::size_t longest_stem = 240;
@@ -44,11 +43,10 @@ output_target::output_target(network& ranks, output_name name,
       draft_prefix_ += fmt::format("{:016x}-", hash_value(fs::weakly_canonical(*checkpoints)));
       staged_file::remove_drafts_in(target.parent_path(), draft_prefix_);
     }
-    // Without the prefix's last dash, it is not among those that the next run removes.
-    lasting = target.parent_path() / draft_prefix_.substr(0, draft_prefix_.size() - 1);
+    folder_ = target.parent_path();
   }
-  lasting_draft_ = ranks.broadcast(lasting);
-  if (std::error_code unseen; !fs::exists(lasting_draft_.parent_path(), unseen)) {
+  folder_ = ranks.broadcast(folder_);
+  if (std::error_code unseen; !fs::exists(folder_, unseen)) {
     throw input_error(
         fmt::format("cannot write {}: rank {} does not see its folder\n"
                     "The output must be on a file system that all nodes share.",

@@ -29,8 +29,8 @@ public:
 
   /// For messages: "the output heat.h5".
   [[nodiscard]] std::string title() const { return "the output " + name_.path; }
-  /// Where a job with checkpoints keeps the draft that may take it several runs to fill.
-  [[nodiscard]] const std::filesystem::path& lasting_draft() const { return lasting_draft_; }
+  /// The folder of the file behind any links, where its drafts go.
+  [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }
 
   /// Makes an empty draft.
   std::filesystem::path stage();
@@ -44,7 +44,7 @@ private:
   network& ranks_;
   output_name name_;
   std::string draft_prefix_ = staged_file::usual_prefix;
-  std::filesystem::path lasting_draft_;
+  std::filesystem::path folder_;
   std::optional<job_lock> lock_;
   std::optional<staged_file> staged_;
 };

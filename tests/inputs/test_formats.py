@@ -11,7 +11,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 
-from harness import assert_same_bits, execute, sweep, write_datasets
+from harness import assert_same_bits, build_text, execute, sweep, write_datasets
 from tests.inputs.loading import (
     GRID,
     LISTS,
@@ -308,3 +308,11 @@ def test_text_is_raw_only_when_the_user_says_so():
 def test_options_that_cannot_be_right_are_refused(options, phrase):
     np.save("a.npy", [1.0])
     refused(VECTOR, ["--input", "a=a.npy", *options], phrase)
+
+
+def test_an_array_in_a_struct_must_have_the_shape_of_its_field():
+    spec = 'source "job.cl"  buffer cell a[1]  run { load a  store a }'
+    program = build_text(spec, "typedef struct { short s[2][3]; } cell;")
+    for shape, code in [((2, 3), 0), ((6,), 0), ((3, 2), 2)]:
+        np.save("in.npy", np.zeros(1, [("s", "i2", shape)]))
+        assert execute([program, "--input", "a=in.npy", "--check"]).code == code

@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import build_text, environment, read_datasets, write_datasets
+from harness import build_text, environment, execute, read_datasets, write_datasets
 from tests.inputs.loading import VECTOR, refused, result, start
 
 VALUES = np.arange(1, 5, dtype="f4")
@@ -120,6 +120,15 @@ def test_an_input_that_is_rewritten_stops_the_job(path):
     errors, code = run_through(lambda: SAVERS[path](path, VALUES + 1), f"a={path}")
     assert (code, f"the input {path} has changed" in errors) == (1, True), errors
     assert not Path("job.h5").exists()
+
+
+def test_an_input_that_is_written_through_a_memory_map_stops_the_job():
+    if execute(["stat", "-fc", "%T", "."]).stdout == "tmpfs\n":
+        pytest.skip("tmpfs keeps no time for such writes")
+    mapped = np.lib.format.open_memmap("in.npy", "w+", VALUES.dtype, VALUES.shape)
+    mapped[:] = VALUES
+    errors, code = run_through(lambda: mapped.fill(9), "a=in.npy")
+    assert (code, "in.npy has changed" in errors) == (1, True), errors
 
 
 @pytest.mark.parametrize("again", [0, 1])

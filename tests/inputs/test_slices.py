@@ -108,6 +108,13 @@ def test_the_user_chooses_for_a_matlab_matrix_that_fits_both_ways(matrix):
     np.testing.assert_array_equal(grid(*given, "--matlab-order", "a=reversed"), matrix.T)
 
 
+def test_an_order_that_is_chosen_by_name_must_fit():
+    write_matlab_73("in.mat", MATRIX)
+    given = ["--input", "in.mat", "--set", "nx=3", "--matlab-order"]
+    refused(GRID, [*given, "a=same"], "only in the other order")
+    assert "names 'b'" in start(GRID, *given, "b=same", "--check").succeeded().stderr
+
+
 def test_a_checkpoint_goes_on_only_in_its_own_matlab_order():
     write_matlab_73("in.mat", MATRIX[:, :3])
     given = ["--input", "in.mat", "--checkpoint", "saved", "--matlab-order"]

@@ -25,6 +25,10 @@ FORMS = [
     "```csv\nx,y,z,note\n1.5,2000.25,-3,checked\n4,0.125,1234567\n```\n",
     "1,5 2000,25 -3\n4 0,125 1234567\n",
     "1.5,\t2000.25,\t-3\n4,\t0.125,\t1234567\n",
+    '"x" "y" "z"\n"1" 1.5 2000.25 -3\n"2" 4 0.125 1234567\n',
+    "x\ty\tz\n1\t1.5\t2000.25\t-3\n2\t4\t0.125\t1234567\n",
+    "x y z\n--- --- ---\n1.5 2000.25 -3\n4 0.125 1234567\n",
+    "flat,x,y,z\n,m,m,s\nApt # 4,1.5,2000.25,-3\n# gone,7,8,9\nApt # 5,4,0.125,1234567\n",
 ]
 
 
@@ -65,6 +69,12 @@ def test_missing_values_are_nan_in_reals_and_errors_in_integers():
     start(LISTS, *as_list("long", "t.csv")).failed(2, "'NA' on line 2", "not a whole number")
 
 
+@pytest.mark.parametrize("lacking", ["NA,NA", ",", "null,"])
+def test_first_rows_with_a_label_and_no_number_are_rows(lacking):
+    Path("t.csv").write_text(f"site,x,y\nA,{lacking}\nB,{lacking}\nC,1,2\n")
+    np.testing.assert_array_equal(listed("float2", "t.csv"), [[np.nan] * 2] * 2 + [[1, 2]])
+
+
 def test_a_slice_of_a_table_takes_rows_and_columns():
     Path("t.csv").write_text("1,2,3\n4,5,6\n7,8,9\n")
     start('buffer int a[2]  run { load a as "t"[2..0 by -2, 1]  store a }', "--input", "t=t.csv")
@@ -90,6 +100,12 @@ def test_a_slice_of_a_table_takes_rows_and_columns():
         ("1,2\n,\n3,4\n", "line 2 has only empty cells"),
         ("1.234;5\n6;7\n", "'1.234' on line 1 may be"),
         ('"1,234",5\n6,7\n', "'1,234' on line 1 may be"),
+        ("x,y\n,\n1,2\n", "line 2 has only empty cells"),
+        (",\n1,2\n", "line 1 has only empty cells"),
+        ("town,y\nRome,pending\nOslo,3\n", "'pending' on line 2"),
+        ("x y\n. .\n1 2\n", "'.' on line 2"),
+        ("part,y\n#2 pump,2\nvalve,3\n", "line 2 may be a comment"),
+        ("town,y\nRome,2\nTotal,2\nSource: a census,\n", "line 3 seems to sum up"),
         ("1.5;2,5\n", "decimal point"),
         ("x\n1,5\n2,5\n", "may be one number or two"),
     ],

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import MPIRUN_ENVIRONMENT, assert_same_bits, build_text, mpirun, read_datasets
+from harness import MPIRUN_ENVIRONMENT, assert_same_bits, build_text, mpirun, read_datasets, sweep
 from live_job import LiveJob
 
 SPEC = """
@@ -89,6 +89,25 @@ def test_the_copy_goes_on_after_a_kill():
     # With four rounds to do, this would stop again.
     go(2, *LARGE, "--time-limit", 0).succeeded()
     assert_output_is_right(N)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("damage", sweep(["values"], ["structure", "length"]))
+def test_a_draft_that_has_changed_between_runs_is_made_again(damage):
+    reach_the_copy()
+    (draft,) = Path().glob("dcl-unfinished-*")
+    with draft.open("r+b") as file:
+        if damage == "length":
+            file.truncate(10**6)
+        else:
+            file.seek(10**6 if damage == "values" else file.read(4096).index(b"steps"))
+            file.write(b"?")
+
+    go(2, *LARGE).succeeded()
+
+    assert_output_is_right(N)
+    with h5py.File("job.h5") as output:
+        assert output.attrs["steps"] == 4
 
 
 @pytest.mark.slow

@@ -90,6 +90,8 @@ def test_check_finds_a_clash(statements, phrase):
         "for s in 3..1 { append u }  store u",
         "if 1 > 2 && sum(u) > 0 { append u }  store u",
         'for s in 1..3 { append u as "u{s}" }  store u',
+        'for s in 0..1 { if s { append u as "f{s}" } else { append v as "f{s}" } }',
+        "for s in 1..3 { if k == 0 { store u  break }  append u }",
     ],
 )
 def test_check_passes_what_an_output_can_hold(statements):

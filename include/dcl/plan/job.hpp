@@ -59,6 +59,7 @@ public:
   double real_parameter(const std::string& name, std::optional<number> preset = {});
   /// A `require` that does not hold.
   [[noreturn]] void fail(const std::string& message);
+  /// Buffers are numbered from 0, in the order of these calls.
   buffer declare_buffer(const std::string& name, const type& element,
                         std::initializer_list<integer> extents);
   /// A kernel with no meta-function.
