@@ -30,9 +30,9 @@ output_relay::output_relay() {
   struct stat output {};
   struct stat errors {};
   std::array<int, 2> ends{};
-  if (fstat(STDOUT_FILENO, &output) != 0 ||
-      !(S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode)) || pipe2(ends.data(), O_CLOEXEC) != 0)
-    return;
+  fstat(STDOUT_FILENO, &output);
+  const bool has_reader = S_ISFIFO(output.st_mode) || S_ISSOCK(output.st_mode);
+  if (!has_reader || pipe2(ends.data(), O_CLOEXEC) != 0) return;
   destination_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   streams_ = {STDOUT_FILENO};
   if (fstat(STDERR_FILENO, &errors) == 0 && errors.st_dev == output.st_dev &&

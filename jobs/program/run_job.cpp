@@ -8,6 +8,7 @@
 #include "jobs/program/program.hpp"
 #include "jobs/program/signals.hpp"
 #include "jobs/program/witness.hpp"
+#include "runtime/devices/kernel_stacks.hpp"
 
 namespace dcl {
 namespace {
@@ -55,9 +56,11 @@ int run_job(int argc, char** argv, const job_description& description, void (*pl
   const witness beside(argv);
   listen_for_signals(!options.settings.checkpoints.folder.empty());
   options.settings.checkpoints.is_asked_to_stop = is_asked_to_stop;
-  network ranks;
-  end_rank_if_stuck(stall_limits_of(options.settings));
-  program(ranks, description, std::move(options), plain_session).run(plan, bad_options);
+  run_on_large_stack([&] {
+    network ranks;
+    end_rank_if_stuck(stall_limits_of(options.settings));
+    program(ranks, description, std::move(options), plain_session).run(plan, bad_options);
+  });
   return exit_code::done;
 }
 

@@ -8,6 +8,7 @@
 
 #include "core/errors.hpp"
 #include "runtime/storage/unfinished_files.hpp"
+#include "runtime/trace/whereabouts.hpp"
 
 namespace dcl {
 namespace {
@@ -43,9 +44,15 @@ void listen_for_signals(bool can_save) {
   pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
   std::thread([heard, can_save] {
     int interrupts = 0;
-    for (int received = 0; sigwait(&heard, &received) == 0; asked_to_stop = true) {
-      if (!can_save || received == SIGHUP || (received == SIGINT && ++interrupts == 2))
+    for (siginfo_t got{}; true;) {
+      const int received = sigwaitinfo(&heard, &got);
+      if (received < 0) continue;
+      if (!can_save || received == SIGHUP || (received == SIGINT && ++interrupts == 2)) {
+        // A launcher that ends its ranks says why. Slurm's signal does not reach their witnesses.
+        if (got.si_pid == getppid()) own_whereabouts->has_said_why = true;
         end_by(received);
+      }
+      asked_to_stop = true;
     }
   }).detach();
 }

@@ -8,7 +8,7 @@ namespace dcl {
 /// A small process beside the rank, which shares its `whereabouts` and sleeps until it is dead. It
 /// speaks for a rank that was killed, or whose stack overflowed.
 ///
-/// A launcher ends the other ranks by their process groups or their cgroup, and so ends their
+/// A launcher kills the other ranks by their process groups or their cgroup, and so kills their
 /// witnesses with them. Only the rank that died first is named.
 class witness {
 public:

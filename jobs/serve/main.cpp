@@ -5,6 +5,7 @@
 #include "jobs/program/program.hpp"
 #include "jobs/program/witness.hpp"
 #include "jobs/serve/served_session.hpp"
+#include "runtime/devices/kernel_stacks.hpp"
 
 namespace dcl {
 namespace {
@@ -35,10 +36,7 @@ void leave_signals_to_program() {
   sigprocmask(SIG_BLOCK, &held, nullptr);
 }
 
-int serve(int argc, char** argv) {
-  if (argc < 2) return exit_code::bad_input;
-  const witness beside(argv);
-  leave_signals_to_program();
+void serve(int argc, char** argv) {
   network ranks;
   const exec_command_link link = link_to_command(ranks, argv[1]);
   job_description job;
@@ -62,10 +60,16 @@ int serve(int argc, char** argv) {
   };
   program(ranks, job, std::move(options), session_for)
       .run([](class job& statements) { statements.start(); }, bad_options);
-  return exit_code::done;
 }
 
 } // namespace
 } // namespace dcl
 
-int main(int argc, char** argv) { return dcl::serve(argc, argv); }
+int main(int argc, char** argv) {
+  using namespace dcl;
+  if (argc < 2) return exit_code::bad_input;
+  const witness beside(argv);
+  leave_signals_to_program();
+  run_on_large_stack([&] { serve(argc, argv); });
+  return exit_code::done;
+}

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <bit>
 #include <boost/context/fiber.hpp>
+#include <latch>
 #include <thread>
 
 #include "core/errors.hpp"
@@ -45,6 +46,13 @@ std::size_t kernel_stack_bytes() {
   return bytes;
 }
 
+/// 0 unless `run_on_large_stack` has started this thread.
+thread_local std::uintptr_t top_of_large_stack = 0;
+
+std::uintptr_t present_frame() {
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+}
+
 /// A stack that outlives the fiber, as Boost.Context asks for one.
 struct stack_lender {
   [[nodiscard]] boost::context::stack_context allocate() const { return stack; }
@@ -69,6 +77,21 @@ large_thread_stacks::~large_thread_stacks() {
   pthread_attr_destroy(&usual_);
 }
 
+void run_on_large_stack(const std::function<void()>& work) {
+  std::latch is_default_restored(1);
+  std::thread thread;
+  {
+    const large_thread_stacks for_work;
+    thread = std::thread([&] {
+      is_default_restored.wait();
+      top_of_large_stack = present_frame();
+      work();
+    });
+  }
+  is_default_restored.count_down();
+  thread.join();
+}
+
 void kernel_stack::reserve() {
   const std::size_t bytes = kernel_stack_bytes();
   const std::size_t guard = guard_factor * bytes;
@@ -80,6 +103,7 @@ void kernel_stack::reserve() {
 }
 
 void kernel_stack::call(const std::function<void()>& work) {
+  if (top_of_large_stack - present_frame() < kernel_stack_bytes()) return work();
   if (top_ == nullptr) reserve();
   stack_lender lender;
   lender.stack.size = bytes_;

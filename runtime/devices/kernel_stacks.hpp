@@ -20,7 +20,12 @@ private:
   pthread_attr_t usual_{};
 };
 
-/// For kernels that run in the calling thread, whose own stack cannot be enlarged once it runs.
+/// Calls `work` in a thread that has such a stack, and waits for it. The stack of a thread that
+/// runs cannot be enlarged.
+void run_on_large_stack(const std::function<void()>& work);
+
+/// For kernels that run in the calling thread, should that have no such stack: it may be a host
+/// program's, or on a fiber. Changing stacks costs a launch 0.1 microseconds.
 class kernel_stack {
 public:
   kernel_stack() = default;
@@ -28,7 +33,7 @@ public:
   kernel_stack& operator=(const kernel_stack&) = delete;
   ~kernel_stack();
 
-  /// Calls `work` on this stack. It must not throw.
+  /// Calls `work` on a large stack, which is the caller's if it can be. It must not throw.
   void call(const std::function<void()>& work);
 
 private:

@@ -1,6 +1,5 @@
 // A library to preload. A rank that gets through MPI_Finalize leaves the file finalised-RANK, with
-// the number of large messages that it has sent, less those that it has asked for. FINALISING may
-// be "crashes" or "hangs".
+// the number of large messages that it has sent. FINALISING may be "crashes" or "hangs".
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -9,18 +8,12 @@
 #include <unistd.h>
 
 enum { least_counted = 1000 };
-static int balance;
+static int sent;
 
 int MPI_Isend(const void* data, int count, MPI_Datatype type, int to, int tag, MPI_Comm ranks,
               MPI_Request* request) {
-  balance += count >= least_counted;
+  sent += count >= least_counted;
   return PMPI_Isend(data, count, type, to, tag, ranks, request);
-}
-
-int MPI_Irecv(void* data, int count, MPI_Datatype type, int from, int tag, MPI_Comm ranks,
-              MPI_Request* request) {
-  balance -= count >= least_counted && from != MPI_ANY_SOURCE;
-  return PMPI_Irecv(data, count, type, from, tag, ranks, request);
 }
 
 int MPI_Finalize(void) {
@@ -31,7 +24,7 @@ int MPI_Finalize(void) {
   snprintf(name, sizeof name, "finalised-%s", getenv("OMPI_COMM_WORLD_RANK"));
   const int code = PMPI_Finalize();
   FILE* note = fopen(name, "w");
-  fprintf(note, "%d", balance);
+  fprintf(note, "%d", sent);
   fclose(note);
   return code;
 }

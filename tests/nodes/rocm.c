@@ -1,5 +1,5 @@
 // A library to preload, which shows PoCL's devices as ROCm shows the GPUs of an MI300A node: with no
-// UUID, and all at 02:00.0. A kernel takes no larger group than Clang builds it for on such a GPU.
+// UUID, and all at 02:00.0. A kernel takes no larger group than Clang builds any of its program for.
 //
 // Linked with the name of the HSA runtime, it is that too. It then has a CPU, and a GPU in the PCI
 // domain of each digit in ROCR_VISIBLE_DEVICES.
@@ -61,7 +61,7 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
   clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof text, text, NULL);
   if (asprintf(&command,
                "clang-15 -target amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -x cl %s -O0 -S -o - - |"
-               " sed -n 's/.*max_flat_workgroup_size: //p' | sort -n >limit-%d",
+               " sed -n 's/.*max_flat_workgroup_size: //p' | sort -rn >limit-%d",
                options, getpid()) < 0)
     abort();
   FILE* compiler = popen(command, "w");

@@ -55,9 +55,10 @@ def test_every_rank_finalises_and_then_exits_with_the_jobs_code(options, code):
     """Hydra and Slurm's PMIx plugin kill the others when one does not."""
     stderr, codes = watched(*options)
     assert codes == [code] * 3, stderr
-    balances = [int(Path(f"finalised-{rank}").read_text()) for rank in range(3)]
+    sent = [int(Path(f"finalised-{rank}").read_text()) for rank in range(3)]
     if code == 75:
-        assert balances == [0, 0, 0]
+        # Every exchange that one rank has begun is joined by the others.
+        assert sent[0] == sent[2] == sent[1] / 2 > 0
         assert "error" not in stderr
 
 

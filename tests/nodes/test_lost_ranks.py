@@ -12,6 +12,7 @@ import pytest
 from harness import DCL, MPIRUN_ENVIRONMENT, build_text, execute, run, set_options, sweep
 from live_job import LiveJob, wait_until
 from modes import CPU
+from tests.nodes.preloading import preload
 
 KERNELS = """
 kernel void fine(global int* a) { a[get_global_id(0)] += 1; }
@@ -94,12 +95,35 @@ def test_a_crash_names_the_rank_the_kernel_and_the_launch(program, ranks, n, env
     )
 
 
+def test_a_gpus_fault_names_the_launches_that_may_have_caused_it(program):
+    gpu = THREADS | {"DCL_STAND_IN_GPU": "yes", "LD_PRELOAD": preload("faulting_gpu.c")}
+    outcome = run(program, 1, "--set", "steps=50", "--devices", "gpu", env=gpu)
+    outcome.failed(1, f"rank 0 on {NODE}", "'fine' at job.dcl:12", "'wild' at job.dcl:13")
+    named = re.search(r"in one of launches (\d+) to (\d+)", outcome.stderr)
+    assert named and int(named[1]) <= 5 <= int(named[2])
+
+
 @pytest.mark.parametrize("limit", sweep(["-s 1024"], ["-s unlimited", "-v 32000000"]))
 @pytest.mark.parametrize("env", [INLINE, THREADS])
 def test_a_groups_private_arrays_need_not_fit_the_usual_stack(program, env, limit):
     """They take 32 MiB."""
     command = ["sh", "-c", f'ulimit {limit} && exec "$@"', "sh", program, *CPU]
     assert execute(command, env=env).succeeded().stdout == f"looped\n{sum(range(1024))}\n"
+
+
+def test_a_host_programs_own_stack_need_not_hold_them():
+    host = """#include <dcl/host.hpp>
+    dcl::compiled_plan job_plan();
+    int main(int argc, char** argv) {
+      int threads = 0;
+      MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threads);
+      dcl::host(job_plan()).run();
+      MPI_Finalize();
+    }"""
+    for name, text in {"job.dcl": SPEC, "job.cl": KERNELS, "main.cpp": host}.items():
+        Path(name).write_text(text)
+    execute([DCL, "build", "job.dcl", "--host", "main.cpp", "-o", "host"]).succeeded()
+    assert execute(["./host"], env=INLINE).succeeded().stdout == f"looped\n{sum(range(1024))}\n"
 
 
 @pytest.mark.parametrize("env", sweep([THREADS], [INLINE]))
@@ -139,6 +163,16 @@ def test_a_job_that_is_told_to_end_blames_no_rank(dcl_run, sent):
     assert outcome.code == -sent
     assert "rank" not in outcome.stderr
     assert sorted(os.listdir()) == ["job.cl", "job.dcl"]
+
+
+def test_a_rank_that_its_launcher_ends_is_not_blamed(program):
+    """Slurm signals only the task itself."""
+    with computing([program, *ENDLESS, *CPU]) as job:
+        job.process.terminate()
+        wait_until(lambda: not job.processes(), "the job to end")
+        outcome = job.outcome()
+    assert outcome.code == -signal.SIGTERM
+    assert "error" not in outcome.stderr
 
 
 def test_a_stalled_rank_is_named_and_the_job_goes_on_with_it(program):

@@ -74,7 +74,7 @@ def test_groups_of_over_256_launch_on_amd(case):
 
 def cgroups(version, limits):
     """A /sys in which this process's group, and then those above it, have these limits."""
-    wanted = "" if version == 2 else "memory"
+    wanted, name = ("", "memory.max") if version == 2 else ("memory", "memory.limit_in_bytes")
     lines = [line.split(":", 2) for line in Path("/proc/self/cgroup").read_text().splitlines()]
     groups = [group for _, controllers, group in lines if controllers == wanted]
     if not groups:
@@ -83,7 +83,7 @@ def cgroups(version, limits):
     for folder, limit in zip([group, *group.parents], limits, strict=False):
         path = Path("sys/fs/cgroup", wanted, folder)
         path.mkdir(parents=True, exist_ok=True)
-        (path / ("memory.max" if version == 2 else "memory.limit_in_bytes")).write_text(f"{limit}\n")
+        (path / name).write_text(f"{limit}\n")
     return {"DCL_SYSFS": str(Path("sys").resolve())}, len(group.parents)
 
 
