@@ -4,7 +4,7 @@
 #include <clang/AST/Attr.h>
 #include <clang/AST/Decl.h>
 #include <clang/Basic/SourceManager.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "compiler/read_types.hpp"
 #include "core/edited_kernels.hpp"

@@ -2,7 +2,7 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/TokenConcatenation.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "compiler/cpp_text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "compiler/edit_source.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 // The text of a plan's body, as it is written line by line.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 #include <utility>

@@ -1,7 +1,7 @@
 // What the readers of OpenCL's, CUDA's and PTX's types have in common.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

@@ -1,6 +1,6 @@
 #include "compiler/standard_macros.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/scalars.hpp"
 

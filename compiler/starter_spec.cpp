@@ -1,6 +1,6 @@
 #include "compiler/starter_spec.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

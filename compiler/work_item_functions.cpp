@@ -1,6 +1,6 @@
 #include "compiler/work_item_functions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

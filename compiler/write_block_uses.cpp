@@ -1,6 +1,6 @@
 #include "compiler/write_block_uses.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "compiler/block_uses.hpp"
 #include "compiler/cpp_text.hpp"

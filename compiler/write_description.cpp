@@ -1,6 +1,6 @@
 #include "compiler/write_description.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "compiler/cpp_text.hpp"
 #include "dcl/plan/counting.hpp"

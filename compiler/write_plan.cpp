@@ -1,6 +1,6 @@
 #include "compiler/write_plan.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "compiler/write_terms.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "core/folded_kernels.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <optional>

@@ -1,7 +1,7 @@
 // Energy and power, as people read them.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 

@@ -1,6 +1,6 @@
 #include "core/saved_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/json_fields.hpp"
 

@@ -1,6 +1,6 @@
 #include "core/scalars.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <bit>

@@ -2,7 +2,7 @@
 // faulty term or symbol, about which nothing more is said.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

@@ -1,6 +1,6 @@
 #include "dsl/declaration_order.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace dcl {
 namespace {

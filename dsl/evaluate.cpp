@@ -1,6 +1,6 @@
 #include "dsl/evaluate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 #include "core/scalars.hpp"

@@ -1,6 +1,6 @@
 #include "dsl/output_clashes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <deque>
 #include <map>

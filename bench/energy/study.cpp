@@ -4,7 +4,7 @@
 //   power_study judge JUDGED PROBES [FITTED...]   a model of all the probes, on the judged kernels
 //   power_study judge-kept ...                    the same with only those that are kept
 //   power_study curve JUDGED PROBES               the error against the number of probes
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Times the planning of one new launch: for one rank of 16 at 10^4 and at 10^9 work-items, and for
 // a stencil on teams of many sizes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,6 @@
 #include "compiler/accesses/flat_kernel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>

@@ -1,7 +1,7 @@
 // The stages that a kernel goes through, in order.
 #include "compiler/count/counting.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>

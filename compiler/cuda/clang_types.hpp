@@ -4,7 +4,7 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/RecordLayout.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/cuda/survey.hpp"
 #include "compiler/cuda/vectors.hpp"

@@ -1,6 +1,6 @@
 #include "compiler/cuda/cuda_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "compiler/cuda/kernels.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

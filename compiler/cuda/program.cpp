@@ -1,6 +1,6 @@
 #include "compiler/cuda/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

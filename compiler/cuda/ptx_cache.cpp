@@ -1,6 +1,6 @@
 #include "compiler/cuda/ptx_cache.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 #include <xxhash.h>
 

@@ -1,6 +1,6 @@
 #include "compiler/infer/expression_text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace dcl::infer {
 namespace {

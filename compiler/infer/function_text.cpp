@@ -1,6 +1,6 @@
 #include "compiler/infer/function_text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "compiler/infer/expression_text.hpp"
 

@@ -1,7 +1,7 @@
 // The stages that a kernel goes through, in order.
 #include "compiler/infer/inference.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "compiler/infer/function_text.hpp"
 #include "compiler/infer/sure_accesses.hpp"

@@ -1,6 +1,6 @@
 #include "compiler/infer/launches.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/infer/spec_reader.hpp"
 #include "dsl/signatures.hpp"

@@ -1,6 +1,6 @@
 #include "compiler/infer/meta_function.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/infer/conditions.hpp"
 #include "core/errors.hpp"

@@ -1,5 +1,5 @@
 // A kernel's accesses to its buffers, and the way in from a source.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>

@@ -1,5 +1,5 @@
 // From one index to the slice of all its values: loops and lanes become ranges, or `for`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/infer/clause.hpp"
 #include "compiler/infer/conditions.hpp"

@@ -1,7 +1,7 @@
 // The stages that a kernel goes through, in order.
 #include "compiler/instrument/instrument.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>

@@ -1,5 +1,5 @@
 // The part of expression_writer that writes calls.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/IntrinsicInst.h>
 

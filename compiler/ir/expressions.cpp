@@ -1,6 +1,6 @@
 #include "compiler/ir/expressions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/IntrinsicInst.h>

@@ -1,6 +1,6 @@
 #include "compiler/ir/program_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IntrinsicInst.h>

@@ -5,7 +5,7 @@
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Lex/Lexer.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/IR/Module.h>
 
 #include "compiler/clang_run.hpp"

@@ -1,6 +1,6 @@
 #include "compiler/ir/write_opencl.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>

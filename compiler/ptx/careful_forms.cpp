@@ -1,6 +1,6 @@
 #include "compiler/ptx/careful_forms.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "compiler/ptx/barrier_shapes.hpp"

@@ -1,6 +1,6 @@
 #include "compiler/ptx/infer_arguments.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/Analysis/ValueTracking.h>
 
 #include <unordered_set>

@@ -1,6 +1,6 @@
 #include "compiler/ptx/ir_text.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

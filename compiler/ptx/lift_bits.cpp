@@ -1,5 +1,5 @@
 // Logic, shifts and bit fields.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ptx/lifter.hpp"
 

@@ -1,5 +1,5 @@
 // Calls of device functions, which are inlined, and of the libraries that PTX leaves undefined.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Branches, jump tables, returns and traps.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ptx/lifter.hpp"
 

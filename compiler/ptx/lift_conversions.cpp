@@ -1,5 +1,5 @@
 // The `cvt` instruction.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ptx/lifter.hpp"
 

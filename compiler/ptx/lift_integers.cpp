@@ -1,5 +1,5 @@
 // Arithmetic on integers.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ptx/lifter.hpp"
 

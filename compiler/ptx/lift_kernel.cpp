@@ -1,5 +1,5 @@
 // A kernel's parameters, and the walk over a function's instructions.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Barriers and warp operations.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ptx/lifter.hpp"
 #include "compiler/ptx/support_warps.hpp"

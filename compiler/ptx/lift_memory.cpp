@@ -1,5 +1,5 @@
 // Loads, stores, atomics, fences and generic addresses.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ptx/lifter.hpp"
 

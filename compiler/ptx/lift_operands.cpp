@@ -1,5 +1,5 @@
 // Registers, constants and special registers.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 

@@ -1,5 +1,5 @@
 // Comparisons, selections and moves.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ptx/lifter.hpp"
 

@@ -1,5 +1,5 @@
 // Gives each variable that a kernel uses its place in memory.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

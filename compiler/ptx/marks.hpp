@@ -1,7 +1,7 @@
 // Carries the places of a kernel's accesses through its translation.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

@@ -1,6 +1,6 @@
 #include "compiler/ptx/parse.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "compiler/ptx/parse_operands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <charconv>

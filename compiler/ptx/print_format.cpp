@@ -1,6 +1,6 @@
 #include "compiler/ptx/print_format.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace dcl::ptx {
 

@@ -1,6 +1,6 @@
 #include "compiler/ptx/support_memory.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <span>

@@ -2,7 +2,7 @@
 //
 // A directed result is the nearest one, moved by a step if the exact value lies on the wrong side
 // of it. `mode` is 'z', 'm' or 'p', as in `.rz`.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "compiler/ptx/support.hpp"
 

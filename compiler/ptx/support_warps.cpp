@@ -1,6 +1,6 @@
 #include "compiler/ptx/support_warps.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace dcl::ptx {
 namespace {

@@ -1,7 +1,7 @@
 // The stages that a PTX kernel goes through, in order.
 #include "compiler/ptx/translate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/AsmParser/Parser.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Linker/Linker.h>

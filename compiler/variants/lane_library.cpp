@@ -1,6 +1,6 @@
 #include "compiler/variants/lane_library.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <vector>

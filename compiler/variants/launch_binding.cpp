@@ -1,6 +1,6 @@
 #include "compiler/variants/launch_binding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/IR/InstIterator.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "compiler/variants/private_arrays.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/IR/InstIterator.h>
 
 #include "compiler/variants/calls.hpp"

@@ -1,7 +1,7 @@
 // The stages that a kernel goes through, in order.
 #include "compiler/variants/variants.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>

@@ -1,6 +1,6 @@
 // The program behind `dcl calibrate`. It is apart from dcl because drivers load an LLVM of their
 // own, and it runs on every rank that a launcher starts.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

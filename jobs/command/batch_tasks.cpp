@@ -1,6 +1,6 @@
 #include "jobs/command/batch_tasks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

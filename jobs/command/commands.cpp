@@ -1,6 +1,6 @@
 #include "jobs/command/commands.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sched.h>
 

@@ -1,6 +1,6 @@
 #include "jobs/command/files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "jobs/command/local_ranks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <cstdlib>

@@ -1,5 +1,5 @@
 // The dcl command's options and help.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>

@@ -1,6 +1,6 @@
 #include "jobs/command/slurm_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "jobs/command/toolchain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 #include <set>

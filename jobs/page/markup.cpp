@@ -1,6 +1,6 @@
 #include "jobs/page/markup.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

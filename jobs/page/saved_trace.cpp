@@ -1,6 +1,6 @@
 #include "jobs/page/saved_trace.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

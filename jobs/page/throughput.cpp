@@ -1,5 +1,5 @@
 // The phases of a run, and where in its launches the time goes.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "jobs/page/verdict.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

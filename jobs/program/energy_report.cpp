@@ -1,6 +1,6 @@
 #include "jobs/program/energy_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/quantities.hpp"
 

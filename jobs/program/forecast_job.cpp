@@ -1,6 +1,6 @@
 #include "jobs/program/forecast_job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

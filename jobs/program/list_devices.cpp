@@ -1,5 +1,5 @@
 // The program behind `dcl devices`. It is apart from dcl because drivers load an LLVM of their own.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 #include "core/messages.hpp"

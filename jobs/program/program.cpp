@@ -1,6 +1,6 @@
 #include "jobs/program/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <fstream>

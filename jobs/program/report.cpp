@@ -1,6 +1,6 @@
 #include "jobs/program/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <nlohmann/json.hpp>

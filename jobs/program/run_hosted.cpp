@@ -1,5 +1,5 @@
 // A job that a host program runs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 #include "jobs/program/program.hpp"

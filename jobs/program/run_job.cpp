@@ -1,5 +1,5 @@
 // The `main` of a built program.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 #include "core/launcher_variables.hpp"

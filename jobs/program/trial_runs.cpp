@@ -1,6 +1,6 @@
 #include "jobs/program/trial_runs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 #include "jobs/program/crashes.hpp"

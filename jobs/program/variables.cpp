@@ -1,6 +1,6 @@
 #include "jobs/program/variables.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

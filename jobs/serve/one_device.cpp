@@ -1,6 +1,6 @@
 #include "jobs/serve/one_device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

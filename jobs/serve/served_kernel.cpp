@@ -1,6 +1,6 @@
 #include "jobs/serve/served_kernel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "jobs/serve/served_session.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

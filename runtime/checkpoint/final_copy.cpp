@@ -1,6 +1,6 @@
 #include "runtime/checkpoint/final_copy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

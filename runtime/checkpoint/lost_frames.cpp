@@ -1,6 +1,6 @@
 #include "runtime/checkpoint/lost_frames.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace dcl {
 

@@ -1,6 +1,6 @@
 #include "runtime/checkpoint/resumption.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

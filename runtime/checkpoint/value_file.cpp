@@ -1,6 +1,6 @@
 #include "runtime/checkpoint/value_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 

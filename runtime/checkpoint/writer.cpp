@@ -1,6 +1,6 @@
 #include "runtime/checkpoint/writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 

@@ -1,6 +1,6 @@
 #include "runtime/count/count_launch.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 #include "runtime/count/power_sampler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

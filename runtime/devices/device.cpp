@@ -1,6 +1,6 @@
 #include "runtime/devices/device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

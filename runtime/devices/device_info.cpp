@@ -1,6 +1,6 @@
 #include "runtime/devices/device_info.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

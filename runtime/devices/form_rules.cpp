@@ -1,6 +1,6 @@
 #include "runtime/devices/form_rules.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

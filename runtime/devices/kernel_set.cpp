@@ -1,6 +1,6 @@
 #include "runtime/devices/kernel_set.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 #include "core/fast_maths.hpp"

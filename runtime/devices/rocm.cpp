@@ -1,7 +1,7 @@
 #include "runtime/devices/rocm.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdlib>

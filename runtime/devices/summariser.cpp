@@ -1,6 +1,6 @@
 #include "runtime/devices/summariser.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

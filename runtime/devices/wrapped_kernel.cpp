@@ -1,6 +1,6 @@
 #include "runtime/devices/wrapped_kernel.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace dcl {
 namespace {

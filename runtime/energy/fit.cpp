@@ -1,6 +1,6 @@
 #include "runtime/energy/fit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "runtime/energy/power_json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace dcl {
 namespace {

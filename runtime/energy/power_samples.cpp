@@ -1,6 +1,6 @@
 #include "runtime/energy/power_samples.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "runtime/executor/roster.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

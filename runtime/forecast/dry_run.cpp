@@ -1,6 +1,6 @@
 #include "runtime/forecast/dry_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 #include "runtime/forecast/dry_runner.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/forecast/forecast.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "runtime/forecast/kernel_costs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "runtime/forecast/trial.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "runtime/history/history.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/crc.hpp>

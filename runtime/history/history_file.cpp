@@ -1,6 +1,6 @@
 #include "runtime/history/history_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cstring>

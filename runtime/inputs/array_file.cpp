@@ -1,5 +1,5 @@
 // The files that hold one array with no name: .npy, and raw elements.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 #include "core/messages.hpp"

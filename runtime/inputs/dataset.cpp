@@ -1,6 +1,6 @@
 #include "runtime/inputs/dataset.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

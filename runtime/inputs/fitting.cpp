@@ -1,6 +1,6 @@
 #include "runtime/inputs/fitting.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // HDF5 as other programs write it, netCDF-4 and MATLAB's -v7.3 among them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 #include "runtime/inputs/formats.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/inputs/hdf5_filters.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "runtime/inputs/hdf5_links.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <climits>

@@ -1,6 +1,6 @@
 #include "runtime/inputs/inputs.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "runtime/inputs/item_types.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <strings.h>
 
 #include <array>

@@ -1,6 +1,6 @@
 #include "runtime/inputs/loaded_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

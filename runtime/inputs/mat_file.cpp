@@ -1,5 +1,5 @@
 // MAT-files from before -v7.3, which include MATLAB's default, read through matio.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <matio.h>
 
 #include <algorithm>

@@ -1,5 +1,5 @@
 // Classic netCDF, read through libnetcdf. A netCDF-4 file is read as the HDF5 that it is.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netcdf.h>
 
 #include <array>

@@ -1,5 +1,5 @@
 // NumPy's .npz: a zip archive of .npy files, read through libzip.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <zip.h>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 #include "runtime/inputs/optional_library.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 

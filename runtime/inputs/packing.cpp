@@ -1,6 +1,6 @@
 #include "runtime/inputs/packing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

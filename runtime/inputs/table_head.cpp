@@ -1,6 +1,6 @@
 #include "runtime/inputs/table_head.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

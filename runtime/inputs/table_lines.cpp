@@ -1,6 +1,6 @@
 #include "runtime/inputs/table_lines.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "runtime/inputs/table_survey.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,5 +1,5 @@
 // The operators that build a meta-function's expressions.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "runtime/meta/factor_walk.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // The parts of dcl/plan/slices.hpp that meta-functions and the `run` block share.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 #include "dcl/plan/slices.hpp"

@@ -1,5 +1,5 @@
 // Turns a plan's calls on `meta` into a meta_function.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <unordered_map>

@@ -1,6 +1,6 @@
 #include "runtime/network/lone_tasks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mpi.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "runtime/network/mpi_errors.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "runtime/network/roll_call.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "runtime/planner/access_set.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 #include "runtime/planner/wrapped_boxes.hpp"

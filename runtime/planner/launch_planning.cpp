@@ -1,6 +1,6 @@
 #include "runtime/planner/launch_planning.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "runtime/planner/sure_launch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "runtime/regions/shape.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace dcl {
 

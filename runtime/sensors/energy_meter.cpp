@@ -1,6 +1,6 @@
 #include "runtime/sensors/energy_meter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <condition_variable>
 

@@ -1,7 +1,7 @@
 // The sensors that Linux shows as files, which count in millionths.
 #include "runtime/sensors/find_sensor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "runtime/sensors/sensor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "runtime/session/checkpoints.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

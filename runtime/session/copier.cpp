@@ -1,6 +1,6 @@
 #include "runtime/session/copier.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

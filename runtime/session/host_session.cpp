@@ -1,6 +1,6 @@
 #include "runtime/session/host_session.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 #include "core/messages.hpp"

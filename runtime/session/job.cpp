@@ -1,5 +1,5 @@
 // The statements of a spec.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "runtime/session/launcher.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "runtime/session/live_session.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "runtime/session/memory_advice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

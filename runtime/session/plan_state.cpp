@@ -1,6 +1,6 @@
 #include "runtime/session/plan_state.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "runtime/session/session.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 

@@ -1,7 +1,7 @@
 #include "runtime/storage/job_lock.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

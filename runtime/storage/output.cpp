@@ -1,6 +1,6 @@
 #include "runtime/storage/output.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/dataset_path.hpp"
 #include "core/errors.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/storage/output_target.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/errors.hpp"
 #include "runtime/storage/output_file.hpp"

@@ -1,7 +1,7 @@
 #include "runtime/storage/staged_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "runtime/storage/xdmf.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <boost/property_tree/detail/xml_parser_utils.hpp>
 #include <fstream>

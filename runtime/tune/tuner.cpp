@@ -1,6 +1,6 @@
 #include "runtime/tune/tuner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/messages.hpp"
 #include "core/quantities.hpp"

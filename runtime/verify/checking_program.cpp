@@ -1,6 +1,6 @@
 #include "runtime/verify/checking_program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <climits>

@@ -1,6 +1,6 @@
 #include "runtime/verify/checking_source.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/scalars.hpp"
 #include "runtime/regions/blocks.hpp"

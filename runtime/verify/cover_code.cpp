@@ -1,6 +1,6 @@
 #include "runtime/verify/cover_code.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

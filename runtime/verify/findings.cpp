@@ -1,6 +1,6 @@
 #include "runtime/verify/findings.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <filesystem>
 

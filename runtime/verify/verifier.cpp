@@ -1,6 +1,6 @@
 #include "runtime/verify/verifier.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 #include <set>

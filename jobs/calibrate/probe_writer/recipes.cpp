@@ -1,6 +1,6 @@
 #include "jobs/calibrate/probe_writer/recipes.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

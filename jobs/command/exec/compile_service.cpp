@@ -1,6 +1,6 @@
 #include "jobs/command/exec/compile_service.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 // `dcl exec`. This process starts the ranks, then the host program, compiles for that, and sees to
 // it that neither outlives the other.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 

@@ -1,6 +1,6 @@
 #include "jobs/command/exec/host_process.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
