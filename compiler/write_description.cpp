@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <span>
+
 #include "compiler/cpp_text.hpp"
 #include "dcl/plan/counting.hpp"
 #include "dcl/plan/instrumented.hpp"
@@ -47,6 +49,19 @@ std::string write_variants(const kernel_variants& made) {
   for (const kernel_variant& form : made.forms)
     text += fmt::format("\n{}{{{}, {}}},", indent, form.width, c_string(form.text));
   return text + fmt::format("}},\n{}{});\n", indent, write_counting(*made.counting));
+}
+
+/// A C++ compiler's time grows with the square of a function's length.
+std::string in_parts(const std::vector<std::string>& statements) {
+  constexpr std::size_t most = 64;
+  std::string text;
+  for (std::span rest(statements); !rest.empty();
+       rest = rest.subspan(std::min(most, rest.size()))) {
+    const std::string part = fmt::to_string(fmt::join(rest.first(std::min(most, rest.size())), ""));
+    text += statements.size() > most ? fmt::format("  dcl::out_of_line([&] {{\n{}  }});\n", part)
+                                     : part;
+  }
+  return text;
 }
 
 std::string write_kernel(const kernel_description& kernel) {
@@ -104,18 +119,20 @@ std::string write_description(const job_description& job) {
         parameter.fixed ? "dcl::number(" + cpp_number(*parameter.fixed) + ")" : "std::nullopt",
         parameter.bounded_loop);
   }
+  std::vector<std::string> loads;
   for (const load_description& load : job.loads) {
     std::string indices;
     for (const index_kind kind : load.indices) {
       constexpr std::array words{"single", "range", "whole"};
       indices += fmt::format("dcl::index_kind::{}, ", words.at(static_cast<std::size_t>(kind)));
     }
-    text += fmt::format("  add_load(job, {{{}, {}}}, {}, {}, {}, {{{}}}, {{{}}}, {}, {});\n",
-                        load.where.line, load.where.column, cpp_string(load.dataset),
-                        c_string(load.buffer), strings(load.extents),
-                        fmt::join(load.constant_extents, ", "), indices, cpp_type(load.element),
-                        load.unconditional);
+    loads.push_back(fmt::format(
+        "  add_load(job, {{{}, {}}}, {}, {}, {}, {{{}}}, {{{}}}, {}, {});\n", load.where.line,
+        load.where.column, cpp_string(load.dataset), c_string(load.buffer), strings(load.extents),
+        fmt::join(load.constant_extents, ", "), indices, cpp_type(load.element),
+        load.unconditional));
   }
+  text += in_parts(loads);
   for (const source_description& source : job.sources) {
     text += fmt::format("  add_source(job, {0},\n{1}{2},\n{1}{3}, {4});\n", cpp_string(source.name),
                         indent, cpp_string(source.text, indent), cpp_string(source.options),

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <csignal>
+#include <cstring>
 #include <utility>
 
 namespace dcl {
@@ -84,8 +85,14 @@ void console::print(const std::string& line) {
   const std::string text = line + '\n';
   const bool is_written =
       std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0;
-  // The write's own signal is for this thread alone, which has it blocked.
-  if (!is_written && errno == EPIPE) kill(getpid(), SIGPIPE);
+  if (is_written) return;
+  if (errno == EPIPE) {
+    // The write's own signal is for this thread alone, which has it blocked.
+    kill(getpid(), SIGPIPE);
+  } else if (!std::exchange(has_lost_lines_, true)) {
+    warn(
+        fmt::format("dcl: warning: what the job prints is being lost: {}\n", std::strerror(errno)));
+  }
 }
 
 void console::warn(const std::string& text) {

@@ -31,6 +31,7 @@ private:
   /// 0 unless standard error is a terminal.
   int columns_;
   bool has_bar_ = false;
+  bool has_lost_lines_ = false;
   std::int64_t launches_ = 0;
   clock::time_point started_;
   clock::time_point next_shown_;

@@ -80,9 +80,10 @@ void testify(const whereabouts& seen, int status, const std::string& advice_on_s
     fmt::format_to(out, "\nThe usual cause is that the job or its node has run out of memory.");
   } else if (signal == SIGSEGV && seen.launch.number > 0) {
     // Any other such fault leaves the rank a stack to explain it on.
-    fmt::format_to(out,
-                   "\nThe usual cause is a work-group whose private arrays overflow the stack, "
-                   "which has up to 1 GiB. Use smaller groups, or set a larger `ulimit -s`.");
+    fmt::format_to(
+        out,
+        "\nThe usual cause is a work-group whose private arrays overflow the stack, "
+        "which has up to 1 GiB. Use smaller groups, a larger `ulimit -s`, or no `ulimit -v`.");
   } else if (seen.is_starting_mpi && (signal == 0 || signal == SIGABRT)) {
     fmt::format_to(out, "{}", advice_on_starting);
   }

@@ -1,12 +1,15 @@
 #include "runtime/inputs/hdf5_filters.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
+#include <link.h>
 
 #include <array>
 #include <cerrno>
 #include <climits>
 #include <filesystem>
 #include <mutex>
+#include <vector>
 
 #include "core/errors.hpp"
 #include "runtime/inputs/optional_library.hpp"
@@ -81,6 +84,21 @@ void set_plugin_folders() {
   }
 }
 
+/// A plugin may bring an HDF5 of its own, which leaves each thread a destructor to run. That would
+/// crash once the plugin had been unloaded, as it is when MPI ends.
+void keep_hdf5_libraries_loaded() {
+  std::vector<std::string> paths;
+  dl_iterate_phdr(
+      [](dl_phdr_info* loaded, std::size_t /*size*/, void* all) {
+        if (std::string_view(loaded->dlpi_name).find("libhdf5") != std::string_view::npos)
+          static_cast<std::vector<std::string>*>(all)->emplace_back(loaded->dlpi_name);
+        return 0;
+      },
+      &paths);
+  for (const std::string& path : paths)
+    dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
 } // namespace
 
 void prepare_filters(hid_t creation, const std::string& title, const stamped_file& input) {
@@ -90,7 +108,9 @@ void prepare_filters(hid_t creation, const std::string& title, const stamped_fil
     std::array<char, 64> name{};
     const H5Z_filter_t filter =
         H5Pget_filter2(creation, i, nullptr, nullptr, nullptr, name.size(), name.data(), nullptr);
-    if (H5Zfilter_avail(filter) > 0) continue;
+    const bool is_available = H5Zfilter_avail(filter) > 0;
+    if (filter >= H5Z_FILTER_RESERVED) keep_hdf5_libraries_loaded();
+    if (is_available) continue;
     if (filter == lzf_filter_id) {
       register_lzf(input);
       continue;

@@ -20,8 +20,8 @@ bool must_be_spared(const output_name& name) {
 
 } // namespace
 
-fs::path output_target::check(const output_name& name) {
-  const staged_file trial(name.path, "the output", name.kept);
+fs::path output_target::check(const output_name& name, std::string_view draft_prefix) {
+  const staged_file trial(name.path, "the output", name.kept, draft_prefix);
   if (!must_be_spared(name)) return trial.target();
   throw input_error(
       fmt::format("cannot write the output {}: that would replace a file that dcl did not write\n"
@@ -33,16 +33,15 @@ output_target::output_target(network& ranks, output_name name,
                              const std::optional<fs::path>& checkpoints)
     : ranks_(ranks), name_(std::move(name)) {
   if (ranks.rank() == 0) {
-    const fs::path target = check(name_);
+    // The job that holds this folder is the only one whose drafts have this prefix.
+    if (checkpoints)
+      draft_prefix_ += fmt::format("{:016x}-", hash_value(fs::weakly_canonical(*checkpoints)));
+    const fs::path target = check(name_, draft_prefix_);
     constexpr std::size_t longest_stem = 240;
     lock_.emplace(target.parent_path() /
                       ("." + target.filename().string().substr(0, longest_stem) + ".dcl-lock"),
                   "cannot write " + title());
-    // The job that holds this folder is the only one whose drafts have this prefix.
-    if (checkpoints) {
-      draft_prefix_ += fmt::format("{:016x}-", hash_value(fs::weakly_canonical(*checkpoints)));
-      staged_file::remove_drafts_in(target.parent_path(), draft_prefix_);
-    }
+    if (checkpoints) staged_file::remove_drafts_in(target.parent_path(), draft_prefix_);
     folder_ = target.parent_path();
   }
   folder_ = ranks.broadcast(folder_);
@@ -83,7 +82,7 @@ void output_target::publish(const stored_datasets& datasets) {
         fmt::format("{}\nThe whole result is in {}.", error.what(), staged_->draft().string()));
   }
   staged_->publish();
-  write_xdmf_beside(name_.path, datasets, name_.kept);
+  write_xdmf_beside(name_.path, datasets, name_.kept, draft_prefix_);
 }
 
 } // namespace dcl

@@ -25,7 +25,8 @@ public:
                 const std::optional<std::filesystem::path>& checkpoints);
 
   /// The same checks but for the lock, with no other rank. Returns the file behind any links.
-  static std::filesystem::path check(const output_name& name);
+  static std::filesystem::path check(const output_name& name,
+                                     std::string_view draft_prefix = staged_file::usual_prefix);
 
   /// For messages: "the output heat.h5".
   [[nodiscard]] std::string title() const { return "the output " + name_.path; }

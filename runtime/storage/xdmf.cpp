@@ -102,7 +102,7 @@ std::string grids(const std::string& file, const stored_datasets& datasets) {
 } // namespace
 
 void write_xdmf_beside(const std::string& output_path, const stored_datasets& datasets,
-                       const std::vector<std::string>& kept) try {
+                       const std::vector<std::string>& kept, std::string_view draft_prefix) try {
   const std::filesystem::path path = std::filesystem::path(output_path).replace_extension(".xdmf");
   const std::string body = grids(std::filesystem::path(output_path).filename(), datasets);
   std::string start(heading);
@@ -116,7 +116,7 @@ void write_xdmf_beside(const std::string& output_path, const stored_datasets& da
     std::filesystem::remove(path, absent);
     return;
   }
-  staged_file(path, "the XDMF file", kept)
+  staged_file(path, "the XDMF file", kept, draft_prefix)
       .publish(fmt::format("{}{} -->\n<Xdmf Version=\"2.0\">\n<Domain>\n{}</Domain>\n</Xdmf>\n",
                            heading, format_version, body));
 } catch (const user_error& error) {

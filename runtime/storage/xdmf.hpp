@@ -9,6 +9,6 @@ namespace dcl {
 /// one is replaced or removed only if dcl wrote it. The output is whole by now, so a failure here
 /// is a warning.
 void write_xdmf_beside(const std::string& output_path, const stored_datasets& datasets,
-                       const std::vector<std::string>& kept);
+                       const std::vector<std::string>& kept, std::string_view draft_prefix);
 
 } // namespace dcl

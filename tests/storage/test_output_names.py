@@ -115,6 +115,19 @@ def test_a_clash_that_depends_on_parameters_is_found_before_the_first_step():
     assert read_datasets("job.h5")["u"].tolist() == [4, 4]
 
 
+def test_a_spec_with_many_loads_checks_them_all():
+    names = [f"b{i}" for i in range(70)]
+    loads = " ".join(f"load {name}" for name in names)
+    program = build_text(f"buffer int {'[1], '.join(names)}[1]  run {{ {loads}  store b69 }}")
+    write_datasets("in.h5", **{name: [7] for name in names[:-1]})
+    execute([program, "--check", "--input", "in.h5"]).failed(2, "no dataset 'b69'")
+
+
+def test_lines_that_cannot_be_printed_draw_a_warning():
+    outcome = execute(["sh", "-c", '"$0" >/dev/full', build_text(SPEC)]).succeeded()
+    assert "is being lost: No space left" in outcome.stderr
+
+
 def test_a_long_spec_resumes_and_breaks_as_a_short_one_does():
     many = range(90)
     body = "".join(f"b{i} = s + {i}  total += b{i}[0]  let t{i} = total\n" for i in many)

@@ -63,5 +63,5 @@ run {
   print "{1 ? 2 : 3} {(size_t)n + (real)m + (unsigned int)1.5} {!(n < 1) == 1} {1 + 2 << 3 | 4}"
   print "{linux + stdin + class + job + __x + meta + EOF + ceil_div(7, 2) + round_up(1, 2)}"
   print "{exp(1) + log(2) + log2(3) + cos(4) + ceil(5) + clamp(1, 2.0, 3) + half(n) + real(1)}"
-  store u; store err; store n; store u[0, *] as "row"; append sum(u) as "sums/{n}"
+  store u as "last"; store err; store n; store u[0, *] as "row"; append sum(u) as "sums/{n}"
 }
