@@ -5,12 +5,15 @@
 #   include/dcl/   the headers of a plan
 #   lib/dcl/       the archives that a plan links, and link_line.txt
 #   lib/dcl-precompiled/   the same headers, for the compiler that built dcl
-#   libexec/dcl/   dcl-devices and dcl-calibrate; dcl-serve and libdcl-opencl.so, for dcl exec
+#   libexec/dcl/   the programs behind dcl devices, calibrate, doctor and exec, and the last's driver
+#   share/dcl/tools.txt   the compiler and the launcher that jobs get
+#   share/dcl/clang/   Clang's own headers
 #   share/dcl/cuda/    the headers with which Clang compiles CUDA
 #   share/dcl/slurm/   the template of a batch script, and what it calls
 
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/dcl)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/dcl/clang)
+file(CREATE_LINK ${DCL_CLANG_HEADERS} ${PROJECT_BINARY_DIR}/share/dcl/clang/include SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/slurm ${PROJECT_BINARY_DIR}/share/dcl/slurm SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/compiler/cuda/include ${PROJECT_BINARY_DIR}/share/dcl/cuda
   SYMBOLIC)
@@ -19,6 +22,8 @@ set_target_properties(dcl_devices PROPERTIES
   OUTPUT_NAME dcl-devices RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/dcl)
 set_target_properties(dcl_calibrate PROPERTIES
   OUTPUT_NAME dcl-calibrate RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/dcl)
+set_target_properties(dcl_doctor PROPERTIES
+  OUTPUT_NAME dcl-doctor RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/dcl)
 set_target_properties(dcl_serve PROPERTIES
   OUTPUT_NAME dcl-serve RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/dcl)
 set_target_properties(dcl_icd PROPERTIES
@@ -38,7 +43,7 @@ include(CheckLinkerFlag)
 check_linker_flag(CXX -fuse-ld=gold DCL_HAS_GOLD)
 target_link_options(dcl_link_line PRIVATE $<$<BOOL:${DCL_HAS_GOLD}>:-fuse-ld=gold>)
 
-add_dependencies(dcl dcl_calibrate dcl_devices dcl_icd dcl_link_line dcl_serve)
+add_dependencies(dcl dcl_calibrate dcl_devices dcl_doctor dcl_icd dcl_link_line dcl_serve)
 
 # Parsing the standard headers is half of a plan's compile time. GCC uses this file if it suits the
 # compiler and its flags, and any compiler otherwise goes on to the header itself.

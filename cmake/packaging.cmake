@@ -2,15 +2,19 @@
 # that an installation can be moved.
 
 # Libraries from a cluster's modules are then found without the modules.
-set_target_properties(dcl dcl_calibrate dcl_devices dcl_serve
+set_target_properties(dcl dcl_calibrate dcl_devices dcl_doctor dcl_serve
   PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS dcl DESTINATION bin)
-install(TARGETS dcl_calibrate dcl_devices dcl_icd dcl_serve DESTINATION libexec/dcl)
+install(TARGETS dcl_calibrate dcl_devices dcl_doctor dcl_icd dcl_serve DESTINATION libexec/dcl)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/dcl DESTINATION include)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/dcl ${PROJECT_BINARY_DIR}/lib/dcl-precompiled
   DESTINATION lib)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/slurm DESTINATION share/dcl)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/compiler/cuda/include/ DESTINATION share/dcl/cuda)
+install(FILES ${PROJECT_BINARY_DIR}/share/dcl/tools.txt DESTINATION share/dcl)
+# Most of these headers are for processors that no cluster has.
+install(DIRECTORY ${DCL_CLANG_HEADERS}/ DESTINATION share/dcl/clang/include
+  REGEX "/(arm_mve|arm_cde|hexagon_|hvx_|riscv_|velintrin|wasm_|msa)[^/]*$" EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION share/doc/dcl)
 
 include(CMakePackageConfigHelpers)
@@ -31,7 +35,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # The shared libraries are found by dpkg-shlibdeps. These build and start a job.
 string(JOIN ", " CPACK_DEBIAN_PACKAGE_DEPENDS
-  g++ libboost-context-dev libboost-mpi-dev libboost-serialization-dev libclang-common-15-dev libfmt-dev
+  g++ libboost-context-dev libboost-mpi-dev libboost-serialization-dev libfmt-dev
   libhdf5-openmpi-dev libhwloc-dev libopenmpi-dev libsqlite3-dev libxxhash-dev
   ocl-icd-opencl-dev openmpi-bin
   "pocl-opencl-icd | opencl-icd"

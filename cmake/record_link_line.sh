@@ -18,7 +18,9 @@ while [ $# -gt 0 ]; do
       cp "$1" "$folder"
       basename "$1"
       ;;
-    *) printf '%s\n' "$1" ;;
+    /* | -*) printf '%s\n' "$1" ;;
+    # CMake names a library that lies in the build folder by a relative path.
+    *) [ -f "$1" ] && printf '%s/%s\n' "$PWD" "$1" || printf '%s\n' "$1" ;;
   esac
   shift
 done >"$folder/link_line.txt"

@@ -1,10 +1,4 @@
-find_package(Clang CONFIG REQUIRED HINTS /usr/lib/llvm-15/lib/cmake/clang)
-
-# Clang's own headers declare OpenCL's types. Their folder is named after the whole version until
-# Clang 16, and after the major version from then on.
-find_path(DCL_CLANG_HEADERS opencl-c-base.h REQUIRED NO_DEFAULT_PATH
-  PATHS ${LLVM_LIBRARY_DIR}/clang/${LLVM_PACKAGE_VERSION}/include
-        ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include)
+include(${PROJECT_SOURCE_DIR}/cmake/find_clang.cmake)
 
 # What includes Clang's or LLVM's headers is UNOPTIMISED, here and in the folders below. Their
 # inline code is slow to optimise, and GCC then warns of faults that are not in it.
@@ -15,7 +9,6 @@ dcl_add_sources(dcl_compiler UNOPTIMISED clang_layouts.cpp clang_outline.cpp cla
   clang_preprocess.cpp clang_run.cpp)
 target_include_directories(dcl_compiler SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
 target_link_libraries(dcl_compiler PUBLIC dcl_dsl PRIVATE clang-cpp LLVM)
-target_compile_definitions(dcl_compiler PRIVATE DCL_CLANG_HEADERS="${DCL_CLANG_HEADERS}")
 
 add_subdirectory(ir)
 add_subdirectory(accesses)

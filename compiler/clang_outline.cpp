@@ -199,7 +199,7 @@ source_outline outline(const preprocessed& source, const std::vector<std::string
                        const std::vector<std::string>& pointwise) {
   // Declaring each built-in function when it is first used is many times faster than opencl-c.h.
   std::vector<std::string> options{"-finclude-default-header", "-fdeclare-opencl-builtins",
-                                   "-internal-isystem", DCL_CLANG_HEADERS};
+                                   "-internal-isystem", clang_headers()};
   options.insert(options.end(), language_options.begin(), language_options.end());
   source_outline out;
   outline_action action(out, pointwise);

@@ -7,6 +7,9 @@
 #include <llvm/Support/VirtualFileSystem.h>
 #include <llvm/Support/thread.h>
 
+#include "compiler/versions/llvm.hpp"
+#include "core/installation.hpp"
+
 namespace dcl {
 namespace {
 
@@ -33,6 +36,8 @@ private:
 };
 
 } // namespace
+
+std::filesystem::path clang_headers() { return installed_part("share/dcl/clang/include"); }
 
 void run_clang(clang::FrontendAction& action, const source_file& source,
                const std::filesystem::path& directory, const std::vector<std::string>& options,
@@ -78,7 +83,7 @@ void run_clang(clang::FrontendAction& action, const source_file& source,
       source.name, llvm::MemoryBuffer::getMemBufferCopy(source.text, source.name).release());
   // Clang recurses once for each term of a sum or each `else if`, and generated kernels are long.
   constexpr unsigned stack_bytes = 512U << 20U;
-  llvm::thread(llvm::Optional<unsigned>(stack_bytes), [&] {
+  llvm::thread(llvm_optional<unsigned>(stack_bytes), [&] {
     compiler.ExecuteAction(action);
   }).join();
 }

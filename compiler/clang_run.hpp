@@ -20,4 +20,7 @@ void run_clang(clang::FrontendAction& action, const source_file& source,
                const std::filesystem::path& directory, const std::vector<std::string>& options,
                const clang_error_handler& on_error);
 
+/// Clang's own headers, which declare OpenCL's types. An installation has a copy.
+std::filesystem::path clang_headers();
+
 } // namespace dcl

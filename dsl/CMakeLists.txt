@@ -1,4 +1,4 @@
-find_package(Boost 1.74 REQUIRED)
+find_package(Boost 1.74 CONFIG REQUIRED)
 
 dcl_add_library(dcl_dsl
   check.cpp check_calls.cpp check_cuda.cpp check_data.cpp check_declarations.cpp

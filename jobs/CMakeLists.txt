@@ -1,5 +1,6 @@
 add_subdirectory(program)
 add_subdirectory(page)
 add_subdirectory(calibrate)
+add_subdirectory(doctor)
 add_subdirectory(serve)
 add_subdirectory(command)

@@ -1,11 +1,11 @@
-find_package(Boost 1.74 REQUIRED COMPONENTS context mpi serialization)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context mpi serialization)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenCL REQUIRED)
 find_package(PkgConfig REQUIRED)
-find_package(SQLite3 3.36 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc)
+pkg_check_modules(sqlite REQUIRED IMPORTED_TARGET sqlite3>=3.36)
 include(${PROJECT_SOURCE_DIR}/cmake/find_hdf5.cmake)
 
 # The planner links no MPI, OpenCL or HDF5, and so cannot come to depend on them.
@@ -77,6 +77,6 @@ dcl_add_library(dcl_runtime
 target_compile_definitions(dcl_runtime PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(dcl_runtime PUBLIC dcl_planner
   PRIVATE Boost::context Boost::mpi Boost::serialization MPI::MPI_C HDF5::HDF5 OpenCL::OpenCL PkgConfig::hwloc
-    SQLite::SQLite3 Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
+    PkgConfig::sqlite Threads::Threads ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 add_subdirectory(inputs)

@@ -13,6 +13,7 @@
 #include "compiler/ir/pipeline.hpp"
 #include "compiler/ir/program_text.hpp"
 #include "compiler/ir/read_opencl.hpp"
+#include "compiler/versions/llvm.hpp"
 #include "core/errors.hpp"
 
 namespace dcl {
@@ -48,7 +49,7 @@ void inline_calls(llvm::Function& kernel) {
     llvm::CallBase* call = left.back();
     left.pop_back();
     llvm::InlineFunctionInfo inlined;
-    ensure(llvm::InlineFunction(*call, inlined, nullptr, false).isSuccess(), "a call is inlined");
+    ensure(inline_call(*call, inlined), "a call is inlined");
     for (llvm::CallBase* inner : inlined.InlinedCallSites) {
       if (defined_callee(*inner) != nullptr) left.push_back(inner);
     }

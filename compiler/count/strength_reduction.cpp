@@ -37,7 +37,9 @@ public:
                  llvm::isa<llvm::SCEVConstant>(
                      values_.getMinusSCEV(values_.getSCEV(&each), values_.getSCEV(other)));
         };
-        if (llvm::any_of(llvm::makeArrayRef(addresses).take_back(most_compared), is_near)) {
+        if (llvm::any_of(
+                llvm::ArrayRef<decltype(addresses)::value_type>(addresses).take_back(most_compared),
+                is_near)) {
           found.insert(&each);
         } else {
           addresses.push_back(&each);

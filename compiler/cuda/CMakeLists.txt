@@ -6,4 +6,3 @@ dcl_add_library(dcl_cuda arguments.cpp cuda_source.cpp kernels.cpp names.cpp nvc
 dcl_add_sources(dcl_cuda UNOPTIMISED clang_cuda.cpp clang_survey.cpp)
 target_include_directories(dcl_cuda SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
 target_link_libraries(dcl_cuda PUBLIC dcl_compiler PRIVATE dcl_ptx clang-cpp LLVM PkgConfig::xxhash)
-target_compile_definitions(dcl_cuda PRIVATE DCL_CLANG_HEADERS="${DCL_CLANG_HEADERS}")

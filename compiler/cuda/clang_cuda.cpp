@@ -16,7 +16,9 @@
 #include <llvm/Support/VirtualFileSystem.h>
 #include <llvm/Support/thread.h>
 
+#include "compiler/clang_run.hpp"
 #include "compiler/preprocess.hpp"
+#include "compiler/versions/llvm.hpp"
 #include "core/errors.hpp"
 #include "dsl/text.hpp"
 
@@ -50,8 +52,8 @@ std::vector<std::string> driver_words(const unit& source) {
       "clang++", "-x", "cuda", "--cuda-device-only", "-nocudainc", "-nocudalib",
       // Were the driver to find a toolkit, it would change the version of PTX.
       "--cuda-path=/nonexistent", "--cuda-feature=+ptx75", "--cuda-gpu-arch=" + architecture,
-      "-resource-dir", std::filesystem::path(DCL_CLANG_HEADERS).parent_path(), "-iquote", ".",
-      "-isystem", source.tools.headers, "-include", source.tools.headers / "dcl_cuda.h",
+      "-resource-dir", clang_headers().parent_path(), "-iquote", ".", "-isystem",
+      source.tools.headers, "-include", source.tools.headers / "dcl_cuda.h",
       "-std=" + chosen.standard, fmt::format("-O{}", chosen.optimisation), "-gline-directives-only",
       "-fdebug-compilation-dir=.", chosen.fuses ? "-ffp-contract=fast" : "-ffp-contract=off", "-w",
       "-ferror-limit=0",
@@ -137,7 +139,7 @@ located_error error_of(const clang::Diagnostic& found) {
   found.FormatDiagnostic(text);
   located_error error{"", 0, 0, text.str().str()};
   if (found.getID() == clang::diag::err_ref_bad_target &&
-      text.startswith("reference to __global__"))
+      has_prefix(text, "reference to __global__"))
     error.message = "dynamic parallelism, a launch from inside a kernel, is not supported";
   if (text.str().contains("'nvcuda::wmma'")) error.message = no_tensors;
   if (!found.hasSourceManager() || found.getLocation().isInvalid()) return error;
@@ -225,7 +227,7 @@ void run_clang(clang::FrontendAction& action, const unit& source, const clang_re
   };
   compiler.addDependencyCollector(std::make_shared<lenient>());
   constexpr unsigned stack_bytes = 512U << 20U;
-  llvm::thread(llvm::Optional<unsigned>(stack_bytes), [&] {
+  llvm::thread(llvm_optional<unsigned>(stack_bytes), [&] {
     compiler.ExecuteAction(action);
   }).join();
 }

@@ -8,6 +8,7 @@
 
 #include "compiler/cuda/clang_cuda.hpp"
 #include "compiler/cuda/clang_types.hpp"
+#include "compiler/versions/clang.hpp"
 
 namespace dcl::cuda {
 namespace {
@@ -17,21 +18,17 @@ bool is_for_device(const clang::Decl& declared) {
          declared.hasAttr<clang::CUDAConstantAttr>() || declared.hasAttr<clang::CUDASharedAttr>();
 }
 
-class include_watcher : public clang::PPCallbacks {
+class include_watcher : public include_listener {
 public:
   include_watcher(const clang::SourceManager& sources, survey& out)
       : sources_(sources), out_(out) {}
 
-  void InclusionDirective(clang::SourceLocation where, const clang::Token& /*directive*/,
-                          llvm::StringRef name, bool /*is_angled*/,
-                          clang::CharSourceRange /*range*/,
-                          llvm::Optional<clang::FileEntryRef> file, llvm::StringRef /*folder*/,
-                          llvm::StringRef /*relative*/, const clang::Module* /*imported*/,
-                          clang::SrcMgr::CharacteristicKind kind) override {
+  void included(clang::SourceLocation where, llvm::StringRef name, const clang::FileEntryRef* file,
+                bool is_users) override {
     if (sources_.isInSystemHeader(where) || sources_.isWrittenInBuiltinFile(where)) return;
-    if (!file) {
+    if (file == nullptr) {
       out_.missing_includes.push_back(name.str());
-    } else if (kind == clang::SrcMgr::C_User) {
+    } else if (is_users) {
       out_.files.insert(file->getName().str());
     }
   }

@@ -8,6 +8,7 @@
 #include "compiler/accesses/narrow_lanes.hpp"
 #include "compiler/infer/ir_reader.hpp"
 #include "compiler/ir/passes.hpp"
+#include "compiler/versions/llvm.hpp"
 #include "core/edited_kernels.hpp"
 
 namespace dcl::infer {
@@ -20,9 +21,9 @@ constexpr std::string_view translated_atomic = "ptx_atom";
 
 /// These support functions of a translation say more by their names than by their bodies.
 bool is_known_by_name(llvm::StringRef name) {
-  if (name.startswith(translated_atomic)) return name.contains("_global_");
-  return (name.startswith("ptx_div_") || name.startswith("ptx_rem_")) &&
-         (name.drop_front(8).startswith("u") || name.drop_front(8).startswith("s"));
+  if (has_prefix(name, translated_atomic)) return name.contains("_global_");
+  return (has_prefix(name, "ptx_div_") || has_prefix(name, "ptx_rem_")) &&
+         (has_prefix(name.drop_front(8), "u") || has_prefix(name.drop_front(8), "s"));
 }
 
 /// From a name such as "ptx_atom_global_add_u32".

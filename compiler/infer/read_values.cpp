@@ -250,9 +250,10 @@ poly ir_reader::stepped_address(llvm::GEPOperator& step) {
   for (auto at = llvm::gep_type_begin(step); at != llvm::gep_type_end(step); ++at) {
     const poly index = signed_value(at.getOperand());
     if (llvm::StructType* fields = at.getStructTypeOrNull()) {
-      address = address + layout.getStructLayout(fields)->getElementOffset(index.offset());
+      address =
+          address + std::uint64_t{layout.getStructLayout(fields)->getElementOffset(index.offset())};
     } else {
-      address = address + index * layout.getTypeAllocSize(at.getIndexedType()).getFixedSize();
+      address = address + index * layout.getTypeAllocSize(at.getIndexedType()).getKnownMinValue();
     }
   }
   return modulo_bits(address, 64);

@@ -4,4 +4,3 @@ dcl_add_sources(dcl_ir UNOPTIMISED calls.cpp expressions.cpp passes.cpp pipeline
   program_text.cpp read_opencl.cpp variables.cpp write_opencl.cpp)
 target_include_directories(dcl_ir SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS} ${LLVM_INCLUDE_DIRS})
 target_link_libraries(dcl_ir PRIVATE dcl_compiler clang-cpp LLVM)
-target_compile_definitions(dcl_ir PRIVATE DCL_CLANG_HEADERS="${DCL_CLANG_HEADERS}")

@@ -6,6 +6,8 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Operator.h>
 
+#include "compiler/versions/llvm.hpp"
+
 namespace dcl {
 namespace {
 
@@ -139,11 +141,7 @@ std::string expression_writer::arithmetic(const llvm::Operator& operation) {
 }
 
 std::string expression_writer::comparison(const llvm::Operator& operation, bool is_negated) {
-  const auto* instruction = llvm::dyn_cast<llvm::CmpInst>(&operation);
-  auto test =
-      instruction != nullptr
-          ? instruction->getPredicate()
-          : llvm::CmpInst::Predicate(llvm::cast<llvm::ConstantExpr>(operation).getPredicate());
+  auto test = predicate_of(operation);
   if (is_negated) test = llvm::CmpInst::getInversePredicate(test);
   const auto side = [&](unsigned i) {
     const llvm::Value* of = operation.getOperand(i);

@@ -1,50 +1,55 @@
 #include "compiler/ir/passes.hpp"
 
-#include <llvm/IR/LegacyPassManager.h>
-#include <llvm/Pass.h>
-#include <llvm/Transforms/IPO.h>
-#include <llvm/Transforms/InstCombine/InstCombine.h>
-#include <llvm/Transforms/Scalar.h>
-#include <llvm/Transforms/Scalar/GVN.h>
-#include <llvm/Transforms/Scalar/Scalarizer.h>
-#include <llvm/Transforms/Utils.h>
+#include <llvm/Passes/PassBuilder.h>
+
+#include "compiler/versions/llvm.hpp"
 
 namespace dcl {
 namespace {
 
-/// In instructions.
-constexpr int most_unrolled = 300;
-
-llvm::Pass* create(pass wanted) {
+/// As `opt -passes` takes it.
+const char* text_of(pass wanted) {
   switch (wanted) {
-    case pass::fold: return llvm::createInstSimplifyLegacyPass();
-    case pass::make_registers: return llvm::createSROAPass();
-    case pass::spill_registers: return llvm::createDemoteRegisterToMemoryPass();
-    case pass::drop_dead_code: return llvm::createAggressiveDCEPass();
-    case pass::tidy_branches:
-      return llvm::createCFGSimplificationPass(llvm::SimplifyCFGOptions().bonusInstThreshold(0));
-    case pass::tidy_loops: return llvm::createLoopSimplifyPass();
-    case pass::close_loops: return llvm::createLCSSAPass();
+    case pass::fold: return "function(instsimplify)";
+    case pass::make_registers: return "function(sroa)";
+    case pass::spill_registers: return "function(reg2mem)";
+    case pass::drop_dead_code: return "function(adce)";
+    case pass::tidy_branches: return "function(simplifycfg<bonus-inst-threshold=0>)";
+    case pass::tidy_loops: return "function(loop-simplify)";
+    case pass::close_loops: return "function(lcssa)";
+    // At this level, the limit is 300 instructions.
     case pass::unroll_fixed_loops:
-      return llvm::createLoopUnrollPass(2, false, false, most_unrolled, -1, 0, 0, 0, 0);
-    case pass::lower_switches: return llvm::createLowerSwitchPass();
-    case pass::share_values: return llvm::createEarlyCSEPass();
-    case pass::drop_unused_globals: return llvm::createGlobalDCEPass();
-    case pass::split_vectors: return llvm::createScalarizerPass();
-    case pass::combine: return llvm::createInstructionCombiningPass();
-    case pass::rotate_loops: return llvm::createLoopRotatePass();
-    case pass::hoist_invariants: return llvm::createLICMPass();
-    case pass::share_loads: return llvm::createGVNPass();
-    default: return llvm::createConstantMergePass();
+      return "function(loop-unroll<O3;no-partial;no-peeling;no-runtime;no-upperbound>)";
+    case pass::lower_switches: return lower_switches_pass;
+    case pass::share_values: return "function(early-cse)";
+    case pass::drop_unused_globals: return "globaldce";
+    case pass::split_vectors: return "function(scalarizer)";
+    case pass::combine: return combining_pass;
+    case pass::rotate_loops: return "function(loop(loop-rotate))";
+    case pass::hoist_invariants: return "function(loop-mssa(licm))";
+    case pass::share_loads: return "function(gvn)";
+    default: return "constmerge";
   }
 }
 
 } // namespace
 
 void run_passes(llvm::Module& program, std::initializer_list<pass> in_order) {
-  llvm::legacy::PassManager passes;
-  for (const pass wanted : in_order) passes.add(create(wanted));
-  passes.run(program);
+  llvm::LoopAnalysisManager of_loops;
+  llvm::FunctionAnalysisManager of_functions;
+  llvm::CGSCCAnalysisManager of_calls;
+  llvm::ModuleAnalysisManager of_module;
+  llvm::PassBuilder builder;
+  builder.registerModuleAnalyses(of_module);
+  builder.registerCGSCCAnalyses(of_calls);
+  builder.registerFunctionAnalyses(of_functions);
+  builder.registerLoopAnalyses(of_loops);
+  builder.crossRegisterProxies(of_loops, of_functions, of_calls, of_module);
+
+  llvm::ModulePassManager passes;
+  for (const pass wanted : in_order)
+    llvm::cantFail(builder.parsePassPipeline(passes, text_of(wanted)));
+  passes.run(program, of_module);
 }
 
 } // namespace dcl

@@ -8,6 +8,7 @@
 #include "compiler/ir/passes.hpp"
 #include "compiler/ir/read_opencl.hpp"
 #include "compiler/ir/write_opencl.hpp"
+#include "compiler/versions/llvm.hpp"
 #include "core/errors.hpp"
 #include "dsl/text.hpp"
 
@@ -28,7 +29,7 @@ void inline_called_kernels(llvm::Module& program) {
     if (function.getCallingConv() != llvm::CallingConv::SPIR_KERNEL) continue;
     for (llvm::CallInst* call : calls_of(function)) {
       llvm::InlineFunctionInfo unused;
-      llvm::InlineFunction(*call, unused, nullptr, false);
+      inline_call(*call, unused);
     }
   }
 }
@@ -38,7 +39,7 @@ void inline_called_kernels(llvm::Module& program) {
 void replace_waits_with_barriers(llvm::Module& program) {
   constexpr unsigned both_fences = 3;
   for (llvm::Function& function : program) {
-    if (!function.getName().startswith("_Z17wait_group_events")) continue;
+    if (!has_prefix(function.getName(), "_Z17wait_group_events")) continue;
     for (llvm::CallInst* call : calls_of(function)) {
       llvm::IRBuilder<> at(call);
       llvm::CallInst* barrier =

@@ -10,6 +10,7 @@
 
 #include "compiler/clang_run.hpp"
 #include "compiler/ir/program_text.hpp"
+#include "compiler/versions/llvm.hpp"
 #include "core/errors.hpp"
 
 namespace dcl {
@@ -18,7 +19,7 @@ namespace {
 std::string without_line_marks(llvm::StringRef text) {
   std::string kept;
   for (const llvm::StringRef line : llvm::split(text, '\n')) {
-    if (!line.startswith("#line") && !line.trim().empty())
+    if (!has_prefix(line, "#line") && !line.trim().empty())
       kept += (kept.empty() ? "" : "\n") + line.str();
   }
   return kept;
@@ -73,7 +74,7 @@ private:
     } else if (begin < covered_) {
       return;
     }
-    while (text_.substr(end).ltrim().startswith("__attribute__")) {
+    while (has_prefix(text_.substr(end).ltrim(), "__attribute__")) {
       end = text_.find('(', end);
       for (int depth = 1; depth > 0;) depth += text_[++end] == '(' ? 1 : text_[end] == ')' ? -1 : 0;
       ++end;
@@ -104,14 +105,14 @@ std::unique_ptr<llvm::Module> read_opencl(const preprocessed& source,
   std::vector<std::string> options{"-finclude-default-header",
                                    "-fdeclare-opencl-builtins",
                                    "-internal-isystem",
-                                   DCL_CLANG_HEADERS,
+                                   clang_headers(),
                                    "-O1",
                                    "-funroll-loops",
                                    "-disable-llvm-passes",
                                    "-disable-lifetime-markers",
                                    "-relaxed-aliasing",
-                                   "-ffp-contract=on",
-                                   "-opaque-pointers"};
+                                   "-ffp-contract=on"};
+  options.insert(options.end(), opaque_pointer_options.begin(), opaque_pointer_options.end());
   options.insert(options.end(), language_options.begin(), language_options.end());
   reader action(source.text, context);
   std::string error;

@@ -6,12 +6,13 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/ptx/lifted.hpp"
+#include "compiler/versions/llvm.hpp"
 
 namespace dcl::ptx {
 
 inline bool is_call_of(const llvm::Value* one, const char* placeholder) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(one);
-  return call != nullptr && call->getCalledOperand()->getName().startswith(placeholder);
+  return call != nullptr && has_prefix(call->getCalledOperand()->getName(), placeholder);
 }
 
 /// It finds a built-in function of OpenCL C whether its name is mangled or not.

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "compiler/variants/calls.hpp"
+#include "compiler/versions/llvm.hpp"
 #include "core/edited_kernels.hpp"
 #include "dcl/plan/variants.hpp"
 
@@ -31,7 +32,7 @@ llvm::Function& with_hidden_parameters(llvm::Function& kernel, std::size_t shift
                               kernel.getLinkage(), variant_kernel_name, kernel.getParent());
   made.copyAttributesFrom(&kernel);
   made.setMetadata(declared_parameters_key, llvm::MDNode::get(context, texts));
-  made.getBasicBlockList().splice(made.end(), kernel.getBasicBlockList());
+  move_blocks(kernel, made);
   for (llvm::Argument& each : kernel.args()) each.replaceAllUsesWith(made.getArg(each.getArgNo()));
   kernel.eraseFromParent();
   return made;

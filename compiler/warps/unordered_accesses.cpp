@@ -7,6 +7,8 @@
 
 #include <map>
 
+#include "compiler/versions/llvm.hpp"
+
 namespace dcl {
 namespace {
 
@@ -21,7 +23,7 @@ std::vector<memory_access> local_accesses_of(llvm::Function& kernel) {
   // Translated CUDA makes its atomics through support functions.
   for (llvm::Instruction& each : llvm::instructions(kernel)) {
     const auto* call = llvm::dyn_cast<llvm::CallInst>(&each);
-    if (call != nullptr && call->getCalledOperand()->getName().startswith("ptx_atom"))
+    if (call != nullptr && has_prefix(call->getCalledOperand()->getName(), "ptx_atom"))
       all.push_back({&each, 0, access_kind::atomic, each.getType()->getPrimitiveSizeInBits() / 8});
   }
   // A copy by the whole group is awaited at a barrier.

@@ -8,14 +8,15 @@ find_package(MPI REQUIRED COMPONENTS C)
 dcl_add_executable(dcl
   batch_script.cpp batch_tasks.cpp cache.cpp commands.cpp files.cpp launcher.cpp local_ranks.cpp
   processes.cpp slurm_log.cpp slurm_options.cpp submission.cpp submit.cpp supervisor.cpp
-  toolchain.cpp report_command.cpp output_relay.cpp
+  toolchain.cpp doctor_command.cpp report_command.cpp output_relay.cpp
   exec/compile_service.cpp exec/exec_command.cpp exec/host_process.cpp exec/recorded_function.cpp)
 dcl_add_sources(dcl UNOPTIMISED main.cpp)
 target_link_libraries(dcl PRIVATE
   dcl_page dcl_stages dcl_planner dcl_protocol dcl_core CLI11::CLI11 PkgConfig::xxhash
   Threads::Threads)
 
+set(DCL_JOB_COMPILER "${CMAKE_CXX_COMPILER}" CACHE STRING "The C++ compiler that builds jobs")
 list(JOIN MPI_C_INCLUDE_DIRS ":" mpi_headers)
-target_compile_definitions(dcl PRIVATE
-  "DCL_DEFAULT_CXX=\"${CMAKE_CXX_COMPILER}\"" "DCL_DEFAULT_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\""
-  "DCL_MPI_HEADERS=\"${mpi_headers}\"" "DCL_VERSION=\"${PROJECT_VERSION}\"")
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/share/dcl/tools.txt @ONLY CONTENT
+  "compiler @DCL_JOB_COMPILER@\nlauncher @MPIEXEC_EXECUTABLE@\nmpi-headers @mpi_headers@\n")
+target_compile_definitions(dcl PRIVATE "DCL_VERSION=\"${PROJECT_VERSION}\"")

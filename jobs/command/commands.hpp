@@ -27,6 +27,8 @@ struct command_options {
   /// The files of an earlier run.
   std::string report;
   std::string trace;
+  /// Where jobs would write.
+  std::string folder = ".";
   int ranks = 1;
   std::string devices = "auto";
   /// For the power model.
@@ -65,6 +67,7 @@ int calibrate_command(const command_options& given);
 /// With 0 ranks, it starts one unless a launcher has started it.
 int exec_command(const command_options& given);
 int report_command(const command_options& given);
+int doctor_command(const command_options& given);
 int devices_command(const command_options& given);
 
 } // namespace dcl

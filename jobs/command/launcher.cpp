@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/installation.hpp"
 #include "jobs/command/supervisor.hpp"
 
 namespace dcl {
@@ -53,7 +54,7 @@ void prepare_to_launch(const command_line& options) {
 }
 
 command_line launcher_line(int ranks, const command_line& job) {
-  command_line command{find_tool("MPI launcher", "DCL_MPIEXEC", DCL_DEFAULT_MPIEXEC), "-n",
+  command_line command{find_tool("MPI launcher", "DCL_MPIEXEC", recorded_tool("launcher")), "-n",
                        std::to_string(ranks)};
   command.insert(command.end(), job.begin(), job.end());
   configure_open_mpi();

@@ -1,9 +1,7 @@
 // The dcl command's options and help.
 #include <fmt/format.h>
 
-#include <CLI/App.hpp>
-#include <CLI/Config.hpp>
-#include <CLI/Formatter.hpp>
+#include <CLI/CLI.hpp>
 #include <filesystem>
 
 #include "core/errors.hpp"
@@ -111,6 +109,11 @@ public:
                     "The run's timeline. Default: the one that the report names")
         ->type_name("FILE");
 
+    add_command("doctor", "Say what a job here would use, try one, and name what is wrong",
+                doctor_command)
+        .footer("Under srun or mpirun, it checks the ranks, their GPUs and the folder instead.")
+        ->add_option("FOLDER", given_.folder, "Where your jobs write. Default: the current folder")
+        ->type_name("");
     add_command("devices", "List the OpenCL devices that a rank here would find", devices_command);
     // Last, because a command inherits the footer that is set when it is added.
     app_.footer(overall_help);

@@ -65,7 +65,7 @@ fs::path find_program(const std::string& name) {
   return {};
 }
 
-fs::path find_tool(const std::string& role, const char* variable, const char* preset) {
+fs::path find_tool(const std::string& role, const char* variable, const std::string& preset) {
   const char* chosen = std::getenv(variable);
   const std::string name = chosen != nullptr && *chosen != '\0' ? chosen : preset;
   if (fs::path found = find_program(name); !found.empty()) return found;

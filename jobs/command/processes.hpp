@@ -20,7 +20,8 @@ std::filesystem::path find_program(const std::string& name);
 
 /// The program that the environment variable names, or else `preset`, searched for on the PATH.
 /// `role`, such as "C++ compiler", is for the error if there is none.
-std::filesystem::path find_tool(const std::string& role, const char* variable, const char* preset);
+std::filesystem::path find_tool(const std::string& role, const char* variable,
+                                const std::string& preset);
 
 /// Waits for the command, and returns whether it succeeded. Ctrl-C ends only the command and is
 /// thrown as an error, so that the caller's temporary files are removed.

@@ -40,18 +40,8 @@ std::string stamp_of(const fs::path& file) {
 
 } // namespace
 
-fs::path installed_part(const fs::path& relative) {
-  fs::path part = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / relative;
-  if (!fs::exists(part)) {
-    throw run_error(fmt::format(
-        "this installation of dcl lacks '{}'\nMove an installation whole, or link to its bin/dcl.",
-        part.string()));
-  }
-  return part;
-}
-
 toolchain::toolchain()
-    : compiler_(find_tool("C++ compiler", "DCL_CXX", DCL_DEFAULT_CXX)),
+    : compiler_(find_tool("C++ compiler", "DCL_CXX", recorded_tool("compiler"))),
       headers_(installed_part("include/dcl")),
       link_line_(read_link_line()) {}
 
@@ -84,7 +74,7 @@ void toolchain::link(std::string_view object, const pending_file& program,
   command_line words;
   if (!host_files.empty()) {
     words.insert(words.end(), {"-DOMPI_SKIP_MPICXX", "-DMPICH_SKIP_MPICXX"});
-    std::istringstream folders(DCL_MPI_HEADERS);
+    std::istringstream folders(recorded_tool("mpi-headers"));
     for (std::string folder; std::getline(folders, folder, ':');)
       words.insert(words.end(), {"-isystem", folder});
     for (const std::string& file : host_files) words.push_back(fs::absolute(file));

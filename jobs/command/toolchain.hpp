@@ -5,14 +5,11 @@
 #include <string>
 #include <string_view>
 
+#include "core/installation.hpp"
 #include "jobs/command/files.hpp"
 #include "jobs/command/processes.hpp"
 
 namespace dcl {
-
-/// A part of dcl, such as "lib/dcl", found from the running executable. A build tree has the layout
-/// of an installation, which cmake/layout.cmake describes.
-std::filesystem::path installed_part(const std::filesystem::path& relative);
 
 class toolchain {
 public:

@@ -34,7 +34,7 @@ using mat_variable = std::unique_ptr<matvar_t, decltype(&Mat_VarFree)>;
 /// matio tells of some faults only in its log.
 std::string matio_complaint;
 
-void note_complaint(int level, char* message) {
+void note_complaint(int level, const char* message) {
   if (level <= (MATIO_LOG_LEVEL_CRITICAL)) matio_complaint = message;
 }
 
@@ -174,7 +174,8 @@ public:
       : input_file(std::move(opened)),
         matio_{{DCL_MATIO_LIBRARY, file}},
         mat_(nullptr, matio_.Mat_Close) {
-    matio_.Mat_LogInitFunc("dcl", note_complaint);
+    // The text is const only in later versions of matio.
+    matio_.Mat_LogInitFunc("dcl", [](int level, auto* text) { note_complaint(level, text); });
     mat_.reset(matio_.Mat_Open(file.descriptor_path().c_str(), MAT_ACC_RDONLY));
     if (!mat_) file.refuse("it is not a MAT-file, or its start is damaged");
     const bool is_version_4 = matio_.Mat_GetVersion(mat_.get()) == MAT_FT_MAT4;

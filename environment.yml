@@ -1,0 +1,52 @@
+# All that dcl needs to be built and tested, for a user with no root. examples/run and tests/run
+# make this environment in build/env where they cannot use Debian's packages.
+name: dcl
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx
+  - cmake
+  - ninja
+  - ccache
+  - pkg-config
+  - clangdev 19.*
+  - llvmdev 19.*
+  - openmpi >=5
+  - hdf5 * mpi_openmpi_*
+  - libboost-devel
+  - libboost-mpi
+  - clhpp
+  - ocl-icd
+  # Shows the loader the drivers of the machine's GPUs.
+  - ocl-icd-system
+  - pocl-cpu
+  - cli11
+  - fmt
+  - libhwloc
+  - libsqlite
+  # hwloc's pkg-config file asks for it.
+  - libxml2-devel
+  - nlohmann_json
+  - xxhash
+  - zlib
+  # For the inputs that need them.
+  - liblzf
+  - libmatio
+  - libnetcdf
+  - libzip
+  # For the examples and the tests.
+  - catch2 2.*
+  - python
+  - h5py
+  - matplotlib-base
+  - numpy
+  - clinfo
+  - git
+  - graphviz
+  - mako
+  - netcdf4
+  - pyopencl
+  - pytest
+  - pytest-xdist
+  - scipy

@@ -1,0 +1,80 @@
+// `dcl doctor`.
+#include "core/checkup.hpp"
+#include "core/installation.hpp"
+#include "core/launcher_variables.hpp"
+#include "jobs/command/commands.hpp"
+#include "jobs/command/files.hpp"
+#include "jobs/command/launcher.hpp"
+
+namespace dcl {
+namespace {
+
+/// Each element takes its neighbour's value, round a ring, so the ranks must exchange halos.
+constexpr const char* trial_kernel =
+    R"(kernel void turn(global const int* a, global int* b, int n) {
+  b[get_global_id(0)] = a[(get_global_id(0) + 1) % n];
+})";
+constexpr const char* trial_spec = R"(source "trial.cl"
+let n = 1 << 20
+buffer int a[n], b[n]
+run {
+  a[i in *] = i
+  for step in 0..<2 { turn(a, b, n) over (n)  swap a, b }
+  require a[n / 2 - 1] == n / 2 + 1 && a[n - 1] == 1 && sum(a) == n * (n - 1) / 2, "the result is wrong"
+  store a[0..<16]
+})";
+
+/// A command that is typed into the shell of `srun --pty bash` is not.
+bool is_task_of_a_launcher() {
+  if (first_variable_of({"SLURM_PTY_PORT"}))
+    return first_variable_of({"OMPI_COMM_WORLD_SIZE", "MPI_LOCALNRANKS"}).has_value();
+  return is_rank_of_a_launcher() || ranks_by_environment();
+}
+
+void check_tool(checkup& found, const char* subject, const std::string& role, const char* variable,
+                const std::string& recorded) try {
+  checkup::say(subject, find_tool(role, variable, recorded_tool(recorded)).string());
+} catch (const user_error& error) {
+  found.complain(error.what());
+}
+
+void run_trial(checkup& found, const std::filesystem::path& folder) try {
+  const pending_file scratch(folder / "trial");
+  const std::filesystem::path& in = scratch.folder();
+  write_text(in / "trial.cl", trial_kernel);
+  write_text(in / "trial.dcl", trial_spec);
+  // From inside, the plan has the same text each time, and so comes from the cache.
+  current_path(in);
+  const std::optional<built_job> built = build_with_cache("trial.dcl", {});
+  const bool has_run =
+      built && run_to_end(launcher_line(2, {built->program, "--checkpoint", "saved", "--history",
+                                            "none", "--strict", "--quiet"}));
+  if (has_run && exists(in / "trial.h5"))
+    return checkup::say("Job", "a small one was built, and ran right on 2 ranks");
+  found.complain(
+      "a small job did not run on 2 ranks\n"
+      "Its error is above. Where a login node may not start ranks, use `srun -n 2 dcl doctor`.");
+} catch (const user_error& error) {
+  found.complain(error.what());
+}
+
+} // namespace
+
+int doctor_command(const command_options& given) {
+  const std::filesystem::path program = installed_part("libexec/dcl/dcl-doctor");
+  const std::filesystem::path folder = std::filesystem::absolute(given.folder);
+  if (is_task_of_a_launcher()) become({program, "allocation", folder});
+
+  checkup found;
+  checkup::say("dcl", DCL_VERSION ", in " + installed_part("bin").parent_path().string());
+  check_tool(found, "Compiler", "C++ compiler", "DCL_CXX", "compiler");
+  check_tool(found, "Launcher", "MPI launcher", "DCL_MPIEXEC", "launcher");
+  const std::filesystem::path sbatch = find_program("sbatch");
+  checkup::say("Slurm", sbatch.empty() ? "none on the PATH, which only `dcl submit` needs"
+                                       : sbatch.string());
+  if (!run_to_end({program, "node", folder})) found.code = exit_code::run_failed;
+  if (found.code == exit_code::done) run_trial(found, folder);
+  return found.code;
+}
+
+} // namespace dcl

@@ -1,0 +1,130 @@
+#include <fmt/ranges.h>
+#include <unistd.h>
+
+#include <array>
+#include <map>
+#include <set>
+
+#include "core/launcher_variables.hpp"
+#include "core/messages.hpp"
+#include "core/wire.hpp"
+#include "jobs/doctor/checks.hpp"
+#include "runtime/executor/roster.hpp"
+#include "runtime/storage/plain_file.hpp"
+#include "runtime/storage/staged_file.hpp"
+
+namespace dcl {
+namespace {
+
+struct node_facts {
+  std::vector<int> ranks;
+  /// As Slurm says, or 0.
+  int gpus_granted = 0;
+  /// By each GPU's identity, the ranks that drive it.
+  std::map<std::string, std::vector<int>> drivers;
+  std::set<std::string> models;
+};
+
+std::string own_node() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+/// Every rank sends its facts to every other, which shows that each pair can talk.
+std::map<std::string, node_facts> meet_ranks(network& ranks) {
+  const roster chosen = choose_devices(ranks, {});
+  std::string own;
+  put_text(own, own_node());
+  put(own, first_variable_of({"SLURM_GPUS_ON_NODE"}).value_or(0));
+  for (const device_info& info : chosen.devices) {
+    put_text(own, info.is_gpu ? info.identity : "");
+    put_text(own, fmt::format("{}, driver {}", info.model(), info.driver_version));
+  }
+  std::map<std::string, node_facts> nodes;
+  int rank = 0;
+  for (const std::string& text : ranks.exchange(std::vector(ranks.size(), own))) {
+    std::string_view wire = text;
+    node_facts& node = nodes[take_text(wire)];
+    node.ranks.push_back(rank);
+    node.gpus_granted = take<int>(wire);
+    while (!wire.empty()) {
+      if (const std::string gpu = take_text(wire); !gpu.empty()) node.drivers[gpu].push_back(rank);
+      node.models.insert(take_text(wire));
+    }
+    ++rank;
+  }
+  return nodes;
+}
+
+void check_gpus(checkup& found, const std::string& name, const node_facts& node) {
+  const auto gpus = std::ssize(node.drivers);
+  checkup::say("Node", fmt::format("{}: {}, {}; {}", name, counted(std::ssize(node.ranks), "rank"),
+                                   counted(gpus, "GPU"), fmt::join(node.models, "; ")));
+  for (const auto& [gpu, drivers] : node.drivers) {
+    if (drivers.size() == 1) continue;
+    found.complain(fmt::format(
+        "ranks {} share the GPU {} on {}, which is slower than one rank\n"
+        "Start one rank for each GPU, as with --ntasks-per-node={}, and bind no two to one GPU.",
+        fmt::join(drivers, ", "), gpu, name, std::max<int64_t>(gpus, node.gpus_granted)));
+  }
+  if (gpus >= node.gpus_granted) return;
+  found.complain(fmt::format(
+      "Slurm has granted {} on {}, and the ranks use {}\n{}", counted(node.gpus_granted, "GPU"),
+      name, gpus,
+      gpus == 0 ? "The node lacks an OpenCL driver for them. `dcl doctor` there says more."
+                : "Start one rank for each GPU, or let each see them all with --gpu-bind=none."));
+}
+
+/// Each rank writes one byte of a file, as it would its share of a checkpoint.
+void check_sharing(checkup& found, network& ranks, const std::filesystem::path& folder) {
+  std::optional<staged_file> trial;
+  if (ranks.rank() == 0) {
+    trial.emplace(folder / "dcl-doctor", "a file like", std::vector<std::string>());
+    resize_file(trial->draft(), ranks.size());
+  }
+  const std::filesystem::path path = ranks.broadcast(trial ? trial->draft().string() : "");
+  constexpr std::array mark{std::byte{1}};
+  std::string fault;
+  try {
+    const plain_file file(path, plain_file::access::write_share);
+    file.write(ranks.rank(), mark);
+    file.sync();
+  } catch (const run_error& error) {
+    fault = fmt::format("rank {} on {} {}", ranks.rank(), own_node(), error.what());
+  }
+  std::vector<std::string> faults = ranks.gather_to_first(fault);
+  if (ranks.rank() != 0) return;
+
+  std::erase(faults, "");
+  if (!faults.empty()) {
+    return found.complain(fmt::format(
+        "{} cannot write to a file that rank 0 has made: {}\n"
+        "Keep outputs and checkpoints on a file system that all nodes share, such as scratch.",
+        counted(std::ssize(faults), "rank"), faults.front()));
+  }
+  const plain_file file(path, plain_file::access::read);
+  file.drop_cache();
+  std::vector<std::byte> marks(ranks.size());
+  file.read(0, marks);
+  if (std::ranges::count(marks, mark[0]) == ranks.size())
+    return checkup::say("Sharing", "every rank's write to one file in the folder has arrived");
+  found.complain(
+      "the folder's file system has lost some ranks' writes to one file\n"
+      "Keep outputs and checkpoints on another, and tell the cluster's staff.");
+}
+
+} // namespace
+
+void check_allocation(checkup& found, network& ranks, const std::filesystem::path& folder) {
+  if (ranks.rank() == 0) describe_libraries_and_folder(found, folder);
+  const std::map<std::string, node_facts> nodes = meet_ranks(ranks);
+  if (ranks.rank() == 0) {
+    checkup::say("Ranks", fmt::format("{} on {}, and each has heard from every other", ranks.size(),
+                                      counted(std::ssize(nodes), "node")));
+    for (const auto& [name, node] : nodes) check_gpus(found, name, node);
+  }
+  check_sharing(found, ranks, folder);
+}
+
+} // namespace dcl

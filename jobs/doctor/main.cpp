@@ -1,0 +1,24 @@
+// The program behind `dcl doctor`. Its arguments are "node" or "allocation", and a folder.
+#include "jobs/doctor/checks.hpp"
+#include "runtime/storage/unfinished_files.hpp"
+
+int main(int argc, char** argv) {
+  using namespace dcl;
+  if (argc != 3) return exit_code::bad_input;
+  checkup found;
+  if (std::string_view(argv[1]) == "node") {
+    describe_libraries_and_folder(found, argv[2]);
+    check_devices(found);
+    return found.code;
+  }
+  before_ending_job = remove_unfinished_files;
+  network ranks;
+  try {
+    check_allocation(found, ranks, argv[2]);
+  } catch (const peer_failure& other) {
+    ranks.end_job(other.reported);
+  } catch (const std::exception& error) {
+    ranks.end_job(describe_failure(error));
+  }
+  return found.code;
+}
