@@ -115,6 +115,7 @@ std::vector<std::string> inputs::all_paths() const {
 std::vector<std::pair<std::string, std::string>> inputs::names_not_among(
     const std::vector<load_description>& loads) const {
   std::vector<std::pair<std::string, std::string>> names;
+  names.reserve(files_.size() + keeps_indices_.size());
   for (const given_file& given : files_) names.emplace_back("--input", given.name);
   for (const auto& [name, keeps] : keeps_indices_) names.emplace_back("--matlab-order", name);
   std::set<std::string> loaded{""};
