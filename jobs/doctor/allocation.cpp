@@ -1,5 +1,4 @@
 #include <fmt/ranges.h>
-#include <unistd.h>
 
 #include <array>
 #include <map>
@@ -7,6 +6,7 @@
 
 #include "core/launcher_variables.hpp"
 #include "core/messages.hpp"
+#include "core/node_name.hpp"
 #include "core/wire.hpp"
 #include "jobs/doctor/checks.hpp"
 #include "runtime/executor/roster.hpp"
@@ -25,17 +25,11 @@ struct node_facts {
   std::set<std::string> models;
 };
 
-std::string own_node() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 /// Every rank sends its facts to every other, which shows that each pair can talk.
 std::map<std::string, node_facts> meet_ranks(network& ranks) {
   const roster chosen = choose_devices(ranks, {});
   std::string own;
-  put_text(own, own_node());
+  put_text(own, node_name());
   put(own, first_variable_of({"SLURM_GPUS_ON_NODE"}).value_or(0));
   for (const device_info& info : chosen.devices) {
     put_text(own, info.is_gpu ? info.identity : "");
@@ -91,7 +85,7 @@ void check_sharing(checkup& found, network& ranks, const std::filesystem::path& 
     file.write(ranks.rank(), mark);
     file.sync();
   } catch (const run_error& error) {
-    fault = fmt::format("rank {} on {} {}", ranks.rank(), own_node(), error.what());
+    fault = fmt::format("rank {} on {} {}", ranks.rank(), node_name(), error.what());
   }
   std::vector<std::string> faults = ranks.gather_to_first(fault);
   if (ranks.rank() != 0) return;

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <condition_variable>
 #include <cstring>
 #include <fstream>
@@ -13,6 +12,7 @@
 #include <utility>
 
 #include "core/errors.hpp"
+#include "core/node_name.hpp"
 #include "runtime/storage/unfinished_files.hpp"
 
 namespace dcl {
@@ -26,12 +26,6 @@ constexpr auto time_to_die = 1500ms;
 constexpr auto silence_of_the_dead = 6s;
 /// An NFS server keeps a dead node's locks for its lease, which is usually 90 s.
 constexpr auto longest_lease = 120s;
-
-std::string node_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
 
 /// Each call opens the file anew, which is what makes NFS fetch another node's writes.
 std::string record_in(const std::filesystem::path& path) {
