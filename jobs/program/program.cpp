@@ -150,10 +150,12 @@ void program::conclude(const std::vector<run_figures>& figures) {
                     job_.has_output ? ", and its output is " + options_.settings.output : "",
                     options_.settings.checkpoints.folder));
   }
+  const bool has_stopped = first.how == run_figures::outcome::stopped;
+  if (has_stopped) session_->abandon();
+  // The order to end interrupts any wait, so it must find every rank past its last transfer.
   ranks_.barrier();
   // A session that has been left in mid-run cannot be destroyed.
-  if (first.how == run_figures::outcome::stopped) {
-    session_->abandon();
+  if (has_stopped) {
     ranks_.end_job({exit_code::stopped,
                     fmt::format("dcl: stopped at {}. The same command goes on from there.\n",
                                 first.last_checkpoint)});

@@ -73,11 +73,14 @@ void network::start_reduction(const std::byte* contributions, std::span<const st
             in_collective);
 }
 
-void network::start_sum(std::span<std::int64_t> values) {
+std::span<const std::int64_t> network::start_sum(std::span<const std::int64_t> values) {
+  std::vector<std::int64_t>& totals = state_->operands.running_sum;
+  totals.assign(values.begin(), values.end());
   check_mpi(
-      MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
+      MPI_Iallreduce(MPI_IN_PLACE, totals.data(), static_cast<int>(totals.size()), MPI_INT64_T,
                      MPI_SUM, state_->exchanges, &state_->requests.emplace_back()),
       in_collective);
+  return totals;
 }
 
 } // namespace dcl

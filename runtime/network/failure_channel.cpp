@@ -139,7 +139,6 @@ bool failure_channel::is_oldest() const { return oldest_channel == this; }
 /// If every rank exits with one code, the launcher reports that code, where after an abort it may
 /// report the signal that killed a rank.
 void failure_channel::leave_together(int code, double patience) {
-  keep_code_through_crashes(code);
   MPI_Request all_here = MPI_REQUEST_NULL;
   check_mpi(MPI_Ibarrier(ranks_, &all_here), ending);
   if (!happens_within(patience, [&] { return test_request(all_here, ending); }))

@@ -27,14 +27,10 @@ void silence_libraries() {
 
 } // namespace
 
-void keep_code_through_crashes(int code) {
+void finalise_and_exit(int code) {
   final_code = code;
   for (const int crash : {SIGSEGV, SIGBUS, SIGABRT})
     std::signal(crash, [](int) { std::_Exit(final_code); });
-}
-
-void finalise_and_exit(int code) {
-  keep_code_through_crashes(code);
   std::thread([code] {
     std::this_thread::sleep_for(std::chrono::seconds(10));
     std::_Exit(code);

@@ -3,9 +3,6 @@
 
 namespace dcl {
 
-/// For a job whose outcome is settled and announced: a crash from now on exits with this code.
-void keep_code_through_crashes(int code);
-
 /// Every process of MPI_COMM_WORLD calls this. Hydra and Slurm's PMIx plugin kill the other ranks
 /// when one leaves without MPI_Finalize, and then report that in place of the job's exit code.
 ///

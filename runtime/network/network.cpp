@@ -169,62 +169,65 @@ void network::barrier() {
            [&](MPI_Request* request) { return MPI_Ibarrier(state_->world, request); });
 }
 
-void network::sum(std::span<std::int64_t> values) {
-  together(*this, "wait for a reduction", [&](MPI_Request* request) {
-    return MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
-                          MPI_SUM, state_->world, request);
+void network::state::all_reduce(network& ranks, std::span<std::int64_t> values, MPI_Op operation) {
+  std::vector<std::int64_t>& numbers = operands.numbers;
+  numbers.assign(values.begin(), values.end());
+  together(ranks, "wait for a reduction", [&](MPI_Request* request) {
+    return MPI_Iallreduce(MPI_IN_PLACE, numbers.data(), static_cast<int>(numbers.size()),
+                          MPI_INT64_T, operation, world, request);
   });
+  std::ranges::copy(numbers, values.begin());
 }
 
-void network::least(std::span<std::int64_t> values) {
-  together(*this, "wait for a reduction", [&](MPI_Request* request) {
-    return MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_INT64_T,
-                          MPI_MIN, state_->world, request);
-  });
-}
+void network::sum(std::span<std::int64_t> values) { state_->all_reduce(*this, values, MPI_SUM); }
+void network::least(std::span<std::int64_t> values) { state_->all_reduce(*this, values, MPI_MIN); }
 
 std::vector<std::string> network::gather(const std::string& own) {
   if (size_ == 1) return {own};
   std::vector<std::int64_t> lengths(size_);
   lengths[rank_] = std::ssize(own);
   sum(lengths);
-  std::vector<int> counts;
-  std::vector<int> offsets;
+  state::table& shares = state_->operands.placement = {};
   std::int64_t total = 0;
   for (const std::int64_t length : lengths) {
-    counts.push_back(static_cast<int>(length));
-    offsets.push_back(static_cast<int>(std::exchange(total, total + length)));
+    shares.counts.push_back(static_cast<int>(length));
+    shares.offsets.push_back(static_cast<int>(std::exchange(total, total + length)));
   }
   if (total > INT_MAX) throw run_error("the ranks have over 2 GiB of lists to tell one another");
-  std::string joined(total, '\0');
+  state_->operands.incoming.assign(1, std::string(total, '\0'));
+  std::string& joined = state_->operands.incoming.front();
+  joined.replace(shares.offsets[rank_], own.size(), own);
   together(*this, "wait for all ranks", [&](MPI_Request* request) {
-    return MPI_Iallgatherv(own.data(), counts[rank_], MPI_BYTE, joined.data(), counts.data(),
-                           offsets.data(), MPI_BYTE, state_->world, request);
+    return MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, joined.data(), shares.counts.data(),
+                           shares.offsets.data(), MPI_BYTE, state_->world, request);
   });
   std::vector<std::string> all(size_);
   for (int other = 0; other < size_; ++other)
-    all[other] = joined.substr(offsets[other], counts[other]);
+    all[other] = joined.substr(shares.offsets[other], shares.counts[other]);
+  state_->operands.incoming.clear();
   return all;
 }
 
-std::vector<std::string> network::exchange(const std::vector<std::string>& outgoing) {
-  std::vector<std::size_t> lengths_out;
-  lengths_out.reserve(outgoing.size());
-  for (const std::string& text : outgoing) lengths_out.push_back(text.size());
-  std::vector<std::size_t> lengths_in = lengths_out;
+std::vector<std::string> network::exchange(std::vector<std::string> texts) {
+  std::vector<std::string>& outgoing = state_->operands.outgoing = std::move(texts);
+  std::vector<std::int64_t>& lengths = state_->operands.numbers;
+  lengths.clear();
+  for (const std::string& text : outgoing) lengths.push_back(std::ssize(text));
   together(*this, "wait for all ranks", [&](MPI_Request* request) {
-    return MPI_Ialltoall(lengths_out.data(), sizeof(std::size_t), MPI_BYTE, lengths_in.data(),
-                         sizeof(std::size_t), MPI_BYTE, state_->world, request);
+    return MPI_Ialltoall(MPI_IN_PLACE, 0, MPI_INT64_T, lengths.data(), 1, MPI_INT64_T,
+                         state_->world, request);
   });
 
-  std::vector<std::string> incoming(size_);
+  std::vector<std::string>& incoming = state_->operands.incoming;
+  incoming.assign(size_, {});
   for (int other = 0; other < size_; ++other) {
-    incoming[other].resize(lengths_in[other]);
-    receive(other, 0, std::as_writable_bytes(std::span(incoming[other])).data(), lengths_in[other]);
-    send(other, 0, std::as_bytes(std::span(outgoing[other])).data(), lengths_out[other]);
+    incoming[other].resize(lengths[other]);
+    receive(other, 0, std::as_writable_bytes(std::span(incoming[other])).data(), lengths[other]);
+    send(other, 0, std::as_bytes(std::span(outgoing[other])).data(), outgoing[other].size());
   }
   wait();
-  return incoming;
+  outgoing.clear();
+  return std::move(incoming);
 }
 
 // After a barrier, no rank can fail before it enters the blocking call that follows.

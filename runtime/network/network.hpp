@@ -71,7 +71,8 @@ public:
   /// Each rank gets the total of its share. The shares lie end to end.
   void start_reduction(const std::byte* contributions, std::span<const stretch> shares,
                        std::byte* total, scalar component, reduction combined);
-  void start_sum(std::span<std::int64_t> values);
+  /// The totals are in the result once the transfer has ended, until the next such call.
+  std::span<const std::int64_t> start_sum(std::span<const std::int64_t> values);
 
   /// Waits for the transfers up to this one.
   void wait_for(ticket last);
@@ -98,7 +99,7 @@ public:
   void least(std::span<std::int64_t> values);
   std::vector<std::string> gather(const std::string& own);
   /// One text for each rank, and one from each.
-  std::vector<std::string> exchange(const std::vector<std::string>& outgoing);
+  std::vector<std::string> exchange(std::vector<std::string> texts);
   std::string broadcast(const std::string& from_first_rank);
   /// The other ranks get none.
   std::vector<std::string> gather_to_first(const std::string& own);

@@ -31,6 +31,9 @@ struct network::state {
   /// It counts in `unit` bytes.
   const table& table_of(std::span<const stretch> shares, std::size_t unit = 1);
 
+  /// Combines all ranks' values in place.
+  void all_reduce(network& ranks, std::span<std::int64_t> values, MPI_Op operation);
+
   explicit state(MPI_Comm ranks) : world(ranks, boost::mpi::comm_duplicate) {}
 
   /// Null if MPI is another's to end. It is set last: destroyed by an exception, it would end the
@@ -45,6 +48,15 @@ struct network::state {
   std::vector<MPI_Request> requests;
   std::deque<table> tables;
   std::size_t tables_in_use = 0;
+  /// What MPI reads and writes in a call that every rank makes. Another rank's failure unwinds the
+  /// caller's stack while the call is under way, so none of this may lie there.
+  struct {
+    std::vector<std::int64_t> numbers;
+    std::vector<std::int64_t> running_sum;
+    std::vector<std::string> outgoing;
+    std::vector<std::string> incoming;
+    table placement;
+  } operands;
 };
 
 } // namespace dcl

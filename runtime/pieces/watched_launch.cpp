@@ -101,7 +101,7 @@ void watched_launch::run(const worker_list& workers, const command& current) {
   const int64_t grain = dimension_ == 0 && !sizes.has_local ? row_grain : 1;
 
   std::array<int64_t, 4> sums{};
-  for (bool is_asking = false;;) {
+  for (std::span<const int64_t> totals;;) {
     bool is_busy = false;
     for (watched_part& part : parts) {
       advance(part, sizes);
@@ -109,9 +109,12 @@ void watched_launch::run(const worker_list& workers, const command& current) {
     }
     if (!is_busy) ranks_.wait();
     ranks_.poll();
-    if (is_asking && !ranks_.done()) continue;
-    has_stopped_ = is_asking && is_worth_stopping(sums);
-    if (has_stopped_ || (is_asking && sums[busy_workers] == 0)) break;
+    if (!totals.empty()) {
+      if (!ranks_.done()) continue;
+      std::ranges::copy(totals, sums.begin());
+      has_stopped_ = is_worth_stopping(sums);
+      if (has_stopped_ || sums[busy_workers] == 0) break;
+    }
 
     sums = {};
     for (const watched_part& part : parts) {
@@ -124,8 +127,7 @@ void watched_launch::run(const worker_list& workers, const command& current) {
             is_restless_ ? 1 : static_cast<int64_t>(std::max(saved, 0.0) * microseconds);
       sums[time_spent] += static_cast<int64_t>(seconds_[part.place] * microseconds);
     }
-    ranks_.start_sum(sums);
-    is_asking = true;
+    totals = ranks_.start_sum(sums);
   }
   for (watched_part& part : parts) {
     while (part.line.under_way() > 0) end_slab(part, sizes);

@@ -87,7 +87,7 @@ mail network_post::deliver(const mail& sent) {
   std::vector<std::string> outgoing(ranks_.size(), warnings_on_wire(sent));
   for (const inspection::letter& next : sent.letters)
     put_letter(outgoing[workers_.entries[index_of(next.to)].rank], next);
-  return take_mail(ranks_.exchange(outgoing));
+  return take_mail(ranks_.exchange(std::move(outgoing)));
 }
 
 mail network_post::publish(const mail& sent) {

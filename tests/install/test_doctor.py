@@ -7,8 +7,7 @@ from pathlib import Path
 import pytest
 
 from file_systems import on_nfs
-from harness import DCL, MPIRUN_ENVIRONMENT, dcl, execute, mpirun
-from tests.nodes.preloading import preload
+from harness import DCL, MPIRUN_ENVIRONMENT, ROOT, dcl, execute, mpirun, shared_library
 
 pytestmark = pytest.mark.xdist_group("doctor")
 
@@ -78,7 +77,10 @@ def test_a_folder_that_one_rank_does_not_share_is_a_fault():
     [(2, 2, None), (3, 2, "share the GPU"), (2, 4, "has granted 4 GPUs")],
 )
 def test_every_gpu_must_be_taken_once(ranks, granted, problem):
-    two_gpus = [f"LD_PRELOAD={preload('rocm.c')}", "POCL_DEVICES=pthread pthread"]
+    two_gpus = [
+        f"LD_PRELOAD={shared_library(ROOT / 'tests/nodes/rocm.c')}",
+        "POCL_DEVICES=pthread pthread",
+    ]
     outcome = mpirun(ranks, "env", *two_gpus, f"SLURM_GPUS_ON_NODE={granted}", DCL, "doctor")
     said = lines_of(outcome)
     assert f"{ranks} ranks, 2 GPUs" in said["Node"]

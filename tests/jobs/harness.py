@@ -49,6 +49,9 @@ MPIRUN_ENVIRONMENT = {
     "OMPI_MCA_orte_execute_quiet": "1",
 }
 
+# A rank's number, for a shell that Open MPI or Hydra has started.
+RANK = "${OMPI_COMM_WORLD_RANK-$PMI_RANK}"
+
 Environment = Mapping[str, str | None]
 
 
@@ -146,6 +149,14 @@ def build_text(spec: str, kernels: str = "") -> Path:
     (folder / "job.cl").write_text(kernels)
     (folder / "job.dcl").write_text(spec)
     return build(folder / "job.dcl")
+
+
+@functools.cache
+def shared_library(source: Path, *flags: str, compiler: str = "cc") -> str:
+    """The path of a library to preload, which stands in for a vendor's. Built once."""
+    library = Path(tempfile.mkdtemp(dir=_programs().name), source.stem + ".so")
+    execute([compiler, "-O1", "-shared", "-fPIC", *flags, source, "-o", library]).succeeded()
+    return str(library)
 
 
 def mpirun(

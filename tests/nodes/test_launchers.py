@@ -1,13 +1,10 @@
 """A job keeps its exit code under any launcher, and refuses one that its MPI does not know."""
 
-import functools
-import subprocess
 from pathlib import Path
 
 import pytest
 
-from harness import build_text, execute, mpirun, sweep
-from tests.nodes.preloading import preload
+from harness import RANK, build_text, execute, mpirun, shared_library, sweep
 
 KERNELS = """
 kernel void blur(global const int* u, global int* v, int n) {
@@ -32,16 +29,15 @@ STOP = ["--checkpoint", "saved", "--time-limit", "0"]
 pytestmark = pytest.mark.xdist_group("launchers")
 
 
-@functools.cache
-def mpi_flags():
-    return subprocess.check_output(["mpicc", "--showme:compile"], text=True).split()
-
-
-def watched(*options, env=None):
+def watched(*options, env=None, last_rank=""):
     """Only the first rank sends its halos a step early. No rank's end makes mpirun kill another."""
-    rank = """DCL_OVERLAP=$( ((OMPI_COMM_WORLD_RANK == 0)) && echo always || echo never) \\
-        LD_PRELOAD=$0 "$@"; echo $? >>codes"""
-    library = preload("finalising.c", *mpi_flags())
+    rank = f"""case {RANK} in
+          0) own="DCL_OVERLAP=always" ;;
+          1) own="DCL_OVERLAP=never" ;;
+          2) own="DCL_OVERLAP=never {last_rank}" ;;
+        esac
+        env $own LD_PRELOAD=$0 "$@"; echo $? >>codes"""
+    library = shared_library(Path(__file__).with_name("finalising.c"), compiler="mpicc")
     modes = {"DCL_HALO_DEPTH": "1", "DCL_TILE_BYTES": "0"} | (env or {})
     modes["OMPI_MCA_orte_allowed_exit_without_sync"] = "1"
     outcome = mpirun(3, "bash", "-c", rank, library, build_text(SPEC, KERNELS), *options, env=modes)
@@ -60,6 +56,13 @@ def test_every_rank_finalises_and_then_exits_with_the_jobs_code(options, code):
         # Every exchange that one rank has begun is joined by the others.
         assert sent[0] == sent[2] == sent[1] / 2 > 0
         assert "error" not in stderr
+
+
+def test_a_stop_is_not_announced_while_a_rank_is_still_in_a_reduction():
+    """That rank would leave the call, and MPI would later write into its dead stack."""
+    stderr, codes = watched(*STOP, last_rank="LAGS=1")
+    assert codes == [75] * 3, stderr
+    assert (len(list(Path().glob("finalised-*"))), list(Path().glob("open-*"))) == (3, [])
 
 
 @pytest.mark.parametrize("fault", sweep(["crashes"], ["hangs"]))

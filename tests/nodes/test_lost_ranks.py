@@ -9,10 +9,19 @@ from pathlib import Path
 
 import pytest
 
-from harness import DCL, MPIRUN_ENVIRONMENT, build_text, execute, run, set_options, sweep
+from harness import (
+    DCL,
+    MPIRUN_ENVIRONMENT,
+    ROOT,
+    build_text,
+    execute,
+    run,
+    set_options,
+    shared_library,
+    sweep,
+)
 from live_job import LiveJob, wait_until
 from modes import CPU
-from tests.nodes.preloading import preload
 
 KERNELS = """
 kernel void fine(global int* a) { a[get_global_id(0)] += 1; }
@@ -96,7 +105,10 @@ def test_a_crash_names_the_rank_the_kernel_and_the_launch(program, ranks, n, env
 
 
 def test_a_gpus_fault_names_the_launches_that_may_have_caused_it(program):
-    gpu = THREADS | {"DCL_STAND_IN_GPU": "yes", "LD_PRELOAD": preload("faulting_gpu.c")}
+    gpu = THREADS | {
+        "DCL_STAND_IN_GPU": "yes",
+        "LD_PRELOAD": shared_library(ROOT / "tests/nodes/faulting_gpu.c"),
+    }
     outcome = run(program, 1, "--set", "steps=50", "--devices", "gpu", env=gpu)
     outcome.failed(1, f"rank 0 on {NODE}", "'fine' at job.dcl:12", "'wild' at job.dcl:13")
     named = re.search(r"in one of launches (\d+) to (\d+)", outcome.stderr)

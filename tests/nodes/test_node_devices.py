@@ -7,15 +7,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import build_text, dcl, read_datasets, run, sweep
-from tests.nodes.preloading import preload
+from harness import ROOT, build_text, dcl, read_datasets, run, shared_library, sweep
 
 MIB = 2**20
 AS_HSA = "-Wl,-soname,libhsa-runtime64.so.1"
 
 
 def amd_node(gpus, *flags):
-    return {"LD_PRELOAD": preload("rocm.c", *flags), "POCL_DEVICES": " ".join(["pthread"] * gpus)}
+    return {
+        "LD_PRELOAD": shared_library(ROOT / "tests/nodes/rocm.c", *flags),
+        "POCL_DEVICES": " ".join(["pthread"] * gpus),
+    }
 
 
 def identities(env):

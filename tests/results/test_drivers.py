@@ -7,7 +7,15 @@ import numpy as np
 import pytest
 
 import one_device
-from harness import assert_same_bits, build_text, dcl, execute, read_datasets, run
+from harness import (
+    assert_same_bits,
+    build_text,
+    dcl,
+    execute,
+    read_datasets,
+    run,
+    shared_library,
+)
 from modes import COMPACT, COPIED, TILED
 
 RELAXED = """
@@ -84,8 +92,8 @@ def test_a_failed_assertion_is_a_trap_that_an_amd_gpu_takes(is_read_again):
 )
 def test_an_emulator_is_no_device(name, is_listed):
     source = Path(__file__).with_name("other_devices.c")
-    execute(["cc", "-shared", "-fPIC", f'-DNAME="{name}"', source, "-o", "shim.so"]).succeeded()
-    shown = {"LD_PRELOAD": str(Path("shim.so").resolve()), "POCL_DEVICES": "pthread pthread"}
+    shim = shared_library(source, f'-DNAME="{name}"')
+    shown = {"LD_PRELOAD": shim, "POCL_DEVICES": "pthread pthread"}
     listed = dcl("devices", env=shown).succeeded().stdout
     assert "pthread" in listed
     assert (name in listed) == is_listed

@@ -1,13 +1,11 @@
 """Any error of MPI's ends the job with one message, and leaves no output that is not whole."""
 
-import functools
 import os
-import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness import build_text, dcl, execute, mpirun, read_datasets, sweep
+from harness import build_text, dcl, mpirun, read_datasets, shared_library, sweep
 
 KERNELS = """
 kernel void blur(global const int* u, global int* v, int n) {
@@ -66,18 +64,9 @@ CALLS = sweep(
 pytestmark = pytest.mark.xdist_group("mpi errors")
 
 
-@functools.cache
-def _folder():
-    return tempfile.TemporaryDirectory()
-
-
-@functools.cache
 def library_for(call):
-    library = Path(_folder().name, f"{call}.so")
     listed = f"-DCALLS=CALL({'MPI_Irecv' if call == 'truncation' else call})"
-    source = Path(__file__).with_name("failing_mpi.c")
-    execute(["cc", "-shared", "-fPIC", listed, source, "-o", library]).succeeded()
-    return library
+    return shared_library(Path(__file__).with_name("failing_mpi.c"), listed)
 
 
 def failing(call, *command):
