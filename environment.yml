@@ -10,6 +10,7 @@ dependencies:
   - ninja
   - ccache
   - pkg-config
+  # PoCL 7.1 goes only with this version.
   - clangdev 19.*
   - llvmdev 19.*
   - openmpi >=5
@@ -41,12 +42,15 @@ dependencies:
   - h5py
   - matplotlib-base
   - numpy
+  - clblast
   - clinfo
   - git
   - graphviz
+  - hdf5-external-filter-plugins-lz4
   - mako
   - netcdf4
   - pyopencl
   - pytest
   - pytest-xdist
   - scipy
+  - time
