@@ -3,7 +3,6 @@
 name: dcl
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - gxx
   - cmake
