@@ -5,6 +5,7 @@ channels:
   - conda-forge
 dependencies:
   - gxx
+  - binutils
   - cmake
   - ninja
   - ccache

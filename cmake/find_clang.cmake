@@ -15,3 +15,8 @@ endif()
 find_path(DCL_CLANG_HEADERS opencl-c-base.h REQUIRED NO_DEFAULT_PATH
   PATHS ${LLVM_LIBRARY_DIR}/clang/${LLVM_PACKAGE_VERSION}/include
         ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include)
+
+# LLVM's headers include <ciso646>, which has a #warning from GCC 15 on.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 15)
+  add_compile_options(-Wno-cpp)
+endif()
