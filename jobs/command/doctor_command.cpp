@@ -24,11 +24,8 @@ run {
   store a[0..<16]
 })";
 
-/// A command that is typed into the shell of `srun --pty bash` is not.
 bool is_task_of_a_launcher() {
-  if (first_variable_of({"SLURM_PTY_PORT"}))
-    return first_variable_of({"OMPI_COMM_WORLD_SIZE", "MPI_LOCALNRANKS"}).has_value();
-  return is_rank_of_a_launcher() || ranks_by_environment();
+  return (is_rank_of_a_launcher() || ranks_by_environment()) && !is_typed_in_a_step();
 }
 
 void check_tool(checkup& found, const char* subject, const std::string& role, const char* variable,

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <mpi.h>
-#include <unistd.h>
 
 #include "core/errors.hpp"
 #include "core/launcher_variables.hpp"
@@ -22,16 +21,8 @@ constexpr std::array own_mpi{"Intel MPI", "pmi2", "pmix"};
 constexpr std::array own_mpi{"MPICH", "pmi2", "pmix"};
 #endif
 
-/// Hydra and mpirun start their own daemons with srun, whose variables their ranks inherit.
 bool is_started_by_srun() {
-  return first_variable_of({"SLURM_STEP_NUM_TASKS"}) &&
-         !first_variable_of({"OMPI_COMM_WORLD_SIZE", "MPI_LOCALNRANKS"});
-}
-
-/// A command that is typed into the shell of `srun --pty bash` inherits the step's variables.
-bool is_typed_in_a_step() {
-  return is_started_by_srun() && first_variable_of({"SLURM_PTY_PORT"}) &&
-         first_variable_of({"SLURM_TASK_PID"}) != getpid();
+  return first_variable_of({"SLURM_STEP_NUM_TASKS"}) && !is_started_by_mpirun();
 }
 
 } // namespace
