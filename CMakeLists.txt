@@ -25,6 +25,7 @@ if(DCL_SANITIZE)
 endif()
 add_subdirectory(runtime)
 add_subdirectory(icd)
+include(cmake/mpi_family.cmake)
 add_subdirectory(jobs)
 
 include(cmake/layout.cmake)

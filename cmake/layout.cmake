@@ -6,7 +6,7 @@
 #   lib/dcl/       the archives that a plan links, and link_line.txt
 #   lib/dcl-precompiled/   the same headers, for the compiler that built dcl
 #   libexec/dcl/   the programs behind dcl devices, calibrate, doctor and exec, and the last's driver
-#   share/dcl/tools.txt   the compiler and the launcher that jobs get
+#   share/dcl/tools.txt   the compiler, the launcher and the MPI that jobs get
 #   share/dcl/clang/   Clang's own headers
 #   share/dcl/cuda/    the headers with which Clang compiles CUDA
 #   share/dcl/slurm/   the template of a batch script, and what it calls
@@ -14,7 +14,7 @@
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/dcl/clang)
 file(CREATE_LINK ${DCL_CLANG_HEADERS} ${PROJECT_BINARY_DIR}/share/dcl/clang/include SYMBOLIC)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/slurm ${PROJECT_BINARY_DIR}/share/dcl/slurm SYMBOLIC)
+include(${CMAKE_CURRENT_LIST_DIR}/slurm_scripts.cmake)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/compiler/cuda/include ${PROJECT_BINARY_DIR}/share/dcl/cuda
   SYMBOLIC)
 set_target_properties(dcl PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

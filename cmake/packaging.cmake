@@ -9,7 +9,7 @@ install(TARGETS dcl_calibrate dcl_devices dcl_doctor dcl_icd dcl_serve DESTINATI
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/dcl DESTINATION include)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/dcl ${PROJECT_BINARY_DIR}/lib/dcl-precompiled
   DESTINATION lib)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/slurm DESTINATION share/dcl)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/dcl/slurm DESTINATION share/dcl)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/compiler/cuda/include/ DESTINATION share/dcl/cuda)
 install(FILES ${PROJECT_BINARY_DIR}/share/dcl/tools.txt DESTINATION share/dcl)
 # Most of these headers are for processors that no cluster has.

@@ -79,9 +79,11 @@ dcl_prepare_step() {
   fi
   # Without an MPI plugin, which is Slurm's default, the ranks cannot find each other.
   local no_plugin='MpiDefault *= (none|\(null\))'
+  # An installation's copy of this file names the plugin of the MPI that dcl was built with.
+  local plugin=pmix
   if [[ -z ${SLURM_MPI_TYPE-} && $(scontrol show config 2>&1) =~ $no_plugin &&
-    $(srun --mpi=list 2>&1) == *pmix* ]]; then
-    export SLURM_MPI_TYPE=pmix
+    $(srun --mpi=list 2>&1) == *$plugin* ]]; then
+    export SLURM_MPI_TYPE=$plugin
   fi
 }
 

@@ -4,8 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdlib>
 
+#include "core/errors.hpp"
 #include "core/installation.hpp"
 #include "jobs/command/supervisor.hpp"
 
@@ -68,6 +70,13 @@ int launch_ranks(int ranks, const command_line& job) {
   // Ranks that mpirun has to end must give up the checkpoint folder at once, for the next run.
   if (can_save) set_unless_set("OMPI_MCA_odls_base_sigkill_timeout", "0");
   return supervise(command, job.front(), can_save);
+}
+
+int as_a_shells_code(int launchers_code) {
+  // Hydra exits with a rank's status as waitpid gave it. No job has such a code of its own.
+  const bool is_signal = recorded_tool("mpi") == "MPICH" && launchers_code > exit_code::bad_input &&
+                         launchers_code < NSIG;
+  return is_signal ? shell_code_of_signals + launchers_code : launchers_code;
 }
 
 } // namespace dcl

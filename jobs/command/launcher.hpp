@@ -16,4 +16,7 @@ command_line launcher_line(int ranks, const command_line& job);
 /// Stays with the job, and returns its exit code.
 int launch_ranks(int ranks, const command_line& job);
 
+/// A launcher's exit code, with 128 added where it is only the number of a rank's fatal signal.
+int as_a_shells_code(int launchers_code);
+
 } // namespace dcl

@@ -7,10 +7,8 @@
 
 #include <array>
 #include <csignal>
-#include <string_view>
 
 namespace dcl {
-namespace {
 
 bool write_whole(int to, std::string_view text) {
   while (!text.empty()) {
@@ -23,8 +21,6 @@ bool write_whole(int to, std::string_view text) {
   }
   return true;
 }
-
-} // namespace
 
 output_relay::output_relay() {
   struct stat output {};

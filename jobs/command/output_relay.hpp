@@ -3,10 +3,14 @@
 #pragma once
 
 #include <atomic>
+#include <string_view>
 #include <thread>
 #include <vector>
 
 namespace dcl {
+
+/// Returns false if the descriptor has no reader.
+bool write_whole(int to, std::string_view text);
 
 /// While it lives, what this process and its children write to standard output is passed on by a
 /// thread. So is standard error, if it is the same pipe. It does nothing for a file or a terminal.

@@ -87,7 +87,7 @@ bool run_to_end(const command_line& command) {
   return exit_code_of(command, status) == 0;
 }
 
-pid_t start_apart(const command_line& command) {
+pid_t start_apart(const command_line& command, int errors) {
   const std::vector<char*> arguments = argument_vector(command);
   const pid_t parent = getpid();
   // The child sends its errno through this pipe, which a successful exec closes instead.
@@ -95,6 +95,7 @@ pid_t start_apart(const command_line& command) {
   if (pipe2(faults.data(), O_CLOEXEC) != 0) throw cannot_start(command, errno);
   const pid_t child = fork();
   if (child == 0) {
+    dup2(errors, STDERR_FILENO);
     leave_terminal_and_group();
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     if (getppid() == parent) execv(arguments.front(), arguments.data());

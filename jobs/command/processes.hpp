@@ -29,7 +29,8 @@ bool run_to_end(const command_line& command);
 
 /// Starts the command in a session of its own and with no input, so that nothing sent to this
 /// process's group or terminal reaches it. It gets SIGTERM when this process ends, however it ends.
-pid_t start_apart(const command_line& command);
+/// The descriptor `errors` becomes its standard error.
+pid_t start_apart(const command_line& command, int errors);
 
 /// With a null after the last. They point into `words`.
 std::vector<char*> argument_vector(const command_line& words);

@@ -10,6 +10,8 @@
 #include <cstring>
 #include <optional>
 
+#include "jobs/command/banner_filter.hpp"
+#include "jobs/command/launcher.hpp"
 #include "jobs/command/local_ranks.hpp"
 #include "jobs/command/output_relay.hpp"
 
@@ -49,7 +51,9 @@ void take_default_action(int signal) {
 class supervisor {
 public:
   supervisor(const command_line& launcher, std::string program, bool can_save)
-      : launcher_(start_apart(launcher)), program_(std::move(program)), can_save_(can_save) {}
+      : launcher_(start_apart(launcher, banners_.input())),
+        program_(std::move(program)),
+        can_save_(can_save) {}
 
   /// Returns the launcher's status, as from waitpid.
   int wait(const sigset_t& signals) {
@@ -132,6 +136,7 @@ private:
 
   /// It comes first, as the launcher inherits its pipe.
   output_relay relay_;
+  banner_filter banners_;
   pid_t launcher_;
   std::string program_;
   bool can_save_;
@@ -159,7 +164,7 @@ int supervise(const command_line& launcher, const std::string& program, bool can
   const int stopped_by = job->stopped_by();
   job.reset();
   if (!can_save && stopped_by != 0 && status != 0) take_default_action(stopped_by);
-  const int code = exit_code_of(launcher, status);
+  const int code = as_a_shells_code(exit_code_of(launcher, status));
   // A rank that dies as it starts has no witness yet.
   if (const int signal = code - shell_code_of_signals; signal > 0 && signal < NSIG) {
     const std::string line = fmt::format(

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "core/messages.hpp"
+#include "jobs/command/banner_filter.hpp"
 #include "jobs/command/commands.hpp"
 #include "jobs/command/exec/compile_service.hpp"
 #include "jobs/command/exec/host_process.hpp"
@@ -94,7 +95,8 @@ public:
 
   int run(const command_line& ranks) {
     const descriptor signals = hold_signals();
-    ranks_.process = start_apart(ranks);
+    banner_filter banners;
+    ranks_.process = start_apart(ranks, banners.input());
     while (ranks_.is_running() || host_.is_running()) {
       const bool has_deadline = ranks_.deadline || host_.deadline;
       const std::vector<bool> ready =
@@ -108,6 +110,7 @@ public:
       ranks_.keep_to_deadline();
       host_.keep_to_deadline();
     }
+    banners.finish();
     return outcome();
   }
 
@@ -163,7 +166,8 @@ private:
       // These two come with a message of the ranks' own.
       if (ranks_.exit_code() <= exit_code::bad_input) return ranks_.exit_code();
       // Its witness has given the error, unless it died as it started.
-      fmt::print(stderr, "dcl: a rank was lost, with exit code {}\n", ranks_.exit_code());
+      fmt::print(stderr, "dcl: a rank was lost, with exit code {}\n",
+                 as_a_shells_code(ranks_.exit_code()));
       return exit_code::run_failed;
     }
     if (!host_.status) throw run_error("the ranks ended before the program could start");
