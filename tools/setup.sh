@@ -18,6 +18,11 @@ build_packages=(
   catch2
   python3 python3-h5py python3-matplotlib python3-numpy
 )
+# shellcheck disable=SC2034 # The scripts that run tests ask for these.
+test_packages=(
+  clinfo dpkg-dev file git graphviz hdf5-filter-plugin iproute2 libclblast1 time
+  python3-mako python3-netcdf4 python3-pyopencl python3-pytest python3-pytest-xdist python3-scipy
+)
 
 is_installed() {
   [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed* ]]

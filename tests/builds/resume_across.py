@@ -1,0 +1,73 @@
+"""A checkpoint that one build has written resumes under each other one.
+
+    resume_across.py NAME=BUILD_FOLDER...
+
+Every pair is tried on the system's OpenCL driver, where the bits must be those of an unbroken run.
+It is tried again with each build on the driver that it finds by itself.
+"""
+
+import itertools
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+import long_job
+from harness import Environment, Outcome, execute, read_datasets
+
+STOPPED = 75
+SAVING = ["--checkpoint", "saved"]
+ONE_DRIVER = {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors"}
+
+
+def run_job(build: Path, folder: Path, ranks: int, env: Environment, *options: str) -> Outcome:
+    folder.mkdir(exist_ok=True)
+    (folder / "job.cl").write_text(long_job.KERNELS)
+    (folder / "job.dcl").write_text(long_job.SPEC)
+    command = [build / "bin/dcl", "run", "job.dcl", "-n", ranks, "--devices", "cpu", *options]
+    return execute([*command, "--report", "report.json"], env=env, folder=folder)
+
+
+def assert_close_result(output: Path, expected: dict[str, np.ndarray]) -> None:
+    """Another driver may round otherwise. The tolerance leaves none to 32-bit integers."""
+    actual = read_datasets(output)
+    assert sorted(actual) == sorted(expected)
+    for name, values in expected.items():
+        np.testing.assert_allclose(actual[name], values, rtol=1e-12, err_msg=name)
+
+
+def try_pairs(builds: dict[str, Path], scratch: Path, env: Environment) -> None:
+    run_job(next(iter(builds.values())), scratch / "unbroken", 1, env).succeeded()
+    expected = read_datasets(scratch / "unbroken/job.h5")
+    # Each start gets one pass further.
+    for (name, build), _ in itertools.product(builds.items(), range(3)):
+        stopped = run_job(build, scratch / name, 2, env, *SAVING, "--time-limit", "0")
+        assert stopped.code == STOPPED, stopped.stderr
+
+    for writer, reader in itertools.permutations(builds, 2):
+        folder = shutil.copytree(scratch / writer, scratch / f"{writer} to {reader}")
+        run_job(builds[reader], folder, 3, env, *SAVING).succeeded()
+        assert json.loads((folder / "report.json").read_text())["resumed"]
+        if env == ONE_DRIVER:
+            long_job.assert_same_result(folder / "job.h5", expected)
+            print(f"{writer} to {reader}, on one driver: the same bits", flush=True)
+        else:
+            assert_close_result(folder / "job.h5", expected)
+            print(f"{writer} to {reader}, each on its own driver: the same values", flush=True)
+
+
+def main() -> None:
+    pairs = (word.split("=", 1) for word in sys.argv[1:])
+    builds = {name: Path(folder).resolve() for name, folder in pairs}
+    if len(builds) < 2:
+        sys.exit(__doc__)
+    for env in (ONE_DRIVER, {}):
+        with tempfile.TemporaryDirectory() as scratch:
+            try_pairs(builds, Path(scratch), env)
+
+
+if __name__ == "__main__":
+    main()
