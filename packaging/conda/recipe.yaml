@@ -1,0 +1,69 @@
+# rattler-build build --recipe packaging/conda --output-dir build-package
+package:
+  name: dcl
+  version: 0.1.0
+
+source:
+  path: ../..
+
+build:
+  number: 0
+  skip: not linux
+  script:
+    # Jobs are built where the package is installed, by the compiler that it brings.
+    - >-
+      cmake -B build-recipe -G Ninja ${CMAKE_ARGS} -DDCL_BUILD_TESTS=OFF
+      -DDCL_JOB_COMPILER="$PREFIX/bin/g++" -DMPIEXEC_EXECUTABLE="$PREFIX/bin/mpiexec"
+    - cmake --build build-recipe --parallel "$CPU_COUNT"
+    - cmake --install build-recipe --strip
+
+requirements:
+  build:
+    - ${{ compiler('c') }}
+    - ${{ compiler('cxx') }}
+    - ${{ stdlib('c') }}
+    - cmake
+    - ninja
+    - pkg-config
+  host:
+    # PoCL 7.1 goes only with this version.
+    - clangdev 19.*
+    - libclang-cpp 19.*
+    - llvmdev 19.*
+    - openmpi >=5
+    - hdf5 * mpi_openmpi_*
+    - libboost-devel
+    - libboost-mpi
+    - clhpp
+    - ocl-icd
+    - cli11
+    - fmt
+    - libhwloc
+    - libsqlite
+    # hwloc's pkg-config file asks for it.
+    - libxml2-devel
+    - nlohmann_json
+    - xxhash
+    - zlib
+    - liblzf
+    - libmatio
+    - libnetcdf
+    - libzip
+    # Its versions of hwloc and LLVM must be the package's too.
+    - pocl-cpu
+  run:
+    - gxx ${{ cxx_compiler_version }}.*
+    - ${{ pin_compatible('libboost-mpi', upper_bound='x.x') }}
+    - liblzf
+    # A job is linked with libz.so, which libzlib lacks.
+    - zlib
+    # Shows the loader the drivers of the machine's GPUs.
+    - ocl-icd-system
+    - pocl-cpu
+
+tests:
+  - script:
+      - dcl doctor
+
+about:
+  summary: Runs unchanged OpenCL and CUDA kernels across a cluster

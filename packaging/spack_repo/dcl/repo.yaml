@@ -1,0 +1,3 @@
+repo:
+  namespace: dcl
+  api: v2.0
