@@ -22,9 +22,9 @@ from bench.link.emulated import MPIRUN_DEFAULTS, Link, emulated_link
 
 ROOT = Path(__file__).resolve().parent.parent
 
-# A variant's options for mpirun, and for the baseline.
+# A variant's words before the baseline, and its options for it.
 Variant = tuple[list[str], list[str]]
-YIELDING = ["--mca", "mpi_yield_when_idle", "1"]
+YIELDING = ["env", "OMPI_MCA_mpi_yield_when_idle=1"]
 
 
 @dataclass(frozen=True)
@@ -87,10 +87,10 @@ class Programs:
         return float(json.loads(report.read_text())["seconds"])
 
     def run_baseline(self, variant: str, n: int, steps: int, keep: bool = False) -> float:
-        for_mpirun, switches = self.VARIANTS[variant]
+        before, switches = self.VARIANTS[variant]
         output = ["--output", self.folder / "baseline.raw"] if keep else []
         options = ["--n", n, "--steps", steps, *self.baseline_options(n), *switches, *output]
-        return float(self.mpirun(*for_mpirun, self.baseline, *options, *self.switches).split()[-1])
+        return float(self.mpirun(*before, self.baseline, *options, *self.switches).split()[-1])
 
     def differing_variants(self, variants: list[str]) -> list[str]:
         """Those whose results are not dcl's."""

@@ -11,7 +11,7 @@ def peak_kib(programs: Programs, n: int, steps: int) -> int:
     """The largest peak resident size among the ranks."""
     peaks = programs.folder / "peaks"
     peaks.unlink(missing_ok=True)
-    timed = ["/usr/bin/time", "--format=%M", "--append", f"--output={peaks}", programs.dcl]
+    timed = ["time", "--format=%M", "--append", f"--output={peaks}", programs.dcl]
     sizes = ["--set", f"n={n}", "--set", f"steps={steps}"]
     programs.mpirun(*timed, *sizes, "--output", programs.folder / "dcl.h5", "--quiet")
     return max(map(int, peaks.read_text().split()))

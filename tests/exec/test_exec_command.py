@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import DCL, dcl, environment, mpirun
+from mpi_settings import session_folder
 from tests.exec.executing import PYTHON, executed, script
 from two_hosts import mpirun_on
 
@@ -67,7 +68,7 @@ def test_the_program_runs_once_with_its_arguments_streams_and_exit_code(tmp_path
     command = [DCL, "exec", "-n", "3", "--quiet", "--", "sh", "-c", shell, "sh", *words]
     folder = tmp_path / ("a long folder " * 10)
     folder.mkdir()
-    env = environment({"TMPDIR": str(folder), "OMPI_MCA_orte_tmpdir_base": "/tmp"})
+    env = environment({"TMPDIR": str(folder), **session_folder("/tmp")})
 
     done = subprocess.run(command, input=b"\0\xff\r\n", capture_output=True, env=env, timeout=180)
 

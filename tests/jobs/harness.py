@@ -3,6 +3,7 @@
 import functools
 import json
 import os
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -15,17 +16,13 @@ import h5py
 import numpy as np
 import pytest
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ.get("DCL_BUILD_DIR", ROOT / "build")).resolve()
-DCL = BUILD / "bin" / "dcl"
+from mpi_settings import BUILD, MPIRUN_ENVIRONMENT, ONE_HOST, RANK_VARIABLE
 
-# One host and loopback only, which also spares Open MPI its slow search for a fabric.
-ENVIRONMENT = {
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
-    "OMPI_MCA_plm": "isolated",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
+ROOT = Path(__file__).resolve().parents[2]
+DCL = BUILD / "bin" / "dcl"
+CLANG = "clang-15" if shutil.which("clang-15") else "clang-19"
+
+ENVIRONMENT = ONE_HOST | {
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     # Two tests run at once, so a rank that waits must leave its core to others.
     "OMPI_MCA_mpi_yield_when_idle": "1",
@@ -38,19 +35,12 @@ ENVIRONMENT = {
     "DCL_LOAD": "ignored",
     "DCL_BALANCE": "never",
     "DCL_SYSFS": "/nowhere",
+    # For the stand-in of AMD's driver.
+    "CLANG": CLANG,
 }
 
-# What `dcl run` sets by itself.
-MPIRUN_ENVIRONMENT = {
-    "OMPI_ALLOW_RUN_AS_ROOT": "1",
-    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "OMPI_MCA_hwloc_base_binding_policy": "none",
-    "OMPI_MCA_orte_execute_quiet": "1",
-}
-
-# A rank's number, for a shell that Open MPI or Hydra has started.
-RANK = "${OMPI_COMM_WORLD_RANK-$PMI_RANK}"
+# A rank's number, for a shell that the launcher has started.
+RANK = f"${RANK_VARIABLE}"
 
 Environment = Mapping[str, str | None]
 

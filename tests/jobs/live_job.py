@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import Environment, Outcome, environment
+from mpi_settings import RANK_VARIABLE, session_folder
 
 PATIENCE = 120
 
@@ -49,9 +50,7 @@ class LiveJob:
         self._stderr = Path(self._folder.name, "stderr")
         # Its processes inherit these, and the first tells them from any other job's. Open MPI's
         # files go where they are removed even if it is killed.
-        own = dict.fromkeys(
-            ["OMPI_MCA_orte_tmpdir_base", "OMPI_MCA_btl_vader_backing_directory"], self._folder.name
-        )
+        own = session_folder(self._folder.name)
         self._mark = f"OMPI_MCA_orte_tmpdir_base={self._folder.name}"
         with self._stdout.open("w") as stdout, self._stderr.open("w") as stderr:
             usual: dict[str, Any] = {
@@ -88,7 +87,7 @@ class LiveJob:
         found: dict[int, int] = {}
         for pid, variables in self.processes().items():
             for variable in variables:
-                if variable.startswith("OMPI_COMM_WORLD_RANK="):
+                if variable.startswith(f"{RANK_VARIABLE}="):
                     found.setdefault(int(variable.partition("=")[2]), pid)
         return found
 

@@ -8,6 +8,7 @@ import re
 import signal
 import struct
 import subprocess
+import sys
 import termios
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -43,7 +44,7 @@ def _sources(_in_an_empty_folder):
 def script(name, body):
     path = Path("tools", name).resolve()
     path.parent.mkdir(exist_ok=True)
-    path.write_text(f"#!/usr/bin/python3\nimport json, os, sys, time\n{body}\n")
+    path.write_text(f"#!{sys.executable}\nimport json, os, sys, time\n{body}\n")
     path.chmod(0o755)
     return str(path)
 
@@ -284,3 +285,16 @@ def test_an_unusable_cache_is_one_clear_error(stand_ins):
     dcl("run", "job.dcl", env=stand_ins).failed(1, "cannot keep built programs", "XDG_CACHE_HOME")
     homeless = stand_ins | {"XDG_CACHE_HOME": None, "HOME": None}
     dcl("run", "job.dcl", env=homeless).failed(1, "no home folder", "XDG_CACHE_HOME")
+
+
+def test_run_drops_a_launchers_banners_about_the_end_and_nothing_else():
+    rule = "-" * 74 + "\n"
+    kept = ["a bar --", "-\n", rule, "There are not enough slots\n", rule, "dcl: its own\n"]
+    banner = [rule[:30], rule[30:] + "prterun no", "ticed that rank 1 exited\n", rule + "\0"]
+    pieces = [*kept, *banner, "and the last -"]
+    body = f"for piece in {pieces!r}: os.write(2, piece.encode()); time.sleep(0.02)"
+    env = {"DCL_MPIEXEC": script("launcher", body)}
+
+    assert dcl("run", "job.dcl", env=env).succeeded().stderr == "".join(kept) + pieces[-1]
+    env["OMPI_MCA_orte_execute_quiet"] = "0"
+    assert dcl("run", "job.dcl", env=env).succeeded().stderr == "".join(pieces)

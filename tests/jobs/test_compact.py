@@ -203,7 +203,7 @@ def test_the_memory_that_a_cpu_reports_is_what_is_resident():
     def measure(n):
         Path("peaks").unlink(missing_ok=True)
         timed = ["--format=%M", "--append", "--output=peaks", build_text(RING, TURN)]
-        report = run(Path("/usr/bin/time"), 4, *timed, "--set", f"n={n}", *CPU).succeeded().report
+        report = run(Path("time"), 4, *timed, "--set", f"n={n}", *CPU).succeeded().report
         return max(peaks(report)), 1024 * max(map(int, Path("peaks").read_text().split()))
 
     # The first run compiles the kernel, which takes memory of its own.

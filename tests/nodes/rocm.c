@@ -60,7 +60,7 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
   char* command = NULL;
   clGetProgramInfo(program, CL_PROGRAM_SOURCE, sizeof text, text, NULL);
   if (asprintf(&command,
-               "clang-15 -target amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -x cl %s -O0 -S -o - - |"
+               "$CLANG -target amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib -x cl %s -O0 -S -o - - |"
                " sed -n 's/.*max_flat_workgroup_size: //p' | sort -rn >limit-%d",
                options, getpid()) < 0)
     abort();

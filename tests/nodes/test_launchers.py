@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from harness import RANK, build_text, execute, mpirun, shared_library, sweep
+from mpi_settings import IS_OPEN_MPI, LENIENT, LENIENT_OPTIONS, MPI, SLURM_PLUGIN
 
 KERNELS = """
 kernel void blur(global const int* u, global int* v, int n) {
@@ -31,16 +32,17 @@ pytestmark = pytest.mark.xdist_group("launchers")
 
 def watched(*options, env=None, last_rank=""):
     """Only the first rank sends its halos a step early. No rank's end makes mpirun kill another."""
-    rank = f"""case {RANK} in
+    rank = f"""trap : USR1  # With that, Hydra tells of a rank that has not finalised.
+        case {RANK} in
           0) own="DCL_OVERLAP=always" ;;
           1) own="DCL_OVERLAP=never" ;;
           2) own="DCL_OVERLAP=never {last_rank}" ;;
         esac
         env $own LD_PRELOAD=$0 "$@"; echo $? >>codes"""
     library = shared_library(Path(__file__).with_name("finalising.c"), compiler="mpicc")
-    modes = {"DCL_HALO_DEPTH": "1", "DCL_TILE_BYTES": "0"} | (env or {})
-    modes["OMPI_MCA_orte_allowed_exit_without_sync"] = "1"
-    outcome = mpirun(3, "bash", "-c", rank, library, build_text(SPEC, KERNELS), *options, env=modes)
+    modes = LENIENT | {"DCL_HALO_DEPTH": "1", "DCL_TILE_BYTES": "0"} | (env or {})
+    command = ["bash", "-c", rank, library, build_text(SPEC, KERNELS), *options]
+    outcome = mpirun(3, *LENIENT_OPTIONS, *command, env=modes)
     return outcome.stderr, [int(code) for code in Path("codes").read_text().split()]
 
 
@@ -73,14 +75,17 @@ def test_a_fault_in_finalising_changes_nothing(fault):
 
 
 SRUN = {"SLURM_STEP_NUM_TASKS": "4", "SLURM_PROCID": "0"}
+OTHER_PLUGIN = "pmi2" if IS_OPEN_MPI else "pmix"
+HYDRA = {"PMI_SIZE": "4", "PMI_RANK": "0", "MPI_LOCALNRANKS": "4"}
+OTHER_MPIRUN = HYDRA if IS_OPEN_MPI else {"OMPI_COMM_WORLD_SIZE": "4", "OMPI_COMM_WORLD_RANK": "0"}
 
 
 @pytest.mark.parametrize(
     ("variables", "advice"),
     [
-        (SRUN, "`srun --mpi=pmix`"),
-        (SRUN | {"SLURM_MPI_TYPE": "pmix_v4"}, "`srun --mpi=pmi2`"),
-        ({"PMI_SIZE": "4", "PMI_RANK": "0", "MPI_LOCALNRANKS": "4"}, "the mpirun of the Open MPI"),
+        (SRUN, f"`srun --mpi={SLURM_PLUGIN}`"),
+        (SRUN | {"SLURM_MPI_TYPE": f"{SLURM_PLUGIN}_v4"}, f"`srun --mpi={OTHER_PLUGIN}`"),
+        (OTHER_MPIRUN, f"the mpirun of the {MPI}"),
     ],
 )
 def test_a_task_that_is_rank_0_of_1_is_refused(variables, advice):

@@ -11,7 +11,7 @@
 enum { some_error = 16, least_truncated = 1000 };
 
 static int is_chosen(const char* name) {
-  const char* rank = getenv("OMPI_COMM_WORLD_RANK");
+  const char* rank = getenv("OMPI_COMM_WORLD_RANK") ?: getenv("PMI_RANK");
   return rank != NULL && strcmp(rank, "1") == 0 && strcmp(name, getenv("FAILING_CALL")) == 0;
 }
 

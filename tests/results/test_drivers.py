@@ -8,6 +8,7 @@ import pytest
 
 import one_device
 from harness import (
+    CLANG,
     assert_same_bits,
     build_text,
     dcl,
@@ -83,7 +84,7 @@ def test_a_failed_assertion_is_a_trap_that_an_amd_gpu_takes(is_read_again):
     if is_read_again:
         Path("k.cl").write_text(dcl("translate", "k.cl").succeeded().stdout)
     target = ["-target", "amdgcn-amd-amdhsa", "-mcpu=gfx90a", "-nogpulib"]
-    code = execute(["clang-15", *target, "-O2", "-S", "k.cl", "-o", "-"]).succeeded().stdout
+    code = execute([CLANG, *target, "-O2", "-S", "k.cl", "-o", "-"]).succeeded().stdout
     assert set(re.findall(r"s_trap (\d)", code)) == {"2"}
 
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness import DCL, MPIRUN_ENVIRONMENT, environment, execute
+from mpi_settings import LENIENT, LENIENT_OPTIONS, SLURM_PLUGIN
 from tests.slurm import stand_ins
 
 PATIENCE = 120
@@ -32,9 +33,12 @@ class Cluster:
             for name in os.environ
             if name.startswith(("SLURM_", "SBATCH_", "SRUN_", "DCL_SBATCH", "DCL_SLURM_"))
         }
-        self.env |= MPIRUN_ENVIRONMENT | {
+        self.env |= MPIRUN_ENVIRONMENT | LENIENT
+        self.env |= {
             "PATH": f"{folder / 'bin'}:{os.environ['PATH']}",
             "STAND_IN_QUEUE": str(folder),
+            "STAND_IN_PLUGIN": SLURM_PLUGIN,
+            "STAND_IN_MPIRUN": " ".join(["mpirun", *LENIENT_OPTIONS]),
         }
 
     def submit(self, *arguments, env=None, dcl=DCL):

@@ -148,7 +148,8 @@ def scontrol(arguments):
 
 # mpirun only introduces the ranks to each other. Signals and exit codes go round it.
 RANK = """
-note=$1/$OMPI_COMM_WORLD_RANK; shift
+trap : USR1
+note=$1/${OMPI_COMM_WORLD_RANK-$PMI_RANK}; shift
 (echo $BASHPID >"$note.new"; mv "$note.new" "$note.pid"; exec "$@")
 echo $? >"$note.code"
 """
@@ -168,8 +169,8 @@ def srun(arguments):
     if plugin == "list":
         print("MPI plugin types are...\n\tnone\n\tpmi2\n\tpmix")
         return 0
-    if plugin != "pmix":
-        sys.exit("Open MPI cannot start without PMIx")
+    if plugin != os.environ["STAND_IN_PLUGIN"]:
+        sys.exit(f"this MPI cannot start with the plugin {plugin}")
 
     step = Path(tempfile.mkdtemp(dir=queue(), prefix=f"step-{os.environ['SLURM_JOB_ID']}-"))
     signal.signal(signal.SIGUSR1, lambda *_: signal_ranks(step, signal.SIGUSR1))
@@ -180,10 +181,18 @@ def srun(arguments):
         for name, value in os.environ.items()
         if not name.startswith("SLURM_") or name == "SLURM_JOB_END_TIME"
     }
-    # srun does not mind a rank that ends without MPI_Finalize.
-    env["OMPI_MCA_orte_allowed_exit_without_sync"] = "1"
     ranks = os.environ["SLURM_NTASKS"]
-    words = ["mpirun", "-n", ranks, "bash", "-c", RANK, "rank", str(step), *command]
+    words = [
+        *os.environ["STAND_IN_MPIRUN"].split(),
+        "-n",
+        ranks,
+        "bash",
+        "-c",
+        RANK,
+        "rank",
+        str(step),
+        *command,
+    ]
     # The site has KillOnBadExit=1.
     kills = options.get("--kill-on-bad-exit") != "0"
     with subprocess.Popen(words, env=env, stdin=subprocess.DEVNULL) as launcher:

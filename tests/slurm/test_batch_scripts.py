@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from harness import BUILD
+from mpi_settings import RANK_VARIABLE, SLURM_PLUGIN
 
 SLURM = BUILD / "share/dcl/slurm"
 
@@ -34,7 +35,7 @@ def test_a_warning_reaches_the_ranks_and_the_job_is_requeued(cluster, request_):
 
 
 def test_a_rank_that_stops_first_does_not_kill_the_others(cluster):
-    body = f"((OMPI_COMM_WORLD_RANK == 0)) || {{ sleep 0.3; {SAVE}; }}; exit 75"
+    body = f"(({RANK_VARIABLE} == 0)) || {{ sleep 0.3; {SAVE}; }}; exit 75"
     assert queue_example(cluster, body, "--ntasks=2").start().wait() == "PENDING"
 
 
@@ -91,7 +92,7 @@ def test_a_job_that_cannot_be_requeued_says_how_to_go_on(cluster):
 def test_a_node_without_scontrol_still_runs_the_job(cluster):
     job = queue_example(cluster, f"{SAVE}; exit 75")
     (cluster.folder / "bin/scontrol").write_text("#!/bin/sh\nexit 127\n")
-    cluster.env["SLURM_MPI_TYPE"] = "pmix"
+    cluster.env["SLURM_MPI_TYPE"] = SLURM_PLUGIN
     assert (job.start().wait(), job.code) == ("FAILED", 75)
     assert "Submit it again" in job.log()
 

@@ -252,7 +252,8 @@ int fsync(int descriptor) {
   with_file(descriptor, [&](open_file&, cached_file& file) {
     file.flush();
     if (std::getenv("NFS_LISTS_SYNCS") == nullptr) return;
-    std::fprintf(stderr, "rank %s syncs %s\n", std::getenv("OMPI_COMM_WORLD_RANK"),
+    const char* rank = std::getenv("OMPI_COMM_WORLD_RANK");
+    std::fprintf(stderr, "rank %s syncs %s\n", rank != nullptr ? rank : std::getenv("PMI_RANK"),
                  std::filesystem::read_symlink(link_of(descriptor)).filename().c_str());
   });
   return REAL(fsync)(descriptor);

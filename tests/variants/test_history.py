@@ -11,6 +11,7 @@ import pytest
 
 import one_device
 from harness import assert_same_bits, build_text, dcl, read_datasets, run
+from mpi_settings import session_folder
 
 pytestmark = pytest.mark.xdist_group("history")
 
@@ -129,7 +130,7 @@ def test_jobs_at_once_all_add_to_it_and_only_recent_runs_are_kept():
 
     def one_job(number):
         options = ["--history", "h.db", "--output", f"{number}.h5", "--set", f"rows={4**number}"]
-        own = {"OMPI_MCA_orte_tmpdir_base": str(Path(f"mpi{number}").resolve())}
+        own = session_folder(Path(f"mpi{number}").resolve())
         return run(program, 1, *options, env=own).succeeded()
 
     with ThreadPoolExecutor(4) as pool:
