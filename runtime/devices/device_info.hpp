@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/pocl_names.hpp"
+
 struct _cl_device_id; // NOLINT(bugprone-reserved-identifier): OpenCL's own name
 
 namespace dcl {
@@ -54,9 +56,7 @@ struct device_info {
   }
 
   /// PoCL names one processor after the driver that runs it.
-  [[nodiscard]] std::string model() const {
-    return is_pocl_cpu ? name.substr(name.find('-') + 1) : name;
-  }
+  [[nodiscard]] std::string model() const { return is_pocl_cpu ? processor_in(name) : name; }
   [[nodiscard]] bool has_extension(const std::string& extension) const {
     return extensions.find(' ' + extension + ' ') != std::string::npos;
   }

@@ -6,6 +6,7 @@
 
 #include "core/errors.hpp"
 #include "core/messages.hpp"
+#include "core/pocl_names.hpp"
 #include "runtime/forecast/scaling.hpp"
 
 namespace dcl {
@@ -95,7 +96,7 @@ std::optional<int64_t> passes_as_measured(const tally& found, const forecast_bas
 
 /// PoCL puts its driver's name before the processor's.
 bool is_same_model(const std::string& a, const std::string& b) {
-  return a.substr(a.find('-') + 1) == b.substr(b.find('-') + 1);
+  return processor_in(a) == processor_in(b);
 }
 
 void add_notes_on_costs(forecast& to, const forecast_basis& basis) {
