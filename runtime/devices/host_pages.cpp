@@ -13,6 +13,9 @@ namespace {
 
 /// A multiple of any page size, and a margin for kernels that load a value which they then ignore.
 constexpr int64_t margin = int64_t{1} << 16;
+/// How many margins lie at each end of a compact buffer. Its kernels reach round rings and across
+/// planes, and so stray further. They cost only addresses, as they get no huge pages.
+constexpr int64_t compact_margins = 64;
 
 /// A huge page is committed whole, so one that lies partly in a gap is ruled out.
 void ask_for_huge_pages(std::byte* mapping, span mapped, const byte_runs& used) {
@@ -34,8 +37,10 @@ host_pages::~host_pages() {
 }
 
 std::byte* host_pages::cover(span bytes, const byte_runs& used) {
-  const span wanted = hull(mapped_, {(floor_div(bytes.begin + stagger_, margin) - 1) * margin,
-                                     (floor_div(bytes.end + stagger_, margin) + 2) * margin});
+  const int64_t margins = used.size() > 1 ? compact_margins : 1;
+  const span wanted =
+      hull(mapped_, {(floor_div(bytes.begin + stagger_, margin) - margins) * margin,
+                     (floor_div(bytes.end + stagger_, margin) + 1 + margins) * margin});
   void* fresh =
       wanted == mapped_
           ? mapping_
