@@ -1,6 +1,7 @@
 // A baseline's device, and memory that both it and MPI can use.
 #pragma once
 
+#define CL_HPP_CL_1_2_DEFAULT_BUILD
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #define CL_HPP_TARGET_OPENCL_VERSION 120

@@ -35,7 +35,7 @@ loop::loop(session& owner, int /*number*/, const std::optional<range>& /*values*
 loop::~loop() = default;
 void loop::advance() {}
 kept::kept(job& /*owner*/, const char* /*name*/, address /*variable*/) : owner_(only_session) {}
-kept::~kept() = default;
+kept::~kept() { static_cast<void>(owner_); }
 void job::print(std::string line) { std::cout << std::move(line) << '\n'; }
 
 int run_job(int /*argc*/, char** /*argv*/, const job_description& /*description*/,

@@ -149,6 +149,12 @@ def shared_library(source: Path, *flags: str, compiler: str = "cc") -> str:
     return str(library)
 
 
+def small_device() -> dict[str, str]:
+    """Variables with which the CPU has 1 GiB, and allows 256 MiB in one buffer."""
+    library = shared_library(Path(__file__).with_name("small_device.c"))
+    return {"POCL_MEMORY_LIMIT": "1", "LD_PRELOAD": library}
+
+
 def mpirun(
     ranks: int, *command: object, env: Environment | None = None, timeout: float = 180
 ) -> Outcome:

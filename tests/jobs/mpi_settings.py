@@ -12,6 +12,7 @@ _TOOLS = dict(
 )
 MPI = _TOOLS["mpi"]
 IS_OPEN_MPI = MPI == "Open MPI"
+IS_OPEN_MPI_4 = Path(_TOOLS["launcher"]).resolve().name == "orterun"
 SLURM_PLUGIN = "pmix" if IS_OPEN_MPI else "pmi2"
 
 # One host and loopback only, which also spares MPI its slow search for a fabric.

@@ -18,6 +18,7 @@ from harness import (
     read_datasets,
     run,
     set_options,
+    small_device,
     write_datasets,
 )
 from modes import COMPACT, COPIED, CPU, DEEP, OVERLAPPED, THREADED, TILED, TWO_DEVICES
@@ -176,7 +177,6 @@ TURN = """kernel void turn(global const uint* from, global uint* to, long n) {
   const long i = get_global_id(0);
   to[i] = from[i] + from[i > 0 ? i - 1 : n - 1] + from[i < n - 1 ? i + 1 : 0];
 }"""
-SMALL_DEVICE = {"POCL_MEMORY_LIMIT": "1"}
 
 
 @BOTH_METHODS
@@ -185,15 +185,15 @@ def test_a_ring_runs_if_its_share_fits_one_allocation(method):
     options = [*set_options({"n": n}), *CPU]
     program = build_text(RING, TURN)
 
-    outcome = run(program, 4, *options, env=method | SMALL_DEVICE).succeeded()
+    outcome = run(program, 4, *options, env=method | small_device()).succeeded()
 
     assert outcome.stdout == f"{9 * (n + 1)} 11 10 9\n"
-    refused = run(program, 4, *options, env=method | SMALL_DEVICE | {"DCL_STORAGE": "spans"})
+    refused = run(program, 4, *options, env=method | small_device() | {"DCL_STORAGE": "spans"})
     refused.failed(2, "allows 256.0 MiB", "No number of ranks")
 
 
 def test_the_advice_counts_a_ring_by_its_shares():
-    outcome = run(build_text(RING, TURN), 2, "--set", f"n={1000 << 20}", *CPU, env=SMALL_DEVICE)
+    outcome = run(build_text(RING, TURN), 2, "--set", f"n={1000 << 20}", *CPU, env=small_device())
 
     # Two buffers of 4000 MiB, in allocations of 256 MiB.
     outcome.failed(2, "It would fit on 16 ranks")

@@ -16,6 +16,7 @@ from harness import (
     mpirun,
     read_datasets,
     run,
+    small_device,
     write_datasets,
 )
 from modes import CPU
@@ -125,9 +126,8 @@ def test_no_device(program):
 
 
 def test_a_buffer_too_big_is_refused_with_the_ranks_that_would_hold_it(program):
-    small_device = {"POCL_MEMORY_LIMIT": "1"}
     n = 10**10
-    outcome = run(program, 2, "--set", f"n={n}", *CPU, env=small_device)
+    outcome = run(program, 2, "--set", f"n={n}", *CPU, env=small_device())
     outcome.failed(2, "job.dcl:10:14", "'a' is too big", "allows 256.0 MiB")
     assert f"fit on {math.ceil(4 * n / 2**28)} ranks" in outcome.stderr
 

@@ -15,6 +15,7 @@ import pytest
 import long_job
 from harness import DCL, MPIRUN_ENVIRONMENT, dcl, run, set_options
 from live_job import LiveJob, state, wait_until
+from mpi_settings import IS_OPEN_MPI_4
 
 pytestmark = pytest.mark.xdist_group("signals")
 
@@ -160,7 +161,8 @@ def test_nothing_outlives_a_killed_command(suspended, start, finish):
         send_to("command", job, SIGKILL)
         wait_until(lambda: not job.processes(), "the job to end")
     assert not Path("out.h5").exists()
-    finish(resumed=False)
+    # The other launchers send SIGTERM and then pause, in which time the ranks may save.
+    finish(resumed=not IS_OPEN_MPI_4 and bool(checkpoints()))
 
 
 def test_ctrl_z_stops_the_ranks_until_the_job_is_continued(start, finish):
