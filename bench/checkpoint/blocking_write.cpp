@@ -1,5 +1,6 @@
 // Writes device memory to one file with parallel HDF5 while the job waits: the baseline for a
 // checkpoint's pause. The values are those of pause_bench.dcl before its first pass.
+#define CL_HPP_CL_1_2_DEFAULT_BUILD
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #define CL_HPP_TARGET_OPENCL_VERSION 120

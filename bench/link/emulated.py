@@ -28,6 +28,26 @@ MPIRUN_DEFAULTS = {
 }
 
 
+def over_wire(agent: Path) -> dict[str, str]:
+    """Variables with which MPI joins hosts by DEVICE alone, and starts daemons by `agent`."""
+    return {
+        "OMPI_MCA_plm": "rsh",
+        "OMPI_MCA_plm_rsh_agent": str(agent),
+        "OMPI_MCA_pml": "ob1",
+        "OMPI_MCA_btl": "self,vader,tcp",
+        "OMPI_MCA_btl_tcp_if_include": DEVICE,
+        "OMPI_MCA_oob_tcp_if_include": DEVICE,
+        "PRTE_MCA_plm_ssh_agent": str(agent),
+        "PRTE_MCA_prte_if_include": DEVICE,
+        "HYDRA_LAUNCHER": "rsh",
+        "HYDRA_LAUNCHER_EXEC": str(agent),
+        "HYDRA_IFACE": DEVICE,
+        # UCX would find that the hosts share their memory.
+        "UCX_TLS": "self,tcp",
+        "UCX_NET_DEVICES": DEVICE,
+    }
+
+
 def on_host(name: str, cores: Sequence[int]) -> list[str]:
     """The start of a command that runs its last words, a shell line, on that host."""
     renamed = f'hostname {name} && exec sh -c "$*"'
@@ -45,16 +65,8 @@ class Link:
 
     def command(self, ranks: int, words: Sequence[object]) -> list[str]:
         """`mpirun -n ranks words`, with the first half of the ranks on the first host."""
-        settings = {
-            "plm": "rsh",
-            "plm_rsh_agent": str(self.agent),
-            "pml": "ob1",
-            "btl": "self,vader,tcp",
-            "btl_tcp_if_include": DEVICE,
-            "oob_tcp_if_include": DEVICE,
-        }
         hosts = f"{self.first_name}:{(ranks + 1) // 2},{ADDRESSES[1]}:{max(ranks // 2, 1)}"
-        line = ["env", *(f"OMPI_MCA_{name}={value}" for name, value in settings.items())]
+        line = ["env", *(f"{name}={value}" for name, value in over_wire(self.agent).items())]
         line += ["mpirun", "--host", hosts, "-n", str(ranks), *map(str, words)]
         return [*on_host(self.first_name, self.first_cores), shlex.join(line)]
 

@@ -10,12 +10,16 @@ build:
   number: 0
   skip: not linux
   script:
-    # Jobs are built where the package is installed, by the compiler that it brings.
+    # Jobs are built where the package is installed, by the compiler that it brings. That has no
+    # gold, which the machine that makes the package may have.
     - >-
       cmake -B build-recipe -G Ninja ${CMAKE_ARGS} -DDCL_BUILD_TESTS=OFF
       -DDCL_JOB_COMPILER="$PREFIX/bin/g++" -DMPIEXEC_EXECUTABLE="$PREFIX/bin/mpiexec"
+      -DDCL_HAS_GOLD=OFF
     - cmake --build build-recipe --parallel "$CPU_COUNT"
     - cmake --install build-recipe --strip
+    # HDF5 names parts of the C library by their paths in this build's own compiler.
+    - sed -i "s|^$BUILD_PREFIX/.*/lib\(.*\)\.so$|-l\1|" "$PREFIX/lib/dcl/link_line.txt"
 
 requirements:
   build:

@@ -73,6 +73,12 @@ HOOKS(1) HOOKS(2) HOOKS(4) HOOKS(8) HOOKS(16) void __tsan_read_range(void* addre
   touch(address, bytes, is_read);
 }
 void __tsan_write_range(void* address, long bytes) { touch(address, bytes, is_written); }
+// Clang calls this for a copy of a struct.
+void* __tsan_memcpy(void* to, const void* from, std::size_t bytes) {
+  touch(from, static_cast<long>(bytes), is_read);
+  touch(to, static_cast<long>(bytes), is_written);
+  return std::memmove(to, from, bytes);
+}
 void __tsan_init() {}
 void __tsan_func_entry(void* /*caller*/) {}
 void __tsan_func_exit() {}

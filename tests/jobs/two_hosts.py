@@ -6,7 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from bench.link.emulated import over_wire
 from harness import MPIRUN_ENVIRONMENT, execute
+from live_job import wait_until
+from mpi_settings import IS_OPEN_MPI
+
+
+def is_wired(name):
+    return "state UP" in execute(["ip", "-n", name, "link", "show", "wire"]).stdout
 
 
 @pytest.fixture
@@ -23,6 +30,8 @@ def two_hosts():
             execute(["ip", "-n", name, "addr", "add", f"10.9.0.{number}/24", "dev", "wire"])
             for link in ("lo", "wire"):
                 execute(["ip", "-n", name, "link", "set", link, "up"]).succeeded()
+        # UCX passes over a link that is not yet running.
+        wait_until(lambda: all(map(is_wired, names)), "the link to run")
         yield names
     finally:
         for name in names:
@@ -41,13 +50,10 @@ def mpirun_on(hosts, job, env):
     agent = Path("remote-shell").resolve()
     agent.write_text(f'#!/bin/sh\nshift\nexec {shlex.join(on_host(second))} "$@"\n')
     agent.chmod(0o755)
-    settings = MPIRUN_ENVIRONMENT | {
-        "OMPI_MCA_plm": "rsh",
-        "OMPI_MCA_plm_rsh_agent": str(agent),
-        "OMPI_MCA_btl": "self,vader,tcp",
-        "OMPI_MCA_btl_tcp_if_include": "wire",
-        "OMPI_MCA_oob_tcp_if_include": "wire",
-    }
-    command = ["mpirun", "--host", f"{first}:2,10.9.0.2:2", "--map-by", "node", "-n", "4"]
-    command += [word for name in env for word in ("-x", name)]
+    settings = MPIRUN_ENVIRONMENT | over_wire(agent)
+    if IS_OPEN_MPI:
+        command = ["mpirun", "--host", f"{first}:2,10.9.0.2:2", "--map-by", "node", "-n", "4"]
+        command += [word for name in env for word in ("-x", name)]
+    else:
+        command = ["mpirun", "-hosts", f"{first},10.9.0.2", "-n", "4"]
     return execute([*on_host(first), shlex.join([*command, *map(str, job)])], env=settings | env)

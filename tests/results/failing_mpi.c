@@ -2,6 +2,7 @@
 // error. With FAILING_CALL=truncation, one receive is too short, and MPI finds the error itself.
 //
 // CALLS lists the functions. Each takes twelve words, which serves for any that MPI has.
+#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
