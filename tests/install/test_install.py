@@ -51,7 +51,9 @@ def test_an_installation_works_after_it_is_moved(project, tmp_path):
     prefix = (tmp_path / "first place").rename(tmp_path / "second place")
     for file in prefix.glob("lib/**/*"):
         if file.suffix in {".txt", ".cmake"}:
-            assert str(ROOT) not in file.read_text()
+            # Some builds keep the libraries that they use in these folders.
+            text = re.sub(f"{re.escape(str(BUILD))}/(env|module)/", "", file.read_text())
+            assert str(ROOT) not in text
 
     assert_the_command_works(prefix, project)
     build = project / "build"
