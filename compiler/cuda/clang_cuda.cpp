@@ -20,6 +20,7 @@
 #include "compiler/preprocess.hpp"
 #include "compiler/versions/llvm.hpp"
 #include "core/errors.hpp"
+#include "core/installation.hpp"
 #include "dsl/text.hpp"
 
 namespace dcl::cuda {
@@ -43,6 +44,15 @@ private:
   const clang_request& request_;
 };
 
+/// Clang looks for the standard headers in the system's folders. conda's compiler brings its own,
+/// and the system may have none.
+std::vector<std::string> standard_header_options() {
+  const auto prefix = std::filesystem::path(recorded_tool("compiler")).parent_path().parent_path();
+  const std::filesystem::path sysroot = prefix / LLVM_DEFAULT_TARGET_TRIPLE / "sysroot";
+  if (!is_directory(sysroot)) return {};
+  return {"--gcc-toolchain=" + prefix.string(), "--sysroot=" + sysroot.string()};
+}
+
 std::vector<std::string> driver_words(const unit& source) {
   const options& chosen = source.chosen;
   constexpr int newest = 86;
@@ -61,6 +71,7 @@ std::vector<std::string> driver_words(const unit& source) {
       "-Xclang", "-mcmodel=large",
       // nvcc accepts both.
       "-Wno-c++11-narrowing", "-Wno-register", "-fno-caret-diagnostics", "-fno-spell-checking"};
+  for (std::string& option : standard_header_options()) words.push_back(std::move(option));
   if (chosen.is_fast_math) words.emplace_back("-DDCL_FAST_MATH");
   if (chosen.flushes_to_zero)
     words.insert(words.end(), {"-fgpu-flush-denormals-to-zero", "-DDCL_FLUSH_TO_ZERO"});
