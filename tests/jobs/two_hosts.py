@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -20,8 +21,8 @@ def is_wired(name):
 def two_hosts():
     """Two network namespaces, joined by a veth pair and to nothing else."""
     names = [f"dcl-{os.getpid()}-{side}" for side in "ab"]
-    if execute(["ip", "netns", "add", names[0]]).code != 0:
-        pytest.skip("making a network namespace needs root")
+    if not shutil.which("ip") or execute(["ip", "netns", "add", names[0]]).code != 0:
+        pytest.skip("making a network namespace needs root and iproute2")
     try:
         execute(["ip", "netns", "add", names[1]]).succeeded()
         pair = ["type", "veth", "peer", "wire", "netns", names[1]]
