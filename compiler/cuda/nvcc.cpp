@@ -82,14 +82,19 @@ bool run(std::vector<std::string> words, const fs::path& directory, const fs::pa
   arguments.push_back(nullptr);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addchdir_np(&actions, directory.c_str());
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(),
                                    O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
   posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
   const auto earlier = std::signal(SIGINT, [](int /*signal*/) {});
   pid_t child = 0;
   int status = 0;
-  const int fault = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  // glibc 2.28, which many clusters have, cannot start a process in another folder.
+  const int here = open(".", O_PATH | O_CLOEXEC);
+  const int fault = chdir(directory.c_str()) != 0 ? errno
+                                                  : posix_spawn(&child, arguments[0], &actions,
+                                                                nullptr, arguments.data(), environ);
+  [[maybe_unused]] const int has_returned = fchdir(here);
+  close(here);
   if (fault == 0) waitpid(child, &status, 0);
   std::signal(SIGINT, earlier);
   posix_spawn_file_actions_destroy(&actions);

@@ -153,6 +153,14 @@ private:
   fs::path folder_;
 };
 
+/// glibc has `closefrom` only from 2.34.
+void close_descriptors_after(int kept) {
+  int last = kept;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd"))
+    last = std::max(last, std::stoi(entry.path().filename()));
+  for (; last > kept; --last) close(last);
+}
+
 } // namespace
 
 std::vector<std::string> host_spec::kernel_names() const {
@@ -179,7 +187,7 @@ void answer_in_child(const channel& asker, const host_spec& spec, const std::str
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // The ranks end when the command closes its socket, which a copy here would keep open.
   const int own = dup2(asker.number(), STDERR_FILENO + 1);
-  closefrom(own + 1);
+  close_descriptors_after(own);
   const channel connection{descriptor(own)};
   try {
     const compile_service service(spec, folder);
