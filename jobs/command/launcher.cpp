@@ -72,10 +72,12 @@ int launch_ranks(int ranks, const command_line& job) {
   return supervise(command, job.front(), can_save);
 }
 
+bool is_hydra() { return recorded_tool("mpi") == "MPICH"; }
+
 int as_a_shells_code(int launchers_code) {
   // Hydra exits with a rank's status as waitpid gave it. No job has such a code of its own.
-  const bool is_signal = recorded_tool("mpi") == "MPICH" && launchers_code > exit_code::bad_input &&
-                         launchers_code < NSIG;
+  const bool is_signal =
+      is_hydra() && launchers_code > exit_code::bad_input && launchers_code < NSIG;
   return is_signal ? shell_code_of_signals + launchers_code : launchers_code;
 }
 

@@ -16,6 +16,9 @@ command_line launcher_line(int ranks, const command_line& job);
 /// Stays with the job, and returns its exit code.
 int launch_ranks(int ranks, const command_line& job);
 
+/// Whether the launcher is taken to be MPICH's.
+bool is_hydra();
+
 /// A launcher's exit code, with 128 added where it is only the number of a rank's fatal signal.
 int as_a_shells_code(int launchers_code);
 

@@ -163,7 +163,9 @@ int supervise(const command_line& launcher, const std::string& program, bool can
   const int status = job->wait(signals);
   const int stopped_by = job->stopped_by();
   job.reset();
-  if (!can_save && stopped_by != 0 && status != 0) take_default_action(stopped_by);
+  // Hydra exits with 0 when it has been told to end a job.
+  const bool may_be_unfinished = status != 0 || is_hydra();
+  if (!can_save && stopped_by != 0 && may_be_unfinished) take_default_action(stopped_by);
   const int code = as_a_shells_code(exit_code_of(launcher, status));
   // A rank that dies as it starts has no witness yet.
   if (const int signal = code - shell_code_of_signals; signal > 0 && signal < NSIG) {
