@@ -189,6 +189,11 @@ std::string with_blanks(const std::filesystem::path& file, const std::vector<byt
   return text;
 }
 
+void turn_off(const char* llvm_option) {
+  llvm::cl::Option* found = llvm::cl::getRegisteredOptions().lookup(llvm_option);
+  if (found->getNumOccurrences() == 0) found->addOccurrence(0, found->ArgStr, "false");
+}
+
 /// LLVM cannot go on after such an error, nor be unwound.
 void end_process(void* file, const char* reason, bool /*wants_crash_report*/) {
   fmt::print(stderr, "dcl: error: Clang cannot compile {}: {}\n", static_cast<const char*>(file),
@@ -250,8 +255,9 @@ std::string compile_with_clang(const unit& source, const survey& declared,
   LLVMInitializeNVPTXTargetMC();
   LLVMInitializeNVPTXAsmPrinter();
   // A loop of unknown length is the driver's to unroll. Unrolled here, it would hide its bounds.
-  llvm::cl::Option* unrolling = llvm::cl::getRegisteredOptions().lookup("unroll-runtime");
-  if (unrolling->getNumOccurrences() == 0) unrolling->addOccurrence(0, unrolling->ArgStr, "false");
+  turn_off("unroll-runtime");
+  // A load that is moved into the branch beside a store would miss what its warp stores there.
+  turn_off("enable-load-pre");
   std::string name = source.file;
   const llvm::ScopedFatalErrorHandler handling(end_process, name.data());
   // If the device does use a faulty type, the first attempt has the errors that say why.
