@@ -12,6 +12,7 @@
 #include "jobs/command/exec/exec_options.hpp"
 #include "jobs/command/help_texts.hpp"
 #include "jobs/command/submit.hpp"
+#include "jobs/help_layout.hpp"
 
 namespace dcl {
 namespace {
@@ -32,6 +33,7 @@ int submit(const std::vector<std::string>& words) {
 class command_parser {
 public:
   command_parser() {
+    app_.formatter(std::make_shared<help_layout>());
     app_.set_version_flag("--version", "dcl " DCL_VERSION, "Print the version and exit");
     app_.require_subcommand(0, 1);
 
@@ -127,6 +129,9 @@ public:
       app_.parse(std::vector<std::string>(words.rbegin(), words.rend()));
     } catch (const CLI::Success& request) {
       if (run_->count("SPEC") == 0) return app_.exit(request);
+      // From version 2.6, CLI11 answers --help before it stores any value.
+      given_.spec = run_->get_option("SPEC")->results().front();
+      given_.settings = run_->get_option("--set")->results();
       given_.passed_on = {"--help"};
       given_.ranks = 1;
       return run_command(given_);

@@ -9,6 +9,7 @@
 #include "core/errors.hpp"
 #include "core/scalars.hpp"
 #include "dcl/plan/instrumented.hpp"
+#include "jobs/help_layout.hpp"
 #include "jobs/program/allocation.hpp"
 #include "jobs/program/variables.hpp"
 #include "runtime/forecast/machine.hpp"
@@ -212,6 +213,7 @@ void read_options(int argc, char** argv, const job_description& job, job_options
 
   CLI::App app(
       fmt::format("The job {}, built by dcl. Start it with mpirun or srun.", job.spec_path));
+  app.formatter(std::make_shared<help_layout>());
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   const auto add_repeatable = [&](const char* name, std::vector<std::string>& values,
                                   const char* form, const char* meaning) {
