@@ -46,7 +46,7 @@ dependencies:
   - clinfo
   - git
   - graphviz
-  - hdf5-external-filter-plugins-lz4
+  - hdf5-external-filter-plugins-bzip2
   - mako
   - netcdf4
   - pyopencl

@@ -82,5 +82,5 @@ def test_clinfo_finds_one_device_with_the_memory_of_all_ranks():
     assert re.search(rf"CL_DEVICE_GLOBAL_MEM_SIZE +{2**30 // 3 * 3}\n", shown)
     plain = execute(["clinfo", "--raw"], env=limit).succeeded().stdout
     own, alone = (int(re.findall(r"MAX_MEM_ALLOC_SIZE +(\d+)", text)[0]) for text in (shown, plain))
-    assert 0 <= own - alone < 3
+    assert 0 <= own - min(alone, 2**30 // 3 * 3) < 3
     assert "error" not in shown.replace("ERROR_CORRECTION", "")

@@ -11,7 +11,7 @@ import pytest
 import scipy.io
 import scipy.sparse
 
-from harness import assert_same_bits, build_text, execute, sweep, write_datasets
+from harness import assert_same_bits, build_text, execute, shared_library, sweep, write_datasets
 from tests.inputs.loading import (
     GRID,
     LISTS,
@@ -119,8 +119,9 @@ def test_a_changed_bit_is_found_by_the_checksum(form):
 
 
 def test_a_plugin_of_the_system_decodes_a_dataset():
+    bzip2 = 307
     with h5py.File("in.h5", "w") as file:
-        file.create_dataset("a", data=np.round(VALUES), compression=32004)
+        file.create_dataset("a", data=np.round(VALUES), compression=bzip2)
         assert file["a"].id.get_storage_size() < VALUES.nbytes
     assert_same_bits(grid("--input", "in.h5"), np.round(VALUES))
 
@@ -132,11 +133,9 @@ def test_a_filter_with_no_plugin_is_named():
 
 
 def test_a_library_that_cannot_be_loaded_is_named():
-    listing = execute(["/sbin/ldconfig", "-p"]).stdout.split()
-    for name in (word for word in listing if word.startswith("libzip.so.")):
-        Path(name).touch()
+    hiding = shared_library(Path(__file__).with_name("no_libzip.c"))
     options = ["--input", write_as("npz", VALUES)]
-    refused(GRID, options, "needs the library libzip", env={"LD_LIBRARY_PATH": str(Path.cwd())})
+    refused(GRID, options, "needs the library libzip", env={"LD_PRELOAD": hiding})
 
 
 COMPLEX = np.array([1 + 2j, -3.5 + 0.25j, 7j])

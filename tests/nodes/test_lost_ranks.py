@@ -22,6 +22,7 @@ from harness import (
 )
 from live_job import LiveJob, wait_until
 from modes import CPU
+from mpi_settings import IS_OPEN_MPI
 
 KERNELS = """
 kernel void fine(global int* a) { a[get_global_id(0)] += 1; }
@@ -66,6 +67,8 @@ NODE = socket.gethostname()
 INLINE = {"POCL_DEVICES": "basic"}
 THREADS = {"POCL_DEVICES": "pthread", "POCL_MAX_PTHREAD_COUNT": "2"}
 IMPATIENT = {"DCL_STALL_SECONDS": "1"}
+# As the bare launcher reports it.
+SEGMENTATION_FAULT = signal.SIGSEGV + (128 if IS_OPEN_MPI else 0)
 pytestmark = pytest.mark.xdist_group("lost ranks")
 
 
@@ -142,7 +145,10 @@ def test_a_host_programs_own_stack_need_not_hold_them():
 def test_arrays_that_fit_no_stack_are_named(env):
     program = build_text(SPEC.replace("= 16384", "= 786432"), KERNELS)
     run(program, 1, "--set", "steps=2", *CPU, env=env).failed(
-        139, f"rank 0 on {NODE}", "launch 5 ('roomy' at job.dcl:17)", "private arrays"
+        SEGMENTATION_FAULT,
+        f"rank 0 on {NODE}",
+        "launch 5 ('roomy' at job.dcl:17)",
+        "private arrays",
     )
 
 
