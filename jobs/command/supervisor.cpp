@@ -1,6 +1,7 @@
 #include "jobs/command/supervisor.hpp"
 
 #include <fmt/format.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -121,11 +122,23 @@ private:
     }
   }
 
-  /// The launcher stays awake, so that it can still end the ranks if this process is killed.
+  /// The launcher stays awake, so that it can still end the ranks if this process is killed. Hydra
+  /// cannot end one that is stopped, so a child waits to wake them in that case.
   void suspend() {
+    const pid_t own = getpid();
+    const pid_t waker = fork();
+    if (waker == 0) {
+      setsid();
+      prctl(PR_SET_PDEATHSIG, SIGTERM);
+      const sigset_t signals = stop_signals();
+      while (getppid() == own) sigwaitinfo(&signals, nullptr);
+      signal_ranks(SIGCONT);
+      std::_Exit(0);
+    }
     signal_ranks(SIGSTOP);
     take_default_action(SIGTSTP);
     signal_ranks(SIGCONT);
+    if (waker > 0 && kill(waker, SIGKILL) == 0) waitpid(waker, nullptr, 0);
   }
 
   /// A rank that leads a process group gets it there, so that its witness does too.
