@@ -2,13 +2,21 @@
 # srun's --mpi that it usually needs. Intel MPI and MVAPICH count as MPICH.
 
 find_package(MPI REQUIRED COMPONENTS C)
+include(CheckCSourceCompiles)
 include(CheckSymbolExists)
 include(CMakePushCheckState)
 cmake_push_check_state(RESET)
 set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_C)
 check_symbol_exists(OPEN_MPI mpi.h DCL_HAS_OPEN_MPI)
 check_symbol_exists(CRAY_MPICH_VERSION mpi.h DCL_HAS_CRAY_MPICH)
+check_c_source_compiles("#include <mpi.h>\nint main(void) { typedef int a[2 * OMPI_MAJOR_VERSION - 9]; }"
+  DCL_HAS_OPEN_MPI_5)
 cmake_pop_check_state()
+
+# Without it, the launcher holds a progress bar back until its line ends.
+if(DCL_HAS_OPEN_MPI_5)
+  set(dcl_unbuffering_option --output=raw)
+endif()
 
 if(DCL_HAS_OPEN_MPI)
   set(dcl_mpi_family "Open MPI")

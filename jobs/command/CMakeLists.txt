@@ -20,6 +20,7 @@ list(JOIN MPI_C_INCLUDE_DIRS ":" mpi_headers)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/share/dcl/tools.txt @ONLY CONTENT
   "compiler @DCL_JOB_COMPILER@
 launcher @MPIEXEC_EXECUTABLE@
+unbuffering @dcl_unbuffering_option@
 mpi @dcl_mpi_family@
 mpi-headers @mpi_headers@
 ")

@@ -58,9 +58,12 @@ void prepare_to_launch(const command_line& options) {
 command_line launcher_line(int ranks, const command_line& job) {
   command_line command{find_tool("MPI launcher", "DCL_MPIEXEC", recorded_tool("launcher")), "-n",
                        std::to_string(ranks)};
-  command.insert(command.end(), job.begin(), job.end());
   configure_open_mpi();
   pass_on_terminal_width();
+  const std::string unbuffering = recorded_tool("unbuffering");
+  if (!unbuffering.empty() && isatty(STDERR_FILENO) != 0 && command[0] == recorded_tool("launcher"))
+    command.push_back(unbuffering);
+  command.insert(command.end(), job.begin(), job.end());
   return command;
 }
 

@@ -47,6 +47,9 @@ LENIENT = {
 }
 LENIENT_OPTIONS = [] if IS_OPEN_MPI else ["-disable-auto-cleanup"]
 
+# What `dcl run` gives the launcher on a terminal.
+UNBUFFERING = _TOOLS["unbuffering"].split()
+
 RANK_VARIABLE = "OMPI_COMM_WORLD_RANK" if IS_OPEN_MPI else "PMI_RANK"
 
 

@@ -20,6 +20,7 @@ from harness import (
     write_datasets,
 )
 from modes import CPU
+from mpi_settings import UNBUFFERING
 
 KERNELS = """
 kernel void bump(global float* a, uchar by, local float* room) { a[get_global_id(0)] += by; }
@@ -95,7 +96,8 @@ def test_prints_come_once_and_the_summary_only_if_wanted(program):
     ("columns", "shown"), [("80", r"\r\[ +\] 0% after \d+ s"), ("0", r"dcl: 0% after \d+ s.*\n")]
 )
 def test_a_long_run_shows_progress_and_leaves_nothing_if_it_is_stopped(program, columns, shown):
-    command = ["mpirun", "-n", "2", program, "--set", "rounds=2000000000", "--set", "n=4096"]
+    endless = ["--set", "rounds=2000000000", "--set", "n=4096"]
+    command = ["mpirun", "-n", "2", *UNBUFFERING, program, *endless]
     # With mpirun's usual pause between SIGTERM and SIGKILL.
     changes = {"DCL_TERMINAL_COLUMNS": columns, "OMPI_MCA_odls_base_sigkill_timeout": None}
     env = environment(MPIRUN_ENVIRONMENT | changes)
