@@ -96,5 +96,5 @@ def test_an_emulator_is_no_device(name, is_listed):
     shim = shared_library(source, f'-DNAME="{name}"')
     shown = {"LD_PRELOAD": shim, "POCL_DEVICES": "pthread pthread"}
     listed = dcl("devices", env=shown).succeeded().stdout
-    assert "pthread" in listed
+    assert re.search("(pthread|cpu)-", listed)
     assert (name in listed) == is_listed

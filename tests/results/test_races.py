@@ -151,7 +151,7 @@ word, u = cl.Buffer(context, 0, 4), cl.Buffer(context, 0, 4096)
 cl.Program(context, {KERNELS!r}).build().publish(queue, (1024,), (64,), word, u)
 found = np.empty(1024, np.int32)
 cl.enqueue_copy(queue, found, u)
-print(set(found))
+print(set(found.tolist()))
 """
     outcome = executed(2, *script(program)).succeeded()
     assert outcome.stdout == "{7}\n"
