@@ -15,7 +15,7 @@ cmake_pop_check_state()
 
 # Without it, the launcher holds a progress bar back until its line ends.
 if(DCL_HAS_OPEN_MPI_5)
-  set(dcl_unbuffering_option --output=raw)
+  set(dcl_unbuffering_option --output=:raw)
 endif()
 
 if(DCL_HAS_OPEN_MPI)

@@ -25,8 +25,8 @@ void configure_open_mpi() {
   set_unless_set("OMPI_MCA_rmaps_base_oversubscribe", "1");
   // The runtime shares out a node's cores itself.
   set_unless_set("OMPI_MCA_hwloc_base_binding_policy", "none");
-  // Open MPI 5 has other names for the last two.
-  set_unless_set("PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe");
+  // Open MPI 5 has other names for the last two. By core, it would overfill the first node.
+  set_unless_set("PRTE_MCA_rmaps_default_mapping_policy", "slot:oversubscribe");
   set_unless_set("PRTE_MCA_hwloc_default_binding_policy", "none");
   // The job has printed its one error, and the launcher's banners would bury it.
   set_unless_set("OMPI_MCA_orte_execute_quiet", "1");
