@@ -1,7 +1,7 @@
 // Chooses a few probes that stand for all.
 #pragma once
 
-#include "runtime/energy/power_samples.hpp"
+#include "runtime/models/energy/power_samples.hpp"
 
 namespace dcl::bench {
 

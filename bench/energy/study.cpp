@@ -11,8 +11,8 @@
 #include "bench/energy/clustering.hpp"
 #include "core/errors.hpp"
 #include "jobs/calibrate/kept_probes.hpp"
-#include "runtime/energy/fit.hpp"
-#include "runtime/energy/power_json.hpp"
+#include "runtime/models/energy/fit.hpp"
+#include "runtime/models/energy/power_json.hpp"
 
 namespace dcl::bench {
 namespace {

@@ -6,8 +6,8 @@
 #include <chrono>
 #include <functional>
 
-#include "runtime/planner/no_inspection.hpp"
-#include "runtime/planner/planner.hpp"
+#include "runtime/planning/planner/no_inspection.hpp"
+#include "runtime/planning/planner/planner.hpp"
 
 namespace {
 

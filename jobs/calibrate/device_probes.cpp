@@ -1,7 +1,7 @@
 #include <bit>
 
 #include "jobs/calibrate/probes.hpp"
-#include "runtime/devices/pinned_memory.hpp"
+#include "runtime/execution/device/device_context.hpp"
 
 namespace dcl {
 namespace {
@@ -29,27 +29,29 @@ constexpr std::size_t group_size = 128;
 
 class probed_device {
 public:
-  probed_device(const device_info& described, std::size_t ranks_on_node) : hardware(described) {
+  probed_device(const backend::device_info& described, std::size_t ranks_on_node)
+      : device(described) {
     // Together, a node's ranks stream far more than its caches hold.
     const std::size_t wanted = described.is_gpu ? 1 << 30 : (std::size_t{1} << 29) / ranks_on_node;
     bytes = std::bit_floor(std::min<std::size_t>(
         {std::max<std::size_t>(wanted, 1 << 22),
          static_cast<std::size_t>(described.largest_allocation),
          static_cast<std::size_t>(described.memory_bytes) / 4 / ranks_on_node}));
-    memory = hardware.allocate(bytes);
-    check(hardware.queue().enqueueFillBuffer(memory, cl_uint{0}, 0, bytes), "clearing a buffer");
+    memory = device.allocate(bytes);
+    device.clear(*memory, 0, bytes);
     for (const char* name : {"nothing", "stream", "compute"}) {
-      set_arguments(kernels_[name] = hardware.kernel({"the probes", probe_kernels, "", {}}, name),
-                    memory);
+      kernels_[name] =
+          device.load(backend::source_kernel{{"the probes", probe_kernels, "", {}}, name});
+      kernels_[name]->set_memory(0, memory.get());
       run(name, group_size);
     }
   }
 
   void run(const std::string& name, std::size_t items, int times = 1) {
-    const cl::Kernel& kernel = kernels_.at(name);
+    backend::kernel& kernel = *kernels_.at(name);
     for (int i = 0; i < times; ++i)
-      check(hardware.run(kernel, {items}, {group_size}), "launching a kernel");
-    hardware.finish();
+      device.launch(kernel, backend::grid::of_row(static_cast<int64_t>(items), group_size));
+    device.finish();
   }
 
   /// Those that keep it computing for a few milliseconds, as a part of a job would.
@@ -61,22 +63,21 @@ public:
     return items;
   }
 
-  device hardware;
+  device_context device;
   std::size_t bytes = 0;
-  cl::Buffer memory;
+  backend::memory_ptr memory;
 
 private:
-  std::map<std::string, cl::Kernel> kernels_;
+  std::map<std::string, backend::kernel_ptr> kernels_;
 };
 
 void measure_copies(probed_device& probed, machine::device_figures& into) {
   const std::size_t bytes = std::min<std::size_t>(probed.bytes, 1 << 26);
-  const pinned_memory host(probed.hardware, bytes);
-  const cl::CommandQueue& queue = probed.hardware.queue();
+  const std::shared_ptr<std::byte> host = probed.device.driver().allocate_pinned(bytes);
   const auto each_way = [&](std::size_t size, int trials) {
     const auto both_ways = [&] {
-      check(queue.enqueueReadBuffer(probed.memory, CL_TRUE, 0, size, host.data()), "copying");
-      check(queue.enqueueWriteBuffer(probed.memory, CL_TRUE, 0, size, host.data()), "copying");
+      probed.device.read({host.get(), size}, *probed.memory);
+      probed.device.write(*probed.memory, 0, {host.get(), size});
     };
     return median_seconds(trials, both_ways) / 2;
   };
@@ -102,7 +103,7 @@ void meet(network& ranks, const std::vector<int>& team) {
 
 } // namespace
 
-void measure_device(network& ranks, const std::vector<int>& team, const device_info& own,
+void measure_device(network& ranks, const std::vector<int>& team, const backend::device_info& own,
                     machine::device_figures& into) {
   // One rank has a GPU to itself, but a CPU is measured by all the ranks that divide it.
   const std::vector<int> working = own.is_gpu && !team.empty() ? std::vector{team.front()} : team;
@@ -147,7 +148,7 @@ void measure_device(network& ranks, const std::vector<int>& team, const device_i
                                  });
     into.bytes_per_second =
         sharers * 2 * static_cast<double>(probed->bytes) /
-        median_seconds(5, [&] { together("stream", probed->bytes / sizeof(cl_float4), 1); });
+        median_seconds(5, [&] { together("stream", probed->bytes / (4 * sizeof(float)), 1); });
   }
   rest_until_all_are_here(ranks);
 }

@@ -1,10 +1,10 @@
 #include <fstream>
 
 #include "jobs/calibrate/probes.hpp"
-#include "runtime/devices/host_pages.hpp"
-#include "runtime/planner/no_inspection.hpp"
-#include "runtime/planner/planner.hpp"
-#include "runtime/storage/staged_file.hpp"
+#include "runtime/files/io/staged_file.hpp"
+#include "runtime/planning/planner/no_inspection.hpp"
+#include "runtime/planning/planner/planner.hpp"
+#include "runtime/platform/node/host_pages.hpp"
 
 namespace dcl {
 

@@ -7,11 +7,11 @@
 #include "core/errors.hpp"
 #include "core/wire.hpp"
 #include "jobs/calibrate/probes.hpp"
-#include "runtime/devices/cores.hpp"
-#include "runtime/energy/fit.hpp"
-#include "runtime/executor/roster.hpp"
-#include "runtime/storage/staged_file.hpp"
-#include "runtime/storage/unfinished_files.hpp"
+#include "runtime/execution/executor/device_table.hpp"
+#include "runtime/files/io/staged_file.hpp"
+#include "runtime/files/io/unfinished_files.hpp"
+#include "runtime/models/energy/fit.hpp"
+#include "runtime/platform/node/cores.hpp"
 
 namespace dcl {
 namespace {
@@ -78,16 +78,16 @@ void add_to(samples_by_kind& all, const power_samples& more) {
 }
 
 /// The first rank gets the figures, and its device.
-std::pair<machine, device_info> measure(network& ranks, device_choice wanted,
-                                        const std::filesystem::path& folder) {
+std::pair<machine, backend::device_info> measure(network& ranks, device_choice wanted,
+                                                 const std::filesystem::path& folder) {
   const std::vector<std::vector<int>> nodes = nodes_of(ranks);
   std::vector<std::string> names;
   for (const int core : cores().allowed()) names.push_back(std::to_string(core));
   const int cores_on_node = count_on_node(ranks, names);
-  const std::vector<device_info> devices = choose_devices(ranks, {wanted, true}).devices;
-  const device_info& own = devices.front();
+  const std::vector<backend::device_info> devices = choose_devices(ranks, {wanted, true}).devices;
+  const backend::device_info& own = devices.front();
   names.clear();
-  for (const device_info& driven : devices) names.push_back(driven.identity);
+  for (const backend::device_info& driven : devices) names.push_back(driven.identity);
   const int devices_on_node = count_on_node(ranks, names);
 
   machine found;
@@ -141,7 +141,7 @@ void calibrate(network& ranks, const request& asked) {
   if (ranks.rank() == 0) {
     // Samples of another device should be refused before the probes, and not after them.
     if (asked.probes != 0 && samples.contains(own.is_gpu))
-      add_to(samples, {own.model(), own.is_gpu, own.compute_units});
+      add_to(samples, {own.model, own.is_gpu, own.compute_units});
     if (const std::optional<power_samples> probed =
             measure_power(own, ranks.size_of_node(), asked.probes)) {
       if (!asked.samples_output.empty()) stage_samples().publish(power_samples_text(*probed));

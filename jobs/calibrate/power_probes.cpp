@@ -2,16 +2,17 @@
 
 #include <cmath>
 #include <thread>
+#include <utility>
 
 #include "core/errors.hpp"
 #include "jobs/calibrate/kept_probes.hpp"
 #include "jobs/calibrate/power_probe.hpp"
 #include "jobs/calibrate/probes.hpp"
-#include "runtime/checkpoint/checksum.hpp"
-#include "runtime/count/count_launch.hpp"
-#include "runtime/devices/pinned_memory.hpp"
-#include "runtime/sensors/find_sensor.hpp"
-#include "runtime/sensors/steady_power.hpp"
+#include "runtime/execution/device/device_context.hpp"
+#include "runtime/files/checkpoint/checksum.hpp"
+#include "runtime/platform/sensors/find_sensor.hpp"
+#include "runtime/platform/sensors/steady_power.hpp"
+#include "runtime/studies/count/count_launch.hpp"
 
 namespace dcl {
 namespace {
@@ -45,7 +46,7 @@ std::vector<int> probes_in_order() {
 
 class power_bench {
 public:
-  power_bench(const device_info& described, sensor meter)
+  power_bench(const backend::device_info& described, sensor meter)
       : sensor_(std::move(meter)), device_(described) {
     for (device_buffer* buffer : {&in_, &out_}) buffer->cover(span_layout({0, probe_buffer_bytes}));
   }
@@ -66,8 +67,9 @@ public:
       to.set_buffer(1, out_);
       to.set_value(2, reinterpret_cast<const std::byte*>(&probe.trips));
     };
-    device_kernel plain(device_, device_.kernel({"a probe", probe.text, "", {}}, "probe"),
-                        described, {});
+    device_kernel plain(
+        device_, device_.load(backend::source_kernel{{"a probe", probe.text, "", {}}, "probe"}),
+        described, {});
     pass_arguments(plain);
     const steady_power drawn = steadily([&] {
       plain.run(sizes, group_box::whole(sizes));
@@ -87,12 +89,10 @@ public:
   double copied_byte_joules(double idle_watts) {
     constexpr std::size_t bytes = 1 << 26;
     fill(probe_data::random);
-    const pinned_memory host(device_, bytes);
+    const std::shared_ptr<std::byte> host = device_.driver().allocate_pinned(bytes);
     const steady_power drawn = steadily([&] {
-      check(device_.queue().enqueueReadBuffer(in_.memory(), CL_TRUE, 0, bytes, host.data()),
-            "copying");
-      check(device_.queue().enqueueWriteBuffer(out_.memory(), CL_TRUE, 0, bytes, host.data()),
-            "copying");
+      device_.read({host.get(), bytes}, in_.memory());
+      device_.write(out_.memory(), 0, {host.get(), bytes});
     });
     return std::max(drawn.watts - idle_watts, 0.0) * drawn.seconds / (2 * bytes);
   }
@@ -104,22 +104,22 @@ private:
 
   void fill(probe_data wanted) {
     if (std::exchange(filled_, wanted) == wanted) return;
-    cl::Kernel filling = device_.kernel({"the probes", filling_kernel, "", {}}, "fill");
-    set_arguments(filling, in_.memory(), static_cast<cl_int>(wanted));
-    check(device_.run(filling, {probe_buffer_bytes / sizeof(float)}, cl::NullRange),
-          "launching a kernel");
+    const backend::kernel_ptr filling =
+        device_.load(backend::source_kernel{{"the probes", filling_kernel, "", {}}, "fill"});
+    backend::set_arguments(*filling, in_.memory(), static_cast<std::int32_t>(wanted));
+    device_.launch(*filling, {1, {probe_buffer_bytes / sizeof(float), 1, 1}});
   }
 
   sensor sensor_;
-  device device_;
-  device_buffer in_{device_, sizeof(float), 0};
-  device_buffer out_{device_, sizeof(float), 1};
+  device_context device_;
+  device_buffer in_{device_, scalar_type(scalar::f32), 0};
+  device_buffer out_{device_, scalar_type(scalar::f32), 1};
   std::optional<probe_data> filled_;
 };
 
 } // namespace
 
-std::optional<power_samples> measure_power(const device_info& own, int ranks_on_node,
+std::optional<power_samples> measure_power(const backend::device_info& own, int ranks_on_node,
                                            std::optional<int> probes) try {
   if (probes == 0) return std::nullopt;
   const sensor meter = sensor_of(own);
@@ -134,7 +134,7 @@ std::optional<power_samples> measure_power(const device_info& own, int ranks_on_
   fmt::print(stderr, "dcl: measuring power with {}, at about 3 s each\n",
              counted(std::ssize(numbers), "probe"));
   power_bench bench(own, meter);
-  power_samples measured{own.model(), own.is_gpu, own.compute_units, meter.about().cap_watts};
+  power_samples measured{own.model, own.is_gpu, own.compute_units, meter.about().cap_watts};
   for (const int number : numbers) {
     if (!probes && seconds_since(began) > most_seconds_for_kept) break;
     try {
@@ -148,7 +148,7 @@ std::optional<power_samples> measure_power(const device_info& own, int ranks_on_
   measured.copied_byte_joules = own.is_gpu ? bench.copied_byte_joules(*measured.idle_watts) : 0;
   return measured;
 } catch (const sensor_fault& fault) {
-  fmt::print(stderr, "dcl: the power of {} is not measured: {}\n", own.model(), fault.what());
+  fmt::print(stderr, "dcl: the power of {} is not measured: {}\n", own.model, fault.what());
   return std::nullopt;
 }
 

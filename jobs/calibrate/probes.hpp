@@ -5,10 +5,10 @@
 #include <chrono>
 #include <filesystem>
 
-#include "runtime/devices/device_info.hpp"
-#include "runtime/energy/power_samples.hpp"
-#include "runtime/forecast/machine.hpp"
-#include "runtime/network/network.hpp"
+#include "runtime/models/energy/power_samples.hpp"
+#include "runtime/platform/backend/device_info.hpp"
+#include "runtime/platform/network/network.hpp"
+#include "runtime/studies/forecast/machine.hpp"
 
 namespace dcl {
 
@@ -34,14 +34,14 @@ void rest_until_all_are_here(network& ranks);
 
 /// Every rank calls these two, and the first gets the figures.
 /// `team` are the first node's ranks if this is one of them, and otherwise empty.
-void measure_device(network& ranks, const std::vector<int>& team, const device_info& own,
+void measure_device(network& ranks, const std::vector<int>& team, const backend::device_info& own,
                     machine::device_figures& into);
 /// Each rank with a `partner` exchanges with it at the same time. The first rank has one.
 machine::link measure_link(network& ranks, std::optional<int> partner);
 
 /// With that many probes, or else the usual ones. Empty if there are none, or after it has said why
 /// the device's power cannot be measured.
-std::optional<power_samples> measure_power(const device_info& own, int ranks_on_node,
+std::optional<power_samples> measure_power(const backend::device_info& own, int ranks_on_node,
                                            std::optional<int> probes);
 
 double measure_planning();

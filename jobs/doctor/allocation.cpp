@@ -9,9 +9,9 @@
 #include "core/node_name.hpp"
 #include "core/wire.hpp"
 #include "jobs/doctor/checks.hpp"
-#include "runtime/executor/roster.hpp"
-#include "runtime/storage/plain_file.hpp"
-#include "runtime/storage/staged_file.hpp"
+#include "runtime/execution/executor/device_table.hpp"
+#include "runtime/files/io/plain_file.hpp"
+#include "runtime/files/io/staged_file.hpp"
 
 namespace dcl {
 namespace {
@@ -27,13 +27,13 @@ struct node_facts {
 
 /// Every rank sends its facts to every other, which shows that each pair can talk.
 std::map<std::string, node_facts> meet_ranks(network& ranks) {
-  const roster chosen = choose_devices(ranks, {});
+  const device_table chosen = choose_devices(ranks, {});
   std::string own;
   put_text(own, node_name());
   put(own, first_variable_of({"SLURM_GPUS_ON_NODE"}).value_or(0));
-  for (const device_info& info : chosen.devices) {
+  for (const backend::device_info& info : chosen.devices) {
     put_text(own, info.is_gpu ? info.identity : "");
-    put_text(own, fmt::format("{}, driver {}", info.model(), info.driver_version));
+    put_text(own, fmt::format("{}, driver {}", info.model, info.driver_version));
   }
   std::map<std::string, node_facts> nodes;
   int rank = 0;

@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "core/checkup.hpp"
-#include "runtime/network/network.hpp"
+#include "runtime/platform/network/network.hpp"
 
 namespace dcl {
 

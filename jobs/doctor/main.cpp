@@ -1,6 +1,6 @@
 // The program behind `dcl doctor`. Its arguments are "node" or "allocation", and a folder.
 #include "jobs/doctor/checks.hpp"
-#include "runtime/storage/unfinished_files.hpp"
+#include "runtime/files/io/unfinished_files.hpp"
 
 int main(int argc, char** argv) {
   using namespace dcl;

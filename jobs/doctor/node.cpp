@@ -8,8 +8,8 @@
 
 #include "core/messages.hpp"
 #include "jobs/doctor/checks.hpp"
-#include "runtime/devices/device_info.hpp"
-#include "runtime/devices/system_folder.hpp"
+#include "runtime/execution/device/all_devices.hpp"
+#include "runtime/platform/node/system_folder.hpp"
 
 namespace dcl {
 namespace {
@@ -66,8 +66,8 @@ void describe_libraries_and_folder(checkup& found, const std::filesystem::path& 
 }
 
 void check_devices(checkup& found) {
-  const std::vector<device_info> devices = find_devices();
-  for (const device_info& info : devices) {
+  const std::vector<backend::device_info> devices = find_devices();
+  for (const backend::device_info& info : devices) {
     checkup::say(info.is_gpu ? "GPU" : "CPU",
                  fmt::format("{}, {}; {}, driver {}", info.name,
                              byte_size(static_cast<double>(info.memory_bytes)), info.platform,
@@ -75,7 +75,7 @@ void check_devices(checkup& found) {
   }
   if (devices.empty())
     return found.complain(fmt::format("there is no OpenCL device here\n{}", how_to_get_a_device));
-  if (std::ranges::any_of(devices, &device_info::is_gpu)) return;
+  if (std::ranges::any_of(devices, &backend::device_info::is_gpu)) return;
   for (const auto& [sign, vendor, driver] :
        {std::array{"module/nvidia", "NVIDIA", "libnvidia-opencl.so.1"},
         std::array{"class/kfd/kfd", "AMD", "libamdocl64.so"}}) {

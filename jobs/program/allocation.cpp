@@ -7,7 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "runtime/devices/cgroup.hpp"
+#include "runtime/platform/node/cgroup.hpp"
 
 namespace dcl {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <chrono>
 
-#include "runtime/session/settings.hpp"
+#include "runtime/run/setup/observer.hpp"
 
 namespace dcl {
 

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "core/errors.hpp"
-#include "runtime/devices/launch_log.hpp"
-#include "runtime/storage/unfinished_files.hpp"
+#include "runtime/files/io/unfinished_files.hpp"
+#include "runtime/platform/backend/launch_log.hpp"
 
 namespace dcl {
 namespace {
@@ -26,7 +26,7 @@ namespace {
   fmt::format_to(fmt::appender(text), "dcl: error: ");
   own_whereabouts->name_rank(text);
   fmt::format_to(fmt::appender(text), " {}", deed);
-  launch_log::name_running_launches(text);
+  backend::launch_log::name_running_launches(text);
   fmt::format_to(fmt::appender(text), "\n{}\n", advice);
   own_whereabouts->has_said_why = true;
   [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());

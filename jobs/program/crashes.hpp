@@ -1,7 +1,7 @@
 // The ends of a rank whose own thread cannot go through the failure channel.
 #pragma once
 
-#include "runtime/network/stall_limits.hpp"
+#include "runtime/platform/network/stall_limits.hpp"
 
 namespace dcl {
 

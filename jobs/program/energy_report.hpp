@@ -1,7 +1,7 @@
 // A run's measured energy, from all ranks.
 #pragma once
 
-#include "runtime/session/run_figures.hpp"
+#include "runtime/run/setup/run_figures.hpp"
 
 namespace dcl {
 

@@ -6,8 +6,8 @@
 
 #include "core/errors.hpp"
 #include "jobs/program/forecast_output.hpp"
-#include "runtime/forecast/trial.hpp"
-#include "runtime/storage/staged_file.hpp"
+#include "runtime/files/io/staged_file.hpp"
+#include "runtime/studies/forecast/trial.hpp"
 
 namespace dcl {
 

@@ -147,7 +147,7 @@ std::string forecast_json(const shown_forecast& shown) {
        {"joules", made.energy ? json(made.energy->joules()) : json()},
        {"watts", made.energy ? json(made.energy->joules() / made.seconds.value()) : json()},
        {"energy", energy_json(shown)},
-       {"halo_depth", made.found.apron_depth + 1},
+       {"halo_depth", made.found.ghost_depth + 1},
        {"exact", made.doubts.empty()},
        {"estimate_because", texts(made.doubts)},
        {"notes", texts(made.notes)},

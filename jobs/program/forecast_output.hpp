@@ -1,7 +1,7 @@
 // The forms in which a forecast is shown.
 #pragma once
 
-#include "runtime/forecast/forecast.hpp"
+#include "runtime/studies/forecast/forecast.hpp"
 
 namespace dcl {
 

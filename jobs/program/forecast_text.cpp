@@ -211,8 +211,8 @@ std::string forecast_text(const shown_forecast& shown) {
   add("Compute-to-transfer ratio", ratio_line(shown));
   add("Predicted time", time_line(shown));
   if (made.energy) add("Modelled energy", energy_line(*made.energy, made.seconds.value_or(0)));
-  if (made.found.apron_depth > 0)
-    add("Deep halos", fmt::format("{} layers", made.found.apron_depth + 1));
+  if (made.found.ghost_depth > 0)
+    add("Deep halos", fmt::format("{} layers", made.found.ghost_depth + 1));
   add("Fewest ranks that fit", fewest_line(shown));
   add("Most ranks worth asking for",
       made.most_ranks ? std::to_string(*made.most_ranks) : "not known");

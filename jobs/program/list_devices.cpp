@@ -3,18 +3,18 @@
 
 #include "core/errors.hpp"
 #include "core/messages.hpp"
-#include "runtime/devices/cgroup.hpp"
-#include "runtime/devices/device_info.hpp"
+#include "runtime/execution/device/all_devices.hpp"
+#include "runtime/platform/node/cgroup.hpp"
 
 int main() {
   using namespace dcl;
-  std::vector<device_info> found = find_devices();
+  std::vector<backend::device_info> found = find_devices();
   if (found.empty()) {
     fmt::print(stderr, "dcl: error: there is no OpenCL device here\n{}\n", how_to_get_a_device);
     return exit_code::run_failed;
   }
-  for (device_info& info : found) {
-    info.limit_memory(memory_of_cgroup().bytes);
+  for (backend::device_info& info : found) {
+    info.limit_host_memory(memory_of_cgroup().bytes);
     fmt::print("{}  {}\n     {}, {}, {} ({} in one buffer)\n     {}\n", info.is_gpu ? "GPU" : "CPU",
                info.name, info.platform, counted(info.compute_units, "compute unit"),
                byte_size(static_cast<double>(info.memory_bytes)),

@@ -12,7 +12,7 @@
 #include "jobs/help_layout.hpp"
 #include "jobs/program/allocation.hpp"
 #include "jobs/program/variables.hpp"
-#include "runtime/forecast/machine.hpp"
+#include "runtime/studies/forecast/machine.hpp"
 
 namespace dcl {
 namespace {
@@ -173,7 +173,7 @@ void prepare_for_energy(job_options& options, bool is_aim) {
   job_settings& settings = options.settings;
   settings.meters_energy = !options.quiet || !settings.report.empty();
   settings.tuning.forms.aims_at_energy = is_aim;
-  if (!options.forecast.machine || settings.is_forecast) return;
+  if (!options.forecast.machine || settings.mode == run_mode::forecast) return;
   if (!is_aim) throw input_error("--machine requires --plan or --aim energy");
   settings.power = read_machine(settings.other_files.emplace_back(*options.forecast.machine)).power;
 }
@@ -188,9 +188,9 @@ void prepare_trial(const CLI::App& app, job_settings& settings, const char* name
   settings.tuning.forms.specialises = false;
 }
 
-void prepare_to_tune(const CLI::App& app, job_settings& settings) {
+void prepare_to_tune(const CLI::App& app, job_settings& settings, bool verifies) {
   prepare_trial(app, settings, "`dcl tune`");
-  if (settings.history.empty() || settings.verifies)
+  if (settings.history.empty() || verifies)
     throw input_error(
         "`dcl tune` needs a history to keep its winners in, and a program that does not verify");
   settings.tuning.forms.width.reset();
@@ -201,9 +201,10 @@ void prepare_to_tune(const CLI::App& app, job_settings& settings) {
 void read_options(int argc, char** argv, const job_description& job, job_options& options) {
   options.only_checks = std::find(argv, argv + argc, std::string_view("--check")) != argv + argc;
   job_settings& settings = options.settings;
-  settings.is_forecast = std::any_of(argv, argv + argc, [](std::string_view word) {
+  const bool names_plan = std::any_of(argv, argv + argc, [](std::string_view word) {
     return word == "--plan" || word.starts_with("--plan=");
   });
+  if (names_plan) settings.mode = run_mode::forecast;
   settings.output = std::filesystem::path(job.spec_path).stem().string() + ".h5";
   const std::map<std::string, device_choice> choices{{"auto", device_choice::automatic},
                                                      {"gpu", device_choice::gpu},
@@ -273,7 +274,6 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   } catch (const CLI::ParseError& error) {
     throw input_error(fmt::format("{}\nThe job options are listed by --help.", error.what()));
   }
-  settings.is_forecast = app.count("--plan") > 0;
   settings.protects_output |= app.count("--output") == 0;
   settings.devices = choices.at(devices);
   read_variables(settings);
@@ -281,13 +281,18 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   settings.tuning.forms.specialises = specialises;
   if (counts_throughput && settings.report.empty() && settings.trace.empty())
     throw input_error("--counters requires --report or --trace");
-  if (settings.fixed_plan) settings.tuning.apron_depth = 0;
-  settings.verifies = is_instrumented(job);
+  if (settings.fixed_plan) settings.tuning.ghost_depth = 0;
+  const bool verifies = is_instrumented(job);
+  settings.mode = settings.tune_seconds > 0         ? run_mode::tune
+                  : !settings.power_samples.empty() ? run_mode::sample_power
+                  : app.count("--plan") > 0         ? run_mode::forecast
+                  : verifies                        ? run_mode::verify
+                                                    : run_mode::run;
   settings.tuning.forms.relaxes_bits = relaxes_bits || settings.devices == device_choice::all;
   if (settings.history == "none") settings.history.clear();
-  if (settings.tune_seconds > 0) prepare_to_tune(app, settings);
+  if (settings.tune_seconds > 0) prepare_to_tune(app, settings, verifies);
   if (!settings.power_samples.empty()) prepare_trial(app, settings, "--sample-power");
-  if (settings.verifies) prepare_to_verify(app, settings);
+  if (verifies) prepare_to_verify(app, settings);
   settings.other_files = {job.spec_path, "/proc/self/exe"};
   for (const source_description& source : job.sources) {
     settings.other_files.push_back(std::filesystem::path(job.spec_path).parent_path() /

@@ -1,7 +1,7 @@
 // The job options of a built program.
 #pragma once
 
-#include "runtime/session/settings.hpp"
+#include "runtime/run/setup/settings.hpp"
 
 namespace dcl {
 
@@ -30,7 +30,7 @@ struct job_options {
 };
 
 /// Reads the command line, and the variables that tune the runtime. Throws input_error, with
-/// `only_checks` and `is_forecast` set by then.
+/// `only_checks` and a forecast's `mode` set by then.
 void read_options(int argc, char** argv, const job_description& job, job_options& options);
 
 } // namespace dcl

@@ -8,10 +8,11 @@
 #include "core/errors.hpp"
 #include "jobs/program/report.hpp"
 #include "jobs/program/trace.hpp"
-#include "runtime/checkpoint/folder.hpp"
-#include "runtime/network/clocks.hpp"
-#include "runtime/storage/unfinished_files.hpp"
-#include "runtime/trace/chrome_trace.hpp"
+#include "runtime/files/checkpoint/folder.hpp"
+#include "runtime/files/io/unfinished_files.hpp"
+#include "runtime/platform/network/clocks.hpp"
+#include "runtime/platform/trace/chrome_trace.hpp"
+#include "runtime/studies/verify/verifier.hpp"
 
 namespace dcl {
 namespace {
@@ -48,12 +49,11 @@ stall_limits stall_limits_of(const job_settings& settings) {
   return {settings.patience, saving.folder.empty() ? HUGE_VAL : saving.time_limit, saving.started};
 }
 
-program::program(network& ranks, const job_description& job, job_options options,
-                 session_maker make)
+program::program(network& ranks, const job_description& job, job_options options, part_maker make)
     : ranks_(ranks),
       job_(job),
       options_(std::move(options)),
-      make_session_(std::move(make)),
+      make_part_(std::move(make)),
       console_(ranks_.rank() == 0, !options_.quiet, options_.shows_progress) {
   copy_text(own_whereabouts->spec, job_.spec_path);
   ranks_.limit_stalls(stall_limits_of(options_.settings));
@@ -67,9 +67,10 @@ program::~program() { before_ending_job = nullptr; }
 
 void program::run(void (*plan)(job&), const std::exception_ptr& bad_options) try {
   if (bad_options) std::rethrow_exception(bad_options);
-  if (options_.settings.tune_seconds > 0 || !options_.settings.power_samples.empty()) {
+  if (const run_mode mode = options_.settings.mode;
+      mode == run_mode::tune || mode == run_mode::sample_power) {
     trial_runs& trials = trials_.emplace(ranks_, job_, options_.settings, console_, plan);
-    return options_.settings.tune_seconds > 0 ? trials.tune() : trials.sample_power();
+    return mode == run_mode::tune ? trials.tune() : trials.sample_power();
   }
   declared_.emplace(job_, options_.settings);
   // The report is staged again at the end, so that a job which is killed leaves no draft of it.
@@ -88,8 +89,8 @@ failure program::first_failure(const std::exception& error) try {
   // A run_error may be one rank's alone.
   const bool is_in_spec = dynamic_cast<const user_error*>(&error) != nullptr &&
                           dynamic_cast<const run_error*>(&error) == nullptr;
-  if (session_ && is_in_spec) session_->wind_down();
-  if (session_) session_->print_waiting_lines();
+  if (run_ && is_in_spec) run_->wind_down();
+  if (run_) run_->on.plan.steps.print_waiting_lines();
   return describe_failure(error, job_.spec_path, job_.spec_text);
 } catch (const peer_failure& other) {
   return other.reported;
@@ -128,12 +129,17 @@ void program::write_trace(double seconds) {
 
 run_figures program::run_plan(void (*plan)(job&)) try {
   declared_->run(plan, [&]() -> session& {
-    session_ = make_session_(ranks_, *declared_, console_);
-    return *session_;
+    live_run& run = run_.emplace(ranks_, *declared_, console_);
+    if (auto own = make_part_(run)) parts_.push_back(std::move(own));
+    if (options_.settings.mode == run_mode::verify)
+      parts_.push_back(std::make_unique<verifier>(run.on));
+    for (const auto& part : parts_) run.on.plan.add_part(*part);
+    run.start();
+    return run.on.plan;
   });
-  return session_->finish();
+  return run_->finish();
 } catch (const run_ended& early) {
-  return session_->figures(early.how);
+  return run_->figures(early.how);
 }
 
 void program::conclude(const std::vector<run_figures>& figures) {
@@ -143,7 +149,7 @@ void program::conclude(const std::vector<run_figures>& figures) {
     stage_report(*declared_).publish(report_json(job_, options_.settings, figures));
   if (has_run && !options_.settings.trace.empty()) write_trace(seconds_of(figures));
   if (has_run) {
-    if (!options_.settings.verifies) console_.inform(closing_summary(figures));
+    if (options_.settings.mode != run_mode::verify) console_.inform(closing_summary(figures));
   } else {
     console_.warn(
         fmt::format("dcl: the job has already finished{}\nTo run it afresh, remove {}.\n",
@@ -151,7 +157,7 @@ void program::conclude(const std::vector<run_figures>& figures) {
                     options_.settings.checkpoints.folder));
   }
   const bool has_stopped = first.how == run_figures::outcome::stopped;
-  if (has_stopped) session_->abandon();
+  if (has_stopped) run_->abandon();
   // The order to end interrupts any wait, so it must find every rank past its last transfer.
   ranks_.barrier();
   // A session that has been left in mid-run cannot be destroyed.

@@ -4,7 +4,7 @@
 #include "jobs/program/console.hpp"
 #include "jobs/program/options.hpp"
 #include "jobs/program/trial_runs.hpp"
-#include "runtime/session/live_session.hpp"
+#include "runtime/run/live/live_run.hpp"
 
 namespace dcl {
 
@@ -18,11 +18,11 @@ stall_limits stall_limits_of(const job_settings& settings);
 /// Its members outlive any exception, which `network::end_job` then ends the process over.
 class program {
 public:
-  using session_maker =
-      std::function<std::unique_ptr<live_session>(network&, const declarations&, observer&)>;
+  /// Called once the devices are open. It may give the run a part of its own, or null.
+  using part_maker = std::function<std::unique_ptr<session_part>(live_run&)>;
 
   /// The first two outlive it.
-  program(network& ranks, const job_description& job, job_options options, session_maker make);
+  program(network& ranks, const job_description& job, job_options options, part_maker make);
   program(const program&) = delete;
   program& operator=(const program&) = delete;
   ~program();
@@ -41,10 +41,11 @@ private:
   network& ranks_;
   const job_description& job_;
   job_options options_;
-  session_maker make_session_;
+  part_maker make_part_;
   console console_;
   std::optional<declarations> declared_;
-  std::unique_ptr<live_session> session_;
+  std::optional<live_run> run_;
+  std::vector<std::unique_ptr<session_part>> parts_;
   std::optional<trial_runs> trials_;
   instant first_clock_ahead_ = 0;
 };

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "core/messages.hpp"
 #include "jobs/program/energy_report.hpp"
 #include "jobs/program/schedule_report.hpp"
 
@@ -138,7 +139,7 @@ std::string report_json(const job_description& job, const job_settings& settings
                                 {"bytes_sent", all.bytes_sent},
                                 {"launches", ranks.front().launches},
                                 {"launches_planned", ranks.front().launches_planned},
-                                {"halo_depth", ranks.front().own.deepest_apron + 1},
+                                {"halo_depth", ranks.front().deepest_ghost_zone + 1},
                                 {"tiled_launches", ranks.front().own.tiled_launches},
                                 {"resumed", ranks.front().has_resumed},
                                 {"finished", ranks.front().how != run_figures::outcome::stopped},

@@ -1,8 +1,8 @@
 // A finished run's figures, from all ranks.
 #pragma once
 
-#include "runtime/session/run_figures.hpp"
-#include "runtime/session/settings.hpp"
+#include "runtime/run/setup/run_figures.hpp"
+#include "runtime/run/setup/settings.hpp"
 
 namespace dcl {
 

@@ -3,8 +3,8 @@
 
 #include "core/errors.hpp"
 #include "jobs/program/program.hpp"
-#include "runtime/network/lone_tasks.hpp"
-#include "runtime/session/host_session.hpp"
+#include "runtime/platform/network/lone_tasks.hpp"
+#include "runtime/run/live/host_callbacks.hpp"
 
 namespace dcl {
 namespace {
@@ -22,8 +22,7 @@ job_options options_of(const hosted_job& job, const job_description& described) 
   if (!settings.checkpoints.folder.empty())
     throw input_error(
         "a hosted plan takes no --checkpoint, which would not hold the host's own state");
-  if (options.only_checks || settings.is_forecast || settings.tune_seconds > 0 ||
-      !settings.power_samples.empty())
+  if (options.only_checks || (settings.mode != run_mode::run && settings.mode != run_mode::verify))
     throw input_error(
         "a hosted plan can only be run\nCheck, plan and tune its spec with the dcl command.");
   return options;
@@ -61,11 +60,9 @@ void run_hosted(const hosted_job& job, int communicator) {
   for (const std::string& text : ranks.gather(fault)) {
     if (!text.empty()) throw host_error(text);
   }
-  program(ranks, described, std::move(options),
-          [&](network& all, const declarations& declared, observer& listener) {
-            return std::make_unique<host_session>(all, declared, listener, job);
-          })
-      .run(job.plan.statements, nullptr);
+  program(ranks, described, std::move(options), [&](live_run& run) {
+    return std::make_unique<host_callbacks>(run, job);
+  }).run(job.plan.statements, nullptr);
 }
 
 } // namespace dcl

@@ -8,7 +8,7 @@
 #include "jobs/program/program.hpp"
 #include "jobs/program/signals.hpp"
 #include "jobs/program/witness.hpp"
-#include "runtime/devices/kernel_stacks.hpp"
+#include "runtime/platform/node/kernel_stacks.hpp"
 
 namespace dcl {
 namespace {
@@ -24,11 +24,9 @@ int only_check(const job_description& job, const job_settings& settings,
   return described.code;
 }
 
-std::unique_ptr<live_session> plain_session(network& ranks, const declarations& declared,
-                                            observer& listener) {
-  auto made = std::make_unique<live_session>(ranks, declared, listener);
+std::unique_ptr<session_part> no_part(live_run& /*run*/) {
   explain_crashes();
-  return made;
+  return nullptr;
 }
 
 } // namespace
@@ -40,7 +38,7 @@ int run_job(int argc, char** argv, const job_description& description, void (*pl
   try {
     read_options(argc, argv, description, options);
   } catch (const input_error& error) {
-    if (options.only_checks || options.settings.is_forecast) {
+    if (options.only_checks || options.settings.mode == run_mode::forecast) {
       fmt::print(stderr, "{}", describe_failure(error).text);
       return error.code;
     }
@@ -52,14 +50,14 @@ int run_job(int argc, char** argv, const job_description& description, void (*pl
     return exit_code::done;
   }
   if (options.only_checks) return only_check(description, options.settings, plan);
-  if (options.settings.is_forecast) return forecast_job(description, options, plan);
+  if (options.settings.mode == run_mode::forecast) return forecast_job(description, options, plan);
   const witness beside(argv);
   listen_for_signals(!options.settings.checkpoints.folder.empty());
   options.settings.checkpoints.is_asked_to_stop = is_asked_to_stop;
   run_on_large_stack([&] {
     network ranks;
     end_rank_if_stuck(stall_limits_of(options.settings));
-    program(ranks, description, std::move(options), plain_session).run(plan, bad_options);
+    program(ranks, description, std::move(options), no_part).run(plan, bad_options);
   });
   return exit_code::done;
 }

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "runtime/session/run_figures.hpp"
+#include "runtime/run/setup/run_figures.hpp"
 
 namespace dcl {
 

@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "core/errors.hpp"
-#include "runtime/storage/unfinished_files.hpp"
-#include "runtime/trace/whereabouts.hpp"
+#include "runtime/files/io/unfinished_files.hpp"
+#include "runtime/platform/trace/whereabouts.hpp"
 
 namespace dcl {
 namespace {

@@ -1,8 +1,8 @@
 #include "jobs/program/trace.hpp"
 
 #include "core/wire.hpp"
-#include "runtime/network/clocks.hpp"
-#include "runtime/trace/chrome_trace.hpp"
+#include "runtime/platform/network/clocks.hpp"
+#include "runtime/platform/trace/chrome_trace.hpp"
 
 namespace dcl {
 namespace {

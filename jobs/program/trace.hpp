@@ -1,7 +1,7 @@
 // A run's timeline, from all ranks.
 #pragma once
 
-#include "runtime/network/network.hpp"
+#include "runtime/platform/network/network.hpp"
 
 namespace dcl {
 

@@ -4,7 +4,8 @@
 
 #include "core/errors.hpp"
 #include "jobs/program/crashes.hpp"
-#include "runtime/history/history_file.hpp"
+#include "runtime/files/history_file/history_file.hpp"
+#include "runtime/files/io/staged_file.hpp"
 
 namespace dcl {
 namespace {
@@ -22,30 +23,34 @@ void keep(const history& found, const std::string& path) {
 
 } // namespace
 
-void trial_runs::follow(observer& listener, const checked_session::checker_maker& make) {
+void trial_runs::follow(observer& listener, const runner_maker& make) {
   session_.reset();
   declared_.emplace(job_, settings_);
-  bool has_ended = true;
   try {
     declared_->run(plan_, [&]() -> session& {
-      session_.emplace(ranks_, *declared_, listener, make);
+      if (ranks_.size() > 1)
+        throw input_error("a job is tuned or sampled on one rank, which stands for any number");
+      device_session& on = session_.emplace(ranks_, *declared_, listener);
+      on.devices.set_default_runner(make(on));
       explain_crashes();
-      return *session_;
+      on.plan.add_kernels();
+      return on.plan;
     });
-  } catch (const launch_checker::has_enough&) {
-    has_ended = false;
+    session_.value().plan.steps.drain();
+  } catch (const launch_runner::has_enough&) { // The steps that are left are of no use.
   }
-  session_.value().conclude(has_ended);
+  session_.value().devices.finish();
 }
 
 bool trial_runs::tune_first_device() {
   bool is_gpu = false;
-  follow(listener_, [&](const roster::entry& device, history& known) -> launch_checker& {
+  follow(listener_, [&](device_session& on) -> launch_runner& {
+    const device_table::entry& device = on.devices.workers().entries.front();
     // A history that cannot be written should fail before the search, and not after it.
     keep({}, settings_.history);
     is_gpu = device.is_gpu;
     listener_.inform(fmt::format("dcl: tuning on {}\n", device.model));
-    return tuner_.emplace(job_, known, settings_.tune_seconds, say);
+    return tuner_.emplace(job_, on.known, settings_.tune_seconds, say);
   });
   keep(tuner_.value().conclude(), settings_.history);
   listener_.inform(fmt::format("dcl: later runs find the winners in {}\n", settings_.history));
@@ -65,9 +70,7 @@ void trial_runs::sample_power() {
   };
   stage();
   power_sampler& sampler = sampler_.emplace(job_, say);
-  const auto same_sampler = [&](const roster::entry&, history&) -> launch_checker& {
-    return sampler;
-  };
+  const auto same_sampler = [&](device_session&) -> launch_runner& { return sampler; };
   follow(silent_, same_sampler);
   sampler.start_again();
   follow(silent_, same_sampler);

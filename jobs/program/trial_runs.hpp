@@ -1,10 +1,10 @@
 // The runs that only study a job's kernels: `dcl tune`, and `--sample-power`.
 #pragma once
 
-#include "runtime/count/power_sampler.hpp"
-#include "runtime/forecast/warning_observer.hpp"
-#include "runtime/session/checked_session.hpp"
-#include "runtime/tune/tuner.hpp"
+#include "runtime/run/session/device_session.hpp"
+#include "runtime/run/setup/observer.hpp"
+#include "runtime/studies/count/power_sampler.hpp"
+#include "runtime/studies/tune/tuner.hpp"
 
 namespace dcl {
 
@@ -20,9 +20,12 @@ public:
   void sample_power();
 
 private:
+  /// Gives the runner of every launch, which outlives the session.
+  using runner_maker = std::function<launch_runner&(device_session&)>;
+
   /// Returns whether that is a GPU.
   bool tune_first_device();
-  void follow(observer& listener, const checked_session::checker_maker& make);
+  void follow(observer& listener, const runner_maker& make);
 
   network& ranks_;
   const job_description& job_;
@@ -33,7 +36,7 @@ private:
   std::optional<tuner> tuner_;
   std::optional<power_sampler> sampler_;
   std::optional<declarations> declared_;
-  std::optional<checked_session> session_;
+  std::optional<device_session> session_;
 };
 
 } // namespace dcl

@@ -34,14 +34,13 @@ executor_settings tuning_in_environment() {
   executor_settings tuning;
   const std::string overlap = choice_in_variable("DCL_OVERLAP", {"auto", "always", "never"});
   if (overlap != "auto") tuning.least_work_to_overlap = overlap == "always" ? 0 : HUGE_VAL;
-  tuning.always_copies = choice_in_variable("DCL_CPU_MEMORY", {"shared", "copied"}) == "copied";
   tuning.uses_collectives = choice_in_variable("DCL_COLLECTIVES", {"auto", "never"}) == "auto";
   const std::string storage = choice_in_variable("DCL_STORAGE", {"auto", "compact", "spans"});
   if (storage != "auto")
     tuning.storage = storage == "compact" ? storage_choice::compact : storage_choice::spans;
   if (const std::optional<int64_t> depth =
-          number_in_variable("DCL_HALO_DEPTH", 1, deepest_apron + 1))
-    tuning.apron_depth = *depth - 1;
+          number_in_variable("DCL_HALO_DEPTH", 1, deepest_ghost_zone + 1))
+    tuning.ghost_depth = *depth - 1;
   tuning.tile_bytes = number_in_variable("DCL_TILE_BYTES", 0, int64_t{1} << 40);
   if (const std::string width =
           choice_in_variable("DCL_VECTOR_WIDTH", {"auto", "1", "2", "4", "8", "16"});
@@ -54,7 +53,8 @@ executor_settings tuning_in_environment() {
 
 void read_variables(job_settings& into) {
   into.tuning = tuning_in_environment();
-  into.has_stand_in_gpu = choice_in_variable("DCL_STAND_IN_GPU", {"no", "yes"}) == "yes";
+  into.disguise = {choice_in_variable("DCL_CPU_MEMORY", {"shared", "copied"}) == "copied",
+                   choice_in_variable("DCL_STAND_IN_GPU", {"no", "yes"}) == "yes"};
   const std::string balance = choice_in_variable("DCL_BALANCE", {"auto", "always", "never"});
   if (balance != "auto")
     into.balance = balance == "always" ? balance_choice::always : balance_choice::never;

@@ -1,7 +1,7 @@
 // The environment's variables that change how a job runs.
 #pragma once
 
-#include "runtime/session/settings.hpp"
+#include "runtime/run/setup/settings.hpp"
 
 namespace dcl {
 

@@ -13,8 +13,8 @@
 #include <fstream>
 
 #include "core/launcher_variables.hpp"
-#include "runtime/devices/launch_log.hpp"
-#include "runtime/network/lone_tasks.hpp"
+#include "runtime/platform/backend/launch_log.hpp"
+#include "runtime/platform/network/lone_tasks.hpp"
 
 namespace dcl {
 namespace {
@@ -74,7 +74,7 @@ void testify(const whereabouts& seen, int status, const std::string& advice_on_s
   if (seen.is_starting_mpi) {
     fmt::format_to(out, " while MPI was starting");
   } else {
-    name_last_launch(text, seen);
+    backend::name_last_launch(text, seen);
   }
   if (signal == SIGKILL) {
     fmt::format_to(out, "\nThe usual cause is that the job or its node has run out of memory.");

@@ -1,8 +1,9 @@
 #include "jobs/serve/byte_buffer.hpp"
 
 #include <algorithm>
+#include <utility>
 
-#include "runtime/regions/blocks.hpp"
+#include "runtime/planning/regions/blocks.hpp"
 
 namespace dcl {
 namespace {

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
-#include "runtime/regions/blocks.hpp"
-#include "runtime/regions/region_builder.hpp"
+#include "runtime/planning/regions/blocks.hpp"
+#include "runtime/planning/regions/region_builder.hpp"
 
 namespace dcl {
 namespace {

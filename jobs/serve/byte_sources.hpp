@@ -5,7 +5,7 @@
 #include <string>
 
 #include "icd/protocol/to_ranks.hpp"
-#include "runtime/regions/source.hpp"
+#include "runtime/planning/regions/source.hpp"
 
 namespace dcl {
 

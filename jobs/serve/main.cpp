@@ -4,8 +4,8 @@
 #include "jobs/program/crashes.hpp"
 #include "jobs/program/program.hpp"
 #include "jobs/program/witness.hpp"
-#include "jobs/serve/served_session.hpp"
-#include "runtime/devices/kernel_stacks.hpp"
+#include "jobs/serve/request_server.hpp"
+#include "runtime/platform/node/kernel_stacks.hpp"
 
 namespace dcl {
 namespace {
@@ -53,12 +53,12 @@ void serve(int argc, char** argv) {
   options.shows_progress = false;
   options.settings.history.clear();
   options.settings.other_files.push_back(link.setup.program);
-  const auto session_for = [&](network& all, const declarations& declared, observer& listener) {
-    auto made = std::make_unique<served_session>(all, declared, listener, link);
+  const auto server_for = [&](live_run& run) {
+    auto made = std::make_unique<request_server>(run, link);
     explain_crashes();
     return made;
   };
-  program(ranks, job, std::move(options), session_for)
+  program(ranks, job, std::move(options), server_for)
       .run([](class job& statements) { statements.start(); }, bad_options);
 }
 

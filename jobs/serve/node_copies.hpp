@@ -3,7 +3,7 @@
 #pragma once
 
 #include "icd/protocol/shared_memory.hpp"
-#include "runtime/network/network.hpp"
+#include "runtime/platform/network/network.hpp"
 
 namespace dcl {
 

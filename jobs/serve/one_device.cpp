@@ -1,12 +1,14 @@
 #include "jobs/serve/one_device.hpp"
 
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl_ext.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
 #include "core/edited_kernels.hpp"
-#include "runtime/devices/device.hpp"
+#include "runtime/platform/opencl/opencl.hpp"
 
 namespace dcl {
 namespace {
@@ -95,7 +97,7 @@ void add_fixed_facts(facts& all) {
   set_text(all, CL_DEVICE_BUILT_IN_KERNELS, "");
 }
 
-/// `values_of(device&)` gives as many for each device.
+/// `values_of(device_context&)` gives as many for each device.
 template <typename Values>
 std::vector<int64_t> least_of_all(network& ranks, executor& devices, Values values_of) {
   std::vector<int64_t> least = values_of(devices.device_at(0));
@@ -108,10 +110,10 @@ std::vector<int64_t> least_of_all(network& ranks, executor& devices, Values valu
 }
 
 void add_limits(facts& all, network& ranks, executor& devices) {
-  const std::vector<int64_t> least = least_of_all(ranks, devices, [](const device& own) {
-    const auto along = own.handle().getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
-    std::vector<int64_t> values(along.begin(), along.begin() + 3);
-    values.push_back(static_cast<int64_t>(own.handle().getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>()));
+  const std::vector<int64_t> least = least_of_all(ranks, devices, [](const device_context& own) {
+    const auto along = own.info().largest_group_along;
+    std::vector<int64_t> values(along.begin(), along.end());
+    values.push_back(own.info().largest_group);
     values.push_back(own.info().local_memory_bytes);
     for (const char* name : extensions) values.push_back(own.info().has_extension(name) ? 1 : 0);
     return values;
@@ -126,17 +128,17 @@ void add_limits(facts& all, network& ranks, executor& devices) {
   set_text(all, CL_DEVICE_EXTENSIONS, names);
 }
 
-void add_totals(facts& all, network& ranks, const roster& workers) {
+void add_totals(facts& all, network& ranks, const device_table& workers) {
   int64_t memory = 0;
   int64_t largest = 0;
-  for (const roster::entry& each : workers.entries) {
+  for (const device_table::entry& each : workers.entries) {
     memory += each.memory_bytes;
     // Programs size their buffers by this, and count on room for several.
     largest += std::min(each.memory_bytes,
                         ceil_div(integer(each.largest_buffer_bytes), each.sharers).value());
   }
   std::array<int64_t, 1> units{};
-  for (const device_info& own : workers.devices)
+  for (const backend::device_info& own : workers.devices)
     units[0] += std::max<int64_t>(own.compute_units / (own.is_gpu ? own.sharers : 1), 1);
   ranks.sum(units);
   set<cl_ulong>(all, {CL_DEVICE_GLOBAL_MEM_SIZE}, memory);
@@ -147,19 +149,17 @@ void add_totals(facts& all, network& ranks, const roster& workers) {
 }
 
 /// Sizes of which the greatest matters are negated.
-std::vector<int64_t> limits_on(device& own, const source_description& source,
+std::vector<int64_t> limits_on(device_context& own, const source_description& source,
                                const std::vector<std::string>& kernels) {
   std::vector<int64_t> values;
   for (const std::string& name : kernels) {
-    const cl::Kernel built(own.program(source), name.c_str());
-    for (const auto& [asked, sign] : {std::pair(CL_KERNEL_WORK_GROUP_SIZE, 1),
-                                      {CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, 1},
-                                      {CL_KERNEL_LOCAL_MEM_SIZE, -1},
-                                      {CL_KERNEL_PRIVATE_MEM_SIZE, -1}}) {
-      int64_t value = 0;
-      if (built() != nullptr) built.getWorkGroupInfo(own.handle(), asked, &value);
-      values.push_back(sign * value);
+    backend::kernel::properties about;
+    try {
+      about = own.load(backend::source_kernel{source, name})->about();
+    } catch (const run_error&) { // The driver's program lacks it, and so sets it no limits.
     }
+    values.insert(values.end(), {about.largest_group, about.preferred_group_multiple,
+                                 -about.local_bytes, -about.private_bytes});
   }
   return values;
 }
@@ -168,13 +168,8 @@ std::vector<int64_t> limits_on(device& own, const source_description& source,
 
 facts describe_as_one(network& ranks, executor& devices) {
   facts all;
-  const cl::Device first = devices.device_at(0).handle();
-  for (const cl_device_info name : passed_on) {
-    std::array<char, sizeof(cl_ulong)> value{};
-    std::size_t bytes = 0;
-    check(clGetDeviceInfo(first(), name, value.size(), value.data(), &bytes), "asking a device");
-    all[name].assign(value.data(), bytes);
-  }
+  for (const cl_device_info name : passed_on)
+    all[name] = opencl::property_of(devices.device_at(0).driver(), name);
   // PoCL sets a bit for doubles that OpenCL has only for floats.
   set<cl_bitfield>(all, {CL_DEVICE_DOUBLE_FP_CONFIG},
                    restored<cl_bitfield>(all[CL_DEVICE_DOUBLE_FP_CONFIG]) &
@@ -194,7 +189,7 @@ to_ranks::driver_verdict build_everywhere(network& ranks, executor& devices,
   ranks.first_on_node_first([&] {
     try {
       for (std::size_t place = 0; place < devices.workers().local.size(); ++place)
-        devices.device_at(place).program(used);
+        devices.device_at(place).build(used);
     } catch (const user_error& refusal) {
       fault = refusal.what();
     }
@@ -202,8 +197,8 @@ to_ranks::driver_verdict build_everywhere(network& ranks, executor& devices,
   for (std::string& of_rank : ranks.gather(fault)) {
     if (!of_rank.empty()) return {std::move(of_rank), {}};
   }
-  const std::vector<int64_t> least =
-      least_of_all(ranks, devices, [&](device& own) { return limits_on(own, used, kernels); });
+  const std::vector<int64_t> least = least_of_all(
+      ranks, devices, [&](device_context& own) { return limits_on(own, used, kernels); });
   to_ranks::driver_verdict verdict;
   for (std::size_t at = 0; at < least.size(); at += 4)
     verdict.kernels.push_back({least[at], least[at + 1], -least[at + 2], -least[at + 3]});

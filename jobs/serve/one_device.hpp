@@ -3,7 +3,8 @@
 #pragma once
 
 #include "icd/protocol/to_ranks.hpp"
-#include "runtime/executor/executor.hpp"
+#include "runtime/execution/executor/executor.hpp"
+#include "runtime/platform/network/network.hpp"
 
 namespace dcl {
 

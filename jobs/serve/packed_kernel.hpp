@@ -3,7 +3,7 @@
 
 #include "core/archive.hpp"
 #include "dcl/plan/variants.hpp"
-#include "runtime/meta/meta_function.hpp"
+#include "runtime/planning/meta/meta_function.hpp"
 
 namespace dcl {
 

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "icd/protocol/channel.hpp"
-#include "runtime/network/network.hpp"
+#include "runtime/platform/network/network.hpp"
 
 namespace dcl {
 

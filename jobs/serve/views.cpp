@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "runtime/regions/blocks.hpp"
+#include "runtime/planning/regions/blocks.hpp"
 
 namespace dcl {
 

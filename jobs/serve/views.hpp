@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/serve/byte_sources.hpp"
-#include "runtime/session/copier.hpp"
+#include "runtime/run/pipeline/copier.hpp"
 
 namespace dcl {
 

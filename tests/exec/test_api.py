@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from modes import COMPACT, COPIED, OVERLAPPED, RESTLESS, TWO_DEVICES
+from modes import ALWAYS_BALANCED, COMPACT, COPIED, OVERLAPPED, TWO_DEVICES
 from tests.exec.executing import executed
 
 INSIDE = Path(__file__).parent / "inside"
@@ -19,7 +19,7 @@ INSIDE = Path(__file__).parent / "inside"
         ("kernels", 3, {}),
         ("kernels", 2, COPIED | COMPACT),
         ("random_buffers", 3, {}),
-        ("random_buffers", 2, COPIED | TWO_DEVICES | OVERLAPPED | RESTLESS),
+        ("random_buffers", 2, COPIED | TWO_DEVICES | OVERLAPPED | ALWAYS_BALANCED),
         ("wrong_calls", 2, {}),
     ],
 )

@@ -13,7 +13,7 @@ TILED = {"DCL_TILE_BYTES": "64"}
 # Even small gaps are left out: by folds if the memory is copied, and otherwise by pages.
 COMPACT = {"DCL_STORAGE": "compact"}
 # Cuts move every few launches, and launches are dealt anew as soon as a worker is idle.
-RESTLESS = {"DCL_BALANCE": "always"}
+ALWAYS_BALANCED = {"DCL_BALANCE": "always"}
 
 MODES: list[dict[str, str]] = [
     OVERLAPPED | DEEP,

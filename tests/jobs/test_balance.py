@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from harness import build_text, dcl, read_datasets, run
-from modes import COPIED, CPU, RESTLESS, THREADED, TWO_DEVICES
+from modes import ALWAYS_BALANCED, COPIED, CPU, THREADED, TWO_DEVICES
 
 KERNELS = """
 kernel void grind(global uint* a, global uint* total, int n, int heavy, int rounds) {
@@ -61,7 +61,7 @@ def groups_of(report):
 
 @pytest.mark.parametrize(("ranks", "mode"), [(2, {}), (3, COPIED), (2, TWO_DEVICES)])
 def test_each_group_runs_once_however_a_launch_is_dealt(ranks, mode):
-    balance = grind(ranks, 12, 3000, env=mode | RESTLESS)["balance"]
+    balance = grind(ranks, 12, 3000, env=mode | ALWAYS_BALANCED)["balance"]
 
     assert balance["moves"] > 0
     assert balance["redeals"] > 0
@@ -75,7 +75,7 @@ def test_a_rank_that_has_all_the_work_of_one_launch_is_relieved_of_some():
 
 
 def test_a_fixed_plan_keeps_equal_parts():
-    report = grind(2, 4, 3000, "--fixed-plan", env=RESTLESS)
+    report = grind(2, 4, 3000, "--fixed-plan", env=ALWAYS_BALANCED)
 
     assert report["balance"] is None
     assert groups_of(report) == [4 * 128 * 256] * 2

@@ -60,7 +60,7 @@ def test_large_parts_run_in_tiles(diffused, ranks):
     assert report["tiled_launches"] > 0.9 * STEPS
 
 
-def test_checkpoints_in_the_midst_of_tiles_and_aprons_resume_on_other_ranks(diffused):
+def test_checkpoints_in_the_midst_of_tiles_and_ghost_zones_resume_on_other_ranks(diffused):
     tuning = {"DCL_HALO_DEPTH": "5", "DCL_TILE_BYTES": "8192"}
     options = ["--input", "in.h5", "--checkpoint", "saved", "--checkpoint-every", 0, *CPU]
     program = build(HEAT / "heat.dcl")

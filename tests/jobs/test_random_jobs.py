@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from harness import assert_same_bits, build_text, read_datasets, run, sweep, write_datasets
-from modes import CPU, MODES, RESTLESS
+from modes import ALWAYS_BALANCED, CPU, MODES
 
 N = 24
 CELLS = N * N
@@ -229,7 +229,7 @@ def test_a_random_job_matches_the_model(seed):
     for turn, ranks in enumerate([[3, 2, 7], [2, 4, 1], [5, 3, 2], [2, 1, 4]][seed]):
         check(ranks, MODES[(3 * seed + turn) % len(MODES)])
 
-    balance = check(3 + seed % 2, MODES[seed] | RESTLESS)["balance"]
+    balance = check(3 + seed % 2, MODES[seed] | ALWAYS_BALANCED)["balance"]
     assert balance["moves"] > 0
 
 
@@ -237,5 +237,5 @@ def test_a_random_job_matches_the_model(seed):
 @pytest.mark.slow
 def test_a_random_job_matches_the_model_with_any_of_it_in_the_background(seed):
     check = random_job(seed, behind=0.5)
-    for ranks, mode in [(1, {}), (3, MODES[seed % 6]), (2, MODES[seed - 3] | RESTLESS)]:
+    for ranks, mode in [(1, {}), (3, MODES[seed % 6]), (2, MODES[seed - 3] | ALWAYS_BALANCED)]:
         assert check(ranks, mode)["background"]["blocks"] > 20

@@ -3,11 +3,11 @@
 #include <functional>
 #include <set>
 
-#include "runtime/balance/balancer.hpp"
-#include "runtime/balance/box_cursor.hpp"
-#include "runtime/balance/pause_record.hpp"
-#include "runtime/balance/redeal.hpp"
-#include "runtime/trace/phases.hpp"
+#include "runtime/models/balance/balancer.hpp"
+#include "runtime/models/balance/box_cursor.hpp"
+#include "runtime/models/balance/redeal.hpp"
+#include "runtime/platform/trace/phases.hpp"
+#include "runtime/run/background/pause_record.hpp"
 #include "tests/runtime/dice.hpp"
 
 using namespace dcl;

@@ -2,8 +2,9 @@
 
 #include <catch2/catch.hpp>
 
-#include "runtime/devices/device.hpp"
-#include "runtime/verify/checking_source.hpp"
+#include "runtime/execution/device/all_devices.hpp"
+#include "runtime/execution/device/device_context.hpp"
+#include "runtime/studies/verify/checking_source.hpp"
 #include "tests/runtime/random_clause.hpp"
 
 using namespace dcl;
@@ -68,15 +69,14 @@ std::vector<std::uint8_t> answers_of(checked_kernel kernel) {
   }
   std::vector<std::uint8_t> answers(sizes.global[0] * sizes.global[1] * sizes.global[2] * count *
                                     most_elements);
-  device on(find_devices().at(0));
-  cl::Kernel ask = on.kernel({"questions", checking_source(kernel, true), "", {}}, "ask");
-  const cl::Buffer launch =
-      on.allocate(words.size() * sizeof(int64_t), CL_MEM_COPY_HOST_PTR, words.data());
-  const cl::Buffer out = on.allocate(answers.size());
-  set_arguments(ask, launch, out);
-  REQUIRE(on.run(ask, range_of(3, sizes.global), range_of(3, sizes.local)) == CL_SUCCESS);
-  REQUIRE(on.queue().enqueueReadBuffer(out, CL_TRUE, 0, answers.size(), answers.data()) ==
-          CL_SUCCESS);
+  device_context on(find_devices().at(0));
+  const backend::kernel_ptr ask =
+      on.load(backend::source_kernel{{"questions", checking_source(kernel, true), "", {}}, "ask"});
+  const backend::memory_ptr launch = on.allocate(words.size() * sizeof(int64_t), words.data());
+  const backend::memory_ptr out = on.allocate(answers.size());
+  backend::set_arguments(*ask, *launch, *out);
+  on.launch(*ask, {3, sizes.global, sizes.local});
+  on.read(std::as_writable_bytes(std::span(answers)), *out);
   return answers;
 }
 

@@ -1,8 +1,8 @@
 #include <catch2/catch.hpp>
 
-#include "runtime/devices/row_groups.hpp"
-#include "runtime/devices/sharing.hpp"
-#include "runtime/storage/boxes.hpp"
+#include "runtime/execution/kernels/row_groups.hpp"
+#include "runtime/files/io/boxes.hpp"
+#include "runtime/platform/node/sharing.hpp"
 #include "tests/runtime/dice.hpp"
 #include "tests/runtime/members.hpp"
 
@@ -35,8 +35,8 @@ TEST_CASE("ranks divide the cores that they were given together, and no core goe
 
 TEST_CASE("work-groups divide their rows, fit the device, and are never needlessly narrow") {
   for (const bool is_gpu : {false, true}) {
-    device_info on;
-    on.is_gpu = is_gpu;
+    backend::device_info on;
+    on.can.has_warps = is_gpu;
     for (int64_t row = 1; row < 9000; ++row) {
       const row_groups chosen =
           groups_for(on, 256, {{span{5, 5 + row}, span{0, 1000}, span{0, 1}}});

@@ -1,5 +1,5 @@
 // The dispatcher on a simulated machine, whose true speeds the tests choose.
-#include "runtime/dispatch/dispatcher.hpp"
+#include "runtime/models/dispatch/dispatcher.hpp"
 
 #include <catch2/catch.hpp>
 

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "core/errors.hpp"
-#include "runtime/meta/footprint.hpp"
+#include "runtime/planning/meta/footprint.hpp"
 #include "tests/runtime/members.hpp"
 #include "tests/runtime/random_clause.hpp"
 

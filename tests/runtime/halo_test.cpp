@@ -1,7 +1,7 @@
-// Aprons, tiles, grids and collectives, as the planner sees them.
+// Ghost zones, tiles, grids and collectives, as the planner sees them.
 #include <catch2/catch.hpp>
 
-#include "runtime/planner/halo_tuner.hpp"
+#include "runtime/planning/planner/halo_tuner.hpp"
 #include "tests/runtime/dice.hpp"
 #include "tests/runtime/one_rank.hpp"
 #include "tests/runtime/pretend_team.hpp"
@@ -66,8 +66,8 @@ std::optional<collective::kind> kind_of(const exchange& planned) {
 
 } // namespace
 
-TEST_CASE("aprons and tiles leave the result of a random loop as it is on one worker") {
-  int with_aprons = 0;
+TEST_CASE("ghost zones and tiles leave the result of a random loop as it is on one worker") {
+  int with_ghost_zones = 0;
   int with_tiles = 0;
   for (unsigned seed = 0; seed < 40; ++seed) {
     dice roll(seed + 1000);
@@ -80,10 +80,10 @@ TEST_CASE("aprons and tiles leave the result of a random loop as it is on one wo
     team.plans.set_halos({roll.between(1, 7), roll.among<int64_t>({0, 32, 64}), true});
     CAPTURE(seed);
     REQUIRE(random_loop(seed, team, sizes) == random_loop(seed, alone, sizes));
-    with_aprons += team.deepest_apron > 0 ? 1 : 0;
+    with_ghost_zones += team.deepest_ghost_zone > 0 ? 1 : 0;
     with_tiles += team.early_pieces > 0 ? 1 : 0;
   }
-  CHECK(with_aprons > 15);
+  CHECK(with_ghost_zones > 15);
   CHECK(with_tiles > 8);
 }
 
@@ -109,7 +109,8 @@ TEST_CASE("shares that change between launches, and leave workers out, do not ch
   }
 }
 
-TEST_CASE("with an apron of 7, a halo of 8 travels once in 8 steps, with the target's overlap") {
+TEST_CASE(
+    "with a ghost zone of 7, a halo of 8 travels once in 8 steps, with the target's overlap") {
   one_rank me(1, 4, 256);
   me.plans.set_halos({7});
   const kernel_id heat = me.kernel([](meta& m) {
@@ -128,7 +129,7 @@ TEST_CASE("with an apron of 7, a halo of 8 travels once in 8 steps, with the tar
   CHECK(me.plans.launches_planned() == planned);
 }
 
-TEST_CASE("the apron of a periodic stencil goes on from the opposite edge") {
+TEST_CASE("the ghost zone of a periodic stencil goes on from the opposite edge") {
   one_rank me(0, 4, 256);
   me.plans.set_halos({3});
   const kernel_id periodic = me.kernel([](meta& m) {
@@ -145,7 +146,7 @@ TEST_CASE("the apron of a periodic stencil goes on from the opposite edge") {
         std::vector{std::map<int, region>{{1, me.rows(64, 68)}, {3, me.rows(252, 256)}}});
 }
 
-TEST_CASE("a launch that no stencil follows, or that may not run twice, has no apron") {
+TEST_CASE("a launch that no stencil follows, or that may not run twice, has no ghost zone") {
   one_rank me(1, 4, 256);
   me.plans.set_halos({7});
   const kernel_id transpose = me.kernel([](meta& m) {
@@ -155,19 +156,19 @@ TEST_CASE("a launch that no stencil follows, or that may not run twice, has no a
   kernel_facts with_atomics = me.plans.state()[me.stencil()];
   with_atomics.is_repeatable = false;
   for (const kernel_id kernel : {transpose, me.plans.add_kernel(with_atomics)}) {
-    for (int i = 0; i < 10; ++i) CHECK(me.iterate(kernel, 1)->apron_depth == 0);
+    for (int i = 0; i < 10; ++i) CHECK(me.iterate(kernel, 1)->ghost_depth == 0);
   }
 }
 
-TEST_CASE("a job that nearly fills its devices has no apron") {
+TEST_CASE("a job that nearly fills its devices has no ghost zone") {
   one_rank me(1, 4, 256);
   const int64_t share = 64 * 256 * 4;
   me.plans.set_halos({.depth = 7, .limits = {share * 11 / 10, INT64_MAX}});
   const kernel_id stencil = me.stencil();
-  for (int i = 0; i < 10; ++i) CHECK(me.iterate(stencil, 1)->apron_depth == 0);
+  for (int i = 0; i < 10; ++i) CHECK(me.iterate(stencil, 1)->ghost_depth == 0);
 }
 
-TEST_CASE("aprons never take a job past its memory, though one buffer is held whole") {
+TEST_CASE("ghost zones never take a job past its memory, though one buffer is held whole") {
   constexpr int64_t whole = 256 * 256 * 4;
   for (const int64_t limit : {whole * 3 / 2 + 4096, whole * 2, whole * 5 / 2, whole * 4}) {
     one_rank me(0, 4, 256);

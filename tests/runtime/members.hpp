@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "runtime/regions/blocks.hpp"
+#include "runtime/planning/regions/blocks.hpp"
 
 namespace dcl {
 

@@ -1,8 +1,8 @@
 // One rank of a job of any size, to ask what it would do.
 #pragma once
 
-#include "runtime/planner/no_inspection.hpp"
-#include "runtime/planner/planner.hpp"
+#include "runtime/planning/planner/no_inspection.hpp"
+#include "runtime/planning/planner/planner.hpp"
 
 namespace dcl::testing {
 
@@ -74,7 +74,8 @@ public:
 inline std::map<int, region> by_peer(const std::vector<message>& messages) {
   std::map<int, region> all;
   for (const message& next : messages) {
-    for (const parcel& carried : next.parcels) all[static_cast<int>(next.peer)] |= carried.elements;
+    for (const segment& carried : next.segments)
+      all[static_cast<int>(next.peer)] |= carried.elements;
   }
   return all;
 }
@@ -82,7 +83,7 @@ inline std::map<int, region> by_peer(const std::vector<message>& messages) {
 inline int64_t received(const step& planned) {
   int64_t count = 0;
   for (const message& next : planned.tasks[0].inputs.receives) {
-    for (const parcel& carried : next.parcels) count += carried.elements.count();
+    for (const segment& carried : next.segments) count += carried.elements.count();
   }
   return count;
 }

@@ -1,9 +1,9 @@
 #include <catch2/catch.hpp>
 #include <span>
 
-#include "runtime/planner/capacity.hpp"
-#include "runtime/planner/overlap.hpp"
-#include "runtime/planner/planner.hpp"
+#include "runtime/planning/planner/capacity.hpp"
+#include "runtime/planning/planner/overlap.hpp"
+#include "runtime/planning/planner/planner.hpp"
 #include "tests/runtime/dice.hpp"
 #include "tests/runtime/members.hpp"
 #include "tests/runtime/one_rank.hpp"
@@ -34,8 +34,8 @@ private:
     const auto bytes = std::as_bytes(std::span(values));
     return {{scalar::i32, {0, std::ssize(values)}, {bytes.begin(), bytes.end()}}};
   }
-  std::vector<letter> deliver(const std::vector<letter>& letters) override { return letters; }
-  std::vector<letter> publish(const std::vector<letter>& letters) override { return letters; }
+  std::vector<index_list> deliver(const std::vector<index_list>& lists) override { return lists; }
+  std::vector<index_list> publish(const std::vector<index_list>& lists) override { return lists; }
   void warn(place /*where*/, const std::string& text) override { warnings.push_back(text); }
 };
 

@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "core/errors.hpp"
-#include "runtime/energy/fit.hpp"
+#include "runtime/models/energy/fit.hpp"
 #include "tests/runtime/dice.hpp"
 
 namespace dcl {

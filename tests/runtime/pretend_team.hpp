@@ -2,10 +2,10 @@
 // group may read, so one stale or early element anywhere changes the result.
 #pragma once
 
-#include "runtime/planner/no_inspection.hpp"
-#include "runtime/planner/planner.hpp"
-#include "runtime/planner/tiling.hpp"
-#include "runtime/planner/wrapped_boxes.hpp"
+#include "runtime/planning/planner/no_inspection.hpp"
+#include "runtime/planning/planner/planner.hpp"
+#include "runtime/planning/planner/tiling.hpp"
+#include "runtime/planning/planner/wrapped_boxes.hpp"
 #include "tests/runtime/members.hpp"
 
 namespace dcl::testing {
@@ -27,7 +27,7 @@ public:
         flush();
       for (const task& own : planned->tasks) receive(own);
       exchange_count += exchanges ? 1 : 0;
-      deepest_apron = std::max(deepest_apron, planned->apron_depth);
+      deepest_ghost_zone = std::max(deepest_ghost_zone, planned->ghost_depth);
       waiting_.push_back(planned);
       if (planned->tiled_bytes_of_group == 0) flush();
     }
@@ -50,7 +50,7 @@ private:
 public:
   planner plans;
   int exchange_count = 0;
-  int64_t deepest_apron = 0;
+  int64_t deepest_ghost_zone = 0;
   /// Pieces that ran before an earlier step had ended.
   int early_pieces = 0;
 
@@ -65,7 +65,7 @@ private:
 
   void receive(const task& own) {
     for (const message& next : own.inputs.receives) {
-      for (const auto& [buffer, elements, merge] : next.parcels) {
+      for (const auto& [buffer, elements, merge] : next.segments) {
         for (const int64_t i : members(elements))
           memory_[index_of(own.worker)][index_of(buffer)][i] =
               memory_[index_of(next.peer)][index_of(buffer)][i];

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/regions/region_builder.hpp"
+#include "runtime/planning/regions/region_builder.hpp"
 #include "tests/runtime/dice.hpp"
 #include "tests/runtime/members.hpp"
 

@@ -1,4 +1,4 @@
-#include "runtime/sensors/sensor.hpp"
+#include "runtime/platform/sensors/sensor.hpp"
 
 #include <catch2/catch.hpp>
 

@@ -1,8 +1,8 @@
 // Layouts, against the bytes that they must hold, taken one by one.
 #include <catch2/catch.hpp>
 
-#include "runtime/planner/storage_sizing.hpp"
-#include "runtime/regions/blocks.hpp"
+#include "runtime/planning/planner/storage_sizing.hpp"
+#include "runtime/planning/regions/blocks.hpp"
 #include "tests/runtime/dice.hpp"
 #include "tests/runtime/one_rank.hpp"
 

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from harness import ROOT, assert_same_bits, build_text, read_datasets, run
+from modes import ALWAYS_BALANCED
 
 pytestmark = pytest.mark.xdist_group("dispatch")
 
@@ -84,6 +85,15 @@ def test_both_take_shares_that_follow_their_speeds(ranks):
     forge(gpu=1e-4, cpu=3e-4, ranks=ranks)
     shares = first_shares(run_job("all", ranks=ranks))
     assert shares["shift"] == pytest.approx(0.75, abs=0.01)
+
+
+def test_unlike_devices_are_balanced_where_they_all_share_a_launch():
+    forge(gpu=1e-4, cpu=3e-4)
+    balance = run_job("all", env=WITH_GPU | ALWAYS_BALANCED)["balance"]
+    assert balance["moves"] > 0
+
+    forge(gpu=1e-7, cpu=1)
+    assert run_job("auto", env=WITH_GPU | ALWAYS_BALANCED)["balance"] is None
 
 
 def test_a_job_that_aims_at_energy_takes_the_slower_device_if_that_uses_less():

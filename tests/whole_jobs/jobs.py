@@ -59,7 +59,7 @@ def draw_job(number: int, devices: str) -> Job:
     ranks = [roll.choice([1, 2, 2, 2, 3, 3, 4, 5]) for _ in range(runs)]
     mode = roll.choice(OTHER_CPUS) if devices == "cpu" and roll.random() < 0.3 else {}
     if cells <= 2**12 and devices == "cpu" and roll.random() < 0.3:
-        mode = roll.choice(modes.MODES) | roll.choice([{}, modes.RESTLESS])
+        mode = roll.choice(modes.MODES) | roll.choice([{}, modes.ALWAYS_BALANCED])
     return Job(RandomSpec(number // JOBS_OF_SPEC), values, ranks, DEFAULTS | mode)
 
 

@@ -3,7 +3,7 @@
 #include <map>
 
 #include "core/errors.hpp"
-#include "runtime/meta/meta_function.hpp"
+#include "runtime/planning/meta/meta_function.hpp"
 
 namespace dcl {
 namespace {

@@ -1,0 +1,185 @@
+#include "jobs/serve/request_server.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "jobs/program/allocation.hpp"
+#include "jobs/serve/one_device.hpp"
+
+namespace dcl {
+
+request_server::request_server(live_run& run, const exec_command_link& link)
+    : run_(run),
+      ranks_(run.on.ranks),
+      plan_(run.on.plan),
+      link_(link),
+      feed_(ranks_, link.folder, link.command),
+      nodes_(ranks_) {
+  std::array<int64_t, 1> least{memory_of_allocation() / 4};
+  ranks_.least(least);
+  most_bytes_written_ = least[0];
+}
+
+void request_server::begin() {
+  if (link_.command) link_.command.send("ready");
+}
+
+void request_server::end() {
+  using kind = request_feed::batch::kind;
+  while (true) {
+    const bool is_idle = !has_steps_;
+    if (is_idle) run_.go_away();
+    const request_feed::batch next = feed_.next(has_steps_);
+    if (is_idle) run_.come_back();
+    if (next.is == kind::end) break;
+    has_steps_ = next.is == kind::requests;
+    has_steps_ ? serve(next) : run_.on.start_steps();
+  }
+  inform_of_kernels();
+}
+
+void request_server::serve(const request_feed::batch& batch) {
+  client& by = clients_[batch.client];
+  for (std::string_view wire = batch.requests; !wire.empty();) {
+    const auto request = restore<to_ranks::request>(wire);
+    has_steps_ = true;
+    std::visit(
+        [&]<typename Request>(const Request& asked) {
+          if constexpr (requires { typename Request::answer; }) {
+            feed_.answer(saved<typename Request::answer>(carry_out(by, asked)));
+          } else {
+            carry_out(by, asked);
+          }
+        },
+        request);
+    if (std::holds_alternative<to_ranks::leave>(request)) clients_.erase(batch.client);
+  }
+}
+
+void request_server::inform_of_kernels() {
+  for (const std::string& declared : link_.setup.declared_kernels) {
+    const auto is_it = [&](const auto& known) { return known.second.name() == declared; };
+    if (std::ranges::any_of(kernels_, is_it)) continue;
+    plan_.user.warn(
+        fmt::format("dcl: warning: {} declares '{}', and the program used no such kernel\n",
+                    link_.setup.spec_path, declared));
+  }
+  for (const auto& [name, reason] : plan_.uncut)
+    plan_.user.inform(fmt::format("dcl: '{}' ran whole on one device, because {}\n", name, reason));
+}
+
+void request_server::come_to_rest() {
+  run_.on.finish_steps();
+  has_steps_ = false;
+}
+
+void request_server::carry_out(client& by, const to_ranks::launch& request) {
+  passed_.clear();
+  for (const to_ranks::memory_range& range : request.buffers)
+    passed_.push_back(range.id != to_ranks::memory_id::none ? &by.buffers.at(range.id) : nullptr);
+  served_kernel& launched = *by.kernels.at(request.kernel);
+  if (const std::string reason = launched.launch(request, passed_); !reason.empty())
+    plan_.note_uncut(launched.name(), reason);
+}
+
+bool request_server::carry_out(client& /*by*/, const to_ranks::finish& /*request*/) {
+  come_to_rest();
+  ranks_.barrier();
+  return true;
+}
+
+bool request_server::carry_out(client& by, const to_ranks::read& request) {
+  come_to_rest();
+  const instant since = clock_now();
+  const region wanted = bytes_in(request.box);
+  std::string for_first_node;
+  by.buffers.at(request.id)
+      .read(wanted, ranks_.rank() == 0, [&](span run, const std::byte* values) {
+        const int64_t at = wanted.count_below(run.begin);
+        if (by.window) return void(std::memcpy(by.window->data() + at, values, run.size()));
+        put(for_first_node, at);
+        put_text(for_first_node,
+                 {reinterpret_cast<const char*>(values), static_cast<std::size_t>(run.size())});
+      });
+  ranks_.recorded.did_io("read", since, wanted.count());
+  if (ranks_.size() == 1) return true;
+  for (const std::string& sent : ranks_.gather_to_first(for_first_node)) {
+    for (std::string_view wire = sent; !wire.empty();) {
+      const auto at = take<int64_t>(wire);
+      const std::string values = take_text(wire);
+      std::memcpy(by.window->data() + at, values.data(), values.size());
+    }
+  }
+  return true;
+}
+
+void request_server::carry_out(client& by, const to_ranks::write& request) {
+  const auto kept = std::make_shared<const std::string>(request.values);
+  const region bytes = bytes_in(request.box);
+  by.buffers.at(request.id)
+      .write(bytes, written_bytes(bytes, {kept, reinterpret_cast<const std::byte*>(kept->data())}));
+}
+
+bool request_server::carry_out(client& by, const to_ranks::write_shared& request) {
+  if (bytes_written_ > most_bytes_written_) {
+    for (auto& [number, other] : clients_) {
+      for (auto& [id, buffer] : other.buffers) buffer.settle();
+    }
+    bytes_written_ = 0;
+  }
+  plan_.steps.drain();
+  const std::shared_ptr<shared_memory> values = nodes_.spread(request.values);
+  if (!values) return false;
+  bytes_written_ += request.values.bytes;
+  const region bytes = bytes_in(request.box);
+  by.buffers.at(request.id).write(bytes, written_bytes(bytes, {values, values->data()}));
+  return true;
+}
+
+void request_server::carry_out(client& by, const to_ranks::fill& request) {
+  by.buffers.at(request.id).write(bytes_in(request.box), repeated_bytes(request.pattern));
+}
+
+void request_server::carry_out(client& by, const to_ranks::copy& request) {
+  byte_buffer& to = by.buffers.at(request.to);
+  to.copy_from(request.to_box, by.buffers.at(request.from), request.from_box);
+  to.tidy();
+}
+
+void request_server::carry_out(client& by, const to_ranks::add_memory& request) {
+  by.buffers.try_emplace(request.id, views_, request.bytes);
+}
+
+void request_server::carry_out(client& by, const to_ranks::release_memory& request) {
+  by.buffers.at(request.id).release();
+  by.buffers.erase(request.id);
+}
+
+to_ranks::driver_verdict request_server::carry_out(client& /*by*/, const to_ranks::build& request) {
+  come_to_rest();
+  return build_everywhere(ranks_, run_.on.devices, restored<source_description>(request.source),
+                          request.kernels);
+}
+
+void request_server::carry_out(client& by, const to_ranks::add_kernel& request) {
+  auto known = kernels_.find(request.key);
+  if (known == kernels_.end())
+    known = kernels_.try_emplace(request.key, plan_.steps, restored<packed_kernel>(request.kernel))
+                .first;
+  by.kernels[request.id] = &known->second;
+}
+
+to_ranks::join::answer request_server::carry_out(client& by, const to_ranks::join& request) {
+  come_to_rest();
+  const std::optional<std::shared_ptr<shared_memory>> window = nodes_.open(request.window);
+  if (!window) return {};
+  by.window = *window;
+  return describe_as_one(ranks_, run_.on.devices);
+}
+
+void request_server::carry_out(client& by, const to_ranks::leave& /*request*/) {
+  for (auto& [id, buffer] : by.buffers) buffer.release();
+}
+
+} // namespace dcl

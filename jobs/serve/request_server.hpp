@@ -1,0 +1,73 @@
+// The part of a run that takes an OpenCL host program's requests in place of a plan's statements.
+#pragma once
+
+#include <unordered_map>
+
+#include "jobs/serve/node_copies.hpp"
+#include "jobs/serve/request_feed.hpp"
+#include "jobs/serve/served_kernel.hpp"
+#include "runtime/run/live/live_run.hpp"
+
+namespace dcl {
+
+struct exec_command_link {
+  std::string folder;
+  /// Closed on all ranks but the first.
+  channel command;
+  exec_setup setup;
+};
+
+class request_server final : public session_part {
+public:
+  /// Both outlive it.
+  request_server(live_run& run, const exec_command_link& link);
+
+private:
+  /// One process of the host program.
+  struct client {
+    /// Null on other nodes than the first.
+    std::shared_ptr<shared_memory> window;
+    std::map<to_ranks::memory_id, byte_buffer> buffers;
+    std::unordered_map<to_ranks::kernel_id, served_kernel*> kernels;
+  };
+
+  void begin() override;
+  /// Serves the host program until that has ended.
+  void end() override;
+  void serve(const request_feed::batch& batch);
+  void inform_of_kernels();
+  void come_to_rest();
+
+  void carry_out(client& by, const to_ranks::launch& request);
+  bool carry_out(client& by, const to_ranks::finish& request);
+  bool carry_out(client& by, const to_ranks::read& request);
+  static void carry_out(client& by, const to_ranks::write& request);
+  bool carry_out(client& by, const to_ranks::write_shared& request);
+  static void carry_out(client& by, const to_ranks::fill& request);
+  static void carry_out(client& by, const to_ranks::copy& request);
+  void carry_out(client& by, const to_ranks::add_memory& request);
+  static void carry_out(client& by, const to_ranks::release_memory& request);
+  to_ranks::driver_verdict carry_out(client& by, const to_ranks::build& request);
+  void carry_out(client& by, const to_ranks::add_kernel& request);
+  to_ranks::join::answer carry_out(client& by, const to_ranks::join& request);
+  static void carry_out(client& by, const to_ranks::leave& request);
+
+  live_run& run_;
+  network& ranks_;
+  session& plan_;
+  const exec_command_link& link_;
+  request_feed feed_;
+  node_copies nodes_;
+  view_keeper views_{plan_.steps};
+  std::map<int, client> clients_;
+  /// By key.
+  std::map<std::string, served_kernel> kernels_;
+  std::vector<byte_buffer*> passed_;
+  /// Whether a step may still wait in the pipeline.
+  bool has_steps_ = false;
+  /// Nodes keep copies of what was written since the buffers were last settled.
+  int64_t bytes_written_ = 0;
+  int64_t most_bytes_written_ = 0;
+};
+
+} // namespace dcl

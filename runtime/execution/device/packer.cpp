@@ -1,0 +1,104 @@
+#include "runtime/execution/device/packer.hpp"
+
+#include "runtime/planning/commands/merging.hpp"
+#include "runtime/platform/backend/words.hpp"
+
+namespace dcl {
+namespace {
+
+using packing_action = backend::packing_kernel::action;
+
+backend::packing_arguments whole_elements(const selection& elements, scalar word,
+                                          std::size_t packed, std::size_t before = 0) {
+  return {.packed = static_cast<int64_t>(packed),
+          .before = static_cast<int64_t>(before),
+          .words_in_element = static_cast<int64_t>(elements.element_bytes / bytes_of(word))};
+}
+
+} // namespace
+
+const backend::memory& packer::table_of(const selection& elements) {
+  if (!elements.compiled) {
+    std::vector<int64_t> rows;
+    int64_t packed = 0;
+    for (const block& part : elements.blocks) {
+      rows.insert(rows.end(), {packed, part.begin, part.length, part.stride});
+      packed += part.count();
+    }
+    elements.compiled = device_.allocate(rows.size() * sizeof(int64_t), rows.data());
+  }
+  return *static_cast<const backend::memory*>(elements.compiled.get());
+}
+
+void packer::launch(backend::packing_kernel image, const device_buffer& buffer,
+                    const selection& elements, backend::memory& packed,
+                    backend::packing_arguments given) {
+  given.blocks = std::ssize(elements.blocks);
+  given.elements = elements.count;
+  given.element_bytes = static_cast<int64_t>(elements.element_bytes);
+  image.is_folded = buffer.folded().has_value();
+  backend::kernel_ptr& kernel = kernels_[image];
+  if (!kernel) kernel = device_.load(image);
+  backend::set_arguments(*kernel, buffer.memory(), buffer.shift(),
+                         buffer.folded().value_or(fold()).argument(), packed, table_of(elements),
+                         given);
+  constexpr int64_t group = 64;
+  const int64_t words = given.elements * given.words_in_element;
+  device_.launch(*kernel, backend::grid::of_row((words + group - 1) / group * group, group));
+}
+
+void packer::pack(const device_buffer& from, const selection& elements, on_device to) {
+  const scalar word = word_for(elements.element_bytes);
+  launch({packing_action::pack, word}, from, elements, to.memory,
+         whole_elements(elements, word, to.offset));
+}
+
+void packer::unpack(on_device from, const selection& elements, const device_buffer& to,
+                    merge_rule merge, std::size_t before) {
+  if (merge.how == merge_rule::kind::reduce) return reduce(from, elements, to, merge.combined);
+  const bool replaces = merge.how == merge_rule::kind::replace;
+  const scalar word = replaces ? word_for(elements.element_bytes) : scalar::u8;
+  launch({replaces ? packing_action::unpack : packing_action::unpack_changed, word}, to, elements,
+         from.memory, whole_elements(elements, word, from.offset, before));
+}
+
+void packer::reduce(on_device from, const selection& elements, const device_buffer& into,
+                    reduction combined) {
+  const type& element = into.element();
+  ensure(element.fields.empty(), "a reduced element is a scalar or a vector");
+  // Atomics wrap round, so only the extremes see a sign.
+  const bool sees_sign = combined == reduction::min || combined == reduction::max;
+  const scalar word = is_real(element.component) || sees_sign
+                          ? element.component
+                          : word_for(bytes_of(element.component));
+  launch({packing_action::reduce, word, combined}, into, elements, from.memory,
+         {.packed = static_cast<int64_t>(from.offset), .words_in_element = element.lanes});
+}
+
+void packer::pack(const device_buffer& from, const selection& elements, std::byte* to) {
+  device_.trace.copy_on_host(out_of_device, static_cast<double>(elements.bytes()), [&] {
+    dcl::pack(from.in_host_memory().value(), elements.blocks, to);
+  });
+}
+
+void packer::unpack(const std::byte* from, const selection& elements, const device_buffer& to,
+                    merge_rule merge, const std::byte* before) {
+  const host_view& view = to.in_host_memory().value();
+  device_.trace.copy_on_host(into_device, static_cast<double>(elements.bytes()), [&] {
+    if (merge.how == merge_rule::kind::replace) return dcl::unpack(from, elements.blocks, view);
+    const std::vector<leaf> leaves = leaves_of(to.element());
+    std::size_t done = 0;
+    for_each_run(elements.blocks, [&](span run) {
+      const std::size_t bytes = run.size() * elements.element_bytes;
+      if (merge.how == merge_rule::kind::reduce) {
+        commands::reduce_into({view.at(run.begin), bytes}, from + done, merge.combined, leaves,
+                              elements.element_bytes);
+      } else {
+        commands::merge_changed_bytes(view.at(run.begin), before + done, from + done, bytes);
+      }
+      done += bytes;
+    });
+  });
+}
+
+} // namespace dcl

@@ -1,0 +1,41 @@
+// Moves selected elements between a device's buffers and packed memory, and merges them on the way.
+#pragma once
+
+#include "runtime/execution/device/device_buffer.hpp"
+
+namespace dcl {
+
+class packer {
+public:
+  /// Packed elements in a device's memory.
+  struct on_device {
+    backend::memory& memory;
+    std::size_t offset = 0;
+  };
+
+  explicit packer(device_context& on) : device_(on) {}
+
+  /// These two queue kernels on the compute stream. `before` is an offset in the same memory, for a
+  /// merge of changed bytes.
+  void pack(const device_buffer& from, const selection& elements, on_device to);
+  void unpack(on_device from, const selection& elements, const device_buffer& to,
+              merge_rule merge = {}, std::size_t before = 0);
+
+  /// These two work at once, on a buffer in host memory. No kernel may be using the elements.
+  void pack(const device_buffer& from, const selection& elements, std::byte* to);
+  void unpack(const std::byte* from, const selection& elements, const device_buffer& to,
+              merge_rule merge = {}, const std::byte* before = nullptr);
+
+private:
+  /// `given` has the offsets and the words.
+  void launch(backend::packing_kernel image, const device_buffer& buffer, const selection& elements,
+              backend::memory& packed, backend::packing_arguments given);
+  void reduce(on_device from, const selection& elements, const device_buffer& into,
+              reduction combined);
+  const backend::memory& table_of(const selection& elements);
+
+  device_context& device_;
+  std::map<backend::packing_kernel, backend::kernel_ptr> kernels_;
+};
+
+} // namespace dcl

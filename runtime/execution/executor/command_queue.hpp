@@ -1,0 +1,64 @@
+// Issues lists of commands to a rank's devices and its transport.
+#pragma once
+
+#include "runtime/execution/executor/worker.hpp"
+#include "runtime/platform/network/transport.hpp"
+
+namespace dcl {
+
+/// It owns what commands name by number: each worker's staging areas, events and receives. These
+/// last from one list to the next, since one list may finish the exchange that another has started.
+class command_queue {
+public:
+  /// Both outlive it, and the workers have all been made.
+  command_queue(const worker_list& workers, transport& ranks);
+
+  /// `runner` is for a `delegate`.
+  void issue(const commands::command_list& list, const invocation& current, launch_runner* runner);
+
+  /// To other ranks.
+  [[nodiscard]] int64_t bytes_sent() const { return bytes_sent_; }
+
+private:
+  struct resources {
+    worker& on;
+    std::array<host_staging, commands::staging_areas> on_host{};
+    std::array<device_staging, commands::staging_areas> on_device{};
+    std::vector<backend::event_ptr> events{};
+    std::vector<transport::ticket> receives{};
+
+    /// For a location that the host can reach.
+    [[nodiscard]] std::byte* address_of(const commands::location& at) const;
+    [[nodiscard]] packer::on_device memory_of(const commands::location& at) const;
+  };
+
+  void issue(resources& of, const commands::launch& launched);
+  void issue(resources& of, const commands::delegate& delegated);
+  void issue(resources& of, const commands::load& loaded);
+  void issue(resources& of, const commands::send& sent);
+  void issue(resources& of, const commands::receive& received);
+  void issue(resources& of, const commands::start_collective& call);
+  void issue(resources& of, const commands::progress& progressed);
+  void issue(resources& of, const commands::await_messages& awaited);
+  static void issue(resources& of, const commands::reserve& reserved);
+  static void issue(resources& of, const commands::fill& filled);
+  static void issue(resources& of, const commands::pack& packed);
+  static void issue(resources& of, const commands::unpack& unpacked);
+  static void issue(resources& of, const commands::copy& copied);
+  static void issue(resources& of, const commands::record& recorded);
+  static void issue(resources& of, const commands::wait& awaited);
+  static void issue(resources& of, const commands::flush& flushed);
+  static void issue(resources& of, const commands::synchronize& awaited);
+  static void issue(resources& of, const commands::await_event& awaited);
+
+  const worker_list& workers_;
+  transport& transport_;
+  /// By local id.
+  std::vector<resources> resources_;
+  /// These two are those of the list that is being issued.
+  const invocation* current_ = nullptr;
+  launch_runner* runner_ = nullptr;
+  int64_t bytes_sent_ = 0;
+};
+
+} // namespace dcl

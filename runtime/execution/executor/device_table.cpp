@@ -1,0 +1,218 @@
+#include "runtime/execution/executor/device_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/wire.hpp"
+#include "runtime/execution/device/all_devices.hpp"
+#include "runtime/platform/network/network.hpp"
+#include "runtime/platform/node/cgroup.hpp"
+#include "runtime/platform/node/cores.hpp"
+#include "runtime/platform/node/sharing.hpp"
+
+namespace dcl {
+namespace {
+
+struct chosen_device {
+  backend::device_info info;
+  int64_t weight = 0;
+};
+
+/// Rough speeds, which matter only where devices differ. Few sharers divide them exactly.
+constexpr int64_t weight_of_core = 840;
+constexpr int64_t weight_of_gpu_unit = 8 * weight_of_core;
+
+std::vector<std::vector<int>> gather_cores(network& ranks, const cores& processor) {
+  std::string own;
+  for (const int core : processor.allowed()) put(own, core);
+  std::vector<std::vector<int>> allowed;
+  for (const std::string& text : ranks.gather_on_node(own)) {
+    std::vector<int>& of_rank = allowed.emplace_back();
+    for (std::string_view wire = text; !wire.empty();) of_rank.push_back(take<int>(wire));
+  }
+  return allowed;
+}
+
+std::vector<chosen_device> own_gpus(network& ranks,
+                                    const std::vector<backend::device_info>& found) {
+  std::string own;
+  for (const backend::device_info& info : found) {
+    if (info.is_gpu) put_text(own, info.identity);
+  }
+  std::vector<std::vector<std::string>> visible;
+  for (const std::string& text : ranks.gather_on_node(own)) {
+    std::vector<std::string>& of_rank = visible.emplace_back();
+    for (std::string_view wire = text; !wire.empty();) of_rank.push_back(take_text(wire));
+    std::ranges::sort(of_rank);
+  }
+  const std::vector<std::vector<std::string>> driven = share_gpus(visible);
+  std::vector<chosen_device> gpus;
+  for (const std::string& identity : driven[ranks.rank_on_node()]) {
+    int64_t sharers = 0;
+    for (const std::vector<std::string>& of_rank : driven)
+      sharers += std::ranges::count(of_rank, identity);
+    backend::device_info info =
+        *std::ranges::find(found, identity, &backend::device_info::identity);
+    info.sharers = sharers;
+    gpus.push_back({info, info.compute_units * weight_of_gpu_unit / sharers});
+  }
+  return gpus;
+}
+
+/// What the cgroups allow the node's ranks, if each gets as much as this one. Ranks in containers
+/// of their own do not share a limit.
+int64_t memory_of_node(network& ranks) {
+  const cgroup_memory own = memory_of_cgroup();
+  const std::string group = std::to_string(own.group);
+  const std::vector<std::string> groups = ranks.gather_on_node(group);
+  return std::min(own.bytes / std::ranges::count(groups, group), INT64_MAX / std::ssize(groups)) *
+         std::ssize(groups);
+}
+
+std::vector<chosen_device> own_cpus(const std::vector<backend::device_info>& found, int64_t threads,
+                                    int64_t ranks_on_node) {
+  const int64_t count = std::ranges::count(found, false, &backend::device_info::is_gpu);
+  std::vector<chosen_device> cpus;
+  for (backend::device_info info : found) {
+    if (info.is_gpu) continue;
+    info.sharers = ranks_on_node * count;
+    cpus.push_back({info, threads * weight_of_core / count});
+  }
+  return cpus;
+}
+
+[[noreturn]] void refuse(int rank, device_choice wanted, bool has_any) {
+  if (!has_any) {
+    throw run_error(fmt::format("rank {} finds no OpenCL device\n{}", rank, how_to_get_a_device));
+  }
+  if (wanted == device_choice::automatic) {
+    throw run_error(fmt::format(
+        "other ranks have a GPU, but rank {} finds none\nGive every rank a GPU, or choose "
+        "with --devices cpu or --devices all.",
+        rank));
+  }
+  throw run_error(
+      fmt::format("rank {} finds no OpenCL {} device\n`dcl devices` lists what is found.", rank,
+                  wanted == device_choice::gpu ? "GPU" : "CPU"));
+}
+
+/// Node by node, however the ranks were dealt out, so that neighbouring parts share a node.
+void number_workers(device_table& all, const std::vector<std::string>& described, int own_rank) {
+  std::multimap<int, int> ranks_by_node;
+  for (int rank = 0; rank < std::ssize(described); ++rank) {
+    std::string_view wire = described[rank];
+    ranks_by_node.emplace(take<int>(wire), rank);
+  }
+  std::vector<int64_t> weights;
+  std::map<int, int> workers_by_node;
+  team_layout layout;
+  for (const auto& [node, rank] : ranks_by_node) {
+    std::string_view wire = described[rank];
+    take<int>(wire);
+    for (int local_id = 0; !wire.empty(); ++local_id) {
+      if (rank == own_rank) all.local.push_back(worker_id{static_cast<int>(weights.size())});
+      weights.push_back(take<int64_t>(wire));
+      all.entries.push_back({rank, local_id, take_text(wire), take_text(wire), take<bool>(wire),
+                             static_cast<double>(weights.back()) / weight_of_core,
+                             take<int64_t>(wire), take<int64_t>(wire), take<int64_t>(wire)});
+      layout.has_gpus = layout.has_gpus || all.entries.back().is_gpu;
+      ++workers_by_node[node];
+    }
+  }
+  const int on_first = workers_by_node.begin()->second;
+  if (std::ranges::all_of(workers_by_node,
+                          [&](const auto& node) { return node.second == on_first; }))
+    layout.workers_on_node = on_first;
+  all.workers = std::make_shared<const team>(weights, layout);
+}
+
+void put_on(device_disguise disguise, std::vector<backend::device_info>& found) {
+  for (backend::device_info& info : found) {
+    if (!disguise.hides_host_memory) break;
+    info.can.host_addressable = info.can.sparse_mapping = false;
+    info.can.cheap_translation = true;
+  }
+  if (!disguise.adds_gpu || found.empty() || found.front().is_gpu) return;
+  backend::device_info stand_in = found.front();
+  stand_in.is_gpu = true;
+  stand_in.can = backend::capabilities::of_gpu();
+  stand_in.can.runs_in_calling_thread = found.front().can.runs_in_calling_thread;
+  stand_in.name = stand_in.model = stand_in.identity = "stand-in GPU";
+  stand_in.pci_address = "ffff:00:00.0";
+  found.insert(found.begin(), std::move(stand_in));
+}
+
+/// As `number_workers` reads it.
+void put_device(std::string& wire, const chosen_device& chosen, const device_wishes& wishes) {
+  const backend::device_info& info = chosen.info;
+  put(wire, wishes.equal_weights ? 1 : std::max<int64_t>(chosen.weight, 1));
+  put_text(wire, info.model);
+  put_text(wire,
+           fmt::format(
+               "{} with {}{}{}", info.model, counted(info.compute_units, "compute unit"),
+               info.is_gpu && info.sharers > 1 ? fmt::format(", shared by {}", info.sharers) : "",
+               wishes.setting));
+  put(wire, info.is_gpu);
+  put(wire, info.memory_bytes / info.sharers);
+  put(wire, info.largest_allocation);
+  put(wire, info.sharers);
+}
+
+} // namespace
+
+std::set<std::string> device_table::models() const {
+  std::set<std::string> all;
+  for (const entry& each : entries) {
+    if (each.is_gpu || !has_reserve) all.insert(each.model);
+  }
+  return all;
+}
+
+device_table choose_devices(network& ranks, const device_wishes& wishes) {
+  const device_choice wanted = wishes.kinds;
+  const cores processor;
+  const std::vector<std::vector<int>> core_shares = share_cores(gather_cores(ranks, processor));
+  const std::vector<int>& own_cores = core_shares[ranks.rank_on_node()];
+  const int threads = std::max(static_cast<int>(own_cores.size()), 1);
+  device_table all;
+  all.cores = core_load(own_cores);
+  prepare_drivers(threads, wanted == device_choice::all);
+  std::vector<backend::device_info> found = find_devices();
+  const int64_t allowed_bytes = memory_of_node(ranks);
+  for (backend::device_info& info : found) info.limit_host_memory(allowed_bytes);
+  put_on(wishes.disguise, found);
+
+  std::vector<chosen_device> chosen = own_gpus(ranks, found);
+  std::array<int64_t, 1> gpus_in_job{std::ssize(chosen)};
+  ranks.sum(gpus_in_job);
+  const std::vector<chosen_device> cpus = own_cpus(found, threads, std::ssize(core_shares));
+  if (wanted == device_choice::cpu) chosen.clear();
+  if (wanted != device_choice::gpu && (wanted != device_choice::automatic || gpus_in_job[0] == 0)) {
+    chosen.insert(chosen.end(), cpus.begin(), cpus.end());
+    if (!own_cores.empty()) processor.bind(own_cores);
+  } else if (wanted == device_choice::automatic && wishes.reserve && ranks.size() == 1 &&
+             chosen.size() == 1 && !cpus.empty()) {
+    all.has_reserve = std::ranges::all_of(*wishes.reserve, [&](const std::string& name) {
+      return cpus.front().info.has_extension(name);
+    });
+    if (all.has_reserve) chosen.push_back(cpus.front());
+  }
+  if (chosen.empty()) refuse(ranks.rank(), wanted, !found.empty());
+  chosen.resize(std::min<std::size_t>(chosen.size(), wishes.most_devices));
+
+  all.cache_bytes = processor.private_cache_bytes(own_cores);
+  // A node goes by the number of its first rank.
+  std::string own;
+  put(own, ranks.rank());
+  own = ranks.gather_on_node(own).front();
+  for (const chosen_device& next : chosen) {
+    all.devices.push_back(next.info);
+    put_device(own, next, wishes);
+  }
+  number_workers(all, ranks.gather(own), ranks.rank());
+  return all;
+}
+
+} // namespace dcl

@@ -1,0 +1,75 @@
+// The job's devices, which rank drives each, and how a rank comes by its own.
+#pragma once
+
+#include <set>
+
+#include "runtime/planning/commands/target.hpp"
+#include "runtime/planning/planner/team.hpp"
+#include "runtime/platform/backend/device_info.hpp"
+#include "runtime/platform/node/core_load.hpp"
+
+namespace dcl {
+
+class network;
+
+enum class device_choice : std::uint8_t { automatic, gpu, cpu, all };
+
+struct device_table {
+  struct entry {
+    int rank = 0;
+    /// Among the rank's workers.
+    int local_id = 0;
+    /// The name of its device, for telling unlike devices apart.
+    std::string model;
+    /// The same, with all else that its speed is known to depend on.
+    std::string kind{};
+    bool is_gpu = false;
+    /// A rough speed, in which a core counts 1.
+    double cores = 1;
+    int64_t memory_bytes = 0;
+    int64_t largest_buffer_bytes = 0;
+    /// As in `backend::device_info`.
+    int64_t sharers = 1;
+  };
+
+  /// By worker.
+  std::vector<entry> entries;
+  std::shared_ptr<const team> workers;
+  /// This rank's workers, and their devices.
+  std::vector<worker_id> local;
+  std::vector<backend::device_info> devices;
+  /// Of the cores that the rank computes on.
+  int64_t cache_bytes = 0;
+  core_load cores{};
+  /// Whether the last worker is a CPU that the user did not ask for, and that gets only the
+  /// launches whose bits it cannot change.
+  bool has_reserve = false;
+
+  /// Of the workers that the job's bits depend on.
+  [[nodiscard]] std::set<std::string> models() const;
+};
+
+/// Ways to describe a CPU as other than it is, so that a GPU's routes can be tried without one.
+struct device_disguise {
+  /// Its memory is reached only through copies.
+  bool hides_host_memory = false;
+  /// It is shown a second time, as a GPU.
+  bool adds_gpu = false;
+};
+
+struct device_wishes {
+  device_choice kinds = device_choice::automatic;
+  bool equal_weights = false;
+  int most_devices = commands::most_workers_in_rank;
+  /// For a lone rank with one GPU. The CPU must have these extensions.
+  std::optional<std::vector<std::string>> reserve{};
+  device_disguise disguise{};
+  /// What else sets this rank's speed apart.
+  std::string setting{};
+};
+
+/// Every rank calls this once, before anything else opens OpenCL. A rank that computes on the CPU
+/// is bound to its share of the cores.
+device_table choose_devices(network& ranks, const device_wishes& wishes);
+
+} // namespace dcl

@@ -1,0 +1,143 @@
+#include "runtime/execution/executor/executor.hpp"
+
+#include <algorithm>
+
+namespace dcl {
+namespace {
+
+using commands::inputs_state;
+
+worker_list open_workers(const device_table& devices, const executor_settings& settings,
+                         recorder& recorded) {
+  worker_list workers;
+  for (backend::device_info described : devices.devices) {
+    described.shows_units = settings.counts_throughput;
+    workers.push_back(std::make_unique<worker>(described, limits_of(described, settings.storage),
+                                               recorded, static_cast<int>(workers.size())));
+  }
+  return workers;
+}
+
+worker_list workers_beside(const worker_list& others, recorder& recorded) {
+  worker_list workers;
+  for (const auto& on : others)
+    workers.push_back(std::make_unique<worker>(*on, recorded, static_cast<int>(workers.size())));
+  return workers;
+}
+
+commands::target target_of(const device_table& devices, const executor_settings& settings,
+                           const agreed_settings& agreed) {
+  commands::target on{{}, {}};
+  for (const device_table::entry& each : devices.entries)
+    on.workers.push_back({each.rank, each.local_id});
+  for (const backend::device_info& own : devices.devices)
+    on.is_host_addressable.push_back(own.can.host_addressable);
+  on.least_work_to_overlap = settings.least_work_to_overlap;
+  if (agreed.all_stage_messages) on.longest_whole_message = settings.longest_staged_message;
+  on.has_collectives = agreed.has_collectives;
+  return on;
+}
+
+} // namespace
+
+executor::executor(transport& ranks, device_table devices, executor_settings settings,
+                   const history& known)
+    : transport_(ranks),
+      devices_(std::move(devices)),
+      settings_(settings),
+      known_(known),
+      agreed_(agree_on(ranks, devices_, settings)),
+      workers_(open_workers(devices_, settings, ranks.recorded)),
+      lists_(target_of(devices_, settings, agreed_)),
+      tiles_(workers_, agreed_.halos.tile_bytes) {}
+
+executor::executor(transport& ranks, const executor& other)
+    : transport_(ranks),
+      devices_(other.devices_),
+      settings_(other.settings_),
+      known_(other.known_),
+      agreed_(other.agreed_),
+      workers_(workers_beside(other.workers_, ranks.recorded)),
+      lists_(target_of(devices_, settings_, agreed_)),
+      tiles_(workers_, 0) {
+  agreed_.halos = {.limits = agreed_.halos.limits};
+  agreed_.tunes_halos = settings_.forms.specialises = false;
+}
+
+void executor::add_buffer(const type& element, int64_t elements) {
+  flush();
+  lists_.on.elements.push_back(element);
+  for (const auto& on : workers_) on->add_buffer(element, elements);
+}
+
+void executor::add_kernel(const source_description& source, const kernel_description& described,
+                          double operations) {
+  flush();
+  lists_.on.operations.push_back(operations);
+  for (const auto& on : workers_) {
+    kernel_set& added =
+        on->kernels.emplace_back(on->device, source, described, settings_.forms, known_);
+    if (!devices_.has_reserve || on == workers_.front())
+      added.as_written(devices_.workers->size() == 1 || devices_.has_reserve);
+  }
+}
+
+void executor::expect(const std::shared_ptr<const step>& coming) {
+  for (const auto& on : workers_) on->expect(*coming);
+}
+
+void executor::deliver_inputs(const step& of) {
+  queue_.issue(lower_inputs(lists_.layout_of(of), inputs_, lists_.on), {}, nullptr);
+  inputs_ = inputs_state::delivered;
+}
+
+void executor::hold(const step& needed, const step& current) {
+  for (const auto& on : workers_) {
+    if (on->holds(needed)) continue;
+    // Widening moves memory, which no message or launch may then be using.
+    flush();
+    if (inputs_ == inputs_state::in_flight) deliver_inputs(current);
+    on->hold(needed);
+  }
+}
+
+void executor::run(const invocation& current, const step* next) {
+  const step& planned = *current.planned;
+  hold(planned, planned);
+  if (next != nullptr) hold(*next, planned);
+  launch_runner* runner = current.runner;
+  if (runner == nullptr && default_runner_->takes(planned, next)) runner = default_runner_;
+  const commands::command_list& list = lists_.list_for(planned, inputs_, next, runner != nullptr);
+  // A step that exchanges nothing would never hear of another rank's failure.
+  if (lists_.layout_of(planned).inputs.empty()) transport_.poll();
+  if (runner != last_runner_ || list.moves_data) flush();
+  last_runner_ = runner;
+  inputs_ = list.starts_next ? inputs_state::in_flight : inputs_state::not_started;
+  queue_.issue(list, current, runner);
+}
+
+void executor::abandon(const step* next) {
+  std::array<int64_t, 2> least{inputs_ == inputs_state::in_flight ? 0 : 1, next != nullptr ? 1 : 0};
+  transport_.least(least);
+  const auto [has_none_started, have_all_next] = least;
+  if (has_none_started == 0 && have_all_next != 0) deliver_inputs(*next);
+}
+
+void executor::flush() {
+  if (last_runner_ != nullptr) last_runner_->flush();
+}
+
+void executor::finish() {
+  flush();
+  for (const auto& on : workers_) on->device.finish();
+}
+
+void executor::catch_up() {
+  // A second or two of one core's work.
+  constexpr double most_bytes_waiting = 8e9;
+  if (tiles_.bytes_waiting() > most_bytes_waiting * devices_.devices.front().compute_units)
+    tiles_.flush();
+  for (const auto& on : workers_) on->device.catch_up();
+}
+
+} // namespace dcl

@@ -1,0 +1,96 @@
+// Runs a rank's steps: it sizes the workers' memory, has each step lowered to commands, and issues
+// those. One thread makes every call.
+#pragma once
+
+#include "runtime/execution/executor/agreed_settings.hpp"
+#include "runtime/execution/executor/command_queue.hpp"
+#include "runtime/execution/executor/step_runner.hpp"
+#include "runtime/execution/executor/tiled_run.hpp"
+#include "runtime/planning/commands/command_cache.hpp"
+
+namespace dcl {
+
+class executor final : public step_runner {
+public:
+  /// Every rank calls this. `ranks` and `known` outlive it.
+  executor(transport& ranks, device_table devices, executor_settings settings,
+           const history& known);
+  /// A second one, on the devices of `other`.
+  executor(transport& ranks, const executor& other);
+
+  [[nodiscard]] const device_table& workers() const override { return devices_; }
+  void add_buffer(const type& element, int64_t elements) override;
+  void add_kernel(const source_description& source, const kernel_description& described,
+                  double operations) override;
+  void expect(const std::shared_ptr<const step>& coming) override;
+  void run(const invocation& current, const step* next) override;
+  const std::byte* read(std::size_t local_id, buffer_id buffer, const region& elements) override;
+  void read_into(std::byte* to, std::size_t local_id, buffer_id buffer,
+                 const region& elements) override;
+  void reduce(std::size_t local_id, buffer_id buffer, const region& elements,
+              partial_reduction& into) override;
+  void release(buffer_id buffer) override;
+
+  /// What the planner should start with.
+  [[nodiscard]] const agreed_settings& agreed() const { return agreed_; }
+  /// It takes the place of tiling, and outlives the last step.
+  void set_default_runner(launch_runner& runner) { default_runner_ = &runner; }
+
+  /// Every rank calls this for a run that stops before `next`, which may be null. Some ranks may
+  /// have begun that step's exchange, and MPI cannot be finalised until it has ended.
+  void abandon(const step* next);
+
+  /// Queues the launches that a runner has held back.
+  void flush();
+  void finish();
+  /// Waits until the devices are not far behind.
+  void catch_up();
+
+  /// Host memory that `read_into` fills at full speed. It must not outlive the executor. Getting it
+  /// is slow, and this is the one call that any thread may make.
+  [[nodiscard]] std::shared_ptr<std::byte> host_memory(std::size_t bytes) const;
+
+  struct figures {
+    int64_t bytes_sent = 0;
+    int64_t peak_device_bytes = 0;
+    double busy_seconds = 0;
+    double build_seconds = 0;
+    int64_t tiled_launches = 0;
+  };
+  [[nodiscard]] figures measured() const;
+  /// Spent on builds, on files and in a host program's code, which no cut or device would shorten.
+  [[nodiscard]] double idle_seconds() const;
+  [[nodiscard]] std::vector<kernel_totals> kernels_by_device() const;
+  struct form_used : form_choice {
+    std::string kernel;
+    std::string device;
+    friend bool operator==(const form_used&, const form_used&) = default;
+  };
+  [[nodiscard]] std::vector<form_used> forms_used() const;
+  [[nodiscard]] worker& worker_at(std::size_t local_id) { return *workers_[local_id]; }
+  [[nodiscard]] device_context& device_at(std::size_t local_id) {
+    return workers_[local_id]->device;
+  }
+
+private:
+  /// `current` is the step whose inputs may be in flight.
+  void hold(const step& needed, const step& current);
+  void deliver_inputs(const step& of);
+
+  transport& transport_;
+  device_table devices_;
+  executor_settings settings_;
+  const history& known_;
+  agreed_settings agreed_;
+  worker_list workers_;
+  commands::command_cache lists_;
+  command_queue queue_{workers_, transport_};
+  tiled_run tiles_;
+  launch_runner* default_runner_ = &tiles_;
+  /// The runner of the last step, which may be holding launches back.
+  launch_runner* last_runner_ = nullptr;
+  /// Of the step that is run next.
+  commands::inputs_state inputs_ = commands::inputs_state::not_started;
+};
+
+} // namespace dcl

@@ -1,0 +1,28 @@
+// A step, and the values that it is run with this time.
+#pragma once
+
+#include "runtime/planning/planner/step.hpp"
+#include "runtime/planning/regions/source.hpp"
+#include "runtime/platform/trace/whereabouts.hpp"
+
+namespace dcl {
+
+class launch_runner;
+
+struct invocation {
+  std::shared_ptr<const step> planned;
+  /// In the order of the parameters: each value's bytes, and each local array's size as a size_t.
+  std::vector<std::byte> arguments;
+  /// One for each of the step's source reads, task by task.
+  std::vector<std::shared_ptr<source>> sources;
+  /// If set, it runs the step's launch.
+  launch_runner* runner = nullptr;
+  /// Of its statement.
+  place where{};
+  /// The run's launches so far, this one included.
+  int64_t launches = 0;
+
+  [[nodiscard]] launch_label label() const { return {launches, where.line}; }
+};
+
+} // namespace dcl

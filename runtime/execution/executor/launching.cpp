@@ -1,0 +1,102 @@
+#include "runtime/execution/executor/launching.hpp"
+
+#include <cstring>
+#include <utility>
+
+#include "core/scalars.hpp"
+#include "runtime/planning/planner/wrapped_boxes.hpp"
+
+namespace dcl {
+namespace {
+
+kernel_set::demands demands_of(worker& on, const launch_request& request, bool is_whole) {
+  const kernel_description& described = on.kernels[index_of(request.kernel)].described();
+  kernel_set::demands asked{is_whole};
+  pointer_set next = 1;
+  for (std::size_t p = 0; p < request.buffers.size(); ++p) {
+    if (described.parameters[p].passed != passing::global_pointer) continue;
+    const pointer_set own = std::exchange(next, next << 1);
+    if (request.buffers[p] == buffer_id::none) continue;
+    const device_buffer& passed = on[request.buffers[p]];
+    asked.is_whole = asked.is_whole && passed.shift() == 0;
+    if (const std::optional<fold>& by = passed.folded()) {
+      asked.folded |= own;
+      asked.any_is_wide = asked.any_is_wide || by->is_wide();
+    }
+  }
+  return asked;
+}
+
+} // namespace
+
+device_kernel& general_form_for(worker& on, const step& planned,
+                                const std::vector<std::byte>& arguments, bool in_pieces) {
+  const launch_request& request = planned.launch.value();
+  kernel_set& forms = on.kernels[index_of(request.kernel)];
+  forms.examine(request.sizes, arguments);
+  return forms.for_launch(request.sizes,
+                          demands_of(on, request, planned.has_one_worker && !in_pieces));
+}
+
+device_kernel& kernel_for(worker& on, const invocation& current, bool in_pieces) {
+  const step& planned = *current.planned;
+  const std::vector<std::byte>& arguments = current.arguments;
+  on.device.label = current.label();
+  const launch_request& request = planned.launch.value();
+  kernel_set& forms = on.kernels[index_of(request.kernel)];
+  device_kernel& general = general_form_for(on, planned, arguments, in_pieces);
+  device_kernel& launched = forms.chooser().rules().specialises
+                                ? on.specialisers.try_emplace(&general, on.device, forms, general)
+                                      .first->second.choose(request.sizes, arguments)
+                                : general;
+  launched.bytes_of_item = planned.bytes_of_item;
+  pass_arguments(launched, on, request, arguments);
+  return launched;
+}
+
+void pass_arguments(device_kernel& launched, worker& on, const launch_request& request,
+                    const std::vector<std::byte>& arguments) {
+  const kernel_description& described = on.kernels[index_of(request.kernel)].described();
+  const std::byte* value = arguments.data();
+  for (std::size_t p = 0; p < request.buffers.size(); ++p) {
+    const kernel_parameter& parameter = described.parameters[p];
+    if (parameter.passed == passing::value) {
+      launched.set_value(p, value);
+      value += parameter.of.bytes;
+    } else if (parameter.passed == passing::local_pointer) {
+      std::size_t bytes = 0;
+      std::memcpy(&bytes, value, sizeof bytes);
+      launched.set_local_bytes(p, bytes);
+      value += sizeof bytes;
+    } else if (request.buffers[p] == buffer_id::none) {
+      launched.set_null(p);
+    } else {
+      launched.set_buffer(p, on[request.buffers[p]]);
+    }
+  }
+}
+
+std::vector<span> telling_bytes_of(const kernel_description& described) {
+  const std::vector<span> places = argument_places_of(described);
+  std::vector<span> telling;
+  for (std::size_t p = 0; p < places.size(); ++p) {
+    const kernel_parameter& parameter = described.parameters[p];
+    if (parameter.passed == passing::value &&
+        (!parameter.of.fields.empty() || !is_real(parameter.of.component)))
+      telling.push_back(places[p]);
+  }
+  return telling;
+}
+
+void run_plainly(worker& on, const invocation& current) {
+  const step& planned = *current.planned;
+  if (planned.launch) run_groups(kernel_for(on, current, false), planned, planned.tasks[0].part);
+}
+
+void run_groups(device_kernel& launched, const step& planned, const group_box& groups) {
+  if (groups.empty()) return;
+  const geometry& sizes = planned.launch.value().sizes;
+  for_each_box(sizes, groups, [&](const group_box& box) { launched.run(sizes, box); });
+}
+
+} // namespace dcl

@@ -1,0 +1,37 @@
+// Temporal blocking: holds steps back, and runs them together, a cache-sized tile at a time.
+#pragma once
+
+#include "runtime/execution/executor/worker.hpp"
+#include "runtime/planning/planner/tiling.hpp"
+
+namespace dcl {
+
+class tiled_run final : public launch_runner {
+public:
+  /// The workers outlive it.
+  tiled_run(const worker_list& workers, int64_t tile_bytes);
+
+  /// One exchange serves a whole run of steps, so nothing would be gained by hiding it.
+  [[nodiscard]] bool takes(const step& planned, const step* next) const override;
+  void run(const worker_list& workers, const invocation& current) override;
+  void flush() override;
+
+  /// That the waiting steps would move, untiled.
+  [[nodiscard]] double bytes_waiting() const { return bytes_waiting_; }
+  /// Those that ran in tiles, with others.
+  [[nodiscard]] int64_t launches() const { return launches_; }
+
+private:
+  /// Whether there are steps waiting, and this one can follow them.
+  [[nodiscard]] bool can_join(const step& planned) const;
+
+  const worker_list& workers_;
+  std::vector<tiler> tilers_;
+  std::vector<const step*> steps_;
+  /// For each of those. They are never removed, so that a loop allocates nothing.
+  std::vector<invocation> waiting_;
+  double bytes_waiting_ = 0;
+  int64_t launches_ = 0;
+};
+
+} // namespace dcl

@@ -1,0 +1,57 @@
+// Which form of a kernel a launch should take on a device, and why.
+#pragma once
+
+#include "dcl/plan/variants.hpp"
+#include "runtime/models/history/history.hpp"
+#include "runtime/planning/meta/launch_facts.hpp"
+#include "runtime/platform/backend/device_info.hpp"
+
+namespace dcl {
+
+struct form_rules {
+  /// Whether a form may be taken that could round differently.
+  bool relaxes_bits = false;
+  /// Takes the place of any other choice, wherever it is allowed.
+  std::optional<int> width{};
+  /// Whether the forms that used least energy come before the fastest.
+  bool aims_at_energy = false;
+  /// Whether kernels are tried with their steady arguments built in.
+  bool specialises = false;
+};
+
+struct form_choice {
+  kernel_form form;
+  std::string why;
+  /// The arguments that are built in, as "n=3, k=4".
+  std::string constants{};
+  friend bool operator==(const form_choice&, const form_choice&) = default;
+};
+
+class form_chooser {
+public:
+  /// `on` and `known` outlive it. `variants` may be null.
+  form_chooser(const backend::device_info& on, std::string name,
+               const std::shared_ptr<const kernel_variants>& variants, form_rules rules,
+               const history& known);
+
+  void allow_no_variants(std::string why);
+
+  [[nodiscard]] form_choice choose(const geometry& sizes) const;
+  /// The same, had nothing been tuned.
+  [[nodiscard]] form_choice by_default(const geometry& sizes) const;
+  /// Why no launch may take the form, or "".
+  [[nodiscard]] std::string ban_on(const kernel_form& form) const;
+
+  [[nodiscard]] history::key key_for(const geometry& sizes) const;
+  [[nodiscard]] const std::string& history_name() const { return name_; }
+  [[nodiscard]] const form_rules& rules() const { return rules_; }
+
+private:
+  const backend::device_info& device_;
+  std::string name_;
+  std::shared_ptr<const kernel_variants> variants_;
+  form_rules rules_;
+  const history& known_;
+};
+
+} // namespace dcl

@@ -1,0 +1,139 @@
+#include "runtime/execution/kernels/kernel_set.hpp"
+
+#include <fmt/format.h>
+
+#include "core/errors.hpp"
+#include "core/fast_maths.hpp"
+
+namespace dcl {
+
+kernel_set::kernel_set(device_context& on, source_description source, kernel_description described,
+                       form_rules rules, const history& known)
+    : device_(on),
+      source_(std::move(source)),
+      described_(std::move(described)),
+      chooser_(on.info(), history_name(source_, described_), described_.variants, rules, known) {
+  const backend::capabilities& can = on.can();
+  // Such a driver would round by the shape of the work-group, which differs from part to part.
+  if (can.compiles_for_each_shape && !rules.relaxes_bits)
+    source_.options = without_fast_maths(source_.options);
+  if (can.needs_simple_barriers && described_.takes_turns)
+    take_barriers(barrier_form::by_turns,
+                  "PoCL would miscompile its barriers, so dcl rewrote them");
+  // An OpenCL kernel is taken to suit the GPU that it is given, and a CUDA kernel only NVIDIA's.
+  const bool has_its_warps = is_cuda(source_.name) ? can.has_cuda_warps : can.has_warps;
+  if (!described_.local_slice.empty() && !has_its_warps)
+    judge_.emplace(described_.local_slice, argument_places_of(described_));
+}
+
+void kernel_set::take_barriers(barrier_form form, const std::string& why) {
+  barriers_ = form;
+  chooser_.allow_no_variants(why);
+  source_.options =
+      options_for_rewritten() + " -D" + form_macro(form, name_in_text(source_, described_));
+}
+
+void kernel_set::examine(const geometry& sizes, const std::vector<std::byte>& arguments) {
+  const int64_t group = sizes.items_in_group();
+  if (group > std::max(largest_group_, device_.info().usual_group_limit) &&
+      group <= backend::largest_group_of_image && !described_.required_local_size) {
+    largest_group_ = group;
+    forget_choices();
+  }
+  if (!judge_ || !judge_->is_relied_on(sizes, arguments)) return;
+  judge_.reset();
+  take_barriers(barrier_form::in_lock_step,
+                "its lanes may talk with no barrier, so its warps are kept in lock step");
+  forget_choices();
+}
+
+void kernel_set::forget_choices() {
+  as_written_ = {};
+  folding_.clear();
+  choices_.clear();
+}
+
+device_kernel& kernel_set::built(const source_description& source, const std::string& name,
+                                 kernel_form form) {
+  const std::tuple key(source.options, form, largest_group_);
+  if (const auto known = builds_.find(key); known != builds_.end()) return known->second;
+  const backend::source_kernel image{source, name, largest_group_};
+  device_kernel& made =
+      builds_.try_emplace(key, device_, device_.load(image), described_, form).first->second;
+  origins_[&made] = image;
+  return made;
+}
+
+std::unique_ptr<device_kernel> kernel_set::wrapped(const device_kernel& plain,
+                                                   const backend::wrapping& wanted) try {
+  backend::source_kernel image = origins_.at(&plain);
+  image.wrapped = wanted;
+  return std::make_unique<device_kernel>(device_, device_.load(image), described_, plain.form(),
+                                         !wanted.unit.empty());
+} catch (const input_error&) {
+  return nullptr;
+}
+
+device_kernel& kernel_set::as_written(bool is_whole) {
+  device_kernel*& kernel = as_written_.at(is_whole ? 1 : 0);
+  if (kernel != nullptr) return *kernel;
+  kernel =
+      &built(is_whole ? without_edits(source_) : source_, name_in_text(source_, described_), {});
+  if (kernel->is_edited()) as_written_.front() = kernel;
+  return *kernel;
+}
+
+std::string kernel_set::options_for_rewritten() const {
+  // The text's constants have their types already.
+  return without_option(source_.options, "-cl-single-precision-constant");
+}
+
+device_kernel* kernel_set::in_form(const kernel_form& form, const geometry& sizes) try {
+  source_description source = source_;
+  if (form.is_rewritten()) {
+    source.text =
+        std::ranges::find(described_.variants->forms, form.width, &kernel_variant::width)->text;
+    source.options = options_for_rewritten();
+    if (!sizes.has_local || sizes.local[0] % form.width != 0) source.options += " -DDCL_RAGGED";
+    if (chooser_.rules().relaxes_bits) source.options += " -DDCL_RELAXED";
+    if (form.unroll > 0) source.options += fmt::format(" -DDCL_UNROLL_BY={}", form.unroll);
+  }
+  device_kernel& made = built(
+      source, form.is_rewritten() ? variant_kernel_name : name_in_text(source_, described_), form);
+  return made.has_room_for(sizes) ? &made : nullptr;
+} catch (const input_error&) {
+  return nullptr;
+}
+
+void kernel_set::note(form_choice used) {
+  if (described_.variants && std::ranges::count(used_, used) == 0) used_.push_back(std::move(used));
+}
+
+device_kernel* kernel_set::chosen_for(const geometry& sizes) {
+  const int size_class = size_class_of(sizes.items());
+  const triple local = sizes.has_local ? sizes.local : triple{};
+  for (const choice& earlier : choices_) {
+    if (earlier.size_class == size_class && earlier.local == local) return earlier.built;
+  }
+  form_choice wanted = chooser_.choose(sizes);
+  device_kernel* made = wanted.form != kernel_form{} ? in_form(wanted.form, sizes) : nullptr;
+  if (made == nullptr && wanted.form != kernel_form{})
+    wanted = {{}, fmt::format("the driver refuses it with {}", describe(wanted.form))};
+  note(std::move(wanted));
+  return choices_.emplace_back(choice{size_class, local, made}).built;
+}
+
+device_kernel& kernel_set::for_launch(const geometry& sizes, const demands& asked) {
+  if (asked.folded != 0) {
+    device_kernel*& folding = folding_[{asked.folded, asked.any_is_wide}];
+    if (folding != nullptr) return *folding;
+    note({{}, "its buffers are stored compactly"});
+    source_description source = source_;
+    source.options += fold_options(asked.folded, asked.any_is_wide);
+    return *(folding = &built(source, name_in_text(source_, described_), {}));
+  }
+  if (device_kernel* other = chosen_for(sizes)) return *other;
+  return as_written(asked.is_whole && as_written(true).runs_in_one_piece(sizes));
+}
+
+} // namespace dcl

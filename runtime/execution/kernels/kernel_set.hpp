@@ -1,0 +1,86 @@
+// A plan's kernel on one device: the forms that it may take, and which one a launch gets.
+#pragma once
+
+#include "core/edited_kernels.hpp"
+#include "dcl/plan/variants.hpp"
+#include "runtime/execution/kernels/device_kernel.hpp"
+#include "runtime/execution/kernels/form_rules.hpp"
+#include "runtime/planning/warps/lock_step.hpp"
+
+namespace dcl {
+
+/// Each form is built when it is first needed.
+class kernel_set {
+public:
+  struct demands {
+    /// Whether the launch is run whole, on buffers that are held whole.
+    bool is_whole = false;
+    /// The pointers for which folded buffers are passed.
+    pointer_set folded = 0;
+    bool any_is_wide = false;
+  };
+
+  /// `known` outlives it.
+  kernel_set(device_context& on, source_description source, kernel_description described,
+             form_rules rules, const history& known);
+  kernel_set(const kernel_set&) = delete;
+  kernel_set& operator=(const kernel_set&) = delete;
+
+  /// Comes before a launch's form is asked for. Once one relies on lock step, all keep it. So
+  /// too with groups that the driver must be told of.
+  void examine(const geometry& sizes, const std::vector<std::byte>& arguments);
+  [[nodiscard]] barrier_form barriers() const { return barriers_; }
+
+  /// Throws input_error if the driver cannot build the user's text.
+  device_kernel& as_written(bool is_whole);
+  /// The one to pass this launch's arguments to, and to run.
+  device_kernel& for_launch(const geometry& sizes, const demands& asked);
+  /// Null if the driver refuses that form.
+  device_kernel* in_form(const kernel_form& form, const geometry& sizes);
+  /// `plain` came from this set. Null if the driver refuses the wrapper.
+  std::unique_ptr<device_kernel> wrapped(const device_kernel& plain,
+                                         const backend::wrapping& wanted);
+  void note(form_choice used);
+  /// The history has changed.
+  void choose_again() { choices_.clear(); }
+
+  [[nodiscard]] const kernel_description& described() const { return described_; }
+  [[nodiscard]] const form_chooser& chooser() const { return chooser_; }
+  /// The source's build options, for a text that the compiler has written anew.
+  [[nodiscard]] std::string options_for_rewritten() const;
+  /// For the launches so far, each once.
+  [[nodiscard]] const std::vector<form_choice>& forms_used() const { return used_; }
+
+private:
+  struct choice {
+    int size_class = 0;
+    triple local{};
+    /// Null for the user's text in the launch's own groups.
+    device_kernel* built = nullptr;
+  };
+
+  void take_barriers(barrier_form form, const std::string& why);
+  void forget_choices();
+  device_kernel* chosen_for(const geometry& sizes);
+  device_kernel& built(const source_description& source, const std::string& name, kernel_form form);
+
+  device_context& device_;
+  source_description source_;
+  kernel_description described_;
+  form_chooser chooser_;
+  barrier_form barriers_ = barrier_form::as_written;
+  /// Empty if no launch can need lock step kept, or it is kept already.
+  std::optional<lock_step_judge> judge_;
+  /// The largest group so far, if that is over the device's usual limit. Otherwise 0.
+  int64_t largest_group_ = 0;
+  /// By options, form and that size.
+  std::map<std::tuple<std::string, kernel_form, int64_t>, device_kernel> builds_;
+  std::map<const device_kernel*, backend::source_kernel> origins_;
+  /// For parts, and for whole launches.
+  std::array<device_kernel*, 2> as_written_{};
+  std::map<std::pair<pointer_set, bool>, device_kernel*> folding_;
+  std::vector<choice> choices_;
+  std::vector<form_choice> used_;
+};
+
+} // namespace dcl

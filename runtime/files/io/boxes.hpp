@@ -1,0 +1,20 @@
+// A region as the boxes that a file library reads and writes.
+#pragma once
+
+#include <functional>
+
+#include "runtime/planning/regions/blocks.hpp"
+#include "runtime/planning/regions/shape.hpp"
+
+namespace dcl {
+
+struct box {
+  shape start;
+  shape extents;
+};
+
+/// The boxes' elements, one box after another, are the blocks' in ascending order.
+void for_each_box(const std::vector<block>& blocks, const shape& array,
+                  const std::function<void(const box&)>& visit);
+
+} // namespace dcl

@@ -1,0 +1,69 @@
+#include "runtime/planning/planner/access_set.hpp"
+
+#include <fmt/format.h>
+
+#include "core/errors.hpp"
+#include "runtime/planning/planner/wrapped_boxes.hpp"
+
+namespace dcl {
+
+access_set::access_set(std::shared_ptr<const launch_facts> launch, std::vector<int> accesses,
+                       int64_t most_cells)
+    : launch_(std::move(launch)), accesses_(std::move(accesses)) {
+  for (const int index : accesses_) {
+    const access& touched = launch_->function->accesses[index];
+    const std::optional<footprint> found =
+        touched.indirection > 0
+            ? std::nullopt
+            : footprint_of(*launch_, touched, group_box::whole(launch_->sizes), most_cells);
+    if (!found) {
+      is_regular_ = false;
+    } else if (!found->elements.empty()) {
+      const int64_t count_if_apart = whole_.count() + found->elements.count();
+      whole_ |= found->elements;
+      separate_along_ &= whole_.count() == count_if_apart ? found->separate_along : 0;
+      std::optional<box_access> box = boxes_ ? box_access::of(*launch_, touched) : std::nullopt;
+      box ? boxes_->push_back(std::move(*box)) : boxes_.reset();
+    }
+  }
+  if (!is_regular_) {
+    whole_ = span{0, volume(launch_->shapes[first_access().parameter])};
+    separate_along_ = 0;
+    boxes_.reset();
+  }
+}
+
+region access_set::of(const group_box& groups) const {
+  region all;
+  const auto add = [&](region more) { all = all.empty() ? std::move(more) : all | more; };
+  for_each_box(launch_->sizes, groups, [&](const group_box& within) {
+    if (stray_notes none; !boxes_) return add(inspect(within, {}, none));
+    for (const box_access& box : *boxes_) add(box.elements(within));
+  });
+  return all;
+}
+
+region access_set::inspect(const group_box& groups, const index_buffers& indices,
+                           stray_notes& strays) const {
+  constexpr int64_t most_cells = int64_t{1} << 32;
+  region all;
+  for (const int index : accesses_) {
+    const access& touched = launch_->function->accesses[index];
+    const std::optional<footprint> found =
+        footprint_of(*launch_, touched, groups, most_cells, indices);
+    if (!found) {
+      throw input_error(
+          fmt::format(
+              "this clause has to be evaluated one index at a time, over {} times for one "
+              "part\nWrite it as a range, even one that names more than the kernel touches.",
+              most_cells),
+          touched.where);
+    }
+    all |= found->elements;
+    if (found->stray) strays.by_access.emplace(index, *found->stray);
+    strays.least_dropped = std::min(strays.least_dropped, found->least_dropped);
+  }
+  return all;
+}
+
+} // namespace dcl

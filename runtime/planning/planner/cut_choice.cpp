@@ -1,0 +1,250 @@
+#include "runtime/planning/planner/cut_choice.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+#include "runtime/planning/planner/following.hpp"
+#include "runtime/planning/planner/grid_choice.hpp"
+#include "runtime/planning/planner/uses.hpp"
+
+namespace dcl {
+namespace {
+
+// Costs are counted in operations of a kernel.
+constexpr double cost_of_byte_moved = 1;
+constexpr double cost_of_byte_held = 0.25;
+/// Less work than this takes about as long as one message.
+constexpr double least_work_worth_moving = 1 << 14;
+/// Following the data may make a launch this much dearer at no charge. Imbalance is paid for in
+/// every later step and a move only once, so there is a limit, whatever the bytes.
+constexpr double free_excess = 1.05;
+constexpr double most_imbalance = 1.2;
+constexpr double most_measured_imbalance = 1.01;
+
+struct estimate {
+  double work = 0;
+  double cost = 0;
+  double bytes_moved = 0;
+  /// Whether a part would take elements from their owners, or mostly read what others hold.
+  bool displaces = false;
+};
+
+struct candidate {
+  cut parts;
+  estimate expected;
+};
+
+class chooser {
+public:
+  chooser(const job_state& job, const launch_request& request, const std::vector<buffer_use>& uses)
+      : job_(job),
+        team_(job.team_for(request)),
+        request_(request),
+        sizes_(request.sizes),
+        kernel_(job[request.kernel]),
+        uses_(uses) {
+    work_ = work_of(group_box::whole(sizes_));
+    double touched = 0;
+    for (const buffer_use& use : uses) {
+      for_each_set(use, [&](const access_set& set) {
+        touched = std::max(touched, static_cast<double>(set.whole().count()));
+      });
+      largest_buffer_ = std::max(largest_buffer_, volume(job[use.buffer].extents));
+    }
+    // Spreading a launch on a boundary or a probe would make every worker's span reach to it.
+    is_minor_ = std::max(work_, touched) * 8 < static_cast<double>(largest_buffer_);
+  }
+
+  [[nodiscard]] std::vector<cut> ranked() const {
+    const std::vector<int> dimensions = dimensions_to_cut(job_, request_);
+    if (dimensions.empty()) return {};
+
+    std::vector<candidate> even;
+    double least_cost = HUGE_VAL;
+    const auto consider = [&](cut parts) {
+      even.push_back(assessed(std::move(parts), least_cost));
+      least_cost = std::min(least_cost, even.back().expected.cost);
+    };
+    for (const triple& ways : job_.grids) {
+      if (cuts_only(ways, dimensions)) consider(cut(team_, sizes_, ways));
+    }
+    for (const int d : dimensions) consider(even_cut({d}));
+    std::ranges::stable_sort(even, {}, [](const candidate& c) { return c.expected.cost; });
+
+    std::vector<cut> cuts;
+    if (kernel_.function->split && dimensions.size() > 1) {
+      cuts.push_back(even_cut(dimensions));
+    } else if (std::optional<cut> following = better_following(dimensions, even.front().expected)) {
+      cuts.push_back(std::move(*following));
+    }
+    for (candidate& next : even) cuts.push_back(std::move(next.parts));
+    return cuts;
+  }
+
+  [[nodiscard]] bool is_minor() const { return is_minor_; }
+
+  /// A minor launch follows its largest buffer. Any other follows the accesses that have the most
+  /// bytes with an owner, and of those, ones that write or that differ between parts.
+  [[nodiscard]] std::optional<anchor> best_anchor() const {
+    std::optional<anchor> best;
+    std::pair<int, double> best_score;
+    for (const buffer_use& use : uses_) {
+      const buffer_state& buffer = job_[use.buffer];
+      for_each_set(use, [&](const access_set& set) {
+        if (!set.is_regular() || set.whole().empty()) return;
+        const int64_t owned = buffer.held->count_owned(set.whole());
+        if (is_minor_ ? volume(buffer.extents) < largest_buffer_ : owned == 0) return;
+        const bool writes = &set == use.writes.get();
+        const std::pair score(writes ? 2 : static_cast<int>(varies(set)),
+                              bytes(buffer, is_minor_ ? set.whole().count() : owned));
+        if (best && score <= best_score) return;
+        best = {&buffer, &set};
+        best_score = score;
+      });
+    }
+    return best;
+  }
+
+private:
+  static double bytes(const buffer_state& buffer, int64_t elements) {
+    return static_cast<double>(elements) * static_cast<double>(buffer.element_bytes);
+  }
+
+  [[nodiscard]] bool varies(const access_set& set) const {
+    return set.of({{span{0, 1}, span{0, 1}, span{0, 1}}}).count() < set.whole().count();
+  }
+
+  [[nodiscard]] double work_of(const group_box& groups) const {
+    return static_cast<double>(groups.count()) * kernel_.operations_estimate() *
+           static_cast<double>(sizes_.local[0] * sizes_.local[1] * sizes_.local[2]);
+  }
+
+  [[nodiscard]] cut even_cut(const std::vector<int>& dimensions) const {
+    return {team_, sizes_, ways_for(sizes_, dimensions, team_->size())};
+  }
+
+  [[nodiscard]] double work_at(const cut& parts, int position) const {
+    const double work = work_of(parts.cover(position, position + 1));
+    const double share = team_->fraction_of(parts.worker_at(position));
+    return work == 0 ? 0 : share == 0 ? HUGE_VAL : work / (share * team_->size());
+  }
+
+  /// Adds the cost of one part's data.
+  void add_data(estimate& sum, worker_id worker, const group_box& part, bool is_grid) const {
+    double read = 0;
+    double received = 0;
+    for (const buffer_use& use : uses_) {
+      const buffer_state& buffer = job_[use.buffer];
+      const ownership& held = *buffer.held;
+      for_each_set(use, [&](const access_set& set) {
+        if (!set.is_regular()) return;
+        const region touched = set.of(part);
+        region foreign = held.owned_by_others(worker, touched);
+        if (&set == use.needs.get()) foreign = held.without_copy(worker, std::move(foreign), true);
+        const double moved = bytes(buffer, foreign.count());
+        double spanned = bytes(buffer, touched.bounds().size());
+        if (is_grid && spanned <= bytes_free_to_hold(job_))
+          spanned = bytes(buffer, touched.count());
+        sum.cost += moved * cost_of_byte_moved + spanned * cost_of_byte_held;
+        sum.bytes_moved += moved;
+        if (&set == use.writes.get()) {
+          sum.displaces = sum.displaces || moved > 0;
+        } else {
+          read += bytes(buffer, touched.count());
+          received += moved;
+        }
+      });
+    }
+    sum.displaces = sum.displaces || received * 8 > read;
+  }
+
+  /// It stops once the cost is known to be above `to_beat`.
+  [[nodiscard]] candidate assessed(cut parts, double to_beat) const {
+    estimate worst;
+    for (const int position : parts.samples()) {
+      estimate one{work_at(parts, position)};
+      add_data(one, parts.worker_at(position), parts.cover(position, position + 1),
+               !std::has_single_bit(parts.dimensions()));
+      worst = {std::max(worst.work, one.work), std::max(worst.cost, one.cost),
+               std::max(worst.bytes_moved, one.bytes_moved), worst.displaces || one.displaces};
+      if (worst.cost + worst.work > to_beat) break;
+    }
+    worst.cost += worst.work;
+    return {std::move(parts), worst};
+  }
+
+  [[nodiscard]] std::optional<cut> better_following(const std::vector<int>& dimensions,
+                                                    const estimate& even) const {
+    if (!is_minor_ && !even.displaces) return std::nullopt;
+    const std::optional<anchor> followed = best_anchor();
+    if (!followed) return std::nullopt;
+    const bool may_be_uneven = is_minor_ || work_ < least_work_worth_moving;
+    const double limit = team_->layout().is_measured ? most_measured_imbalance : most_imbalance;
+    std::optional<candidate> best;
+    for (const int d : dimensions) {
+      std::optional<cut> parts = cut_following(*followed, sizes_, d, team_->size());
+      if (!parts) continue;
+      // Slabs are uneven, and the largest need not be among the three.
+      double work = 0;
+      for (int at = 0; at < parts->positions(); ++at) work = std::max(work, work_at(*parts, at));
+      if (work == HUGE_VAL) continue;
+      if (!may_be_uneven && work >= even.work * limit) continue;
+      candidate next = assessed(std::move(*parts), HUGE_VAL);
+      next.expected.cost += work - std::exchange(next.expected.work, work);
+      if (!best || next.expected.cost < best->expected.cost) best = std::move(next);
+    }
+    if (!best) return std::nullopt;
+    if (is_minor_) return std::move(best->parts);
+    if (best->expected.bytes_moved * 2 > even.bytes_moved) return std::nullopt;
+    const bool pays = best->expected.cost <= even.cost * free_excess;
+    if (!pays && !may_be_uneven) return std::nullopt;
+    return std::move(best->parts);
+  }
+
+  const job_state& job_;
+  const std::shared_ptr<const team>& team_;
+  const launch_request& request_;
+  const geometry& sizes_;
+  const kernel_facts& kernel_;
+  const std::vector<buffer_use>& uses_;
+  double work_ = 0;
+  int64_t largest_buffer_ = 0;
+  bool is_minor_ = false;
+};
+
+} // namespace
+
+std::vector<int> dimensions_to_cut(const job_state& job, const launch_request& request) {
+  const auto& split = job[request.kernel].function->split;
+  std::vector<int> dimensions;
+  for (int d = 2; d >= 0; --d) {
+    if (request.sizes.groups(d) > 1 && (!split || std::ranges::find(*split, d) != split->end()))
+      dimensions.push_back(d);
+  }
+  return dimensions;
+}
+
+bool is_minor(const job_state& job, const launch_request& request,
+              const std::vector<buffer_use>& uses) {
+  return chooser(job, request, uses).is_minor();
+}
+
+std::vector<cut> ranked_cuts(const job_state& job, const launch_request& request,
+                             const std::vector<buffer_use>& uses) {
+  return chooser(job, request, uses).ranked();
+}
+
+worker_id worker_for_whole(const job_state& job, const launch_request& request,
+                           const std::vector<buffer_use>& uses) {
+  const std::optional<anchor> followed = chooser(job, request, uses).best_anchor();
+  const team& workers = *job.team_for(request);
+  auto chosen = static_cast<int>(
+      followed ? keeper_of(*followed, group_box::whole(request.sizes)).value_or(worker_id{0})
+               : worker_id{0});
+  while (workers.weight(chosen, chosen + 1) == 0) chosen = (chosen + 1) % workers.size();
+  return worker_id{chosen};
+}
+
+} // namespace dcl

@@ -1,0 +1,24 @@
+// Ranks the ways to cut a launch. Every rank comes to the same order, from what all of them know.
+#pragma once
+
+#include "runtime/planning/planner/job_state.hpp"
+
+namespace dcl {
+
+/// Those that have groups to cut, and that the meta-function allows. The last comes first.
+std::vector<int> dimensions_to_cut(const job_state& job, const launch_request& request);
+
+/// Whether the launch is small beside its largest buffer, as a boundary condition is.
+bool is_minor(const job_state& job, const launch_request& request,
+              const std::vector<buffer_use>& uses);
+
+/// The best first. Whether a cut makes two parts write one element is not looked at. There are none
+/// if the launch has nothing to cut, or its meta-function says `split none`.
+std::vector<cut> ranked_cuts(const job_state& job, const launch_request& request,
+                             const std::vector<buffer_use>& uses);
+
+/// The worker that should run the launch if it is not cut.
+worker_id worker_for_whole(const job_state& job, const launch_request& request,
+                           const std::vector<buffer_use>& uses);
+
+} // namespace dcl

@@ -1,0 +1,21 @@
+// Cuts that put each work-group where its data is.
+#pragma once
+
+#include "runtime/planning/planner/job_state.hpp"
+
+namespace dcl {
+
+/// The regular accesses whose data a launch follows.
+struct anchor {
+  const buffer_state* buffer = nullptr;
+  const access_set* elements = nullptr;
+};
+
+/// The worker that owns the middle of what these groups touch, or at whose home it lies.
+std::optional<worker_id> keeper_of(const anchor& followed, const group_box& groups);
+
+/// Slabs along a dimension, each on its keeper. There are none if a worker would get two.
+std::optional<cut> cut_following(const anchor& followed, const geometry& sizes, int dimension,
+                                 int workers);
+
+} // namespace dcl

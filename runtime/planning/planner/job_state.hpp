@@ -1,0 +1,87 @@
+// What the planner knows of a job's buffers and kernels.
+#pragma once
+
+#include <set>
+
+#include "runtime/planning/meta/index_bounds.hpp"
+#include "runtime/planning/meta/sure_function.hpp"
+#include "runtime/planning/planner/halo_depth.hpp"
+#include "runtime/planning/planner/ownership.hpp"
+#include "runtime/planning/planner/step.hpp"
+
+namespace dcl {
+
+struct kernel_facts {
+  std::string name;
+  std::vector<std::string> parameter_names;
+  std::shared_ptr<const meta_function> function;
+  /// False if the spec gave no meta-function, and `function` only says that anything may happen.
+  bool is_declared = true;
+  /// For one work-item.
+  std::optional<int64_t> operations{};
+  /// The parameters that are constant pointers.
+  std::vector<int> constant_pointers{};
+  bool is_repeatable = false;
+  /// The pointers, constant ones among them, through which it cannot reach a folded buffer.
+  std::vector<int> unfoldable_pointers{};
+  /// As in `kernel_description`.
+  std::optional<std::string> inference{};
+  /// Null if nothing is sure.
+  std::shared_ptr<const sure_function> sure{};
+
+  /// A loop of unknown length is taken to be long enough to be worth cutting.
+  [[nodiscard]] double operations_estimate() const {
+    return static_cast<double>(operations.value_or(256));
+  }
+};
+
+struct buffer_state {
+  shape extents;
+  std::size_t element_bytes = 0;
+  std::shared_ptr<const distribution> home;
+  std::shared_ptr<const ownership> held;
+  /// Counts the changes to its values, so that what was read from an index buffer can be kept.
+  int64_t version = 0;
+  /// What is known of an index buffer's values, and the version that it is true of.
+  value_bounds values{};
+  int64_t version_bounded = -1;
+  /// The job's count of launches when one last changed it.
+  int64_t changed_at = 0;
+  /// Whether a stencil reads it, or it goes into something that a stencil reads.
+  bool wants_ghost_zone = false;
+  /// The most elements that a launch has had a worker hold. Kept only if memory may be short.
+  int64_t widest_span = 0;
+  /// All of it, for each worker that has had a launch to itself.
+  std::map<worker_id, std::shared_ptr<distribution>> on_one_worker{};
+};
+
+struct job_state {
+  /// Their weights serve a launch that has no shares of its own.
+  std::shared_ptr<const team> workers;
+  /// The workers of this rank.
+  std::vector<worker_id> local;
+  std::vector<buffer_state> buffers{};
+  std::vector<kernel_facts> kernels{};
+  /// The accesses of a kernel in which this rank has found a stray index.
+  std::set<std::pair<kernel_id, int>> strayed{};
+  int64_t launches = 0;
+  /// The ways of the grids that launches have chosen, which other launches may then follow.
+  std::set<triple> grids{};
+
+  halo_settings halos{};
+  /// A bit for each dimension along which a stencil is periodic.
+  unsigned wrapping = 0;
+  /// Where the search for the next launch's ghost zone starts.
+  int64_t last_ghost_zone = 0;
+
+  [[nodiscard]] const std::shared_ptr<const team>& team_for(const launch_request& request) const {
+    return request.shares ? request.shares : workers;
+  }
+  /// Whether the loop under way seems not to change the buffer.
+  [[nodiscard]] bool is_still(buffer_id id) const { return launches - (*this)[id].changed_at > 16; }
+  [[nodiscard]] buffer_state& operator[](buffer_id id) { return buffers[index_of(id)]; }
+  [[nodiscard]] const buffer_state& operator[](buffer_id id) const { return buffers[index_of(id)]; }
+  [[nodiscard]] const kernel_facts& operator[](kernel_id id) const { return kernels[index_of(id)]; }
+};
+
+} // namespace dcl

@@ -1,0 +1,58 @@
+// Plans a launch that has not been seen in this state before.
+#pragma once
+
+#include "runtime/planning/planner/step_writer.hpp"
+#include "runtime/planning/planner/sure_launch.hpp"
+#include "runtime/planning/planner/uses.hpp"
+
+namespace dcl {
+
+class launch_planning {
+public:
+  /// `race` is what keeps the launch whole, or "".
+  launch_planning(job_state& job, planner_memory& memory, inspection& others,
+                  const launch_request& request, const std::string& race);
+
+  /// The steps, the launch last. The job's ownership becomes that after it. There are none if two
+  /// parts of a remainder would write one element.
+  std::vector<std::shared_ptr<const step>> run();
+  /// Not if planning ran steps of its own, on which the result relies, or is trying out a grid.
+  [[nodiscard]] bool can_replay() const { return can_replay_; }
+
+private:
+  using regions = std::shared_ptr<distribution>;
+
+  std::shared_ptr<const step> run_alone(std::vector<buffer_use> uses, worker_id only);
+  void check_indices_alone(const std::vector<buffer_use>& uses, worker_id only);
+  value_bounds values_in(buffer_id buffer, worker_id only);
+  [[nodiscard]] bool is_tiled(const std::vector<buffer_use>& uses) const;
+  [[nodiscard]] bool is_divisible() const;
+  [[nodiscard]] std::optional<int64_t> least_harmless_index(const access& touched) const;
+  void describe(step& written, std::vector<buffer_use> uses) const;
+  std::optional<cut> new_grid(const std::vector<buffer_use>& uses);
+  cut choose_cut(const std::vector<buffer_use>& uses, std::string& uncut_reason);
+  std::string collision_in(const std::vector<buffer_use>& uses, const cut& parts);
+  std::string indexed_race_in(const std::vector<buffer_use>& uses, const cut& parts);
+  /// `to_all` asks for one that every rank knows in full, as ownership needs.
+  regions distribution_of(const std::shared_ptr<const access_set>& set, const cut& parts,
+                          bool to_all = false);
+  regions inspect(const access_set& set, const cut& parts, bool to_all);
+  void read_indices(const cut& parts, int levels);
+
+  job_state& job_;
+  planner_memory& memory_;
+  inspection& others_;
+  const launch_request& request_;
+  const std::string& race_;
+  launch_analysis analysis_;
+  /// Empty if nothing is sure, or the values are not real.
+  std::optional<sure_launch> sure_;
+
+  /// For each worker of the rank, what has been read for one cut, and to what depth of indirection.
+  std::vector<fetched_indices> indices_;
+  std::vector<int64_t> indices_cut_;
+  int index_levels_ = 0;
+  bool can_replay_ = true;
+};
+
+} // namespace dcl

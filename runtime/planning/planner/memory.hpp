@@ -1,0 +1,63 @@
+// Everything that the planner remembers in order not to work it out again.
+#pragma once
+
+#include <boost/container_hash/hash.hpp>
+#include <unordered_map>
+
+#include "runtime/planning/planner/ownership.hpp"
+#include "runtime/planning/planner/step.hpp"
+
+namespace dcl {
+
+using memory_key = std::vector<int64_t>;
+
+void append_key(memory_key& key, const geometry& sizes);
+void append_key(memory_key& key, number value);
+/// An object's address names it for as long as the memory holds it.
+void append_key(memory_key& key, const void* object);
+
+/// What a launch does, given the ownership of its buffers.
+struct transition {
+  struct change {
+    buffer_id buffer{};
+    /// Kept so that the address in the key stays taken.
+    std::shared_ptr<const ownership> before;
+    std::shared_ptr<const ownership> after;
+    bool changes_values = false;
+  };
+  std::vector<std::shared_ptr<const step>> steps;
+  std::vector<change> changes;
+};
+
+/// Equal things are made one object here, which is how a loop is seen to have come back to an
+/// earlier state. It fills and empties at the same moments on every rank, since ranks must agree
+/// on when to inspect a launch again.
+class planner_memory {
+public:
+  template <typename Value>
+  using table = std::unordered_map<memory_key, Value, boost::hash<memory_key>>;
+
+  std::shared_ptr<const ownership> unique(ownership value);
+  /// Counts something that was added, in windows of regions. Every rank gives the same figure.
+  void weigh(std::size_t windows);
+  /// Forgets everything once it is full, so that memory stays flat when launches never repeat.
+  void trim();
+
+  table<transition> transitions;
+  table<std::shared_ptr<const access_set>> access_sets;
+  table<std::shared_ptr<distribution>> distributions;
+  /// By cut and access sets: the race through index buffers that the cut would have, or "".
+  table<std::string> indexed_races;
+  struct grid_trial {
+    int plannings = 0;
+    std::optional<triple> ways;
+  };
+  /// By kernel and sizes.
+  table<grid_trial> grid_trials;
+
+private:
+  std::unordered_multimap<std::size_t, std::shared_ptr<const ownership>> ownerships_;
+  std::size_t weight_ = 0;
+};
+
+} // namespace dcl

@@ -1,0 +1,29 @@
+// What one worker may hold, and how.
+#pragma once
+
+#include "runtime/planning/regions/arithmetic.hpp"
+
+namespace dcl {
+
+/// How a device is spared the gaps between the elements that it holds of a buffer.
+enum class compaction : std::uint8_t {
+  none,
+  pages, ///< The span is reserved, and the pages in its gaps are never committed.
+  folds  ///< The gaps are closed up, and kernels translate their addresses.
+};
+
+enum class storage_choice : std::uint8_t {
+  spans,
+  automatic,
+  compact ///< However little that saves.
+};
+
+/// In bytes.
+struct memory_limits {
+  int64_t one_buffer = 0;
+  int64_t all_buffers = 0;
+  compaction compacts = compaction::none;
+  storage_choice storage = storage_choice::automatic;
+};
+
+} // namespace dcl

@@ -1,0 +1,32 @@
+// For planning with no devices and no other ranks.
+#pragma once
+
+#include <exception>
+
+#include "runtime/planning/planner/inspection.hpp"
+
+namespace dcl {
+
+/// Thrown for a launch whose accesses are not regular.
+class needs_inspection : public std::exception {};
+
+class no_inspection final : public inspection {
+  std::vector<index_contents> read_indices(const std::shared_ptr<const step>& /*bring*/,
+                                           buffer_id /*buffer*/,
+                                           const std::vector<region>& /*wanted*/) override {
+    throw needs_inspection();
+  }
+  value_bounds extremes(const std::shared_ptr<const step>& /*bring*/,
+                        buffer_id /*buffer*/) override {
+    throw needs_inspection();
+  }
+  std::vector<index_list> deliver(const std::vector<index_list>& /*lists*/) override {
+    throw needs_inspection();
+  }
+  std::vector<index_list> publish(const std::vector<index_list>& /*lists*/) override {
+    throw needs_inspection();
+  }
+  void warn(place /*where*/, const std::string& /*text*/) override { throw needs_inspection(); }
+};
+
+} // namespace dcl

@@ -1,0 +1,158 @@
+#include "runtime/planning/planner/planner.hpp"
+
+#include <algorithm>
+
+#include "runtime/planning/planner/launch_planning.hpp"
+
+namespace dcl {
+
+planner::planner(std::shared_ptr<const team> workers, std::vector<worker_id> local,
+                 inspection& others)
+    : job_{std::move(workers), std::move(local)}, others_(others) {}
+
+buffer_id planner::add_buffer(shape extents, std::size_t element_bytes) {
+  auto home = home_distribution(job_.workers, extents);
+  job_.buffers.push_back({std::move(extents), element_bytes, std::move(home), memory_.unique({})});
+  return buffer_id{static_cast<int>(job_.buffers.size()) - 1};
+}
+
+kernel_id planner::add_kernel(kernel_facts kernel) {
+  std::vector<int>& parameters = index_parameters_.emplace_back();
+  for (const access& touched : kernel.function->accesses) {
+    if (touched.implied) parameters.push_back(touched.parameter);
+  }
+  job_.kernels.push_back(std::move(kernel));
+  return kernel_id{static_cast<int>(job_.kernels.size()) - 1};
+}
+
+/// Returns the race that keeps the launch whole, or "".
+const std::string& planner::check_sure_accesses(const launch_request& request) {
+  static const std::string none;
+  if (request.remainder || !sure_launch::suits(job_, request)) return none;
+  key_.clear();
+  sure_launch::append_inputs(key_, job_, request);
+  if (const auto known = races_.find(key_); known != races_.end()) return known->second;
+  constexpr std::size_t most_kept = 1 << 12;
+  if (races_.size() == most_kept) races_.clear();
+  const sure_launch sure(job_, request);
+  if (others_.has_real_values()) sure.check_bounds();
+  const bool may_be_cut = job_.workers->size() > 1 || job_.halos.tile_bytes != 0;
+  return races_[key_] = may_be_cut ? sure.race() : none;
+}
+
+const std::vector<std::shared_ptr<const step>>& planner::launch(const launch_request& request) {
+  memory_.trim();
+  ++job_.launches;
+  const std::string& race = check_sure_accesses(request);
+  key_.assign({static_cast<int>(request.kernel), race.empty() ? 0 : 1, job_.halos.depth,
+               job_.team_for(request)->signature()});
+  append_key(key_, request.sizes);
+  for (const buffer_id buffer : request.buffers) {
+    if (buffer == buffer_id::none) continue;
+    const int ghost_zone_matters = !job_[buffer].wants_ghost_zone ? 0
+                                   : job_.is_still(buffer)        ? 1
+                                                                  : 2;
+    key_.push_back(static_cast<int>(buffer) * int64_t{3} + ghost_zone_matters);
+    append_key(key_, job_[buffer].held.get());
+  }
+  for (const number value : request.arguments) append_key(key_, value);
+  for (const int parameter : index_parameters_[index_of(request.kernel)]) {
+    key_.push_back(job_[request.buffers[parameter]].version);
+  }
+
+  const transition* taken = nullptr;
+  if (const auto known = memory_.transitions.find(key_);
+      known != memory_.transitions.end() && !request.remainder) {
+    taken = &known->second;
+  } else {
+    bool can_replay = true;
+    transition planned = plan(request, race, can_replay);
+    taken = &((can_replay ? memory_.transitions[key_] : unrepeatable_) = std::move(planned));
+  }
+  for (const transition::change& change : taken->changes) {
+    buffer_state& buffer = job_[change.buffer];
+    if (buffer.held != change.after) buffer.held = change.after;
+    if (!change.changes_values) continue;
+    ++buffer.version;
+    buffer.changed_at = job_.launches;
+  }
+  return taken->steps;
+}
+
+transition planner::plan(const launch_request& request, const std::string& race, bool& can_replay) {
+  ++launches_planned_;
+  transition planned;
+  for (const buffer_id buffer : request.buffers) {
+    if (buffer != buffer_id::none) planned.changes.push_back({buffer, job_[buffer].held, nullptr});
+  }
+  launch_planning planning(job_, memory_, others_, request, race);
+  planned.steps = planning.run();
+  can_replay = planning.can_replay();
+  if (planned.steps.empty()) return {};
+  for (transition::change& change : planned.changes) {
+    change.after = job_[change.buffer].held;
+    change.changes_values =
+        std::ranges::any_of(planned.steps.back()->uses, [&](const buffer_use& use) {
+          return use.buffer == change.buffer && (use.writes || !use.merges.empty());
+        });
+  }
+  memory_.weigh(planned.changes.size() * 8);
+  return planned;
+}
+
+std::shared_ptr<const step> planner::settle_sources(buffer_id buffer) {
+  constexpr std::size_t most_sources = 32;
+  const std::vector<ownership::source>& sources = job_[buffer].held->sources();
+  if (sources.size() < most_sources) return nullptr;
+  region elements;
+  for (const ownership::source& from : sources) elements |= from.live;
+  step_writer settling(job_, memory_, others_);
+  settling.settle(buffer, elements);
+  return settling.finish();
+}
+
+source_slot planner::add_source(buffer_id buffer, const region& elements) {
+  memory_.trim();
+  ownership changed = *job_[buffer].held;
+  const source_slot slot = changed.add_source(elements);
+  job_[buffer].held = memory_.unique(std::move(changed));
+  ++job_[buffer].version;
+  return slot;
+}
+
+std::shared_ptr<const step> planner::settle_at(buffer_id buffer,
+                                               const std::shared_ptr<const distribution>& holders) {
+  step_writer settling(job_, memory_, others_);
+  settling.settle(buffer, holders->whole(), holders);
+  return settling.finish();
+}
+
+void planner::adopt(buffer_id buffer, const ownership& held) {
+  memory_.trim();
+  job_[buffer].held = memory_.unique(held);
+  ++job_[buffer].version;
+  job_[buffer].changed_at = job_.launches;
+}
+
+void planner::discard(buffer_id buffer) {
+  job_[buffer].held = memory_.unique({});
+  ++job_[buffer].version;
+}
+
+planner::share planner::share_of(worker_id worker, buffer_id buffer, const ownership& held,
+                                 const region& elements) const {
+  share own{held.owned_by(worker, elements),
+            {},
+            held.without_owner(elements & job_[buffer].home->of(worker))};
+  for (const ownership::source& from : held.sources()) {
+    region supplied = own.zeros & from.live;
+    own.zeros -= supplied;
+    // A device that has read them gives them back faster than a file or a formula would.
+    region unread = held.without_copy(worker, supplied);
+    own.on_device |= supplied - unread;
+    if (!unread.empty()) own.from_sources.push_back({buffer, from.slot, std::move(unread)});
+  }
+  return own;
+}
+
+} // namespace dcl

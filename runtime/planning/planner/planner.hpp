@@ -1,0 +1,70 @@
+// Turns a job's statements into one rank's steps. It touches no device, file or network, so any
+// process can be any rank of a job of any size.
+#pragma once
+
+#include "runtime/planning/planner/inspection.hpp"
+#include "runtime/planning/planner/job_state.hpp"
+#include "runtime/planning/planner/memory.hpp"
+
+namespace dcl {
+
+/// Every rank makes the same calls in the same order, and runs the steps in the order it gets them.
+class planner {
+public:
+  /// `local` are this rank's workers. `others` outlives the planner.
+  planner(std::shared_ptr<const team> workers, std::vector<worker_id> local, inspection& others);
+
+  buffer_id add_buffer(shape extents, std::size_t element_bytes);
+  kernel_id add_kernel(kernel_facts kernel);
+  /// For the launches from now on. Until it is called, there are no ghost zones and no tiles.
+  void set_halos(const halo_settings& halos) { job_.halos = halos; }
+
+  /// The steps last until the next call. A launch that was seen before with its buffers held in the
+  /// same way is replayed, with no region arithmetic and no allocation. A remainder that cannot
+  /// be cut as it asks gets no steps. Throws run_error if the launch is sure to leave its buffers.
+  const std::vector<std::shared_ptr<const step>>& launch(const launch_request& request);
+
+  /// A step to run before `add_source`, if the buffer has too many sources, or null.
+  std::shared_ptr<const step> settle_sources(buffer_id buffer);
+  /// These elements now have the values of a source, which workers read as they need them.
+  source_slot add_source(buffer_id buffer, const region& elements);
+  /// A step in which these workers read their elements from the source, and become their owners.
+  std::shared_ptr<const step> settle_at(buffer_id buffer,
+                                        const std::shared_ptr<const distribution>& holders);
+  /// The buffer is now as another planner of the same workers has left it.
+  void adopt(buffer_id buffer, const ownership& held);
+  /// Launches may follow these too.
+  void add_grids(const std::set<triple>& grids) { job_.grids.insert(grids.begin(), grids.end()); }
+  /// The buffer is all zero again, and its memory is given up.
+  void discard(buffer_id buffer);
+
+  /// Over all workers, each element is in exactly one share. `held` may be from an earlier step.
+  struct share {
+    region on_device;
+    std::vector<source_read> from_sources;
+    region zeros;
+  };
+  [[nodiscard]] share share_of(worker_id worker, buffer_id buffer, const ownership& held,
+                               const region& elements) const;
+
+  [[nodiscard]] const job_state& state() const { return job_; }
+  /// How many launches were planned, and not replayed.
+  [[nodiscard]] int64_t launches_planned() const { return launches_planned_; }
+
+private:
+  const std::string& check_sure_accesses(const launch_request& request);
+  transition plan(const launch_request& request, const std::string& race, bool& can_replay);
+
+  job_state job_;
+  inspection& others_;
+  planner_memory memory_;
+  /// For each kernel, the parameters that its meta-function reads indices from.
+  std::vector<std::vector<int>> index_parameters_;
+  /// What `check_sure_accesses` has given. Its keys may change on each launch that is replayed.
+  planner_memory::table<std::string> races_;
+  memory_key key_;
+  transition unrepeatable_;
+  int64_t launches_planned_ = 0;
+};
+
+} // namespace dcl

@@ -1,0 +1,189 @@
+#include "runtime/planning/planner/storage_sizing.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace dcl {
+namespace {
+
+void remember(std::unordered_set<std::uint64_t>& steps, const step& seen) {
+  constexpr std::size_t most_remembered = 1 << 12;
+  if (steps.size() == most_remembered) steps.clear();
+  steps.insert(seen.id);
+}
+
+bool is_one_run_over(const byte_runs& runs, span bytes) {
+  return runs.size() == 1 && runs.front().covers(bytes);
+}
+
+} // namespace
+
+void storage_sizing::add_buffer(std::size_t element_bytes, int64_t elements) {
+  const auto each = static_cast<int64_t>(element_bytes);
+  buffers_.push_back({each, each * elements});
+}
+
+byte_runs storage_sizing::runs_of(const held_elements& needed) const {
+  byte_runs all;
+  for (const region& part : needed.parts) {
+    all = united(all,
+                 runs_over(part, buffers_[index_of(needed.buffer)].element_bytes, limits_.compacts),
+                 limits_.compacts);
+  }
+  return all;
+}
+
+/// A grid was chosen for its speed, and a layout that keeps on growing would be copied each time.
+/// Those get their spans if there is surely room.
+bool storage_sizing::keeps_gaps_out(const sized_buffer& buffer) const {
+  constexpr int most_growths = 12;
+  constexpr std::size_t most_runs = 1 << 18;
+  if (buffer.needs_gaps || buffer.expected.size() > most_runs ||
+      !has_gaps_to_save(buffer.expected, limits_))
+    return false;
+  return limits_.storage == storage_choice::compact ||
+         (!buffer.is_cut_in_grid && buffer.growths <= most_growths) ||
+         span_layout(bounds_of(buffer.expected)).bytes >
+             std::min(limits_.one_buffer, limits_.all_buffers / std::ssize(buffers_));
+}
+
+void storage_sizing::expect(const step& coming) {
+  const task& own = coming.tasks[place_];
+  if (limits_.compacts == compaction::folds && !own.part.empty()) {
+    for (const buffer_id id : coming.unfoldable) {
+      sized_buffer& buffer = buffers_[index_of(id)];
+      if (std::exchange(buffer.needs_gaps, true) || buffer.expected.empty()) continue;
+      buffer.expected = {bounds_of(buffer.expected)};
+      buffer.wanted.reset();
+    }
+  }
+  bool has_looked_at_runs = false;
+  for (const held_elements& needed : own.spans) {
+    sized_buffer& buffer = buffers_[index_of(needed.buffer)];
+    const span bytes = buffer.bytes_of(needed.elements);
+    if (is_one_run_over(buffer.expected, bytes)) continue;
+    const span all = hull(bounds_of(buffer.expected), bytes);
+    if (is_worth_saving(all.size(), all.size(), limits_)) {
+      if (expected_steps_.contains(coming.id)) return;
+      has_looked_at_runs = true;
+      byte_runs wider = united(buffer.expected, runs_of(needed), limits_.compacts);
+      if (wider == buffer.expected) continue;
+      buffer.expected = std::move(wider);
+      if (buffer.expected.size() > 1) {
+        ++buffer.growths;
+        buffer.is_cut_in_grid = buffer.is_cut_in_grid || std::popcount(coming.cut_dimensions) > 1;
+      }
+      if (!keeps_gaps_out(buffer)) buffer.expected = {all};
+    } else {
+      buffer.expected = {all};
+    }
+    buffer.wanted.reset();
+  }
+  if (has_looked_at_runs) remember(expected_steps_, coming);
+}
+
+std::vector<buffer_id> storage_sizing::lacking(const step& needed) const {
+  const task& own = needed.tasks[place_];
+  std::vector<buffer_id> found;
+  for (const held_elements& next : own.spans) {
+    const sized_buffer& buffer = buffers_[index_of(next.buffer)];
+    if (is_one_run_over(buffer.held.runs, buffer.bytes_of(next.elements))) continue;
+    if (buffer.held.runs.size() < 2 || !covers(buffer.held.runs, runs_of(next)))
+      found.push_back(next.buffer);
+  }
+  for (const buffer_id id : needed.unfoldable) {
+    if (!own.part.empty() && layout_of(id).folded && std::ranges::count(found, id) == 0)
+      found.push_back(id);
+  }
+  return found;
+}
+
+bool storage_sizing::holds(const step& needed) {
+  if (held_steps_.contains(needed.id)) return true;
+  if (!lacking(needed).empty()) return false;
+  const auto is_compact = [&](const held_elements& next) {
+    return layout_of(next.buffer).runs.size() > 1;
+  };
+  if (std::ranges::any_of(needed.tasks[place_].spans, is_compact)) remember(held_steps_, needed);
+  return true;
+}
+
+const held_layout& storage_sizing::wanted_for(std::size_t buffer) {
+  std::optional<held_layout>& wanted = buffers_[buffer].wanted;
+  if (wanted) return *wanted;
+  const byte_runs& runs = buffers_[buffer].expected;
+  held_layout plain = span_layout(bounds_of(runs));
+  std::optional<held_layout> compact;
+  if (runs.size() > 1) {
+    compact = limits_.compacts == compaction::pages ? paged_layout(runs, stagger_of(buffer))
+                                                    : folded_layout(runs);
+  }
+  if (compact && is_worth_saving(plain.bytes - compact->bytes, plain.bytes, limits_))
+    return wanted.emplace(std::move(*compact));
+  return wanted.emplace(std::move(plain));
+}
+
+storage_sizing::demand storage_sizing::expected() {
+  demand all;
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    const int64_t bytes = wanted_for(i).bytes;
+    all.total_bytes += bytes;
+    if (bytes <= all.largest_bytes) continue;
+    all.largest_bytes = bytes;
+    all.largest = buffer_id{static_cast<int>(i)};
+  }
+  all.fits = all.largest_bytes <= limits_.one_buffer && all.total_bytes <= limits_.all_buffers;
+  return all;
+}
+
+/// A span that keeps on growing gets room ahead of it, so that its data is not copied each time.
+void storage_sizing::make_roomy(sized_buffer& buffer, held_layout& wider, int64_t& spare) const {
+  if (++buffer.widenings <= 3 || wider.runs.size() > 1) return;
+  const span held = bounds_of(buffer.held.runs);
+  span run = bounds_of(wider.runs);
+  const int64_t room = run.size() / buffer.element_bytes / 4 * buffer.element_bytes;
+  if (run.begin < held.begin) run.begin = std::max<int64_t>(run.begin - room, 0);
+  if (run.end > held.end) run.end = std::min(run.end + room, buffer.whole_bytes);
+  held_layout roomy = span_layout(run);
+  if (roomy.bytes - wider.bytes > spare / 2 || roomy.bytes > limits_.one_buffer) return;
+  spare -= roomy.bytes - wider.bytes;
+  wider = std::move(roomy);
+}
+
+std::vector<buffer_id> storage_sizing::widen(const step& needed) {
+  std::vector<buffer_id> changed = lacking(needed);
+  int64_t spare = limits_.all_buffers - expected().total_bytes;
+  for (const buffer_id id : changed) {
+    sized_buffer& buffer = buffers_[index_of(id)];
+    held_layout wider = wanted_for(index_of(id));
+    make_roomy(buffer, wider, spare);
+    buffer.expected = wider.runs;
+    buffer.wanted = buffer.held = std::move(wider);
+  }
+  peak_bytes_ = std::max(peak_bytes_, held_bytes());
+  return changed;
+}
+
+int64_t storage_sizing::held_bytes() const {
+  int64_t total = 0;
+  for (const sized_buffer& buffer : buffers_) total += buffer.held.bytes;
+  return total;
+}
+
+void storage_sizing::adopt(buffer_id buffer, const held_layout& layout) {
+  if (layout_of(buffer) == layout) return;
+  release(buffer);
+  sized_buffer& adopted = buffers_[index_of(buffer)];
+  adopted.expected = layout.runs;
+  adopted.wanted = adopted.held = layout;
+}
+
+void storage_sizing::release(buffer_id buffer) {
+  sized_buffer& released = buffers_[index_of(buffer)];
+  released = {released.element_bytes, released.whole_bytes};
+  expected_steps_.clear();
+  held_steps_.clear();
+}
+
+} // namespace dcl

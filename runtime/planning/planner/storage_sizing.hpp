@@ -1,0 +1,81 @@
+// Decides how much of each buffer one worker holds, and in what layout. It touches no device, so a
+// forecast sizes memory exactly as a run does.
+#pragma once
+
+#include <unordered_set>
+
+#include "runtime/planning/planner/held_layout.hpp"
+#include "runtime/planning/planner/step.hpp"
+
+namespace dcl {
+
+/// What a worker holds of a buffer only grows, until the buffer is released.
+class storage_sizing {
+public:
+  /// What it takes to hold all that is expected.
+  struct demand {
+    buffer_id largest{};
+    int64_t largest_bytes = 0;
+    int64_t total_bytes = 0;
+    bool fits = true;
+  };
+
+  /// `place` is the worker's among each step's tasks.
+  storage_sizing(memory_limits limits, std::size_t place) : limits_(limits), place_(place) {}
+
+  void add_buffer(std::size_t element_bytes, int64_t elements);
+  /// Notes a step that is still to come, so that memory is sized once for them all.
+  void expect(const step& coming);
+  /// The step has been expected. For one that is replayed, this and `expect` take constant time.
+  [[nodiscard]] bool holds(const step& needed);
+  [[nodiscard]] demand expected();
+  /// Returns the buffers whose layouts have changed.
+  std::vector<buffer_id> widen(const step& needed);
+  void release(buffer_id buffer);
+  /// The buffer has been given other memory. No step that is expected touches it.
+  void adopt(buffer_id buffer, const held_layout& layout);
+
+  [[nodiscard]] const held_layout& layout_of(buffer_id buffer) const {
+    return buffers_[index_of(buffer)].held;
+  }
+  [[nodiscard]] memory_limits limits() const { return limits_; }
+  [[nodiscard]] int64_t held_bytes() const;
+  [[nodiscard]] int64_t peak_bytes() const { return peak_bytes_; }
+
+private:
+  struct sized_buffer {
+    int64_t element_bytes = 0;
+    int64_t whole_bytes = 0;
+    held_layout held{};
+    /// It covers what is held.
+    byte_runs expected{};
+    /// The layout for `expected`, once that has been worked out.
+    std::optional<held_layout> wanted{};
+    int widenings = 0;
+    /// How often `expected` has grown and been left with gaps.
+    int growths = 0;
+    bool is_cut_in_grid = false;
+    /// Whether a kernel that cannot translate its addresses is passed it.
+    bool needs_gaps = false;
+
+    [[nodiscard]] span bytes_of(span elements) const {
+      return {elements.begin * element_bytes, elements.end * element_bytes};
+    }
+  };
+
+  [[nodiscard]] byte_runs runs_of(const held_elements& needed) const;
+  [[nodiscard]] bool keeps_gaps_out(const sized_buffer& buffer) const;
+  [[nodiscard]] std::vector<buffer_id> lacking(const step& needed) const;
+  const held_layout& wanted_for(std::size_t buffer);
+  void make_roomy(sized_buffer& buffer, held_layout& wider, int64_t& spare) const;
+
+  memory_limits limits_;
+  std::size_t place_;
+  std::vector<sized_buffer> buffers_;
+  /// Steps that need no second look.
+  std::unordered_set<std::uint64_t> expected_steps_;
+  std::unordered_set<std::uint64_t> held_steps_;
+  int64_t peak_bytes_ = 0;
+};
+
+} // namespace dcl

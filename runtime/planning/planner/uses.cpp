@@ -1,0 +1,128 @@
+#include "runtime/planning/planner/uses.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/errors.hpp"
+
+namespace dcl {
+
+launch_analysis::launch_analysis(const job_state& job, planner_memory& memory,
+                                 const launch_request& request)
+    : job_(job), memory_(memory), request_(request) {
+  launch_facts facts{job[request.kernel].function, request.sizes, request.arguments, {}};
+  for (const buffer_id buffer : request.buffers) {
+    facts.shapes.push_back(buffer == buffer_id::none ? shape{} : job[buffer].extents);
+  }
+  facts_ = std::make_shared<const launch_facts>(std::move(facts));
+}
+
+std::shared_ptr<const access_set> launch_analysis::set_of(std::vector<int> accesses) const {
+  if (accesses.empty()) return nullptr;
+  const bool is_alone = job_.team_for(request_)->only_worker().has_value();
+  memory_key key{static_cast<int>(request_.kernel), is_alone ? 1 : 0};
+  append_key(key, request_.sizes);
+  for (const int index : accesses) {
+    const access& touched = function().accesses[index];
+    const shape& extents = facts_->shapes[touched.parameter];
+    key.insert(key.end(), {index, std::ssize(extents)});
+    key.insert(key.end(), extents.begin(), extents.end());
+    for (const int argument : touched.arguments) append_key(key, request_.arguments[argument]);
+    for (const int parameter : touched.index_parameters) {
+      const buffer_id indices = request_.buffers[parameter];
+      key.insert(key.end(), {static_cast<int>(indices), job_[indices].version});
+    }
+  }
+  if (const auto known = memory_.access_sets.find(key); known != memory_.access_sets.end())
+    return known->second;
+  is_familiar_ = false;
+  // A worker that is alone needs no regions, and looks at them only to report faults.
+  auto made =
+      std::make_shared<const access_set>(facts_, std::move(accesses), is_alone ? 1 << 8 : 1 << 18);
+  memory_.weigh(made->whole().windows().size());
+  return memory_.access_sets[key] = std::move(made);
+}
+
+buffer_use launch_analysis::use_of(buffer_id buffer, bool is_cut) const {
+  const std::vector<access>& accesses = function().accesses;
+  const auto chosen = [&](auto wanted) {
+    std::vector<int> indices;
+    for (int i = 0; i < std::ssize(accesses); ++i) {
+      if (request_.buffers[accesses[i].parameter] == buffer && wanted(accesses[i]))
+        indices.push_back(i);
+    }
+    return set_of(std::move(indices));
+  };
+  const auto in_modes = [&](std::initializer_list<access_mode> modes) {
+    return chosen([&](const access& a) { return std::ranges::find(modes, a.mode) != modes.end(); });
+  };
+
+  using enum access_mode;
+  if (!is_cut) {
+    return {buffer, in_modes({reads, writes, reduces, scatters}),
+            in_modes({writes, overwrites, reduces, scatters})};
+  }
+  buffer_use use{buffer};
+  if (in_modes({scatters})) {
+    // A scatter may land on what another clause writes, so all changes are merged alike.
+    use.needs = in_modes({reads, writes, overwrites, scatters});
+    use.merges.push_back(
+        {{merge_rule::kind::changed_bytes}, in_modes({writes, overwrites, scatters})});
+  } else {
+    use.needs = in_modes({reads, writes});
+    use.writes = in_modes({writes, overwrites});
+  }
+  for (int combined = 0; combined <= static_cast<int>(reduction::bit_xor); ++combined) {
+    const merge_rule rule{merge_rule::kind::reduce, static_cast<reduction>(combined)};
+    if (auto set = chosen(
+            [&](const access& a) { return a.mode == reduces && a.combined == rule.combined; })) {
+      use.merges.push_back({rule, std::move(set)});
+    }
+  }
+  check_reductions_stand_apart(use);
+  return use;
+}
+
+void launch_analysis::check_reductions_stand_apart(const buffer_use& use) const {
+  for (const buffer_use::merged& merge : use.merges) {
+    if (merge.rule.how != merge_rule::kind::reduce) continue;
+    const access& reduced = merge.elements->first_access();
+    for_each_set(use, [&](const access_set& other) {
+      const region common =
+          &other == merge.elements.get() ? region() : other.whole() & merge.elements->whole();
+      if (common.empty()) return;
+      throw input_error(
+          fmt::format(
+              "{}{} may be both reduced here and used by the clause on line {}\n"
+              "While a launch reduces into an element, each part holds only its own contribution.",
+              job_[request_.kernel].parameter_names[reduced.parameter],
+              bracketed(indices_of(common.bounds().begin, job_[use.buffer].extents)),
+              other.first_access().where.line),
+          reduced.where);
+    });
+  }
+}
+
+std::vector<buffer_use> launch_analysis::uses(bool is_cut) const {
+  std::vector<buffer_use> all;
+  for (const access& touched : function().accesses) {
+    const buffer_id buffer = request_.buffers[touched.parameter];
+    if (buffer != buffer_id::none &&
+        std::ranges::find(all, buffer, &buffer_use::buffer) == all.end())
+      all.push_back(use_of(buffer, is_cut));
+  }
+  return all;
+}
+
+double bytes_touched(const job_state& job, const std::vector<buffer_use>& uses) {
+  double bytes = 0;
+  for (const buffer_use& use : uses) {
+    int64_t most = 0;
+    for_each_set(use, [&](const access_set& set) { most = std::max(most, set.whole().count()); });
+    bytes += static_cast<double>(most) * static_cast<double>(job[use.buffer].element_bytes);
+  }
+  return bytes;
+}
+
+} // namespace dcl

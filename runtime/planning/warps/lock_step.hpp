@@ -1,0 +1,34 @@
+// Tells whether a launch relies on the lanes of a warp running in lock step.
+#pragma once
+
+#include <set>
+#include <span>
+
+#include "core/local_slice.hpp"
+#include "runtime/planning/meta/launch_facts.hpp"
+
+namespace dcl {
+
+class lock_step_judge {
+public:
+  /// `argument_places` say by parameter where a launch's arguments lie.
+  lock_step_judge(const std::string& saved_slice, std::vector<span> argument_places);
+
+  /// Most kernels are cleared once for each size of group, whatever their arguments.
+  bool is_relied_on(const geometry& sizes, std::span<const std::byte> arguments);
+
+private:
+  [[nodiscard]] std::optional<std::uint64_t> value_of(const slice_instruction& wanted,
+                                                      const geometry& sizes,
+                                                      std::span<const std::byte> arguments) const;
+
+  local_slice slice_;
+  std::vector<span> argument_places_;
+  /// The slice's instructions whose values a launch gives.
+  std::vector<slice_instruction> inputs_;
+  /// By the size of a group: whether that alone clears the kernel.
+  std::map<triple, bool> is_cleared_;
+  std::set<std::pair<triple, std::vector<std::uint64_t>>> cleared_launches_;
+};
+
+} // namespace dcl

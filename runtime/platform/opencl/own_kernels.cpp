@@ -1,0 +1,82 @@
+#include "runtime/platform/opencl/own_kernels.hpp"
+
+#include <fmt/format.h>
+
+#include "core/folded_kernels.hpp"
+#include "core/scalars.hpp"
+#include "runtime/platform/opencl/reduction_kernels.hpp"
+
+namespace dcl::opencl {
+namespace {
+
+/// It is given `word`, and ACTION, a statement on `*held`, `*packed` and `*before`.
+constexpr const char* packing_source = R"(
+typedef struct {
+  long packed, before, blocks, elements, element_bytes, words_in_element;
+} arguments;
+
+kernel void dcl_pack(global char* buffer, long shift, ulong4 by, global char* staging,
+                     global const long4* table, arguments given) {
+  const long element = (long)get_global_id(0) / given.words_in_element;
+  if (element >= given.elements) return;
+  int low = 0;
+  for (int high = given.blocks; high - low > 1;) {
+    const int middle = (low + high) / 2;
+    if (table[middle].x <= element) low = middle; else high = middle;
+  }
+  const long4 block = table[low];
+  const long within = element - block.x;
+  const long index = block.y + within / block.z * block.w + within % block.z;
+  const long in_element =
+      ((long)get_global_id(0) - element * given.words_in_element) * sizeof(word);
+  global word* held = (global word*)dcl_at(dcl_fold_of(buffer, by, 0),
+                                           buffer - shift + index * given.element_bytes + in_element);
+  staging += element * given.element_bytes + in_element;
+  global word* packed = (global word*)(staging + given.packed);
+  global const word* before = (global const word*)(staging + given.before);
+  ACTION;
+})";
+
+const char* action_of(const backend::packing_kernel& image) {
+  using action = backend::packing_kernel::action;
+  constexpr std::array reductions{"*held += *packed",
+                                  "if (*packed < *held) *held = *packed",
+                                  "if (*held < *packed) *held = *packed",
+                                  "*held &= *packed",
+                                  "*held |= *packed",
+                                  "*held ^= *packed"};
+  switch (image.does) {
+    case action::pack: return "*packed = *held";
+    case action::unpack: return "*held = *packed";
+    case action::unpack_changed: return "if (*packed != *before) *held = *packed";
+    case action::reduce: break;
+  }
+  return reductions.at(static_cast<std::size_t>(image.combined));
+}
+
+} // namespace
+
+backend::source_kernel as_source(const backend::packing_kernel& image) {
+  const std::string head = fmt::format(
+      "{}typedef {} word;\n#define ACTION {}\n",
+      image.word == scalar::f64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
+      name_of(image.word), action_of(image));
+  return {{"the packing kernel",
+           head + fold_functions("dcl_") + packing_source,
+           fold_options(image.is_folded ? 1 : 0, true),
+           {}},
+          "dcl_pack"};
+}
+
+backend::source_kernel as_source(const backend::reducing_kernel& image) {
+  const std::string options = fmt::format(
+      "-DTYPE={} -DIS_REAL={:d} -DIS_HALF={:d} -DIS_ULONG={:d} -DGROUP={} -DSLOTS={} -DDIGITS={} "
+      "-DWIDTH={}",
+      name_of(image.type), is_real(image.type), image.type == scalar::f16,
+      image.type == scalar::u64, image.group_size, image.slots, image.digits,
+      image.group_size == 1 ? 8 : 1);
+  return {{"the kernels for sum, min and max", reduction_kernels, options, {}},
+          image.sums ? "dcl_sum" : "dcl_extremes"};
+}
+
+} // namespace dcl::opencl

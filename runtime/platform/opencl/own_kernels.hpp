@@ -1,0 +1,12 @@
+// Each kind of kernel image as OpenCL C.
+#pragma once
+
+#include "runtime/platform/backend/kernel_image.hpp"
+
+namespace dcl::opencl {
+
+inline backend::source_kernel as_source(const backend::source_kernel& image) { return image; }
+backend::source_kernel as_source(const backend::packing_kernel& image);
+backend::source_kernel as_source(const backend::reducing_kernel& image);
+
+} // namespace dcl::opencl

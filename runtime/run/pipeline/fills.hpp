@@ -1,0 +1,17 @@
+// The values of `a[...] = expr`.
+#pragma once
+
+#include "dcl/plan/job.hpp"
+#include "runtime/planning/regions/shape.hpp"
+#include "runtime/planning/regions/source.hpp"
+
+namespace dcl {
+
+std::shared_ptr<source> constant_fill(const type& element, std::span<const number> leaves);
+
+/// `extents` are those that the slice's indices go by. An error in the formula is reported at
+/// `where`.
+std::shared_ptr<source> formula_fill(const type& element, shape extents, job::formula leaves_at,
+                                     place where);
+
+} // namespace dcl

@@ -1,0 +1,31 @@
+// A slice of the `run` block, checked against its buffer.
+#pragma once
+
+#include "dcl/plan/slices.hpp"
+#include "runtime/planning/regions/region.hpp"
+#include "runtime/planning/regions/shape.hpp"
+
+namespace dcl {
+
+/// The elements `first + i * stride + ...`, with the last axis moving fastest.
+struct strided_slice {
+  struct axis {
+    int64_t count = 1;
+    int64_t stride = 1;
+  };
+
+  int64_t first = 0;
+  /// One for each index that is not single.
+  std::vector<axis> axes;
+
+  [[nodiscard]] shape extents() const;
+  [[nodiscard]] int64_t count() const { return volume(extents()); }
+  [[nodiscard]] region elements() const;
+  /// The same elements in the same order, on as few axes as can be, and at least one.
+  [[nodiscard]] strided_slice simplified() const;
+};
+
+/// An index outside the buffer is an error.
+strided_slice resolve(const slice& written, const std::string& buffer_name, const shape& extents);
+
+} // namespace dcl

@@ -1,0 +1,74 @@
+#include "runtime/run/session/device_session.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runtime/run/policies/dispatch_policy.hpp"
+#include "runtime/run/setup/shared_history.hpp"
+
+namespace dcl {
+namespace {
+
+device_wishes wishes_of(const declarations& declared) {
+  const job_settings& settings = declared.settings;
+  const bool needs_one = settings.mode == run_mode::forecast
+                             ? settings.power.gpu || settings.power.cpu
+                             : settings.mode != run_mode::run;
+  device_wishes wishes{.kinds = settings.devices,
+                       .equal_weights = settings.fixed_plan,
+                       .most_devices = needs_one ? 1 : commands::most_workers_in_rank,
+                       .disguise = settings.disguise};
+  const form_rules& forms = settings.tuning.forms;
+  if (forms.width) wishes.setting = fmt::format(", at width {}", *forms.width);
+  if (settings.mode == run_mode::run && !settings.fixed_plan &&
+      (forms.relaxes_bits || std::ranges::any_of(declared.described.kernels, is_portable))) {
+    std::vector<std::string>& extensions = wishes.reserve.emplace();
+    for (const source_description& source : declared.described.sources)
+      extensions.insert(extensions.end(), source.extensions.begin(), source.extensions.end());
+  }
+  return wishes;
+}
+
+void warn_of_devices(const device_table& all, const job_settings& settings, observer& user) {
+  const std::set<std::string> models = all.models();
+  if (models.size() > 1 && !settings.tuning.forms.relaxes_bits) {
+    user.warn(
+        fmt::format("dcl: warning: the job runs on both {} and {}, which may round differently\n",
+                    *models.begin(), *models.rbegin()));
+  }
+  const auto gpus = std::ranges::count(all.entries, true, &device_table::entry::is_gpu);
+  if (settings.tuning.forms.aims_at_energy && gpus > 0 && gpus < std::ssize(all.entries) &&
+      !(settings.power.gpu && settings.power.cpu)) {
+    user.warn(
+        "dcl: warning: dispatch aims at time, as energy takes a --machine with 'power.gpu' and "
+        "'power.cpu'\n");
+  }
+}
+
+} // namespace
+
+device_session::device_session(network& ranks, const declarations& declared, observer& user)
+    : ranks(ranks),
+      known(history_of_job(ranks, declared.described, declared.settings, user)),
+      devices(ranks, choose_devices(ranks, wishes_of(declared)), declared.settings.tuning, known),
+      others(ranks, devices.workers()),
+      plan(declared, user, devices, others, declared.where) {
+  plan.steps.set_halos(devices.agreed().halos);
+  for (const std::string& warning : declared.warnings()) user.warn(warning);
+  warn_of_devices(devices.workers(), declared.settings, user);
+}
+
+void device_session::start_steps() {
+  plan.steps.drain();
+  devices.flush();
+  for (std::size_t id = 0; id < devices.workers().local.size(); ++id)
+    devices.device_at(id).stream().flush();
+}
+
+void device_session::finish_steps() {
+  plan.steps.drain();
+  devices.finish();
+}
+
+} // namespace dcl

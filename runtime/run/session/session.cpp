@@ -1,0 +1,150 @@
+#include "runtime/run/session/session.hpp"
+
+#include <fmt/format.h>
+
+#include "core/errors.hpp"
+
+namespace dcl {
+
+session::session(const declarations& declared, observer& user, step_runner& devices, peers& others,
+                 const place& where)
+    : declared(declared),
+      user(user),
+      steps(others, devices, *this, where),
+      is_lent(declared.buffers.size()),
+      peers_(others) {
+  for (const buffer_facts& buffer : declared.buffers)
+    data_by_name.push_back(steps.add_buffer(buffer));
+}
+
+void session::add_kernels() {
+  for (const declarations::declared_kernel& next : declared.kernels) {
+    reporting_at(next.where, [&] {
+      launchers.emplace_back(steps, declared.described.sources[next.described->source],
+                             *next.described, next.function);
+    });
+  }
+}
+
+void session::warn(place where, const std::string& text) {
+  if (!warned_at_.emplace(where.line, where.column).second) return;
+  user.warn(message_at(declared.described.spec_path, declared.described.spec_text, where, "warning",
+                       text));
+}
+
+void session::print(const std::string& line) {
+  if (std::ranges::none_of(parts_, [&](session_part* part) { return part->holds_line(line); }))
+    user.print(line);
+}
+
+void session::after_step(double fraction) {
+  if (shows_progress) user.progress(fraction);
+  tell(&session_part::after_step);
+}
+
+void session::load(buffer into, const std::string& dataset,
+                   std::initializer_list<slice_index> indices) {
+  if (std::ranges::any_of(parts_, [&](session_part* part) { return part->load(dataset); })) return;
+  const buffer_facts& facts = steps[data_of(into)];
+  load_request request{dataset, {}, name_of(into), facts.element, facts.extents};
+  for (const slice_index& index : indices) {
+    const std::optional<range>& values = index.values;
+    request.indices.push_back(
+        !values ? dataset_index{}
+                : dataset_index{index.single ? index_kind::single : index_kind::range,
+                                values->first.value(), values->step.value(), values->count()});
+  }
+  const std::shared_ptr<source> values =
+      declared.stands_in_for_inputs()
+          ? std::make_shared<constant_source>(std::vector<std::byte>(facts.element.bytes))
+          : declared.files.open(request);
+  assign(into, span{0, volume(facts.extents)}, values, true);
+}
+
+void session::assign(buffer target, const region& elements, const std::shared_ptr<source>& values,
+                     bool is_load) {
+  steps.assign(data_of(target), elements, values);
+  tell(&session_part::assigned, target, elements, values, is_load);
+}
+
+bool session::note_uncut(const std::string& name, const std::string& reason) {
+  // The user has asked for one device.
+  if (steps.workers().has_reserve) return false;
+  if (declared.settings.strict)
+    throw input_error(fmt::format("'{}' cannot be cut, because {}", name, reason));
+  return uncut.try_emplace(name, reason).second;
+}
+
+void session::report_uncut(kernel launched, const std::string& reason) {
+  const std::string& name = launchers[index_of(launched)].name();
+  if (!note_uncut(name, reason)) return;
+  warn(steps.where, fmt::format("'{}' runs whole on one device, because {}", name, reason));
+}
+
+strided_slice session::resolve(const slice& written) {
+  return dcl::resolve(written, name_of(written.of), steps[data_of(written.of)].extents);
+}
+
+void session::store_slice(const slice& from, const std::string& dataset, bool as_frame) {
+  const strided_slice part = resolve(from);
+  const strided_slice simple = part.simplified();
+  // A stretch of memory is written from where it lies. Any other slice is made into one first.
+  const bool is_stretch = simple.axes.size() == 1 && simple.axes[0].stride == 1;
+  const buffer_id data = is_stretch ? data_of(from.of) : copier_.compact(data_of(from.of), part);
+  const int64_t first = is_stretch ? part.first : 0;
+  tell(&session_part::store, store_request{dataset,
+                                           as_frame,
+                                           steps[data].element,
+                                           part.extents(),
+                                           from.of,
+                                           data,
+                                           {first, first + part.count()}});
+}
+
+void session::store_value(scalar type, number value, const std::string& dataset, bool as_frame) {
+  std::array<std::byte, sizeof(int64_t)> bytes{};
+  encode(type, value, bytes.data());
+  tell(&session_part::store, store_request{.dataset = dataset,
+                                           .as_frame = as_frame,
+                                           .element = scalar_type(type),
+                                           .value = {bytes.data(), bytes_of(type)}});
+}
+
+void session::collect(const store_request& request,
+                      const std::function<void(const region&, const std::byte*)>& visit) {
+  if (!request.named) {
+    if (steps.workers().local.front() == worker_id{0})
+      visit(request.elements, request.value.data());
+    return;
+  }
+  steps.collect(request.data, request.elements, [&](const region& portion, const std::byte* bytes) {
+    visit(portion.shifted(-request.elements.begin), bytes);
+  });
+}
+
+number session::reduce(partial_reduction::kind wanted, buffer of, const region& elements,
+                       const pipeline::pacing& pace) {
+  partial_reduction taken(wanted, steps[data_of(of)].element.component);
+  steps.reduce(data_of(of), elements, taken, pace);
+  peers_.combine(taken);
+  return taken.result();
+}
+
+number session::reduce_slice(partial_reduction::kind wanted, const slice& of) {
+  const region elements = resolve(of).elements();
+  if (elements.empty() && wanted != partial_reduction::kind::sum)
+    throw input_error("an empty slice has no least or greatest element");
+  for (session_part* part : parts_) {
+    if (const std::optional<number> answer = part->reduce(wanted, of.of, elements)) return *answer;
+  }
+  return reduce(wanted, of.of, elements);
+}
+
+void session::run_block(const background_block& block, const block_body& body, place& where) {
+  const auto takes = [&](session_part* part) { return part->run_block(block, body, where); };
+  ++blocks_open_;
+  if (std::ranges::none_of(parts_, takes)) body(*this, where);
+  --blocks_open_;
+}
+
+} // namespace dcl
