@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "compiler/plain_source.hpp"
+#include "compiler/base/plain_source.hpp"
 
 namespace llvm {
 class Function;

@@ -139,7 +139,7 @@ operation_counts only(operation_class which) {
 }
 
 operation_counts cost_of(const Instruction& of) {
-  if (is_meeting(of)) return only(operation_class::barrier);
+  if (is_sync_point(of)) return only(operation_class::barrier);
   if (of.isTerminator())
     return of.getNumSuccessors() > 1 ? only(operation_class::branch) : operation_counts{};
   const llvm::Type* type = working_type(of);

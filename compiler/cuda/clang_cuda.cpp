@@ -16,8 +16,8 @@
 #include <llvm/Support/VirtualFileSystem.h>
 #include <llvm/Support/thread.h>
 
-#include "compiler/clang_run.hpp"
-#include "compiler/preprocess.hpp"
+#include "compiler/opencl/clang_run.hpp"
+#include "compiler/opencl/preprocess.hpp"
 #include "compiler/versions/llvm.hpp"
 #include "core/errors.hpp"
 #include "core/installation.hpp"

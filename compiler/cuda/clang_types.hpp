@@ -8,7 +8,7 @@
 
 #include "compiler/cuda/survey.hpp"
 #include "compiler/cuda/vectors.hpp"
-#include "compiler/read_types.hpp"
+#include "compiler/base/read_types.hpp"
 #include "core/errors.hpp"
 
 namespace dcl::cuda {

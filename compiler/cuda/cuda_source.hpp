@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/cuda/unit.hpp"
-#include "compiler/kernel_source.hpp"
+#include "compiler/edits/kernel_source.hpp"
 
 namespace dcl::cuda {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/cuda/program.hpp"
-#include "compiler/plain_source.hpp"
+#include "compiler/base/plain_source.hpp"
 
 namespace dcl::cuda {
 

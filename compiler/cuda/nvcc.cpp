@@ -13,7 +13,7 @@
 
 #include "compiler/cuda/nvcc_messages.hpp"
 #include "compiler/cuda/ptx_cache.hpp"
-#include "compiler/preprocess.hpp"
+#include "compiler/opencl/preprocess.hpp"
 #include "core/errors.hpp"
 #include "dsl/text.hpp"
 

@@ -6,7 +6,7 @@
 #include <cctype>
 #include <map>
 
-#include "compiler/build_options.hpp"
+#include "compiler/base/build_options.hpp"
 #include "core/errors.hpp"
 
 namespace dcl::cuda {

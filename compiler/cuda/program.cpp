@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "compiler/build_options.hpp"
+#include "compiler/base/build_options.hpp"
 #include "compiler/cuda/clang_cuda.hpp"
 #include "compiler/cuda/names.hpp"
 #include "compiler/cuda/nvcc.hpp"
-#include "compiler/preprocess.hpp"
+#include "compiler/opencl/preprocess.hpp"
 #include "compiler/ptx/parse.hpp"
 #include "core/errors.hpp"
 #include "dsl/text.hpp"

@@ -7,7 +7,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "compiler/preprocess.hpp"
+#include "compiler/opencl/preprocess.hpp"
 #include "core/errors.hpp"
 #include "dsl/text.hpp"
 

@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "compiler/plain_source.hpp"
+#include "compiler/base/plain_source.hpp"
 #include "dsl/checked.hpp"
 #include "dsl/diagnostics.hpp"
 

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "compiler/infer/launches.hpp"
-#include "compiler/plain_source.hpp"
+#include "compiler/base/plain_source.hpp"
 
 namespace dcl::infer {
 

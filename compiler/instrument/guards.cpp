@@ -8,7 +8,7 @@
 
 #include "compiler/instrument/runtime_calls.hpp"
 #include "compiler/ir/program_text.hpp"
-#include "compiler/work_item_functions.hpp"
+#include "compiler/edits/work_item_functions.hpp"
 
 namespace dcl {
 namespace {

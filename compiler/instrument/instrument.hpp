@@ -5,7 +5,7 @@
 #include <functional>
 #include <map>
 
-#include "compiler/plain_source.hpp"
+#include "compiler/base/plain_source.hpp"
 #include "dsl/diagnostics.hpp"
 
 namespace dcl {

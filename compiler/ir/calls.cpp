@@ -3,7 +3,7 @@
 #include <llvm/IR/DataLayout.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "compiler/cpp_text.hpp"
+#include "compiler/base/cpp_text.hpp"
 #include "compiler/ir/expressions.hpp"
 
 namespace dcl {

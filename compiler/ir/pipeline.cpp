@@ -4,7 +4,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "compiler/build_options.hpp"
+#include "compiler/base/build_options.hpp"
 #include "compiler/ir/passes.hpp"
 #include "compiler/ir/read_opencl.hpp"
 #include "compiler/ir/write_opencl.hpp"

@@ -11,7 +11,7 @@ class Module;
 
 namespace dcl {
 
-/// The writer awaits each asynchronous copy at once, so only the meeting is left of a wait.
+/// The writer awaits each asynchronous copy at once, so only the sync point is left of a wait.
 void replace_waits_with_barriers(llvm::Module& program);
 
 /// Gives a program with the same types and kernels, which computes the same bits. `options` are

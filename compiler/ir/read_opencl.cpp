@@ -8,7 +8,7 @@
 #include <fmt/format.h>
 #include <llvm/IR/Module.h>
 
-#include "compiler/clang_run.hpp"
+#include "compiler/opencl/clang_run.hpp"
 #include "compiler/ir/program_text.hpp"
 #include "compiler/versions/llvm.hpp"
 #include "core/errors.hpp"

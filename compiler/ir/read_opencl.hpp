@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "compiler/preprocess.hpp"
+#include "compiler/opencl/preprocess.hpp"
 
 namespace llvm {
 class LLVMContext;

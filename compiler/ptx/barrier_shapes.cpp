@@ -28,7 +28,7 @@ bool has_simple_barriers(llvm::Function& kernel,
   const llvm::DominatorTree before(kernel);
   const llvm::LoopInfo loops(before);
   std::vector<const llvm::Instruction*> starts;
-  for (const llvm::CallInst* call : calls_of(kernel, meeting_placeholder)) {
+  for (const llvm::CallInst* call : calls_of(kernel, sync_point_placeholder)) {
     starts.push_back(call->getNextNode());
     // Structuring joins a loop's exits, in a place that does not show here.
     for (const llvm::Loop* loop = loops.getLoopFor(call->getParent()); loop != nullptr;
@@ -45,7 +45,7 @@ bool has_simple_barriers(llvm::Function& kernel,
     for (std::set<std::pair<const llvm::BasicBlock*, bool>> seen; !open.empty();) {
       auto [one, has_parted] = open.back();
       open.pop_back();
-      for (; !is_call_of(one, meeting_placeholder); one = one->getNextNode()) {
+      for (; !is_call_of(one, sync_point_placeholder); one = one->getNextNode()) {
         has_parted |= may_part(*one, divergent);
         if (one->isTerminator()) break;
       }
@@ -68,7 +68,7 @@ bool has_unconditional_barriers(llvm::Function& kernel) {
   const llvm::DominatorTree before(kernel);
   const llvm::PostDominatorTree after(kernel);
   const llvm::LoopInfo loops(before);
-  return llvm::all_of(calls_of(kernel, meeting_placeholder), [&](const llvm::CallInst* call) {
+  return llvm::all_of(calls_of(kernel, sync_point_placeholder), [&](const llvm::CallInst* call) {
     const llvm::BasicBlock* block = call->getParent();
     for (const llvm::Loop* loop = loops.getLoopFor(block); loop != nullptr;
          loop = loop->getParentLoop()) {

@@ -10,7 +10,7 @@ class Function;
 
 namespace dcl::ptx {
 
-/// For a kernel whose meetings are all reached by a whole group together.
+/// For a kernel whose sync points are all reached by a whole group together.
 ///
 /// Where a path that has passed a barrier joins one that has not, PoCL 3.1 copies all that follows,
 /// once for each edge. If work-items part between the barrier and the join, it then sends them all

@@ -5,7 +5,7 @@
 
 #include "compiler/ptx/barrier_shapes.hpp"
 #include "compiler/ptx/group_flags.hpp"
-#include "compiler/ptx/lower_meetings.hpp"
+#include "compiler/ptx/lower_sync_points.hpp"
 #include "compiler/ptx/placeholders.hpp"
 #include "compiler/ptx/support_warps.hpp"
 #include "compiler/warps/write_slice.hpp"
@@ -13,8 +13,8 @@
 namespace dcl::ptx {
 namespace {
 
-bool is_meeting_placeholder(const llvm::Instruction& one) {
-  return is_call_of(&one, meeting_placeholder);
+bool is_sync_point_placeholder(const llvm::Instruction& one) {
+  return is_call_of(&one, sync_point_placeholder);
 }
 
 } // namespace
@@ -42,13 +42,13 @@ careful_forms careful_forms_of(llvm::Function& kernel, lifted_kernel& lifted,
   const std::unique_ptr<llvm::Module> program = copy();
   llvm::Function& stepped = *program->getFunction(kernel.getName());
   const std::vector<unordered_access> accesses =
-      unordered_accesses(stepped, is_meeting_placeholder);
+      unordered_accesses(stepped, is_sync_point_placeholder);
   if (accesses.empty()) return made;
-  made.local_slice = local_slice_of(stepped, accesses, is_meeting_placeholder);
+  made.local_slice = local_slice_of(stepped, accesses, is_sync_point_placeholder);
   for (const unordered_access& next : accesses) {
     if (next.site.partners.empty()) continue;
     llvm::IRBuilder<> ir(next.made.at);
-    add_meeting(ir, lifted, keeping_step(library, {1, 1}, "an access to local memory"));
+    add_sync_point(ir, lifted, keeping_step(library, {1, 1}, "an access to local memory"));
   }
   try {
     made.in_lock_step = finished(stepped);

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "compiler/plain_source.hpp"
+#include "compiler/base/plain_source.hpp"
 #include "compiler/ptx/lifted.hpp"
 #include "compiler/ptx/support.hpp"
 
@@ -13,7 +13,7 @@ class Function;
 
 namespace dcl::ptx {
 
-/// `kernel` still has placeholders for its meetings, and changes only in its `flag_stores_of`.
+/// `kernel` still has placeholders for its sync points, and changes only in its `flag_stores_of`.
 /// `text_of` is given each form in a module of its own. It throws only if it cannot make the form
 /// by turns.
 careful_forms careful_forms_of(llvm::Function& kernel, lifted_kernel& lifted,

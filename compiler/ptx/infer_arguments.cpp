@@ -6,7 +6,7 @@
 #include <unordered_set>
 
 #include "compiler/ptx/placeholders.hpp"
-#include "compiler/read_types.hpp"
+#include "compiler/base/read_types.hpp"
 #include "dsl/signatures.hpp"
 
 namespace dcl::ptx {

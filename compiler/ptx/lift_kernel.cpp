@@ -170,7 +170,7 @@ void lifter::dispatch() {
   static const handlers all = [] {
     handlers merged{{"cvt", &lifter::lift_conversion}, {"call", &lifter::lift_call}};
     for (const auto family : {control_handlers, integer_handlers, bit_handlers, value_handlers,
-                              memory_handlers, meeting_handlers}) {
+                              memory_handlers, sync_point_handlers}) {
       merged.merge(family());
     }
     return merged;

@@ -1,4 +1,4 @@
-// A kernel as the lifter leaves it: LLVM IR in which memory and meetings are still placeholders.
+// A kernel as the lifter leaves it: LLVM IR in which memory and sync points are still placeholders.
 //
 // PTX computes addresses as integers, and OpenCL C 1.2 has no generic pointer. So the address of a
 // variable is a call of `address_placeholder`, and each access is a call that is replaced once it
@@ -16,8 +16,8 @@ namespace dcl::ptx {
 constexpr const char* address_placeholder = "ptx.address";
 /// `T (i32 access, i64 address, values...)`, with the name of T appended.
 constexpr const char* access_placeholder = "ptx.access.";
-/// `i64 (i32 meeting, i32 mask, i64 value, i32 x, i32 y)`
-constexpr const char* meeting_placeholder = "ptx.meet";
+/// `i64 (i32 sync_point, i32 mask, i64 value, i32 x, i32 y)`
+constexpr const char* sync_point_placeholder = "ptx.meet";
 /// `i64 (i64)`, for `cvta.to.global` while arguments are being inferred.
 constexpr const char* pointer_placeholder = "ptx.pointer";
 /// `void ()`, in a loop that must not be unrolled.
@@ -81,7 +81,7 @@ struct access {
 };
 
 /// A point at which work-items wait for each other.
-struct meeting {
+struct sync_point {
   enum class among : std::uint8_t {
     group = 1,
     /// The lanes that a mask names.
@@ -92,7 +92,7 @@ struct meeting {
   among waits = among::group;
   position where{};
   std::string opcode;
-  /// A support function, as `define_meeting` describes.
+  /// A support function, as `define_sync_point` describes.
   std::string function;
   /// Whether the function has a portable form for when the whole group calls it together.
   bool has_plain_form = true;
@@ -106,7 +106,7 @@ struct lifted_kernel {
   std::vector<argument> arguments;
   std::vector<memory_object> objects;
   std::vector<access> accesses;
-  std::vector<meeting> meetings;
+  std::vector<sync_point> sync_points;
   std::size_t shared_bytes = 0;
   std::vector<std::uint8_t> global_tables;
   std::vector<std::uint8_t> constant_tables;

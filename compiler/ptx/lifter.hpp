@@ -169,8 +169,8 @@ private:
   void lift_space_test();
 
   // lift_meetings.cpp
-  static handlers meeting_handlers();
-  value meet(const meeting& described, const std::vector<value>& inputs);
+  static handlers sync_point_handlers();
+  value meet(const sync_point& described, const std::vector<value>& inputs);
   value meet_warp(bool is_masked, std::size_t mask_index, const std::string& met,
                   const std::string& assembly, const std::vector<value>& inputs);
   void lift_barrier();

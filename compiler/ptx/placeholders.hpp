@@ -29,7 +29,7 @@ inline std::vector<llvm::CallInst*> calls_of(llvm::Function& kernel, const char*
   return calls;
 }
 
-/// Which object, access or meeting a placeholder stands for.
+/// Which object, access or sync point a placeholder stands for.
 inline std::size_t index_in(const llvm::Value* placeholder) {
   return llvm::cast<llvm::ConstantInt>(llvm::cast<llvm::CallInst>(placeholder)->getArgOperand(0))
       ->getZExtValue();
@@ -54,14 +54,14 @@ inline llvm::CallInst* call_function(llvm::IRBuilder<>& ir, const std::string& n
       program.getOrInsertFunction(name, llvm::FunctionType::get(result, types, false)), arguments);
 }
 
-/// For a meeting that has no inputs and no result.
-inline void add_meeting(llvm::IRBuilder<>& ir, lifted_kernel& lifted, meeting added) {
-  call_function(ir, meeting_placeholder, ir.getInt64Ty(),
-                {ir.getInt32(lifted.meetings.size()), ir.getInt32(~0U), ir.getInt64(0),
+/// For a sync point that has no inputs and no result.
+inline void add_sync_point(llvm::IRBuilder<>& ir, lifted_kernel& lifted, sync_point added) {
+  call_function(ir, sync_point_placeholder, ir.getInt64Ty(),
+                {ir.getInt32(lifted.sync_points.size()), ir.getInt32(~0U), ir.getInt64(0),
                  ir.getInt32(0), ir.getInt32(0)})
       ->getCalledFunction()
       ->setConvergent();
-  lifted.meetings.push_back(std::move(added));
+  lifted.sync_points.push_back(std::move(added));
 }
 
 } // namespace dcl::ptx

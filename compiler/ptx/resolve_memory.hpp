@@ -10,7 +10,7 @@ class Function;
 
 namespace dcl::ptx {
 
-/// It also marks the pointers that are only read, and adds the meetings that volatile accesses
+/// It also marks the pointers that are only read, and adds the sync points that volatile accesses
 /// need. Gives the embedded variables that the kernel writes; if there are any, the kernel is of
 /// no use, and must be lifted again with those as arguments. Throws `fault`.
 std::set<std::string> resolve_memory(llvm::Function& kernel, lifted_kernel& lifted,

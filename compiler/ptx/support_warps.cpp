@@ -11,8 +11,8 @@ constexpr const char* turn_parameters = "local uchar* board, uint ticket, uint m
 std::string with_tickets(const char* text) {
   return fmt::format(fmt::runtime(text), fmt::arg("released", ticket::released),
                      fmt::arg("finished", ticket::finished),
-                     fmt::arg("members", static_cast<int>(meeting::among::members)),
-                     fmt::arg("active_lanes", static_cast<int>(meeting::among::active_lanes)));
+                     fmt::arg("members", static_cast<int>(sync_point::among::members)),
+                     fmt::arg("active_lanes", static_cast<int>(sync_point::among::active_lanes)));
 }
 
 /// One work-item decides who may go on. Masked operations go when all their members have come.
@@ -128,7 +128,7 @@ return lanes;)"});
   define_turns(library);
 }
 
-meeting define_meeting(support& library, meeting described, const std::string& met,
+sync_point define_sync_point(support& library, sync_point described, const std::string& met,
                        const std::string& native) {
   const std::string parameters = "local uchar* board, uint mask, ulong v, uint x, uint y";
   const std::string second_half =
@@ -142,8 +142,8 @@ meeting define_meeting(support& library, meeting described, const std::string& m
   return described;
 }
 
-meeting keeping_step(support& library, const position& where, const std::string& opcode) {
-  return define_meeting(library, {meeting::among::active_lanes, where, opcode, "ptx_keep_step"},
+sync_point keeping_step(support& library, const position& where, const std::string& opcode) {
+  return define_sync_point(library, {sync_point::among::active_lanes, where, opcode, "ptx_keep_step"},
                         "return 0;", "return 0;");
 }
 

@@ -14,7 +14,7 @@
 #include "compiler/ptx/infer_arguments.hpp"
 #include "compiler/ptx/lifter.hpp"
 #include "compiler/ptx/limits.hpp"
-#include "compiler/ptx/lower_meetings.hpp"
+#include "compiler/ptx/lower_sync_points.hpp"
 #include "compiler/ptx/placeholders.hpp"
 #include "compiler/ptx/resolve_memory.hpp"
 #include "core/errors.hpp"

@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "compiler/plain_source.hpp"
+#include "compiler/base/plain_source.hpp"
 #include "compiler/ptx/syntax.hpp"
 #include "dcl/plan/description.hpp"
 
@@ -63,7 +63,7 @@ struct translation {
   std::string native_text;
   /// `text` with the marks of marks.hpp.
   std::string marked_text;
-  /// If a kernel takes turns, `marked_text` with each meeting where the PTX has it. That is for
+  /// If a kernel takes turns, `marked_text` with each sync point where the PTX has it. That is for
   /// analysis, and no driver can run it. Otherwise "".
   std::string direct_text;
 };

@@ -163,7 +163,7 @@ llvm::Value* write_access(llvm::CallInst& placeholder, const access_targets& tar
                                                    std::ranges::any_of(targets.windows, is_shared));
   const auto keep_step = [&] {
     llvm::IRBuilder<> ir(&placeholder);
-    add_meeting(ir, lifted, keeping_step(library, described.where, described.opcode));
+    add_sync_point(ir, lifted, keeping_step(library, described.where, described.opcode));
   };
   if (keeps_step) keep_step();
   // All dynamic shared arrays start at one address.

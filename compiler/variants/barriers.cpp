@@ -11,7 +11,7 @@ namespace dcl {
 void check_barriers(const divergence& known) {
   const block_order& order = known.order;
   for (std::size_t node = 0; node < order.nodes.size(); ++node) {
-    if (order.nodes[node].is_end || !has_meeting(order.nodes[node].block)) continue;
+    if (order.nodes[node].is_end || !has_sync_point(order.nodes[node].block)) continue;
     if (known.at(node).is_masked) throw input_error("a barrier depends on the work-item");
     for (std::size_t at = node; at > 0; at = order.nodes[at].parent) {
       const block_order::node& parent = order.nodes[order.nodes[at].parent];
@@ -25,12 +25,12 @@ void check_barriers(const divergence& known) {
 }
 
 void hide_inner_loops(llvm::Function& kernel) {
-  if (llvm::none_of(kernel, [](const llvm::BasicBlock& block) { return has_meeting(&block); }))
+  if (llvm::none_of(kernel, [](const llvm::BasicBlock& block) { return has_sync_point(&block); }))
     return;
   const llvm::DominatorTree before(kernel);
   const llvm::LoopInfo loops(before);
   for (const llvm::Loop* loop : loops.getLoopsInPreorder()) {
-    if (llvm::any_of(loop->blocks(), has_meeting)) continue;
+    if (llvm::any_of(loop->blocks(), has_sync_point)) continue;
     llvm::SmallVector<llvm::BasicBlock*> exiting;
     loop->getExitingBlocks(exiting);
     for (llvm::BasicBlock* block : exiting) {

@@ -20,12 +20,12 @@ inline built_in_function callee_of(const llvm::Value& instruction) {
 }
 
 /// Whether all of a group's work-items must reach it together.
-inline bool is_meeting(const llvm::Instruction& instruction) {
+inline bool is_sync_point(const llvm::Instruction& instruction) {
   const std::string name = callee_of(instruction).name;
   return name == "barrier" || name.starts_with("async_work_group");
 }
 
-inline bool has_meeting(const llvm::BasicBlock* block) { return llvm::any_of(*block, is_meeting); }
+inline bool has_sync_point(const llvm::BasicBlock* block) { return llvm::any_of(*block, is_sync_point); }
 
 inline bool is_vector_move(const std::string& function) {
   return (function.starts_with("vload") || function.starts_with("vstore")) &&

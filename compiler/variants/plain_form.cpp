@@ -123,7 +123,7 @@ bool mark_tunable_loops(llvm::Function& kernel) {
   const llvm::LoopInfo loops(before);
   bool has_marked = false;
   for (llvm::Loop* loop : loops.getLoopsInPreorder()) {
-    if (!loop->isInnermost() || llvm::any_of(loop->blocks(), has_meeting) ||
+    if (!loop->isInnermost() || llvm::any_of(loop->blocks(), has_sync_point) ||
         llvm::hasUnrollTransformation(loop) != llvm::TM_Unspecified)
       continue;
     llvm::addStringMetadataToLoop(loop, "llvm.loop.unroll.count", tunable_unroll);

@@ -36,7 +36,7 @@ bool sees_groups(const llvm::Function& kernel) {
   return llvm::any_of(llvm::instructions(kernel), [&](const llvm::Instruction& each) {
     const std::string name = callee_of(each).name;
     return name.starts_with("get_local_") || name == "get_group_id" || name == "get_num_groups" ||
-           is_meeting(each) || llvm::any_of(each.operand_values(), is_local);
+           is_sync_point(each) || llvm::any_of(each.operand_values(), is_local);
   });
 }
 

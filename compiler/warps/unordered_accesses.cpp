@@ -59,10 +59,10 @@ bool needs_proof(const memory_access& a, const memory_access& b) {
          (a.is == b.is || (a.pointer() == b.pointer() && a.index == b.index));
 }
 
-/// For each access, those that may come before it with no meeting between.
+/// For each access, those that may come before it with no sync point between.
 std::vector<llvm::BitVector> unordered_before(llvm::Function& kernel,
                                               const std::vector<memory_access>& all,
-                                              meeting_test is_meeting) {
+                                              sync_point_test is_sync_point) {
   std::multimap<const llvm::Instruction*, unsigned> numbers;
   for (const memory_access& made : all) numbers.emplace(made.at, numbers.size());
   std::vector before(all.size(), llvm::BitVector(all.size()));
@@ -73,7 +73,7 @@ std::vector<llvm::BitVector> unordered_before(llvm::Function& kernel,
       llvm::BitVector open(all.size());
       for (const llvm::BasicBlock* from : llvm::predecessors(block)) open |= at_end[from];
       for (const llvm::Instruction& each : *block) {
-        if (is_meeting(each)) open.reset();
+        if (is_sync_point(each)) open.reset();
         for (auto [own, end] = numbers.equal_range(&each); own != end; ++own) {
           before[own->second] = open;
           open.set(own->second);
@@ -87,10 +87,10 @@ std::vector<llvm::BitVector> unordered_before(llvm::Function& kernel,
 
 } // namespace
 
-std::vector<unordered_access> unordered_accesses(llvm::Function& kernel, meeting_test is_meeting) {
+std::vector<unordered_access> unordered_accesses(llvm::Function& kernel, sync_point_test is_sync_point) {
   const std::vector<memory_access> all = local_accesses_of(kernel);
   if (all.empty()) return {};
-  const std::vector<llvm::BitVector> before = unordered_before(kernel, all, is_meeting);
+  const std::vector<llvm::BitVector> before = unordered_before(kernel, all, is_sync_point);
   std::vector<unordered_access> found;
   std::map<std::size_t, int> numbers;
   const auto number_of = [&](std::size_t index) {

@@ -11,7 +11,7 @@ namespace dcl {
 constexpr const char* variable_key = "dcl.variable";
 
 /// Whether an instruction orders the accesses of a warp's lanes.
-using meeting_test = bool (*)(const llvm::Instruction&);
+using sync_point_test = bool (*)(const llvm::Instruction&);
 
 struct unordered_access {
   memory_access made;
@@ -20,6 +20,6 @@ struct unordered_access {
 };
 
 /// Each has a partner, or is one. Whether they ever touch the same bytes is not looked at.
-std::vector<unordered_access> unordered_accesses(llvm::Function& kernel, meeting_test is_meeting);
+std::vector<unordered_access> unordered_accesses(llvm::Function& kernel, sync_point_test is_sync_point);
 
 } // namespace dcl

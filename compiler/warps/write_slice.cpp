@@ -19,9 +19,9 @@ constexpr std::int64_t exact_passes = 32;
 class slice_writer {
 public:
   slice_writer(llvm::Function& kernel, const std::vector<unordered_access>& accesses,
-               meeting_test is_meeting)
+               sync_point_test is_sync_point)
       : accesses_(accesses),
-        is_meeting_(is_meeting),
+        is_sync_point_(is_sync_point),
         loops_(llvm::DominatorTree(kernel)),
         blocks_(in_loop_order(kernel, loops_)),
         values_(slice_.program, kernel.getParent()->getDataLayout()) {}
@@ -88,7 +88,7 @@ private:
     starts_[&block] = values_.add({code::block, 0, -1, -1, exact_passes_of(block)});
     for (const llvm::Instruction& each : block) {
       if (needed_.contains(&each)) values_.define(each);
-      if (is_meeting_(each)) values_.add({code::meet});
+      if (is_sync_point_(each)) values_.add({code::meet});
       for (auto [site, end] = sites_at_.equal_range(&each); site != end; ++site) {
         const memory_access& made = accesses_[site->second].made;
         int address = values_.number_of(made.pointer());
@@ -116,7 +116,7 @@ private:
   }
 
   const std::vector<unordered_access>& accesses_;
-  meeting_test is_meeting_;
+  sync_point_test is_sync_point_;
   llvm::LoopInfo loops_;
   std::vector<llvm::BasicBlock*> blocks_;
   local_slice slice_;
@@ -132,9 +132,9 @@ private:
 } // namespace
 
 std::string local_slice_of(llvm::Function& kernel, const std::vector<unordered_access>& accesses,
-                           meeting_test is_meeting) {
+                           sync_point_test is_sync_point) {
   run_passes(*kernel.getParent(), {pass::lower_switches, pass::tidy_loops, pass::close_loops});
-  return saved(slice_writer(kernel, accesses, is_meeting).write());
+  return saved(slice_writer(kernel, accesses, is_sync_point).write());
 }
 
 } // namespace dcl

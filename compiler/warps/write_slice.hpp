@@ -7,6 +7,6 @@ namespace dcl {
 
 /// Gives its archive. The kernel's loops and switches are put in a normal form first.
 std::string local_slice_of(llvm::Function& kernel, const std::vector<unordered_access>& accesses,
-                           meeting_test is_meeting);
+                           sync_point_test is_sync_point);
 
 } // namespace dcl

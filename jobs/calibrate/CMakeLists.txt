@@ -1,7 +1,7 @@
 find_package(OpenCL REQUIRED)
 
 dcl_add_executable(dcl_probe_writer probe_writer/main.cpp probe_writer/recipes.cpp)
-target_link_libraries(dcl_probe_writer PRIVATE dcl_stages)
+target_link_libraries(dcl_probe_writer PRIVATE dcl_compiler)
 add_custom_command(OUTPUT built_probes.cpp COMMAND dcl_probe_writer built_probes.cpp
   DEPENDS dcl_probe_writer VERBATIM)
 

@@ -5,14 +5,11 @@ pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 # Only for the launcher's path and the headers' folders: the command links neither MPI nor OpenCL.
 find_package(MPI REQUIRED COMPONENTS C)
 
-dcl_add_executable(dcl
-  batch_script.cpp batch_tasks.cpp cache.cpp commands.cpp files.cpp launcher.cpp local_ranks.cpp
-  processes.cpp slurm_log.cpp slurm_options.cpp submission.cpp submit.cpp supervisor.cpp
-  toolchain.cpp doctor_command.cpp report_command.cpp output_relay.cpp banner_filter.cpp
-  exec/compile_service.cpp exec/exec_command.cpp exec/host_process.cpp exec/recorded_function.cpp)
+file(GLOB parts CONFIGURE_DEPENDS ../launch/*.cpp ../exec/*.cpp ../submit/*.cpp)
+dcl_add_executable(dcl commands.cpp doctor_command.cpp report_command.cpp ${parts})
 dcl_add_sources(dcl UNOPTIMISED main.cpp)
 target_link_libraries(dcl PRIVATE
-  dcl_page dcl_stages dcl_planner dcl_protocol dcl_core CLI11::CLI11 PkgConfig::xxhash
+  dcl_page dcl_compiler dcl_planner dcl_protocol dcl_core CLI11::CLI11 PkgConfig::xxhash
   Threads::Threads)
 
 set(DCL_JOB_COMPILER "${CMAKE_CXX_COMPILER}" CACHE STRING "The C++ compiler that builds jobs")

@@ -7,49 +7,18 @@
 #include <algorithm>
 #include <cstdio>
 
-#include "compiler/compile.hpp"
-#include "compiler/cpp_names.hpp"
-#include "compiler/starter_spec.hpp"
+#include "compiler/driver/compile.hpp"
+#include "compiler/driver/starter_spec.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
-#include "jobs/command/cache.hpp"
-#include "jobs/command/files.hpp"
-#include "jobs/command/launcher.hpp"
-#include "jobs/command/toolchain.hpp"
+#include "jobs/launch/built_job.hpp"
+#include "jobs/launch/cache.hpp"
+#include "jobs/launch/files.hpp"
+#include "jobs/launch/launcher.hpp"
+#include "jobs/launch/toolchain.hpp"
 
 namespace dcl {
 namespace {
-
-cuda::setup cuda_tools() { return {installed_part("share/dcl/cuda"), cache_folder()}; }
-
-std::string plan_name_of(const command_options& given) {
-  const bool is_given = !given.plan_name.empty();
-  if (!is_given && given.host_files.empty()) return "";
-  const std::string wanted =
-      is_given ? given.plan_name : std::filesystem::path(given.spec).stem().string() + "_plan";
-  std::string name = cpp_names().take(wanted);
-  if ((is_given && name != wanted) || std::isdigit(static_cast<unsigned char>(name[0])) != 0 ||
-      name == "main" || name == "plan" || name == "describe")
-    throw input_error(
-        fmt::format("a plan's function cannot be called '{}'\nGive another with --name.", wanted));
-  return name;
-}
-
-compile_request request_for(const command_options& given) {
-  compile_request request{.spec = given.spec,
-                          .settings = {},
-                          .cuda_tools = cuda_tools(),
-                          .instruments = given.to_verify,
-                          .plan_name = plan_name_of(given)};
-  for (const std::string& setting : given.settings) {
-    const std::size_t equals = setting.find('=');
-    if (equals == 0 || equals == std::string::npos) {
-      throw input_error(fmt::format("--set takes NAME=VALUE, not '{}'", setting));
-    }
-    request.settings.emplace_back(setting.substr(0, equals), setting.substr(equals + 1));
-  }
-  return request;
-}
 
 compile_result compile_and_report(const command_options& given) {
   compile_result result = compile(request_for(given));
@@ -71,22 +40,6 @@ int ranks_to_calibrate() {
 }
 
 } // namespace
-
-std::optional<built_job> build_with_cache(const std::string& spec,
-                                          const std::vector<std::string>& settings,
-                                          bool to_verify) {
-  command_options given;
-  given.spec = spec;
-  given.settings = settings;
-  given.to_verify = to_verify;
-  const compile_result result = compile_for_reuse(request_for(given));
-  fmt::print(stderr, "{}", result.diagnostics);
-  if (!result.plan) return std::nullopt;
-  const std::string name = std::filesystem::path(spec).stem();
-  return built_job{.program = cached_program(*result.plan, name),
-                   .files_read = result.files_read,
-                   .fixed_parameters = result.fixed_parameters};
-}
 
 int check_command(const command_options& given) {
   compile_request request = request_for(given);

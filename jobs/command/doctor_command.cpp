@@ -3,8 +3,8 @@
 #include "core/installation.hpp"
 #include "core/launcher_variables.hpp"
 #include "jobs/command/commands.hpp"
-#include "jobs/command/files.hpp"
-#include "jobs/command/launcher.hpp"
+#include "jobs/launch/files.hpp"
+#include "jobs/launch/launcher.hpp"
 
 namespace dcl {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "core/errors.hpp"
 #include "jobs/command/commands.hpp"
-#include "jobs/command/files.hpp"
+#include "jobs/launch/files.hpp"
 #include "jobs/page/figures.hpp"
 #include "jobs/page/page.hpp"
 

@@ -108,7 +108,7 @@ void byte_buffer::read(const region& bytes, bool leads, const visitor& visit) {
     if (taken.empty()) continue;
     left -= taken;
     const element_grid grid = held.grid();
-    keeper_.steps.collect(held.data, grid.elements_meeting(taken),
+    keeper_.steps.collect(held.data, grid.elements_overlapping(taken),
                           [&](const region& portion, const std::byte* packed) {
                             for_each_run(blocks_of(grid.bytes_of(portion)), [&](span run) {
                               for_each_run(blocks_of(taken.clipped(run)), [&](span part) {

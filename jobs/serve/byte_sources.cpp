@@ -99,7 +99,7 @@ region element_grid::bytes_of(const region& elements) const {
   return product(elements, span{0, each}, each).shifted(origin);
 }
 
-region element_grid::elements_meeting(const region& bytes) const {
+region element_grid::elements_overlapping(const region& bytes) const {
   return elements_of(*this, bytes, 0);
 }
 

@@ -23,7 +23,7 @@ struct element_grid {
 
   [[nodiscard]] region bytes_of(const region& elements) const;
   /// Those that have any of these bytes, and those that have no others.
-  [[nodiscard]] region elements_meeting(const region& bytes) const;
+  [[nodiscard]] region elements_overlapping(const region& bytes) const;
   [[nodiscard]] region elements_within(const region& bytes) const;
   [[nodiscard]] std::shared_ptr<source> elements_from(std::shared_ptr<source> bytes) const;
 };

@@ -1,14 +1,14 @@
 find_package(OpenCL REQUIRED)
 set(specs ${CMAKE_CURRENT_SOURCE_DIR}/specs)
 
-dcl_add_tests(compiler_tests SOURCES plan_test.cpp source_test.cpp LIBRARIES dcl_stages)
+dcl_add_tests(compiler_tests SOURCES plan_test.cpp source_test.cpp LIBRARIES dcl_compiler)
 target_compile_definitions(compiler_tests PRIVATE
   DCL_ROOT="${PROJECT_SOURCE_DIR}" DCL_CXX="${CMAKE_CXX_COMPILER}"
   DCL_CORE="$<TARGET_FILE:dcl_core>" DCL_FMT="$<TARGET_FILE:fmt::fmt>")
 
 # A driver loads an LLVM of its own, so one program edits the kernels and another runs them.
 dcl_add_executable(edit_kernels edit_kernels.cpp)
-target_link_libraries(edit_kernels PRIVATE dcl_compiler)
+target_link_libraries(edit_kernels PRIVATE dcl_edits)
 add_custom_command(OUTPUT edited_ids.cl
   COMMAND edit_kernels ${specs}/ids.cl edited_ids.cl
   DEPENDS edit_kernels ${specs}/ids.cl VERBATIM)

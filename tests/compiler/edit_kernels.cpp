@@ -2,7 +2,7 @@
 #include <fstream>
 #include <iostream>
 
-#include "compiler/kernel_source.hpp"
+#include "compiler/edits/kernel_source.hpp"
 
 int main(int argc, char** argv) {
   if (argc != 3) return 2;

@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "compiler/compile.hpp"
+#include "compiler/driver/compile.hpp"
 #include "dsl/text.hpp"
 #include "tests/compiler/folder.hpp"
 

@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "compiler/kernel_source.hpp"
+#include "compiler/edits/kernel_source.hpp"
 #include "core/folded_kernels.hpp"
 #include "core/scalars.hpp"
 #include "tests/compiler/folder.hpp"

@@ -2,9 +2,9 @@
 // so cannot have a compiler of its own to make the counting forms.
 #include <fmt/os.h>
 
-#include "compiler/cpp_text.hpp"
-#include "compiler/other_forms.hpp"
-#include "compiler/write_description.hpp"
+#include "compiler/base/cpp_text.hpp"
+#include "compiler/driver/other_forms.hpp"
+#include "compiler/plan/write_description.hpp"
 #include "core/errors.hpp"
 #include "jobs/calibrate/probe_writer/recipes.hpp"
 

@@ -16,24 +16,24 @@ public:
   /// `seconds_to_write` is 0 if no checkpoint of this job has been timed.
   checkpoint_schedule(double now, double interval, double limit, double bytes,
                       double seconds_to_write)
-      : interval_(interval), limit_(limit), last_mark_(now), last_save_(now), last_keep_up_(now) {
+      : interval_(interval), limit_(limit), last_save_point_(now), last_save_(now), last_keep_up_(now) {
     constexpr double slow_disk = 200e6;
     write_ = seconds_to_write > 0 ? seconds_to_write : std::min(bytes / slow_disk, limit / 8);
   }
 
-  void note_mark(double now) {
-    const double pass = now - last_mark_;
+  void note_save_point(double now) {
+    const double pass = now - last_save_point_;
     // Short inner passes must not make a long outer one be forgotten, but a slow start must be.
     if (pass >= long_pass_ || now > long_pass_end_ + 4 * long_pass_) {
       long_pass_ = pass;
       long_pass_end_ = now;
     }
-    last_mark_ = now;
-    ++marks_since_keep_up_;
+    last_save_point_ = now;
+    ++save_points_since_keep_up_;
   }
 
   /// Called as a pause ends.
-  void note_save(double now) { last_save_ = last_mark_ = now; }
+  void note_save(double now) { last_save_ = last_save_point_ = now; }
   void note_write(double seconds) { write_ = seconds; }
 
   /// Whether it is time to get the memory for a rank's share of the next checkpoint.
@@ -48,9 +48,9 @@ public:
     if (now + 4 * long_pass_ + (is_writing ? 4 : 2) * write_ + seconds_to_exit >= limit_)
       return wish::stop;
     if (!is_writing && !is_preparing && now >= last_save_ + interval_) return wish::save;
-    if (now < last_keep_up_ + 0.5 || marks_since_keep_up_ < 8) return wish::none;
+    if (now < last_keep_up_ + 0.5 || save_points_since_keep_up_ < 8) return wish::none;
     last_keep_up_ = now;
-    marks_since_keep_up_ = 0;
+    save_points_since_keep_up_ = 0;
     return wish::keep_up;
   }
 
@@ -60,10 +60,10 @@ private:
   double write_;
   double long_pass_ = 0;
   double long_pass_end_ = 0;
-  double last_mark_;
+  double last_save_point_;
   double last_save_;
   double last_keep_up_;
-  int64_t marks_since_keep_up_ = 0;
+  int64_t save_points_since_keep_up_ = 0;
 };
 
 } // namespace dcl

@@ -22,7 +22,7 @@ constexpr std::array<std::uint64_t, 8> sample_limits{64, 1024, 8, 256, 32, 4096,
 using site_pairs = std::set<std::pair<int, int>>;
 using lane_mask = std::uint32_t;
 using lane_values = std::array<low_bits, warp_size>;
-/// The numbers of the touches since the last meeting, in ascending order.
+/// The numbers of the touches since the last sync point, in ascending order.
 using touch_list = std::vector<std::size_t>;
 
 template <typename Visit>

@@ -9,7 +9,7 @@
 namespace dcl {
 namespace {
 
-/// A round that is only to keep up is relaxed: ranks promise a mark this much later, by which time
+/// A round that is only to keep up is relaxed: ranks promise a save point this much later, by which time
 /// it has usually ended. They meet only if they are further apart than this.
 constexpr int64_t slack = 3;
 constexpr const char* agreeing = "agreeing on a checkpoint";
@@ -54,8 +54,8 @@ void agreement::listen() {
 }
 
 void agreement::join(bool relaxed) {
-  promised_ = next_mark_ + (relaxed ? slack : 0);
-  values_ = {promised_,       next_mark_,          -next_mark_,        static_cast<int64_t>(own_),
+  promised_ = next_save_point_ + (relaxed ? slack : 0);
+  values_ = {promised_,       next_save_point_,          -next_save_point_,        static_cast<int64_t>(own_),
              relaxed ? 1 : 0, is_closing_ ? 1 : 0, is_closing_ ? 0 : 1};
   check_mpi(MPI_Iallreduce(MPI_IN_PLACE, values_.data(), fields, MPI_INT64_T, MPI_MAX, channel_,
                            &reducing_),
@@ -68,10 +68,10 @@ void agreement::conclude() {
   if (own_ == wish::keep_up) own_ = wish::none;
   // A wish for more would be granted late in a relaxed round, so it calls the next.
   if (values_[is_relaxed] != 0) values_[wished] = static_cast<int64_t>(wish::keep_up);
-  const bool needs_no_meeting =
+  const bool can_go_on =
       values_[any_closed] != 0 ||
-      (values_[is_relaxed] != 0 && values_[next_mark] + values_[negated_next_mark] <= slack);
-  phase_ = values_[any_open] == 0 ? phase::closed : needs_no_meeting ? phase::idle : phase::agreed;
+      (values_[is_relaxed] != 0 && values_[next_save_point] + values_[negated_next_save_point] <= slack);
+  phase_ = values_[any_open] == 0 ? phase::closed : can_go_on ? phase::idle : phase::agreed;
 }
 
 void agreement::poll() {
@@ -84,16 +84,16 @@ void agreement::poll() {
   if (phase_ == phase::in_round && test_request(reducing_, agreeing)) conclude();
 }
 
-wish agreement::pass_mark() {
+wish agreement::pass_save_point() {
   own_whereabouts->has_made_a_pass = true;
   if (has_wish() || !is_idle()) poll();
-  while (phase_ == phase::in_round && (next_mark_ >= promised_ || own_ > wish::keep_up)) {
+  while (phase_ == phase::in_round && (next_save_point_ >= promised_ || own_ > wish::keep_up)) {
     std::this_thread::yield();
     ranks_.poll();
     poll();
   }
-  const int64_t mark = next_mark_++;
-  if (phase_ != phase::agreed || mark != values_[promised_mark]) return wish::none;
+  const int64_t save_point = next_save_point_++;
+  if (phase_ != phase::agreed || save_point != values_[promised_save_point]) return wish::none;
   const auto granted = static_cast<wish>(values_[wished]);
   // No round may be left half joined when MPI is finalised.
   phase_ = granted == wish::stop ? phase::closed : phase::idle;
@@ -104,7 +104,7 @@ wish agreement::pass_mark() {
 void agreement::close() {
   is_closing_ = true;
   while (phase_ != phase::closed) {
-    // The mark that was agreed on lies beyond the last.
+    // The save point that was agreed on lies beyond the last.
     if (phase_ == phase::agreed) phase_ = phase::idle;
     std::this_thread::yield();
     ranks_.poll();

@@ -19,12 +19,12 @@ enum class wish : std::uint8_t {
   stop
 };
 
-/// Every rank passes the same *marks*, in order. While no rank has a wish, nothing is sent.
+/// Every rank passes the same *save points*, in order. While no rank has a wish, nothing is sent.
 ///
 /// A rank with a wish calls a round, through the first rank. Each rank joins when it next polls,
-/// which it also does while it waits for a halo, and promises not to pass its next mark until the
-/// round ends. The furthest of those marks is the agreed one. So no rank waits for more than a
-/// poll by the others, and none can have passed that mark.
+/// which it also does while it waits for a halo, and promises not to pass its next save point until the
+/// round ends. The furthest of those save points is the agreed one. So no rank waits for more than a
+/// poll by the others, and none can have passed that save point.
 class agreement {
 public:
   /// Collective.
@@ -38,18 +38,18 @@ public:
   [[nodiscard]] bool has_wish() const { return own_ != wish::none; }
   [[nodiscard]] bool is_idle() const { return phase_ == phase::idle; }
   void poll();
-  /// What all ranks do at this mark.
-  wish pass_mark();
-  /// After the last mark. Returns once all ranks have called it.
+  /// What all ranks do at this save point.
+  wish pass_save_point();
+  /// After the last save point. Returns once all ranks have called it.
   void close();
 
 private:
   enum class phase : std::uint8_t { idle, in_round, agreed, closed };
   /// Each is reduced to its greatest over all ranks.
   enum field : std::uint8_t {
-    promised_mark,
-    next_mark,
-    negated_next_mark,
+    promised_save_point,
+    next_save_point,
+    negated_next_save_point,
     wished,
     is_relaxed,
     any_closed,
@@ -67,7 +67,7 @@ private:
   phase phase_ = phase::idle;
   wish own_ = wish::none;
   bool is_closing_ = false;
-  int64_t next_mark_ = 0;
+  int64_t next_save_point_ = 0;
   int64_t promised_ = 0;
   int64_t round_ = 0;
   std::array<int64_t, fields> values_{};

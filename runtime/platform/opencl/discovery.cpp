@@ -5,6 +5,7 @@
 #include <array>
 #include <map>
 
+#include "core/pocl_names.hpp"
 #include "runtime/platform/node/kernel_stacks.hpp"
 #include "runtime/platform/opencl/device.hpp"
 #include "runtime/platform/opencl/opencl.hpp"

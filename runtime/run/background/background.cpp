@@ -55,7 +55,7 @@ void background::wait_for_block(int64_t block) {
 
 void background::wind_down() {
   if (!line_) return;
-  plan_.steps.cancel_marks();
+  plan_.steps.cancel_save_points();
   line_->turns().check();
   plan_.steps.drain();
   // A rank whose blocks end sooner reports the error, while the one that prints is still at work.
@@ -71,7 +71,7 @@ void background::wind_down() {
 
 void background::bring_back(buffer name) {
   wait_for_block(last_block_[index_of(name)]);
-  const pipeline::mark::buffer contents = line_->take_back(name);
+  const pipeline::save_point::buffer contents = line_->take_back(name);
   plan_.steps.adopt(contents);
   plan_.data_by_name[index_of(name)] = contents.data;
   plan_.is_lent[index_of(name)] = 0;
@@ -95,9 +95,9 @@ void background::store(const store_request& request) {
   wait_for_block(last);
 }
 
-/// Getting anything back runs all the steps and marks that wait. So when a mark is reached, what
+/// Getting anything back runs all the steps and save points that wait. So when a save point is reached, what
 /// was lent at it is still lent, and no later block has begun.
-void background::add_to(pipeline::mark& added) {
+void background::add_to(pipeline::save_point& added) {
   if (!line_) return;
   std::vector<std::tuple<std::size_t, kept::address, std::shared_ptr<void>>> lent;
   if (!variables_.empty()) {
@@ -108,7 +108,7 @@ void background::add_to(pipeline::mark& added) {
     }
   }
   added.complete = [this, blocks = blocks_, is_lent = plan_.is_lent,
-                    lent = std::move(lent)](pipeline::mark& whole) {
+                    lent = std::move(lent)](pipeline::save_point& whole) {
     line_->retire(blocks);
     for (const auto& [index, address, cell] : lent)
       describe_variable(address, whole.place.variables[index]);

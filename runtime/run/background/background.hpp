@@ -15,8 +15,8 @@ public:
 
   /// As in `live_run`. Nothing reaches the output.
   void wind_down();
-  /// Lets the mark be completed, if the job is saved there.
-  void add_to(pipeline::mark& added);
+  /// Lets the save point be completed, if the job is saved there.
+  void add_to(pipeline::save_point& added);
 
   void go_away();
   void come_back();

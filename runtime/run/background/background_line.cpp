@@ -34,7 +34,7 @@ void background_line::note_share() {
 void background_line::add(block added) {
   if (blocks_.size() == most_blocks) retire(retired_ + 1);
   handed_block handed{std::move(added)};
-  for (const pipeline::mark::buffer& contents : handed.given.contents)
+  for (const pipeline::save_point::buffer& contents : handed.given.contents)
     handed.memory.push_back(snapshots_.take(contents.data));
   blocks_.push_back(std::move(handed));
   turns_.add_work();
@@ -81,8 +81,8 @@ void background_line::retire(int64_t number) {
   }
 }
 
-pipeline::mark::buffer background_line::take_back(buffer name) {
-  pipeline::mark::buffer contents = runner_.contents_of(name);
+pipeline::save_point::buffer background_line::take_back(buffer name) {
+  pipeline::save_point::buffer contents = runner_.contents_of(name);
   snapshots_.take_back(contents.data);
   return contents;
 }

@@ -32,7 +32,7 @@ public:
     turns_.wait_until([&] { return ended_ == blocks_.size() || runner_.is_full; });
   }
   /// The buffer's memory goes to the foreground. No block that is left names it.
-  pipeline::mark::buffer take_back(buffer name);
+  pipeline::save_point::buffer take_back(buffer name);
 
   void between_steps();
   /// Whether the line must wait for a block's, in which case it is printed after that.

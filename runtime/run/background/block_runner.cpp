@@ -35,7 +35,7 @@ block_runner::block_runner(device_session& foreground, launch_runner& slices,
 void block_runner::run(const setting& given, const block_body& body) {
   pipeline& steps = session_.steps;
   for (const auto& [name, data] : given.names) session_.data_by_name[index_of(name)] = data;
-  for (const pipeline::mark::buffer& contents : given.contents) steps.adopt(contents);
+  for (const pipeline::save_point::buffer& contents : given.contents) steps.adopt(contents);
   steps.add_grids(given.grids);
   shares_ = given.shares;
   bytes_captured_ = 0;

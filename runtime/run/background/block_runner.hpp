@@ -23,7 +23,7 @@ public:
   struct setting {
     std::vector<std::pair<buffer, buffer_id>> names{};
     /// Of the buffers that have changed since the background last got them.
-    std::vector<pipeline::mark::buffer> contents{};
+    std::vector<pipeline::save_point::buffer> contents{};
     std::shared_ptr<const team> shares{};
     std::set<triple> grids{};
   };
@@ -34,7 +34,7 @@ public:
 
   /// Returns when all that the block does has been run. The memory of the contents is in place.
   void run(const setting& given, const block_body& body);
-  [[nodiscard]] pipeline::mark::buffer contents_of(buffer name) {
+  [[nodiscard]] pipeline::save_point::buffer contents_of(buffer name) {
     return session_.steps.contents_of(session_.data_of(name));
   }
   [[nodiscard]] network& ranks() { return ranks_; }

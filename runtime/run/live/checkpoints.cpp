@@ -122,16 +122,16 @@ void checkpoints::start(output* results, background* behind) {
   }
   schedule_.emplace(now(), settings_.interval, settings_.time_limit, static_cast<double>(bytes_),
                     writer_->record().seconds_to_write);
-  // Reading the clock would be most of what an idle step costs, and every mark reads it anyway.
+  // Reading the clock would be most of what an idle step costs, and every save point reads it anyway.
   ranks_.on_poll = [this, polls = 0U]() mutable {
     if (!agreement_.is_idle() || ++polls % 8 == 0) poll(now());
   };
 }
 
 void checkpoints::between_passes() {
-  pipeline::mark& added = steps_.add_mark(plan_.data_by_name);
+  pipeline::save_point& added = steps_.add_save_point(plan_.data_by_name);
   plan_.state.describe(added.place);
-  added.reached = [this](const pipeline::mark& reached) {
+  added.reached = [this](const pipeline::save_point& reached) {
     reporting_nowhere([&] { pass(reached); });
   };
   if (background_ != nullptr) background_->add_to(added);
@@ -154,22 +154,22 @@ void checkpoints::poll(double time) {
   agreement_.poll();
 }
 
-void checkpoints::pass(const pipeline::mark& reached) {
+void checkpoints::pass(const pipeline::save_point& reached) {
   const plan_place& place = reached.place;
   // The job has resumed from this very exit.
   if (place.is_exit && writer_->record().exits.contains(place.loops.back().number)) return;
   writer_->check();
   executor_.catch_up();
   const double time = now();
-  schedule_->note_mark(time);
+  schedule_->note_save_point(time);
   if (time >= next_poll_) {
     poll(time);
     ranks_.poll();
   }
-  const wish agreed = agreement_.pass_mark();
+  const wish agreed = agreement_.pass_save_point();
   if (agreed == wish::keep_up) ranks_.barrier();
   if (agreed >= wish::save || place.is_exit) {
-    pipeline::mark whole = reached;
+    pipeline::save_point whole = reached;
     if (reached.complete) reached.complete(whole);
     save(whole, agreed == wish::stop);
   }
@@ -178,7 +178,7 @@ void checkpoints::pass(const pipeline::mark& reached) {
   throw run_ended{run_figures::outcome::stopped};
 }
 
-void checkpoints::save(const pipeline::mark& reached, bool is_last) {
+void checkpoints::save(const pipeline::save_point& reached, bool is_last) {
   is_saving_ = true;
   writer_->wait();
   executor_.finish();

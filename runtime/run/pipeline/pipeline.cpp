@@ -179,12 +179,12 @@ void pipeline::print(std::string line) {
   next_entry(entry::kind::line).line = std::move(line);
 }
 
-pipeline::mark& pipeline::add_mark(const std::vector<buffer_id>& data_of) {
-  mark& added = next_entry(entry::kind::mark).between;
+pipeline::save_point& pipeline::add_save_point(const std::vector<buffer_id>& data_of) {
+  save_point& added = next_entry(entry::kind::save_point).between;
   added.buffers.resize(data_of.size());
-  // Not by `contents_of`, so that a loop's marks reuse their lists.
+  // Not by `contents_of`, so that a loop's save points reuse their lists.
   for (std::size_t name = 0; name < data_of.size(); ++name) {
-    mark::buffer& saved = added.buffers[name];
+    save_point::buffer& saved = added.buffers[name];
     saved.data = data_of[name];
     saved.held = planner_.state()[saved.data].held;
     saved.sources = (*this)[saved.data].sources;
@@ -194,7 +194,7 @@ pipeline::mark& pipeline::add_mark(const std::vector<buffer_id>& data_of) {
   return added;
 }
 
-void pipeline::cancel_marks() {
+void pipeline::cancel_save_points() {
   for (entry& each : ring_) each.between.reached = nullptr;
 }
 
@@ -231,7 +231,7 @@ void pipeline::run_oldest() {
   switch (oldest.is) {
     case entry::kind::step: run_step(oldest); break;
     case entry::kind::line: listener_.print(oldest.line); break;
-    case entry::kind::mark:
+    case entry::kind::save_point:
       if (oldest.between.reached) oldest.between.reached(oldest.between);
       break;
     case entry::kind::action:
@@ -285,11 +285,11 @@ void pipeline::drop_spent_sources(buffer_id buffer) {
   }
 }
 
-pipeline::mark::buffer pipeline::contents_of(buffer_id buffer) {
+pipeline::save_point::buffer pipeline::contents_of(buffer_id buffer) {
   return {buffer, planner_.state()[buffer].held, (*this)[buffer].sources, this};
 }
 
-void pipeline::adopt(const mark::buffer& contents) {
+void pipeline::adopt(const save_point::buffer& contents) {
   planner_.adopt(contents.data, *contents.held);
   buffers_[index_of(contents.data)].sources = contents.sources;
 }

@@ -27,7 +27,7 @@ class pipeline {
 public:
   /// The job as it is between two passes of a loop. It waits in line with the steps, so the job can
   /// be saved there however far the planner has gone on.
-  struct mark {
+  struct save_point {
     struct buffer {
       buffer_id data = buffer_id::none;
       std::shared_ptr<const ownership> held;
@@ -40,9 +40,9 @@ public:
     std::vector<buffer> buffers;
     /// If set, it must be called on a copy before that is saved. It waits for the background, and
     /// fills in what that has changed.
-    std::function<void(mark&)> complete;
+    std::function<void(save_point&)> complete;
     /// Called when the steps before it have been run, unless it is empty by then.
-    std::function<void(const mark&)> reached;
+    std::function<void(const save_point&)> reached;
   };
 
   /// Hears of things as the steps before them are run.
@@ -91,10 +91,10 @@ public:
   bool run_remainder(const launch_request& request, const std::vector<std::byte>& arguments,
                      launch_runner* runner);
   void print(std::string line);
-  /// `data_of` is by buffer name. The caller fills in the rest of the mark that is returned.
-  mark& add_mark(const std::vector<buffer_id>& data_of);
-  /// The marks that wait will have no effect.
-  void cancel_marks();
+  /// `data_of` is by buffer name. The caller fills in the rest of the save point that is returned.
+  save_point& add_save_point(const std::vector<buffer_id>& data_of);
+  /// The save points that wait will have no effect.
+  void cancel_save_points();
   /// It is called when the steps before it have been run, and must not use the pipeline.
   void add_action(std::function<void()> action);
   /// These elements now have the source's values.
@@ -106,9 +106,9 @@ public:
   void settle_sources(buffer_id buffer);
   /// Lets go of the sources that no element comes from any more.
   void drop_spent_sources(buffer_id buffer);
-  [[nodiscard]] mark::buffer contents_of(buffer_id buffer);
+  [[nodiscard]] save_point::buffer contents_of(buffer_id buffer);
   /// The buffer is now as in another pipeline, whose memory it is given. No step waits.
-  void adopt(const mark::buffer& contents);
+  void adopt(const save_point::buffer& contents);
   /// The buffer is zero again, and its memory is freed.
   void discard(buffer_id buffer);
   void drain();
@@ -121,9 +121,9 @@ public:
   /// element comes once.
   void collect(buffer_id buffer, const region& elements,
                const std::function<void(const region&, const std::byte*)>& visit);
-  /// When a mark is reached: copies this rank's share of a buffer, less what was never written, to
+  /// When a save point is reached: copies this rank's share of a buffer, less what was never written, to
   /// where `room_for` says, a portion at a time.
-  void copy_out(const mark::buffer& saved,
+  void copy_out(const save_point::buffer& saved,
                 const std::function<std::byte*(const region&)>& room_for);
   /// Adds this rank's share of the elements.
   void reduce(buffer_id buffer, const region& elements, partial_reduction& into,
@@ -140,11 +140,11 @@ public:
 private:
   class inspector;
   struct entry {
-    enum class kind : std::uint8_t { step, line, mark, action };
+    enum class kind : std::uint8_t { step, line, save_point, action };
     kind is = kind::step;
     invocation work;
     std::string line;
-    mark between;
+    save_point between;
     std::function<void()> action;
     double fraction = 0;
   };

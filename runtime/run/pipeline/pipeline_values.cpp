@@ -50,7 +50,7 @@ void pipeline::collect(buffer_id buffer, const region& elements,
   }
 }
 
-void pipeline::copy_out(const mark::buffer& saved,
+void pipeline::copy_out(const save_point::buffer& saved,
                         const std::function<std::byte*(const region&)>& room_for) {
   const buffer_facts& facts = (*this)[saved.data];
   const int64_t most = portion_of(facts.element.bytes);

@@ -69,7 +69,7 @@ bool prices::has_links_for(const rank_traffic& traffic) const {
 }
 
 /// A tree up to one rank, and down again.
-double prices::meeting() const {
+double prices::all_reduce() const {
   if (!on_) return 0;
   const auto over = [](const std::optional<machine::link>& link, int members) {
     return link ? 2 * std::ceil(std::log2(members)) * link->latency_seconds : 0;
@@ -77,7 +77,7 @@ double prices::meeting() const {
   return over(on_->on_node, placed_.ranks_per_node()) + over(on_->between_nodes, placed_.nodes());
 }
 
-double prices::value(double bytes) const { return fill(bytes) + copy(sizeof(double)) + meeting(); }
+double prices::value(double bytes) const { return fill(bytes) + copy(sizeof(double)) + all_reduce(); }
 
 double prices::fill(double bytes) const {
   return on_ ? bytes / (on_->device.bytes_per_second.value_or(HUGE_VAL) * placed_.share()) : 0;
@@ -88,7 +88,7 @@ double prices::load(double bytes) const {
 }
 
 double prices::store(double bytes) const {
-  return copy(bytes) + meeting() +
+  return copy(bytes) + all_reduce() +
          (on_ && on_->files ? bytes / on_->files->write_bytes_per_second : 0);
 }
 

@@ -57,7 +57,7 @@ public:
 
 private:
   [[nodiscard]] double copy(double bytes) const;
-  [[nodiscard]] double meeting() const;
+  [[nodiscard]] double all_reduce() const;
 
   const std::optional<machine>& on_;
   const std::optional<kernel_costs>& costs_;

@@ -127,7 +127,7 @@ DCL_VERIFY_SMALL void dcl_verify_part(const dcl_verify_state* s, const int d, ui
 
 DCL_VERIFY_SMALL void dcl_verify_suspect(const dcl_verify_state* s, int site, int parameter,
                                          long element, uint other_tag) {
-  dcl_verify_note(s, site, DCL_VERIFY_MEETING, parameter, element, other_tag);
+  dcl_verify_note(s, site, DCL_VERIFY_CONFLICT, parameter, element, other_tag);
   const uint other = other_tag - s->first_tag;
   const uint columns = dcl_verify_size(s, 2, 0), rows = dcl_verify_size(s, 2, 1);
   dcl_verify_part(s, 0, other % columns);

@@ -92,7 +92,7 @@ enum class fault_kind : std::uint8_t {
   /// These two may be harmless, which a rehearsal shows. In the first, two groups meet at an
   /// element that one changes. In the second, a reduced element is touched by other means than its
   /// atomic.
-  meeting,
+  conflict,
   odd_reduction,
   /// The host finds this one.
   never_written
@@ -100,7 +100,7 @@ enum class fault_kind : std::uint8_t {
 constexpr int kinds_on_device = static_cast<int>(fault_kind::never_written);
 
 constexpr bool is_suspect(fault_kind kind) {
-  return kind == fault_kind::meeting || kind == fault_kind::odd_reduction;
+  return kind == fault_kind::conflict || kind == fault_kind::odd_reduction;
 }
 
 /// The first fault of one kind at one site.

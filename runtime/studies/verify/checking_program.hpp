@@ -25,7 +25,7 @@ struct launch_checks {
 struct launch_outcome {
   std::vector<fault> faults;
   /// Whether two groups met at an element, so that other values might make a fault.
-  bool has_meetings = false;
+  bool has_conflicts = false;
   /// As `ledger_word::parting_widths`.
   triple parting_widths{};
   /// For each pointer, about the greatest real that an odd reduction saw in its buffer.
@@ -42,7 +42,7 @@ public:
                      const std::optional<stripes_side>& part = {});
   /// Only keeps them within their buffers. Returns false if they gave up waiting for other groups.
   bool run_guarded(const invocation& current, const stripes_side& part) {
-    return !run(current, {}, part).has_meetings;
+    return !run(current, {}, part).has_conflicts;
   }
   /// After `run`: a byte for each of these elements, which says whether all of it was written.
   std::vector<std::byte> written(std::size_t place, span elements, std::uint32_t first_tag);

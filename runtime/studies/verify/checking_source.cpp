@@ -62,7 +62,7 @@ std::string constants(const checked_kernel& kernel, bool has_groups, int cursors
   define("READ_BEFORE_WRITE", fault_kind::read_before_write);
   define("DIFFERENT_VALUES", fault_kind::different_values);
   define("UNWRITTEN_LOCAL", fault_kind::unwritten_local);
-  define("MEETING", fault_kind::meeting);
+  define("CONFLICT", fault_kind::conflict);
   define("ODD_REDUCTION", fault_kind::odd_reduction);
   return text;
 }

@@ -97,7 +97,7 @@ std::string correction(const checked_kernel& kernel, const fault& found, const a
   const std::string& name = kernel.described.parameters[found.parameter].name;
   if (found.kind == fault_kind::different_values && clause->mode != access_mode::reduces)
     return "No clause mends this: on one device too, the value depends on which comes last.";
-  if (found.kind == fault_kind::meeting && clause->mode != access_mode::reduces)
+  if (found.kind == fault_kind::conflict && clause->mode != access_mode::reduces)
     return fmt::format(
         "Read from a copy of the buffer. Or, to accept a result that depends on the cut, add "
         "'races {}'.\nOr, to run the launch whole, add:\n  split none",
@@ -115,7 +115,7 @@ std::string correction(const checked_kernel& kernel, const fault& found, const a
 findings::key findings::key_of(const checked_kernel& kernel, const fault& found) {
   // What a rehearsal shows is one fault of its buffer, whichever site is blamed.
   if (is_suspect(found.kind)) {
-    return {kernel.described.name, "", 0, fault_kind::meeting,
+    return {kernel.described.name, "", 0, fault_kind::conflict,
             static_cast<int64_t>(kernel.pointer_for(found.parameter).first_alias)};
   }
   return {kernel.described.name, found.site != nullptr ? found.site->file : "",
@@ -150,7 +150,7 @@ std::string findings::advice(declared_launch& declared, const fault& found) {
   }
   if (kernel.described.inference || clause->where.line == 0) {
     const bool is_declaration =
-        found.kind != fault_kind::different_values && found.kind != fault_kind::meeting;
+        found.kind != fault_kind::different_values && found.kind != fault_kind::conflict;
     return fmt::format(
         "{}: note: its meta-function is inferred\n{}\n", job_.spec_path,
         is_declaration ? "Paste the one that `dcl infer` prints, and widen it." : mending);

@@ -41,7 +41,7 @@ public:
 
     if (again) again->greatest_reals = outcome.greatest_reals;
 
-    check_result result{!outcome.has_meetings};
+    check_result result{!outcome.has_conflicts};
     std::map<std::size_t, std::vector<fault>> suspects;
     for (const fault& found : outcome.faults) {
       if (found.kind == fault_kind::unwritten_local) {
@@ -167,7 +167,7 @@ private:
     return found != cuts.rend() ? *found : cuts.front();
   }
 
-  /// Each launch gets those that part the first meeting at each site. The others that are called
+  /// Each launch gets those that part the first conflict at each site. The others that are called
   /// for are tried once in a kernel's life.
   std::vector<stripes> cuts_for(const std::vector<fault>& suspects, std::size_t place,
                                 const triple& parting_widths) {

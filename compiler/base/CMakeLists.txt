@@ -1,0 +1,2 @@
+dcl_add_library(dcl_compiler_base build_options.cpp cpp_text.cpp)
+target_link_libraries(dcl_compiler_base PUBLIC dcl_dsl)

@@ -1,0 +1,28 @@
+// The kernels of an OpenCL host program. They come one source at a time, and with no launches.
+#pragma once
+
+#include "compiler/edits/kernel_source.hpp"
+#include "dsl/checked.hpp"
+#include "dsl/syntax.hpp"
+
+namespace dcl {
+
+struct host_kernel {
+  /// With the kernel's careful forms.
+  source_description source;
+  /// With its variants.
+  kernel_description described;
+  /// Its constants, and then its meta-function. Empty if it has none.
+  checked::block declarations{};
+};
+
+/// `written` is from `host_declarations`, and has no error for this source. A kernel that it does
+/// not declare has its meta-function inferred, for launches `with_offsets` or without.
+host_kernel analyse_host_kernel(const kernel_source& source, const std::string& name,
+                                const syntax::block& written, bool with_offsets);
+
+/// With no meta-function and no variants, for that reason.
+host_kernel unanalysed_host_kernel(const kernel_source& source, const std::string& name,
+                                   const std::string& reason);
+
+} // namespace dcl

@@ -1,0 +1,69 @@
+#include "compiler/driver/other_forms.hpp"
+
+#include <llvm/IR/Module.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "compiler/accesses/flat_kernel.hpp"
+#include "compiler/count/counting.hpp"
+#include "compiler/variants/variants.hpp"
+#include "core/edited_kernels.hpp"
+#include "core/errors.hpp"
+
+namespace dcl {
+namespace {
+
+/// The text for any device emulates them with far more work than NVIDIA's driver is given.
+bool has_warp_operations(const llvm::Module& program, const std::string& kernel) {
+  std::set<const llvm::Function*> callers;
+  for (std::vector left{static_cast<const llvm::Function*>(program.getFunction("ptx_lanes"))};
+       !left.empty();) {
+    const llvm::Function* next = left.back();
+    left.pop_back();
+    if (next == nullptr || !callers.insert(next).second) continue;
+    for (const llvm::User* user : next->users()) {
+      if (const auto* call = llvm::dyn_cast<llvm::Instruction>(user))
+        left.push_back(call->getFunction());
+    }
+  }
+  return callers.contains(program.getFunction(kernel));
+}
+
+} // namespace
+
+void make_other_forms(std::vector<kernel_description>& kernels,
+                      const std::vector<source_description>& sources,
+                      const std::vector<plain_source>& texts) {
+  llvm::LLVMContext context;
+  std::map<std::size_t, std::unique_ptr<llvm::Module>> programs;
+  for (kernel_description& kernel : kernels) {
+    const source_description& source = sources[kernel.source];
+    kernel_variants made;
+    counting_kernel counting;
+    try {
+      if (texts[kernel.source].text.find("dcl_lanes_") != std::string::npos)
+        throw input_error("its source has a name that starts with dcl_lanes_");
+      std::unique_ptr<llvm::Module>& program = programs[kernel.source];
+      if (!program) program = read_with_lines(texts[kernel.source], context);
+      const flat_kernel flat(*program, name_in_text(source, kernel));
+      counting = is_cuda(source.name) && has_warp_operations(*program, name_in_text(source, kernel))
+                     ? counting_kernel{"its warp operations cannot be counted"}
+                     : counting_form(flat.function(), kernel);
+      made = variants_of(flat.function(), kernel);
+    } catch (const input_error& error) {
+      counting.obstacle = made.obstacle = made.relaxed_obstacle = error.what();
+    }
+    made.counting = std::make_shared<const counting_kernel>(std::move(counting));
+    kernel.variants = std::make_shared<const kernel_variants>(std::move(made));
+  }
+}
+
+counting_kernel counting_form_of(const plain_source& source, const kernel_description& kernel) {
+  llvm::LLVMContext context;
+  return counting_form(flat_kernel(*read_with_lines(source, context), kernel.name).function(),
+                       kernel);
+}
+
+} // namespace dcl

@@ -1,0 +1,215 @@
+#include "compiler/driver/starter_spec.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "compiler/base/build_options.hpp"
+#include "compiler/cuda/cuda_source.hpp"
+#include "compiler/infer/completion.hpp"
+#include "compiler/opencl/preprocess.hpp"
+#include "core/edited_kernels.hpp"
+#include "core/errors.hpp"
+#include "core/scalars.hpp"
+#include "dsl/text.hpp"
+
+namespace dcl {
+namespace {
+
+std::string quoted_text(const std::string& text) {
+  std::string all = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') all += '\\';
+    if (c == '{' || c == '}') all += c;
+    all += c;
+  }
+  return all + "\"";
+}
+
+class starter_writer {
+public:
+  explicit starter_writer(const source_signatures& source) : source_(source) {}
+
+  /// False if the kernel takes what no spec can name.
+  bool add_launch(const kernel_signature& kernel, std::size_t dimensions) {
+    const std::vector<kernel_parameter>& parameters = kernel.description.parameters;
+    if (!std::ranges::all_of(parameters, [&](const kernel_parameter& one) {
+          return one.passed == passing::value || one.passed == passing::local_pointer ||
+                 !type_name(one.of).empty();
+        }))
+      return false;
+    std::vector<std::string> arguments;
+    if (kernel.cuda) {
+      for (const written_parameter& each : kernel.cuda->written)
+        arguments.push_back(argument_for(each.shown, each.pointers, parameters));
+      for (const auto& [parameter, variable] : kernel.cuda->variables)
+        give(source_.variables[variable]);
+    } else {
+      for (const kernel_parameter& each : parameters)
+        arguments.push_back(argument_for(each, {}, parameters));
+    }
+    run_ += fmt::format("  {}({}){}\n", kernel.description.name, fmt::join(arguments, ", "),
+                        sizes_for(kernel, dimensions));
+    return true;
+  }
+
+  [[nodiscard]] std::string with() const {
+    return given_.empty() ? "" : fmt::format(" with {}", fmt::join(given_, ", "));
+  }
+  [[nodiscard]] std::string declarations() const { return parameters_ + "\n" + buffers_; }
+  [[nodiscard]] std::string run() const {
+    std::string stores;
+    for (const std::string& name : written_) stores += "  store " + name + "\n";
+    return "run {\n" + run_ + stores + "}\n";
+  }
+
+private:
+  /// Of a buffer that suits a pointer to it, or "".
+  [[nodiscard]] std::string type_name(const type& of) const {
+    if (of.name == void_type().name) return "uchar";
+    for (const auto& [name, named] : source_.types) {
+      if (name == of.name && named.problem.empty()) return name;
+    }
+    if (of.fields.empty()) return scalar_type(of.component, of.lanes).name;
+    for (const auto& [name, named] : source_.types) {
+      if (named.problem.empty() && same_layout(named.layout, of)) return name;
+    }
+    return "";
+  }
+
+  /// Kernels that agree on a name and a declaration share it.
+  std::string declare(std::string wish, const std::string& before, const std::string& after,
+                      std::string& list) {
+    std::ranges::replace_if(
+        wish, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+    if (wish.empty()) wish = "unnamed";
+    for (int number = 1;; ++number) {
+      std::string name = number == 1 ? wish : wish + std::to_string(number);
+      const std::string line = fmt::format("{} {}{}\n", before, name, after);
+      const auto [known, is_new] = declared_.try_emplace(name, line);
+      if (is_new) list += line;
+      if (known->second == line) return name;
+    }
+  }
+
+  std::string buffer_for(const kernel_parameter& pointer) {
+    std::string name =
+        declare(pointer.name, "buffer " + type_name(pointer.of), "[elements]", buffers_);
+    if (!pointer.read_only) written_.insert(name);
+    return name;
+  }
+
+  void give(const source_variable& variable) {
+    const type& element = variable.element.layout;
+    const std::string name = declare(unqualified(variable.name), "buffer " + type_name(element),
+                                     fmt::format("[{}]", variable.bytes / element.bytes), buffers_);
+    given_.insert(variable.name + " = " + name);
+  }
+
+  std::string argument_for(const kernel_parameter& taking,
+                           const std::map<std::size_t, std::size_t>& pointers,
+                           const std::vector<kernel_parameter>& parameters) {
+    if (taking.passed == passing::local_pointer) return "local(256)";
+    if (taking.passed != passing::value) return buffer_for(taking);
+    if (is_scalar(taking.of) && pointers.empty())
+      return declare(taking.name, fmt::format("param {}", name_of(taking.of.component)), " = 1",
+                     parameters_);
+    std::vector<std::string> leaves(leaf_count(taking.of), "1");
+    for (const auto& [leaf, parameter] : pointers)
+      leaves.at(leaf) = buffer_for(parameters[parameter]);
+    return fmt::format("{{{}}}", fmt::join(leaves, ", "));
+  }
+
+  static std::string sizes_for(const kernel_signature& kernel, std::size_t dimensions) {
+    std::vector<std::int64_t> local(dimensions, 1);
+    local[0] = kernel.cuda ? std::min<std::int64_t>(64, kernel.cuda->most_threads) : 64;
+    if (const auto& required = kernel.description.required_local_size)
+      local.assign(required->begin(), required->end());
+    std::vector<std::string> counts(local.size(), "1");
+    counts[0] = kernel.sees_group.empty() && !kernel.cuda && !kernel.description.required_local_size
+                    ? "elements"
+                    : fmt::format("ceil_div(elements, {})", local[0]);
+    if (counts[0] == "elements") return fmt::format(" over ({})", fmt::join(counts, ", "));
+    return fmt::format(" groups ({}) local ({}){}", fmt::join(counts, ", "), fmt::join(local, ", "),
+                       kernel.cuda && kernel.cuda->dynamic_shared ? " shared (1024)" : "");
+  }
+
+  const source_signatures& source_;
+  std::string parameters_ = "param int elements = 1024\n";
+  std::string buffers_;
+  std::string run_;
+  std::map<std::string, std::string> declared_{{"elements", ""}};
+  std::set<std::string> given_;
+  std::set<std::string> written_;
+};
+
+std::optional<kernel_source> read_whole(const translate_request& request, translate_result& result,
+                                        diagnostics& found) {
+  source_request wanted{request.file, {}, request.options, {}};
+  read_text(request.file, most_source_bytes);
+  if (!is_cuda(request.file)) {
+    parse_build_options(request.options);
+    return read_kernel_source(wanted, "", result.files_read, found);
+  }
+  // Only the kernels that are named are translated, and a first reading tells their names.
+  std::optional<kernel_source> source =
+      cuda::read_source(wanted, "", request.tools, result.files_read, found);
+  if (!source) return source;
+  wanted.kernels = {source->signatures.other_kernels.begin(),
+                    source->signatures.other_kernels.end()};
+  const auto can_read = [&](const source_request& part) {
+    diagnostics ignored;
+    source = cuda::read_source(part, "", request.tools, result.files_read, ignored);
+    return source.has_value();
+  };
+  if (can_read(wanted)) return source;
+  // One kernel that cannot be translated does not cost the others their spec.
+  source_request fewer = wanted;
+  std::erase_if(fewer.kernels, [&](const std::string& name) {
+    return !can_read({request.file, {}, request.options, {}, {name}});
+  });
+  return cuda::read_source(fewer.kernels.empty() ? wanted : fewer, "", request.tools,
+                           result.files_read, found);
+}
+
+} // namespace
+
+translate_result starter_spec(const translate_request& request) {
+  translate_result result;
+  diagnostics found;
+  const std::optional<kernel_source> source = read_whole(request, result, found);
+  result.diagnostics = found.render(request.file, "");
+  if (!source) return result;
+  if (source->signatures.kernels.empty())
+    throw input_error(fmt::format("{} has no kernels", request.file));
+
+  const checked::spec no_launches;
+  const std::vector sources{source->description};
+  const std::vector texts{source->plain};
+  inference analysis(no_launches, sources, texts);
+  starter_writer writer(source->signatures);
+  std::string functions;
+  for (const kernel_signature& kernel : source->signatures.kernels) {
+    const std::string& name = kernel.description.name;
+    const inferred_kernel inferred = kernel.problem.empty() ? analysis.infer(kernel.description)
+                                                            : inferred_kernel{"", kernel.problem};
+    const bool is_launched =
+        kernel.problem.empty() && writer.add_launch(kernel, inferred.dimensions);
+    functions += "\n" + text_or_comment(inferred, name);
+    if (!is_launched) functions += fmt::format("# No spec can launch '{}'.\n", name);
+  }
+  for (const std::string& name : source->signatures.other_kernels)
+    functions += fmt::format("\n# '{}' is left out. `dcl translate` says why.\n", name);
+  result.text = fmt::format(
+      "# Sizes, arguments and launches are placeholders. The meta-functions hold for any that have "
+      "no\n"
+      "# offset, and give each pointer its own buffer of its own type. Delete them to have them\n"
+      "# inferred for the launches as you write them, in the buffers' shapes.\n"
+      "source {}{}{}\n\n{}{}\n{}",
+      quoted_text(request.file),
+      request.options.empty() ? "" : " options " + quoted_text(request.options), writer.with(),
+      writer.declarations(), functions, writer.run());
+  return result;
+}
+
+} // namespace dcl

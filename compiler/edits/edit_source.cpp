@@ -1,0 +1,244 @@
+#include "compiler/edits/edit_source.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "compiler/opencl/call_graph.hpp"
+#include "compiler/base/cpp_text.hpp"
+#include "compiler/edits/work_item_functions.hpp"
+#include "core/edited_kernels.hpp"
+#include "core/fast_maths.hpp"
+#include "core/folded_kernels.hpp"
+
+namespace dcl {
+namespace {
+
+bool is_replaced(const call_site& call) { return !call.callee && differs_in_parts(call.name); }
+
+std::string own_need_of_launch(const function_outline& function) {
+  if (function.kernel) return "is a kernel";
+  return std::any_of(function.calls.begin(), function.calls.end(), is_replaced)
+             ? "asks for its place"
+             : "";
+}
+
+std::string unused_prefix(const std::string& text) {
+  std::string prefix = "dcl_";
+  for (int n = 1; text.find(prefix) != std::string::npos; n *= 2) prefix = fmt::format("dcl{}_", n);
+  return prefix;
+}
+
+pointer_set traced_in(const function_outline& kernel) {
+  pointer_set traced = 0;
+  for (std::size_t i = 0; i < kernel.flow.is_traced.size(); ++i) {
+    if (kernel.flow.is_traced[i]) traced |= pointer_set{1} << i;
+  }
+  return traced;
+}
+
+enum class version : std::uint8_t { uncut, for_parts, folding };
+
+class editor {
+public:
+  editor(const std::string& text, const source_outline& source, version wanted)
+      : text_(text),
+        source_(source),
+        is_cut_(wanted != version::uncut),
+        folds_(wanted == version::folding),
+        prefix_(unused_prefix(text)),
+        needs_launch_(inherited(source, own_need_of_launch)) {}
+
+  std::string edit() {
+    for (std::size_t i = 0; i < source_.functions.size(); ++i) {
+      const function_outline& function = source_.functions[i];
+      for (const call_site& call : function.calls) bound_dimension(call);
+      if (!is_cut_) continue;
+      if (folds_) move_accesses(function);
+      add_parameters(function, !needs_launch_[i].empty());
+      if (function.kernel) rebase_pointers(function);
+      for (const call_site& call : function.calls) edit_call(function, call);
+    }
+    std::string edited = folds_ ? fold_functions(prefix_) + stepping_macro() : "";
+    for (const std::string& function : helpers_) edited += whole_launch_helper(function, prefix_);
+    for (const std::string& function : bounded_) edited += any_dimension_helper(function, prefix_);
+    std::size_t done = 0;
+    for (const auto& [span, replacement] : edits_) {
+      if (span.first < done) continue; // It lies in an argument that has been dropped.
+      edited.append(text_, done, span.first - done).append(replacement);
+      done = span.second;
+    }
+    return edited.append(text_, done);
+  }
+
+private:
+  void insert(std::size_t at, const std::string& text) { edits_[{at, at}] += text; }
+
+  /// Of two that share an end, the outer comes first.
+  void enclose(text_range inner, const std::string& before, const std::string& after) {
+    insert(inner.begin, before);
+    edits_[{inner.end, inner.end}].insert(0, after);
+  }
+
+  [[nodiscard]] std::string fold_name(std::size_t pointer) const {
+    return fmt::format("{}fold{}", prefix_, pointer);
+  }
+
+  [[nodiscard]] std::string stepping_macro() const {
+    return fmt::format(
+        "#define {0}after(by, lanes, steps, pointer) {0}at(by, pointer + (size_t)steps * lanes)\n",
+        prefix_);
+  }
+
+  /// Only addresses are edited. A driver may round differently if arithmetic is as much as
+  /// reworded.
+  void move_accesses(const function_outline& function) {
+    for (const traced_access& access : function.flow.accesses) {
+      const std::string fold = fold_name(access.through);
+      if (access.is_lvalue) {
+        enclose(access.place, fmt::format("(*{}at({}, &(", prefix_, fold), ")))");
+      } else if (access.lanes == 0) {
+        enclose(access.place, fmt::format("({}at({}, (", prefix_, fold), ")))");
+      } else {
+        enclose(access.steps, fmt::format("0, {}after({}, {}, (", prefix_, fold, access.lanes),
+                ")");
+        enclose(access.place, "(", "))");
+      }
+    }
+  }
+
+  [[nodiscard]] std::string shift_name(std::size_t pointer) const {
+    return fmt::format("{}shift{}", prefix_, pointer);
+  }
+
+  [[nodiscard]] bool is_one_line(std::size_t begin, std::size_t end) const {
+    return std::string_view(text_).substr(begin, end - begin).find('\n') == std::string_view::npos;
+  }
+
+  void add_parameters(const function_outline& function, bool needs_launch) {
+    std::vector<std::string> all;
+    for (std::size_t i = 0; i < function.pointers.size(); ++i)
+      all.push_back("long " + shift_name(i));
+    for (std::size_t i = 0; folds_ && i < function.pointers.size(); ++i)
+      all.push_back(fmt::format("ulong4 {}_given", fold_name(i)));
+    for (std::size_t i = 0; folds_ && !function.kernel && i < function.flow.is_traced.size(); ++i) {
+      if (function.flow.is_traced[i])
+        all.push_back(fmt::format("{}fold {}", prefix_, fold_name(i)));
+    }
+    if (needs_launch) all.push_back(launch_parameter(prefix_));
+    if (all.empty()) return;
+    const std::string added = fmt::format("{}", fmt::join(all, ", "));
+    for (const parameter_list& list : function.parameter_lists) {
+      if (!list.is_empty) {
+        insert(list.close, ", " + added);
+        continue;
+      }
+      const std::string_view between =
+          std::string_view(text_).substr(list.open, list.close - list.open);
+      edits_[{list.open + 1, list.close}] =
+          added + std::string(std::count(between.begin(), between.end(), '\n'), '\n');
+    }
+  }
+
+  /// A const pointer cannot be moved, so it is renamed, and a variable takes its place.
+  void rebase_pointers(const function_outline& function) {
+    std::string statements;
+    for (std::size_t i = 0; i < function.pointers.size(); ++i) {
+      const global_pointer& pointer = function.pointers[i];
+      if (pointer.name.empty()) continue;
+      const bool is_const = !pointer.const_declaration.empty();
+      const std::string renaming = is_const ? prefix_ + "part_" : "";
+      if (is_const) insert(pointer.name_offset, renaming);
+      if (folds_ && i < function.flow.is_traced.size() && function.flow.is_traced[i]) {
+        statements += fmt::format(" const {0}fold {1} = {0}fold_of({2}, {1}_given, {3});", prefix_,
+                                  fold_name(i), renaming + pointer.name, i);
+      }
+      statements += fmt::format(" {} = {};", is_const ? pointer.const_declaration : pointer.name,
+                                rebased(renaming + pointer.name, shift_name(i), pointer));
+    }
+    // It replaces the brace, so that it comes before an edit to a call that follows with no blank.
+    edits_[{function.body - 1, function.body}] = "{" + statements;
+  }
+
+  void pass_folds(const function_outline& caller, const call_site& call) {
+    const auto passed = caller.flow.passed.find(call.close);
+    const std::vector<bool>& wanted = source_.functions[call.callee.value()].flow.is_traced;
+    for (std::ptrdiff_t i = 0; i < std::ranges::count(wanted, true); ++i) {
+      const auto from = passed == caller.flow.passed.end() ? std::nullopt : passed->second[i];
+      insert(call.close, ", " + (from ? fold_name(*from) : prefix_ + "no_fold()"));
+    }
+  }
+
+  /// OpenCL says what a dimension past the third gives, and PoCL gives something else.
+  void bound_dimension(const call_site& call) {
+    if (call.callee || !takes_dimension(call.name) || call.constant.value_or(3) < 3 ||
+        (is_cut_ && is_replaced(call)))
+      return;
+    bounded_.insert(call.name);
+    insert(call.name_offset, prefix_);
+  }
+
+  void edit_call(const function_outline& caller, const call_site& call) {
+    std::string added = call.has_arguments ? ", " : "";
+    if (call.callee) {
+      if (folds_) pass_folds(caller, call);
+      if (needs_launch_[*call.callee].empty()) return;
+      // The caller's pointers have been rebased already.
+      const std::size_t pointers = source_.functions[*call.callee].pointers.size();
+      for (std::size_t i = 0; i < pointers; ++i) added += "0, ";
+      for (std::size_t i = 0; folds_ && i < pointers; ++i) added += "(ulong4)0, ";
+    } else if (!is_replaced(call)) {
+      return;
+    } else if (call.constant && *call.constant < 3 && is_one_line(call.begin, call.close)) {
+      const bool is_narrow =
+          call.is_narrowed && call.name == "get_global_id" && *call.constant == 0;
+      edits_[{call.begin, call.close + 1}] =
+          is_narrow ? narrow_first_id(prefix_)
+                    : whole_launch_value(call.name, static_cast<unsigned>(*call.constant), prefix_);
+      return;
+    } else {
+      helpers_.insert(call.name);
+      insert(call.name_offset, prefix_);
+    }
+    insert(call.close, added + launch_name(prefix_));
+  }
+
+  const std::string& text_;
+  const source_outline& source_;
+  bool is_cut_;
+  bool folds_;
+  std::string prefix_;
+  std::vector<std::string> needs_launch_;
+  std::set<std::string> helpers_;
+  std::set<std::string> bounded_;
+  /// By the span of text that each replaces.
+  std::map<std::pair<std::size_t, std::size_t>, std::string> edits_;
+};
+
+} // namespace
+
+std::string edit_for_parts(const std::string& text, const source_outline& source,
+                           const std::string& options) {
+  if (has_fast_maths(options)) return editor(text, source, version::for_parts).edit();
+  std::string notes;
+  bool can_fold = false;
+  for (const function_outline& function : source.functions) {
+    if (!function.kernel) continue;
+    notes += foldable_note(function.kernel->description.name, traced_in(function));
+    can_fold = can_fold || traced_in(function) != 0;
+  }
+  const std::string folding = can_fold ? fmt::format("#elif defined {}\n{}\n", folded_macro,
+                                                     editor(text, source, version::folding).edit())
+                                       : "";
+  return fmt::format("{}#ifdef {}\n{}\n{}#else\n{}\n#endif\n", notes, uncut_macro,
+                     editor(text, source, version::uncut).edit(), folding,
+                     editor(text, source, version::for_parts).edit());
+}
+
+std::string with_form(const std::string& macro, const std::string& form, const std::string& rest) {
+  return fmt::format("#ifdef {}\n{}\n#else\n{}\n#endif\n", macro, form, rest);
+}
+
+std::string refusal_text(const std::string& message) { return "#error " + c_string(message); }
+
+} // namespace dcl

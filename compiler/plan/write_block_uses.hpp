@@ -1,0 +1,12 @@
+// Writes what a `background` block tells the runtime of itself.
+#pragma once
+
+#include "compiler/plan/write_terms.hpp"
+
+namespace dcl {
+
+/// The braces of a `dcl::background_block`.
+std::string write_block_uses(const checked::background& background, const checked::spec& spec,
+                             term_writer& terms);
+
+} // namespace dcl

@@ -1,0 +1,240 @@
+#include "jobs/exec/exec_command.hpp"
+
+#include <fmt/format.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+#include <chrono>
+#include <cstring>
+
+#include "core/messages.hpp"
+#include "jobs/launch/banner_filter.hpp"
+#include "jobs/exec/compile_service.hpp"
+#include "jobs/exec/host_process.hpp"
+#include "jobs/launch/files.hpp"
+#include "jobs/launch/launcher.hpp"
+#include "jobs/launch/toolchain.hpp"
+#include "jobs/serve/packed_kernel.hpp"
+
+namespace dcl {
+namespace fs = std::filesystem;
+namespace {
+
+using namespace std::chrono_literals;
+using clock = std::chrono::steady_clock;
+
+/// For the ranks to finish launches that nobody has waited for, and to write their files.
+constexpr auto time_for_ranks = 60s;
+/// For either to end by itself after a failure, and then after SIGTERM.
+constexpr auto time_after_failure = 3s;
+
+class private_folder {
+public:
+  private_folder() : path_(fs::absolute(fs::temp_directory_path() / "dcl-exec-XXXXXX")) {
+    if (mkdtemp(path_.data()) == nullptr)
+      throw run_error(fmt::format("cannot make '{}': {}", path_, std::strerror(errno)));
+  }
+  private_folder(const private_folder&) = delete;
+  private_folder& operator=(const private_folder&) = delete;
+  ~private_folder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+private:
+  std::string path_;
+};
+
+struct child {
+  pid_t process = 0;
+  /// As from waitpid.
+  std::optional<int> status{};
+  /// When it gets `next_signal`.
+  std::optional<clock::time_point> deadline{};
+  int next_signal = SIGTERM;
+
+  [[nodiscard]] bool is_running() const { return process != 0 && !status; }
+  [[nodiscard]] bool was_stopped() const { return next_signal != SIGTERM; }
+  [[nodiscard]] int exit_code() const {
+    return WIFSIGNALED(*status) ? shell_code_of_signals + WTERMSIG(*status) : WEXITSTATUS(*status);
+  }
+  void end_within(clock::duration time) {
+    deadline = std::min(deadline.value_or(clock::time_point::max()), clock::now() + time);
+  }
+  void keep_to_deadline() {
+    if (!is_running() || !deadline || clock::now() < *deadline) return;
+    kill(process, std::exchange(next_signal, SIGKILL));
+    deadline = clock::now() + time_after_failure;
+  }
+};
+
+descriptor hold_signals() {
+  sigset_t held;
+  sigemptyset(&held);
+  for (const int signal :
+       {SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGALRM, SIGPIPE})
+    sigaddset(&held, signal);
+  sigprocmask(SIG_BLOCK, &held, nullptr);
+  // If this was inherited as ignored, the children's statuses would be thrown away.
+  std::signal(SIGCHLD, SIG_DFL);
+  return descriptor(signalfd(-1, &held, SFD_CLOEXEC));
+}
+
+class execution {
+public:
+  execution(const command_options& given, host_spec spec)
+      : spec_(std::move(spec)), program_(given.host_command, folder_.path()) {
+    write_text(folder_.path() + "/dcl.icd",
+               installed_part("libexec/dcl/libdcl-opencl.so").string() + '\n');
+  }
+
+  [[nodiscard]] const std::string& folder() const { return folder_.path(); }
+
+  int run(const command_line& ranks) {
+    const descriptor signals = hold_signals();
+    banner_filter banners;
+    ranks_.process = start_apart(ranks, banners.input());
+    while (ranks_.is_running() || host_.is_running()) {
+      const bool has_deadline = ranks_.deadline || host_.deadline;
+      const std::vector<bool> ready =
+          readable({signals.number(), door_.number(),
+                    host_.process == 0 ? first_rank_.number() : -1, compiler_door_.number()},
+                   has_deadline ? 100 : -1);
+      if (ready[0]) take_signal(signals);
+      if (ready[1]) greet_first_rank();
+      if (ready[2]) start_host();
+      if (ready[3]) answer_in_child(compiler_door_.accept(), spec_, folder());
+      ranks_.keep_to_deadline();
+      host_.keep_to_deadline();
+    }
+    banners.finish();
+    return outcome();
+  }
+
+private:
+  void greet_first_rank() {
+    first_rank_ = door_.accept();
+    first_rank_.send(
+        saved(exec_setup{program_.path(), spec_.path, spec_.text, spec_.kernel_names()}));
+  }
+
+  void start_host() {
+    if (first_rank_.receive() && interruption_ == 0) {
+      host_.process = program_.start();
+    } else {
+      first_rank_ = channel();
+    }
+  }
+
+  void take_signal(const descriptor& signals) {
+    signalfd_siginfo got{};
+    if (read(signals.number(), &got, sizeof got) != sizeof got || got.ssi_signo == SIGPIPE) return;
+    const auto signal = static_cast<int>(got.ssi_signo);
+    if (signal == SIGCHLD) return reap();
+    if (!host_.is_running()) {
+      interruption_ = signal;
+      ranks_.end_within(0s);
+    } else if (got.ssi_code != SI_KERNEL) {
+      // What a terminal sends has reached the host program too.
+      kill(host_.process, signal);
+    }
+  }
+
+  void reap() {
+    int status = 0;
+    for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+      if (ended == host_.process) {
+        host_.status = status;
+        first_rank_ = channel();
+        ranks_.end_within(status == 0 ? time_for_ranks : time_after_failure);
+      } else if (ended == ranks_.process) {
+        ranks_.status = status;
+        host_.end_within(time_after_failure);
+      }
+    }
+  }
+
+  [[nodiscard]] int outcome() const {
+    if (interruption_ != 0) return shell_code_of_signals + interruption_;
+    if (!ranks_.was_stopped() && WIFSIGNALED(*ranks_.status))
+      throw run_error(
+          fmt::format("the ranks were stopped: {}", strsignal(WTERMSIG(*ranks_.status))));
+    if (!ranks_.was_stopped() && ranks_.exit_code() != 0) {
+      // These two come with a message of the ranks' own.
+      if (ranks_.exit_code() <= exit_code::bad_input) return ranks_.exit_code();
+      // Its witness has given the error, unless it died as it started.
+      fmt::print(stderr, "dcl: a rank was lost, with exit code {}\n",
+                 as_a_shells_code(ranks_.exit_code()));
+      return exit_code::run_failed;
+    }
+    if (!host_.status) throw run_error("the ranks ended before the program could start");
+    if (WIFSIGNALED(*host_.status)) {
+      fmt::print(stderr, "dcl: '{}' was ended by a signal: {}\n", program_.path().string(),
+                 strsignal(WTERMSIG(*host_.status)));
+    }
+    if (ranks_.was_stopped())
+      fmt::print(stderr, "dcl: the ranks were stopped in launches that the program left running\n");
+    return host_.exit_code();
+  }
+
+  private_folder folder_;
+  host_spec spec_;
+  host_process program_;
+  listener door_{folder_.path(), socket_name::command};
+  listener compiler_door_{folder_.path(), socket_name::compiler};
+  /// Closing it tells the ranks to end.
+  channel first_rank_;
+  child ranks_;
+  child host_;
+  /// A signal that came while the host program was not running.
+  int interruption_ = 0;
+};
+
+void check_launcher(int ranks_given) {
+  const std::optional<int> started = ranks_by_environment();
+  if (!is_rank_of_a_launcher() && started.value_or(1) > 1) {
+    throw input_error(
+        "srun has started tasks that MPI cannot join\nGive it --mpi=pmix, or the plugin that "
+        "your MPI needs.");
+  }
+  if (is_rank_of_a_launcher() && started && ranks_given > 0 && ranks_given != *started) {
+    throw input_error(fmt::format("-n is {}, and the launcher has started {}\nLeave -n out.",
+                                  ranks_given, counted(*started, "rank")));
+  }
+}
+
+command_line rank_line(const command_options& given, const std::string& folder) {
+  command_line words{installed_part("libexec/dcl/dcl-serve"), folder};
+  words.insert(words.end(), given.passed_on.begin(), given.passed_on.end());
+  return words;
+}
+
+/// Null if it has printed an error.
+std::unique_ptr<execution> checked_execution(const command_options& given) try {
+  check_launcher(given.ranks);
+  std::optional<host_spec> spec = given.spec.empty() ? host_spec{} : read_host_spec(given.spec);
+  return spec ? std::make_unique<execution>(given, *std::move(spec)) : nullptr;
+} catch (const input_error& error) {
+  fmt::print(stderr, "{}", describe_failure(error).text);
+  return nullptr;
+}
+
+} // namespace
+
+int exec_command(const command_options& given) {
+  const bool is_launched = is_rank_of_a_launcher();
+  if (rank_by_environment() != 0) {
+    if (is_launched) become(rank_line(given, "."));
+    return exit_code::bad_input; // The first task says why.
+  }
+  const std::unique_ptr<execution> job = checked_execution(given);
+  // The other ranks are waiting for this one.
+  if (!job && is_launched) become(rank_line(given, refused_folder));
+  if (!job) return exit_code::bad_input;
+  const command_line rank = rank_line(given, job->folder());
+  return job->run(is_launched ? rank : launcher_line(std::max(given.ranks, 1), rank));
+}
+
+} // namespace dcl

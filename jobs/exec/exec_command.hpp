@@ -1,0 +1,11 @@
+// `dcl exec`: runs an OpenCL host program, with ranks behind its one device.
+#pragma once
+
+#include "jobs/launch/command_options.hpp"
+
+namespace dcl {
+
+/// Returns the exit code, or throws. With 0 ranks, it starts one unless a launcher has started it.
+int exec_command(const command_options& given);
+
+} // namespace dcl

@@ -1,0 +1,62 @@
+#include "jobs/launch/built_job.hpp"
+
+#include <fmt/format.h>
+
+#include "compiler/plan/cpp_names.hpp"
+#include "core/errors.hpp"
+#include "jobs/launch/cache.hpp"
+#include "jobs/launch/toolchain.hpp"
+
+namespace dcl {
+namespace {
+
+std::string plan_name_of(const command_options& given) {
+  const bool is_given = !given.plan_name.empty();
+  if (!is_given && given.host_files.empty()) return "";
+  const std::string wanted =
+      is_given ? given.plan_name : std::filesystem::path(given.spec).stem().string() + "_plan";
+  std::string name = cpp_names().take(wanted);
+  if ((is_given && name != wanted) || std::isdigit(static_cast<unsigned char>(name[0])) != 0 ||
+      name == "main" || name == "plan" || name == "describe")
+    throw input_error(
+        fmt::format("a plan's function cannot be called '{}'\nGive another with --name.", wanted));
+  return name;
+}
+
+} // namespace
+
+cuda::setup cuda_tools() { return {installed_part("share/dcl/cuda"), cache_folder()}; }
+
+compile_request request_for(const command_options& given) {
+  compile_request request{.spec = given.spec,
+                          .settings = {},
+                          .cuda_tools = cuda_tools(),
+                          .instruments = given.to_verify,
+                          .plan_name = plan_name_of(given)};
+  for (const std::string& setting : given.settings) {
+    const std::size_t equals = setting.find('=');
+    if (equals == 0 || equals == std::string::npos) {
+      throw input_error(fmt::format("--set takes NAME=VALUE, not '{}'", setting));
+    }
+    request.settings.emplace_back(setting.substr(0, equals), setting.substr(equals + 1));
+  }
+  return request;
+}
+
+std::optional<built_job> build_with_cache(const std::string& spec,
+                                          const std::vector<std::string>& settings,
+                                          bool to_verify) {
+  command_options given;
+  given.spec = spec;
+  given.settings = settings;
+  given.to_verify = to_verify;
+  const compile_result result = compile_for_reuse(request_for(given));
+  fmt::print(stderr, "{}", result.diagnostics);
+  if (!result.plan) return std::nullopt;
+  const std::string name = std::filesystem::path(spec).stem();
+  return built_job{.program = cached_program(*result.plan, name),
+                   .files_read = result.files_read,
+                   .fixed_parameters = result.fixed_parameters};
+}
+
+} // namespace dcl

@@ -1,0 +1,28 @@
+// Turns the spec that a command names into a program, for the commands that run or submit one.
+#pragma once
+
+#include <filesystem>
+
+#include "compiler/driver/compile.hpp"
+#include "jobs/launch/command_options.hpp"
+
+namespace dcl {
+
+/// Where this installation keeps its CUDA headers, and where PTX is cached.
+cuda::setup cuda_tools();
+
+compile_request request_for(const command_options& given);
+
+struct built_job {
+  /// In the cache. It serves any value of a parameter that is not fixed.
+  std::filesystem::path program;
+  std::vector<std::filesystem::path> files_read;
+  std::vector<std::string> fixed_parameters;
+};
+
+/// Prints the spec's warnings and errors, and returns nothing if there was an error.
+std::optional<built_job> build_with_cache(const std::string& spec,
+                                          const std::vector<std::string>& settings,
+                                          bool to_verify = false);
+
+} // namespace dcl
