@@ -2,11 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "core/errors.hpp"
 #include "core/messages.hpp"
@@ -19,7 +17,12 @@ struct file_fault : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Hears the parser's events. It stops the parser by throwing the fault.
+constexpr std::size_t deepest_json = 16;
+/// An ordered object finds a name by a linear search.
+constexpr std::size_t most_fields = 1000;
+
+/// Hears the parser's events, and stops it by throwing the fault. The library's own builder has no
+/// limits, and with a callback it takes quadratic time over a list of objects.
 class tree_builder {
 public:
   explicit tree_builder(const streamed_list& streamed) : streamed_(streamed) {}
@@ -32,21 +35,20 @@ public:
   bool number_unsigned(std::uint64_t value) { return add(value); }
   bool number_float(double value, const std::string& /*text*/) { return add(value); }
   bool string(std::string& value) { return add(std::move(value)); }
-  static bool binary(nlohmann::json::binary_t& /*value*/) { return false; }
-  bool start_array(std::size_t /*size*/) { return open(json::list()); }
+  static bool binary(json::binary_t& /*value*/) { return false; }
+  bool start_array(std::size_t /*size*/) { return open(json::array()); }
   bool start_object(std::size_t /*size*/) { return open(json::object()); }
   bool key(std::string& name) {
-    open_.back().keys.push_back(std::move(name));
+    container& object = open_.back();
+    if (object.value.contains(name))
+      throw file_fault(fmt::format("has the field '{:.80}' twice", name));
+    if (object.value.size() == most_fields)
+      throw file_fault(fmt::format("has an object with more than {} fields", most_fields));
+    object.key = std::move(name);
     return true;
   }
   bool end_array() { return close(); }
-  bool end_object() {
-    std::vector<std::string_view> names(open_.back().keys.begin(), open_.back().keys.end());
-    std::sort(names.begin(), names.end());
-    if (const auto twice = std::adjacent_find(names.begin(), names.end()); twice != names.end())
-      throw file_fault(fmt::format("has the field '{:.80}' twice", *twice));
-    return close();
-  }
+  bool end_object() { return close(); }
   static bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
                           const std::exception& error) {
     const std::string_view text = error.what();
@@ -54,29 +56,48 @@ public:
   }
 
 private:
+  struct container {
+    json value;
+    /// In an object, the name of the value that comes next.
+    std::string key{};
+  };
+
   bool add(json value) {
-    if (streamed_.take && open_.size() == 2 && open_[0].is == json::kind::object &&
-        open_[0].keys.back() == streamed_.key && open_[1].is == json::kind::list) {
+    if (open_.empty()) {
+      root = std::move(value);
+    } else if (container& last = open_.back(); last.value.is_object()) {
+      append_field(last.value.get_ref<json::object_t&>(), last.key, std::move(value));
+    } else if (streamed_.take && open_.size() == 2 && open_[0].key == streamed_.key) {
       streamed_.take(value);
-      return true;
+    } else {
+      last.value.push_back(std::move(value));
     }
-    (open_.empty() ? root : open_.back().items.emplace_back()) = std::move(value);
     return true;
   }
-  bool open(json container) {
+  /// An object that grew by itself would copy its values, since its names are const.
+  static void append_field(json::object_t& fields, const std::string& name, json value) {
+    if (fields.size() == fields.capacity()) {
+      json::object_t larger;
+      larger.reserve(2 * fields.size() + 8);
+      for (auto& [key, held] : fields) larger.emplace_back(key, std::move(held));
+      fields.swap(larger);
+    }
+    fields.emplace_back(name, std::move(value));
+  }
+  bool open(json empty) {
     if (open_.size() == deepest_json)
       throw file_fault(fmt::format("is nested more than {} deep", deepest_json));
-    open_.push_back(std::move(container));
+    open_.push_back({std::move(empty)});
     return true;
   }
   bool close() {
-    json done = std::move(open_.back());
+    json done = std::move(open_.back().value);
     open_.pop_back();
     return add(std::move(done));
   }
 
   const streamed_list& streamed_;
-  std::vector<json> open_;
+  std::vector<container> open_;
 };
 
 /// The size is found by reading, since a pipe has none.
@@ -95,75 +116,30 @@ std::string contents_of(const std::string& path, std::int64_t most_bytes) {
   return text;
 }
 
-std::string quoted_text(const std::string& text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
-std::string number_text(double value) {
-  if (!std::isfinite(value)) return "null";
-  if (value != std::floor(value) || std::abs(value) >= 0x1p63) return fmt::format("{}", value);
-  return std::to_string(static_cast<std::int64_t>(value));
-}
-
-void write(std::string& out, const json& value, std::size_t indent, std::size_t levels) {
-  switch (value.is) {
-    case json::kind::null: out += "null"; return;
-    case json::kind::boolean: out += value.number != 0 ? "true" : "false"; return;
-    case json::kind::number: out += number_text(value.number); return;
-    case json::kind::text: out += quoted_text(value.text); return;
-    case json::kind::list:
-    case json::kind::object: break;
+void make_whole_numbers_integers(json& value) {
+  if (value.is_structured()) {
+    for (json& item : value) make_whole_numbers_integers(item);
+  } else if (value.is_number_float()) {
+    const double number = value;
+    if (number == std::floor(number) && std::abs(number) < 0x1p63)
+      value = static_cast<std::int64_t>(number);
   }
-  const bool is_object = value.is == json::kind::object;
-  const bool has_lines = indent < 2 * levels && !value.items.empty();
-  out += is_object ? '{' : '[';
-  for (std::size_t i = 0; i < value.items.size(); ++i) {
-    if (i > 0) out += has_lines || !is_object ? "," : ", ";
-    if (has_lines) out.append("\n").append(indent + 2, ' ');
-    if (is_object) out += quoted_text(value.keys[i]) + ": ";
-    write(out, value.items[i], indent + 2, levels);
-  }
-  if (has_lines) out.append("\n").append(indent, ' ');
-  out += is_object ? '}' : ']';
 }
 
 } // namespace
 
-json json::list(std::vector<json> items) {
-  json made;
-  made.is = kind::list;
-  made.items = std::move(items);
-  return made;
-}
-
-json json::object(std::vector<std::pair<std::string, json>> fields) {
-  json made;
-  made.is = kind::object;
-  for (std::pair<std::string, json>& field : fields) {
-    made.keys.push_back(std::move(field.first));
-    made.items.push_back(std::move(field.second));
-  }
-  return made;
-}
-
-const json* json::find(std::string_view key) const {
-  const auto found = std::find(keys.begin(), keys.end(), key);
-  return found == keys.end() ? nullptr : &items[found - keys.begin()];
-}
-
 json read_json_file(const std::string& path, const std::string& role, std::int64_t most_bytes,
                     const streamed_list& streamed) try {
   tree_builder tree(streamed);
-  nlohmann::json::sax_parse(contents_of(path, most_bytes), &tree);
+  json::sax_parse(contents_of(path, most_bytes), &tree);
   return std::move(tree.root);
 } catch (const file_fault& fault) {
   throw input_error(fmt::format("{} {} {}", role, path, fault.what()));
 }
 
-std::string json_text(const json& value, std::size_t levels) {
-  std::string out;
-  write(out, value, 0, levels);
-  return out + '\n';
+std::string json_text(json value) {
+  make_whole_numbers_integers(value);
+  return value.dump(2, ' ', false, json::error_handler_t::replace) + '\n';
 }
 
 json rounded(std::optional<double> value, int digits) {

@@ -1,6 +1,8 @@
 // Reads the fields of a JSON object strictly. Each fault is an input_error that names its field.
 #pragma once
 
+#include <vector>
+
 #include "core/json.hpp"
 
 namespace dcl {
@@ -38,7 +40,8 @@ private:
   json_fields(const json& object, std::string file, std::string path);
 
   const json& field(const std::string& key);
-  const json& field(const std::string& key, json::kind wanted);
+  /// `wanted` is any value of the kind that the field must have.
+  const json& field(const std::string& key, const json& wanted);
   [[nodiscard]] std::string path_of(const std::string& key) const;
 
   const json* object_;

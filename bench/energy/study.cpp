@@ -26,10 +26,10 @@ power_samples only(const power_samples& probes, std::span<const int> numbers) {
 
 json judge(const power_samples& fitted, const power_samples& judged) {
   const power_model model = fit_power_model(fitted);
-  json kernels = json::list();
+  json kernels = json::array();
   for (const power_sample& sample : judged.samples) {
     const power_model::estimate predicted = model.predict(judged.activity_of(sample));
-    kernels.items.push_back(json::object({{"name", sample.name},
+    kernels.push_back(json::object({{"name", sample.name},
                                           {"seconds", sample.seconds},
                                           {"measured", sample.watts},
                                           {"predicted", rounded(predicted.watts, 5)},
@@ -41,16 +41,16 @@ json judge(const power_samples& fitted, const power_samples& judged) {
 
 json curve(const power_samples& probes, const power_samples& judged) {
   constexpr unsigned draws = 20;
-  json points = json::list();
+  json points = json::array();
   for (const int count : {36, 48, 64, 96, 128, 160, 200}) {
     for (const auto& [method, choose] :
          {std::pair("clustering", &choose_by_clustering), {"random", &choose_at_random}}) {
-      json errors = json::list();
+      json errors = json::array();
       for (unsigned seed = 0; seed < draws; ++seed) {
         const power_model model = fit_power_model(only(probes, choose(probes, count, seed)));
-        errors.items.push_back(rounded(mean_magnitude(errors_of(model, judged))));
+        errors.push_back(rounded(mean_magnitude(errors_of(model, judged))));
       }
-      points.items.push_back(
+      points.push_back(
           json::object({{"probes", count}, {"method", method}, {"errors", std::move(errors)}}));
     }
   }
@@ -62,8 +62,8 @@ json study(const std::vector<std::string>& words) {
     const std::vector<int> chosen =
         choose_by_clustering(read_power_samples(words[1]), kept_probes.size(), 0);
     return json::object(
-        {{"by_clustering", json::list({chosen.begin(), chosen.end()})},
-         {"in_dcl", json::list(std::vector<json>(kept_probes.begin(), kept_probes.end()))}});
+        {{"by_clustering", chosen},
+         {"in_dcl", kept_probes}});
   }
   if (words.size() < 3) throw input_error("bench/energy/study.cpp lists the arguments");
   const power_samples judged = read_power_samples(words[1]);
@@ -78,7 +78,7 @@ json study(const std::vector<std::string>& words) {
 } // namespace dcl::bench
 
 int main(int argc, char** argv) try {
-  fmt::print("{}", dcl::json_text(dcl::bench::study({argv + 1, argv + argc}), 2));
+  fmt::print("{}", dcl::json_text(dcl::bench::study({argv + 1, argv + argc})));
   return 0;
 } catch (const std::exception& error) {
   fmt::print(stderr, "power_study: {}\n", error.what());

@@ -10,7 +10,6 @@
 #include <map>
 
 #include "compiler/ir/passes.hpp"
-#include "compiler/ir/pipeline.hpp"
 #include "compiler/ir/program_text.hpp"
 #include "compiler/ir/read_opencl.hpp"
 #include "compiler/versions/llvm.hpp"
@@ -58,16 +57,8 @@ void inline_calls(llvm::Function& kernel) {
 
 } // namespace
 
-std::unique_ptr<llvm::Module> read_with_lines(const plain_source& source,
-                                              llvm::LLVMContext& context) {
-  std::vector<std::string> options = source.language_options;
-  options.insert(options.end(), {"-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=."});
-  std::unique_ptr<llvm::Module> program = read_opencl({source.text, {}, {}, {}}, options, context);
-  replace_waits_with_barriers(*program);
-  return program;
-}
-
-flat_kernel::flat_kernel(const llvm::Module& program, const std::string& name) {
+flat_kernel::flat_kernel(const source_ir& source, const std::string& name) {
+  const llvm::Module& program = source.program();
   const llvm::Function* original = program.getFunction(name);
   ensure(original != nullptr, "a source has the kernels of its outline");
   std::map<const llvm::Value*, double> reached;

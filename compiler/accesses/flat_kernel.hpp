@@ -3,27 +3,22 @@
 
 #include <memory>
 
-#include "compiler/base/plain_source.hpp"
+#include "compiler/accesses/source_ir.hpp"
 
 namespace llvm {
 class Function;
 class Instruction;
-class LLVMContext;
-class Module;
 } // namespace llvm
 
 namespace dcl {
-
-/// Clang's IR, with the lines of the source. Throws input_error.
-std::unique_ptr<llvm::Module> read_with_lines(const plain_source& source,
-                                              llvm::LLVMContext& context);
 
 /// A module of its own, in which the kernel calls only built-in functions, and holds its scalars in
 /// registers. Its arithmetic is as the source has it.
 class flat_kernel {
 public:
-  /// `name` is the one in the text. Throws input_error if the kernel recurses or is too large.
-  flat_kernel(const llvm::Module& program, const std::string& name);
+  /// `name` is the one in the text. `source` outlives this. Throws input_error if the source cannot
+  /// be read, or the kernel recurses or is too large.
+  flat_kernel(const source_ir& source, const std::string& name);
   flat_kernel(const flat_kernel&) = delete;
   flat_kernel& operator=(const flat_kernel&) = delete;
   ~flat_kernel();

@@ -74,7 +74,7 @@ counting_kernel counting_form(const llvm::Function& flat, const kernel_descripti
   optimise_as_a_driver_would(kernel);
   add_hooks(kernel, made);
   declare_more_parameters(kernel, "DCL_COUNT_PARAMETERS");
-  llvm::IRBuilder<> at(&bind_to_launch(kernel, described, 1).front().front());
+  llvm::IRBuilder<> at(&bind_to_launch(kernel, described, 1, false).front().front());
   call_outside(at, "dcl_count_begin", at.getVoidTy(), {}, effect::writes);
   made.text = write_opencl(*program);
   made.text.insert(made.text.rfind(fmt::format("void {}(", variant_kernel_name)),

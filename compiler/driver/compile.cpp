@@ -47,7 +47,7 @@ using known_sources = std::map<std::tuple<std::string, std::string, int, int>, k
 /// A spec's sources, in the order in which the checker asks for them.
 struct read_sources {
   std::vector<source_description> descriptions;
-  std::vector<plain_source> texts;
+  std::vector<source_ir> texts;
   std::vector<source_signatures> signatures;
 };
 
@@ -89,7 +89,7 @@ private:
     if (!source) return std::nullopt;
     known_.try_emplace(key, *source);
     sources_.descriptions.push_back(std::move(source->description));
-    sources_.texts.push_back(std::move(source->plain));
+    sources_.texts.emplace_back(std::move(source->plain));
     return sources_.signatures.emplace_back(std::move(source->signatures));
   }
 
@@ -105,23 +105,28 @@ private:
     }
     if (found_.has_errors()) return std::nullopt;
 
+    const bool verifies = request_.purpose == compile_purpose::verify;
     inference analysis(written, sources_.descriptions, sources_.texts);
     for (const kernel_description& kernel : written.description.kernels) {
-      if (analysis.is_written(kernel) && !request_.instruments) analysis.check(kernel, found_);
+      if (analysis.is_written(kernel) && !verifies) analysis.check(kernel, found_);
     }
-    if (request_.infers) {
+    if (request_.purpose == compile_purpose::infer) {
       result_.inferred = inferred_text(written, analysis);
       return written;
     }
     checked::spec spec = completed(written, parsed, analysis, [&](const syntax::block& fuller) {
       return check_again(fuller);
     });
+    if (request_.purpose == compile_purpose::check) return spec;
     for (kernel_description& kernel : spec.description.kernels) {
-      if (!request_.instruments && !request_.has_variants) break;
-      add_careful_forms(kernel, sources_.descriptions[kernel.source],
-                        sources_.texts[kernel.source]);
+      source_description& source = sources_.descriptions[kernel.source];
+      source_ir& text = sources_.texts[kernel.source];
+      add_careful_forms(kernel, source, text);
+      if (verifies) continue;
+      make_other_forms(kernel, source, text, request_.purpose == compile_purpose::study);
+      kernel.sure_accesses = analysis.sure_accesses_of(kernel);
     }
-    if (request_.instruments) {
+    if (verifies) {
       instrument_kernels(
           spec.description.kernels, sources_.descriptions, sources_.texts,
           request_.spec.parent_path(),
@@ -129,10 +134,6 @@ private:
             return analysis.corrections_for(written.description.kernels[kernel]);
           },
           found_);
-    } else if (request_.has_variants) {
-      make_other_forms(spec.description.kernels, sources_.descriptions, sources_.texts);
-      for (kernel_description& kernel : spec.description.kernels)
-        kernel.sure_accesses = analysis.sure_accesses_of(kernel);
     }
     return found_.has_errors() ? std::nullopt : std::optional(std::move(spec));
   }
@@ -164,7 +165,7 @@ compile_result compile_for_reuse(const compile_request& request) {
   known_sources known;
   if (request.settings.empty()) return compilation(request, known).run();
   compile_request checking = request;
-  checking.has_variants = false;
+  if (request.purpose != compile_purpose::verify) checking.purpose = compile_purpose::check;
   compile_result result = compilation(checking, known).run();
   if (!result.plan) return result;
   const std::vector<std::string>& fixed = result.fixed_parameters;

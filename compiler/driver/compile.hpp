@@ -1,6 +1,7 @@
 // Turns a spec and its kernel sources into a C++ plan. It needs no device and no MPI.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -11,17 +12,25 @@
 
 namespace dcl {
 
+/// Says which passes run. Those that `check` leaves out cannot find a fault.
+enum class compile_purpose : std::uint8_t {
+  check,
+  /// Gives the text of the meta-functions, and a plan that is of no use.
+  infer,
+  /// The plan has instrumented kernels.
+  verify,
+  /// The plan has its kernels' variants.
+  run,
+  /// It also has the counting forms, which forecasts and tuning need.
+  study,
+};
+
 struct compile_request {
   std::filesystem::path spec;
   /// From `--set NAME=VALUE`. Each becomes its parameter's default in the plan.
   std::vector<std::pair<std::string, std::string>> settings;
   cuda::setup cuda_tools{};
-  /// For `dcl verify`.
-  bool instruments = false;
-  /// For `dcl infer`, whose plan is of no use.
-  bool infers = false;
-  /// Whether the plan gets its kernels' variants. They cannot be at fault, and take time to make.
-  bool has_variants = true;
+  compile_purpose purpose = compile_purpose::study;
   /// As for `write_plan`.
   std::string plan_name{};
 };

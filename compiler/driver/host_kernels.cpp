@@ -35,10 +35,10 @@ host_kernel analyse_host_kernel(const kernel_source& source, const std::string& 
   const kernel_signature& signature = signature_in(source, name);
   if (!signature.problem.empty()) return unanalysed_host_kernel(source, name, signature.problem);
   std::vector sources{source.description};
-  std::vector texts{source.plain};
+  std::vector texts{source_ir(source.plain)};
   std::vector kernels{signature.description};
   add_careful_forms(kernels.front(), sources.front(), texts.front());
-  make_other_forms(kernels, sources, texts);
+  make_other_forms(kernels.front(), sources.front(), texts.front(), false);
 
   diagnostics found;
   host_kernel made{sources.front(), kernels.front(), function_in(written, signature, found)};

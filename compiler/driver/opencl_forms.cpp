@@ -133,15 +133,14 @@ std::string edited(const std::string& form, const std::string& options) {
 
 } // namespace
 
-void add_careful_forms(kernel_description& kernel, source_description& source, plain_source& text) {
-  if (is_cuda(source.name) || !may_need_forms(text.text)) return;
+void add_careful_forms(kernel_description& kernel, source_description& source, source_ir& text) {
+  if (is_cuda(source.name) || !may_need_forms(text.plain.text)) return;
   const std::string turns = form_macro(barrier_form::by_turns, kernel.name);
   try {
-    llvm::LLVMContext context;
-    const flat_kernel flat(*read_with_lines(text, context), kernel.name);
-    synchronised_kernel sync_point(flat.function());
-    kernel.takes_turns = sync_point.is_miscompiled();
-    const careful_forms& made = text.careful[kernel.name] = sync_point.forms();
+    const flat_kernel flat(text, kernel.name);
+    synchronised_kernel synchronised(flat.function());
+    kernel.takes_turns = synchronised.is_miscompiled();
+    const careful_forms& made = text.plain.careful[kernel.name] = synchronised.forms();
     kernel.local_slice = made.local_slice;
     if (kernel.takes_turns)
       source.text = with_form(turns, edited(made.by_turns, source.options), source.text);

@@ -3,7 +3,6 @@
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "compiler/accesses/flat_kernel.hpp"
@@ -33,37 +32,31 @@ bool has_warp_operations(const llvm::Module& program, const std::string& kernel)
 
 } // namespace
 
-void make_other_forms(std::vector<kernel_description>& kernels,
-                      const std::vector<source_description>& sources,
-                      const std::vector<plain_source>& texts) {
-  llvm::LLVMContext context;
-  std::map<std::size_t, std::unique_ptr<llvm::Module>> programs;
-  for (kernel_description& kernel : kernels) {
-    const source_description& source = sources[kernel.source];
-    kernel_variants made;
-    counting_kernel counting;
-    try {
-      if (texts[kernel.source].text.find("dcl_lanes_") != std::string::npos)
-        throw input_error("its source has a name that starts with dcl_lanes_");
-      std::unique_ptr<llvm::Module>& program = programs[kernel.source];
-      if (!program) program = read_with_lines(texts[kernel.source], context);
-      const flat_kernel flat(*program, name_in_text(source, kernel));
-      counting = is_cuda(source.name) && has_warp_operations(*program, name_in_text(source, kernel))
+void make_other_forms(kernel_description& kernel, const source_description& source,
+                      const source_ir& text, bool counts) {
+  kernel_variants made;
+  counting_kernel counting{"the program was not built to be forecast or tuned"};
+  try {
+    if (text.plain.text.find("dcl_lanes_") != std::string::npos)
+      throw input_error("its source has a name that starts with dcl_lanes_");
+    const std::string name = name_in_text(source, kernel);
+    const flat_kernel flat(text, name);
+    if (counts) {
+      counting = is_cuda(source.name) && has_warp_operations(text.program(), name)
                      ? counting_kernel{"its warp operations cannot be counted"}
                      : counting_form(flat.function(), kernel);
-      made = variants_of(flat.function(), kernel);
-    } catch (const input_error& error) {
-      counting.obstacle = made.obstacle = made.relaxed_obstacle = error.what();
     }
-    made.counting = std::make_shared<const counting_kernel>(std::move(counting));
-    kernel.variants = std::make_shared<const kernel_variants>(std::move(made));
+    made = variants_of(flat.function(), kernel);
+  } catch (const input_error& error) {
+    counting.obstacle = made.obstacle = made.relaxed_obstacle = error.what();
   }
+  made.counting = std::make_shared<const counting_kernel>(std::move(counting));
+  kernel.variants = std::make_shared<const kernel_variants>(std::move(made));
 }
 
 counting_kernel counting_form_of(const plain_source& source, const kernel_description& kernel) {
-  llvm::LLVMContext context;
-  return counting_form(flat_kernel(*read_with_lines(source, context), kernel.name).function(),
-                       kernel);
+  const source_ir text(source);
+  return counting_form(flat_kernel(text, kernel.name).function(), kernel);
 }
 
 } // namespace dcl

@@ -185,7 +185,7 @@ translate_result starter_spec(const translate_request& request) {
 
   const checked::spec no_launches;
   const std::vector sources{source->description};
-  const std::vector texts{source->plain};
+  const std::vector texts{source_ir(source->plain)};
   inference analysis(no_launches, sources, texts);
   starter_writer writer(source->signatures);
   std::string functions;

@@ -69,17 +69,18 @@ std::string warning_of(const witness& missed, const kernel_description& kernel,
 
 struct inference::state {
   const std::vector<source_description>& sources;
-  const std::vector<plain_source>& texts;
+  const std::vector<source_ir>& texts;
   spec_index spec;
   std::map<std::string, const checked::statement*> written{};
-  std::map<std::size_t, std::unique_ptr<source_program>> programs{};
+  std::map<std::size_t, source_ir> translations{};
 
   kernel_summary summarise(launches& kernel, bool follows_uses = false) {
     const std::size_t source = kernel.kernel.source;
-    if (!programs[source])
-      programs[source] =
-          std::make_unique<source_program>(texts[source], is_cuda(sources[source].name));
-    return programs[source]->summarise(kernel, follows_uses);
+    if (!is_cuda(sources[source].name))
+      return infer::summarise(texts[source], false, kernel, follows_uses);
+    if (!translations.contains(source))
+      translations.emplace(source, readable_translation(texts[source].plain));
+    return infer::summarise(translations.at(source), true, kernel, follows_uses);
   }
 
   const checked::kernel& function_of(const kernel_description& kernel) const {
@@ -88,7 +89,7 @@ struct inference::state {
 };
 
 inference::inference(const checked::spec& spec, const std::vector<source_description>& sources,
-                     const std::vector<plain_source>& texts)
+                     const std::vector<source_ir>& texts)
     : state_(new state{sources, texts, spec_index(spec)}) {
   for (const checked::statement& statement : spec.declarations) {
     const auto* kernel = std::get_if<checked::kernel>(&statement.is);

@@ -4,7 +4,7 @@
 #include <map>
 #include <memory>
 
-#include "compiler/base/plain_source.hpp"
+#include "compiler/accesses/source_ir.hpp"
 #include "dsl/checked.hpp"
 #include "dsl/diagnostics.hpp"
 
@@ -25,7 +25,7 @@ class inference {
 public:
   /// A kernel's `source` indexes both lists. All must outlive this.
   inference(const checked::spec& spec, const std::vector<source_description>& sources,
-            const std::vector<plain_source>& texts);
+            const std::vector<source_ir>& texts);
   inference(const inference&) = delete;
   inference& operator=(const inference&) = delete;
   ~inference();

@@ -178,35 +178,24 @@ void ir_reader::add_access(const found_access& found) {
   summary_.accesses.push_back(std::move(made));
 }
 
-struct source_program::state {
-  llvm::LLVMContext context;
-  std::unique_ptr<llvm::Module> module;
-  bool is_translated = false;
-};
-
-source_program::source_program(const plain_source& source, bool is_translated)
-    : state_(std::make_unique<state>()) {
-  state_->is_translated = is_translated;
-  state_->module = read_with_lines(
-      source.direct_text.empty() ? source : plain_source{source.direct_text}, state_->context);
-  for (llvm::Function& function : *state_->module) {
-    if (is_translated && is_known_by_name(function.getName())) function.deleteBody();
-  }
+source_ir readable_translation(const plain_source& translated) {
+  return source_ir(
+      translated.direct_text.empty() ? translated : plain_source{translated.direct_text},
+      [](std::string_view name) { return is_known_by_name(name); });
 }
 
-source_program::~source_program() = default;
-
-kernel_summary source_program::summarise(launches& kernel, bool follows_uses) const {
+kernel_summary summarise(const source_ir& source, bool is_translated, launches& kernel,
+                         bool follows_uses) {
   const std::string& own = kernel.kernel.name;
-  const std::string name = state_->is_translated ? translated_name(own) : own;
-  const flat_kernel flat(*state_->module, name);
+  const std::string name = is_translated ? translated_name(own) : own;
+  const flat_kernel flat(source, name);
   if (flat.function().getInstructionCount() > most_instructions) throw too_complex{};
   if (follows_uses) narrow_lanes(flat.function());
   run_passes(*flat.function().getParent(), {pass::tidy_loops});
   kernel_summary summary = ir_reader(flat.function(), kernel, follows_uses).read();
-  if (!state_->is_translated) name_ids(*state_->module->getFunction(name), summary);
+  if (!is_translated) name_ids(*source.program().getFunction(name), summary);
   for (loop_summary& loop : summary.loops) {
-    if (state_->is_translated) loop.name.clear();
+    if (is_translated) loop.name.clear();
   }
   return summary;
 }

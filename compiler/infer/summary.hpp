@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "compiler/infer/launches.hpp"
-#include "compiler/base/plain_source.hpp"
+#include "compiler/accesses/source_ir.hpp"
 
 namespace dcl::infer {
 
@@ -78,20 +78,12 @@ struct kernel_summary {
   [[nodiscard]] bool changes_in(const poly& value, int loop) const;
 };
 
-/// One source as IR. Both functions throw input_error.
-class source_program {
-public:
-  source_program(const plain_source& source, bool is_translated);
-  source_program(const source_program&) = delete;
-  source_program& operator=(const source_program&) = delete;
-  ~source_program();
+/// A translated source as inference reads it: with its control flow as written, and without the
+/// bodies of the support functions that are known by name.
+source_ir readable_translation(const plain_source& translated);
 
-  /// May also throw too_complex.
-  [[nodiscard]] kernel_summary summarise(launches& kernel, bool follows_uses = false) const;
-
-private:
-  struct state;
-  std::unique_ptr<state> state_;
-};
+/// Throws input_error or too_complex.
+kernel_summary summarise(const source_ir& source, bool is_translated, launches& kernel,
+                         bool follows_uses);
 
 } // namespace dcl::infer

@@ -112,23 +112,19 @@ private:
 
 void instrument_kernels(std::vector<kernel_description>& kernels,
                         const std::vector<source_description>& sources,
-                        const std::vector<plain_source>& texts,
+                        const std::vector<source_ir>& texts,
                         const std::filesystem::path& directory, const corrector& corrections_for,
                         diagnostics& found) {
   if (kernels.empty())
     found.error({1, 1}, "the spec launches no kernel, so there is nothing to verify");
-  llvm::LLVMContext context;
-  std::map<std::size_t, std::unique_ptr<llvm::Module>> programs;
   source_lines lines(directory);
   for (std::size_t index = 0; index < kernels.size(); ++index) {
     kernel_description& kernel = kernels[index];
     const std::string& file = sources[kernel.source].name;
     try {
-      std::unique_ptr<llvm::Module>& program = programs[kernel.source];
-      if (!program) program = read_with_lines(texts[kernel.source], context);
       const std::string name = name_in_text(sources[kernel.source], kernel);
       std::map<std::string, std::string> corrections = corrections_for(index);
-      const auto instrumented = [&](const llvm::Module& from) {
+      const auto instrumented = [&](const source_ir& from) {
         const flat_kernel flat(from, name);
         auto made = std::make_shared<instrumented_kernel>(instrument(flat.function()));
         for (access_site& site : made->sites) site.line_text = lines.text_at(site);
@@ -137,10 +133,10 @@ void instrument_kernels(std::vector<kernel_description>& kernels,
         return made;
       };
       const auto in_form = [&](const std::string& text) {
-        return text.empty() ? nullptr : instrumented(*read_with_lines({text}, context));
+        return text.empty() ? nullptr : instrumented(source_ir(plain_source{text}));
       };
-      const std::shared_ptr<instrumented_kernel> made = instrumented(*program);
-      const auto& careful = texts[kernel.source].careful;
+      const std::shared_ptr<instrumented_kernel> made = instrumented(texts[kernel.source]);
+      const auto& careful = texts[kernel.source].plain.careful;
       if (const auto forms = careful.find(name); forms != careful.end()) {
         made->by_turns = in_form(forms->second.by_turns);
         made->in_lock_step = in_form(forms->second.in_lock_step);

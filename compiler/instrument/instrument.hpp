@@ -5,7 +5,7 @@
 #include <functional>
 #include <map>
 
-#include "compiler/base/plain_source.hpp"
+#include "compiler/accesses/source_ir.hpp"
 #include "dsl/diagnostics.hpp"
 
 namespace dcl {
@@ -17,7 +17,7 @@ using corrector = std::function<std::map<std::string, std::string>(std::size_t)>
 /// lists, whose files are relative to `directory`.
 void instrument_kernels(std::vector<kernel_description>& kernels,
                         const std::vector<source_description>& sources,
-                        const std::vector<plain_source>& texts,
+                        const std::vector<source_ir>& texts,
                         const std::filesystem::path& directory, const corrector& corrections_for,
                         diagnostics& found);
 

@@ -12,6 +12,9 @@ namespace dcl {
 /// Gives the number of the lane that calls it.
 constexpr const char* lane_function = "dcl_lanes_lane";
 
+/// Metadata on an instruction whose lanes mostly lie as far apart as those of its last operand.
+constexpr const char* steps_as_last_operand_key = "dcl.steps_as_last_operand";
+
 /// Its name is "" unless the instruction calls a built-in function.
 inline built_in_function callee_of(const llvm::Value& instruction) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);

@@ -74,6 +74,10 @@ std::optional<std::int64_t> derived_stride(const llvm::Instruction& made, const 
 /// is mostly the same for all lanes.
 std::optional<std::int64_t> likely_stride(const llvm::Instruction& made, const divergence& known) {
   if (made.getType()->isPointerTy()) return std::nullopt;
+  if (made.getMetadata(steps_as_last_operand_key) != nullptr) {
+    const lane_shape model = known.shape_of(made.getOperand(made.getNumOperands() - 1));
+    return model.is_stepped() ? std::optional(model.stride) : std::nullopt;
+  }
   const std::string callee = callee_of(made).name;
   const auto is_consecutive = [&](const llvm::Value* operand) {
     const lane_shape shape = known.shape_of(operand);

@@ -13,7 +13,7 @@
 namespace dcl {
 namespace {
 
-llvm::Function& with_hidden_parameters(llvm::Function& kernel, std::size_t shifts) {
+llvm::Function& with_hidden_parameters(llvm::Function& kernel, std::size_t shifts, bool has_folds) {
   llvm::LLVMContext& context = kernel.getContext();
   std::vector<llvm::Type*> types = kernel.getFunctionType()->params();
   const llvm::MDNode* declared = kernel.getMetadata(declared_parameters_key);
@@ -25,6 +25,8 @@ llvm::Function& with_hidden_parameters(llvm::Function& kernel, std::size_t shift
   };
   llvm::Type* word = llvm::Type::getInt64Ty(context);
   for (std::size_t i = 0; i < shifts; ++i) add(word, "long", fmt::format("dcl_lanes_shift{}", i));
+  for (std::size_t i = 0; has_folds && i < shifts; ++i)
+    add(llvm::FixedVectorType::get(word, 4), "ulong4", fmt::format("dcl_lanes_fold{}", i));
   add(llvm::FixedVectorType::get(word, 16), "ulong16", "dcl_lanes_launch");
 
   llvm::Function& made =
@@ -86,10 +88,10 @@ llvm::Value* chosen_by(llvm::CallInst& call, const by_dimension& values) {
 } // namespace
 
 llvm::Function& bind_to_launch(llvm::Function& kernel, const kernel_description& described,
-                               int width) {
+                               int width, bool has_folds) {
   const std::vector<kernel_parameter>& parameters = described.parameters;
   llvm::Function& made = with_hidden_parameters(
-      kernel, std::ranges::count(parameters, passing::global_pointer, &kernel_parameter::passed));
+      kernel, std::ranges::count(parameters, passing::global_pointer, &kernel_parameter::passed), has_folds);
   std::vector<llvm::CallInst*> questions;
   for (llvm::Instruction& each : llvm::instructions(made)) {
     if (callee_of(each).name.starts_with("get_"))
@@ -106,7 +108,7 @@ llvm::Function& bind_to_launch(llvm::Function& kernel, const kernel_description&
                      at.CreateNeg(hidden++));
     given->replaceUsesWithIf(moved, [&](const llvm::Use& use) { return use.getUser() != moved; });
   }
-  const std::map<std::string, by_dimension> values = work_item_values(at, hidden, width);
+  const std::map<std::string, by_dimension> values = work_item_values(at, made.getArg(made.arg_size() - 1), width);
   for (llvm::CallInst* call : questions) {
     const auto answers = values.find(callee_of(*call).name);
     if (answers == values.end()) continue;

@@ -12,6 +12,7 @@
 #include "compiler/ir/write_opencl.hpp"
 #include "compiler/variants/barriers.hpp"
 #include "compiler/variants/constant_products.hpp"
+#include "compiler/variants/fold_accesses.hpp"
 #include "compiler/variants/gain.hpp"
 #include "compiler/variants/launch_binding.hpp"
 #include "compiler/variants/linearise.hpp"
@@ -27,6 +28,8 @@ namespace {
 constexpr unsigned most_operations = 4000;
 /// The estimate of gain at this width stands for all.
 constexpr int judged_width = 8;
+/// Only GPUs fold their buffers, and `dcl tune` tries nothing wider on them.
+constexpr int widest_folded_variant = 4;
 
 void check_size(const llvm::Function& kernel) {
   if (kernel.getInstructionCount() > most_operations)
@@ -46,10 +49,11 @@ void define_idle_values(llvm::Function& kernel) {
 }
 
 std::string text_of_width(const llvm::Function& original, const kernel_description& described,
-                          int width, kernel_variants& facts) {
+                          int width, bool folds, kernel_variants& facts) {
   const std::unique_ptr<llvm::Module> program = llvm::CloneModule(*original.getParent());
   llvm::Function& kernel =
-      bind_to_launch(*program->getFunction(original.getName()), described, width);
+      bind_to_launch(*program->getFunction(original.getName()), described, width, folds);
+  const std::string prelude = folds ? folding_prelude(fold_accesses(kernel, described)) : "";
   lane_library library(width);
   if (width > 1) {
     spread_private_arrays(kernel, width);
@@ -70,7 +74,7 @@ std::string text_of_width(const llvm::Function& original, const kernel_descripti
   }
   define_idle_values(kernel);
   const std::string text = write_opencl(*program);
-  return library.text() + text;
+  return prelude + library.text() + text;
 }
 
 void add_forms(llvm::Function& kernel, const kernel_description& described, kernel_variants& made) {
@@ -84,8 +88,11 @@ void add_forms(llvm::Function& kernel, const kernel_description& described, kern
   made.has_loops = mark_tunable_loops(kernel);
   check_size(kernel);
   std::vector<kernel_variant> forms;
-  for (const int width : {1, 2, 4, 8, 16})
-    forms.push_back({width, text_of_width(kernel, described, width, made)});
+  for (const int width : {1, 2, 4, 8, 16}) {
+    forms.push_back({width, text_of_width(kernel, described, width, false, made)});
+    if (width <= widest_folded_variant)
+      forms.back().folding_text = text_of_width(kernel, described, width, true, made);
+  }
   made.forms = std::move(forms);
 }
 

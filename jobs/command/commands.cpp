@@ -21,7 +21,7 @@ namespace dcl {
 namespace {
 
 compile_result compile_and_report(const command_options& given) {
-  compile_result result = compile(request_for(given));
+  compile_result result = compile(request_for(given, given.to_verify ? compile_purpose::verify : compile_purpose::study));
   fmt::print(stderr, "{}", result.diagnostics);
   return result;
 }
@@ -42,9 +42,7 @@ int ranks_to_calibrate() {
 } // namespace
 
 int check_command(const command_options& given) {
-  compile_request request = request_for(given);
-  request.has_variants = false;
-  const compile_result result = compile(request);
+  const compile_result result = compile(request_for(given, compile_purpose::check));
   fmt::print(stderr, "{}", result.diagnostics);
   return result.plan ? exit_code::done : exit_code::bad_input;
 }
@@ -101,9 +99,7 @@ int infer_command(const command_options& given) {
     return exit_code::done;
   }
   if (!given.build_options.empty()) throw input_error("--options is for a .cl, .cu or .ptx file");
-  compile_request request = request_for(given);
-  request.infers = true;
-  const compile_result result = compile(request);
+  const compile_result result = compile(request_for(given, compile_purpose::infer));
   fmt::print(stderr, "{}", result.diagnostics);
   if (!result.plan) return exit_code::bad_input;
   print_text(result.inferred, "the meta-functions");
@@ -112,13 +108,13 @@ int infer_command(const command_options& given) {
 
 int run_command(const command_options& given) {
   prepare_to_launch(given.passed_on);
-  const std::optional<built_job> built = build_with_cache(given.spec, given.settings);
+  const std::optional<built_job> built = build_with_cache(given.spec, given.settings, purpose_of(given.passed_on));
   if (!built) return exit_code::bad_input;
   return launch_ranks(given.ranks, job_line(*built, given));
 }
 
 int verify_command(const command_options& given) {
-  const std::optional<built_job> built = build_with_cache(given.spec, given.settings, true);
+  const std::optional<built_job> built = build_with_cache(given.spec, given.settings, compile_purpose::verify);
   if (!built) return exit_code::bad_input;
   const command_line job = job_line(*built, given);
   if (is_rank_of_a_launcher()) become(job);
@@ -126,7 +122,7 @@ int verify_command(const command_options& given) {
 }
 
 int tune_command(const command_options& given) {
-  const std::optional<built_job> built = build_with_cache(given.spec, given.settings);
+  const std::optional<built_job> built = build_with_cache(given.spec, given.settings, compile_purpose::study);
   if (!built) return exit_code::bad_input;
   command_line job = job_line(*built, given);
   job.insert(job.begin() + 1, {"--tune-for", "50"});
@@ -135,7 +131,7 @@ int tune_command(const command_options& given) {
 }
 
 int plan_command(const command_options& given) {
-  const std::optional<built_job> built = build_with_cache(given.spec, given.settings);
+  const std::optional<built_job> built = build_with_cache(given.spec, given.settings, compile_purpose::study);
   if (!built) return exit_code::bad_input;
   command_line job = job_line(*built, given);
   job.insert(job.end(), {"--plan", std::to_string(given.ranks)});

@@ -3,6 +3,7 @@
 #include "core/installation.hpp"
 #include "core/launcher_variables.hpp"
 #include "jobs/command/commands.hpp"
+#include "jobs/launch/built_job.hpp"
 #include "jobs/launch/files.hpp"
 #include "jobs/launch/launcher.hpp"
 
@@ -42,7 +43,7 @@ void run_trial(checkup& found, const std::filesystem::path& folder) try {
   write_text(in / "trial.dcl", trial_spec);
   // From inside, the plan has the same text each time, and so comes from the cache.
   current_path(in);
-  const std::optional<built_job> built = build_with_cache("trial.dcl", {});
+  const std::optional<built_job> built = build_with_cache("trial.dcl", {}, compile_purpose::run);
   const bool has_run =
       built && run_to_end(launcher_line(2, {built->program, "--checkpoint", "saved", "--history",
                                             "none", "--strict", "--quiet"}));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "compiler/plan/cpp_names.hpp"
 #include "core/errors.hpp"
 #include "jobs/launch/cache.hpp"
@@ -27,11 +29,11 @@ std::string plan_name_of(const command_options& given) {
 
 cuda::setup cuda_tools() { return {installed_part("share/dcl/cuda"), cache_folder()}; }
 
-compile_request request_for(const command_options& given) {
+compile_request request_for(const command_options& given, compile_purpose purpose) {
   compile_request request{.spec = given.spec,
                           .settings = {},
                           .cuda_tools = cuda_tools(),
-                          .instruments = given.to_verify,
+                          .purpose = purpose,
                           .plan_name = plan_name_of(given)};
   for (const std::string& setting : given.settings) {
     const std::size_t equals = setting.find('=');
@@ -43,14 +45,20 @@ compile_request request_for(const command_options& given) {
   return request;
 }
 
+compile_purpose purpose_of(const std::vector<std::string>& job_options) {
+  const bool studies = std::ranges::any_of(job_options, [](const std::string& word) {
+    return word.starts_with("--plan") || word.starts_with("--tune-for") || word.starts_with("--sample-power");
+  });
+  return studies ? compile_purpose::study : compile_purpose::run;
+}
+
 std::optional<built_job> build_with_cache(const std::string& spec,
                                           const std::vector<std::string>& settings,
-                                          bool to_verify) {
+                                          compile_purpose purpose) {
   command_options given;
   given.spec = spec;
   given.settings = settings;
-  given.to_verify = to_verify;
-  const compile_result result = compile_for_reuse(request_for(given));
+  const compile_result result = compile_for_reuse(request_for(given, purpose));
   fmt::print(stderr, "{}", result.diagnostics);
   if (!result.plan) return std::nullopt;
   const std::string name = std::filesystem::path(spec).stem();

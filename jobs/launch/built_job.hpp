@@ -11,7 +11,10 @@ namespace dcl {
 /// Where this installation keeps its CUDA headers, and where PTX is cached.
 cuda::setup cuda_tools();
 
-compile_request request_for(const command_options& given);
+compile_request request_for(const command_options& given, compile_purpose purpose);
+
+/// What a program must be built for, to take these options.
+compile_purpose purpose_of(const std::vector<std::string>& job_options);
 
 struct built_job {
   /// In the cache. It serves any value of a parameter that is not fixed.
@@ -23,6 +26,6 @@ struct built_job {
 /// Prints the spec's warnings and errors, and returns nothing if there was an error.
 std::optional<built_job> build_with_cache(const std::string& spec,
                                           const std::vector<std::string>& settings,
-                                          bool to_verify = false);
+                                          compile_purpose purpose);
 
 } // namespace dcl

@@ -14,7 +14,7 @@ struct command_options {
   std::vector<std::string> settings;
   std::string output;
   std::string depfile;
-  /// Whether the program is to be that of `dcl verify`.
+  /// Whether `dcl build` is to make the program of `dcl verify`.
   bool to_verify = false;
   /// For a host program: the name of the plan's function, and its own sources and objects.
   std::string plan_name;

@@ -1,5 +1,4 @@
 find_package(CLI11 2.1 REQUIRED)
-find_package(nlohmann_json 3.9 REQUIRED)
 
 dcl_add_library(dcl_program
   allocation.cpp console.cpp run_job.cpp signals.cpp trace.cpp program.cpp run_hosted.cpp
@@ -7,7 +6,7 @@ dcl_add_library(dcl_program
   forecast_job.cpp forecast_json.cpp forecast_text.cpp launch_graph.cpp)
 dcl_add_sources(dcl_program UNOPTIMISED options.cpp report.cpp schedule_report.cpp)
 target_link_libraries(dcl_program PUBLIC dcl_runtime
-  PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+  PRIVATE $<BUILD_INTERFACE:CLI11::CLI11>)
 
 dcl_add_executable(dcl_devices list_devices.cpp)
 target_link_libraries(dcl_devices PRIVATE dcl_runtime)

@@ -12,19 +12,17 @@ json if_known(bool is_known, double value) { return is_known ? json(value) : jso
 /// Scaling a sample up can leave a fraction.
 json whole(double count) { return std::round(count); }
 
-json texts(const std::vector<std::string>& all) { return json::list({all.begin(), all.end()}); }
-
 json ranks_json(const shown_forecast& shown) {
   const forecast& made = shown.made;
-  json all = json::list();
+  json all = json::array();
   for (int number = 0; number < made.ranks; ++number) {
     const rank_tally& rank = shown.rank(number);
     const bool is_planned = made.planned_ranks[made.stand_ins[number]] == number;
-    json sent_to = is_planned ? json::list() : json();
+    json sent_to = is_planned ? json::array() : json();
     for (auto to = rank.sent_to.begin(); is_planned && to != rank.sent_to.end(); ++to)
-      sent_to.items.push_back(json::object({{"rank", to->first}, {"bytes", whole(to->second)}}));
-    all.items.push_back(
-        json::object({{"devices", shown.basis.on ? texts({shown.basis.on->device.name}) : json()},
+      sent_to.push_back(json::object({{"rank", to->first}, {"bytes", whole(to->second)}}));
+    all.push_back(
+        json::object({{"devices", shown.basis.on ? json::array({shown.basis.on->device.name}) : json()},
                       {"peak_device_bytes", rank.peak_device_bytes},
                       {"busy_seconds", if_known(shown.knows_kernels(), rank.busy_seconds)},
                       {"wait_seconds", if_known(made.seconds.has_value(), rank.wait_seconds)},
@@ -46,12 +44,12 @@ json kernels_json(const forecast& made) {
     sum.items += one.items;
     sum.busy_seconds += one.busy_seconds;
   }
-  json all = json::list();
+  json all = json::array();
   for (const auto& [name, sum] : by_name) {
     const bool has_energy = made.energy && made.energy->kernels.contains(name);
     const energy_forecast::kernel used =
         has_energy ? made.energy.value().kernels.at(name) : energy_forecast::kernel{};
-    all.items.push_back(
+    all.push_back(
         json::object({{"name", name},
                       {"launches", whole(sum.times)},
                       {"items", whole(sum.items)},
@@ -60,27 +58,27 @@ json kernels_json(const forecast& made) {
                       {"watts", if_known(has_energy, used.drawn.watts)},
                       {"counted", used.is_counted},
                       {"at_power_cap", used.drawn.is_capped},
-                      {"beyond_range", texts(used.drawn.beyond_range)}}));
+                      {"beyond_range", used.drawn.beyond_range}}));
   }
   return all;
 }
 
 json launches_json(const shown_forecast& shown) {
-  json all = json::list();
+  json all = json::array();
   for (const statement_tally& one : shown.made.found.statements) {
     if (one.is != statement_tally::kind::launch || one.times == 0) continue;
-    json clauses = json::list();
+    json clauses = json::array();
     for (const clause_traffic& clause : one.clauses) {
-      clauses.items.push_back(json::object({{"place", shown.at(clause.where)},
+      clauses.push_back(json::object({{"place", shown.at(clause.where)},
                                             {"clause", word_for(clause.mode)},
                                             {"parameter", clause.parameter},
                                             {"bytes_sent", whole(clause.bytes)}}));
     }
-    json cut = json::list();
+    json cut = json::array();
     for (int d = 0; d < 3; ++d) {
-      if ((one.cut_dimensions >> d & 1U) != 0) cut.items.emplace_back(d);
+      if ((one.cut_dimensions >> d & 1U) != 0) cut.emplace_back(d);
     }
-    all.items.push_back(
+    all.push_back(
         json::object({{"place", shown.at(one.where)},
                       {"kernel", one.name},
                       {"launches", whole(one.times)},
@@ -116,9 +114,9 @@ json energy_json(const shown_forecast& shown) {
 }
 
 json scaling_json(const forecast& made) {
-  json all = json::list();
+  json all = json::array();
   for (const forecast::point& point : made.scaling) {
-    all.items.push_back(json::object({{"ranks", point.ranks},
+    all.push_back(json::object({{"ranks", point.ranks},
                                       {"seconds", point.seconds},
                                       {"efficiency", point.efficiency},
                                       {"joules", point.joules},
@@ -149,8 +147,8 @@ std::string forecast_json(const shown_forecast& shown) {
        {"energy", energy_json(shown)},
        {"halo_depth", made.found.ghost_depth + 1},
        {"exact", made.doubts.empty()},
-       {"estimate_because", texts(made.doubts)},
-       {"notes", texts(made.notes)},
+       {"estimate_because", made.doubts},
+       {"notes", made.notes},
        {"nodes", if_known(shown.basis.on.has_value(), made.nodes)},
        {"fits", shown.basis.on ? json(made.found.fits) : json()},
        {"fewest_ranks", made.fewest_ranks},
@@ -163,10 +161,8 @@ std::string forecast_json(const shown_forecast& shown) {
        {"scaling", scaling_json(made)},
        {"kernels", kernels_json(made)},
        {"per_launch", launches_json(shown)}});
-  // A list in braces would be copied, and this one may be long.
-  all.keys.emplace_back("per_rank");
-  all.items.push_back(ranks_json(shown));
-  return json_text(all);
+  all["per_rank"] = ranks_json(shown);
+  return json_text(std::move(all));
 }
 
 } // namespace dcl

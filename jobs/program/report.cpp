@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
+#include "core/json.hpp"
 #include "core/messages.hpp"
 #include "jobs/program/energy_report.hpp"
 #include "jobs/program/schedule_report.hpp"
@@ -36,8 +36,8 @@ struct totals {
   std::vector<run_figures::saved> checkpoints;
 };
 
-nlohmann::ordered_json rank_json(const run_figures& rank) {
-  nlohmann::ordered_json sent_to = nlohmann::json::array();
+json rank_json(const run_figures& rank) {
+  json sent_to = json::array();
   for (std::size_t to = 0; to < rank.activity.bytes_to.size(); ++to) {
     if (const int64_t bytes = rank.activity.bytes_to[to]; bytes > 0)
       sent_to.push_back({{"rank", to}, {"bytes", bytes}});
@@ -52,9 +52,9 @@ nlohmann::ordered_json rank_json(const run_figures& rank) {
           {"sent_to", std::move(sent_to)}};
 }
 
-nlohmann::ordered_json variants_json(const std::vector<run_figures>& ranks) {
+json variants_json(const std::vector<run_figures>& ranks) {
   std::vector<executor::form_used> seen;
-  nlohmann::ordered_json all = nlohmann::json::array();
+  json all = json::array();
   for (const run_figures& rank : ranks) {
     for (const executor::form_used& used : rank.forms) {
       if (std::ranges::count(seen, used) > 0) continue;
@@ -63,19 +63,19 @@ nlohmann::ordered_json variants_json(const std::vector<run_figures>& ranks) {
           {{"kernel", used.kernel},
            {"device", used.device},
            {"width", form.width},
-           {"unroll", form.unroll > 0 ? nlohmann::json(form.unroll) : nullptr},
-           {"local", form.local_x > 0 ? nlohmann::json{form.local_x, form.local_y} : nullptr},
-           {"constants", used.constants.empty() ? nullptr : nlohmann::json(used.constants)},
+           {"unroll", form.unroll > 0 ? json(form.unroll) : nullptr},
+           {"local", form.local_x > 0 ? json{form.local_x, form.local_y} : nullptr},
+           {"constants", used.constants.empty() ? nullptr : json(used.constants)},
            {"why", used.why}});
     }
   }
   return all;
 }
 
-nlohmann::ordered_json dispatch_json(const run_figures& first) {
-  nlohmann::ordered_json all = nlohmann::json::array();
+json dispatch_json(const run_figures& first) {
+  json all = json::array();
   for (const dispatch_decision& made : first.decisions) {
-    nlohmann::ordered_json shares = nlohmann::json::array();
+    json shares = json::array();
     for (std::size_t w = 0; w < made.shares.size(); ++w) {
       const auto& [rank, device] = first.workers[w];
       if (made.shares[w] > 0)
@@ -90,15 +90,12 @@ nlohmann::ordered_json dispatch_json(const run_figures& first) {
   return all;
 }
 
-nlohmann::json or_null(std::optional<double> value) {
-  return value ? nlohmann::json(*value) : nullptr;
-}
-nlohmann::json or_null(const std::string& text) {
-  return text.empty() ? nullptr : nlohmann::json(text);
+json or_null(const std::string& text) {
+  return text.empty() ? nullptr : json(text);
 }
 
-nlohmann::ordered_json energy_json(const std::vector<run_figures>& ranks, const job_energy& all) {
-  nlohmann::ordered_json devices = nlohmann::json::array();
+json energy_json(const std::vector<run_figures>& ranks, const job_energy& all) {
+  json devices = json::array();
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
     for (const device_energy& used : ranks[rank].energy) {
       devices.push_back(
@@ -107,8 +104,8 @@ nlohmann::ordered_json energy_json(const std::vector<run_figures>& ranks, const 
            {"computes", used.computes},
            {"sensor", or_null(used.sensor)},
            {"seconds", used.seconds},
-           {"joules", or_null(used.joules)},
-           {"watts", used.joules ? nlohmann::json(*used.joules / used.seconds) : nullptr},
+           {"joules", used.joules},
+           {"watts", used.joules ? json(*used.joules / used.seconds) : nullptr},
            {"why_null", or_null(used.why)}});
     }
   }
@@ -116,7 +113,7 @@ nlohmann::ordered_json energy_json(const std::vector<run_figures>& ranks, const 
 }
 
 /// From the report's folder, so that the two can be moved together.
-nlohmann::ordered_json path_of_trace(const job_settings& settings) {
+json path_of_trace(const job_settings& settings) {
   namespace fs = std::filesystem;
   if (settings.trace.empty()) return nullptr;
   return fs::proximate(fs::absolute(settings.trace),
@@ -132,7 +129,7 @@ std::string report_json(const job_description& job, const job_settings& settings
                         const std::vector<run_figures>& ranks) {
   const totals all(ranks);
   const job_energy energy(ranks);
-  nlohmann::ordered_json report{{"format", report_format_version},
+  json report{{"format", report_format_version},
                                 {"spec", job.spec_path},
                                 {"ranks", ranks.size()},
                                 {"seconds", all.seconds},
@@ -143,12 +140,12 @@ std::string report_json(const job_description& job, const job_settings& settings
                                 {"tiled_launches", ranks.front().own.tiled_launches},
                                 {"resumed", ranks.front().has_resumed},
                                 {"finished", ranks.front().how != run_figures::outcome::stopped},
-                                {"checkpoints", nlohmann::json::array()},
-                                {"joules", or_null(energy.joules)},
-                                {"watts", or_null(energy.watts)},
+                                {"checkpoints", json::array()},
+                                {"joules", energy.joules},
+                                {"watts", energy.watts},
                                 {"energy", energy_json(ranks, energy)},
                                 {"trace", path_of_trace(settings)},
-                                {"kernels", nlohmann::json::array()},
+                                {"kernels", json::array()},
                                 {"variants", variants_json(ranks)},
                                 {"dispatch", dispatch_json(ranks.front())}};
   for (const auto& [bytes, pause_seconds, seconds] : all.checkpoints)
@@ -161,12 +158,12 @@ std::string report_json(const job_description& job, const job_settings& settings
                                  {"groups", static_cast<int64_t>(total.groups)},
                                  {"seconds", total.seconds}});
   }
-  report["uncut"] = nlohmann::json::array();
+  report["uncut"] = json::array();
   for (const auto& [name, reason] : ranks.front().uncut)
     report["uncut"].push_back({{"kernel", name}, {"why", reason}});
   for (const run_figures& rank : ranks) report["per_rank"].push_back(rank_json(rank));
   add_schedule(report, ranks);
-  return report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+  return json_text(std::move(report));
 }
 
 std::string closing_summary(const std::vector<run_figures>& ranks) {

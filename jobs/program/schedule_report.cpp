@@ -1,11 +1,7 @@
 #include "jobs/program/schedule_report.hpp"
 
-#include <nlohmann/json.hpp>
-
 namespace dcl {
 namespace {
-
-using json = nlohmann::ordered_json;
 
 double rate_of(const throughput& done) { return done.seconds > 0 ? done.groups / done.seconds : 0; }
 

@@ -59,8 +59,8 @@ inline auto members_of(kernel_description& whole) {
 }
 
 inline auto members_of(kernel_variant& whole) {
-  auto& [width, text] = whole;
-  return std::tie(width, text);
+  auto& [width, text, folding_text] = whole;
+  return std::tie(width, text, folding_text);
 }
 
 inline auto members_of(kernel_traits& whole) {

@@ -47,7 +47,7 @@ std::optional<std::vector<fs::path>> build_programs(const std::string& spec,
   };
   for (batch_task& task : tasks) {
     if (!by_fixed_settings.contains(fixed_settings(task))) {
-      built = build_with_cache(spec, task.settings());
+      built = build_with_cache(spec, task.settings(), purpose_of(task.command()));
       if (!built) return std::nullopt;
       by_fixed_settings[fixed_settings(task)] = built->program;
     }

@@ -95,6 +95,34 @@ def test_every_form_of_access_reaches_its_element(method):
     assert max(peaks(outcome.report)) <= 2 * 3 * 28 * 4096
 
 
+PLANES = """source "job.cl"  buffer uint u[3, 96, 1024], v[3, 96, 1024]
+    run {
+      load u
+      for step in 0..<3 { blend(u, v) over (1024, 96) local (64, 1)  swap u, v }
+      store u
+    }"""
+BLEND = """kernel void blend(global const uint* a, global uint* b) {
+  const int x = get_global_id(0), y = get_global_id(1);
+  for (int z = 0; z < 3; ++z)
+    b[(z * 96 + y) * 1024 + x] = 3 * a[(z * 96 + (y + 1) % 96) * 1024 + x] +
+        a[(z * 96 + y) * 1024 + (x * 5 & 1023)] + a[(z * 96 + y) * 1024];
+}"""
+
+
+@pytest.mark.parametrize("width", [2, 4])
+def test_a_variant_follows_folds_in_rows_gathers_and_uniform_loads(width):
+    u = np.random.default_rng(2).integers(0, 2**32, SHAPE, np.uint32)
+    write_datasets("in.h5", u=u)
+    program = build_text(PLANES, BLEND)
+    env = COPIED | COMPACT | {"DCL_VECTOR_WIDTH": str(width)}
+    report = run(program, 3, "--input", "in.h5", "--fixed-plan", *CPU, env=env).succeeded().report
+
+    for _ in range(3):
+        u = 3 * np.roll(u, -1, axis=1) + u[:, :, np.arange(1024) * 5 & 1023] + u[:, :, :1]
+    assert_same_bits(read_datasets("job.h5")["u"], u)
+    assert [used["width"] for used in report["variants"] if "compactly" in used["why"]] == [width]
+
+
 @pytest.mark.slow
 def test_a_buffer_gets_its_gaps_back_for_a_kernel_that_cannot_be_traced():
     outcome = run_forms(4, 1, "--fixed-plan", *CPU, env=COPIED | COMPACT).succeeded()

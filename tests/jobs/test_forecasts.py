@@ -363,6 +363,7 @@ def test_a_missing_negative_or_misspelt_field_is_refused_by_name(option):
         ('{"format": 1, "format": 1}', "'format' twice"),
         ('{"format": 1,\n}', "line 2"),
         ("[" * 10**5, "nested"),
+        (json.dumps(dict.fromkeys(range(1001), 0)), "more than 1000 fields"),
         (" " * 2**21, "limit"),
     ],
     ids=lambda value: value[-12:],

@@ -12,3 +12,4 @@ dcl_add_library(dcl_fake_cluster
   fake/scheduler.cpp)
 target_link_libraries(dcl_fake_cluster PUBLIC dcl_runtime Boost::context)
 dcl_add_tests(executor_tests SOURCES executor_test.cpp LIBRARIES dcl_fake_cluster)
+add_test(NAME executor_soak COMMAND executor_tests [.exhaustive] CONFIGURATIONS All)

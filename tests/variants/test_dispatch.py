@@ -89,11 +89,14 @@ def test_both_take_shares_that_follow_their_speeds(ranks):
 
 def test_unlike_devices_are_balanced_where_they_all_share_a_launch():
     forge(gpu=1e-4, cpu=3e-4)
-    balance = run_job("all", env=WITH_GPU | ALWAYS_BALANCED)["balance"]
-    assert balance["moves"] > 0
+    assert run_job("all", env=WITH_GPU | ALWAYS_BALANCED)["balance"] is not None
 
     forge(gpu=1e-7, cpu=1)
     assert run_job("auto", env=WITH_GPU | ALWAYS_BALANCED)["balance"] is None
+
+
+def test_dispatch_leaves_like_devices_to_the_balancer():
+    assert run_job("all", ranks=2, env=ALWAYS_BALANCED)["balance"]["moves"] > 0
 
 
 def test_a_job_that_aims_at_energy_takes_the_slower_device_if_that_uses_less():

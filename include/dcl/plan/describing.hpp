@@ -29,8 +29,14 @@ void add_analyses(job_description& job, bool takes_turns, std::string_view local
                   std::string_view sure_accesses);
 void add_kernel_parameter(job_description& job, const char* name, passing passed, const type& of,
                           bool read_only);
+/// As in `kernel_variant`.
+struct variant_texts {
+  int width = 1;
+  const char* text = "";
+  const char* folding_text = "";
+};
 void add_variants(job_description& job, const kernel_traits& traits,
-                  std::initializer_list<std::pair<int, const char*>> forms,
+                  std::initializer_list<variant_texts> forms,
                   counting_kernel counting);
 
 /// A site is its members' numbers.

@@ -16,6 +16,9 @@ namespace dcl {
 struct kernel_variant {
   int width = 1;
   std::string text;
+  /// The same for buffers that are stored compactly, or "". It takes a `ulong4` for each `global`
+  /// pointer before the launch, and a note in it says which of them may be folded.
+  std::string folding_text{};
 };
 
 constexpr const char* variant_kernel_name = "dcl_lanes_kernel";

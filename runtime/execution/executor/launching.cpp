@@ -20,8 +20,8 @@ kernel_set::demands demands_of(worker& on, const launch_request& request, bool i
     const device_buffer& passed = on[request.buffers[p]];
     asked.is_whole = asked.is_whole && passed.shift() == 0;
     if (const std::optional<fold>& by = passed.folded()) {
-      asked.folded |= own;
-      asked.any_is_wide = asked.any_is_wide || by->is_wide();
+      asked.folds.pointers |= own;
+      asked.folds.any_is_wide = asked.folds.any_is_wide || by->is_wide();
     }
   }
   return asked;

@@ -6,6 +6,14 @@
 #include "core/fast_maths.hpp"
 
 namespace dcl {
+namespace {
+
+source_description with_folds(source_description source, kernel_set::folding folds) {
+  if (folds.pointers != 0) source.options += fold_options(folds.pointers, folds.any_is_wide);
+  return source;
+}
+
+} // namespace
 
 kernel_set::kernel_set(device_context& on, source_description source, kernel_description described,
                        form_rules rules, const history& known)
@@ -49,7 +57,6 @@ void kernel_set::examine(const geometry& sizes, const std::vector<std::byte>& ar
 
 void kernel_set::forget_choices() {
   as_written_ = {};
-  folding_.clear();
   choices_.clear();
 }
 
@@ -88,18 +95,20 @@ std::string kernel_set::options_for_rewritten() const {
   return without_option(source_.options, "-cl-single-precision-constant");
 }
 
-device_kernel* kernel_set::in_form(const kernel_form& form, const geometry& sizes) try {
+device_kernel* kernel_set::in_form(const kernel_form& form, const geometry& sizes, folding folds) try {
   source_description source = source_;
   if (form.is_rewritten()) {
-    source.text =
-        std::ranges::find(described_.variants->forms, form.width, &kernel_variant::width)->text;
+    const kernel_variant& variant =
+        *std::ranges::find(described_.variants->forms, form.width, &kernel_variant::width);
+    source.text = folds.pointers != 0 ? variant.folding_text : variant.text;
+    if ((folds.pointers & ~foldable_pointers(source.text, variant_kernel_name)) != 0) return nullptr;
     source.options = options_for_rewritten();
     if (!sizes.has_local || sizes.local[0] % form.width != 0) source.options += " -DDCL_RAGGED";
     if (chooser_.rules().relaxes_bits) source.options += " -DDCL_RELAXED";
     if (form.unroll > 0) source.options += fmt::format(" -DDCL_UNROLL_BY={}", form.unroll);
   }
   device_kernel& made = built(
-      source, form.is_rewritten() ? variant_kernel_name : name_in_text(source_, described_), form);
+      with_folds(std::move(source), folds), form.is_rewritten() ? variant_kernel_name : name_in_text(source_, described_), form);
   return made.has_room_for(sizes) ? &made : nullptr;
 } catch (const input_error&) {
   return nullptr;
@@ -109,30 +118,31 @@ void kernel_set::note(form_choice used) {
   if (described_.variants && std::ranges::count(used_, used) == 0) used_.push_back(std::move(used));
 }
 
-device_kernel* kernel_set::chosen_for(const geometry& sizes) {
+device_kernel* kernel_set::chosen_for(const geometry& sizes, folding folds) {
   const int size_class = size_class_of(sizes.items());
   const triple local = sizes.has_local ? sizes.local : triple{};
   for (const choice& earlier : choices_) {
-    if (earlier.size_class == size_class && earlier.local == local) return earlier.built;
+    if (earlier.size_class == size_class && earlier.local == local && earlier.folds == folds)
+      return earlier.built;
   }
   form_choice wanted = chooser_.choose(sizes);
-  device_kernel* made = wanted.form != kernel_form{} ? in_form(wanted.form, sizes) : nullptr;
-  if (made == nullptr && wanted.form != kernel_form{})
-    wanted = {{}, fmt::format("the driver refuses it with {}", describe(wanted.form))};
+  device_kernel* made = wanted.form != kernel_form{} ? in_form(wanted.form, sizes, folds) : nullptr;
+  if (made == nullptr && wanted.form != kernel_form{}) {
+    wanted = {{},
+              fmt::format("{} with {}", folds.pointers != 0 ? "it cannot run" : "the driver refuses it",
+                          describe(wanted.form))};
+  }
+  if (folds.pointers != 0) {
+    wanted.why += ", and its buffers are stored compactly";
+    if (made == nullptr)
+      made = &built(with_folds(source_, folds), name_in_text(source_, described_), {});
+  }
   note(std::move(wanted));
-  return choices_.emplace_back(choice{size_class, local, made}).built;
+  return choices_.emplace_back(choice{size_class, local, folds, made}).built;
 }
 
 device_kernel& kernel_set::for_launch(const geometry& sizes, const demands& asked) {
-  if (asked.folded != 0) {
-    device_kernel*& folding = folding_[{asked.folded, asked.any_is_wide}];
-    if (folding != nullptr) return *folding;
-    note({{}, "its buffers are stored compactly"});
-    source_description source = source_;
-    source.options += fold_options(asked.folded, asked.any_is_wide);
-    return *(folding = &built(source, name_in_text(source_, described_), {}));
-  }
-  if (device_kernel* other = chosen_for(sizes)) return *other;
+  if (device_kernel* other = chosen_for(sizes, asked.folds)) return *other;
   return as_written(asked.is_whole && as_written(true).runs_in_one_piece(sizes));
 }
 

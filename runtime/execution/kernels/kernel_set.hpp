@@ -12,12 +12,16 @@ namespace dcl {
 /// Each form is built when it is first needed.
 class kernel_set {
 public:
+  struct folding {
+    /// The pointers for which folded buffers are passed.
+    pointer_set pointers;
+    bool any_is_wide;
+    bool operator==(const folding&) const = default;
+  };
   struct demands {
     /// Whether the launch is run whole, on buffers that are held whole.
     bool is_whole = false;
-    /// The pointers for which folded buffers are passed.
-    pointer_set folded = 0;
-    bool any_is_wide = false;
+    folding folds{};
   };
 
   /// `known` outlives it.
@@ -35,8 +39,8 @@ public:
   device_kernel& as_written(bool is_whole);
   /// The one to pass this launch's arguments to, and to run.
   device_kernel& for_launch(const geometry& sizes, const demands& asked);
-  /// Null if the driver refuses that form.
-  device_kernel* in_form(const kernel_form& form, const geometry& sizes);
+  /// Null if the driver refuses that form, or it cannot follow those folds.
+  device_kernel* in_form(const kernel_form& form, const geometry& sizes, folding folds = {});
   /// `plain` came from this set. Null if the driver refuses the wrapper.
   std::unique_ptr<device_kernel> wrapped(const device_kernel& plain,
                                          const backend::wrapping& wanted);
@@ -55,13 +59,14 @@ private:
   struct choice {
     int size_class = 0;
     triple local{};
-    /// Null for the user's text in the launch's own groups.
+    folding folds{};
+    /// Null for the user's text in the launch's own groups, with no folds.
     device_kernel* built = nullptr;
   };
 
   void take_barriers(barrier_form form, const std::string& why);
   void forget_choices();
-  device_kernel* chosen_for(const geometry& sizes);
+  device_kernel* chosen_for(const geometry& sizes, folding folds);
   device_kernel& built(const source_description& source, const std::string& name, kernel_form form);
 
   device_context& device_;
@@ -78,7 +83,6 @@ private:
   std::map<const device_kernel*, backend::source_kernel> origins_;
   /// For parts, and for whole launches.
   std::array<device_kernel*, 2> as_written_{};
-  std::map<std::pair<pointer_set, bool>, device_kernel*> folding_;
   std::vector<choice> choices_;
   std::vector<form_choice> used_;
 };

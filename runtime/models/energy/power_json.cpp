@@ -34,12 +34,12 @@ std::optional<power_model> model_in(json_fields& models, const std::string& key)
 
 json json_of(const std::optional<power_model>& model) {
   if (!model) return {};
-  std::vector<std::pair<std::string, json>> terms;
+  json terms;
   for (const auto& [joules, most_per_second, charged_per_second] : model->terms) {
-    terms.emplace_back(term_kinds()[terms.size()].name,
-                       json::object({{"joules", rounded(joules)},
-                                     {"charged_per_second", rounded(charged_per_second)},
-                                     {"most_per_second", rounded(most_per_second, 2)}}));
+    const std::string name = term_kinds()[terms.size()].name;
+    terms[name] = {{"joules", rounded(joules)},
+                   {"charged_per_second", rounded(charged_per_second)},
+                   {"most_per_second", rounded(most_per_second, 2)}};
   }
   return json::object({{"device", model->device},
                        {"note", model->note},
@@ -48,7 +48,7 @@ json json_of(const std::optional<power_model>& model) {
                        {"cap_watts", rounded(model->cap_watts)},
                        {"copied_byte_joules", rounded(model->copied_byte_joules)},
                        {"cache_bytes", rounded(model->cache_bytes)},
-                       {"terms", terms.empty() ? json() : json::object(terms)}});
+                       {"terms", std::move(terms)}});
 }
 
 } // namespace

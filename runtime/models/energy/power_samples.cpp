@@ -36,11 +36,11 @@ power_sample sample_in(json_fields& fields) {
 }
 
 json json_of(const power_sample& sample) {
-  json features = json::list();
-  for (const double value : sample.counts.features) features.items.push_back(rounded(value, 4));
-  json runs = json::list();
+  json features = json::array();
+  for (const double value : sample.counts.features) features.push_back(rounded(value, 4));
+  json runs = json::array();
   for (const auto& [items, read, written, bytes] : sample.counts.runs)
-    runs.items.insert(runs.items.end(),
+    runs.insert(runs.end(),
                       {items, std::round(read), std::round(written), std::round(bytes)});
   return json::object({{"name", sample.name},
                        {"watts", rounded(sample.watts, 4)},
@@ -87,10 +87,8 @@ power_samples read_power_samples(const std::string& path) {
 }
 
 std::string power_samples_text(const power_samples& measured) {
-  json names = json::list();
-  for (const std::string_view name : feature_names) names.items.emplace_back(std::string(name));
-  json samples = json::list();
-  for (const power_sample& sample : measured.samples) samples.items.push_back(json_of(sample));
+  json samples = json::array();
+  for (const power_sample& sample : measured.samples) samples.push_back(json_of(sample));
   return json_text(json::object({{"format", format_version},
                                  {"device", measured.device},
                                  {"kind", measured.is_gpu ? "gpu" : "cpu"},
@@ -98,9 +96,8 @@ std::string power_samples_text(const power_samples& measured) {
                                  {"cap_watts", rounded(measured.cap_watts)},
                                  {"idle_watts", rounded(measured.idle_watts, 4)},
                                  {"copied_byte_joules", rounded(measured.copied_byte_joules)},
-                                 {"features", std::move(names)},
-                                 {"samples", std::move(samples)}}),
-                   2);
+                                 {"features", feature_names},
+                                 {"samples", std::move(samples)}}));
 }
 
 } // namespace dcl

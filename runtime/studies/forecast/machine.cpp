@@ -110,8 +110,7 @@ std::string machine_text(const machine& described) {
            {"network", json::object({{"on_node", json_of(described.on_node)},
                                      {"between_nodes", json_of(described.between_nodes)}})},
            {"files", json_of(described.files)},
-           {"power", json_of(described.power)}}),
-      4);
+           {"power", json_of(described.power)}}));
 }
 
 } // namespace dcl
