@@ -28,6 +28,7 @@ dependencies:
   - libsqlite
   # hwloc's pkg-config file asks for it.
   - libxml2-devel
+  - cereal
   - nlohmann_json
   - xxhash
   - zlib

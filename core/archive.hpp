@@ -1,13 +1,21 @@
-// Whole structures as bytes, between processes of one build of dcl.
+// Values as bytes, between processes of one build of dcl on one kind of machine.
+//
+// cereal walks the standard containers. It needs no compiled library, which the driver of
+// `dcl exec` would bring into its host program.
 #pragma once
 
-#include <map>
-#include <memory>
-#include <optional>
-#include <tuple>
-#include <variant>
+#include <cereal/types/map.hpp>
+#include <cereal/types/memory.hpp>
+#include <cereal/types/optional.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/tuple.hpp>
+#include <cereal/types/utility.hpp>
+#include <cereal/types/variant.hpp>
+#include <cereal/types/vector.hpp>
+#include <cstring>
+#include <string_view>
 
-#include "core/wire.hpp"
+#include "core/errors.hpp"
 
 namespace dcl {
 
@@ -17,82 +25,99 @@ auto members_of(Structure& whole) -> decltype(whole.members()) {
   return whole.members();
 }
 
+namespace archive {
+
+/// cereal's own archives need a stream, which takes longer to make than a launch does to save.
+struct writer : cereal::OutputArchive<writer> {
+  explicit writer(std::string& to) : OutputArchive(this), bytes(to) {}
+  void pass(const void* from, std::size_t size) {
+    bytes.append(static_cast<const char*>(from), size);
+  }
+  std::string& bytes;
+};
+
+struct reader : cereal::InputArchive<reader> {
+  explicit reader(std::string_view& from) : InputArchive(this), bytes(from) {}
+  void pass(void* to, std::size_t size) {
+    ensure(bytes.size() >= size, "a message is whole");
+    bytes.remove_prefix(bytes.copy(static_cast<char*>(to), size));
+  }
+  std::string_view& bytes;
+};
+
+template <typename Value, template <typename...> typename... Templates>
+constexpr bool is_a = (is_a<Value, Templates> || ...);
 template <typename Value, template <typename...> typename Template>
-constexpr bool is_a = false;
+constexpr bool is_a<Value, Template> = false;
 template <template <typename...> typename Template, typename... Parts>
 constexpr bool is_a<Template<Parts...>, Template> = true;
 
 template <typename Value>
-void save(std::string& wire, const Value& value) {
-  if constexpr (std::is_trivially_copyable_v<Value>) {
-    put(wire, value);
-  } else if constexpr (std::is_same_v<Value, std::string>) {
-    put_text(wire, value);
-  } else if constexpr (is_a<Value, std::vector> || is_a<Value, std::map>) {
-    put(wire, value.size());
-    for (const auto& item : value) save(wire, item);
-  } else if constexpr (is_a<Value, std::optional> || is_a<Value, std::shared_ptr>) {
-    put(wire, static_cast<bool>(value));
-    if (value) save(wire, *value);
-  } else if constexpr (is_a<Value, std::variant>) {
-    put(wire, value.index());
-    std::visit([&](const auto& held) { save(wire, held); }, value);
-  } else if constexpr (is_a<Value, std::pair>) {
-    save(wire, value.first);
-    save(wire, value.second);
-  } else {
-    std::apply([&](const auto&... member) { (save(wire, member), ...); },
-               members_of(const_cast<Value&>(value)));
-  }
+concept plain = std::is_trivially_copyable_v<Value> && !std::is_enum_v<Value> &&
+                !std::is_array_v<Value> && !std::is_same_v<Value, std::monostate> &&
+                !is_a<Value, std::optional, std::variant, std::pair, std::tuple,
+                      cereal::NameValuePair, cereal::SizeTag, cereal::BinaryData,
+                      cereal::MapItem, cereal::memory_detail::PtrWrapper>;
+
+template <typename Archive, plain Value>
+void serialize(Archive& both, Value& value) {
+  both.pass(&value, sizeof value);
+}
+template <typename Archive, typename Structure>
+  requires(!plain<Structure>) && requires(Structure& whole) { members_of(whole); }
+void serialize(Archive& both, Structure& whole) {
+  std::apply(both, members_of(whole));
+}
+template <typename Archive, typename Value>
+void serialize(Archive& both, cereal::NameValuePair<Value>& named) {
+  both(named.value);
+}
+template <typename Archive, typename Value>
+void serialize(Archive& both, cereal::SizeTag<Value>& tag) {
+  both(tag.size);
+}
+template <typename Archive, typename Value>
+void serialize(Archive& both, cereal::BinaryData<Value>& block) {
+  both.pass(block.data, block.size);
+}
+
+} // namespace archive
+
+/// Appends the value.
+template <typename Value>
+void save(std::string& bytes, const Value& value) {
+  archive::writer{bytes}(value);
 }
 
 /// Takes from the front what `save` has put there.
 template <typename Value>
-Value restore(std::string_view& wire) {
+Value restore(std::string_view& bytes) {
   Value value{};
-  if constexpr (std::is_trivially_copyable_v<Value>) {
-    value = take<Value>(wire);
-  } else if constexpr (std::is_same_v<Value, std::string>) {
-    value = take_text(wire);
-  } else if constexpr (is_a<Value, std::vector>) {
-    value.resize(take<std::size_t>(wire));
-    for (auto& item : value) item = restore<typename Value::value_type>(wire);
-  } else if constexpr (is_a<Value, std::map>) {
-    for (auto left = take<std::size_t>(wire); left > 0; --left) {
-      auto& item = value[restore<typename Value::key_type>(wire)];
-      item = restore<typename Value::mapped_type>(wire);
-    }
-  } else if constexpr (is_a<Value, std::optional>) {
-    if (take<bool>(wire)) value = restore<typename Value::value_type>(wire);
-  } else if constexpr (is_a<Value, std::shared_ptr>) {
-    using held = std::remove_const_t<typename Value::element_type>;
-    if (take<bool>(wire)) value = std::make_shared<held>(restore<held>(wire));
-  } else if constexpr (is_a<Value, std::variant>) {
-    [&]<typename... Kinds>(std::variant<Kinds...>& chosen) {
-      auto skipped = take<std::size_t>(wire);
-      ((skipped-- == 0 ? void(chosen = restore<Kinds>(wire)) : void()), ...);
-    }(value);
-  } else if constexpr (is_a<Value, std::pair>) {
-    value.first = restore<typename Value::first_type>(wire);
-    value.second = restore<typename Value::second_type>(wire);
-  } else {
-    std::apply(
-        [&]<typename... Members>(Members&... member) { ((member = restore<Members>(wire)), ...); },
-        members_of(value));
-  }
+  archive::reader{bytes}(value);
   return value;
 }
 
 template <typename Value>
 std::string saved(const Value& value) {
-  std::string wire;
-  save(wire, value);
-  return wire;
+  std::string bytes;
+  save(bytes, value);
+  return bytes;
 }
 
 template <typename Value>
-Value restored(std::string_view wire) {
-  return restore<Value>(wire);
+Value restored(std::string_view bytes) {
+  return restore<Value>(bytes);
+}
+
+/// For what a collective call has brought from each rank.
+template <typename Value>
+std::vector<Value> restored_each(const std::vector<std::string>& by_rank) {
+  std::vector<Value> all;
+  all.reserve(by_rank.size());
+  for (const std::string& bytes : by_rank) all.push_back(restored<Value>(bytes));
+  return all;
 }
 
 } // namespace dcl
+
+CEREAL_SETUP_ARCHIVE_TRAITS(dcl::archive::reader, dcl::archive::writer)

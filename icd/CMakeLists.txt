@@ -1,8 +1,10 @@
 # Only for the headers: the driver links no OpenCL library, MPI or Clang.
 find_package(OpenCL REQUIRED)
+find_package(cereal 1.3.2 REQUIRED)
 find_package(Threads REQUIRED)
 
 dcl_add_library(dcl_protocol protocol/channel.cpp protocol/shared_memory.cpp)
+target_link_libraries(dcl_protocol PUBLIC cereal::cereal)
 
 add_library(dcl_icd MODULE)
 dcl_configure_target(dcl_icd

@@ -13,7 +13,7 @@ build_packages=(
   libopenmpi-dev openmpi-bin
   libhdf5-openmpi-dev ocl-icd-opencl-dev opencl-clhpp-headers pocl-opencl-icd
   clang-15 libclang-15-dev libclang-cpp15-dev llvm-15-dev zlib1g-dev
-  libcli11-dev libfmt-dev libhwloc-dev libsqlite3-dev libxxhash-dev nlohmann-json3-dev
+  libcereal-dev libcli11-dev libfmt-dev libhwloc-dev libsqlite3-dev libxxhash-dev nlohmann-json3-dev
   liblzf-dev libmatio-dev libnetcdf-dev libzip-dev
   catch2
   python3 python3-h5py python3-matplotlib python3-numpy

@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 
 namespace dcl {
 namespace {
@@ -42,8 +42,7 @@ channel::channel(const std::string& folder, const char* name)
     : socket_(socket_at(folder, name, connect)) {}
 
 bool channel::send(std::string_view message) const {
-  std::string framed;
-  put_text(framed, message);
+  const std::string framed = saved(message.size()).append(message);
   for (std::string_view left = framed; !left.empty();) {
     const ssize_t sent =
         TEMP_FAILURE_RETRY(::send(number(), left.data(), left.size(), MSG_NOSIGNAL));

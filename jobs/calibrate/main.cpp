@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/errors.hpp"
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 #include "jobs/calibrate/probes.hpp"
 #include "runtime/execution/executor/device_table.hpp"
 #include "runtime/files/io/staged_file.hpp"
@@ -31,12 +31,9 @@ std::vector<std::vector<int>> nodes_of(network& ranks) {
 
 /// How many different names the ranks of this node have between them.
 int count_on_node(network& ranks, const std::vector<std::string>& own) {
-  std::string wire;
-  for (const std::string& name : own) put_text(wire, name);
   std::set<std::string> all;
-  for (const std::string& theirs : ranks.gather_on_node(wire)) {
-    for (std::string_view rest = theirs; !rest.empty();) all.insert(take_text(rest));
-  }
+  for (const auto& theirs : restored_each<std::vector<std::string>>(ranks.gather_on_node(saved(own))))
+    all.insert(theirs.begin(), theirs.end());
   return static_cast<int>(all.size());
 }
 

@@ -7,7 +7,7 @@
 #include "core/launcher_variables.hpp"
 #include "core/messages.hpp"
 #include "core/node_name.hpp"
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 #include "jobs/doctor/checks.hpp"
 #include "runtime/execution/executor/device_table.hpp"
 #include "runtime/files/io/plain_file.hpp"
@@ -28,23 +28,23 @@ struct node_facts {
 /// Every rank sends its facts to every other, which shows that each pair can talk.
 std::map<std::string, node_facts> meet_ranks(network& ranks) {
   const device_table chosen = choose_devices(ranks, {});
-  std::string own;
-  put_text(own, node_name());
-  put(own, first_variable_of({"SLURM_GPUS_ON_NODE"}).value_or(0));
+  // A rank's node, the GPUs granted there, and for each device a GPU's identity and the model.
+  std::tuple own(node_name(), first_variable_of({"SLURM_GPUS_ON_NODE"}).value_or(0),
+                 std::vector<std::pair<std::string, std::string>>());
   for (const backend::device_info& info : chosen.devices) {
-    put_text(own, info.is_gpu ? info.identity : "");
-    put_text(own, fmt::format("{}, driver {}", info.model, info.driver_version));
+    std::get<2>(own).emplace_back(info.is_gpu ? info.identity : "",
+                                  fmt::format("{}, driver {}", info.model, info.driver_version));
   }
   std::map<std::string, node_facts> nodes;
   int rank = 0;
-  for (const std::string& text : ranks.exchange(std::vector(ranks.size(), own))) {
-    std::string_view wire = text;
-    node_facts& node = nodes[take_text(wire)];
+  for (const auto& [name, granted, devices] :
+       restored_each<decltype(own)>(ranks.exchange(std::vector(ranks.size(), saved(own))))) {
+    node_facts& node = nodes[name];
     node.ranks.push_back(rank);
-    node.gpus_granted = take<int>(wire);
-    while (!wire.empty()) {
-      if (const std::string gpu = take_text(wire); !gpu.empty()) node.drivers[gpu].push_back(rank);
-      node.models.insert(take_text(wire));
+    node.gpus_granted = granted;
+    for (const auto& [gpu, model] : devices) {
+      if (!gpu.empty()) node.drivers[gpu].push_back(rank);
+      node.models.insert(model);
     }
     ++rank;
   }

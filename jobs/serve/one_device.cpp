@@ -82,7 +82,7 @@ void add_fixed_facts(facts& all) {
   set<cl_bitfield>(all, {CL_DEVICE_PARTITION_AFFINITY_DOMAIN, CL_DEVICE_HALF_FP_CONFIG}, 0);
   set<cl_device_partition_property>(all, {CL_DEVICE_PARTITION_PROPERTIES, CL_DEVICE_PARTITION_TYPE},
                                     0);
-  set<void*>(all, {CL_DEVICE_PARENT_DEVICE}, nullptr);
+  set<std::uintptr_t>(all, {CL_DEVICE_PARENT_DEVICE}, 0);
   set<cl_uint>(all, {CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS}, 3);
   set<cl_uint>(all, {CL_DEVICE_MEM_BASE_ADDR_ALIGN}, 8 * sizeof(cl_long16));
   set<std::size_t>(all, {CL_DEVICE_PROFILING_TIMER_RESOLUTION}, 1000);

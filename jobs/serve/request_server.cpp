@@ -93,23 +93,18 @@ bool request_server::carry_out(client& by, const to_ranks::read& request) {
   come_to_rest();
   const instant since = clock_now();
   const region wanted = bytes_in(request.box);
-  std::string for_first_node;
+  std::vector<std::pair<int64_t, std::string>> for_first_node;
   by.buffers.at(request.id)
       .read(wanted, ranks_.rank() == 0, [&](span run, const std::byte* values) {
         const int64_t at = wanted.count_below(run.begin);
         if (by.window) return void(std::memcpy(by.window->data() + at, values, run.size()));
-        put(for_first_node, at);
-        put_text(for_first_node,
-                 {reinterpret_cast<const char*>(values), static_cast<std::size_t>(run.size())});
+        for_first_node.emplace_back(at, std::string(reinterpret_cast<const char*>(values), run.size()));
       });
   ranks_.recorded.did_io("read", since, wanted.count());
   if (ranks_.size() == 1) return true;
-  for (const std::string& sent : ranks_.gather_to_first(for_first_node)) {
-    for (std::string_view wire = sent; !wire.empty();) {
-      const auto at = take<int64_t>(wire);
-      const std::string values = take_text(wire);
+  for (const std::string& sent : ranks_.gather_to_first(saved(for_first_node))) {
+    for (const auto& [at, values] : restored<decltype(for_first_node)>(sent))
       std::memcpy(by.window->data() + at, values.data(), values.size());
-    }
   }
   return true;
 }

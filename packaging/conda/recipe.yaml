@@ -46,6 +46,7 @@ requirements:
     - libsqlite
     # hwloc's pkg-config file asks for it.
     - libxml2-devel
+    - cereal
     - nlohmann_json
     - xxhash
     - zlib

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 #include "runtime/execution/device/all_devices.hpp"
 #include "runtime/platform/network/network.hpp"
 #include "runtime/platform/node/cgroup.hpp"
@@ -25,28 +26,17 @@ constexpr int64_t weight_of_core = 840;
 constexpr int64_t weight_of_gpu_unit = 8 * weight_of_core;
 
 std::vector<std::vector<int>> gather_cores(network& ranks, const cores& processor) {
-  std::string own;
-  for (const int core : processor.allowed()) put(own, core);
-  std::vector<std::vector<int>> allowed;
-  for (const std::string& text : ranks.gather_on_node(own)) {
-    std::vector<int>& of_rank = allowed.emplace_back();
-    for (std::string_view wire = text; !wire.empty();) of_rank.push_back(take<int>(wire));
-  }
-  return allowed;
+  return restored_each<std::vector<int>>(ranks.gather_on_node(saved(processor.allowed())));
 }
 
 std::vector<chosen_device> own_gpus(network& ranks,
                                     const std::vector<backend::device_info>& found) {
-  std::string own;
+  std::vector<std::string> own;
   for (const backend::device_info& info : found) {
-    if (info.is_gpu) put_text(own, info.identity);
+    if (info.is_gpu) own.push_back(info.identity);
   }
-  std::vector<std::vector<std::string>> visible;
-  for (const std::string& text : ranks.gather_on_node(own)) {
-    std::vector<std::string>& of_rank = visible.emplace_back();
-    for (std::string_view wire = text; !wire.empty();) of_rank.push_back(take_text(wire));
-    std::ranges::sort(of_rank);
-  }
+  std::ranges::sort(own);
+  const auto visible = restored_each<decltype(own)>(ranks.gather_on_node(saved(own)));
   const std::vector<std::vector<std::string>> driven = share_gpus(visible);
   std::vector<chosen_device> gpus;
   for (const std::string& identity : driven[ranks.rank_on_node()]) {
@@ -98,26 +88,25 @@ std::vector<chosen_device> own_cpus(const std::vector<backend::device_info>& fou
                   wanted == device_choice::gpu ? "GPU" : "CPU"));
 }
 
+struct rank_devices {
+  /// A node goes by the number of its first rank.
+  int node = 0;
+  std::vector<device_table::entry> entries{};
+  auto members() { return std::tie(node, entries); }
+};
+
 /// Node by node, however the ranks were dealt out, so that neighbouring parts share a node.
-void number_workers(device_table& all, const std::vector<std::string>& described, int own_rank) {
-  std::multimap<int, int> ranks_by_node;
-  for (int rank = 0; rank < std::ssize(described); ++rank) {
-    std::string_view wire = described[rank];
-    ranks_by_node.emplace(take<int>(wire), rank);
-  }
+void number_workers(device_table& all, std::vector<rank_devices> described, int own_rank) {
+  std::ranges::stable_sort(described, {}, &rank_devices::node);
   std::vector<int64_t> weights;
   std::map<int, int> workers_by_node;
   team_layout layout;
-  for (const auto& [node, rank] : ranks_by_node) {
-    std::string_view wire = described[rank];
-    take<int>(wire);
-    for (int local_id = 0; !wire.empty(); ++local_id) {
-      if (rank == own_rank) all.local.push_back(worker_id{static_cast<int>(weights.size())});
-      weights.push_back(take<int64_t>(wire));
-      all.entries.push_back({rank, local_id, take_text(wire), take_text(wire), take<bool>(wire),
-                             static_cast<double>(weights.back()) / weight_of_core,
-                             take<int64_t>(wire), take<int64_t>(wire), take<int64_t>(wire)});
-      layout.has_gpus = layout.has_gpus || all.entries.back().is_gpu;
+  for (const auto& [node, entries] : described) {
+    for (const device_table::entry& each : entries) {
+      if (each.rank == own_rank) all.local.push_back(worker_id{static_cast<int>(weights.size())});
+      weights.push_back(std::llround(each.cores * weight_of_core));
+      all.entries.push_back(each);
+      layout.has_gpus = layout.has_gpus || each.is_gpu;
       ++workers_by_node[node];
     }
   }
@@ -144,20 +133,22 @@ void put_on(device_disguise disguise, std::vector<backend::device_info>& found) 
   found.insert(found.begin(), std::move(stand_in));
 }
 
-/// As `number_workers` reads it.
-void put_device(std::string& wire, const chosen_device& chosen, const device_wishes& wishes) {
+device_table::entry entry_for(const chosen_device& chosen, int rank, int local_id,
+                              const device_wishes& wishes) {
   const backend::device_info& info = chosen.info;
-  put(wire, wishes.equal_weights ? 1 : std::max<int64_t>(chosen.weight, 1));
-  put_text(wire, info.model);
-  put_text(wire,
-           fmt::format(
-               "{} with {}{}{}", info.model, counted(info.compute_units, "compute unit"),
-               info.is_gpu && info.sharers > 1 ? fmt::format(", shared by {}", info.sharers) : "",
-               wishes.setting));
-  put(wire, info.is_gpu);
-  put(wire, info.memory_bytes / info.sharers);
-  put(wire, info.largest_allocation);
-  put(wire, info.sharers);
+  const int64_t weight = wishes.equal_weights ? 1 : std::max<int64_t>(chosen.weight, 1);
+  const std::string sharing =
+      info.is_gpu && info.sharers > 1 ? fmt::format(", shared by {}", info.sharers) : "";
+  return {rank,
+          local_id,
+          info.model,
+          fmt::format("{} with {}{}{}", info.model, counted(info.compute_units, "compute unit"),
+                      sharing, wishes.setting),
+          info.is_gpu,
+          static_cast<double>(weight) / weight_of_core,
+          info.memory_bytes / info.sharers,
+          info.largest_allocation,
+          info.sharers};
 }
 
 } // namespace
@@ -203,15 +194,12 @@ device_table choose_devices(network& ranks, const device_wishes& wishes) {
   chosen.resize(std::min<std::size_t>(chosen.size(), wishes.most_devices));
 
   all.cache_bytes = processor.private_cache_bytes(own_cores);
-  // A node goes by the number of its first rank.
-  std::string own;
-  put(own, ranks.rank());
-  own = ranks.gather_on_node(own).front();
+  rank_devices own{restored<int>(ranks.gather_on_node(saved(ranks.rank())).front())};
   for (const chosen_device& next : chosen) {
+    own.entries.push_back(entry_for(next, ranks.rank(), static_cast<int>(all.devices.size()), wishes));
     all.devices.push_back(next.info);
-    put_device(own, next, wishes);
   }
-  number_workers(all, ranks.gather(own), ranks.rank());
+  number_workers(all, restored_each<rank_devices>(ranks.gather(saved(own))), ranks.rank());
   return all;
 }
 

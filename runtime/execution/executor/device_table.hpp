@@ -30,6 +30,11 @@ struct device_table {
     int64_t largest_buffer_bytes = 0;
     /// As in `backend::device_info`.
     int64_t sharers = 1;
+
+    auto members() {
+      return std::tie(rank, local_id, model, kind, is_gpu, cores, memory_bytes,
+                      largest_buffer_bytes, sharers);
+    }
   };
 
   /// By worker.

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 
 namespace dcl {
 namespace {
@@ -62,14 +62,10 @@ std::optional<file_digest> digest_together(network& ranks, const std::filesystem
 }
 
 std::optional<file_digest> digest_of_shares(network& ranks, std::optional<file_digest> own) {
-  std::string text;
-  if (own) put(text, *own);
   file_digest whole;
-  for (const std::string& theirs : ranks.gather(text)) {
-    std::string_view wire = theirs;
-    if (wire.empty()) return std::nullopt;
-    const auto part = take<file_digest>(wire);
-    whole = {part.bytes, whole.checksum ^ part.checksum};
+  for (const auto& part : restored_each<decltype(own)>(ranks.gather(saved(own)))) {
+    if (!part) return std::nullopt;
+    whole = {part->bytes, whole.checksum ^ part->checksum};
   }
   return file_digest{whole.bytes, crc_from_shares(whole.checksum, whole.bytes)};
 }

@@ -8,7 +8,7 @@
 #include <random>
 
 #include "core/scalars.hpp"
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 #include "runtime/files/checkpoint/lost_frames.hpp"
 #include "runtime/files/output/output.hpp"
 #include "runtime/files/output/output_file.hpp"
@@ -24,11 +24,11 @@ constexpr int64_t least_piece_bytes = 1 << 14;
 
 std::string layout_of(const std::filesystem::path& draft, const stored_datasets& datasets) {
   std::string wire;
-  put_text(wire, draft.string());
-  put(wire, plain_file(draft, plain_file::access::read).size());
+  save(wire, draft.string());
+  save(wire, plain_file(draft, plain_file::access::read).size());
   const value_file file(draft, false);
   for (const auto& [name, data] : datasets)
-    put(wire, static_cast<int64_t>(H5Dget_offset(file.open(name))));
+    save(wire, static_cast<int64_t>(H5Dget_offset(file.open(name))));
   return wire;
 }
 
@@ -57,8 +57,8 @@ bool final_copy::resume(const output_target& target) {
   std::string wire;
   const auto earlier = ranks_.rank() == 0 ? folder_.progress_of_copy() : std::nullopt;
   if (earlier && earlier->draft.parent_path() == target.folder()) try {
-      put(wire, earlier->piece);
-      put(wire, earlier->item);
+      save(wire, earlier->piece);
+      save(wire, earlier->item);
       wire += layout_of(earlier->draft, datasets_);
     } catch (const run_error&) {
       wire.clear();
@@ -66,7 +66,7 @@ bool final_copy::resume(const output_target& target) {
   wire = ranks_.broadcast(wire);
   if (wire.empty()) return false;
   std::string_view rest = wire;
-  const std::pair reached{take<std::size_t>(rest), take<int64_t>(rest)};
+  const std::pair reached{restore<std::size_t>(rest), restore<int64_t>(rest)};
   list_pieces(rest);
   const auto lies_inside = [&](const piece& one) {
     return span{0, draft_bytes_}.covers(one.bytes_of({0, volume(one.extents)}));
@@ -105,13 +105,13 @@ void final_copy::start(const std::vector<parameter_value>& parameters,
 }
 
 void final_copy::list_pieces(std::string_view layout) {
-  next_ = {take_text(layout)};
-  draft_bytes_ = take<int64_t>(layout);
+  next_ = {restore<std::string>(layout)};
+  draft_bytes_ = restore<int64_t>(layout);
   pieces_.clear();
   for (const auto& named : datasets_) {
     const stored_dataset& data = named.second;
     const std::size_t item_bytes = H5Tget_size(hdf5_item_type(data.element));
-    auto offset = take<int64_t>(layout);
+    auto offset = restore<int64_t>(layout);
     for (const auto [segment, frames] : data.pieces) {
       shape extents = data.item_extents();
       if (data.frames) extents.insert(extents.begin(), frames);

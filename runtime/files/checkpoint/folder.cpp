@@ -9,7 +9,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 #include "runtime/files/checkpoint/checkpoint_file.hpp"
 #include "runtime/files/io/plain_file.hpp"
 #include "runtime/files/output/output.hpp"
@@ -61,7 +61,6 @@ void checkpoint_folder::check(const fs::path& path) {
 }
 
 checkpoint_folder::checkpoint_folder(network& ranks, fs::path path) : path_(std::move(path)) {
-  std::string listing;
   if (ranks.rank() == 0) {
     check(path_);
     std::error_code fault;
@@ -69,17 +68,14 @@ checkpoint_folder::checkpoint_folder(network& ranks, fs::path path) : path_(std:
     if (fault) refuse(path_, fault.message());
     lock_.emplace(path_ / "lock", refusal_of(path_));
     const std::vector<int64_t> sealed = segments_in(*this);
-    put(listing, sealed.empty() ? 0 : sealed.front());
-    put(listing, fs::exists(ending()));
-    put(listing, fs::exists(finished()));
-    for (const int64_t number : checkpoints_in(*this)) put(listing, number);
+    last_segment = sealed.empty() ? 0 : sealed.front();
+    is_ending = fs::exists(ending());
+    has_finished = fs::exists(finished());
+    checkpoints = checkpoints_in(*this);
   }
-  listing = ranks.broadcast(listing);
-  std::string_view wire = listing;
-  last_segment = take<int64_t>(wire);
-  is_ending = take<bool>(wire);
-  has_finished = take<bool>(wire);
-  while (!wire.empty()) checkpoints.push_back(take<int64_t>(wire));
+  std::tuple listing(last_segment, is_ending, has_finished, checkpoints);
+  std::tie(last_segment, is_ending, has_finished, checkpoints) =
+      restored<decltype(listing)>(ranks.broadcast(saved(listing)));
   if (std::error_code unseen; !fs::exists(segments(), unseen)) {
     refuse(path_,
            fmt::format("rank {} does not see it\nIt must be on a file system that all nodes share.",

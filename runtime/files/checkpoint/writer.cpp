@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 #include "runtime/files/output/output.hpp"
 
 namespace dcl {
@@ -36,13 +36,13 @@ const std::vector<saved_buffer>& checkpoint_writer::begin(std::vector<saved_buff
     draft_.emplace(folder_.checkpoint(next_), "the checkpoint", std::vector<std::string>(),
                    checkpoint_draft_prefix);
     lay_out_checkpoint(draft_->draft(), buffers_);
-    put_text(layout, draft_->draft().filename().string());
-    for (const saved_buffer& buffer : buffers_) put(layout, buffer.offset);
+    save(layout, draft_->draft().filename().string());
+    for (const saved_buffer& buffer : buffers_) save(layout, buffer.offset);
   }
   layout = ranks_.broadcast(layout);
   std::string_view wire = layout;
-  const std::string draft = take_text(wire);
-  for (saved_buffer& buffer : buffers_) buffer.offset = take<int64_t>(wire);
+  const std::string draft = restore<std::string>(wire);
+  for (saved_buffer& buffer : buffers_) buffer.offset = restore<int64_t>(wire);
   snapshot_.begin(folder_.path() / draft, buffers_, is_last);
   return buffers_;
 }

@@ -4,7 +4,7 @@
 
 #include "core/errors.hpp"
 #include "core/messages.hpp"
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 
 namespace dcl {
 namespace {
@@ -194,20 +194,14 @@ std::vector<std::byte> host_callbacks::read_bytes(const std::string& name, value
   };
   const int64_t most = 16 * portion_of(wanted.bytes);
   for (int64_t at = first; at < first + count; at += most) {
-    std::string own;
+    std::vector<std::pair<int64_t, std::string>> own;
     collect_runs(data, {at, std::min(at + most, first + count)},
                  [&](int64_t begin, std::span<const std::byte> bytes) {
                    if (ranks_.size() == 1) return place(begin, bytes);
-                   put(own, begin);
-                   put_text(own, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+                   own.emplace_back(begin, std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
                  });
-    const std::vector<std::string> texts = ranks_.gather(own);
-    for (std::string_view wire : texts) {
-      while (!wire.empty()) {
-        const auto begin = take<int64_t>(wire);
-        const std::string bytes = take_text(wire);
-        place(begin, std::as_bytes(std::span(bytes)));
-      }
+    for (const auto& runs : restored_each<decltype(own)>(ranks_.gather(saved(own)))) {
+      for (const auto& [begin, bytes] : runs) place(begin, std::as_bytes(std::span(bytes)));
     }
   }
   run_.go_away();

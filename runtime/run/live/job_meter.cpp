@@ -1,6 +1,6 @@
 #include "runtime/run/live/job_meter.hpp"
 
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 
 namespace dcl {
 namespace {
@@ -19,12 +19,12 @@ job_meter::job_meter(network& ranks, const device_table& workers) {
   const auto is_reserve = [&](const backend::device_info& device) {
     return workers.has_reserve && !device.is_gpu;
   };
-  std::string own;
-  for (const backend::device_info& device : workers.devices) put_text(own, place_of(device));
+  std::vector<std::string> own;
+  std::ranges::transform(workers.devices, std::back_inserter(own), place_of);
   std::map<std::string, int> readers;
   int rank = 0;
-  for (const std::string& theirs : ranks.gather_on_node(own)) {
-    for (std::string_view wire = theirs; !wire.empty();) readers.try_emplace(take_text(wire), rank);
+  for (const auto& theirs : restored_each<decltype(own)>(ranks.gather_on_node(saved(own)))) {
+    for (const std::string& device : theirs) readers.try_emplace(device, rank);
     ++rank;
   }
   const bool cpus_are_only_hosts = !readers.contains(all_sockets);

@@ -1,81 +1,40 @@
 #include "runtime/run/pipeline/peers.hpp"
 
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 #include "runtime/planning/regions/region_builder.hpp"
 
 namespace dcl {
+
+auto members_of(slant& whole) { return std::tie(whole.edges, whole.repeats); }
+
+auto members_of(region::window& whole) {
+  auto& [begin, end, period, pattern, slanted] = whole;
+  return std::tie(begin, end, period, pattern, slanted);
+}
+
+void save(archive::writer& to, const region& elements) {
+  to(std::vector(elements.windows().begin(), elements.windows().end()));
+}
+
+void load(archive::reader& from, region& elements) {
+  std::vector<region::window> windows;
+  from(windows);
+  region_builder whole;
+  for (region::window& part : windows) whole.append(std::move(part));
+  elements = whole.finish();
+}
+
+auto members_of(inspection::index_list& whole) {
+  return std::tie(whole.from, whole.to, whole.elements);
+}
+
 namespace {
 
-void put_slant(std::string& wire, const slant& runs) {
-  put(wire, runs.repeats);
-  put(wire, runs.edges.size());
-  for (const edge end : runs.edges) put(wire, end);
-}
-
-slant take_slant(std::string_view& wire) {
-  slant runs{{}, take<int64_t>(wire)};
-  runs.edges.resize(take<std::size_t>(wire));
-  for (edge& end : runs.edges) end = take<edge>(wire);
-  return runs;
-}
-
-void put_region(std::string& wire, const region& elements) {
-  put(wire, elements.windows().size());
-  for (const region::window& part : elements.windows()) {
-    put(wire, span{part.begin, part.end});
-    put(wire, part.period);
-    if (part.is_solid()) continue;
-    put(wire, part.pattern != nullptr);
-    part.pattern ? put_region(wire, *part.pattern) : put_slant(wire, *part.slanted);
-  }
-}
-
-region take_region(std::string_view& wire) {
-  region_builder elements;
-  for (auto left = take<std::size_t>(wire); left > 0; --left) {
-    const auto bounds = take<span>(wire);
-    region::window part{bounds.begin, bounds.end, take<int64_t>(wire)};
-    if (!part.is_solid()) {
-      if (take<bool>(wire)) {
-        part.pattern = std::make_shared<region>(take_region(wire));
-      } else {
-        part.slanted = std::make_shared<slant>(take_slant(wire));
-      }
-    }
-    elements.append(std::move(part));
-  }
-  return elements.finish();
-}
-
-enum class item_kind : std::uint8_t { index_list, warning };
-
-void put_index_list(std::string& wire, const inspection::index_list& sent) {
-  put(wire, item_kind::index_list);
-  put(wire, sent.from);
-  put(wire, sent.to);
-  put_region(wire, sent.elements);
-}
-
-std::string warnings_on_wire(const inspection_message& sent) {
-  std::string wire;
-  for (const auto& [where, text] : sent.warnings) {
-    put(wire, item_kind::warning);
-    put(wire, where);
-    put_text(wire, text);
-  }
-  return wire;
-}
-
-inspection_message take_message(const std::vector<std::string>& texts) {
+inspection_message joined(const std::vector<std::string>& by_rank) {
   inspection_message arrived;
-  for (std::string_view wire : texts) {
-    while (!wire.empty()) {
-      if (take<item_kind>(wire) == item_kind::warning) {
-        arrived.warnings.push_back({take<place>(wire), take_text(wire)});
-      } else {
-        arrived.lists.push_back({take<worker_id>(wire), take<worker_id>(wire), take_region(wire)});
-      }
-    }
+  for (inspection_message& part : restored_each<inspection_message>(by_rank)) {
+    std::ranges::move(part.warnings, std::back_inserter(arrived.warnings));
+    std::ranges::move(part.lists, std::back_inserter(arrived.lists));
   }
   return arrived;
 }
@@ -83,16 +42,16 @@ inspection_message take_message(const std::vector<std::string>& texts) {
 } // namespace
 
 inspection_message network_peers::deliver(const inspection_message& sent) {
-  std::vector<std::string> outgoing(ranks_.size(), warnings_on_wire(sent));
+  std::vector by_rank(ranks_.size(), inspection_message{.lists = {}, .warnings = sent.warnings});
   for (const inspection::index_list& next : sent.lists)
-    put_index_list(outgoing[workers_.entries[index_of(next.to)].rank], next);
-  return take_message(ranks_.exchange(std::move(outgoing)));
+    by_rank[workers_.entries[index_of(next.to)].rank].lists.push_back(next);
+  std::vector<std::string> outgoing;
+  std::ranges::transform(by_rank, std::back_inserter(outgoing), saved<inspection_message>);
+  return joined(ranks_.exchange(std::move(outgoing)));
 }
 
 inspection_message network_peers::publish(const inspection_message& sent) {
-  std::string own = warnings_on_wire(sent);
-  for (const inspection::index_list& next : sent.lists) put_index_list(own, next);
-  return take_message(ranks_.gather(own));
+  return joined(ranks_.gather(saved(sent)));
 }
 
 void network_peers::combine(partial_reduction& own) {

@@ -13,10 +13,12 @@ struct inspection_message {
   struct warning {
     place where;
     std::string text;
+    auto members() { return std::tie(where, text); }
   };
   std::vector<inspection::index_list> lists;
   /// These go to every rank, and arrive in the order of their senders.
   std::vector<warning> warnings;
+  auto members() { return std::tie(lists, warnings); }
 };
 
 class peers {

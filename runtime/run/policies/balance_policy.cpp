@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 #include "runtime/execution/pieces/piece_line.hpp"
 #include "runtime/models/dispatch/costs.hpp"
 #include "runtime/planning/planner/uses.hpp"
@@ -107,17 +107,11 @@ launch_runner* balance_policy::runner_for(const step& planned, bool is_taken) {
 
 std::vector<leftover> balance_policy::gather_leftovers() {
   const std::vector<worker_id>& local = devices_.workers().local;
-  std::string own;
-  for (std::size_t id = 0; id < local.size(); ++id) {
-    put(own, local[id]);
-    put(own, watch_.left()[id]);
-  }
+  std::map<worker_id, leftover> own;
+  for (std::size_t id = 0; id < local.size(); ++id) own[local[id]] = watch_.left()[id];
   std::vector<leftover> left(workers_);
-  for (const std::string& text : ranks_.gather(own)) {
-    for (std::string_view wire = text; !wire.empty();) {
-      const auto worker = take<worker_id>(wire);
-      left[index_of(worker)] = take<leftover>(wire);
-    }
+  for (const auto& of_rank : restored_each<decltype(own)>(ranks_.gather(saved(own)))) {
+    for (const auto& [worker, rest] : of_rank) left[index_of(worker)] = rest;
   }
   return left;
 }
@@ -155,13 +149,10 @@ std::string balance_policy::own_figures() {
     for (const cost_stretch& strip : shape)
       samples.push_back({index_of(of.first), index_of(local[of.second]), strip});
   }
-  std::string wire;
-  put_list(wire, samples);
-  for (std::size_t id = 0; id < local.size(); ++id) {
-    put(wire, local[id]);
-    put(wire, devices_.worker_at(id).fullness());
-  }
-  return wire;
+  std::map<worker_id, double> fullness;
+  for (std::size_t id = 0; id < local.size(); ++id)
+    fullness[local[id]] = devices_.worker_at(id).fullness();
+  return saved(std::pair(samples, fullness));
 }
 
 std::vector<double> balance_policy::bounds_of(const std::shared_ptr<const team>& shares) const {
@@ -213,12 +204,10 @@ std::vector<cost_stretch> balance_policy::costs_in(const review_window& ended,
 balance_window balance_policy::close_window(const review_window& ended) {
   balance_window closed{.fullness = std::vector<double>(workers_)};
   std::vector<sample> samples;
-  for (std::string_view wire : ended.figures) {
-    std::ranges::copy(take_list<sample>(wire), std::back_inserter(samples));
-    while (!wire.empty()) {
-      const auto worker = take<worker_id>(wire);
-      closed.fullness[index_of(worker)] = take<double>(wire);
-    }
+  for (const auto& [own, fullness] :
+       restored_each<std::pair<std::vector<sample>, std::map<worker_id, double>>>(ended.figures)) {
+    samples.insert(samples.end(), own.begin(), own.end());
+    for (const auto& [worker, share] : fullness) closed.fullness[index_of(worker)] = share;
   }
   closed.costs = costs_in(ended, samples);
 

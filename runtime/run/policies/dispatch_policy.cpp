@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 #include "dcl/plan/variants.hpp"
 #include "runtime/execution/device/device_context.hpp"
 #include "runtime/execution/executor/launching.hpp"
@@ -126,21 +126,15 @@ double dispatch_policy::slowdown_at(std::size_t local_id) {
 }
 
 std::string dispatch_policy::own_figures() {
-  std::string wire;
+  std::map<worker_id, double> slowdowns;
   const std::vector<worker_id>& local = devices_.workers().local;
-  for (std::size_t id = 0; id < local.size(); ++id) {
-    put(wire, local[id]);
-    put(wire, slowdown_at(id));
-  }
-  return wire;
+  for (std::size_t id = 0; id < local.size(); ++id) slowdowns[local[id]] = slowdown_at(id);
+  return saved(slowdowns);
 }
 
 void dispatch_policy::review(const review_window& ended) {
-  for (std::string_view wire : ended.figures) {
-    while (!wire.empty()) {
-      const std::size_t worker = index_of(take<worker_id>(wire));
-      dispatcher_.set_slowdown(worker, take<double>(wire));
-    }
+  for (const auto& slowdowns : restored_each<std::map<worker_id, double>>(ended.figures)) {
+    for (const auto& [worker, factor] : slowdowns) dispatcher_.set_slowdown(index_of(worker), factor);
   }
   if (ended.is != review_window::occasion::opening)
     dispatcher_.observe({ended.seconds, ended.done});

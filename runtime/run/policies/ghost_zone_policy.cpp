@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 #include "runtime/planning/planner/ghost_zones.hpp"
 
 namespace dcl {
@@ -28,10 +28,8 @@ launch_runner* ghost_zone_policy::runner_for(const step& planned, bool /*is_take
 }
 
 std::string ghost_zone_policy::own_figures() {
-  std::string wire;
-  put(wire, std::exchange(exchanges_, {}));
   largest_part_ = 0;
-  return wire;
+  return saved(std::exchange(exchanges_, {}));
 }
 
 void ghost_zone_policy::review(const review_window& ended) {
@@ -39,8 +37,7 @@ void ghost_zone_policy::review(const review_window& ended) {
   const int64_t planned = steps_.launches_planned();
   halo_window seen{ended.seconds, std::ranges::max(ended.busy_seconds), std::exchange(launches_, 0),
                    planned - std::exchange(planned_before_, planned)};
-  for (std::string_view wire : ended.figures) {
-    const auto of_rank = take<exchanges>(wire);
+  for (const exchanges& of_rank : restored_each<exchanges>(ended.figures)) {
     seen.exchanges = std::max(seen.exchanges, of_rank.count);
     seen.growth = std::max(seen.growth, of_rank.growth);
   }

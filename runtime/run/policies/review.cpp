@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 
 namespace dcl {
 
@@ -18,47 +18,54 @@ void reviewer::review_all(review_window::occasion is) {
   review_due(is);
 }
 
-std::string reviewer::own_measurements() {
-  std::string wire;
-  put(wire, seconds_since(began_) - (devices_.idle_seconds() - idle_seconds_));
+struct reviewer::measurements {
+  struct of_worker {
+    worker_id id{};
+    double busy_seconds = 0;
+    std::vector<review_window::work> by_kernel{};
+    auto members() { return std::tie(id, busy_seconds, by_kernel); }
+  };
+
+  double seconds = 0;
+  std::vector<of_worker> workers{};
+  /// One for each policy that is due.
+  std::vector<std::string> figures{};
+  auto members() { return std::tie(seconds, workers, figures); }
+};
+
+reviewer::measurements reviewer::own_measurements() {
+  measurements own{seconds_since(began_) - (devices_.idle_seconds() - idle_seconds_)};
   const std::vector<worker_id>& local = devices_.workers().local;
   std::vector<kernel_totals> now = devices_.kernels_by_device();
   totals_.resize(now.size());
-  put(wire, local.size());
   for (std::size_t id = 0; id < local.size(); ++id) {
-    put(wire, local[id]);
-    put(wire, sum_of(now[id]).seconds - sum_of(totals_[id]).seconds);
+    own.workers.push_back({local[id], sum_of(now[id]).seconds - sum_of(totals_[id]).seconds});
     for (const kernel_facts& kernel : steps_.state().kernels) {
       const kernel_total& before = totals_[id][kernel.name];
       const kernel_total& after = now[id][kernel.name];
-      put(wire, review_window::work{after.items - before.items, after.seconds - before.seconds});
+      own.workers.back().by_kernel.push_back(
+          {after.items - before.items, after.seconds - before.seconds});
     }
   }
   totals_ = std::move(now);
   for (const member& each : members_) {
-    if (each.is_due) put_text(wire, each.policy->own_figures());
+    if (each.is_due) own.figures.push_back(each.policy->own_figures());
   }
-  return wire;
+  return own;
 }
 
-double reviewer::take_measurements(std::string_view wire) {
-  const auto seconds = take<double>(wire);
-  for (auto left = take<std::size_t>(wire); left > 0; --left) {
-    const std::size_t worker = index_of(take<worker_id>(wire));
-    const auto busy = take<double>(wire);
-    for (member& each : members_) each.window.busy_seconds[worker] += busy;
-    for (std::size_t kernel = 0; kernel < steps_.state().kernels.size(); ++kernel) {
-      const auto done = take<review_window::work>(wire);
-      for (member& each : members_) {
-        each.window.done[kernel][worker].items += done.items;
-        each.window.done[kernel][worker].seconds += done.seconds;
+void reviewer::add_to_windows(const measurements& of_rank) {
+  auto figures = of_rank.figures.begin();
+  for (member& each : members_) {
+    for (const auto& [id, busy_seconds, by_kernel] : of_rank.workers) {
+      each.window.busy_seconds[index_of(id)] += busy_seconds;
+      for (std::size_t kernel = 0; kernel < by_kernel.size(); ++kernel) {
+        each.window.done[kernel][index_of(id)].items += by_kernel[kernel].items;
+        each.window.done[kernel][index_of(id)].seconds += by_kernel[kernel].seconds;
       }
     }
+    if (each.is_due) each.window.figures.push_back(*figures++);
   }
-  for (member& each : members_) {
-    if (each.is_due) each.window.figures.push_back(take_text(wire));
-  }
-  return seconds;
 }
 
 void reviewer::review_due(review_window::occasion is) {
@@ -71,8 +78,10 @@ void reviewer::review_due(review_window::occasion is) {
                             std::vector<review_window::work>(workers));
   }
   double seconds = 0;
-  for (const std::string& wire : ranks_.gather(own_measurements()))
-    seconds = std::max(seconds, take_measurements(wire));
+  for (const auto& of_rank : restored_each<measurements>(ranks_.gather(saved(own_measurements())))) {
+    seconds = std::max(seconds, of_rank.seconds);
+    add_to_windows(of_rank);
+  }
   for (member& each : members_) {
     each.window.seconds += seconds;
     each.window.is = is;

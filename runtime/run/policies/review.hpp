@@ -60,9 +60,11 @@ private:
     bool is_due = false;
   };
 
-  [[nodiscard]] std::string own_measurements();
-  /// Adds one rank's measurements to every member's window, and returns that rank's seconds.
-  double take_measurements(std::string_view wire);
+  struct measurements;
+
+  [[nodiscard]] measurements own_measurements();
+  /// Adds one rank's to every member's window.
+  void add_to_windows(const measurements& of_rank);
   void review_due(review_window::occasion is);
 
   network& ranks_;

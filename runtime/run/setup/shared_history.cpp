@@ -1,47 +1,18 @@
 #include "runtime/run/setup/shared_history.hpp"
 
-#include "core/wire.hpp"
+#include "core/archive.hpp"
 #include "runtime/files/history_file/history_file.hpp"
 
 namespace dcl {
+
+auto members_of(history::key& whole) {
+  auto& [kernel, devices, setting, size_class] = whole;
+  return std::tie(kernel, devices, setting, size_class);
+}
+
+auto members_of(history& whole) { return std::tie(whole.timings, whole.winners); }
+
 namespace {
-
-void put_key(std::string& wire, bool is_winner, const history::key& key) {
-  put(wire, is_winner);
-  put_text(wire, key.kernel);
-  put_text(wire, key.devices);
-  put(wire, key.setting);
-  put(wire, key.size_class);
-}
-
-std::string to_wire(const history& known) {
-  std::string wire;
-  for (const auto& [key, runs] : known.timings) {
-    for (const history::timing& run : runs) {
-      put_key(wire, false, key);
-      put(wire, run);
-    }
-  }
-  for (const auto& [key, form] : known.winners) {
-    put_key(wire, true, key);
-    put(wire, form);
-  }
-  return wire;
-}
-
-history from_wire(std::string_view wire) {
-  history known;
-  while (!wire.empty()) {
-    const bool is_winner = take<bool>(wire);
-    const history::key key{take_text(wire), take_text(wire), take<int64_t>(wire), take<int>(wire)};
-    if (is_winner) {
-      known.winners[key] = take<kernel_form>(wire);
-    } else {
-      known.timings[key].push_back(take<history::timing>(wire));
-    }
-  }
-  return known;
-}
 
 void mention(observer& listener, const std::string& fault) {
   if (!fault.empty()) listener.inform("dcl: " + fault + "\n");
@@ -59,7 +30,7 @@ history history_of_job(network& ranks, const job_description& job, const job_set
       names.push_back(history_name(job.sources[kernel.source], kernel));
     mention(listener, history_file(settings.history).read(names, known));
   }
-  return from_wire(ranks.broadcast(to_wire(known)));
+  return restored<history>(ranks.broadcast(saved(known)));
 }
 
 void add_to_history(network& ranks, const history& news, const job_settings& settings,

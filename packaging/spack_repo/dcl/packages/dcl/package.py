@@ -29,6 +29,7 @@ class Dcl(CMakePackage):
     depends_on("cmake@3.22:", type="build")
     depends_on("pkgconfig", type="build")
     depends_on("cli11@2.1:", type="build")
+    depends_on("cereal@1.3.2:", type="build")
     depends_on("nlohmann-json@3.9:", type="build")
     depends_on("opencl-c-headers", type="build")
     depends_on("opencl-clhpp", type="build")
