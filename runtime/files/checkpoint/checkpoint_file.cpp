@@ -209,19 +209,17 @@ void find_offsets(const fs::path& path, std::vector<saved_buffer>& buffers) {
   }
 }
 
-void add_heading(const fs::path& path, std::vector<saved_buffer> buffers) {
+void add_heading(const fs::path& path, const std::vector<saved_buffer>& buffers) {
   const plain_file file(path, plain_file::access::write);
   const int64_t size = file.size();
-  std::erase_if(buffers, [](const saved_buffer& buffer) { return buffer.bytes() == 0; });
-  std::ranges::sort(buffers, {}, &saved_buffer::offset);
   std::uint32_t shares = 0;
-  int64_t reached = heading_bytes;
+  std::vector<span> values;
   for (const saved_buffer& buffer : buffers) {
-    shares ^= crc_share(file, {reached, buffer.offset}, size - buffer.offset);
-    reached = buffer.offset + buffer.bytes();
-    shares ^= followed_by(buffer.crc_share, size - reached);
+    if (buffer.bytes() == 0) continue;
+    values.push_back({buffer.offset, buffer.offset + buffer.bytes()});
+    shares ^= followed_by(buffer.crc_share, size - values.back().end);
   }
-  shares ^= crc_share(file, {reached, size}, 0);
+  shares ^= crc_share_around(file, {heading_bytes, size}, std::move(values));
   const int64_t rest = size - heading_bytes;
   const std::string heading = heading_for({rest, crc_from_shares(shares, rest)});
   file.write(0, std::as_bytes(std::span(heading)));

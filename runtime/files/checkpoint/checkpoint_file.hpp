@@ -32,7 +32,7 @@ void lay_out_checkpoint(const std::filesystem::path& path, std::vector<saved_buf
 void add_record(const std::filesystem::path& path, const checkpoint_record& record,
                 const std::vector<saved_buffer>& buffers);
 /// Writes the checksum of the whole file, without reading the buffers. It calls no HDF5.
-void add_heading(const std::filesystem::path& path, std::vector<saved_buffer> buffers);
+void add_heading(const std::filesystem::path& path, const std::vector<saved_buffer>& buffers);
 /// Writes a checkpoint that has no buffers, whole or not at all.
 void write_record(const std::filesystem::path& path, const checkpoint_record& record);
 

@@ -61,6 +61,18 @@ std::optional<file_digest> digest_together(network& ranks, const std::filesystem
   return digest_of_shares(ranks, own);
 }
 
+std::uint32_t crc_share_around(const plain_file& file, span all, std::vector<span> values) {
+  values.push_back({all.end, all.end});
+  std::ranges::sort(values, {}, &span::begin);
+  std::uint32_t share = 0;
+  int64_t reached = all.begin;
+  for (const span next : values) {
+    if (reached < next.begin) share ^= crc_share(file, {reached, next.begin}, all.end - next.begin);
+    reached = std::max(reached, next.end);
+  }
+  return share;
+}
+
 std::optional<file_digest> digest_of_shares(network& ranks, std::optional<file_digest> own) {
   file_digest whole;
   for (const auto& part : restored_each<decltype(own)>(ranks.gather(saved(own)))) {

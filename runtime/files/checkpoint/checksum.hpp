@@ -17,6 +17,8 @@ namespace dcl {
 
 std::uint32_t crc_share(std::span<const std::byte> bytes, int64_t bytes_after);
 std::uint32_t crc_share(const plain_file& file, span bytes, int64_t bytes_after);
+/// The share of what lies in `all` and in none of `values`, in a file that ends where `all` does.
+std::uint32_t crc_share_around(const plain_file& file, span all, std::vector<span> values);
 /// The share of the same bytes, once so many more follow them.
 std::uint32_t followed_by(std::uint32_t share, int64_t bytes);
 /// The CRC-32 of `length` bytes whose shares combine to this.

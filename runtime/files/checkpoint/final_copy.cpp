@@ -124,18 +124,10 @@ void final_copy::list_pieces(std::string_view layout) {
 }
 
 std::uint32_t final_copy::crc_share_of_structure() const {
-  std::vector<span> values{{draft_bytes_, draft_bytes_}};
+  std::vector<span> values;
+  values.reserve(pieces_.size());
   for (const piece& one : pieces_) values.push_back(one.bytes_of({0, volume(one.extents)}));
-  std::ranges::sort(values, {}, &span::begin);
-  const plain_file draft(next_.draft, plain_file::access::read);
-  std::uint32_t share = 0;
-  int64_t reached = 0;
-  for (const span next : values) {
-    if (reached < next.begin)
-      share ^= crc_share(draft, {reached, next.begin}, draft_bytes_ - next.begin);
-    reached = next.end;
-  }
-  return share;
+  return crc_share_around(plain_file(next_.draft, plain_file::access::read), {0, draft_bytes_}, std::move(values));
 }
 
 std::uint32_t final_copy::deal(const std::function<bool(int64_t)>& goes_on,
