@@ -1,4 +1,4 @@
-// Where dcl keeps what it can make again.
+// The user's cache folder, in which dcl keeps what it can make again.
 #pragma once
 
 #include <cstdlib>

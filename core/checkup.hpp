@@ -1,4 +1,4 @@
-// The lines of `dcl doctor`.
+// The findings of `dcl doctor`, which its command and its ranks both print.
 #pragma once
 
 #include <fmt/format.h>

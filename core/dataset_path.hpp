@@ -1,4 +1,4 @@
-// Datasets' names.
+// The rules for datasets' names, which the checker and the output share.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// Where dcl's own files lie.
+// The paths of dcl's own files, found from the running program so that they can be moved.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// Reads and writes JSON files, with the limits and messages that all of dcl's have.
+// JSON files, with the limits and the messages that all of dcl's have.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,5 @@
-// Reads the fields of a JSON object strictly. Each fault is an input_error that names its field.
+// A strict reader of the fields of a JSON object. Each fault is an input_error that names its
+// field.
 #pragma once
 
 #include <vector>

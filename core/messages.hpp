@@ -1,4 +1,4 @@
-// The wording that all messages share.
+// The wording that all messages share: counts, sizes, places in a spec and near misses.
 #pragma once
 
 #include <cstdint>

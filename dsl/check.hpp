@@ -1,4 +1,4 @@
-// A syntax tree to a checked spec.
+// The checker, which resolves a syntax tree's names and types to give a checked spec.
 #pragma once
 
 #include <utility>

@@ -1,4 +1,4 @@
-// Orders the declarations of a spec so that each follows those that it uses.
+// A sort that orders the declarations of a spec so that each follows those that it uses.
 #pragma once
 
 #include <map>

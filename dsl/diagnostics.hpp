@@ -1,4 +1,4 @@
-// The errors and warnings about one spec.
+// The errors and warnings about one spec, gathered so that they can be shown together.
 #pragma once
 
 #include <map>

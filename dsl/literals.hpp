@@ -1,4 +1,4 @@
-// The values of C's numeric literals.
+// The values of C's numeric literals, as a spec writes them.
 #pragma once
 
 #include "dsl/syntax.hpp"

@@ -1,4 +1,4 @@
-// Finds, before the run, two statements whose datasets one output cannot hold.
+// The check that finds, before the run, two statements whose datasets one output cannot hold.
 #pragma once
 
 #include "dsl/checked.hpp"

@@ -1,4 +1,4 @@
-// Text to a syntax tree.
+// The parser, which turns a spec's text into a syntax tree.
 #pragma once
 
 #include <string_view>

@@ -1,5 +1,5 @@
-// Runs the host program's callbacks. On any other thread they could meet a lock that it holds, or
-// keep commands from being issued.
+// The thread that runs the host program's callbacks. On any other thread they could meet a lock
+// that it holds, or keep commands from being issued.
 #pragma once
 
 #include <condition_variable>

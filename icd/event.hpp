@@ -1,4 +1,4 @@
-// Contexts, queues, and the commands in them.
+// OpenCL's contexts and queues, and the events that stand for their commands.
 #pragma once
 
 #include <array>

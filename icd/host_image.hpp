@@ -1,4 +1,4 @@
-// Where a buffer is mapped on the host.
+// The host memory that stands for a buffer while the program has it mapped.
 #pragma once
 
 #include <sys/mman.h>

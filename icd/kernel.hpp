@@ -1,4 +1,4 @@
-// Kernel objects, and their arguments.
+// OpenCL's kernel objects, which hold their arguments until a launch.
 #pragma once
 
 #include <atomic>

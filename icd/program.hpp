@@ -1,4 +1,4 @@
-// Programs, and what building one gives.
+// OpenCL's program objects, and what building one gives.
 #pragma once
 
 #include <mutex>

@@ -1,5 +1,5 @@
-// Issues the commands of all queues to the ranks, each when those that it depends on have been. Any
-// thread may call it.
+// The scheduler, which issues the commands of all queues to the ranks, each when those that it
+// depends on have been. Any thread may call it.
 //
 // One thread at a time *drives* the link: one that waits, so that a blocking call wakes no other,
 // or else the scheduler's own. The ranks are asked to finish only for an event that somebody waits

@@ -1,4 +1,5 @@
-// Makes accesses to vectors touch only the lanes that the source names.
+// A pass that makes accesses to vectors touch only the lanes that the source names, so that
+// inference claims no more.
 #pragma once
 
 namespace llvm {

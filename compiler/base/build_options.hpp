@@ -1,4 +1,4 @@
-// Sorts a source's `options` into those applied here and those for the driver.
+// A source's `options`, sorted into those that dcl applies and those that the driver gets.
 #pragma once
 
 #include <string>

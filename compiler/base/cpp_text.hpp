@@ -1,4 +1,4 @@
-// Values as C++ text.
+// Literals of C and C++, through which users' text stays text in generated code.
 #pragma once
 
 #include <string>

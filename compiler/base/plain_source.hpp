@@ -1,4 +1,4 @@
-// A source as the passes on IR take it.
+// A source with no edits, which is what the passes on IR start from.
 #pragma once
 
 #include <map>

@@ -1,4 +1,4 @@
-// Makes the form of a kernel that counts what it does.
+// The pass that makes the form of a kernel that counts what it does.
 #pragma once
 
 #include "dcl/plan/counting.hpp"

@@ -1,4 +1,5 @@
-// Adds to a kernel the calls that `counting_kernel` describes, all but the first.
+// The part of the counting pass that adds to a kernel the calls that `counting_kernel` describes,
+// all but the first.
 #pragma once
 
 #include "dcl/plan/counting.hpp"

@@ -1,4 +1,4 @@
-// Between a kernel's parameters as its source declares them, and those of its translation.
+// The mapping between a kernel's declared parameters and those of its translation.
 #pragma once
 
 #include "compiler/cuda/survey.hpp"

@@ -1,4 +1,5 @@
-// Runs Clang, in this process, on the device's side of a .cu file.
+// The front end for machines with no nvcc. It runs Clang, in this process, on the device's side of
+// a .cu file.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,5 @@
-// Lays out CUDA's types. It is a header because each file that includes Clang's is slow to compile.
+// The layouts of CUDA's types. This is a header because each file that includes Clang's is slow to
+// compile.
 #pragma once
 
 #include <clang/AST/ASTContext.h>

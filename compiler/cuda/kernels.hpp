@@ -1,4 +1,5 @@
-// Chooses the kernels of a program, translates them, and says how a spec launches them.
+// The stage of the CUDA front end that chooses the kernels of a program, translates them, and says
+// how a spec launches them.
 #pragma once
 
 #include "compiler/cuda/program.hpp"

@@ -1,4 +1,4 @@
-// Compiles a .cu file with NVIDIA's compiler.
+// A call of NVIDIA's compiler, which turns a .cu file into PTX.
 #pragma once
 
 #include "compiler/cuda/unit.hpp"

@@ -1,4 +1,4 @@
-// Reads the errors out of what nvcc prints.
+// A reader of what nvcc prints, so that its errors can be shown as dcl's own are.
 #pragma once
 
 #include "compiler/cuda/unit.hpp"

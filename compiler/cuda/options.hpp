@@ -1,4 +1,4 @@
-// The `options` of a .cu source.
+// The `options` of a .cu source, parsed for whichever compiler makes its PTX.
 #pragma once
 
 #include <string>

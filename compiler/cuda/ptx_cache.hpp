@@ -1,4 +1,4 @@
-// Keeps nvcc's result until a file that it read changes.
+// A cache that keeps nvcc's result until a file that it read changes.
 #pragma once
 
 #include "compiler/cuda/nvcc.hpp"

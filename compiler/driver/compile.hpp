@@ -1,4 +1,5 @@
-// Turns a spec and its kernel sources into a C++ plan. It needs no device and no MPI.
+// The compiler's entry point, which turns a spec and its kernel sources into a C++ plan. It needs
+// no device and no MPI.
 #pragma once
 
 #include <cstdint>

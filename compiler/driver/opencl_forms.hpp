@@ -1,4 +1,5 @@
-// Gives OpenCL kernels the careful forms that translated ones get as they are translated.
+// The pass that gives OpenCL kernels the careful forms that translated ones get as they are
+// translated.
 #pragma once
 
 #include "compiler/accesses/source_ir.hpp"

@@ -1,4 +1,4 @@
-// Makes the forms of each kernel that a plan has beside the user's text.
+// The pass that makes the forms of each kernel that a plan has beside the user's text.
 #pragma once
 
 #include "compiler/accesses/source_ir.hpp"

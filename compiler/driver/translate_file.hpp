@@ -1,4 +1,4 @@
-// What `dcl translate` writes.
+// `dcl translate`: a file of kernels as the OpenCL C that dcl would give a driver.
 #pragma once
 
 #include <optional>

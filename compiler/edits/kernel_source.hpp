@@ -1,4 +1,4 @@
-// Takes one kernel source from its file to the text that the driver gets.
+// The stages that take one kernel source from its file to the text that the driver gets.
 #pragma once
 
 #include <filesystem>

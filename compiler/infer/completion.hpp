@@ -1,4 +1,4 @@
-// Gives the kernels that have no meta-function the inferred one.
+// The last stage of inference, which gives the kernels that have no meta-function the inferred one.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,4 @@
-// Polynomials as expressions of the language.
+// A printer of polynomials as expressions of the language, for inferred clauses.
 #pragma once
 
 #include "compiler/infer/clause.hpp"

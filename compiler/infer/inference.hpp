@@ -1,4 +1,5 @@
-// Derives meta-functions from the kernels' sources. This is all that the compiler sees of it.
+// Inference, which derives meta-functions from the kernels' sources. This is all that the compiler
+// sees of it.
 #pragma once
 
 #include <map>

@@ -1,4 +1,5 @@
-// Whether inequalities contradict each other, with each product of atoms taken as one unknown.
+// A test of whether inequalities contradict each other, with each product of atoms taken as one
+// unknown.
 #pragma once
 
 #include "compiler/infer/polynomial.hpp"

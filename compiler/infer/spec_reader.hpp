@@ -1,4 +1,5 @@
-// A spec's expressions as polynomials.
+// A reader of a spec's expressions as polynomials, so that proofs can use its sizes and
+// requirements.
 #pragma once
 
 #include "compiler/infer/launches.hpp"

@@ -1,4 +1,4 @@
-// Picks out of a kernel's accesses those that are known exactly.
+// An analysis that picks out of a kernel's accesses those that are known exactly.
 #pragma once
 
 #include "compiler/infer/summary.hpp"

@@ -1,4 +1,4 @@
-// Writes polynomials as the nodes of `sure_accesses`.
+// A writer that turns polynomials into the nodes of `sure_accesses`.
 #pragma once
 
 #include "compiler/infer/launches.hpp"

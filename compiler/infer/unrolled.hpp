@@ -1,4 +1,5 @@
-// Puts together the clauses that come from the pieces of a loop which a compiler has unrolled.
+// A rewrite that puts together the clauses that come from the pieces of a loop which a compiler has
+// unrolled.
 #pragma once
 
 #include "compiler/infer/clause.hpp"

@@ -1,4 +1,4 @@
-// Looks for an element that a kernel is sure to touch, and that its meta-function leaves out.
+// The search for an element that a kernel is sure to touch, and that its meta-function leaves out.
 #pragma once
 
 #include "compiler/infer/written_function.hpp"

@@ -1,4 +1,4 @@
-// Adds to a kernel the calls that `instrumented_kernel` describes.
+// The pass that adds to a kernel the calls that `instrumented_kernel` describes.
 #pragma once
 
 #include <optional>

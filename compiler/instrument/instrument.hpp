@@ -1,4 +1,4 @@
-// Makes the kernels that `dcl verify` runs.
+// The pass that makes the kernels that `dcl verify` runs.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,5 @@
-// Has a kernel note which bytes of local memory it has written, and report a read of any other.
+// The pass that has a kernel note which bytes of local memory it has written, and report a read of
+// any other.
 #pragma once
 
 #include <optional>

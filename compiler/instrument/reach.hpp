@@ -1,4 +1,4 @@
-// An access, with the memory that it may reach.
+// An access, with the memory that it may reach, which its guard tests it against.
 #pragma once
 
 #include "compiler/accesses/memory_access.hpp"

@@ -1,4 +1,4 @@
-// Writes the calls that the runtime of `dcl verify` supplies, and what they are given.
+// A writer of the calls that the runtime of `dcl verify` supplies, and what they are given.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>

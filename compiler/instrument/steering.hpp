@@ -1,4 +1,4 @@
-// Finds what decides which accesses a kernel makes.
+// An analysis of which parameters decide the accesses that a kernel makes.
 #pragma once
 
 #include "compiler/instrument/reach.hpp"

@@ -1,4 +1,5 @@
-// Turns any control-flow graph into nested statements, with no `goto` and no block copied.
+// The structurer, which turns any control-flow graph into nested statements, with no `goto` and no
+// block copied.
 #pragma once
 
 #include <cstddef>

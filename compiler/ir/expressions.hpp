@@ -1,4 +1,5 @@
-// Writes the values and instructions of one function as OpenCL C.
+// The part of the OpenCL writer that prints the values and instructions of one function as OpenCL
+// C.
 #pragma once
 
 #include "compiler/ir/program_text.hpp"

@@ -1,4 +1,4 @@
-// OpenCL C through LLVM and back.
+// The round trip of OpenCL C through LLVM and back, which `dcl translate` uses.
 #pragma once
 
 #include <filesystem>

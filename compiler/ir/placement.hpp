@@ -1,4 +1,5 @@
-// Decides where in the control tree each node goes, and which nodes need a guard.
+// The stage of the structurer that decides where in the control tree each node goes, and which
+// nodes need a guard.
 //
 // With its inner loops shrunk to points, the body of a loop has no cycle. A region of it is a node
 // and all that the node dominates. A region with one way in goes in an arm of the branch that

@@ -1,4 +1,4 @@
-// Writes a control tree as the statements of a C function.
+// A printer of a control tree as the statements of a C function.
 #pragma once
 
 #include "compiler/ir/c_text.hpp"

@@ -1,4 +1,4 @@
-// The pipeline's way in for OpenCL C.
+// A reader of OpenCL C into LLVM IR, through Clang in this process.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,4 @@
-// Decides which values of a function need a variable, and which can share one.
+// The analysis that decides which values of a function need a variable, and which can share one.
 #pragma once
 
 #include <unordered_map>

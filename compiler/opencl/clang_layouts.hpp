@@ -1,4 +1,4 @@
-// Types and kernel signatures from Clang's tree.
+// A reader of types and kernel signatures from Clang's tree.
 #pragma once
 
 #include "compiler/opencl/outline.hpp"

@@ -1,4 +1,5 @@
-// Follows `global` pointers through Clang's tree, from a function's parameters to its accesses.
+// The analysis that follows `global` pointers through Clang's tree, from a function's parameters to
+// its accesses.
 #pragma once
 
 #include <string>

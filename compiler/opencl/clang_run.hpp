@@ -1,4 +1,4 @@
-// Runs Clang's front end, in this process, on OpenCL C 1.2 for a 64-bit device.
+// The harness that runs Clang's front end, in this process, on OpenCL C 1.2 for a 64-bit device.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,4 @@
-// How often a loop in a kernel runs.
+// An estimate of how often a kernel's loop runs, for its count of operations.
 #pragma once
 
 #include <clang/AST/ASTContext.h>

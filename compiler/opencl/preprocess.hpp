@@ -1,4 +1,4 @@
-// Resolves a source's preprocessor, so that Clang and the driver see one program.
+// The stage that resolves a source's preprocessor, so that Clang and the driver see one program.
 #pragma once
 
 #include <filesystem>

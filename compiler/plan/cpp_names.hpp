@@ -1,4 +1,4 @@
-// The user's names, made safe for C++.
+// The user's names, made into identifiers that cannot clash with C++'s or the plan's own.
 #pragma once
 
 #include <set>

@@ -1,4 +1,4 @@
-// Writes what a `background` block tells the runtime of itself.
+// The part of the emitter that writes what a `background` block tells the runtime of itself.
 #pragma once
 
 #include "compiler/plan/write_terms.hpp"

@@ -1,4 +1,4 @@
-// Writes what a plan knows about its job before it runs.
+// The part of the emitter that writes what a plan knows about its job before it runs.
 #pragma once
 
 #include "dcl/plan/counting.hpp"

@@ -1,4 +1,4 @@
-// Writes a checked spec as a C++ program.
+// The emitter, which writes a checked spec as a C++ program.
 #pragma once
 
 #include "dsl/checked.hpp"

@@ -1,4 +1,4 @@
-// Writes the expressions of a plan.
+// The part of the emitter that writes the expressions of a plan.
 #pragma once
 
 #include <map>

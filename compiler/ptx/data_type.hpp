@@ -1,4 +1,4 @@
-// PTX's fundamental types.
+// PTX's fundamental types, as instructions and declarations name them.
 #pragma once
 
 #include <cstdint>

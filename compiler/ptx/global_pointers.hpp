@@ -1,4 +1,4 @@
-// Turns integer addresses in global memory back into pointers.
+// The pass that turns integer addresses in global memory back into pointers.
 #pragma once
 
 #include <unordered_map>

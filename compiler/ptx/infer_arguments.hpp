@@ -1,4 +1,4 @@
-// Tells a bare PTX kernel's pointers from its numbers, by what it does with them.
+// The analysis that tells a bare PTX kernel's pointers from its numbers, by what it does with them.
 #pragma once
 
 #include "compiler/ptx/translate.hpp"

@@ -1,5 +1,5 @@
-// Writes one LLVM function as text. LLVM then checks every type as it reads it, whatever the PTX
-// held, and the lifter needs none of its headers.
+// A writer of one LLVM function as text. LLVM then checks every type as it reads it, whatever the
+// PTX held, and the lifter needs none of its headers.
 #pragma once
 
 #include <set>

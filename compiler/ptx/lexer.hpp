@@ -1,4 +1,4 @@
-// PTX text as tokens.
+// The lexer, which turns PTX text into tokens for the parser.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
-// Turns one kernel of a PTX module into LLVM IR, with every call inlined. Each lift_*.cpp file
-// holds one family of its methods.
+// The lifter, which turns one kernel of a PTX module into LLVM IR, with every call inlined. Each
+// lift_*.cpp file holds one family of its methods.
 #pragma once
 
 #include <deque>

@@ -1,4 +1,4 @@
-// The sizes past which PTX is refused.
+// The sizes past which PTX is refused, so that no input can hang the compiler.
 #pragma once
 
 #include <cstddef>

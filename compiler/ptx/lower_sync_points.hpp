@@ -1,4 +1,4 @@
-// Replaces a lifted kernel's sync points with calls of support functions.
+// The pass that replaces a lifted kernel's sync points with calls of support functions.
 //
 // OpenCL has one way to wait: a barrier that the whole group reaches together. A kernel whose
 // sync points are all of that sort, and simply arranged, calls them where they stand, and so does

@@ -1,4 +1,4 @@
-// Carries the places of a kernel's accesses through its translation.
+// Marks in generated text, which carry the places of a kernel's accesses through its translation.
 #pragma once
 
 #include <fmt/format.h>

@@ -1,4 +1,4 @@
-// An instruction's name and modifiers.
+// A PTX instruction's name, split into its operation and its modifiers.
 #pragma once
 
 #include <initializer_list>

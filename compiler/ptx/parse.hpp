@@ -1,4 +1,4 @@
-// Reads PTX text.
+// The parser, which turns PTX text into a module's syntax tree.
 #pragma once
 
 #include <string_view>

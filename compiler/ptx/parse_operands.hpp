@@ -1,4 +1,4 @@
-// Reads the operands of instructions, and the constants in them.
+// The part of the parser that reads the operands of instructions, and the constants in them.
 #pragma once
 
 #include "compiler/ptx/data_type.hpp"

@@ -1,4 +1,4 @@
-// Reads declarations of registers, parameters and variables.
+// The part of the parser that reads declarations of registers, parameters and variables.
 #pragma once
 
 #include "compiler/ptx/lexer.hpp"

@@ -1,4 +1,4 @@
-// Finds the lifter's placeholders in LLVM IR, and adds calls to it.
+// The calls that stand for memory and sync points in lifted IR, and ways to find and add them.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>

@@ -1,4 +1,4 @@
-// Works out which variable each integer is an address in.
+// The analysis that works out which variable each integer is an address in.
 #pragma once
 
 #include <unordered_map>

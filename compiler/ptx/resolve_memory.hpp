@@ -1,4 +1,4 @@
-// Replaces a lifted kernel's addresses and accesses with OpenCL's pointers.
+// The pass that replaces a lifted kernel's addresses and accesses with OpenCL's pointers.
 #pragma once
 
 #include "compiler/ptx/lifted.hpp"

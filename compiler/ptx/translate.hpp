@@ -1,4 +1,4 @@
-// Translates the kernels of a PTX module to OpenCL C.
+// The PTX front end's entry point, which translates the kernels of a PTX module to OpenCL C.
 #pragma once
 
 #include <set>

@@ -1,4 +1,4 @@
-// Lays the variables that are not in global memory out in the made-up address space.
+// The layout of the variables that are not in global memory in the made-up address space.
 #pragma once
 
 #include "compiler/ptx/provenance.hpp"

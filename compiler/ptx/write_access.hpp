@@ -1,4 +1,5 @@
-// Writes the loads, stores and calls that one access of PTX stands for.
+// The part of `resolve_memory` that writes the loads, stores and calls that one access of PTX
+// stands for.
 #pragma once
 
 #include "compiler/ptx/support.hpp"

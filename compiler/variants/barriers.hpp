@@ -1,5 +1,5 @@
-// Keeps a variant clear of a fault of PoCL 3.1's. It goes wrong where work-items part between a
-// barrier and the end of a condition round it, and masks make them part at every access.
+// A check that keeps a variant clear of a fault of PoCL 3.1's. It goes wrong where work-items part
+// between a barrier and the end of a condition round it, and masks make them part at every access.
 #pragma once
 
 #include "compiler/variants/divergence.hpp"

@@ -1,4 +1,4 @@
-// Recognising and making the calls of a flat kernel.
+// Helpers that recognise the calls of a flat kernel, and that make new ones.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>

@@ -1,4 +1,5 @@
-// Lets a variant reach buffers that are stored compactly, as core/folded_kernels.hpp describes.
+// The pass that lets a variant reach buffers that are stored compactly, as core/folded_kernels.hpp
+// describes.
 #pragma once
 
 #include <llvm/IR/Function.h>

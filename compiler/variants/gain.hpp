@@ -1,4 +1,5 @@
-// Guesses whether vectors will make a kernel faster on a CPU. `dcl tune` measures it instead.
+// A cost model that guesses whether vectors will make a kernel faster on a CPU. `dcl tune` measures
+// it instead.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// Writes a scalar kernel's instructions for a vector of work-items.
+// The vectoriser's core, which writes a scalar kernel's instructions for a vector of work-items.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>

@@ -1,4 +1,4 @@
-// Gives a flat kernel the hidden parameters of a variant.
+// The pass that gives a flat kernel the hidden parameters of a variant.
 #pragma once
 
 #include "dcl/plan/description.hpp"

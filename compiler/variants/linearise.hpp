@@ -1,4 +1,4 @@
-// Rewrites a kernel's body, so that one work-item does the work of several.
+// The pass that rewrites a kernel's body, so that one work-item does the work of several.
 #pragma once
 
 #include "compiler/variants/divergence.hpp"

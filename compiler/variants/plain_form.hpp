@@ -1,4 +1,4 @@
-// Brings a flat kernel into the few forms that the later passes know.
+// The pass that brings a flat kernel into the few forms that the later passes know.
 #pragma once
 
 namespace llvm {

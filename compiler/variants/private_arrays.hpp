@@ -1,4 +1,4 @@
-// Gives each lane its own copy of a kernel's private arrays.
+// The pass that gives each lane its own copy of a kernel's private arrays.
 #pragma once
 
 namespace llvm {

@@ -1,4 +1,4 @@
-// Makes the variants of a kernel.
+// The vectoriser's entry point, which makes a kernel's variant for each width.
 #pragma once
 
 #include "dcl/plan/variants.hpp"

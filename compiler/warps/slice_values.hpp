@@ -1,4 +1,4 @@
-// Writes the integers and pointers that a `local_slice` needs.
+// The part of the slicer that writes the integers and pointers that a `local_slice` needs.
 #pragma once
 
 #include <llvm/IR/Instructions.h>

@@ -1,4 +1,5 @@
-// Finds the accesses to local memory through which lanes could talk with no barrier between.
+// The analysis that finds the accesses to local memory through which lanes could talk with no
+// barrier between.
 #pragma once
 
 #include "compiler/accesses/memory_access.hpp"

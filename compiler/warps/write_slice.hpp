@@ -1,4 +1,4 @@
-// Writes the `local_slice` of a kernel.
+// The slicer, which writes a kernel's `local_slice` for the runtime to follow.
 #pragma once
 
 #include "compiler/warps/unordered_accesses.hpp"

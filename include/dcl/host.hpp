@@ -1,4 +1,5 @@
-// Runs a compiled plan inside an MPI program of your own. docs/host.md is the manual.
+// The interface that runs a compiled plan inside an MPI program of your own. docs/host.md is the
+// manual.
 #pragma once
 
 #include <mpi.h>

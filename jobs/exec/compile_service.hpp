@@ -1,4 +1,4 @@
-// Answers the driver's requests to compile.
+// The service in the `dcl exec` command that answers the driver's requests to compile.
 #pragma once
 
 #include "dsl/syntax.hpp"

@@ -1,4 +1,4 @@
-// Starts the host program of `dcl exec`.
+// The host program of `dcl exec`, as a child process that loads dcl's driver.
 #pragma once
 
 #include <csignal>

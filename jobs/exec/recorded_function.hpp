@@ -1,4 +1,5 @@
-// Makes the calls on `meta` that a plan's C++ would, since no C++ is compiled for a host program.
+// An interpreter that makes the calls on `meta` that a plan's C++ would, since no C++ is compiled
+// for a host program.
 #pragma once
 
 #include "compiler/driver/host_kernels.hpp"

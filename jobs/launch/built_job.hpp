@@ -1,4 +1,5 @@
-// Turns the spec that a command names into a program, for the commands that run or submit one.
+// The step that turns the spec that a command names into a program, for the commands that run or
+// submit one.
 #pragma once
 
 #include <filesystem>

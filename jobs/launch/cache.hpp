@@ -1,5 +1,5 @@
-// Keeps compiled plans, the programs that `dcl run` links from them, and what `dcl exec` works out
-// about kernels, under the user's cache folder.
+// The cache, which keeps compiled plans, the programs that `dcl run` links from them, and what `dcl
+// exec` works out about kernels, under the user's cache folder.
 #pragma once
 
 #include <filesystem>

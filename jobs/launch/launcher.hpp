@@ -1,4 +1,4 @@
-// Starts a built program on this machine's MPI.
+// The command line and the environment with which this machine's MPI starts a built program.
 #pragma once
 
 #include "core/launcher_variables.hpp"

@@ -1,4 +1,4 @@
-// Finds the ranks that a launcher has started on this machine, from /proc.
+// A search that finds the ranks that a launcher has started on this machine, from /proc.
 #pragma once
 
 #include <sys/types.h>

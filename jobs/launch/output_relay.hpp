@@ -1,5 +1,5 @@
-// Stands between a launcher and a pipe whose reader may leave, as `head` does. Open MPI's mpirun
-// crashes on a closed pipe, or else runs on with nobody to hear it.
+// A relay that stands between a launcher and a pipe whose reader may leave, as `head` does. Open
+// MPI's mpirun crashes on a closed pipe, or else runs on with nobody to hear it.
 #pragma once
 
 #include <atomic>

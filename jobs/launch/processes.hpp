@@ -1,4 +1,4 @@
-// Starts other programs. No shell is involved, so an argument is never split or expanded.
+// Child processes. No shell is involved, so an argument is never split or expanded.
 #pragma once
 
 #include <sys/types.h>

@@ -1,5 +1,5 @@
-// Stays with a job, and sees to how it ends. A launcher that is told to stop kills its ranks within
-// seconds, so it must never hear a signal that was meant to make them save.
+// The supervisor, which stays with a job, and sees to how it ends. A launcher that is told to stop
+// kills its ranks within seconds, so it must never hear a signal that was meant to make them save.
 #pragma once
 
 #include "jobs/launch/processes.hpp"

@@ -1,4 +1,4 @@
-// Turns a plan into a program.
+// The C++ compiler and the libraries that turn a plan into a program.
 #pragma once
 
 #include <filesystem>

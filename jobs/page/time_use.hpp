@@ -1,4 +1,4 @@
-// Where a run's time went.
+// The division of a rank's time among kernels, files and waiting, which the page charts.
 #pragma once
 
 #include "core/saved_report.hpp"

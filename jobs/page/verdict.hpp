@@ -1,4 +1,4 @@
-// What limits a run, in plain words.
+// The page's verdict, which says in plain words what limits a run.
 #pragma once
 
 #include "jobs/page/time_use.hpp"

@@ -1,4 +1,4 @@
-// The forms in which a forecast is shown.
+// The forms in which a forecast is shown: text, JSON and a graph of launches.
 #pragma once
 
 #include "runtime/studies/forecast/forecast.hpp"

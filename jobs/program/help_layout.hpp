@@ -1,3 +1,4 @@
+// The help that the `dcl` command and built programs print, alike under any version of CLI11.
 #pragma once
 
 #include <CLI/CLI.hpp>

@@ -1,4 +1,4 @@
-// The job options of a built program.
+// The job options of a built program, and their parser.
 #pragma once
 
 #include "runtime/run/setup/settings.hpp"

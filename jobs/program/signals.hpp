@@ -1,4 +1,4 @@
-// What signals do to a rank.
+// A rank's signal handlers, which stop a job in order or name a crash.
 #pragma once
 
 namespace dcl {

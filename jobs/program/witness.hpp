@@ -1,4 +1,5 @@
-// Says which rank has died, and in which launch, where the rank could not say so itself.
+// A process beside each rank, which says which rank has died, and in which launch, where the rank
+// could not say so itself.
 #pragma once
 
 #include <sys/types.h>

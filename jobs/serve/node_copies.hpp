@@ -1,5 +1,6 @@
-// Gives every rank what the host program has written. A rank reads its share when a launch has been
-// cut, and so without asking another: each node gets one copy, which its ranks share.
+// The shared memory that gives every rank what the host program has written. A rank reads its share
+// when a launch has been cut, and so without asking another: each node gets one copy, which its
+// ranks share.
 #pragma once
 
 #include "icd/protocol/shared_memory.hpp"

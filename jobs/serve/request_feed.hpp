@@ -1,4 +1,5 @@
-// Brings the host program's requests to every rank, in one order. The first rank listens for them.
+// The feed, which brings the host program's requests to every rank, in one order. The first rank
+// listens for them.
 #pragma once
 
 #include <map>

@@ -1,4 +1,4 @@
-// Writes a batch script from the template in slurm/. Users' text stays text in it.
+// The writer of a batch script from the template in slurm/. Users' text stays text in it.
 #pragma once
 
 #include "jobs/submit/batch_tasks.hpp"

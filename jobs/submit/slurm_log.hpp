@@ -1,4 +1,4 @@
-// Where Slurm writes a job's log.
+// The path at which Slurm writes a job's log, from the pattern that it was given.
 #pragma once
 
 #include "jobs/submit/batch_tasks.hpp"

@@ -1,4 +1,4 @@
-// What a submission asks of Slurm.
+// The `#SBATCH` options of a submission: the user's, and those that dcl adds.
 #pragma once
 
 #include "jobs/submit/submission.hpp"

@@ -1,5 +1,6 @@
-// Builds a meta-function as a tree, which the planner analyses. Nothing here is evaluated while it
-// is built, so a division by zero under a false condition is no error.
+// The interface through which a plan builds a meta-function as a tree, which the planner analyses.
+// Nothing here is evaluated while it is built, so a division by zero under a false condition is no
+// error.
 #pragma once
 
 #include <initializer_list>

@@ -1,4 +1,4 @@
-// Draws the micro-benchmarks.
+// The recipes from which the power model's micro-benchmarks are drawn.
 #pragma once
 
 #include "jobs/calibrate/power_probe.hpp"

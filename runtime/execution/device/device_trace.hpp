@@ -1,4 +1,5 @@
-// Puts a device's commands on its rank's timeline, at the times at which the device ran them.
+// The tracer that puts a device's commands on its rank's timeline, at the times at which the device
+// ran them.
 #pragma once
 
 #include <deque>

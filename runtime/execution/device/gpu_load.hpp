@@ -1,4 +1,4 @@
-// How much other processes are taking of a GPU.
+// A probe of how much other processes are taking of a GPU, for the dispatcher.
 #pragma once
 
 #include "runtime/execution/device/device_context.hpp"

@@ -1,4 +1,5 @@
-// Reads and writes regions of a device's buffers from the host, after the kernels queued so far.
+// The host's way to a device's buffers. It reads and writes regions, after the kernels queued so
+// far.
 #pragma once
 
 #include "runtime/execution/device/packer.hpp"

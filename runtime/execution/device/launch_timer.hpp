@@ -1,4 +1,4 @@
-// Measures a device's launches, at little cost to them, and keeps its queue short.
+// The timer that measures a device's launches, at little cost to them, and keeps its queue short.
 #pragma once
 
 #include <array>

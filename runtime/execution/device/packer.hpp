@@ -1,4 +1,5 @@
-// Moves selected elements between a device's buffers and packed memory, and merges them on the way.
+// The packer, which moves selected elements between a device's buffers and packed memory, and
+// merges them on the way.
 #pragma once
 
 #include "runtime/execution/device/device_buffer.hpp"

@@ -1,4 +1,4 @@
-// Takes sums and extremes where the data is.
+// The reducer, which takes sums and extremes on the device that holds the data.
 #pragma once
 
 #include "runtime/execution/device/device_buffer.hpp"

@@ -1,4 +1,4 @@
-// Issues lists of commands to a rank's devices and its transport.
+// The interpreter that issues lists of commands to a rank's devices and its transport.
 #pragma once
 
 #include "runtime/execution/executor/worker.hpp"

@@ -1,5 +1,5 @@
-// Runs a rank's steps: it sizes the workers' memory, has each step lowered to commands, and issues
-// those. One thread makes every call.
+// The executor runs a rank's steps: it sizes the workers' memory, has each step lowered to
+// commands, and issues those. One thread makes every call.
 #pragma once
 
 #include "runtime/execution/executor/agreed_settings.hpp"

@@ -1,4 +1,4 @@
-// Hands a step's kernel to one worker's device.
+// The functions that choose a step's kernel for one worker, pass its arguments and queue it.
 #pragma once
 
 #include "runtime/execution/executor/worker.hpp"

@@ -1,4 +1,5 @@
-// Builds a kernel's steady integer arguments into it, where that proves faster.
+// The specialiser, which builds a kernel's steady integer arguments into it, where that proves
+// faster.
 #pragma once
 
 #include "runtime/execution/kernels/kernel_set.hpp"

@@ -1,4 +1,4 @@
-// Runs each part in a few strips, to see how its time is spread along the cut.
+// A runner that runs each part in a few strips, to see how its time is spread along the cut.
 #pragma once
 
 #include "runtime/execution/executor/launch_runner.hpp"

@@ -1,4 +1,4 @@
-// Times some launches cell by cell, and compute unit by compute unit.
+// A runner that times some launches cell by cell, and compute unit by compute unit.
 #pragma once
 
 #include "runtime/execution/executor/device_table.hpp"

@@ -1,4 +1,5 @@
-// Runs a launch in slabs, and stops it on all ranks if idle workers should take over some of it.
+// A runner that runs a launch in slabs, and stops it on all ranks if idle workers should take over
+// some of it.
 #pragma once
 
 #include "runtime/execution/executor/launch_runner.hpp"

@@ -1,4 +1,5 @@
-// Puts a job's output together from its segments, in as many runs as that takes.
+// The final copy, which puts a job's output together from its segments, in as many runs as that
+// takes.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,4 @@
-// The folder that --checkpoint names.
+// The folder that --checkpoint names: its lock, and the names of the files in it.
 #pragma once
 
 #include <filesystem>

@@ -1,4 +1,4 @@
-// Whether a checkpoint belongs to this job.
+// A job's fingerprint, which tells whether a checkpoint belongs to it.
 #pragma once
 
 #include "dcl/plan/description.hpp"

@@ -1,4 +1,4 @@
-// Finds the checkpoint that a job goes on from.
+// The search for the newest whole checkpoint that a job can go on from.
 #pragma once
 
 #include <functional>

@@ -1,4 +1,5 @@
-// When a job should save, and when it must stop. The first rank's wishes decide.
+// The schedule, which says when a job should save, and when it must stop. The first rank's wishes
+// decide.
 #pragma once
 
 #include <algorithm>

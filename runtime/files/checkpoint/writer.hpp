@@ -1,5 +1,5 @@
-// Takes one checkpoint at a time from its snapshot to its name, and reads it back before older ones
-// are removed, while the job goes on.
+// The writer, which takes one checkpoint at a time from its snapshot to its name, and reads it back
+// before older ones are removed, while the job goes on.
 #pragma once
 
 #include <chrono>

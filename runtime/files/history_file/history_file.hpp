@@ -1,4 +1,4 @@
-// The file in which jobs share a history.
+// The SQLite file through which jobs share their timings and tuned variants.
 //
 // It is never changed in place, but replaced whole by a rename. So readers take no lock, and
 // nothing rests on the locks of a network's file system. Writers take turns by making a folder.

@@ -1,4 +1,4 @@
-// Whether the shape of a dataset, or of a slice of it, suits a buffer.
+// The rules for whether the shape of a dataset, or of a slice of it, suits a buffer.
 #pragma once
 
 #include "dcl/plan/description.hpp"

@@ -1,5 +1,5 @@
-// Matches a stored type with a buffer's. HDF5's types describe the items of every binary format, so
-// one set of rules covers byte orders, complex numbers and structs.
+// The rules that match a stored type with a buffer's. HDF5's types describe the items of every
+// binary format, so one set of rules covers byte orders, complex numbers and structs.
 #pragma once
 
 #include "runtime/files/inputs/dataset.hpp"

@@ -1,4 +1,4 @@
-// Turns a dataset's items into a buffer's elements.
+// The source of values that turns a dataset's items into a buffer's elements.
 #pragma once
 
 #include "runtime/files/inputs/dataset_slice.hpp"

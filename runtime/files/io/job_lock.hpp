@@ -1,4 +1,4 @@
-// Keeps a second job, on any node, away from what a live job is writing.
+// A lock that keeps a second job, on any node, away from what a live job is writing.
 #pragma once
 
 #include <filesystem>

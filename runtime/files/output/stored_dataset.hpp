@@ -1,4 +1,4 @@
-// What an output holds.
+// The description of a dataset in an output, and of the segments that hold its frames.
 #pragma once
 
 #include <map>

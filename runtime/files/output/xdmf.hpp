@@ -1,4 +1,4 @@
-// Describes an output's grids to ParaView and VisIt.
+// The XDMF file that describes an output's grids to ParaView and VisIt.
 #pragma once
 
 #include "runtime/files/output/stored_dataset.hpp"

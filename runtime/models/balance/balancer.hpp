@@ -1,5 +1,5 @@
-// Moves the cut between devices, so that their parts take equal time. It touches no device or
-// network.
+// The load balancer, which moves the cut between devices, so that their parts take equal time. It
+// touches no device or network.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Hands out a part's groups in order, in boxes of about the size that is asked for.
+// A cursor that hands out a part's groups in order, in boxes of about the size that is asked for.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Where along a cut the time goes.
+// A profile of where along a cut the time goes, from which parts of equal time follow.
 #pragma once
 
 #include <array>

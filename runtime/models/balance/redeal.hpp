@@ -1,4 +1,5 @@
-// Shares out what is left of a launch that some workers have finished their parts of.
+// Work sharing within a launch, which divides what is left of a launch that some workers have
+// finished their parts of.
 #pragma once
 
 #include "runtime/planning/planner/cut.hpp"

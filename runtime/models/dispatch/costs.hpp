@@ -1,4 +1,4 @@
-// Predicts what one kind of launch costs on each group of a job's devices.
+// A cost model that predicts what one kind of launch costs on each group of a job's devices.
 #pragma once
 
 #include <array>

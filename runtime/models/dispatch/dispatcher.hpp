@@ -1,4 +1,5 @@
-// Decides which devices run each launch, and in what shares. It touches no device or network.
+// The dispatcher, which decides which devices run each launch, and in what shares. It touches no
+// device or network.
 #pragma once
 
 #include <deque>

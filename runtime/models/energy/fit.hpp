@@ -1,4 +1,4 @@
-// Fits a power model to measured kernels.
+// The regression that fits a power model to measured kernels.
 #pragma once
 
 #include "runtime/models/energy/power_samples.hpp"

@@ -1,4 +1,5 @@
-// Lowers each step once for each situation that it is run in, so that a loop's steps are look-ups.
+// A cache that lowers each step once for each situation that it is run in, so that a loop's steps
+// are look-ups.
 #pragma once
 
 #include "runtime/planning/commands/lowering.hpp"

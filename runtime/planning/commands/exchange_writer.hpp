@@ -1,4 +1,5 @@
-// Writes the commands that carry out one worker's side of an exchange.
+// The part of the lowering that writes the commands that carry out one worker's side of an
+// exchange.
 #pragma once
 
 #include "runtime/planning/commands/message_layout.hpp"

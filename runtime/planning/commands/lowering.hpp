@@ -1,5 +1,5 @@
-// Turns a step into the commands that carry it out on one rank. It touches no device or network,
-// and equal arguments give equal lists.
+// The lowering, which turns a step into the commands that carry it out on one rank. It touches no
+// device or network, and equal arguments give equal lists.
 #pragma once
 
 #include <span>

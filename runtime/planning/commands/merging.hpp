@@ -1,4 +1,4 @@
-// Joins what several parts did to the same elements, in host memory.
+// Merges, which join what several parts did to the same elements, in host memory.
 #pragma once
 
 #include <span>

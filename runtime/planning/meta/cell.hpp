@@ -1,4 +1,4 @@
-// The values that range arithmetic works on.
+// The values that range arithmetic works on, each for a box of work-items at once.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// Evaluates a meta-function's expressions over a cell.
+// The evaluator, which gives a meta-function's expressions their values over a cell.
 #pragma once
 
 #include "runtime/planning/meta/launch_facts.hpp"

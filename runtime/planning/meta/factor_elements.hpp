@@ -1,4 +1,4 @@
-// Turns a factor's indices, cell by cell, into elements.
+// The stage of a footprint that turns a factor's indices, cell by cell, into elements.
 #pragma once
 
 #include "runtime/planning/meta/evaluator.hpp"

@@ -1,4 +1,5 @@
-// Takes cells through a factor's conditions and loops, and divides them where the arithmetic asks.
+// The walk that takes cells through a factor's conditions and loops, and divides them where the
+// arithmetic asks.
 #pragma once
 
 #include "runtime/planning/meta/factor_elements.hpp"

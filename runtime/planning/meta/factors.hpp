@@ -1,4 +1,4 @@
-// Divides an access into parts that can be evaluated on their own.
+// The analysis that divides an access into parts that can be evaluated on their own.
 #pragma once
 
 #include "runtime/planning/meta/meta_function.hpp"

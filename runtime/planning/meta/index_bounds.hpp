@@ -1,4 +1,4 @@
-// Proves that indices stay inside their targets, without visiting them.
+// Interval arithmetic that proves that indices stay inside their targets, without visiting them.
 #pragma once
 
 #include <functional>

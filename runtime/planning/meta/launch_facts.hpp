@@ -1,4 +1,4 @@
-// What a meta-function can see of one launch.
+// The sizes, arguments and shapes of one launch, which are all that its meta-function sees.
 #pragma once
 
 #include <array>

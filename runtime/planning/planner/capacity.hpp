@@ -1,4 +1,4 @@
-// How many workers a job needs in order to fit.
+// The search for the fewest workers whose memory a job fits in.
 #pragma once
 
 #include "runtime/planning/planner/job_state.hpp"

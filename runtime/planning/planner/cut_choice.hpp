@@ -1,4 +1,5 @@
-// Ranks the ways to cut a launch. Every rank comes to the same order, from what all of them know.
+// The domain decomposition: a ranking of the ways to cut a launch. Every rank comes to the same
+// order, from what all of them know.
 #pragma once
 
 #include "runtime/planning/planner/job_state.hpp"

@@ -1,4 +1,4 @@
-// Whether to cut a launch along two or three dimensions at once.
+// The choice of whether to cut a launch along two or three dimensions at once.
 #pragma once
 
 #include "runtime/planning/planner/job_state.hpp"

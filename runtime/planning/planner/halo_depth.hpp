@@ -1,4 +1,4 @@
-// What deep halos cost and save.
+// A model of what deep halos cost and save, from which their depth is chosen.
 #pragma once
 
 #include <cmath>

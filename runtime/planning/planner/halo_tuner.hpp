@@ -1,4 +1,5 @@
-// Picks the depth of ghost zones from what a job's exchanges and kernels have been costing.
+// The tuner that picks the depth of ghost zones from what a job's exchanges and kernels have been
+// costing.
 #pragma once
 
 #include "runtime/planning/planner/halo_depth.hpp"

@@ -1,4 +1,4 @@
-// The planner's names for things.
+// The numbers by which the planner knows buffers, kernels and workers, each a type of its own.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,4 @@
-// Plans a launch that has not been seen in this state before.
+// The work of planning a launch that has not been seen in this state before.
 #pragma once
 
 #include "runtime/planning/planner/step_writer.hpp"

@@ -1,4 +1,4 @@
-// What one worker may hold, and how.
+// The limits on what one worker may hold, and the ways in which it can leave gaps out.
 #pragma once
 
 #include "runtime/planning/regions/arithmetic.hpp"

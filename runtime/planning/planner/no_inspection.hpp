@@ -1,4 +1,4 @@
-// For planning with no devices and no other ranks.
+// An inspector that reads nothing, for planning with no devices and no other ranks.
 #pragma once
 
 #include <exception>

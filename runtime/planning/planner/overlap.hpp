@@ -1,4 +1,5 @@
-// Divides a part so that most of it can run while an exchange is under way.
+// The overlap of communication and computation, which divides a part so that most of it can run
+// while an exchange is under way.
 #pragma once
 
 #include "runtime/planning/planner/step.hpp"

@@ -1,4 +1,4 @@
-// Who holds the current value of each element of one buffer.
+// A buffer's ownership, which says who holds the current value of each element.
 #pragma once
 
 #include "runtime/planning/planner/distribution.hpp"

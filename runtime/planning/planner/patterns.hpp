@@ -1,5 +1,6 @@
-// Recognises the exchanges that MPI has a collective call for. Every rank comes to the same answer,
-// and only those that take part in such an exchange do work in proportion to the team's size.
+// The analysis that recognises the exchanges that MPI has a collective call for. Every rank comes
+// to the same answer, and only those that take part in such an exchange do work in proportion to
+// the team's size.
 #pragma once
 
 #include "runtime/planning/planner/job_state.hpp"

@@ -1,5 +1,5 @@
-// Turns a job's statements into one rank's steps. It touches no device, file or network, so any
-// process can be any rank of a job of any size.
+// The planner, which turns a job's statements into one rank's steps. It touches no device, file or
+// network, so any process can be any rank of a job of any size.
 #pragma once
 
 #include "runtime/planning/planner/inspection.hpp"

@@ -1,4 +1,5 @@
-// Writes the tasks of one step, and changes the ownership to what it is after it.
+// The part of the planner that writes the tasks of one step, and changes the ownership to what it
+// is after it.
 #pragma once
 
 #include "runtime/planning/planner/inspection.hpp"

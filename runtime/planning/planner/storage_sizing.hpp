@@ -1,5 +1,5 @@
-// Decides how much of each buffer one worker holds, and in what layout. It touches no device, so a
-// forecast sizes memory exactly as a run does.
+// The account that decides how much of each buffer one worker holds, and in what layout. It touches
+// no device, so a forecast sizes memory exactly as a run does.
 #pragma once
 
 #include <unordered_set>

@@ -1,4 +1,4 @@
-// The workers of a job.
+// The workers of a job, with the weights by which a launch is shared among them.
 #pragma once
 
 #include <algorithm>

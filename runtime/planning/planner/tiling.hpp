@@ -1,5 +1,6 @@
-// Runs several steps on one cache-sized tile before going on to the next. Each step's tiles lag
-// behind those of the steps that it depends on, so nothing is computed twice.
+// A schedule for temporal blocking, which runs several steps on one cache-sized tile before going
+// on to the next. Each step's tiles lag behind those of the steps that it depends on, so nothing is
+// computed twice.
 #pragma once
 
 #include <functional>

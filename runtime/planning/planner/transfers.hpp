@@ -1,4 +1,5 @@
-// Works out, for one worker, what must move. Sender and receiver derive the same segments.
+// The part of the planner that works out, for one worker, what must move. Sender and receiver
+// derive the same segments.
 #pragma once
 
 #include "runtime/planning/planner/ownership.hpp"

@@ -1,4 +1,4 @@
-// Sorts a launch's accesses by buffer, and by what they mean for the buffer's data.
+// A launch's accesses, sorted by buffer and by what they mean for the buffer's data.
 #pragma once
 
 #include "runtime/planning/planner/job_state.hpp"

@@ -1,4 +1,4 @@
-// The extents of a row-major array.
+// The extents of a row-major array, such as a buffer or a dataset.
 #pragma once
 
 #include <string>

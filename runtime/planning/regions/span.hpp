@@ -1,4 +1,4 @@
-// Intervals of integers.
+// Half-open intervals of integers, for elements, bytes and work-groups alike.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Tells whether a launch relies on the lanes of a warp running in lock step.
+// The judge of whether a launch relies on the lanes of a warp running in lock step.
 #pragma once
 
 #include <set>

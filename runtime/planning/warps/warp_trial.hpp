@@ -1,5 +1,5 @@
-// Follows a kernel's local slice for the warps of one work-group, to see whether their lanes talk
-// through local memory with no barrier.
+// An interpreter that follows a kernel's local slice for the warps of one work-group, to see
+// whether their lanes talk through local memory with no barrier.
 //
 // At first a value that depends on data or on the group's id is unknown, and a branch on it is
 // taken both ways. A long loop is followed until what is known of its variables no longer changes.

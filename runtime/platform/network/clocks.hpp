@@ -1,4 +1,4 @@
-// Compares the ranks' clocks.
+// The offset between the ranks' clocks, which puts their traces on one timeline.
 #pragma once
 
 #include "runtime/platform/network/network.hpp"

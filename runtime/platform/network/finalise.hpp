@@ -1,4 +1,4 @@
-// The last act of a rank whose job ends early.
+// The call of `MPI_Finalize` by a rank whose job ends early, which must not hang.
 #pragma once
 
 namespace dcl {

@@ -1,5 +1,5 @@
-// Ends the job when MPI reports an error. Boost.MPI makes errors return, and so may a host program,
-// and a request that has failed then tests as done.
+// The checks that end the job when MPI reports an error. Boost.MPI makes errors return, and so may
+// a host program, and a request that has failed then tests as done.
 #pragma once
 
 #include <mpi.h>

@@ -1,4 +1,4 @@
-// Finds the ranks that keep the others waiting.
+// The roll call, which finds the ranks that keep the others waiting.
 #pragma once
 
 #include <mpi.h>

@@ -1,4 +1,4 @@
-// How long a job may stand still.
+// The limits on how long a job may stand still before it is ended.
 #pragma once
 
 #include <chrono>

@@ -1,4 +1,4 @@
-// Combines words from all ranks, each of which gives its own whenever it is ready.
+// A reduction that combines words from all ranks, each of which gives its own whenever it is ready.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Each kind of kernel image as OpenCL C.
+// The OpenCL C behind each kind of kernel image, such as packing and reducing.
 #pragma once
 
 #include "runtime/platform/backend/kernel_image.hpp"

@@ -1,4 +1,4 @@
-// What AMD's driver does in its own way.
+// The ways in which AMD's driver differs, and what dcl does about each.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// The OpenCL C of a `backend::wrapping`.
+// The OpenCL C of a `backend::wrapping`: a kernel that calls the user's.
 #pragma once
 
 #include "runtime/platform/backend/kernel_image.hpp"

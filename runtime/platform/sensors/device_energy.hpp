@@ -1,4 +1,4 @@
-// What one device used during a run.
+// The energy that one device used during a run, or why that is not known.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,4 @@
-// Follows one device's energy over a run, from a thread of its own.
+// A meter that follows one device's energy over a run, from a thread of its own.
 #pragma once
 
 #include <thread>

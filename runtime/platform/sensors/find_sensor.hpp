@@ -1,4 +1,5 @@
-// Finds a device's sensor. Each of these throws `sensor_fault` if there is none that can be read.
+// The search for a device's sensor. Each of these throws `sensor_fault` if there is none that can
+// be read.
 #pragma once
 
 #include "runtime/platform/backend/device_info.hpp"

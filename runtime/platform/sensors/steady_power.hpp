@@ -1,4 +1,4 @@
-// Measures what a device draws while it does the same thing again and again.
+// A measurement of what a device draws while it does the same thing again and again.
 #pragma once
 
 #include "runtime/platform/sensors/sensor.hpp"

@@ -1,4 +1,4 @@
-// What bounds a run, and each phase of it.
+// The analysis of what bounds a run, and each phase of it.
 #pragma once
 
 #include <array>

@@ -1,4 +1,4 @@
-// When the background gets the rank's thread and its devices.
+// The rules for when the background gets the rank's thread and its devices.
 #pragma once
 
 #include <boost/context/fiber.hpp>

@@ -1,5 +1,5 @@
-// Runs `background` blocks in a second session, with a planner, an executor and a network of its
-// own, on the foreground's devices.
+// The runner of `background` blocks, which it runs in a second session, with a planner, an executor
+// and a network of its own, on the foreground's devices.
 #pragma once
 
 #include "runtime/run/session/device_session.hpp"

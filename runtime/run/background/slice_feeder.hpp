@@ -1,4 +1,4 @@
-// Runs the background's launches in slices, while the foreground lets it.
+// A runner that runs the background's launches in slices, while the foreground lets it.
 #pragma once
 
 #include <atomic>

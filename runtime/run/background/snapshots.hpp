@@ -1,4 +1,4 @@
-// Carries buffers' memory between the foreground's workers and the background's.
+// Snapshots, which carry buffers' memory between the foreground's workers and the background's.
 #pragma once
 
 #include "runtime/execution/executor/executor.hpp"

@@ -1,4 +1,4 @@
-// Measures a run's energy. Each device of a node is read by the first rank that uses it.
+// The meter of a run's energy. Each device of a node is read by the first rank that uses it.
 #pragma once
 
 #include <deque>

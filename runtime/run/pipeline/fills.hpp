@@ -1,4 +1,4 @@
-// The values of `a[...] = expr`.
+// The sources that give `a[...] = expr` its values, where each element is first needed.
 #pragma once
 
 #include "dcl/plan/job.hpp"

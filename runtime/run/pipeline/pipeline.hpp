@@ -1,4 +1,4 @@
-// Keeps the planner some steps ahead of the executor.
+// The pipeline, which keeps the planner some steps ahead of the executor.
 #pragma once
 
 #include <array>

@@ -1,5 +1,5 @@
-// Gives each launch the devices and the shares that the dispatcher chooses, and tells that what the
-// launches took.
+// The policy that gives each launch the devices and the shares that the dispatcher chooses, and
+// tells that what the launches took.
 #pragma once
 
 #include "runtime/execution/device/gpu_load.hpp"

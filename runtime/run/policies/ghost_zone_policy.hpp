@@ -1,4 +1,5 @@
-// Sets the depth of ghost zones, which trade redundant computation for fewer exchanges.
+// The policy that sets the depth of ghost zones, which trade redundant computation for fewer
+// exchanges.
 #pragma once
 
 #include "runtime/planning/planner/halo_tuner.hpp"

@@ -1,4 +1,4 @@
-// Gives each parameter its value.
+// The values of a spec's parameters, from `--set`, its inputs and its defaults.
 #pragma once
 
 #include "runtime/files/inputs/inputs.hpp"

@@ -1,4 +1,4 @@
-// What one rank measured.
+// The figures that one rank measured, from which the report and the summary are made.
 #pragma once
 
 #include "runtime/execution/executor/executor.hpp"

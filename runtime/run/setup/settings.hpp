@@ -1,4 +1,4 @@
-// What the user chose for one run.
+// The settings of one run, from its job options and its environment.
 #pragma once
 
 #include <chrono>

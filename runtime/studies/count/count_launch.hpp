@@ -1,4 +1,4 @@
-// Runs a sample of a launch's groups in the kernel's counting form.
+// The trial that runs a sample of a launch's groups in the kernel's counting form.
 #pragma once
 
 #include <functional>

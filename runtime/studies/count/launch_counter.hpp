@@ -1,4 +1,4 @@
-// Counts some of each kernel's launches as a job comes to them.
+// The counter, which counts some of each kernel's launches as a job comes to them.
 #pragma once
 
 #include "runtime/execution/executor/launch_runner.hpp"

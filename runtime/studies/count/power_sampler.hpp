@@ -1,4 +1,4 @@
-// Measures the power of each of a job's kernels, for fitting a model to.
+// The sampler that measures the power of each of a job's kernels, for fitting a model to.
 #pragma once
 
 #include "runtime/execution/executor/launch_runner.hpp"

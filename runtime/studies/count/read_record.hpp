@@ -1,4 +1,4 @@
-// Turns what a counting kernel recorded into features.
+// The reader that turns what a counting kernel recorded into features.
 #pragma once
 
 #include "runtime/models/energy/kernel_counts.hpp"

@@ -1,4 +1,4 @@
-// What a counting kernel leaves in its buffer.
+// The layout of the buffer in which a counting kernel leaves its counts.
 #pragma once
 
 #include <span>

@@ -1,4 +1,4 @@
-// Counts the launch of a lone worker's step.
+// The counts of a lone worker's step, or why it has none.
 #pragma once
 
 #include "runtime/models/energy/kernel_counts.hpp"

@@ -1,4 +1,5 @@
-// Plays a plan through the real planner and pipeline, with no device and no other rank.
+// A dry run, which plays a plan through the real planner and pipeline, with no device and no other
+// rank.
 #pragma once
 
 #include "runtime/run/setup/declarations.hpp"

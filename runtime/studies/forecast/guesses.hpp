@@ -1,4 +1,4 @@
-// Stands in for the values that kernels would compute, and so decides how long loops on them go.
+// The stand-ins for values that kernels would compute, which decide how long loops on them go.
 #pragma once
 
 #include <deque>

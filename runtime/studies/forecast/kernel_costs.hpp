@@ -1,4 +1,4 @@
-// What a job's kernels took in a real run.
+// The times of a job's kernels in a real run, on which a forecast is based.
 #pragma once
 
 #include <optional>

@@ -1,4 +1,5 @@
-// Counts what a dry run does. A step that is replayed costs one look-up, and is priced only once.
+// The ledger, which counts what a dry run does. A step that is replayed costs one look-up, and is
+// priced only once.
 #pragma once
 
 #include <unordered_map>

@@ -1,4 +1,4 @@
-// Tries a job on other numbers of ranks.
+// A scaling study, which forecasts a job on other numbers of ranks.
 #pragma once
 
 #include "runtime/studies/forecast/forecast.hpp"

@@ -1,4 +1,4 @@
-// Adds a planned step's bytes and time to a tally.
+// The accounting that adds a planned step's bytes and time to a tally.
 #pragma once
 
 #include "runtime/planning/commands/target.hpp"

@@ -1,4 +1,4 @@
-// What one dry run of a job found.
+// The bytes, memory and times that one dry run of a job found.
 #pragma once
 
 #include <map>

@@ -1,4 +1,4 @@
-// Runs the start of a job on this process's devices, to find what its kernels cost.
+// A trial, which runs the start of a job on this process's devices, to find what its kernels cost.
 #pragma once
 
 #include "runtime/studies/forecast/dry_run.hpp"

@@ -1,4 +1,4 @@
-// Looks for the fastest form of one launch.
+// The search for the fastest form of one launch.
 #pragma once
 
 #include "runtime/execution/executor/step_runner.hpp"

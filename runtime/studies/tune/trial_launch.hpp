@@ -1,4 +1,4 @@
-// Runs one launch again and again, in any form, from the same data.
+// A trial that runs one launch again and again, in any form, from the same data.
 #pragma once
 
 #include "runtime/execution/executor/worker.hpp"

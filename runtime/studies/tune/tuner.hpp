@@ -1,4 +1,4 @@
-// Tunes the launches of a job as it comes to them.
+// The autotuner of `dcl tune`, which tunes a job's launches as it comes to them.
 #pragma once
 
 #include <set>

@@ -1,4 +1,4 @@
-// A kernel with its checks, on a device.
+// A kernel with its checks, built on a device so that `dcl verify` can run it.
 #pragma once
 
 #include "runtime/execution/executor/worker.hpp"

@@ -1,4 +1,4 @@
-// Joins an instrumented kernel and its meta-function into one program.
+// The writer that joins an instrumented kernel and its meta-function into one program.
 #pragma once
 
 #include "runtime/studies/verify/checked_launch.hpp"

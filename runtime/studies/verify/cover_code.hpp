@@ -1,4 +1,4 @@
-// Writes, as OpenCL C, the test of whether a work-group declares an element.
+// The OpenCL C that tests whether a work-group declares an element.
 #pragma once
 
 #include "runtime/studies/verify/checked_launch.hpp"

@@ -1,4 +1,4 @@
-// Words what verifying finds.
+// The faults that verifying finds, and their wording.
 #pragma once
 
 #include <functional>

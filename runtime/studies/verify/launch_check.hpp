@@ -1,4 +1,4 @@
-// The stages in which one launch is checked.
+// The stages in which `dcl verify` checks one launch.
 #pragma once
 
 #include "runtime/studies/verify/findings.hpp"

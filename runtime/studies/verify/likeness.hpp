@@ -1,4 +1,4 @@
-// Compares two results for a buffer.
+// The comparison of two results for a buffer, which a rehearsal ends with.
 #pragma once
 
 #include <optional>

@@ -1,5 +1,5 @@
-// Runs a launch again in two parts, as two ranks would, to see whether its result depends on the
-// cut.
+// A rehearsal, which runs a launch again in two parts, as two ranks would, to see whether its
+// result depends on the cut.
 #pragma once
 
 #include "runtime/studies/verify/checking_program.hpp"

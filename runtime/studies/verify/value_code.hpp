@@ -1,4 +1,4 @@
-// Writes a meta-function's expressions as OpenCL C.
+// A writer of a meta-function's expressions as OpenCL C, for the checks to evaluate.
 #pragma once
 
 #include <unordered_map>
