@@ -53,11 +53,10 @@ template <template <typename...> typename Template, typename... Parts>
 constexpr bool is_a<Template<Parts...>, Template> = true;
 
 template <typename Value>
-concept plain = std::is_trivially_copyable_v<Value> && !std::is_enum_v<Value> &&
-                !std::is_array_v<Value> && !std::is_same_v<Value, std::monostate> &&
-                !is_a<Value, std::optional, std::variant, std::pair, std::tuple,
-                      cereal::NameValuePair, cereal::SizeTag, cereal::BinaryData,
-                      cereal::MapItem, cereal::memory_detail::PtrWrapper>;
+concept plain = std::is_trivially_copyable_v<Value> && !
+std::is_enum_v<Value> && !std::is_array_v<Value> && !std::is_same_v<Value, std::monostate> &&
+    !is_a<Value, std::optional, std::variant, std::pair, std::tuple, cereal::NameValuePair,
+          cereal::SizeTag, cereal::BinaryData, cereal::MapItem, cereal::memory_detail::PtrWrapper>;
 
 template <typename Archive, plain Value>
 void serialize(Archive& both, Value& value) {

@@ -16,8 +16,9 @@ void add_parameter(job_description& job, const char* name, scalar type,
   job.parameters.push_back({name, type, std::string(default_text), fixed, bounded_loop});
 }
 
-void add_load(job_description& job, place where, std::string_view dataset, const char* buffer,
-              names extents, std::initializer_list<std::int64_t> constant_extents,
+void add_load(job_description& job, spec_location where, std::string_view dataset,
+              const char* buffer, names extents,
+              std::initializer_list<std::int64_t> constant_extents,
               std::initializer_list<index_kind> indices, const type& element, bool unconditional) {
   job.loads.push_back({where,
                        std::string(dataset),
@@ -65,10 +66,10 @@ void add_kernel_parameter(job_description& job, const char* name, passing passed
 }
 
 void add_variants(job_description& job, const kernel_traits& traits,
-                  std::initializer_list<variant_texts> forms,
-                  counting_kernel counting) {
+                  std::initializer_list<variant_texts> forms, counting_kernel counting) {
   kernel_variants made{traits, {}, std::make_shared<const counting_kernel>(std::move(counting))};
-  for (const auto& [width, text, folding_text] : forms) made.forms.push_back({width, text, folding_text});
+  for (const auto& [width, text, folding_text] : forms)
+    made.forms.push_back({width, text, folding_text});
   job.kernels.back().variants = std::make_shared<const kernel_variants>(std::move(made));
 }
 

@@ -19,25 +19,25 @@ constexpr int stopped = 75;
 /// A fault that the user can mend.
 class user_error : public std::runtime_error {
 public:
-  user_error(int code, const std::string& message, std::optional<place> where)
+  user_error(int code, const std::string& message, std::optional<spec_location> where)
       : std::runtime_error(message), code(code), where(where) {}
 
   int code;
   /// The place in the spec. Whoever catches the error may add it. Line 0 says that it has none.
-  std::optional<place> where;
+  std::optional<spec_location> where;
 };
 
 /// A bad spec, option or input.
 class input_error : public user_error {
 public:
-  explicit input_error(const std::string& message, std::optional<place> where = {})
+  explicit input_error(const std::string& message, std::optional<spec_location> where = {})
       : user_error(exit_code::bad_input, message, where) {}
 };
 
 /// The job is sound, but could not be done: no device, a full disk.
 class run_error : public user_error {
 public:
-  explicit run_error(const std::string& message, std::optional<place> where = {})
+  explicit run_error(const std::string& message, std::optional<spec_location> where = {})
       : user_error(exit_code::run_failed, message, where) {}
 };
 
@@ -54,7 +54,7 @@ inline void ensure(bool holds, const char* expectation) {
 /// Calls `work`, and gives `where` to any user_error from it that has no place yet. `work` may
 /// change it.
 template <typename Work>
-decltype(auto) reporting_at(const place& where, Work&& work) {
+decltype(auto) reporting_at(const spec_location& where, Work&& work) {
   try {
     return work();
   } catch (user_error& error) {

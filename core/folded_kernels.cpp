@@ -33,8 +33,8 @@ static inline {0}fold {0}no_fold(void) {{
 static inline __global char* {0}place({0}fold by, const volatile __global void* pointer) {{
   if (!by.is_on) return (__global char*)pointer;
   const ulong offset = (__global char*)pointer - by.memory;
-  const uint window = ((ulong)(uint)(offset >> (uint)(by.step >> 32)) * (uint)by.step + by.phase) >> 32;
-  const DCL_FOLDED_PLACE place = (DCL_FOLDED_PLACE)offset - window * (DCL_FOLDED_PLACE)by.gap;
+  const uint band = ((ulong)(uint)(offset >> (uint)(by.step >> 32)) * (uint)by.step + by.phase) >> 32;
+  const DCL_FOLDED_PLACE place = (DCL_FOLDED_PLACE)offset - band * (DCL_FOLDED_PLACE)by.gap;
   return by.memory + (place < (DCL_FOLDED_PLACE)by.last ? place : (DCL_FOLDED_PLACE)by.last);
 }}
 #define {0}at(by, pointer) ((__typeof__((pointer) + 0)){0}place(by, pointer))

@@ -19,7 +19,7 @@ constexpr std::size_t most_folded_pointers = 64;
 /// An access is moved as a whole, by where it starts, and may be this many bytes long.
 constexpr std::int64_t widest_folded_access = 128;
 
-/// Memory holds evenly spaced windows of a buffer, each nearer to the last by `gap` bytes. A window
+/// Memory holds evenly spaced bands of a buffer, each nearer to the last by `gap` bytes. A band
 /// is found by a division that need only be roughly right, as no access falls in a gap.
 struct fold {
   std::uint32_t dropped_bits = 0;
@@ -28,21 +28,21 @@ struct fold {
   std::uint32_t phase = 0;
   std::int64_t gap = 0;
   /// Any access beyond this place is moved to it, so that a stray load does no harm.
-  std::int64_t last_place = INT64_MAX;
+  std::int64_t last_offset = INT64_MAX;
 
   /// Offsets count the buffer's bytes, from the one at the start of the memory.
-  [[nodiscard]] std::int64_t window_of(std::int64_t offset) const {
+  [[nodiscard]] std::int64_t band_of(std::int64_t offset) const {
     return static_cast<std::int64_t>(
         (std::uint64_t{static_cast<std::uint32_t>(offset >> dropped_bits)} * rate + phase) >> 32);
   }
-  [[nodiscard]] std::int64_t place_of(std::int64_t offset) const {
-    return offset - window_of(offset) * gap;
+  [[nodiscard]] std::int64_t stored_offset_of(std::int64_t offset) const {
+    return offset - band_of(offset) * gap;
   }
   /// Whether places need more than 32 bits.
-  [[nodiscard]] bool is_wide() const { return last_place > INT32_MAX; }
+  [[nodiscard]] bool is_wide() const { return last_offset > INT32_MAX; }
   [[nodiscard]] std::array<std::uint64_t, 4> argument() const {
     return {std::uint64_t{phase}, std::uint64_t{dropped_bits} << 32 | rate,
-            static_cast<std::uint64_t>(gap), static_cast<std::uint64_t>(last_place)};
+            static_cast<std::uint64_t>(gap), static_cast<std::uint64_t>(last_offset)};
   }
 };
 

@@ -110,17 +110,14 @@ std::int64_t json_fields::count(const std::string& key, std::int64_t least, std:
   return static_cast<std::int64_t>(value);
 }
 
-bool json_fields::flag(const std::string& key) {
-  return field(key, true);
-}
+bool json_fields::flag(const std::string& key) { return field(key, true); }
 
 std::string json_fields::text(const std::string& key) { return field(key, ""); }
 
 std::vector<std::string> json_fields::texts(const std::string& key) {
   std::vector<std::string> all;
   for (const json& item : field(key, json::array())) {
-    if (!item.is_string())
-      refuse(fmt::format("{}[{}]", key, all.size()), wrong_kind("", item));
+    if (!item.is_string()) refuse(fmt::format("{}[{}]", key, all.size()), wrong_kind("", item));
     all.push_back(item);
   }
   return all;

@@ -71,7 +71,7 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 
 } // namespace
 
-std::string message_at(std::string_view path, std::string_view text, place where,
+std::string message_at(std::string_view path, std::string_view text, spec_location where,
                        std::string_view severity, std::string_view message) {
   const std::size_t first_end = std::min(message.find('\n'), message.size());
   std::string all = fmt::format("{}:{}:{}: {}: {}\n", path, where.line, where.column, severity,

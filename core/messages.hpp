@@ -13,7 +13,7 @@ namespace dcl {
 
 /// `PATH:LINE:COLUMN: SEVERITY: MESSAGE`, then that line of `text` and a caret, each line ended.
 /// Lines of `message` after its first, such as a fix, come last.
-std::string message_at(std::string_view path, std::string_view text, place where,
+std::string message_at(std::string_view path, std::string_view text, spec_location where,
                        std::string_view severity, std::string_view message);
 
 struct failure {

@@ -83,7 +83,7 @@ std::size_t checker::add_symbol(checked::symbol symbol) {
 void checker::bind(const token& name, std::size_t symbol) {
   if (scopes_.size() == 1) {
     // register_names has reported the repeats, and only the first declaration counts.
-    const place first = global_places_.at(name.text);
+    const spec_location first = global_places_.at(name.text);
     if (first.line == name.where.line && first.column == name.where.column) {
       scopes_[0][name.text] = {symbol, name.where};
     }
@@ -174,7 +174,7 @@ bool checker::varies(const term& value) const {
   });
 }
 
-checked::block checker::check_block(const syntax::block& body, place where,
+checked::block checker::check_block(const syntax::block& body, spec_location where,
                                     const std::function<void()>& prologue) {
   const temporarily deeper(depth_, depth_ + 1);
   if (depth_ > limit::block_depth) {
@@ -192,7 +192,7 @@ checked::block checker::check_block(const syntax::block& body, place where,
 }
 
 void checker::check_statement(const syntax::statement& statement) {
-  const place where = statement.first_word.where;
+  const spec_location where = statement.first_word.where;
   if (found_.is_full()) throw too_large{};
   if (++statements_ > limit::statements) {
     fault(where, "the spec has more than {} statements, with its defs expanded", limit::statements);
@@ -227,7 +227,7 @@ bool checker::belongs(const syntax::statement& statement) {
   return false;
 }
 
-void checker::count_terms(std::size_t count, place where) {
+void checker::count_terms(std::size_t count, spec_location where) {
   terms_ += count;
   if (terms_ <= limit::terms) return;
   fault(where, "the spec has more than {} terms, with its defs expanded", limit::terms);

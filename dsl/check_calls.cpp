@@ -6,7 +6,7 @@
 
 namespace dcl {
 
-void checker::check(const syntax::call& call, place where) {
+void checker::check(const syntax::call& call, spec_location where) {
   const std::string& name = call.name.text;
   const auto def = defs_.find(name);
   if (def != defs_.end() && call.sized.empty()) return expand(*def->second, call);
@@ -68,7 +68,8 @@ std::size_t checker::def_argument(const token& parameter, const expression& writ
 }
 
 checked::block checker::check_def_body(const syntax::definition& definition,
-                                       const std::vector<std::size_t>& arguments, place where) {
+                                       const std::vector<std::size_t>& arguments,
+                                       spec_location where) {
   const temporarily hiding(first_visible_, scopes_.size());
   const temporarily outside_loops(loops_, 0);
   const temporarily outside_background(in_background_, false);
@@ -83,7 +84,7 @@ checked::block checker::check_def_body(const syntax::definition& definition,
 
 /// A def that nothing calls is checked with parameters that could be anything, and adds nothing to
 /// the job.
-void checker::check(const syntax::definition& definition, place where) {
+void checker::check(const syntax::definition& definition, spec_location where) {
   if (checked_defs_.contains(definition.name.text)) return;
   const temporarily in_run(zone_, zone::run);
   const temporarily uncalled(is_reached_, false);

@@ -65,7 +65,7 @@ void checker::check_variable(variable_facts& variable) {
 
 void checker::fill_with_initial_value(const variable_facts& variable) {
   if (result_.symbols[variable.buffer].is != role::buffer) return;
-  const place where = variable.given->buffer.where;
+  const spec_location where = variable.given->buffer.where;
   const type element = result_.symbols[variable.buffer].of;
   std::vector<std::byte> bytes = variable.described.initial;
   bytes.resize((bytes.size() + element.bytes - 1) / element.bytes * element.bytes);
@@ -160,7 +160,7 @@ void checker::pass_written(const written_parameter& taking, const expression& wr
 /// An unsigned value becomes the signed one that has its bits. One too large for either is kept.
 checked::term checker::without_sign(scalar held, term value) {
   if (is_real(held) || is_unsigned(held) || held == scalar::i64 || value.is_real) return value;
-  const place where = value.where;
+  const spec_location where = value.where;
   const std::int64_t span = std::int64_t{1} << (8 * bytes_of(held));
   const auto with = [&](const char* sign, std::int64_t bound) {
     return binary(sign, value, checked::literal(bound, where));
@@ -172,7 +172,7 @@ checked::term checker::without_sign(scalar held, term value) {
   return fixed ? checked::literal(*fixed, where) : wrapped;
 }
 
-void checker::pass_variables(const kernel_facts& kernel, place where,
+void checker::pass_variables(const kernel_facts& kernel, spec_location where,
                              std::vector<term>& arguments) {
   std::string missing;
   std::string clause;
@@ -215,7 +215,7 @@ checked::term checker::product_of(const std::vector<term>& factors) {
   return product;
 }
 
-void checker::insist(term condition, const std::string& message, place where) {
+void checker::insist(term condition, const std::string& message, spec_location where) {
   if (condition.kind == form::faulty) return;
   if (const std::optional<number> holds = known(condition); !holds) {
     emit(where, checked::requirement{std::move(condition), {{message, {}, {}}}});

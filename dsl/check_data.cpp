@@ -15,7 +15,7 @@ std::string operator_in(const syntax::token& sign) {
 
 } // namespace
 
-void checker::check(const syntax::assignment& assignment, place where) {
+void checker::check(const syntax::assignment& assignment, spec_location where) {
   if (assignment.target.kind == syntax::form::name && !is_slice(assignment.target)) {
     assign_variable(assignment, where);
   } else {
@@ -23,7 +23,7 @@ void checker::check(const syntax::assignment& assignment, place where) {
   }
 }
 
-void checker::assign_variable(const syntax::assignment& assignment, place where) {
+void checker::assign_variable(const syntax::assignment& assignment, spec_location where) {
   const std::size_t index = resolve({assignment.target.text, where});
   term value = value_of(assignment.value);
   const checked::symbol& target = result_.symbols[index];
@@ -39,7 +39,7 @@ void checker::assign_variable(const syntax::assignment& assignment, place where)
   emit(where, checked::assignment{index, cast(target.of.component, std::move(value))});
 }
 
-void checker::assign_slice(const syntax::assignment& assignment, place where) {
+void checker::assign_slice(const syntax::assignment& assignment, spec_location where) {
   const expression& written = assignment.value;
   std::vector<std::pair<token, std::size_t>> named;
   term target = slice_of(assignment.target, &named);
@@ -74,7 +74,7 @@ void checker::assign_slice(const syntax::assignment& assignment, place where) {
   emit(where, checked::fill{std::move(target), std::move(indices), std::move(leaves.operands)});
 }
 
-void checker::copy_slice(term target, term source, place where) {
+void checker::copy_slice(term target, term source, spec_location where) {
   const checked::symbol& to = result_.symbols[target.index];
   const checked::symbol& from = result_.symbols[source.index];
   if (!same_layout(to.of, from.of)) {
@@ -86,7 +86,7 @@ void checker::copy_slice(term target, term source, place where) {
 }
 
 /// A formula is evaluated where its elements live, so it cannot take part in a collective read.
-void checker::hoist_reads(term& formula, std::size_t first_index, place where) {
+void checker::hoist_reads(term& formula, std::size_t first_index, spec_location where) {
   if (formula.kind != form::read) {
     for (term& operand : formula.operands) hoist_reads(operand, first_index, where);
     return;
@@ -105,7 +105,7 @@ void checker::hoist_reads(term& formula, std::size_t first_index, place where) {
   formula = {form::symbol, name.where, is_real, {}, hoisted};
 }
 
-void checker::check(const syntax::swap& swap, place where) {
+void checker::check(const syntax::swap& swap, spec_location where) {
   const auto buffer_named = [&](const token& name) {
     return slice_of({syntax::form::name, name.where, name.text, {}, {}});
   };
@@ -127,7 +127,7 @@ void checker::check(const syntax::swap& swap, place where) {
   emit(where, checked::swap{first.index, second.index});
 }
 
-void checker::check(const syntax::transfer& transfer, place where) {
+void checker::check(const syntax::transfer& transfer, spec_location where) {
   const bool is_load = transfer.word.text == "load";
   const expression& written = transfer.subject;
   term subject = is_load || is_slice(written) ? slice_of(written) : value_of(written);

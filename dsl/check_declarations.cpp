@@ -30,7 +30,7 @@ void add_kernels_named(const syntax::block& block, std::set<std::string>& names)
 } // namespace
 
 void checker::register_names(const syntax::block& spec, const settings& set) {
-  const auto repeated = [&](const token& name, place first) {
+  const auto repeated = [&](const token& name, spec_location first) {
     fault(name.where, "'{}' is already declared, on line {}", name.text, first.line);
   };
   std::vector<std::string> parameters;
@@ -75,7 +75,7 @@ void checker::check_declarations(const syntax::block& spec) {
   }
 }
 
-void checker::check(const syntax::source& source, place /*where*/) {
+void checker::check(const syntax::source& source, spec_location /*where*/) {
   const auto text_of = [&](const syntax::quoted& written) -> std::optional<std::string> {
     try {
       return evaluate(check_string(written), result_.symbols);
@@ -153,7 +153,7 @@ std::optional<number> checker::known_or_fixed(const term& value) {
   }
 }
 
-void checker::check(const syntax::parameter& parameter, place /*where*/) {
+void checker::check(const syntax::parameter& parameter, spec_location /*where*/) {
   const token& name = parameter.name;
   const std::optional<scalar> held = resolve_scalar(parameter.type);
   if (!held) {
@@ -192,7 +192,7 @@ void checker::check(const syntax::parameter& parameter, place /*where*/) {
   emit(name.where, checked::parameter{declare(name, std::move(symbol)), std::move(preset)});
 }
 
-std::size_t checker::define(const token& name, term value, place where) {
+std::size_t checker::define(const token& name, term value, spec_location where) {
   checked::symbol symbol = value_symbol(value.is_real);
   symbol.name = name.text;
   symbol.varies = varies(value);
@@ -210,7 +210,7 @@ std::size_t checker::define(const token& name, term value, place where) {
   return index;
 }
 
-void checker::check(const syntax::constant& constant, place /*where*/) {
+void checker::check(const syntax::constant& constant, spec_location /*where*/) {
   const expression& written = constant.value;
   term value;
   if (written.kind != syntax::form::list) {
@@ -236,7 +236,7 @@ void checker::check(const syntax::constant& constant, place /*where*/) {
   bind(constant.name, define(constant.name, std::move(value), constant.name.where));
 }
 
-void checker::check(const syntax::requirement& required, place where) {
+void checker::check(const syntax::requirement& required, spec_location where) {
   count_terms(required.condition_text.size(), where);
   term condition = value_of(required.condition);
   checked::quoted message{
@@ -245,7 +245,7 @@ void checker::check(const syntax::requirement& required, place where) {
   emit(where, checked::requirement{std::move(condition), std::move(message)});
 }
 
-void checker::check(const syntax::buffers& buffers, place /*where*/) {
+void checker::check(const syntax::buffers& buffers, spec_location /*where*/) {
   const std::optional<type> element = resolve_type(buffers.type);
   for (const syntax::shaped_name& declared : buffers.declared) {
     checked::symbol symbol;

@@ -153,14 +153,14 @@ checked::term checker::operator_value(const expression& written) {
 }
 
 checked::term checker::binary(const std::string& sign, term left, term right) {
-  const place where = left.where;
+  const spec_location where = left.where;
   std::vector<term> operands = terms(std::move(left), std::move(right));
   if (sign == "&&") return make(form::both, where, false, std::move(operands));
   if (sign == "||") return make(form::either, where, false, std::move(operands));
   return operate(binary_operators().at(sign), sign, where, std::move(operands));
 }
 
-checked::term checker::operate(operation applied, std::string_view spelling, place where,
+checked::term checker::operate(operation applied, std::string_view spelling, spec_location where,
                                std::vector<term> operands) {
   if (takes_only_integers(applied)) {
     for (term& operand : operands) {

@@ -60,7 +60,7 @@ checker::kernel_facts* checker::resolve_kernel(const token& name) {
 }
 
 void checker::check_launch(const syntax::call& call, kernel_facts& kernel) {
-  const place where = call.name.where;
+  const spec_location where = call.name.where;
   const kernel_description& described = kernel.signature.description;
   checked::launch launch{described.name, {}};
   check_sizes(call, launch);
@@ -95,7 +95,7 @@ void checker::check_launch(const syntax::call& call, kernel_facts& kernel) {
 }
 
 checked::term checker::argument_for(const kernel_parameter& parameter, const expression& written) {
-  const place where = written.where;
+  const spec_location where = written.where;
   const bool is_name = written.kind == syntax::form::name;
   const std::size_t named = is_name ? resolve({written.text, where}) : 0;
   if (is_name && result_.symbols[named].is == role::faulty) return {};
@@ -164,7 +164,7 @@ void checker::check_sizes(const syntax::call& call, checked::launch& launch) {
 }
 
 void checker::check_local_size(const kernel_facts& kernel, const checked::launch& launch,
-                               place where) {
+                               spec_location where) {
   const kernel_description& described = kernel.signature.description;
   if (const auto& required = described.required_local_size) {
     for (std::size_t d = 0; d < required->size() && !launch.local.empty(); ++d) {

@@ -28,7 +28,7 @@ bool has_only_races(const syntax::block& body) {
 
 } // namespace
 
-void checker::check(const syntax::kernel& kernel, place /*where*/) {
+void checker::check(const syntax::kernel& kernel, spec_location /*where*/) {
   const token& name = kernel.name;
   kernel_facts* facts = resolve_kernel(name);
   if (facts == nullptr) return;
@@ -74,7 +74,7 @@ void checker::check_pointers(const token& kernel_name) {
     const std::string& name = parameter.name;
     const std::vector<pointer_use>& uses = meta_->uses[name];
     if (uses.empty() && meta_->signature.cuda && parameter.passed == passing::constant_pointer) {
-      const place where = kernel_name.where;
+      const spec_location where = kernel_name.where;
       meta_->uses[name].push_back({"reads", {}, 1, where});
       emit(where, checked::clause{"reads", {}, name, terms(term{form::whole, where})});
     } else if (uses.empty()) {
@@ -129,7 +129,7 @@ const kernel_parameter* checker::resolve_pointer(const token& name) {
   return nullptr;
 }
 
-void checker::check(const syntax::clause& clause, place /*where*/) {
+void checker::check(const syntax::clause& clause, spec_location /*where*/) {
   const std::function<term(const expression&)> clause_index = [&](const expression& index) {
     if (index.kind != syntax::form::call || index.text != "wrap") return index_of(index);
     if (index.operands.size() != 1) return fault(index.where, "wrap takes one index or range");
@@ -164,7 +164,7 @@ void checker::check(const syntax::clause& clause, place /*where*/) {
   }
 }
 
-void checker::check(const syntax::unused& unused, place /*where*/) {
+void checker::check(const syntax::unused& unused, spec_location /*where*/) {
   const std::vector<kernel_parameter>& parameters = meta_->signature.description.parameters;
   for (const expression& written : unused.pointers) {
     const token name{path_of(written), written.where};
@@ -182,7 +182,7 @@ void checker::check(const syntax::unused& unused, place /*where*/) {
   }
 }
 
-void checker::check(const syntax::races& races, place where) {
+void checker::check(const syntax::races& races, spec_location where) {
   if (conditions_ > 0)
     fault(where, "'races' is about the whole launch, so it cannot be inside 'if' or 'for'");
   for (const expression& written : races.pointers) {
@@ -195,7 +195,7 @@ void checker::check(const syntax::races& races, place where) {
   }
 }
 
-void checker::check(const syntax::split& split, place where) {
+void checker::check(const syntax::split& split, spec_location where) {
   if (conditions_ > 0)
     fault(where, "'split' is about the whole launch, so it cannot be inside 'if' or 'for'");
   if (std::exchange(meta_->has_split, true)) fault(where, "a meta-function has only one 'split'");

@@ -69,7 +69,7 @@ const kernel_parameter* checker::parameter_under(const expression& written) cons
 checked::term checker::parameter_value(const kernel_parameter& parameter,
                                        const expression& written) {
   if (parameter.passed != passing::value) return pointed_value(parameter, written);
-  const place where = written.where;
+  const spec_location where = written.where;
   std::vector<const expression*> steps;
   for (const expression* step = &written; is_selection(*step); step = step->operands.data()) {
     steps.insert(steps.begin(), step);
@@ -121,7 +121,7 @@ checked::term checker::parameter_value(const kernel_parameter& parameter,
 }
 
 checked::term checker::pointed_value(const kernel_parameter& pointer, const expression& written) {
-  const place where = written.where;
+  const spec_location where = written.where;
   const bool is_element =
       written.kind == syntax::form::subscript && path_of(written.operands[0]) == pointer.name;
   const bool holds_integers = is_scalar(pointer.of) && !is_real(pointer.of.component);
@@ -153,7 +153,7 @@ checked::term checker::launch_value(const expression& written) {
                                               "get_group_id",  "get_num_groups",
                                               "get_local_id",  "get_local_size"};
   const std::string& name = written.text;
-  const place where = written.where;
+  const spec_location where = written.where;
   if (std::find(names.begin(), names.end(), name) == names.end()) {
     return fault(where, "unknown function '{}'{}", name, suggestion(name, names));
   }

@@ -100,7 +100,7 @@ bool checker::is_single(const term& slice) {
 checked::term checker::read_of(const std::string& function, term slice) {
   if (slice.kind == form::faulty) return {};
   const checked::symbol& buffer = result_.symbols[slice.index];
-  const place where = slice.where;
+  const spec_location where = slice.where;
   if (!is_scalar(buffer.of)) {
     return fault(where, "values can be read only from a buffer of scalars, and '{}' holds {}",
                  buffer.name, buffer.of.name);

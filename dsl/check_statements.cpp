@@ -7,7 +7,7 @@
 
 namespace dcl {
 
-void checker::check(const syntax::run& run, place where) {
+void checker::check(const syntax::run& run, spec_location where) {
   if (std::exchange(has_run_, true)) fault(where, "a spec has only one 'run' block");
   const temporarily in_run(zone_, zone::run);
   result_.run = check_block(run.body, where, [&] {
@@ -15,7 +15,7 @@ void checker::check(const syntax::run& run, place where) {
   });
 }
 
-void checker::check(const syntax::variable& variable, place /*where*/) {
+void checker::check(const syntax::variable& variable, spec_location /*where*/) {
   const std::optional<scalar> held = resolve_scalar(variable.type);
   term value = value_of(variable.value);
   if (!held) {
@@ -30,7 +30,7 @@ void checker::check(const syntax::variable& variable, place /*where*/) {
                                                 cast(*held, std::move(value))});
 }
 
-void checker::check(const syntax::for_loop& loop, place where) {
+void checker::check(const syntax::for_loop& loop, spec_location where) {
   term range = loop.range.kind == syntax::form::range
                    ? range_of(loop.range)
                    : fault(loop.range.where, "'for' needs a range, such as 0..<n");
@@ -50,7 +50,7 @@ void checker::check(const syntax::for_loop& loop, place where) {
   emit(where, checked::for_loop{symbol, std::move(range), std::move(body)});
 }
 
-void checker::check(const syntax::while_loop& loop, place where) {
+void checker::check(const syntax::while_loop& loop, spec_location where) {
   const temporarily looping(loops_, loops_ + 1);
   const temporarily repeating(in_loop_, true);
   const temporarily conditional(conditions_, conditions_ + 1);
@@ -58,7 +58,7 @@ void checker::check(const syntax::while_loop& loop, place where) {
   emit(where, checked::while_loop{std::move(condition), check_block(loop.body, where)});
 }
 
-void checker::check(const syntax::choice& choice, place where) {
+void checker::check(const syntax::choice& choice, spec_location where) {
   const temporarily conditional(conditions_, conditions_ + 1);
   const temporarily depth(depth_, depth_);
   checked::choice chosen;
@@ -73,7 +73,7 @@ void checker::check(const syntax::choice& choice, place where) {
   emit(where, std::move(chosen));
 }
 
-void checker::check(const syntax::loop_exit& /*exit*/, place where) {
+void checker::check(const syntax::loop_exit& /*exit*/, spec_location where) {
   if (loops_ == 0 && in_background_) {
     fault(where, "'break' cannot leave a 'background' block");
   } else if (loops_ == 0) {
@@ -82,11 +82,11 @@ void checker::check(const syntax::loop_exit& /*exit*/, place where) {
   emit(where, checked::loop_exit{});
 }
 
-void checker::check(const syntax::print& print, place where) {
+void checker::check(const syntax::print& print, spec_location where) {
   emit(where, checked::print{check_string(print.line)});
 }
 
-void checker::check(const syntax::background& background, place where) {
+void checker::check(const syntax::background& background, spec_location where) {
   std::optional<term> share;
   if (background.share) {
     share = as_real(value_of(*background.share));

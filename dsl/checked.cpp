@@ -8,7 +8,7 @@ namespace dcl::checked {
 namespace {
 
 term around(form kind, bool is_real, term value) {
-  const place where = value.where;
+  const spec_location where = value.where;
   std::vector<term> operands;
   operands.push_back(std::move(value));
   return make(kind, where, is_real, std::move(operands));
@@ -16,11 +16,11 @@ term around(form kind, bool is_real, term value) {
 
 } // namespace
 
-term literal(number value, place where) {
+term literal(number value, spec_location where) {
   return {.kind = form::literal, .where = where, .is_real = value.is_real(), .value = value};
 }
 
-term make(form kind, place where, bool is_real, std::vector<term> operands) {
+term make(form kind, spec_location where, bool is_real, std::vector<term> operands) {
   const auto is_faulty = [](const term& operand) { return operand.kind == form::faulty; };
   if (std::any_of(operands.begin(), operands.end(), is_faulty)) return {};
   return {kind, where, is_real, std::move(operands)};

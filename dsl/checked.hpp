@@ -63,7 +63,7 @@ enum class form : std::uint8_t {
 
 struct term {
   form kind = form::faulty;
-  place where;
+  spec_location where;
   bool is_real = false;
   std::vector<term> operands{};
   std::size_t index = 0;
@@ -83,9 +83,9 @@ bool contains(const term& whole, const Test& test) {
   return false;
 }
 
-term literal(number value, place where);
+term literal(number value, spec_location where);
 /// Faulty if any operand is.
-term make(form kind, place where, bool is_real, std::vector<term> operands);
+term make(form kind, spec_location where, bool is_real, std::vector<term> operands);
 term as_real(term value);
 term cast(scalar to, term value);
 bool is_range(const term& index);
@@ -228,7 +228,7 @@ struct split {
 };
 
 struct statement {
-  place where;
+  spec_location where;
   std::variant<loop_exit, parameter, definition, requirement, buffer, kernel, assignment, launch,
                swap, for_loop, while_loop, choice, transfer, print, fill, copy, expansion,
                background, clause, races, split>

@@ -34,7 +34,7 @@ private:
     std::string word;
     std::optional<reduction> combined;
     std::size_t indices = 0;
-    place where;
+    spec_location where;
 
     [[nodiscard]] bool changes_elements() const {
       return word != "reads" && word != "index" && word != "unused";
@@ -71,7 +71,7 @@ private:
 
   struct binding {
     std::size_t symbol;
-    place where;
+    spec_location where;
   };
   using scope = std::map<std::string, binding>;
 
@@ -80,12 +80,12 @@ private:
 
   // check.cpp: names, blocks and limits.
   template <typename... Values>
-  term fault(place where, fmt::format_string<Values...> message, Values&&... values) {
+  term fault(spec_location where, fmt::format_string<Values...> message, Values&&... values) {
     found_.error(where, fmt::format(message, std::forward<Values>(values)...));
     return {};
   }
   template <typename Statement>
-  void emit(place where, Statement statement) {
+  void emit(spec_location where, Statement statement) {
     out_->push_back({where, std::move(statement)});
   }
   std::size_t add_symbol(checked::symbol symbol);
@@ -99,24 +99,24 @@ private:
   [[nodiscard]] std::optional<number> known(const term& value) const;
   [[nodiscard]] bool varies(const term& value) const;
   /// Checks `body` in a scope of its own, after `prologue` has declared its names there.
-  checked::block check_block(const syntax::block& body, place where,
+  checked::block check_block(const syntax::block& body, spec_location where,
                              const std::function<void()>& prologue = {});
   void check_statement(const syntax::statement& statement);
   bool belongs(const syntax::statement& statement);
   void check_outputs();
-  void count_terms(std::size_t count, place where);
+  void count_terms(std::size_t count, spec_location where);
 
   // check_declarations.cpp
   void register_names(const syntax::block& spec, const settings& set);
   void check_declarations(const syntax::block& spec);
-  void check(const syntax::source& source, place where);
+  void check(const syntax::source& source, spec_location where);
   void add_source(const source_request& request);
   void add_kernel(kernel_signature kernel, const std::string& file);
-  void check(const syntax::parameter& parameter, place where);
-  void check(const syntax::constant& constant, place where);
-  void check(const syntax::requirement& required, place where);
-  void check(const syntax::buffers& buffers, place where);
-  std::size_t define(const token& name, term value, place where);
+  void check(const syntax::parameter& parameter, spec_location where);
+  void check(const syntax::constant& constant, spec_location where);
+  void check(const syntax::requirement& required, spec_location where);
+  void check(const syntax::buffers& buffers, spec_location where);
+  std::size_t define(const token& name, term value, spec_location where);
   std::optional<number> known_or_fixed(const term& value);
 
   // check_for_host.cpp
@@ -131,7 +131,7 @@ private:
   term subscript_value(const expression& written);
   term operator_value(const expression& written);
   term cast_value(const expression& written);
-  term operate(operation applied, std::string_view spelling, place where,
+  term operate(operation applied, std::string_view spelling, spec_location where,
                std::vector<term> operands);
   term binary(const std::string& sign, term left, term right);
   term call_value(const expression& written);
@@ -155,31 +155,31 @@ private:
                   std::vector<const expression*>& leaves);
 
   // check_statements.cpp
-  void check(const syntax::run& run, place where);
-  void check(const syntax::variable& variable, place where);
-  void check(const syntax::for_loop& loop, place where);
-  void check(const syntax::while_loop& loop, place where);
-  void check(const syntax::choice& choice, place where);
-  void check(const syntax::loop_exit& exit, place where);
-  void check(const syntax::print& print, place where);
-  void check(const syntax::background& background, place where);
+  void check(const syntax::run& run, spec_location where);
+  void check(const syntax::variable& variable, spec_location where);
+  void check(const syntax::for_loop& loop, spec_location where);
+  void check(const syntax::while_loop& loop, spec_location where);
+  void check(const syntax::choice& choice, spec_location where);
+  void check(const syntax::loop_exit& exit, spec_location where);
+  void check(const syntax::print& print, spec_location where);
+  void check(const syntax::background& background, spec_location where);
 
   // check_data.cpp
-  void check(const syntax::assignment& assignment, place where);
-  void assign_variable(const syntax::assignment& assignment, place where);
-  void assign_slice(const syntax::assignment& assignment, place where);
-  void copy_slice(term target, term source, place where);
-  void hoist_reads(term& formula, std::size_t first_index, place where);
-  void check(const syntax::swap& swap, place where);
-  void check(const syntax::transfer& transfer, place where);
+  void check(const syntax::assignment& assignment, spec_location where);
+  void assign_variable(const syntax::assignment& assignment, spec_location where);
+  void assign_slice(const syntax::assignment& assignment, spec_location where);
+  void copy_slice(term target, term source, spec_location where);
+  void hoist_reads(term& formula, std::size_t first_index, spec_location where);
+  void check(const syntax::swap& swap, spec_location where);
+  void check(const syntax::transfer& transfer, spec_location where);
 
   // check_calls.cpp
-  void check(const syntax::call& call, place where);
-  void check(const syntax::definition& definition, place where);
+  void check(const syntax::call& call, spec_location where);
+  void check(const syntax::definition& definition, spec_location where);
   void expand(const syntax::definition& definition, const syntax::call& call);
   std::size_t def_argument(const token& parameter, const expression& written);
   checked::block check_def_body(const syntax::definition& definition,
-                                const std::vector<std::size_t>& arguments, place where);
+                                const std::vector<std::size_t>& arguments, spec_location where);
   void check_stray_arguments(const syntax::call& call);
 
   // check_launches.cpp
@@ -189,7 +189,8 @@ private:
   void check_launch(const syntax::call& call, kernel_facts& kernel);
   term argument_for(const kernel_parameter& parameter, const expression& written);
   void check_sizes(const syntax::call& call, checked::launch& launch);
-  void check_local_size(const kernel_facts& kernel, const checked::launch& launch, place where);
+  void check_local_size(const kernel_facts& kernel, const checked::launch& launch,
+                        spec_location where);
   void check_use(const pointer_use& use, const std::string& pointer, const term& passed);
   void check_aliases(const kernel_facts& kernel, const checked::launch& launch);
 
@@ -201,21 +202,22 @@ private:
                          checked::launch& launch);
   void pass_written(const written_parameter& taking, const expression& written,
                     const kernel_description& kernel, std::vector<term>& arguments);
-  void pass_variables(const kernel_facts& kernel, place where, std::vector<term>& arguments);
+  void pass_variables(const kernel_facts& kernel, spec_location where,
+                      std::vector<term>& arguments);
   void pass_shared(const syntax::call& call, const kernel_facts& kernel,
                    std::vector<term>& arguments);
   term without_sign(scalar held, term value);
   term product_of(const std::vector<term>& factors);
   /// A fault if the condition is known to fail, and otherwise a check when the job runs.
-  void insist(term condition, const std::string& message, place where);
+  void insist(term condition, const std::string& message, spec_location where);
 
   // check_meta.cpp and check_meta_values.cpp
-  void check(const syntax::kernel& kernel, place where);
+  void check(const syntax::kernel& kernel, spec_location where);
   void check_pointers(const token& kernel_name);
-  void check(const syntax::clause& clause, place where);
-  void check(const syntax::unused& unused, place where);
-  void check(const syntax::races& races, place where);
-  void check(const syntax::split& split, place where);
+  void check(const syntax::clause& clause, spec_location where);
+  void check(const syntax::unused& unused, spec_location where);
+  void check(const syntax::races& races, spec_location where);
+  void check(const syntax::split& split, spec_location where);
   const kernel_parameter* resolve_pointer(const token& name);
   [[nodiscard]] bool is_idle_pointer(const std::string& name) const;
   /// The kernel's parameter that `written` starts with, unless a nearer name hides it.
@@ -233,7 +235,7 @@ private:
   /// The spec's own names first. A def sees those, and the scopes from `first_visible_` on.
   std::vector<scope> scopes_{1};
   std::size_t first_visible_ = 1;
-  std::map<std::string, place> global_places_;
+  std::map<std::string, spec_location> global_places_;
   std::map<std::string, kernel_facts> kernels_;
   /// The keys in `kernels_` of the kernels that the spec calls by other names.
   std::map<std::string, std::string> kernel_aliases_;

@@ -7,14 +7,14 @@
 
 namespace dcl {
 
-void diagnostics::error(place where, const std::string& message) {
+void diagnostics::error(spec_location where, const std::string& message) {
   if (is_full()) return;
   if (placed_.try_emplace({where.line, where.column, "error"}, message).second) {
     ++errors_;
   }
 }
 
-void diagnostics::warning(place where, const std::string& message) {
+void diagnostics::warning(spec_location where, const std::string& message) {
   if (placed_.size() - std::min(placed_.size(), errors_) >= limit::errors) return;
   placed_.try_emplace({where.line, where.column, "warning"}, message);
 }

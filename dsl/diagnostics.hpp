@@ -15,8 +15,8 @@ namespace dcl {
 /// called.
 class diagnostics {
 public:
-  void error(place where, const std::string& message);
-  void warning(place where, const std::string& message);
+  void error(spec_location where, const std::string& message);
+  void warning(spec_location where, const std::string& message);
   /// An error that is worded in full, as it is not in the spec: in a kernel's file, or an option.
   void error_elsewhere(std::string text);
 

@@ -43,7 +43,7 @@ private:
 
   /// One way in which a name is written.
   struct writer {
-    place where;
+    spec_location where;
     std::string shown_name;
     bool appends = false;
     std::string type;
@@ -149,22 +149,22 @@ private:
   }
 
   template <typename Other>
-  void visit(const Other& /*unused*/, place /*where*/) {}
+  void visit(const Other& /*unused*/, spec_location /*where*/) {}
 
-  void visit(const checked::definition& defined, place /*where*/) {
+  void visit(const checked::definition& defined, spec_location /*where*/) {
     if (symbols_[defined.symbol].is == checked::role::constant)
       constants_[defined.symbol] = &defined.value;
   }
-  void visit(const checked::expansion& call, place /*where*/) { visit(call.body); }
-  void visit(const checked::background& behind, place /*where*/) { visit(behind.body); }
-  void visit(const checked::for_loop& loop, place /*where*/) {
+  void visit(const checked::expansion& call, spec_location /*where*/) { visit(call.body); }
+  void visit(const checked::background& behind, spec_location /*where*/) { visit(behind.body); }
+  void visit(const checked::for_loop& loop, spec_location /*where*/) {
     visit_if(may_have_values(loop.range), loop.body);
   }
-  void visit(const checked::while_loop& loop, place /*where*/) {
+  void visit(const checked::while_loop& loop, spec_location /*where*/) {
     visit_if(may_be(true, loop.condition), loop.body);
   }
 
-  void visit(const checked::choice& choice, place /*where*/) {
+  void visit(const checked::choice& choice, spec_location /*where*/) {
     const std::size_t outside = conditions_.size();
     for (const checked::branch& branch : choice.branches) {
       visit_if(may_be(true, branch.condition), branch.body);
@@ -174,7 +174,7 @@ private:
     conditions_.resize(outside);
   }
 
-  void visit(const checked::transfer& written, place where) {
+  void visit(const checked::transfer& written, spec_location where) {
     const auto name = written.word != "load" ? name_of_dataset(written.dataset) : std::nullopt;
     if (!name || name->first.empty() || conditions_.size() > most_conditions) return;
     const auto& [path, shown] = *name;

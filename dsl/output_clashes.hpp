@@ -7,7 +7,7 @@ namespace dcl {
 
 struct output_clash {
   /// Of the later statement.
-  place where;
+  spec_location where;
   std::string message;
   /// True if the parameters keep one of the two from running, or give them one shape. It uses only
   /// names from outside all blocks.

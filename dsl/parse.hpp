@@ -12,6 +12,6 @@ namespace dcl {
 syntax::block parse_spec(std::string_view text, diagnostics& found);
 
 /// For text that dcl has written. All of it counts as standing at one place of the user's spec.
-syntax::block parse_spec_at(std::string_view text, place where, diagnostics& found);
+syntax::block parse_spec_at(std::string_view text, spec_location where, diagnostics& found);
 
 } // namespace dcl

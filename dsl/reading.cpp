@@ -23,7 +23,9 @@ bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 reading::reading(std::string_view text, diagnostics& found)
     : text_(text), places_(places_in(text)), found_(found), token_end_(text.data()) {}
 
-place reading::place_of(cursor at) const { return places_[static_cast<std::size_t>(at - begin())]; }
+spec_location reading::place_of(cursor at) const {
+  return places_[static_cast<std::size_t>(at - begin())];
+}
 
 std::string reading::text_since(cursor from) const { return {from, std::max(from, token_end_)}; }
 
@@ -82,7 +84,7 @@ bool reading::starts_launch(cursor at) {
 }
 
 void reading::expected(cursor at, std::string_view what) const {
-  const place where = place_of(at);
+  const spec_location where = place_of(at);
   if (at == end()) throw input_error(fmt::format("expected {}, but the spec ends", what), where);
   if (*at == '\n' || *at == '\r') {
     throw input_error(fmt::format("expected {}, but the line ends", what), where);
@@ -119,8 +121,8 @@ void reading::enter(cursor at) {
 /// The next statement is taken to start a line, outside any braces that the faulty one opened, and
 /// no further right than it did.
 reading::cursor reading::recover(cursor start, const input_error& error) {
-  const auto order = [](place where) { return std::pair(where.line, where.column); };
-  const place fault = error.where.value_or(place_of(start));
+  const auto order = [](spec_location where) { return std::pair(where.line, where.column); };
+  const spec_location fault = error.where.value_or(place_of(start));
   // An earlier error may well have cost the brace that is missing at the end.
   if (order(fault) != order(place_of(end())) || !found_.has_errors()) {
     found_.error(fault, error.what());

@@ -20,8 +20,8 @@ public:
 
   [[nodiscard]] cursor begin() const { return text_.data(); }
   [[nodiscard]] cursor end() const { return text_.data() + text_.size(); }
-  [[nodiscard]] place place_of(cursor at) const;
-  void put_all_at(place where) { places_.assign(places_.size(), where); }
+  [[nodiscard]] spec_location place_of(cursor at) const;
+  void put_all_at(spec_location where) { places_.assign(places_.size(), where); }
   /// The text from `from` to the end of the last token that was taken.
   [[nodiscard]] std::string text_since(cursor from) const;
 
@@ -67,7 +67,7 @@ private:
   cursor recover(cursor start, const input_error& error);
 
   std::string_view text_;
-  std::vector<place> places_;
+  std::vector<spec_location> places_;
   diagnostics& found_;
   cursor token_end_;
   int depth_ = 0;

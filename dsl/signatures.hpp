@@ -99,9 +99,9 @@ struct source_signatures {
 /// One file of a `source` declaration, with the values inserted in its strings.
 struct source_request {
   std::string path;
-  place path_place;
+  spec_location path_place;
   std::string options;
-  place options_place;
+  spec_location options_place;
   /// Every name by which the spec speaks of a kernel, of any source.
   std::set<std::string> kernels{};
   /// The names after `with`.

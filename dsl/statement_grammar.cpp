@@ -240,7 +240,8 @@ bool read_block(reading& state, cursor& at, s::block& out) {
 namespace dcl {
 namespace {
 
-syntax::block read_spec(std::string_view text, std::optional<place> where, diagnostics& found) {
+syntax::block read_spec(std::string_view text, std::optional<spec_location> where,
+                        diagnostics& found) {
   syntax::block spec;
   try {
     reading state(text, found);
@@ -249,7 +250,7 @@ syntax::block read_spec(std::string_view text, std::optional<place> where, diagn
     state.skip_blanks(at);
     grammar::read_statements(state, at, false, spec);
   } catch (const input_error& error) {
-    found.error(error.where.value_or(place{1, 1}), error.what());
+    found.error(error.where.value_or(spec_location{1, 1}), error.what());
   }
   return spec;
 }
@@ -260,7 +261,7 @@ syntax::block parse_spec(std::string_view text, diagnostics& found) {
   return read_spec(text, std::nullopt, found);
 }
 
-syntax::block parse_spec_at(std::string_view text, place where, diagnostics& found) {
+syntax::block parse_spec_at(std::string_view text, spec_location where, diagnostics& found) {
   return read_spec(text, where, found);
 }
 

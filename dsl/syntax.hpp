@@ -13,7 +13,7 @@ namespace dcl::syntax {
 /// A word or an operator.
 struct token {
   std::string text;
-  place where;
+  spec_location where;
 };
 
 enum class form : std::uint8_t {
@@ -35,7 +35,7 @@ enum class form : std::uint8_t {
 struct expression {
   form kind = form::literal;
   /// Where it starts.
-  place where;
+  spec_location where;
   std::string text;
   number value;
   std::vector<expression> operands;
@@ -62,7 +62,7 @@ struct string_part {
 };
 
 struct quoted {
-  place where;
+  spec_location where;
   std::vector<string_part> parts;
 };
 

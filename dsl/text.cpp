@@ -69,10 +69,10 @@ std::size_t character_length(std::string_view text) {
   return code < least[length] || code > 0x10FFFFU || is_surrogate ? 0 : length;
 }
 
-std::vector<place> places_in(std::string_view text) {
-  std::vector<place> places;
+std::vector<spec_location> places_in(std::string_view text) {
+  std::vector<spec_location> places;
   places.reserve(text.size() + 1);
-  place next{1, 1};
+  spec_location next{1, 1};
   while (!text.empty()) {
     const std::size_t length = character_length(text);
     if (length == 0) {
@@ -85,7 +85,8 @@ std::vector<place> places_in(std::string_view text) {
                         next);
     }
     places.insert(places.end(), length, next);
-    next = text[0] == '\n' ? place{next.line + 1, 1} : place{next.line, next.column + 1};
+    next = text[0] == '\n' ? spec_location{next.line + 1, 1}
+                           : spec_location{next.line, next.column + 1};
     text.remove_prefix(length);
   }
   places.push_back(next);

@@ -20,7 +20,7 @@ std::string read_text(const std::filesystem::path& file, std::size_t most_bytes)
 std::size_t character_length(std::string_view text);
 
 /// The place of each byte, and of the end. Throws input_error at a byte that is not UTF-8 text.
-std::vector<place> places_in(std::string_view text);
+std::vector<spec_location> places_in(std::string_view text);
 
 /// What to tell a user whose `text` starts with a character that has no meaning there, if it is one
 /// that editors put in unasked or that does not show. Otherwise "".

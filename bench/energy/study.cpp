@@ -30,10 +30,10 @@ json judge(const power_samples& fitted, const power_samples& judged) {
   for (const power_sample& sample : judged.samples) {
     const power_model::estimate predicted = model.predict(judged.activity_of(sample));
     kernels.push_back(json::object({{"name", sample.name},
-                                          {"seconds", sample.seconds},
-                                          {"measured", sample.watts},
-                                          {"predicted", rounded(predicted.watts, 5)},
-                                          {"is_in_range", predicted.beyond_range.empty()}}));
+                                    {"seconds", sample.seconds},
+                                    {"measured", sample.watts},
+                                    {"predicted", rounded(predicted.watts, 5)},
+                                    {"is_in_range", predicted.beyond_range.empty()}}));
   }
   return json::object(
       {{"power", json_of(power_models{model, std::nullopt})}, {"kernels", std::move(kernels)}});
@@ -61,9 +61,7 @@ json study(const std::vector<std::string>& words) {
   if (words.size() == 2 && words[0] == "kept") {
     const std::vector<int> chosen =
         choose_by_clustering(read_power_samples(words[1]), kept_probes.size(), 0);
-    return json::object(
-        {{"by_clustering", chosen},
-         {"in_dcl", kept_probes}});
+    return json::object({{"by_clustering", chosen}, {"in_dcl", kept_probes}});
   }
   if (words.size() < 3) throw input_error("bench/energy/study.cpp lists the arguments");
   const power_samples judged = read_power_samples(words[1]);

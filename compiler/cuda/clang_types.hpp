@@ -7,9 +7,9 @@
 #include <clang/AST/RecordLayout.h>
 #include <fmt/format.h>
 
+#include "compiler/base/read_types.hpp"
 #include "compiler/cuda/survey.hpp"
 #include "compiler/cuda/vectors.hpp"
-#include "compiler/base/read_types.hpp"
 #include "core/errors.hpp"
 
 namespace dcl::cuda {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "compiler/opencl/call_graph.hpp"
 #include "compiler/base/cpp_text.hpp"
 #include "compiler/cuda/kernels.hpp"
 #include "compiler/edits/edit_source.hpp"
+#include "compiler/opencl/call_graph.hpp"
 #include "compiler/ptx/marks.hpp"
 #include "compiler/ptx/support_memory.hpp"
 #include "compiler/ptx/translate.hpp"

@@ -2,8 +2,8 @@
 // how a spec launches them.
 #pragma once
 
-#include "compiler/cuda/program.hpp"
 #include "compiler/base/plain_source.hpp"
+#include "compiler/cuda/program.hpp"
 
 namespace dcl::cuda {
 

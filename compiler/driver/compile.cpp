@@ -6,11 +6,11 @@
 #include <map>
 
 #include "compiler/cuda/cuda_source.hpp"
-#include "compiler/infer/completion.hpp"
-#include "compiler/instrument/instrument.hpp"
-#include "compiler/edits/kernel_source.hpp"
 #include "compiler/driver/opencl_forms.hpp"
 #include "compiler/driver/other_forms.hpp"
+#include "compiler/edits/kernel_source.hpp"
+#include "compiler/infer/completion.hpp"
+#include "compiler/instrument/instrument.hpp"
 #include "compiler/plan/write_plan.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"

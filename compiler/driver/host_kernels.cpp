@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "compiler/infer/completion.hpp"
 #include "compiler/driver/opencl_forms.hpp"
 #include "compiler/driver/other_forms.hpp"
+#include "compiler/infer/completion.hpp"
 #include "core/errors.hpp"
 #include "dsl/check.hpp"
 #include "dsl/parse.hpp"

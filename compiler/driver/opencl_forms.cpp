@@ -48,7 +48,8 @@ public:
   explicit synchronised_kernel(llvm::Function& kernel) : kernel_(kernel) {
     for (const memory_access& made : memory_accesses(kernel)) {
       mark(*made.at);
-      if (made.count != nullptr && made.operand == 0 && is_sync_point(*made.at)) spell_out_copy(made);
+      if (made.count != nullptr && made.operand == 0 && is_sync_point(*made.at))
+        spell_out_copy(made);
     }
     for (llvm::Instruction& each : llvm::make_early_inc_range(llvm::instructions(kernel))) {
       if (!is_sync_point(each)) continue;
@@ -87,7 +88,8 @@ private:
 
   void add_barrier(llvm::Instruction& before) {
     llvm::IRBuilder<> ir(&before);
-    const ptx::sync_point barrier{ptx::sync_point::among::group, {1, 1}, "barrier", ptx::plain_barrier};
+    const ptx::sync_point barrier{
+        ptx::sync_point::among::group, {1, 1}, "barrier", ptx::plain_barrier};
     ptx::add_sync_point(ir, lifted_, ptx::define_sync_point(library_, barrier, "return 0;", ""));
   }
 

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "compiler/opencl/call_graph.hpp"
 #include "compiler/base/cpp_text.hpp"
 #include "compiler/edits/work_item_functions.hpp"
+#include "compiler/opencl/call_graph.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/fast_maths.hpp"
 #include "core/folded_kernels.hpp"

@@ -5,8 +5,8 @@
 #include <boost/crc.hpp>
 
 #include "compiler/base/build_options.hpp"
-#include "compiler/opencl/call_graph.hpp"
 #include "compiler/edits/edit_source.hpp"
+#include "compiler/opencl/call_graph.hpp"
 #include "core/errors.hpp"
 #include "core/messages.hpp"
 #include "dsl/text.hpp"
@@ -19,7 +19,7 @@ std::string error_in(const std::filesystem::path& path, std::string_view text, s
     text.remove_prefix(byte_order_mark.size());
     offset -= std::min(offset, byte_order_mark.size());
   }
-  place where{1, 1};
+  spec_location where{1, 1};
   for (const char c : text.substr(0, offset)) {
     if (c == '\n') {
       where = {where.line + 1, 1};

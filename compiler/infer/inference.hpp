@@ -17,7 +17,7 @@ struct inferred_kernel {
   /// Why it has failed, or why the kernel may run whole, or "".
   std::string reason;
   /// Its first launch.
-  place where{};
+  spec_location where{};
   /// How many dimensions of a launch it tells apart.
   std::size_t dimensions = 1;
 };

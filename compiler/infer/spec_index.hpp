@@ -14,7 +14,7 @@ struct known_condition {
 };
 
 struct launch_site {
-  place where;
+  spec_location where;
   const checked::launch* launch;
   /// Requirements, and the conditions of the blocks round it.
   std::vector<known_condition> conditions;

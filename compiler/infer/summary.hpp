@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "compiler/infer/launches.hpp"
 #include "compiler/accesses/source_ir.hpp"
+#include "compiler/infer/launches.hpp"
 
 namespace dcl::infer {
 

@@ -8,7 +8,7 @@ namespace dcl::infer {
 struct witness {
   const access* source;
   std::size_t parameter;
-  place launch;
+  spec_location launch;
   std::vector<std::int64_t> item;
   std::vector<std::int64_t> element;
 };

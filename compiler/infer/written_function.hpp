@@ -6,7 +6,7 @@
 namespace dcl::infer {
 
 struct written_clause {
-  place where;
+  spec_location where;
   std::size_t parameter = 0;
   bool changes = false;
   /// From the outside in: a condition, or a loop.

@@ -6,9 +6,9 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
+#include "compiler/edits/work_item_functions.hpp"
 #include "compiler/instrument/runtime_calls.hpp"
 #include "compiler/ir/program_text.hpp"
-#include "compiler/edits/work_item_functions.hpp"
 
 namespace dcl {
 namespace {

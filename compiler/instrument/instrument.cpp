@@ -112,9 +112,8 @@ private:
 
 void instrument_kernels(std::vector<kernel_description>& kernels,
                         const std::vector<source_description>& sources,
-                        const std::vector<source_ir>& texts,
-                        const std::filesystem::path& directory, const corrector& corrections_for,
-                        diagnostics& found) {
+                        const std::vector<source_ir>& texts, const std::filesystem::path& directory,
+                        const corrector& corrections_for, diagnostics& found) {
   if (kernels.empty())
     found.error({1, 1}, "the spec launches no kernel, so there is nothing to verify");
   source_lines lines(directory);

@@ -17,8 +17,7 @@ using corrector = std::function<std::map<std::string, std::string>(std::size_t)>
 /// lists, whose files are relative to `directory`.
 void instrument_kernels(std::vector<kernel_description>& kernels,
                         const std::vector<source_description>& sources,
-                        const std::vector<source_ir>& texts,
-                        const std::filesystem::path& directory, const corrector& corrections_for,
-                        diagnostics& found);
+                        const std::vector<source_ir>& texts, const std::filesystem::path& directory,
+                        const corrector& corrections_for, diagnostics& found);
 
 } // namespace dcl

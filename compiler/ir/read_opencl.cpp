@@ -8,8 +8,8 @@
 #include <fmt/format.h>
 #include <llvm/IR/Module.h>
 
-#include "compiler/opencl/clang_run.hpp"
 #include "compiler/ir/program_text.hpp"
+#include "compiler/opencl/clang_run.hpp"
 #include "compiler/versions/llvm.hpp"
 #include "core/errors.hpp"
 

@@ -6,8 +6,8 @@
 
 #include <map>
 
-#include "compiler/opencl/clang_run.hpp"
 #include "compiler/base/cpp_text.hpp"
+#include "compiler/opencl/clang_run.hpp"
 #include "compiler/opencl/standard_macros.hpp"
 #include "core/messages.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <fmt/ranges.h>
 
-#include "compiler/plan/block_uses.hpp"
 #include "compiler/base/cpp_text.hpp"
+#include "compiler/plan/block_uses.hpp"
 
 namespace dcl {
 

@@ -47,7 +47,8 @@ std::string write_variants(const kernel_variants& made) {
                   made.sees_groups, made.rounds, made.may_fold_products, made.has_loops,
                   c_string(made.obstacle), c_string(made.relaxed_obstacle));
   for (const kernel_variant& form : made.forms)
-    text += fmt::format("\n{}{{{}, {}, {}}},", indent, form.width, c_string(form.text), c_string(form.folding_text));
+    text += fmt::format("\n{}{{{}, {}, {}}},", indent, form.width, c_string(form.text),
+                        c_string(form.folding_text));
   return text + fmt::format("}},\n{}{});\n", indent, write_counting(*made.counting));
 }
 

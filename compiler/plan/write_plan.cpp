@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/base/cpp_text.hpp"
 #include "compiler/plan/block_uses.hpp"
 #include "compiler/plan/cpp_names.hpp"
-#include "compiler/base/cpp_text.hpp"
 #include "compiler/plan/plan_text.hpp"
 #include "compiler/plan/resumption.hpp"
 #include "compiler/plan/write_block_uses.hpp"
@@ -54,7 +54,7 @@ public:
   [[nodiscard]] const cpp_names& names() const { return names_; }
 
 private:
-  [[nodiscard]] std::string at(place where) const {
+  [[nodiscard]] std::string at(spec_location where) const {
     return fmt::format("{}.at({}, {})", terms_.in_meta ? "meta" : "job", where.line, where.column);
   }
 
@@ -116,7 +116,7 @@ private:
 
   // Declarations.
 
-  void write(const checked::parameter& parameter, place where) {
+  void write(const checked::parameter& parameter, spec_location where) {
     const checked::symbol& symbol = spec_.symbols[parameter.symbol];
     line("{} = {}.{}_parameter({}{});",
          declared("const " + number_type(parameter.symbol), parameter.symbol), at(where),
@@ -135,7 +135,7 @@ private:
   }
 
   /// Sets the place first, if the value needs one.
-  std::string value_of(const checked::definition& definition, place where) {
+  std::string value_of(const checked::definition& definition, spec_location where) {
     const checked::symbol& symbol = spec_.symbols[definition.symbol];
     const auto is_pointed = [](const term& part) { return part.kind == form::pointed; };
     if (terms_.in_meta ? contains(definition.value, is_pointed) : can_fail(definition.value))
@@ -146,7 +146,7 @@ private:
                : value;
   }
 
-  void write(const checked::definition& definition, place where) {
+  void write(const checked::definition& definition, spec_location where) {
     const bool is_variable = spec_.symbols[definition.symbol].is == checked::role::variable;
     const std::string value = value_of(definition, where);
     if (terms_.shared.contains(definition.symbol))
@@ -157,7 +157,7 @@ private:
   }
 
   /// What cannot be worked out again goes into checkpoints.
-  void write_before_loop(const checked::definition& definition, place where) {
+  void write_before_loop(const checked::definition& definition, spec_location where) {
     const checked::symbol& symbol = spec_.symbols[definition.symbol];
     guard("");
     if (symbol.is != checked::role::variable && is_repeatable(definition.value, spec_.symbols))
@@ -174,31 +174,31 @@ private:
     line("{} = {};", terms_.place_of(definition.symbol), value);
   }
 
-  void write(const checked::requirement& required, place where) {
+  void write(const checked::requirement& required, spec_location where) {
     const auto uses = required.is_derived ? std::optional(terms_.uses) : std::nullopt;
     line("if ({}, {}) job.fail({});", at(where), terms_.condition(required.condition, false),
          terms_.string(required.message));
     if (uses) terms_.uses = *uses;
   }
 
-  std::string declaring(const checked::buffer& buffer, place where) {
+  std::string declaring(const checked::buffer& buffer, spec_location where) {
     ++buffers_;
     const checked::symbol& symbol = spec_.symbols[buffer.symbol];
     return fmt::format("{}.declare_buffer({}, {}, {{{}}})", at(where), c_string(symbol.name),
                        cpp_type(symbol.of), terms_.values(buffer.extents));
   }
 
-  void write(const checked::buffer& buffer, place where) {
+  void write(const checked::buffer& buffer, spec_location where) {
     line("{} = {};", declared("const dcl::buffer", buffer.symbol), declaring(buffer, where));
   }
 
-  void write_in_part(const checked::buffer& buffer, place where, part& open) {
+  void write_in_part(const checked::buffer& buffer, spec_location where, part& open) {
     const std::string name = declared("constexpr dcl::buffer", buffer.symbol);
     declare_before(open, fmt::format("{}{{{}}};", name, buffers_));
     line("{};", declaring(buffer, where));
   }
 
-  void write(const checked::kernel& kernel, place where) {
+  void write(const checked::kernel& kernel, spec_location where) {
     kernels_[kernel.name] = names_.take(kernel.name);
     const std::string start = fmt::format("const dcl::kernel {} = {}.declare_kernel({}",
                                           kernels_[kernel.name], at(where), c_string(kernel.name));
@@ -214,7 +214,7 @@ private:
     line("}});");
   }
 
-  void write(const checked::clause& clause, place where) {
+  void write(const checked::clause& clause, spec_location where) {
     constexpr std::array reductions{"add", "min", "max", "bit_and", "bit_or", "bit_xor"};
     line("{}.{}({}{}, {{{}}});", at(where), clause.word,
          clause.combined ? fmt::format("dcl::reduction::{}, ",
@@ -223,11 +223,11 @@ private:
          c_string(clause.pointer), terms_.values(clause.indices));
   }
 
-  void write(const checked::races& races, place where) {
+  void write(const checked::races& races, spec_location where) {
     line("{}.races({});", at(where), c_string(races.pointer));
   }
 
-  void write(const checked::split& split, place where) {
+  void write(const checked::split& split, spec_location where) {
     line("{}.split({{{}}});", at(where), fmt::join(split.dimensions, ", "));
   }
 
@@ -266,7 +266,7 @@ private:
     --enclosures_;
   }
 
-  void write(const checked::for_loop& loop, place where) {
+  void write(const checked::for_loop& loop, spec_location where) {
     names_.open_scope();
     const std::string arguments = loop_arguments(loop);
     line("for ({} : {}.each({})) {{",
@@ -277,7 +277,7 @@ private:
     names_.close_scope();
   }
 
-  void write(const checked::while_loop& loop, place /*where*/) {
+  void write(const checked::while_loop& loop, spec_location /*where*/) {
     names_.open_scope();
     line("for (dcl::loop {0} = job.repeat({1}); job.is_seeking() || ({2}); {0}.advance()) {{",
          names_.take("passes"), ++loops_, placed(loop.condition));
@@ -286,7 +286,7 @@ private:
     names_.close_scope();
   }
 
-  void write(const checked::choice& choice, place /*where*/) {
+  void write(const checked::choice& choice, spec_location /*where*/) {
     if (terms_.in_meta) return write_meta_choice(choice, 0);
     int loops = loops_in(choice.otherwise);
     for (const checked::branch& branch : choice.branches) loops += loops_in(branch.body);
@@ -327,15 +327,15 @@ private:
     line("}}");
   }
 
-  void write(const checked::loop_exit& /*exit*/, place /*where*/) { line("break;"); }
+  void write(const checked::loop_exit& /*exit*/, spec_location /*where*/) { line("break;"); }
 
-  void write(const checked::expansion& expansion, place where) {
+  void write(const checked::expansion& expansion, spec_location where) {
     line("{{ // {}, called on line {}", expansion.name, where.line);
     write_inside(expansion.body);
     line("}}");
   }
 
-  void write(const checked::background& background, place where) {
+  void write(const checked::background& background, spec_location where) {
     line("{}.background({}, [=]([[maybe_unused]] dcl::job& job) {{", at(where),
          write_block_uses(background, spec_, terms_));
     write_enclosed(background.body);
@@ -344,7 +344,7 @@ private:
 
   // The run block.
 
-  void write(const checked::assignment& assignment, place where) {
+  void write(const checked::assignment& assignment, spec_location where) {
     if (can_fail(assignment.value)) line("{};", at(where));
     // Compilers warn of `x = x`.
     if (assignment.value.kind == form::symbol && assignment.value.index == assignment.symbol)
@@ -352,7 +352,7 @@ private:
     line("{} = {};", terms_.place_of(assignment.symbol), terms_.value(assignment.value));
   }
 
-  void write(const checked::launch& launch, place where) {
+  void write(const checked::launch& launch, spec_location where) {
     std::vector<std::string> sizes;
     for (const auto& [word, values] :
          {std::pair("over", &launch.over), std::pair("groups", &launch.groups),
@@ -364,26 +364,26 @@ private:
          terms_.values(launch.arguments), fmt::join(sizes, ", "));
   }
 
-  void write(const checked::swap& swap, place where) {
+  void write(const checked::swap& swap, spec_location where) {
     line("{}.swap({}, {});", at(where), terms_.name_of(swap.first), terms_.name_of(swap.second));
   }
 
-  void write(const checked::transfer& transfer, place where) {
+  void write(const checked::transfer& transfer, spec_location where) {
     line("{}.{}({}{}, {}{});", at(where), transfer.word,
          transfer.subject.kind == form::slice ? "" : cpp_scalar(transfer.held) + ", ",
          terms_.value(transfer.subject), terms_.string(transfer.dataset),
          transfer.indices.empty() ? "" : ", {" + terms_.values(transfer.indices) + "}");
   }
 
-  void write(const checked::print& print, place where) {
+  void write(const checked::print& print, spec_location where) {
     line("{}.print({});", at(where), terms_.string(print.line));
   }
 
-  void write(const checked::copy& copy, place where) {
+  void write(const checked::copy& copy, spec_location where) {
     line("{}.copy({}, {});", at(where), terms_.value(copy.target), terms_.value(copy.source));
   }
 
-  void write(const checked::fill& fill, place where) {
+  void write(const checked::fill& fill, spec_location where) {
     const std::string target = terms_.value(fill.target);
     if (fill.indices.empty())
       return line("{}.fill({}, {{{}}});", at(where), target, terms_.values(fill.leaves));

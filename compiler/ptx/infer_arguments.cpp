@@ -5,8 +5,8 @@
 
 #include <unordered_set>
 
-#include "compiler/ptx/placeholders.hpp"
 #include "compiler/base/read_types.hpp"
+#include "compiler/ptx/placeholders.hpp"
 #include "dsl/signatures.hpp"
 
 namespace dcl::ptx {

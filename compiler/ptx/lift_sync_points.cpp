@@ -43,7 +43,7 @@ value lifter::meet(const sync_point& described, const std::vector<value>& inputs
 value lifter::meet_warp(bool is_masked, std::size_t mask_index, const std::string& met,
                         const std::string& assembly, const std::vector<value>& inputs) {
   sync_point described{is_masked ? sync_point::among::members : sync_point::among::active_lanes,
-                    current().where, current().opcode, support_name(current().opcode)};
+                       current().where, current().opcode, support_name(current().opcode)};
   described.is_legacy = !is_masked && opcode_.name() != "activemask";
   std::vector<value> all{is_masked ? read(mask_index, u32) : constant(u32, ~0U)};
   all.insert(all.end(), inputs.begin(), inputs.end());
@@ -64,11 +64,12 @@ void lifter::lift_barrier() {
     refuse("a barrier for only some of a block's warps has no safe equivalent on other devices");
   // Every thread comes to each barrier, so their numbers need not be told apart.
   read(form == "red" ? 1 : 0, u32);
-  sync_point described{sync_point::among::group, current().where, current().opcode,
-                    is_aligned && form == "sync" ? plain_barrier : support_name(current().opcode)};
+  sync_point described{
+      sync_point::among::group, current().where, current().opcode,
+      is_aligned && form == "sync" ? plain_barrier : support_name(current().opcode)};
   if (form == "sync") {
     meet(define_sync_point(library_, described, "return 0;",
-                        natively("barrier.sync 0; mov.u32 %0, 0;")),
+                           natively("barrier.sync 0; mov.u32 %0, 0;")),
          {});
     return;
   }

@@ -31,8 +31,8 @@ llvm::Value* new_board(llvm::Function& kernel, std::size_t most_items) {
   return board;
 }
 
-void replace_sync_point(llvm::CallInst& placeholder, const std::string& function, llvm::Value* board,
-                     llvm::Value* mask) {
+void replace_sync_point(llvm::CallInst& placeholder, const std::string& function,
+                        llvm::Value* board, llvm::Value* mask) {
   std::vector<llvm::Value*> arguments{board, mask};
   arguments.insert(arguments.end(), placeholder.arg_begin() + value_operand, placeholder.arg_end());
   llvm::IRBuilder<> ir(&placeholder);
@@ -40,10 +40,11 @@ void replace_sync_point(llvm::CallInst& placeholder, const std::string& function
   placeholder.eraseFromParent();
 }
 
-/// The order in which lanes in lock step come to the sync points: a loop is finished before anything
-/// after it, and gets a sync point at its end, so that no lane starts a pass before the others.
+/// The order in which lanes in lock step come to the sync points: a loop is finished before
+/// anything after it, and gets a sync point at its end, so that no lane starts a pass before the
+/// others.
 std::vector<llvm::CallInst*> sync_points_in_order(llvm::Function& kernel, lifted_kernel& lifted,
-                                               support& library) {
+                                                  support& library) {
   run_passes(*kernel.getParent(), {pass::tidy_loops});
   const llvm::LoopInfo loops{llvm::DominatorTree(kernel)};
   llvm::ReversePostOrderTraversal<const llvm::Function*> blocks(&kernel);
@@ -52,7 +53,8 @@ std::vector<llvm::CallInst*> sync_points_in_order(llvm::Function& kernel, lifted
   std::set<const llvm::Loop*> in_step;
   for (const llvm::CallInst* call : calls_of(kernel, sync_point_placeholder)) {
     const sync_point described = lifted.sync_points[index_in(call)];
-    if (described.waits != sync_point::among::active_lanes || !divergent.contains(call->getParent()))
+    if (described.waits != sync_point::among::active_lanes ||
+        !divergent.contains(call->getParent()))
       continue;
     if (is_irreducible) {
       throw cannot_translate(described.where, described.opcode,
@@ -70,7 +72,8 @@ std::vector<llvm::CallInst*> sync_points_in_order(llvm::Function& kernel, lifted
   std::vector<llvm::CallInst*> calls;
   for (llvm::BasicBlock* block : in_loop_order(kernel, loops)) {
     for (llvm::Instruction& one : *block) {
-      if (is_call_of(&one, sync_point_placeholder)) calls.push_back(llvm::cast<llvm::CallInst>(&one));
+      if (is_call_of(&one, sync_point_placeholder))
+        calls.push_back(llvm::cast<llvm::CallInst>(&one));
     }
   }
   return calls;
@@ -124,7 +127,7 @@ public:
     leave(*arrival, own);
     ir_.SetInsertPoint(&call);
     replace_sync_point(call, described.function + met_suffix, board_,
-                    ir_.CreateTrunc(load(answer_), ir_.getInt32Ty()));
+                       ir_.CreateTrunc(load(answer_), ir_.getInt32Ty()));
   }
 
   /// What a work-item shows while it waits at a sync point.

@@ -129,7 +129,7 @@ return lanes;)"});
 }
 
 sync_point define_sync_point(support& library, sync_point described, const std::string& met,
-                       const std::string& native) {
+                             const std::string& native) {
   const std::string parameters = "local uchar* board, uint mask, ulong v, uint x, uint y";
   const std::string second_half =
       library.define({"ulong", described.function + met_suffix, parameters, met});
@@ -143,8 +143,9 @@ sync_point define_sync_point(support& library, sync_point described, const std::
 }
 
 sync_point keeping_step(support& library, const position& where, const std::string& opcode) {
-  return define_sync_point(library, {sync_point::among::active_lanes, where, opcode, "ptx_keep_step"},
-                        "return 0;", "return 0;");
+  return define_sync_point(library,
+                           {sync_point::among::active_lanes, where, opcode, "ptx_keep_step"},
+                           "return 0;", "return 0;");
 }
 
 } // namespace dcl::ptx

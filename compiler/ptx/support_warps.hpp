@@ -35,7 +35,7 @@ constexpr const char* met_suffix = "_met";
 /// y)`. NAME is the whole operation. NAME_met has the statements `met`, and a mask of those
 /// present.
 sync_point define_sync_point(support& library, sync_point described, const std::string& met,
-                       const std::string& native);
+                             const std::string& native);
 
 /// Orders the volatile accesses of a warp's lanes.
 sync_point keeping_step(support& library, const position& where, const std::string& opcode);

@@ -28,7 +28,9 @@ inline bool is_sync_point(const llvm::Instruction& instruction) {
   return name == "barrier" || name.starts_with("async_work_group");
 }
 
-inline bool has_sync_point(const llvm::BasicBlock* block) { return llvm::any_of(*block, is_sync_point); }
+inline bool has_sync_point(const llvm::BasicBlock* block) {
+  return llvm::any_of(*block, is_sync_point);
+}
 
 inline bool is_vector_move(const std::string& function) {
   return (function.starts_with("vload") || function.starts_with("vstore")) &&

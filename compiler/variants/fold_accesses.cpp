@@ -21,7 +21,7 @@ struct folded_pointer {
   llvm::Argument* by = nullptr;
 };
 
-/// The arithmetic is that of `fold::place_of`.
+/// The arithmetic is that of `fold::stored_offset_of`.
 void move_access(const memory_access& made, const folded_pointer& through) {
   llvm::IRBuilder<> at(made.at);
   llvm::Type* word = at.getInt64Ty();
@@ -32,8 +32,8 @@ void move_access(const memory_access& made, const folded_pointer& through) {
   llvm::Value* step = part(1);
   llvm::Value* coarse = low_half(at.CreateLShr(offset, at.CreateLShr(step, 32)));
   llvm::Value* turns = at.CreateMul(coarse, low_half(step));
-  llvm::Value* window = at.CreateLShr(at.CreateAdd(turns, part(0)), 32);
-  llvm::Value* closed_up = at.CreateSub(offset, at.CreateMul(window, part(2)));
+  llvm::Value* band = at.CreateLShr(at.CreateAdd(turns, part(0)), 32);
+  llvm::Value* closed_up = at.CreateSub(offset, at.CreateMul(band, part(2)));
   llvm::Value* last = part(3);
   llvm::Value* clamped = at.CreateSelect(at.CreateICmpULT(closed_up, last), closed_up, last);
   llvm::Value* is_on = call_outside(at, is_folded_macro, at.getInt1Ty(),

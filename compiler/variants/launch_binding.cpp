@@ -91,7 +91,8 @@ llvm::Function& bind_to_launch(llvm::Function& kernel, const kernel_description&
                                int width, bool has_folds) {
   const std::vector<kernel_parameter>& parameters = described.parameters;
   llvm::Function& made = with_hidden_parameters(
-      kernel, std::ranges::count(parameters, passing::global_pointer, &kernel_parameter::passed), has_folds);
+      kernel, std::ranges::count(parameters, passing::global_pointer, &kernel_parameter::passed),
+      has_folds);
   std::vector<llvm::CallInst*> questions;
   for (llvm::Instruction& each : llvm::instructions(made)) {
     if (callee_of(each).name.starts_with("get_"))
@@ -108,7 +109,8 @@ llvm::Function& bind_to_launch(llvm::Function& kernel, const kernel_description&
                      at.CreateNeg(hidden++));
     given->replaceUsesWithIf(moved, [&](const llvm::Use& use) { return use.getUser() != moved; });
   }
-  const std::map<std::string, by_dimension> values = work_item_values(at, made.getArg(made.arg_size() - 1), width);
+  const std::map<std::string, by_dimension> values =
+      work_item_values(at, made.getArg(made.arg_size() - 1), width);
   for (llvm::CallInst* call : questions) {
     const auto answers = values.find(callee_of(*call).name);
     if (answers == values.end()) continue;

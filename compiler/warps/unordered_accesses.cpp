@@ -87,7 +87,8 @@ std::vector<llvm::BitVector> unordered_before(llvm::Function& kernel,
 
 } // namespace
 
-std::vector<unordered_access> unordered_accesses(llvm::Function& kernel, sync_point_test is_sync_point) {
+std::vector<unordered_access> unordered_accesses(llvm::Function& kernel,
+                                                 sync_point_test is_sync_point) {
   const std::vector<memory_access> all = local_accesses_of(kernel);
   if (all.empty()) return {};
   const std::vector<llvm::BitVector> before = unordered_before(kernel, all, is_sync_point);

@@ -21,6 +21,7 @@ struct unordered_access {
 };
 
 /// Each has a partner, or is one. Whether they ever touch the same bytes is not looked at.
-std::vector<unordered_access> unordered_accesses(llvm::Function& kernel, sync_point_test is_sync_point);
+std::vector<unordered_access> unordered_accesses(llvm::Function& kernel,
+                                                 sync_point_test is_sync_point);
 
 } // namespace dcl

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "core/errors.hpp"
 #include "core/archive.hpp"
+#include "core/errors.hpp"
 #include "jobs/calibrate/probes.hpp"
 #include "runtime/execution/executor/device_table.hpp"
 #include "runtime/files/io/staged_file.hpp"
@@ -32,7 +32,8 @@ std::vector<std::vector<int>> nodes_of(network& ranks) {
 /// How many different names the ranks of this node have between them.
 int count_on_node(network& ranks, const std::vector<std::string>& own) {
   std::set<std::string> all;
-  for (const auto& theirs : restored_each<std::vector<std::string>>(ranks.gather_on_node(saved(own))))
+  for (const auto& theirs :
+       restored_each<std::vector<std::string>>(ranks.gather_on_node(saved(own))))
     all.insert(theirs.begin(), theirs.end());
   return static_cast<int>(all.size());
 }

@@ -21,7 +21,8 @@ namespace dcl {
 namespace {
 
 compile_result compile_and_report(const command_options& given) {
-  compile_result result = compile(request_for(given, given.to_verify ? compile_purpose::verify : compile_purpose::study));
+  compile_result result = compile(
+      request_for(given, given.to_verify ? compile_purpose::verify : compile_purpose::study));
   fmt::print(stderr, "{}", result.diagnostics);
   return result;
 }
@@ -108,13 +109,15 @@ int infer_command(const command_options& given) {
 
 int run_command(const command_options& given) {
   prepare_to_launch(given.passed_on);
-  const std::optional<built_job> built = build_with_cache(given.spec, given.settings, purpose_of(given.passed_on));
+  const std::optional<built_job> built =
+      build_with_cache(given.spec, given.settings, purpose_of(given.passed_on));
   if (!built) return exit_code::bad_input;
   return launch_ranks(given.ranks, job_line(*built, given));
 }
 
 int verify_command(const command_options& given) {
-  const std::optional<built_job> built = build_with_cache(given.spec, given.settings, compile_purpose::verify);
+  const std::optional<built_job> built =
+      build_with_cache(given.spec, given.settings, compile_purpose::verify);
   if (!built) return exit_code::bad_input;
   const command_line job = job_line(*built, given);
   if (is_rank_of_a_launcher()) become(job);
@@ -122,7 +125,8 @@ int verify_command(const command_options& given) {
 }
 
 int tune_command(const command_options& given) {
-  const std::optional<built_job> built = build_with_cache(given.spec, given.settings, compile_purpose::study);
+  const std::optional<built_job> built =
+      build_with_cache(given.spec, given.settings, compile_purpose::study);
   if (!built) return exit_code::bad_input;
   command_line job = job_line(*built, given);
   job.insert(job.begin() + 1, {"--tune-for", "50"});
@@ -131,7 +135,8 @@ int tune_command(const command_options& given) {
 }
 
 int plan_command(const command_options& given) {
-  const std::optional<built_job> built = build_with_cache(given.spec, given.settings, compile_purpose::study);
+  const std::optional<built_job> built =
+      build_with_cache(given.spec, given.settings, compile_purpose::study);
   if (!built) return exit_code::bad_input;
   command_line job = job_line(*built, given);
   job.insert(job.end(), {"--plan", std::to_string(given.ranks)});

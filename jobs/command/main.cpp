@@ -9,11 +9,11 @@
 #include "jobs/calibrate/kept_probes.hpp"
 #include "jobs/calibrate/power_probe.hpp"
 #include "jobs/command/commands.hpp"
+#include "jobs/command/help_texts.hpp"
 #include "jobs/exec/exec_command.hpp"
 #include "jobs/exec/exec_options.hpp"
-#include "jobs/command/help_texts.hpp"
-#include "jobs/submit/submit.hpp"
 #include "jobs/program/help_layout.hpp"
+#include "jobs/submit/submit.hpp"
 
 namespace dcl {
 namespace {

@@ -4,10 +4,10 @@
 #include <map>
 #include <set>
 
+#include "core/archive.hpp"
 #include "core/launcher_variables.hpp"
 #include "core/messages.hpp"
 #include "core/node_name.hpp"
-#include "core/archive.hpp"
 #include "jobs/doctor/checks.hpp"
 #include "runtime/execution/executor/device_table.hpp"
 #include "runtime/files/io/plain_file.hpp"

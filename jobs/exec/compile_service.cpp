@@ -13,8 +13,8 @@
 #include "dsl/parse.hpp"
 #include "dsl/text.hpp"
 #include "icd/protocol/to_compiler.hpp"
-#include "jobs/launch/cache.hpp"
 #include "jobs/exec/recorded_function.hpp"
+#include "jobs/launch/cache.hpp"
 #include "jobs/launch/files.hpp"
 #include "jobs/serve/packed_kernel.hpp"
 

@@ -8,9 +8,9 @@
 #include <cstring>
 
 #include "core/messages.hpp"
-#include "jobs/launch/banner_filter.hpp"
 #include "jobs/exec/compile_service.hpp"
 #include "jobs/exec/host_process.hpp"
+#include "jobs/launch/banner_filter.hpp"
 #include "jobs/launch/files.hpp"
 #include "jobs/launch/launcher.hpp"
 #include "jobs/launch/toolchain.hpp"

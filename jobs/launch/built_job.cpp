@@ -47,7 +47,8 @@ compile_request request_for(const command_options& given, compile_purpose purpos
 
 compile_purpose purpose_of(const std::vector<std::string>& job_options) {
   const bool studies = std::ranges::any_of(job_options, [](const std::string& word) {
-    return word.starts_with("--plan") || word.starts_with("--tune-for") || word.starts_with("--sample-power");
+    return word.starts_with("--plan") || word.starts_with("--tune-for") ||
+           word.starts_with("--sample-power");
   });
   return studies ? compile_purpose::study : compile_purpose::run;
 }

@@ -25,7 +25,7 @@ constexpr std::array<const char*, styles> style_names{"kernel", "second",  "thir
 constexpr std::array<const char*, saved_trace::kinds> lane_names{"device", "copies", "network",
                                                                  "host"};
 
-struct window {
+struct time_range {
   double begin;
   double end;
   [[nodiscard]] double column_of(double time) const {
@@ -37,7 +37,7 @@ class timeline {
 public:
   timeline(const saved_trace& trace, const run_use& use) : trace_(trace), use_(use) {}
 
-  std::string draw(window shown) {
+  std::string draw(time_range shown) {
     std::string body;
     int y = 24;
     for (const auto& [rank, slices] : trace_.slices) {
@@ -84,7 +84,7 @@ private:
   }
 
   /// For each style, the share of each column that it covers, over all the lanes of this kind.
-  [[nodiscard]] auto coverage(const std::vector<slice>& slices, int kind, window shown) const {
+  [[nodiscard]] auto coverage(const std::vector<slice>& slices, int kind, time_range shown) const {
     std::vector<std::array<double, styles>> covered(columns);
     const slice* last = nullptr;
     double reached = 0;
@@ -111,7 +111,7 @@ private:
   }
 
   /// Styles are stacked in each column, and columns that are alike are drawn as one.
-  std::string lane(const std::vector<slice>& slices, int kind, window shown, int floor) {
+  std::string lane(const std::vector<slice>& slices, int kind, time_range shown, int floor) {
     const auto covered = coverage(slices, kind, shown);
     const auto height_below = [&](int column, std::size_t end) {
       double share = 0;
@@ -138,8 +138,8 @@ private:
     return paths;
   }
 
-  /// Times count from the window's beginning.
-  static std::string axis(window shown, int bottom) {
+  /// Times count from the time_range's beginning.
+  static std::string axis(time_range shown, int bottom) {
     const double length = shown.end - shown.begin;
     double step = std::pow(10, std::floor(std::log10(length / 8)));
     for (const double factor : {2.0, 2.5, 2.0}) step *= length / step > 8 ? factor : 1;
@@ -159,7 +159,7 @@ private:
 };
 
 /// A few launches from the middle of the run, if it has too many to tell apart.
-std::optional<window> close_up(const std::vector<slice>& slices, double until) {
+std::optional<time_range> close_up(const std::vector<slice>& slices, double until) {
   constexpr std::size_t launches_shown = 16;
   std::vector<double> begins;
   for (const slice& next : slices) {
@@ -167,7 +167,7 @@ std::optional<window> close_up(const std::vector<slice>& slices, double until) {
   }
   if (begins.size() < 3 * launches_shown) return std::nullopt;
   std::ranges::sort(begins);
-  const window shown{begins[begins.size() / 2], begins[begins.size() / 2 + launches_shown]};
+  const time_range shown{begins[begins.size() / 2], begins[begins.size() / 2 + launches_shown]};
   return shown.end - shown.begin > 1e-9 ? std::optional(shown) : std::nullopt;
 }
 
@@ -203,7 +203,7 @@ std::string timeline_figure(const saved_trace& trace, const run_use& use) {
   }
   timeline drawn(trace, use);
   std::string pictures = drawn.draw({0, end});
-  if (const std::optional<window> near = close_up(trace.slices.at(use.busiest), end)) {
+  if (const std::optional<time_range> near = close_up(trace.slices.at(use.busiest), end)) {
     pictures += fmt::format("<h3>Close up: {} from {} into the run</h3>{}",
                             duration_text(near->end - near->begin), duration_text(near->begin),
                             drawn.draw(*near));

@@ -21,15 +21,15 @@ json ranks_json(const shown_forecast& shown) {
     json sent_to = is_planned ? json::array() : json();
     for (auto to = rank.sent_to.begin(); is_planned && to != rank.sent_to.end(); ++to)
       sent_to.push_back(json::object({{"rank", to->first}, {"bytes", whole(to->second)}}));
-    all.push_back(
-        json::object({{"devices", shown.basis.on ? json::array({shown.basis.on->device.name}) : json()},
-                      {"peak_device_bytes", rank.peak_device_bytes},
-                      {"busy_seconds", if_known(shown.knows_kernels(), rank.busy_seconds)},
-                      {"wait_seconds", if_known(made.seconds.has_value(), rank.wait_seconds)},
-                      {"bytes_sent", whole(rank.bytes_sent)},
-                      {"messages_sent", whole(rank.messages_sent)},
-                      {"sent_to", std::move(sent_to)},
-                      {"planned", is_planned}}));
+    all.push_back(json::object(
+        {{"devices", shown.basis.on ? json::array({shown.basis.on->device.name}) : json()},
+         {"peak_device_bytes", rank.peak_device_bytes},
+         {"busy_seconds", if_known(shown.knows_kernels(), rank.busy_seconds)},
+         {"wait_seconds", if_known(made.seconds.has_value(), rank.wait_seconds)},
+         {"bytes_sent", whole(rank.bytes_sent)},
+         {"messages_sent", whole(rank.messages_sent)},
+         {"sent_to", std::move(sent_to)},
+         {"planned", is_planned}}));
   }
   return all;
 }
@@ -70,9 +70,9 @@ json launches_json(const shown_forecast& shown) {
     json clauses = json::array();
     for (const clause_traffic& clause : one.clauses) {
       clauses.push_back(json::object({{"place", shown.at(clause.where)},
-                                            {"clause", word_for(clause.mode)},
-                                            {"parameter", clause.parameter},
-                                            {"bytes_sent", whole(clause.bytes)}}));
+                                      {"clause", word_for(clause.mode)},
+                                      {"parameter", clause.parameter},
+                                      {"bytes_sent", whole(clause.bytes)}}));
     }
     json cut = json::array();
     for (int d = 0; d < 3; ++d) {
@@ -117,12 +117,12 @@ json scaling_json(const forecast& made) {
   json all = json::array();
   for (const forecast::point& point : made.scaling) {
     all.push_back(json::object({{"ranks", point.ranks},
-                                      {"seconds", point.seconds},
-                                      {"efficiency", point.efficiency},
-                                      {"joules", point.joules},
-                                      {"bytes_sent", whole(point.bytes_sent)},
-                                      {"peak_device_bytes", point.peak_device_bytes},
-                                      {"fits", point.fits}}));
+                                {"seconds", point.seconds},
+                                {"efficiency", point.efficiency},
+                                {"joules", point.joules},
+                                {"bytes_sent", whole(point.bytes_sent)},
+                                {"peak_device_bytes", point.peak_device_bytes},
+                                {"fits", point.fits}}));
   }
   return all;
 }

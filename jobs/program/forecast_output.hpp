@@ -11,7 +11,7 @@ struct shown_forecast {
   const std::string& spec_path;
 
   /// FILE:LINE.
-  [[nodiscard]] std::string at(place where) const {
+  [[nodiscard]] std::string at(spec_location where) const {
     return spec_path + ':' + std::to_string(where.line);
   }
   [[nodiscard]] const rank_tally& rank(int number) const {

@@ -9,8 +9,8 @@
 #include "core/errors.hpp"
 #include "core/scalars.hpp"
 #include "dcl/plan/instrumented.hpp"
-#include "jobs/program/help_layout.hpp"
 #include "jobs/program/allocation.hpp"
+#include "jobs/program/help_layout.hpp"
 #include "jobs/program/variables.hpp"
 #include "runtime/studies/forecast/machine.hpp"
 

@@ -59,14 +59,13 @@ json variants_json(const std::vector<run_figures>& ranks) {
     for (const executor::form_used& used : rank.forms) {
       if (std::ranges::count(seen, used) > 0) continue;
       const kernel_form& form = seen.emplace_back(used).form;
-      all.push_back(
-          {{"kernel", used.kernel},
-           {"device", used.device},
-           {"width", form.width},
-           {"unroll", form.unroll > 0 ? json(form.unroll) : nullptr},
-           {"local", form.local_x > 0 ? json{form.local_x, form.local_y} : nullptr},
-           {"constants", used.constants.empty() ? nullptr : json(used.constants)},
-           {"why", used.why}});
+      all.push_back({{"kernel", used.kernel},
+                     {"device", used.device},
+                     {"width", form.width},
+                     {"unroll", form.unroll > 0 ? json(form.unroll) : nullptr},
+                     {"local", form.local_x > 0 ? json{form.local_x, form.local_y} : nullptr},
+                     {"constants", used.constants.empty() ? nullptr : json(used.constants)},
+                     {"why", used.why}});
     }
   }
   return all;
@@ -90,23 +89,20 @@ json dispatch_json(const run_figures& first) {
   return all;
 }
 
-json or_null(const std::string& text) {
-  return text.empty() ? nullptr : json(text);
-}
+json or_null(const std::string& text) { return text.empty() ? nullptr : json(text); }
 
 json energy_json(const std::vector<run_figures>& ranks, const job_energy& all) {
   json devices = json::array();
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
     for (const device_energy& used : ranks[rank].energy) {
-      devices.push_back(
-          {{"device", used.device},
-           {"rank", rank},
-           {"computes", used.computes},
-           {"sensor", or_null(used.sensor)},
-           {"seconds", used.seconds},
-           {"joules", used.joules},
-           {"watts", used.joules ? json(*used.joules / used.seconds) : nullptr},
-           {"why_null", or_null(used.why)}});
+      devices.push_back({{"device", used.device},
+                         {"rank", rank},
+                         {"computes", used.computes},
+                         {"sensor", or_null(used.sensor)},
+                         {"seconds", used.seconds},
+                         {"joules", used.joules},
+                         {"watts", used.joules ? json(*used.joules / used.seconds) : nullptr},
+                         {"why_null", or_null(used.why)}});
     }
   }
   return {{"basis", "measured"}, {"why_null", or_null(all.why)}, {"devices", std::move(devices)}};
@@ -130,24 +126,24 @@ std::string report_json(const job_description& job, const job_settings& settings
   const totals all(ranks);
   const job_energy energy(ranks);
   json report{{"format", report_format_version},
-                                {"spec", job.spec_path},
-                                {"ranks", ranks.size()},
-                                {"seconds", all.seconds},
-                                {"bytes_sent", all.bytes_sent},
-                                {"launches", ranks.front().launches},
-                                {"launches_planned", ranks.front().launches_planned},
-                                {"halo_depth", ranks.front().deepest_ghost_zone + 1},
-                                {"tiled_launches", ranks.front().own.tiled_launches},
-                                {"resumed", ranks.front().has_resumed},
-                                {"finished", ranks.front().how != run_figures::outcome::stopped},
-                                {"checkpoints", json::array()},
-                                {"joules", energy.joules},
-                                {"watts", energy.watts},
-                                {"energy", energy_json(ranks, energy)},
-                                {"trace", path_of_trace(settings)},
-                                {"kernels", json::array()},
-                                {"variants", variants_json(ranks)},
-                                {"dispatch", dispatch_json(ranks.front())}};
+              {"spec", job.spec_path},
+              {"ranks", ranks.size()},
+              {"seconds", all.seconds},
+              {"bytes_sent", all.bytes_sent},
+              {"launches", ranks.front().launches},
+              {"launches_planned", ranks.front().launches_planned},
+              {"halo_depth", ranks.front().deepest_ghost_zone + 1},
+              {"tiled_launches", ranks.front().own.tiled_launches},
+              {"resumed", ranks.front().has_resumed},
+              {"finished", ranks.front().how != run_figures::outcome::stopped},
+              {"checkpoints", json::array()},
+              {"joules", energy.joules},
+              {"watts", energy.watts},
+              {"energy", energy_json(ranks, energy)},
+              {"trace", path_of_trace(settings)},
+              {"kernels", json::array()},
+              {"variants", variants_json(ranks)},
+              {"dispatch", dispatch_json(ranks.front())}};
   for (const auto& [bytes, pause_seconds, seconds] : all.checkpoints)
     report["checkpoints"].push_back(
         {{"bytes", bytes}, {"pause_seconds", pause_seconds}, {"seconds", seconds}});

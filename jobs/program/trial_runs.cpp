@@ -18,7 +18,7 @@ void say(const std::string& line) {
 void keep(const history& found, const std::string& path) {
   constexpr double seconds_to_wait = 10;
   if (const std::string fault = history_file(path).add(found, seconds_to_wait); !fault.empty())
-    throw run_error(fault, place{});
+    throw run_error(fault, spec_location{});
 }
 
 } // namespace

@@ -31,7 +31,7 @@ void byte_buffer::forget(const region& bytes, const view* kept) {
   std::erase_if(patches_, [](const patch& written) { return written.bytes.empty(); });
 }
 
-void byte_buffer::write(const region& bytes, std::shared_ptr<source> values) {
+void byte_buffer::write(const region& bytes, std::shared_ptr<value_source> values) {
   forget(bytes, nullptr);
   patches_.push_back({bytes, std::move(values)});
   if (patches_.size() > most_patches) take_in_patches();
@@ -120,7 +120,7 @@ void byte_buffer::read(const region& bytes, bool leads, const visitor& visit) {
   }
   if (!leads) return;
   std::vector<std::byte> values;
-  const auto produce = [&](source& from, const region& part) {
+  const auto produce = [&](value_source& from, const region& part) {
     for_each_run(blocks_of(part), [&](span run) {
       values.resize(run.size());
       from.produce(run, values.data());

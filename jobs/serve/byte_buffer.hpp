@@ -18,7 +18,7 @@ public:
   byte_buffer(view_keeper& keeper, int64_t bytes) : keeper_(keeper), whole_{0, bytes} {}
 
   /// Nothing moves until a launch needs these bytes, and then only to where it needs them.
-  void write(const region& bytes, std::shared_ptr<source> values);
+  void write(const region& bytes, std::shared_ptr<value_source> values);
   /// Over all ranks, each byte comes once. Those that are in no view come to the rank that `leads`.
   void read(const region& bytes, bool leads, const visitor& visit);
   void copy_from(const to_ranks::byte_box& to, byte_buffer& origin, const to_ranks::byte_box& from);
@@ -37,7 +37,7 @@ private:
   /// What the host program has written, and no view has been given.
   struct patch {
     region bytes;
-    std::shared_ptr<source> values;
+    std::shared_ptr<value_source> values;
   };
 
   view& covering(span bytes, const type& otherwise);

@@ -10,7 +10,7 @@
 namespace dcl {
 namespace {
 
-class packed_source final : public source {
+class packed_source final : public value_source {
 public:
   packed_source(region bytes, std::shared_ptr<const std::byte> packed)
       : bytes_(std::move(bytes)), packed_(std::move(packed)) {}
@@ -26,7 +26,7 @@ private:
   std::shared_ptr<const std::byte> packed_;
 };
 
-class pattern_source final : public source {
+class pattern_source final : public value_source {
 public:
   explicit pattern_source(const std::string& pattern) : period_(std::ssize(pattern)) {
     while (std::ssize(repeats_) < longest_copy + period_) repeats_ += pattern;
@@ -49,9 +49,9 @@ private:
   std::string repeats_;
 };
 
-class element_source final : public source {
+class element_source final : public value_source {
 public:
-  element_source(element_grid grid, std::shared_ptr<source> bytes)
+  element_source(element_grid grid, std::shared_ptr<value_source> bytes)
       : grid_(grid), bytes_(std::move(bytes)) {}
 
   void produce(const region& elements, std::byte* packed) override {
@@ -60,7 +60,7 @@ public:
 
 private:
   element_grid grid_;
-  std::shared_ptr<source> bytes_;
+  std::shared_ptr<value_source> bytes_;
 };
 
 /// `inset` is added to each run's start and taken from its end, before they are rounded outwards.
@@ -87,11 +87,11 @@ region bytes_in(const to_ranks::byte_box& box) {
       .repeated(box.pitches[2], box.counts[2]);
 }
 
-std::shared_ptr<source> written_bytes(region bytes, std::shared_ptr<const std::byte> packed) {
+std::shared_ptr<value_source> written_bytes(region bytes, std::shared_ptr<const std::byte> packed) {
   return std::make_shared<packed_source>(std::move(bytes), std::move(packed));
 }
 
-std::shared_ptr<source> repeated_bytes(const std::string& pattern) {
+std::shared_ptr<value_source> repeated_bytes(const std::string& pattern) {
   return std::make_shared<pattern_source>(pattern);
 }
 
@@ -107,7 +107,8 @@ region element_grid::elements_within(const region& bytes) const {
   return elements_of(*this, bytes, each - 1);
 }
 
-std::shared_ptr<source> element_grid::elements_from(std::shared_ptr<source> bytes) const {
+std::shared_ptr<value_source> element_grid::elements_from(
+    std::shared_ptr<value_source> bytes) const {
   const auto* pattern = dynamic_cast<const pattern_source*>(bytes.get());
   if (pattern == nullptr || each % pattern->period() != 0)
     return std::make_shared<element_source>(*this, std::move(bytes));

@@ -5,16 +5,16 @@
 #include <string>
 
 #include "icd/protocol/to_ranks.hpp"
-#include "runtime/planning/regions/source.hpp"
+#include "runtime/planning/regions/value_source.hpp"
 
 namespace dcl {
 
 region bytes_in(const to_ranks::byte_box& box);
 
 /// `packed` has the values of those bytes, and stays as it is.
-std::shared_ptr<source> written_bytes(region bytes, std::shared_ptr<const std::byte> packed);
+std::shared_ptr<value_source> written_bytes(region bytes, std::shared_ptr<const std::byte> packed);
 /// The pattern repeats from the start of the buffer.
-std::shared_ptr<source> repeated_bytes(const std::string& pattern);
+std::shared_ptr<value_source> repeated_bytes(const std::string& pattern);
 
 /// Elements of `each` bytes, the first of which starts at byte `origin`.
 struct element_grid {
@@ -25,7 +25,8 @@ struct element_grid {
   /// Those that have any of these bytes, and those that have no others.
   [[nodiscard]] region elements_overlapping(const region& bytes) const;
   [[nodiscard]] region elements_within(const region& bytes) const;
-  [[nodiscard]] std::shared_ptr<source> elements_from(std::shared_ptr<source> bytes) const;
+  [[nodiscard]] std::shared_ptr<value_source> elements_from(
+      std::shared_ptr<value_source> bytes) const;
 };
 
 } // namespace dcl

@@ -98,7 +98,8 @@ bool request_server::carry_out(client& by, const to_ranks::read& request) {
       .read(wanted, ranks_.rank() == 0, [&](span run, const std::byte* values) {
         const int64_t at = wanted.count_below(run.begin);
         if (by.window) return void(std::memcpy(by.window->data() + at, values, run.size()));
-        for_first_node.emplace_back(at, std::string(reinterpret_cast<const char*>(values), run.size()));
+        for_first_node.emplace_back(at,
+                                    std::string(reinterpret_cast<const char*>(values), run.size()));
       });
   ranks_.recorded.did_io("read", since, wanted.count());
   if (ranks_.size() == 1) return true;

@@ -53,7 +53,7 @@ void view_keeper::copy(const view& to, const view& from, const region& bytes) {
 }
 
 void view_keeper::assign(const view& to, const region& bytes,
-                         const std::shared_ptr<source>& values) {
+                         const std::shared_ptr<value_source>& values) {
   const element_grid grid = to.grid();
   const region whole = grid.elements_within(bytes);
   if (!whole.empty()) steps.assign(to.data, whole, grid.elements_from(values));

@@ -32,7 +32,7 @@ public:
   void copy(const view& to, const to_ranks::byte_box& to_box, const view& from,
             const to_ranks::byte_box& from_box);
   void copy(const view& to, const view& from, const region& bytes);
-  void assign(const view& to, const region& bytes, const std::shared_ptr<source>& values);
+  void assign(const view& to, const region& bytes, const std::shared_ptr<value_source>& values);
 
   pipeline& steps;
 

@@ -8,13 +8,13 @@
 #include <map>
 
 #include "core/errors.hpp"
-#include "jobs/submit/batch_script.hpp"
-#include "jobs/launch/built_job.hpp"
 #include "jobs/exec/compile_service.hpp"
 #include "jobs/exec/host_process.hpp"
+#include "jobs/launch/built_job.hpp"
 #include "jobs/launch/files.hpp"
-#include "jobs/submit/slurm_log.hpp"
 #include "jobs/launch/toolchain.hpp"
+#include "jobs/submit/batch_script.hpp"
+#include "jobs/submit/slurm_log.hpp"
 
 namespace dcl {
 namespace fs = std::filesystem;

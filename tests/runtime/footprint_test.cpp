@@ -102,22 +102,22 @@ TEST_CASE("a random triangle's region is what a walk of its items touches") {
   CHECK(with_slants > 150);
 }
 
-TEST_CASE("triangles take as many windows for a billion items as for ten thousand") {
+TEST_CASE("triangles take as many sections for a billion items as for ten thousand") {
   const expr x = meta::id(0);
   const expr y = meta::id(1);
   constexpr unsigned along_y = 2;
   constexpr unsigned along_both = 3;
-  std::vector<std::size_t> windows_when_small;
+  std::vector<std::size_t> sections_when_small;
   for (const int64_t n : {128, 32768}) {
-    std::vector<std::size_t> windows;
+    std::vector<std::size_t> sections;
     const auto check = [&](const shape& extents, int64_t count, unsigned separate,
                            const std::function<void(meta&)>& body) {
-      CAPTURE(n, windows.size());
+      CAPTURE(n, sections.size());
       const std::optional<footprint> found = footprint_for(extents, {n, n, 1}, 30, body);
       REQUIRE(found);
       CHECK(found->elements.count() == count);
       CHECK((found->separate_along & separate) == separate);
-      windows.push_back(found->elements.windows().size());
+      sections.push_back(found->elements.sections().size());
     };
     const int64_t half = n * (n + 1) / 2;
     const auto check_lower = [&](const shape& extents, int64_t count, unsigned separate,
@@ -162,8 +162,8 @@ TEST_CASE("triangles take as many windows for a billion items as for ten thousan
     check({n, n}, 5 * n - 6, along_both, [&](meta& m) {
       if (const auto band = m.when(abs(x - y) <= 2)) m.writes("a", {y, x});
     });
-    if (windows_when_small.empty()) windows_when_small = windows;
-    CHECK(windows == windows_when_small);
+    if (sections_when_small.empty()) sections_when_small = sections;
+    CHECK(sections == sections_when_small);
   }
 }
 
@@ -175,7 +175,7 @@ TEST_CASE("regular patterns over a billion items take a handful of cells") {
                         const std::function<void(meta&)>& body) {
     const std::optional<footprint> found = footprint_for(extents, items, 100, body);
     REQUIRE(found);
-    CHECK(found->elements.windows().size() <= 40);
+    CHECK(found->elements.sections().size() <= 40);
     return found->elements.count();
   };
   SECTION("a periodic stencil") {

@@ -16,7 +16,7 @@ inline std::set<int64_t> members(const region& elements) {
 }
 
 inline bool has_slant(const region& elements) {
-  return std::ranges::any_of(elements.windows(), [](const region::window& part) {
+  return std::ranges::any_of(elements.sections(), [](const region::section& part) {
     return part.slanted || (part.pattern && has_slant(*part.pattern));
   });
 }

@@ -36,7 +36,7 @@ private:
   }
   std::vector<index_list> deliver(const std::vector<index_list>& lists) override { return lists; }
   std::vector<index_list> publish(const std::vector<index_list>& lists) override { return lists; }
-  void warn(place /*where*/, const std::string& text) override { warnings.push_back(text); }
+  void warn(spec_location /*where*/, const std::string& text) override { warnings.push_back(text); }
 };
 
 } // namespace

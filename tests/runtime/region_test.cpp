@@ -116,13 +116,13 @@ TEST_CASE("random trapezoids have the members that plain sets have") {
   CHECK(with_slants > 500);
 }
 
-TEST_CASE("triangles combine with rows, columns, diagonals and each other in a few windows") {
+TEST_CASE("triangles combine with rows, columns, diagonals and each other in a few sections") {
   constexpr int64_t n = 1 << 28;
   const region lower = trapezoid({0, n}, {1, n + 1}, n);
   const region upper = trapezoid({0, n + 1}, {n, n}, n);
   const region left = product(span{0, n}, span{0, n / 2}, n);
   const auto count = [](const region& made) {
-    CHECK(made.windows().size() <= 8);
+    CHECK(made.sections().size() <= 8);
     return made.count();
   };
   CHECK(count(lower) == n * (n + 1) / 2);
@@ -141,13 +141,13 @@ TEST_CASE("triangles combine with rows, columns, diagonals and each other in a f
   CHECK(count(rejoined) == lower.count());
 }
 
-TEST_CASE("a box in a huge grid is one window, and a column one strided copy") {
+TEST_CASE("a box in a huge grid is one section, and a column one strided copy") {
   constexpr int64_t n = 100000;
   const auto cube = [](span side) { return product(product(side, side, n), side, n); };
   const region shell = cube({1, n - 1}) - cube({2, n - 2});
-  CHECK(cube({1, n - 1}).windows().size() == 1);
+  CHECK(cube({1, n - 1}).sections().size() == 1);
   CHECK(shell.count() == (n - 2) * (n - 2) * (n - 2) - (n - 4) * (n - 4) * (n - 4));
-  CHECK(shell.windows().size() <= 5);
+  CHECK(shell.sections().size() <= 5);
   CHECK(blocks_of(product(span{0, n}, span{7, 8}, n)).size() <= 2);
 }
 
@@ -158,6 +158,6 @@ TEST_CASE("the two colours of a huge checkerboard make one solid region") {
     return (row.shifted(first) | row.shifted(n + 1 - first)).repeated(2 * n, n / 2);
   };
   CHECK_FALSE(meet(colour(0), colour(1)));
-  CHECK((colour(0) | colour(1)).windows().size() == 1);
+  CHECK((colour(0) | colour(1)).sections().size() == 1);
   CHECK((colour(0) | colour(1)) == region(span{0, n * n}));
 }

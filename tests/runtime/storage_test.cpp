@@ -26,20 +26,20 @@ void require_sound(const held_layout& layout, const region& elements, int64_t el
   int64_t reached = 0;
   bool is_sound = true;
   for_each_run(blocks_of(elements), [&](span run) {
-    const int64_t begin = layout.place_of(run.begin * element_bytes);
-    const int64_t last = layout.place_of(run.end * element_bytes - 1);
+    const int64_t begin = layout.stored_offset_of(run.begin * element_bytes);
+    const int64_t last = layout.stored_offset_of(run.end * element_bytes - 1);
     is_sound = is_sound && begin >= reached && last - begin == run.size() * element_bytes - 1 &&
                (begin - run.begin * element_bytes) % 128 == 0;
     reached = last + 1;
   });
   REQUIRE(is_sound);
-  REQUIRE(reached <= layout.folded.value().last_place);
-  REQUIRE(layout.folded.value().last_place + widest_folded_access <= layout.bytes);
+  REQUIRE(reached <= layout.folded.value().last_offset);
+  REQUIRE(layout.folded.value().last_offset + widest_folded_access <= layout.bytes);
 }
 
 } // namespace
 
-TEST_CASE("planes and rings of any size fold to their windows") {
+TEST_CASE("planes and rings of any size fold to their bands") {
   for (unsigned seed = 0; seed < 400; ++seed) {
     CAPTURE(seed);
     dice roll(seed);

@@ -12,8 +12,9 @@ using names = std::initializer_list<std::string_view>;
 
 void add_parameter(job_description& job, const char* name, scalar type,
                    std::string_view default_text, std::optional<number> fixed, int bounded_loop);
-void add_load(job_description& job, place where, std::string_view dataset, const char* buffer,
-              names extents, std::initializer_list<std::int64_t> constant_extents,
+void add_load(job_description& job, spec_location where, std::string_view dataset,
+              const char* buffer, names extents,
+              std::initializer_list<std::int64_t> constant_extents,
               std::initializer_list<index_kind> indices, const type& element, bool unconditional);
 void add_source(job_description& job, std::string_view name, std::string_view text,
                 std::string_view options, names extensions);
@@ -36,8 +37,7 @@ struct variant_texts {
   const char* folding_text = "";
 };
 void add_variants(job_description& job, const kernel_traits& traits,
-                  std::initializer_list<variant_texts> forms,
-                  counting_kernel counting);
+                  std::initializer_list<variant_texts> forms, counting_kernel counting);
 
 /// A site is its members' numbers.
 counting_kernel make_counting(const char* obstacle, const char* text,

@@ -12,7 +12,7 @@
 namespace dcl {
 
 /// A place in the spec. Lines and columns count from 1, and columns count characters.
-struct place {
+struct spec_location {
   int line = 0;
   int column = 0;
 };
@@ -33,7 +33,7 @@ enum class index_kind : std::uint8_t { single, range, whole };
 
 /// A `load` whose dataset has the same name in every run.
 struct load_description {
-  place where;
+  spec_location where;
   std::string dataset;
   std::string buffer;
   /// For each dimension of the buffer, the parameter that alone is its extent, or "".

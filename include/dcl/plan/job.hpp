@@ -116,7 +116,7 @@ private:
   void fill_from(const slice& target, formula leaves_at);
 
   declarations& declared_;
-  place* where_;
+  spec_location* where_;
   /// Null until `start`.
   session* session_ = nullptr;
 };

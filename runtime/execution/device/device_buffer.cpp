@@ -32,7 +32,7 @@ void device_buffer::cover_in_host_memory(const held_layout& wider) {
   if (!pages_) pages_ = std::make_unique<host_pages>(stagger_of(number_));
   std::byte* data = pages_->cover({wider.shift, wider.shift + wider.reserved_bytes}, wider.runs);
   const int64_t first = wider.runs.front().begin;
-  view_ = {data + wider.place_of(first), first / static_cast<int64_t>(element_.bytes),
+  view_ = {data + wider.stored_offset_of(first), first / static_cast<int64_t>(element_.bytes),
            element_.bytes};
   adopt(device_.driver().wrap_host_memory({data, static_cast<std::size_t>(wider.reserved_bytes)}));
 }
@@ -45,8 +45,8 @@ void device_buffer::cover_on_device(const held_layout& wider, int64_t spare_byte
   adopt(device_.allocate(wider.bytes));
   device_.clear(*memory_, 0, wider.bytes);
   for (const span run : layout_.runs) {
-    const int64_t from = layout_.place_of(run.begin);
-    const int64_t to = wider.place_of(run.begin);
+    const int64_t from = layout_.stored_offset_of(run.begin);
+    const int64_t to = wider.stored_offset_of(run.begin);
     old ? device_.stream().copy(*memory_, to, *old, from, run.size())
         : device_.stream().upload(*memory_, to, std::span(kept).subspan(from, run.size()), nullptr);
   }
@@ -81,8 +81,8 @@ void device_buffer::copy_from(const device_buffer& origin) {
   if (layout_ == theirs)
     return device_.stream().copy(*memory_, 0, *origin.memory_, 0, theirs.bytes);
   const span run = theirs.runs.front();
-  device_.stream().copy(*memory_, layout_.place_of(run.begin), *origin.memory_,
-                        theirs.place_of(run.begin), run.size());
+  device_.stream().copy(*memory_, layout_.stored_offset_of(run.begin), *origin.memory_,
+                        theirs.stored_offset_of(run.begin), run.size());
 }
 
 void device_buffer::swap(device_buffer& other) noexcept {

@@ -39,7 +39,7 @@ public:
   /// If there is one, kernels must translate their addresses.
   [[nodiscard]] const std::optional<fold>& folded() const { return layout_.folded; }
   [[nodiscard]] std::size_t offset_of(int64_t element) const {
-    return layout_.place_of(element * static_cast<int64_t>(element_.bytes));
+    return layout_.stored_offset_of(element * static_cast<int64_t>(element_.bytes));
   }
   /// If not, only kernels and the host can reach all of it, and the driver's own commands cannot.
   [[nodiscard]] bool is_within_memory() const {

@@ -10,7 +10,7 @@ trace_event device_trace::slice_of(track on, double amount, const kernel_label& 
           .groups = static_cast<std::int64_t>(label.groups),
           .peer = label.cell,
           .on = label.unit >= 0 ? track::unit : on,
-          .place = static_cast<std::uint8_t>(label.unit >= 0 ? label.unit : place_)};
+          .place = static_cast<std::uint8_t>(label.unit >= 0 ? label.unit : local_id_)};
 }
 
 void device_trace::keep(queued next) {

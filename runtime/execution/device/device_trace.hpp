@@ -22,8 +22,8 @@ struct kernel_label {
 class device_trace {
 public:
   device_trace() = default;
-  /// `place` is the device's among the rank's.
-  device_trace(recorder& into, int place) : into_(&into), place_(place) {}
+  /// `local_id` is the device's among the rank's.
+  device_trace(recorder& into, int local_id) : into_(&into), local_id_(local_id) {}
 
   /// Whether queues must time their commands.
   [[nodiscard]] bool is_wanted() const { return into_ != nullptr && into_->wants_timeline(); }
@@ -66,7 +66,7 @@ private:
   void keep(queued next);
 
   recorder* into_ = nullptr;
-  int place_ = 0;
+  int local_id_ = 0;
   std::deque<queued> queued_;
   /// How far the host's clock is ahead of the device's.
   instant host_ahead_ = 0;

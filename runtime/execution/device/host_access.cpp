@@ -66,7 +66,7 @@ void host_access::write_staged(const device_buffer& to, const selection& element
   device_.finish();
 }
 
-void host_access::write(const device_buffer& to, const region& elements, source& values) {
+void host_access::write(const device_buffer& to, const region& elements, value_source& values) {
   const std::span<const std::byte> constant = values.constant();
   if (elements.is_solid() && std::has_single_bit(constant.size()) &&
       constant.size() <= backend::stream::longest_pattern && to.is_within_memory()) {

@@ -4,7 +4,7 @@
 
 #include "runtime/execution/device/packer.hpp"
 #include "runtime/execution/device/staging.hpp"
-#include "runtime/planning/regions/source.hpp"
+#include "runtime/planning/regions/value_source.hpp"
 
 namespace dcl {
 
@@ -19,7 +19,7 @@ public:
   /// until the next call.
   const std::byte* read(const device_buffer& from, const region& elements);
   void read_into(std::byte* to, const device_buffer& from, const region& elements);
-  void write(const device_buffer& to, const region& elements, source& values);
+  void write(const device_buffer& to, const region& elements, value_source& values);
 
 private:
   void write_staged(const device_buffer& to, const selection& elements);

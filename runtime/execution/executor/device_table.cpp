@@ -196,7 +196,8 @@ device_table choose_devices(network& ranks, const device_wishes& wishes) {
   all.cache_bytes = processor.private_cache_bytes(own_cores);
   rank_devices own{restored<int>(ranks.gather_on_node(saved(ranks.rank())).front())};
   for (const chosen_device& next : chosen) {
-    own.entries.push_back(entry_for(next, ranks.rank(), static_cast<int>(all.devices.size()), wishes));
+    own.entries.push_back(
+        entry_for(next, ranks.rank(), static_cast<int>(all.devices.size()), wishes));
     all.devices.push_back(next.info);
   }
   number_workers(all, restored_each<rank_devices>(ranks.gather(saved(own))), ranks.rank());

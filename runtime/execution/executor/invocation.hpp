@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/planning/planner/step.hpp"
-#include "runtime/planning/regions/source.hpp"
+#include "runtime/planning/regions/value_source.hpp"
 #include "runtime/platform/trace/whereabouts.hpp"
 
 namespace dcl {
@@ -14,11 +14,11 @@ struct invocation {
   /// In the order of the parameters: each value's bytes, and each local array's size as a size_t.
   std::vector<std::byte> arguments;
   /// One for each of the step's source reads, task by task.
-  std::vector<std::shared_ptr<source>> sources;
+  std::vector<std::shared_ptr<value_source>> sources;
   /// If set, it runs the step's launch.
   launch_runner* runner = nullptr;
   /// Of its statement.
-  place where{};
+  spec_location where{};
   /// The run's launches so far, this one included.
   int64_t launches = 0;
 

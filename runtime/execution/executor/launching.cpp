@@ -77,7 +77,7 @@ void pass_arguments(device_kernel& launched, worker& on, const launch_request& r
 }
 
 std::vector<span> telling_bytes_of(const kernel_description& described) {
-  const std::vector<span> places = argument_places_of(described);
+  const std::vector<span> places = argument_spans_of(described);
   std::vector<span> telling;
   for (std::size_t p = 0; p < places.size(); ++p) {
     const kernel_parameter& parameter = described.parameters[p];

@@ -15,7 +15,7 @@
 
 namespace dcl {
 
-std::vector<span> argument_places_of(const kernel_description& described) {
+std::vector<span> argument_spans_of(const kernel_description& described) {
   std::vector<span> places;
   int64_t at = 0;
   for (const kernel_parameter& parameter : described.parameters) {

@@ -8,7 +8,7 @@
 namespace dcl {
 
 /// By parameter, where a launch's packed arguments have its own.
-std::vector<span> argument_places_of(const kernel_description& described);
+std::vector<span> argument_spans_of(const kernel_description& described);
 
 /// Only arguments that have changed are passed to the driver again.
 class device_kernel {

@@ -31,7 +31,7 @@ kernel_set::kernel_set(device_context& on, source_description source, kernel_des
   // An OpenCL kernel is taken to suit the GPU that it is given, and a CUDA kernel only NVIDIA's.
   const bool has_its_warps = is_cuda(source_.name) ? can.has_cuda_warps : can.has_warps;
   if (!described_.local_slice.empty() && !has_its_warps)
-    judge_.emplace(described_.local_slice, argument_places_of(described_));
+    judge_.emplace(described_.local_slice, argument_spans_of(described_));
 }
 
 void kernel_set::take_barriers(barrier_form form, const std::string& why) {
@@ -95,20 +95,23 @@ std::string kernel_set::options_for_rewritten() const {
   return without_option(source_.options, "-cl-single-precision-constant");
 }
 
-device_kernel* kernel_set::in_form(const kernel_form& form, const geometry& sizes, folding folds) try {
+device_kernel* kernel_set::in_form(const kernel_form& form, const geometry& sizes,
+                                   folding folds) try {
   source_description source = source_;
   if (form.is_rewritten()) {
     const kernel_variant& variant =
         *std::ranges::find(described_.variants->forms, form.width, &kernel_variant::width);
     source.text = folds.pointers != 0 ? variant.folding_text : variant.text;
-    if ((folds.pointers & ~foldable_pointers(source.text, variant_kernel_name)) != 0) return nullptr;
+    if ((folds.pointers & ~foldable_pointers(source.text, variant_kernel_name)) != 0)
+      return nullptr;
     source.options = options_for_rewritten();
     if (!sizes.has_local || sizes.local[0] % form.width != 0) source.options += " -DDCL_RAGGED";
     if (chooser_.rules().relaxes_bits) source.options += " -DDCL_RELAXED";
     if (form.unroll > 0) source.options += fmt::format(" -DDCL_UNROLL_BY={}", form.unroll);
   }
-  device_kernel& made = built(
-      with_folds(std::move(source), folds), form.is_rewritten() ? variant_kernel_name : name_in_text(source_, described_), form);
+  device_kernel& made =
+      built(with_folds(std::move(source), folds),
+            form.is_rewritten() ? variant_kernel_name : name_in_text(source_, described_), form);
   return made.has_room_for(sizes) ? &made : nullptr;
 } catch (const input_error&) {
   return nullptr;
@@ -128,9 +131,10 @@ device_kernel* kernel_set::chosen_for(const geometry& sizes, folding folds) {
   form_choice wanted = chooser_.choose(sizes);
   device_kernel* made = wanted.form != kernel_form{} ? in_form(wanted.form, sizes, folds) : nullptr;
   if (made == nullptr && wanted.form != kernel_form{}) {
-    wanted = {{},
-              fmt::format("{} with {}", folds.pointers != 0 ? "it cannot run" : "the driver refuses it",
-                          describe(wanted.form))};
+    wanted = {
+        {},
+        fmt::format("{} with {}", folds.pointers != 0 ? "it cannot run" : "the driver refuses it",
+                    describe(wanted.form))};
   }
   if (folds.pointers != 0) {
     wanted.why += ", and its buffers are stored compactly";

@@ -27,7 +27,7 @@ double median_of(std::vector<double> values) {
 specialiser::specialiser(device_context& on, kernel_set& forms, device_kernel& general)
     : device_(on), forms_(forms), general_(general) {
   const std::vector<kernel_parameter>& parameters = forms.described().parameters;
-  const std::vector<span> places = argument_places_of(forms.described());
+  const std::vector<span> places = argument_spans_of(forms.described());
   for (std::size_t p = 0; p < parameters.size(); ++p) {
     const type& of = parameters[p].of;
     if (parameters[p].passed == passing::value && of.fields.empty() && of.lanes == 1 &&

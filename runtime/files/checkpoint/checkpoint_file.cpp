@@ -54,7 +54,7 @@ std::vector<job_identity::file> read_files(const value_file& from, const std::st
 }
 
 /// A `while` has a step of 0.
-void put_place(value_file& to, const plan_place& place) {
+void put_place(value_file& to, const plan_position& place) {
   std::vector<shape> loops;
   for (const auto& [number, values, done] : place.loops) {
     const range of = values.value_or(range{0, 0, false, 0});
@@ -65,8 +65,8 @@ void put_place(value_file& to, const plan_place& place) {
   for (const auto& [name, values] : place.variables) to.put_numbers("variables/" + name, values);
 }
 
-plan_place read_place(const value_file& from) {
-  plan_place place;
+plan_position read_place(const value_file& from) {
+  plan_position place;
   for (const shape& row : from.rows("place")) {
     const range values{row.at(2), row.at(3), row.at(4) != 0, row.at(5)};
     place.loops.push_back({static_cast<int>(row[0]),

@@ -7,12 +7,12 @@
 #include <numeric>
 #include <random>
 
-#include "core/scalars.hpp"
 #include "core/archive.hpp"
+#include "core/scalars.hpp"
 #include "runtime/files/checkpoint/lost_frames.hpp"
 #include "runtime/files/output/output.hpp"
 #include "runtime/files/output/output_file.hpp"
-#include "runtime/planning/regions/source.hpp"
+#include "runtime/planning/regions/value_source.hpp"
 
 namespace dcl {
 namespace {
@@ -127,7 +127,8 @@ std::uint32_t final_copy::crc_share_of_structure() const {
   std::vector<span> values;
   values.reserve(pieces_.size());
   for (const piece& one : pieces_) values.push_back(one.bytes_of({0, volume(one.extents)}));
-  return crc_share_around(plain_file(next_.draft, plain_file::access::read), {0, draft_bytes_}, std::move(values));
+  return crc_share_around(plain_file(next_.draft, plain_file::access::read), {0, draft_bytes_},
+                          std::move(values));
 }
 
 std::uint32_t final_copy::deal(const std::function<bool(int64_t)>& goes_on,

@@ -6,7 +6,7 @@
 
 #include "core/errors.hpp"
 #include "runtime/files/inputs/dataset_slice.hpp"
-#include "runtime/planning/regions/source.hpp"
+#include "runtime/planning/regions/value_source.hpp"
 
 namespace dcl {
 namespace {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "runtime/files/checkpoint/checksum.hpp"
-#include "runtime/files/checkpoint/plan_place.hpp"
+#include "runtime/files/checkpoint/plan_position.hpp"
 #include "runtime/files/output/stored_dataset.hpp"
 
 namespace dcl {
@@ -35,7 +35,7 @@ struct checkpoint_record {
 
   job_identity identity;
   std::set<std::string> device_models{};
-  plan_place place{};
+  plan_position place{};
   /// For each loop with a raisable bound that has ended, the checkpoint that was saved at its exit.
   std::map<int, int64_t> exits{};
   /// Their element types have only a name when they are read from a file.

@@ -5,11 +5,11 @@
 
 #include "runtime/files/io/plain_file.hpp"
 #include "runtime/planning/regions/blocks.hpp"
-#include "runtime/planning/regions/source.hpp"
+#include "runtime/planning/regions/value_source.hpp"
 
 namespace dcl {
 
-class restored_source final : public source {
+class restored_source final : public value_source {
 public:
   explicit restored_source(std::size_t element_bytes) : element_bytes_(element_bytes) {}
 

@@ -17,7 +17,11 @@ public:
   /// `seconds_to_write` is 0 if no checkpoint of this job has been timed.
   checkpoint_schedule(double now, double interval, double limit, double bytes,
                       double seconds_to_write)
-      : interval_(interval), limit_(limit), last_save_point_(now), last_save_(now), last_keep_up_(now) {
+      : interval_(interval),
+        limit_(limit),
+        last_save_point_(now),
+        last_save_(now),
+        last_keep_up_(now) {
     constexpr double slow_disk = 200e6;
     write_ = seconds_to_write > 0 ? seconds_to_write : std::min(bytes / slow_disk, limit / 8);
   }

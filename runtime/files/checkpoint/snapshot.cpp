@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "runtime/planning/regions/blocks.hpp"
-#include "runtime/planning/regions/source.hpp"
+#include "runtime/planning/regions/value_source.hpp"
 
 namespace dcl {
 

@@ -47,7 +47,7 @@ const std::vector<saved_buffer>& checkpoint_writer::begin(std::vector<saved_buff
   return buffers_;
 }
 
-void checkpoint_writer::write(const plan_place& place, const stored_datasets& datasets,
+void checkpoint_writer::write(const plan_position& place, const stored_datasets& datasets,
                               std::optional<int64_t> sealed) {
   kept_ = {latest_, next_};
   kept_segments_.clear();

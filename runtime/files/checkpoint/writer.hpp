@@ -29,7 +29,7 @@ public:
   /// is ready to be filled. Returns the buffers with their offsets.
   const std::vector<saved_buffer>& begin(std::vector<saved_buffer> buffers, bool is_last);
   /// `sealed` is the segment that is new since the checkpoint before.
-  void write(const plan_place& place, const stored_datasets& datasets,
+  void write(const plan_position& place, const stored_datasets& datasets,
              std::optional<int64_t> sealed);
   /// Moves on if it can. It never waits, and never throws.
   void poll();

@@ -239,7 +239,7 @@ void inputs::check(const load_description& load, const shape& extents) const {
     std::ignore = only_fit(*found, request);
 }
 
-std::shared_ptr<source> inputs::open(const load_request& load) const {
+std::shared_ptr<value_source> inputs::open(const load_request& load) const {
   const std::shared_ptr<dataset> found = require(load);
   if (!load.indices.empty()) {
     if (sliced_.size() == most_kept_open) sliced_.clear();

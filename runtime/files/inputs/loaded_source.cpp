@@ -13,7 +13,7 @@ namespace {
 
 constexpr double largest_half = 65504;
 
-class loaded final : public source {
+class loaded final : public value_source {
 public:
   loaded(dataset_slice from, const type& element)
       : from_(std::move(from)),
@@ -115,7 +115,7 @@ private:
 
 } // namespace
 
-std::shared_ptr<source> loaded_source(dataset_slice from, const type& element) {
+std::shared_ptr<value_source> loaded_source(dataset_slice from, const type& element) {
   return std::make_shared<loaded>(std::move(from), element);
 }
 

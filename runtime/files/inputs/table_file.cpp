@@ -49,8 +49,8 @@ public:
 private:
   void go_to(int64_t row) {
     if (lines_ && row == row_) return;
-    const table_survey::row_place& near =
-        *(std::ranges::upper_bound(table_.index, row, {}, &table_survey::row_place::row) - 1);
+    const table_survey::row_start& near =
+        *(std::ranges::upper_bound(table_.index, row, {}, &table_survey::row_start::row) - 1);
     if (!lines_ || row < row_ || near.row > row_ + 1) {
       lines_.emplace(file_, near.place);
       row_ = near.row - 1;

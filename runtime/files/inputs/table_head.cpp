@@ -17,7 +17,7 @@ constexpr std::size_t most_head_bytes = 1 << 22;
 
 struct head_line {
   std::string text;
-  line_place place;
+  line_start place;
   /// The last comment above it, without its sign.
   std::string comment;
   std::vector<std::string_view> cells{};

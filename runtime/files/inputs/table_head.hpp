@@ -15,7 +15,7 @@ struct table_head {
   bool has_row_names = false;
   /// The number of the header's last line, or 0.
   std::int64_t header_line = 0;
-  line_place first_row;
+  line_start first_row;
 };
 
 /// Throws input_error if there is no row of numbers, or the separator is in doubt.

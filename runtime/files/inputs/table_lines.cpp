@@ -7,7 +7,7 @@
 
 namespace dcl {
 
-line_reader::line_reader(const stamped_file& file, line_place first)
+line_reader::line_reader(const stamped_file& file, line_start first)
     : file_(file), held_offset_(first.offset), place_{first.offset, first.number - 1} {
   if (first.offset == 0 && file.bytes_at(0, 3) == "\ufeff") held_offset_ = 3;
 }

@@ -5,7 +5,7 @@
 
 namespace dcl {
 
-struct line_place {
+struct line_start {
   std::int64_t offset = 0;
   std::int64_t number = 1;
 };
@@ -13,13 +13,13 @@ struct line_place {
 class line_reader {
 public:
   /// A byte-order mark at the start of the file is skipped.
-  line_reader(const stamped_file& file, line_place first);
+  line_reader(const stamped_file& file, line_start first);
 
   /// Moves to the next line, and gives false if there is none.
   bool next();
   /// It lasts until the next call of `next`.
   [[nodiscard]] std::string_view text() const { return text_; }
-  [[nodiscard]] line_place place() const { return place_; }
+  [[nodiscard]] line_start place() const { return place_; }
 
 private:
   const stamped_file& file_;
@@ -28,7 +28,7 @@ private:
   std::int64_t held_offset_;
   std::size_t next_start_ = 0;
   std::string_view text_;
-  line_place place_;
+  line_start place_;
 };
 
 } // namespace dcl

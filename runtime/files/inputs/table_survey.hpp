@@ -22,9 +22,9 @@ struct table_survey {
     /// The index in `strays` of its first cell that is neither a number nor missing, or -1.
     std::int32_t first_stray = -1;
   };
-  struct row_place {
+  struct row_start {
     std::int64_t row = 0;
-    line_place place;
+    line_start place;
   };
 
   /// Throws input_error if the table can be read in two ways.
@@ -40,7 +40,7 @@ struct table_survey {
   std::int64_t narrowest_line = 0;
   std::int64_t widest_line = 0;
   /// Of the first row, and of one in each 64 KiB after it.
-  std::vector<row_place> index;
+  std::vector<row_start> index;
 };
 
 } // namespace dcl

@@ -7,7 +7,7 @@
 
 #include "core/errors.hpp"
 #include "core/scalars.hpp"
-#include "runtime/planning/regions/source.hpp"
+#include "runtime/planning/regions/value_source.hpp"
 
 namespace dcl {
 namespace {

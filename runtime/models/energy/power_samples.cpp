@@ -40,8 +40,7 @@ json json_of(const power_sample& sample) {
   for (const double value : sample.counts.features) features.push_back(rounded(value, 4));
   json runs = json::array();
   for (const auto& [items, read, written, bytes] : sample.counts.runs)
-    runs.insert(runs.end(),
-                      {items, std::round(read), std::round(written), std::round(bytes)});
+    runs.insert(runs.end(), {items, std::round(read), std::round(written), std::round(bytes)});
   return json::object({{"name", sample.name},
                        {"watts", rounded(sample.watts, 4)},
                        {"seconds", rounded(sample.seconds, 4)},

@@ -1,7 +1,7 @@
 #include "runtime/planning/commands/exchange_writer.hpp"
 
 #include "runtime/planning/commands/merging.hpp"
-#include "runtime/planning/regions/source.hpp"
+#include "runtime/planning/regions/value_source.hpp"
 
 namespace dcl::commands {
 namespace {

@@ -17,7 +17,7 @@ region cell::values_of(const affine& form, int64_t length) const {
   std::vector<std::pair<int64_t, int64_t>> strides;
   for_each_axis(form.axes,
                 [&](int axis) { strides.emplace_back(std::abs(form.slope[axis]), extent[axis]); });
-  // From the shortest stride up, the copies usually lie side by side, and each axis is one window.
+  // From the shortest stride up, the copies usually lie side by side, and each axis is one section.
   std::ranges::sort(strides);
   const auto least = static_cast<int64_t>(range_of(form).first);
   region values(span{least, least + length});

@@ -9,7 +9,7 @@ namespace dcl {
 
 /// An index that came from a buffer, and was dropped. Unlike a stencil's, it is probably a mistake.
 struct stray_index {
-  place where;
+  spec_location where;
   int parameter = 0;
   int64_t index = 0;
   int64_t extent = 0;

@@ -60,7 +60,7 @@ struct node : node_facts {
 
 /// A condition, or a loop that gives `variable` the values from `first` to `bound`.
 struct enclosure {
-  place where;
+  spec_location where;
   node_id condition = no_node;
   int variable = 0;
   node_id first = no_node;
@@ -95,7 +95,7 @@ enum class access_mode : std::uint8_t { reads, writes, overwrites, reduces, scat
 
 /// One slice of one clause.
 struct access {
-  place where;
+  spec_location where;
   int parameter = 0;
   access_mode mode = access_mode::reads;
   reduction combined = reduction::add;

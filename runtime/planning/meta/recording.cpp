@@ -40,7 +40,7 @@ expr id_past_offset(const expr& dimension) {
 struct meta::recording {
   const kernel_description& kernel;
   meta_function function{};
-  place where{};
+  spec_location where{};
   std::vector<enclosure> open{};
   /// Holds each expression too, so that its address is not used again.
   std::unordered_map<const expr_node*, std::pair<node_id, expr>> pooled{};

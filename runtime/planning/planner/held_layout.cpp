@@ -37,13 +37,13 @@ struct run_finder {
 
   /// Adds the members of `set`, moved by `origin`, that lie `within`.
   void add(const region& set, int64_t origin, span within) {
-    for (const region::window& part : set.windows()) {
+    for (const region::section& part : set.sections()) {
       --visits_left;
       const span shown{std::max(part.begin + origin, within.begin),
                        std::min(part.end + origin, within.end)};
       if (shown.empty()) continue;
       if (!part.pattern || (part.period - part.pattern->count()) * element_bytes < gap ||
-          shown.size() / part.period * std::ssize(part.pattern->windows()) >= visits_left) {
+          shown.size() / part.period * std::ssize(part.pattern->sections()) >= visits_left) {
         append(found, {shown.begin * element_bytes, shown.end * element_bytes}, gap);
         continue;
       }
@@ -54,8 +54,8 @@ struct run_finder {
   }
 };
 
-/// The fold whose windows end where the gaps of at least `wide` bytes begin, or nearly so. Some
-/// windows may be empty.
+/// The fold whose bands end where the gaps of at least `wide` bytes begin, or nearly so. Some
+/// bands may be empty.
 std::optional<held_layout> fold_at_gaps(const byte_runs& runs, int64_t wide) {
   std::vector<int64_t> ends;
   int64_t narrowest = INT64_MAX;
@@ -86,21 +86,20 @@ std::optional<held_layout> fold_at_gaps(const byte_runs& runs, int64_t wide) {
   by.phase = static_cast<std::uint32_t>(
       std::max(1 - static_cast<double>(first_turn) / period, 0.0) * UINT32_MAX);
 
-  // So far it is a guess, which holds only if every run lies well within one window.
+  // So far it is a guess, which holds only if every run lies well within one band.
   by.gap = INT64_MAX;
-  int64_t last_window = 0;
+  int64_t last_band = 0;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    const int64_t window = by.window_of(runs[i].begin - fold_margin - made.shift);
-    if (window != by.window_of(runs[i].end - made.shift) || (i == 0 && window != 0))
-      return std::nullopt;
-    if (window == last_window) continue;
-    by.gap =
-        std::min(by.gap, rounded_down((runs[i].begin - runs[i - 1].end) / (window - last_window)));
-    last_window = window;
+    const int64_t band = by.band_of(runs[i].begin - fold_margin - made.shift);
+    if (band != by.band_of(runs[i].end - made.shift) || (i == 0 && band != 0)) return std::nullopt;
+    if (band == last_band) continue;
+    by.gap = std::min(by.gap, rounded_down((runs[i].begin - runs[i - 1].end) / (band - last_band)));
+    last_band = band;
   }
-  if (last_window == 0) return std::nullopt;
-  by.last_place = rounded_down(by.place_of(runs.back().end - made.shift) + shift_alignment - 1);
-  made.reserved_bytes = made.bytes = by.last_place + widest_folded_access;
+  if (last_band == 0) return std::nullopt;
+  by.last_offset =
+      rounded_down(by.stored_offset_of(runs.back().end - made.shift) + shift_alignment - 1);
+  made.reserved_bytes = made.bytes = by.last_offset + widest_folded_access;
   made.folded = by;
   return made;
 }

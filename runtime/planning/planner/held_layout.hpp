@@ -44,8 +44,8 @@ struct held_layout {
   std::optional<fold> folded{};
 
   /// Of a byte in one of the runs. The rest of that run follows it.
-  [[nodiscard]] int64_t place_of(int64_t byte) const {
-    return folded ? folded->place_of(byte - shift) : byte - shift;
+  [[nodiscard]] int64_t stored_offset_of(int64_t byte) const {
+    return folded ? folded->stored_offset_of(byte - shift) : byte - shift;
   }
   /// The runs settle the fold.
   friend bool operator==(const held_layout& a, const held_layout& b) {
@@ -57,7 +57,7 @@ struct held_layout {
 held_layout span_layout(span bytes);
 /// These take two runs or more.
 held_layout paged_layout(byte_runs runs, int64_t stagger);
-/// Empty if the runs lie in no evenly spaced windows.
+/// Empty if the runs lie in no evenly spaced bands.
 std::optional<held_layout> folded_layout(const byte_runs& runs);
 
 } // namespace dcl

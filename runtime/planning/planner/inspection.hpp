@@ -36,7 +36,7 @@ public:
   virtual std::vector<index_list> publish(const std::vector<index_list>& lists) = 0;
   /// The one call that a rank makes by itself. The warning reaches the others with the next
   /// lists.
-  virtual void warn(place where, const std::string& text) = 0;
+  virtual void warn(spec_location where, const std::string& text) = 0;
 };
 
 } // namespace dcl

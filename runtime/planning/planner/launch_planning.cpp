@@ -298,7 +298,7 @@ launch_planning::regions launch_planning::distribution_of(
                            parts, request_.remainder ? elements_of(*set, parts) : set->whole(),
                            [set](const group_box& box) { return set->of(box); }, set.get())
                      : inspect(*set, parts, to_all);
-  memory_.weigh(set->is_regular() ? set->whole().windows().size() : set->whole().count());
+  memory_.weigh(set->is_regular() ? set->whole().sections().size() : set->whole().count());
   return memory_.distributions[key] = std::move(made);
 }
 

@@ -30,13 +30,13 @@ std::shared_ptr<const ownership> planner_memory::unique(ownership value) {
   for (auto [known, end] = ownerships_.equal_range(hash); known != end; ++known) {
     if (*known->second == value) return known->second;
   }
-  weigh(value.window_count());
+  weigh(value.section_count());
   return ownerships_.emplace(hash, std::make_shared<const ownership>(std::move(value)))->second;
 }
 
-void planner_memory::weigh(std::size_t windows) {
+void planner_memory::weigh(std::size_t sections) {
   // A few large entries must not push each other out, or a loop over them would never be steady.
-  weight_ += weight_of_entry + std::min(windows, capacity / 128);
+  weight_ += weight_of_entry + std::min(sections, capacity / 128);
 }
 
 void planner_memory::trim() {

@@ -1,7 +1,6 @@
 // Everything that the planner remembers in order not to work it out again.
 #pragma once
 
-#include <boost/container_hash/hash.hpp>
 #include <unordered_map>
 
 #include "runtime/planning/planner/ownership.hpp"
@@ -10,6 +9,20 @@
 namespace dcl {
 
 using memory_key = std::vector<int64_t>;
+
+/// A replayed launch hashes two keys, so the words are mixed independently and not in a chain.
+struct key_hash {
+  std::size_t operator()(const memory_key& key) const {
+    std::uint64_t sum = 0;
+    std::uint64_t salt = 0;
+    for (const int64_t word : key) {
+      salt += 0x9e3779b97f4a7c15;
+      const std::uint64_t mixed = (static_cast<std::uint64_t>(word) ^ salt) * 0xbf58476d1ce4e5b9;
+      sum += (mixed ^ mixed >> 32) * (salt | 1);
+    }
+    return sum;
+  }
+};
 
 void append_key(memory_key& key, const geometry& sizes);
 void append_key(memory_key& key, number value);
@@ -35,11 +48,11 @@ struct transition {
 class planner_memory {
 public:
   template <typename Value>
-  using table = std::unordered_map<memory_key, Value, boost::hash<memory_key>>;
+  using table = std::unordered_map<memory_key, Value, key_hash>;
 
   std::shared_ptr<const ownership> unique(ownership value);
-  /// Counts something that was added, in windows of regions. Every rank gives the same figure.
-  void weigh(std::size_t windows);
+  /// Counts something that was added, in sections of regions. Every rank gives the same figure.
+  void weigh(std::size_t sections);
   /// Forgets everything once it is full, so that memory stays flat when launches never repeat.
   void trim();
 

@@ -26,7 +26,9 @@ class no_inspection final : public inspection {
   std::vector<index_list> publish(const std::vector<index_list>& /*lists*/) override {
     throw needs_inspection();
   }
-  void warn(place /*where*/, const std::string& /*text*/) override { throw needs_inspection(); }
+  void warn(spec_location /*where*/, const std::string& /*text*/) override {
+    throw needs_inspection();
+  }
 };
 
 } // namespace dcl

@@ -177,11 +177,11 @@ std::size_t ownership::hash() const {
   return seed;
 }
 
-std::size_t ownership::window_count() const {
+std::size_t ownership::section_count() const {
   std::size_t count = 0;
-  for (const entry& entry : owners_) count += entry.live.windows().size();
-  for (const entry& entry : copies_) count += entry.live.windows().size();
-  for (const source& entry : sources_) count += entry.live.windows().size();
+  for (const entry& entry : owners_) count += entry.live.sections().size();
+  for (const entry& entry : copies_) count += entry.live.sections().size();
+  for (const source& entry : sources_) count += entry.live.sections().size();
   return count;
 }
 

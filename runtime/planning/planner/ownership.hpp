@@ -47,7 +47,7 @@ public:
   [[nodiscard]] bool has_only_agreed_copies() const;
 
   [[nodiscard]] std::size_t hash() const;
-  [[nodiscard]] std::size_t window_count() const;
+  [[nodiscard]] std::size_t section_count() const;
   friend bool operator==(const ownership&, const ownership&) = default;
 
 private:

@@ -49,7 +49,8 @@ bool storage_sizing::keeps_gaps_out(const sized_buffer& buffer) const {
 }
 
 void storage_sizing::expect(const step& coming) {
-  const task& own = coming.tasks[place_];
+  if (lately_held_[coming.id % lately_held_.size()] == coming.id) return;
+  const task& own = coming.tasks[local_id_];
   if (limits_.compacts == compaction::folds && !own.part.empty()) {
     for (const buffer_id id : coming.unfoldable) {
       sized_buffer& buffer = buffers_[index_of(id)];
@@ -84,7 +85,7 @@ void storage_sizing::expect(const step& coming) {
 }
 
 std::vector<buffer_id> storage_sizing::lacking(const step& needed) const {
-  const task& own = needed.tasks[place_];
+  const task& own = needed.tasks[local_id_];
   std::vector<buffer_id> found;
   for (const held_elements& next : own.spans) {
     const sized_buffer& buffer = buffers_[index_of(next.buffer)];
@@ -100,12 +101,14 @@ std::vector<buffer_id> storage_sizing::lacking(const step& needed) const {
 }
 
 bool storage_sizing::holds(const step& needed) {
-  if (held_steps_.contains(needed.id)) return true;
+  std::uint64_t& lately = lately_held_[needed.id % lately_held_.size()];
+  if (lately == needed.id || held_steps_.contains(needed.id)) return true;
   if (!lacking(needed).empty()) return false;
+  lately = needed.id;
   const auto is_compact = [&](const held_elements& next) {
     return layout_of(next.buffer).runs.size() > 1;
   };
-  if (std::ranges::any_of(needed.tasks[place_].spans, is_compact)) remember(held_steps_, needed);
+  if (std::ranges::any_of(needed.tasks[local_id_].spans, is_compact)) remember(held_steps_, needed);
   return true;
 }
 
@@ -184,6 +187,7 @@ void storage_sizing::release(buffer_id buffer) {
   released = {released.element_bytes, released.whole_bytes};
   expected_steps_.clear();
   held_steps_.clear();
+  lately_held_ = {};
 }
 
 } // namespace dcl

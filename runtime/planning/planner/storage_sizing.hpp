@@ -2,6 +2,7 @@
 // no device, so a forecast sizes memory exactly as a run does.
 #pragma once
 
+#include <array>
 #include <unordered_set>
 
 #include "runtime/planning/planner/held_layout.hpp"
@@ -20,8 +21,8 @@ public:
     bool fits = true;
   };
 
-  /// `place` is the worker's among each step's tasks.
-  storage_sizing(memory_limits limits, std::size_t place) : limits_(limits), place_(place) {}
+  storage_sizing(memory_limits limits, std::size_t local_id)
+      : limits_(limits), local_id_(local_id) {}
 
   void add_buffer(std::size_t element_bytes, int64_t elements);
   /// Notes a step that is still to come, so that memory is sized once for them all.
@@ -70,11 +71,14 @@ private:
   void make_roomy(sized_buffer& buffer, held_layout& wider, int64_t& spare) const;
 
   memory_limits limits_;
-  std::size_t place_;
+  std::size_t local_id_;
   std::vector<sized_buffer> buffers_;
   /// Steps that need no second look.
   std::unordered_set<std::uint64_t> expected_steps_;
   std::unordered_set<std::uint64_t> held_steps_;
+  /// Steps that were lately found to be held, by the low bits of their ids. It spares a loop any
+  /// work.
+  std::array<std::uint64_t, 64> lately_held_{};
   int64_t peak_bytes_ = 0;
 };
 

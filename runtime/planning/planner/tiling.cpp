@@ -132,7 +132,7 @@ std::vector<int64_t> tiler::lags_along(std::span<const step* const> steps, const
 
 void tiler::order(std::span<const step* const> steps,
                   const std::function<void(std::size_t, const group_box&)>& run) {
-  const auto part_of = [&](std::size_t index) { return steps[index]->tasks[place_].part; };
+  const auto part_of = [&](std::size_t index) { return steps[index]->tasks[local_id_].part; };
   const geometry& sizes = steps.front()->launch.value().sizes;
   group_box all;
   double bytes_of_group = 1;

@@ -22,8 +22,8 @@ bool can_share_tiles(const step& a, const step& b);
 /// For one worker. It remembers how accesses depend on one another.
 class tiler {
 public:
-  /// `place` is the worker's among the rank's.
-  tiler(std::size_t place, int64_t tile_bytes) : place_(place), tile_bytes_(tile_bytes) {}
+  /// `local_id` is the worker's among the rank's.
+  tiler(std::size_t local_id, int64_t tile_bytes) : local_id_(local_id), tile_bytes_(tile_bytes) {}
 
   /// Calls `run(index of the step, groups)` in an order that gives the same result as running each
   /// step's part in turn. Nothing is exchanged between the steps.
@@ -49,7 +49,7 @@ private:
   std::optional<int64_t> lag_between(const set& earlier, const set& later, const geometry& sizes,
                                      const group_box& all, int dimension);
 
-  std::size_t place_;
+  std::size_t local_id_;
   int64_t tile_bytes_;
   std::vector<known_lag> known_;
 };

@@ -30,8 +30,8 @@ void add_span(task& planned, buffer_id buffer, const region& elements) {
   if (known == planned.spans.end()) known = planned.spans.insert(known, {buffer, {}, {}});
   known->elements = hull(known->elements, elements.bounds());
   // A long list with no order has no gaps that a layout could leave out.
-  constexpr std::size_t most_windows = 1 << 10;
-  known->parts.push_back(elements.windows().size() > most_windows ? elements.bounds() : elements);
+  constexpr std::size_t most_sections = 1 << 10;
+  known->parts.push_back(elements.sections().size() > most_sections ? elements.bounds() : elements);
 }
 
 void add_source_reads(task& planned, buffer_id buffer, const ownership& held,

@@ -40,7 +40,7 @@ std::shared_ptr<const access_set> launch_analysis::set_of(std::vector<int> acces
   // A worker that is alone needs no regions, and looks at them only to report faults.
   auto made =
       std::make_shared<const access_set>(facts_, std::move(accesses), is_alone ? 1 << 8 : 1 << 18);
-  memory_.weigh(made->whole().windows().size());
+  memory_.weigh(made->whole().sections().size());
   return memory_.access_sets[key] = std::move(made);
 }
 

@@ -26,7 +26,7 @@ void append(std::vector<block>& blocks, block next) {
 
 /// Appends the members of `set`, moved by `origin`, that lie `within`.
 void append_all(std::vector<block>& blocks, const region& set, int64_t origin, span within) {
-  for (const region::window& part : set.windows()) {
+  for (const region::section& part : set.sections()) {
     const span shown{std::max(part.begin + origin, within.begin),
                      std::min(part.end + origin, within.end)};
     if (shown.empty()) continue;

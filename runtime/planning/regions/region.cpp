@@ -7,13 +7,13 @@
 namespace dcl {
 
 region::region(span solid) : count_(solid.size()) {
-  if (!solid.empty()) windows_.push_back({solid.begin, solid.end});
+  if (!solid.empty()) sections_.push_back({solid.begin, solid.end});
 }
 
 region region::clipped(span to) const {
   if (to.covers(bounds())) return *this;
   region_builder result;
-  for (auto part = window_after(*this, to.begin); part != windows_.end() && part->begin < to.end;
+  for (auto part = section_after(*this, to.begin); part != sections_.end() && part->begin < to.end;
        ++part) {
     result.append(*part, to);
   }
@@ -23,7 +23,7 @@ region region::clipped(span to) const {
 region region::shifted(int64_t by) const {
   if (by == 0) return *this;
   region_builder result;
-  for (const window& part : windows_) result.append(dcl::shifted(part, by));
+  for (const section& part : sections_) result.append(dcl::shifted(part, by));
   return result.finish();
 }
 
@@ -47,15 +47,15 @@ region region::repeated(int64_t stride, int64_t times) const {
 }
 
 int64_t region::first_from(int64_t from) const {
-  const auto part = window_after(*this, from);
-  if (part == windows_.end()) return bounds().end;
+  const auto part = section_after(*this, from);
+  if (part == sections_.end()) return bounds().end;
   if (from <= part->begin) return part->begin;
   return part->is_solid() ? from : pattern_first_from(*part, from);
 }
 
 int64_t region::count_below(int64_t limit) const {
   int64_t below = 0;
-  for (const window& part : windows_) {
+  for (const section& part : sections_) {
     if (part.begin >= limit) break;
     const span counted{part.begin, std::min(part.end, limit)};
     below += part.is_solid() ? counted.size() : pattern_count(part, counted);
@@ -67,7 +67,7 @@ region product(const region& rows, const region& columns, int64_t row_size) {
   if (rows.count() == 1) return columns.shifted(rows.bounds().begin * row_size);
   const auto row = std::make_shared<region>(columns);
   region_builder result;
-  for (const region::window& part : rows.windows()) {
+  for (const region::section& part : rows.sections()) {
     const span scaled{part.begin * row_size, part.end * row_size};
     if (!part.slanted) {
       result.append({scaled.begin, scaled.end, (part.pattern ? part.period : 1) * row_size,
@@ -77,7 +77,7 @@ region product(const region& rows, const region& columns, int64_t row_size) {
     } else if (columns.count() == row_size) {
       slant runs = part.slanted->around({part.begin, part.end});
       for (edge& end : runs.edges) end = {end.at * row_size, end.step * row_size};
-      result.append(window_of(runs), scaled);
+      result.append(section_of(runs), scaled);
     } else {
       part.slanted->for_each_run({part.begin, part.end}, [&](span run) {
         result.append({run.begin * row_size, run.end * row_size, row_size, row});
@@ -103,7 +103,7 @@ region trapezoid(edge begin, edge end, int64_t rows) {
       where_not_negative(begin.after(1).at - end.at, begin.step - end.step, {0, rows});
   if (apart.empty()) return hull_of({0, rows});
   region_builder runs;
-  runs.append(window_of({{begin.after(apart.begin), end.after(apart.begin)}, apart.size()}));
+  runs.append(section_of({{begin.after(apart.begin), end.after(apart.begin)}, apart.size()}));
   return runs.finish() | hull_of({0, apart.begin}) | hull_of({apart.end, rows});
 }
 

@@ -8,17 +8,17 @@
 
 namespace dcl {
 
-/// A set of integers, held as a sorted list of windows. A window is solid, shows a slant, or shows
-/// a pattern that repeats, and a pattern is again a region. So rows, columns, boxes, planes,
-/// strides, diagonals, butterflies and triangles take a few windows whatever their size, and any
+/// A set of integers, held as a sorted list of sections. A section is solid, shows a slant, or
+/// shows a pattern that repeats, and a pattern is again a region. So rows, columns, boxes, planes,
+/// strides, diagonals, butterflies and triangles take a few sections whatever their size, and any
 /// other set takes one for each run.
 class region {
 public:
-  /// With a pattern, holds each x of the window for which `x mod period` is in the pattern. The
-  /// phase does not depend on the window, so clipping is free, and equal periods combine directly.
+  /// With a pattern, holds each x of the section for which `x mod period` is in the pattern. The
+  /// phase does not depend on the section, so clipping is free, and equal periods combine directly.
   /// With a slant instead, holds the slant's members, and has its period.
-  /// In a region, a window's first and last elements are members.
-  struct window {
+  /// In a region, a section's first and last elements are members.
+  struct section {
     int64_t begin = 0;
     int64_t end = 0;
     int64_t period = 0;
@@ -31,13 +31,13 @@ public:
   region() = default;
   region(span solid);
 
-  [[nodiscard]] bool empty() const { return windows_.empty(); }
+  [[nodiscard]] bool empty() const { return sections_.empty(); }
   [[nodiscard]] int64_t count() const { return count_; }
   [[nodiscard]] span bounds() const {
-    return empty() ? span{} : span{windows_.front().begin, windows_.back().end};
+    return empty() ? span{} : span{sections_.front().begin, sections_.back().end};
   }
   [[nodiscard]] bool is_solid() const { return count_ == bounds().size(); }
-  [[nodiscard]] const std::vector<window>& windows() const { return windows_; }
+  [[nodiscard]] const std::vector<section>& sections() const { return sections_; }
 
   [[nodiscard]] region clipped(span to) const;
   [[nodiscard]] region shifted(int64_t by) const;
@@ -51,7 +51,7 @@ public:
 private:
   friend class region_builder;
 
-  std::vector<window> windows_;
+  std::vector<section> sections_;
   int64_t count_ = 0;
 };
 

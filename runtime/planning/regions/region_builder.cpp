@@ -5,20 +5,20 @@
 namespace dcl {
 namespace {
 
-using window = region::window;
+using section = region::section;
 
-int64_t pattern_end_before(const window& of, int64_t limit);
+int64_t pattern_end_before(const section& of, int64_t limit);
 
 /// One past the greatest member below `limit`, of which there is one.
 int64_t end_before(const region& set, int64_t limit) {
-  const window& last =
-      *std::prev(std::partition_point(set.windows().begin(), set.windows().end(),
-                                      [&](const window& w) { return w.begin < limit; }));
+  const section& last =
+      *std::prev(std::partition_point(set.sections().begin(), set.sections().end(),
+                                      [&](const section& w) { return w.begin < limit; }));
   if (last.end <= limit) return last.end;
   return last.is_solid() ? limit : pattern_end_before(last, limit);
 }
 
-int64_t pattern_end_before(const window& of, int64_t limit) {
+int64_t pattern_end_before(const section& of, int64_t limit) {
   if (of.slanted) return of.slanted->end_before(limit);
   const int64_t phase = floor_mod(limit, of.period);
   const span inner = of.pattern->bounds();
@@ -26,20 +26,20 @@ int64_t pattern_end_before(const window& of, int64_t limit) {
          (inner.begin < phase ? end_before(*of.pattern, phase) : inner.end - of.period);
 }
 
-bool same_pattern(const window& a, const window& b) {
+bool same_pattern(const section& a, const section& b) {
   if (a.period != b.period) return false;
   if (a.slanted || b.slanted) return a.slanted && b.slanted && *a.slanted == *b.slanted;
   return a.pattern == b.pattern ||
-         std::ranges::equal(a.pattern->windows(), b.pattern->windows(),
-                            [](const window& x, const window& y) {
+         std::ranges::equal(a.pattern->sections(), b.pattern->sections(),
+                            [](const section& x, const section& y) {
                               return x.begin == y.begin && x.end == y.end && same_pattern(x, y);
                             });
 }
 
 /// A pattern that is itself one shorter pattern throughout gives way to that one.
-void shorten_period(window& next) {
-  while (next.pattern->windows().size() == 1) {
-    const window inner = next.pattern->windows().front();
+void shorten_period(section& next) {
+  while (next.pattern->sections().size() == 1) {
+    const section inner = next.pattern->sections().front();
     if (!inner.pattern || next.period % inner.period != 0 ||
         next.pattern->count() != pattern_count(inner, {0, next.period})) {
       return;
@@ -51,12 +51,12 @@ void shorten_period(window& next) {
 
 } // namespace
 
-std::vector<window>::const_iterator window_after(const region& set, int64_t position) {
-  return std::partition_point(set.windows().begin(), set.windows().end(),
-                              [&](const window& w) { return w.end <= position; });
+std::vector<section>::const_iterator section_after(const region& set, int64_t position) {
+  return std::partition_point(set.sections().begin(), set.sections().end(),
+                              [&](const section& w) { return w.end <= position; });
 }
 
-int64_t pattern_first_from(const window& of, int64_t from) {
+int64_t pattern_first_from(const section& of, int64_t from) {
   if (of.slanted) return of.slanted->first_from(from);
   const int64_t phase = floor_mod(from, of.period);
   const span inner = of.pattern->bounds();
@@ -64,7 +64,7 @@ int64_t pattern_first_from(const window& of, int64_t from) {
          (phase < inner.end ? of.pattern->first_from(phase) : of.period + inner.begin);
 }
 
-int64_t pattern_count(const window& of, span within) {
+int64_t pattern_count(const section& of, span within) {
   if (of.slanted)
     return of.slanted->count_below(within.end) - of.slanted->count_below(within.begin);
   const auto below = [&](int64_t limit) {
@@ -74,7 +74,7 @@ int64_t pattern_count(const window& of, span within) {
   return below(within.end) - below(within.begin);
 }
 
-window window_of(const slant& runs) {
+section section_of(const slant& runs) {
   const span bounds = runs.bounds();
   if (std::ranges::any_of(runs.edges, [&](edge e) { return e.step != runs.period(); }))
     return {bounds.begin, bounds.end, runs.period(), nullptr,
@@ -86,8 +86,8 @@ window window_of(const slant& runs) {
                  bounds.begin);
 }
 
-window shifted(const window& moved, int64_t by) {
-  window result{moved.begin + by, moved.end + by, moved.period, moved.pattern};
+section shifted(const section& moved, int64_t by) {
+  section result{moved.begin + by, moved.end + by, moved.period, moved.pattern};
   if (moved.slanted) {
     slant runs = *moved.slanted;
     for (edge& end : runs.edges) end.at += by;
@@ -97,7 +97,7 @@ window shifted(const window& moved, int64_t by) {
   if (turn == 0) return result;
   region_builder turned;
   for (const int64_t step : {turn - moved.period, turn}) {
-    for (const window& part : moved.pattern->windows()) {
+    for (const section& part : moved.pattern->sections()) {
       if (part.end + step > 0 && part.begin + step < moved.period) {
         turned.append(shifted(part, step), {0, moved.period});
       }
@@ -107,14 +107,14 @@ window shifted(const window& moved, int64_t by) {
   return result;
 }
 
-void region_builder::append(const window& next, span to) {
+void region_builder::append(const section& next, span to) {
   if (next.is_solid())
     return append(span{std::max(next.begin, to.begin), std::min(next.end, to.end)});
   append({std::max(next.begin, to.begin), std::min(next.end, to.end), next.period, next.pattern,
           next.slanted});
 }
 
-void region_builder::append(window next) {
+void region_builder::append(section next) {
   if (next.end <= next.begin) return;
   if (next.slanted) return append_slanted(std::move(next));
   if (!next.pattern || next.pattern->count() == next.period)
@@ -128,15 +128,15 @@ void region_builder::append(window next) {
 
   for (int64_t origin = next.begin - floor_mod(next.begin, next.period); origin < next.end;
        origin += next.period) {
-    const auto last = next.pattern->windows().end();
-    for (auto part = window_after(*next.pattern, next.begin - origin);
+    const auto last = next.pattern->sections().end();
+    for (auto part = section_after(*next.pattern, next.begin - origin);
          part != last && part->begin + origin < next.end; ++part) {
       append(shifted(*part, origin), {next.begin, next.end});
     }
   }
 }
 
-void region_builder::append_slanted(window next) {
+void region_builder::append_slanted(section next) {
   next.begin = pattern_first_from(next, next.begin);
   if (next.end <= next.begin) return;
   next.end = pattern_end_before(next, next.end);
@@ -145,8 +145,8 @@ void region_builder::append_slanted(window next) {
 }
 
 void region_builder::append_solid(span solid) {
-  if (!windows_.empty()) {
-    window& last = windows_.back();
+  if (!sections_.empty()) {
+    section& last = sections_.back();
     const bool continues = !last.is_solid() ? pattern_first_from(last, last.end) == solid.begin &&
                                                   pattern_count(last, solid) == solid.size()
                                             : last.end == solid.begin;
@@ -155,53 +155,53 @@ void region_builder::append_solid(span solid) {
       return;
     }
   }
-  window& added = windows_.emplace_back();
+  section& added = sections_.emplace_back();
   added.begin = solid.begin;
   added.end = solid.end;
   fold_progression();
 }
 
-void region_builder::append_patterned(window next) {
-  while (!windows_.empty()) {
-    const window& last = windows_.back();
+void region_builder::append_patterned(section next) {
+  while (!sections_.empty()) {
+    const section& last = sections_.back();
     const bool leads_in =
         pattern_first_from(next, last.end) == next.begin &&
         (!last.is_solid() ? same_pattern(last, next)
                           : pattern_count(next, {last.begin, last.end}) == last.end - last.begin);
     if (!leads_in) break;
     next.begin = last.begin;
-    windows_.pop_back();
+    sections_.pop_back();
   }
-  windows_.push_back(std::move(next));
+  sections_.push_back(std::move(next));
 }
 
 void region_builder::fold_progression() {
   constexpr std::size_t least_runs = 8;
-  if (windows_.size() < least_runs) return;
-  const auto first = windows_.end() - least_runs;
+  if (sections_.size() < least_runs) return;
+  const auto first = sections_.end() - least_runs;
   const int64_t length = first->end - first->begin;
   const int64_t period = first[1].begin - first->begin;
-  for (auto run = first; run != windows_.end(); ++run) {
+  for (auto run = first; run != sections_.end(); ++run) {
     if (!run->is_solid() || run->end - run->begin != length ||
         run->begin != first->begin + (run - first) * period) {
       return;
     }
   }
-  window folded = shifted(
-      {0, windows_.back().end - first->begin, period, std::make_shared<region>(span{0, length})},
+  section folded = shifted(
+      {0, sections_.back().end - first->begin, period, std::make_shared<region>(span{0, length})},
       first->begin);
-  windows_.erase(first, windows_.end());
+  sections_.erase(first, sections_.end());
   append_patterned(std::move(folded));
 }
 
 region region_builder::finish() {
   region built;
-  for (const window& part : windows_) {
+  for (const section& part : sections_) {
     built.count_ +=
         part.is_solid() ? part.end - part.begin : pattern_count(part, {part.begin, part.end});
   }
-  built.windows_ = std::move(windows_);
-  windows_.clear();
+  built.sections_ = std::move(sections_);
+  sections_.clear();
   return built;
 }
 

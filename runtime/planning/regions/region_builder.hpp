@@ -5,26 +5,26 @@
 
 namespace dcl {
 
-/// Takes windows in ascending order, and keeps the list short: it trims each, joins it to the one
+/// Takes sections in ascending order, and keeps the list short: it trims each, joins it to the one
 /// before where it can, and turns evenly spaced runs into a pattern.
 class region_builder {
 public:
-  /// The window may be loose, and its pattern empty or full.
-  void append(region::window next);
+  /// The section may be loose, and its pattern empty or full.
+  void append(region::section next);
   void append(span solid) {
     if (!solid.empty()) append_solid(solid);
   }
   /// The part of `next` within `to`.
-  void append(const region::window& next, span to);
+  void append(const region::section& next, span to);
   [[nodiscard]] region finish();
 
 private:
   void append_solid(span solid);
-  void append_slanted(region::window next);
-  void append_patterned(region::window next);
+  void append_slanted(region::section next);
+  void append_patterned(region::section next);
   void fold_progression();
 
-  std::vector<region::window> windows_;
+  std::vector<region::section> sections_;
 };
 
 /// The union of many parts, in time and memory that follow the size of the result.
@@ -44,12 +44,12 @@ private:
 };
 
 /// Shows all of `runs`, as a pattern if every edge has the same step.
-region::window window_of(const slant& runs);
-region::window shifted(const region::window& moved, int64_t by);
-/// The first of a region's windows that ends after `position`.
-std::vector<region::window>::const_iterator window_after(const region& set, int64_t position);
-/// These look past the window's ends, at the whole of its pattern or slant.
-int64_t pattern_first_from(const region::window& of, int64_t from);
-int64_t pattern_count(const region::window& of, span within);
+region::section section_of(const slant& runs);
+region::section shifted(const region::section& moved, int64_t by);
+/// The first of a region's sections that ends after `position`.
+std::vector<region::section>::const_iterator section_after(const region& set, int64_t position);
+/// These look past the section's ends, at the whole of its pattern or slant.
+int64_t pattern_first_from(const region::section& of, int64_t from);
+int64_t pattern_count(const region::section& of, span within);
 
 } // namespace dcl

@@ -1,4 +1,4 @@
-// Union, intersection and difference, as one sweep over both lists of windows.
+// Union, intersection and difference, as one sweep over both lists of sections.
 #include <algorithm>
 #include <numeric>
 
@@ -7,14 +7,15 @@
 namespace dcl {
 namespace {
 
-using window = region::window;
+using section = region::section;
 
-void combine_within(const window* a, const window* b, span part, rule keep, region_builder& out);
+void combine_within(const section* a, const section* b, span part, rule keep, region_builder& out);
 
 /// Walks the repeats of `a` one by one, so that each step has one level of pattern less.
-void combine_unrolled(const window& a, const window& b, span part, rule keep, region_builder& out) {
+void combine_unrolled(const section& a, const section& b, span part, rule keep,
+                      region_builder& out) {
   int64_t reached = part.begin;
-  const auto take = [&](const window& inner) {
+  const auto take = [&](const section& inner) {
     const span shown{std::max(inner.begin, part.begin), std::min(inner.end, part.end)};
     combine_within(nullptr, &b, {reached, shown.begin}, keep, out);
     combine_within(&inner, &b, shown, keep, out);
@@ -25,8 +26,8 @@ void combine_unrolled(const window& a, const window& b, span part, rule keep, re
   } else {
     for (int64_t origin = part.begin - floor_mod(part.begin, a.period); origin < part.end;
          origin += a.period) {
-      for (auto inner = window_after(*a.pattern, part.begin - origin);
-           inner != a.pattern->windows().end() && inner->begin + origin < part.end; ++inner) {
+      for (auto inner = section_after(*a.pattern, part.begin - origin);
+           inner != a.pattern->sections().end() && inner->begin + origin < part.end; ++inner) {
         take(shifted(*inner, origin));
       }
     }
@@ -34,13 +35,15 @@ void combine_unrolled(const window& a, const window& b, span part, rule keep, re
   combine_within(nullptr, &b, {reached, part.end}, keep, out);
 }
 
-void combine_repeats(const window& a, const window& b, span part, rule keep, region_builder& out) {
+void combine_repeats(const section& a, const section& b, span part, rule keep,
+                     region_builder& out) {
   drift_slowly(a, b, part) ? combine_drifting(a, b, part, keep, out)
                            : combine_unrolled(a, b, part, keep, out);
 }
 
 /// Two patterns make one whose period is a multiple of both, if that repeats within the part.
-void combine_patterns(const window& a, const window& b, span part, rule keep, region_builder& out) {
+void combine_patterns(const section& a, const section& b, span part, rule keep,
+                      region_builder& out) {
   if (a.period < b.period) return combine_patterns(b, a, part, keep.mirrored(), out);
   const wide_int common = wide_int{a.period / std::gcd(a.period, b.period)} * b.period;
   if (a.slanted || b.slanted || common * 2 > part.size())
@@ -51,8 +54,8 @@ void combine_patterns(const window& a, const window& b, span part, rule keep, re
   out.append({part.begin, part.end, period, std::make_shared<region>(pattern.finish())});
 }
 
-/// Throughout `part`, each side is one window or, where it is null, a gap.
-void combine_within(const window* a, const window* b, span part, rule keep, region_builder& out) {
+/// Throughout `part`, each side is one section or, where it is null, a gap.
+void combine_within(const section* a, const section* b, span part, rule keep, region_builder& out) {
   if (part.empty()) return;
   if (a != nullptr && !a->is_solid()) {
     if (b != nullptr && !b->is_solid()) return combine_patterns(*a, *b, part, keep, out);
@@ -74,18 +77,18 @@ void combine_within(const window* a, const window* b, span part, rule keep, regi
 
 region combine(const region& first, const region& second, span within, rule keep) {
   region_builder out;
-  auto a = window_after(first, within.begin);
-  auto b = window_after(second, within.begin);
+  auto a = section_after(first, within.begin);
+  auto b = section_after(second, within.begin);
   for (int64_t at = within.begin; at < within.end;) {
     int64_t next = within.end;
-    const auto window_at = [&](auto& cursor, const region& set) -> const window* {
-      if (cursor != set.windows().end() && cursor->end <= at) ++cursor;
-      if (cursor == set.windows().end()) return nullptr;
+    const auto section_at = [&](auto& cursor, const region& set) -> const section* {
+      if (cursor != set.sections().end() && cursor->end <= at) ++cursor;
+      if (cursor == set.sections().end()) return nullptr;
       next = std::min(next, cursor->begin <= at ? cursor->end : cursor->begin);
       return cursor->begin <= at ? &*cursor : nullptr;
     };
-    const window* in_first = window_at(a, first);
-    const window* in_second = window_at(b, second);
+    const section* in_first = section_at(a, first);
+    const section* in_second = section_at(b, second);
     combine_within(in_first, in_second, {at, next}, keep, out);
     at = next;
   }
@@ -96,9 +99,9 @@ span common_bounds(const region& a, const region& b) {
   return {std::max(a.bounds().begin, b.bounds().begin), std::min(a.bounds().end, b.bounds().end)};
 }
 
-bool may_meet(const window& a, const window& b) {
+bool may_meet(const section& a, const section& b) {
   const span both{std::max(a.begin, b.begin), std::min(a.end, b.end)};
-  for (const window* side : {&a, &b}) {
+  for (const section* side : {&a, &b}) {
     if (!side->is_solid() && pattern_first_from(*side, both.begin) >= both.end) return false;
   }
   return !a.pattern || !b.pattern || a.period != b.period ||
@@ -110,9 +113,9 @@ bool may_meet(const window& a, const window& b) {
 bool may_meet(const region& first, const region& second) {
   const span both = common_bounds(first, second);
   if (both.empty()) return false;
-  auto a = window_after(first, both.begin);
-  auto b = window_after(second, both.begin);
-  while (a != first.windows().end() && b != second.windows().end()) {
+  auto a = section_after(first, both.begin);
+  auto b = section_after(second, both.begin);
+  while (a != first.sections().end() && b != second.sections().end()) {
     if (a->begin < b->end && b->begin < a->end && may_meet(*a, *b)) return true;
     ++(a->end < b->end ? a : b);
   }

@@ -1,4 +1,4 @@
-// Set operations on two windows whose runs drift slowly against each other.
+// Set operations on two sections whose runs drift slowly against each other.
 #pragma once
 
 #include "runtime/planning/regions/region_builder.hpp"
@@ -16,9 +16,9 @@ struct rule {
 
 /// Whether each repeat of `a` meets a few runs of `b`, and nearly as the repeat before did. Neither
 /// is solid, and the period of `a` is not the shorter.
-bool drift_slowly(const region::window& a, const region::window& b, span part);
+bool drift_slowly(const region::section& a, const region::section& b, span part);
 /// Takes a step for each repeat at which two edges cross.
-void combine_drifting(const region::window& a, const region::window& b, span part, rule keep,
+void combine_drifting(const region::section& a, const region::section& b, span part, rule keep,
                       region_builder& out);
 /// What `runs` leaves of `part`, which is within its bounds.
 void append_gaps(const slant& runs, span part, region_builder& out);

@@ -14,8 +14,8 @@ constexpr std::size_t most_cleared_launches = 1 << 12;
 
 } // namespace
 
-lock_step_judge::lock_step_judge(const std::string& saved_slice, std::vector<span> argument_places)
-    : slice_(restored<local_slice>(saved_slice)), argument_places_(std::move(argument_places)) {
+lock_step_judge::lock_step_judge(const std::string& saved_slice, std::vector<span> argument_spans)
+    : slice_(restored<local_slice>(saved_slice)), argument_spans_(std::move(argument_spans)) {
   std::ranges::copy_if(slice_.program, std::back_inserter(inputs_), [](const auto& one) {
     using code = slice_instruction::code;
     return one.does >= code::group_count && one.does <= code::argument;
@@ -28,7 +28,7 @@ std::optional<std::uint64_t> lock_step_judge::value_of(const slice_instruction& 
   using code = slice_instruction::code;
   if (wanted.does == code::group_count) return sizes.groups(static_cast<int>(wanted.value));
   if (wanted.does == code::global_offset) return sizes.offset.at(wanted.value);
-  const span whole = argument_places_[wanted.a];
+  const span whole = argument_spans_[wanted.a];
   const span part{whole.begin + wanted.value, whole.begin + wanted.value + (wanted.bits + 7) / 8};
   if (!whole.covers(part)) return std::nullopt;
   std::uint64_t value = 0;

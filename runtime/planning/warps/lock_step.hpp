@@ -11,8 +11,8 @@ namespace dcl {
 
 class lock_step_judge {
 public:
-  /// `argument_places` say by parameter where a launch's arguments lie.
-  lock_step_judge(const std::string& saved_slice, std::vector<span> argument_places);
+  /// `argument_spans` say by parameter where a launch's arguments lie.
+  lock_step_judge(const std::string& saved_slice, std::vector<span> argument_spans);
 
   /// Most kernels are cleared once for each size of group, whatever their arguments.
   bool is_relied_on(const geometry& sizes, std::span<const std::byte> arguments);
@@ -23,7 +23,7 @@ private:
                                                       std::span<const std::byte> arguments) const;
 
   local_slice slice_;
-  std::vector<span> argument_places_;
+  std::vector<span> argument_spans_;
   /// The slice's instructions whose values a launch gives.
   std::vector<slice_instruction> inputs_;
   /// By the size of a group: whether that alone clears the kernel.

@@ -9,8 +9,8 @@
 namespace dcl {
 namespace {
 
-/// A round that is only to keep up is relaxed: ranks promise a save point this much later, by which time
-/// it has usually ended. They meet only if they are further apart than this.
+/// A round that is only to keep up is relaxed: ranks promise a save point this much later, by which
+/// time it has usually ended. They meet only if they are further apart than this.
 constexpr int64_t slack = 3;
 constexpr const char* agreeing = "agreeing on a checkpoint";
 
@@ -55,7 +55,7 @@ void agreement::listen() {
 
 void agreement::join(bool relaxed) {
   promised_ = next_save_point_ + (relaxed ? slack : 0);
-  values_ = {promised_,       next_save_point_,          -next_save_point_,        static_cast<int64_t>(own_),
+  values_ = {promised_,       next_save_point_,    -next_save_point_,  static_cast<int64_t>(own_),
              relaxed ? 1 : 0, is_closing_ ? 1 : 0, is_closing_ ? 0 : 1};
   check_mpi(MPI_Iallreduce(MPI_IN_PLACE, values_.data(), fields, MPI_INT64_T, MPI_MAX, channel_,
                            &reducing_),
@@ -68,9 +68,9 @@ void agreement::conclude() {
   if (own_ == wish::keep_up) own_ = wish::none;
   // A wish for more would be granted late in a relaxed round, so it calls the next.
   if (values_[is_relaxed] != 0) values_[wished] = static_cast<int64_t>(wish::keep_up);
-  const bool can_go_on =
-      values_[any_closed] != 0 ||
-      (values_[is_relaxed] != 0 && values_[next_save_point] + values_[negated_next_save_point] <= slack);
+  const bool can_go_on = values_[any_closed] != 0 ||
+                         (values_[is_relaxed] != 0 &&
+                          values_[next_save_point] + values_[negated_next_save_point] <= slack);
   phase_ = values_[any_open] == 0 ? phase::closed : can_go_on ? phase::idle : phase::agreed;
 }
 

@@ -22,9 +22,9 @@ enum class wish : std::uint8_t {
 /// Every rank passes the same *save points*, in order. While no rank has a wish, nothing is sent.
 ///
 /// A rank with a wish calls a round, through the first rank. Each rank joins when it next polls,
-/// which it also does while it waits for a halo, and promises not to pass its next save point until the
-/// round ends. The furthest of those save points is the agreed one. So no rank waits for more than a
-/// poll by the others, and none can have passed that save point.
+/// which it also does while it waits for a halo, and promises not to pass its next save point until
+/// the round ends. The furthest of those save points is the agreed one. So no rank waits for more
+/// than a poll by the others, and none can have passed that save point.
 class agreement {
 public:
   /// Collective.

@@ -14,7 +14,7 @@ background::background(device_session& foreground, const policy_set& policies, o
       version_lent_(plan_.data_by_name.size(), -1) {}
 
 bool background::run_block(const background_block& block, const block_body& body,
-                           place& /*where*/) {
+                           spec_location& /*where*/) {
   // A checkpoint lies inside a block only if that was run in order.
   if (plan_.state.is_seeking()) return false;
   if (!line_) line_ = std::make_unique<background_line>(foreground_, results_);
@@ -95,8 +95,8 @@ void background::store(const store_request& request) {
   wait_for_block(last);
 }
 
-/// Getting anything back runs all the steps and save points that wait. So when a save point is reached, what
-/// was lent at it is still lent, and no later block has begun.
+/// Getting anything back runs all the steps and save points that wait. So when a save point is
+/// reached, what was lent at it is still lent, and no later block has begun.
 void background::add_to(pipeline::save_point& added) {
   if (!line_) return;
   std::vector<std::tuple<std::size_t, kept::address, std::shared_ptr<void>>> lent;

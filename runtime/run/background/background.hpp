@@ -32,7 +32,8 @@ private:
     int64_t last_block = 0;
   };
 
-  bool run_block(const background_block& block, const block_body& body, place& where) override;
+  bool run_block(const background_block& block, const block_body& body,
+                 spec_location& where) override;
   void bring_back(buffer name) override;
   void wait_for(const void* cell) override;
   void store(const store_request& request) override;

@@ -8,7 +8,7 @@ namespace dcl {
 
 /// A `store` or an `append`, with this rank's share of its values.
 struct captured_write {
-  place where;
+  spec_location where;
   std::string dataset;
   type element;
   shape extents;
@@ -56,7 +56,7 @@ private:
   network ranks_;
   executor executor_;
   network_peers others_;
-  place where_;
+  spec_location where_;
   session session_;
   std::shared_ptr<const team> shares_;
   /// By all ranks, of `writes`.

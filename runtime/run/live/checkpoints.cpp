@@ -16,7 +16,7 @@ template <typename Work>
 void reporting_nowhere(Work work) try {
   work();
 } catch (user_error& error) {
-  if (!error.where) error.where = place{};
+  if (!error.where) error.where = spec_location{};
   throw;
 }
 
@@ -122,7 +122,8 @@ void checkpoints::start(output* results, background* behind) {
   }
   schedule_.emplace(now(), settings_.interval, settings_.time_limit, static_cast<double>(bytes_),
                     writer_->record().seconds_to_write);
-  // Reading the clock would be most of what an idle step costs, and every save point reads it anyway.
+  // Reading the clock would be most of what an idle step costs, and every save point reads it
+  // anyway.
   ranks_.on_poll = [this, polls = 0U]() mutable {
     if (!agreement_.is_idle() || ++polls % 8 == 0) poll(now());
   };
@@ -155,7 +156,7 @@ void checkpoints::poll(double time) {
 }
 
 void checkpoints::pass(const pipeline::save_point& reached) {
-  const plan_place& place = reached.place;
+  const plan_position& place = reached.place;
   // The job has resumed from this very exit.
   if (place.is_exit && writer_->record().exits.contains(place.loops.back().number)) return;
   writer_->check();

@@ -19,13 +19,13 @@ public:
   ~checkpoints() override;
 
   [[nodiscard]] segmented_output output_so_far() const;
-  /// Restores the buffers, and from now on acts at the pipeline's save points. A save point at which the job
-  /// stops throws `run_ended`. Either is null if the job has none.
+  /// Restores the buffers, and from now on acts at the pipeline's save points. A save point at
+  /// which the job stops throws `run_ended`. Either is null if the job has none.
   void start(output* results, background* behind);
   /// Whether an earlier run has left only `finish` to do, with no `start`.
   [[nodiscard]] bool is_ending() const { return is_ending_; }
-  /// After the last save point: gives the output its name and records that the job is done, unless it has
-  /// to stop while it copies the segments.
+  /// After the last save point: gives the output its name and records that the job is done, unless
+  /// it has to stop while it copies the segments.
   run_figures::outcome finish(output* results);
   void add_figures(run_figures& to) const;
 

@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
+#include "core/archive.hpp"
 #include "core/errors.hpp"
 #include "core/messages.hpp"
-#include "core/archive.hpp"
 
 namespace dcl {
 namespace {
 
-class given_values final : public source {
+class given_values final : public value_source {
 public:
   given_values(std::span<const std::byte> bytes, int64_t first, std::size_t element_bytes)
       : bytes_(bytes.begin(), bytes.end()), view_{bytes_.data(), first, element_bytes} {}
@@ -73,7 +73,7 @@ void host_callbacks::after_launch(kernel launched) {
 
 /// Only the foreground can call the host, so a block that the host may feed runs where it stands.
 bool host_callbacks::run_block(const background_block& block, const block_body& body,
-                               place& where) {
+                               spec_location& where) {
   const bool is_fed = block.loads && !job_.on_load.empty();
   if (is_fed) body(plan_, where);
   return is_fed;
@@ -198,7 +198,8 @@ std::vector<std::byte> host_callbacks::read_bytes(const std::string& name, value
     collect_runs(data, {at, std::min(at + most, first + count)},
                  [&](int64_t begin, std::span<const std::byte> bytes) {
                    if (ranks_.size() == 1) return place(begin, bytes);
-                   own.emplace_back(begin, std::string(reinterpret_cast<const char*>(bytes.data()), bytes.size()));
+                   own.emplace_back(begin, std::string(reinterpret_cast<const char*>(bytes.data()),
+                                                       bytes.size()));
                  });
     for (const auto& runs : restored_each<decltype(own)>(ranks_.gather(saved(own)))) {
       for (const auto& [begin, bytes] : runs) place(begin, std::as_bytes(std::span(bytes)));

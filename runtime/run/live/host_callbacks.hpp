@@ -19,7 +19,8 @@ private:
   void end() override { call(job_.at_end); }
   bool load(const std::string& dataset) override;
   void after_launch(kernel launched) override;
-  bool run_block(const background_block& block, const block_body& body, place& where) override;
+  bool run_block(const background_block& block, const block_body& body,
+                 spec_location& where) override;
   void call(const callback& host_code);
 
   [[nodiscard]] number parameter(const std::string& name) const override;

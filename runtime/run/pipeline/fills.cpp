@@ -14,9 +14,9 @@ void encode_element(const std::vector<leaf>& layout, const number* values, std::
   for (const leaf& part : layout) encode(part.type, *values++, to + part.offset);
 }
 
-class formula_source final : public source {
+class formula_source final : public value_source {
 public:
-  formula_source(const type& element, shape extents, job::formula leaves_at, place where)
+  formula_source(const type& element, shape extents, job::formula leaves_at, spec_location where)
       : layout_(leaves_of(element)),
         element_bytes_(element.bytes),
         extents_(std::move(extents)),
@@ -51,12 +51,12 @@ private:
   std::size_t element_bytes_;
   shape extents_;
   job::formula leaves_at_;
-  place where_;
+  spec_location where_;
 };
 
 } // namespace
 
-std::shared_ptr<source> constant_fill(const type& element, std::span<const number> leaves) {
+std::shared_ptr<value_source> constant_fill(const type& element, std::span<const number> leaves) {
   const std::vector<leaf> layout = leaves_of(element);
   ensure(leaves.size() == layout.size(), "a fill has a value for each scalar");
   std::vector<std::byte> bytes(element.bytes);
@@ -64,8 +64,8 @@ std::shared_ptr<source> constant_fill(const type& element, std::span<const numbe
   return std::make_shared<constant_source>(std::move(bytes));
 }
 
-std::shared_ptr<source> formula_fill(const type& element, shape extents, job::formula leaves_at,
-                                     place where) {
+std::shared_ptr<value_source> formula_fill(const type& element, shape extents,
+                                           job::formula leaves_at, spec_location where) {
   return std::make_shared<formula_source>(element, std::move(extents), std::move(leaves_at), where);
 }
 

@@ -3,15 +3,15 @@
 
 #include "dcl/plan/job.hpp"
 #include "runtime/planning/regions/shape.hpp"
-#include "runtime/planning/regions/source.hpp"
+#include "runtime/planning/regions/value_source.hpp"
 
 namespace dcl {
 
-std::shared_ptr<source> constant_fill(const type& element, std::span<const number> leaves);
+std::shared_ptr<value_source> constant_fill(const type& element, std::span<const number> leaves);
 
 /// `extents` are those that the slice's indices go by. An error in the formula is reported at
 /// `where`.
-std::shared_ptr<source> formula_fill(const type& element, shape extents, job::formula leaves_at,
-                                     place where);
+std::shared_ptr<value_source> formula_fill(const type& element, shape extents,
+                                           job::formula leaves_at, spec_location where);
 
 } // namespace dcl

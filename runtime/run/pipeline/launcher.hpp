@@ -37,7 +37,7 @@ private:
   std::shared_ptr<const sure_function> sure_;
   /// For each parameter, its scalars, and where its bytes lie in `packed_`.
   std::vector<std::vector<leaf>> leaves_;
-  std::vector<span> places_ = argument_places_of(described_);
+  std::vector<span> places_ = argument_spans_of(described_);
   std::vector<std::byte> packed_;
   launch_request request_;
 };

@@ -7,20 +7,20 @@ namespace dcl {
 
 auto members_of(slant& whole) { return std::tie(whole.edges, whole.repeats); }
 
-auto members_of(region::window& whole) {
+auto members_of(region::section& whole) {
   auto& [begin, end, period, pattern, slanted] = whole;
   return std::tie(begin, end, period, pattern, slanted);
 }
 
 void save(archive::writer& to, const region& elements) {
-  to(std::vector(elements.windows().begin(), elements.windows().end()));
+  to(std::vector(elements.sections().begin(), elements.sections().end()));
 }
 
 void load(archive::reader& from, region& elements) {
-  std::vector<region::window> windows;
-  from(windows);
+  std::vector<region::section> sections;
+  from(sections);
   region_builder whole;
-  for (region::window& part : windows) whole.append(std::move(part));
+  for (region::section& part : sections) whole.append(std::move(part));
   elements = whole.finish();
 }
 

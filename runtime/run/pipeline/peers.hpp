@@ -11,7 +11,7 @@ namespace dcl {
 
 struct inspection_message {
   struct warning {
-    place where;
+    spec_location where;
     std::string text;
     auto members() { return std::tie(where, text); }
   };

@@ -65,7 +65,7 @@ public:
     return opened(peers_.publish({lists, std::exchange(unsent_, {})}));
   }
 
-  void warn(place where, const std::string& text) override {
+  void warn(spec_location where, const std::string& text) override {
     if (peers_.reaches_others()) return unsent_.push_back({where, text});
     steps_.drain();
     steps_.listener_.warn(where, text);
@@ -82,7 +82,8 @@ private:
   peers& peers_;
 };
 
-pipeline::pipeline(peers& others, step_runner& devices, listener& hearer, const place& where)
+pipeline::pipeline(peers& others, step_runner& devices, listener& hearer,
+                   const spec_location& where)
     : where(where),
       executor_(devices),
       listener_(hearer),
@@ -255,17 +256,18 @@ void pipeline::print_waiting_lines() {
   }
 }
 
-void pipeline::assign(buffer_id buffer, const region& elements, std::shared_ptr<source> values) {
+void pipeline::assign(buffer_id buffer, const region& elements,
+                      std::shared_ptr<value_source> values) {
   if (const std::shared_ptr<const step> settling = planner_.settle_sources(buffer))
     push(settling, {});
   const std::size_t slot = index_of(planner_.add_source(buffer, elements));
-  std::vector<std::shared_ptr<source>>& sources = buffers_[index_of(buffer)].sources;
+  std::vector<std::shared_ptr<value_source>>& sources = buffers_[index_of(buffer)].sources;
   sources.resize(std::max(sources.size(), slot + 1));
   sources[slot] = std::move(values);
 }
 
 void pipeline::assign_at(buffer_id buffer, const std::shared_ptr<const distribution>& holders,
-                         std::shared_ptr<source> values) {
+                         std::shared_ptr<value_source> values) {
   assign(buffer, holders->whole(), std::move(values));
   push(planner_.settle_at(buffer, holders), {});
 }
@@ -277,7 +279,7 @@ void pipeline::settle_sources(buffer_id buffer) {
 }
 
 void pipeline::drop_spent_sources(buffer_id buffer) {
-  std::vector<std::shared_ptr<source>>& sources = buffers_[index_of(buffer)].sources;
+  std::vector<std::shared_ptr<value_source>>& sources = buffers_[index_of(buffer)].sources;
   const std::vector<ownership::source>& live = planner_.state()[buffer].held->sources();
   for (int slot = 0; slot < std::ssize(sources); ++slot) {
     if (std::ranges::count(live, source_slot{slot}, &ownership::source::slot) == 0)

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "runtime/execution/executor/step_runner.hpp"
-#include "runtime/files/checkpoint/plan_place.hpp"
+#include "runtime/files/checkpoint/plan_position.hpp"
 #include "runtime/planning/planner/planner.hpp"
 #include "runtime/run/pipeline/peers.hpp"
 #include "runtime/run/pipeline/policy.hpp"
@@ -14,11 +14,11 @@ namespace dcl {
 /// A buffer's data, which keeps its description when `swap` changes its name.
 struct buffer_facts {
   std::string name;
-  place declared;
+  spec_location declared;
   type element;
   shape extents;
   /// By slot.
-  std::vector<std::shared_ptr<source>> sources{};
+  std::vector<std::shared_ptr<value_source>> sources{};
 };
 
 /// Seeing ahead lets the executor size memory once for a whole loop, and send a step's halos during
@@ -31,11 +31,11 @@ public:
     struct buffer {
       buffer_id data = buffer_id::none;
       std::shared_ptr<const ownership> held;
-      std::vector<std::shared_ptr<source>> sources;
+      std::vector<std::shared_ptr<value_source>> sources;
       /// The pipeline whose workers hold it.
       pipeline* held_by = nullptr;
     };
-    plan_place place;
+    plan_position place;
     /// By name.
     std::vector<buffer> buffers;
     /// If set, it must be called on a copy before that is saved. It waits for the background, and
@@ -49,7 +49,7 @@ public:
   class listener {
   public:
     /// Called on every rank alike.
-    virtual void warn(place where, const std::string& text) = 0;
+    virtual void warn(spec_location where, const std::string& text) = 0;
     virtual void print(const std::string& line) = 0;
     /// The step has been handed to the devices. `fraction` is the pipeline's when it was planned.
     virtual void after_step(double fraction) = 0;
@@ -65,7 +65,7 @@ public:
   };
 
   /// All four outlive the pipeline. `where` is the place of the statement under way.
-  pipeline(peers& others, step_runner& devices, listener& hearer, const place& where);
+  pipeline(peers& others, step_runner& devices, listener& hearer, const spec_location& where);
   pipeline(const pipeline&) = delete;
   pipeline& operator=(const pipeline&) = delete;
   ~pipeline();
@@ -79,7 +79,7 @@ public:
   }
 
   /// The place and the progress that what follows is reported with.
-  const place& where;
+  const spec_location& where;
   double fraction = -1;
 
   /// It outlives the last launch.
@@ -98,10 +98,10 @@ public:
   /// It is called when the steps before it have been run, and must not use the pipeline.
   void add_action(std::function<void()> action);
   /// These elements now have the source's values.
-  void assign(buffer_id buffer, const region& elements, std::shared_ptr<source> values);
+  void assign(buffer_id buffer, const region& elements, std::shared_ptr<value_source> values);
   /// The same, where only the holders of the elements can read them from the source.
   void assign_at(buffer_id buffer, const std::shared_ptr<const distribution>& holders,
-                 std::shared_ptr<source> values);
+                 std::shared_ptr<value_source> values);
   /// Each element that is on no device goes to its home, so that no source is needed any more.
   void settle_sources(buffer_id buffer);
   /// Lets go of the sources that no element comes from any more.
@@ -121,8 +121,8 @@ public:
   /// element comes once.
   void collect(buffer_id buffer, const region& elements,
                const std::function<void(const region&, const std::byte*)>& visit);
-  /// When a save point is reached: copies this rank's share of a buffer, less what was never written, to
-  /// where `room_for` says, a portion at a time.
+  /// When a save point is reached: copies this rank's share of a buffer, less what was never
+  /// written, to where `room_for` says, a portion at a time.
   void copy_out(const save_point::buffer& saved,
                 const std::function<std::byte*(const region&)>& room_for);
   /// Adds this rank's share of the elements.

@@ -5,7 +5,7 @@
 namespace dcl {
 namespace {
 
-void produce_in_portions(source& values, const region& elements, std::size_t element_bytes,
+void produce_in_portions(value_source& values, const region& elements, std::size_t element_bytes,
                          const std::function<void(const region&, const std::byte*)>& visit) {
   std::vector<std::byte> bytes;
   for_each_portion(elements, portion_of(element_bytes), [&](const region& portion) {
@@ -44,7 +44,7 @@ void pipeline::collect(buffer_id buffer, const region& elements,
     for_each_portion(own.on_device, portion_of(element_bytes), [&](const region& portion) {
       visit(portion, executor_.read(local_id, buffer, portion));
     });
-    for_each_source(buffer, own, [&](source& values, const region& part) {
+    for_each_source(buffer, own, [&](value_source& values, const region& part) {
       produce_in_portions(values, part, element_bytes, visit);
     });
   }
@@ -62,7 +62,7 @@ void pipeline::copy_out(const save_point::buffer& saved,
       executor_.read_into(room_for(portion), local_id, saved.data, portion);
     });
     for (const source_read& read : own.from_sources) {
-      source& values = *saved.sources[index_of(read.slot)];
+      value_source& values = *saved.sources[index_of(read.slot)];
       for_each_portion(read.elements, most,
                        [&](const region& portion) { values.produce(portion, room_for(portion)); });
       values.rest();
@@ -84,7 +84,7 @@ void pipeline::reduce(buffer_id buffer, const region& elements, partial_reductio
         pace.pause();
       });
     }
-    for_each_source(buffer, own, [&](source& values, const region& part) {
+    for_each_source(buffer, own, [&](value_source& values, const region& part) {
       if (!values.constant().empty())
         return into.add_repeated(values.constant().data(), part.count());
       produce_in_portions(

@@ -134,7 +134,8 @@ std::string dispatch_policy::own_figures() {
 
 void dispatch_policy::review(const review_window& ended) {
   for (const auto& slowdowns : restored_each<std::map<worker_id, double>>(ended.figures)) {
-    for (const auto& [worker, factor] : slowdowns) dispatcher_.set_slowdown(index_of(worker), factor);
+    for (const auto& [worker, factor] : slowdowns)
+      dispatcher_.set_slowdown(index_of(worker), factor);
   }
   if (ended.is != review_window::occasion::opening)
     dispatcher_.observe({ended.seconds, ended.done});

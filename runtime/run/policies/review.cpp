@@ -78,7 +78,8 @@ void reviewer::review_due(review_window::occasion is) {
                             std::vector<review_window::work>(workers));
   }
   double seconds = 0;
-  for (const auto& of_rank : restored_each<measurements>(ranks_.gather(saved(own_measurements())))) {
+  for (const auto& of_rank :
+       restored_each<measurements>(ranks_.gather(saved(own_measurements())))) {
     seconds = std::max(seconds, of_rank.seconds);
     add_to_windows(of_rank);
   }

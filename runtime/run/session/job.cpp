@@ -101,7 +101,7 @@ void job::background(const background_block& block, std::function<void(job&)> bo
     throw input_error(fmt::format("the share is {}, and must be from 0 to 1", block.share));
   session_->run_block(
       block,
-      [&declared = declared_, body = std::move(body)](session& in, place& where) {
+      [&declared = declared_, body = std::move(body)](session& in, spec_location& where) {
         job inner(declared);
         inner.where_ = &where;
         inner.session_ = &in;

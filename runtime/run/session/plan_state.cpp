@@ -29,7 +29,7 @@ void save(const table<Entry>& from, std::vector<number>& to) {
 
 void plan_state::open(loop& opened) {
   if (sought_) {
-    const plan_place::open_loop saved = sought_->loops.at(loops_.size());
+    const plan_position::open_loop saved = sought_->loops.at(loops_.size());
     ensure(saved.number == opened.number_, "a plan seeks the loops that it was saved in");
     const std::optional<range> given = std::exchange(opened.values_, saved.values);
     if (opened.is_raisable_) opened.values_->bound = given->bound;
@@ -53,7 +53,8 @@ void plan_state::keep(const char* name, kept::address variable) {
   for (int n = 2; std::ranges::any_of(variables_, is_taken); ++n)
     unique = fmt::format("{}#{}", name, n);
   if (sought_) {
-    const auto saved = std::ranges::find(sought_->variables, unique, &plan_place::variable::name);
+    const auto saved =
+        std::ranges::find(sought_->variables, unique, &plan_position::variable::name);
     ensure(saved != sought_->variables.end(), "a checkpoint has the variables of its place");
     std::visit([&](auto* value) { restore(*value, saved->values); }, variable);
   }
@@ -71,7 +72,7 @@ double plan_state::fraction() const {
   return fraction;
 }
 
-void plan_state::describe(plan_place& into) const {
+void plan_state::describe(plan_position& into) const {
   into.loops.clear();
   for (const loop* open : loops_) into.loops.push_back({open->number_, open->values_, open->done_});
   into.is_exit = loops_.back()->is_raisable_ && loops_.back()->done_ == loops_.back()->count_;
@@ -89,7 +90,7 @@ std::vector<kept::address> plan_state::variables() const {
   return all;
 }
 
-void describe_variable(kept::address variable, plan_place::variable& into) {
+void describe_variable(kept::address variable, plan_position::variable& into) {
   std::visit([&](const auto* value) { save(*value, into.values); }, variable);
 }
 

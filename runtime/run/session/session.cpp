@@ -7,7 +7,7 @@
 namespace dcl {
 
 session::session(const declarations& declared, observer& user, step_runner& devices, peers& others,
-                 const place& where)
+                 const spec_location& where)
     : declared(declared),
       user(user),
       steps(others, devices, *this, where),
@@ -26,7 +26,7 @@ void session::add_kernels() {
   }
 }
 
-void session::warn(place where, const std::string& text) {
+void session::warn(spec_location where, const std::string& text) {
   if (!warned_at_.emplace(where.line, where.column).second) return;
   user.warn(message_at(declared.described.spec_path, declared.described.spec_text, where, "warning",
                        text));
@@ -54,15 +54,15 @@ void session::load(buffer into, const std::string& dataset,
                 : dataset_index{index.single ? index_kind::single : index_kind::range,
                                 values->first.value(), values->step.value(), values->count()});
   }
-  const std::shared_ptr<source> values =
+  const std::shared_ptr<value_source> values =
       declared.stands_in_for_inputs()
           ? std::make_shared<constant_source>(std::vector<std::byte>(facts.element.bytes))
           : declared.files.open(request);
   assign(into, span{0, volume(facts.extents)}, values, true);
 }
 
-void session::assign(buffer target, const region& elements, const std::shared_ptr<source>& values,
-                     bool is_load) {
+void session::assign(buffer target, const region& elements,
+                     const std::shared_ptr<value_source>& values, bool is_load) {
   steps.assign(data_of(target), elements, values);
   tell(&session_part::assigned, target, elements, values, is_load);
 }
@@ -140,7 +140,8 @@ number session::reduce_slice(partial_reduction::kind wanted, const slice& of) {
   return reduce(wanted, of.of, elements);
 }
 
-void session::run_block(const background_block& block, const block_body& body, place& where) {
+void session::run_block(const background_block& block, const block_body& body,
+                        spec_location& where) {
   const auto takes = [&](session_part* part) { return part->run_block(block, body, where); };
   ++blocks_open_;
   if (std::ranges::none_of(parts_, takes)) body(*this, where);

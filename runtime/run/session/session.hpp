@@ -16,7 +16,7 @@ class session final : pipeline::listener {
 public:
   /// All five outlive the session. `where` is the place of the statement under way.
   session(const declarations& declared, observer& user, step_runner& devices, peers& others,
-          const place& where);
+          const spec_location& where);
 
   /// The part outlives the last statement.
   void add_part(session_part& added) { parts_.push_back(&added); }
@@ -66,7 +66,7 @@ private:
   friend class job;
 
   /// Once for each place.
-  void warn(place where, const std::string& text) override;
+  void warn(spec_location where, const std::string& text) override;
   void print(const std::string& line) override;
   void after_step(double fraction) override;
 
@@ -76,12 +76,12 @@ private:
   [[nodiscard]] strided_slice resolve(const slice& written);
   void report_uncut(kernel launched, const std::string& reason);
   void load(buffer into, const std::string& dataset, std::initializer_list<slice_index> indices);
-  void assign(buffer target, const region& elements, const std::shared_ptr<source>& values,
+  void assign(buffer target, const region& elements, const std::shared_ptr<value_source>& values,
               bool is_load);
   void store_slice(const slice& from, const std::string& dataset, bool as_frame);
   void store_value(scalar type, number value, const std::string& dataset, bool as_frame);
   number reduce_slice(partial_reduction::kind wanted, const slice& of);
-  void run_block(const background_block& block, const block_body& body, place& where);
+  void run_block(const background_block& block, const block_body& body, spec_location& where);
 
   peers& peers_;
   std::vector<session_part*> parts_;

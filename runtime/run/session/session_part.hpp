@@ -8,14 +8,14 @@
 #include "runtime/execution/device/partial_reduction.hpp"
 #include "runtime/planning/planner/ids.hpp"
 #include "runtime/planning/regions/shape.hpp"
-#include "runtime/planning/regions/source.hpp"
+#include "runtime/planning/regions/value_source.hpp"
 
 namespace dcl {
 
 class session;
 
 /// Runs a `background` block's statements in that session, and keeps their place there.
-using block_body = std::function<void(session&, place&)>;
+using block_body = std::function<void(session&, spec_location&)>;
 
 /// A `store` or an `append`.
 struct store_request {
@@ -54,7 +54,7 @@ public:
   virtual bool load(const std::string& /*dataset*/) { return false; }
   /// Elements have been given the values of a dataset, or else of a fill.
   virtual void assigned(buffer /*target*/, const region& /*elements*/,
-                        const std::shared_ptr<source>& /*values*/, bool /*is_load*/) {}
+                        const std::shared_ptr<value_source>& /*values*/, bool /*is_load*/) {}
   virtual void store(const store_request& /*request*/) {}
   virtual std::optional<number> reduce(partial_reduction::kind /*wanted*/, buffer /*of*/,
                                        const region& /*elements*/) {
@@ -64,7 +64,7 @@ public:
 
   /// With no answer, the block runs where it stands.
   virtual bool run_block(const background_block& /*block*/, const block_body& /*body*/,
-                         place& /*where*/) {
+                         spec_location& /*where*/) {
     return false;
   }
   /// A statement needs a variable that a block may be changing, or a buffer that has been lent.

@@ -17,7 +17,7 @@ public:
     const kernel_description* described;
     /// Null if it has no meta-function.
     std::shared_ptr<const meta_function> function;
-    place where;
+    spec_location where;
   };
 
   /// Checks the settings, and that the inputs can be read. Both arguments outlive it.
@@ -41,7 +41,7 @@ public:
     return settings.mode == run_mode::forecast && settings.inputs.files.empty();
   }
   [[nodiscard]] bool has_output() const {
-    return described.has_output && !(settings.mode == run_mode::verify && settings.output.empty());
+    return described.has_output && (settings.mode != run_mode::verify || !settings.output.empty());
   }
   /// The files that nothing of this job may replace, those that its inputs link to among them.
   [[nodiscard]] std::vector<std::string> kept_files() const;
@@ -51,7 +51,7 @@ public:
   const job_description& described;
   const job_settings& settings;
   /// Of the statement under way.
-  place where;
+  spec_location where;
   const inputs files;
   std::vector<parameter_value> parameter_values;
   std::vector<buffer_facts> buffers;

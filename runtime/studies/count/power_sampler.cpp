@@ -49,7 +49,7 @@ void power_sampler::study(worker& on, const invocation& current) try {
 } catch (const sensor_fault& fault) {
   throw run_error(
       fmt::format("cannot measure the power of {}: {}", on.device.info().model, fault.what()),
-      place{});
+      spec_location{});
 }
 
 void power_sampler::start_again() {
@@ -81,7 +81,7 @@ const power_samples& power_sampler::conclude() {
           "{}: not measured, since the job did not launch it in the part that was followed",
           kernel.name));
   }
-  if (measured_.samples.empty()) throw run_error("no kernel could be measured", place{});
+  if (measured_.samples.empty()) throw run_error("no kernel could be measured", spec_location{});
   return measured_;
 }
 

@@ -76,7 +76,7 @@ private:
   void close_loop() override { guesses_.close_loop(); }
 
   bool run_block(const background_block& /*block*/, const block_body& /*body*/,
-                 place& /*where*/) override {
+                 spec_location& /*where*/) override {
     has_background_ = declared_.settings.has_background;
     return false;
   }
@@ -88,7 +88,7 @@ private:
     throw too_long{};
   }
 
-  void assigned(buffer target, const region& elements, const std::shared_ptr<source>& values,
+  void assigned(buffer target, const region& elements, const std::shared_ptr<value_source>& values,
                 bool is_load) override {
     const buffer_id data = session_.data_of(target);
     runner_.values.assign(data, elements,
@@ -208,7 +208,7 @@ std::optional<tally> dry_run(const planned_job& job, const dry_job& played,
     stopped_because = fmt::format(
         "with values that stand in for a run's, the job stops at {}:{} ({}), and the rest is not "
         "counted",
-        job.described.spec_path, error.where.value_or(place{}).line,
+        job.described.spec_path, error.where.value_or(spec_location{}).line,
         text.substr(0, text.find('\n')));
   }
   return play->close(stopped_because);

@@ -58,7 +58,7 @@ void guesses::close_loop() {
             loops_.launches_in_a_pass + in_a_pass};
 }
 
-number guesses::guess(place where, scalar type) {
+number guesses::guess(spec_location where, scalar type) {
   if (first_place_.line == 0) first_place_ = where;
   if (!whiles_.empty()) {
     while_loop& loop = whiles_.back();

@@ -20,18 +20,18 @@ public:
   void end_pass();
   void close_loop();
 
-  void learn(place where, number value) { known_[{where.line, where.column}] = value; }
-  number guess(place where, scalar type);
+  void learn(spec_location where, number value) { known_[{where.line, where.column}] = value; }
+  number guess(spec_location where, scalar type);
 
   /// Of the first guess. Line 0 if there was none.
-  [[nodiscard]] place first_place() const { return first_place_; }
+  [[nodiscard]] spec_location first_place() const { return first_place_; }
   [[nodiscard]] const open_loops& loops() const { return loops_; }
 
 private:
   struct while_loop {
     int64_t passes = 0;
     /// Of its first guess.
-    place guessed_at;
+    spec_location guessed_at;
     ledger::stretch this_pass;
     ledger::stretch usual_pass;
     double launches = 0;
@@ -45,7 +45,7 @@ private:
   std::vector<bool> is_while_;
   std::deque<while_loop> whiles_;
   std::map<std::pair<int, int>, number> known_;
-  place first_place_;
+  spec_location first_place_;
   open_loops loops_;
 };
 

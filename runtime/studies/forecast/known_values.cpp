@@ -9,7 +9,7 @@ void known_values::add_buffer(std::size_t element_bytes, int64_t elements) {
 }
 
 void known_values::assign(buffer_id buffer, const region& elements,
-                          std::shared_ptr<source> values) {
+                          std::shared_ptr<value_source> values) {
   constexpr std::size_t most_layers = 256;
   buffer_values& known = buffers_[index_of(buffer)];
   if (elements.count() == known.elements) known = {known.element_bytes, known.elements};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runtime/planning/planner/ids.hpp"
-#include "runtime/planning/regions/source.hpp"
+#include "runtime/planning/regions/value_source.hpp"
 
 namespace dcl {
 
@@ -11,7 +11,7 @@ public:
   /// Ids count up from 0.
   void add_buffer(std::size_t element_bytes, int64_t elements);
   /// With no `values`, the buffer is no longer known.
-  void assign(buffer_id buffer, const region& elements, std::shared_ptr<source> values);
+  void assign(buffer_id buffer, const region& elements, std::shared_ptr<value_source> values);
   void forget(buffer_id buffer) { buffers_[index_of(buffer)].is_known = false; }
 
   [[nodiscard]] bool knows(buffer_id buffer) const { return buffers_[index_of(buffer)].is_known; }
@@ -24,7 +24,7 @@ private:
     int64_t elements = 0;
     bool is_known = true;
     /// The later lie over the earlier, and all over zeros.
-    std::vector<std::pair<region, std::shared_ptr<source>>> layers{};
+    std::vector<std::pair<region, std::shared_ptr<value_source>>> layers{};
   };
 
   std::vector<buffer_values> buffers_;

@@ -49,7 +49,7 @@ ledger::ledger(const dry_job& played, const job_state& job, const commands::targ
   found_.ranks.resize(played.sample.ranks().size());
 }
 
-std::size_t ledger::statement_at(kind is, place where, const std::string& name) {
+std::size_t ledger::statement_at(kind is, spec_location where, const std::string& name) {
   const auto [known, is_new] =
       statement_numbers_.try_emplace({where.line, where.column, is, name}, statements_.size());
   if (is_new) {
@@ -71,7 +71,7 @@ void ledger::follow(std::size_t statement, buffer_id buffer, bool reads, bool wr
   if (writes) last_writers_[buffer] = statement;
 }
 
-bool ledger::add(const std::shared_ptr<const step>& planned, place where) {
+bool ledger::add(const std::shared_ptr<const step>& planned, spec_location where) {
   const entry_key key{planned->id, where.line, where.column};
   auto known = entries_.find(key);
   const bool is_new = known == entries_.end();
@@ -95,7 +95,7 @@ bool ledger::add(const std::shared_ptr<const step>& planned, place where) {
   return is_new;
 }
 
-bool ledger::add_like_last(const launch_request& request, place where) {
+bool ledger::add_like_last(const launch_request& request, spec_location where) {
   // The first few have their data from sources, and so send less than the rest.
   constexpr int64_t enough_planned = 4;
   const statement_state& state =
@@ -105,7 +105,8 @@ bool ledger::add_like_last(const launch_request& request, place where) {
   return true;
 }
 
-void ledger::add(kind is, place where, const std::string& name, buffer_id buffer, double bytes) {
+void ledger::add(kind is, spec_location where, const std::string& name, buffer_id buffer,
+                 double bytes) {
   const std::size_t statement = statement_at(is, where, name);
   std::shared_ptr<entry>& only = statements_[statement].last;
   if (!only) only = std::make_shared<entry>(entry{nullptr, statement});

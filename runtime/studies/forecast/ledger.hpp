@@ -19,11 +19,11 @@ public:
   ledger(const dry_job& played, const job_state& job, const commands::target& on);
 
   /// Returns whether the step is new at this place.
-  bool add(const std::shared_ptr<const step>& planned, place where);
+  bool add(const std::shared_ptr<const step>& planned, spec_location where);
   /// Counts a launch as one like the last at its place, unless too few have been planned there.
-  bool add_like_last(const launch_request& request, place where);
+  bool add_like_last(const launch_request& request, spec_location where);
   /// Any other statement, on this many bytes of a buffer that it calls `name`.
-  void add(statement_tally::kind is, place where, const std::string& name, buffer_id buffer,
+  void add(statement_tally::kind is, spec_location where, const std::string& name, buffer_id buffer,
            double bytes);
 
   /// Each is told of everything that is added.
@@ -54,7 +54,7 @@ private:
     }
   };
 
-  std::size_t statement_at(statement_tally::kind is, place where, const std::string& name);
+  std::size_t statement_at(statement_tally::kind is, spec_location where, const std::string& name);
   void count(const std::shared_ptr<entry>& of, step_runs runs);
   void follow(std::size_t statement, buffer_id buffer, bool reads, bool writes);
   void settle(const entry& done);

@@ -100,17 +100,16 @@ machine read_machine(const std::string& path) {
 }
 
 std::string machine_text(const machine& described) {
-  return json_text(
-      json::object(
-          {{"format", machine_format_version},
-           {"note", described.note},
-           {"ranks_per_node", described.ranks_per_node},
-           {"planning_seconds", rounded(described.planning_seconds)},
-           {"device", json_of(described.device)},
-           {"network", json::object({{"on_node", json_of(described.on_node)},
-                                     {"between_nodes", json_of(described.between_nodes)}})},
-           {"files", json_of(described.files)},
-           {"power", json_of(described.power)}}));
+  return json_text(json::object(
+      {{"format", machine_format_version},
+       {"note", described.note},
+       {"ranks_per_node", described.ranks_per_node},
+       {"planning_seconds", rounded(described.planning_seconds)},
+       {"device", json_of(described.device)},
+       {"network", json::object({{"on_node", json_of(described.on_node)},
+                                 {"between_nodes", json_of(described.between_nodes)}})},
+       {"files", json_of(described.files)},
+       {"power", json_of(described.power)}}));
 }
 
 } // namespace dcl

@@ -77,7 +77,9 @@ double prices::all_reduce() const {
   return over(on_->on_node, placed_.ranks_per_node()) + over(on_->between_nodes, placed_.nodes());
 }
 
-double prices::value(double bytes) const { return fill(bytes) + copy(sizeof(double)) + all_reduce(); }
+double prices::value(double bytes) const {
+  return fill(bytes) + copy(sizeof(double)) + all_reduce();
+}
 
 double prices::fill(double bytes) const {
   return on_ ? bytes / (on_->device.bytes_per_second.value_or(HUGE_VAL) * placed_.share()) : 0;

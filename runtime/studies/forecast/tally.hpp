@@ -33,7 +33,7 @@ struct time_split {
 };
 
 struct clause_traffic {
-  place where;
+  spec_location where;
   std::string parameter;
   access_mode mode = access_mode::reads;
   double bytes = 0;
@@ -44,7 +44,7 @@ struct statement_tally {
   enum class kind : std::uint8_t { launch, load, fill, store, value };
 
   kind is = kind::launch;
-  place where;
+  spec_location where;
   /// Of the kernel, or else of the buffer.
   std::string name;
   double times = 0;
@@ -80,7 +80,7 @@ struct rank_tally {
 
 /// The `while` loops whose length depends on values that a dry run does not have.
 struct open_loops {
-  place first;
+  spec_location first;
   /// Summed over each time that one is entered.
   double entered = 0;
   double passes_followed = 0;

@@ -178,7 +178,8 @@ launch_outcome checking_program::run(const invocation& current, const launch_che
     outcome.faults.push_back({found, static_cast<fault_kind>(i % kinds_on_device),
                               &kernel.sites()[i / kinds_on_device]});
   }
-  if (outcome.has_conflicts || !outcome.faults.empty()) shadows_.clear(*ledger_, {0, ledger_bytes_});
+  if (outcome.has_conflicts || !outcome.faults.empty())
+    shadows_.clear(*ledger_, {0, ledger_bytes_});
   return outcome;
 }
 

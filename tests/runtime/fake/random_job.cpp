@@ -43,7 +43,7 @@ struct plain_arrays final : words {
   std::vector<buffer_id> ids;
 };
 
-struct listed_source final : source {
+struct listed_source final : value_source {
   explicit listed_source(const values& all) : all(all) {}
   void produce(const region& elements, std::byte* packed) override {
     auto* bytes = const_cast<std::byte*>(std::as_bytes(std::span(all)).data());
@@ -200,7 +200,7 @@ private:
     return own;
   }
 
-  static std::shared_ptr<source> source_for(const statement& fill) {
+  static std::shared_ptr<value_source> source_for(const statement& fill) {
     if (!fill.is_constant) return std::make_shared<listed_source>(fill.expected);
     const auto bytes = std::as_bytes(std::span(&fill.expected[fill.elements.bounds().begin], 1));
     return std::make_shared<constant_source>(std::vector(bytes.begin(), bytes.end()));
@@ -249,7 +249,7 @@ private:
   inspection_message publish(const inspection_message& sent) override { return deliver(sent); }
   void combine(partial_reduction& /*own*/) override {}
 
-  void warn(place /*where*/, const std::string& text) override { throw violation(text); }
+  void warn(spec_location /*where*/, const std::string& text) override { throw violation(text); }
   void print(const std::string& /*line*/) override {}
   void after_step(double /*fraction*/) override {}
 
@@ -258,7 +258,7 @@ private:
   rank_transport transport_;
   history known_;
   executor executor_;
-  place where_;
+  spec_location where_;
   pipeline steps_;
   std::deque<launcher> launchers_;
   const statement* current_ = nullptr;

@@ -9,12 +9,12 @@
 namespace dcl {
 
 /// A dataset that was loaded, or a fill. It is read only where, and when, a worker needs it.
-class source {
+class value_source {
 public:
-  source() = default;
-  source(const source&) = delete;
-  source& operator=(const source&) = delete;
-  virtual ~source() = default;
+  value_source() = default;
+  value_source(const value_source&) = delete;
+  value_source& operator=(const value_source&) = delete;
+  virtual ~value_source() = default;
 
   /// Writes these elements, packed.
   virtual void produce(const region& elements, std::byte* packed) = 0;
@@ -24,7 +24,7 @@ public:
   [[nodiscard]] virtual std::span<const std::byte> constant() const { return {}; }
 };
 
-class constant_source final : public source {
+class constant_source final : public value_source {
 public:
   explicit constant_source(std::vector<std::byte> element) : element_(std::move(element)) {}
 

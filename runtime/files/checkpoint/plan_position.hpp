@@ -8,7 +8,7 @@
 
 namespace dcl {
 
-struct plan_place {
+struct plan_position {
   struct open_loop {
     int number = 0;
     /// Empty for a `while`.
