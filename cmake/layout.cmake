@@ -54,8 +54,9 @@ set(precompiled ${PROJECT_BINARY_DIR}/lib/dcl-precompiled/dcl/plan.hpp.gch)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/lib/dcl-precompiled/dcl)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   file(GLOB_RECURSE plan_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
+  separate_arguments(site_flags UNIX_COMMAND "${CMAKE_CXX_FLAGS}")
   add_custom_command(OUTPUT ${precompiled}
-    COMMAND ${CMAKE_CXX_COMPILER} ${plan_flags} -w -I ${PROJECT_SOURCE_DIR}/include
+    COMMAND ${CMAKE_CXX_COMPILER} ${site_flags} ${plan_flags} -w -I ${PROJECT_SOURCE_DIR}/include
       -x c++-header ${PROJECT_SOURCE_DIR}/include/dcl/plan.hpp -o ${precompiled}
     DEPENDS ${plan_headers}
     VERBATIM)

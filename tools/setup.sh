@@ -65,6 +65,11 @@ case $route in
   # Debian's own interpreter is the only one that sees Debian's Python packages.
   debian) python=/usr/bin/python3 ;;
   conda) export PATH=$build/env/bin:$PATH CMAKE_PREFIX_PATH=$build/env CONDA_PREFIX=$build/env ;;
+  loaded | none) ;;
+  *)
+    echo "error: DCL_SETUP is '$route', and must be debian, conda or loaded" >&2
+    exit 2
+    ;;
 esac
 
 explain_routes() {
@@ -85,7 +90,7 @@ install_from_debian() {
   ((${#missing[@]} > 0)) || return 0
 
   ((EUID == 0)) || as_root=(sudo)
-  command -v "${as_root[0]:-apt-get}" >/dev/null || explain_routes
+  "${as_root[@]}" apt-get --version &>/dev/null || explain_routes
   echo "Installing ${missing[*]}" >&2
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
@@ -127,7 +132,10 @@ configure() {
     # The system's compiler may be older than the environment's libraries.
     [[ $route != conda ]] || first_time+=(-DCMAKE_C_COMPILER=gcc -DCMAKE_CXX_COMPILER=g++)
   fi
-  cmake -S "$root" -B "$build" --log-level=WARNING "${first_time[@]}" "$@" >/dev/null
+  cmake -S "$root" -B "$build" --log-level=WARNING "${first_time[@]}" "$@" >/dev/null && return
+  # A first try that has failed must not bind the next to its route, or to what it found.
+  [[ -f $build/build.ninja || -f $build/Makefile ]] || rm -f "$build/CMakeCache.txt"
+  return 1
 }
 
 # build_targets TARGET... builds them, and configures first if need be.

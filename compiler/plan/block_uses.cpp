@@ -34,6 +34,9 @@ bool has_clause_that_changes(const checked::block& block, const std::string& poi
   });
 }
 
+template <typename Statement, typename... Kinds>
+constexpr bool is_one_of = (std::is_same_v<Statement, Kinds> || ...);
+
 class collector {
 public:
   explicit collector(const checked::spec& spec) : spec_(spec) {}
@@ -141,7 +144,11 @@ private:
   }
   void add_own(const checked::for_loop& loop) { add(loop.range); }
   void add_own(const checked::while_loop& loop) { add(loop.condition); }
+  /// These cannot stand in a `run` block, or name nothing but what their own blocks do.
   template <typename Other>
+    requires is_one_of<Other, checked::loop_exit, checked::parameter, checked::buffer,
+                       checked::kernel, checked::expansion, checked::clause, checked::races,
+                       checked::split>
   void add_own(const Other& /*names_nothing*/) {}
 
   const checked::spec& spec_;

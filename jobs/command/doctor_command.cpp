@@ -6,6 +6,7 @@
 #include "jobs/launch/built_job.hpp"
 #include "jobs/launch/files.hpp"
 #include "jobs/launch/launcher.hpp"
+#include "jobs/launch/toolchain.hpp"
 
 namespace dcl {
 namespace {
@@ -36,6 +37,16 @@ void check_tool(checkup& found, const char* subject, const std::string& role, co
   found.complain(error.what());
 }
 
+std::optional<built_job> build_trial() try {
+  return build_with_cache("trial.dcl", {}, compile_purpose::run);
+} catch (const run_error&) {
+  throw run_error(
+      fmt::format("a small job could not be built\nSet DCL_CXX to a C++20 compiler like {}, which "
+                  "built dcl, and "
+                  "load the modules that were loaded then.",
+                  recorded_tool("compiler")));
+}
+
 void run_trial(checkup& found, const std::filesystem::path& folder) try {
   const pending_file scratch(folder / "trial");
   const std::filesystem::path& in = scratch.folder();
@@ -43,15 +54,17 @@ void run_trial(checkup& found, const std::filesystem::path& folder) try {
   write_text(in / "trial.dcl", trial_spec);
   // From inside, the plan has the same text each time, and so comes from the cache.
   current_path(in);
-  const std::optional<built_job> built = build_with_cache("trial.dcl", {}, compile_purpose::run);
+  const std::optional<built_job> built = build_trial();
   const bool has_run =
       built && run_to_end(launcher_line(2, {built->program, "--checkpoint", "saved", "--history",
                                             "none", "--strict", "--quiet"}));
   if (has_run && exists(in / "trial.h5"))
     return checkup::say("Job", "a small one was built, and ran right on 2 ranks");
   found.complain(
-      "a small job did not run on 2 ranks\n"
-      "Its error is above. Where a login node may not start ranks, use `srun -n 2 dcl doctor`.");
+      fmt::format("a small job did not run on 2 ranks\n"
+                  "The launcher must be that of dcl's MPI, {}. DCL_MPIEXEC names another.\n"
+                  "Where a login node may not start ranks, use `srun -n 2 dcl doctor`.",
+                  recorded_tool("mpi")));
 } catch (const user_error& error) {
   found.complain(error.what());
 }

@@ -111,14 +111,15 @@ void check_sharing(checkup& found, network& ranks, const std::filesystem::path& 
 } // namespace
 
 void check_allocation(checkup& found, network& ranks, const std::filesystem::path& folder) {
-  if (ranks.rank() == 0) describe_libraries_and_folder(found, folder);
+  const bool has_folder = restored<bool>(
+      ranks.broadcast(saved(ranks.rank() == 0 && describe_libraries_and_folder(found, folder))));
   const std::map<std::string, node_facts> nodes = meet_ranks(ranks);
   if (ranks.rank() == 0) {
     checkup::say("Ranks", fmt::format("{} on {}, and each has heard from every other", ranks.size(),
                                       counted(std::ssize(nodes), "node")));
     for (const auto& [name, node] : nodes) check_gpus(found, name, node);
   }
-  check_sharing(found, ranks, folder);
+  if (has_folder) check_sharing(found, ranks, folder);
 }
 
 } // namespace dcl

@@ -9,7 +9,8 @@
 namespace dcl {
 
 /// The libraries, and the folder's kind of file system. It needs no launcher.
-void describe_libraries_and_folder(checkup& found, const std::filesystem::path& folder);
+/// Returns whether jobs can write in the folder.
+bool describe_libraries_and_folder(checkup& found, const std::filesystem::path& folder);
 /// The devices of this process, and whether the node has a GPU that OpenCL does not show.
 void check_devices(checkup& found);
 

@@ -1,6 +1,7 @@
 #include <hdf5.h>
 #include <mpi.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstring>
@@ -51,18 +52,23 @@ std::string kind_of_file_system(unsigned long magic) {
 
 } // namespace
 
-void describe_libraries_and_folder(checkup& found, const std::filesystem::path& folder) {
+bool describe_libraries_and_folder(checkup& found, const std::filesystem::path& folder) {
   checkup::say("MPI", mpi_version());
   checkup::say("HDF5", hdf5_version());
   struct statfs mounted {};
-  if (statfs(folder.c_str(), &mounted) != 0) {
-    return found.complain(fmt::format("cannot use the folder {}: {}\nName the folder of your jobs.",
-                                      folder.string(), std::strerror(errno)));
+  // The dot makes a plain file fail, as not a directory.
+  if (access((folder / ".").c_str(), W_OK) != 0 || statfs(folder.c_str(), &mounted) != 0) {
+    found.complain(
+        fmt::format("cannot use the folder {}: {}\n"
+                    "Name a folder that your jobs may write in, as in `dcl doctor /scratch/me`.",
+                    folder.string(), std::strerror(errno)));
+    return false;
   }
   checkup::say("Folder", fmt::format("{} is on {}, with {} free", canonical(folder).string(),
                                      kind_of_file_system(mounted.f_type),
                                      byte_size(static_cast<double>(mounted.f_bavail) *
                                                static_cast<double>(mounted.f_bsize))));
+  return true;
 }
 
 void check_devices(checkup& found) {

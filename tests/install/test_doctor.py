@@ -34,7 +34,8 @@ def test_a_sound_installation_is_described_and_runs_a_job():
     [
         ({"DCL_CXX": "no-such-compiler"}, ["cannot find the C++ compiler", "Set DCL_CXX"]),
         ({"DCL_MPIEXEC": "no-such-launcher"}, ["cannot find the MPI launcher", "Set DCL_MPIEXEC"]),
-        ({"DCL_MPIEXEC": "true"}, ["did not run on 2 ranks"]),
+        ({"DCL_MPIEXEC": "true"}, ["did not run on 2 ranks", "DCL_MPIEXEC"]),
+        ({"DCL_CXX": "false"}, ["could not be built", "Set DCL_CXX"]),
         ({"OCL_ICD_VENDORS": "/nonexistent"}, ["no OpenCL device", "Install"]),
         ({"DCL_SYSFS": "sys"}, ["NVIDIA's kernel driver", "libnvidia-opencl.so.1"]),
     ],
@@ -49,9 +50,17 @@ def test_a_fault_is_named_with_its_remedy(env, phrases):
         assert phrase in outcome.stdout
 
 
-def test_a_folder_that_is_not_there_is_a_fault():
-    outcome = dcl("doctor", "nowhere")
-    assert outcome.code == 1 and "No such file" in outcome.stdout
+@pytest.mark.parametrize(("folder", "cause"), [("nowhere", "No such"), ("a.cl", "Not a directory")])
+def test_a_folder_that_jobs_cannot_use_is_one_fault(folder, cause):
+    Path("a.cl").touch()
+    for outcome in [dcl("doctor", folder), mpirun(2, DCL, "doctor", folder)]:
+        assert outcome.code == 1 and cause in lines_of(outcome)["PROBLEM"]
+        assert "Name a folder" in outcome.stdout and "error:" not in outcome.stderr
+
+
+def test_devices_are_found_where_the_home_folder_cannot_be_written():
+    unwritable = {"XDG_CACHE_HOME": "/proc/none", "HOME": "/proc/none", "POCL_CACHE_DIR": None}
+    assert "CPU" in dcl("devices", env=unwritable).succeeded().stdout
 
 
 def test_under_a_launcher_it_checks_the_ranks_and_the_folder():

@@ -1,4 +1,4 @@
-// The one place that knows which back ends there are.
+// The list of back ends, through which the runtime finds its devices.
 #pragma once
 
 #include "runtime/platform/opencl/opencl.hpp"

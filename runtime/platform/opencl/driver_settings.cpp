@@ -12,7 +12,8 @@ namespace {
 
 void set_default(const char* name, const std::string& value) { setenv(name, value.c_str(), 0); }
 
-/// Drivers keep built kernels in the home folder, where every node of a job would contend for them.
+} // namespace
+
 void keep_kernel_caches_on_the_node() {
   std::error_code no_folder;
   const std::filesystem::path folder = std::filesystem::temp_directory_path(no_folder) /
@@ -28,10 +29,7 @@ void keep_kernel_caches_on_the_node() {
   set_default("CUDA_CACHE_PATH", folder / "nvidia");
 }
 
-} // namespace
-
 void prepare_drivers(int cpu_threads, bool drives_gpus_too) {
-  keep_kernel_caches_on_the_node();
   set_default("POCL_MAX_PTHREAD_COUNT", std::to_string(cpu_threads));
   // PoCL's basic device runs kernels on the calling thread, which saves two thread switches for
   // each launch. That is all that one core needs, unless the thread has a GPU to feed.

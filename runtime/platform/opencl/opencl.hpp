@@ -11,6 +11,10 @@ namespace dcl::opencl {
 /// before any other call.
 void prepare_drivers(int cpu_threads, bool drives_gpus_too);
 
+/// Drivers keep built kernels in the home folder, which may be read-only, and where every node of a
+/// job would contend for them. `find_devices` calls this.
+void keep_kernel_caches_on_the_node();
+
 /// Every GPU once, and then the CPU devices of one platform. This opens the drivers.
 std::vector<backend::device_info> find_devices();
 
