@@ -45,12 +45,24 @@ void explain_crash(int signal) {
                  "with no buffer.");
 }
 
-/// It changes while the rank makes progress, or any of its threads reads or writes a disk.
-std::uint64_t signs_of_life() {
-  rusage used{};
-  getrusage(RUSAGE_SELF, &used);
-  return own_whereabouts->progress + used.ru_inblock + used.ru_oublock;
-}
+/// Tells whether the rank has made progress since the last look, or its threads have used a disk.
+class signs_of_life {
+public:
+  bool are_new() {
+    // The heartbeats of the job's locks write a page each, however stuck the job is.
+    constexpr long most_idle_blocks = 512;
+    rusage used{};
+    getrusage(RUSAGE_SELF, &used);
+    const long blocks = used.ru_inblock + used.ru_oublock;
+    const std::uint64_t progress = own_whereabouts->progress;
+    const bool has_used_disk = blocks - std::exchange(blocks_, blocks) > most_idle_blocks;
+    return std::exchange(progress_, progress) != progress || has_used_disk;
+  }
+
+private:
+  std::uint64_t progress_ = 0;
+  long blocks_ = 0;
+};
 
 /// Time is counted in ticks, so that a job which is suspended does not count as stuck.
 [[noreturn]] void watch_for_standstill(const stall_limits& limits) {
@@ -60,9 +72,9 @@ std::uint64_t signs_of_life() {
   const double least = 10 * ticks_in_patience + 3 * std::log2(own_whereabouts->rank + 1);
   double still = 0;
   double longest = 0;
-  for (std::uint64_t seen = 0; still < std::max(least, 4 * longest) || !limits.is_time_up();) {
+  for (signs_of_life signs; still < std::max(least, 4 * longest) || !limits.is_time_up();) {
     std::this_thread::sleep_for(tick);
-    if (const std::uint64_t signs = signs_of_life(); std::exchange(seen, signs) != signs) {
+    if (signs.are_new()) {
       longest = std::max(longest, std::exchange(still, 0));
     } else {
       ++still;
