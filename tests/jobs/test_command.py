@@ -246,7 +246,7 @@ def test_run_builds_again_only_for_what_changes_the_program(stand_ins):
 def test_build_compiles_a_plan_once_and_needs_no_cache(stand_ins):
     for program in ["first", "second"]:
         dcl("build", "job.dcl", "-o", program, env=stand_ins).succeeded()
-    dcl("run", "job.dcl", env=stand_ins).succeeded()
+    dcl("tune", "job.dcl", env=stand_ins).succeeded()
     assert builds() == 1
 
     (entry,) = Path("cache/dcl/plans").iterdir()
@@ -255,6 +255,14 @@ def test_build_compiles_a_plan_once_and_needs_no_cache(stand_ins):
     homeless = stand_ins | {"XDG_CACHE_HOME": None, "HOME": None}
     dcl("build", "job.dcl", "-o", "fourth", env=homeless).succeeded()
     assert builds() == 3
+
+
+def test_a_run_has_counting_forms_only_if_its_options_need_them(stand_ins):
+    dcl("tune", "job.dcl", env=stand_ins).succeeded()
+    dcl("run", "job.dcl", "--tune-for", 1, env=stand_ins).succeeded()
+    assert builds() == 1
+    dcl("run", "job.dcl", env=stand_ins).succeeded()
+    assert builds() == 2
 
 
 def test_runs_at_the_same_time_share_one_cache_entry(stand_ins):
