@@ -2,6 +2,6 @@ include(${PROJECT_SOURCE_DIR}/cmake/find_clang.cmake)
 
 # What includes Clang's or LLVM's headers is UNOPTIMISED in these folders. Their inline code is slow
 # to optimise, and GCC then warns of faults that are not in it.
-foreach(folder base opencl edits ir accesses warps ptx cuda infer instrument variants count plan driver)
+foreach(folder base opencl_c edits ir accesses lock_step ptx cuda infer instrument variants counting emitter driver)
   add_subdirectory(${folder})
 endforeach()

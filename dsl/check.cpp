@@ -8,7 +8,7 @@
 #include "dsl/limits.hpp"
 #include "dsl/output_clashes.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 namespace {
 
 template <typename... Kinds>
@@ -234,4 +234,4 @@ void checker::count_terms(std::size_t count, spec_location where) {
   throw too_large{};
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -8,7 +8,7 @@
 #include "dsl/signatures.hpp"
 #include "dsl/syntax.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 
 /// The names and values of `--set`.
 using settings = std::vector<std::pair<std::string, std::string>>;
@@ -27,4 +27,4 @@ syntax::block host_declarations(syntax::block spec, diagnostics& found);
 checked::spec check_for_host(const syntax::block& declarations, const source_signatures& source,
                              diagnostics& found);
 
-} // namespace dcl
+} // namespace dcl::dsl

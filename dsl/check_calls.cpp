@@ -4,7 +4,7 @@
 #include "core/messages.hpp"
 #include "dsl/checker.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 
 void checker::check(const syntax::call& call, spec_location where) {
   const std::string& name = call.name.text;
@@ -92,4 +92,4 @@ void checker::check(const syntax::definition& definition, spec_location where) {
   check_def_body(definition, anything, where);
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -7,7 +7,7 @@
 #include "dsl/checker.hpp"
 #include "dsl/limits.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 
 void checker::give_variables(const syntax::source& source, std::size_t first_variable) {
   for (const syntax::given_variable& given : source.variables) {
@@ -224,4 +224,4 @@ void checker::insist(term condition, const std::string& message, spec_location w
   }
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -5,7 +5,7 @@
 #include "dsl/checker.hpp"
 #include "dsl/evaluate.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 namespace {
 
 /// `+` for `+=`, and "" for `=`.
@@ -184,4 +184,4 @@ void checker::check(const syntax::transfer& transfer, spec_location where) {
                                 std::move(indices)});
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -9,7 +9,7 @@
 #include "dsl/evaluate.hpp"
 #include "dsl/limits.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 namespace {
 
 void add_kernels_named(const syntax::block& block, std::set<std::string>& names) {
@@ -273,4 +273,4 @@ void checker::check(const syntax::buffers& buffers, spec_location /*where*/) {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

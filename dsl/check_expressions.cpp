@@ -6,7 +6,7 @@
 #include "core/scalars.hpp"
 #include "dsl/checker.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 namespace {
 
 using op = operation;
@@ -225,4 +225,4 @@ checked::quoted checker::check_string(const syntax::quoted& written) {
   return parts;
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

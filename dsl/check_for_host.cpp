@@ -4,7 +4,7 @@
 #include "core/scalars.hpp"
 #include "dsl/checker.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 
 syntax::block host_declarations(syntax::block spec, diagnostics& found) {
   std::erase_if(spec, [&](const syntax::statement& statement) {
@@ -69,4 +69,4 @@ void checker::check_flat_uses(const kernel_facts& kernel) {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -7,7 +7,7 @@
 #include "dsl/checker.hpp"
 #include "dsl/limits.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 namespace {
 
 /// Those that a launch gives in its parentheses.
@@ -242,4 +242,4 @@ void checker::check_aliases(const kernel_facts& kernel, const checked::launch& l
   }
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

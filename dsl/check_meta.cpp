@@ -4,7 +4,7 @@
 #include "dsl/checker.hpp"
 #include "dsl/limits.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 namespace {
 
 bool takes_buffer(const kernel_parameter& parameter) {
@@ -216,4 +216,4 @@ void checker::check(const syntax::split& split, spec_location where) {
   emit(where, checked::split{std::move(dimensions)});
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -5,7 +5,7 @@
 #include "dsl/checker.hpp"
 #include "dsl/limits.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 namespace {
 
 /// A part of a value argument: what it is, and the index of its first leaf.
@@ -179,4 +179,4 @@ checked::term checker::launch_value(const expression& written) {
   return {form::launch_value, where, false, terms(std::move(dimension)), 0, name.substr(4)};
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

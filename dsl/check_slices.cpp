@@ -6,7 +6,7 @@
 #include "dsl/checker.hpp"
 #include "dsl/limits.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 namespace {
 
 bool is_list(const syntax::expression& written) { return written.kind == syntax::form::list; }
@@ -182,4 +182,4 @@ bool checker::add_leaves(const field& wanted, const expression& written,
   return fits;
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

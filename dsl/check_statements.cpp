@@ -5,7 +5,7 @@
 #include "dsl/checker.hpp"
 #include "dsl/limits.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 
 void checker::check(const syntax::run& run, spec_location where) {
   if (std::exchange(has_run_, true)) fault(where, "a spec has only one 'run' block");
@@ -99,4 +99,4 @@ void checker::check(const syntax::background& background, spec_location where) {
   emit(where, checked::background{std::move(share), check_block(background.body, where)});
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -9,7 +9,7 @@
 
 #include "dsl/check.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 
 class checker {
 public:
@@ -305,4 +305,4 @@ std::string path_of(const syntax::expression& written);
 /// A constant that is an integer or a real.
 checked::symbol value_symbol(bool is_real, std::optional<number> known = {});
 
-} // namespace dcl
+} // namespace dcl::dsl

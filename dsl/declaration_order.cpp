@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace dcl {
+namespace dcl::dsl {
 namespace {
 
 void add_names(const syntax::expression& from, std::vector<syntax::token>& names) {
@@ -97,4 +97,4 @@ std::vector<const syntax::statement*> declaration_order::up_to(const syntax::sta
   return order;
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -7,7 +7,7 @@
 #include "dsl/diagnostics.hpp"
 #include "dsl/syntax.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 
 /// The names that a parameter, constant or buffer declaration declares.
 std::vector<syntax::token> names_declared(const syntax::statement& declaration);
@@ -32,4 +32,4 @@ private:
   diagnostics& found_;
 };
 
-} // namespace dcl
+} // namespace dcl::dsl

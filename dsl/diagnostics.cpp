@@ -5,7 +5,7 @@
 #include "core/messages.hpp"
 #include "dsl/limits.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 
 void diagnostics::error(spec_location where, const std::string& message) {
   if (is_full()) return;
@@ -45,4 +45,4 @@ std::string suggestion(std::string_view name, const std::vector<std::string>& ca
   return closest.empty() || closest == name ? "" : "; did you mean '" + closest + "'?";
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -9,7 +9,7 @@
 
 #include "dcl/plan/description.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 
 /// Keeps only the first error at each place, so that a def is faulted once however often it is
 /// called.
@@ -36,4 +36,4 @@ private:
 /// "; did you mean 'x'?" if a candidate is close to `name`, and otherwise "".
 std::string suggestion(std::string_view name, const std::vector<std::string>& candidates);
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -23,7 +23,7 @@ void limit_length(const token& name) {
 }
 
 /// Takes all that could belong to a number, so that `1x` is one error. The dots of `0..n` do not.
-bool read_number(reading& state, cursor& at, token& out) {
+bool read_number(dsl::reading& state, cursor& at, token& out) {
   static const auto point = '.' >> !x3::lit('.');
   static const auto hex =
       '0' >> x3::char_("xX") >> *((x3::char_("pP") >> x3::char_("+-")) | digit | letter | point);
@@ -32,21 +32,21 @@ bool read_number(reading& state, cursor& at, token& out) {
   return read_token(hex | decimal, state, at, out);
 }
 
-bool read_prefix(reading& state, cursor& at, token& out) {
+bool read_prefix(dsl::reading& state, cursor& at, token& out) {
   return read_token(x3::lit('-') | '+' | '!' | '~', state, at, out);
 }
 
-bool read_infix(reading& state, cursor& at, token& out) {
+bool read_infix(dsl::reading& state, cursor& at, token& out) {
   static const auto infix =
       x3::lit("||") | "&&" | "==" | "!=" | "<=" | ">=" | "<<" | ">>" | x3::char_("|^&<>+*/%-");
   return read_token(infix, state, at, out);
 }
 
-bool read_dots(reading& state, cursor& at, token& out) {
+bool read_dots(dsl::reading& state, cursor& at, token& out) {
   return read_token(x3::lit("..<") | "..", state, at, out);
 }
 
-bool read_style(reading& state, cursor& at, token& out) {
+bool read_style(dsl::reading& state, cursor& at, token& out) {
   const cursor start = at;
   parse_with(*~x3::char_("}\"\r\n"), state, at, x3::unused);
   out = {{start, at}, state.place_of(start)};
@@ -54,7 +54,7 @@ bool read_style(reading& state, cursor& at, token& out) {
 }
 
 /// `(TYPE)` before an operand. Any name may be a typedef, but then no blank may follow it.
-bool read_cast(reading& state, cursor& at, token& out) {
+bool read_cast(dsl::reading& state, cursor& at, token& out) {
   cursor next = at;
   if (!state.take_symbol(next, "(") || !read_type(state, next, out)) return false;
   if (!parse_with(x3::lit(')'), state, next, x3::unused)) return false;
@@ -70,7 +70,7 @@ bool read_cast(reading& state, cursor& at, token& out) {
 }
 
 /// An empty token, for its place.
-constexpr by_function<token> here{[](reading& state, cursor& at, token& out) {
+constexpr by_function<token> here{[](dsl::reading& state, cursor& at, token& out) {
   out.where = state.place_of(at);
   return true;
 }};
@@ -106,7 +106,7 @@ constexpr auto operand = [](auto& context) {
 constexpr auto as_call = [](auto& context) { x3::_val(context).kind = form::call; };
 constexpr auto as_number = [](auto& context) {
   const token& literal = x3::_attr(context);
-  x3::_val(context) = tree{form::literal, literal.where, {}, value_of_literal(literal), {}};
+  x3::_val(context) = tree{form::literal, literal.where, {}, dsl::value_of_literal(literal), {}};
 };
 constexpr auto as_character = [](auto& context) {
   x3::_val(context).value = static_cast<int>(x3::_attr(context));
@@ -177,13 +177,13 @@ BOOST_SPIRIT_DEFINE(expression, chain, unary, postfix, primary, range, index, pa
 
 } // namespace
 
-bool read_name(reading& state, cursor& at, token& out) {
+bool read_name(dsl::reading& state, cursor& at, token& out) {
   if (!read_token(letter >> *(letter | digit), state, at, out)) return false;
   limit_length(out);
   return true;
 }
 
-bool read_qualified_name(reading& state, cursor& at, token& out) {
+bool read_qualified_name(dsl::reading& state, cursor& at, token& out) {
   if (!read_name(state, at, out)) return false;
   for (cursor next = at; state.take_symbol(next, "::"); at = next) {
     token inner;
@@ -195,7 +195,7 @@ bool read_qualified_name(reading& state, cursor& at, token& out) {
 }
 
 /// A template's arguments are C++, and are left to the source's compiler.
-bool read_kernel_name(reading& state, cursor& at, token& out) {
+bool read_kernel_name(dsl::reading& state, cursor& at, token& out) {
   if (!read_qualified_name(state, at, out)) return false;
   if (at == state.end() || *at != '<') return true;
   static const auto allowed = letter | digit | x3::char_(" ,:<>()*+/-");
@@ -214,7 +214,7 @@ bool read_kernel_name(reading& state, cursor& at, token& out) {
 }
 
 /// C's other names for the scalar types come out as OpenCL's.
-bool read_type(reading& state, cursor& at, token& out) {
+bool read_type(dsl::reading& state, cursor& at, token& out) {
   if (!read_qualified_name(state, at, out)) return false;
   if (token tag; (out.text == "struct" || out.text == "enum") && read_name(state, at, tag)) {
     out.text = tag.text;
@@ -233,17 +233,19 @@ bool read_type(reading& state, cursor& at, token& out) {
   return true;
 }
 
-bool read_postfix(reading& state, cursor& at, tree& out) {
+bool read_postfix(dsl::reading& state, cursor& at, tree& out) {
   return parse_with(postfix, state, at, out);
 }
 
-bool read_expression(reading& state, cursor& at, tree& out) {
+bool read_expression(dsl::reading& state, cursor& at, tree& out) {
   return parse_with(expression, state, at, out);
 }
 
-bool read_index(reading& state, cursor& at, tree& out) { return parse_with(index, state, at, out); }
+bool read_index(dsl::reading& state, cursor& at, tree& out) {
+  return parse_with(index, state, at, out);
+}
 
-bool read_string(reading& state, cursor& at, syntax::quoted& out) {
+bool read_string(dsl::reading& state, cursor& at, syntax::quoted& out) {
   out.where = state.place_of(at);
   parse_with('"' | expected("a string in double quotes"), state, at, x3::unused);
   do {

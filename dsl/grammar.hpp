@@ -11,17 +11,17 @@
 namespace dcl::grammar {
 
 namespace x3 = boost::spirit::x3;
-using cursor = reading::cursor;
+using cursor = dsl::reading::cursor;
 
 struct reading_tag {};
 
 template <typename Context>
-reading& reading_of(const Context& context) {
+dsl::reading& reading_of(const Context& context) {
   return x3::get<reading_tag>(context);
 }
 
 template <typename Parser, typename Attribute>
-bool parse_with(const Parser& parser, reading& state, cursor& at, Attribute& out) {
+bool parse_with(const Parser& parser, dsl::reading& state, cursor& at, Attribute& out) {
   return parser.parse(at, state.end(), x3::make_context<reading_tag>(state), x3::unused, out);
 }
 
@@ -30,7 +30,7 @@ template <typename Attribute>
 struct by_function : x3::parser<by_function<Attribute>> {
   using attribute_type = Attribute;
   static constexpr bool has_attribute = true;
-  using function = bool (*)(reading&, cursor&, Attribute&);
+  using function = bool (*)(dsl::reading&, cursor&, Attribute&);
 
   constexpr explicit by_function(function read) : read(read) {}
 
@@ -53,7 +53,7 @@ struct by_function : x3::parser<by_function<Attribute>> {
 struct terminal : x3::parser<terminal> {
   using attribute_type = x3::unused_type;
   static constexpr bool has_attribute = false;
-  using function = bool (*)(reading&, cursor&, const char*);
+  using function = bool (*)(dsl::reading&, cursor&, const char*);
 
   constexpr terminal(function take, const char* text) : take(take), text(text) {}
 
@@ -68,21 +68,24 @@ struct terminal : x3::parser<terminal> {
 };
 
 constexpr terminal symbol(const char* text) {
-  return {[](reading& state, cursor& at, const char* s) { return state.take_symbol(at, s); }, text};
+  return {[](dsl::reading& state, cursor& at, const char* s) { return state.take_symbol(at, s); },
+          text};
 }
 
 constexpr terminal word(const char* text) {
-  return {[](reading& state, cursor& at, const char* w) { return state.take_word(at, w); }, text};
+  return {[](dsl::reading& state, cursor& at, const char* w) { return state.take_word(at, w); },
+          text};
 }
 
 /// Throws the error that `what` was expected here.
 constexpr terminal expected(const char* what) {
-  return {[](reading& state, cursor& at, const char* w) -> bool { state.expected(at, w); }, what};
+  return {[](dsl::reading& state, cursor& at, const char* w) -> bool { state.expected(at, w); },
+          what};
 }
 
 /// A symbol or word that must come next.
 constexpr terminal need(const char* text) {
-  return {[](reading& state, cursor& at, const char* s) {
+  return {[](dsl::reading& state, cursor& at, const char* s) {
             if (*s >= 'a' && *s <= 'z' ? state.take_word(at, s) : state.take_symbol(at, s))
               return true;
             state.expected(at, "'" + std::string(s) + "'");
@@ -90,7 +93,7 @@ constexpr terminal need(const char* text) {
           text};
 }
 
-constexpr terminal blanks{[](reading& state, cursor& at, const char* /*text*/) {
+constexpr terminal blanks{[](dsl::reading& state, cursor& at, const char* /*text*/) {
                             state.skip_blanks(at);
                             return true;
                           },
@@ -128,21 +131,21 @@ constexpr auto onto(Member member) {
 }
 
 /// These give false where the text does not start such a thing.
-bool read_name(reading& state, cursor& at, syntax::token& out);
-bool read_qualified_name(reading& state, cursor& at, syntax::token& out);
-bool read_kernel_name(reading& state, cursor& at, syntax::token& out);
-bool read_type(reading& state, cursor& at, syntax::token& out);
-bool read_postfix(reading& state, cursor& at, syntax::expression& out);
+bool read_name(dsl::reading& state, cursor& at, syntax::token& out);
+bool read_qualified_name(dsl::reading& state, cursor& at, syntax::token& out);
+bool read_kernel_name(dsl::reading& state, cursor& at, syntax::token& out);
+bool read_type(dsl::reading& state, cursor& at, syntax::token& out);
+bool read_postfix(dsl::reading& state, cursor& at, syntax::expression& out);
 /// These throw there.
-bool read_expression(reading& state, cursor& at, syntax::expression& out);
-bool read_index(reading& state, cursor& at, syntax::expression& out);
-bool read_string(reading& state, cursor& at, syntax::quoted& out);
+bool read_expression(dsl::reading& state, cursor& at, syntax::expression& out);
+bool read_index(dsl::reading& state, cursor& at, syntax::expression& out);
+bool read_string(dsl::reading& state, cursor& at, syntax::quoted& out);
 
 constexpr by_function<syntax::token> name{read_name};
 
 /// What `parser` matches, as a token.
 template <typename Parser>
-bool read_token(const Parser& parser, reading& state, cursor& at, syntax::token& out) {
+bool read_token(const Parser& parser, dsl::reading& state, cursor& at, syntax::token& out) {
   const cursor start = at;
   if (!parse_with(parser, state, at, x3::unused)) return false;
   out = {{start, at}, state.place_of(start)};

@@ -8,7 +8,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 namespace {
 
 template <typename Value, typename Notation>
@@ -52,4 +52,4 @@ number value_of_literal(const syntax::token& literal) {
                                 "a signed 64-bit integer");
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -3,9 +3,9 @@
 
 #include "dsl/syntax.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 
 /// Throws input_error for a literal that is malformed or out of range.
 number value_of_literal(const syntax::token& literal);
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -12,7 +12,7 @@
 #include "core/scalars.hpp"
 #include "dsl/evaluate.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 namespace {
 
 class clash_finder {
@@ -306,4 +306,4 @@ std::vector<output_clash> output_clashes(const checked::spec& spec) {
   return clash_finder(spec).found;
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -3,7 +3,7 @@
 
 #include "dsl/checked.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 
 struct output_clash {
   /// Of the later statement.
@@ -19,4 +19,4 @@ struct output_clash {
 /// left to it.
 std::vector<output_clash> output_clashes(const checked::spec& spec);
 
-} // namespace dcl
+} // namespace dcl::dsl

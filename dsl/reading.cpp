@@ -9,7 +9,7 @@
 #include "dsl/limits.hpp"
 #include "dsl/text.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 namespace {
 
 bool is_word_character(char c) {
@@ -140,4 +140,4 @@ reading::cursor reading::recover(cursor start, const input_error& error) {
   return at;
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -8,7 +8,7 @@
 #include "dsl/diagnostics.hpp"
 #include "dsl/syntax.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 
 /// Each token takes the blanks and comments after it, so a cursor always rests where one starts.
 class reading {
@@ -73,4 +73,4 @@ private:
   int depth_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -4,7 +4,7 @@
 
 #include "core/scalars.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 
 std::string unqualified(const std::string& name) {
   const std::size_t colons = name.rfind("::", name.find('<'));
@@ -57,4 +57,4 @@ std::size_t leaf_count(const type& of) {
   return count;
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -10,7 +10,7 @@
 
 #include "dcl/plan/description.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 
 /// One argument as a launch of a CUDA kernel writes it. Indices are into the kernel's parameters.
 struct written_parameter {
@@ -127,4 +127,4 @@ bool may_point_to(const type& pointee, const type& element);
 std::size_t leaf_count(const type& of);
 std::size_t leaf_count(const field& of);
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -7,21 +7,21 @@ namespace {
 
 namespace s = syntax;
 
-bool read_block(reading& state, cursor& at, s::block& out);
+bool read_block(dsl::reading& state, cursor& at, s::block& out);
 
-bool read_meta_block(reading& state, cursor& at, s::block& out) {
+bool read_meta_block(dsl::reading& state, cursor& at, s::block& out) {
   const bool was_in_meta = std::exchange(state.in_meta, true);
   read_block(state, at, out);
   state.in_meta = was_in_meta;
   return true;
 }
 
-bool read_sign(reading& state, cursor& at, s::token& out) {
+bool read_sign(dsl::reading& state, cursor& at, s::token& out) {
   static const auto sign = -(x3::lit("<<") | ">>" | x3::char_("|^&+*/%-")) >> '=' >> !x3::lit('=');
   return read_token(sign, state, at, out);
 }
 
-bool read_reduction(reading& state, cursor& at, s::token& out) {
+bool read_reduction(dsl::reading& state, cursor& at, s::token& out) {
   static const auto combined = x3::lit("min") | "max" | x3::char_("+&|^");
   return read_token(combined, state, at, out);
 }
@@ -29,7 +29,7 @@ bool read_reduction(reading& state, cursor& at, s::token& out) {
 /// An expression, with its text for messages.
 using written = std::pair<s::expression, std::string>;
 
-bool read_written(reading& state, cursor& at, written& out) {
+bool read_written(dsl::reading& state, cursor& at, written& out) {
   const cursor start = at;
   read_expression(state, at, out.first);
   out.second = state.text_since(start);
@@ -44,13 +44,13 @@ constexpr auto into_both(Tree tree, Text text) {
   };
 }
 
-constexpr by_function<s::token> a_name{[](reading& state, cursor& at, s::token& out) {
+constexpr by_function<s::token> a_name{[](dsl::reading& state, cursor& at, s::token& out) {
   if (!read_name(state, at, out)) state.expected(at, "a name");
   return true;
 }};
 constexpr by_function<s::token> qualified_name{read_qualified_name};
 constexpr by_function<s::token> kernel_name{read_kernel_name};
-constexpr by_function<s::token> a_type{[](reading& state, cursor& at, s::token& out) {
+constexpr by_function<s::token> a_type{[](dsl::reading& state, cursor& at, s::token& out) {
   if (!read_type(state, at, out)) state.expected(at, "a type");
   if (!parse_with(&name, state, at, x3::unused)) state.expected(at, "a type and then a name");
   return true;
@@ -66,7 +66,8 @@ constexpr by_function<s::block> block{read_block};
 constexpr by_function<s::block> meta_block{read_meta_block};
 constexpr terminal comma = symbol(",");
 constexpr terminal next_launch{
-    [](reading& state, cursor& at, const char* /*text*/) { return state.starts_launch(at); }, ""};
+    [](dsl::reading& state, cursor& at, const char* /*text*/) { return state.starts_launch(at); },
+    ""};
 
 /// A rule that builds a `Node`. Only blocks recurse, and they do so through `read_block`.
 template <typename Node, typename Parser>
@@ -193,14 +194,14 @@ const auto split = node<s::split>(word("split") >> a_name[onto(&s::split::ids)] 
 
 /// Tries one kind of statement.
 template <typename Rule>
-bool read_as(const Rule& rule, reading& state, cursor& at, s::statement& out) {
+bool read_as(const Rule& rule, dsl::reading& state, cursor& at, s::statement& out) {
   typename Rule::attribute_type read{};
   if (!parse_with(rule, state, at, read)) return false;
   out.is = std::move(read);
   return true;
 }
 
-void read_statement(reading& state, cursor& at, s::statement& out) {
+void read_statement(dsl::reading& state, cursor& at, s::statement& out) {
   cursor ahead = at;
   read_name(state, ahead, out.first_word);
   const auto any_of = [&](const auto&... rules) { return (read_as(rules, state, at, out) || ...); };
@@ -213,7 +214,7 @@ void read_statement(reading& state, cursor& at, s::statement& out) {
   if (!is_read) state.unknown_statement(at);
 }
 
-void read_statements(reading& state, cursor& at, bool is_block, s::block& out) {
+void read_statements(dsl::reading& state, cursor& at, bool is_block, s::block& out) {
   while (at != state.end() && (!is_block || *at != '}')) {
     if (state.take_symbol(at, ";")) continue;
     if (!state.recovering(at, [&] { read_statement(state, at, out.emplace_back()); })) {
@@ -222,7 +223,7 @@ void read_statements(reading& state, cursor& at, bool is_block, s::block& out) {
   }
 }
 
-bool read_block(reading& state, cursor& at, s::block& out) {
+bool read_block(dsl::reading& state, cursor& at, s::block& out) {
   const int line = state.place_of(at).line;
   state.enter(at);
   parse_with(need("{"), state, at, x3::unused);
@@ -237,7 +238,7 @@ bool read_block(reading& state, cursor& at, s::block& out) {
 } // namespace
 } // namespace dcl::grammar
 
-namespace dcl {
+namespace dcl::dsl {
 namespace {
 
 syntax::block read_spec(std::string_view text, std::optional<spec_location> where,
@@ -265,4 +266,4 @@ syntax::block parse_spec_at(std::string_view text, spec_location where, diagnost
   return read_spec(text, where, found);
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -10,7 +10,7 @@
 #include "core/errors.hpp"
 #include "core/messages.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 namespace {
 
 unsigned byte_at(std::string_view text, std::size_t index) {
@@ -108,4 +108,4 @@ std::string stray_character(std::string_view text) {
   return fmt::format("character U+{:04X} is allowed only in strings and comments", code);
 }
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -8,7 +8,7 @@
 
 #include "dcl/plan/description.hpp"
 
-namespace dcl {
+namespace dcl::dsl {
 
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
@@ -26,4 +26,4 @@ std::vector<spec_location> places_in(std::string_view text);
 /// that editors put in unasked or that does not show. Otherwise "".
 std::string stray_character(std::string_view text);
 
-} // namespace dcl
+} // namespace dcl::dsl

@@ -16,7 +16,7 @@ cluster::cluster(const std::string& folder) : commands(folder), folder_(folder) 
 
 cluster* cluster::if_any() {
   static cluster* const only = [] {
-    const char* folder = std::getenv(exec_folder_variable);
+    const char* folder = std::getenv(protocol::exec_folder_variable);
     return folder != nullptr ? new cluster(folder) : nullptr;
   }();
   return only != nullptr && !only->facts_.empty() ? only : nullptr;

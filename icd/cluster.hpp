@@ -36,7 +36,7 @@ public:
   /// Empty if the compiler has ended with no answer.
   template <typename Request>
   [[nodiscard]] std::optional<typename Request::answer> compile(Request request) const {
-    const channel compiler(folder_, socket_name::compiler);
+    const protocol::channel compiler(folder_, protocol::socket_name::compiler);
     compiler.send(saved(to_compiler::request(std::move(request))));
     const std::optional<std::string> answer = compiler.receive();
     if (!answer) return std::nullopt;

@@ -85,7 +85,7 @@ void rank_link::write(to_ranks::memory_id id, const byte_box& box, const std::by
       pack(host, from, values.data());
       return tell(to_ranks::write{id, to, std::move(values)});
     }
-    const shared_memory values(to.bytes());
+    const protocol::shared_memory values(to.bytes());
     from.end() - from.first == from.bytes() ? values.fill_from(host + from.first)
                                             : pack(host, from, values.data());
     require(ask(to_ranks::write_shared{id, to, values.offer()}), CL_OUT_OF_RESOURCES);

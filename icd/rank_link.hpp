@@ -10,7 +10,7 @@ namespace dcl::icd {
 
 class rank_link {
 public:
-  explicit rank_link(const std::string& folder) : ranks_(folder, socket_name::ranks) {}
+  explicit rank_link(const std::string& folder) : ranks_(folder, protocol::socket_name::ranks) {}
 
   /// It may wait for `flush`.
   void tell(const to_ranks::request& request);
@@ -33,8 +33,8 @@ public:
 private:
   std::string answer();
 
-  channel ranks_;
-  shared_memory window_{std::int64_t{1} << 24};
+  protocol::channel ranks_;
+  protocol::shared_memory window_{std::int64_t{1} << 24};
   std::string unsent_;
   bool are_ranks_idle_ = true;
 };

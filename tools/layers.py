@@ -1,8 +1,9 @@
-"""Finds includes that go against the order of the folders.
+"""Finds includes that go against the order of the folders, and namespaces that are not theirs.
 
 Usage: layers.py PAGE FILE...
 The order is that of the folders in the first column of the page's tables. A file may include those
 of its own folder, and of earlier ones. Other top-level folders are left out.
+A header's types lie in the namespace of its folder, which is `dcl` itself for those that all use.
 """
 
 import re
@@ -13,6 +14,8 @@ from pathlib import Path
 FIRST_CELL = re.compile(r"^\|([^|]*)\|", re.MULTILINE)
 FOLDER = re.compile(r"`([\w/]+)/`")
 INCLUDE = re.compile(r'#include "([^"]+)/[^"/]+"')
+LOOSE_TYPE = re.compile(r"^namespace dcl \{\n(?:(?!\} // namespace).*\n)*?(class|struct|enum) ", re.MULTILINE)
+SHARED_BY_ALL = {"core", "include"}
 
 
 def folders_in(page: str) -> list[str]:
@@ -25,7 +28,10 @@ def faults_in(file: Path, order: list[str]) -> Iterator[str]:
         if file.parts[0] in {Path(folder).parts[0] for folder in order}:
             yield f"{file}: error: the architecture page does not list {own}/"
         return
-    for number, line in enumerate(file.read_text().splitlines(), 1):
+    text = file.read_text()
+    if file.suffix == ".hpp" and file.parts[0] not in SHARED_BY_ALL and LOOSE_TYPE.search(text):
+        yield f"{file}: error: its types belong in the namespace dcl::{file.parent.name}"
+    for number, line in enumerate(text.splitlines(), 1):
         if not (included := INCLUDE.match(line)):
             continue
         folder = re.sub("^dcl(?=/|$)", "include/dcl", included[1])

@@ -27,10 +27,10 @@ double gap(const std::vector<point>& all, const point& to) {
 
 /// The rates of the terms, and how they change with the size of the cache, so that the probes which
 /// show that size are not lost. Each is a fraction of the highest. The watts take no part.
-std::vector<point> points_of(const power_samples& probes, const std::vector<int>& numbers) {
+std::vector<point> points_of(const energy::power_samples& probes, const std::vector<int>& numbers) {
   std::vector<point> points;
   for (const int number : numbers) {
-    const kernel_activity running = probes.activity_of(probes.samples[number]);
+    const energy::kernel_activity running = probes.activity_of(probes.samples[number]);
     point& rates = points.emplace_back(term_rates(running, 32e6));
     for (const double cache_bytes : {24e6, 32e6, 42e6, 56e6})
       rates.push_back(std::sqrt(squared_distance(term_rates(running, cache_bytes),
@@ -71,7 +71,7 @@ void settle(std::vector<point>& centres, const std::vector<point>& points) {
 
 } // namespace
 
-std::vector<int> usable_probes(const power_samples& probes) {
+std::vector<int> usable_probes(const energy::power_samples& probes) {
   std::vector<int> numbers;
   for (int number = 0; number < std::ssize(probes.samples); ++number) {
     if (!probes.is_at_cap(probes.samples[number])) numbers.push_back(number);
@@ -79,7 +79,8 @@ std::vector<int> usable_probes(const power_samples& probes) {
   return numbers;
 }
 
-std::vector<int> choose_by_clustering(const power_samples& probes, int count, unsigned seed) {
+std::vector<int> choose_by_clustering(const energy::power_samples& probes, int count,
+                                      unsigned seed) {
   constexpr int attempts = 10;
   std::vector<int> numbers = usable_probes(probes);
   std::vector<point> points = points_of(probes, numbers);
@@ -108,7 +109,7 @@ std::vector<int> choose_by_clustering(const power_samples& probes, int count, un
   return chosen;
 }
 
-std::vector<int> choose_at_random(const power_samples& probes, int count, unsigned seed) {
+std::vector<int> choose_at_random(const energy::power_samples& probes, int count, unsigned seed) {
   std::vector<int> numbers = usable_probes(probes);
   std::mt19937 engine(seed);
   for (int i = 0; i < count; ++i)

@@ -73,8 +73,9 @@ double microseconds(const pattern& timed, int64_t n) {
       "k", 0, {{"src", passing::global_pointer, {}}, {"dst", passing::global_pointer, {}}}, {}, {}};
   meta recorded(described, per::item);
   timed.clauses(recorded, meta::id(0), meta::id(1), n);
-  no_inspection nobody;
-  planner plans(std::make_shared<team>(std::vector<int64_t>(16, 1)), {worker_id{7}}, nobody);
+  planner::no_inspection nobody;
+  planner::planner plans(std::make_shared<planner::team>(std::vector<int64_t>(16, 1)),
+                         {worker_id{7}}, nobody);
   const buffer_id u = plans.add_buffer({4 * n, n}, 4);
   const buffer_id v = plans.add_buffer({4 * n, n}, 4);
   const kernel_id kernel = plans.add_kernel({"k", {"src", "dst"}, recorded.finish()});
@@ -107,13 +108,15 @@ stencil_times time_stencil(int workers, bool is_in_slabs) {
   recorded.reads("src", {y, meta::through(x - 1, x + 1)});
   recorded.writes("dst", {y, x});
   if (is_in_slabs) recorded.split({1});
-  no_inspection nobody;
-  planner plans(std::make_shared<team>(std::vector<int64_t>(workers, 1), team_layout{8, true}),
-                {worker_id{workers / 3}}, nobody);
-  launch_request request{plans.add_kernel({"k", {"src", "dst"}, recorded.finish(), true, 30}),
-                         {2, {n, n, 1}},
-                         {plans.add_buffer({n, n}, 4), plans.add_buffer({n, n}, 4)},
-                         {}};
+  planner::no_inspection nobody;
+  planner::planner plans(std::make_shared<planner::team>(std::vector<int64_t>(workers, 1),
+                                                         planner::team_layout{8, true}),
+                         {worker_id{workers / 3}}, nobody);
+  planner::launch_request request{
+      plans.add_kernel({"k", {"src", "dst"}, recorded.finish(), true, 30}),
+      {2, {n, n, 1}},
+      {plans.add_buffer({n, n}, 4), plans.add_buffer({n, n}, 4)},
+      {}};
   const auto time_of = [&](int launches) {
     const auto start = std::chrono::steady_clock::now();
     for (int i = 0; i < launches; ++i, std::swap(request.buffers[0], request.buffers[1]))

@@ -15,7 +15,7 @@
 #include "compiler/versions/llvm.hpp"
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::accesses {
 namespace {
 
 constexpr double most_instructions = 2e6;
@@ -48,7 +48,7 @@ void inline_calls(llvm::Function& kernel) {
     llvm::CallBase* call = left.back();
     left.pop_back();
     llvm::InlineFunctionInfo inlined;
-    ensure(inline_call(*call, inlined), "a call is inlined");
+    ensure(versions::inline_call(*call, inlined), "a call is inlined");
     for (llvm::CallBase* inner : inlined.InlinedCallSites) {
       if (defined_callee(*inner) != nullptr) left.push_back(inner);
     }
@@ -75,29 +75,29 @@ flat_kernel::flat_kernel(const source_ir& source, const std::string& name) {
   for (llvm::Function& other : *module_) {
     if (&other != function_ && !other.isDeclaration()) other.deleteBody();
   }
-  run_passes(*module_,
-             {pass::make_registers, pass::fold, pass::drop_dead_code, pass::drop_unused_globals});
+  ir::run_passes(*module_, {ir::pass::make_registers, ir::pass::fold, ir::pass::drop_dead_code,
+                            ir::pass::drop_unused_globals});
 }
 
 flat_kernel::~flat_kernel() = default;
 
 void declare_more_parameters(llvm::Function& kernel, const std::string& declarations) {
-  const llvm::MDNode* declared = kernel.getMetadata(declared_parameters_key);
+  const llvm::MDNode* declared = kernel.getMetadata(ir::declared_parameters_key);
   std::vector<llvm::Metadata*> texts(declared->op_begin(), declared->op_end());
   llvm::Metadata*& last = texts[texts.size() - 2];
   last =
       llvm::MDString::get(kernel.getContext(), llvm::cast<llvm::MDString>(last)->getString().str() +
                                                    ", " + declarations);
-  kernel.setMetadata(declared_parameters_key, llvm::MDNode::get(kernel.getContext(), texts));
+  kernel.setMetadata(ir::declared_parameters_key, llvm::MDNode::get(kernel.getContext(), texts));
 }
 
 source_line line_of(const llvm::Instruction& instruction) {
   for (const llvm::DILocation* at = instruction.getDebugLoc().get(); at != nullptr;
        at = at->getInlinedAt()) {
-    if (at->getFilename() != unnamed_source)
+    if (at->getFilename() != ir::unnamed_source)
       return {at->getFilename().str(), static_cast<int>(at->getLine())};
   }
   return {};
 }
 
-} // namespace dcl
+} // namespace dcl::accesses

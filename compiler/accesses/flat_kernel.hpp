@@ -10,7 +10,7 @@ class Function;
 class Instruction;
 } // namespace llvm
 
-namespace dcl {
+namespace dcl::accesses {
 
 /// A module of its own, in which the kernel calls only built-in functions, and holds its scalars in
 /// registers. Its arithmetic is as the source has it.
@@ -41,4 +41,4 @@ struct source_line {
 
 source_line line_of(const llvm::Instruction& instruction);
 
-} // namespace dcl
+} // namespace dcl::accesses

@@ -9,7 +9,7 @@
 #include "core/errors.hpp"
 #include "dsl/signatures.hpp"
 
-namespace dcl {
+namespace dcl::accesses {
 namespace {
 
 using kind = memory_access::kind;
@@ -21,13 +21,13 @@ std::string pointee_name(const std::string& pointer_type) {
 }
 
 std::uint64_t pointee_bytes(const std::string& pointer_type) {
-  const std::optional<type> pointee = built_in_type(pointee_name(pointer_type));
+  const std::optional<type> pointee = dsl::built_in_type(pointee_name(pointer_type));
   if (!pointee) throw input_error("it passes a " + pointer_type + " to a built-in function");
   return pointee->bytes;
 }
 
 /// Three lanes take the room of four only where the name promises alignment.
-memory_access vector_access(llvm::CallInst& call, const built_in_function& callee) {
+memory_access vector_access(llvm::CallInst& call, const ir::built_in_function& callee) {
   const unsigned last = call.arg_size() - 1;
   const std::size_t digit = callee.name.find_first_of("0123456789");
   const std::uint64_t lanes =
@@ -42,7 +42,7 @@ memory_access vector_access(llvm::CallInst& call, const built_in_function& calle
           (is_padded ? 4 : lanes) * lane_bytes};
 }
 
-void add_built_in(llvm::CallInst& call, const built_in_function& callee,
+void add_built_in(llvm::CallInst& call, const ir::built_in_function& callee,
                   std::vector<memory_access>& all) {
   const std::string& name = callee.name;
   if (name == "prefetch" || name == "printf") return;
@@ -112,7 +112,7 @@ std::vector<memory_access> memory_accesses(llvm::Function& kernel) {
       throw input_error("it uses an atomic of the compiler's, rather than one of OpenCL's");
     } else if (auto* call = llvm::dyn_cast<llvm::CallInst>(&each)) {
       if (llvm::isa<llvm::IntrinsicInst>(call)) continue;
-      if (const auto callee = built_in_of(*call)) add_built_in(*call, *callee, all);
+      if (const auto callee = ir::built_in_of(*call)) add_built_in(*call, *callee, all);
     }
   }
   return all;
@@ -138,4 +138,4 @@ pointer_origins origins_of(llvm::Value* pointer) {
   return found;
 }
 
-} // namespace dcl
+} // namespace dcl::accesses

@@ -12,7 +12,7 @@ class Instruction;
 class Value;
 } // namespace llvm
 
-namespace dcl {
+namespace dcl::accesses {
 
 /// As SPIR numbers them.
 enum class memory_space : std::uint8_t { private_memory, global, constant, local };
@@ -53,4 +53,4 @@ struct pointer_origins {
 
 pointer_origins origins_of(llvm::Value* pointer);
 
-} // namespace dcl
+} // namespace dcl::accesses

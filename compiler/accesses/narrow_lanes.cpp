@@ -7,7 +7,7 @@
 
 #include <optional>
 
-namespace dcl {
+namespace dcl::accesses {
 namespace {
 
 /// A lane of a vector, or with no lane a scalar.
@@ -95,4 +95,4 @@ void narrow_lanes(llvm::Function& kernel) {
   narrow_all<llvm::LoadInst>(kernel);
 }
 
-} // namespace dcl
+} // namespace dcl::accesses

@@ -6,9 +6,9 @@ namespace llvm {
 class Function;
 } // namespace llvm
 
-namespace dcl {
+namespace dcl::accesses {
 
 /// Clang loads the whole of `p[i]` for `p[i].x = 1`, which would pass for a read before a write.
 void narrow_lanes(llvm::Function& kernel);
 
-} // namespace dcl
+} // namespace dcl::accesses

@@ -9,15 +9,15 @@ namespace llvm {
 class Module;
 } // namespace llvm
 
-namespace dcl {
+namespace dcl::accesses {
 
 /// Copies share the IR. No pass changes it: each takes a `flat_kernel` of its own.
 class source_ir {
 public:
   /// The bodies of the functions that `is_opaque` names are left out.
-  explicit source_ir(plain_source source, bool (*is_opaque)(std::string_view) = nullptr);
+  explicit source_ir(base::plain_source source, bool (*is_opaque)(std::string_view) = nullptr);
 
-  plain_source plain;
+  base::plain_source plain;
 
   /// Has the lines of the source, and is made when first asked for. Throws input_error.
   [[nodiscard]] const llvm::Module& program() const;
@@ -28,4 +28,4 @@ private:
   bool (*is_opaque_)(std::string_view);
 };
 
-} // namespace dcl
+} // namespace dcl::accesses

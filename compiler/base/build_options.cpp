@@ -8,7 +8,7 @@
 #include "core/errors.hpp"
 #include "dsl/diagnostics.hpp"
 
-namespace dcl {
+namespace dcl::base {
 namespace {
 
 std::vector<std::string> words_of(std::string_view text) {
@@ -44,7 +44,7 @@ void add_driver_option(const std::string& word, build_options& options) {
                                                  "-w"};
   if (std::find(standard.begin(), standard.end(), word) == standard.end() &&
       !word.starts_with("-cl-nv-")) {
-    const std::string hint = word.starts_with("-cl") ? suggestion(word, standard) : "";
+    const std::string hint = word.starts_with("-cl") ? dsl::suggestion(word, standard) : "";
     throw input_error(
         fmt::format("unknown build option '{}'{}", word,
                     hint.empty() ? "; the options are -D, -U, -I, -w and OpenCL's -cl-*" : hint));
@@ -83,4 +83,4 @@ build_options parse_build_options(std::string_view text) {
   return options;
 }
 
-} // namespace dcl
+} // namespace dcl::base

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace dcl {
+namespace dcl::base {
 
 struct build_options {
   /// -D, -U and -I, each as one word.
@@ -21,4 +21,4 @@ std::vector<std::string> option_words(std::string_view text);
 /// Throws input_error for an unknown option.
 build_options parse_build_options(std::string_view text);
 
-} // namespace dcl
+} // namespace dcl::base

@@ -5,7 +5,7 @@
 #include <array>
 #include <cmath>
 
-namespace dcl {
+namespace dcl::base {
 
 std::string c_string(std::string_view text) {
   std::string literal = "\"";
@@ -66,4 +66,4 @@ std::string cpp_type(const type& of) {
                      cpp_scalar(of.component), of.lanes, fields);
 }
 
-} // namespace dcl
+} // namespace dcl::base

@@ -7,7 +7,7 @@
 
 #include "dcl/plan/types.hpp"
 
-namespace dcl {
+namespace dcl::base {
 
 /// A literal of printable ASCII that means these bytes in both C and C++.
 std::string c_string(std::string_view text);
@@ -26,4 +26,4 @@ std::string listed(const Items& items, const Write& write) {
   return text;
 }
 
-} // namespace dcl
+} // namespace dcl::base

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace dcl {
+namespace dcl::base {
 
 /// Whole programs, each with one kernel in a `barrier_form`. They are "" where it has no use for
 /// one.
@@ -28,4 +28,4 @@ struct plain_source {
   std::map<std::string, careful_forms> careful{};
 };
 
-} // namespace dcl
+} // namespace dcl::base

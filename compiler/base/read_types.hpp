@@ -7,7 +7,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::base {
 
 /// `bytes` is 1, 2, 4 or 8, and not 1 for a real.
 inline scalar scalar_of(std::size_t bytes, bool is_real, bool is_signed) {
@@ -26,4 +26,4 @@ inline void check_type_size(int parts_read, int depth) {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::base

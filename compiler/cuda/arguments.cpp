@@ -13,10 +13,10 @@ namespace {
 using role = ptx::argument::role;
 
 /// An inferred struct comes as its numbers and then its pointers. A launch gives both by offset.
-written_parameter inferred(std::size_t index, const ptx::function& compiled,
-                           const std::vector<ptx::argument>& arguments) {
+dsl::written_parameter inferred(std::size_t index, const ptx::function& compiled,
+                                const std::vector<ptx::argument>& arguments) {
   const std::string name = fmt::format("arg{}", index);
-  written_parameter out{
+  dsl::written_parameter out{
       {name, passing::value, {"struct", compiled.parameters[index].bytes, scalar::u8, 1, {}}}, {}};
   out.is_inferred = true;
   std::vector<field>& fields = out.shown.of.fields;
@@ -33,7 +33,7 @@ written_parameter inferred(std::size_t index, const ptx::function& compiled,
       }
       fields.insert(fields.end(), described.of.fields.begin(), described.of.fields.end());
     } else {
-      fields.push_back({unqualified(described.name), offset, scalar_type(scalar::u64), {}});
+      fields.push_back({dsl::unqualified(described.name), offset, scalar_type(scalar::u64), {}});
       pointers[offset] = i;
     }
   }
@@ -41,16 +41,16 @@ written_parameter inferred(std::size_t index, const ptx::function& compiled,
   std::size_t leaf = 0;
   for (const field& member : fields) {
     if (pointers.contains(member.offset)) out.pointers[leaf] = pointers.at(member.offset);
-    leaf += leaf_count(member);
+    leaf += dsl::leaf_count(member);
   }
   return out;
 }
 
-std::vector<written_parameter> written_as(const declared_kernel& declared) {
-  std::vector<written_parameter> all;
+std::vector<dsl::written_parameter> written_as(const declared_kernel& declared) {
+  std::vector<dsl::written_parameter> all;
   std::size_t next = 0;
   for (const declared_parameter& parameter : declared.parameters) {
-    written_parameter& written = all.emplace_back(written_parameter{parameter.shown, {}});
+    dsl::written_parameter& written = all.emplace_back(dsl::written_parameter{parameter.shown, {}});
     if (parameter.shown.passed != passing::value || parameter.numbers) written.parameter = next++;
     for (const inner_pointer& pointer : parameter.pointers) written.pointers[pointer.leaf] = next++;
   }
@@ -86,13 +86,13 @@ std::vector<ptx::argument> arguments_of(const declared_kernel& declared) {
   return arguments;
 }
 
-kernel_signature signature_of(const ptx::function& compiled, const declared_kernel* declared,
-                              const std::vector<ptx::argument>& arguments,
-                              const source_signatures& source,
-                              const std::map<std::string, std::size_t>& variables) {
-  kernel_signature kernel{{}, "is a CUDA kernel", ""};
+dsl::kernel_signature signature_of(const ptx::function& compiled, const declared_kernel* declared,
+                                   const std::vector<ptx::argument>& arguments,
+                                   const dsl::source_signatures& source,
+                                   const std::map<std::string, std::size_t>& variables) {
+  dsl::kernel_signature kernel{{}, "is a CUDA kernel", ""};
   kernel.description.required_local_size = compiled.required_threads;
-  cuda_signature& cuda = kernel.cuda.emplace();
+  dsl::cuda_signature& cuda = kernel.cuda.emplace();
   constexpr auto most_of_any = static_cast<std::int64_t>(ptx::limit::group_size);
   cuda.most_threads = std::min(compiled.most_threads.value_or(most_of_any), most_of_any);
   cuda.has_launch_bounds = cuda.most_threads < most_of_any;
@@ -103,8 +103,8 @@ kernel_signature signature_of(const ptx::function& compiled, const declared_kern
   const std::vector<ptx::argument> asked =
       declared != nullptr ? arguments_of(*declared) : std::vector<ptx::argument>();
   std::set<std::string> names;
-  for (const source_variable& variable : source.variables)
-    cuda.idle_pointers.insert(unqualified(variable.name));
+  for (const dsl::source_variable& variable : source.variables)
+    cuda.idle_pointers.insert(dsl::unqualified(variable.name));
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     kernel_parameter& parameter =
         kernel.description.parameters.emplace_back(arguments[i].described);
@@ -116,9 +116,9 @@ kernel_signature signature_of(const ptx::function& compiled, const declared_kern
       cuda.dynamic_shared = i;
     } else if (arguments[i].is == role::variable) {
       cuda.variables[i] = variables.at(arguments[i].variable);
-      const source_variable& variable = source.variables[cuda.variables[i]];
-      parameter.name = unqualified(variable.name);
-      parameter.of = variable.element.problem.empty() ? variable.element.layout : void_type();
+      const dsl::source_variable& variable = source.variables[cuda.variables[i]];
+      parameter.name = dsl::unqualified(variable.name);
+      parameter.of = variable.element.problem.empty() ? variable.element.layout : dsl::void_type();
       while (names.contains(parameter.name)) parameter.name += '_';
     }
     names.insert(parameter.name);

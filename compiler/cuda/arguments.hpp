@@ -13,9 +13,9 @@ std::vector<ptx::argument> arguments_of(const declared_kernel& declared);
 
 /// `declared` is null if the arguments were inferred. `variables` gives, for a variable's symbol,
 /// an index into `source.variables`.
-kernel_signature signature_of(const ptx::function& compiled, const declared_kernel* declared,
-                              const std::vector<ptx::argument>& arguments,
-                              const source_signatures& source,
-                              const std::map<std::string, std::size_t>& variables);
+dsl::kernel_signature signature_of(const ptx::function& compiled, const declared_kernel* declared,
+                                   const std::vector<ptx::argument>& arguments,
+                                   const dsl::source_signatures& source,
+                                   const std::map<std::string, std::size_t>& variables);
 
 } // namespace dcl::cuda

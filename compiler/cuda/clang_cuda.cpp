@@ -16,8 +16,8 @@
 #include <llvm/Support/VirtualFileSystem.h>
 #include <llvm/Support/thread.h>
 
-#include "compiler/opencl/clang_run.hpp"
-#include "compiler/opencl/preprocess.hpp"
+#include "compiler/opencl_c/clang_run.hpp"
+#include "compiler/opencl_c/preprocess.hpp"
 #include "compiler/versions/llvm.hpp"
 #include "core/errors.hpp"
 #include "core/installation.hpp"
@@ -62,7 +62,7 @@ std::vector<std::string> driver_words(const unit& source) {
       "clang++", "-x", "cuda", "--cuda-device-only", "-nocudainc", "-nocudalib",
       // Were the driver to find a toolkit, it would change the version of PTX.
       "--cuda-path=/nonexistent", "--cuda-feature=+ptx75", "--cuda-gpu-arch=" + architecture,
-      "-resource-dir", clang_headers().parent_path(), "-iquote", ".", "-isystem",
+      "-resource-dir", opencl_c::clang_headers().parent_path(), "-iquote", ".", "-isystem",
       source.tools.headers, "-include", source.tools.headers / "dcl_cuda.h",
       "-std=" + chosen.standard, fmt::format("-O{}", chosen.optimisation), "-gline-directives-only",
       "-fdebug-compilation-dir=.", chosen.fuses ? "-ffp-contract=fast" : "-ffp-contract=off", "-w",
@@ -150,7 +150,7 @@ located_error error_of(const clang::Diagnostic& found) {
   found.FormatDiagnostic(text);
   located_error error{"", 0, 0, text.str().str()};
   if (found.getID() == clang::diag::err_ref_bad_target &&
-      has_prefix(text, "reference to __global__"))
+      versions::has_prefix(text, "reference to __global__"))
     error.message = "dynamic parallelism, a launch from inside a kernel, is not supported";
   if (text.str().contains("'nvcuda::wmma'")) error.message = no_tensors;
   if (!found.hasSourceManager() || found.getLocation().isInvalid()) return error;
@@ -178,8 +178,8 @@ void add_error(const clang::Diagnostic& found, bool is_note, std::vector<located
 
 std::string with_blanks(const std::filesystem::path& file, const std::vector<byte_range>& ranges,
                         bool keeps_shared) {
-  std::string text = read_text(file, most_source_bytes);
-  text.insert(0, byte_order_mark, 0, std::filesystem::file_size(file) - text.size());
+  std::string text = dsl::read_text(file, opencl_c::most_source_bytes);
+  text.insert(0, dsl::byte_order_mark, 0, std::filesystem::file_size(file) - text.size());
   for (const auto& [begin, end, may_be_shared] : ranges) {
     if (may_be_shared && keeps_shared) continue;
     for (std::size_t i = begin; i < std::min(end, text.size()); ++i) {
@@ -243,7 +243,7 @@ void run_clang(clang::FrontendAction& action, const unit& source, const clang_re
   };
   compiler.addDependencyCollector(std::make_shared<lenient>());
   constexpr unsigned stack_bytes = 512U << 20U;
-  llvm::thread(llvm_optional<unsigned>(stack_bytes), [&] {
+  llvm::thread(versions::llvm_optional<unsigned>(stack_bytes), [&] {
     compiler.ExecuteAction(action);
   }).join();
 }

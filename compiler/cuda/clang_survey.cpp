@@ -18,7 +18,7 @@ bool is_for_device(const clang::Decl& declared) {
          declared.hasAttr<clang::CUDAConstantAttr>() || declared.hasAttr<clang::CUDASharedAttr>();
 }
 
-class include_watcher : public include_listener {
+class include_watcher : public versions::include_listener {
 public:
   include_watcher(const clang::SourceManager& sources, survey& out)
       : sources_(sources), out_(out) {}
@@ -151,7 +151,7 @@ private:
     }
   }
 
-  [[nodiscard]] named_type element_of(clang::QualType given) const {
+  [[nodiscard]] dsl::named_type element_of(clang::QualType given) const {
     try {
       return {type_reader(tree_).element(given), ""};
     } catch (const input_error& error) {
@@ -172,7 +172,7 @@ private:
       return;
     out_.variables.push_back({name_of(variable), element_of(variable.getType()),
                               type_reader(tree_).bytes_of(variable.getType())});
-    source_variable& added = out_.variables.back();
+    dsl::source_variable& added = out_.variables.back();
     added.is_const = variable.getType().isConstQualified();
     if (added.is_const) added.element.problem = "it is const, so its value is part of the code";
   }

@@ -29,7 +29,7 @@ public:
 
   /// As it lies in a buffer. For an array, its element.
   type element(clang::QualType given) {
-    if (given->isVoidType()) return void_type();
+    if (given->isVoidType()) return dsl::void_type();
     const layouts both = read(tree_.getBaseElementType(given), {}, 0);
     if (!pointers_.empty())
       throw input_error("a pointer in memory means nothing on another device");
@@ -64,7 +64,7 @@ private:
 
   /// Adds its pointers to `pointers_`, with offsets and leaves that count from its start.
   layouts read(clang::QualType given, const std::string& path, int depth) {
-    check_type_size(++parts_, depth);
+    base::check_type_size(++parts_, depth);
     const clang::QualType plain = given.getCanonicalType().getUnqualifiedType();
     if (plain->isDependentType() || plain->isIncompleteType())
       throw input_error("its size is not known");
@@ -101,7 +101,7 @@ private:
     const bool is_signed = of->isSignedIntegerOrEnumerationType() ||
                            (listed != nullptr && listed->getDecl()->getNumPositiveBits() < 32 &&
                             !listed->getDecl()->isFixed());
-    return scalar_type(scalar_of(bytes_of(of), of->isRealFloatingType(), is_signed));
+    return scalar_type(base::scalar_of(bytes_of(of), of->isRealFloatingType(), is_signed));
   }
 
   void add_fields(const clang::CXXRecordDecl& record, std::size_t start, const std::string& path,
@@ -130,7 +130,7 @@ private:
     if (entries == 0) throw input_error(fmt::format("its array '{}' is empty", member.name));
 
     // Each entry of an array has pointers of its own, so only then is more than the first read.
-    const std::size_t leaves_before = to.whole.fields.empty() ? 0 : leaf_count(to.whole);
+    const std::size_t leaves_before = to.whole.fields.empty() ? 0 : dsl::leaf_count(to.whole);
     layouts inner;
     for (std::size_t entry = 0; entry < entries; ++entry) {
       const std::size_t first = pointers_.size();
@@ -138,7 +138,7 @@ private:
       if (first == pointers_.size()) break;
       for (std::size_t i = first; i < pointers_.size(); ++i) {
         pointers_[i].offset += member.offset + entry * inner.whole.bytes;
-        pointers_[i].leaf += leaves_before + entry * leaf_count(inner.whole);
+        pointers_[i].leaf += leaves_before + entry * dsl::leaf_count(inner.whole);
       }
     }
     if (member.name.empty()) throw input_error("it has a field with no name");

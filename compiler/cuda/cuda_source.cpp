@@ -7,7 +7,7 @@
 #include "compiler/base/cpp_text.hpp"
 #include "compiler/cuda/kernels.hpp"
 #include "compiler/edits/edit_source.hpp"
-#include "compiler/opencl/call_graph.hpp"
+#include "compiler/opencl_c/call_graph.hpp"
 #include "compiler/ptx/marks.hpp"
 #include "compiler/ptx/support_memory.hpp"
 #include "compiler/ptx/translate.hpp"
@@ -31,20 +31,22 @@ std::string plain_name(const std::string& file, const fs::path& directory) {
 }
 
 /// The text declares pointers to bytes, but the runtime counts shifts in the source's elements.
-source_outline outline_of(const std::string& text, const std::vector<kernel_signature>& kernels) {
-  source_outline outlined = outline({text, {}, {}, {}}, {}, ptx::pointwise_functions());
+opencl_c::source_outline outline_of(const std::string& text,
+                                    const std::vector<dsl::kernel_signature>& kernels) {
+  opencl_c::source_outline outlined =
+      opencl_c::outline({text, {}, {}, {}}, {}, ptx::pointwise_functions());
   if (!outlined.errors.empty())
     throw internal_error("a translation is not OpenCL C: " + outlined.errors[0].message);
   std::map<std::string, const kernel_description*> by_name;
-  for (const kernel_signature& kernel : kernels)
+  for (const dsl::kernel_signature& kernel : kernels)
     by_name[translated_name(kernel.description.name)] = &kernel.description;
-  for (function_outline& function : outlined.functions) {
+  for (opencl_c::function_outline& function : outlined.functions) {
     if (!function.kernel) continue;
     std::size_t next = 0;
     for (const kernel_parameter& parameter :
          by_name.at(function.kernel->description.name)->parameters) {
       if (parameter.passed != passing::global_pointer) continue;
-      global_pointer& pointer = function.pointers.at(next++);
+      opencl_c::global_pointer& pointer = function.pointers.at(next++);
       pointer.shift_unit = shift_unit(parameter.of);
       pointer.steps_in_units = pointer.shift_unit == 1;
     }
@@ -58,15 +60,16 @@ std::string with_lines(const std::string& marked, const program& read, const fs:
   return ptx::replace_marks(marked, [&](const ptx::position& where) {
     const located_error at = read.error_for({where, ""});
     const auto [name, is_new] = names.try_emplace(at.file);
-    if (is_new) name->second = c_string(plain_name(at.file, directory));
+    if (is_new) name->second = base::c_string(plain_name(at.file, directory));
     return fmt::format("\n#line {} {}\n", at.line, name->second);
   });
 }
 
-kernel_source for_parts(const std::string& name, translated_source made, plain_source plain) {
-  std::vector<kernel_signature>& kernels = made.signatures.kernels;
-  const source_outline outlined = outline_of(made.text, kernels);
-  for (const kernel_signature& found : signatures_of(outlined).kernels) {
+edits::kernel_source for_parts(const std::string& name, translated_source made,
+                               base::plain_source plain) {
+  std::vector<dsl::kernel_signature>& kernels = made.signatures.kernels;
+  const opencl_c::source_outline outlined = outline_of(made.text, kernels);
+  for (const dsl::kernel_signature& found : signatures_of(outlined).kernels) {
     kernel_description& described =
         std::ranges::find_if(kernels, [&](const auto& kernel) {
           return translated_name(kernel.description.name) == found.description.name;
@@ -77,15 +80,16 @@ kernel_source for_parts(const std::string& name, translated_source made, plain_s
   const std::string native =
       made.native_text.empty()
           ? ""
-          : edit_for_parts(made.native_text, outline_of(made.native_text, kernels));
-  std::string text = edit_for_parts(made.text, outlined);
+          : edits::edit_for_parts(made.native_text, outline_of(made.native_text, kernels));
+  std::string text = edits::edit_for_parts(made.text, outlined);
   for (const auto& [kernel, forms] : made.careful) {
     if (forms.local_slice.empty()) continue;
     const std::string form = ptx::replace_marks(forms.in_lock_step, [](const auto&) { return ""; });
-    text = with_form(form_macro(barrier_form::in_lock_step, kernel),
-                     forms.problem.empty() ? edit_for_parts(form, outline_of(form, kernels))
-                                           : refusal_text(forms.problem),
-                     text);
+    text = edits::with_form(form_macro(barrier_form::in_lock_step, kernel),
+                            forms.problem.empty()
+                                ? edits::edit_for_parts(form, outline_of(form, kernels))
+                                : edits::refusal_text(forms.problem),
+                            text);
   }
   return {{name,
            ptx::either_text(native, text),
@@ -102,7 +106,7 @@ std::string worded(const located_error& error, const fs::path& directory) {
   if (error.line == 0) return fmt::format("{}: error: {}\n", path.string(), error.message);
   std::string text;
   try {
-    text = read_text(path, most_source_bytes);
+    text = dsl::read_text(path, opencl_c::most_source_bytes);
   } catch (const input_error&) {
     return fmt::format("{}:{}: error: {}\n", path.string(), error.line, error.message);
   }
@@ -111,21 +115,23 @@ std::string worded(const located_error& error, const fs::path& directory) {
     start = std::min(text.find('\n', start), text.size() - 1) + 1;
   const std::size_t at =
       error.column > 0 ? start + error.column - 1 : text.find_first_not_of(" \t", start);
-  return error_in(path, text, std::min({at, text.find('\n', start), text.size()}), error.message);
+  return edits::error_in(path, text, std::min({at, text.find('\n', start), text.size()}),
+                         error.message);
 }
 
-std::optional<kernel_source> read_source(const source_request& request,
-                                         const fs::path& spec_directory, const setup& tools,
-                                         std::vector<fs::path>& files_read, diagnostics& found) {
+std::optional<edits::kernel_source> read_source(const dsl::source_request& request,
+                                                const fs::path& spec_directory, const setup& tools,
+                                                std::vector<fs::path>& files_read,
+                                                dsl::diagnostics& found) {
   std::set<std::string> files;
-  std::optional<kernel_source> source;
+  std::optional<edits::kernel_source> source;
   try {
     const program read = read_program(
         {spec_directory / ".", request.path, request.options, request.kernels, tools}, files);
     translated_source made =
         translate_kernels(read, {request.kernels, request.variables, translated_name});
     for (const std::string& warning : made.warnings) found.warning(request.path_place, warning);
-    plain_source plain{with_lines(made.marked_text, read, spec_directory)};
+    base::plain_source plain{with_lines(made.marked_text, read, spec_directory)};
     plain.direct_text = with_lines(made.direct_text, read, spec_directory);
     plain.careful = made.careful;
     for (auto& [kernel, forms] : plain.careful) {
@@ -147,7 +153,8 @@ std::optional<kernel_source> read_source(const source_request& request,
     files_read.push_back(spec_directory / name);
     if (!source) continue;
     source->description.files.emplace_back(
-        name, checksum_of(read_text(spec_directory / name, most_source_bytes)));
+        name,
+        edits::checksum_of(dsl::read_text(spec_directory / name, opencl_c::most_source_bytes)));
   }
   return source;
 }

@@ -7,11 +7,11 @@
 namespace dcl::cuda {
 
 /// As `read_kernel_source`.
-std::optional<kernel_source> read_source(const source_request& request,
-                                         const std::filesystem::path& spec_directory,
-                                         const setup& tools,
-                                         std::vector<std::filesystem::path>& files_read,
-                                         diagnostics& found);
+std::optional<edits::kernel_source> read_source(const dsl::source_request& request,
+                                                const std::filesystem::path& spec_directory,
+                                                const setup& tools,
+                                                std::vector<std::filesystem::path>& files_read,
+                                                dsl::diagnostics& found);
 
 /// The error in full, with its line and a caret. It must have a file.
 std::string worded(const located_error& error, const std::filesystem::path& directory);

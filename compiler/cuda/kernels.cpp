@@ -43,7 +43,7 @@ public:
     ptx::translation made = translation_of(requests);
     for (std::size_t i = 0; i < requests.size(); ++i) {
       const std::string& symbol = requests[i].entry;
-      kernel_signature kernel =
+      dsl::kernel_signature kernel =
           signature_of(source_.code.functions.at(symbol), declarations[i],
                        made.kernels[i].arguments, out_.signatures, variable_indices_);
       kernel.description.name = shown_name(symbol);
@@ -61,25 +61,25 @@ public:
 
 private:
   void add_types() {
-    std::map<std::string, named_type>& types = out_.signatures.types;
+    std::map<std::string, dsl::named_type>& types = out_.signatures.types;
     if (source_.declared) types = source_.declared->types;
     for (const auto& [name, layout] : vector_types())
-      types.try_emplace(name, named_type{layout, ""});
-    types.try_emplace("bool", named_type{bool_type(), ""});
+      types.try_emplace(name, dsl::named_type{layout, ""});
+    types.try_emplace("bool", dsl::named_type{bool_type(), ""});
   }
 
   /// One that the compiler has dropped can still be given a buffer.
   void add_variables() {
-    std::vector<source_variable>& all = out_.signatures.variables;
+    std::vector<dsl::source_variable>& all = out_.signatures.variables;
     if (source_.declared) all = source_.declared->variables;
     std::map<std::string, std::size_t> by_name;
     for (std::size_t i = 0; i < all.size(); ++i) by_name[all[i].name] = i;
     for (const auto& [symbol, variable] : source_.code.variables) {
       if (variable.in != ptx::space::global && variable.in != ptx::space::constant) continue;
       const auto [index, is_new] = by_name.try_emplace(name_of_symbol(symbol).name, all.size());
-      if (is_new) all.push_back({index->first, {void_type(), ""}, variable.bytes});
+      if (is_new) all.push_back({index->first, {dsl::void_type(), ""}, variable.bytes});
       variable_indices_[symbol] = index->second;
-      source_variable& own = all[index->second];
+      dsl::source_variable& own = all[index->second];
       for (const std::uint8_t byte : variable.initial) own.initial.push_back(std::byte{byte});
       if (own.bytes != variable.bytes && variable.bytes > 0) {
         own.element.problem =
@@ -121,7 +121,8 @@ private:
     for (const auto& [symbol, named] : names_) known.insert(without_arguments(named.name));
     for (const std::string& name : known) {
       out_.signatures.other_kernels.push_back(name);
-      if (unqualified(name) != name) out_.signatures.other_kernels.push_back(unqualified(name));
+      if (dsl::unqualified(name) != name)
+        out_.signatures.other_kernels.push_back(dsl::unqualified(name));
     }
     for (const std::string& written : choice_.kernels.value_or(std::set<std::string>())) {
       const std::vector<std::string> meant = meanings_of(written);
@@ -160,7 +161,7 @@ private:
 
   void refuse(const std::string& name, const std::string& problem,
               const std::set<std::string>& aliases = {}) {
-    kernel_signature& kernel = out_.signatures.kernels.emplace_back();
+    dsl::kernel_signature& kernel = out_.signatures.kernels.emplace_back();
     kernel.description.name = name;
     kernel.problem = problem;
     kernel.aliases = aliases;

@@ -9,7 +9,7 @@ namespace dcl::cuda {
 
 struct translated_source {
   /// Those with a `problem` are not in the text.
-  source_signatures signatures;
+  dsl::source_signatures signatures;
   std::string text;
   /// For NVIDIA's driver, or "".
   std::string native_text;
@@ -17,7 +17,7 @@ struct translated_source {
   std::string marked_text;
   std::string direct_text;
   /// By the kernel's name in the text.
-  std::map<std::string, careful_forms> careful;
+  std::map<std::string, base::careful_forms> careful;
   std::vector<std::string> warnings;
 };
 

@@ -13,7 +13,7 @@
 
 #include "compiler/cuda/nvcc_messages.hpp"
 #include "compiler/cuda/ptx_cache.hpp"
-#include "compiler/opencl/preprocess.hpp"
+#include "compiler/opencl_c/preprocess.hpp"
 #include "core/errors.hpp"
 #include "dsl/text.hpp"
 
@@ -123,7 +123,7 @@ std::vector<std::string> files_in_rule(const std::string& rule, const std::strin
 nvcc nvcc_at(const fs::path& program) {
   const temporary_folder folder;
   run({program, "--dryrun", "-ptx", unit_file}, folder.path, folder.path / "log");
-  const std::string log = read_text(folder.path / "log", most_source_bytes);
+  const std::string log = dsl::read_text(folder.path / "log", opencl_c::most_source_bytes);
   const std::string_view start = "#$ INCLUDES=\"-I";
   // A distribution's nvcc names none, as its headers are among the system's.
   if (log.find(start) == std::string::npos) return {program, "/usr/include/"};
@@ -161,7 +161,7 @@ compiled compile_with_nvcc(const nvcc& compiler, const unit& source) {
 
   const temporary_folder folder;
   const auto text_of = [&](const char* name) {
-    return read_text(folder.path / name, most_source_bytes);
+    return dsl::read_text(folder.path / name, opencl_c::most_source_bytes);
   };
   if (!(std::ofstream(folder.path / unit_file) << source.text() << std::flush))
     throw run_error(fmt::format("cannot write in '{}'", folder.path.string()));

@@ -50,7 +50,7 @@ options parse_options(std::string_view text) {
       {"prec-sqrt", &options::has_exact_roots}};
   options out;
   std::map<std::string, bool> switched;
-  for (const std::string& word : option_words(text)) {
+  for (const std::string& word : base::option_words(text)) {
     // nvcc takes most names after one dash or two.
     const std::size_t start = word.starts_with("--") ? 2 : word.starts_with('-') ? 1 : word.size();
     const std::size_t equals = std::clamp(word.find('='), start, word.size());

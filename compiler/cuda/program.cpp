@@ -8,7 +8,7 @@
 #include "compiler/cuda/clang_cuda.hpp"
 #include "compiler/cuda/names.hpp"
 #include "compiler/cuda/nvcc.hpp"
-#include "compiler/opencl/preprocess.hpp"
+#include "compiler/opencl_c/preprocess.hpp"
 #include "compiler/ptx/parse.hpp"
 #include "core/errors.hpp"
 #include "dsl/text.hpp"
@@ -20,7 +20,7 @@ namespace {
 std::optional<options> options_for(const program_request& request) {
   try {
     if (request.file.ends_with(".cu")) return parse_options(request.options);
-    if (option_words(request.options).empty()) return std::nullopt;
+    if (base::option_words(request.options).empty()) return std::nullopt;
     throw input_error("a .ptx file is compiled already, and takes no options");
   } catch (const input_error& error) {
     throw compile_errors({{"", 0, 0, error.what()}});
@@ -59,13 +59,13 @@ void find_instances(const program_request& request, const std::optional<fs::path
 std::string ptx_from_clang(const program_request& request, unit source, const survey& declared) {
   std::set<std::string> wanted;
   for (const std::string& name : request.kernels.value_or(std::set<std::string>()))
-    wanted.insert(unqualified(without_arguments(name_of_symbol(name).name)));
+    wanted.insert(dsl::unqualified(without_arguments(name_of_symbol(name).name)));
   const auto is_wanted = [&](const std::string& name) {
     return !request.kernels || wanted.contains(name);
   };
   for (const declared_kernel& kernel : declared.kernels) {
     if (!kernel.instance.empty() &&
-        is_wanted(unqualified(without_arguments(name_of_symbol(kernel.symbol).name))))
+        is_wanted(dsl::unqualified(without_arguments(name_of_symbol(kernel.symbol).name))))
       source.instances.push_back(kernel.instance);
   }
   return compile_with_clang(source, declared, is_wanted);
@@ -74,7 +74,7 @@ std::string ptx_from_clang(const program_request& request, unit source, const su
 /// PTX writes zeros as it does no initial value, but a const variable cannot be waiting for one.
 void fill_in_const_zeros(const survey& declared, ptx::module& code) {
   std::set<std::string> names;
-  for (const source_variable& variable : declared.variables) {
+  for (const dsl::source_variable& variable : declared.variables) {
     if (variable.is_const) names.insert(variable.name);
   }
   for (auto& [symbol, variable] : code.variables) {
@@ -113,7 +113,7 @@ located_error program::error_for(const ptx::fault& found) const {
 
 program read_program(const program_request& request, std::set<std::string>& files) {
   const std::optional<options> chosen = options_for(request);
-  std::string text = read_text(request.directory / request.file, most_source_bytes);
+  std::string text = dsl::read_text(request.directory / request.file, opencl_c::most_source_bytes);
   files.insert(request.file);
   program out{request.file, {}, {}, {}};
   if (chosen) text = ptx_from_source(request, *chosen, out, files);

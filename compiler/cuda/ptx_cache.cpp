@@ -7,7 +7,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "compiler/opencl/preprocess.hpp"
+#include "compiler/opencl_c/preprocess.hpp"
 #include "core/errors.hpp"
 #include "dsl/text.hpp"
 
@@ -39,7 +39,7 @@ std::string ptx_cache::checksum_of(const compiled& result) const {
   std::string hashes = hash_of(result.ptx);
   try {
     for (const std::string& file : result.files)
-      hashes += hash_of(read_text(directory_ / file, most_source_bytes));
+      hashes += hash_of(dsl::read_text(directory_ / file, opencl_c::most_source_bytes));
   } catch (const input_error&) {
     return "";
   }

@@ -44,8 +44,8 @@ struct survey {
   std::set<std::string> kernel_names;
   /// For each of `unit::instances`, its symbol, or "" if it names no one kernel.
   std::vector<std::string> instance_symbols;
-  std::vector<source_variable> variables;
-  std::map<std::string, named_type> types;
+  std::vector<dsl::source_variable> variables;
+  std::map<std::string, dsl::named_type> types;
   /// The user's own.
   std::set<std::string> files;
   std::vector<std::string> missing_includes;

@@ -9,9 +9,9 @@
 #include "compiler/driver/opencl_forms.hpp"
 #include "compiler/driver/other_forms.hpp"
 #include "compiler/edits/kernel_source.hpp"
+#include "compiler/emitter/write_plan.hpp"
 #include "compiler/infer/completion.hpp"
 #include "compiler/instrument/instrument.hpp"
-#include "compiler/plan/write_plan.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
 #include "core/messages.hpp"
@@ -20,7 +20,7 @@
 #include "dsl/parse.hpp"
 #include "dsl/text.hpp"
 
-namespace dcl {
+namespace dcl::driver {
 namespace {
 
 /// A source with no launched kernel would only cost each device a build.
@@ -42,13 +42,14 @@ void drop_repeats(std::vector<std::filesystem::path>& files) {
 }
 
 /// By path, options and place. A source may take seconds to read, and a spec may be compiled twice.
-using known_sources = std::map<std::tuple<std::string, std::string, int, int>, kernel_source>;
+using known_sources =
+    std::map<std::tuple<std::string, std::string, int, int>, edits::kernel_source>;
 
 /// A spec's sources, in the order in which the checker asks for them.
 struct read_sources {
   std::vector<source_description> descriptions;
-  std::vector<source_ir> texts;
-  std::vector<source_signatures> signatures;
+  std::vector<accesses::source_ir> texts;
+  std::vector<dsl::source_signatures> signatures;
 };
 
 class compilation {
@@ -59,7 +60,7 @@ public:
   compile_result run() {
     std::string text;
     try {
-      text = read_text(request_.spec, limit::spec_bytes);
+      text = dsl::read_text(request_.spec, limit::spec_bytes);
     } catch (const input_error& error) {
       result_.diagnostics = describe_failure(error).text;
       return result_;
@@ -69,7 +70,7 @@ public:
       spec->description.spec_path = request_.spec.string();
       spec->description.spec_text = text;
       add_used_sources(spec->description, std::move(sources_.descriptions));
-      result_.plan = write_plan(*spec, request_.plan_name);
+      result_.plan = emitter::write_plan(*spec, request_.plan_name);
     }
     drop_repeats(result_.files_read);
     result_.diagnostics = found_.render(request_.spec.string(), text);
@@ -77,15 +78,15 @@ public:
   }
 
 private:
-  std::optional<source_signatures> read_source(const source_request& wanted) {
+  std::optional<dsl::source_signatures> read_source(const dsl::source_request& wanted) {
     const std::filesystem::path directory = request_.spec.parent_path();
     const std::tuple key(wanted.path, wanted.options, wanted.path_place.line,
                          wanted.path_place.column);
-    std::optional<kernel_source> source =
+    std::optional<edits::kernel_source> source =
         known_.contains(key) ? known_.at(key)
         : is_cuda(wanted.path)
             ? cuda::read_source(wanted, directory, request_.cuda_tools, result_.files_read, found_)
-            : read_kernel_source(wanted, directory, result_.files_read, found_);
+            : edits::read_kernel_source(wanted, directory, result_.files_read, found_);
     if (!source) return std::nullopt;
     known_.try_emplace(key, *source);
     sources_.descriptions.push_back(std::move(source->description));
@@ -99,14 +100,14 @@ private:
     if (found_.has_errors()) return std::nullopt;
     const checked::spec written = check_spec(
         parsed, request_.settings,
-        [&](const source_request& wanted) { return read_source(wanted); }, found_);
+        [&](const dsl::source_request& wanted) { return read_source(wanted); }, found_);
     for (const parameter_description& parameter : written.description.parameters) {
       if (parameter.fixed) result_.fixed_parameters.push_back(parameter.name);
     }
     if (found_.has_errors()) return std::nullopt;
 
     const bool verifies = request_.purpose == compile_purpose::verify;
-    inference analysis(written, sources_.descriptions, sources_.texts);
+    infer::inference analysis(written, sources_.descriptions, sources_.texts);
     for (const kernel_description& kernel : written.description.kernels) {
       if (analysis.is_written(kernel) && !verifies) analysis.check(kernel, found_);
     }
@@ -120,14 +121,14 @@ private:
     if (request_.purpose == compile_purpose::check) return spec;
     for (kernel_description& kernel : spec.description.kernels) {
       source_description& source = sources_.descriptions[kernel.source];
-      source_ir& text = sources_.texts[kernel.source];
+      accesses::source_ir& text = sources_.texts[kernel.source];
       add_careful_forms(kernel, source, text);
       if (verifies) continue;
       make_other_forms(kernel, source, text, request_.purpose == compile_purpose::study);
       kernel.sure_accesses = analysis.sure_accesses_of(kernel);
     }
     if (verifies) {
-      instrument_kernels(
+      instrument::instrument_kernels(
           spec.description.kernels, sources_.descriptions, sources_.texts,
           request_.spec.parent_path(),
           [&](std::size_t kernel) {
@@ -139,18 +140,18 @@ private:
   }
 
   [[nodiscard]] std::optional<checked::spec> check_again(const syntax::block& parsed) const {
-    diagnostics found;
+    dsl::diagnostics found;
     std::size_t next = 0;
     checked::spec spec = check_spec(
         parsed, request_.settings,
-        [&](const source_request&) { return sources_.signatures.at(next++); }, found);
+        [&](const dsl::source_request&) { return sources_.signatures.at(next++); }, found);
     return found.has_errors() ? std::nullopt : std::optional(std::move(spec));
   }
 
   const compile_request& request_;
   known_sources& known_;
   read_sources sources_;
-  diagnostics found_;
+  dsl::diagnostics found_;
   compile_result result_;
 };
 
@@ -179,4 +180,4 @@ compile_result compile_for_reuse(const compile_request& request) {
   return result;
 }
 
-} // namespace dcl
+} // namespace dcl::driver

@@ -11,7 +11,7 @@
 
 #include "compiler/cuda/setup.hpp"
 
-namespace dcl {
+namespace dcl::driver {
 
 /// Says which passes run. Those that `check` leaves out cannot find a fault.
 enum class compile_purpose : std::uint8_t {
@@ -56,4 +56,4 @@ compile_result compile(const compile_request& request);
 /// others when it starts, so one program serves all their values.
 compile_result compile_for_reuse(const compile_request& request);
 
-} // namespace dcl
+} // namespace dcl::driver

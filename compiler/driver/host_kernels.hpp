@@ -5,7 +5,7 @@
 #include "dsl/checked.hpp"
 #include "dsl/syntax.hpp"
 
-namespace dcl {
+namespace dcl::driver {
 
 struct host_kernel {
   /// With the kernel's careful forms.
@@ -18,11 +18,11 @@ struct host_kernel {
 
 /// `written` is from `host_declarations`, and has no error for this source. A kernel that it does
 /// not declare has its meta-function inferred, for launches `with_offsets` or without.
-host_kernel analyse_host_kernel(const kernel_source& source, const std::string& name,
+host_kernel analyse_host_kernel(const edits::kernel_source& source, const std::string& name,
                                 const syntax::block& written, bool with_offsets);
 
 /// With no meta-function and no variants, for that reason.
-host_kernel unanalysed_host_kernel(const kernel_source& source, const std::string& name,
+host_kernel unanalysed_host_kernel(const edits::kernel_source& source, const std::string& name,
                                    const std::string& reason);
 
-} // namespace dcl
+} // namespace dcl::driver

@@ -18,7 +18,7 @@
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::driver {
 namespace {
 
 /// PoCL's.
@@ -34,7 +34,7 @@ void tidy_branches_in_order(llvm::Function& kernel) {
     if (test != nullptr && test->isEquality())
       branch->setCondition(llvm::IRBuilder<>(branch).CreateFreeze(branch->getCondition()));
   }
-  run_passes(*kernel.getParent(), {pass::tidy_branches});
+  ir::run_passes(*kernel.getParent(), {ir::pass::tidy_branches});
   for (llvm::Instruction& each : llvm::make_early_inc_range(llvm::instructions(kernel))) {
     if (!llvm::isa<llvm::FreezeInst>(each)) continue;
     each.replaceAllUsesWith(each.getOperand(0));
@@ -46,14 +46,14 @@ void tidy_branches_in_order(llvm::Function& kernel) {
 class synchronised_kernel {
 public:
   explicit synchronised_kernel(llvm::Function& kernel) : kernel_(kernel) {
-    for (const memory_access& made : memory_accesses(kernel)) {
+    for (const accesses::memory_access& made : accesses::memory_accesses(kernel)) {
       mark(*made.at);
-      if (made.count != nullptr && made.operand == 0 && is_sync_point(*made.at))
+      if (made.count != nullptr && made.operand == 0 && variants::is_sync_point(*made.at))
         spell_out_copy(made);
     }
     for (llvm::Instruction& each : llvm::make_early_inc_range(llvm::instructions(kernel))) {
-      if (!is_sync_point(each)) continue;
-      if (callee_of(each).name == "barrier") add_barrier(each);
+      if (!variants::is_sync_point(each)) continue;
+      if (variants::callee_of(each).name == "barrier") add_barrier(each);
       if (!each.use_empty()) each.replaceAllUsesWith(llvm::Constant::getNullValue(each.getType()));
       each.eraseFromParent();
     }
@@ -64,25 +64,26 @@ public:
     return !ptx::flag_stores_of(kernel_).empty() || ptx::need_of_turns(kernel_, lifted_).for_opencl;
   }
 
-  careful_forms forms() {
+  base::careful_forms forms() {
     return ptx::careful_forms_of(
         kernel_, lifted_, largest_group, library_, [&](llvm::Function& form) {
-          const std::string text = write_opencl(*form.getParent(), true);
+          const std::string text = ir::write_opencl(*form.getParent(), true);
           return library_.text_for(text) +
                  ptx::replace_marks(text, [&](const ptx::position& where) {
-                   const source_line& at = lines_.at(where.line);
-                   return fmt::format("\n#line {} {}\n", at.line, c_string(at.file));
+                   const accesses::source_line& at = lines_.at(where.line);
+                   return fmt::format("\n#line {} {}\n", at.line, base::c_string(at.file));
                  });
         });
   }
 
 private:
   void mark(llvm::Instruction& access) {
-    source_line at = line_of(access);
+    accesses::source_line at = accesses::line_of(access);
     if (at.line == 0) return;
     llvm::LLVMContext& context = access.getContext();
     const std::string text = ptx::mark_of({static_cast<int>(lines_.size()), 1});
-    access.setMetadata(mark_key, llvm::MDNode::get(context, llvm::MDString::get(context, text)));
+    access.setMetadata(ir::mark_key,
+                       llvm::MDNode::get(context, llvm::MDString::get(context, text)));
     lines_.push_back(std::move(at));
   }
 
@@ -94,9 +95,9 @@ private:
   }
 
   /// The driver's copy has a barrier of its own, which cannot take turns.
-  void spell_out_copy(const memory_access& target) {
+  void spell_out_copy(const accesses::memory_access& target) {
     auto& copy = llvm::cast<llvm::CallInst>(*target.at);
-    const bool is_inward = target.space() == memory_space::local;
+    const bool is_inward = target.space() == accesses::memory_space::local;
     const std::string function = library_.define(
         {"void", is_inward ? "ptx_copy_in" : "ptx_copy_out",
          fmt::format("{} uchar* to, const {} uchar* from, ulong count, ulong bytes, ulong stride",
@@ -106,7 +107,7 @@ private:
              "  for (ulong b = 0; b < bytes; ++b) to[{} * bytes + b] = from[{} * bytes + b];\n}}",
              is_inward ? "i" : "i * stride", is_inward ? "i * stride" : "i")});
     llvm::IRBuilder<> ir(&copy);
-    const bool is_strided = callee_of(copy).name.ends_with("strided_copy");
+    const bool is_strided = variants::callee_of(copy).name.ends_with("strided_copy");
     ptx::call_function(
         ir, function, ir.getVoidTy(),
         {copy.getArgOperand(0), copy.getArgOperand(1), target.count, ir.getInt64(target.bytes),
@@ -117,7 +118,7 @@ private:
   ptx::lifted_kernel lifted_;
   ptx::support library_;
   /// What the marks stand for.
-  std::vector<source_line> lines_;
+  std::vector<accesses::source_line> lines_;
 };
 
 bool may_need_forms(const std::string& text) {
@@ -127,30 +128,32 @@ bool may_need_forms(const std::string& text) {
 }
 
 std::string edited(const std::string& form, const std::string& options) {
-  const source_outline outlined = outline({form, {}, {}, {}}, {});
+  const opencl_c::source_outline outlined = opencl_c::outline({form, {}, {}, {}}, {});
   if (!outlined.errors.empty())
     throw internal_error("a kernel's careful form is not OpenCL C: " + outlined.errors[0].message);
-  return edit_for_parts(form, outlined, options);
+  return edits::edit_for_parts(form, outlined, options);
 }
 
 } // namespace
 
-void add_careful_forms(kernel_description& kernel, source_description& source, source_ir& text) {
+void add_careful_forms(kernel_description& kernel, source_description& source,
+                       accesses::source_ir& text) {
   if (is_cuda(source.name) || !may_need_forms(text.plain.text)) return;
   const std::string turns = form_macro(barrier_form::by_turns, kernel.name);
   try {
-    const flat_kernel flat(text, kernel.name);
+    const accesses::flat_kernel flat(text, kernel.name);
     synchronised_kernel synchronised(flat.function());
     kernel.takes_turns = synchronised.is_miscompiled();
-    const careful_forms& made = text.plain.careful[kernel.name] = synchronised.forms();
+    const base::careful_forms& made = text.plain.careful[kernel.name] = synchronised.forms();
     kernel.local_slice = made.local_slice;
     if (kernel.takes_turns)
-      source.text = with_form(turns, edited(made.by_turns, source.options), source.text);
+      source.text = edits::with_form(turns, edited(made.by_turns, source.options), source.text);
     if (!made.local_slice.empty()) {
-      source.text = with_form(form_macro(barrier_form::in_lock_step, kernel.name),
-                              made.problem.empty() ? edited(made.in_lock_step, source.options)
-                                                   : refusal_text(made.problem),
-                              source.text);
+      source.text =
+          edits::with_form(form_macro(barrier_form::in_lock_step, kernel.name),
+                           made.problem.empty() ? edited(made.in_lock_step, source.options)
+                                                : edits::refusal_text(made.problem),
+                           source.text);
     }
   } catch (const std::runtime_error& error) {
     // A GPU has no need of the form.
@@ -158,8 +161,8 @@ void add_careful_forms(kernel_description& kernel, source_description& source, s
     const std::string refusal =
         fmt::format("PoCL miscompiles barriers like those of {}, and dcl cannot rewrite it, as {}",
                     kernel.name, error.what());
-    source.text = with_form(turns, refusal_text(refusal), source.text);
+    source.text = edits::with_form(turns, edits::refusal_text(refusal), source.text);
   }
 }
 
-} // namespace dcl
+} // namespace dcl::driver

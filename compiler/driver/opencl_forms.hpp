@@ -5,9 +5,10 @@
 #include "compiler/accesses/source_ir.hpp"
 #include "dcl/plan/description.hpp"
 
-namespace dcl {
+namespace dcl::driver {
 
 /// Adds the forms to the source and its plain text, and says in `kernel` which there are.
-void add_careful_forms(kernel_description& kernel, source_description& source, source_ir& text);
+void add_careful_forms(kernel_description& kernel, source_description& source,
+                       accesses::source_ir& text);
 
-} // namespace dcl
+} // namespace dcl::driver

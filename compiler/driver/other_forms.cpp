@@ -6,12 +6,13 @@
 #include <set>
 
 #include "compiler/accesses/flat_kernel.hpp"
-#include "compiler/count/counting.hpp"
+#include "compiler/counting/counting.hpp"
 #include "compiler/variants/variants.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
+#include "core/folded_kernels.hpp"
 
-namespace dcl {
+namespace dcl::driver {
 namespace {
 
 /// The text for any device emulates them with far more work than NVIDIA's driver is given.
@@ -33,20 +34,21 @@ bool has_warp_operations(const llvm::Module& program, const std::string& kernel)
 } // namespace
 
 void make_other_forms(kernel_description& kernel, const source_description& source,
-                      const source_ir& text, bool counts) {
+                      const accesses::source_ir& text, bool counts) {
   kernel_variants made;
   counting_kernel counting{"the program was not built to be forecast or tuned"};
   try {
     if (text.plain.text.find("dcl_lanes_") != std::string::npos)
       throw input_error("its source has a name that starts with dcl_lanes_");
     const std::string name = name_in_text(source, kernel);
-    const flat_kernel flat(text, name);
+    const accesses::flat_kernel flat(text, name);
     if (counts) {
       counting = is_cuda(source.name) && has_warp_operations(text.program(), name)
                      ? counting_kernel{"its warp operations cannot be counted"}
-                     : counting_form(flat.function(), kernel);
+                     : counting::counting_form(flat.function(), kernel);
     }
-    made = variants_of(flat.function(), kernel);
+    made =
+        variants::variants_of(flat.function(), kernel, foldable_pointers(source.text, name) != 0);
   } catch (const input_error& error) {
     counting.obstacle = made.obstacle = made.relaxed_obstacle = error.what();
   }
@@ -54,9 +56,10 @@ void make_other_forms(kernel_description& kernel, const source_description& sour
   kernel.variants = std::make_shared<const kernel_variants>(std::move(made));
 }
 
-counting_kernel counting_form_of(const plain_source& source, const kernel_description& kernel) {
-  const source_ir text(source);
-  return counting_form(flat_kernel(text, kernel.name).function(), kernel);
+counting_kernel counting_form_of(const base::plain_source& source,
+                                 const kernel_description& kernel) {
+  const accesses::source_ir text(source);
+  return counting::counting_form(accesses::flat_kernel(text, kernel.name).function(), kernel);
 }
 
-} // namespace dcl
+} // namespace dcl::driver

@@ -7,13 +7,13 @@
 #include "compiler/base/build_options.hpp"
 #include "compiler/cuda/cuda_source.hpp"
 #include "compiler/infer/completion.hpp"
-#include "compiler/opencl/preprocess.hpp"
+#include "compiler/opencl_c/preprocess.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
 #include "core/scalars.hpp"
 #include "dsl/text.hpp"
 
-namespace dcl {
+namespace dcl::driver {
 namespace {
 
 std::string quoted_text(const std::string& text) {
@@ -28,10 +28,10 @@ std::string quoted_text(const std::string& text) {
 
 class starter_writer {
 public:
-  explicit starter_writer(const source_signatures& source) : source_(source) {}
+  explicit starter_writer(const dsl::source_signatures& source) : source_(source) {}
 
   /// False if the kernel takes what no spec can name.
-  bool add_launch(const kernel_signature& kernel, std::size_t dimensions) {
+  bool add_launch(const dsl::kernel_signature& kernel, std::size_t dimensions) {
     const std::vector<kernel_parameter>& parameters = kernel.description.parameters;
     if (!std::ranges::all_of(parameters, [&](const kernel_parameter& one) {
           return one.passed == passing::value || one.passed == passing::local_pointer ||
@@ -40,7 +40,7 @@ public:
       return false;
     std::vector<std::string> arguments;
     if (kernel.cuda) {
-      for (const written_parameter& each : kernel.cuda->written)
+      for (const dsl::written_parameter& each : kernel.cuda->written)
         arguments.push_back(argument_for(each.shown, each.pointers, parameters));
       for (const auto& [parameter, variable] : kernel.cuda->variables)
         give(source_.variables[variable]);
@@ -66,13 +66,13 @@ public:
 private:
   /// Of a buffer that suits a pointer to it, or "".
   [[nodiscard]] std::string type_name(const type& of) const {
-    if (of.name == void_type().name) return "uchar";
+    if (of.name == dsl::void_type().name) return "uchar";
     for (const auto& [name, named] : source_.types) {
       if (name == of.name && named.problem.empty()) return name;
     }
     if (of.fields.empty()) return scalar_type(of.component, of.lanes).name;
     for (const auto& [name, named] : source_.types) {
-      if (named.problem.empty() && same_layout(named.layout, of)) return name;
+      if (named.problem.empty() && dsl::same_layout(named.layout, of)) return name;
     }
     return "";
   }
@@ -99,10 +99,11 @@ private:
     return name;
   }
 
-  void give(const source_variable& variable) {
+  void give(const dsl::source_variable& variable) {
     const type& element = variable.element.layout;
-    const std::string name = declare(unqualified(variable.name), "buffer " + type_name(element),
-                                     fmt::format("[{}]", variable.bytes / element.bytes), buffers_);
+    const std::string name =
+        declare(dsl::unqualified(variable.name), "buffer " + type_name(element),
+                fmt::format("[{}]", variable.bytes / element.bytes), buffers_);
     given_.insert(variable.name + " = " + name);
   }
 
@@ -111,16 +112,16 @@ private:
                            const std::vector<kernel_parameter>& parameters) {
     if (taking.passed == passing::local_pointer) return "local(256)";
     if (taking.passed != passing::value) return buffer_for(taking);
-    if (is_scalar(taking.of) && pointers.empty())
+    if (dsl::is_scalar(taking.of) && pointers.empty())
       return declare(taking.name, fmt::format("param {}", name_of(taking.of.component)), " = 1",
                      parameters_);
-    std::vector<std::string> leaves(leaf_count(taking.of), "1");
+    std::vector<std::string> leaves(dsl::leaf_count(taking.of), "1");
     for (const auto& [leaf, parameter] : pointers)
       leaves.at(leaf) = buffer_for(parameters[parameter]);
     return fmt::format("{{{}}}", fmt::join(leaves, ", "));
   }
 
-  static std::string sizes_for(const kernel_signature& kernel, std::size_t dimensions) {
+  static std::string sizes_for(const dsl::kernel_signature& kernel, std::size_t dimensions) {
     std::vector<std::int64_t> local(dimensions, 1);
     local[0] = kernel.cuda ? std::min<std::int64_t>(64, kernel.cuda->most_threads) : 64;
     if (const auto& required = kernel.description.required_local_size)
@@ -134,7 +135,7 @@ private:
                        kernel.cuda && kernel.cuda->dynamic_shared ? " shared (1024)" : "");
   }
 
-  const source_signatures& source_;
+  const dsl::source_signatures& source_;
   std::string parameters_ = "param int elements = 1024\n";
   std::string buffers_;
   std::string run_;
@@ -143,28 +144,28 @@ private:
   std::set<std::string> written_;
 };
 
-std::optional<kernel_source> read_whole(const translate_request& request, translate_result& result,
-                                        diagnostics& found) {
-  source_request wanted{request.file, {}, request.options, {}};
-  read_text(request.file, most_source_bytes);
+std::optional<edits::kernel_source> read_whole(const translate_request& request,
+                                               translate_result& result, dsl::diagnostics& found) {
+  dsl::source_request wanted{request.file, {}, request.options, {}};
+  dsl::read_text(request.file, opencl_c::most_source_bytes);
   if (!is_cuda(request.file)) {
-    parse_build_options(request.options);
-    return read_kernel_source(wanted, "", result.files_read, found);
+    base::parse_build_options(request.options);
+    return edits::read_kernel_source(wanted, "", result.files_read, found);
   }
   // Only the kernels that are named are translated, and a first reading tells their names.
-  std::optional<kernel_source> source =
+  std::optional<edits::kernel_source> source =
       cuda::read_source(wanted, "", request.tools, result.files_read, found);
   if (!source) return source;
   wanted.kernels = {source->signatures.other_kernels.begin(),
                     source->signatures.other_kernels.end()};
-  const auto can_read = [&](const source_request& part) {
-    diagnostics ignored;
+  const auto can_read = [&](const dsl::source_request& part) {
+    dsl::diagnostics ignored;
     source = cuda::read_source(part, "", request.tools, result.files_read, ignored);
     return source.has_value();
   };
   if (can_read(wanted)) return source;
   // One kernel that cannot be translated does not cost the others their spec.
-  source_request fewer = wanted;
+  dsl::source_request fewer = wanted;
   std::erase_if(fewer.kernels, [&](const std::string& name) {
     return !can_read({request.file, {}, request.options, {}, {name}});
   });
@@ -176,8 +177,8 @@ std::optional<kernel_source> read_whole(const translate_request& request, transl
 
 translate_result starter_spec(const translate_request& request) {
   translate_result result;
-  diagnostics found;
-  const std::optional<kernel_source> source = read_whole(request, result, found);
+  dsl::diagnostics found;
+  const std::optional<edits::kernel_source> source = read_whole(request, result, found);
   result.diagnostics = found.render(request.file, "");
   if (!source) return result;
   if (source->signatures.kernels.empty())
@@ -185,14 +186,15 @@ translate_result starter_spec(const translate_request& request) {
 
   const checked::spec no_launches;
   const std::vector sources{source->description};
-  const std::vector texts{source_ir(source->plain)};
-  inference analysis(no_launches, sources, texts);
+  const std::vector texts{accesses::source_ir(source->plain)};
+  infer::inference analysis(no_launches, sources, texts);
   starter_writer writer(source->signatures);
   std::string functions;
-  for (const kernel_signature& kernel : source->signatures.kernels) {
+  for (const dsl::kernel_signature& kernel : source->signatures.kernels) {
     const std::string& name = kernel.description.name;
-    const inferred_kernel inferred = kernel.problem.empty() ? analysis.infer(kernel.description)
-                                                            : inferred_kernel{"", kernel.problem};
+    const infer::inferred_kernel inferred = kernel.problem.empty()
+                                                ? analysis.infer(kernel.description)
+                                                : infer::inferred_kernel{"", kernel.problem};
     const bool is_launched =
         kernel.problem.empty() && writer.add_launch(kernel, inferred.dimensions);
     functions += "\n" + text_or_comment(inferred, name);
@@ -212,4 +214,4 @@ translate_result starter_spec(const translate_request& request) {
   return result;
 }
 
-} // namespace dcl
+} // namespace dcl::driver

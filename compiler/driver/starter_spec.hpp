@@ -3,10 +3,10 @@
 
 #include "compiler/driver/translate_file.hpp"
 
-namespace dcl {
+namespace dcl::driver {
 
 /// The text is a spec for the folder that the request's paths start from. Throws input_error if
 /// the file cannot be read, or has no kernel.
 translate_result starter_spec(const translate_request& request);
 
-} // namespace dcl
+} // namespace dcl::driver

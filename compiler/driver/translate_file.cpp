@@ -10,13 +10,13 @@
 #include "compiler/cuda/kernels.hpp"
 #include "compiler/ir/c_text.hpp"
 #include "compiler/ir/pipeline.hpp"
-#include "compiler/opencl/preprocess.hpp"
+#include "compiler/opencl_c/preprocess.hpp"
 #include "compiler/ptx/translate.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
 #include "dsl/text.hpp"
 
-namespace dcl {
+namespace dcl::driver {
 namespace {
 
 /// Gives each kernel an identifier that is as near to its name as OpenCL C allows.
@@ -33,7 +33,7 @@ public:
       }
     }
     if (kernel.ends_with('>')) name.pop_back();
-    if (is_reserved_in_opencl(name)) name.insert(0, "cuda_");
+    if (ir::is_reserved_in_opencl(name)) name.insert(0, "cuda_");
     while (!taken_.insert(name).second) name += '_';
     return name;
   }
@@ -50,14 +50,15 @@ std::string described(const kernel_parameter& parameter) {
       "{}{}{}{} {}", spaces.at(static_cast<std::size_t>(parameter.passed)),
       parameter.read_only && parameter.passed == passing::global_pointer ? "const " : "",
       parameter.of.name, is_value ? "" : "*", parameter.name);
-  if (is_value && !is_scalar(parameter.of)) text += fmt::format(", {} bytes", parameter.of.bytes);
+  if (is_value && !dsl::is_scalar(parameter.of))
+    text += fmt::format(", {} bytes", parameter.of.bytes);
   return text;
 }
 
-std::string heading(const source_signatures& source, kernel_namer& names) {
+std::string heading(const dsl::source_signatures& source, kernel_namer& names) {
   std::string text =
       fmt::format("// Translated by dcl. Build it with {}.\n", ptx::exact_division_option);
-  for (const kernel_signature& kernel : source.kernels) {
+  for (const dsl::kernel_signature& kernel : source.kernels) {
     const std::string& name = kernel.description.name;
     const std::vector<kernel_parameter>& parameters = kernel.description.parameters;
     text += fmt::format("//\n// kernel {}{}\n", names.name_of(name),
@@ -73,16 +74,16 @@ std::string heading(const source_signatures& source, kernel_namer& names) {
   return text + '\n';
 }
 
-void check_choice(const translate_request& request, const source_signatures& source) {
+void check_choice(const translate_request& request, const dsl::source_signatures& source) {
   for (const std::string& name : request.kernels) {
-    if (std::ranges::none_of(source.kernels, [&](const kernel_signature& kernel) {
+    if (std::ranges::none_of(source.kernels, [&](const dsl::kernel_signature& kernel) {
           return kernel.description.name == name || kernel.aliases.contains(name);
         })) {
       throw input_error(fmt::format("{} has no kernel '{}'{}", request.file, name,
-                                    suggestion(name, source.other_kernels)));
+                                    dsl::suggestion(name, source.other_kernels)));
     }
   }
-  for (const kernel_signature& kernel : source.kernels) {
+  for (const dsl::kernel_signature& kernel : source.kernels) {
     if (kernel.problem.empty()) continue;
     throw input_error(
         fmt::format("kernel '{}' cannot be used: {}", kernel.description.name, kernel.problem));
@@ -105,7 +106,7 @@ translate_result translate_cuda(const translate_request& request) {
       result.diagnostics += fmt::format("dcl: warning: {}\n", warning);
     result.text = heading(made.signatures, names) + ptx::either_text(made.native_text, made.text);
   } catch (const cuda::compile_errors& errors) {
-    diagnostics found;
+    dsl::diagnostics found;
     for (const cuda::located_error& error : errors.all) {
       found.error_elsewhere(error.file.empty() ? fmt::format("dcl: error: {}\n", error.message)
                                                : cuda::worded(error, ""));
@@ -125,13 +126,14 @@ translate_result translate_file(const translate_request& request) {
   if (!request.kernels.empty()) throw input_error("--kernel is for .cu and .ptx files");
   // The first reading finds the files that are included, and every error with its place.
   translate_result result;
-  diagnostics found;
-  parse_build_options(request.options);
-  read_text(request.file, most_source_bytes);
-  if (read_kernel_source({request.file, {}, request.options, {}}, "", result.files_read, found))
-    result.text = round_trip_opencl(request.file, request.options);
+  dsl::diagnostics found;
+  base::parse_build_options(request.options);
+  dsl::read_text(request.file, opencl_c::most_source_bytes);
+  if (edits::read_kernel_source({request.file, {}, request.options, {}}, "", result.files_read,
+                                found))
+    result.text = ir::round_trip_opencl(request.file, request.options);
   result.diagnostics = found.render(request.file, "");
   return result;
 }
 
-} // namespace dcl
+} // namespace dcl::driver

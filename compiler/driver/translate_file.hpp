@@ -7,7 +7,7 @@
 
 #include "compiler/cuda/setup.hpp"
 
-namespace dcl {
+namespace dcl::driver {
 
 struct translate_request {
   std::string file;
@@ -28,4 +28,4 @@ struct translate_result {
 /// Throws input_error for a fault that is not in the file.
 translate_result translate_file(const translate_request& request);
 
-} // namespace dcl
+} // namespace dcl::driver

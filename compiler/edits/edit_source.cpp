@@ -6,17 +6,19 @@
 
 #include "compiler/base/cpp_text.hpp"
 #include "compiler/edits/work_item_functions.hpp"
-#include "compiler/opencl/call_graph.hpp"
+#include "compiler/opencl_c/call_graph.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/fast_maths.hpp"
 #include "core/folded_kernels.hpp"
 
-namespace dcl {
+namespace dcl::edits {
 namespace {
 
-bool is_replaced(const call_site& call) { return !call.callee && differs_in_parts(call.name); }
+bool is_replaced(const opencl_c::call_site& call) {
+  return !call.callee && differs_in_parts(call.name);
+}
 
-std::string own_need_of_launch(const function_outline& function) {
+std::string own_need_of_launch(const opencl_c::function_outline& function) {
   if (function.kernel) return "is a kernel";
   return std::any_of(function.calls.begin(), function.calls.end(), is_replaced)
              ? "asks for its place"
@@ -29,7 +31,7 @@ std::string unused_prefix(const std::string& text) {
   return prefix;
 }
 
-pointer_set traced_in(const function_outline& kernel) {
+pointer_set traced_in(const opencl_c::function_outline& kernel) {
   pointer_set traced = 0;
   for (std::size_t i = 0; i < kernel.flow.is_traced.size(); ++i) {
     if (kernel.flow.is_traced[i]) traced |= pointer_set{1} << i;
@@ -41,7 +43,7 @@ enum class version : std::uint8_t { uncut, for_parts, folding };
 
 class editor {
 public:
-  editor(const std::string& text, const source_outline& source, version wanted)
+  editor(const std::string& text, const opencl_c::source_outline& source, version wanted)
       : text_(text),
         source_(source),
         is_cut_(wanted != version::uncut),
@@ -51,13 +53,13 @@ public:
 
   std::string edit() {
     for (std::size_t i = 0; i < source_.functions.size(); ++i) {
-      const function_outline& function = source_.functions[i];
-      for (const call_site& call : function.calls) bound_dimension(call);
+      const opencl_c::function_outline& function = source_.functions[i];
+      for (const opencl_c::call_site& call : function.calls) bound_dimension(call);
       if (!is_cut_) continue;
       if (folds_) move_accesses(function);
       add_parameters(function, !needs_launch_[i].empty());
       if (function.kernel) rebase_pointers(function);
-      for (const call_site& call : function.calls) edit_call(function, call);
+      for (const opencl_c::call_site& call : function.calls) edit_call(function, call);
     }
     std::string edited = folds_ ? fold_functions(prefix_) + stepping_macro() : "";
     for (const std::string& function : helpers_) edited += whole_launch_helper(function, prefix_);
@@ -75,7 +77,7 @@ private:
   void insert(std::size_t at, const std::string& text) { edits_[{at, at}] += text; }
 
   /// Of two that share an end, the outer comes first.
-  void enclose(text_range inner, const std::string& before, const std::string& after) {
+  void enclose(opencl_c::text_range inner, const std::string& before, const std::string& after) {
     insert(inner.begin, before);
     edits_[{inner.end, inner.end}].insert(0, after);
   }
@@ -92,8 +94,8 @@ private:
 
   /// Only addresses are edited. A driver may round differently if arithmetic is as much as
   /// reworded.
-  void move_accesses(const function_outline& function) {
-    for (const traced_access& access : function.flow.accesses) {
+  void move_accesses(const opencl_c::function_outline& function) {
+    for (const opencl_c::traced_access& access : function.flow.accesses) {
       const std::string fold = fold_name(access.through);
       if (access.is_lvalue) {
         enclose(access.place, fmt::format("(*{}at({}, &(", prefix_, fold), ")))");
@@ -115,7 +117,7 @@ private:
     return std::string_view(text_).substr(begin, end - begin).find('\n') == std::string_view::npos;
   }
 
-  void add_parameters(const function_outline& function, bool needs_launch) {
+  void add_parameters(const opencl_c::function_outline& function, bool needs_launch) {
     std::vector<std::string> all;
     for (std::size_t i = 0; i < function.pointers.size(); ++i)
       all.push_back("long " + shift_name(i));
@@ -128,7 +130,7 @@ private:
     if (needs_launch) all.push_back(launch_parameter(prefix_));
     if (all.empty()) return;
     const std::string added = fmt::format("{}", fmt::join(all, ", "));
-    for (const parameter_list& list : function.parameter_lists) {
+    for (const opencl_c::parameter_list& list : function.parameter_lists) {
       if (!list.is_empty) {
         insert(list.close, ", " + added);
         continue;
@@ -141,10 +143,10 @@ private:
   }
 
   /// A const pointer cannot be moved, so it is renamed, and a variable takes its place.
-  void rebase_pointers(const function_outline& function) {
+  void rebase_pointers(const opencl_c::function_outline& function) {
     std::string statements;
     for (std::size_t i = 0; i < function.pointers.size(); ++i) {
-      const global_pointer& pointer = function.pointers[i];
+      const opencl_c::global_pointer& pointer = function.pointers[i];
       if (pointer.name.empty()) continue;
       const bool is_const = !pointer.const_declaration.empty();
       const std::string renaming = is_const ? prefix_ + "part_" : "";
@@ -160,7 +162,7 @@ private:
     edits_[{function.body - 1, function.body}] = "{" + statements;
   }
 
-  void pass_folds(const function_outline& caller, const call_site& call) {
+  void pass_folds(const opencl_c::function_outline& caller, const opencl_c::call_site& call) {
     const auto passed = caller.flow.passed.find(call.close);
     const std::vector<bool>& wanted = source_.functions[call.callee.value()].flow.is_traced;
     for (std::ptrdiff_t i = 0; i < std::ranges::count(wanted, true); ++i) {
@@ -170,7 +172,7 @@ private:
   }
 
   /// OpenCL says what a dimension past the third gives, and PoCL gives something else.
-  void bound_dimension(const call_site& call) {
+  void bound_dimension(const opencl_c::call_site& call) {
     if (call.callee || !takes_dimension(call.name) || call.constant.value_or(3) < 3 ||
         (is_cut_ && is_replaced(call)))
       return;
@@ -178,7 +180,7 @@ private:
     insert(call.name_offset, prefix_);
   }
 
-  void edit_call(const function_outline& caller, const call_site& call) {
+  void edit_call(const opencl_c::function_outline& caller, const opencl_c::call_site& call) {
     std::string added = call.has_arguments ? ", " : "";
     if (call.callee) {
       if (folds_) pass_folds(caller, call);
@@ -204,7 +206,7 @@ private:
   }
 
   const std::string& text_;
-  const source_outline& source_;
+  const opencl_c::source_outline& source_;
   bool is_cut_;
   bool folds_;
   std::string prefix_;
@@ -217,12 +219,12 @@ private:
 
 } // namespace
 
-std::string edit_for_parts(const std::string& text, const source_outline& source,
+std::string edit_for_parts(const std::string& text, const opencl_c::source_outline& source,
                            const std::string& options) {
   if (has_fast_maths(options)) return editor(text, source, version::for_parts).edit();
   std::string notes;
   bool can_fold = false;
-  for (const function_outline& function : source.functions) {
+  for (const opencl_c::function_outline& function : source.functions) {
     if (!function.kernel) continue;
     notes += foldable_note(function.kernel->description.name, traced_in(function));
     can_fold = can_fold || traced_in(function) != 0;
@@ -239,6 +241,6 @@ std::string with_form(const std::string& macro, const std::string& form, const s
   return fmt::format("#ifdef {}\n{}\n#else\n{}\n#endif\n", macro, form, rest);
 }
 
-std::string refusal_text(const std::string& message) { return "#error " + c_string(message); }
+std::string refusal_text(const std::string& message) { return "#error " + base::c_string(message); }
 
-} // namespace dcl
+} // namespace dcl::edits

@@ -7,12 +7,12 @@
 #include "dsl/diagnostics.hpp"
 #include "dsl/signatures.hpp"
 
-namespace dcl {
+namespace dcl::edits {
 
 struct kernel_source {
   source_description description;
-  source_signatures signatures;
-  plain_source plain;
+  dsl::source_signatures signatures;
+  base::plain_source plain;
 };
 
 /// An error at a byte of a file's text, worded in full.
@@ -23,17 +23,17 @@ std::string error_in(const std::filesystem::path& path, std::string_view text, s
 std::uint32_t checksum_of(std::string text);
 
 /// For OpenCL C. Gives nothing if it has reported an error. Adds to `files_read` in either case.
-std::optional<kernel_source> read_kernel_source(const source_request& request,
+std::optional<kernel_source> read_kernel_source(const dsl::source_request& request,
                                                 const std::filesystem::path& spec_directory,
                                                 std::vector<std::filesystem::path>& files_read,
-                                                diagnostics& found);
+                                                dsl::diagnostics& found);
 
 /// The same, for a text that is in no file. Its name is the request's path.
-std::optional<kernel_source> read_kernel_text(const source_request& request,
-                                              const std::string& text, diagnostics& found);
+std::optional<kernel_source> read_kernel_text(const dsl::source_request& request,
+                                              const std::string& text, dsl::diagnostics& found);
 
 /// For the `plain` text and the driver's options of a source that was read without error.
 kernel_source read_again(const std::string& name, const std::string& text,
                          const std::string& options);
 
-} // namespace dcl
+} // namespace dcl::edits

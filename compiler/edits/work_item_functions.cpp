@@ -6,7 +6,7 @@
 
 #include "dcl/plan/description.hpp"
 
-namespace dcl {
+namespace dcl::edits {
 namespace {
 
 struct replacement {
@@ -72,10 +72,10 @@ std::string any_dimension_helper(const std::string& function, const std::string&
 }
 
 std::string rebased(const std::string& name, const std::string& shift,
-                    const global_pointer& pointer) {
+                    const opencl_c::global_pointer& pointer) {
   if (pointer.steps_in_units) return fmt::format("{} - {}", name, shift);
   return fmt::format("(__global void*)((__global char*){} - {} * {})", name, shift,
                      pointer.shift_unit);
 }
 
-} // namespace dcl
+} // namespace dcl::edits

@@ -3,9 +3,9 @@
 
 #include <string>
 
-#include "compiler/opencl/outline.hpp"
+#include "compiler/opencl_c/outline.hpp"
 
-namespace dcl {
+namespace dcl::edits {
 
 /// Whether it is a work-item function, such as `get_local_size`, that takes a dimension.
 bool takes_dimension(const std::string& function);
@@ -32,6 +32,6 @@ std::string any_dimension_helper(const std::string& function, const std::string&
 
 /// The pointer `name`, moved back by `shift` units. It converts to the pointer's own type.
 std::string rebased(const std::string& name, const std::string& shift,
-                    const global_pointer& pointer);
+                    const opencl_c::global_pointer& pointer);
 
-} // namespace dcl
+} // namespace dcl::edits

@@ -6,7 +6,7 @@
 
 #include "dsl/parse.hpp"
 
-namespace dcl {
+namespace dcl::infer {
 
 checked::spec completed(const checked::spec& spec, syntax::block parsed, inference& analysis,
                         const spec_checker& check) {
@@ -15,7 +15,7 @@ checked::spec completed(const checked::spec& spec, syntax::block parsed, inferen
   for (const kernel_description& kernel : spec.description.kernels) {
     if (analysis.is_written(kernel)) continue;
     const inferred_kernel inferred = analysis.infer(kernel);
-    diagnostics found;
+    dsl::diagnostics found;
     syntax::block declared = parse_spec_at(inferred.text, inferred.where, found);
     reasons[kernel.name] = found.has_errors() ? refused_inference : inferred.reason;
     if (!found.has_errors() && !declared.empty())
@@ -63,4 +63,4 @@ std::string inferred_text(const checked::spec& spec, inference& analysis) {
   return all;
 }
 
-} // namespace dcl
+} // namespace dcl::infer

@@ -6,7 +6,7 @@
 #include "compiler/infer/inference.hpp"
 #include "dsl/syntax.hpp"
 
-namespace dcl {
+namespace dcl::infer {
 
 /// Why a kernel has no meta-function, if the checker has refused its text.
 constexpr const char* refused_inference = "the inferred one passes a limit of the language";
@@ -25,4 +25,4 @@ std::string inferred_text(const checked::spec& spec, inference& analysis);
 /// The declaration, or a comment that says why there is none.
 std::string text_or_comment(const inferred_kernel& inferred, const std::string& name);
 
-} // namespace dcl
+} // namespace dcl::infer

@@ -9,7 +9,7 @@
 #include "core/archive.hpp"
 #include "core/edited_kernels.hpp"
 
-namespace dcl {
+namespace dcl::infer {
 namespace {
 
 using namespace infer;
@@ -69,10 +69,10 @@ std::string warning_of(const witness& missed, const kernel_description& kernel,
 
 struct inference::state {
   const std::vector<source_description>& sources;
-  const std::vector<source_ir>& texts;
+  const std::vector<accesses::source_ir>& texts;
   spec_index spec;
   std::map<std::string, const checked::statement*> written{};
-  std::map<std::size_t, source_ir> translations{};
+  std::map<std::size_t, accesses::source_ir> translations{};
 
   kernel_summary summarise(launches& kernel, bool follows_uses = false) {
     const std::size_t source = kernel.kernel.source;
@@ -89,7 +89,7 @@ struct inference::state {
 };
 
 inference::inference(const checked::spec& spec, const std::vector<source_description>& sources,
-                     const std::vector<source_ir>& texts)
+                     const std::vector<accesses::source_ir>& texts)
     : state_(new state{sources, texts, spec_index(spec)}) {
   for (const checked::statement& statement : spec.declarations) {
     const auto* kernel = std::get_if<checked::kernel>(&statement.is);
@@ -146,7 +146,7 @@ std::string inference::sure_accesses_of(const kernel_description& kernel) {
   return bytes;
 }
 
-void inference::check(const kernel_description& kernel, diagnostics& found) {
+void inference::check(const kernel_description& kernel, dsl::diagnostics& found) {
   failure_of([&] {
     launches launched(kernel, state_->spec, state_->spec.sites[kernel.name]);
     const kernel_summary summary = state_->summarise(launched);
@@ -164,4 +164,4 @@ void inference::check(const kernel_description& kernel, diagnostics& found) {
   });
 }
 
-} // namespace dcl
+} // namespace dcl::infer

@@ -9,7 +9,7 @@
 #include "dsl/checked.hpp"
 #include "dsl/diagnostics.hpp"
 
-namespace dcl {
+namespace dcl::infer {
 
 struct inferred_kernel {
   /// The declaration, or "" if the analysis has failed.
@@ -26,7 +26,7 @@ class inference {
 public:
   /// A kernel's `source` indexes both lists. All must outlive this.
   inference(const checked::spec& spec, const std::vector<source_description>& sources,
-            const std::vector<source_ir>& texts);
+            const std::vector<accesses::source_ir>& texts);
   inference(const inference&) = delete;
   inference& operator=(const inference&) = delete;
   ~inference();
@@ -42,11 +42,11 @@ public:
   /// As `kernel_description::sure_accesses`. They hold for any launch.
   std::string sure_accesses_of(const kernel_description& kernel);
   /// Warns where the written meta-function is sure to be too narrow.
-  void check(const kernel_description& kernel, diagnostics& found);
+  void check(const kernel_description& kernel, dsl::diagnostics& found);
 
 private:
   struct state;
   std::unique_ptr<state> state_;
 };
 
-} // namespace dcl
+} // namespace dcl::infer

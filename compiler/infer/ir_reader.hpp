@@ -30,7 +30,7 @@ private:
 
   /// An access, with the parameters that it may go through.
   struct found_access {
-    memory_access plain;
+    accesses::memory_access plain;
     std::vector<std::size_t> parameters;
   };
 

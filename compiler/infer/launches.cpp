@@ -23,7 +23,7 @@ void add_leaf_names(const std::string& path, const type& of, std::vector<std::si
                      names);
     return;
   }
-  if (is_scalar(of)) return names.push_back(path);
+  if (dsl::is_scalar(of)) return names.push_back(path);
   for (const field& member : of.fields)
     add_leaf_names(path + "." + member.name, member.of, member.extents, names);
   for (int lane = 0; of.fields.empty() && lane < of.lanes; ++lane) {
@@ -124,7 +124,7 @@ launches::launches(const kernel_description& described, const spec_index& spec,
       };
       buffers[p].extents[d] = standing_for(each_case(extent_in), "", {0, any_size.high});
     }
-    if (parameter.passed != passing::value || leaf_count(parameter.of) > most_leaves) continue;
+    if (parameter.passed != passing::value || dsl::leaf_count(parameter.of) > most_leaves) continue;
     std::vector<std::string> names;
     add_leaf_names(parameter.name, parameter.of, {}, names);
     const std::vector<leaf> leaves = leaves_of(parameter.of);
@@ -225,7 +225,7 @@ void launches::add_buffers(const spec_index& spec, const std::vector<launch_site
       const std::vector<checked::term>& given = site.launch->arguments;
       const checked::symbol& passed = (*spec.symbols)[given[p].index];
       if (&site == sites.data()) buffer = {passed.of, std::vector<poly>(passed.known.size()), p};
-      if (buffer.element && !same_layout(*buffer.element, passed.of)) buffer.element.reset();
+      if (buffer.element && !dsl::same_layout(*buffer.element, passed.of)) buffer.element.reset();
       if (buffer.extents.size() != passed.known.size()) buffer.extents.clear();
       for (std::size_t other = 0; other < p; ++other) {
         if (!takes_buffer(kernel.parameters[other]) || given[other].index != given[p].index)

@@ -21,19 +21,20 @@ constexpr std::string_view translated_atomic = "ptx_atom";
 
 /// These support functions of a translation say more by their names than by their bodies.
 bool is_known_by_name(llvm::StringRef name) {
-  if (has_prefix(name, translated_atomic)) return name.contains("_global_");
-  return (has_prefix(name, "ptx_div_") || has_prefix(name, "ptx_rem_")) &&
-         (has_prefix(name.drop_front(8), "u") || has_prefix(name.drop_front(8), "s"));
+  if (versions::has_prefix(name, translated_atomic)) return name.contains("_global_");
+  return (versions::has_prefix(name, "ptx_div_") || versions::has_prefix(name, "ptx_rem_")) &&
+         (versions::has_prefix(name.drop_front(8), "u") ||
+          versions::has_prefix(name.drop_front(8), "s"));
 }
 
 /// From a name such as "ptx_atom_global_add_u32".
-memory_access translated_atomic_at(llvm::CallInst& call, const std::string& name) {
+accesses::memory_access translated_atomic_at(llvm::CallInst& call, const std::string& name) {
   static const std::map<std::string, std::string> types{
       {"s32", "int"},   {"u32", "uint"},  {"b32", "uint"},  {"s64", "long"},
       {"u64", "ulong"}, {"b64", "ulong"}, {"f32", "float"}, {"f64", "double"}};
   const auto [operation, type] = llvm::StringRef(name).split("_global_").second.split('_');
-  memory_access made{&call, 0, memory_access::kind::atomic,
-                     call.getType()->getPrimitiveSizeInBits() / 8};
+  accesses::memory_access made{&call, 0, accesses::memory_access::kind::atomic,
+                               call.getType()->getPrimitiveSizeInBits() / 8};
   const auto known = types.find(type.str());
   // PTX's inc and dec go round at a limit.
   if (known == types.end() || operation == "inc" || operation == "dec") return made;
@@ -87,7 +88,7 @@ kernel_summary ir_reader::read() {
 }
 
 std::vector<std::size_t> ir_reader::parameters_under(llvm::Value* pointer) const {
-  const pointer_origins origins = origins_of(pointer);
+  const accesses::pointer_origins origins = accesses::origins_of(pointer);
   const auto space = static_cast<passing>(pointer->getType()->getPointerAddressSpace());
   std::vector<std::size_t> parameters;
   for (llvm::Argument& argument : function_.args()) {
@@ -100,16 +101,16 @@ std::vector<std::size_t> ir_reader::parameters_under(llvm::Value* pointer) const
 }
 
 void ir_reader::find_accesses() {
-  std::vector<memory_access> all = memory_accesses(function_);
+  std::vector<accesses::memory_access> all = accesses::memory_accesses(function_);
   for (llvm::Instruction& each : llvm::instructions(function_)) {
     if (const std::string name = callee_name(each); name.starts_with(translated_atomic))
       all.push_back(translated_atomic_at(llvm::cast<llvm::CallInst>(each), name));
   }
-  for (const memory_access& each : all) {
-    const bool writes = each.is != memory_access::kind::load;
+  for (const accesses::memory_access& each : all) {
+    const bool writes = each.is != accesses::memory_access::kind::load;
     if (!dominators_.isReachableFromEntry(each.at->getParent())) continue;
-    if (each.space() == memory_space::private_memory && writes) {
-      const pointer_origins origins = origins_of(each.pointer());
+    if (each.space() == accesses::memory_space::private_memory && writes) {
+      const accesses::pointer_origins origins = accesses::origins_of(each.pointer());
       has_stray_private_write_ = has_stray_private_write_ || origins.has_unknown;
       for (llvm::Value* object : origins.objects) private_writes_[object].push_back(each.at);
     }
@@ -133,7 +134,7 @@ void ir_reader::add_access(const found_access& found) {
       {"add", reduction::add},     {"sub", reduction::add},   {"inc", reduction::add},
       {"dec", reduction::add},     {"min", reduction::min},   {"max", reduction::max},
       {"and", reduction::bit_and}, {"or", reduction::bit_or}, {"xor", reduction::bit_xor}};
-  const memory_access& plain = found.plain;
+  const accesses::memory_access& plain = found.plain;
   access made{static_cast<access::act>(plain.is),
               found.parameters,
               value_of(plain.pointer()).bits,
@@ -173,25 +174,25 @@ void ir_reader::add_access(const found_access& found) {
     if (made.does == access::act::store)
       made.changes = opposite(is_old_value(plain.at->getOperand(0), made.address));
   }
-  if (const source_line at = line_of(*plain.at); at.line > 0)
+  if (const accesses::source_line at = accesses::line_of(*plain.at); at.line > 0)
     made.line = fmt::format("{}:{}", at.file, at.line);
   summary_.accesses.push_back(std::move(made));
 }
 
-source_ir readable_translation(const plain_source& translated) {
-  return source_ir(
-      translated.direct_text.empty() ? translated : plain_source{translated.direct_text},
+accesses::source_ir readable_translation(const base::plain_source& translated) {
+  return accesses::source_ir(
+      translated.direct_text.empty() ? translated : base::plain_source{translated.direct_text},
       [](std::string_view name) { return is_known_by_name(name); });
 }
 
-kernel_summary summarise(const source_ir& source, bool is_translated, launches& kernel,
+kernel_summary summarise(const accesses::source_ir& source, bool is_translated, launches& kernel,
                          bool follows_uses) {
   const std::string& own = kernel.kernel.name;
   const std::string name = is_translated ? translated_name(own) : own;
-  const flat_kernel flat(source, name);
+  const accesses::flat_kernel flat(source, name);
   if (flat.function().getInstructionCount() > most_instructions) throw too_complex{};
-  if (follows_uses) narrow_lanes(flat.function());
-  run_passes(*flat.function().getParent(), {pass::tidy_loops});
+  if (follows_uses) accesses::narrow_lanes(flat.function());
+  ir::run_passes(*flat.function().getParent(), {ir::pass::tidy_loops});
   kernel_summary summary = ir_reader(flat.function(), kernel, follows_uses).read();
   if (!is_translated) name_ids(*source.program().getFunction(name), summary);
   for (loop_summary& loop : summary.loops) {

@@ -13,16 +13,16 @@ namespace {
 
 constexpr std::uint64_t longest_table = 128;
 
-std::optional<built_in_function> built_in_at(const llvm::Value& value) {
+std::optional<ir::built_in_function> built_in_at(const llvm::Value& value) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&value);
   if (call == nullptr || call->getCalledFunction() == nullptr) return std::nullopt;
-  return built_in_of(*call);
+  return ir::built_in_of(*call);
 }
 
 } // namespace
 
 std::string callee_name(const llvm::Value& call) {
-  const std::optional<built_in_function> callee = built_in_at(call);
+  const std::optional<ir::built_in_function> callee = built_in_at(call);
   return callee ? callee->name : "";
 }
 
@@ -35,7 +35,7 @@ std::optional<ir_reader::number> ir_reader::call_value(llvm::CallInst& call, uns
       {"get_local_size", &launch_dimension::local_size},
       {"get_num_groups", &launch_dimension::group_count},
       {"get_global_offset", &launch_dimension::offset}};
-  const std::optional<built_in_function> callee = built_in_at(call);
+  const std::optional<ir::built_in_function> callee = built_in_at(call);
   if (!callee || call.arg_size() == 0 || !call.getArgOperand(0)->getType()->isIntOrIntVectorTy())
     return std::nullopt;
   const std::string& name = callee->name;
@@ -74,7 +74,7 @@ std::optional<ir_reader::number> ir_reader::argument_at(std::size_t parameter, w
 }
 
 std::optional<ir_reader::number> ir_reader::loaded_value(llvm::LoadInst& load, unsigned lane) {
-  const pointer_origins origins = origins_of(load.getPointerOperand());
+  const accesses::pointer_origins origins = accesses::origins_of(load.getPointerOperand());
   const int bits = bits_of(&load);
   if (origins.has_unknown || origins.objects.size() != 1 || bits % 8 != 0 ||
       !load.getType()->isIntOrIntVectorTy())
@@ -89,8 +89,8 @@ std::optional<ir_reader::number> ir_reader::loaded_value(llvm::LoadInst& load, u
   const kernel_parameter& declared = kernel_.kernel.parameters[parameter];
   const buffer_facts& buffer = kernel_.buffers[parameter];
   if (!takes_buffer(declared) || changed_.contains(buffer.alias) || !buffer.element ||
-      !is_scalar(*buffer.element) || !is_scalar(declared.of) || is_real(declared.of.component) ||
-      declared.of.component != buffer.element->component ||
+      !dsl::is_scalar(*buffer.element) || !dsl::is_scalar(declared.of) ||
+      is_real(declared.of.component) || declared.of.component != buffer.element->component ||
       8 * static_cast<int>(buffer.element->bytes) != bits)
     return std::nullopt;
   // The runtime refuses a ulong of 2^63 or more, and the range of a short one is as good as a list.

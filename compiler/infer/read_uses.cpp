@@ -16,13 +16,14 @@ constexpr int deepest_choice = 4;
 bool writes_a_buffer(const llvm::Instruction& user) {
   return !user.isTerminator() && llvm::any_of(user.operand_values(), [](const llvm::Value* part) {
     return part->getType()->isPointerTy() &&
-           part->getType()->getPointerAddressSpace() == static_cast<unsigned>(memory_space::global);
+           part->getType()->getPointerAddressSpace() ==
+               static_cast<unsigned>(accesses::memory_space::global);
   });
 }
 
 std::string built_in_called_by(const llvm::Value* value) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(value);
-  return call != nullptr ? built_in_of(*call).value_or(built_in_function{}).name : "";
+  return call != nullptr ? ir::built_in_of(*call).value_or(ir::built_in_function{}).name : "";
 }
 
 /// The comparison that `factor` is made from, as in `(j < n) * a[j]`, or null.

@@ -80,10 +80,10 @@ struct kernel_summary {
 
 /// A translated source as inference reads it: with its control flow as written, and without the
 /// bodies of the support functions that are known by name.
-source_ir readable_translation(const plain_source& translated);
+accesses::source_ir readable_translation(const base::plain_source& translated);
 
 /// Throws input_error or too_complex.
-kernel_summary summarise(const source_ir& source, bool is_translated, launches& kernel,
+kernel_summary summarise(const accesses::source_ir& source, bool is_translated, launches& kernel,
                          bool follows_uses);
 
 } // namespace dcl::infer

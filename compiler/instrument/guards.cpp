@@ -10,7 +10,7 @@
 #include "compiler/instrument/runtime_calls.hpp"
 #include "compiler/ir/program_text.hpp"
 
-namespace dcl {
+namespace dcl::instrument {
 namespace {
 
 constexpr unsigned widest_alignment = 128;
@@ -18,7 +18,7 @@ constexpr unsigned widest_alignment = 128;
 std::string callee_of(const llvm::Instruction& instruction) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
   if (call == nullptr || llvm::isa<llvm::IntrinsicInst>(call)) return "";
-  return built_in_of(*call).value_or(built_in_function{}).name;
+  return ir::built_in_of(*call).value_or(ir::built_in_function{}).name;
 }
 
 llvm::Value* ask(llvm::IRBuilder<>& ir, const std::string& name,
@@ -54,7 +54,7 @@ void use_ids_of_whole_launch(llvm::Module& program) {
     const auto* use = function.use_empty() ? nullptr : function.user_back();
     if (use == nullptr || !llvm::isa<llvm::CallInst>(use)) continue;
     const std::string name = callee_of(*llvm::cast<llvm::CallInst>(use));
-    if (takes_dimension(name)) function.setName(runtime_prefix + name);
+    if (edits::takes_dimension(name)) function.setName(runtime_prefix + name);
   }
 }
 
@@ -132,14 +132,14 @@ private:
   }
 
   const reach& site_;
-  const memory_access& made_;
+  const accesses::memory_access& made_;
   std::size_t number_;
   llvm::IRBuilder<> ir_;
   llvm::Value* address_;
   llvm::Value* count_;
 };
 
-void make_conditional(const memory_access& made, llvm::Value* is_allowed) {
+void make_conditional(const accesses::memory_access& made, llvm::Value* is_allowed) {
   llvm::Instruction* const at = made.at;
   // All of a group must reach an asynchronous copy, so it is emptied instead.
   if (made.count != nullptr) {
@@ -171,8 +171,8 @@ std::optional<std::uint64_t> bytes_of_array(const llvm::Value& array) {
   return passed.getPassPointeeByValueCopySize(passed.getParent()->getParent()->getDataLayout());
 }
 
-bool shows_value(const memory_access& store) {
-  if (store.is != memory_access::kind::store || store.count != nullptr) return false;
+bool shows_value(const accesses::memory_access& store) {
+  if (store.is != accesses::memory_access::kind::store || store.count != nullptr) return false;
   if (const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(store.at))
     return copy->getSourceAddressSpace() == 0;
   const std::string name = callee_of(*store.at);
@@ -202,8 +202,9 @@ void add_guards(llvm::Function& kernel, const std::vector<reach>& sites) {
 
 bool is_buffer(const llvm::Value& object) {
   if (!llvm::isa<llvm::Argument>(object) || !object.getType()->isPointerTy()) return false;
-  const auto space = static_cast<memory_space>(object.getType()->getPointerAddressSpace());
-  return space == memory_space::global || space == memory_space::constant;
+  const auto space =
+      static_cast<accesses::memory_space>(object.getType()->getPointerAddressSpace());
+  return space == accesses::memory_space::global || space == accesses::memory_space::constant;
 }
 
-} // namespace dcl
+} // namespace dcl::instrument

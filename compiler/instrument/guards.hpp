@@ -5,7 +5,7 @@
 
 #include "compiler/instrument/reach.hpp"
 
-namespace dcl {
+namespace dcl::instrument {
 
 /// Whether it is one of a kernel's global or constant pointers.
 bool is_buffer(const llvm::Value& object);
@@ -14,9 +14,9 @@ bool is_buffer(const llvm::Value& object);
 std::optional<std::uint64_t> bytes_of_array(const llvm::Value& array);
 
 /// Whether a store's bytes are at hand before it is made.
-bool shows_value(const memory_access& store);
+bool shows_value(const accesses::memory_access& store);
 
 /// An access that is refused is not made, and gives zero. `sites` are numbered in order.
 void add_guards(llvm::Function& kernel, const std::vector<reach>& sites);
 
-} // namespace dcl
+} // namespace dcl::instrument

@@ -20,12 +20,12 @@
 #include "core/errors.hpp"
 #include "dcl/plan/instrumented.hpp"
 
-namespace dcl {
+namespace dcl::instrument {
 namespace {
 
-using kind = memory_access::kind;
+using kind = accesses::memory_access::kind;
 
-std::uint64_t alignment_of(const memory_access& made) {
+std::uint64_t alignment_of(const accesses::memory_access& made) {
   if (llvm::isa<llvm::LoadInst, llvm::StoreInst>(made.at))
     return llvm::getLoadStoreAlignment(made.at).value();
   if (const auto* copy = llvm::dyn_cast<llvm::MemTransferInst>(made.at))
@@ -52,9 +52,9 @@ std::string array_of(const reach& site) {
 }
 
 access_site describe(const reach& site) {
-  const memory_access& made = site.access;
+  const accesses::memory_access& made = site.access;
   access_site described;
-  const source_line where = line_of(*made.at);
+  const accesses::source_line where = accesses::line_of(*made.at);
   described.file = where.file;
   described.line = where.line;
   for (const llvm::Value* buffer : site.buffers)
@@ -76,16 +76,16 @@ access_site describe(const reach& site) {
 instrumented_kernel instrument(llvm::Function& kernel) {
   instrumented_kernel made;
   if (kernel.arg_empty()) return made;
-  narrow_lanes(kernel);
+  accesses::narrow_lanes(kernel);
   std::vector<reach> sites = reaches_of(kernel);
   made.steers = steering_parameters(kernel, sites);
   std::erase_if(sites, [](const reach& site) { return site.is_safe && !is_shadowed(site); });
   for (const reach& site : sites) made.sites.push_back(describe(site));
   made.shadowed_bytes = shadow_local_memory(kernel, sites);
   add_guards(kernel, sites);
-  declare_more_parameters(kernel, "DCL_VERIFY_PARAMETERS");
+  accesses::declare_more_parameters(kernel, "DCL_VERIFY_PARAMETERS");
   kernel.setName("dcl_verify_kernel");
-  made.text = write_opencl(*kernel.getParent());
+  made.text = ir::write_opencl(*kernel.getParent());
   return made;
 }
 
@@ -112,8 +112,9 @@ private:
 
 void instrument_kernels(std::vector<kernel_description>& kernels,
                         const std::vector<source_description>& sources,
-                        const std::vector<source_ir>& texts, const std::filesystem::path& directory,
-                        const corrector& corrections_for, diagnostics& found) {
+                        const std::vector<accesses::source_ir>& texts,
+                        const std::filesystem::path& directory, const corrector& corrections_for,
+                        dsl::diagnostics& found) {
   if (kernels.empty())
     found.error({1, 1}, "the spec launches no kernel, so there is nothing to verify");
   source_lines lines(directory);
@@ -123,8 +124,8 @@ void instrument_kernels(std::vector<kernel_description>& kernels,
     try {
       const std::string name = name_in_text(sources[kernel.source], kernel);
       std::map<std::string, std::string> corrections = corrections_for(index);
-      const auto instrumented = [&](const source_ir& from) {
-        const flat_kernel flat(from, name);
+      const auto instrumented = [&](const accesses::source_ir& from) {
+        const accesses::flat_kernel flat(from, name);
         auto made = std::make_shared<instrumented_kernel>(instrument(flat.function()));
         for (access_site& site : made->sites) site.line_text = lines.text_at(site);
         for (const kernel_parameter& parameter : kernel.parameters)
@@ -132,7 +133,7 @@ void instrument_kernels(std::vector<kernel_description>& kernels,
         return made;
       };
       const auto in_form = [&](const std::string& text) {
-        return text.empty() ? nullptr : instrumented(source_ir(plain_source{text}));
+        return text.empty() ? nullptr : instrumented(accesses::source_ir(base::plain_source{text}));
       };
       const std::shared_ptr<instrumented_kernel> made = instrumented(texts[kernel.source]);
       const auto& careful = texts[kernel.source].plain.careful;
@@ -148,4 +149,4 @@ void instrument_kernels(std::vector<kernel_description>& kernels,
   }
 }
 
-} // namespace dcl
+} // namespace dcl::instrument

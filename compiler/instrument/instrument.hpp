@@ -8,7 +8,7 @@
 #include "compiler/accesses/source_ir.hpp"
 #include "dsl/diagnostics.hpp"
 
-namespace dcl {
+namespace dcl::instrument {
 
 /// Takes a kernel's index, and gives clauses by the name of their pointer.
 using corrector = std::function<std::map<std::string, std::string>(std::size_t)>;
@@ -17,7 +17,8 @@ using corrector = std::function<std::map<std::string, std::string>(std::size_t)>
 /// lists, whose files are relative to `directory`.
 void instrument_kernels(std::vector<kernel_description>& kernels,
                         const std::vector<source_description>& sources,
-                        const std::vector<source_ir>& texts, const std::filesystem::path& directory,
-                        const corrector& corrections_for, diagnostics& found);
+                        const std::vector<accesses::source_ir>& texts,
+                        const std::filesystem::path& directory, const corrector& corrections_for,
+                        dsl::diagnostics& found);
 
-} // namespace dcl
+} // namespace dcl::instrument

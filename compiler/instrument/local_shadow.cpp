@@ -9,7 +9,7 @@
 #include "core/edited_kernels.hpp"
 #include "dcl/plan/instrumented.hpp"
 
-namespace dcl {
+namespace dcl::instrument {
 namespace {
 
 /// Translated warp operations look at the seats of lanes that take no part.
@@ -38,9 +38,10 @@ llvm::Value* start_of_argument(llvm::IRBuilder<>& ir, const llvm::Argument& arra
 bool is_shadowed(const reach& site) {
   // A struct's padding is copied with it.
   if (llvm::isa<llvm::MemTransferInst>(site.access.at) &&
-      site.access.is == memory_access::kind::load)
+      site.access.is == accesses::memory_access::kind::load)
     return false;
-  return site.access.space() == memory_space::local && llvm::any_of(site.arrays, is_users_array);
+  return site.access.space() == accesses::memory_space::local &&
+         llvm::any_of(site.arrays, is_users_array);
 }
 
 std::optional<std::int64_t> shadow_local_memory(llvm::Function& kernel,
@@ -49,7 +50,7 @@ std::optional<std::int64_t> shadow_local_memory(llvm::Function& kernel,
   std::map<const llvm::Value*, std::int64_t> starts;
   std::int64_t fixed_bytes = 0;
   for (const llvm::GlobalVariable& array : kernel.getParent()->globals()) {
-    if (array.getAddressSpace() != static_cast<unsigned>(memory_space::local) ||
+    if (array.getAddressSpace() != static_cast<unsigned>(accesses::memory_space::local) ||
         !is_users_array(&array))
       continue;
     starts[&array] = fixed_bytes;
@@ -57,7 +58,7 @@ std::optional<std::int64_t> shadow_local_memory(llvm::Function& kernel,
   }
   for (std::size_t number = 0; number < sites.size(); ++number) {
     if (!is_shadowed(sites[number])) continue;
-    const memory_access& made = sites[number].access;
+    const accesses::memory_access& made = sites[number].access;
     llvm::IRBuilder<> ir(made.at);
     llvm::Value* const address = address_of(ir, made);
     llvm::Value* const bytes =
@@ -75,4 +76,4 @@ std::optional<std::int64_t> shadow_local_memory(llvm::Function& kernel,
   return fixed_bytes;
 }
 
-} // namespace dcl
+} // namespace dcl::instrument

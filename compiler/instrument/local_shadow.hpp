@@ -6,7 +6,7 @@
 
 #include "compiler/instrument/reach.hpp"
 
-namespace dcl {
+namespace dcl::instrument {
 
 bool is_shadowed(const reach& site);
 
@@ -14,4 +14,4 @@ bool is_shadowed(const reach& site);
 std::optional<std::int64_t> shadow_local_memory(llvm::Function& kernel,
                                                 const std::vector<reach>& sites);
 
-} // namespace dcl
+} // namespace dcl::instrument

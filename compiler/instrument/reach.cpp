@@ -6,7 +6,7 @@
 
 #include "compiler/instrument/guards.hpp"
 
-namespace dcl {
+namespace dcl::instrument {
 namespace {
 
 std::vector<llvm::Value*> objects_of(llvm::Function& kernel) {
@@ -21,7 +21,7 @@ std::vector<llvm::Value*> objects_of(llvm::Function& kernel) {
   return all;
 }
 
-bool lies_within_array(const memory_access& made) {
+bool lies_within_array(const accesses::memory_access& made) {
   if (made.index != nullptr || made.count != nullptr) return false;
   llvm::APInt offset(64, 0);
   const llvm::Value* start = made.pointer()->stripAndAccumulateConstantOffsets(
@@ -36,9 +36,9 @@ bool lies_within_array(const memory_access& made) {
 std::vector<reach> reaches_of(llvm::Function& kernel) {
   const std::vector<llvm::Value*> objects = objects_of(kernel);
   std::vector<reach> all;
-  for (const memory_access& made : memory_accesses(kernel)) {
+  for (const accesses::memory_access& made : accesses::memory_accesses(kernel)) {
     reach& found = all.emplace_back(reach{made});
-    const pointer_origins origins = origins_of(made.pointer());
+    const accesses::pointer_origins origins = accesses::origins_of(made.pointer());
     for (llvm::Value* object : objects) {
       if (origins.has_unknown ? object->getType() == made.pointer()->getType()
                               : origins.objects.contains(object))
@@ -49,4 +49,4 @@ std::vector<reach> reaches_of(llvm::Function& kernel) {
   return all;
 }
 
-} // namespace dcl
+} // namespace dcl::instrument

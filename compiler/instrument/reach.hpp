@@ -3,10 +3,10 @@
 
 #include "compiler/accesses/memory_access.hpp"
 
-namespace dcl {
+namespace dcl::instrument {
 
 struct reach {
-  memory_access access;
+  accesses::memory_access access;
   /// The kernel's global and constant pointers.
   std::vector<llvm::Value*> buffers{};
   /// Variables, `local` pointers and structs that are passed by value.
@@ -18,4 +18,4 @@ struct reach {
 /// One for each of `memory_accesses`.
 std::vector<reach> reaches_of(llvm::Function& kernel);
 
-} // namespace dcl
+} // namespace dcl::instrument

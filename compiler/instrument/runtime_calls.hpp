@@ -6,7 +6,7 @@
 
 #include "compiler/accesses/memory_access.hpp"
 
-namespace dcl {
+namespace dcl::instrument {
 
 constexpr const char* runtime_prefix = "dcl_verify_";
 
@@ -21,10 +21,10 @@ inline llvm::Value* call_runtime(llvm::IRBuilder<>& ir, const std::string& name,
 }
 
 /// Of the access's first byte, as an integer.
-inline llvm::Value* address_of(llvm::IRBuilder<>& ir, const memory_access& made) {
+inline llvm::Value* address_of(llvm::IRBuilder<>& ir, const accesses::memory_access& made) {
   llvm::Value* const base = ir.CreatePtrToInt(made.pointer(), ir.getInt64Ty());
   if (made.index == nullptr) return base;
   return ir.CreateAdd(base, ir.CreateMul(made.index, ir.getInt64(made.index_bytes)));
 }
 
-} // namespace dcl
+} // namespace dcl::instrument

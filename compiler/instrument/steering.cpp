@@ -7,7 +7,7 @@
 
 #include <unordered_map>
 
-namespace dcl {
+namespace dcl::instrument {
 namespace {
 
 using parameter_set = llvm::SparseBitVector<>;
@@ -63,8 +63,8 @@ private:
   void visit(const reach& made, parameter_set& own) {
     for (const auto* objects : {&made.buffers, &made.arrays}) {
       for (const llvm::Value* object : *objects) {
-        if (made.access.is != memory_access::kind::store) add(own, contents_[object]);
-        if (made.access.is != memory_access::kind::load) add(contents_[object], own);
+        if (made.access.is != accesses::memory_access::kind::store) add(own, contents_[object]);
+        if (made.access.is != accesses::memory_access::kind::load) add(contents_[object], own);
       }
     }
   }
@@ -87,7 +87,7 @@ std::vector<bool> steering_parameters(llvm::Function& kernel, const std::vector<
   }
   for (const reach& each : all) {
     if (each.is_safe) continue;
-    const memory_access& made = each.access;
+    const accesses::memory_access& made = each.access;
     for (const llvm::Value* part : std::initializer_list<const llvm::Value*>{
              made.pointer(), made.index, made.count, made.stride, made.at->getParent()}) {
       for (const unsigned parameter : found.of(part)) steers[parameter] = true;
@@ -96,4 +96,4 @@ std::vector<bool> steering_parameters(llvm::Function& kernel, const std::vector<
   return steers;
 }
 
-} // namespace dcl
+} // namespace dcl::instrument

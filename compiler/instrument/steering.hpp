@@ -3,7 +3,7 @@
 
 #include "compiler/instrument/reach.hpp"
 
-namespace dcl {
+namespace dcl::instrument {
 
 /// For each parameter: whether its value, or its buffer's contents, may change the address of an
 /// access that is not safe, or whether that is made. `all` are all of the kernel's accesses.
@@ -11,4 +11,4 @@ namespace dcl {
 std::vector<bool> steering_parameters(llvm::Function& kernel, const std::vector<reach>& all,
                                       const std::vector<const llvm::Value*>& others = {});
 
-} // namespace dcl
+} // namespace dcl::instrument

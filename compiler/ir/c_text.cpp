@@ -6,7 +6,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::ir {
 namespace {
 
 bool is_word_character(char c) {
@@ -142,4 +142,4 @@ built_in_function read_built_in(std::string_view demangled) {
   return function;
 }
 
-} // namespace dcl
+} // namespace dcl::ir

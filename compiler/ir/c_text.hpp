@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace dcl {
+namespace dcl::ir {
 
 /// Statements that end the job on any device. PoCL drops a path that ends in __builtin_trap, as it
 /// never reaches the end of the kernel, and AMD's GPUs pass over a trap that is for a debugger.
@@ -63,4 +63,4 @@ struct built_in_function {
 /// Reads a demangled name, such as "vload4(unsigned long, float const AS1*)".
 built_in_function read_built_in(std::string_view demangled);
 
-} // namespace dcl
+} // namespace dcl::ir

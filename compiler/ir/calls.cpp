@@ -6,7 +6,7 @@
 #include "compiler/base/cpp_text.hpp"
 #include "compiler/ir/expressions.hpp"
 
-namespace dcl {
+namespace dcl::ir {
 namespace {
 
 namespace id = llvm::Intrinsic;
@@ -18,7 +18,7 @@ std::optional<std::string> string_literal(const llvm::Value* pointer) {
   if (global->getInitializer()->isNullValue()) return "\"\"";
   const auto* text = llvm::dyn_cast<llvm::ConstantDataArray>(global->getInitializer());
   if (text == nullptr || !text->isString()) return std::nullopt;
-  return c_string(text->getAsString().split('\0').first.str());
+  return base::c_string(text->getAsString().split('\0').first.str());
 }
 
 } // namespace
@@ -190,4 +190,4 @@ std::optional<std::string> expression_writer::special_statement(
                      program_.names.fresh("copy_event"), call(*made));
 }
 
-} // namespace dcl
+} // namespace dcl::ir

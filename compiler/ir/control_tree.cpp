@@ -2,7 +2,7 @@
 
 #include "compiler/ir/placement.hpp"
 
-namespace dcl {
+namespace dcl::ir {
 namespace {
 
 using kind = control_statement::kind;
@@ -128,4 +128,4 @@ control_tree structure(const flow_graph& graph) {
   return tree_builder(prepared).build();
 }
 
-} // namespace dcl
+} // namespace dcl::ir

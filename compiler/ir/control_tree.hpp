@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-namespace dcl {
+namespace dcl::ir {
 
 /// A loop with this count to unroll follows the macro, which the text must be given.
 constexpr unsigned tunable_unroll = 1U << 30;
@@ -89,4 +89,4 @@ constexpr std::size_t deepest_control_tree = 80;
 /// The tree's size is linear in the graph's. Blocks that cannot be reached are dropped.
 control_tree structure(const flow_graph& graph);
 
-} // namespace dcl
+} // namespace dcl::ir

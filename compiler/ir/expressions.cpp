@@ -8,7 +8,7 @@
 
 #include "compiler/versions/llvm.hpp"
 
-namespace dcl {
+namespace dcl::ir {
 namespace {
 
 using opcode = llvm::Instruction;
@@ -141,7 +141,7 @@ std::string expression_writer::arithmetic(const llvm::Operator& operation) {
 }
 
 std::string expression_writer::comparison(const llvm::Operator& operation, bool is_negated) {
-  auto test = predicate_of(operation);
+  auto test = versions::predicate_of(operation);
   if (is_negated) test = llvm::CmpInst::getInversePredicate(test);
   const auto side = [&](unsigned i) {
     const llvm::Value* of = operation.getOperand(i);
@@ -335,4 +335,4 @@ std::string expression_writer::computed(const llvm::Value& instruction) {
   cannot_write(instruction);
 }
 
-} // namespace dcl
+} // namespace dcl::ir

@@ -12,7 +12,7 @@ class Operator;
 class StoreInst;
 } // namespace llvm
 
-namespace dcl {
+namespace dcl::ir {
 
 class expression_writer {
 public:
@@ -62,4 +62,4 @@ private:
   program_text& program_;
 };
 
-} // namespace dcl
+} // namespace dcl::ir

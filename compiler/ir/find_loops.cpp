@@ -6,7 +6,7 @@
 
 #include "compiler/ir/two_way_graph.hpp"
 
-namespace dcl {
+namespace dcl::ir {
 namespace {
 
 /// At this depth every node of a loop counts as an entry, which leaves it no inner loop. That
@@ -177,4 +177,4 @@ void absorb_loop_exits(two_way_graph& graph) {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::ir

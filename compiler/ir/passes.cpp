@@ -4,7 +4,7 @@
 
 #include "compiler/versions/llvm.hpp"
 
-namespace dcl {
+namespace dcl::ir {
 namespace {
 
 /// As `opt -passes` takes it.
@@ -20,11 +20,11 @@ const char* text_of(pass wanted) {
     // At this level, the limit is 300 instructions.
     case pass::unroll_fixed_loops:
       return "function(loop-unroll<O3;no-partial;no-peeling;no-runtime;no-upperbound>)";
-    case pass::lower_switches: return lower_switches_pass;
+    case pass::lower_switches: return versions::lower_switches_pass;
     case pass::share_values: return "function(early-cse)";
     case pass::drop_unused_globals: return "globaldce";
     case pass::split_vectors: return "function(scalarizer)";
-    case pass::combine: return combining_pass;
+    case pass::combine: return versions::combining_pass;
     case pass::rotate_loops: return "function(loop(loop-rotate))";
     case pass::hoist_invariants: return "function(loop-mssa(licm))";
     case pass::share_loads: return "function(gvn)";
@@ -52,4 +52,4 @@ void run_passes(llvm::Module& program, std::initializer_list<pass> in_order) {
   passes.run(program, of_module);
 }
 
-} // namespace dcl
+} // namespace dcl::ir

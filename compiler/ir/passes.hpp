@@ -8,7 +8,7 @@ namespace llvm {
 class Module;
 } // namespace llvm
 
-namespace dcl {
+namespace dcl::ir {
 
 enum class pass : std::uint8_t {
   fold,
@@ -38,4 +38,4 @@ enum class pass : std::uint8_t {
 
 void run_passes(llvm::Module& program, std::initializer_list<pass> in_order);
 
-} // namespace dcl
+} // namespace dcl::ir

@@ -12,7 +12,7 @@
 #include "core/errors.hpp"
 #include "dsl/text.hpp"
 
-namespace dcl {
+namespace dcl::ir {
 namespace {
 
 std::vector<llvm::CallInst*> calls_of(llvm::Function& function) {
@@ -29,7 +29,7 @@ void inline_called_kernels(llvm::Module& program) {
     if (function.getCallingConv() != llvm::CallingConv::SPIR_KERNEL) continue;
     for (llvm::CallInst* call : calls_of(function)) {
       llvm::InlineFunctionInfo unused;
-      inline_call(*call, unused);
+      versions::inline_call(*call, unused);
     }
   }
 }
@@ -39,7 +39,7 @@ void inline_called_kernels(llvm::Module& program) {
 void replace_waits_with_barriers(llvm::Module& program) {
   constexpr unsigned both_fences = 3;
   for (llvm::Function& function : program) {
-    if (!has_prefix(function.getName(), "_Z17wait_group_events")) continue;
+    if (!versions::has_prefix(function.getName(), "_Z17wait_group_events")) continue;
     for (llvm::CallInst* call : calls_of(function)) {
       llvm::IRBuilder<> at(call);
       llvm::CallInst* barrier =
@@ -53,9 +53,9 @@ void replace_waits_with_barriers(llvm::Module& program) {
 }
 
 std::string round_trip_opencl(const std::filesystem::path& file, std::string_view options) {
-  const build_options parsed = parse_build_options(options);
-  const preprocessed source =
-      preprocess({file.string(), read_text(file, most_source_bytes)}, ".", parsed.preprocessor);
+  const base::build_options parsed = base::parse_build_options(options);
+  const opencl_c::preprocessed source = opencl_c::preprocess(
+      {file.string(), dsl::read_text(file, opencl_c::most_source_bytes)}, ".", parsed.preprocessor);
   if (!source.errors.empty()) throw input_error(file.string() + ": " + source.errors[0].message);
 
   llvm::LLVMContext context;
@@ -67,4 +67,4 @@ std::string round_trip_opencl(const std::filesystem::path& file, std::string_vie
   return write_opencl(*program);
 }
 
-} // namespace dcl
+} // namespace dcl::ir

@@ -9,7 +9,7 @@ namespace llvm {
 class Module;
 } // namespace llvm
 
-namespace dcl {
+namespace dcl::ir {
 
 /// The writer awaits each asynchronous copy at once, so only the sync point is left of a wait.
 void replace_waits_with_barriers(llvm::Module& program);
@@ -19,4 +19,4 @@ void replace_waits_with_barriers(llvm::Module& program);
 /// Throws input_error.
 std::string round_trip_opencl(const std::filesystem::path& file, std::string_view options = {});
 
-} // namespace dcl
+} // namespace dcl::ir

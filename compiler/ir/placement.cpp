@@ -4,7 +4,7 @@
 #include <array>
 #include <tuple>
 
-namespace dcl {
+namespace dcl::ir {
 namespace {
 
 /// Heights count sixteenths of a brace, since a compiler's parser also recurses for `else if`.
@@ -231,4 +231,4 @@ std::size_t falling_from(const std::vector<flow_region>& regions, const jump& ar
 
 std::vector<flow_region> place_regions(const two_way_graph& graph) { return placer(graph).place(); }
 
-} // namespace dcl
+} // namespace dcl::ir

@@ -10,7 +10,7 @@
 
 #include "compiler/ir/two_way_graph.hpp"
 
-namespace dcl {
+namespace dcl::ir {
 
 struct jump {
   enum class kind : std::uint8_t { nests, falls, breaks, continues };
@@ -48,4 +48,4 @@ std::vector<flow_region> place_regions(const two_way_graph& graph);
 /// How many jumps fall out of an arm.
 std::size_t falling_from(const std::vector<flow_region>& regions, const jump& arm);
 
-} // namespace dcl
+} // namespace dcl::ir

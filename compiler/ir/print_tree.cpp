@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::ir {
 namespace {
 
 using kind = control_statement::kind;
@@ -134,4 +134,4 @@ std::string print_tree(const control_tree& tree, const std::vector<block_text>& 
   return tree_printer(blocks, names).print(tree);
 }
 
-} // namespace dcl
+} // namespace dcl::ir

@@ -4,7 +4,7 @@
 #include "compiler/ir/c_text.hpp"
 #include "compiler/ir/control_tree.hpp"
 
-namespace dcl {
+namespace dcl::ir {
 
 struct block_text {
   /// With the `return`, if the block has no successor.
@@ -17,4 +17,4 @@ struct block_text {
 std::string print_tree(const control_tree& tree, const std::vector<block_text>& blocks,
                        c_names& names);
 
-} // namespace dcl
+} // namespace dcl::ir

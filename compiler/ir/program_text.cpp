@@ -8,7 +8,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::ir {
 namespace {
 
 template <typename Printable>
@@ -270,4 +270,4 @@ std::string program_text::preamble() const {
   return text + "#pragma OPENCL FP_CONTRACT OFF\n";
 }
 
-} // namespace dcl
+} // namespace dcl::ir

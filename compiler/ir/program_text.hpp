@@ -23,7 +23,7 @@ class Type;
 class Value;
 } // namespace llvm
 
-namespace dcl {
+namespace dcl::ir {
 
 /// Metadata that keeps what a source declared. The module's holds the text of its types. A
 /// kernel's holds the declaration and then the name of each parameter.
@@ -87,4 +87,4 @@ private:
   std::string fusable_;
 };
 
-} // namespace dcl
+} // namespace dcl::ir

@@ -9,17 +9,17 @@
 #include <llvm/IR/Module.h>
 
 #include "compiler/ir/program_text.hpp"
-#include "compiler/opencl/clang_run.hpp"
+#include "compiler/opencl_c/clang_run.hpp"
 #include "compiler/versions/llvm.hpp"
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::ir {
 namespace {
 
 std::string without_line_marks(llvm::StringRef text) {
   std::string kept;
   for (const llvm::StringRef line : llvm::split(text, '\n')) {
-    if (!has_prefix(line, "#line") && !line.trim().empty())
+    if (!versions::has_prefix(line, "#line") && !line.trim().empty())
       kept += (kept.empty() ? "" : "\n") + line.str();
   }
   return kept;
@@ -74,7 +74,7 @@ private:
     } else if (begin < covered_) {
       return;
     }
-    while (has_prefix(text_.substr(end).ltrim(), "__attribute__")) {
+    while (versions::has_prefix(text_.substr(end).ltrim(), "__attribute__")) {
       end = text_.find('(', end);
       for (int depth = 1; depth > 0;) depth += text_[++end] == '(' ? 1 : text_[end] == ')' ? -1 : 0;
       ++end;
@@ -98,33 +98,34 @@ private:
 
 } // namespace
 
-std::unique_ptr<llvm::Module> read_opencl(const preprocessed& source,
+std::unique_ptr<llvm::Module> read_opencl(const opencl_c::preprocessed& source,
                                           const std::vector<std::string>& language_options,
                                           llvm::LLVMContext& context) {
   // At -O0 Clang would give no body for an `inline` function, and would forbid later passes.
   std::vector<std::string> options{"-finclude-default-header",
                                    "-fdeclare-opencl-builtins",
                                    "-internal-isystem",
-                                   clang_headers(),
+                                   opencl_c::clang_headers(),
                                    "-O1",
                                    "-funroll-loops",
                                    "-disable-llvm-passes",
                                    "-disable-lifetime-markers",
                                    "-relaxed-aliasing",
                                    "-ffp-contract=on"};
-  options.insert(options.end(), opaque_pointer_options.begin(), opaque_pointer_options.end());
+  options.insert(options.end(), versions::opaque_pointer_options.begin(),
+                 versions::opaque_pointer_options.end());
   options.insert(options.end(), language_options.begin(), language_options.end());
   reader action(source.text, context);
   std::string error;
-  run_clang(action, {unnamed_source, source.text}, "/", options,
-            [&](const clang::FullSourceLoc& where, const std::string& message) {
-              if (!error.empty()) return;
-              if (where.isValid()) {
-                const clang::PresumedLoc place = where.getPresumedLoc();
-                error = fmt::format("{}:{}: ", place.getFilename(), place.getLine());
-              }
-              error += message;
-            });
+  opencl_c::run_clang(action, {unnamed_source, source.text}, "/", options,
+                      [&](const clang::FullSourceLoc& where, const std::string& message) {
+                        if (!error.empty()) return;
+                        if (where.isValid()) {
+                          const clang::PresumedLoc place = where.getPresumedLoc();
+                          error = fmt::format("{}:{}: ", place.getFilename(), place.getLine());
+                        }
+                        error += message;
+                      });
   std::unique_ptr<llvm::Module> program = action.takeModule();
   if (!error.empty()) throw input_error(error);
   ensure(program != nullptr, "Clang gives a module or an error");
@@ -145,4 +146,4 @@ std::unique_ptr<llvm::Module> read_opencl(const preprocessed& source,
   return program;
 }
 
-} // namespace dcl
+} // namespace dcl::ir

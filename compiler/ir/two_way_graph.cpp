@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::ir {
 namespace {
 
 /// Bounds the brackets in one condition.
@@ -126,4 +126,4 @@ void join_short_circuits(two_way_graph& graph) {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::ir

@@ -3,7 +3,7 @@
 
 #include "compiler/ir/control_tree.hpp"
 
-namespace dcl {
+namespace dcl::ir {
 
 constexpr std::size_t no_node = SIZE_MAX;
 
@@ -51,4 +51,4 @@ void find_loops(two_way_graph& graph);
 /// Moves the `x` of `if (c) { x; break; }` into its loop, where that spares a flag.
 void absorb_loop_exits(two_way_graph& graph);
 
-} // namespace dcl
+} // namespace dcl::ir

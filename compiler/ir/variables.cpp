@@ -3,7 +3,7 @@
 #include <llvm/IR/CFG.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-namespace dcl {
+namespace dcl::ir {
 namespace {
 
 /// Keeps lines readable, and brackets few.
@@ -142,4 +142,4 @@ variable_plan plan_variables(const llvm::Function& function) {
   return variable_planner().plan(function);
 }
 
-} // namespace dcl
+} // namespace dcl::ir

@@ -9,7 +9,7 @@ class Function;
 class Instruction;
 } // namespace llvm
 
-namespace dcl {
+namespace dcl::ir {
 
 struct variable_plan {
   /// Each is written inside the expression of its only user.
@@ -22,4 +22,4 @@ struct variable_plan {
 
 variable_plan plan_variables(const llvm::Function& function);
 
-} // namespace dcl
+} // namespace dcl::ir

@@ -11,7 +11,7 @@
 #include "compiler/ir/variables.hpp"
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::ir {
 namespace {
 
 bool is_kernel(const llvm::Function& function) {
@@ -321,4 +321,4 @@ std::string write_opencl(llvm::Module& program, bool shows_marks) {
   return shared.preamble() + prototypes + definitions;
 }
 
-} // namespace dcl
+} // namespace dcl::ir

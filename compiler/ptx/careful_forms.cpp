@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "compiler/lock_step/write_slice.hpp"
 #include "compiler/ptx/barrier_shapes.hpp"
 #include "compiler/ptx/group_flags.hpp"
 #include "compiler/ptx/lower_sync_points.hpp"
 #include "compiler/ptx/placeholders.hpp"
 #include "compiler/ptx/support_warps.hpp"
-#include "compiler/warps/write_slice.hpp"
 
 namespace dcl::ptx {
 namespace {
@@ -19,9 +19,9 @@ bool is_sync_point_placeholder(const llvm::Instruction& one) {
 
 } // namespace
 
-careful_forms careful_forms_of(llvm::Function& kernel, lifted_kernel& lifted,
-                               std::size_t most_items, support& library,
-                               const std::function<std::string(llvm::Function&)>& text_of) {
+base::careful_forms careful_forms_of(llvm::Function& kernel, lifted_kernel& lifted,
+                                     std::size_t most_items, support& library,
+                                     const std::function<std::string(llvm::Function&)>& text_of) {
   // These forms may be given guards, whose branches make any condition round a barrier unsafe.
   const auto is_safe_in_place = [&](llvm::Function& form) {
     return !need_of_turns(form, lifted).are_uneven && has_unconditional_barriers(form);
@@ -33,7 +33,7 @@ careful_forms careful_forms_of(llvm::Function& kernel, lifted_kernel& lifted,
     return text_of(form);
   };
   const auto copy = [&] { return llvm::CloneModule(*kernel.getParent()); };
-  careful_forms made;
+  base::careful_forms made;
   const std::vector<llvm::StoreInst*> flag_stores = flag_stores_of(kernel);
   for (llvm::StoreInst* store : flag_stores) store->setVolatile(true);
   if (!flag_stores.empty() || !is_safe_in_place(kernel))
@@ -41,11 +41,11 @@ careful_forms careful_forms_of(llvm::Function& kernel, lifted_kernel& lifted,
 
   const std::unique_ptr<llvm::Module> program = copy();
   llvm::Function& stepped = *program->getFunction(kernel.getName());
-  const std::vector<unordered_access> accesses =
-      unordered_accesses(stepped, is_sync_point_placeholder);
+  const std::vector<lock_step::unordered_access> accesses =
+      lock_step::unordered_accesses(stepped, is_sync_point_placeholder);
   if (accesses.empty()) return made;
-  made.local_slice = local_slice_of(stepped, accesses, is_sync_point_placeholder);
-  for (const unordered_access& next : accesses) {
+  made.local_slice = lock_step::local_slice_of(stepped, accesses, is_sync_point_placeholder);
+  for (const lock_step::unordered_access& next : accesses) {
     if (next.site.partners.empty()) continue;
     llvm::IRBuilder<> ir(next.made.at);
     add_sync_point(ir, lifted, keeping_step(library, {1, 1}, "an access to local memory"));

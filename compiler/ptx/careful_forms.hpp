@@ -16,8 +16,8 @@ namespace dcl::ptx {
 /// `kernel` still has placeholders for its sync points, and changes only in its `flag_stores_of`.
 /// `text_of` is given each form in a module of its own. It throws only if it cannot make the form
 /// by turns.
-careful_forms careful_forms_of(llvm::Function& kernel, lifted_kernel& lifted,
-                               std::size_t most_items, support& library,
-                               const std::function<std::string(llvm::Function&)>& text_of);
+base::careful_forms careful_forms_of(llvm::Function& kernel, lifted_kernel& lifted,
+                                     std::size_t most_items, support& library,
+                                     const std::function<std::string(llvm::Function&)>& text_of);
 
 } // namespace dcl::ptx

@@ -12,7 +12,8 @@ namespace {
 
 bool is_local_pointer(const llvm::Value* value) {
   return value->getType()->isPointerTy() &&
-         value->getType()->getPointerAddressSpace() == static_cast<unsigned>(memory_space::local);
+         value->getType()->getPointerAddressSpace() ==
+             static_cast<unsigned>(accesses::memory_space::local);
 }
 
 /// A loop's counter counts as a constant, since the driver may unroll the loop.

@@ -40,7 +40,9 @@ std::vector<const llvm::Value*> bases_of(const llvm::Value* one) {
   }
 }
 
-type type_for(data_type held) { return scalar_type(scalar_of(held.bytes(), held.is_real(), true)); }
+type type_for(data_type held) {
+  return scalar_type(base::scalar_of(held.bytes(), held.is_real(), true));
+}
 
 class inference {
 public:
@@ -156,7 +158,7 @@ private:
   }
 
   static argument pointer_argument(std::string name, std::size_t parameter, std::size_t offset) {
-    return {{std::move(name), passing::global_pointer, void_type()},
+    return {{std::move(name), passing::global_pointer, dsl::void_type()},
             argument::role::parameter,
             parameter,
             offset};

@@ -16,7 +16,7 @@ bool is_aggregate(const kernel_parameter& passed) {
 
 data_type type_of(scalar component) {
   if (component == scalar::f32) return f32;
-  return component == scalar::f64 ? f64 : u32.sized(8 * bytes_of(component));
+  return component == scalar::f64 ? f64 : u32.sized(8 * dcl::bytes_of(component));
 }
 
 argument as_bytes(const variable& parameter, std::size_t index) {

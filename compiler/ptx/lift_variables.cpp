@@ -68,7 +68,7 @@ std::size_t lifter::object_of(const variable& declared) {
   const passing passed = is_constant ? passing::constant_pointer : passing::global_pointer;
   return known[&declared] =
              add_argument(declared, is_constant ? home::constant_argument : home::global_argument,
-                          {.described = {declared.name, passed, void_type(), is_constant},
+                          {.described = {declared.name, passed, dsl::void_type(), is_constant},
                            .is = argument::role::variable,
                            .variable = declared.name});
 }

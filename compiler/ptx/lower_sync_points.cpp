@@ -6,11 +6,11 @@
 #include <llvm/IR/Dominators.h>
 
 #include "compiler/ir/passes.hpp"
+#include "compiler/lock_step/loop_order.hpp"
 #include "compiler/ptx/barrier_shapes.hpp"
 #include "compiler/ptx/divergence.hpp"
 #include "compiler/ptx/placeholders.hpp"
 #include "compiler/ptx/support_warps.hpp"
-#include "compiler/warps/loop_order.hpp"
 #include "core/edited_kernels.hpp"
 
 namespace dcl::ptx {
@@ -45,7 +45,7 @@ void replace_sync_point(llvm::CallInst& placeholder, const std::string& function
 /// others.
 std::vector<llvm::CallInst*> sync_points_in_order(llvm::Function& kernel, lifted_kernel& lifted,
                                                   support& library) {
-  run_passes(*kernel.getParent(), {pass::tidy_loops});
+  ir::run_passes(*kernel.getParent(), {ir::pass::tidy_loops});
   const llvm::LoopInfo loops{llvm::DominatorTree(kernel)};
   llvm::ReversePostOrderTraversal<const llvm::Function*> blocks(&kernel);
   const bool is_irreducible = llvm::containsIrreducibleCFG<const llvm::BasicBlock*>(blocks, loops);
@@ -70,7 +70,7 @@ std::vector<llvm::CallInst*> sync_points_in_order(llvm::Function& kernel, lifted
   }
 
   std::vector<llvm::CallInst*> calls;
-  for (llvm::BasicBlock* block : in_loop_order(kernel, loops)) {
+  for (llvm::BasicBlock* block : lock_step::in_loop_order(kernel, loops)) {
     for (llvm::Instruction& one : *block) {
       if (is_call_of(&one, sync_point_placeholder))
         calls.push_back(llvm::cast<llvm::CallInst>(&one));
@@ -215,7 +215,7 @@ void meet_by_turns(llvm::Function& kernel, lifted_kernel& lifted, std::size_t mo
   for (llvm::CallInst* call : calls) call->getParent()->splitBasicBlock(call);
   // A work-item comes back to a sync point from the head of the loop, so values live in variables.
   // As phis, each would have to be copied at every sync point.
-  run_passes(*kernel.getParent(), {pass::spill_registers});
+  ir::run_passes(*kernel.getParent(), {ir::pass::spill_registers});
   const bool are_barriers = llvm::all_of(calls, [&](const llvm::CallInst* call) {
     const sync_point& described = lifted.sync_points[index_in(call)];
     return described.waits == sync_point::among::group && described.has_plain_form;

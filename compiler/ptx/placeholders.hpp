@@ -12,7 +12,7 @@ namespace dcl::ptx {
 
 inline bool is_call_of(const llvm::Value* one, const char* placeholder) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(one);
-  return call != nullptr && has_prefix(call->getCalledOperand()->getName(), placeholder);
+  return call != nullptr && versions::has_prefix(call->getCalledOperand()->getName(), placeholder);
 }
 
 /// It finds a built-in function of OpenCL C whether its name is mangled or not.

@@ -15,8 +15,8 @@ using action = access::action;
 
 /// Only what makes registers of variables. The PTX has been optimised, and the text will be.
 void tidy(llvm::Function& kernel) {
-  run_passes(*kernel.getParent(), {pass::fold, pass::make_registers, pass::fold,
-                                   pass::drop_dead_code, pass::tidy_branches});
+  ir::run_passes(*kernel.getParent(), {ir::pass::fold, ir::pass::make_registers, ir::pass::fold,
+                                       ir::pass::drop_dead_code, ir::pass::tidy_branches});
 }
 
 class resolver {

@@ -44,7 +44,7 @@ void add_calls(const std::string& text, std::set<std::string>& called) {
 } // namespace
 
 support::support() {
-  define({"void", trap_function, "void", trap_statements});
+  define({"void", trap_function, "void", ir::trap_statements});
   define_reals(*this);
   define_warps(*this);
 }

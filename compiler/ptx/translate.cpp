@@ -48,11 +48,11 @@ public:
     most_items = std::clamp<std::size_t>(most_items, 1, limit::group_size);
 
     const turn_needs needs = need_of_turns(kernel_in(*kernel.program), kernel.lifted);
-    careful_forms careful = careful_forms_of(kernel_in(*kernel.program), kernel.lifted, most_items,
-                                             library_, [&](llvm::Function& form) {
-                                               finish(form, kernel.lifted, request.name);
-                                               return text_of(*form.getParent(), true);
-                                             });
+    base::careful_forms careful = careful_forms_of(kernel_in(*kernel.program), kernel.lifted,
+                                                   most_items, library_, [&](llvm::Function& form) {
+                                                     finish(form, kernel.lifted, request.name);
+                                                     return text_of(*form.getParent(), true);
+                                                   });
     std::unique_ptr<llvm::Module> twin = llvm::CloneModule(*kernel.program);
     std::unique_ptr<llvm::Module> direct = llvm::CloneModule(*kernel.program);
     for (const auto& [program, takes_turns] :
@@ -119,14 +119,14 @@ private:
     for (llvm::Instruction& one : llvm::instructions(kernel)) one.setName("");
     for (llvm::Argument& passed : kernel.args())
       passed.setName(lifted.arguments[passed.getArgNo()].described.name);
-    run_passes(*kernel.getParent(), {pass::drop_unused_globals});
+    ir::run_passes(*kernel.getParent(), {ir::pass::drop_unused_globals});
     kernel.setName(name);
     ensure(!llvm::verifyFunction(kernel, &llvm::errs()), "a translated kernel is valid IR");
   }
 
   std::string text_of(llvm::Module& program, bool shows_marks = false) {
-    run_passes(program, {pass::merge_constants});
-    const std::string kernels = write_opencl(program, shows_marks);
+    ir::run_passes(program, {ir::pass::merge_constants});
+    const std::string kernels = ir::write_opencl(program, shows_marks);
     return library_.text_for(kernels) + kernels;
   }
 

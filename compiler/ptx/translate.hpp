@@ -50,7 +50,7 @@ struct translated_kernel {
   /// Why it is not in the text.
   std::optional<fault> problem;
   /// With the marks of marks.hpp.
-  careful_forms careful;
+  base::careful_forms careful;
 };
 
 struct translation {

@@ -1,11 +1,11 @@
 #include "compiler/ptx/write_access.hpp"
 
 #include "compiler/ir/program_text.hpp"
+#include "compiler/lock_step/unordered_accesses.hpp"
 #include "compiler/ptx/marks.hpp"
 #include "compiler/ptx/placeholders.hpp"
 #include "compiler/ptx/support_memory.hpp"
 #include "compiler/ptx/support_warps.hpp"
-#include "compiler/warps/unordered_accesses.hpp"
 
 namespace dcl::ptx {
 namespace {
@@ -22,10 +22,10 @@ public:
         values_(placeholder.arg_begin() + address_operand + 1, placeholder.arg_end()) {
     llvm::LLVMContext& context = ir_.getContext();
     placeholder.setMetadata(
-        mark_key,
+        ir::mark_key,
         llvm::MDNode::get(context, llvm::MDString::get(context, mark_of(described_.where))));
-    ir_.CollectMetadataToCopy(&placeholder,
-                              {context.getMDKindID(mark_key), context.getMDKindID(variable_key)});
+    ir_.CollectMetadataToCopy(&placeholder, {context.getMDKindID(ir::mark_key),
+                                             context.getMDKindID(lock_step::variable_key)});
   }
 
   llvm::Value* write(const access_targets& targets) {
@@ -170,7 +170,7 @@ llvm::Value* write_access(llvm::CallInst& placeholder, const access_targets& tar
   if (targets.object && lifted.objects[*targets.object].lives == memory_object::home::shared) {
     llvm::LLVMContext& context = placeholder.getContext();
     placeholder.setMetadata(
-        variable_key,
+        lock_step::variable_key,
         llvm::MDNode::get(context, llvm::MDString::get(context, std::to_string(*targets.object))));
   }
   llvm::Value* const result = access_writer(placeholder, described, library).write(targets);

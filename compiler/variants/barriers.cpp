@@ -6,7 +6,7 @@
 #include "compiler/variants/calls.hpp"
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 
 void check_barriers(const divergence& known) {
   const block_order& order = known.order;
@@ -46,4 +46,4 @@ void hide_inner_loops(llvm::Function& kernel) {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::variants

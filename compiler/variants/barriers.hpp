@@ -4,7 +4,7 @@
 
 #include "compiler/variants/divergence.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 
 /// Throws input_error unless each barrier is reached in every pass of the loops round it.
 void check_barriers(const divergence& known);
@@ -13,4 +13,4 @@ void check_barriers(const divergence& known);
 /// alike. That is slow as well, so such loops are made to seem to differ.
 void hide_inner_loops(llvm::Function& kernel);
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -6,7 +6,7 @@
 
 #include <set>
 
-namespace dcl {
+namespace dcl::variants {
 
 block_order::block_order(llvm::Function& kernel) {
   const llvm::DominatorTree before(kernel);
@@ -63,4 +63,4 @@ bool block_order::follows_parent(std::size_t at) const {
   return ahead.size() <= 1;
 }
 
-} // namespace dcl
+} // namespace dcl::variants

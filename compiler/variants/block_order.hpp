@@ -9,7 +9,7 @@ class BasicBlock;
 class Function;
 } // namespace llvm
 
-namespace dcl {
+namespace dcl::variants {
 
 /// Every edge leads forwards, as a loop's back edge goes to a node of its own after its last block.
 /// What a node dominates follows it without a gap, and so does a loop's body.
@@ -43,4 +43,4 @@ struct block_order {
   std::unordered_map<const llvm::BasicBlock*, std::size_t> place_of;
 };
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -7,7 +7,7 @@
 
 #include "compiler/ir/program_text.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 
 /// Gives the number of the lane that calls it.
 constexpr const char* lane_function = "dcl_lanes_lane";
@@ -16,10 +16,10 @@ constexpr const char* lane_function = "dcl_lanes_lane";
 constexpr const char* steps_as_last_operand_key = "dcl.steps_as_last_operand";
 
 /// Its name is "" unless the instruction calls a built-in function.
-inline built_in_function callee_of(const llvm::Value& instruction) {
+inline ir::built_in_function callee_of(const llvm::Value& instruction) {
   const auto* call = llvm::dyn_cast<llvm::CallInst>(&instruction);
   if (call == nullptr || llvm::isa<llvm::IntrinsicInst>(call)) return {};
-  return built_in_of(*call).value_or(built_in_function{});
+  return ir::built_in_of(*call).value_or(ir::built_in_function{});
 }
 
 /// Whether all of a group's work-items must reach it together.
@@ -57,4 +57,4 @@ inline llvm::Value* call_outside(llvm::IRBuilder<>& at, const std::string& name,
   return made;
 }
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -12,7 +12,7 @@
 #include "compiler/accesses/memory_access.hpp"
 #include "compiler/variants/calls.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 namespace {
 
 /// The most that may be found out about a value, on any path and in any copy of its code.
@@ -68,7 +68,7 @@ private:
   }
 
   void keep(llvm::Value* pointer, known value) {
-    for (const llvm::Value* object : origins_of(pointer).objects) {
+    for (const llvm::Value* object : accesses::origins_of(pointer).objects) {
       // Tiles are padded with zeros, which no optimiser follows through a barrier.
       if (value == known::as_constant || llvm::isa<llvm::AllocaInst>(object))
         raise(contents_[object], value);
@@ -77,7 +77,7 @@ private:
 
   known held_at(llvm::Value* pointer) {
     known most = known::never;
-    for (const llvm::Value* object : origins_of(pointer).objects) {
+    for (const llvm::Value* object : accesses::origins_of(pointer).objects) {
       const auto* table = llvm::dyn_cast<llvm::GlobalVariable>(object);
       const bool is_table = table != nullptr && table->isConstant();
       most = std::max(most, is_table ? of(pointer) : contents_[object]);
@@ -155,4 +155,4 @@ bool may_fold_products(llvm::Function& kernel) {
   });
 }
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -6,10 +6,10 @@ namespace llvm {
 class Function;
 } // namespace llvm
 
-namespace dcl {
+namespace dcl::variants {
 
 /// Whether a flat kernel has a multiply-add whose factors an optimiser may or may not find to be
 /// constants, with an inexact product. It errs towards yes.
 bool may_fold_products(llvm::Function& kernel);
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -5,7 +5,7 @@
 
 #include "compiler/variants/calls.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 namespace {
 
 using kind = lane_shape::kind;
@@ -193,4 +193,4 @@ void divergence::part_in_loop(std::size_t header) {
   follow_parting(header, order.nodes[header].exits);
 }
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -10,7 +10,7 @@ class Instruction;
 class Value;
 } // namespace llvm
 
-namespace dcl {
+namespace dcl::variants {
 
 /// Only the lanes that compute a value count.
 struct lane_shape {
@@ -66,4 +66,4 @@ private:
   std::vector<flow> flows_;
 };
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -8,7 +8,7 @@
 #include "compiler/variants/calls.hpp"
 #include "dcl/plan/variants.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 namespace {
 
 constexpr const char* is_folded_macro = "dcl_lanes_is_folded";
@@ -22,7 +22,7 @@ struct folded_pointer {
 };
 
 /// The arithmetic is that of `fold::stored_offset_of`.
-void move_access(const memory_access& made, const folded_pointer& through) {
+void move_access(const accesses::memory_access& made, const folded_pointer& through) {
   llvm::IRBuilder<> at(made.at);
   llvm::Type* word = at.getInt64Ty();
   const auto part = [&](std::uint64_t i) { return at.CreateExtractElement(through.by, i); };
@@ -59,9 +59,9 @@ pointer_set fold_accesses(llvm::Function& bound, const kernel_description& descr
   }
 
   pointer_set foldable = ~pointer_set{0};
-  for (const memory_access& made : memory_accesses(bound)) {
-    if (made.space() != memory_space::global) continue;
-    const pointer_origins origins = origins_of(made.pointer());
+  for (const accesses::memory_access& made : accesses::memory_accesses(bound)) {
+    if (made.space() != accesses::memory_space::global) continue;
+    const accesses::pointer_origins origins = accesses::origins_of(made.pointer());
     if (origins.has_unknown) return 0;
     const bool can_move = origins.objects.size() == 1 && made.index == nullptr &&
                           made.count == nullptr && made.bytes <= widest_folded_access;
@@ -83,4 +83,4 @@ std::string folding_prelude(pointer_set foldable) {
                      foldable_note(variant_kernel_name, foldable), is_folded_macro, folded_macro);
 }
 
-} // namespace dcl
+} // namespace dcl::variants

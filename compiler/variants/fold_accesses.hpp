@@ -7,7 +7,7 @@
 #include "core/folded_kernels.hpp"
 #include "dcl/plan/description.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 
 /// Moves each access to where its element lies. `bound` has been bound to a launch with folds.
 /// Returns the pointers whose accesses could all be moved.
@@ -16,4 +16,4 @@ pointer_set fold_accesses(llvm::Function& bound, const kernel_description& descr
 /// The OpenCL C that such a kernel needs before it.
 std::string folding_prelude(pointer_set foldable);
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -6,7 +6,7 @@
 #include "compiler/variants/lane_writer.hpp"
 #include "compiler/variants/vector_functions.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 namespace {
 
 // Costs are in simple instructions, for eight work-items.
@@ -87,4 +87,4 @@ std::string why_no_gain(const divergence& known, bool is_relaxed) {
              : "too much of its work would go lane by lane";
 }
 
-} // namespace dcl
+} // namespace dcl::variants

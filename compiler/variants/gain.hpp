@@ -6,9 +6,9 @@
 
 #include "compiler/variants/divergence.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 
 /// Why not, or "". `is_relaxed` is as for DCL_RELAXED.
 std::string why_no_gain(const divergence& known, bool is_relaxed);
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -3,7 +3,7 @@
 #include "compiler/variants/lane_writer.hpp"
 #include "compiler/variants/vector_functions.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 
 components lane_writer::called(llvm::CallInst& scalar) {
   llvm::Type* type = scalar.getType();
@@ -35,9 +35,9 @@ components lane_writer::called(llvm::CallInst& scalar) {
 }
 
 components lane_writer::on_vectors(llvm::CallInst& scalar) {
-  built_in_function callee = callee_of(scalar);
+  ir::built_in_function callee = callee_of(scalar);
   for (std::string& parameter : callee.parameters) parameter = type_of_width(parameter, width_);
-  const std::string name = call_of(function_of_width(callee.name, width_), callee.parameters);
+  const std::string name = ir::call_of(function_of_width(callee.name, width_), callee.parameters);
   llvm::SmallVector<components> given;
   for (llvm::Value* argument : scalar.args()) given.push_back(wide(argument));
 
@@ -106,4 +106,4 @@ components lane_writer::if_allowed(const std::string& test,
   return all;
 }
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -9,7 +9,7 @@
 #include "compiler/ir/control_tree.hpp"
 #include "dcl/plan/variants.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 namespace {
 
 constexpr std::string_view digits = "0123456789abcdef";
@@ -149,7 +149,8 @@ std::string lane_library::dot_test(const std::string& real, unsigned lanes) {
                              : lanes == 3 ? " + " + terms[2]
                                           : " + (" + terms[2] + " + " + terms[3] + ")";
     tests.push_back(fmt::format("dot(({0}{1})({2}), ({0}{1})({3})) == ({4} + {5}){6}", real, lanes,
-                                comma_separated(a), comma_separated(b), terms[0], terms[1], rest));
+                                ir::comma_separated(a), ir::comma_separated(b), terms[0], terms[1],
+                                rest));
   }
   definitions_ +=
       fmt::format("DCL_HELPER bool {}(void) {{\n#pragma OPENCL FP_CONTRACT OFF\n  return {};\n}}\n",
@@ -166,7 +167,7 @@ std::string lane_library::text() const {
 #define {0}
 #endif
 )",
-                                 tunable_unroll_macro);
+                                 ir::tunable_unroll_macro);
   if (width_ == 1) return text;
   for (const auto& [type, bytes] :
        {std::pair("uchar", 1), {"ushort", 2}, {"uint", 4}, {"ulong", 8}}) {
@@ -218,4 +219,4 @@ DCL_HELPER int dcl_lanes_bits(uint{0} mask) {{
          definitions_;
 }
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-namespace dcl {
+namespace dcl::variants {
 
 class lane_library {
 public:
@@ -45,4 +45,4 @@ private:
   std::string definitions_;
 };
 
-} // namespace dcl
+} // namespace dcl::variants

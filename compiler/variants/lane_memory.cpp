@@ -2,7 +2,7 @@
 #include "compiler/variants/calls.hpp"
 #include "compiler/variants/lane_writer.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 
 components lane_writer::accessed(llvm::Instruction& scalar) {
   llvm::Type* type = llvm::getLoadStoreType(&scalar);
@@ -15,7 +15,7 @@ components lane_writer::accessed(llvm::Instruction& scalar) {
   llvm::Value* addresses = wide(pointer).front();
   llvm::Type* bits = wide_type(at_.getIntNTy(8 * bytes));
   const lane_library::element of{bytes,
-                                 space_qualifier(pointer->getType()->getPointerAddressSpace())};
+                                 ir::space_qualifier(pointer->getType()->getPointerAddressSpace())};
   const bool is_stepped = start.first != nullptr;
   const bool is_load = llvm::isa<llvm::LoadInst>(scalar);
   const components stored = is_load ? components{} : wide(scalar.getOperand(0));
@@ -122,4 +122,4 @@ components lane_writer::lane_by_lane(llvm::Instruction& scalar) {
   return all;
 }
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -3,7 +3,7 @@
 #include "compiler/variants/lane_writer.hpp"
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 
 using opcode = llvm::Instruction;
 
@@ -39,7 +39,7 @@ components lane_writer::wide(llvm::Value* scalar) {
                                              : held.first;
     // PoCL cannot find a local array's address inside a constant vector. The offset is always 0.
     if ((llvm::isa<llvm::ConstantExpr>(part) && one->isIntegerTy()) ||
-        (type->isPointerTy() && space_qualifier(type->getPointerAddressSpace()) == "local ")) {
+        (type->isPointerTy() && ir::space_qualifier(type->getPointerAddressSpace()) == "local ")) {
       part = at_.CreateAdd(
           part, at_.CreateTrunc(call_outside(at_, "get_global_offset(uint)", at_.getInt64Ty(),
                                              {at_.getInt32(0)}, effect::none),
@@ -166,7 +166,7 @@ llvm::Value* lane_writer::component(llvm::Instruction& scalar,
     case opcode::IntToPtr: return at_.CreateZExtOrTrunc(operands[0], type);
     default: break;
   }
-  if (!scalar.isCast() || llvm::isa<llvm::AddrSpaceCastInst>(scalar)) cannot_write(scalar);
+  if (!scalar.isCast() || llvm::isa<llvm::AddrSpaceCastInst>(scalar)) ir::cannot_write(scalar);
   return at_.CreateCast(llvm::cast<llvm::CastInst>(scalar).getOpcode(), operands[0], type);
 }
 
@@ -193,7 +193,7 @@ llvm::Value* lane_writer::address(llvm::GetElementPtrInst& offset) {
   llvm::MapVector<llvm::Value*, llvm::APInt> scaled;
   llvm::APInt fixed(64, 0);
   if (!offset.collectOffset(offset.getModule()->getDataLayout(), 64, scaled, fixed))
-    cannot_write(offset);
+    ir::cannot_write(offset);
   llvm::Type* type = wide_type(offset.getType());
   llvm::Value* sum =
       at_.CreateAdd(wide(offset.getPointerOperand()).front(), llvm::ConstantInt::get(type, fixed));
@@ -204,4 +204,4 @@ llvm::Value* lane_writer::address(llvm::GetElementPtrInst& offset) {
   return sum;
 }
 
-} // namespace dcl
+} // namespace dcl::variants

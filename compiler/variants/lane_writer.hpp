@@ -8,7 +8,7 @@
 #include "compiler/variants/divergence.hpp"
 #include "compiler/variants/lane_library.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 
 /// A vector across the lanes for each component of a value. A pointer's is of integers.
 using components = llvm::SmallVector<llvm::Value*, 4>;
@@ -73,4 +73,4 @@ private:
   bool is_masked_ = false;
 };
 
-} // namespace dcl
+} // namespace dcl::variants

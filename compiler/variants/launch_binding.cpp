@@ -10,13 +10,13 @@
 #include "core/edited_kernels.hpp"
 #include "dcl/plan/variants.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 namespace {
 
 llvm::Function& with_hidden_parameters(llvm::Function& kernel, std::size_t shifts, bool has_folds) {
   llvm::LLVMContext& context = kernel.getContext();
   std::vector<llvm::Type*> types = kernel.getFunctionType()->params();
-  const llvm::MDNode* declared = kernel.getMetadata(declared_parameters_key);
+  const llvm::MDNode* declared = kernel.getMetadata(ir::declared_parameters_key);
   std::vector<llvm::Metadata*> texts(declared->op_begin(), declared->op_end());
   const auto add = [&](llvm::Type* type, const std::string& spelt, const std::string& name) {
     types.push_back(type);
@@ -33,8 +33,8 @@ llvm::Function& with_hidden_parameters(llvm::Function& kernel, std::size_t shift
       *llvm::Function::Create(llvm::FunctionType::get(kernel.getReturnType(), types, false),
                               kernel.getLinkage(), variant_kernel_name, kernel.getParent());
   made.copyAttributesFrom(&kernel);
-  made.setMetadata(declared_parameters_key, llvm::MDNode::get(context, texts));
-  move_blocks(kernel, made);
+  made.setMetadata(ir::declared_parameters_key, llvm::MDNode::get(context, texts));
+  versions::move_blocks(kernel, made);
   for (llvm::Argument& each : kernel.args()) each.replaceAllUsesWith(made.getArg(each.getArgNo()));
   kernel.eraseFromParent();
   return made;
@@ -120,4 +120,4 @@ llvm::Function& bind_to_launch(llvm::Function& kernel, const kernel_description&
   return made;
 }
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -7,7 +7,7 @@ namespace llvm {
 class Function;
 } // namespace llvm
 
-namespace dcl {
+namespace dcl::variants {
 
 /// The kernel that takes this one's place. Its pointers are moved back, and its work-item functions
 /// give the whole launch's values, for the lane that `lane_function` names. It is still scalar.
@@ -15,4 +15,4 @@ namespace dcl {
 llvm::Function& bind_to_launch(llvm::Function& kernel, const kernel_description& described,
                                int width, bool has_folds);
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -3,7 +3,7 @@
 #include "compiler/variants/calls.hpp"
 #include "compiler/variants/lane_writer.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 namespace {
 
 /// Control always goes to the earliest node that lanes may be waiting at.
@@ -230,4 +230,4 @@ void linearise(llvm::Function& kernel, const divergence& known, lane_library& li
   lineariser(kernel, known, library, width).run();
 }
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -15,7 +15,7 @@
 #include "compiler/variants/calls.hpp"
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 namespace {
 
 bool expand_block_operation(llvm::MemIntrinsic& block) {
@@ -70,10 +70,11 @@ bool replace(llvm::CallInst& call) {
 /// Lanes share a struct that is passed by value, unless they write it.
 void copy_written_structs(llvm::Function& kernel) {
   std::set<llvm::Value*> written;
-  for (const memory_access& made : memory_accesses(kernel)) {
-    if (made.is == memory_access::kind::load || made.space() != memory_space::private_memory)
+  for (const accesses::memory_access& made : accesses::memory_accesses(kernel)) {
+    if (made.is == accesses::memory_access::kind::load ||
+        made.space() != accesses::memory_space::private_memory)
       continue;
-    const pointer_origins origins = origins_of(made.pointer());
+    const accesses::pointer_origins origins = accesses::origins_of(made.pointer());
     written.insert(origins.objects.begin(), origins.objects.end());
     for (llvm::Argument& each : kernel.args()) {
       if (origins.has_unknown) written.insert(&each);
@@ -108,14 +109,15 @@ void simplify_for_lanes(llvm::Function& kernel) {
   llvm::Module& program = *kernel.getParent();
   llvm::StripDebugInfo(program);
   copy_written_structs(kernel);
-  run_passes(program,
-             {pass::tidy_branches, pass::unroll_fixed_loops, pass::fold, pass::make_registers});
+  ir::run_passes(program, {ir::pass::tidy_branches, ir::pass::unroll_fixed_loops, ir::pass::fold,
+                           ir::pass::make_registers});
   for (llvm::Instruction& each : llvm::make_early_inc_range(llvm::instructions(kernel))) {
     auto* call = llvm::dyn_cast<llvm::CallInst>(&each);
     if (call != nullptr && replace(*call)) call->eraseFromParent();
   }
-  run_passes(program, {pass::make_registers, pass::share_values, pass::drop_dead_code,
-                       pass::tidy_branches, pass::fold, pass::tidy_branches});
+  ir::run_passes(program,
+                 {ir::pass::make_registers, ir::pass::share_values, ir::pass::drop_dead_code,
+                  ir::pass::tidy_branches, ir::pass::fold, ir::pass::tidy_branches});
 }
 
 bool mark_tunable_loops(llvm::Function& kernel) {
@@ -126,16 +128,16 @@ bool mark_tunable_loops(llvm::Function& kernel) {
     if (!loop->isInnermost() || llvm::any_of(loop->blocks(), has_sync_point) ||
         llvm::hasUnrollTransformation(loop) != llvm::TM_Unspecified)
       continue;
-    llvm::addStringMetadataToLoop(loop, "llvm.loop.unroll.count", tunable_unroll);
+    llvm::addStringMetadataToLoop(loop, "llvm.loop.unroll.count", ir::tunable_unroll);
     has_marked = true;
   }
   return has_marked;
 }
 
 void shape_control_flow(llvm::Function& kernel) {
-  run_passes(*kernel.getParent(), {pass::lower_switches});
+  ir::run_passes(*kernel.getParent(), {ir::pass::lower_switches});
   join_ends(kernel);
-  run_passes(*kernel.getParent(), {pass::tidy_loops, pass::close_loops});
+  ir::run_passes(*kernel.getParent(), {ir::pass::tidy_loops, ir::pass::close_loops});
   const llvm::DominatorTree before(kernel);
   const llvm::LoopInfo loops(before);
   llvm::ReversePostOrderTraversal<const llvm::Function*> order(&kernel);
@@ -143,4 +145,4 @@ void shape_control_flow(llvm::Function& kernel) {
     throw input_error("it jumps into the middle of a loop");
 }
 
-} // namespace dcl
+} // namespace dcl::variants

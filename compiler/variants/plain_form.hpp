@@ -5,7 +5,7 @@ namespace llvm {
 class Function;
 } // namespace llvm
 
-namespace dcl {
+namespace dcl::variants {
 
 /// Unrolls short loops of fixed length, and turns small copies and `vload4` into loads and stores.
 void simplify_for_lanes(llvm::Function& kernel);
@@ -17,4 +17,4 @@ bool mark_tunable_loops(llvm::Function& kernel);
 /// its own, through whose phis all its values leave. Throws input_error.
 void shape_control_flow(llvm::Function& kernel);
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -6,7 +6,7 @@
 #include "compiler/variants/calls.hpp"
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 namespace {
 
 /// A CPU's driver keeps them on a thread's stack.
@@ -89,4 +89,4 @@ void spread_private_arrays(llvm::Function& kernel, int width) {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -6,7 +6,7 @@
 #include "compiler/accesses/memory_access.hpp"
 #include "compiler/variants/calls.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 namespace {
 
 bool is_real(const llvm::Value* value) { return value->getType()->isFPOrFPVectorTy(); }
@@ -17,11 +17,11 @@ std::string sign_of_order(llvm::Function& kernel) {
   for (const llvm::Instruction& each : llvm::instructions(kernel)) {
     if (callee_of(each).name == "printf") return "it prints";
   }
-  for (const memory_access& made : memory_accesses(kernel)) {
-    if (made.is == memory_access::kind::atomic &&
+  for (const accesses::memory_access& made : accesses::memory_accesses(kernel)) {
+    if (made.is == accesses::memory_access::kind::atomic &&
         (!made.at->use_empty() || made.operation.ends_with("xchg")))
       return "the order of its atomics may show in its results";
-    if (made.at->isVolatile() && made.space() != memory_space::private_memory)
+    if (made.at->isVolatile() && made.space() != accesses::memory_space::private_memory)
       return "its work-items may wait for each other through volatile memory";
   }
   return "";
@@ -31,7 +31,8 @@ bool sees_groups(const llvm::Function& kernel) {
   if (kernel.getMetadata("reqd_work_group_size") != nullptr) return true;
   const auto is_local = [](const llvm::Value* value) {
     return value->getType()->isPointerTy() &&
-           value->getType()->getPointerAddressSpace() == static_cast<unsigned>(memory_space::local);
+           value->getType()->getPointerAddressSpace() ==
+               static_cast<unsigned>(accesses::memory_space::local);
   };
   return llvm::any_of(llvm::instructions(kernel), [&](const llvm::Instruction& each) {
     const std::string name = callee_of(each).name;
@@ -49,4 +50,4 @@ bool does_real_arithmetic(const llvm::Function& kernel) {
   });
 }
 
-} // namespace dcl
+} // namespace dcl::variants

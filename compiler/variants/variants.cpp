@@ -21,7 +21,7 @@
 #include "compiler/variants/traits.hpp"
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::variants {
 namespace {
 
 /// Beyond this, the driver takes many seconds over a variant.
@@ -57,7 +57,7 @@ std::string text_of_width(const llvm::Function& original, const kernel_descripti
   lane_library library(width);
   if (width > 1) {
     spread_private_arrays(kernel, width);
-    run_passes(*program, {pass::drop_dead_code});
+    ir::run_passes(*program, {ir::pass::drop_dead_code});
     shape_control_flow(kernel);
     const block_order order(kernel);
     const divergence known(order);
@@ -68,16 +68,17 @@ std::string text_of_width(const llvm::Function& original, const kernel_descripti
     check_barriers(known);
     linearise(kernel, known, library, width);
     ensure(!llvm::verifyFunction(kernel, &llvm::errs()), "a variant is well formed");
-    run_passes(*program, {pass::make_registers, pass::share_values, pass::drop_dead_code,
-                          pass::fold, pass::tidy_branches});
+    ir::run_passes(*program, {ir::pass::make_registers, ir::pass::share_values,
+                              ir::pass::drop_dead_code, ir::pass::fold, ir::pass::tidy_branches});
     hide_inner_loops(kernel);
   }
   define_idle_values(kernel);
-  const std::string text = write_opencl(*program);
+  const std::string text = ir::write_opencl(*program);
   return prelude + library.text() + text;
 }
 
-void add_forms(llvm::Function& kernel, const kernel_description& described, kernel_variants& made) {
+void add_forms(llvm::Function& kernel, const kernel_description& described, bool may_fold,
+               kernel_variants& made) {
   if (const std::string sign = sign_of_order(kernel); !sign.empty()) throw input_error(sign);
   made.is_orderless = true;
   made.sees_groups = sees_groups(kernel);
@@ -90,7 +91,7 @@ void add_forms(llvm::Function& kernel, const kernel_description& described, kern
   std::vector<kernel_variant> forms;
   for (const int width : {1, 2, 4, 8, 16}) {
     forms.push_back({width, text_of_width(kernel, described, width, false, made)});
-    if (width <= widest_folded_variant)
+    if (may_fold && width <= widest_folded_variant)
       forms.back().folding_text = text_of_width(kernel, described, width, true, made);
   }
   made.forms = std::move(forms);
@@ -98,14 +99,15 @@ void add_forms(llvm::Function& kernel, const kernel_description& described, kern
 
 } // namespace
 
-kernel_variants variants_of(llvm::Function& flat, const kernel_description& described) {
+kernel_variants variants_of(llvm::Function& flat, const kernel_description& described,
+                            bool may_fold) {
   kernel_variants made;
   try {
-    add_forms(flat, described, made);
+    add_forms(flat, described, may_fold, made);
   } catch (const input_error& error) {
     made.obstacle = made.relaxed_obstacle = error.what();
   }
   return made;
 }
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -7,9 +7,11 @@ namespace llvm {
 class Function;
 } // namespace llvm
 
-namespace dcl {
+namespace dcl::variants {
 
-/// Changes the flat kernel. One that can have no variants gets the reason.
-kernel_variants variants_of(llvm::Function& flat, const kernel_description& described);
+/// Changes the flat kernel. One that can have no variants gets the reason. Only a kernel that
+/// `may_fold` any of its pointers gets texts for folded buffers.
+kernel_variants variants_of(llvm::Function& flat, const kernel_description& described,
+                            bool may_fold);
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace dcl {
+namespace dcl::variants {
 
 vector_form vector_form_of(const std::string& function) {
   // The standard defines these exactly, except for the last row. PoCL has one formula for each of
@@ -43,4 +43,4 @@ std::string type_of_width(const std::string& type, int width) {
   return type.substr(0, type.find_first_of("0123456789")) + std::to_string(width);
 }
 
-} // namespace dcl
+} // namespace dcl::variants

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-namespace dcl {
+namespace dcl::variants {
 
 enum class vector_form : std::uint8_t {
   none,
@@ -22,4 +22,4 @@ vector_form vector_form_of(const std::string& function);
 std::string function_of_width(const std::string& function, int width);
 std::string type_of_width(const std::string& type, int width);
 
-} // namespace dcl
+} // namespace dcl::variants

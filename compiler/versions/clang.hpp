@@ -4,7 +4,7 @@
 #include <clang/Lex/PPCallbacks.h>
 #include <llvm/Config/llvm-config.h>
 
-namespace dcl {
+namespace dcl::versions {
 
 /// Hears of each `#include`.
 class include_listener : public clang::PPCallbacks {
@@ -30,4 +30,4 @@ class include_listener : public clang::PPCallbacks {
   }
 };
 
-} // namespace dcl
+} // namespace dcl::versions

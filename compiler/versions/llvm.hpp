@@ -11,7 +11,7 @@
 #include <array>
 #include <optional>
 
-namespace dcl {
+namespace dcl::versions {
 
 inline bool has_prefix(llvm::StringRef text, llvm::StringRef prefix) {
   return text.take_front(prefix.size()) == prefix;
@@ -62,4 +62,4 @@ inline constexpr const char* combining_pass =
 inline constexpr const char* lower_switches_pass =
     LLVM_VERSION_MAJOR < 19 ? "function(lowerswitch)" : "function(lower-switch)";
 
-} // namespace dcl
+} // namespace dcl::versions

@@ -10,7 +10,7 @@
 
 #include "core/archive.hpp"
 
-namespace dcl {
+namespace dcl::protocol {
 namespace {
 
 /// Calls `bind` or `connect`. An address has about a hundred bytes, so the folder goes by number.
@@ -81,4 +81,4 @@ std::vector<bool> readable(const std::vector<int>& descriptors, int milliseconds
   return found;
 }
 
-} // namespace dcl
+} // namespace dcl::protocol

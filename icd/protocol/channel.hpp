@@ -9,7 +9,7 @@
 
 #include "icd/protocol/descriptor.hpp"
 
-namespace dcl {
+namespace dcl::protocol {
 
 /// Names that folder for the host program.
 constexpr const char* exec_folder_variable = "DCL_EXEC_FOLDER";
@@ -59,4 +59,4 @@ private:
 /// negative descriptor is passed over, and a negative time has no end.
 std::vector<bool> readable(const std::vector<int>& descriptors, int milliseconds);
 
-} // namespace dcl
+} // namespace dcl::protocol

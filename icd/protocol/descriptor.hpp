@@ -5,7 +5,7 @@
 
 #include <utility>
 
-namespace dcl {
+namespace dcl::protocol {
 
 class descriptor {
 public:
@@ -26,4 +26,4 @@ private:
   int number_;
 };
 
-} // namespace dcl
+} // namespace dcl::protocol

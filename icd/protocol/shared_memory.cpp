@@ -7,7 +7,7 @@
 #include <new>
 #include <string>
 
-namespace dcl {
+namespace dcl::protocol {
 namespace {
 
 descriptor new_file(std::int64_t bytes) {
@@ -48,4 +48,4 @@ void shared_memory::fill_from(const std::byte* values) const {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::protocol

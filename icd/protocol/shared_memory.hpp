@@ -8,7 +8,7 @@
 
 #include "icd/protocol/descriptor.hpp"
 
-namespace dcl {
+namespace dcl::protocol {
 
 class shared_memory {
 public:
@@ -43,4 +43,4 @@ private:
   std::byte* data_;
 };
 
-} // namespace dcl
+} // namespace dcl::protocol

@@ -35,7 +35,7 @@ struct join {
   /// The value of each of clGetDeviceInfo's names. Empty if the window cannot be opened.
   using answer = std::map<std::uint32_t, std::string>;
   /// Where reads are put.
-  shared_memory::address window;
+  protocol::shared_memory::address window;
 };
 
 /// The first rank says this for a process that has gone.
@@ -68,7 +68,7 @@ struct write_shared {
   using answer = bool;
   memory_id id{};
   byte_box box;
-  shared_memory::address values;
+  protocol::shared_memory::address values;
 };
 
 /// Into the window. It is also a `finish`.

@@ -3,7 +3,7 @@
 #include "jobs/calibrate/probes.hpp"
 #include "runtime/execution/device/device_context.hpp"
 
-namespace dcl {
+namespace dcl::calibrate {
 namespace {
 
 /// `compute` has enough independent chains to fill a core, so that it shows threads which share
@@ -63,7 +63,7 @@ public:
     return items;
   }
 
-  device_context device;
+  device::device_context device;
   std::size_t bytes = 0;
   backend::memory_ptr memory;
 
@@ -71,7 +71,7 @@ private:
   std::map<std::string, backend::kernel_ptr> kernels_;
 };
 
-void measure_copies(probed_device& probed, machine::device_figures& into) {
+void measure_copies(probed_device& probed, forecast::machine::device_figures& into) {
   const std::size_t bytes = std::min<std::size_t>(probed.bytes, 1 << 26);
   const std::shared_ptr<std::byte> host = probed.device.driver().allocate_pinned(bytes);
   const auto each_way = [&](std::size_t size, int trials) {
@@ -86,7 +86,7 @@ void measure_copies(probed_device& probed, machine::device_figures& into) {
 }
 
 /// The first of the team hears from all the others, and then answers them.
-void meet(network& ranks, const std::vector<int>& team) {
+void meet(comm::network& ranks, const std::vector<int>& team) {
   std::vector<std::byte> tokens(team.size());
   const bool is_first = ranks.rank() == team.front();
   for (const bool is_arriving : {true, false}) {
@@ -103,8 +103,8 @@ void meet(network& ranks, const std::vector<int>& team) {
 
 } // namespace
 
-void measure_device(network& ranks, const std::vector<int>& team, const backend::device_info& own,
-                    machine::device_figures& into) {
+void measure_device(comm::network& ranks, const std::vector<int>& team,
+                    const backend::device_info& own, forecast::machine::device_figures& into) {
   // One rank has a GPU to itself, but a CPU is measured by all the ranks that divide it.
   const std::vector<int> working = own.is_gpu && !team.empty() ? std::vector{team.front()} : team;
   const bool works = std::ranges::count(working, ranks.rank()) > 0;
@@ -153,4 +153,4 @@ void measure_device(network& ranks, const std::vector<int>& team, const backend:
   rest_until_all_are_here(ranks);
 }
 
-} // namespace dcl
+} // namespace dcl::calibrate

@@ -3,7 +3,7 @@
 
 #include <array>
 
-namespace dcl {
+namespace dcl::calibrate {
 
 constexpr std::array kept_probes{
     168, 235, 193, 11,  112, 84,  101, 42,  135, 94, 105, 174, 7,   178, 78,  2,
@@ -13,4 +13,4 @@ constexpr std::array kept_probes{
     139, 142, 102, 206, 124, 230, 189, 56,  115, 51, 47,  118, 109, 3,   181, 75,
     18,  88,  23,  196, 160, 54,  176, 145, 191, 82, 180, 204, 106, 211, 137, 67};
 
-} // namespace dcl
+} // namespace dcl::calibrate

@@ -3,7 +3,7 @@
 
 #include "jobs/calibrate/probes.hpp"
 
-namespace dcl {
+namespace dcl::calibrate {
 namespace {
 
 constexpr std::size_t longest = std::size_t{1} << 22;
@@ -11,7 +11,7 @@ constexpr std::size_t longest = std::size_t{1} << 22;
 /// Both ways at once, as halos go.
 class exchanger {
 public:
-  exchanger(network& ranks, int partner) : ranks_(ranks), partner_(partner) {}
+  exchanger(comm::network& ranks, int partner) : ranks_(ranks), partner_(partner) {}
 
   /// The pair agree on how often to repeat it, so that a slow link takes no longer than a fast one.
   double seconds(std::size_t bytes, int messages = 1) {
@@ -42,15 +42,15 @@ private:
     return std::max(own, theirs);
   }
 
-  network& ranks_;
+  comm::network& ranks_;
   int partner_;
   std::vector<std::byte> out_ = std::vector<std::byte>(longest, std::byte{1});
   std::vector<std::byte> in_ = std::vector<std::byte>(longest);
 };
 
-machine::link link_to(network& ranks, int partner) {
+forecast::machine::link link_to(comm::network& ranks, int partner) {
   exchanger pair(ranks, partner);
-  machine::link found;
+  forecast::machine::link found;
   found.latency_seconds = pair.seconds(8);
   constexpr int many = 16;
   found.message_seconds = std::max(pair.seconds(8, many) - found.latency_seconds, 0.0) / (many - 1);
@@ -79,7 +79,7 @@ machine::link link_to(network& ranks, int partner) {
 } // namespace
 
 /// Each rank tells the first that it is here, and is told when all are.
-void rest_until_all_are_here(network& ranks) {
+void rest_until_all_are_here(comm::network& ranks) {
   std::vector<std::byte> tokens(ranks.size());
   for (const bool is_arriving : {true, false}) {
     const int first = ranks.rank() == 0 ? 1 : 0;
@@ -98,10 +98,11 @@ void rest_until_all_are_here(network& ranks) {
   }
 }
 
-machine::link measure_link(network& ranks, std::optional<int> partner) {
-  const machine::link found = partner ? link_to(ranks, *partner) : machine::link{};
+forecast::machine::link measure_link(comm::network& ranks, std::optional<int> partner) {
+  const forecast::machine::link found =
+      partner ? link_to(ranks, *partner) : forecast::machine::link{};
   rest_until_all_are_here(ranks);
   return found;
 }
 
-} // namespace dcl
+} // namespace dcl::calibrate

@@ -13,12 +13,12 @@
 #include "runtime/models/energy/fit.hpp"
 #include "runtime/platform/node/cores.hpp"
 
-namespace dcl {
+namespace dcl::calibrate {
 namespace {
 
 /// The ranks of each node, with the first rank's node first.
-std::vector<std::vector<int>> nodes_of(network& ranks) {
-  const std::string first_on_node = ranks.gather_on_node(std::to_string(ranks.rank())).front();
+std::vector<std::vector<int>> nodes_of(comm::network& ranks) {
+  const std::string first_on_node = std::to_string(ranks.first_on_node());
   std::map<int, std::vector<int>> by_first;
   int rank = 0;
   for (const std::string& first : ranks.gather(first_on_node))
@@ -30,7 +30,7 @@ std::vector<std::vector<int>> nodes_of(network& ranks) {
 }
 
 /// How many different names the ranks of this node have between them.
-int count_on_node(network& ranks, const std::vector<std::string>& own) {
+int count_on_node(comm::network& ranks, const std::vector<std::string>& own) {
   std::set<std::string> all;
   for (const auto& theirs :
        restored_each<std::vector<std::string>>(ranks.gather_on_node(saved(own))))
@@ -47,9 +47,10 @@ std::optional<int> partner_among(const std::vector<int>& pairs, int rank) {
 /// `dcl calibrate` passes these in this order, and has checked them.
 struct request {
   explicit request(const std::vector<std::string>& words) {
-    const std::map<std::string, device_choice> choices{{"auto", device_choice::automatic},
-                                                       {"gpu", device_choice::gpu},
-                                                       {"cpu", device_choice::cpu}};
+    const std::map<std::string, executor::device_choice> choices{
+        {"auto", executor::device_choice::automatic},
+        {"gpu", executor::device_choice::gpu},
+        {"cpu", executor::device_choice::cpu}};
     if (words.size() < 4 || !choices.contains(words[1]))
       throw input_error("start this program with `dcl calibrate`");
     output = words[0];
@@ -60,7 +61,7 @@ struct request {
   }
 
   std::string output;
-  device_choice devices;
+  executor::device_choice devices;
   std::optional<int> probes;
   /// Or "".
   std::string samples_output;
@@ -68,27 +69,29 @@ struct request {
 };
 
 /// By whether they are of a GPU.
-using samples_by_kind = std::map<bool, power_samples>;
+using samples_by_kind = std::map<bool, energy::power_samples>;
 
-void add_to(samples_by_kind& all, const power_samples& more) {
+void add_to(samples_by_kind& all, const energy::power_samples& more) {
   if (const auto [known, is_new] = all.try_emplace(more.is_gpu, more); !is_new)
     known->second.add(more);
 }
 
 /// The first rank gets the figures, and its device.
-std::pair<machine, backend::device_info> measure(network& ranks, device_choice wanted,
-                                                 const std::filesystem::path& folder) {
+std::pair<forecast::machine, backend::device_info> measure(comm::network& ranks,
+                                                           executor::device_choice wanted,
+                                                           const std::filesystem::path& folder) {
   const std::vector<std::vector<int>> nodes = nodes_of(ranks);
   std::vector<std::string> names;
-  for (const int core : cores().allowed()) names.push_back(std::to_string(core));
+  for (const int core : node::cores().allowed()) names.push_back(std::to_string(core));
   const int cores_on_node = count_on_node(ranks, names);
-  const std::vector<backend::device_info> devices = choose_devices(ranks, {wanted, true}).devices;
+  const std::vector<backend::device_info> devices =
+      executor::choose_devices(ranks, {wanted, true}).devices;
   const backend::device_info& own = devices.front();
   names.clear();
   for (const backend::device_info& driven : devices) names.push_back(driven.identity);
   const int devices_on_node = count_on_node(ranks, names);
 
-  machine found;
+  forecast::machine found;
   found.note = fmt::format("Measured by dcl calibrate, with {} on {}.",
                            counted(ranks.size(), "rank"), counted(std::ssize(nodes), "node"));
   found.device.name = own.name;
@@ -119,20 +122,21 @@ std::pair<machine, backend::device_info> measure(network& ranks, device_choice w
   return {found, own};
 }
 
-void calibrate(network& ranks, const request& asked) {
+void calibrate(comm::network& ranks, const request& asked) {
   std::vector<std::string> kept = asked.samples_given;
   kept.emplace_back("/proc/self/exe");
-  const auto stage = [&] { return staged_file(asked.output, "the machine file", kept); };
+  const auto stage = [&] { return io::staged_file(asked.output, "the machine file", kept); };
   const auto stage_samples = [&] {
     std::vector<std::string> others = kept;
     others.push_back(asked.output);
-    return staged_file(asked.samples_output, "the power samples", others);
+    return io::staged_file(asked.samples_output, "the power samples", others);
   };
   samples_by_kind samples;
   if (ranks.rank() == 0) {
     stage();
     if (!asked.samples_output.empty()) stage_samples();
-    for (const std::string& path : asked.samples_given) add_to(samples, read_power_samples(path));
+    for (const std::string& path : asked.samples_given)
+      add_to(samples, energy::read_power_samples(path));
   }
   auto [found, own] =
       measure(ranks, asked.devices, std::filesystem::absolute(asked.output).parent_path());
@@ -140,7 +144,7 @@ void calibrate(network& ranks, const request& asked) {
     // Samples of another device should be refused before the probes, and not after them.
     if (asked.probes != 0 && samples.contains(own.is_gpu))
       add_to(samples, {own.model, own.is_gpu, own.compute_units});
-    if (const std::optional<power_samples> probed =
+    if (const std::optional<energy::power_samples> probed =
             measure_power(own, ranks.size_of_node(), asked.probes)) {
       if (!asked.samples_output.empty()) stage_samples().publish(power_samples_text(*probed));
       add_to(samples, *probed);
@@ -149,7 +153,7 @@ void calibrate(network& ranks, const request& asked) {
                  asked.samples_output);
     }
     for (const auto& [is_gpu, measured] : samples) {
-      const power_model& model = found.power.of(is_gpu).emplace(fit_power_model(measured));
+      const energy::power_model& model = found.power.of(is_gpu).emplace(fit_power_model(measured));
       fmt::print(stderr, "dcl: the power model of {}: {}\n", model.device, model.note);
     }
     stage().publish(machine_text(found));
@@ -166,17 +170,17 @@ void calibrate(network& ranks, const request& asked) {
 }
 
 } // namespace
-} // namespace dcl
+} // namespace dcl::calibrate
 
 int main(int argc, char** argv) {
   using namespace dcl;
-  before_ending_job = remove_unfinished_files;
-  network ranks;
+  comm::before_ending_job = io::remove_unfinished_files;
+  comm::network ranks;
   // Most ranks rest for minutes, while one measures its device.
   ranks.limit_stalls({.patience = 3600});
   try {
-    calibrate(ranks, request({argv + 1, argv + argc}));
-  } catch (const peer_failure& other) {
+    calibrate::calibrate(ranks, calibrate::request({argv + 1, argv + argc}));
+  } catch (const comm::peer_failure& other) {
     ranks.end_job(other.reported);
   } catch (const std::exception& error) {
     ranks.end_job(describe_failure(error));

@@ -3,7 +3,7 @@
 
 #include "dcl/plan/counting.hpp"
 
-namespace dcl {
+namespace dcl::calibrate {
 
 enum class probe_data : std::uint8_t { random, smooth, sparse, constant, zero };
 
@@ -34,4 +34,4 @@ inline kernel_description probe_description() {
 /// `number` is below `probes_generated`.
 power_probe built_probe(int number);
 
-} // namespace dcl
+} // namespace dcl::calibrate

@@ -14,7 +14,7 @@
 #include "runtime/platform/sensors/steady_power.hpp"
 #include "runtime/studies/count/count_launch.hpp"
 
-namespace dcl {
+namespace dcl::calibrate {
 namespace {
 
 /// The kinds are those of `probe_data`. A sparse field is zero but for one block in eight.
@@ -46,12 +46,13 @@ std::vector<int> probes_in_order() {
 
 class power_bench {
 public:
-  power_bench(const backend::device_info& described, sensor meter)
+  power_bench(const backend::device_info& described, sensors::sensor meter)
       : sensor_(std::move(meter)), device_(described) {
-    for (device_buffer* buffer : {&in_, &out_}) buffer->cover(span_layout({0, probe_buffer_bytes}));
+    for (device::device_buffer* buffer : {&in_, &out_})
+      buffer->cover(planner::span_layout({0, probe_buffer_bytes}));
   }
 
-  power_sample measure(int number) {
+  energy::power_sample measure(int number) {
     const power_probe probe = built_probe(number);
     fill(probe.data);
     kernel_description described = probe_description();
@@ -62,24 +63,24 @@ public:
     const geometry sizes{.global = {groups * probe.group_items, 1, 1},
                          .local = {probe.group_items, 1, 1},
                          .has_local = true};
-    const auto pass_arguments = [&](device_kernel& to) {
+    const auto pass_arguments = [&](kernels::device_kernel& to) {
       to.set_buffer(0, in_);
       to.set_buffer(1, out_);
       to.set_value(2, reinterpret_cast<const std::byte*>(&probe.trips));
     };
-    device_kernel plain(
+    kernels::device_kernel plain(
         device_, device_.load(backend::source_kernel{{"a probe", probe.text, "", {}}, "probe"}),
         described, {});
     pass_arguments(plain);
-    const steady_power drawn = steadily([&] {
+    const sensors::steady_power drawn = steadily([&] {
       plain.run(sizes, group_box::whole(sizes));
       device_.catch_up();
     });
     // The name tells whether samples are of the probes that this dcl has.
-    const std::uint32_t digest = crc_share(std::as_bytes(std::span(probe.text)), 0);
+    const std::uint32_t digest = checkpoint::crc_share(std::as_bytes(std::span(probe.text)), 0);
     return {fmt::format("probe {} {:08x}", number, digest), drawn.watts, drawn.seconds,
-            count_launch(device_,
-                         {described, "", sizes, 2.0 * probe_buffer_bytes, pass_arguments, [] {}})};
+            count::count_launch(
+                device_, {described, "", sizes, 2.0 * probe_buffer_bytes, pass_arguments, [] {}})};
   }
 
   double idle_watts() {
@@ -90,7 +91,7 @@ public:
     constexpr std::size_t bytes = 1 << 26;
     fill(probe_data::random);
     const std::shared_ptr<std::byte> host = device_.driver().allocate_pinned(bytes);
-    const steady_power drawn = steadily([&] {
+    const sensors::steady_power drawn = steadily([&] {
       device_.read({host.get(), bytes}, in_.memory());
       device_.write(out_.memory(), 0, {host.get(), bytes});
     });
@@ -98,7 +99,7 @@ public:
   }
 
 private:
-  steady_power steadily(const std::function<void()>& queue) {
+  sensors::steady_power steadily(const std::function<void()>& queue) {
     return measure_steadily(sensor_, queue, [&] { device_.finish(); });
   }
 
@@ -110,33 +111,34 @@ private:
     device_.launch(*filling, {1, {probe_buffer_bytes / sizeof(float), 1, 1}});
   }
 
-  sensor sensor_;
-  device_context device_;
-  device_buffer in_{device_, scalar_type(scalar::f32), 0};
-  device_buffer out_{device_, scalar_type(scalar::f32), 1};
+  sensors::sensor sensor_;
+  device::device_context device_;
+  device::device_buffer in_{device_, scalar_type(scalar::f32), 0};
+  device::device_buffer out_{device_, scalar_type(scalar::f32), 1};
   std::optional<probe_data> filled_;
 };
 
 } // namespace
 
-std::optional<power_samples> measure_power(const backend::device_info& own, int ranks_on_node,
-                                           std::optional<int> probes) try {
+std::optional<energy::power_samples> measure_power(const backend::device_info& own,
+                                                   int ranks_on_node,
+                                                   std::optional<int> probes) try {
   if (probes == 0) return std::nullopt;
-  const sensor meter = sensor_of(own);
+  const sensors::sensor meter = sensors::sensor_of(own);
   if (!own.is_gpu && ranks_on_node > 1)
-    throw sensor_fault("the probes need all its cores, and so -n 1");
+    throw sensors::sensor_fault("the probes need all its cores, and so -n 1");
   if (own.largest_allocation < probe_buffer_bytes || own.memory_bytes < 3 * probe_buffer_bytes ||
       !own.has_extension("cl_khr_fp64"))
-    throw sensor_fault("the probes need 1.5 GiB of its memory, and doubles");
-  const sensor::clock::time_point began = sensor::clock::now();
+    throw sensors::sensor_fault("the probes need 1.5 GiB of its memory, and doubles");
+  const sensors::sensor::clock::time_point began = sensors::sensor::clock::now();
   std::vector<int> numbers = probes_in_order();
   numbers.resize(probes.value_or(kept_probes.size()));
   fmt::print(stderr, "dcl: measuring power with {}, at about 3 s each\n",
              counted(std::ssize(numbers), "probe"));
   power_bench bench(own, meter);
-  power_samples measured{own.model, own.is_gpu, own.compute_units, meter.about().cap_watts};
+  energy::power_samples measured{own.model, own.is_gpu, own.compute_units, meter.about().cap_watts};
   for (const int number : numbers) {
-    if (!probes && seconds_since(began) > most_seconds_for_kept) break;
+    if (!probes && sensors::seconds_since(began) > most_seconds_for_kept) break;
     try {
       measured.samples.push_back(bench.measure(number));
     } catch (const input_error&) {
@@ -147,9 +149,9 @@ std::optional<power_samples> measure_power(const backend::device_info& own, int 
   measured.idle_watts = bench.idle_watts();
   measured.copied_byte_joules = own.is_gpu ? bench.copied_byte_joules(*measured.idle_watts) : 0;
   return measured;
-} catch (const sensor_fault& fault) {
+} catch (const sensors::sensor_fault& fault) {
   fmt::print(stderr, "dcl: the power of {} is not measured: {}\n", own.model, fault.what());
   return std::nullopt;
 }
 
-} // namespace dcl
+} // namespace dcl::calibrate

@@ -7,10 +7,10 @@
 
 #include "runtime/models/energy/power_samples.hpp"
 #include "runtime/platform/backend/device_info.hpp"
-#include "runtime/platform/network/network.hpp"
+#include "runtime/platform/comm/network.hpp"
 #include "runtime/studies/forecast/machine.hpp"
 
-namespace dcl {
+namespace dcl::calibrate {
 
 template <typename Work>
 double seconds_for(Work work) {
@@ -30,22 +30,22 @@ double median_seconds(int trials, Work work) {
 }
 
 /// A barrier in which ranks sleep, so that they take no core from those that are measuring.
-void rest_until_all_are_here(network& ranks);
+void rest_until_all_are_here(comm::network& ranks);
 
 /// Every rank calls these two, and the first gets the figures.
 /// `team` are the first node's ranks if this is one of them, and otherwise empty.
-void measure_device(network& ranks, const std::vector<int>& team, const backend::device_info& own,
-                    machine::device_figures& into);
+void measure_device(comm::network& ranks, const std::vector<int>& team,
+                    const backend::device_info& own, forecast::machine::device_figures& into);
 /// Each rank with a `partner` exchanges with it at the same time. The first rank has one.
-machine::link measure_link(network& ranks, std::optional<int> partner);
+forecast::machine::link measure_link(comm::network& ranks, std::optional<int> partner);
 
 /// With that many probes, or else the usual ones. Empty if there are none, or after it has said why
 /// the device's power cannot be measured.
-std::optional<power_samples> measure_power(const backend::device_info& own, int ranks_on_node,
-                                           std::optional<int> probes);
+std::optional<energy::power_samples> measure_power(const backend::device_info& own,
+                                                   int ranks_on_node, std::optional<int> probes);
 
 double measure_planning();
 /// With a file in `folder`, which is then removed. Empty if there is no room for it.
-std::optional<machine::file_figures> measure_files(const std::filesystem::path& folder);
+std::optional<forecast::machine::file_figures> measure_files(const std::filesystem::path& folder);
 
-} // namespace dcl
+} // namespace dcl::calibrate

@@ -3,21 +3,21 @@
 
 #include "jobs/launch/command_options.hpp"
 
-namespace dcl {
+namespace dcl::command {
 
-int check_command(const command_options& given);
-int compile_command(const command_options& given);
-int build_command(const command_options& given);
-int translate_command(const command_options& given);
-int infer_command(const command_options& given);
-int run_command(const command_options& given);
-int verify_command(const command_options& given);
-int tune_command(const command_options& given);
-int plan_command(const command_options& given);
+int check_command(const launch::command_options& given);
+int compile_command(const launch::command_options& given);
+int build_command(const launch::command_options& given);
+int translate_command(const launch::command_options& given);
+int infer_command(const launch::command_options& given);
+int run_command(const launch::command_options& given);
+int verify_command(const launch::command_options& given);
+int tune_command(const launch::command_options& given);
+int plan_command(const launch::command_options& given);
 /// With 0 ranks, it starts one for each core.
-int calibrate_command(const command_options& given);
-int report_command(const command_options& given);
-int doctor_command(const command_options& given);
-int devices_command(const command_options& given);
+int calibrate_command(const launch::command_options& given);
+int report_command(const launch::command_options& given);
+int doctor_command(const launch::command_options& given);
+int devices_command(const launch::command_options& given);
 
-} // namespace dcl
+} // namespace dcl::command

@@ -8,7 +8,7 @@
 #include "jobs/launch/launcher.hpp"
 #include "jobs/launch/toolchain.hpp"
 
-namespace dcl {
+namespace dcl::command {
 namespace {
 
 /// Each element takes its neighbour's value, round a ring, so the ranks must exchange halos.
@@ -32,13 +32,13 @@ bool is_task_of_a_launcher() {
 
 void check_tool(checkup& found, const char* subject, const std::string& role, const char* variable,
                 const std::string& recorded) try {
-  checkup::say(subject, find_tool(role, variable, recorded_tool(recorded)).string());
+  checkup::say(subject, launch::find_tool(role, variable, recorded_tool(recorded)).string());
 } catch (const user_error& error) {
   found.complain(error.what());
 }
 
-std::optional<built_job> build_trial() try {
-  return build_with_cache("trial.dcl", {}, compile_purpose::run);
+std::optional<launch::built_job> build_trial() try {
+  return launch::build_with_cache("trial.dcl", {}, driver::compile_purpose::run);
 } catch (const run_error&) {
   throw run_error(
       fmt::format("a small job could not be built\nSet DCL_CXX to a C++20 compiler like {}, which "
@@ -48,16 +48,16 @@ std::optional<built_job> build_trial() try {
 }
 
 void run_trial(checkup& found, const std::filesystem::path& folder) try {
-  const pending_file scratch(folder / "trial");
+  const launch::pending_file scratch(folder / "trial");
   const std::filesystem::path& in = scratch.folder();
-  write_text(in / "trial.cl", trial_kernel);
-  write_text(in / "trial.dcl", trial_spec);
+  launch::write_text(in / "trial.cl", trial_kernel);
+  launch::write_text(in / "trial.dcl", trial_spec);
   // From inside, the plan has the same text each time, and so comes from the cache.
   current_path(in);
-  const std::optional<built_job> built = build_trial();
-  const bool has_run =
-      built && run_to_end(launcher_line(2, {built->program, "--checkpoint", "saved", "--history",
-                                            "none", "--strict", "--quiet"}));
+  const std::optional<launch::built_job> built = build_trial();
+  const bool has_run = built && launch::run_to_end(launch::launcher_line(
+                                    2, {built->program, "--checkpoint", "saved", "--history",
+                                        "none", "--strict", "--quiet"}));
   if (has_run && exists(in / "trial.h5"))
     return checkup::say("Job", "a small one was built, and ran right on 2 ranks");
   found.complain(
@@ -71,21 +71,21 @@ void run_trial(checkup& found, const std::filesystem::path& folder) try {
 
 } // namespace
 
-int doctor_command(const command_options& given) {
+int doctor_command(const launch::command_options& given) {
   const std::filesystem::path program = installed_part("libexec/dcl/dcl-doctor");
   const std::filesystem::path folder = std::filesystem::absolute(given.folder);
-  if (is_task_of_a_launcher()) become({program, "allocation", folder});
+  if (is_task_of_a_launcher()) launch::become({program, "allocation", folder});
 
   checkup found;
   checkup::say("dcl", DCL_VERSION ", in " + installed_part("bin").parent_path().string());
   check_tool(found, "Compiler", "C++ compiler", "DCL_CXX", "compiler");
   check_tool(found, "Launcher", "MPI launcher", "DCL_MPIEXEC", "launcher");
-  const std::filesystem::path sbatch = find_program("sbatch");
+  const std::filesystem::path sbatch = launch::find_program("sbatch");
   checkup::say("Slurm", sbatch.empty() ? "none on the PATH, which only `dcl submit` needs"
                                        : sbatch.string());
-  if (!run_to_end({program, "node", folder})) found.code = exit_code::run_failed;
+  if (!launch::run_to_end({program, "node", folder})) found.code = exit_code::run_failed;
   if (found.code == exit_code::done) run_trial(found, folder);
   return found.code;
 }
 
-} // namespace dcl
+} // namespace dcl::command

@@ -1,7 +1,7 @@
 // What each command's help says after its options.
 #pragma once
 
-namespace dcl {
+namespace dcl::command {
 
 constexpr const char* overall_help = R"(`dcl COMMAND --help` describes a command.
 Exit codes: 0 done; 1 the run failed; 2 bad spec, option or input.)";
@@ -82,4 +82,4 @@ Environment:
   DCL_SBATCH          The command that queues it. Default: sbatch.
 )";
 
-} // namespace dcl
+} // namespace dcl::command

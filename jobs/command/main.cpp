@@ -15,7 +15,7 @@
 #include "jobs/program/help_layout.hpp"
 #include "jobs/submit/submit.hpp"
 
-namespace dcl {
+namespace dcl::command {
 namespace {
 
 /// Larger jobs belong to a batch system, and a slip of the finger must not start them here.
@@ -25,7 +25,7 @@ constexpr int most_ranks = 4096;
 int submit(const std::vector<std::string>& words) {
   const auto end = std::ranges::find(words, "--");
   if (std::count(words.begin(), end, "--help") + std::count(words.begin(), end, "-h") == 0) {
-    return submit_command(read_submission(words));
+    return submit_command(submit::read_submission(words));
   }
   fmt::print("{}", submit_help);
   return exit_code::done;
@@ -34,7 +34,7 @@ int submit(const std::vector<std::string>& words) {
 class command_parser {
 public:
   command_parser() {
-    app_.formatter(std::make_shared<help_layout>());
+    app_.formatter(std::make_shared<program::help_layout>());
     app_.set_version_flag("--version", "dcl " DCL_VERSION, "Print the version and exit");
     app_.require_subcommand(0, 1);
 
@@ -149,7 +149,7 @@ public:
   }
 
 private:
-  using action = int (*)(const command_options&);
+  using action = int (*)(const launch::command_options&);
 
   CLI::App& add_command(const std::string& name, const std::string& summary, action perform) {
     names_.push_back(name);
@@ -185,14 +185,14 @@ private:
 
   void add_exec_command() {
     CLI::App& exec =
-        add_command("exec", "Run an OpenCL host program on all ranks' devices", exec_command);
+        add_command("exec", "Run an OpenCL host program on all ranks' devices", exec::exec_command);
     exec.preparse_callback([this](std::size_t) { given_.ranks = 0; });
     exec.add_option("-n", given_.ranks, "The number of ranks. Default: 1, or the launcher's")
         ->type_name("RANKS")
         ->check(CLI::Range(1, most_ranks).description(""));
     exec.add_option("--spec", given_.spec, "Meta-functions for its kernels. Default: infer them")
         ->type_name("FILE");
-    for (const exec_option& next : exec_options)
+    for (const exec::exec_option& next : exec::exec_options)
       add_passed_on(exec, std::string("--") + next.name, next.value, next.meaning);
     exec.footer(exec_help);
   }
@@ -254,9 +254,9 @@ private:
     calibrate
         .add_option("--probes", given_.probes,
                     fmt::format("The micro-benchmarks to measure power with. Default: {}",
-                                kept_probes.size()))
+                                calibrate::kept_probes.size()))
         ->type_name("COUNT")
-        ->check(CLI::Range(0, probes_generated).description(""));
+        ->check(CLI::Range(0, calibrate::probes_generated).description(""));
     calibrate.add_option("--samples", given_.samples_output, "Keep their measurements there")
         ->type_name("FILE");
     calibrate
@@ -310,7 +310,7 @@ private:
   CLI::App* verify_ = nullptr;
   CLI::App* tune_ = nullptr;
   std::vector<std::string> names_;
-  command_options given_;
+  launch::command_options given_;
   action chosen_ = nullptr;
 };
 
@@ -321,14 +321,14 @@ int report(const std::exception& error) {
 }
 
 } // namespace
-} // namespace dcl
+} // namespace dcl::command
 
 int main(int argc, char** argv) {
   try {
-    return dcl::command_parser().execute({argv + 1, argv + argc});
+    return dcl::command::command_parser().execute({argv + 1, argv + argc});
   } catch (const std::filesystem::filesystem_error& error) {
-    return dcl::report(dcl::run_error(error.what()));
+    return dcl::command::report(dcl::run_error(error.what()));
   } catch (const std::exception& error) {
-    return dcl::report(error);
+    return dcl::command::report(error);
   }
 }

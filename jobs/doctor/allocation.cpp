@@ -13,7 +13,7 @@
 #include "runtime/files/io/plain_file.hpp"
 #include "runtime/files/io/staged_file.hpp"
 
-namespace dcl {
+namespace dcl::doctor {
 namespace {
 
 struct node_facts {
@@ -26,8 +26,8 @@ struct node_facts {
 };
 
 /// Every rank sends its facts to every other, which shows that each pair can talk.
-std::map<std::string, node_facts> meet_ranks(network& ranks) {
-  const device_table chosen = choose_devices(ranks, {});
+std::map<std::string, node_facts> meet_ranks(comm::network& ranks) {
+  const executor::device_table chosen = executor::choose_devices(ranks, {});
   // A rank's node, the GPUs granted there, and for each device a GPU's identity and the model.
   std::tuple own(node_name(), first_variable_of({"SLURM_GPUS_ON_NODE"}).value_or(0),
                  std::vector<std::pair<std::string, std::string>>());
@@ -71,8 +71,8 @@ void check_gpus(checkup& found, const std::string& name, const node_facts& node)
 }
 
 /// Each rank writes one byte of a file, as it would its share of a checkpoint.
-void check_sharing(checkup& found, network& ranks, const std::filesystem::path& folder) {
-  std::optional<staged_file> trial;
+void check_sharing(checkup& found, comm::network& ranks, const std::filesystem::path& folder) {
+  std::optional<io::staged_file> trial;
   if (ranks.rank() == 0) {
     trial.emplace(folder / "dcl-doctor", "a file like", std::vector<std::string>());
     resize_file(trial->draft(), ranks.size());
@@ -81,7 +81,7 @@ void check_sharing(checkup& found, network& ranks, const std::filesystem::path& 
   constexpr std::array mark{std::byte{1}};
   std::string fault;
   try {
-    const plain_file file(path, plain_file::access::write_share);
+    const io::plain_file file(path, io::plain_file::access::write_share);
     file.write(ranks.rank(), mark);
     file.sync();
   } catch (const run_error& error) {
@@ -97,7 +97,7 @@ void check_sharing(checkup& found, network& ranks, const std::filesystem::path& 
         "Keep outputs and checkpoints on a file system that all nodes share, such as scratch.",
         counted(std::ssize(faults), "rank"), faults.front()));
   }
-  const plain_file file(path, plain_file::access::read);
+  const io::plain_file file(path, io::plain_file::access::read);
   file.drop_cache();
   std::vector<std::byte> marks(ranks.size());
   file.read(0, marks);
@@ -110,7 +110,7 @@ void check_sharing(checkup& found, network& ranks, const std::filesystem::path& 
 
 } // namespace
 
-void check_allocation(checkup& found, network& ranks, const std::filesystem::path& folder) {
+void check_allocation(checkup& found, comm::network& ranks, const std::filesystem::path& folder) {
   const bool has_folder = restored<bool>(
       ranks.broadcast(saved(ranks.rank() == 0 && describe_libraries_and_folder(found, folder))));
   const std::map<std::string, node_facts> nodes = meet_ranks(ranks);
@@ -122,4 +122,4 @@ void check_allocation(checkup& found, network& ranks, const std::filesystem::pat
   if (has_folder) check_sharing(found, ranks, folder);
 }
 
-} // namespace dcl
+} // namespace dcl::doctor

@@ -4,9 +4,9 @@
 #include <filesystem>
 
 #include "core/checkup.hpp"
-#include "runtime/platform/network/network.hpp"
+#include "runtime/platform/comm/network.hpp"
 
-namespace dcl {
+namespace dcl::doctor {
 
 /// The libraries, and the folder's kind of file system. It needs no launcher.
 /// Returns whether jobs can write in the folder.
@@ -15,6 +15,6 @@ bool describe_libraries_and_folder(checkup& found, const std::filesystem::path& 
 void check_devices(checkup& found);
 
 /// Collective. Only the first rank speaks.
-void check_allocation(checkup& found, network& ranks, const std::filesystem::path& folder);
+void check_allocation(checkup& found, comm::network& ranks, const std::filesystem::path& folder);
 
-} // namespace dcl
+} // namespace dcl::doctor

@@ -7,15 +7,15 @@ int main(int argc, char** argv) {
   if (argc != 3) return exit_code::bad_input;
   checkup found;
   if (std::string_view(argv[1]) == "node") {
-    describe_libraries_and_folder(found, argv[2]);
-    check_devices(found);
+    doctor::describe_libraries_and_folder(found, argv[2]);
+    doctor::check_devices(found);
     return found.code;
   }
-  before_ending_job = remove_unfinished_files;
-  network ranks;
+  comm::before_ending_job = io::remove_unfinished_files;
+  comm::network ranks;
   try {
-    check_allocation(found, ranks, argv[2]);
-  } catch (const peer_failure& other) {
+    doctor::check_allocation(found, ranks, argv[2]);
+  } catch (const comm::peer_failure& other) {
     ranks.end_job(other.reported);
   } catch (const std::exception& error) {
     ranks.end_job(describe_failure(error));

@@ -12,7 +12,7 @@
 #include "runtime/execution/device/all_devices.hpp"
 #include "runtime/platform/node/system_folder.hpp"
 
-namespace dcl {
+namespace dcl::doctor {
 namespace {
 
 std::string mpi_version() {
@@ -72,7 +72,7 @@ bool describe_libraries_and_folder(checkup& found, const std::filesystem::path& 
 }
 
 void check_devices(checkup& found) {
-  const std::vector<backend::device_info> devices = find_devices();
+  const std::vector<backend::device_info> devices = device::find_devices();
   for (const backend::device_info& info : devices) {
     checkup::say(info.is_gpu ? "GPU" : "CPU",
                  fmt::format("{}, {}; {}, driver {}", info.name,
@@ -80,12 +80,13 @@ void check_devices(checkup& found) {
                              info.driver_version));
   }
   if (devices.empty())
-    return found.complain(fmt::format("there is no OpenCL device here\n{}", how_to_get_a_device));
+    return found.complain(
+        fmt::format("there is no OpenCL device here\n{}", device::how_to_get_a_device));
   if (std::ranges::any_of(devices, &backend::device_info::is_gpu)) return;
   for (const auto& [sign, vendor, driver] :
        {std::array{"module/nvidia", "NVIDIA", "libnvidia-opencl.so.1"},
         std::array{"class/kfd/kfd", "AMD", "libamdocl64.so"}}) {
-    if (std::error_code unseen; !exists(system_folder() / sign, unseen)) continue;
+    if (std::error_code unseen; !exists(node::system_folder() / sign, unseen)) continue;
     found.complain(fmt::format(
         "this node has {}'s kernel driver, and OpenCL shows no GPU, so jobs would use the CPU\n"
         "Under Slurm, ask for a GPU. Otherwise install its OpenCL driver, {}, and list that in "
@@ -94,4 +95,4 @@ void check_devices(checkup& found) {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::doctor

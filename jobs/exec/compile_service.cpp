@@ -18,7 +18,7 @@
 #include "jobs/launch/files.hpp"
 #include "jobs/serve/packed_kernel.hpp"
 
-namespace dcl {
+namespace dcl::exec {
 namespace fs = std::filesystem;
 namespace {
 
@@ -30,10 +30,10 @@ std::string options_for_compiler(const std::string& given) {
   // The compiler gives no warnings, and in OpenCL 1.2 all groups are uniform.
   const std::set<std::string> idle{"-Werror", "-cl-uniform-work-group-size", "-g"};
   std::string options;
-  for (const std::string& word : option_words(given)) {
+  for (const std::string& word : base::option_words(given)) {
     if (!idle.contains(word)) options += '"' + word + "\" ";
   }
-  parse_build_options(options);
+  base::parse_build_options(options);
   return options;
 }
 
@@ -44,12 +44,12 @@ std::string write_headers(const to_compiler::build& request, const fs::path& fol
     if (!path.has_filename() || path.is_absolute() || *path.begin() == "..")
       throw input_error(fmt::format("a header cannot be called '{}'", name));
     fs::create_directories((folder / path).parent_path());
-    if (!fs::exists(folder / path)) write_text(folder / path, text);
+    if (!fs::exists(folder / path)) launch::write_text(folder / path, text);
   }
   return request.headers.empty() ? "" : fmt::format("\"-I{}\" ", folder.string());
 }
 
-to_compiler::kernel_outline outline_of(const kernel_signature& kernel) {
+to_compiler::kernel_outline outline_of(const dsl::kernel_signature& kernel) {
   const kernel_description& described = kernel.description;
   to_compiler::kernel_outline made{described.name,
                                    {},
@@ -58,7 +58,7 @@ to_compiler::kernel_outline outline_of(const kernel_signature& kernel) {
                                    !kernel.sees_group.empty()};
   for (std::size_t p = 0; p < described.parameters.size(); ++p) {
     const kernel_parameter& parameter = described.parameters[p];
-    const declared_type& declared = kernel.declared_types[p];
+    const dsl::declared_type& declared = kernel.declared_types[p];
     made.takes_images = made.takes_images || parameter.of.bytes == 0;
     made.arguments.push_back({parameter.name, parameter.passed, parameter.of.bytes, declared.name,
                               declared.is_const, declared.is_restrict, declared.is_volatile});
@@ -84,24 +84,24 @@ public:
   }
 
   [[nodiscard]] std::string answer(const to_compiler::prepare& request) const {
-    const std::string key = digest_of(saved(request) + spec_.text);
+    const std::string key = launch::digest_of(saved(request) + spec_.text);
     const auto make = [&] { return saved(prepare(request, key)); };
     // What has ended the compiler may not do so again.
-    return request.analyses ? cached_text(key, make) : make();
+    return request.analyses ? launch::cached_text(key, make) : make();
   }
 
 private:
   [[nodiscard]] to_compiler::built build(const to_compiler::build& request,
                                          const std::string& options) const {
     if (!request.folder.empty()) fs::current_path(request.folder);
-    diagnostics found;
-    const std::optional<kernel_source> source =
-        read_kernel_text({source_name, {1, 1}, options, {1, 1}}, request.text, found);
+    dsl::diagnostics found;
+    const std::optional<edits::kernel_source> source =
+        edits::read_kernel_text({source_name, {1, 1}, options, {1, 1}}, request.text, found);
     if (!source) return {outcome::failed, found.render("<options>", request.options)};
 
     to_compiler::built made{outcome::done, "", {source->plain.text, source->description.options}};
     if (!request.is_whole) return made;
-    for (const kernel_signature& kernel : source->signatures.kernels) {
+    for (const dsl::kernel_signature& kernel : source->signatures.kernels) {
       const std::string why_not =
           fmt::format("'{}' cannot run, because {}", kernel.description.name, kernel.problem);
       if (!kernel.is_complete) throw input_error(why_not);
@@ -120,13 +120,14 @@ private:
 
   [[nodiscard]] to_compiler::prepared prepare(const to_compiler::prepare& request,
                                               const std::string& key) const {
-    const kernel_source source =
-        read_again(source_name, request.resolved.text, request.resolved.options);
-    const host_kernel kernel =
-        request.analyses
-            ? analyse_host_kernel(source, request.name, spec_.declarations, request.has_offset)
-            : unanalysed_host_kernel(source, request.name, "analysing it ended the compiler");
-    packed_kernel packed{kernel.source, kernel.described, nullptr};
+    const edits::kernel_source source =
+        edits::read_again(source_name, request.resolved.text, request.resolved.options);
+    const driver::host_kernel kernel =
+        request.analyses ? driver::analyse_host_kernel(source, request.name, spec_.declarations,
+                                                       request.has_offset)
+                         : driver::unanalysed_host_kernel(source, request.name,
+                                                          "analysing it ended the compiler");
+    serve::packed_kernel packed{kernel.source, kernel.described, nullptr};
     try {
       packed.function = recorded_function(kernel);
     } catch (const input_error& error) {
@@ -135,12 +136,13 @@ private:
     return {key, saved(packed), written_parameters(packed)};
   }
 
-  static std::vector<std::size_t> written_parameters(const packed_kernel& kernel) {
+  static std::vector<std::size_t> written_parameters(const serve::packed_kernel& kernel) {
     std::vector<std::size_t> written;
     for (std::size_t p = 0; p < kernel.described.parameters.size(); ++p) {
       const kernel_parameter& parameter = kernel.described.parameters[p];
-      const auto writes = [&](const access& touched) {
-        return touched.parameter == static_cast<int>(p) && touched.mode != access_mode::reads;
+      const auto writes = [&](const clauses::access& touched) {
+        return touched.parameter == static_cast<int>(p) &&
+               touched.mode != clauses::access_mode::reads;
       };
       if (parameter.passed == passing::global_pointer && !parameter.read_only &&
           (!kernel.function || std::ranges::any_of(kernel.function->accesses, writes)))
@@ -173,8 +175,8 @@ std::vector<std::string> host_spec::kernel_names() const {
 }
 
 std::optional<host_spec> read_host_spec(const std::string& path) {
-  host_spec spec{path, read_text(path, limit::spec_bytes), {}};
-  diagnostics found;
+  host_spec spec{path, dsl::read_text(path, limit::spec_bytes), {}};
+  dsl::diagnostics found;
   spec.declarations = host_declarations(parse_spec(spec.text, found), found);
   if (!found.has_errors()) check_for_host(spec.declarations, {}, found);
   if (!found.has_errors()) return spec;
@@ -182,13 +184,14 @@ std::optional<host_spec> read_host_spec(const std::string& path) {
   return std::nullopt;
 }
 
-void answer_in_child(const channel& asker, const host_spec& spec, const std::string& folder) {
+void answer_in_child(const protocol::channel& asker, const host_spec& spec,
+                     const std::string& folder) {
   if (fork() != 0) return;
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   // The ranks end when the command closes its socket, which a copy here would keep open.
   const int own = dup2(asker.number(), STDERR_FILENO + 1);
   close_descriptors_after(own);
-  const channel connection{descriptor(own)};
+  const protocol::channel connection{protocol::descriptor(own)};
   try {
     const compile_service service(spec, folder);
     const auto request = restored<to_compiler::request>(connection.receive().value());
@@ -198,4 +201,4 @@ void answer_in_child(const channel& asker, const host_spec& spec, const std::str
   std::_Exit(0);
 }
 
-} // namespace dcl
+} // namespace dcl::exec

@@ -4,7 +4,7 @@
 #include "dsl/syntax.hpp"
 #include "icd/protocol/channel.hpp"
 
-namespace dcl {
+namespace dcl::exec {
 
 /// From --spec. It is empty without one.
 struct host_spec {
@@ -20,6 +20,7 @@ std::optional<host_spec> read_host_spec(const std::string& path);
 
 /// In a child of this process, so that requests run side by side, and a crash ends only one. The
 /// caller reaps it. `folder` is private, and takes temporary files.
-void answer_in_child(const channel& asker, const host_spec& spec, const std::string& folder);
+void answer_in_child(const protocol::channel& asker, const host_spec& spec,
+                     const std::string& folder);
 
-} // namespace dcl
+} // namespace dcl::exec

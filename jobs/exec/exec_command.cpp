@@ -16,7 +16,7 @@
 #include "jobs/launch/toolchain.hpp"
 #include "jobs/serve/packed_kernel.hpp"
 
-namespace dcl {
+namespace dcl::exec {
 namespace fs = std::filesystem;
 namespace {
 
@@ -58,7 +58,8 @@ struct child {
   [[nodiscard]] bool is_running() const { return process != 0 && !status; }
   [[nodiscard]] bool was_stopped() const { return next_signal != SIGTERM; }
   [[nodiscard]] int exit_code() const {
-    return WIFSIGNALED(*status) ? shell_code_of_signals + WTERMSIG(*status) : WEXITSTATUS(*status);
+    return WIFSIGNALED(*status) ? launch::shell_code_of_signals + WTERMSIG(*status)
+                                : WEXITSTATUS(*status);
   }
   void end_within(clock::duration time) {
     deadline = std::min(deadline.value_or(clock::time_point::max()), clock::now() + time);
@@ -70,7 +71,7 @@ struct child {
   }
 };
 
-descriptor hold_signals() {
+protocol::descriptor hold_signals() {
   sigset_t held;
   sigemptyset(&held);
   for (const int signal :
@@ -79,29 +80,29 @@ descriptor hold_signals() {
   sigprocmask(SIG_BLOCK, &held, nullptr);
   // If this was inherited as ignored, the children's statuses would be thrown away.
   std::signal(SIGCHLD, SIG_DFL);
-  return descriptor(signalfd(-1, &held, SFD_CLOEXEC));
+  return protocol::descriptor(signalfd(-1, &held, SFD_CLOEXEC));
 }
 
 class execution {
 public:
-  execution(const command_options& given, host_spec spec)
+  execution(const launch::command_options& given, host_spec spec)
       : spec_(std::move(spec)), program_(given.host_command, folder_.path()) {
-    write_text(folder_.path() + "/dcl.icd",
-               installed_part("libexec/dcl/libdcl-opencl.so").string() + '\n');
+    launch::write_text(folder_.path() + "/dcl.icd",
+                       installed_part("libexec/dcl/libdcl-opencl.so").string() + '\n');
   }
 
   [[nodiscard]] const std::string& folder() const { return folder_.path(); }
 
-  int run(const command_line& ranks) {
-    const descriptor signals = hold_signals();
-    banner_filter banners;
-    ranks_.process = start_apart(ranks, banners.input());
+  int run(const launch::command_line& ranks) {
+    const protocol::descriptor signals = hold_signals();
+    launch::banner_filter banners;
+    ranks_.process = launch::start_apart(ranks, banners.input());
     while (ranks_.is_running() || host_.is_running()) {
       const bool has_deadline = ranks_.deadline || host_.deadline;
-      const std::vector<bool> ready =
-          readable({signals.number(), door_.number(),
-                    host_.process == 0 ? first_rank_.number() : -1, compiler_door_.number()},
-                   has_deadline ? 100 : -1);
+      const std::vector<bool> ready = protocol::readable(
+          {signals.number(), door_.number(), host_.process == 0 ? first_rank_.number() : -1,
+           compiler_door_.number()},
+          has_deadline ? 100 : -1);
       if (ready[0]) take_signal(signals);
       if (ready[1]) greet_first_rank();
       if (ready[2]) start_host();
@@ -117,18 +118,18 @@ private:
   void greet_first_rank() {
     first_rank_ = door_.accept();
     first_rank_.send(
-        saved(exec_setup{program_.path(), spec_.path, spec_.text, spec_.kernel_names()}));
+        saved(serve::exec_setup{program_.path(), spec_.path, spec_.text, spec_.kernel_names()}));
   }
 
   void start_host() {
     if (first_rank_.receive() && interruption_ == 0) {
       host_.process = program_.start();
     } else {
-      first_rank_ = channel();
+      first_rank_ = protocol::channel();
     }
   }
 
-  void take_signal(const descriptor& signals) {
+  void take_signal(const protocol::descriptor& signals) {
     signalfd_siginfo got{};
     if (read(signals.number(), &got, sizeof got) != sizeof got || got.ssi_signo == SIGPIPE) return;
     const auto signal = static_cast<int>(got.ssi_signo);
@@ -147,7 +148,7 @@ private:
     for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
       if (ended == host_.process) {
         host_.status = status;
-        first_rank_ = channel();
+        first_rank_ = protocol::channel();
         ranks_.end_within(status == 0 ? time_for_ranks : time_after_failure);
       } else if (ended == ranks_.process) {
         ranks_.status = status;
@@ -157,7 +158,7 @@ private:
   }
 
   [[nodiscard]] int outcome() const {
-    if (interruption_ != 0) return shell_code_of_signals + interruption_;
+    if (interruption_ != 0) return launch::shell_code_of_signals + interruption_;
     if (!ranks_.was_stopped() && WIFSIGNALED(*ranks_.status))
       throw run_error(
           fmt::format("the ranks were stopped: {}", strsignal(WTERMSIG(*ranks_.status))));
@@ -166,7 +167,7 @@ private:
       if (ranks_.exit_code() <= exit_code::bad_input) return ranks_.exit_code();
       // Its witness has given the error, unless it died as it started.
       fmt::print(stderr, "dcl: a rank was lost, with exit code {}\n",
-                 as_a_shells_code(ranks_.exit_code()));
+                 launch::as_a_shells_code(ranks_.exit_code()));
       return exit_code::run_failed;
     }
     if (!host_.status) throw run_error("the ranks ended before the program could start");
@@ -182,10 +183,10 @@ private:
   private_folder folder_;
   host_spec spec_;
   host_process program_;
-  listener door_{folder_.path(), socket_name::command};
-  listener compiler_door_{folder_.path(), socket_name::compiler};
+  protocol::listener door_{folder_.path(), protocol::socket_name::command};
+  protocol::listener compiler_door_{folder_.path(), protocol::socket_name::compiler};
   /// Closing it tells the ranks to end.
-  channel first_rank_;
+  protocol::channel first_rank_;
   child ranks_;
   child host_;
   /// A signal that came while the host program was not running.
@@ -205,14 +206,14 @@ void check_launcher(int ranks_given) {
   }
 }
 
-command_line rank_line(const command_options& given, const std::string& folder) {
-  command_line words{installed_part("libexec/dcl/dcl-serve"), folder};
+launch::command_line rank_line(const launch::command_options& given, const std::string& folder) {
+  launch::command_line words{installed_part("libexec/dcl/dcl-serve"), folder};
   words.insert(words.end(), given.passed_on.begin(), given.passed_on.end());
   return words;
 }
 
 /// Null if it has printed an error.
-std::unique_ptr<execution> checked_execution(const command_options& given) try {
+std::unique_ptr<execution> checked_execution(const launch::command_options& given) try {
   check_launcher(given.ranks);
   std::optional<host_spec> spec = given.spec.empty() ? host_spec{} : read_host_spec(given.spec);
   return spec ? std::make_unique<execution>(given, *std::move(spec)) : nullptr;
@@ -223,18 +224,18 @@ std::unique_ptr<execution> checked_execution(const command_options& given) try {
 
 } // namespace
 
-int exec_command(const command_options& given) {
+int exec_command(const launch::command_options& given) {
   const bool is_launched = is_rank_of_a_launcher();
   if (rank_by_environment() != 0) {
-    if (is_launched) become(rank_line(given, "."));
+    if (is_launched) launch::become(rank_line(given, "."));
     return exit_code::bad_input; // The first task says why.
   }
   const std::unique_ptr<execution> job = checked_execution(given);
   // The other ranks are waiting for this one.
-  if (!job && is_launched) become(rank_line(given, refused_folder));
+  if (!job && is_launched) launch::become(rank_line(given, serve::refused_folder));
   if (!job) return exit_code::bad_input;
-  const command_line rank = rank_line(given, job->folder());
-  return job->run(is_launched ? rank : launcher_line(std::max(given.ranks, 1), rank));
+  const launch::command_line rank = rank_line(given, job->folder());
+  return job->run(is_launched ? rank : launch::launcher_line(std::max(given.ranks, 1), rank));
 }
 
-} // namespace dcl
+} // namespace dcl::exec

@@ -3,9 +3,9 @@
 
 #include "jobs/launch/command_options.hpp"
 
-namespace dcl {
+namespace dcl::exec {
 
 /// Returns the exit code, or throws. With 0 ranks, it starts one unless a launcher has started it.
-int exec_command(const command_options& given);
+int exec_command(const launch::command_options& given);
 
-} // namespace dcl
+} // namespace dcl::exec

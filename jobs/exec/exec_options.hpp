@@ -3,7 +3,7 @@
 
 #include <array>
 
-namespace dcl {
+namespace dcl::exec {
 
 struct exec_option {
   const char* name;
@@ -24,4 +24,4 @@ constexpr auto exec_options = std::to_array<exec_option>({
     {"quiet", "", "Show no summary"},
 });
 
-} // namespace dcl
+} // namespace dcl::exec

@@ -11,7 +11,7 @@
 #include "core/launcher_variables.hpp"
 #include "icd/protocol/channel.hpp"
 
-namespace dcl {
+namespace dcl::exec {
 namespace {
 
 bool is_withheld(std::string_view setting) {
@@ -20,7 +20,7 @@ bool is_withheld(std::string_view setting) {
   };
   // With a launcher's variables, a program that starts MPI would take the first rank's place.
   return starts_with_any({"OCL_ICD_VENDORS=", "OCL_ICD_FILENAMES=", "OCL_ICD_DEFAULT_PLATFORM=",
-                          exec_folder_variable}) ||
+                          protocol::exec_folder_variable}) ||
          (is_rank_of_a_launcher() && starts_with_any({"OMPI_", "PMIX_", "PMI_"}) &&
           !setting.starts_with("OMPI_ALLOW_"));
 }
@@ -28,20 +28,21 @@ bool is_withheld(std::string_view setting) {
 } // namespace
 
 std::filesystem::path host_program_path(const std::string& name) {
-  if (std::filesystem::path found = find_program(name); !found.empty()) return found;
-  const bool is_here = name.find('/') == std::string::npos && !find_program("./" + name).empty();
+  if (std::filesystem::path found = launch::find_program(name); !found.empty()) return found;
+  const bool is_here =
+      name.find('/') == std::string::npos && !launch::find_program("./" + name).empty();
   throw input_error(
       fmt::format("cannot find a program '{}' that can be run{}", name,
                   is_here ? "\nWrite ./" + name + " for the one in this folder." : ""));
 }
 
-host_process::host_process(command_line command, const std::string& folder)
+host_process::host_process(launch::command_line command, const std::string& folder)
     : command_(std::move(command)), path_(host_program_path(command_.front())) {
   for (char** setting = environ; *setting != nullptr; ++setting) {
     if (!is_withheld(*setting)) environment_.emplace_back(*setting);
   }
   environment_.push_back(fmt::format("OCL_ICD_VENDORS={}/", folder));
-  environment_.push_back(fmt::format("{}={}", exec_folder_variable, folder));
+  environment_.push_back(fmt::format("{}={}", protocol::exec_folder_variable, folder));
   sigprocmask(SIG_BLOCK, nullptr, &blocked_);
 }
 
@@ -53,8 +54,8 @@ pid_t host_process::start() const {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     sigprocmask(SIG_SETMASK, &blocked_, nullptr);
     if (getppid() == parent)
-      execvpe(path_.c_str(), argument_vector(command_).data(),
-              argument_vector(environment_).data());
+      execvpe(path_.c_str(), launch::argument_vector(command_).data(),
+              launch::argument_vector(environment_).data());
   }
   const std::string fault =
       fmt::format("cannot start '{}': {}", path_.string(), std::strerror(errno));
@@ -63,4 +64,4 @@ pid_t host_process::start() const {
   std::_Exit(exit_code::bad_input);
 }
 
-} // namespace dcl
+} // namespace dcl::exec

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "core/errors.hpp"
-#include "runtime/planning/meta/meta_function.hpp"
+#include "runtime/planning/clauses/meta_function.hpp"
 
-namespace dcl {
+namespace dcl::exec {
 namespace {
 
 using checked::form;
@@ -22,10 +22,10 @@ public:
     }
   }
 
-  std::shared_ptr<const meta_function> finish() {
-    meta_function whole = *meta_.finish();
+  std::shared_ptr<const clauses::meta_function> finish() {
+    clauses::meta_function whole = *meta_.finish();
     whole.split = split_;
-    return std::make_shared<const meta_function>(std::move(whole));
+    return std::make_shared<const clauses::meta_function>(std::move(whole));
   }
 
 private:
@@ -107,7 +107,8 @@ private:
       case form::symbol: return symbols_.at(value.index).front();
       case form::operation:
         if (value.applied == operation::round_up) return round_up(of[0], of[1]);
-        return make_expr({.kind = node_kind::operation, .applied = value.applied}, of);
+        return clauses::make_expr({.kind = clauses::node_kind::operation, .applied = value.applied},
+                                  of);
       case form::both: return of[0] && of[1];
       case form::either: return of[0] || of[1];
       case form::select: return select(of[0], of[1], of[2]);
@@ -134,7 +135,7 @@ private:
 
 } // namespace
 
-std::shared_ptr<const meta_function> recorded_function(const host_kernel& kernel) {
+std::shared_ptr<const clauses::meta_function> recorded_function(const driver::host_kernel& kernel) {
   if (kernel.declarations.empty()) return nullptr;
   recorder calls(kernel.described,
                  std::get<checked::kernel>(kernel.declarations.back().is).unit.value());
@@ -142,4 +143,4 @@ std::shared_ptr<const meta_function> recorded_function(const host_kernel& kernel
   return calls.finish();
 }
 
-} // namespace dcl
+} // namespace dcl::exec

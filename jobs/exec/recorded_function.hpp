@@ -4,9 +4,9 @@
 
 #include "compiler/driver/host_kernels.hpp"
 
-namespace dcl {
+namespace dcl::exec {
 
 /// Null if the kernel has no meta-function. Throws input_error if that passes a limit.
-std::shared_ptr<const meta_function> recorded_function(const host_kernel& kernel);
+std::shared_ptr<const clauses::meta_function> recorded_function(const driver::host_kernel& kernel);
 
-} // namespace dcl
+} // namespace dcl::exec

@@ -14,7 +14,7 @@
 #include "core/launcher_variables.hpp"
 #include "jobs/launch/output_relay.hpp"
 
-namespace dcl {
+namespace dcl::launch {
 namespace {
 
 /// The first and the last line of each of Open MPI's messages.
@@ -81,4 +81,4 @@ void banner_filter::finish() {
   waitpid(process_, nullptr, 0);
 }
 
-} // namespace dcl
+} // namespace dcl::launch

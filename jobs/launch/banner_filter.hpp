@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-namespace dcl {
+namespace dcl::launch {
 
 /// A process that passes a launcher's standard error on, less the banners about how ranks ended.
 /// It keeps them if OMPI_MCA_orte_execute_quiet is 0. Should this process be killed, it serves the
@@ -29,4 +29,4 @@ private:
   pid_t process_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::launch

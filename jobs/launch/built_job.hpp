@@ -7,15 +7,15 @@
 #include "compiler/driver/compile.hpp"
 #include "jobs/launch/command_options.hpp"
 
-namespace dcl {
+namespace dcl::launch {
 
 /// Where this installation keeps its CUDA headers, and where PTX is cached.
 cuda::setup cuda_tools();
 
-compile_request request_for(const command_options& given, compile_purpose purpose);
+driver::compile_request request_for(const command_options& given, driver::compile_purpose purpose);
 
 /// What a program must be built for, to take these options.
-compile_purpose purpose_of(const std::vector<std::string>& job_options);
+driver::compile_purpose purpose_of(const std::vector<std::string>& job_options);
 
 struct built_job {
   /// In the cache. It serves any value of a parameter that is not fixed.
@@ -27,6 +27,6 @@ struct built_job {
 /// Prints the spec's warnings and errors, and returns nothing if there was an error.
 std::optional<built_job> build_with_cache(const std::string& spec,
                                           const std::vector<std::string>& settings,
-                                          compile_purpose purpose);
+                                          driver::compile_purpose purpose);
 
-} // namespace dcl
+} // namespace dcl::launch

@@ -16,7 +16,7 @@
 #include "jobs/launch/files.hpp"
 #include "jobs/launch/toolchain.hpp"
 
-namespace dcl {
+namespace dcl::launch {
 namespace fs = std::filesystem;
 namespace {
 
@@ -126,4 +126,4 @@ fs::path cached_program(const std::string& plan, const std::string& job_name) {
   return program;
 }
 
-} // namespace dcl
+} // namespace dcl::launch

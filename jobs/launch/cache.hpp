@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace dcl {
+namespace dcl::launch {
 
 /// Empty if the user has no home folder. nvcc's results are kept here too.
 std::filesystem::path cache_folder();
@@ -28,4 +28,4 @@ std::string digest_of(std::string_view text);
 /// that is damaged, only costs time.
 std::string cached_text(const std::string& key, const std::function<std::string()>& make);
 
-} // namespace dcl
+} // namespace dcl::launch

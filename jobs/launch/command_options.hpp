@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace dcl {
+namespace dcl::launch {
 
 /// Each command uses only some of these.
 struct command_options {
@@ -40,4 +40,4 @@ struct command_options {
   std::vector<std::string> host_command;
 };
 
-} // namespace dcl
+} // namespace dcl::launch

@@ -8,7 +8,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::launch {
 namespace fs = std::filesystem;
 namespace {
 
@@ -93,4 +93,4 @@ std::string dependency_rule(const fs::path& output, const std::vector<fs::path>&
   return rule + "\n";
 }
 
-} // namespace dcl
+} // namespace dcl::launch

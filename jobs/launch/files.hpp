@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace dcl {
+namespace dcl::launch {
 
 /// A file in the making. It is written in a hidden folder beside its destination, where the maker
 /// may keep other files too. The folder goes with this object.
@@ -47,4 +47,4 @@ void refuse_to_replace(const std::filesystem::path& output,
 std::string dependency_rule(const std::filesystem::path& output,
                             const std::vector<std::filesystem::path>& inputs);
 
-} // namespace dcl
+} // namespace dcl::launch

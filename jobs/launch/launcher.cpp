@@ -11,7 +11,7 @@
 #include "core/installation.hpp"
 #include "jobs/launch/supervisor.hpp"
 
-namespace dcl {
+namespace dcl::launch {
 namespace {
 
 void set_unless_set(const char* variable, const std::string& value) {
@@ -84,4 +84,4 @@ int as_a_shells_code(int launchers_code) {
   return is_signal ? shell_code_of_signals + launchers_code : launchers_code;
 }
 
-} // namespace dcl
+} // namespace dcl::launch

@@ -4,7 +4,7 @@
 #include "core/launcher_variables.hpp"
 #include "jobs/launch/processes.hpp"
 
-namespace dcl {
+namespace dcl::launch {
 
 /// Comes before the program is built, so that a signal to save is kept until the job can act on it.
 void prepare_to_launch(const command_line& options);
@@ -22,4 +22,4 @@ bool is_hydra();
 /// A launcher's exit code, with 128 added where it is only the number of a rank's fatal signal.
 int as_a_shells_code(int launchers_code);
 
-} // namespace dcl
+} // namespace dcl::launch

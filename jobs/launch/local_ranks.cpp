@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
-namespace dcl {
+namespace dcl::launch {
 namespace {
 
 /// 0 if the process has ended.
@@ -55,4 +55,4 @@ bool listens_for(pid_t rank, int signal) {
   return is_blocked(signal) && !is_blocked(SIGSEGV);
 }
 
-} // namespace dcl
+} // namespace dcl::launch

@@ -8,7 +8,7 @@
 #include <array>
 #include <csignal>
 
-namespace dcl {
+namespace dcl::launch {
 
 bool write_whole(int to, std::string_view text) {
   while (!text.empty()) {
@@ -57,4 +57,4 @@ void output_relay::pass_on(int from) {
   close(from);
 }
 
-} // namespace dcl
+} // namespace dcl::launch

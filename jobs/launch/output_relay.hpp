@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-namespace dcl {
+namespace dcl::launch {
 
 /// Returns false if the descriptor has no reader.
 bool write_whole(int to, std::string_view text);
@@ -36,4 +36,4 @@ private:
   std::thread thread_;
 };
 
-} // namespace dcl
+} // namespace dcl::launch

@@ -14,7 +14,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::launch {
 namespace fs = std::filesystem;
 namespace {
 
@@ -124,4 +124,4 @@ void become(const command_line& command) {
   throw cannot_start(command, errno);
 }
 
-} // namespace dcl
+} // namespace dcl::launch

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace dcl {
+namespace dcl::launch {
 
 /// A program's path, then its arguments.
 using command_line = std::vector<std::string>;
@@ -41,4 +41,4 @@ int exit_code_of(const command_line& command, int status);
 /// This process becomes the command, which so gets its signals and gives its exit code.
 [[noreturn]] void become(const command_line& command);
 
-} // namespace dcl
+} // namespace dcl::launch

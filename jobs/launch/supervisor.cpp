@@ -16,7 +16,7 @@
 #include "jobs/launch/local_ranks.hpp"
 #include "jobs/launch/output_relay.hpp"
 
-namespace dcl {
+namespace dcl::launch {
 namespace {
 
 using namespace std::chrono_literals;
@@ -190,4 +190,4 @@ int supervise(const command_line& launcher, const std::string& program, bool can
   return code;
 }
 
-} // namespace dcl
+} // namespace dcl::launch

@@ -4,7 +4,7 @@
 
 #include "jobs/launch/processes.hpp"
 
-namespace dcl {
+namespace dcl::launch {
 
 /// From now on, a signal that asks the job to save waits for `supervise`. Programs that are started
 /// meanwhile, such as the compiler, do not get it either.
@@ -17,4 +17,4 @@ void hold_stop_signals();
 /// SIGINT ends both at once.
 int supervise(const command_line& launcher, const std::string& program, bool can_save);
 
-} // namespace dcl
+} // namespace dcl::launch

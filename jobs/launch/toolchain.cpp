@@ -8,7 +8,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::launch {
 namespace fs = std::filesystem;
 namespace {
 
@@ -102,4 +102,4 @@ std::string toolchain::libraries_identity() const {
   return text;
 }
 
-} // namespace dcl
+} // namespace dcl::launch

@@ -9,7 +9,7 @@
 #include "jobs/launch/files.hpp"
 #include "jobs/launch/processes.hpp"
 
-namespace dcl {
+namespace dcl::launch {
 
 class toolchain {
 public:
@@ -36,4 +36,4 @@ private:
   command_line link_line_;
 };
 
-} // namespace dcl
+} // namespace dcl::launch

@@ -9,7 +9,7 @@
 #include "jobs/page/figures.hpp"
 #include "jobs/page/markup.hpp"
 
-namespace dcl {
+namespace dcl::page {
 namespace {
 
 constexpr std::size_t most_bars = 32;
@@ -97,4 +97,4 @@ std::string balance_figure(const saved_report& report, const run_use& use) {
          spread(report, "Device memory", &rank::peak_device_bytes, byte_size) + "</table>";
 }
 
-} // namespace dcl
+} // namespace dcl::page

@@ -4,7 +4,7 @@
 #include "jobs/page/saved_trace.hpp"
 #include "jobs/page/time_use.hpp"
 
-namespace dcl {
+namespace dcl::page {
 
 /// Every figure is drawn this wide, with its labels left of `plot_left`.
 constexpr int figure_width = 960;
@@ -24,4 +24,4 @@ std::string traffic_figure(const saved_report& report);
 std::string phases_figure(const saved_report& report);
 std::string throughput_figure(const saved_report& report, const run_use& use);
 
-} // namespace dcl
+} // namespace dcl::page

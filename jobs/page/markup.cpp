@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::page {
 
 std::string escaped(std::string_view text, int most_letters) {
   std::string out;
@@ -51,4 +51,4 @@ std::string legend_entry(std::string_view style, std::string_view label) {
   return fmt::format(R"(<span><i class="{}"></i>{}</span>)", style, label);
 }
 
-} // namespace dcl
+} // namespace dcl::page

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace dcl {
+namespace dcl::page {
 
 /// Any text from a file passes through this. It stays text in an element or a quoted attribute,
 /// and is shortened if it is very long.
@@ -22,4 +22,4 @@ std::string ranks_text(std::size_t begin, std::size_t end);
 /// One entry of a legend. `style` is a class of the page's, and `label` is markup.
 std::string legend_entry(std::string_view style, std::string_view label);
 
-} // namespace dcl
+} // namespace dcl::page

@@ -12,7 +12,7 @@
 #include "jobs/page/markup.hpp"
 #include "jobs/page/verdict.hpp"
 
-namespace dcl {
+namespace dcl::page {
 namespace {
 
 constexpr const char* head = R"(<!doctype html>
@@ -126,4 +126,4 @@ std::string page_of(const saved_report& report, const run_use& use,
          section("Throughput", throughput_figure(report, use)) + "\n</html>\n";
 }
 
-} // namespace dcl
+} // namespace dcl::page

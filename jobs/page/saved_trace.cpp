@@ -7,7 +7,7 @@
 
 #include "core/json_fields.hpp"
 
-namespace dcl {
+namespace dcl::page {
 namespace {
 
 /// Room for the greatest --trace-limit.
@@ -60,4 +60,4 @@ saved_trace read_trace(const std::string& path, const std::vector<std::size_t>& 
   return read;
 }
 
-} // namespace dcl
+} // namespace dcl::page

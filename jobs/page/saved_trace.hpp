@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace dcl {
+namespace dcl::page {
 
 struct saved_trace {
   enum kind : std::uint8_t { device, copies, network, host, kinds };
@@ -34,4 +34,4 @@ struct saved_trace {
 /// Throws an input_error that names the field at fault.
 saved_trace read_trace(const std::string& path, const std::vector<std::size_t>& kept_ranks);
 
-} // namespace dcl
+} // namespace dcl::page

@@ -7,7 +7,7 @@
 #include "jobs/page/figures.hpp"
 #include "jobs/page/markup.hpp"
 
-namespace dcl {
+namespace dcl::page {
 namespace {
 
 std::string rate_text(double groups_per_second) { return fmt::format("{:.3g}", groups_per_second); }
@@ -120,4 +120,4 @@ std::string throughput_figure(const saved_report& report, const run_use& use) {
          rows + "</table>" + maps_of(report);
 }
 
-} // namespace dcl
+} // namespace dcl::page

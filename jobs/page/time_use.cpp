@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::page {
 
 run_use::run_use(const saved_report& report) : seconds(report.seconds), kernels(report.kernels) {
   double paused = 0;
@@ -28,4 +28,4 @@ run_use::run_use(const saved_report& report) : seconds(report.seconds), kernels(
   for (const saved_report::kernel& kernel : kernels) kernel_seconds += kernel.seconds;
 }
 
-} // namespace dcl
+} // namespace dcl::page

@@ -3,7 +3,7 @@
 
 #include "core/saved_report.hpp"
 
-namespace dcl {
+namespace dcl::page {
 
 /// Seconds, which add up to the run's. Time in which a kernel ran counts as the kernel's, whatever
 /// the rank's own thread did meanwhile.
@@ -35,4 +35,4 @@ struct run_use {
   double kernel_seconds = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::page

@@ -8,7 +8,7 @@
 #include "jobs/page/figures.hpp"
 #include "jobs/page/markup.hpp"
 
-namespace dcl {
+namespace dcl::page {
 namespace {
 
 using slice = saved_trace::slice;
@@ -211,4 +211,4 @@ std::string timeline_figure(const saved_trace& trace, const run_use& use) {
   return fmt::format("<p>{}</p>{}{}", notes, drawn.legend(), pictures);
 }
 
-} // namespace dcl
+} // namespace dcl::page

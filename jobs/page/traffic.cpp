@@ -6,7 +6,7 @@
 #include "jobs/page/figures.hpp"
 #include "jobs/page/markup.hpp"
 
-namespace dcl {
+namespace dcl::page {
 namespace {
 
 constexpr std::size_t most_cells_along = 32;
@@ -77,4 +77,4 @@ std::string traffic_figure(const saved_report& report) {
       scale(static_cast<int>(plot_left + side + 30), most));
 }
 
-} // namespace dcl
+} // namespace dcl::page

@@ -7,7 +7,7 @@
 #include "core/messages.hpp"
 #include "jobs/page/markup.hpp"
 
-namespace dcl {
+namespace dcl::page {
 namespace {
 
 constexpr const char* kernels_cause = "The kernels";
@@ -163,4 +163,4 @@ std::vector<finding> findings_of(const saved_report& report, const run_use& use)
   return all;
 }
 
-} // namespace dcl
+} // namespace dcl::page

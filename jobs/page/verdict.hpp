@@ -3,7 +3,7 @@
 
 #include "jobs/page/time_use.hpp"
 
-namespace dcl {
+namespace dcl::page {
 
 /// The texts are markup.
 struct finding {
@@ -17,4 +17,4 @@ struct finding {
 /// The cause that takes the most time, and then any loss that takes a tenth of it or more.
 std::vector<finding> findings_of(const saved_report& report, const run_use& use);
 
-} // namespace dcl
+} // namespace dcl::page

@@ -9,7 +9,7 @@
 
 #include "runtime/platform/node/cgroup.hpp"
 
-namespace dcl {
+namespace dcl::program {
 namespace {
 
 /// 0 if it is not set.
@@ -32,7 +32,7 @@ std::int64_t memory_of_allocation() {
       std::max(number_in("SLURM_MEM_PER_NODE"),
                number_in("SLURM_MEM_PER_CPU") * number_in("SLURM_CPUS_ON_NODE"));
   return std::min(
-      {installed, memory_of_cgroup().bytes, mebibytes > 0 ? mebibytes << 20 : installed});
+      {installed, node::memory_of_cgroup().bytes, mebibytes > 0 ? mebibytes << 20 : installed});
 }
 
-} // namespace dcl
+} // namespace dcl::program

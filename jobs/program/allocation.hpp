@@ -4,11 +4,11 @@
 
 #include <cstdint>
 
-namespace dcl {
+namespace dcl::program {
 
 /// Infinite if it is not known.
 double seconds_left_in_allocation();
 /// All of the node's, unless less was granted.
 std::int64_t memory_of_allocation();
 
-} // namespace dcl
+} // namespace dcl::program

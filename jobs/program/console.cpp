@@ -10,7 +10,7 @@
 #include <cstring>
 #include <utility>
 
-namespace dcl {
+namespace dcl::program {
 namespace {
 
 using namespace std::chrono_literals;
@@ -105,4 +105,4 @@ void console::inform(const std::string& text) {
   if (informs_) warn(text);
 }
 
-} // namespace dcl
+} // namespace dcl::program

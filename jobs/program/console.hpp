@@ -5,11 +5,11 @@
 
 #include "runtime/run/setup/observer.hpp"
 
-namespace dcl {
+namespace dcl::program {
 
 /// On a terminal, progress is a bar that is redrawn. In a log it is a line at growing intervals.
 /// A short run shows neither.
-class console final : public observer {
+class console final : public setup::observer {
 public:
   /// Only one rank of a job speaks.
   console(bool speaks, bool informs, bool shows_progress = true);
@@ -45,4 +45,4 @@ private:
 /// "45 s", "3 min 20 s", "2 h 05 min".
 std::string duration_text(double seconds);
 
-} // namespace dcl
+} // namespace dcl::program

@@ -11,7 +11,7 @@
 #include "runtime/files/io/unfinished_files.hpp"
 #include "runtime/platform/backend/launch_log.hpp"
 
-namespace dcl {
+namespace dcl::program {
 namespace {
 
 /// Safe in a signal handler, but for asking the driver about its events. Should that hang or crash,
@@ -21,14 +21,14 @@ namespace {
   // All the threads of a kernel may crash together.
   while (is_failing.test_and_set()) pause();
   alarm(10);
-  remove_unfinished_files();
-  last_words text;
+  io::remove_unfinished_files();
+  trace::last_words text;
   fmt::format_to(fmt::appender(text), "dcl: error: ");
-  own_whereabouts->name_rank(text);
+  trace::own_whereabouts->name_rank(text);
   fmt::format_to(fmt::appender(text), " {}", deed);
   backend::launch_log::name_running_launches(text);
   fmt::format_to(fmt::appender(text), "\n{}\n", advice);
-  own_whereabouts->has_said_why = true;
+  trace::own_whereabouts->has_said_why = true;
   [[maybe_unused]] const auto written = write(STDERR_FILENO, text.data(), text.size());
   std::_Exit(exit_code::run_failed);
 }
@@ -54,7 +54,7 @@ public:
     rusage used{};
     getrusage(RUSAGE_SELF, &used);
     const long blocks = used.ru_inblock + used.ru_oublock;
-    const std::uint64_t progress = own_whereabouts->progress;
+    const std::uint64_t progress = trace::own_whereabouts->progress;
     const bool has_used_disk = blocks - std::exchange(blocks_, blocks) > most_idle_blocks;
     return std::exchange(progress_, progress) != progress || has_used_disk;
   }
@@ -65,11 +65,11 @@ private:
 };
 
 /// Time is counted in ticks, so that a job which is suspended does not count as stuck.
-[[noreturn]] void watch_for_standstill(const stall_limits& limits) {
+[[noreturn]] void watch_for_standstill(const comm::stall_limits& limits) {
   constexpr int ticks_in_patience = 30;
   const std::chrono::duration<double> tick(limits.patience / ticks_in_patience);
   // The lowest rank speaks first, and the launcher then ends the others.
-  const double least = 10 * ticks_in_patience + 3 * std::log2(own_whereabouts->rank + 1);
+  const double least = 10 * ticks_in_patience + 3 * std::log2(trace::own_whereabouts->rank + 1);
   double still = 0;
   double longest = 0;
   for (signs_of_life signs; still < std::max(least, 4 * longest) || !limits.is_time_up();) {
@@ -82,7 +82,7 @@ private:
   }
   fail_in_launch(
       fmt::format("is past the time limit, and has stood still for {:.0f} s", still * tick.count()),
-      after_a_stall);
+      comm::after_a_stall);
 }
 
 } // namespace
@@ -97,8 +97,8 @@ void explain_crashes() {
     sigaction(crash, &explain, nullptr);
 }
 
-void end_rank_if_stuck(const stall_limits& limits) {
+void end_rank_if_stuck(const comm::stall_limits& limits) {
   if (std::isfinite(limits.time_limit)) std::thread(watch_for_standstill, limits).detach();
 }
 
-} // namespace dcl
+} // namespace dcl::program

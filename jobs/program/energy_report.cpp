@@ -4,13 +4,13 @@
 
 #include "core/quantities.hpp"
 
-namespace dcl {
+namespace dcl::program {
 
-job_energy::job_energy(const std::vector<run_figures>& ranks) {
+job_energy::job_energy(const std::vector<setup::run_figures>& ranks) {
   double all_joules = 0;
   double all_watts = 0;
-  for (const run_figures& rank : ranks) {
-    for (const device_energy& used : rank.energy) {
+  for (const setup::run_figures& rank : ranks) {
+    for (const sensors::device_energy& used : rank.energy) {
       has_sensor = has_sensor || (used.computes && !used.sensor.empty());
       if (used.joules) {
         all_joules += *used.joules;
@@ -35,4 +35,4 @@ std::string job_energy::summary() const {
                      leaves_out_hosts ? " without the hosts' CPUs" : "");
 }
 
-} // namespace dcl
+} // namespace dcl::program

@@ -3,10 +3,10 @@
 
 #include "runtime/run/setup/run_figures.hpp"
 
-namespace dcl {
+namespace dcl::program {
 
 struct job_energy {
-  explicit job_energy(const std::vector<run_figures>& ranks);
+  explicit job_energy(const std::vector<setup::run_figures>& ranks);
 
   /// Of every device that could be read. Empty unless all that computed are among them.
   std::optional<double> joules;
@@ -20,4 +20,4 @@ struct job_energy {
   [[nodiscard]] std::string summary() const;
 };
 
-} // namespace dcl
+} // namespace dcl::program

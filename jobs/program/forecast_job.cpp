@@ -9,29 +9,30 @@
 #include "runtime/files/io/staged_file.hpp"
 #include "runtime/studies/forecast/trial.hpp"
 
-namespace dcl {
+namespace dcl::program {
 
 int forecast_job(const job_description& described, const job_options& options,
                  void (*plan)(job&)) try {
   const forecast_options& asked = options.forecast;
-  const planned_job job{described, options.settings, plan};
-  forecast_basis basis{std::nullopt, std::nullopt, asked.passes};
-  std::vector<std::string> kept = declarations(described, options.settings).kept_files();
-  if (asked.machine) basis.on = read_machine(kept.emplace_back(*asked.machine));
-  if (asked.costs) basis.costs = costs_in_report(kept.emplace_back(*asked.costs));
-  if (!asked.item_times.empty()) basis.costs = costs_as_given(asked.item_times, described);
-  const auto stage_graph = [&] { return staged_file(*asked.graph, "the graph", kept); };
+  const forecast::planned_job job{described, options.settings, plan};
+  forecast::forecast_basis basis{std::nullopt, std::nullopt, asked.passes};
+  std::vector<std::string> kept = setup::declarations(described, options.settings).kept_files();
+  if (asked.machine) basis.on = forecast::read_machine(kept.emplace_back(*asked.machine));
+  if (asked.costs) basis.costs = forecast::costs_in_report(kept.emplace_back(*asked.costs));
+  if (!asked.item_times.empty())
+    basis.costs = forecast::costs_as_given(asked.item_times, described);
+  const auto stage_graph = [&] { return io::staged_file(*asked.graph, "the graph", kept); };
   if (asked.graph) stage_graph();
   if (asked.measures) {
-    job_settings trial = options.settings;
+    setup::job_settings trial = options.settings;
     // Work is counted only for a model that can price it.
     if (const auto& model = basis.on ? basis.on->power.of(basis.on->device.is_gpu) : std::nullopt;
         model && !model->terms.empty())
       trial.power = basis.on.value().power;
-    basis.costs = measure_kernels({described, trial, plan}, asked.measure_seconds);
+    basis.costs = forecast::measure_kernels({described, trial, plan}, asked.measure_seconds);
   }
 
-  const forecast made =
+  const forecast::forecast made =
       make_forecast(job, basis, {asked.ranks, asked.patience},
                     [](const std::string& warning) { fmt::print(stderr, "{}", warning); });
   const shown_forecast shown{made, basis, described.spec_path};
@@ -46,4 +47,4 @@ int forecast_job(const job_description& described, const job_options& options,
   return fault.code;
 }
 
-} // namespace dcl
+} // namespace dcl::program

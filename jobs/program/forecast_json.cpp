@@ -4,7 +4,7 @@
 #include "jobs/program/forecast_output.hpp"
 #include "jobs/program/report.hpp"
 
-namespace dcl {
+namespace dcl::program {
 namespace {
 
 json if_known(bool is_known, double value) { return is_known ? json(value) : json(); }
@@ -13,10 +13,10 @@ json if_known(bool is_known, double value) { return is_known ? json(value) : jso
 json whole(double count) { return std::round(count); }
 
 json ranks_json(const shown_forecast& shown) {
-  const forecast& made = shown.made;
+  const forecast::forecast& made = shown.made;
   json all = json::array();
   for (int number = 0; number < made.ranks; ++number) {
-    const rank_tally& rank = shown.rank(number);
+    const forecast::rank_tally& rank = shown.rank(number);
     const bool is_planned = made.planned_ranks[made.stand_ins[number]] == number;
     json sent_to = is_planned ? json::array() : json();
     for (auto to = rank.sent_to.begin(); is_planned && to != rank.sent_to.end(); ++to)
@@ -34,12 +34,12 @@ json ranks_json(const shown_forecast& shown) {
   return all;
 }
 
-json kernels_json(const forecast& made) {
-  const tally& found = made.found;
-  std::map<std::string, statement_tally> by_name;
-  for (const statement_tally& one : found.statements) {
-    if (one.is != statement_tally::kind::launch) continue;
-    statement_tally& sum = by_name[one.name];
+json kernels_json(const forecast::forecast& made) {
+  const forecast::tally& found = made.found;
+  std::map<std::string, forecast::statement_tally> by_name;
+  for (const forecast::statement_tally& one : found.statements) {
+    if (one.is != forecast::statement_tally::kind::launch) continue;
+    forecast::statement_tally& sum = by_name[one.name];
     sum.times += one.times;
     sum.items += one.items;
     sum.busy_seconds += one.busy_seconds;
@@ -47,8 +47,8 @@ json kernels_json(const forecast& made) {
   json all = json::array();
   for (const auto& [name, sum] : by_name) {
     const bool has_energy = made.energy && made.energy->kernels.contains(name);
-    const energy_forecast::kernel used =
-        has_energy ? made.energy.value().kernels.at(name) : energy_forecast::kernel{};
+    const forecast::energy_forecast::kernel used =
+        has_energy ? made.energy.value().kernels.at(name) : forecast::energy_forecast::kernel{};
     all.push_back(
         json::object({{"name", name},
                       {"launches", whole(sum.times)},
@@ -65,10 +65,10 @@ json kernels_json(const forecast& made) {
 
 json launches_json(const shown_forecast& shown) {
   json all = json::array();
-  for (const statement_tally& one : shown.made.found.statements) {
-    if (one.is != statement_tally::kind::launch || one.times == 0) continue;
+  for (const forecast::statement_tally& one : shown.made.found.statements) {
+    if (one.is != forecast::statement_tally::kind::launch || one.times == 0) continue;
     json clauses = json::array();
-    for (const clause_traffic& clause : one.clauses) {
+    for (const forecast::clause_traffic& clause : one.clauses) {
       clauses.push_back(json::object({{"place", shown.at(clause.where)},
                                       {"clause", word_for(clause.mode)},
                                       {"parameter", clause.parameter},
@@ -90,9 +90,9 @@ json launches_json(const shown_forecast& shown) {
   return all;
 }
 
-json time_json(const forecast& made) {
+json time_json(const forecast::forecast& made) {
   if (!made.seconds) return {};
-  const time_split& time = made.found.time;
+  const forecast::time_split& time = made.found.time;
   return json::object({{"kernels", time.kernels},
                        {"launching", time.launching},
                        {"transfers", time.transfers},
@@ -102,7 +102,7 @@ json time_json(const forecast& made) {
 }
 
 json energy_json(const shown_forecast& shown) {
-  const std::optional<energy_forecast>& energy = shown.made.energy;
+  const std::optional<forecast::energy_forecast>& energy = shown.made.energy;
   const char* why =
       shown.made.seconds ? "the machine file has no power model" : "the time is not known";
   return json::object({{"basis", "modelled"},
@@ -113,9 +113,9 @@ json energy_json(const shown_forecast& shown) {
                                             : json()}});
 }
 
-json scaling_json(const forecast& made) {
+json scaling_json(const forecast::forecast& made) {
   json all = json::array();
-  for (const forecast::point& point : made.scaling) {
+  for (const forecast::forecast::point& point : made.scaling) {
     all.push_back(json::object({{"ranks", point.ranks},
                                 {"seconds", point.seconds},
                                 {"efficiency", point.efficiency},
@@ -130,7 +130,7 @@ json scaling_json(const forecast& made) {
 } // namespace
 
 std::string forecast_json(const shown_forecast& shown) {
-  const forecast& made = shown.made;
+  const forecast::forecast& made = shown.made;
   const compute_to_transfer ratio(shown);
   json all = json::object(
       {{"format", report_format_version},
@@ -165,4 +165,4 @@ std::string forecast_json(const shown_forecast& shown) {
   return json_text(std::move(all));
 }
 
-} // namespace dcl
+} // namespace dcl::program

@@ -3,18 +3,18 @@
 
 #include "runtime/studies/forecast/forecast.hpp"
 
-namespace dcl {
+namespace dcl::program {
 
 struct shown_forecast {
-  const forecast& made;
-  const forecast_basis& basis;
+  const forecast::forecast& made;
+  const forecast::forecast_basis& basis;
   const std::string& spec_path;
 
   /// FILE:LINE.
   [[nodiscard]] std::string at(spec_location where) const {
     return spec_path + ':' + std::to_string(where.line);
   }
-  [[nodiscard]] const rank_tally& rank(int number) const {
+  [[nodiscard]] const forecast::rank_tally& rank(int number) const {
     return made.found.ranks[made.stand_ins[number]];
   }
   [[nodiscard]] bool knows_kernels() const { return made.found.unpriced.empty(); }
@@ -30,8 +30,8 @@ struct compute_to_transfer {
   std::optional<double> items;
 };
 
-const char* word_for(access_mode mode);
-const char* word_for(statement_tally::kind is);
+const char* word_for(clauses::access_mode mode);
+const char* word_for(forecast::statement_tally::kind is);
 
 std::string forecast_text(const shown_forecast& shown);
 /// With the keys of a report.
@@ -39,4 +39,4 @@ std::string forecast_json(const shown_forecast& shown);
 /// For Graphviz.
 std::string launch_graph(const shown_forecast& shown);
 
-} // namespace dcl
+} // namespace dcl::program

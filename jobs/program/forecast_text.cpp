@@ -7,7 +7,7 @@
 #include "jobs/program/console.hpp"
 #include "jobs/program/forecast_output.hpp"
 
-namespace dcl {
+namespace dcl::program {
 namespace {
 
 using table = std::vector<std::vector<std::string>>;
@@ -39,7 +39,7 @@ std::string laid_out(const table& rows) {
 
 std::string memory_line(const shown_forecast& shown) {
   double most = 0;
-  for (const rank_tally& rank : shown.made.found.ranks)
+  for (const forecast::rank_tally& rank : shown.made.found.ranks)
     most = std::max(most, rank.peak_device_bytes);
   return byte_size(most) + " at most on a rank" +
          (!shown.basis.on         ? ""
@@ -58,7 +58,7 @@ std::string ratio_line(const shown_forecast& shown) {
 }
 
 std::string time_line(const shown_forecast& shown) {
-  const time_split& time = shown.made.found.time;
+  const forecast::time_split& time = shown.made.found.time;
   std::vector<std::string> parts;
   const auto add = [&](const char* name, double seconds) {
     if (seconds > time.total() / 200)
@@ -76,7 +76,7 @@ std::string time_line(const shown_forecast& shown) {
                      fmt::join(parts, ", "));
 }
 
-std::string energy_line(const energy_forecast& energy, double seconds) {
+std::string energy_line(const forecast::energy_forecast& energy, double seconds) {
   std::string text = with_unit(energy.joules(), "J");
   if (seconds > 0) text += " at " + with_unit(energy.joules() / seconds, "W");
   text += fmt::format(": kernels {}, waiting {}", with_unit(energy.kernel_joules, "J"),
@@ -84,7 +84,7 @@ std::string energy_line(const energy_forecast& energy, double seconds) {
   return energy.copy_joules > 0 ? text + ", copies " + with_unit(energy.copy_joules, "J") : text;
 }
 
-table energy_rows(const forecast& made) {
+table energy_rows(const forecast::forecast& made) {
   table rows{{"Kernel", "Modelled power of a device", "Modelled energy"}};
   if (!made.energy) return rows;
   for (const auto& [name, kernel] : made.energy->kernels) {
@@ -97,27 +97,28 @@ table energy_rows(const forecast& made) {
 }
 
 std::string fewest_line(const shown_forecast& shown) {
-  const forecast& made = shown.made;
+  const forecast::forecast& made = shown.made;
   if (!made.fewest_ranks) {
     return made.most_ranks_tried > 0 ? fmt::format("none up to {}", made.most_ranks_tried)
                                      : "not known";
   }
-  const placement placed(shown.basis.on, *made.fewest_ranks, placement::nodes_used::as_needed);
+  const forecast::placement placed(shown.basis.on, *made.fewest_ranks,
+                                   forecast::placement::nodes_used::as_needed);
   return fmt::format("{}, on {}", *made.fewest_ranks, counted(placed.nodes(), "node"));
 }
 
 table launch_rows(const shown_forecast& shown) {
   table rows{{"Launch, and its clauses", "Times", "Cut", "Sent each time", "Sent in all",
               shown.made.seconds ? "Time" : ""}};
-  for (const statement_tally& one : shown.made.found.statements) {
-    if (one.is != statement_tally::kind::launch || one.times == 0) continue;
+  for (const forecast::statement_tally& one : shown.made.found.statements) {
+    if (one.is != forecast::statement_tally::kind::launch || one.times == 0) continue;
     std::string cut;
     for (int d = 0; d < 3; ++d)
       cut += (one.cut_dimensions >> d & 1U) != 0 ? std::string(1, "xyz"[d]) : "";
     rows.push_back({shown.at(one.where) + ' ' + one.name, fmt::format("{:.0f}", one.times),
                     cut.empty() ? "no" : cut, byte_size(one.bytes / one.times),
                     byte_size(one.bytes), shown.made.seconds ? time_text(one.time.total()) : ""});
-    for (const clause_traffic& clause : one.clauses) {
+    for (const forecast::clause_traffic& clause : one.clauses) {
       rows.push_back({fmt::format("  {} {} {}", shown.at(clause.where), word_for(clause.mode),
                                   clause.parameter),
                       "", "", byte_size(clause.bytes / one.times), byte_size(clause.bytes)});
@@ -130,7 +131,7 @@ table launch_rows(const shown_forecast& shown) {
 table rank_rows(const shown_forecast& shown) {
   constexpr int most_rows = 16;
   const int ranks = shown.made.ranks;
-  const auto sizes = [&](int first, int end, double rank_tally::*figure) {
+  const auto sizes = [&](int first, int end, double forecast::rank_tally::*figure) {
     double least = shown.rank(first).*figure;
     double most = least;
     for (int rank = first; rank < end; ++rank) {
@@ -144,8 +145,8 @@ table rank_rows(const shown_forecast& shown) {
     table rows{{"Rank", "Memory", "Sends"}};
     for (int first = 0, start = 0; first < ranks && rows.size() <= most_rows + 1; first += stride) {
       const int end = std::min(first + stride, ranks);
-      const std::string memory = sizes(first, end, &rank_tally::peak_device_bytes);
-      const std::string sent = sizes(first, end, &rank_tally::bytes_sent);
+      const std::string memory = sizes(first, end, &forecast::rank_tally::peak_device_bytes);
+      const std::string sent = sizes(first, end, &forecast::rank_tally::bytes_sent);
       if (rows.back()[1] != memory || rows.back()[2] != sent) {
         start = first;
         rows.push_back({"", memory, sent});
@@ -157,10 +158,10 @@ table rank_rows(const shown_forecast& shown) {
   }
 }
 
-table scaling_rows(const forecast& made) {
+table scaling_rows(const forecast::forecast& made) {
   table rows{{"Ranks", "Memory", "Sent", made.seconds ? "Time" : "",
               made.seconds ? "Efficiency" : "", made.energy ? "Modelled energy" : ""}};
-  for (const forecast::point& point : made.scaling) {
+  for (const forecast::forecast::point& point : made.scaling) {
     rows.push_back({std::to_string(point.ranks),
                     (point.fits ? "" : "too much: ") + byte_size(point.peak_device_bytes),
                     byte_size(point.bytes_sent), point.seconds ? time_text(*point.seconds) : "",
@@ -177,11 +178,11 @@ std::string listed(const char* heading, const std::vector<std::string>& items) {
 } // namespace
 
 compute_to_transfer::compute_to_transfer(const shown_forecast& shown) {
-  const tally& found = shown.made.found;
+  const forecast::tally& found = shown.made.found;
   if (found.bytes_sent == 0) return;
   if (shown.knows_kernels()) seconds = found.busy_seconds / found.bytes_sent;
   operations = items = 0;
-  for (const statement_tally& one : found.statements) {
+  for (const forecast::statement_tally& one : found.statements) {
     if (one.items == 0) continue;
     *items += one.items / found.bytes_sent;
     if (!one.operations) operations.reset();
@@ -190,16 +191,16 @@ compute_to_transfer::compute_to_transfer(const shown_forecast& shown) {
   }
 }
 
-const char* word_for(access_mode mode) {
+const char* word_for(clauses::access_mode mode) {
   return std::array{"reads", "writes", "overwrites", "reduces", "scatters"}[static_cast<int>(mode)];
 }
 
-const char* word_for(statement_tally::kind is) {
+const char* word_for(forecast::statement_tally::kind is) {
   return std::array{"launch", "load", "fill", "store", "value of"}[static_cast<int>(is)];
 }
 
 std::string forecast_text(const shown_forecast& shown) {
-  const forecast& made = shown.made;
+  const forecast::forecast& made = shown.made;
   std::string text =
       fmt::format("A forecast of {} on {}{}\n\n", shown.spec_path, counted(made.ranks, "rank"),
                   shown.basis.on ? ", on " + counted(made.nodes, "node") : "");
@@ -224,4 +225,4 @@ std::string forecast_text(const shown_forecast& shown) {
          listed("Bytes and memory are estimates:", made.doubts) + listed("Notes:", made.notes);
 }
 
-} // namespace dcl
+} // namespace dcl::program

@@ -1,23 +1,35 @@
 #include "core/archive.hpp"
 #include "jobs/program/report.hpp"
 
-namespace dcl {
+namespace dcl::trace {
 
 auto members_of(throughput_counters& whole) { return std::tie(whole.maps, whole.units); }
+
+auto members_of(rank_activity& whole) {
+  auto& [wait_seconds, io_seconds, messages_sent, bytes_to, host_seconds] = whole;
+  return std::tie(wait_seconds, io_seconds, messages_sent, bytes_to, host_seconds);
+}
+
+} // namespace dcl::trace
+
+namespace dcl::executor {
 
 auto members_of(executor::form_used& whole) {
   return std::tie(whole.form, whole.why, whole.constants, whole.kernel, whole.device);
 }
+
+} // namespace dcl::executor
+
+namespace dcl::sensors {
 
 auto members_of(device_energy& whole) {
   auto& [device, computes, sensor, seconds, joules, why] = whole;
   return std::tie(device, computes, sensor, seconds, joules, why);
 }
 
-auto members_of(rank_activity& whole) {
-  auto& [wait_seconds, io_seconds, messages_sent, bytes_to, host_seconds] = whole;
-  return std::tie(wait_seconds, io_seconds, messages_sent, bytes_to, host_seconds);
-}
+} // namespace dcl::sensors
+
+namespace dcl::setup {
 
 /// Only those that differ from rank to rank.
 auto members_of(run_figures& whole) {
@@ -26,9 +38,14 @@ auto members_of(run_figures& whole) {
                   whole.activity);
 }
 
-std::vector<run_figures> gather_figures(network& ranks, const run_figures& own) {
-  std::vector<run_figures> all;
-  run_figures common = own;
+} // namespace dcl::setup
+
+namespace dcl::program {
+
+std::vector<setup::run_figures> gather_figures(comm::network& ranks,
+                                               const setup::run_figures& own) {
+  std::vector<setup::run_figures> all;
+  setup::run_figures common = own;
   for (std::string_view bytes : ranks.gather_to_first(saved(own))) {
     archive::reader{bytes}(all.emplace_back(common));
     // Only the first needs these, which grow with the job.
@@ -39,4 +56,4 @@ std::vector<run_figures> gather_figures(network& ranks, const run_figures& own) 
   return all;
 }
 
-} // namespace dcl
+} // namespace dcl::program

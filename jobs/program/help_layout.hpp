@@ -4,7 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <string>
 
-namespace dcl {
+namespace dcl::program {
 
 /// The layout of `--help`. Later versions of CLI11 would leave the line of usage with no label, and
 /// refill the tables in a footer as prose.
@@ -22,4 +22,4 @@ public:
   }
 };
 
-} // namespace dcl
+} // namespace dcl::program

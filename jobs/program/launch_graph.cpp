@@ -3,7 +3,7 @@
 #include "core/messages.hpp"
 #include "jobs/program/forecast_output.hpp"
 
-namespace dcl {
+namespace dcl::program {
 namespace {
 
 /// Within quotes, Graphviz acts on quotes, backslashes and entities.
@@ -20,14 +20,14 @@ std::string escaped(std::string_view text) {
   return safe;
 }
 
-std::string node_for(const statement_tally& one) {
-  const bool is_launch = one.is == statement_tally::kind::launch;
+std::string node_for(const forecast::statement_tally& one) {
+  const bool is_launch = one.is == forecast::statement_tally::kind::launch;
   std::string label =
       fmt::format("{}{}\\nline {}", is_launch ? "" : word_for(one.is) + std::string(" "),
                   escaped(one.name), one.where.line);
   if (one.times != 1) label += fmt::format(", {:.0f} times", one.times);
   label += "\\n";
-  for (const clause_traffic& clause : one.clauses) {
+  for (const forecast::clause_traffic& clause : one.clauses) {
     label += fmt::format("line {}: {} {} sends {} each time\\l", clause.where.line,
                          word_for(clause.mode), escaped(clause.parameter),
                          byte_size(clause.bytes / one.times));
@@ -42,7 +42,7 @@ std::string node_for(const statement_tally& one) {
 } // namespace
 
 std::string launch_graph(const shown_forecast& shown) {
-  const tally& found = shown.made.found;
+  const forecast::tally& found = shown.made.found;
   std::string text = fmt::format(
       "digraph launches {{\n"
       "  graph [label=\"{} on {}{}\\nAn arrow is a buffer. A red one travels between ranks.\", "
@@ -55,10 +55,11 @@ std::string launch_graph(const shown_forecast& shown) {
     text += fmt::format("  s{} [{}];\n", i, node_for(found.statements[i]));
 
   std::map<std::tuple<std::size_t, std::size_t, bool>, std::set<std::string>> arrows;
-  for (const data_flow& flow : found.flows) {
+  for (const forecast::data_flow& flow : found.flows) {
     // What comes from a file or a fill, each rank reads for itself.
-    const bool travels = found.statements[flow.from].is == statement_tally::kind::launch &&
-                         found.statements[flow.to].travelling.contains(flow.buffer);
+    const bool travels =
+        found.statements[flow.from].is == forecast::statement_tally::kind::launch &&
+        found.statements[flow.to].travelling.contains(flow.buffer);
     arrows[{flow.from, flow.to, travels}].insert(
         escaped(found.buffer_names[index_of(flow.buffer)]));
   }
@@ -70,4 +71,4 @@ std::string launch_graph(const shown_forecast& shown) {
   return text + "}\n";
 }
 
-} // namespace dcl
+} // namespace dcl::program

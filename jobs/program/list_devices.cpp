@@ -8,13 +8,14 @@
 
 int main() {
   using namespace dcl;
-  std::vector<backend::device_info> found = find_devices();
+  std::vector<backend::device_info> found = device::find_devices();
   if (found.empty()) {
-    fmt::print(stderr, "dcl: error: there is no OpenCL device here\n{}\n", how_to_get_a_device);
+    fmt::print(stderr, "dcl: error: there is no OpenCL device here\n{}\n",
+               device::how_to_get_a_device);
     return exit_code::run_failed;
   }
   for (backend::device_info& info : found) {
-    info.limit_host_memory(memory_of_cgroup().bytes);
+    info.limit_host_memory(node::memory_of_cgroup().bytes);
     fmt::print("{}  {}\n     {}, {}, {} ({} in one buffer)\n     {}\n", info.is_gpu ? "GPU" : "CPU",
                info.name, info.platform, counted(info.compute_units, "compute unit"),
                byte_size(static_cast<double>(info.memory_bytes)),

@@ -14,7 +14,7 @@
 #include "jobs/program/variables.hpp"
 #include "runtime/studies/forecast/machine.hpp"
 
-namespace dcl {
+namespace dcl::program {
 namespace {
 
 std::string list_parameters(const job_description& job) {
@@ -30,7 +30,7 @@ std::string list_parameters(const job_description& job) {
   return text;
 }
 
-void add_checkpoint_options(CLI::App& app, checkpoint_settings& settings) {
+void add_checkpoint_options(CLI::App& app, setup::checkpoint_settings& settings) {
   const auto is_named = [](const std::string& text) {
     return text.empty() ? "it needs a folder" : "";
   };
@@ -86,7 +86,7 @@ void add_forecast_options(CLI::App& app, forecast_options& asked) {
   CLI::Option* plan =
       app.add_option("--plan", asked.ranks, "Do not run, but say what this many ranks would do")
           ->type_name("RANKS")
-          ->check(CLI::Range(1, most_ranks_forecast).description(""))
+          ->check(CLI::Range(1, forecast::most_ranks_forecast).description(""))
           ->group(group);
   for (const char* name :
        {"--output", "--checkpoint", "--report", "--trace", "--check", "--sample-power"})
@@ -126,7 +126,7 @@ void add_forecast_options(CLI::App& app, forecast_options& asked) {
     option->needs(plan)->group(group);
 }
 
-void prepare_to_verify(const CLI::App& app, job_settings& settings) {
+void prepare_to_verify(const CLI::App& app, setup::job_settings& settings) {
   for (const char* option : {"--checkpoint", "--plan", "--sample-power"}) {
     if (app.count(option) > 0) throw input_error(fmt::format("`dcl verify` takes no {}", option));
   }
@@ -140,7 +140,7 @@ std::string usual_history() {
   return folder.empty() ? "" : folder / "history.sqlite";
 }
 
-void add_tuning_options(CLI::App& app, job_settings& settings, bool& relaxes_bits) {
+void add_tuning_options(CLI::App& app, setup::job_settings& settings, bool& relaxes_bits) {
   app.add_flag("--relax-bits", relaxes_bits,
                "Allow variants and devices that may round differently, as --devices all does");
   settings.history = usual_history();
@@ -170,16 +170,17 @@ void add_energy_options(CLI::App& app, job_options& options, std::string& aim) {
 }
 
 void prepare_for_energy(job_options& options, bool is_aim) {
-  job_settings& settings = options.settings;
+  setup::job_settings& settings = options.settings;
   settings.meters_energy = !options.quiet || !settings.report.empty();
   settings.tuning.forms.aims_at_energy = is_aim;
-  if (!options.forecast.machine || settings.mode == run_mode::forecast) return;
+  if (!options.forecast.machine || settings.mode == setup::run_mode::forecast) return;
   if (!is_aim) throw input_error("--machine requires --plan or --aim energy");
-  settings.power = read_machine(settings.other_files.emplace_back(*options.forecast.machine)).power;
+  settings.power =
+      forecast::read_machine(settings.other_files.emplace_back(*options.forecast.machine)).power;
 }
 
 /// `name` is that of a run which only studies the kernels.
-void prepare_trial(const CLI::App& app, job_settings& settings, const char* name) {
+void prepare_trial(const CLI::App& app, setup::job_settings& settings, const char* name) {
   for (const char* option : {"--checkpoint", "--plan", "--output", "--report", "--trace"}) {
     if (app.count(option) > 0) throw input_error(fmt::format("{} takes no {}", name, option));
   }
@@ -188,7 +189,7 @@ void prepare_trial(const CLI::App& app, job_settings& settings, const char* name
   settings.tuning.forms.specialises = false;
 }
 
-void prepare_to_tune(const CLI::App& app, job_settings& settings, bool verifies) {
+void prepare_to_tune(const CLI::App& app, setup::job_settings& settings, bool verifies) {
   prepare_trial(app, settings, "`dcl tune`");
   if (settings.history.empty() || verifies)
     throw input_error(
@@ -200,16 +201,17 @@ void prepare_to_tune(const CLI::App& app, job_settings& settings, bool verifies)
 
 void read_options(int argc, char** argv, const job_description& job, job_options& options) {
   options.only_checks = std::find(argv, argv + argc, std::string_view("--check")) != argv + argc;
-  job_settings& settings = options.settings;
+  setup::job_settings& settings = options.settings;
   const bool names_plan = std::any_of(argv, argv + argc, [](std::string_view word) {
     return word == "--plan" || word.starts_with("--plan=");
   });
-  if (names_plan) settings.mode = run_mode::forecast;
+  if (names_plan) settings.mode = setup::run_mode::forecast;
   settings.output = std::filesystem::path(job.spec_path).stem().string() + ".h5";
-  const std::map<std::string, device_choice> choices{{"auto", device_choice::automatic},
-                                                     {"gpu", device_choice::gpu},
-                                                     {"cpu", device_choice::cpu},
-                                                     {"all", device_choice::all}};
+  const std::map<std::string, executor::device_choice> choices{
+      {"auto", executor::device_choice::automatic},
+      {"gpu", executor::device_choice::gpu},
+      {"cpu", executor::device_choice::cpu},
+      {"all", executor::device_choice::all}};
   std::string devices = "auto";
 
   CLI::App app(
@@ -283,12 +285,13 @@ void read_options(int argc, char** argv, const job_description& job, job_options
     throw input_error("--counters requires --report or --trace");
   if (settings.fixed_plan) settings.tuning.ghost_depth = 0;
   const bool verifies = is_instrumented(job);
-  settings.mode = settings.tune_seconds > 0         ? run_mode::tune
-                  : !settings.power_samples.empty() ? run_mode::sample_power
-                  : app.count("--plan") > 0         ? run_mode::forecast
-                  : verifies                        ? run_mode::verify
-                                                    : run_mode::run;
-  settings.tuning.forms.relaxes_bits = relaxes_bits || settings.devices == device_choice::all;
+  settings.mode = settings.tune_seconds > 0         ? setup::run_mode::tune
+                  : !settings.power_samples.empty() ? setup::run_mode::sample_power
+                  : app.count("--plan") > 0         ? setup::run_mode::forecast
+                  : verifies                        ? setup::run_mode::verify
+                                                    : setup::run_mode::run;
+  settings.tuning.forms.relaxes_bits =
+      relaxes_bits || settings.devices == executor::device_choice::all;
   if (settings.history == "none") settings.history.clear();
   if (settings.tune_seconds > 0) prepare_to_tune(app, settings, verifies);
   if (!settings.power_samples.empty()) prepare_trial(app, settings, "--sample-power");
@@ -301,4 +304,4 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   prepare_for_energy(options, aim == "energy");
 }
 
-} // namespace dcl
+} // namespace dcl::program

@@ -3,7 +3,7 @@
 
 #include "runtime/run/setup/settings.hpp"
 
-namespace dcl {
+namespace dcl::program {
 
 struct forecast_options {
   int ranks = 1;
@@ -20,7 +20,7 @@ struct forecast_options {
 };
 
 struct job_options {
-  job_settings settings;
+  setup::job_settings settings;
   forecast_options forecast;
   bool quiet = false;
   bool shows_progress = true;
@@ -33,4 +33,4 @@ struct job_options {
 /// `only_checks` and a forecast's `mode` set by then.
 void read_options(int argc, char** argv, const job_description& job, job_options& options);
 
-} // namespace dcl
+} // namespace dcl::program

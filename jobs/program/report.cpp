@@ -9,17 +9,18 @@
 #include "jobs/program/energy_report.hpp"
 #include "jobs/program/schedule_report.hpp"
 
-namespace dcl {
+namespace dcl::program {
 namespace {
 
 struct totals {
-  explicit totals(const std::vector<run_figures>& ranks) : checkpoints(ranks.front().checkpoints) {
-    for (const run_figures& rank : ranks) {
+  explicit totals(const std::vector<setup::run_figures>& ranks)
+      : checkpoints(ranks.front().checkpoints) {
+    for (const setup::run_figures& rank : ranks) {
       seconds = std::max(seconds, rank.seconds);
       bytes_sent += rank.own.bytes_sent;
       most_bytes_held = std::max(most_bytes_held, rank.own.peak_device_bytes);
       busy_seconds += rank.own.busy_seconds;
-      add_to(kernels, rank.kernels());
+      trace::add_to(kernels, rank.kernels());
       devices += std::ssize(rank.device_names);
       for (std::size_t i = 0; i < checkpoints.size(); ++i)
         checkpoints[i].pause_seconds =
@@ -32,11 +33,11 @@ struct totals {
   int64_t most_bytes_held = 0;
   double busy_seconds = 0;
   int64_t devices = 0;
-  kernel_totals kernels;
-  std::vector<run_figures::saved> checkpoints;
+  trace::kernel_totals kernels;
+  std::vector<setup::run_figures::saved> checkpoints;
 };
 
-json rank_json(const run_figures& rank) {
+json rank_json(const setup::run_figures& rank) {
   json sent_to = json::array();
   for (std::size_t to = 0; to < rank.activity.bytes_to.size(); ++to) {
     if (const int64_t bytes = rank.activity.bytes_to[to]; bytes > 0)
@@ -52,13 +53,13 @@ json rank_json(const run_figures& rank) {
           {"sent_to", std::move(sent_to)}};
 }
 
-json variants_json(const std::vector<run_figures>& ranks) {
-  std::vector<executor::form_used> seen;
+json variants_json(const std::vector<setup::run_figures>& ranks) {
+  std::vector<executor::executor::form_used> seen;
   json all = json::array();
-  for (const run_figures& rank : ranks) {
-    for (const executor::form_used& used : rank.forms) {
+  for (const setup::run_figures& rank : ranks) {
+    for (const executor::executor::form_used& used : rank.forms) {
       if (std::ranges::count(seen, used) > 0) continue;
-      const kernel_form& form = seen.emplace_back(used).form;
+      const timings::kernel_form& form = seen.emplace_back(used).form;
       all.push_back({{"kernel", used.kernel},
                      {"device", used.device},
                      {"width", form.width},
@@ -71,9 +72,9 @@ json variants_json(const std::vector<run_figures>& ranks) {
   return all;
 }
 
-json dispatch_json(const run_figures& first) {
+json dispatch_json(const setup::run_figures& first) {
   json all = json::array();
-  for (const dispatch_decision& made : first.decisions) {
+  for (const dispatch::dispatch_decision& made : first.decisions) {
     json shares = json::array();
     for (std::size_t w = 0; w < made.shares.size(); ++w) {
       const auto& [rank, device] = first.workers[w];
@@ -91,10 +92,10 @@ json dispatch_json(const run_figures& first) {
 
 json or_null(const std::string& text) { return text.empty() ? nullptr : json(text); }
 
-json energy_json(const std::vector<run_figures>& ranks, const job_energy& all) {
+json energy_json(const std::vector<setup::run_figures>& ranks, const job_energy& all) {
   json devices = json::array();
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) {
-    for (const device_energy& used : ranks[rank].energy) {
+    for (const sensors::device_energy& used : ranks[rank].energy) {
       devices.push_back({{"device", used.device},
                          {"rank", rank},
                          {"computes", used.computes},
@@ -109,7 +110,7 @@ json energy_json(const std::vector<run_figures>& ranks, const job_energy& all) {
 }
 
 /// From the report's folder, so that the two can be moved together.
-json path_of_trace(const job_settings& settings) {
+json path_of_trace(const setup::job_settings& settings) {
   namespace fs = std::filesystem;
   if (settings.trace.empty()) return nullptr;
   return fs::proximate(fs::absolute(settings.trace),
@@ -119,10 +120,10 @@ json path_of_trace(const job_settings& settings) {
 
 } // namespace
 
-double seconds_of(const std::vector<run_figures>& ranks) { return totals(ranks).seconds; }
+double seconds_of(const std::vector<setup::run_figures>& ranks) { return totals(ranks).seconds; }
 
-std::string report_json(const job_description& job, const job_settings& settings,
-                        const std::vector<run_figures>& ranks) {
+std::string report_json(const job_description& job, const setup::job_settings& settings,
+                        const std::vector<setup::run_figures>& ranks) {
   const totals all(ranks);
   const job_energy energy(ranks);
   json report{{"format", report_format_version},
@@ -135,7 +136,7 @@ std::string report_json(const job_description& job, const job_settings& settings
               {"halo_depth", ranks.front().deepest_ghost_zone + 1},
               {"tiled_launches", ranks.front().own.tiled_launches},
               {"resumed", ranks.front().has_resumed},
-              {"finished", ranks.front().how != run_figures::outcome::stopped},
+              {"finished", ranks.front().how != setup::run_figures::outcome::stopped},
               {"checkpoints", json::array()},
               {"joules", energy.joules},
               {"watts", energy.watts},
@@ -157,14 +158,14 @@ std::string report_json(const job_description& job, const job_settings& settings
   report["uncut"] = json::array();
   for (const auto& [name, reason] : ranks.front().uncut)
     report["uncut"].push_back({{"kernel", name}, {"why", reason}});
-  for (const run_figures& rank : ranks) report["per_rank"].push_back(rank_json(rank));
+  for (const setup::run_figures& rank : ranks) report["per_rank"].push_back(rank_json(rank));
   add_schedule(report, ranks);
   return json_text(std::move(report));
 }
 
-std::string closing_summary(const std::vector<run_figures>& ranks) {
+std::string closing_summary(const std::vector<setup::run_figures>& ranks) {
   const totals all(ranks);
-  const run_figures& first = ranks.front();
+  const setup::run_figures& first = ranks.front();
   std::string text = fmt::format(
       "dcl: {} launch{} in {:.3f} s on {} ({}{})\n", first.launches,
       first.launches == 1 ? "" : "es", all.seconds, counted(std::ssize(ranks), "rank"),
@@ -177,7 +178,8 @@ std::string closing_summary(const std::vector<run_figures>& ranks) {
       std::min(100.0, 100 * all.busy_seconds / (all.seconds * static_cast<double>(all.devices))));
   if (!all.checkpoints.empty()) {
     double paused = 0;
-    for (const run_figures::saved& checkpoint : all.checkpoints) paused += checkpoint.pause_seconds;
+    for (const setup::run_figures::saved& checkpoint : all.checkpoints)
+      paused += checkpoint.pause_seconds;
     text += fmt::format("dcl: {} of {}, for which the job paused {:.3f} s\n",
                         counted(std::ssize(all.checkpoints), "checkpoint"),
                         byte_size(static_cast<double>(all.checkpoints.front().bytes)), paused);
@@ -187,4 +189,4 @@ std::string closing_summary(const std::vector<run_figures>& ranks) {
   return text;
 }
 
-} // namespace dcl
+} // namespace dcl::program

@@ -13,9 +13,9 @@
 namespace dcl {
 namespace {
 
-int only_check(const job_description& job, const job_settings& settings,
+int only_check(const job_description& job, const setup::job_settings& settings,
                void (*plan)(class job&)) try {
-  for (const std::string& warning : check_job(job, settings, plan))
+  for (const std::string& warning : program::check_job(job, settings, plan))
     fmt::print(stderr, "{}", warning);
   return exit_code::done;
 } catch (const std::exception& error) {
@@ -24,21 +24,21 @@ int only_check(const job_description& job, const job_settings& settings,
   return described.code;
 }
 
-std::unique_ptr<session_part> no_part(live_run& /*run*/) {
-  explain_crashes();
+std::unique_ptr<session::session_part> no_part(live::live_run& /*run*/) {
+  program::explain_crashes();
   return nullptr;
 }
 
 } // namespace
 
 int run_job(int argc, char** argv, const job_description& description, void (*plan)(job&)) {
-  job_options options;
+  program::job_options options;
   // It is reported once MPI can see to it that only one rank does so.
   std::exception_ptr bad_options;
   try {
     read_options(argc, argv, description, options);
   } catch (const input_error& error) {
-    if (options.only_checks || options.settings.mode == run_mode::forecast) {
+    if (options.only_checks || options.settings.mode == setup::run_mode::forecast) {
       fmt::print(stderr, "{}", describe_failure(error).text);
       return error.code;
     }
@@ -50,14 +50,15 @@ int run_job(int argc, char** argv, const job_description& description, void (*pl
     return exit_code::done;
   }
   if (options.only_checks) return only_check(description, options.settings, plan);
-  if (options.settings.mode == run_mode::forecast) return forecast_job(description, options, plan);
-  const witness beside(argv);
-  listen_for_signals(!options.settings.checkpoints.folder.empty());
-  options.settings.checkpoints.is_asked_to_stop = is_asked_to_stop;
-  run_on_large_stack([&] {
-    network ranks;
-    end_rank_if_stuck(stall_limits_of(options.settings));
-    program(ranks, description, std::move(options), no_part).run(plan, bad_options);
+  if (options.settings.mode == setup::run_mode::forecast)
+    return forecast_job(description, options, plan);
+  const program::witness beside(argv);
+  program::listen_for_signals(!options.settings.checkpoints.folder.empty());
+  options.settings.checkpoints.is_asked_to_stop = program::is_asked_to_stop;
+  node::run_on_large_stack([&] {
+    comm::network ranks;
+    program::end_rank_if_stuck(program::stall_limits_of(options.settings));
+    program::program(ranks, description, std::move(options), no_part).run(plan, bad_options);
   });
   return exit_code::done;
 }

@@ -1,17 +1,19 @@
 #include "jobs/program/schedule_report.hpp"
 
-namespace dcl {
+namespace dcl::program {
 namespace {
 
-double rate_of(const throughput& done) { return done.seconds > 0 ? done.groups / done.seconds : 0; }
+double rate_of(const trace::throughput& done) {
+  return done.seconds > 0 ? done.groups / done.seconds : 0;
+}
 
-json rates_of(const std::vector<throughput>& all) {
+json rates_of(const std::vector<trace::throughput>& all) {
   json rates = json::array();
-  for (const throughput& done : all) rates.push_back(rate_of(done));
+  for (const trace::throughput& done : all) rates.push_back(rate_of(done));
   return rates;
 }
 
-json throughput_of(const run_figures& rank) {
+json throughput_of(const setup::run_figures& rank) {
   json all = json::array();
   for (int place = 0; place < std::ssize(rank.by_device); ++place) {
     for (const auto& [name, total] : rank.by_device[place]) {
@@ -27,7 +29,8 @@ json throughput_of(const run_figures& rank) {
   return all;
 }
 
-json map_of(const std::string& kernel, const map_grid& grid, const std::vector<throughput>& cells) {
+json map_of(const std::string& kernel, const trace::map_grid& grid,
+            const std::vector<trace::throughput>& cells) {
   json seconds = json::array();
   const int64_t depth = grid.groups.at(3 - grid.dimensions[0] - grid.dimensions[1]);
   for (int cell = 0; cell < std::ssize(cells); ++cell) {
@@ -48,11 +51,11 @@ json map_of(const std::string& kernel, const map_grid& grid, const std::vector<t
           {"groups_per_second", rates_of(cells)}};
 }
 
-json maps_of(const std::vector<run_figures>& ranks) {
-  decltype(throughput_counters::maps) joined;
-  for (const run_figures& rank : ranks) {
+json maps_of(const std::vector<setup::run_figures>& ranks) {
+  decltype(trace::throughput_counters::maps) joined;
+  for (const setup::run_figures& rank : ranks) {
     for (const auto& [key, cells] : rank.counters.maps) {
-      std::vector<throughput>& sums = joined[key];
+      std::vector<trace::throughput>& sums = joined[key];
       sums.resize(cells.size());
       for (std::size_t cell = 0; cell < cells.size(); ++cell) sums[cell] += cells[cell];
     }
@@ -62,22 +65,22 @@ json maps_of(const std::vector<run_figures>& ranks) {
   return all;
 }
 
-json phase_json(const phase& found) {
+json phase_json(const trace::phase& found) {
   json shares;
   const double length = found.end - found.begin;
-  for (std::size_t i = 0; i < bound_names.size(); ++i)
-    shares[bound_names.at(i)] = length > 0 ? found.seconds.at(i) / length : 0;
+  for (std::size_t i = 0; i < trace::bound_names.size(); ++i)
+    shares[trace::bound_names.at(i)] = length > 0 ? found.seconds.at(i) / length : 0;
   return {{"begin", found.begin},
           {"end", found.end},
-          {"by", bound_names.at(static_cast<std::size_t>(found.bound_by()))},
+          {"by", trace::bound_names.at(static_cast<std::size_t>(found.bound_by()))},
           {"shares", std::move(shares)},
           {"advice", found.advice()}};
 }
 
-json background_of(const std::vector<run_figures>& ranks) {
-  run_figures::background_figures all = {ranks.front().background.blocks};
+json background_of(const std::vector<setup::run_figures>& ranks) {
+  setup::run_figures::background_figures all = {ranks.front().background.blocks};
   if (all.blocks == 0) return nullptr;
-  for (const run_figures& rank : ranks) {
+  for (const setup::run_figures& rank : ranks) {
     all.slices += rank.background.slices;
     all.busy_seconds += rank.background.busy_seconds;
     all.waited_seconds = std::max(all.waited_seconds, rank.background.waited_seconds);
@@ -90,15 +93,15 @@ json background_of(const std::vector<run_figures>& ranks) {
 
 } // namespace
 
-void add_schedule(json& report, const std::vector<run_figures>& ranks) {
-  std::vector<std::vector<progress_sample>> progress;
-  for (const run_figures& rank : ranks) {
+void add_schedule(json& report, const std::vector<setup::run_figures>& ranks) {
+  std::vector<std::vector<trace::progress_sample>> progress;
+  for (const setup::run_figures& rank : ranks) {
     report["per_rank"][progress.size()]["throughput"] = throughput_of(rank);
     progress.push_back(rank.progress);
   }
-  const run_phases found = find_phases(progress);
+  const trace::run_phases found = trace::find_phases(progress);
   report["bound"] = phase_json(found.whole);
-  for (const phase& next : found.phases) report["phases"].push_back(phase_json(next));
+  for (const trace::phase& next : found.phases) report["phases"].push_back(phase_json(next));
   report["balance"] = nullptr;
   if (const auto& balance = ranks.front().balance) {
     report["balance"] = {{"moves", balance->moves},
@@ -110,4 +113,4 @@ void add_schedule(json& report, const std::vector<run_figures>& ranks) {
   report["maps"] = maps_of(ranks);
 }
 
-} // namespace dcl
+} // namespace dcl::program

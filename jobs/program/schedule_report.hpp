@@ -4,9 +4,9 @@
 #include "core/json.hpp"
 #include "runtime/run/setup/run_figures.hpp"
 
-namespace dcl {
+namespace dcl::program {
 
 /// The report has its `per_rank` already.
-void add_schedule(json& report, const std::vector<run_figures>& ranks);
+void add_schedule(json& report, const std::vector<setup::run_figures>& ranks);
 
-} // namespace dcl
+} // namespace dcl::program

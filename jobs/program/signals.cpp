@@ -10,13 +10,13 @@
 #include "runtime/files/io/unfinished_files.hpp"
 #include "runtime/platform/trace/whereabouts.hpp"
 
-namespace dcl {
+namespace dcl::program {
 namespace {
 
 std::atomic<bool> asked_to_stop = false;
 
 [[noreturn]] void end_by(int received) {
-  remove_unfinished_files();
+  io::remove_unfinished_files();
   // mpirun kills the other ranks as soon as one has ended, and the first may not have had its turn.
   std::this_thread::sleep_for(std::chrono::milliseconds(250));
   std::signal(received, SIG_DFL);
@@ -49,7 +49,7 @@ void listen_for_signals(bool can_save) {
       if (received < 0) continue;
       if (!can_save || received == SIGHUP || (received == SIGINT && ++interrupts == 2)) {
         // A launcher that ends its ranks says why. Slurm's signal does not reach their witnesses.
-        if (got.si_pid == getppid()) own_whereabouts->has_said_why = true;
+        if (got.si_pid == getppid()) trace::own_whereabouts->has_said_why = true;
         end_by(received);
       }
       asked_to_stop = true;
@@ -59,4 +59,4 @@ void listen_for_signals(bool can_save) {
 
 bool is_asked_to_stop() { return asked_to_stop; }
 
-} // namespace dcl
+} // namespace dcl::program

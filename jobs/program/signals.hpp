@@ -1,7 +1,7 @@
 // A rank's signal handlers, which stop a job in order or name a crash.
 #pragma once
 
-namespace dcl {
+namespace dcl::program {
 
 /// Call it before any thread starts. The signals are then blocked in all threads, so they interrupt
 /// no call, and the handlers that OpenCL drivers install never see them.
@@ -11,4 +11,4 @@ namespace dcl {
 void listen_for_signals(bool can_save);
 bool is_asked_to_stop();
 
-} // namespace dcl
+} // namespace dcl::program

@@ -6,14 +6,14 @@
 #include "runtime/studies/count/power_sampler.hpp"
 #include "runtime/studies/tune/tuner.hpp"
 
-namespace dcl {
+namespace dcl::program {
 
 /// After an exception it must not be destroyed, as its session must not.
 class trial_runs {
 public:
   /// All that is passed outlives it.
-  trial_runs(network& ranks, const job_description& job, job_settings& settings, observer& listener,
-             void (*plan)(class job&))
+  trial_runs(comm::network& ranks, const job_description& job, setup::job_settings& settings,
+             setup::observer& listener, void (*plan)(class job&))
       : ranks_(ranks), job_(job), settings_(settings), listener_(listener), plan_(plan) {}
 
   void tune();
@@ -21,22 +21,22 @@ public:
 
 private:
   /// Gives the runner of every launch, which outlives the session.
-  using runner_maker = std::function<launch_runner&(device_session&)>;
+  using runner_maker = std::function<executor::launch_runner&(session::device_session&)>;
 
   /// Returns whether that is a GPU.
   bool tune_first_device();
-  void follow(observer& listener, const runner_maker& make);
+  void follow(setup::observer& listener, const runner_maker& make);
 
-  network& ranks_;
+  comm::network& ranks_;
   const job_description& job_;
-  job_settings& settings_;
-  observer& listener_;
+  setup::job_settings& settings_;
+  setup::observer& listener_;
   void (*plan_)(class job&);
-  warning_observer silent_{[](const std::string&) {}};
-  std::optional<tuner> tuner_;
-  std::optional<power_sampler> sampler_;
-  std::optional<declarations> declared_;
-  std::optional<device_session> session_;
+  setup::warning_observer silent_{[](const std::string&) {}};
+  std::optional<tune::tuner> tuner_;
+  std::optional<count::power_sampler> sampler_;
+  std::optional<setup::declarations> declared_;
+  std::optional<session::device_session> session_;
 };
 
-} // namespace dcl
+} // namespace dcl::program

@@ -8,7 +8,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::program {
 namespace {
 
 std::string choice_in_variable(const char* variable, const std::vector<std::string>& choices) {
@@ -30,16 +30,17 @@ std::optional<int64_t> number_in_variable(const char* variable, int64_t least, i
                                 variable, value, least, most));
 }
 
-executor_settings tuning_in_environment() {
-  executor_settings tuning;
+executor::executor_settings tuning_in_environment() {
+  executor::executor_settings tuning;
   const std::string overlap = choice_in_variable("DCL_OVERLAP", {"auto", "always", "never"});
   if (overlap != "auto") tuning.least_work_to_overlap = overlap == "always" ? 0 : HUGE_VAL;
   tuning.uses_collectives = choice_in_variable("DCL_COLLECTIVES", {"auto", "never"}) == "auto";
   const std::string storage = choice_in_variable("DCL_STORAGE", {"auto", "compact", "spans"});
   if (storage != "auto")
-    tuning.storage = storage == "compact" ? storage_choice::compact : storage_choice::spans;
+    tuning.storage =
+        storage == "compact" ? planner::storage_choice::compact : planner::storage_choice::spans;
   if (const std::optional<int64_t> depth =
-          number_in_variable("DCL_HALO_DEPTH", 1, deepest_ghost_zone + 1))
+          number_in_variable("DCL_HALO_DEPTH", 1, planner::deepest_ghost_zone + 1))
     tuning.ghost_depth = *depth - 1;
   tuning.tile_bytes = number_in_variable("DCL_TILE_BYTES", 0, int64_t{1} << 40);
   if (const std::string width =
@@ -51,17 +52,18 @@ executor_settings tuning_in_environment() {
 
 } // namespace
 
-void read_variables(job_settings& into) {
+void read_variables(setup::job_settings& into) {
   into.tuning = tuning_in_environment();
   into.disguise = {choice_in_variable("DCL_CPU_MEMORY", {"shared", "copied"}) == "copied",
                    choice_in_variable("DCL_STAND_IN_GPU", {"no", "yes"}) == "yes"};
   const std::string balance = choice_in_variable("DCL_BALANCE", {"auto", "always", "never"});
   if (balance != "auto")
-    into.balance = balance == "always" ? balance_choice::always : balance_choice::never;
+    into.balance =
+        balance == "always" ? setup::balance_choice::always : setup::balance_choice::never;
   into.has_background = choice_in_variable("DCL_BACKGROUND", {"auto", "never"}) == "auto";
   if (const std::optional<int64_t> seconds = number_in_variable("DCL_STALL_SECONDS", 1, 1'000'000))
     into.patience = static_cast<double>(*seconds);
   into.heeds_load = choice_in_variable("DCL_LOAD", {"auto", "ignored"}) != "ignored";
 }
 
-} // namespace dcl
+} // namespace dcl::program

@@ -3,9 +3,9 @@
 
 #include "runtime/run/setup/settings.hpp"
 
-namespace dcl {
+namespace dcl::program {
 
 /// It replaces all of `tuning`. Throws input_error.
-void read_variables(job_settings& into);
+void read_variables(setup::job_settings& into);
 
-} // namespace dcl
+} // namespace dcl::program

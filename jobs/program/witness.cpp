@@ -14,13 +14,13 @@
 
 #include "core/launcher_variables.hpp"
 #include "runtime/platform/backend/launch_log.hpp"
-#include "runtime/platform/network/lone_tasks.hpp"
+#include "runtime/platform/comm/lone_tasks.hpp"
 
-namespace dcl {
+namespace dcl::program {
 namespace {
 
 struct shared_with_witness {
-  whereabouts seen;
+  trace::whereabouts seen;
   /// The rank holds it for life. It is robust, so Linux hands it on as the rank begins to die. That
   /// is before the launcher hears of it, and while /proc still has the cause.
   pthread_mutex_t life{};
@@ -58,9 +58,9 @@ int status_of_dying(pid_t rank) {
   return record.empty() ? SIGKILL : std::atoi(record.c_str() + record.rfind(' '));
 }
 
-void testify(const whereabouts& seen, int status, const std::string& advice_on_starting) {
+void testify(const trace::whereabouts& seen, int status, const std::string& advice_on_starting) {
   const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-  last_words text;
+  trace::last_words text;
   const auto out = fmt::appender(text);
   fmt::format_to(out, "dcl: error: ");
   seen.name_rank(text);
@@ -94,7 +94,7 @@ void testify(const whereabouts& seen, int status, const std::string& advice_on_s
 [[noreturn]] void watch(pid_t rank, shared_with_witness& shared, char** argv) {
   // Batch systems send these to every process of a job that is to go on for a while.
   for (const int warning : {SIGUSR1, SIGUSR2}) std::signal(warning, SIG_IGN);
-  const std::string advice = ranks_by_environment() ? '\n' + launcher_advice() : "";
+  const std::string advice = ranks_by_environment() ? '\n' + comm::launcher_advice() : "";
   shed_identity(argv);
   close_all_but_standard_error();
   // Some sandboxes have no robust locks.
@@ -116,7 +116,7 @@ witness::witness(char** argv) {
   if (memory == MAP_FAILED) return;
   auto& shared = *new (memory) shared_with_witness;
   shared.seen.rank = rank_by_environment();
-  own_whereabouts = &shared.seen;
+  trace::own_whereabouts = &shared.seen;
 
   pthread_mutexattr_t kind;
   pthread_mutexattr_init(&kind);
@@ -135,4 +135,4 @@ witness::~witness() {
   waitpid(process_, nullptr, 0);
 }
 
-} // namespace dcl
+} // namespace dcl::program

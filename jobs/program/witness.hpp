@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-namespace dcl {
+namespace dcl::program {
 
 /// A small process beside the rank, which shares its `whereabouts` and sleeps until it is dead. It
 /// speaks for a rank that was killed, or whose stack overflowed.
@@ -23,4 +23,4 @@ private:
   pid_t process_ = -1;
 };
 
-} // namespace dcl
+} // namespace dcl::program

@@ -5,7 +5,7 @@
 
 #include "runtime/planning/regions/blocks.hpp"
 
-namespace dcl {
+namespace dcl::serve {
 namespace {
 
 // Each write and each launch looks through these lists.
@@ -17,11 +17,13 @@ type usual_type(span bytes) {
   return scalar_type((bytes.begin | bytes.end) % 4 == 0 ? scalar::u32 : scalar::u8);
 }
 
-bool has_all(const region& set, span bytes) { return set.is_solid() && set.bounds().covers(bytes); }
+bool has_all(const regions::region& set, span bytes) {
+  return set.is_solid() && set.bounds().covers(bytes);
+}
 
 } // namespace
 
-void byte_buffer::forget(const region& bytes, const view* kept) {
+void byte_buffer::forget(const regions::region& bytes, const view* kept) {
   for (view& other : views_) {
     if (&other != kept && meet(other.current, bytes)) other.current -= bytes;
   }
@@ -31,14 +33,15 @@ void byte_buffer::forget(const region& bytes, const view* kept) {
   std::erase_if(patches_, [](const patch& written) { return written.bytes.empty(); });
 }
 
-void byte_buffer::write(const region& bytes, std::shared_ptr<value_source> values) {
+void byte_buffer::write(const regions::region& bytes,
+                        std::shared_ptr<regions::value_source> values) {
   forget(bytes, nullptr);
   patches_.push_back({bytes, std::move(values)});
   if (patches_.size() > most_patches) take_in_patches();
 }
 
 void byte_buffer::take_in_patches() {
-  region written;
+  regions::region written;
   for (const patch& next : patches_) written |= next.bytes;
   if (!written.empty()) bring(covering(written.bounds(), usual_type(whole_)), written);
 }
@@ -53,18 +56,18 @@ view& byte_buffer::covering(span bytes, const type& otherwise) {
   return best != nullptr ? *best : views_.emplace_back(keeper_.make(whole_, otherwise));
 }
 
-void byte_buffer::bring(view& to, const region& bytes) {
-  region stale = bytes - to.current;
+void byte_buffer::bring(view& to, const regions::region& bytes) {
+  regions::region stale = bytes - to.current;
   if (stale.empty()) return;
   for (patch& written : patches_) {
-    const region taken = written.bytes & stale;
+    const regions::region taken = written.bytes & stale;
     if (taken.empty()) continue;
     keeper_.assign(to, taken, written.values);
     written.bytes -= taken;
   }
   std::erase_if(patches_, [](const patch& written) { return written.bytes.empty(); });
   for (const view& other : views_) {
-    const region taken = other.current & stale;
+    const regions::region taken = other.current & stale;
     keeper_.copy(to, other, taken);
     stale -= taken;
   }
@@ -84,15 +87,15 @@ view& byte_buffer::view_of(span bytes, const type& element, bool is_exact) {
   return *found;
 }
 
-void byte_buffer::note_change(view& changed, const region& bytes) {
+void byte_buffer::note_change(view& changed, const regions::region& bytes) {
   if (!has_all(changed.current, bytes.bounds())) changed.current |= bytes;
   forget(bytes, &changed);
 }
 
 void byte_buffer::copy_from(const to_ranks::byte_box& to, byte_buffer& origin,
                             const to_ranks::byte_box& from) {
-  const region read = bytes_in(from);
-  const region written = bytes_in(to);
+  const regions::region read = bytes_in(from);
+  const regions::region written = bytes_in(to);
   view& giver = origin.covering(
       read.bounds(), views_.empty() ? usual_type(origin.whole_) : views_.front().element);
   origin.bring(giver, read);
@@ -101,17 +104,17 @@ void byte_buffer::copy_from(const to_ranks::byte_box& to, byte_buffer& origin,
   note_change(taker, written);
 }
 
-void byte_buffer::read(const region& bytes, bool leads, const visitor& visit) {
-  region left = bytes;
+void byte_buffer::read(const regions::region& bytes, bool leads, const visitor& visit) {
+  regions::region left = bytes;
   for (const view& held : views_) {
-    const region taken = held.current & left;
+    const regions::region taken = held.current & left;
     if (taken.empty()) continue;
     left -= taken;
     const element_grid grid = held.grid();
     keeper_.steps.collect(held.data, grid.elements_overlapping(taken),
-                          [&](const region& portion, const std::byte* packed) {
-                            for_each_run(blocks_of(grid.bytes_of(portion)), [&](span run) {
-                              for_each_run(blocks_of(taken.clipped(run)), [&](span part) {
+                          [&](const regions::region& portion, const std::byte* packed) {
+                            regions::for_each_run(blocks_of(grid.bytes_of(portion)), [&](span run) {
+                              regions::for_each_run(blocks_of(taken.clipped(run)), [&](span part) {
                                 visit(part, packed + (part.begin - run.begin));
                               });
                               packed += run.size();
@@ -120,8 +123,8 @@ void byte_buffer::read(const region& bytes, bool leads, const visitor& visit) {
   }
   if (!leads) return;
   std::vector<std::byte> values;
-  const auto produce = [&](value_source& from, const region& part) {
-    for_each_run(blocks_of(part), [&](span run) {
+  const auto produce = [&](regions::value_source& from, const regions::region& part) {
+    regions::for_each_run(blocks_of(part), [&](span run) {
       values.resize(run.size());
       from.produce(run, values.data());
       visit(run, values.data());
@@ -166,4 +169,4 @@ void byte_buffer::release() {
   patches_.clear();
 }
 
-} // namespace dcl
+} // namespace dcl::serve

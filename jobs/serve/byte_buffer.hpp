@@ -7,7 +7,7 @@
 
 #include "jobs/serve/views.hpp"
 
-namespace dcl {
+namespace dcl::serve {
 
 /// Every rank makes the same calls. A view that is returned lasts until `tidy` or `release`.
 class byte_buffer {
@@ -18,15 +18,15 @@ public:
   byte_buffer(view_keeper& keeper, int64_t bytes) : keeper_(keeper), whole_{0, bytes} {}
 
   /// Nothing moves until a launch needs these bytes, and then only to where it needs them.
-  void write(const region& bytes, std::shared_ptr<value_source> values);
+  void write(const regions::region& bytes, std::shared_ptr<regions::value_source> values);
   /// Over all ranks, each byte comes once. Those that are in no view come to the rank that `leads`.
-  void read(const region& bytes, bool leads, const visitor& visit);
+  void read(const regions::region& bytes, bool leads, const visitor& visit);
   void copy_from(const to_ranks::byte_box& to, byte_buffer& origin, const to_ranks::byte_box& from);
 
   /// With all its values. Unless `is_exact`, any type of the same size will do.
   view& view_of(span bytes, const type& element, bool is_exact);
   /// A launch may have changed these bytes of the view.
-  void note_change(view& changed, const region& bytes);
+  void note_change(view& changed, const regions::region& bytes);
   /// Lets go of what is no longer needed.
   void tidy();
   /// Gives the devices all that the host program has written, so that no node keeps a copy.
@@ -36,13 +36,13 @@ public:
 private:
   /// What the host program has written, and no view has been given.
   struct patch {
-    region bytes;
-    std::shared_ptr<value_source> values;
+    regions::region bytes;
+    std::shared_ptr<regions::value_source> values;
   };
 
   view& covering(span bytes, const type& otherwise);
-  void bring(view& to, const region& bytes);
-  void forget(const region& bytes, const view* kept);
+  void bring(view& to, const regions::region& bytes);
+  void forget(const regions::region& bytes, const view* kept);
   void take_in_patches();
 
   view_keeper& keeper_;
@@ -53,4 +53,4 @@ private:
   std::array<buffer_id, 2> recent_{buffer_id::none, buffer_id::none};
 };
 
-} // namespace dcl
+} // namespace dcl::serve

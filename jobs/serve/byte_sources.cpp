@@ -7,33 +7,33 @@
 #include "runtime/planning/regions/blocks.hpp"
 #include "runtime/planning/regions/region_builder.hpp"
 
-namespace dcl {
+namespace dcl::serve {
 namespace {
 
-class packed_source final : public value_source {
+class packed_source final : public regions::value_source {
 public:
-  packed_source(region bytes, std::shared_ptr<const std::byte> packed)
+  packed_source(regions::region bytes, std::shared_ptr<const std::byte> packed)
       : bytes_(std::move(bytes)), packed_(std::move(packed)) {}
 
-  void produce(const region& wanted, std::byte* to) override {
-    for_each_run(blocks_of(wanted), [&](span run) {
+  void produce(const regions::region& wanted, std::byte* to) override {
+    regions::for_each_run(blocks_of(wanted), [&](span run) {
       to = std::copy_n(packed_.get() + bytes_.count_below(run.begin), run.size(), to);
     });
   }
 
 private:
-  region bytes_;
+  regions::region bytes_;
   std::shared_ptr<const std::byte> packed_;
 };
 
-class pattern_source final : public value_source {
+class pattern_source final : public regions::value_source {
 public:
   explicit pattern_source(const std::string& pattern) : period_(std::ssize(pattern)) {
     while (std::ssize(repeats_) < longest_copy + period_) repeats_ += pattern;
   }
 
-  void produce(const region& wanted, std::byte* to) override {
-    for_each_run(blocks_of(wanted), [&](span run) {
+  void produce(const regions::region& wanted, std::byte* to) override {
+    regions::for_each_run(blocks_of(wanted), [&](span run) {
       for (int64_t at = run.begin; at < run.end; at += longest_copy) {
         const int64_t length = std::min(longest_copy, run.end - at);
         std::memcpy(std::exchange(to, to + length), &repeats_[at % period_], length);
@@ -49,31 +49,32 @@ private:
   std::string repeats_;
 };
 
-class element_source final : public value_source {
+class element_source final : public regions::value_source {
 public:
-  element_source(element_grid grid, std::shared_ptr<value_source> bytes)
+  element_source(element_grid grid, std::shared_ptr<regions::value_source> bytes)
       : grid_(grid), bytes_(std::move(bytes)) {}
 
-  void produce(const region& elements, std::byte* packed) override {
+  void produce(const regions::region& elements, std::byte* packed) override {
     bytes_->produce(grid_.bytes_of(elements), packed);
   }
 
 private:
   element_grid grid_;
-  std::shared_ptr<value_source> bytes_;
+  std::shared_ptr<regions::value_source> bytes_;
 };
 
 /// `inset` is added to each run's start and taken from its end, before they are rounded outwards.
-region elements_of(const element_grid& grid, const region& bytes, int64_t inset) {
-  region_union all;
-  for (const block& runs : blocks_of(bytes.shifted(-grid.origin))) {
+regions::region elements_of(const element_grid& grid, const regions::region& bytes, int64_t inset) {
+  regions::region_union all;
+  for (const regions::block& runs : blocks_of(bytes.shifted(-grid.origin))) {
     const bool are_alike = runs.stride % grid.each == 0;
     for (int64_t i = 0; i < (are_alike ? 1 : runs.runs); ++i) {
       const span run = runs.run(i);
       const span elements{floor_div(run.begin + inset, grid.each),
                           -floor_div(inset - run.end, grid.each)};
       if (elements.begin < elements.end)
-        all.add(region(elements).repeated(runs.stride / grid.each, are_alike ? runs.runs : 1));
+        all.add(
+            regions::region(elements).repeated(runs.stride / grid.each, are_alike ? runs.runs : 1));
     }
   }
   return all.finish();
@@ -81,41 +82,42 @@ region elements_of(const element_grid& grid, const region& bytes, int64_t inset)
 
 } // namespace
 
-region bytes_in(const to_ranks::byte_box& box) {
-  return region(span{box.first, box.first + box.counts[0]})
+regions::region bytes_in(const to_ranks::byte_box& box) {
+  return regions::region(span{box.first, box.first + box.counts[0]})
       .repeated(box.pitches[1], box.counts[1])
       .repeated(box.pitches[2], box.counts[2]);
 }
 
-std::shared_ptr<value_source> written_bytes(region bytes, std::shared_ptr<const std::byte> packed) {
+std::shared_ptr<regions::value_source> written_bytes(regions::region bytes,
+                                                     std::shared_ptr<const std::byte> packed) {
   return std::make_shared<packed_source>(std::move(bytes), std::move(packed));
 }
 
-std::shared_ptr<value_source> repeated_bytes(const std::string& pattern) {
+std::shared_ptr<regions::value_source> repeated_bytes(const std::string& pattern) {
   return std::make_shared<pattern_source>(pattern);
 }
 
-region element_grid::bytes_of(const region& elements) const {
+regions::region element_grid::bytes_of(const regions::region& elements) const {
   return product(elements, span{0, each}, each).shifted(origin);
 }
 
-region element_grid::elements_overlapping(const region& bytes) const {
+regions::region element_grid::elements_overlapping(const regions::region& bytes) const {
   return elements_of(*this, bytes, 0);
 }
 
-region element_grid::elements_within(const region& bytes) const {
+regions::region element_grid::elements_within(const regions::region& bytes) const {
   return elements_of(*this, bytes, each - 1);
 }
 
-std::shared_ptr<value_source> element_grid::elements_from(
-    std::shared_ptr<value_source> bytes) const {
+std::shared_ptr<regions::value_source> element_grid::elements_from(
+    std::shared_ptr<regions::value_source> bytes) const {
   const auto* pattern = dynamic_cast<const pattern_source*>(bytes.get());
   if (pattern == nullptr || each % pattern->period() != 0)
     return std::make_shared<element_source>(*this, std::move(bytes));
   // A device fills those by itself.
   std::vector<std::byte> element(each);
   bytes->produce(span{origin, origin + each}, element.data());
-  return std::make_shared<constant_source>(std::move(element));
+  return std::make_shared<regions::constant_source>(std::move(element));
 }
 
-} // namespace dcl
+} // namespace dcl::serve

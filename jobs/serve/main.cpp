@@ -7,13 +7,13 @@
 #include "jobs/serve/request_server.hpp"
 #include "runtime/platform/node/kernel_stacks.hpp"
 
-namespace dcl {
+namespace dcl::serve {
 namespace {
 
-exec_command_link link_to_command(network& ranks, const std::string& folder) try {
+exec_command_link link_to_command(comm::network& ranks, const std::string& folder) try {
   exec_command_link link{folder, {}, {}};
   if (folder == refused_folder) ranks.end_job({exit_code::bad_input, ""});
-  if (ranks.rank() == 0) link.command = channel(folder, socket_name::command);
+  if (ranks.rank() == 0) link.command = protocol::channel(folder, protocol::socket_name::command);
   const std::optional<std::string> setup = link.command.receive();
   if (ranks.rank() == 0 && !setup) {
     ranks.end_job(describe_failure(run_error(
@@ -22,7 +22,7 @@ exec_command_link link_to_command(network& ranks, const std::string& folder) try
   }
   link.setup = restored<exec_setup>(ranks.broadcast(setup.value_or("")));
   return link;
-} catch (const peer_failure& first) {
+} catch (const comm::peer_failure& first) {
   ranks.end_job(first.reported);
 }
 
@@ -37,13 +37,13 @@ void leave_signals_to_program() {
 }
 
 void serve(int argc, char** argv) {
-  network ranks;
+  comm::network ranks;
   const exec_command_link link = link_to_command(ranks, argv[1]);
   job_description job;
   job.spec_path = link.setup.spec_path.empty() ? link.setup.program : link.setup.spec_path;
   job.spec_text = link.setup.spec_text;
 
-  job_options options;
+  program::job_options options;
   std::exception_ptr bad_options;
   try {
     read_options(argc - 1, argv + 1, job, options);
@@ -53,23 +53,23 @@ void serve(int argc, char** argv) {
   options.shows_progress = false;
   options.settings.history.clear();
   options.settings.other_files.push_back(link.setup.program);
-  const auto server_for = [&](live_run& run) {
+  const auto server_for = [&](live::live_run& run) {
     auto made = std::make_unique<request_server>(run, link);
-    explain_crashes();
+    program::explain_crashes();
     return made;
   };
-  program(ranks, job, std::move(options), server_for)
+  program::program(ranks, job, std::move(options), server_for)
       .run([](class job& statements) { statements.start(); }, bad_options);
 }
 
 } // namespace
-} // namespace dcl
+} // namespace dcl::serve
 
 int main(int argc, char** argv) {
   using namespace dcl;
   if (argc < 2) return exit_code::bad_input;
-  const witness beside(argv);
-  leave_signals_to_program();
-  run_on_large_stack([&] { serve(argc, argv); });
+  const program::witness beside(argv);
+  serve::leave_signals_to_program();
+  node::run_on_large_stack([&] { serve::serve(argc, argv); });
   return exit_code::done;
 }

@@ -4,29 +4,30 @@
 #pragma once
 
 #include "icd/protocol/shared_memory.hpp"
-#include "runtime/platform/network/network.hpp"
+#include "runtime/platform/comm/network.hpp"
 
-namespace dcl {
+namespace dcl::serve {
 
 /// Every rank makes the same calls, with no transfer under way.
 class node_copies {
 public:
-  explicit node_copies(network& ranks);
+  explicit node_copies(comm::network& ranks);
 
   [[nodiscard]] bool is_on_first_node() const { return is_on_first_node_; }
 
   /// Empty on every rank if one cannot open it. Otherwise null on the other nodes.
-  std::optional<std::shared_ptr<shared_memory>> open(const shared_memory::address& offered);
+  std::optional<std::shared_ptr<protocol::shared_memory>> open(
+      const protocol::shared_memory::address& offered);
   /// Null on every rank if one cannot open it.
-  std::shared_ptr<shared_memory> spread(const shared_memory::address& offered);
+  std::shared_ptr<protocol::shared_memory> spread(const protocol::shared_memory::address& offered);
 
 private:
-  void pass_along(const shared_memory& values, int64_t bytes);
+  void pass_along(const protocol::shared_memory& values, int64_t bytes);
 
-  network& ranks_;
+  comm::network& ranks_;
   bool is_on_first_node_ = false;
   /// Each node's first rank, in order.
   std::vector<int> leaders_;
 };
 
-} // namespace dcl
+} // namespace dcl::serve

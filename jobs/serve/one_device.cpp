@@ -10,7 +10,7 @@
 #include "core/edited_kernels.hpp"
 #include "runtime/platform/opencl/opencl.hpp"
 
-namespace dcl {
+namespace dcl::serve {
 namespace {
 
 using facts = to_ranks::join::answer;
@@ -99,7 +99,8 @@ void add_fixed_facts(facts& all) {
 
 /// `values_of(device_context&)` gives as many for each device.
 template <typename Values>
-std::vector<int64_t> least_of_all(network& ranks, executor& devices, Values values_of) {
+std::vector<int64_t> least_of_all(comm::network& ranks, executor::executor& devices,
+                                  Values values_of) {
   std::vector<int64_t> least = values_of(devices.device_at(0));
   for (std::size_t place = 1; place < devices.workers().local.size(); ++place) {
     std::ranges::transform(least, values_of(devices.device_at(place)), least.begin(),
@@ -109,15 +110,17 @@ std::vector<int64_t> least_of_all(network& ranks, executor& devices, Values valu
   return least;
 }
 
-void add_limits(facts& all, network& ranks, executor& devices) {
-  const std::vector<int64_t> least = least_of_all(ranks, devices, [](const device_context& own) {
-    const auto along = own.info().largest_group_along;
-    std::vector<int64_t> values(along.begin(), along.end());
-    values.push_back(own.info().largest_group);
-    values.push_back(own.info().local_memory_bytes);
-    for (const char* name : extensions) values.push_back(own.info().has_extension(name) ? 1 : 0);
-    return values;
-  });
+void add_limits(facts& all, comm::network& ranks, executor::executor& devices) {
+  const std::vector<int64_t> least =
+      least_of_all(ranks, devices, [](const device::device_context& own) {
+        const auto along = own.info().largest_group_along;
+        std::vector<int64_t> values(along.begin(), along.end());
+        values.push_back(own.info().largest_group);
+        values.push_back(own.info().local_memory_bytes);
+        for (const char* name : extensions)
+          values.push_back(own.info().has_extension(name) ? 1 : 0);
+        return values;
+      });
   set<triple>(all, {CL_DEVICE_MAX_WORK_ITEM_SIZES}, {least[0], least[1], least[2]});
   set<std::size_t>(all, {CL_DEVICE_MAX_WORK_GROUP_SIZE}, least[3]);
   set<cl_ulong>(all, {CL_DEVICE_LOCAL_MEM_SIZE}, least[4]);
@@ -128,10 +131,10 @@ void add_limits(facts& all, network& ranks, executor& devices) {
   set_text(all, CL_DEVICE_EXTENSIONS, names);
 }
 
-void add_totals(facts& all, network& ranks, const device_table& workers) {
+void add_totals(facts& all, comm::network& ranks, const executor::device_table& workers) {
   int64_t memory = 0;
   int64_t largest = 0;
-  for (const device_table::entry& each : workers.entries) {
+  for (const executor::device_table::entry& each : workers.entries) {
     memory += each.memory_bytes;
     // Programs size their buffers by this, and count on room for several.
     largest += std::min(each.memory_bytes,
@@ -149,7 +152,7 @@ void add_totals(facts& all, network& ranks, const device_table& workers) {
 }
 
 /// Sizes of which the greatest matters are negated.
-std::vector<int64_t> limits_on(device_context& own, const source_description& source,
+std::vector<int64_t> limits_on(device::device_context& own, const source_description& source,
                                const std::vector<std::string>& kernels) {
   std::vector<int64_t> values;
   for (const std::string& name : kernels) {
@@ -166,7 +169,7 @@ std::vector<int64_t> limits_on(device_context& own, const source_description& so
 
 } // namespace
 
-facts describe_as_one(network& ranks, executor& devices) {
+facts describe_as_one(comm::network& ranks, executor::executor& devices) {
   facts all;
   for (const cl_device_info name : passed_on)
     all[name] = opencl::property_of(devices.device_at(0).driver(), name);
@@ -180,7 +183,7 @@ facts describe_as_one(network& ranks, executor& devices) {
   return all;
 }
 
-to_ranks::driver_verdict build_everywhere(network& ranks, executor& devices,
+to_ranks::driver_verdict build_everywhere(comm::network& ranks, executor::executor& devices,
                                           const source_description& source,
                                           const std::vector<std::string>& kernels) {
   const source_description used =
@@ -198,11 +201,11 @@ to_ranks::driver_verdict build_everywhere(network& ranks, executor& devices,
     if (!of_rank.empty()) return {std::move(of_rank), {}};
   }
   const std::vector<int64_t> least = least_of_all(
-      ranks, devices, [&](device_context& own) { return limits_on(own, used, kernels); });
+      ranks, devices, [&](device::device_context& own) { return limits_on(own, used, kernels); });
   to_ranks::driver_verdict verdict;
   for (std::size_t at = 0; at < least.size(); at += 4)
     verdict.kernels.push_back({least[at], least[at + 1], -least[at + 2], -least[at + 3]});
   return verdict;
 }
 
-} // namespace dcl
+} // namespace dcl::serve

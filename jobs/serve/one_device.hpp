@@ -4,16 +4,16 @@
 
 #include "icd/protocol/to_ranks.hpp"
 #include "runtime/execution/executor/executor.hpp"
-#include "runtime/platform/network/network.hpp"
+#include "runtime/platform/comm/network.hpp"
 
-namespace dcl {
+namespace dcl::serve {
 
 /// Memory and compute units are totals, and limits are the least of any device's.
-to_ranks::join::answer describe_as_one(network& ranks, executor& devices);
+to_ranks::join::answer describe_as_one(comm::network& ranks, executor::executor& devices);
 
 /// Has every device's driver build the source.
-to_ranks::driver_verdict build_everywhere(network& ranks, executor& devices,
+to_ranks::driver_verdict build_everywhere(comm::network& ranks, executor::executor& devices,
                                           const source_description& source,
                                           const std::vector<std::string>& kernels);
 
-} // namespace dcl
+} // namespace dcl::serve

@@ -5,7 +5,7 @@
 
 #include "icd/protocol/to_ranks.hpp"
 
-namespace dcl {
+namespace dcl::serve {
 namespace {
 
 /// Most batches fit in the first message.
@@ -21,14 +21,15 @@ constexpr std::size_t longest_batch = 1 << 15;
 
 } // namespace
 
-request_feed::request_feed(network& ranks, const std::string& folder, const channel& command)
+request_feed::request_feed(comm::network& ranks, const std::string& folder,
+                           const protocol::channel& command)
     : ranks_(ranks), own_((ranks.barrier(), ranks.communicator())), command_(command) {
-  if (ranks.rank() == 0) door_.emplace(folder, socket_name::ranks);
+  if (ranks.rank() == 0) door_.emplace(folder, protocol::socket_name::ranks);
 }
 
 request_feed::batch request_feed::read_from(int client) {
   last_served_ = client;
-  const channel& from = clients_.at(client);
+  const protocol::channel& from = clients_.at(client);
   batch read{.client = client};
   do {
     const std::optional<std::string> message = from.receive();
@@ -38,7 +39,7 @@ request_feed::batch request_feed::read_from(int client) {
       break;
     }
     read.requests += *message;
-  } while (read.requests.size() < longest_batch && readable({from.number()}, 0).front());
+  } while (read.requests.size() < longest_batch && protocol::readable({from.number()}, 0).front());
   return read;
 }
 
@@ -47,7 +48,8 @@ request_feed::batch request_feed::listen(bool wants_lull) {
   while (true) {
     std::vector<int> watched{command_.number(), door_->number()};
     for (const auto& [number, client] : clients_) watched.push_back(client.number());
-    const std::vector<bool> ready = readable(watched, wants_lull ? 0 : milliseconds_between_polls);
+    const std::vector<bool> ready =
+        protocol::readable(watched, wants_lull ? 0 : milliseconds_between_polls);
     if (ready[0]) return {batch::kind::end};
     std::vector<int> waiting;
     auto is_ready = ready.begin() + 2;
@@ -68,8 +70,8 @@ void request_feed::broadcast(std::byte* data, std::size_t bytes) {
   constexpr double seconds_of_spinning = 500e-6;
   constexpr double longest_nap = 2e-3;
   own_.start_broadcast(0, data, bytes);
-  for (const instant since = clock_now(); !own_.done(); ranks_.poll()) {
-    const double waited = seconds_since(since);
+  for (const trace::instant since = trace::clock_now(); !own_.done(); ranks_.poll()) {
+    const double waited = trace::seconds_since(since);
     if (waited < seconds_of_spinning) {
       std::this_thread::yield();
     } else {
@@ -98,4 +100,4 @@ void request_feed::answer(std::string_view message) {
     asker->second.send(message);
 }
 
-} // namespace dcl
+} // namespace dcl::serve

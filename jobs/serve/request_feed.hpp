@@ -5,9 +5,9 @@
 #include <map>
 
 #include "icd/protocol/channel.hpp"
-#include "runtime/platform/network/network.hpp"
+#include "runtime/platform/comm/network.hpp"
 
-namespace dcl {
+namespace dcl::serve {
 
 class request_feed {
 public:
@@ -25,7 +25,7 @@ public:
 
   /// Every rank makes one. Only the first is given `command`, whose closing is the end, and which
   /// outlives it.
-  request_feed(network& ranks, const std::string& folder, const channel& command);
+  request_feed(comm::network& ranks, const std::string& folder, const protocol::channel& command);
 
   /// Gives a lull only if that is wanted. While it waits, it leaves the cores to the host program.
   batch next(bool wants_lull);
@@ -37,14 +37,14 @@ private:
   batch read_from(int client);
   void broadcast(std::byte* data, std::size_t bytes);
 
-  network& ranks_;
+  comm::network& ranks_;
   /// Halos may be under way on the other.
-  network own_;
-  const channel& command_;
-  std::optional<listener> door_;
-  std::map<int, channel> clients_;
+  comm::network own_;
+  const protocol::channel& command_;
+  std::optional<protocol::listener> door_;
+  std::map<int, protocol::channel> clients_;
   int newest_client_ = 0;
   int last_served_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::serve

@@ -7,16 +7,16 @@
 #include "jobs/program/allocation.hpp"
 #include "jobs/serve/one_device.hpp"
 
-namespace dcl {
+namespace dcl::serve {
 
-request_server::request_server(live_run& run, const exec_command_link& link)
+request_server::request_server(live::live_run& run, const exec_command_link& link)
     : run_(run),
       ranks_(run.on.ranks),
       plan_(run.on.plan),
       link_(link),
       feed_(ranks_, link.folder, link.command),
       nodes_(ranks_) {
-  std::array<int64_t, 1> least{memory_of_allocation() / 4};
+  std::array<int64_t, 1> least{program::memory_of_allocation() / 4};
   ranks_.least(least);
   most_bytes_written_ = least[0];
 }
@@ -91,8 +91,8 @@ bool request_server::carry_out(client& /*by*/, const to_ranks::finish& /*request
 
 bool request_server::carry_out(client& by, const to_ranks::read& request) {
   come_to_rest();
-  const instant since = clock_now();
-  const region wanted = bytes_in(request.box);
+  const trace::instant since = trace::clock_now();
+  const regions::region wanted = bytes_in(request.box);
   std::vector<std::pair<int64_t, std::string>> for_first_node;
   by.buffers.at(request.id)
       .read(wanted, ranks_.rank() == 0, [&](span run, const std::byte* values) {
@@ -112,7 +112,7 @@ bool request_server::carry_out(client& by, const to_ranks::read& request) {
 
 void request_server::carry_out(client& by, const to_ranks::write& request) {
   const auto kept = std::make_shared<const std::string>(request.values);
-  const region bytes = bytes_in(request.box);
+  const regions::region bytes = bytes_in(request.box);
   by.buffers.at(request.id)
       .write(bytes, written_bytes(bytes, {kept, reinterpret_cast<const std::byte*>(kept->data())}));
 }
@@ -125,10 +125,10 @@ bool request_server::carry_out(client& by, const to_ranks::write_shared& request
     bytes_written_ = 0;
   }
   plan_.steps.drain();
-  const std::shared_ptr<shared_memory> values = nodes_.spread(request.values);
+  const std::shared_ptr<protocol::shared_memory> values = nodes_.spread(request.values);
   if (!values) return false;
   bytes_written_ += request.values.bytes;
-  const region bytes = bytes_in(request.box);
+  const regions::region bytes = bytes_in(request.box);
   by.buffers.at(request.id).write(bytes, written_bytes(bytes, {values, values->data()}));
   return true;
 }
@@ -168,7 +168,8 @@ void request_server::carry_out(client& by, const to_ranks::add_kernel& request) 
 
 to_ranks::join::answer request_server::carry_out(client& by, const to_ranks::join& request) {
   come_to_rest();
-  const std::optional<std::shared_ptr<shared_memory>> window = nodes_.open(request.window);
+  const std::optional<std::shared_ptr<protocol::shared_memory>> window =
+      nodes_.open(request.window);
   if (!window) return {};
   by.window = *window;
   return describe_as_one(ranks_, run_.on.devices);
@@ -178,4 +179,4 @@ void request_server::carry_out(client& by, const to_ranks::leave& /*request*/) {
   for (auto& [id, buffer] : by.buffers) buffer.release();
 }
 
-} // namespace dcl
+} // namespace dcl::serve

@@ -8,25 +8,25 @@
 #include "jobs/serve/served_kernel.hpp"
 #include "runtime/run/live/live_run.hpp"
 
-namespace dcl {
+namespace dcl::serve {
 
 struct exec_command_link {
   std::string folder;
   /// Closed on all ranks but the first.
-  channel command;
+  protocol::channel command;
   exec_setup setup;
 };
 
-class request_server final : public session_part {
+class request_server final : public session::session_part {
 public:
   /// Both outlive it.
-  request_server(live_run& run, const exec_command_link& link);
+  request_server(live::live_run& run, const exec_command_link& link);
 
 private:
   /// One process of the host program.
   struct client {
     /// Null on other nodes than the first.
-    std::shared_ptr<shared_memory> window;
+    std::shared_ptr<protocol::shared_memory> window;
     std::map<to_ranks::memory_id, byte_buffer> buffers;
     std::unordered_map<to_ranks::kernel_id, served_kernel*> kernels;
   };
@@ -52,9 +52,9 @@ private:
   to_ranks::join::answer carry_out(client& by, const to_ranks::join& request);
   static void carry_out(client& by, const to_ranks::leave& request);
 
-  live_run& run_;
-  network& ranks_;
-  session& plan_;
+  live::live_run& run_;
+  comm::network& ranks_;
+  session::session& plan_;
   const exec_command_link& link_;
   request_feed feed_;
   node_copies nodes_;
@@ -70,4 +70,4 @@ private:
   int64_t most_bytes_written_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::serve

@@ -4,20 +4,20 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::serve {
 
-served_kernel::served_kernel(pipeline& steps, packed_kernel packed)
+served_kernel::served_kernel(pipeline::pipeline& steps, packed_kernel packed)
     : steps_(steps),
       packed_(std::move(packed)),
       usual_(steps, packed_.source, packed_.described, packed_.function),
       pointers_(packed_.described.parameters.size()) {
-  for (const access& touched : usual_.function()->accesses) {
+  for (const clauses::access& touched : usual_.function()->accesses) {
     pointer_facts& pointer = pointers_[touched.parameter];
-    pointer.is_written = pointer.is_written || touched.mode != access_mode::reads;
+    pointer.is_written = pointer.is_written || touched.mode != clauses::access_mode::reads;
     pointer.gives_indices = pointer.gives_indices || touched.implied;
     pointer.is_special = pointer.is_special || touched.implied ||
-                         touched.mode == access_mode::reduces ||
-                         touched.mode == access_mode::scatters;
+                         touched.mode == clauses::access_mode::reduces ||
+                         touched.mode == clauses::access_mode::scatters;
   }
 }
 
@@ -65,7 +65,7 @@ std::string served_kernel::launch(const to_ranks::launch& request,
   }
 
   const auto& [dimensions, has_local, global, local, offset] = request.sizes;
-  const step& planned =
+  const planner::step& planned =
       *(is_whole ? *whole_ : usual_).launch({dimensions, global, local, offset, has_local}, data_);
   std::string reason = is_whole && !planned.uncut_reason.empty() ? obstacle : planned.uncut_reason;
   for (std::size_t p = 0; p < buffers.size(); ++p) {
@@ -78,4 +78,4 @@ std::string served_kernel::launch(const to_ranks::launch& request,
   return reason;
 }
 
-} // namespace dcl
+} // namespace dcl::serve

@@ -4,11 +4,11 @@
 #include "jobs/serve/byte_buffer.hpp"
 #include "jobs/serve/packed_kernel.hpp"
 
-namespace dcl {
+namespace dcl::serve {
 
 class served_kernel {
 public:
-  served_kernel(pipeline& steps, packed_kernel packed);
+  served_kernel(pipeline::pipeline& steps, packed_kernel packed);
 
   [[nodiscard]] const std::string& name() const { return packed_.described.name; }
 
@@ -27,14 +27,14 @@ private:
   /// Why the meta-function does not hold for these arguments, or "".
   std::string obstacle_in(const to_ranks::launch& request);
 
-  pipeline& steps_;
+  pipeline::pipeline& steps_;
   packed_kernel packed_;
-  launcher usual_;
+  pipeline::launcher usual_;
   /// With no meta-function. It is made when it is first needed.
-  std::optional<launcher> whole_;
+  std::optional<pipeline::launcher> whole_;
   std::vector<pointer_facts> pointers_;
   std::vector<view*> views_;
   std::vector<buffer_id> data_;
 };
 
-} // namespace dcl
+} // namespace dcl::serve

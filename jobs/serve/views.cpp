@@ -4,7 +4,7 @@
 
 #include "runtime/planning/regions/blocks.hpp"
 
-namespace dcl {
+namespace dcl::serve {
 
 using to_ranks::byte_box;
 
@@ -37,28 +37,28 @@ void view_keeper::copy(const view& to, const byte_box& to_box, const view& from,
     for (const int d : {1, 2}) word = std::gcd(word, box.counts.at(d) > 1 ? box.pitches.at(d) : 0);
   }
   const auto in_words = [&](const view& in, const byte_box& box) {
-    return strided_slice{(box.first - in.bytes.begin) / word,
-                         {{box.counts[2], box.pitches[2] / word},
-                          {box.counts[1], box.pitches[1] / word},
-                          {box.counts[0] / word, 1}}};
+    return pipeline::strided_slice{(box.first - in.bytes.begin) / word,
+                                   {{box.counts[2], box.pitches[2] / word},
+                                    {box.counts[1], box.pitches[1] / word},
+                                    {box.counts[0] / word, 1}}};
   };
   copier_.copy_words(word, to.data, in_words(to, to_box), from.data, in_words(from, from_box));
 }
 
-void view_keeper::copy(const view& to, const view& from, const region& bytes) {
-  for (const block& runs : blocks_of(bytes)) {
+void view_keeper::copy(const view& to, const view& from, const regions::region& bytes) {
+  for (const regions::block& runs : blocks_of(bytes)) {
     const byte_box box{runs.begin, {runs.length, runs.runs, 1}, {1, runs.stride, 0}};
     copy(to, box, from, box);
   }
 }
 
-void view_keeper::assign(const view& to, const region& bytes,
-                         const std::shared_ptr<value_source>& values) {
+void view_keeper::assign(const view& to, const regions::region& bytes,
+                         const std::shared_ptr<regions::value_source>& values) {
   const element_grid grid = to.grid();
-  const region whole = grid.elements_within(bytes);
+  const regions::region whole = grid.elements_within(bytes);
   if (!whole.empty()) steps.assign(to.data, whole, grid.elements_from(values));
   // A source gives whole elements, so the parts of others go through a kernel.
-  const region ragged = bytes - grid.bytes_of(whole);
+  const regions::region ragged = bytes - grid.bytes_of(whole);
   if (ragged.empty()) return;
   const view plain = make(to.bytes, scalar_type(scalar::u8));
   assign(plain, ragged, values);
@@ -66,4 +66,4 @@ void view_keeper::assign(const view& to, const region& bytes,
   drop(plain);
 }
 
-} // namespace dcl
+} // namespace dcl::serve

@@ -4,14 +4,14 @@
 #include "jobs/serve/byte_sources.hpp"
 #include "runtime/run/pipeline/copier.hpp"
 
-namespace dcl {
+namespace dcl::serve {
 
 struct view {
   span bytes;
   type element;
   buffer_id data = buffer_id::none;
   /// The bytes of the OpenCL buffer whose present values it has.
-  region current{};
+  regions::region current{};
 
   [[nodiscard]] element_grid grid() const {
     return {bytes.begin, static_cast<int64_t>(element.bytes)};
@@ -21,7 +21,7 @@ struct view {
 /// Makes views, and moves bytes into them. Every rank makes the same calls.
 class view_keeper {
 public:
-  explicit view_keeper(pipeline& steps) : steps(steps), copier_(steps) {}
+  explicit view_keeper(pipeline::pipeline& steps) : steps(steps), copier_(steps) {}
 
   view make(span bytes, const type& element);
   /// Its memory is freed. Its number serves the next view of that type and size, so the launches of
@@ -31,17 +31,18 @@ public:
   /// The boxes lie within the views, and have the same counts.
   void copy(const view& to, const to_ranks::byte_box& to_box, const view& from,
             const to_ranks::byte_box& from_box);
-  void copy(const view& to, const view& from, const region& bytes);
-  void assign(const view& to, const region& bytes, const std::shared_ptr<value_source>& values);
+  void copy(const view& to, const view& from, const regions::region& bytes);
+  void assign(const view& to, const regions::region& bytes,
+              const std::shared_ptr<regions::value_source>& values);
 
-  pipeline& steps;
+  pipeline::pipeline& steps;
 
 private:
   using kind = std::tuple<int64_t, std::size_t, scalar, int, bool>;
   static kind kind_of(span bytes, const type& element);
 
-  copier copier_;
+  pipeline::copier copier_;
   std::map<kind, std::vector<buffer_id>> idle_;
 };
 
-} // namespace dcl
+} // namespace dcl::serve

@@ -9,7 +9,7 @@
 #include "core/errors.hpp"
 #include "jobs/launch/toolchain.hpp"
 
-namespace dcl {
+namespace dcl::submit {
 namespace fs = std::filesystem;
 namespace {
 
@@ -159,8 +159,8 @@ std::string batch_template::fill(const slurm_options& options,
   return script;
 }
 
-command_line sbatch_arguments(const slurm_options& options) {
-  command_line words;
+launch::command_line sbatch_arguments(const slurm_options& options) {
+  launch::command_line words;
   for (const option& one : options.given) words.push_back(argument(one));
   for (const option& one : options.added) {
     if (std::ranges::any_of(one.value, is_control)) words.push_back(argument(one));
@@ -168,4 +168,4 @@ command_line sbatch_arguments(const slurm_options& options) {
   return words;
 }
 
-} // namespace dcl
+} // namespace dcl::submit

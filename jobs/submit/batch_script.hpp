@@ -4,7 +4,7 @@
 #include "jobs/submit/batch_tasks.hpp"
 #include "jobs/submit/slurm_options.hpp"
 
-namespace dcl {
+namespace dcl::submit {
 
 /// A word that Bash reads back as `text`, on one line.
 std::string shell_word(std::string_view text);
@@ -23,6 +23,6 @@ private:
 
 /// The options for sbatch's command line. Only there do the user's win over the site's SBATCH_
 /// variables, and only there can a value have a line break.
-command_line sbatch_arguments(const slurm_options& options);
+launch::command_line sbatch_arguments(const slurm_options& options);
 
-} // namespace dcl
+} // namespace dcl::submit

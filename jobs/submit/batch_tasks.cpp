@@ -9,7 +9,7 @@
 #include "core/errors.hpp"
 #include "jobs/submit/slurm_options.hpp"
 
-namespace dcl {
+namespace dcl::submit {
 namespace fs = std::filesystem;
 namespace {
 
@@ -129,8 +129,8 @@ std::vector<fs::path> batch_task::files_written() const {
   return found;
 }
 
-command_line batch_task::command() const {
-  command_line words{program};
+launch::command_line batch_task::command() const {
+  launch::command_line words{program};
   if (!host_command.empty()) words.emplace_back("exec");
   for (const auto& [name, value] : options) {
     words.push_back("--" + name);
@@ -160,4 +160,4 @@ std::vector<batch_task> tasks_of(const submission& asked) {
   return tasks;
 }
 
-} // namespace dcl
+} // namespace dcl::submit

@@ -6,7 +6,7 @@
 #include "jobs/launch/processes.hpp"
 #include "jobs/submit/submission.hpp"
 
-namespace dcl {
+namespace dcl::submit {
 
 struct batch_task {
   /// Such as "nu=0.01 n=64". Empty without a sweep.
@@ -16,16 +16,16 @@ struct batch_task {
   /// Empty until it is built.
   std::filesystem::path program;
   /// If there is one, `program` is the dcl command.
-  command_line host_command{};
+  launch::command_line host_command{};
 
   /// Each is NAME=VALUE.
   std::vector<std::string> settings() const;
   std::vector<std::filesystem::path> files_read() const;
   std::vector<std::filesystem::path> files_written() const;
-  command_line command() const;
+  launch::command_line command() const;
 };
 
 /// The last sweep varies fastest. Throws input_error, for one if two tasks would share a file.
 std::vector<batch_task> tasks_of(const submission& asked);
 
-} // namespace dcl
+} // namespace dcl::submit

@@ -8,7 +8,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::submit {
 namespace fs = std::filesystem;
 namespace {
 
@@ -108,4 +108,4 @@ void check_logs(const submission& asked, const std::vector<batch_task>& tasks,
   }
 }
 
-} // namespace dcl
+} // namespace dcl::submit

@@ -4,7 +4,7 @@
 #include "jobs/submit/batch_tasks.hpp"
 #include "jobs/submit/slurm_options.hpp"
 
-namespace dcl {
+namespace dcl::submit {
 
 /// Names the log, as a pattern that Slurm reads rightly in the current folder. Throws input_error.
 void set_log(slurm_options& options, const submission& asked);
@@ -13,4 +13,4 @@ void set_log(slurm_options& options, const submission& asked);
 void check_logs(const submission& asked, const std::vector<batch_task>& tasks,
                 const std::vector<std::filesystem::path>& sources);
 
-} // namespace dcl
+} // namespace dcl::submit

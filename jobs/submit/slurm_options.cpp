@@ -10,7 +10,7 @@
 #include "core/errors.hpp"
 #include "jobs/submit/slurm_log.hpp"
 
-namespace dcl {
+namespace dcl::submit {
 namespace {
 
 std::vector<std::string> split(const std::string& text, char separator) {
@@ -177,4 +177,4 @@ slurm_options slurm_options_for(const submission& asked, std::size_t tasks) {
   return options;
 }
 
-} // namespace dcl
+} // namespace dcl::submit

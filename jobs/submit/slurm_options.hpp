@@ -3,7 +3,7 @@
 
 #include "jobs/submit/submission.hpp"
 
-namespace dcl {
+namespace dcl::submit {
 
 bool asks_for_gpus(const option_list& slurm);
 
@@ -19,4 +19,4 @@ struct slurm_options {
 /// Throws input_error for an option that cannot work with the script.
 slurm_options slurm_options_for(const submission& asked, std::size_t tasks);
 
-} // namespace dcl
+} // namespace dcl::submit

@@ -10,7 +10,7 @@
 #include "core/errors.hpp"
 #include "jobs/exec/exec_options.hpp"
 
-namespace dcl {
+namespace dcl::submit {
 namespace {
 
 using name_set = std::set<std::string, std::less<>>;
@@ -143,7 +143,7 @@ private:
   void refuse_what_needs_a_plan() const {
     if (!read_.sweeps.empty()) throw misuse("a host program takes no --sweep");
     for (const option& given : read_.job) {
-      if (std::ranges::count(exec_options, given.name, &exec_option::name) == 0)
+      if (std::ranges::count(exec::exec_options, given.name, &exec::exec_option::name) == 0)
         throw misuse(fmt::format("a host program takes no --{}", given.name));
     }
   }
@@ -246,4 +246,4 @@ submission read_submission(const std::vector<std::string>& words) {
   return submission_reader(words).read();
 }
 
-} // namespace dcl
+} // namespace dcl::submit

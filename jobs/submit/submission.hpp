@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace dcl {
+namespace dcl::submit {
 
 struct option {
   /// The long name, without dashes.
@@ -45,4 +45,4 @@ struct submission {
 /// Reads the words after `dcl submit`. Throws input_error.
 submission read_submission(const std::vector<std::string>& words);
 
-} // namespace dcl
+} // namespace dcl::submit

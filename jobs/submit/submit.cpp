@@ -16,7 +16,7 @@
 #include "jobs/submit/batch_script.hpp"
 #include "jobs/submit/slurm_log.hpp"
 
-namespace dcl {
+namespace dcl::submit {
 namespace fs = std::filesystem;
 namespace {
 
@@ -35,7 +35,7 @@ submission in_its_folder(submission asked) {
 /// goes into build options. Returns the files read, or nothing after an error in the spec.
 std::optional<std::vector<fs::path>> build_programs(const std::string& spec,
                                                     std::vector<batch_task>& tasks) {
-  std::optional<built_job> built;
+  std::optional<launch::built_job> built;
   std::map<std::vector<std::string>, fs::path> by_fixed_settings;
   const auto fixed_settings = [&](const batch_task& task) {
     std::vector<std::string> settings = task.settings();
@@ -47,7 +47,7 @@ std::optional<std::vector<fs::path>> build_programs(const std::string& spec,
   };
   for (batch_task& task : tasks) {
     if (!by_fixed_settings.contains(fixed_settings(task))) {
-      built = build_with_cache(spec, task.settings(), purpose_of(task.command()));
+      built = launch::build_with_cache(spec, task.settings(), launch::purpose_of(task.command()));
       if (!built) return std::nullopt;
       by_fixed_settings[fixed_settings(task)] = built->program;
     }
@@ -58,9 +58,9 @@ std::optional<std::vector<fs::path>> build_programs(const std::string& spec,
 
 /// The program prints the error.
 bool passes_check(const batch_task& task) {
-  command_line command = task.command();
+  launch::command_line command = task.command();
   command.insert(command.begin() + 1, "--check");
-  if (run_to_end(command)) return true;
+  if (launch::run_to_end(command)) return true;
   if (!task.point.empty()) fmt::print(stderr, "That is in the job for {}.\n", task.point);
   return false;
 }
@@ -72,12 +72,12 @@ std::optional<std::vector<fs::path>> prepare(const submission& asked,
     const auto sources = build_programs(asked.spec, tasks);
     return sources && std::ranges::all_of(tasks, passes_check) ? sources : std::nullopt;
   }
-  std::vector<fs::path> read{host_program_path(asked.host_command.front())};
+  std::vector<fs::path> read{exec::host_program_path(asked.host_command.front())};
   batch_task& task = tasks.front();
   task.program = installed_part("bin/dcl");
   task.host_command = asked.host_command;
   if (asked.spec.empty()) return read;
-  if (!read_host_spec(asked.spec)) return std::nullopt;
+  if (!exec::read_host_spec(asked.spec)) return std::nullopt;
   task.options.push_back({"spec", read.emplace_back(asked.spec)});
   return read;
 }
@@ -129,25 +129,25 @@ int submit_command(const submission& as_given) {
   if (!sources) return exit_code::bad_input;
   check_logs(asked, tasks, *sources);
   if (asked.print_only) {
-    print_text(form.fill(options, tasks), "the script");
+    launch::print_text(form.fill(options, tasks), "the script");
     return exit_code::done;
   }
 
-  command_line sbatch = sbatch_arguments(options);
-  sbatch.insert(sbatch.begin(), find_tool("Slurm command", "DCL_SBATCH", "sbatch"));
+  launch::command_line sbatch = sbatch_arguments(options);
+  sbatch.insert(sbatch.begin(), launch::find_tool("Slurm command", "DCL_SBATCH", "sbatch"));
   mention_earlier_checkpoints(tasks);
   const fs::path folder = make_job_folder(plain_name(asked));
   std::error_code ignored;
   try {
     if (asked.host_command.empty()) freeze_programs(tasks, folder, plain_name(asked));
     sbatch.push_back(folder / "job.sbatch");
-    write_text(sbatch.back(), form.fill(options, tasks));
+    launch::write_text(sbatch.back(), form.fill(options, tasks));
   } catch (...) {
     fs::remove_all(folder, ignored);
     throw;
   }
 
-  const bool succeeded = run_to_end(sbatch);
+  const bool succeeded = launch::run_to_end(sbatch);
   // With --wait, sbatch also fails for a job that it did queue.
   const bool queued =
       (succeeded || has_option(asked.slurm, "wait")) && !has_option(asked.slurm, "test-only");
@@ -155,4 +155,4 @@ int submit_command(const submission& as_given) {
   return succeeded ? exit_code::done : exit_code::run_failed;
 }
 
-} // namespace dcl
+} // namespace dcl::submit

@@ -3,9 +3,9 @@
 
 #include "jobs/submit/submission.hpp"
 
-namespace dcl {
+namespace dcl::submit {
 
 /// Returns the exit code, or throws. A job that is refused leaves no file behind.
 int submit_command(const submission& as_given);
 
-} // namespace dcl
+} // namespace dcl::submit

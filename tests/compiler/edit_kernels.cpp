@@ -6,9 +6,9 @@
 
 int main(int argc, char** argv) {
   if (argc != 3) return 2;
-  dcl::diagnostics found;
+  dcl::dsl::diagnostics found;
   std::vector<std::filesystem::path> files;
-  const auto source = dcl::read_kernel_source({argv[1], {}, "", {}}, "", files, found);
+  const auto source = dcl::edits::read_kernel_source({argv[1], {}, "", {}}, "", files, found);
   std::cerr << found.render("", "");
   return source && std::ofstream(argv[2]) << source->description.text ? 0 : 1;
 }

@@ -30,7 +30,7 @@ public:
   }
 
   owned<cl_kernel> build(const char* path) {
-    const std::string source = dcl::read_text(path, 1U << 20U);
+    const std::string source = dcl::dsl::read_text(path, 1U << 20U);
     const char* text = source.c_str();
     const owned<cl_program> program(
         clCreateProgramWithSource(context_.get(), 1, &text, nullptr, nullptr), clReleaseProgram);

@@ -10,8 +10,8 @@ using Catch::Contains;
 
 namespace {
 
-std::string plan_of(const compile_request& request) {
-  const compile_result result = compile(request);
+std::string plan_of(const driver::compile_request& request) {
+  const driver::compile_result result = compile(request);
   REQUIRE(result.diagnostics.empty());
   return result.plan.value();
 }
@@ -25,7 +25,7 @@ std::string compiled(const std::string& plan, const std::string& words) {
                               "/include' plan.cpp " +
                               words + ") >log 2>&1";
   const int status = std::system(command.c_str());
-  std::string output = read_text(in.path / "log", 1U << 20U);
+  std::string output = dsl::read_text(in.path / "log", 1U << 20U);
   INFO(output);
   REQUIRE(status == 0);
   return output;
@@ -34,7 +34,8 @@ std::string compiled(const std::string& plan, const std::string& words) {
 } // namespace
 
 TEST_CASE("A plan that uses the whole language compiles with no warning, and is always the same") {
-  const compile_request request{DCL_ROOT "/tests/compiler/specs/dense.dcl", {{"errno", "-inf"}}};
+  const driver::compile_request request{DCL_ROOT "/tests/compiler/specs/dense.dcl",
+                                        {{"errno", "-inf"}}};
   const std::string plan = plan_of(request);
   CHECK(compiled(plan, "-fsyntax-only").empty());
   CHECK(plan == plan_of(request));
@@ -114,7 +115,7 @@ TEST_CASE("A plan holds only the sources that it launches from") {
 TEST_CASE("A file that cannot be read gives one error and no plan") {
   const test::folder in;
   const auto errors = [](const std::filesystem::path& spec) {
-    const compile_result result = compile({spec, {}});
+    const driver::compile_result result = driver::compile({spec, {}});
     CHECK_FALSE(result.plan);
     CHECK(result.diagnostics.find("error: ") == result.diagnostics.rfind("error: "));
     return result.diagnostics;

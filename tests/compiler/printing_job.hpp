@@ -9,15 +9,15 @@
 // NOLINTBEGIN(misc-definitions-in-headers)
 namespace dcl {
 
-class session {
+class session::session {
 } only_session;
 
-class declarations {
+class setup::declarations {
 public:
   int line = 0;
 };
 
-job::job(declarations& declared) : declared_(declared), where_(nullptr) {}
+job::job(setup::declarations& declared) : declared_(declared), where_(nullptr) {}
 job& job::at(int line, int /*column*/) {
   declared_.line = line;
   return *this;
@@ -29,7 +29,7 @@ void job::start() {}
 bool job::is_seeking() const { return false; }
 bool job::reaches(int /*loop_number*/) const { return true; }
 loop job::repeat(int number) { return {only_session, number, std::nullopt, false}; }
-loop::loop(session& owner, int /*number*/, const std::optional<range>& /*values*/,
+loop::loop(session::session& owner, int /*number*/, const std::optional<range>& /*values*/,
            bool /*raisable*/)
     : owner_(owner) {}
 loop::~loop() = default;
@@ -40,7 +40,7 @@ void job::print(std::string line) { std::cout << std::move(line) << '\n'; }
 
 int run_job(int /*argc*/, char** /*argv*/, const job_description& /*description*/,
             void (*plan)(job&)) {
-  declarations state;
+  setup::declarations state;
   job running(state);
   try {
     plan(running);

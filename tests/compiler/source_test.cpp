@@ -15,19 +15,19 @@ struct reading {
   std::vector<std::filesystem::path> files;
   std::string messages;
 
-  std::optional<kernel_source> read(const std::string& text, const std::string& options = "",
-                                    const std::string& name = "k.cl") {
+  std::optional<edits::kernel_source> read(const std::string& text, const std::string& options = "",
+                                           const std::string& name = "k.cl") {
     in.write(name, text);
-    diagnostics found;
-    std::optional<kernel_source> source =
-        read_kernel_source({name, {1, 1}, options, {1, 9}}, in.path, files, found);
+    dsl::diagnostics found;
+    std::optional<edits::kernel_source> source =
+        edits::read_kernel_source({name, {1, 1}, options, {1, 9}}, in.path, files, found);
     messages = found.render("s.dcl", "");
     return source;
   }
 
-  kernel_source good(const std::string& text, const std::string& options = "",
-                     const std::string& name = "k.cl") {
-    const std::optional<kernel_source> source = read(text, options, name);
+  edits::kernel_source good(const std::string& text, const std::string& options = "",
+                            const std::string& name = "k.cl") {
+    const std::optional<edits::kernel_source> source = read(text, options, name);
     REQUIRE(messages.empty());
     return source.value();
   }
@@ -37,7 +37,9 @@ struct reading {
     return messages;
   }
 
-  kernel_signature kernel(const std::string& text) { return good(text).signatures.kernels.back(); }
+  dsl::kernel_signature kernel(const std::string& text) {
+    return good(text).signatures.kernels.back();
+  }
 };
 
 } // namespace
@@ -114,7 +116,7 @@ TEST_CASE_METHOD(reading, "Only the extensions that the code relies on are recor
   const auto extensions = [&](const std::string& parameter, const std::string& body,
                               const std::string& options = "") {
     std::string all;
-    const kernel_source source = good(
+    const edits::kernel_source source = good(
         "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#pragma OPENCL EXTENSION cl_khr_fp16 : "
         "enable\n"
         "kernel void k(global " +
@@ -134,7 +136,7 @@ TEST_CASE_METHOD(reading, "Only the extensions that the code relies on are recor
 }
 
 TEST_CASE_METHOD(reading, "Structs are laid out as the standard says") {
-  const std::map<std::string, named_type> types = good(R"(
+  const std::map<std::string, dsl::named_type> types = good(R"(
     typedef enum { red, green } colour;
     struct __attribute__((packed)) tight { char c; int i; };
     typedef struct { char c; float3 v; struct tight t[2]; colour k; short s __attribute__((aligned(8))); } mixed;
@@ -146,7 +148,7 @@ TEST_CASE_METHOD(reading, "Structs are laid out as the standard says") {
     typedef struct { int none[0]; } hollow;
     typedef struct { } bare;
     typedef int row[4];)")
-                                                      .signatures.types;
+                                                           .signatures.types;
   std::vector<std::size_t> offsets;
   for (const leaf& one : leaves_of(types.at("mixed").layout)) offsets.push_back(one.offset);
   CHECK(offsets == std::vector<std::size_t>{0, 16, 20, 24, 32, 33, 37, 38, 44, 48});

@@ -8,22 +8,22 @@
 
 namespace dcl::test {
 
-inline source_signatures kernels() {
+inline dsl::source_signatures kernels() {
   const type real = scalar_type(scalar::f32);
   const type whole = scalar_type(scalar::i32);
   const type pair{"pair", 20, scalar::u8, 1, {{"n", 0, whole, {}}, {"grid", 4, whole, {2, 2}}}};
   const type huge{"huge", 20000, scalar::u8, 1, {{"all", 0, whole, {5000}}}};
   const kernel_parameter in{"in", passing::global_pointer, real, true};
   const kernel_parameter out{"out", passing::global_pointer, real};
-  source_signatures source;
+  dsl::source_signatures source;
   const auto add = [&](const char* name, std::vector<kernel_parameter> parameters) -> auto& {
     return source.kernels.emplace_back(
-        kernel_signature{{name, 0, std::move(parameters), {}, {}}, "", ""});
+        dsl::kernel_signature{{name, 0, std::move(parameters), {}, {}}, "", ""});
   };
   add("copy", {in, out, {"count", passing::value, whole}});
   add("gather",
       {{"index", passing::global_pointer, whole}, {"to", passing::global_pointer, whole}});
-  add("any", {{"data", passing::global_pointer, void_type()}});
+  add("any", {{"data", passing::global_pointer, dsl::void_type()}});
   add("table", {{"values", passing::constant_pointer, real, true}});
   add("shaped", {{"p", passing::value, pair}, {"v", passing::value, scalar_type(scalar::f32, 2)}});
   add("tiled", {{"tile", passing::local_pointer, real}}).sees_group = "calls barrier";
@@ -37,16 +37,16 @@ inline source_signatures kernels() {
 struct outcome {
   checked::spec spec;
   std::string messages;
-  std::vector<source_request> requests;
+  std::vector<dsl::source_request> requests;
 };
 
-inline outcome check_text(const std::string& text, const settings& set = {}) {
+inline outcome check_text(const std::string& text, const dsl::settings& set = {}) {
   outcome result;
-  diagnostics found;
+  dsl::diagnostics found;
   const syntax::block parsed = parse_spec(text, found);
-  const auto read = [&](const source_request& request) {
+  const auto read = [&](const dsl::source_request& request) {
     result.requests.push_back(request);
-    source_signatures source = kernels();
+    dsl::source_signatures source = kernels();
     if (request.path == "other.cl") source.types["pair"].layout.bytes = 24;
     return source;
   };

@@ -6,10 +6,10 @@ namespace dcl::fuzz {
 namespace {
 
 /// The kernel of examples/heat, or for CUDA one with every kind of implied argument.
-kernel_signature kernel_for(const std::string& name, bool is_cuda) {
+dsl::kernel_signature kernel_for(const std::string& name, bool is_cuda) {
   const type real = scalar_type(scalar::f32);
   const type whole = scalar_type(scalar::i32);
-  kernel_signature kernel;
+  dsl::kernel_signature kernel;
   kernel.description.name = name;
   std::vector<kernel_parameter>& all = kernel.description.parameters;
   all = {{"src", passing::global_pointer, real, true},
@@ -36,9 +36,9 @@ kernel_signature kernel_for(const std::string& name, bool is_cuda) {
   return kernel;
 }
 
-std::optional<source_signatures> read_source(const source_request& request) {
+std::optional<dsl::source_signatures> read_source(const dsl::source_request& request) {
   const bool is_cuda = request.path.ends_with(".cu");
-  source_signatures source;
+  dsl::source_signatures source;
   for (const std::string& name : request.kernels)
     source.kernels.push_back(kernel_for(name, is_cuda));
   if (is_cuda) source.variables = {{"weights", {scalar_type(scalar::f32), ""}, 12, {"weights"}}};
@@ -48,7 +48,7 @@ std::optional<source_signatures> read_source(const source_request& request) {
 } // namespace
 
 std::string spec(std::string_view text) {
-  diagnostics found;
+  dsl::diagnostics found;
   const syntax::block parsed = parse_spec(text, found);
   if (!found.has_errors()) check_spec(parsed, {}, read_source, found);
   return found.render("spec", text);

@@ -22,8 +22,8 @@ struct cluster {
   double window(const std::function<double(double, int)>& cost) {
     const std::vector<double> bounds = cuts.bounds();
     std::vector<double> strips{0, 1};
-    if (cuts.is_alert()) strips.assign(strip_bounds.begin(), strip_bounds.end());
-    balance_window seen{.bytes = bytes};
+    if (cuts.is_alert()) strips.assign(balance::strip_bounds.begin(), balance::strip_bounds.end());
+    balance::balance_window seen{.bytes = bytes};
     double most = 0;
     double total = 0;
     for (int w = 0; w + 1 < std::ssize(bounds); ++w) {
@@ -52,7 +52,7 @@ struct cluster {
     return window(cost);
   }
 
-  balancer cuts;
+  balance::balancer cuts;
   dice roll{1};
   double noise = 0.02;
   double bytes = 0;
@@ -64,10 +64,10 @@ double spot_at(double centre, double place) { return std::abs(place - centre) < 
 double lopsided(double place, int /*worker*/) { return spot_at(0.2, place); }
 double flat(double /*place*/, int /*worker*/) { return 1; }
 
-std::vector<progress_sample> samples_of(const std::vector<progress_sample>& rates) {
-  std::vector<progress_sample> all{{}};
-  for (const progress_sample& rate : rates) {
-    progress_sample next = all.back();
+std::vector<trace::progress_sample> samples_of(const std::vector<trace::progress_sample>& rates) {
+  std::vector<trace::progress_sample> all{{}};
+  for (const trace::progress_sample& rate : rates) {
+    trace::progress_sample next = all.back();
     next.at += 1;
     next.kernel_seconds += rate.kernel_seconds;
     next.streaming_seconds += rate.streaming_seconds;
@@ -151,7 +151,7 @@ TEST_CASE("a new deal gives each group that is left to one worker, and no worker
   dice roll(2);
   for (int round = 0; round < 300; ++round) {
     const int64_t grain = roll.among<int64_t>({1, 64});
-    std::vector<leftover> left(roll.between(2, 12));
+    std::vector<balance::leftover> left(roll.between(2, 12));
     std::multiset<int64_t> wanted;
     for (int w = 0; w < std::ssize(left); ++w) {
       const int64_t begin = w * 1000 + roll.between(0, 100);
@@ -160,7 +160,7 @@ TEST_CASE("a new deal gives each group that is left to one worker, and no worker
     }
     std::multiset<int64_t> dealt;
     std::set<worker_id> busy;
-    for (const auto& [worker, groups] : redeal(left, grain)) {
+    for (const auto& [worker, groups] : balance::redeal(left, grain)) {
       REQUIRE(busy.insert(worker).second);
       REQUIRE(!groups.empty());
       const span own = left[index_of(worker)].groups;
@@ -169,11 +169,12 @@ TEST_CASE("a new deal gives each group that is left to one worker, and no worker
     }
     REQUIRE(dealt == wanted);
   }
-  const std::vector<cut::slab> slabs = redeal({{{0, 90}, 9}, {}, {{100, 120}, 2}, {}}, 1);
-  CHECK(slabs == std::vector<cut::slab>{{worker_id{0}, {0, 30}},
-                                        {worker_id{1}, {30, 60}},
-                                        {worker_id{3}, {60, 90}},
-                                        {worker_id{2}, {100, 120}}});
+  const std::vector<planner::cut::slab> slabs =
+      balance::redeal({{{0, 90}, 9}, {}, {{100, 120}, 2}, {}}, 1);
+  CHECK(slabs == std::vector<planner::cut::slab>{{worker_id{0}, {0, 30}},
+                                                 {worker_id{1}, {30, 60}},
+                                                 {worker_id{3}, {60, 90}},
+                                                 {worker_id{2}, {100, 120}}});
 }
 
 TEST_CASE("slices hold each group of a part once, in order") {
@@ -194,7 +195,8 @@ TEST_CASE("slices hold each group of a part once, in order") {
     std::vector<triple> wanted;
     std::vector<triple> sliced;
     groups_in(part, wanted);
-    for (box_cursor left(part, roll.one_in(2) ? row_grains{} : row_grains{2, 8, 8});
+    for (balance::box_cursor left(
+             part, roll.one_in(2) ? balance::row_grains{} : balance::row_grains{2, 8, 8});
          !left.is_at_end();)
       groups_in(left.next(roll.among<int64_t>({1, 2, 9, 50, 500, INT64_MAX})), sliced);
     REQUIRE(sliced == wanted);
@@ -202,38 +204,38 @@ TEST_CASE("slices hold each group of a part once, in order") {
 }
 
 TEST_CASE("each phase of a run is put down to what takes its time") {
-  const progress_sample computing{.kernel_seconds = 0.9};
-  const progress_sample streaming{.kernel_seconds = 0.9, .streaming_seconds = 0.8};
-  const progress_sample sending{
+  const trace::progress_sample computing{.kernel_seconds = 0.9};
+  const trace::progress_sample streaming{.kernel_seconds = 0.9, .streaming_seconds = 0.8};
+  const trace::progress_sample sending{
       .kernel_seconds = 0.4, .wait_seconds = 0.6, .messages = 10, .bytes_sent = 1e9};
-  const progress_sample chatting{
+  const trace::progress_sample chatting{
       .kernel_seconds = 0.4, .wait_seconds = 0.6, .messages = 1e4, .bytes_sent = 1e6};
-  const progress_sample storing{.kernel_seconds = 0.5, .io_seconds = 0.5};
-  const progress_sample idling{.kernel_seconds = 0.1, .wait_seconds = 0.9};
-  const run_phases found =
-      find_phases({samples_of({computing, streaming, sending, chatting, storing, computing}),
-                   samples_of({computing, streaming, sending, chatting, storing, idling})});
-  std::vector<bound> causes;
-  for (const phase& next : found.phases) {
+  const trace::progress_sample storing{.kernel_seconds = 0.5, .io_seconds = 0.5};
+  const trace::progress_sample idling{.kernel_seconds = 0.1, .wait_seconds = 0.9};
+  const trace::run_phases found =
+      trace::find_phases({samples_of({computing, streaming, sending, chatting, storing, computing}),
+                          samples_of({computing, streaming, sending, chatting, storing, idling})});
+  std::vector<trace::bound> causes;
+  for (const trace::phase& next : found.phases) {
     CHECK(next.begin == Approx(causes.size()));
     causes.push_back(next.bound_by());
   }
-  using enum bound;
+  using enum trace::bound;
   CHECK(causes == std::vector{compute, memory, transfer, latency, transfer, imbalance});
 }
 
 TEST_CASE("a kernel whose end is noticed late counts from when it began") {
-  const run_phases found = find_phases({samples_of({{}, {}, {.kernel_seconds = 3}})});
+  const trace::run_phases found = trace::find_phases({samples_of({{}, {}, {.kernel_seconds = 3}})});
   REQUIRE(found.phases.size() == 1);
-  CHECK(found.phases.front().bound_by() == bound::compute);
+  CHECK(found.phases.front().bound_by() == trace::bound::compute);
 }
 
 TEST_CASE("a long run keeps few samples, spread over all of it") {
-  progress_log log;
+  trace::progress_log log;
   for (int step = 1; step <= 1'000'000; ++step) {
     if (log.is_due(step * 1e-3)) log.add({step * 1e-3});
   }
-  const std::vector<progress_sample>& samples = log.samples();
+  const std::vector<trace::progress_sample>& samples = log.samples();
   CHECK(samples.size() <= 128);
   for (std::size_t i = 1; i < samples.size(); ++i) CHECK(samples[i].at - samples[i - 1].at < 40);
 }
@@ -245,16 +247,16 @@ TEST_CASE("slices grow in steady pauses, and a long one outlasts under one pause
   const auto [least, most, most_slices] = GENERATE(table<int, int, double>(
       {{15'000, 15'300, 14}, {1000, 1100, 8}, {2000, 20'000, 90}, {120, 5000, 25}}));
   dice random(7);
-  pause_record pauses;
+  background::pause_record pauses;
   int slices = 0;
   int late = 0;
   for (int i = 0; i < count; ++i) {
     const double pause = 1e-6 * static_cast<double>(random.between(least, most));
     double elapsed = 0;
     for (; elapsed < pause; ++slices)
-      elapsed += slice_seconds(shortest, pauses.sure_seconds(), elapsed);
+      elapsed += background::slice_seconds(shortest, pauses.sure_seconds(), elapsed);
     late += elapsed - pause > 1.001 * shortest ? 1 : 0;
-    if (pause >= fleeting_seconds(shortest)) pauses.add(pause);
+    if (pause >= background::fleeting_seconds(shortest)) pauses.add(pause);
   }
   CHECK(late < count / 100);
   CHECK(slices < most_slices * count);

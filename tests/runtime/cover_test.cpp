@@ -30,17 +30,17 @@ struct random_kernel {
       checked.pointers.push_back(
           {p, scalar_type(scalar::i32), extents, static_cast<std::size_t>(p)});
     }
-    meta_function function = *recorded.finish();
+    clauses::meta_function function = *recorded.finish();
     for (int p = 0; p < count; ++p) function.accesses[p].parameter = p;
-    checked.function = std::make_shared<const meta_function>(std::move(function));
+    checked.function = std::make_shared<const clauses::meta_function>(std::move(function));
   }
 
   std::vector<random_clause> clauses;
-  checked_kernel checked;
+  verify::checked_kernel checked;
 };
 
 /// For each work-item, clause and element: 1 if the item declares it, plus 2 if its group does.
-std::vector<std::uint8_t> answers_of(checked_kernel kernel) {
+std::vector<std::uint8_t> answers_of(verify::checked_kernel kernel) {
   const std::size_t count = kernel.pointers.size();
   std::string questions;
   for (std::size_t n = 0; n < count; ++n) {
@@ -61,15 +61,15 @@ std::vector<std::uint8_t> answers_of(checked_kernel kernel) {
       {},
       {},
       {}});
-  std::vector<int64_t> words(launch_word::arguments(kernel));
+  std::vector<int64_t> words(verify::launch_word::arguments(kernel));
   for (int d = 0; d < 3; ++d) {
     const std::array quantities{sizes.global[d], sizes.local[d], sizes.groups(d), sizes.offset[d]};
-    for (int q = 0; q < 4; ++q) words[launch_word::sizes + 3 * q + d] = quantities.at(q);
-    words[launch_word::stripe_mask + d] = -1;
+    for (int q = 0; q < 4; ++q) words[verify::launch_word::sizes + 3 * q + d] = quantities.at(q);
+    words[verify::launch_word::stripe_mask + d] = -1;
   }
   std::vector<std::uint8_t> answers(sizes.global[0] * sizes.global[1] * sizes.global[2] * count *
                                     most_elements);
-  device_context on(find_devices().at(0));
+  device::device_context on(device::find_devices().at(0));
   const backend::kernel_ptr ask =
       on.load(backend::source_kernel{{"questions", checking_source(kernel, true), "", {}}, "ask"});
   const backend::memory_ptr launch = on.allocate(words.size() * sizeof(int64_t), words.data());

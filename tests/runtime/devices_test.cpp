@@ -11,26 +11,27 @@ using gpus = std::vector<std::vector<std::string>>;
 using core_sets = std::vector<std::vector<int>>;
 
 TEST_CASE("ranks that see every GPU take different ones, in whatever order they see them") {
-  CHECK(share_gpus({{"a", "b"}, {"a", "b"}}) == gpus{{"a"}, {"b"}});
-  CHECK(share_gpus({{"b", "a"}, {"a", "b"}}) == gpus{{"b"}, {"a"}});
+  CHECK(node::share_gpus({{"a", "b"}, {"a", "b"}}) == gpus{{"a"}, {"b"}});
+  CHECK(node::share_gpus({{"b", "a"}, {"a", "b"}}) == gpus{{"b"}, {"a"}});
 }
 
 TEST_CASE("a rank that is shown one GPU keeps it, and the others make way") {
-  CHECK(share_gpus({{"b"}, {"a"}}) == gpus{{"b"}, {"a"}});
-  CHECK(share_gpus({{"a", "b", "c"}, {"a", "b"}, {"a"}}) == gpus{{"c"}, {"b"}, {"a"}});
-  CHECK(share_gpus({{}, {"a"}}) == gpus{{}, {"a"}});
+  CHECK(node::share_gpus({{"b"}, {"a"}}) == gpus{{"b"}, {"a"}});
+  CHECK(node::share_gpus({{"a", "b", "c"}, {"a", "b"}, {"a"}}) == gpus{{"c"}, {"b"}, {"a"}});
+  CHECK(node::share_gpus({{}, {"a"}}) == gpus{{}, {"a"}});
 }
 
 TEST_CASE("more ranks than GPUs share them evenly, and fewer drive them all") {
-  CHECK(share_gpus(gpus(5, {"a", "b"})) == gpus{{"a"}, {"b"}, {"a"}, {"b"}, {"a"}});
-  CHECK(share_gpus(gpus(2, {"a", "b", "c", "d"})) == gpus{{"a", "c"}, {"b", "d"}});
+  CHECK(node::share_gpus(gpus(5, {"a", "b"})) == gpus{{"a"}, {"b"}, {"a"}, {"b"}, {"a"}});
+  CHECK(node::share_gpus(gpus(2, {"a", "b", "c", "d"})) == gpus{{"a", "c"}, {"b", "d"}});
 }
 
 TEST_CASE("ranks divide the cores that they were given together, and no core goes to two") {
-  CHECK(share_cores(core_sets(3, {0, 4, 1, 5, 2, 6, 3})) == core_sets{{0, 4, 1}, {5, 2}, {6, 3}});
-  CHECK(share_cores({{0, 1}, {2, 3}, {0, 1}, {2, 3}}) == core_sets{{0}, {2}, {1}, {3}});
-  CHECK(share_cores({{0, 1, 2}, {1}}) == core_sets{{0, 2}, {1}});
-  CHECK(share_cores(core_sets(3, {0, 1})) == core_sets(3));
+  CHECK(node::share_cores(core_sets(3, {0, 4, 1, 5, 2, 6, 3})) ==
+        core_sets{{0, 4, 1}, {5, 2}, {6, 3}});
+  CHECK(node::share_cores({{0, 1}, {2, 3}, {0, 1}, {2, 3}}) == core_sets{{0}, {2}, {1}, {3}});
+  CHECK(node::share_cores({{0, 1, 2}, {1}}) == core_sets{{0, 2}, {1}});
+  CHECK(node::share_cores(core_sets(3, {0, 1})) == core_sets(3));
 }
 
 TEST_CASE("work-groups divide their rows, fit the device, and are never needlessly narrow") {
@@ -38,15 +39,15 @@ TEST_CASE("work-groups divide their rows, fit the device, and are never needless
     backend::device_info on;
     on.can.has_warps = is_gpu;
     for (int64_t row = 1; row < 9000; ++row) {
-      const row_groups chosen =
-          groups_for(on, 256, {{span{5, 5 + row}, span{0, 1000}, span{0, 1}}});
+      const kernels::row_groups chosen =
+          kernels::groups_for(on, 256, {{span{5, 5 + row}, span{0, 1000}, span{0, 1}}});
       if (chosen.width == 0) continue;
       REQUIRE(
           (chosen.width >= 32 && chosen.width <= 256 && (row - chosen.rest) % chosen.width == 0));
       REQUIRE(
           (chosen.rest < row && chosen.rest % chosen.rest_width == 0 && chosen.rest_width <= 256));
     }
-    CHECK(groups_for(on, 256, {{span{0, 4099}, span{0, 1000}, span{0, 1}}}).width >= 128);
+    CHECK(kernels::groups_for(on, 256, {{span{0, 4099}, span{0, 1000}, span{0, 1}}}).width >= 128);
   }
 }
 
@@ -58,12 +59,12 @@ TEST_CASE("the boxes of a region list its elements once, in ascending order") {
     const int64_t begin = roll.between(0, volume(array) - 1);
     const int64_t stride =
         roll.one_in(3) ? roll.between(1, 9) : volume(array, roll.between(1, std::ssize(array)));
-    const region elements = region(span{begin, begin + roll.between(1, 8)})
-                                .repeated(stride, roll.between(1, 30))
-                                .clipped({0, volume(array)});
+    const regions::region elements = regions::region(span{begin, begin + roll.between(1, 8)})
+                                         .repeated(stride, roll.between(1, 30))
+                                         .clipped({0, volume(array)});
 
     std::vector<int64_t> listed;
-    for_each_box(blocks_of(elements), array, [&](const box& part) {
+    io::for_each_box(blocks_of(elements), array, [&](const io::box& part) {
       for (int64_t i = 0; i < volume(part.extents); ++i) {
         const shape within = indices_of(i, part.extents);
         int64_t flat = 0;

@@ -12,14 +12,14 @@ constexpr std::size_t cpu = 1;
 struct simulated_kernel {
   /// For an item, by worker.
   std::array<double, 2> seconds;
-  std::vector<dispatcher::launch::use> uses{};
+  std::vector<dispatch::dispatcher::launch::use> uses{};
   bool may_move = true;
 };
 
 class simulated_job {
 public:
-  simulated_job(std::vector<simulated_kernel> kernels, const history& known, bool has_gpu = true,
-                double gpu_bytes = 1e12)
+  simulated_job(std::vector<simulated_kernel> kernels, const timings::history& known,
+                bool has_gpu = true, double gpu_bytes = 1e12)
       : kernels_(std::move(kernels)),
         chooser({{has_gpu, has_gpu ? "gpu" : "cpu", "first", 64, gpu_bytes, gpu_bytes},
                  {false, "cpu", "second", 8, 1e12, 1e12}},
@@ -43,7 +43,7 @@ public:
     for (std::size_t launch = 0; launch < passes * kernels_.size(); ++launch) {
       if (chooser.is_review_due()) review();
       const std::size_t k = launch % kernels_.size();
-      const team& weights = *chooser.shares_for({k, items, kernels_[k].uses});
+      const planner::team& weights = *chooser.shares_for({k, items, kernels_[k].uses});
       shares[k] = weights.fraction_of(worker_id{gpu});
       double longest = 0;
       for (const std::size_t w : {gpu, cpu}) {
@@ -65,28 +65,29 @@ public:
     start_window();
   }
 
-  history findings() {
+  timings::history findings() {
     chooser.observe(window_);
     return chooser.findings();
   }
 
 private:
   void start_window() {
-    window_ = {0, {kernels_.size(), std::vector<dispatcher::window::work>(2)}};
+    window_ = {0, {kernels_.size(), std::vector<dispatch::dispatcher::window::work>(2)}};
   }
 
   std::vector<simulated_kernel> kernels_;
   std::array<double, 2> slowdown_{1, 1};
-  dispatcher::window window_;
+  dispatch::dispatcher::window window_;
 
 public:
-  dispatcher chooser;
+  dispatch::dispatcher chooser;
   /// By kernel, the first worker's of its last launch.
   std::vector<double> shares;
 };
 
-history after_runs(const std::vector<simulated_kernel>& kernels, int passes, int64_t items) {
-  history known;
+timings::history after_runs(const std::vector<simulated_kernel>& kernels, int passes,
+                            int64_t items) {
+  timings::history known;
   for (int run = 0; run < 6; ++run) {
     simulated_job job(kernels, known);
     job.run(passes, items);
@@ -99,7 +100,7 @@ history after_runs(const std::vector<simulated_kernel>& kernels, int passes, int
 TEST_CASE("with a warm history, every size comes within 5% of the better device") {
   const std::vector<simulated_kernel> kernels{{{2e-9, 2e-8}}};
   for (const int64_t items : {16, 256, 4096, 1 << 16, 1 << 24}) {
-    const history known = after_runs(kernels, 200, items);
+    const timings::history known = after_runs(kernels, 200, items);
     const auto count = static_cast<double>(items);
     const double best = 200 * std::min(6e-6 + 2e-9 * count, 1e-6 + 2e-8 * count);
     CAPTURE(items);
@@ -108,7 +109,7 @@ TEST_CASE("with a warm history, every size comes within 5% of the better device"
 }
 
 TEST_CASE("two unequal CPUs end together, whatever was expected of them") {
-  const history none;
+  const timings::history none;
   simulated_job job({{{3e-8, 1e-8}, {}, false}}, none, false);
   job.run(20, 1 << 20);
   CHECK(job.shares[0] == Approx(0.25).margin(0.01));
@@ -118,7 +119,7 @@ TEST_CASE("two unequal CPUs end together, whatever was expected of them") {
 }
 
 TEST_CASE("shares are put right after one launch, though that was expected to take no time") {
-  const history none;
+  const timings::history none;
   simulated_job job({{{3e-3, 1e-3}, {}, false}}, none, false);
   job.run(2, 256);
   CHECK(job.shares[0] == Approx(0.25).margin(0.01));
@@ -126,7 +127,7 @@ TEST_CASE("shares are put right after one launch, though that was expected to ta
 
 TEST_CASE("work leaves a device that another process takes, and comes back when it is free") {
   const std::vector<simulated_kernel> kernels{{{2e-9, 8e-9}}};
-  const history known = after_runs(kernels, 100'000, 2048);
+  const timings::history known = after_runs(kernels, 100'000, 2048);
   simulated_job job(kernels, known);
   job.run(20'000, 2048);
   CHECK(job.shares[0] == 1);
@@ -141,7 +142,7 @@ TEST_CASE("work leaves a device that another process takes, and comes back when 
 
 TEST_CASE("a device is not left for being slow in its first few launches") {
   const std::vector<simulated_kernel> kernels{{{2e-8, 2e-9}}};
-  const history known = after_runs(kernels, 5000, 1024);
+  const timings::history known = after_runs(kernels, 5000, 1024);
   simulated_job job(kernels, known);
   job.load(cpu, 1000, false);
   job.run(1, 1024);
@@ -156,7 +157,7 @@ TEST_CASE("a device is not left for being slow in its first few launches") {
 }
 
 TEST_CASE("a kernel that may round differently stays on the GPU, however slow that is") {
-  const history none;
+  const timings::history none;
   simulated_job job({{{1e-6, 1e-9}, {}, false}}, none);
   job.load(gpu, 20);
   job.run(100, 1 << 16);
@@ -167,7 +168,7 @@ TEST_CASE("a kernel stays with the data that it takes, unless the gain pays for 
   const auto share_of_second = [](double bytes) {
     const std::vector<simulated_kernel> kernels{{{1e-9, 1e-6}, {{0, bytes, true}}, false},
                                                 {{2e-8, 1e-9}, {{0, bytes, true}}}};
-    history known = after_runs({kernels[0], {kernels[1].seconds}}, 2000, 4096);
+    timings::history known = after_runs({kernels[0], {kernels[1].seconds}}, 2000, 4096);
     simulated_job job(kernels, known);
     job.run(2000, 4096);
     return job.shares[1];
@@ -177,16 +178,16 @@ TEST_CASE("a kernel stays with the data that it takes, unless the gain pays for 
 }
 
 TEST_CASE("a device is not given more than it can hold") {
-  const history none;
+  const timings::history none;
   simulated_job job({{{1e-9, 1e-7}}}, none, true, 1e8);
   job.run(10, 1 << 20);
   CHECK(job.shares[0] <= 0.1);
 }
 
 TEST_CASE("a few slow runs do not move the history") {
-  history known;
+  timings::history known;
   known.timings[{}] = {{900, 1}, {2, 1}, {1, 1}, {70, 1}, {3, 1}};
-  CHECK(known.usual({}).value_or(history::summary{}).seconds_per_item == 3);
+  CHECK(known.usual({}).value_or(timings::history::summary{}).seconds_per_item == 3);
 }
 
 } // namespace

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "core/errors.hpp"
-#include "runtime/planning/meta/footprint.hpp"
+#include "runtime/planning/clauses/footprint.hpp"
 #include "tests/runtime/members.hpp"
 #include "tests/runtime/random_clause.hpp"
 
@@ -14,17 +14,18 @@ namespace {
 const kernel_description one_pointer{
     "k", 0, {{"a", passing::global_pointer, scalar_type(scalar::i32)}}, {}, {}};
 
-std::optional<footprint> footprint_for(const shape& extents, triple items, int64_t most_cells,
-                                       const std::function<void(meta&)>& body) {
+std::optional<clauses::footprint> footprint_for(const shape& extents, triple items,
+                                                int64_t most_cells,
+                                                const std::function<void(meta&)>& body) {
   meta recorded(one_pointer, per::item);
   body(recorded);
-  const launch_facts launch{recorded.finish(), {3, items}, {}, {extents}};
+  const clauses::launch_facts launch{recorded.finish(), {3, items}, {}, {extents}};
   return footprint_of(launch, launch.function->accesses.back(), group_box::whole(launch.sizes),
                       most_cells);
 }
 
-footprint checked_footprint(const random_clause& clause, const launch_facts& launch,
-                            const group_box& groups) {
+clauses::footprint checked_footprint(const random_clause& clause,
+                                     const clauses::launch_facts& launch, const group_box& groups) {
   std::set<int64_t> touched;
   std::array<bool, 3> shared_along{};
   std::map<int64_t, triple> first_toucher;
@@ -44,7 +45,7 @@ footprint checked_footprint(const random_clause& clause, const launch_facts& lau
       }
     }
   }
-  footprint found = footprint_of(launch, launch.function->accesses[0], groups).value();
+  clauses::footprint found = footprint_of(launch, launch.function->accesses[0], groups).value();
   REQUIRE(members(found.elements) == touched);
   for (int d = 0; d < 3; ++d)
     REQUIRE_FALSE((shared_along[d] && (found.separate_along >> d & 1U) != 0));
@@ -61,7 +62,7 @@ TEST_CASE("a random meta-function's region is what a walk of its items touches")
     for (int64_t& extent : extents) extent = roll.between(1, extents.size() == 1 ? 300 : 12);
     meta recorded(one_pointer, per::item);
     const random_clause clause(roll, recorded, extents, random_index);
-    const launch_facts launch{
+    const clauses::launch_facts launch{
         recorded.finish(),
         {3, {64, 16, 8}, {roll.between(1, 2), 1, 1}, {roll.between(0, 3), 0, 0}},
         {},
@@ -86,7 +87,7 @@ TEST_CASE("a random triangle's region is what a walk of its items touches") {
     for (int64_t& extent : extents) extent = roll.between(12, extents.size() == 3 ? 16 : 48);
     meta recorded(one_pointer, per::item);
     const random_clause clause(roll, recorded, extents, linear_index);
-    const launch_facts launch{recorded.finish(), {3, {64, 64, 1}}, {}, {extents}};
+    const clauses::launch_facts launch{recorded.finish(), {3, {64, 64, 1}}, {}, {extents}};
     group_box groups = group_box::whole(launch.sizes);
     for (int d = 0; d < 2; ++d) {
       const int64_t begin = roll.between(0, 4);
@@ -113,7 +114,7 @@ TEST_CASE("triangles take as many sections for a billion items as for ten thousa
     const auto check = [&](const shape& extents, int64_t count, unsigned separate,
                            const std::function<void(meta&)>& body) {
       CAPTURE(n, sections.size());
-      const std::optional<footprint> found = footprint_for(extents, {n, n, 1}, 30, body);
+      const std::optional<clauses::footprint> found = footprint_for(extents, {n, n, 1}, 30, body);
       REQUIRE(found);
       CHECK(found->elements.count() == count);
       CHECK((found->separate_along & separate) == separate);
@@ -173,7 +174,7 @@ TEST_CASE("regular patterns over a billion items take a handful of cells") {
   const expr y = meta::id(1);
   const auto count = [](const shape& extents, triple items,
                         const std::function<void(meta&)>& body) {
-    const std::optional<footprint> found = footprint_for(extents, items, 100, body);
+    const std::optional<clauses::footprint> found = footprint_for(extents, items, 100, body);
     REQUIRE(found);
     CHECK(found->elements.sections().size() <= 40);
     return found->elements.count();
@@ -240,7 +241,7 @@ TEST_CASE("a fault counts inside a triangle, and not outside it") {
   const expr x = meta::id(0);
   const expr y = meta::id(1);
   const auto lower_triangle = [&](const expr& column) {
-    return footprint_for({64, 64}, {64, 64, 1}, unlimited_cells, [&](meta& m) {
+    return footprint_for({64, 64}, {64, 64, 1}, clauses::unlimited_cells, [&](meta& m) {
       if (const auto lower = m.when(x <= y)) m.reads("a", {y, column});
     });
   };

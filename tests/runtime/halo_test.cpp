@@ -11,7 +11,7 @@ using namespace dcl::testing;
 
 namespace {
 
-kernel_facts random_stencil(dice& roll, bool is_on_grid) {
+planner::kernel_facts random_stencil(dice& roll, bool is_on_grid) {
   const kernel_parameter pointer{"", passing::global_pointer, {}};
   kernel_description described{"k", 0, {pointer, pointer, pointer}, {}, {}};
   const std::vector<std::string> names{"src", "other", "dst"};
@@ -30,8 +30,8 @@ kernel_facts random_stencil(dice& roll, bool is_on_grid) {
   return {"k", names, m.finish(), true, 1, {}, true};
 }
 
-using share_picker = std::function<std::shared_ptr<const team>()>;
-std::shared_ptr<const team> no_shares() { return nullptr; }
+using share_picker = std::function<std::shared_ptr<const planner::team>()>;
+std::shared_ptr<const planner::team> no_shares() { return nullptr; }
 
 /// A loop of one to three stencils over four buffers, of which one is written only at the start.
 std::vector<std::vector<std::uint64_t>> random_loop(unsigned seed, pretend_team& team,
@@ -48,7 +48,7 @@ std::vector<std::vector<std::uint64_t>> random_loop(unsigned seed, pretend_team&
   team.launch({kernels[0], sizes, {changing[0], changing[1], still}, {}});
   for (int launches = 0; launches < 24;) {
     for (const kernel_id kernel : kernels) {
-      launch_request next{
+      planner::launch_request next{
           kernel, sizes, {changing[0], reads_still ? still : changing[1], changing[2]}, {}};
       next.shares = shares();
       team.launch(next);
@@ -59,7 +59,7 @@ std::vector<std::vector<std::uint64_t>> random_loop(unsigned seed, pretend_team&
   return {team.values(changing[0]), team.values(changing[1]), team.values(changing[2])};
 }
 
-std::optional<collective::kind> kind_of(const exchange& planned) {
+std::optional<planner::collective::kind> kind_of(const planner::exchange& planned) {
   if (planned.collectives.empty()) return std::nullopt;
   return planned.collectives.front().is;
 }
@@ -96,13 +96,13 @@ TEST_CASE("shares that change between launches, and leave workers out, do not ch
     pretend_team alone(1, {}, extents, 4);
     pretend_team sharing(workers, {}, extents, 4);
     sharing.plans.set_halos({roll.between(0, 3), roll.among<int64_t>({0, 32}), true});
-    std::shared_ptr<const team> present;
+    std::shared_ptr<const planner::team> present;
     const auto now_and_then_new = [&] {
       if (!roll.one_in(3)) return present;
       std::vector<int64_t> weights(workers);
       for (int64_t& weight : weights) weight = roll.among<int64_t>({0, 0, 1, 5, 200});
       ++weights[roll.between(0, workers - 1)];
-      return present = std::make_shared<const team>(weights);
+      return present = std::make_shared<const planner::team>(weights);
     };
     CAPTURE(seed);
     REQUIRE(random_loop(seed, sharing, sizes, now_and_then_new) == random_loop(seed, alone, sizes));
@@ -137,13 +137,13 @@ TEST_CASE("the ghost zone of a periodic stencil goes on from the opposite edge")
     m.overwrites("dst", {y, x});
   });
   me.iterate(periodic, 20);
-  std::vector<std::map<int, region>> exchanges;
+  std::vector<std::map<int, regions::region>> exchanges;
   for (int i = 0; i < 4; ++i) {
     const auto planned = me.iterate(periodic, 1);
     if (received(*planned) > 0) exchanges.push_back(by_peer(planned->tasks[0].inputs.receives));
   }
   CHECK(exchanges ==
-        std::vector{std::map<int, region>{{1, me.rows(64, 68)}, {3, me.rows(252, 256)}}});
+        std::vector{std::map<int, regions::region>{{1, me.rows(64, 68)}, {3, me.rows(252, 256)}}});
 }
 
 TEST_CASE("a launch that no stencil follows, or that may not run twice, has no ghost zone") {
@@ -153,7 +153,7 @@ TEST_CASE("a launch that no stencil follows, or that may not run twice, has no g
     m.reads("src", {x, y});
     m.overwrites("dst", {y, x});
   });
-  kernel_facts with_atomics = me.plans.state()[me.stencil()];
+  planner::kernel_facts with_atomics = me.plans.state()[me.stencil()];
   with_atomics.is_repeatable = false;
   for (const kernel_id kernel : {transpose, me.plans.add_kernel(with_atomics)}) {
     for (int i = 0; i < 10; ++i) CHECK(me.iterate(kernel, 1)->ghost_depth == 0);
@@ -205,16 +205,17 @@ TEST_CASE("launches whose accesses never come again are not tiled") {
 }
 
 TEST_CASE("the depth grows with the latency, and is none where the kernel hides it") {
-  CHECK(halo_costs{1e-3, 10e-6, 0.01}.best_depth() == 0);
+  CHECK(planner::halo_costs{1e-3, 10e-6, 0.01}.best_depth() == 0);
   // The least cost is at the root of 2 * exchange / (kernel * growth), less one.
-  CHECK(halo_costs{10e-6, 16e-6, 0.05}.best_depth() == 7);
-  CHECK(halo_costs{10e-6, 256e-6, 0.05}.best_depth() == 31);
+  CHECK(planner::halo_costs{10e-6, 16e-6, 0.05}.best_depth() == 7);
+  CHECK(planner::halo_costs{10e-6, 256e-6, 0.05}.best_depth() == 31);
 }
 
 TEST_CASE(
     "the tuner comes to the fastest depth, though some of the idle time is not the exchange's") {
-  const auto depth_for = [](const halo_costs& costs, double overhead, bool saves_exchanges) {
-    halo_tuner tuner;
+  const auto depth_for = [](const planner::halo_costs& costs, double overhead,
+                            bool saves_exchanges) {
+    planner::halo_tuner tuner;
     while (tuner.launches_in_window() < 2000) {
       const int64_t launches = tuner.launches_in_window();
       const int64_t depth = saves_exchanges ? tuner.depth() : 0;
@@ -276,8 +277,9 @@ TEST_CASE("a grid is given up if another launch needs whole rows in every pass")
 
 TEST_CASE("the workers of a node have a square of the grid") {
   const geometry sizes{2, {64, 64, 1}, {1, 1, 1}, {}, true};
-  const cut parts(std::make_shared<team>(std::vector<int64_t>(64, 1), team_layout{4}), sizes,
-                  {8, 8, 1});
+  const planner::cut parts(
+      std::make_shared<planner::team>(std::vector<int64_t>(64, 1), planner::team_layout{4}), sizes,
+      {8, 8, 1});
   for (int node = 0; node < 16; ++node) {
     group_box covered;
     for (int worker = 4 * node; worker < 4 * node + 4; ++worker) {
@@ -291,9 +293,9 @@ TEST_CASE("the workers of a node have a square of the grid") {
 }
 
 TEST_CASE("every rank recognises the same collective") {
-  constexpr auto broadcast = collective::kind::broadcast;
-  constexpr auto all_gather = collective::kind::all_gather;
-  constexpr auto all_to_all = collective::kind::all_to_all;
+  constexpr auto broadcast = planner::collective::kind::broadcast;
+  constexpr auto all_gather = planner::collective::kind::all_gather;
+  constexpr auto all_to_all = planner::collective::kind::all_to_all;
   for (int worker = 0; worker < 5; ++worker) {
     one_rank me(worker, 5, 80);
     const auto pattern = [&](const std::function<void(meta&)>& reads) {
@@ -309,13 +311,13 @@ TEST_CASE("every rank recognises the same collective") {
     CHECK(!kind_of(pattern([](meta& m) {
                      m.reads("src", {meta::through(y - 1, y + 1), x});
                    }).inputs));
-    const task pivoted = pattern([](meta& m) {
+    const planner::task pivoted = pattern([](meta& m) {
       m.reads("src", {40, x});
       m.reads("src", {y, x});
     });
     REQUIRE(kind_of(pivoted.inputs) == broadcast);
     CHECK(pivoted.inputs.collectives.front().root == worker_id{2});
     const kernel_id count = me.kernel([](meta& m) { m.reduces(reduction::add, "dst", {all}); });
-    CHECK(kind_of(me.iterate(count, 1)->tasks[0].results) == collective::kind::reduction);
+    CHECK(kind_of(me.iterate(count, 1)->tasks[0].results) == planner::collective::kind::reduction);
   }
 }

@@ -13,12 +13,13 @@ inline const expr y = meta::id(1);
 /// `dst` and an integer `k`.
 class one_rank {
 public:
-  one_rank(int worker, const std::vector<int64_t>& weights, int64_t n, team_layout layout = {})
+  one_rank(int worker, const std::vector<int64_t>& weights, int64_t n,
+           planner::team_layout layout = {})
       : n(n),
-        plans(std::make_shared<team>(weights, layout), {worker_id{worker}}, nobody_),
+        plans(std::make_shared<planner::team>(weights, layout), {worker_id{worker}}, nobody_),
         u(plans.add_buffer({n, n}, 4)),
         v(plans.add_buffer({n, n}, 4)) {}
-  one_rank(int worker, int workers, int64_t n, team_layout layout = {})
+  one_rank(int worker, int workers, int64_t n, planner::team_layout layout = {})
       : one_rank(worker, std::vector<int64_t>(workers, 1), n, layout) {}
 
   kernel_id kernel(const std::function<void(meta&)>& body) {
@@ -43,8 +44,8 @@ public:
     });
   }
 
-  std::shared_ptr<const step> launch(kernel_id launched, buffer_id src, buffer_id dst, triple items,
-                                     int64_t k = 0) {
+  std::shared_ptr<const planner::step> launch(kernel_id launched, buffer_id src, buffer_id dst,
+                                              triple items, int64_t k = 0) {
     const std::size_t arguments = plans.state()[launched].function->arguments.size();
     return plans
         .launch(
@@ -53,37 +54,39 @@ public:
   }
 
   /// Runs from u to v and swaps, and returns the last step.
-  std::shared_ptr<const step> iterate(kernel_id launched, int steps) {
-    std::shared_ptr<const step> last;
+  std::shared_ptr<const planner::step> iterate(kernel_id launched, int steps) {
+    std::shared_ptr<const planner::step> last;
     for (int i = 0; i < steps; ++i, std::swap(u, v)) last = launch(launched, u, v, {n, n, 1});
     return last;
   }
 
-  [[nodiscard]] region rows(int64_t first, int64_t end) const { return span{first * n, end * n}; }
+  [[nodiscard]] regions::region rows(int64_t first, int64_t end) const {
+    return span{first * n, end * n};
+  }
 
 private:
-  no_inspection nobody_;
+  planner::no_inspection nobody_;
 
 public:
   int64_t n;
-  planner plans;
+  planner::planner plans;
   buffer_id u;
   buffer_id v;
 };
 
-inline std::map<int, region> by_peer(const std::vector<message>& messages) {
-  std::map<int, region> all;
-  for (const message& next : messages) {
-    for (const segment& carried : next.segments)
+inline std::map<int, regions::region> by_peer(const std::vector<planner::message>& messages) {
+  std::map<int, regions::region> all;
+  for (const planner::message& next : messages) {
+    for (const planner::segment& carried : next.segments)
       all[static_cast<int>(next.peer)] |= carried.elements;
   }
   return all;
 }
 
-inline int64_t received(const step& planned) {
+inline int64_t received(const planner::step& planned) {
   int64_t count = 0;
-  for (const message& next : planned.tasks[0].inputs.receives) {
-    for (const segment& carried : next.segments) count += carried.elements.count();
+  for (const planner::message& next : planned.tasks[0].inputs.receives) {
+    for (const planner::segment& carried : next.segments) count += carried.elements.count();
   }
   return count;
 }

@@ -14,7 +14,7 @@ using namespace dcl::testing;
 namespace {
 
 /// The device of a job with one worker, on which every index buffer has the same values.
-class lone_device final : public inspection {
+class lone_device final : public planner::inspection {
 public:
   std::vector<int32_t> values;
   int summaries = 0;
@@ -22,14 +22,14 @@ public:
   std::vector<std::string> warnings;
 
 private:
-  value_bounds extremes(const std::shared_ptr<const step>& /*bring*/,
-                        buffer_id /*buffer*/) override {
+  clauses::value_bounds extremes(const std::shared_ptr<const planner::step>& /*bring*/,
+                                 buffer_id /*buffer*/) override {
     ++summaries;
     return {std::ranges::min(values), std::ranges::max(values)};
   }
-  std::vector<index_contents> read_indices(const std::shared_ptr<const step>& /*bring*/,
-                                           buffer_id /*buffer*/,
-                                           const std::vector<region>& /*wanted*/) override {
+  std::vector<clauses::index_contents> read_indices(
+      const std::shared_ptr<const planner::step>& /*bring*/, buffer_id /*buffer*/,
+      const std::vector<regions::region>& /*wanted*/) override {
     ++walks;
     const auto bytes = std::as_bytes(std::span(values));
     return {{scalar::i32, {0, std::ssize(values)}, {bytes.begin(), bytes.end()}}};
@@ -44,13 +44,14 @@ private:
 TEST_CASE("rank 517 of 4096 exchanges one row with each neighbour, and holds its share and halo") {
   one_rank me(517, 4096, 65536);
   const auto last = me.iterate(me.stencil(1, {1}), 3);
-  const task& own = last->tasks[0];
+  const planner::task& own = last->tasks[0];
   const int64_t first = 517 * 16;
   CHECK(by_peer(own.inputs.receives) ==
-        std::map<int, region>{{516, me.rows(first - 1, first)},
-                              {518, me.rows(first + 16, first + 17)}});
-  CHECK(by_peer(own.inputs.sends) == std::map<int, region>{{516, me.rows(first, first + 1)},
-                                                           {518, me.rows(first + 15, first + 16)}});
+        std::map<int, regions::region>{{516, me.rows(first - 1, first)},
+                                       {518, me.rows(first + 16, first + 17)}});
+  CHECK(by_peer(own.inputs.sends) ==
+        std::map<int, regions::region>{{516, me.rows(first, first + 1)},
+                                       {518, me.rows(first + 15, first + 16)}});
   CHECK(own.spans[0].elements == me.rows(first - 1, first + 17).bounds());
   CHECK(own.spans[1].elements == me.rows(first, first + 16).bounds());
 }
@@ -67,7 +68,7 @@ TEST_CASE("a five-point stencil on a grid of parts is not sent its corners") {
 TEST_CASE("a halo deeper than the neighbour's share comes straight from each holder") {
   one_rank me(0, 8, 16);
   CHECK(by_peer(me.iterate(me.stencil(5, {1}), 2)->tasks[0].inputs.receives) ==
-        std::map<int, region>{{1, me.rows(2, 4)}, {2, me.rows(4, 6)}, {3, me.rows(6, 7)}});
+        std::map<int, regions::region>{{1, me.rows(2, 4)}, {2, me.rows(4, 6)}, {3, me.rows(6, 7)}});
 }
 
 TEST_CASE("what a worker already holds is not sent again") {
@@ -167,7 +168,7 @@ TEST_CASE("a panel of a shrinking matrix is worked on where its rows are") {
   for (int64_t k = 0; k < 4 * tile; k += tile) {
     const auto planned = me.launch(panel, me.u, me.u, {4 * tile, n - k - tile, 1}, k);
     CHECK(by_peer(planned->tasks[0].inputs.receives) ==
-          std::map<int, region>{{0, span{k * n + k, k * n + k + 1}}});
+          std::map<int, regions::region>{{0, span{k * n + k, k * n + k + 1}}});
   }
 }
 
@@ -208,11 +209,12 @@ TEST_CASE("a random box's elements are those that the full evaluation gives") {
     const auto& touched = function->accesses.front();
     shape extents(touched.dimensions);
     for (int64_t& extent : extents) extent = roll.between(1, 20);
-    const launch_facts launch{function, sizes, {}, {extents}};
-    const access_set set(std::make_shared<launch_facts>(launch), {0}, unlimited_cells);
+    const clauses::launch_facts launch{function, sizes, {}, {extents}};
+    const planner::access_set set(std::make_shared<clauses::launch_facts>(launch), {0},
+                                  clauses::unlimited_cells);
     CAPTURE(seed);
     REQUIRE(members(set.of(part)) == members(footprint_of(launch, touched, part).value().elements));
-    boxes += !set.whole().empty() && box_access::of(launch, touched) ? 1 : 0;
+    boxes += !set.whole().empty() && clauses::box_access::of(launch, touched) ? 1 : 0;
   }
   CHECK(boxes > 150);
 }
@@ -222,7 +224,8 @@ TEST_CASE("the rows that feed a neighbour are the edges, and the rest is the int
   const kernel_id stencil = me.stencil(2);
   const auto current = me.iterate(stencil, 2);
   const auto next = me.iterate(stencil, 1);
-  const part_pieces pieces = pieces_of(*current, current->tasks[0].part, next->tasks[0].inputs, 4);
+  const planner::part_pieces pieces =
+      pieces_of(*current, current->tasks[0].part, next->tasks[0].inputs, 4);
   CHECK(pieces.interior.along[1] == span{18, 30});
   REQUIRE(pieces.edges.size() == 2);
   CHECK(pieces.edges[0].along[1] == span{16, 18});
@@ -231,20 +234,21 @@ TEST_CASE("the rows that feed a neighbour are the edges, and the rest is the int
 
 TEST_CASE("the fewest workers that hold a job count its halos") {
   one_rank me(0, 1, 1000);
-  const launch_request diffuse{
+  const planner::launch_request diffuse{
       me.stencil(), {2, {1000, 1000, 1}}, {me.u, me.v, buffer_id::none}, {}};
   // A part starts on a multiple of 128 bytes.
   const int64_t row = 4000;
   CHECK(fewest_workers(me.plans.state(), {diffuse}, {102 * row + 127, INT64_MAX}).workers == 10);
   CHECK(fewest_workers(me.plans.state(), {diffuse}, {101 * row, INT64_MAX}).workers == 11);
-  const launch_request reads_all{
+  const planner::launch_request reads_all{
       me.kernel([](meta& m) { m.reads("src", {all}); }), diffuse.sizes, diffuse.buffers, {}};
   CHECK_FALSE(fewest_workers(me.plans.state(), {reads_all}, {102 * row, INT64_MAX}).workers);
 }
 
 TEST_CASE("a worker that is alone walks its indices only if their extremes leave a doubt") {
   lone_device device;
-  planner plans(std::make_shared<team>(std::vector<int64_t>{1}), {worker_id{0}}, device);
+  planner::planner plans(std::make_shared<planner::team>(std::vector<int64_t>{1}), {worker_id{0}},
+                         device);
   const buffer_id from = plans.add_buffer({4}, 4);
   const buffer_id target = plans.add_buffer({10}, 4);
   const kernel_description described{
@@ -282,16 +286,17 @@ TEST_CASE("the bounds of an index buffer never clear a launch in which an index 
     meta_index range = roll.one_in(2) ? meta::until(first, next) : meta::through(first, next);
     for (const expr& k : recorded.each(range.by(roll.among<expr>({1, 2, -1, 2 * x - 1}))))
       recorded.reads("x", {k});
-    const launch_facts launch{recorded.finish(), {1, {3, 1, 1}}, {}, {{4}, {roll.between(6, 10)}}};
+    const clauses::launch_facts launch{
+        recorded.finish(), {1, {3, 1, 1}}, {}, {{4}, {roll.between(6, 10)}}};
     const auto& touched = launch.function->accesses.back();
     const auto bytes = std::as_bytes(std::span(values));
     const bool strays =
-        footprint_of(launch, touched, group_box::whole(launch.sizes), unlimited_cells,
+        footprint_of(launch, touched, group_box::whole(launch.sizes), clauses::unlimited_cells,
                      {{0, {scalar::i32, {0, 4}, {bytes.begin(), bytes.end()}}}})
             .value()
             .stray.has_value();
     const bool may = may_stray(launch, touched, 0, [&](int /*parameter*/) {
-      return value_bounds{std::ranges::min(values), std::ranges::max(values)};
+      return clauses::value_bounds{std::ranges::min(values), std::ranges::max(values)};
     });
     CAPTURE(seed);
     REQUIRE((may || !strays));

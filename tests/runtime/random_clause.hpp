@@ -4,7 +4,7 @@
 #include <functional>
 #include <set>
 
-#include "runtime/planning/meta/launch_facts.hpp"
+#include "runtime/planning/clauses/launch_facts.hpp"
 #include "tests/runtime/dice.hpp"
 
 namespace dcl {

@@ -11,7 +11,7 @@ using namespace dcl;
 namespace {
 
 struct twin {
-  region held;
+  regions::region held;
   std::set<int64_t> plain;
 };
 
@@ -27,8 +27,9 @@ twin random_span(dice& roll) {
 /// Most have rows of about 24 or 48, so that they drift slowly against each other.
 twin random_trapezoid(dice& roll) {
   const int64_t row = roll.among<int64_t>({24, 24, 24, 24, 24, 48, -24, 5, 0});
-  const edge begin{roll.between(-30, 90), row + roll.among<int64_t>({0, 0, 1, -1, 2})};
-  const edge end{begin.at + roll.between(1, 27), row + roll.among<int64_t>({0, 0, 1, -1, -2})};
+  const regions::edge begin{roll.between(-30, 90), row + roll.among<int64_t>({0, 0, 1, -1, 2})};
+  const regions::edge end{begin.at + roll.between(1, 27),
+                          row + roll.among<int64_t>({0, 0, 1, -1, -2})};
   twin made;
   int64_t rows = 0;
   for (const int64_t most = roll.between(1, 40);
@@ -81,9 +82,9 @@ void check_members(dice& roll, const twin& made) {
   REQUIRE(made.held.bounds() == span{*made.plain.begin(), *made.plain.rbegin() + 1});
   REQUIRE(made.held.first_from(at) == *from);
 
-  region_union one_by_one;
+  regions::region_union one_by_one;
   for (const int64_t i : made.plain) one_by_one.add(span{i, i + 1});
-  const region rebuilt = one_by_one.finish();
+  const regions::region rebuilt = one_by_one.finish();
   REQUIRE(rebuilt == made.held);
   REQUIRE_FALSE(rebuilt - span{*from, *from + 1} == made.held);
 }
@@ -118,10 +119,10 @@ TEST_CASE("random trapezoids have the members that plain sets have") {
 
 TEST_CASE("triangles combine with rows, columns, diagonals and each other in a few sections") {
   constexpr int64_t n = 1 << 28;
-  const region lower = trapezoid({0, n}, {1, n + 1}, n);
-  const region upper = trapezoid({0, n + 1}, {n, n}, n);
-  const region left = product(span{0, n}, span{0, n / 2}, n);
-  const auto count = [](const region& made) {
+  const regions::region lower = regions::trapezoid({0, n}, {1, n + 1}, n);
+  const regions::region upper = regions::trapezoid({0, n + 1}, {n, n}, n);
+  const regions::region left = regions::product(span{0, n}, span{0, n / 2}, n);
+  const auto count = [](const regions::region& made) {
     CHECK(made.sections().size() <= 8);
     return made.count();
   };
@@ -129,13 +130,13 @@ TEST_CASE("triangles combine with rows, columns, diagonals and each other in a f
   CHECK(count(lower | upper) == n * n);
   CHECK(count(lower & upper) == n);
   CHECK(count(lower & upper & left) == n / 2);
-  CHECK(count(lower - region(span{0, 1}).repeated(n + 1, n)) == n * (n - 1) / 2);
+  CHECK(count(lower - regions::region(span{0, 1}).repeated(n + 1, n)) == n * (n - 1) / 2);
   CHECK(count(span{0, n * n} - lower) == n * (n - 1) / 2);
   CHECK(count(upper & left) == n / 2 * (n / 2 + 1) / 2);
-  CHECK(count(lower & trapezoid({0, n}, {n, n - 1}, n)) == n / 2 * (n / 2 + 1));
-  CHECK(count(lower & region(span{0, n}).repeated(2 * n, n / 2)) == n / 2 * (n / 2));
+  CHECK(count(lower & regions::trapezoid({0, n}, {n, n - 1}, n)) == n / 2 * (n / 2 + 1));
+  CHECK(count(lower & regions::region(span{0, n}).repeated(2 * n, n / 2)) == n / 2 * (n / 2));
 
-  region rejoined;
+  regions::region rejoined;
   for (int64_t part = 0; part < 64; ++part)
     rejoined |= lower.clipped({part * (n * n / 64), (part + 1) * (n * n / 64)});
   CHECK(count(rejoined) == lower.count());
@@ -143,21 +144,21 @@ TEST_CASE("triangles combine with rows, columns, diagonals and each other in a f
 
 TEST_CASE("a box in a huge grid is one section, and a column one strided copy") {
   constexpr int64_t n = 100000;
-  const auto cube = [](span side) { return product(product(side, side, n), side, n); };
-  const region shell = cube({1, n - 1}) - cube({2, n - 2});
+  const auto cube = [](span side) { return product(regions::product(side, side, n), side, n); };
+  const regions::region shell = cube({1, n - 1}) - cube({2, n - 2});
   CHECK(cube({1, n - 1}).sections().size() == 1);
   CHECK(shell.count() == (n - 2) * (n - 2) * (n - 2) - (n - 4) * (n - 4) * (n - 4));
   CHECK(shell.sections().size() <= 5);
-  CHECK(blocks_of(product(span{0, n}, span{7, 8}, n)).size() <= 2);
+  CHECK(blocks_of(regions::product(span{0, n}, span{7, 8}, n)).size() <= 2);
 }
 
 TEST_CASE("the two colours of a huge checkerboard make one solid region") {
   constexpr int64_t n = 1 << 20;
   const auto colour = [](int64_t first) {
-    const region row = region(span{0, 1}).repeated(2, n / 2);
+    const regions::region row = regions::region(span{0, 1}).repeated(2, n / 2);
     return (row.shifted(first) | row.shifted(n + 1 - first)).repeated(2 * n, n / 2);
   };
   CHECK_FALSE(meet(colour(0), colour(1)));
   CHECK((colour(0) | colour(1)).sections().size() == 1);
-  CHECK((colour(0) | colour(1)) == region(span{0, n * n}));
+  CHECK((colour(0) | colour(1)) == regions::region(span{0, n * n}));
 }

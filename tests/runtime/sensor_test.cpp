@@ -6,13 +6,13 @@ namespace dcl {
 namespace {
 
 /// Its counter gives these joules in turn.
-sensor counter_of(const std::vector<double>& readings, double wraps_at) {
+sensors::sensor counter_of(const std::vector<double>& readings, double wraps_at) {
   return {{"test"},
           {{[readings, next = 0]() mutable { return readings.at(next++); }, false, wraps_at}}};
 }
 
 TEST_CASE("a counter that wraps loses nothing, however often") {
-  sensor meter = counter_of({900, 990, 40, 700, 10}, 1000);
+  sensors::sensor meter = counter_of({900, 990, 40, 700, 10}, 1000);
   for (const double expected : {90, 140, 800, 1110}) CHECK(meter.joules() == expected);
 }
 

@@ -10,22 +10,23 @@ namespace dcl::testing {
 namespace {
 
 /// The same stretch of each plane, taken round the plane's end, with a ragged halo.
-region planes(dice& roll, int64_t count, int64_t plane, int64_t share) {
+regions::region planes(dice& roll, int64_t count, int64_t plane, int64_t share) {
   const int64_t first = roll.among<int64_t>({0, plane - share, roll.between(0, plane - share)});
   const int64_t halo = roll.between(0, share / 8);
-  region all;
+  regions::region all;
   for (int64_t p = 0; p < count; ++p) {
-    const region own =
+    const regions::region own =
         span{first - halo * roll.between(0, 1), first + share + halo * roll.between(0, 1)};
     all |= (own | own.shifted(plane) | own.shifted(-plane)).clipped({0, plane}).shifted(p * plane);
   }
   return all;
 }
 
-void require_sound(const held_layout& layout, const region& elements, int64_t element_bytes) {
+void require_sound(const planner::held_layout& layout, const regions::region& elements,
+                   int64_t element_bytes) {
   int64_t reached = 0;
   bool is_sound = true;
-  for_each_run(blocks_of(elements), [&](span run) {
+  regions::for_each_run(blocks_of(elements), [&](span run) {
     const int64_t begin = layout.stored_offset_of(run.begin * element_bytes);
     const int64_t last = layout.stored_offset_of(run.end * element_bytes - 1);
     is_sound = is_sound && begin >= reached && last - begin == run.size() * element_bytes - 1 &&
@@ -47,8 +48,9 @@ TEST_CASE("planes and rings of any size fold to their bands") {
     const int64_t plane = roll.between(4000, roll.among<int64_t>({10'000, 1 << 24, 1LL << 36}));
     const int64_t share = plane / roll.among({2, 3, 8, 100});
     const auto element_bytes = roll.among<int64_t>({1, 4, 12, 16});
-    const region elements = planes(roll, count, plane, share);
-    const auto layout = folded_layout(runs_over(elements, element_bytes, compaction::folds));
+    const regions::region elements = planes(roll, count, plane, share);
+    const auto layout =
+        planner::folded_layout(runs_over(elements, element_bytes, planner::compaction::folds));
     REQUIRE(layout);
     require_sound(layout.value(), elements, element_bytes);
     REQUIRE(layout.value().bytes <= (count + 1) * (share * element_bytes * 5 / 4 + 512));
@@ -56,8 +58,9 @@ TEST_CASE("planes and rings of any size fold to their bands") {
 }
 
 TEST_CASE("columns of many rows fold") {
-  const region columns = region(span{3000, 4001}).repeated(8191, 100'000);
-  const held_layout layout = folded_layout(runs_over(columns, 4, compaction::folds)).value();
+  const regions::region columns = regions::region(span{3000, 4001}).repeated(8191, 100'000);
+  const planner::held_layout layout =
+      planner::folded_layout(runs_over(columns, 4, planner::compaction::folds)).value();
   require_sound(layout, columns, 4);
   CHECK(layout.bytes < 100'000 * (4004 + 128));
 }
@@ -67,13 +70,13 @@ TEST_CASE("runs with no order fold soundly or not at all") {
   for (unsigned seed = 0; seed < 2000; ++seed) {
     CAPTURE(seed);
     dice roll(seed);
-    region elements;
+    regions::region elements;
     for (int64_t i = roll.between(2, 6); i > 0; --i) {
-      elements |= region(span{0, roll.between(1, 300)})
+      elements |= regions::region(span{0, roll.between(1, 300)})
                       .repeated(roll.between(1, 3000), roll.between(1, 5))
                       .shifted(roll.between(0, 20'000));
     }
-    const auto layout = folded_layout(runs_over(elements, 4, compaction::folds));
+    const auto layout = planner::folded_layout(runs_over(elements, 4, planner::compaction::folds));
     if (layout) require_sound(*layout, elements, 4);
     folded += layout ? 1 : 0;
   }
@@ -84,7 +87,7 @@ TEST_CASE("gaps are left out only where that saves much, and never of a grid tha
   const auto held = [](int64_t n, std::initializer_list<int> split, int64_t limit) {
     one_rank me(5, 16, n);
     const auto planned = me.launch(me.stencil(1, split), me.u, me.v, {n, n, 1});
-    storage_sizing sizing({limit, INT64_MAX, compaction::folds}, 0);
+    planner::storage_sizing sizing({limit, INT64_MAX, planner::compaction::folds}, 0);
     for (int i = 0; i < 2; ++i) sizing.add_buffer(4, n * n);
     sizing.expect(*planned);
     sizing.widen(*planned);

@@ -6,8 +6,8 @@
 using namespace dcl;
 
 TEST_CASE("a wrapper passes its constants and its other arguments on, and counts groups by unit") {
-  prepare_drivers(1, false);
-  device_context on(find_devices().back());
+  device::prepare_drivers(1, false);
+  device::device_context on(device::find_devices().back());
   const source_description source{"a test",
                                   R"(
     typedef struct { int a; float b; } pair;

@@ -42,14 +42,16 @@ struct launch_sizes {
   std::initializer_list<integer> offset{};
 };
 
+namespace setup {
 class declarations;
+} // namespace setup
 
 class job {
 public:
   /// Gives every scalar of the element at a position.
   using formula = std::function<void(const position&, number*)>;
 
-  explicit job(declarations& declared);
+  explicit job(setup::declarations& declared);
 
   /// Sets the place that an error is reported at, until the next call. In `job.at(3, 5).f(x)` the
   /// place is set before `x` is evaluated.
@@ -115,10 +117,10 @@ private:
 
   void fill_from(const slice& target, formula leaves_at);
 
-  declarations& declared_;
+  setup::declarations& declared_;
   spec_location* where_;
   /// Null until `start`.
-  session* session_ = nullptr;
+  session::session* session_ = nullptr;
 };
 
 /// A variable that a background block assigns to. Its copies are the same variable.

@@ -13,8 +13,10 @@
 
 namespace dcl {
 
+namespace clauses {
 struct expr_node;
 struct meta_function;
+} // namespace clauses
 
 /// An expression in a meta-function. An operation on an integer and a real is done on reals.
 class expr {
@@ -23,17 +25,17 @@ public:
   template <typename Value>
     requires std::convertible_to<Value, number>
   expr(Value value) : expr(number(value)) {}
-  explicit expr(std::shared_ptr<const expr_node> node) : node_(std::move(node)) {}
+  explicit expr(std::shared_ptr<const clauses::expr_node> node) : node_(std::move(node)) {}
   expr(const expr&);
   expr(expr&&) noexcept;
   expr& operator=(const expr&);
   expr& operator=(expr&&) noexcept;
   ~expr();
 
-  [[nodiscard]] const expr_node& node() const { return *node_; }
+  [[nodiscard]] const clauses::expr_node& node() const { return *node_; }
 
 private:
-  std::shared_ptr<const expr_node> node_;
+  std::shared_ptr<const clauses::expr_node> node_;
 };
 
 expr operator+(const expr& a, const expr& b);
@@ -167,7 +169,7 @@ public:
   /// The dimensions of the launch to cut. None at all is `split none`.
   void split(std::initializer_list<int> dimensions);
 
-  [[nodiscard]] std::shared_ptr<const meta_function> finish();
+  [[nodiscard]] std::shared_ptr<const clauses::meta_function> finish();
 
 private:
   struct recording;

@@ -11,7 +11,10 @@
 namespace dcl {
 
 class job;
+namespace session {
+class plan_state;
 class session;
+} // namespace session
 
 /// A `for` or a `while` of the `run` block. The job can be saved after each pass.
 class [[nodiscard]] loop {
@@ -24,7 +27,7 @@ public:
     bool operator!=(sentinel /*unused*/) const { return of->done_ < of->count_; }
   };
 
-  loop(session& owner, int number, const std::optional<range>& values, bool raisable);
+  loop(session::session& owner, int number, const std::optional<range>& values, bool raisable);
   loop(const loop&) = delete;
   loop& operator=(const loop&) = delete;
   ~loop();
@@ -34,9 +37,9 @@ public:
   void advance();
 
 private:
-  friend class plan_state;
+  friend class session::plan_state;
 
-  session& owner_;
+  session::session& owner_;
   int number_;
   /// Empty for a `while`.
   std::optional<range> values_;
@@ -58,7 +61,7 @@ public:
   ~kept();
 
 private:
-  session& owner_;
+  session::session& owner_;
 };
 
 } // namespace dcl

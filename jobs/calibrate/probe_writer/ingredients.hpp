@@ -3,7 +3,7 @@
 
 #include <vector>
 
-namespace dcl {
+namespace dcl::probe_writer {
 
 /// In a statement, `$F` and `$G` are float variables, and `$C` and `$D` floats between -1 and 1.
 /// `$X`, `$P` and `$Q` are such doubles, and `$U`, `$V` and `$K` such integers. `$N` is a number
@@ -105,4 +105,4 @@ inline std::vector<ingredient> all_ingredients() {
        {"atomic_add((global uint*)out + 0x7000000 + ((i + j * 977) * 2654435761u >> 14), 1);"}}};
 }
 
-} // namespace dcl
+} // namespace dcl::probe_writer

@@ -4,7 +4,7 @@
 
 #include "compiler/base/cpp_text.hpp"
 #include "compiler/driver/other_forms.hpp"
-#include "compiler/plan/write_description.hpp"
+#include "compiler/emitter/write_description.hpp"
 #include "core/errors.hpp"
 #include "jobs/calibrate/probe_writer/recipes.hpp"
 
@@ -12,25 +12,27 @@ int main(int argc, char** argv) try {
   using namespace dcl;
   if (argc != 2) throw input_error("give the file to write");
   std::string cases;
-  for (int number = 0; number < probes_generated; ++number) {
-    const power_probe probe = draw_probe(number);
-    const counting_kernel counting = counting_form_of({probe.text}, probe_description());
+  for (int number = 0; number < calibrate::probes_generated; ++number) {
+    const calibrate::power_probe probe = probe_writer::draw_probe(number);
+    const counting_kernel counting =
+        driver::counting_form_of({probe.text}, calibrate::probe_description());
     if (!counting.obstacle.empty())
       throw internal_error(fmt::format("{}, in\n{}", counting.obstacle, probe.text));
-    cases += fmt::format("    case {}: return make({}, {}, {}, {}, {}, {});\n", number,
-                         c_string(probe.text), static_cast<int>(probe.data), probe.group_items,
-                         probe.groups_for_each_unit, probe.trips, write_counting(counting));
+    cases +=
+        fmt::format("    case {}: return make({}, {}, {}, {}, {}, {});\n", number,
+                    base::c_string(probe.text), static_cast<int>(probe.data), probe.group_items,
+                    probe.groups_for_each_unit, probe.trips, emitter::write_counting(counting));
   }
   fmt::output_file(argv[1]).print(R"(#include "dcl/plan/describing.hpp"
 #include "jobs/calibrate/power_probe.hpp"
 
-static dcl::power_probe make(const char* text, int data, int items, double groups, int trips,
+static dcl::calibrate::power_probe make(const char* text, int data, int items, double groups, int trips,
                              const dcl::counting_kernel& counting) {{
-  return {{text, static_cast<dcl::probe_data>(data), items, groups, trips,
+  return {{text, static_cast<dcl::calibrate::probe_data>(data), items, groups, trips,
           std::make_shared<const dcl::counting_kernel>(counting)}};
 }}
 
-dcl::power_probe dcl::built_probe(int number) {{
+dcl::calibrate::power_probe dcl::calibrate::built_probe(int number) {{
   switch (number) {{
 {}    default: return {{}};
   }}

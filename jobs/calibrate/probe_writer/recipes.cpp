@@ -9,7 +9,7 @@
 
 #include "jobs/calibrate/probe_writer/ingredients.hpp"
 
-namespace dcl {
+namespace dcl::probe_writer {
 namespace {
 
 /// Launches are sized for a device of so many units, and scaled for any other.
@@ -40,10 +40,11 @@ class probe_drawer {
 public:
   explicit probe_drawer(int number) : dice_(number) {}
 
-  power_probe draw() {
-    using enum probe_data;
-    made_.data = dice_.among<probe_data>({random, random, random, random, random, smooth, smooth,
-                                          smooth, sparse, sparse, constant, zero});
+  calibrate::power_probe draw() {
+    using enum calibrate::probe_data;
+    made_.data =
+        dice_.among<calibrate::probe_data>({random, random, random, random, random, smooth, smooth,
+                                            smooth, sparse, sparse, constant, zero});
     made_.group_items = dice_.among<int>({64, 128, 128, 256, 256, 256});
     made_.trips = dice_.in_hundred(34) ? 0 : dice_.between(2, 1000);
     const std::string work = draw_work();
@@ -120,7 +121,8 @@ private:
     const double footprint = megabyte * (dice_.in_hundred(35)   ? dice_.between(1, 24)
                                          : dice_.in_hundred(35) ? dice_.between(24, 128)
                                                                 : dice_.between(128, 700));
-    const double span = std::min(footprint / bytes_of_item, 0.8 * probe_buffer_bytes / widest);
+    const double span =
+        std::min(footprint / bytes_of_item, 0.8 * calibrate::probe_buffer_bytes / widest);
     double items = std::clamp(3e10 / (cost_ * std::max(made_.trips, 1) + 30), 5.4e5, 3.2e7);
     if (made_.trips == 0) items = dice_.in_hundred(60) ? span : std::max(span, items);
     if (dice_.in_hundred(12)) items = dice_.between(1, 800) * made_.group_items;
@@ -204,7 +206,7 @@ private:
 
   dice dice_;
   const std::vector<ingredient> ingredients_ = all_ingredients();
-  power_probe made_;
+  calibrate::power_probe made_;
   int statements_ = 0;
   int cost_ = 0;
   std::map<char, int> turns_;
@@ -216,6 +218,6 @@ private:
 
 } // namespace
 
-power_probe draw_probe(int number) { return probe_drawer(number).draw(); }
+calibrate::power_probe draw_probe(int number) { return probe_drawer(number).draw(); }
 
-} // namespace dcl
+} // namespace dcl::probe_writer

@@ -3,9 +3,9 @@
 
 #include "jobs/calibrate/power_probe.hpp"
 
-namespace dcl {
+namespace dcl::probe_writer {
 
 /// The same for a number on every machine. It has no counting form yet.
-power_probe draw_probe(int number);
+calibrate::power_probe draw_probe(int number);
 
-} // namespace dcl
+} // namespace dcl::probe_writer

@@ -3,7 +3,7 @@
 
 #include "runtime/platform/opencl/opencl.hpp"
 
-namespace dcl {
+namespace dcl::device {
 
 constexpr const char* how_to_get_a_device =
     "Install the GPU's OpenCL driver, or PoCL (pocl-opencl-icd) to run on the CPU.";
@@ -11,4 +11,4 @@ constexpr const char* how_to_get_a_device =
 using opencl::find_devices;
 using opencl::prepare_drivers;
 
-} // namespace dcl
+} // namespace dcl::device

@@ -1,6 +1,6 @@
 #include "runtime/execution/device/device_buffer.hpp"
 
-namespace dcl {
+namespace dcl::device {
 
 device_buffer::device_buffer(device_context& owner, type element, int number)
     : device_(owner), element_(std::move(element)), number_(number) {
@@ -13,23 +13,23 @@ void device_buffer::adopt(backend::memory_ptr memory) {
   generation_ = ++last_generation;
 }
 
-void device_buffer::cover(const held_layout& wider, int64_t spare_bytes) {
+void device_buffer::cover(const planner::held_layout& wider, int64_t spare_bytes) {
   if (!layout_.runs.empty()) device_.finish();
   device_.can().host_addressable ? cover_in_host_memory(wider)
                                  : cover_on_device(wider, spare_bytes);
   set_layout(wider);
 }
 
-void device_buffer::set_layout(const held_layout& layout) {
+void device_buffer::set_layout(const planner::held_layout& layout) {
   memory_tally& all = *device_.memory;
   all.bytes += layout.bytes - layout_.bytes;
   all.peak_bytes = std::max(all.peak_bytes, all.bytes);
   layout_ = layout;
 }
 
-void device_buffer::cover_in_host_memory(const held_layout& wider) {
+void device_buffer::cover_in_host_memory(const planner::held_layout& wider) {
   memory_.reset();
-  if (!pages_) pages_ = std::make_unique<host_pages>(stagger_of(number_));
+  if (!pages_) pages_ = std::make_unique<node::host_pages>(planner::stagger_of(number_));
   std::byte* data = pages_->cover({wider.shift, wider.shift + wider.reserved_bytes}, wider.runs);
   const int64_t first = wider.runs.front().begin;
   view_ = {data + wider.stored_offset_of(first), first / static_cast<int64_t>(element_.bytes),
@@ -37,7 +37,7 @@ void device_buffer::cover_in_host_memory(const held_layout& wider) {
   adopt(device_.driver().wrap_host_memory({data, static_cast<std::size_t>(wider.reserved_bytes)}));
 }
 
-void device_buffer::cover_on_device(const held_layout& wider, int64_t spare_bytes) {
+void device_buffer::cover_on_device(const planner::held_layout& wider, int64_t spare_bytes) {
   const backend::memory_ptr old = layout_.bytes <= spare_bytes ? std::move(memory_) : nullptr;
   std::vector<std::byte> kept(old ? 0 : layout_.bytes);
   if (!kept.empty()) device_.read(kept, *memory_);
@@ -62,9 +62,10 @@ void device_buffer::release() {
 }
 
 void device_buffer::copy_from(const device_buffer& origin) {
-  const held_layout& theirs = origin.layout_;
+  const planner::held_layout& theirs = origin.layout_;
   if (theirs.runs.empty()) return;
-  if (layout_ != theirs && (theirs.runs.size() > 1 || !covers(layout_.runs, theirs.runs))) {
+  if (layout_ != theirs &&
+      (theirs.runs.size() > 1 || !planner::covers(layout_.runs, theirs.runs))) {
     release();
     cover(theirs);
   }
@@ -74,7 +75,7 @@ void device_buffer::copy_from(const device_buffer& origin) {
       const auto at = [&](const device_buffer& in) {
         return in.view_->data + (run.begin - in.layout_.runs.front().begin);
       };
-      copy_on_cores(device_.info().compute_units, at(*this), at(origin), run.size());
+      node::copy_on_cores(device_.info().compute_units, at(*this), at(origin), run.size());
     }
     return;
   }
@@ -93,4 +94,4 @@ void device_buffer::swap(device_buffer& other) noexcept {
   std::swap(memory_, other.memory_);
 }
 
-} // namespace dcl
+} // namespace dcl::device

@@ -8,7 +8,7 @@
 #include "runtime/planning/regions/blocks.hpp"
 #include "runtime/platform/node/host_pages.hpp"
 
-namespace dcl {
+namespace dcl::device {
 
 /// The host reaches memory through `offset_of` and `in_host_memory`, a run of held elements at a
 /// time, and so does not depend on the layout.
@@ -21,14 +21,14 @@ public:
 
   /// Changes to a layout that holds more. New elements are zero. It waits for the device. The old
   /// and the new memory are held at once, for a moment, only if there are `spare_bytes` for that.
-  void cover(const held_layout& wider, int64_t spare_bytes = 0);
+  void cover(const planner::held_layout& wider, int64_t spare_bytes = 0);
   void release();
   /// Takes the values of another part of the same buffer, after the kernels queued so far. Its
   /// other elements keep theirs, or become zero.
   void copy_from(const device_buffer& origin);
   /// With a part of the same buffer in the same memory.
   void swap(device_buffer& other) noexcept;
-  [[nodiscard]] const held_layout& layout() const { return layout_; }
+  [[nodiscard]] const planner::held_layout& layout() const { return layout_; }
 
   /// It is always there, so that it can be passed for a pointer that a part does not touch.
   [[nodiscard]] backend::memory& memory() const { return *memory_; }
@@ -46,22 +46,22 @@ public:
     return layout_.reserved_bytes <= device_.info().largest_allocation;
   }
   /// If the host can work on the memory in place, while no kernel touches the same elements.
-  [[nodiscard]] const std::optional<host_view>& in_host_memory() const { return view_; }
+  [[nodiscard]] const std::optional<regions::host_view>& in_host_memory() const { return view_; }
 
 private:
   void adopt(backend::memory_ptr memory);
-  void set_layout(const held_layout& layout);
-  void cover_in_host_memory(const held_layout& wider);
-  void cover_on_device(const held_layout& wider, int64_t spare_bytes);
+  void set_layout(const planner::held_layout& layout);
+  void cover_in_host_memory(const planner::held_layout& wider);
+  void cover_on_device(const planner::held_layout& wider, int64_t spare_bytes);
 
   device_context& device_;
   type element_;
   int number_;
-  held_layout layout_;
+  planner::held_layout layout_;
   std::uint64_t generation_ = 0;
-  std::unique_ptr<host_pages> pages_;
-  std::optional<host_view> view_;
+  std::unique_ptr<node::host_pages> pages_;
+  std::optional<regions::host_view> view_;
   backend::memory_ptr memory_;
 };
 
-} // namespace dcl
+} // namespace dcl::device

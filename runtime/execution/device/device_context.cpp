@@ -4,7 +4,7 @@
 
 #include "core/messages.hpp"
 
-namespace dcl {
+namespace dcl::device {
 
 double launch_piece::seconds() const {
   double all = 0;
@@ -37,9 +37,9 @@ void device_context::make_streams() {
 template <typename Work>
 void device_context::building(Work work) {
   finish();
-  const instant began = clock_now();
+  const trace::instant began = trace::clock_now();
   work();
-  build_seconds_ += seconds_since(began);
+  build_seconds_ += trace::seconds_since(began);
 }
 
 void device_context::build(const source_description& source) {
@@ -87,7 +87,7 @@ void device_context::launch(backend::kernel& launched, const backend::grid& over
   // An event for each launch costs nothing beside waking a CPU's threads, but would slow a GPU.
   const bool logs_event = !runs_here && can().uses_host_cores;
   trace.queue(
-      track::device, kind.kernel->first, shown.items,
+      trace::track::device, kind.kernel->first, shown.items,
       timed == nullptr && logs_event ? &logged : timed,
       [&](backend::event_ptr* ended) { on.launch(launched, over, ended); }, traced);
   if (runs_here) log_.note_all_ended();
@@ -106,13 +106,13 @@ void device_context::clear(backend::memory& memory, std::size_t offset, std::siz
 
 void device_context::upload(stream_id on, backend::memory& to, std::size_t offset,
                             std::span<const std::byte> from) {
-  trace.queue(track::copies, into_device, static_cast<double>(from.size()), nullptr,
+  trace.queue(trace::track::copies, into_device, static_cast<double>(from.size()), nullptr,
               [&](backend::event_ptr* ended) { stream(on).upload(to, offset, from, ended); });
 }
 
 void device_context::download(stream_id on, std::span<std::byte> to, const backend::memory& from,
                               std::size_t offset) {
-  trace.queue(track::copies, out_of_device, static_cast<double>(to.size()), nullptr,
+  trace.queue(trace::track::copies, out_of_device, static_cast<double>(to.size()), nullptr,
               [&](backend::event_ptr* ended) { stream(on).download(to, from, offset, ended); });
 }
 
@@ -143,4 +143,4 @@ void device_context::finish(stream_id which) {
   trace.collect();
 }
 
-} // namespace dcl
+} // namespace dcl::device

@@ -7,7 +7,7 @@
 #include "runtime/planning/commands/command.hpp"
 #include "runtime/platform/backend/launch_log.hpp"
 
-namespace dcl {
+namespace dcl::device {
 
 using commands::stream_id;
 
@@ -77,7 +77,7 @@ public:
   void time_every_launch(bool does = true) { timer_.times_all = does; }
   /// Complete after `finish`.
   [[nodiscard]] double busy_seconds() const { return timer_.busy_seconds(); }
-  [[nodiscard]] const kernel_totals& totals() const { return timer_.totals(); }
+  [[nodiscard]] const trace::kernel_totals& totals() const { return timer_.totals(); }
   [[nodiscard]] double build_seconds() const { return build_seconds_; }
 
 private:
@@ -88,7 +88,7 @@ private:
 public:
   device_trace trace;
   /// The launch that the kernels which are queued from now on belong to.
-  launch_label label;
+  trace::launch_label label;
   /// While it is set, the kernels that are queued belong to it.
   launch_piece* piece = nullptr;
   const std::shared_ptr<memory_tally> memory = std::make_shared<memory_tally>();
@@ -107,4 +107,4 @@ private:
   double build_seconds_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::device

@@ -2,19 +2,20 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::device {
 
-trace_event device_trace::slice_of(track on, double amount, const kernel_label& label) const {
-  return {.begin = clock_now(),
+trace::trace_event device_trace::slice_of(trace::track on, double amount,
+                                          const kernel_label& label) const {
+  return {.begin = trace::clock_now(),
           .amount = static_cast<std::int64_t>(amount),
           .groups = static_cast<std::int64_t>(label.groups),
           .peer = label.cell,
-          .on = label.unit >= 0 ? track::unit : on,
+          .on = label.unit >= 0 ? trace::track::unit : on,
           .place = static_cast<std::uint8_t>(label.unit >= 0 ? label.unit : local_id_)};
 }
 
 void device_trace::keep(queued next) {
-  next.slice.end = clock_now();
+  next.slice.end = trace::clock_now();
   queued_.push_back(std::move(next));
   collect();
 }
@@ -32,4 +33,4 @@ void device_trace::collect() {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::device

@@ -7,7 +7,7 @@
 #include "runtime/platform/backend/backend.hpp"
 #include "runtime/platform/trace/recorder.hpp"
 
-namespace dcl {
+namespace dcl::device {
 
 constexpr std::string_view out_of_device = "from device";
 constexpr std::string_view into_device = "to device";
@@ -23,7 +23,7 @@ class device_trace {
 public:
   device_trace() = default;
   /// `local_id` is the device's among the rank's.
-  device_trace(recorder& into, int local_id) : into_(&into), local_id_(local_id) {}
+  device_trace(trace::recorder& into, int local_id) : into_(&into), local_id_(local_id) {}
 
   /// Whether queues must time their commands.
   [[nodiscard]] bool is_wanted() const { return into_ != nullptr && into_->wants_timeline(); }
@@ -31,7 +31,7 @@ public:
   /// Calls `enqueue` with the event to queue a command with. That is `wanted`, unless there is a
   /// timeline to add to. `name` must outlive this object.
   template <typename Enqueue>
-  void queue(track on, std::string_view name, double amount, backend::event_ptr* wanted,
+  void queue(trace::track on, std::string_view name, double amount, backend::event_ptr* wanted,
              Enqueue enqueue, const kernel_label& label = {}) {
     if (!is_on()) return enqueue(wanted);
     queued next{.name = name, .slice = slice_of(on, amount, label)};
@@ -44,9 +44,9 @@ public:
   template <typename Copy>
   void copy_on_host(std::string_view name, double bytes, Copy copy) {
     if (!is_on()) return copy();
-    trace_event slice = slice_of(track::copies, bytes);
+    trace::trace_event slice = slice_of(trace::track::copies, bytes);
     copy();
-    slice.end = clock_now();
+    slice.end = trace::clock_now();
     into_->add(name, slice);
   }
 
@@ -58,18 +58,19 @@ private:
     backend::event_ptr event{};
     std::string_view name;
     /// Until it is collected, its times are those of the call that queued it.
-    trace_event slice;
+    trace::trace_event slice;
   };
 
   [[nodiscard]] bool is_on() const { return into_ != nullptr && into_->is_tracing(); }
-  [[nodiscard]] trace_event slice_of(track on, double amount, const kernel_label& label = {}) const;
+  [[nodiscard]] trace::trace_event slice_of(trace::track on, double amount,
+                                            const kernel_label& label = {}) const;
   void keep(queued next);
 
-  recorder* into_ = nullptr;
+  trace::recorder* into_ = nullptr;
   int local_id_ = 0;
   std::deque<queued> queued_;
   /// How far the host's clock is ahead of the device's.
-  instant host_ahead_ = 0;
+  trace::instant host_ahead_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::device

@@ -3,7 +3,7 @@
 
 #include "runtime/execution/device/device_context.hpp"
 
-namespace dcl {
+namespace dcl::device {
 
 /// A GPU gives processes turns of a millisecond or more, so an empty kernel has to wait while
 /// another has work.
@@ -14,8 +14,8 @@ public:
 
 private:
   backend::kernel_ptr nothing_;
-  instant next_probe_ = 0;
+  trace::instant next_probe_ = 0;
   double slowdown_ = 1;
 };
 
-} // namespace dcl
+} // namespace dcl::device

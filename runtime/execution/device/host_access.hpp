@@ -6,29 +6,30 @@
 #include "runtime/execution/device/staging.hpp"
 #include "runtime/planning/regions/value_source.hpp"
 
-namespace dcl {
+namespace dcl::device {
 
 /// Its staging memory is its own, so it can be used while an exchange is in flight.
 class host_access {
 public:
   /// All three outlive it.
-  host_access(device_context& on, packer& packs, recorder& recorded)
+  host_access(device_context& on, packer& packs, trace::recorder& recorded)
       : device_(on), packer_(packs), recorded_(recorded) {}
 
   /// The elements come packed. These two wait for the device, and the bytes that `read` gives last
   /// until the next call.
-  const std::byte* read(const device_buffer& from, const region& elements);
-  void read_into(std::byte* to, const device_buffer& from, const region& elements);
-  void write(const device_buffer& to, const region& elements, value_source& values);
+  const std::byte* read(const device_buffer& from, const regions::region& elements);
+  void read_into(std::byte* to, const device_buffer& from, const regions::region& elements);
+  void write(const device_buffer& to, const regions::region& elements,
+             regions::value_source& values);
 
 private:
-  void write_staged(const device_buffer& to, const selection& elements);
+  void write_staged(const device_buffer& to, const regions::selection& elements);
 
   device_context& device_;
   packer& packer_;
-  recorder& recorded_;
+  trace::recorder& recorded_;
   host_staging on_host_;
   device_staging on_device_;
 };
 
-} // namespace dcl
+} // namespace dcl::device

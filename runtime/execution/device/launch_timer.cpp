@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <bit>
 
-namespace dcl {
+namespace dcl::device {
 namespace {
 
 /// About what it takes to wake a CPU device's threads, and to be woken by them.
 constexpr double hand_over_seconds = 40e-6;
 
-void add_time(kernel_total& total, const launch_work& work, double seconds) {
+void add_time(trace::kernel_total& total, const launch_work& work, double seconds) {
   seconds *= work.share_of_device;
   total.seconds += seconds;
   if (seconds <= work.streaming_seconds) total.streaming_seconds += seconds;
@@ -32,7 +32,7 @@ launch_timer::kind& launch_timer::kind_of(const backend::kernel& launched, const
 
 backend::event_ptr* launch_timer::count(kind& launched, const launch_work& work, bool is_piece) {
   const double items = work.items;
-  kernel_total& total = launched.kernel->second;
+  trace::kernel_total& total = launched.kernel->second;
   ++total.launches;
   total.items += items;
   total.groups += work.groups;
@@ -94,4 +94,4 @@ void launch_timer::collect_all() {
   while (ended_ < begun_) collect_oldest();
 }
 
-} // namespace dcl
+} // namespace dcl::device

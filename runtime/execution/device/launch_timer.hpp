@@ -6,7 +6,7 @@
 #include "runtime/platform/backend/backend.hpp"
 #include "runtime/platform/trace/kernel_total.hpp"
 
-namespace dcl {
+namespace dcl::device {
 
 /// Waits for the command.
 double seconds_of(const backend::event& timed);
@@ -29,7 +29,7 @@ public:
   struct kind {
     std::size_t key = 0;
     /// The kernel's name and total.
-    kernel_totals::value_type* kernel = nullptr;
+    trace::kernel_totals::value_type* kernel = nullptr;
     double seconds_per_item = 0;
     int untimed_left = 0;
     /// On a CPU's threads. 0 until it is known.
@@ -51,8 +51,8 @@ public:
   /// Waits until at most two are left that are long, or may be.
   void collect_long();
 
-  [[nodiscard]] double busy_seconds() const { return sum_of(totals_).seconds; }
-  [[nodiscard]] const kernel_totals& totals() const { return totals_; }
+  [[nodiscard]] double busy_seconds() const { return trace::sum_of(totals_).seconds; }
+  [[nodiscard]] const trace::kernel_totals& totals() const { return totals_; }
 
   /// For a tuner, which can afford it.
   bool times_all = false;
@@ -63,7 +63,7 @@ private:
     std::size_t key = 0;
     launch_work work;
     bool is_inline = false;
-    kernel_total* total = nullptr;
+    trace::kernel_total* total = nullptr;
   };
 
   void collect_oldest();
@@ -74,7 +74,7 @@ private:
   std::array<timed_launch, 8> timed_{};
   std::size_t begun_ = 0;
   std::size_t ended_ = 0;
-  kernel_totals totals_;
+  trace::kernel_totals totals_;
 };
 
-} // namespace dcl
+} // namespace dcl::device

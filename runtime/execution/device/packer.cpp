@@ -3,12 +3,12 @@
 #include "runtime/planning/commands/merging.hpp"
 #include "runtime/platform/backend/words.hpp"
 
-namespace dcl {
+namespace dcl::device {
 namespace {
 
 using packing_action = backend::packing_kernel::action;
 
-backend::packing_arguments whole_elements(const selection& elements, scalar word,
+backend::packing_arguments whole_elements(const regions::selection& elements, scalar word,
                                           std::size_t packed, std::size_t before = 0) {
   return {.packed = static_cast<int64_t>(packed),
           .before = static_cast<int64_t>(before),
@@ -17,11 +17,11 @@ backend::packing_arguments whole_elements(const selection& elements, scalar word
 
 } // namespace
 
-const backend::memory& packer::table_of(const selection& elements) {
+const backend::memory& packer::table_of(const regions::selection& elements) {
   if (!elements.compiled) {
     std::vector<int64_t> rows;
     int64_t packed = 0;
-    for (const block& part : elements.blocks) {
+    for (const regions::block& part : elements.blocks) {
       rows.insert(rows.end(), {packed, part.begin, part.length, part.stride});
       packed += part.count();
     }
@@ -31,7 +31,7 @@ const backend::memory& packer::table_of(const selection& elements) {
 }
 
 void packer::launch(backend::packing_kernel image, const device_buffer& buffer,
-                    const selection& elements, backend::memory& packed,
+                    const regions::selection& elements, backend::memory& packed,
                     backend::packing_arguments given) {
   given.blocks = std::ssize(elements.blocks);
   given.elements = elements.count;
@@ -47,22 +47,23 @@ void packer::launch(backend::packing_kernel image, const device_buffer& buffer,
   device_.launch(*kernel, backend::grid::of_row((words + group - 1) / group * group, group));
 }
 
-void packer::pack(const device_buffer& from, const selection& elements, on_device to) {
-  const scalar word = word_for(elements.element_bytes);
+void packer::pack(const device_buffer& from, const regions::selection& elements, on_device to) {
+  const scalar word = backend::word_for(elements.element_bytes);
   launch({packing_action::pack, word}, from, elements, to.memory,
          whole_elements(elements, word, to.offset));
 }
 
-void packer::unpack(on_device from, const selection& elements, const device_buffer& to,
-                    merge_rule merge, std::size_t before) {
-  if (merge.how == merge_rule::kind::reduce) return reduce(from, elements, to, merge.combined);
-  const bool replaces = merge.how == merge_rule::kind::replace;
-  const scalar word = replaces ? word_for(elements.element_bytes) : scalar::u8;
+void packer::unpack(on_device from, const regions::selection& elements, const device_buffer& to,
+                    planner::merge_rule merge, std::size_t before) {
+  if (merge.how == planner::merge_rule::kind::reduce)
+    return reduce(from, elements, to, merge.combined);
+  const bool replaces = merge.how == planner::merge_rule::kind::replace;
+  const scalar word = replaces ? backend::word_for(elements.element_bytes) : scalar::u8;
   launch({replaces ? packing_action::unpack : packing_action::unpack_changed, word}, to, elements,
          from.memory, whole_elements(elements, word, from.offset, before));
 }
 
-void packer::reduce(on_device from, const selection& elements, const device_buffer& into,
+void packer::reduce(on_device from, const regions::selection& elements, const device_buffer& into,
                     reduction combined) {
   const type& element = into.element();
   ensure(element.fields.empty(), "a reduced element is a scalar or a vector");
@@ -70,27 +71,28 @@ void packer::reduce(on_device from, const selection& elements, const device_buff
   const bool sees_sign = combined == reduction::min || combined == reduction::max;
   const scalar word = is_real(element.component) || sees_sign
                           ? element.component
-                          : word_for(bytes_of(element.component));
+                          : backend::word_for(bytes_of(element.component));
   launch({packing_action::reduce, word, combined}, into, elements, from.memory,
          {.packed = static_cast<int64_t>(from.offset), .words_in_element = element.lanes});
 }
 
-void packer::pack(const device_buffer& from, const selection& elements, std::byte* to) {
+void packer::pack(const device_buffer& from, const regions::selection& elements, std::byte* to) {
   device_.trace.copy_on_host(out_of_device, static_cast<double>(elements.bytes()), [&] {
-    dcl::pack(from.in_host_memory().value(), elements.blocks, to);
+    regions::pack(from.in_host_memory().value(), elements.blocks, to);
   });
 }
 
-void packer::unpack(const std::byte* from, const selection& elements, const device_buffer& to,
-                    merge_rule merge, const std::byte* before) {
-  const host_view& view = to.in_host_memory().value();
+void packer::unpack(const std::byte* from, const regions::selection& elements,
+                    const device_buffer& to, planner::merge_rule merge, const std::byte* before) {
+  const regions::host_view& view = to.in_host_memory().value();
   device_.trace.copy_on_host(into_device, static_cast<double>(elements.bytes()), [&] {
-    if (merge.how == merge_rule::kind::replace) return dcl::unpack(from, elements.blocks, view);
+    if (merge.how == planner::merge_rule::kind::replace)
+      return regions::unpack(from, elements.blocks, view);
     const std::vector<leaf> leaves = leaves_of(to.element());
     std::size_t done = 0;
-    for_each_run(elements.blocks, [&](span run) {
+    regions::for_each_run(elements.blocks, [&](span run) {
       const std::size_t bytes = run.size() * elements.element_bytes;
-      if (merge.how == merge_rule::kind::reduce) {
+      if (merge.how == planner::merge_rule::kind::reduce) {
         commands::reduce_into({view.at(run.begin), bytes}, from + done, merge.combined, leaves,
                               elements.element_bytes);
       } else {
@@ -101,4 +103,4 @@ void packer::unpack(const std::byte* from, const selection& elements, const devi
   });
 }
 
-} // namespace dcl
+} // namespace dcl::device

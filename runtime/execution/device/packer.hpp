@@ -4,7 +4,7 @@
 
 #include "runtime/execution/device/device_buffer.hpp"
 
-namespace dcl {
+namespace dcl::device {
 
 class packer {
 public:
@@ -18,25 +18,26 @@ public:
 
   /// These two queue kernels on the compute stream. `before` is an offset in the same memory, for a
   /// merge of changed bytes.
-  void pack(const device_buffer& from, const selection& elements, on_device to);
-  void unpack(on_device from, const selection& elements, const device_buffer& to,
-              merge_rule merge = {}, std::size_t before = 0);
+  void pack(const device_buffer& from, const regions::selection& elements, on_device to);
+  void unpack(on_device from, const regions::selection& elements, const device_buffer& to,
+              planner::merge_rule merge = {}, std::size_t before = 0);
 
   /// These two work at once, on a buffer in host memory. No kernel may be using the elements.
-  void pack(const device_buffer& from, const selection& elements, std::byte* to);
-  void unpack(const std::byte* from, const selection& elements, const device_buffer& to,
-              merge_rule merge = {}, const std::byte* before = nullptr);
+  void pack(const device_buffer& from, const regions::selection& elements, std::byte* to);
+  void unpack(const std::byte* from, const regions::selection& elements, const device_buffer& to,
+              planner::merge_rule merge = {}, const std::byte* before = nullptr);
 
 private:
   /// `given` has the offsets and the words.
-  void launch(backend::packing_kernel image, const device_buffer& buffer, const selection& elements,
-              backend::memory& packed, backend::packing_arguments given);
-  void reduce(on_device from, const selection& elements, const device_buffer& into,
+  void launch(backend::packing_kernel image, const device_buffer& buffer,
+              const regions::selection& elements, backend::memory& packed,
+              backend::packing_arguments given);
+  void reduce(on_device from, const regions::selection& elements, const device_buffer& into,
               reduction combined);
-  const backend::memory& table_of(const selection& elements);
+  const backend::memory& table_of(const regions::selection& elements);
 
   device_context& device_;
   std::map<backend::packing_kernel, backend::kernel_ptr> kernels_;
 };
 
-} // namespace dcl
+} // namespace dcl::device

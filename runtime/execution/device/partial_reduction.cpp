@@ -8,7 +8,7 @@
 #include "core/errors.hpp"
 #include "core/scalars.hpp"
 
-namespace dcl {
+namespace dcl::device {
 namespace {
 
 constexpr int64_t digit_mask = 0xFFFFFFFF;
@@ -144,4 +144,4 @@ number partial_reduction::extreme() const {
                                                                              : value_of(key);
 }
 
-} // namespace dcl
+} // namespace dcl::device

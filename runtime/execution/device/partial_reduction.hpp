@@ -4,10 +4,10 @@
 #include <array>
 #include <span>
 
+#include "core/arithmetic.hpp"
 #include "dcl/plan/numbers.hpp"
-#include "runtime/planning/regions/arithmetic.hpp"
 
-namespace dcl {
+namespace dcl::device {
 
 /// All of its state is integers, which ranks combine with an exact `+` or `min`.
 ///
@@ -48,4 +48,4 @@ private:
   std::array<int64_t, sum_words> words_{};
 };
 
-} // namespace dcl
+} // namespace dcl::device

@@ -6,7 +6,7 @@
 #include "core/scalars.hpp"
 #include "runtime/planning/regions/region_builder.hpp"
 
-namespace dcl {
+namespace dcl::device {
 namespace {
 
 /// Groups deposit into this many sums, so that their atomics seldom meet.
@@ -68,11 +68,11 @@ void reducer::add_run(const device_buffer& from, span run, partial_reduction& in
     into.add_keys(read_back_[at], read_back_[at + 1]);
 }
 
-region reducer::add_long_runs(const device_buffer& from, const region& elements,
-                              partial_reduction& into) {
+regions::region reducer::add_long_runs(const device_buffer& from, const regions::region& elements,
+                                       partial_reduction& into) {
   if (!is_able_ || elements.count() < shortest_run) return elements;
-  region_builder added;
-  for (const block& part : blocks_of(elements)) {
+  regions::region_builder added;
+  for (const regions::block& part : blocks_of(elements)) {
     for (int64_t i = 0; i < part.runs && part.length >= shortest_run; ++i) {
       const span run = part.run(i);
       for (int64_t at = run.begin; at < run.end; at += longest_run)
@@ -83,4 +83,4 @@ region reducer::add_long_runs(const device_buffer& from, const region& elements,
   return elements - added.finish();
 }
 
-} // namespace dcl
+} // namespace dcl::device

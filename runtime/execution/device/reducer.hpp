@@ -4,7 +4,7 @@
 #include "runtime/execution/device/device_buffer.hpp"
 #include "runtime/execution/device/partial_reduction.hpp"
 
-namespace dcl {
+namespace dcl::device {
 
 class reducer {
 public:
@@ -12,7 +12,8 @@ public:
 
   /// Adds the runs that are long enough to be worth a launch, and returns the other elements. A
   /// device without doubles or 64-bit atomics leaves them all.
-  region add_long_runs(const device_buffer& from, const region& elements, partial_reduction& into);
+  regions::region add_long_runs(const device_buffer& from, const regions::region& elements,
+                                partial_reduction& into);
 
 private:
   void add_run(const device_buffer& from, span run, partial_reduction& into);
@@ -30,4 +31,4 @@ private:
   std::vector<int64_t> read_back_;
 };
 
-} // namespace dcl
+} // namespace dcl::device

@@ -1,6 +1,6 @@
 #include "runtime/execution/device/staging.hpp"
 
-namespace dcl {
+namespace dcl::device {
 namespace {
 
 std::size_t with_room_to_grow(std::size_t bytes, std::size_t capacity) {
@@ -31,4 +31,4 @@ void device_staging::reserve(const device_context& on, std::size_t bytes) {
   memory_ = on.allocate(capacity_);
 }
 
-} // namespace dcl
+} // namespace dcl::device

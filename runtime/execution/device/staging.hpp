@@ -3,7 +3,7 @@
 
 #include "runtime/execution/device/device_context.hpp"
 
-namespace dcl {
+namespace dcl::device {
 
 /// It is pinned for a device that copies.
 class host_staging {
@@ -32,4 +32,4 @@ private:
   backend::memory_ptr memory_;
 };
 
-} // namespace dcl
+} // namespace dcl::device

@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <array>
 
-namespace dcl {
+namespace dcl::executor {
 
-memory_limits limits_of(const backend::device_info& on, storage_choice storage) {
-  const compaction compacts = on.can.sparse_mapping      ? compaction::pages
-                              : on.can.cheap_translation ? compaction::folds
-                                                         : compaction::none;
+planner::memory_limits limits_of(const backend::device_info& on, planner::storage_choice storage) {
+  const planner::compaction compacts = on.can.sparse_mapping      ? planner::compaction::pages
+                                       : on.can.cheap_translation ? planner::compaction::folds
+                                                                  : planner::compaction::none;
   return {on.largest_allocation, on.memory_bytes / on.sharers, compacts, storage};
 }
 
-agreed_settings agree_on(transport& ranks, const device_table& workers,
+agreed_settings agree_on(comm::transport& ranks, const device_table& workers,
                          const executor_settings& own) {
   const auto all_devices = [&](auto holds) -> int64_t {
     return std::ranges::all_of(workers.devices, holds) ? 1 : 0;
@@ -23,7 +23,7 @@ agreed_settings agree_on(transport& ranks, const device_table& workers,
   const int64_t own_tile =
       own.tile_bytes.value_or(cached) *
       all_devices([](const backend::device_info& on) { return on.can.uses_host_cores; });
-  constexpr int64_t tuned = deepest_ghost_zone + 1;
+  constexpr int64_t tuned = planner::deepest_ghost_zone + 1;
   std::array<int64_t, 9> least{
       own_tile,
       own.tile_bytes ? 1 : 0,
@@ -37,7 +37,7 @@ agreed_settings agree_on(transport& ranks, const device_table& workers,
   auto& [tile_bytes, is_tile_given, depth, has_collectives, all_copy, one_buffer, all_buffers,
          compacts, storage] = least;
   for (const backend::device_info& on : workers.devices) {
-    const memory_limits limits = limits_of(on, own.storage);
+    const planner::memory_limits limits = limits_of(on, own.storage);
     one_buffer = std::min(one_buffer, limits.one_buffer);
     all_buffers = std::min(all_buffers, limits.all_buffers);
     compacts = std::min(compacts, static_cast<int64_t>(limits.compacts));
@@ -55,11 +55,11 @@ agreed_settings agree_on(transport& ranks, const device_table& workers,
            .widens_for_tiles = may_recompute && depth == tuned,
            .tiles_any_kernel = is_tile_given != 0,
            .is_depth_given = depth != tuned,
-           .limits = {one_buffer, all_buffers, static_cast<compaction>(compacts),
-                      static_cast<storage_choice>(storage)}},
+           .limits = {one_buffer, all_buffers, static_cast<planner::compaction>(compacts),
+                      static_cast<planner::storage_choice>(storage)}},
           may_recompute && depth == tuned,
           all_copy != 0,
           has_collectives != 0};
 }
 
-} // namespace dcl
+} // namespace dcl::executor

@@ -5,38 +5,38 @@
 #include "runtime/execution/kernels/form_rules.hpp"
 #include "runtime/planning/planner/halo_depth.hpp"
 #include "runtime/planning/planner/patterns.hpp"
-#include "runtime/platform/network/transport.hpp"
+#include "runtime/platform/comm/transport.hpp"
 
-namespace dcl {
+namespace dcl::executor {
 
 struct executor_settings {
   /// A part with fewer operations is not worth the extra launches that overlap takes.
   double least_work_to_overlap = 1 << 22;
   /// Where every rank stages its messages, a longer one goes in pieces.
-  int64_t longest_staged_message = piece_bytes;
+  int64_t longest_staged_message = planner::piece_bytes;
   bool uses_collectives = true;
-  storage_choice storage = storage_choice::automatic;
+  planner::storage_choice storage = planner::storage_choice::automatic;
   /// As in `halo_settings`. If they are empty, the runtime chooses.
   std::optional<int64_t> ghost_depth;
   std::optional<int64_t> tile_bytes;
-  form_rules forms;
+  kernels::form_rules forms;
   /// Whether some launches are timed cell by cell, and unit by unit.
   bool counts_throughput = false;
 };
 
 /// The same on every rank.
 struct agreed_settings {
-  halo_settings halos;
+  planner::halo_settings halos;
   /// Whether the depth is to follow measured times.
   bool tunes_halos = false;
   bool all_stage_messages = false;
   bool has_collectives = false;
 };
 
-memory_limits limits_of(const backend::device_info& on, storage_choice storage);
+planner::memory_limits limits_of(const backend::device_info& on, planner::storage_choice storage);
 
 /// Every rank calls this.
-agreed_settings agree_on(transport& ranks, const device_table& workers,
+agreed_settings agree_on(comm::transport& ranks, const device_table& workers,
                          const executor_settings& own);
 
-} // namespace dcl
+} // namespace dcl::executor

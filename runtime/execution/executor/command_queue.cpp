@@ -4,7 +4,7 @@
 
 #include "runtime/execution/executor/launching.hpp"
 
-namespace dcl {
+namespace dcl::executor {
 namespace {
 
 using commands::area;
@@ -22,12 +22,12 @@ std::byte* command_queue::resources::address_of(const commands::location& at) co
   return on[at.buffer].in_host_memory().value().at(static_cast<int64_t>(at.offset));
 }
 
-packer::on_device command_queue::resources::memory_of(const commands::location& at) const {
+device::packer::on_device command_queue::resources::memory_of(const commands::location& at) const {
   if (at.in != area::buffer) return {on_device[index_of(at.in)].memory(), at.offset};
   return {on[at.buffer].memory(), on[at.buffer].offset_of(static_cast<int64_t>(at.offset))};
 }
 
-command_queue::command_queue(const worker_list& workers, transport& ranks)
+command_queue::command_queue(const worker_list& workers, comm::transport& ranks)
     : workers_(workers), transport_(ranks) {
   for (const auto& on : workers) resources_.push_back({*on});
 }
@@ -45,7 +45,7 @@ void command_queue::issue(const commands::command_list& list, const invocation& 
 }
 
 void command_queue::issue(resources& of, const commands::launch& launched) {
-  device_kernel& kernel = kernel_for(of.on, *current_, launched.is_piece);
+  kernels::device_kernel& kernel = kernel_for(of.on, *current_, launched.is_piece);
   for (const group_box& groups : launched.groups) run_groups(kernel, *current_->planned, groups);
 }
 
@@ -65,7 +65,7 @@ void command_queue::issue(resources& of, const commands::load& loaded) {
 }
 
 void command_queue::issue(resources& of, const commands::fill& filled) {
-  constant_source value(filled.element);
+  regions::constant_source value(filled.element);
   of.on.host.write(of.on[filled.buffer], filled.elements, value);
 }
 
@@ -112,15 +112,15 @@ void command_queue::issue(resources& of, const commands::start_collective& call)
   std::byte* to = of.address_of(call.incoming.at);
   const int root = call.root_rank;
   switch (call.planned.is) {
-    case collective::kind::broadcast:
+    case planner::collective::kind::broadcast:
       return call.own_rank == root
                  ? transport_.start_broadcast(root, from, call.outgoing.by_rank[root].bytes)
                  : transport_.start_broadcast(root, to, call.incoming.by_rank[root].bytes);
-    case collective::kind::all_gather:
+    case planner::collective::kind::all_gather:
       return transport_.start_all_gather(to, call.incoming.by_rank);
-    case collective::kind::all_to_all:
+    case planner::collective::kind::all_to_all:
       return transport_.start_all_to_all(from, call.outgoing.by_rank, to, call.incoming.by_rank);
-    case collective::kind::reduction:
+    case planner::collective::kind::reduction:
       return transport_.start_reduction(from, call.outgoing.by_rank, to,
                                         of.on[call.planned.buffer].element().component,
                                         call.planned.merge.combined);
@@ -160,4 +160,4 @@ void command_queue::issue(resources& of, const commands::await_event& awaited) {
   of.events[awaited.event]->synchronize();
 }
 
-} // namespace dcl
+} // namespace dcl::executor

@@ -2,16 +2,16 @@
 #pragma once
 
 #include "runtime/execution/executor/worker.hpp"
-#include "runtime/platform/network/transport.hpp"
+#include "runtime/platform/comm/transport.hpp"
 
-namespace dcl {
+namespace dcl::executor {
 
 /// It owns what commands name by number: each worker's staging areas, events and receives. These
 /// last from one list to the next, since one list may finish the exchange that another has started.
 class command_queue {
 public:
   /// Both outlive it, and the workers have all been made.
-  command_queue(const worker_list& workers, transport& ranks);
+  command_queue(const worker_list& workers, comm::transport& ranks);
 
   /// `runner` is for a `delegate`.
   void issue(const commands::command_list& list, const invocation& current, launch_runner* runner);
@@ -22,14 +22,14 @@ public:
 private:
   struct resources {
     worker& on;
-    std::array<host_staging, commands::staging_areas> on_host{};
-    std::array<device_staging, commands::staging_areas> on_device{};
+    std::array<device::host_staging, commands::staging_areas> on_host{};
+    std::array<device::device_staging, commands::staging_areas> on_device{};
     std::vector<backend::event_ptr> events{};
-    std::vector<transport::ticket> receives{};
+    std::vector<comm::transport::ticket> receives{};
 
     /// For a location that the host can reach.
     [[nodiscard]] std::byte* address_of(const commands::location& at) const;
-    [[nodiscard]] packer::on_device memory_of(const commands::location& at) const;
+    [[nodiscard]] device::packer::on_device memory_of(const commands::location& at) const;
   };
 
   void issue(resources& of, const commands::launch& launched);
@@ -52,7 +52,7 @@ private:
   static void issue(resources& of, const commands::await_event& awaited);
 
   const worker_list& workers_;
-  transport& transport_;
+  comm::transport& transport_;
   /// By local id.
   std::vector<resources> resources_;
   /// These two are those of the list that is being issued.
@@ -61,4 +61,4 @@ private:
   int64_t bytes_sent_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::executor

@@ -8,12 +8,12 @@
 
 #include "core/archive.hpp"
 #include "runtime/execution/device/all_devices.hpp"
-#include "runtime/platform/network/network.hpp"
+#include "runtime/platform/comm/network.hpp"
 #include "runtime/platform/node/cgroup.hpp"
 #include "runtime/platform/node/cores.hpp"
 #include "runtime/platform/node/sharing.hpp"
 
-namespace dcl {
+namespace dcl::executor {
 namespace {
 
 struct chosen_device {
@@ -25,11 +25,11 @@ struct chosen_device {
 constexpr int64_t weight_of_core = 840;
 constexpr int64_t weight_of_gpu_unit = 8 * weight_of_core;
 
-std::vector<std::vector<int>> gather_cores(network& ranks, const cores& processor) {
+std::vector<std::vector<int>> gather_cores(comm::network& ranks, const node::cores& processor) {
   return restored_each<std::vector<int>>(ranks.gather_on_node(saved(processor.allowed())));
 }
 
-std::vector<chosen_device> own_gpus(network& ranks,
+std::vector<chosen_device> own_gpus(comm::network& ranks,
                                     const std::vector<backend::device_info>& found) {
   std::vector<std::string> own;
   for (const backend::device_info& info : found) {
@@ -37,7 +37,7 @@ std::vector<chosen_device> own_gpus(network& ranks,
   }
   std::ranges::sort(own);
   const auto visible = restored_each<decltype(own)>(ranks.gather_on_node(saved(own)));
-  const std::vector<std::vector<std::string>> driven = share_gpus(visible);
+  const std::vector<std::vector<std::string>> driven = node::share_gpus(visible);
   std::vector<chosen_device> gpus;
   for (const std::string& identity : driven[ranks.rank_on_node()]) {
     int64_t sharers = 0;
@@ -53,8 +53,8 @@ std::vector<chosen_device> own_gpus(network& ranks,
 
 /// What the cgroups allow the node's ranks, if each gets as much as this one. Ranks in containers
 /// of their own do not share a limit.
-int64_t memory_of_node(network& ranks) {
-  const cgroup_memory own = memory_of_cgroup();
+int64_t memory_of_node(comm::network& ranks) {
+  const node::cgroup_memory own = node::memory_of_cgroup();
   const std::string group = std::to_string(own.group);
   const std::vector<std::string> groups = ranks.gather_on_node(group);
   return std::min(own.bytes / std::ranges::count(groups, group), INT64_MAX / std::ssize(groups)) *
@@ -75,7 +75,8 @@ std::vector<chosen_device> own_cpus(const std::vector<backend::device_info>& fou
 
 [[noreturn]] void refuse(int rank, device_choice wanted, bool has_any) {
   if (!has_any) {
-    throw run_error(fmt::format("rank {} finds no OpenCL device\n{}", rank, how_to_get_a_device));
+    throw run_error(
+        fmt::format("rank {} finds no OpenCL device\n{}", rank, device::how_to_get_a_device));
   }
   if (wanted == device_choice::automatic) {
     throw run_error(fmt::format(
@@ -100,7 +101,7 @@ void number_workers(device_table& all, std::vector<rank_devices> described, int 
   std::ranges::stable_sort(described, {}, &rank_devices::node);
   std::vector<int64_t> weights;
   std::map<int, int> workers_by_node;
-  team_layout layout;
+  planner::team_layout layout;
   for (const auto& [node, entries] : described) {
     for (const device_table::entry& each : entries) {
       if (each.rank == own_rank) all.local.push_back(worker_id{static_cast<int>(weights.size())});
@@ -114,7 +115,7 @@ void number_workers(device_table& all, std::vector<rank_devices> described, int 
   if (std::ranges::all_of(workers_by_node,
                           [&](const auto& node) { return node.second == on_first; }))
     layout.workers_on_node = on_first;
-  all.workers = std::make_shared<const team>(weights, layout);
+  all.workers = std::make_shared<const planner::team>(weights, layout);
 }
 
 void put_on(device_disguise disguise, std::vector<backend::device_info>& found) {
@@ -161,16 +162,17 @@ std::set<std::string> device_table::models() const {
   return all;
 }
 
-device_table choose_devices(network& ranks, const device_wishes& wishes) {
+device_table choose_devices(comm::network& ranks, const device_wishes& wishes) {
   const device_choice wanted = wishes.kinds;
-  const cores processor;
-  const std::vector<std::vector<int>> core_shares = share_cores(gather_cores(ranks, processor));
+  const node::cores processor;
+  const std::vector<std::vector<int>> core_shares =
+      node::share_cores(gather_cores(ranks, processor));
   const std::vector<int>& own_cores = core_shares[ranks.rank_on_node()];
   const int threads = std::max(static_cast<int>(own_cores.size()), 1);
   device_table all;
-  all.cores = core_load(own_cores);
-  prepare_drivers(threads, wanted == device_choice::all);
-  std::vector<backend::device_info> found = find_devices();
+  all.cores = node::core_load(own_cores);
+  device::prepare_drivers(threads, wanted == device_choice::all);
+  std::vector<backend::device_info> found = device::find_devices();
   const int64_t allowed_bytes = memory_of_node(ranks);
   for (backend::device_info& info : found) info.limit_host_memory(allowed_bytes);
   put_on(wishes.disguise, found);
@@ -194,7 +196,7 @@ device_table choose_devices(network& ranks, const device_wishes& wishes) {
   chosen.resize(std::min<std::size_t>(chosen.size(), wishes.most_devices));
 
   all.cache_bytes = processor.private_cache_bytes(own_cores);
-  rank_devices own{restored<int>(ranks.gather_on_node(saved(ranks.rank())).front())};
+  rank_devices own{ranks.first_on_node()};
   for (const chosen_device& next : chosen) {
     own.entries.push_back(
         entry_for(next, ranks.rank(), static_cast<int>(all.devices.size()), wishes));
@@ -204,4 +206,4 @@ device_table choose_devices(network& ranks, const device_wishes& wishes) {
   return all;
 }
 
-} // namespace dcl
+} // namespace dcl::executor

@@ -8,9 +8,11 @@
 #include "runtime/platform/backend/device_info.hpp"
 #include "runtime/platform/node/core_load.hpp"
 
-namespace dcl {
-
+namespace dcl::comm {
 class network;
+} // namespace dcl::comm
+
+namespace dcl::executor {
 
 enum class device_choice : std::uint8_t { automatic, gpu, cpu, all };
 
@@ -39,13 +41,13 @@ struct device_table {
 
   /// By worker.
   std::vector<entry> entries;
-  std::shared_ptr<const team> workers;
+  std::shared_ptr<const planner::team> workers;
   /// This rank's workers, and their devices.
   std::vector<worker_id> local;
   std::vector<backend::device_info> devices;
   /// Of the cores that the rank computes on.
   int64_t cache_bytes = 0;
-  core_load cores{};
+  node::core_load cores{};
   /// Whether the last worker is a CPU that the user did not ask for, and that gets only the
   /// launches whose bits it cannot change.
   bool has_reserve = false;
@@ -75,6 +77,6 @@ struct device_wishes {
 
 /// Every rank calls this once, before anything else opens OpenCL. A rank that computes on the CPU
 /// is bound to its share of the cores.
-device_table choose_devices(network& ranks, const device_wishes& wishes);
+device_table choose_devices(comm::network& ranks, const device_wishes& wishes);
 
-} // namespace dcl
+} // namespace dcl::executor

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::executor {
 namespace {
 
 using commands::inputs_state;
 
 worker_list open_workers(const device_table& devices, const executor_settings& settings,
-                         recorder& recorded) {
+                         trace::recorder& recorded) {
   worker_list workers;
   for (backend::device_info described : devices.devices) {
     described.shows_units = settings.counts_throughput;
@@ -18,7 +18,7 @@ worker_list open_workers(const device_table& devices, const executor_settings& s
   return workers;
 }
 
-worker_list workers_beside(const worker_list& others, recorder& recorded) {
+worker_list workers_beside(const worker_list& others, trace::recorder& recorded) {
   worker_list workers;
   for (const auto& on : others)
     workers.push_back(std::make_unique<worker>(*on, recorded, static_cast<int>(workers.size())));
@@ -40,8 +40,8 @@ commands::target target_of(const device_table& devices, const executor_settings&
 
 } // namespace
 
-executor::executor(transport& ranks, device_table devices, executor_settings settings,
-                   const history& known)
+executor::executor(comm::transport& ranks, device_table devices, executor_settings settings,
+                   const timings::history& known)
     : transport_(ranks),
       devices_(std::move(devices)),
       settings_(settings),
@@ -51,7 +51,7 @@ executor::executor(transport& ranks, device_table devices, executor_settings set
       lists_(target_of(devices_, settings, agreed_)),
       tiles_(workers_, agreed_.halos.tile_bytes) {}
 
-executor::executor(transport& ranks, const executor& other)
+executor::executor(comm::transport& ranks, const executor& other)
     : transport_(ranks),
       devices_(other.devices_),
       settings_(other.settings_),
@@ -75,23 +75,23 @@ void executor::add_kernel(const source_description& source, const kernel_descrip
   flush();
   lists_.on.operations.push_back(operations);
   for (const auto& on : workers_) {
-    kernel_set& added =
+    kernels::kernel_set& added =
         on->kernels.emplace_back(on->device, source, described, settings_.forms, known_);
     if (!devices_.has_reserve || on == workers_.front())
       added.as_written(devices_.workers->size() == 1 || devices_.has_reserve);
   }
 }
 
-void executor::expect(const std::shared_ptr<const step>& coming) {
+void executor::expect(const std::shared_ptr<const planner::step>& coming) {
   for (const auto& on : workers_) on->expect(*coming);
 }
 
-void executor::deliver_inputs(const step& of) {
+void executor::deliver_inputs(const planner::step& of) {
   queue_.issue(lower_inputs(lists_.layout_of(of), inputs_, lists_.on), {}, nullptr);
   inputs_ = inputs_state::delivered;
 }
 
-void executor::hold(const step& needed, const step& current) {
+void executor::hold(const planner::step& needed, const planner::step& current) {
   for (const auto& on : workers_) {
     if (on->holds(needed)) continue;
     // Widening moves memory, which no message or launch may then be using.
@@ -101,8 +101,8 @@ void executor::hold(const step& needed, const step& current) {
   }
 }
 
-void executor::run(const invocation& current, const step* next) {
-  const step& planned = *current.planned;
+void executor::run(const invocation& current, const planner::step* next) {
+  const planner::step& planned = *current.planned;
   hold(planned, planned);
   if (next != nullptr) hold(*next, planned);
   launch_runner* runner = current.runner;
@@ -116,7 +116,7 @@ void executor::run(const invocation& current, const step* next) {
   queue_.issue(list, current, runner);
 }
 
-void executor::abandon(const step* next) {
+void executor::abandon(const planner::step* next) {
   std::array<int64_t, 2> least{inputs_ == inputs_state::in_flight ? 0 : 1, next != nullptr ? 1 : 0};
   transport_.least(least);
   const auto [has_none_started, have_all_next] = least;
@@ -140,4 +140,4 @@ void executor::catch_up() {
   for (const auto& on : workers_) on->device.catch_up();
 }
 
-} // namespace dcl
+} // namespace dcl::executor

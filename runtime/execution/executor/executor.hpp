@@ -8,27 +8,28 @@
 #include "runtime/execution/executor/tiled_run.hpp"
 #include "runtime/planning/commands/command_cache.hpp"
 
-namespace dcl {
+namespace dcl::executor {
 
 class executor final : public step_runner {
 public:
   /// Every rank calls this. `ranks` and `known` outlive it.
-  executor(transport& ranks, device_table devices, executor_settings settings,
-           const history& known);
+  executor(comm::transport& ranks, device_table devices, executor_settings settings,
+           const timings::history& known);
   /// A second one, on the devices of `other`.
-  executor(transport& ranks, const executor& other);
+  executor(comm::transport& ranks, const executor& other);
 
   [[nodiscard]] const device_table& workers() const override { return devices_; }
   void add_buffer(const type& element, int64_t elements) override;
   void add_kernel(const source_description& source, const kernel_description& described,
                   double operations) override;
-  void expect(const std::shared_ptr<const step>& coming) override;
-  void run(const invocation& current, const step* next) override;
-  const std::byte* read(std::size_t local_id, buffer_id buffer, const region& elements) override;
+  void expect(const std::shared_ptr<const planner::step>& coming) override;
+  void run(const invocation& current, const planner::step* next) override;
+  const std::byte* read(std::size_t local_id, buffer_id buffer,
+                        const regions::region& elements) override;
   void read_into(std::byte* to, std::size_t local_id, buffer_id buffer,
-                 const region& elements) override;
-  void reduce(std::size_t local_id, buffer_id buffer, const region& elements,
-              partial_reduction& into) override;
+                 const regions::region& elements) override;
+  void reduce(std::size_t local_id, buffer_id buffer, const regions::region& elements,
+              device::partial_reduction& into) override;
   void release(buffer_id buffer) override;
 
   /// What the planner should start with.
@@ -38,7 +39,7 @@ public:
 
   /// Every rank calls this for a run that stops before `next`, which may be null. Some ranks may
   /// have begun that step's exchange, and MPI cannot be finalised until it has ended.
-  void abandon(const step* next);
+  void abandon(const planner::step* next);
 
   /// Queues the launches that a runner has held back.
   void flush();
@@ -60,27 +61,27 @@ public:
   [[nodiscard]] figures measured() const;
   /// Spent on builds, on files and in a host program's code, which no cut or device would shorten.
   [[nodiscard]] double idle_seconds() const;
-  [[nodiscard]] std::vector<kernel_totals> kernels_by_device() const;
-  struct form_used : form_choice {
+  [[nodiscard]] std::vector<trace::kernel_totals> kernels_by_device() const;
+  struct form_used : kernels::form_choice {
     std::string kernel;
     std::string device;
     friend bool operator==(const form_used&, const form_used&) = default;
   };
   [[nodiscard]] std::vector<form_used> forms_used() const;
   [[nodiscard]] worker& worker_at(std::size_t local_id) { return *workers_[local_id]; }
-  [[nodiscard]] device_context& device_at(std::size_t local_id) {
+  [[nodiscard]] device::device_context& device_at(std::size_t local_id) {
     return workers_[local_id]->device;
   }
 
 private:
   /// `current` is the step whose inputs may be in flight.
-  void hold(const step& needed, const step& current);
-  void deliver_inputs(const step& of);
+  void hold(const planner::step& needed, const planner::step& current);
+  void deliver_inputs(const planner::step& of);
 
-  transport& transport_;
+  comm::transport& transport_;
   device_table devices_;
   executor_settings settings_;
-  const history& known_;
+  const timings::history& known_;
   agreed_settings agreed_;
   worker_list workers_;
   commands::command_cache lists_;
@@ -93,4 +94,4 @@ private:
   commands::inputs_state inputs_ = commands::inputs_state::not_started;
 };
 
-} // namespace dcl
+} // namespace dcl::executor

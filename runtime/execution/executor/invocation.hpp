@@ -5,16 +5,16 @@
 #include "runtime/planning/regions/value_source.hpp"
 #include "runtime/platform/trace/whereabouts.hpp"
 
-namespace dcl {
+namespace dcl::executor {
 
 class launch_runner;
 
 struct invocation {
-  std::shared_ptr<const step> planned;
+  std::shared_ptr<const planner::step> planned;
   /// In the order of the parameters: each value's bytes, and each local array's size as a size_t.
   std::vector<std::byte> arguments;
   /// One for each of the step's source reads, task by task.
-  std::vector<std::shared_ptr<value_source>> sources;
+  std::vector<std::shared_ptr<regions::value_source>> sources;
   /// If set, it runs the step's launch.
   launch_runner* runner = nullptr;
   /// Of its statement.
@@ -22,7 +22,7 @@ struct invocation {
   /// The run's launches so far, this one included.
   int64_t launches = 0;
 
-  [[nodiscard]] launch_label label() const { return {launches, where.line}; }
+  [[nodiscard]] trace::launch_label label() const { return {launches, where.line}; }
 };
 
-} // namespace dcl
+} // namespace dcl::executor

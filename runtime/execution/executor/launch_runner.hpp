@@ -4,7 +4,7 @@
 
 #include "runtime/execution/executor/invocation.hpp"
 
-namespace dcl {
+namespace dcl::executor {
 
 class worker;
 using worker_list = std::vector<std::unique_ptr<worker>>;
@@ -21,7 +21,8 @@ public:
 
   /// Asked of an executor's default runner, for each step that has no runner of its own. That step
   /// may have no launch. `next` may be null.
-  [[nodiscard]] virtual bool takes(const step& /*planned*/, const step* /*next*/) const {
+  [[nodiscard]] virtual bool takes(const planner::step& /*planned*/,
+                                   const planner::step* /*next*/) const {
     return true;
   }
   /// Queues every worker's part, or holds it back until `flush`. The step's data is in place, and
@@ -31,4 +32,4 @@ public:
   virtual void flush() {}
 };
 
-} // namespace dcl
+} // namespace dcl::executor

@@ -6,18 +6,19 @@
 #include "core/scalars.hpp"
 #include "runtime/planning/planner/wrapped_boxes.hpp"
 
-namespace dcl {
+namespace dcl::executor {
 namespace {
 
-kernel_set::demands demands_of(worker& on, const launch_request& request, bool is_whole) {
+kernels::kernel_set::demands demands_of(worker& on, const planner::launch_request& request,
+                                        bool is_whole) {
   const kernel_description& described = on.kernels[index_of(request.kernel)].described();
-  kernel_set::demands asked{is_whole};
+  kernels::kernel_set::demands asked{is_whole};
   pointer_set next = 1;
   for (std::size_t p = 0; p < request.buffers.size(); ++p) {
     if (described.parameters[p].passed != passing::global_pointer) continue;
     const pointer_set own = std::exchange(next, next << 1);
     if (request.buffers[p] == buffer_id::none) continue;
-    const device_buffer& passed = on[request.buffers[p]];
+    const device::device_buffer& passed = on[request.buffers[p]];
     asked.is_whole = asked.is_whole && passed.shift() == 0;
     if (const std::optional<fold>& by = passed.folded()) {
       asked.folds.pointers |= own;
@@ -29,32 +30,34 @@ kernel_set::demands demands_of(worker& on, const launch_request& request, bool i
 
 } // namespace
 
-device_kernel& general_form_for(worker& on, const step& planned,
-                                const std::vector<std::byte>& arguments, bool in_pieces) {
-  const launch_request& request = planned.launch.value();
-  kernel_set& forms = on.kernels[index_of(request.kernel)];
+kernels::device_kernel& general_form_for(worker& on, const planner::step& planned,
+                                         const std::vector<std::byte>& arguments, bool in_pieces) {
+  const planner::launch_request& request = planned.launch.value();
+  kernels::kernel_set& forms = on.kernels[index_of(request.kernel)];
   forms.examine(request.sizes, arguments);
   return forms.for_launch(request.sizes,
                           demands_of(on, request, planned.has_one_worker && !in_pieces));
 }
 
-device_kernel& kernel_for(worker& on, const invocation& current, bool in_pieces) {
-  const step& planned = *current.planned;
+kernels::device_kernel& kernel_for(worker& on, const invocation& current, bool in_pieces) {
+  const planner::step& planned = *current.planned;
   const std::vector<std::byte>& arguments = current.arguments;
   on.device.label = current.label();
-  const launch_request& request = planned.launch.value();
-  kernel_set& forms = on.kernels[index_of(request.kernel)];
-  device_kernel& general = general_form_for(on, planned, arguments, in_pieces);
-  device_kernel& launched = forms.chooser().rules().specialises
-                                ? on.specialisers.try_emplace(&general, on.device, forms, general)
-                                      .first->second.choose(request.sizes, arguments)
-                                : general;
+  const planner::launch_request& request = planned.launch.value();
+  kernels::kernel_set& forms = on.kernels[index_of(request.kernel)];
+  kernels::device_kernel& general = general_form_for(on, planned, arguments, in_pieces);
+  kernels::device_kernel& launched =
+      forms.chooser().rules().specialises
+          ? on.specialisers.try_emplace(&general, on.device, forms, general)
+                .first->second.choose(request.sizes, arguments)
+          : general;
   launched.bytes_of_item = planned.bytes_of_item;
   pass_arguments(launched, on, request, arguments);
   return launched;
 }
 
-void pass_arguments(device_kernel& launched, worker& on, const launch_request& request,
+void pass_arguments(kernels::device_kernel& launched, worker& on,
+                    const planner::launch_request& request,
                     const std::vector<std::byte>& arguments) {
   const kernel_description& described = on.kernels[index_of(request.kernel)].described();
   const std::byte* value = arguments.data();
@@ -77,7 +80,7 @@ void pass_arguments(device_kernel& launched, worker& on, const launch_request& r
 }
 
 std::vector<span> telling_bytes_of(const kernel_description& described) {
-  const std::vector<span> places = argument_spans_of(described);
+  const std::vector<span> places = kernels::argument_spans_of(described);
   std::vector<span> telling;
   for (std::size_t p = 0; p < places.size(); ++p) {
     const kernel_parameter& parameter = described.parameters[p];
@@ -89,14 +92,15 @@ std::vector<span> telling_bytes_of(const kernel_description& described) {
 }
 
 void run_plainly(worker& on, const invocation& current) {
-  const step& planned = *current.planned;
+  const planner::step& planned = *current.planned;
   if (planned.launch) run_groups(kernel_for(on, current, false), planned, planned.tasks[0].part);
 }
 
-void run_groups(device_kernel& launched, const step& planned, const group_box& groups) {
+void run_groups(kernels::device_kernel& launched, const planner::step& planned,
+                const group_box& groups) {
   if (groups.empty()) return;
   const geometry& sizes = planned.launch.value().sizes;
-  for_each_box(sizes, groups, [&](const group_box& box) { launched.run(sizes, box); });
+  planner::for_each_box(sizes, groups, [&](const group_box& box) { launched.run(sizes, box); });
 }
 
-} // namespace dcl
+} // namespace dcl::executor

@@ -6,7 +6,7 @@
 
 #include "runtime/planning/planner/capacity.hpp"
 
-namespace dcl {
+namespace dcl::executor {
 
 struct out_of_device_memory : std::exception {
   buffer_id buffer{};
@@ -14,10 +14,10 @@ struct out_of_device_memory : std::exception {
   int64_t bytes = 0;
   int64_t total_bytes = 0;
   std::string device_name;
-  memory_limits limits;
+  planner::memory_limits limits;
   /// With the shares of other ranks.
   int64_t whole_device_bytes = 0;
   bool is_limited_by_cgroup = false;
 };
 
-} // namespace dcl
+} // namespace dcl::executor

@@ -1,12 +1,12 @@
 // What the executor gives the host: values, sums and figures.
 #include "runtime/execution/executor/executor.hpp"
 
-namespace dcl {
+namespace dcl::executor {
 
 std::shared_ptr<std::byte> executor::host_memory(std::size_t bytes) const {
-  const device_context& first = workers_.front()->device;
+  const device::device_context& first = workers_.front()->device;
   if (first.can().host_addressable) {
-    const auto pages = std::make_shared<host_pages>(0);
+    const auto pages = std::make_shared<node::host_pages>(0);
     std::byte* data = pages->cover({0, static_cast<int64_t>(bytes)});
     constexpr std::size_t page = 4096;
     for (std::size_t at = 0; at < bytes; at += page) data[at] = {};
@@ -16,26 +16,28 @@ std::shared_ptr<std::byte> executor::host_memory(std::size_t bytes) const {
 }
 
 void executor::read_into(std::byte* to, std::size_t local_id, buffer_id buffer,
-                         const region& elements) {
+                         const regions::region& elements) {
   flush();
   worker& on = *workers_[local_id];
   on.host.read_into(to, on[buffer], elements);
 }
 
-const std::byte* executor::read(std::size_t local_id, buffer_id buffer, const region& elements) {
+const std::byte* executor::read(std::size_t local_id, buffer_id buffer,
+                                const regions::region& elements) {
   flush();
   worker& on = *workers_[local_id];
   return on.host.read(on[buffer], elements);
 }
 
-void executor::reduce(std::size_t local_id, buffer_id buffer, const region& elements,
-                      partial_reduction& into) {
+void executor::reduce(std::size_t local_id, buffer_id buffer, const regions::region& elements,
+                      device::partial_reduction& into) {
   flush();
   worker& on = *workers_[local_id];
-  const region rest = on.reduces.add_long_runs(on[buffer], elements, into);
-  for_each_portion(rest, portion_of(on[buffer].element_bytes()), [&](const region& portion) {
-    into.add(on.host.read(on[buffer], portion), portion.count());
-  });
+  const regions::region rest = on.reduces.add_long_runs(on[buffer], elements, into);
+  for_each_portion(rest, regions::portion_of(on[buffer].element_bytes()),
+                   [&](const regions::region& portion) {
+                     into.add(on.host.read(on[buffer], portion), portion.count());
+                   });
 }
 
 void executor::release(buffer_id buffer) {
@@ -43,8 +45,8 @@ void executor::release(buffer_id buffer) {
   for (const auto& on : workers_) on->release(buffer);
 }
 
-std::vector<kernel_totals> executor::kernels_by_device() const {
-  std::vector<kernel_totals> all;
+std::vector<trace::kernel_totals> executor::kernels_by_device() const {
+  std::vector<trace::kernel_totals> all;
   all.reserve(workers_.size());
   for (const auto& on : workers_) all.push_back(on->device.totals());
   return all;
@@ -53,8 +55,8 @@ std::vector<kernel_totals> executor::kernels_by_device() const {
 std::vector<executor::form_used> executor::forms_used() const {
   std::vector<form_used> all;
   for (const auto& on : workers_) {
-    for (const kernel_set& kernel : on->kernels) {
-      for (const form_choice& used : kernel.forms_used())
+    for (const kernels::kernel_set& kernel : on->kernels) {
+      for (const kernels::form_choice& used : kernel.forms_used())
         all.push_back({used, kernel.described().name, on->device.info().model});
     }
   }
@@ -62,7 +64,7 @@ std::vector<executor::form_used> executor::forms_used() const {
 }
 
 double executor::idle_seconds() const {
-  const rank_activity& activity = transport_.recorded.activity();
+  const trace::rank_activity& activity = transport_.recorded.activity();
   return measured().build_seconds + activity.io_seconds + activity.host_seconds;
 }
 
@@ -76,4 +78,4 @@ executor::figures executor::measured() const {
   return all;
 }
 
-} // namespace dcl
+} // namespace dcl::executor

@@ -7,7 +7,7 @@
 #include "runtime/execution/executor/device_table.hpp"
 #include "runtime/execution/executor/invocation.hpp"
 
-namespace dcl {
+namespace dcl::executor {
 
 /// One thread makes every call.
 class step_runner {
@@ -27,21 +27,22 @@ public:
   /// If not, an invocation's `sources` are left empty.
   [[nodiscard]] virtual bool reads_sources() const { return true; }
   /// Tells of a step some time before it is run.
-  virtual void expect(const std::shared_ptr<const step>& coming) = 0;
+  virtual void expect(const std::shared_ptr<const planner::step>& coming) = 0;
   /// Queues a step, and waits only where its data forces that. If `next` is given, it must be the
   /// next one run, with no other call between but `expect`: its halos may already be on their way.
   /// Memory is widened for the one and then for the other, which is what lets a forecast be exact.
-  virtual void run(const invocation& current, const step* next) = 0;
+  virtual void run(const invocation& current, const planner::step* next) = 0;
 
   /// These wait for the steps so far. The bytes are packed,
   /// and last until the next call.
-  virtual const std::byte* read(std::size_t local_id, buffer_id buffer, const region& elements) = 0;
+  virtual const std::byte* read(std::size_t local_id, buffer_id buffer,
+                                const regions::region& elements) = 0;
   /// Unlike the others, it may come between a step and the `next` that was promised.
   virtual void read_into(std::byte* to, std::size_t local_id, buffer_id buffer,
-                         const region& elements) = 0;
-  virtual void reduce(std::size_t local_id, buffer_id buffer, const region& elements,
-                      partial_reduction& into) = 0;
+                         const regions::region& elements) = 0;
+  virtual void reduce(std::size_t local_id, buffer_id buffer, const regions::region& elements,
+                      device::partial_reduction& into) = 0;
   virtual void release(buffer_id buffer) = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::executor

@@ -4,12 +4,13 @@
 
 #include "runtime/execution/executor/launching.hpp"
 
-namespace dcl {
+namespace dcl::executor {
 namespace {
 
-bool can_follow(const step& earlier, const step& later) {
+bool can_follow(const planner::step& earlier, const planner::step& later) {
   return earlier.tiled_bytes_of_group > 0 && later.tiled_bytes_of_group > 0 &&
-         can_share_tiles(earlier, later) && std::ranges::all_of(later.tasks, [](const task& own) {
+         can_share_tiles(earlier, later) &&
+         std::ranges::all_of(later.tasks, [](const planner::task& own) {
            return own.inputs.empty() && own.source_reads.empty();
          });
 }
@@ -17,29 +18,29 @@ bool can_follow(const step& earlier, const step& later) {
 } // namespace
 
 tiled_run::tiled_run(const worker_list& workers, int64_t tile_bytes)
-    : workers_(workers), waiting_(most_tiled_steps) {
+    : workers_(workers), waiting_(planner::most_tiled_steps) {
   for (std::size_t place = 0; place < workers.size(); ++place)
     tilers_.emplace_back(place, tile_bytes);
 }
 
-bool tiled_run::can_join(const step& planned) const {
+bool tiled_run::can_join(const planner::step& planned) const {
   return !steps_.empty() && steps_.size() < waiting_.size() && can_follow(*steps_.back(), planned);
 }
 
-bool tiled_run::takes(const step& planned, const step* next) const {
+bool tiled_run::takes(const planner::step& planned, const planner::step* next) const {
   return can_join(planned) || (next != nullptr && can_follow(planned, *next));
 }
 
 void tiled_run::run(const worker_list& /*workers*/, const invocation& current) {
   if (!can_join(*current.planned)) flush();
-  const std::shared_ptr<const step>& planned = current.planned;
+  const std::shared_ptr<const planner::step>& planned = current.planned;
   invocation& kept = waiting_[steps_.size()];
   kept.planned = planned;
   kept.arguments = current.arguments;
   kept.where = current.where;
   kept.launches = current.launches;
   steps_.push_back(planned.get());
-  for (const task& own : planned->tasks)
+  for (const planner::task& own : planned->tasks)
     bytes_waiting_ += planned->tiled_bytes_of_group * static_cast<double>(own.part.count());
 }
 
@@ -49,7 +50,7 @@ void tiled_run::flush() {
   for (std::size_t w = 0; w < workers_.size(); ++w) {
     tilers_[w].order(steps_, [&](std::size_t index, const group_box& groups) {
       const invocation& current = waiting_[index];
-      const step& planned = *current.planned;
+      const planner::step& planned = *current.planned;
       const bool is_tile = groups != planned.tasks[w].part;
       was_tiled = was_tiled || is_tile;
       run_groups(kernel_for(*workers_[w], current, is_tile), planned, groups);
@@ -61,4 +62,4 @@ void tiled_run::flush() {
   bytes_waiting_ = 0;
 }
 
-} // namespace dcl
+} // namespace dcl::executor

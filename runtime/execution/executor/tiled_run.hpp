@@ -4,7 +4,7 @@
 #include "runtime/execution/executor/worker.hpp"
 #include "runtime/planning/planner/tiling.hpp"
 
-namespace dcl {
+namespace dcl::executor {
 
 class tiled_run final : public launch_runner {
 public:
@@ -12,7 +12,7 @@ public:
   tiled_run(const worker_list& workers, int64_t tile_bytes);
 
   /// One exchange serves a whole run of steps, so nothing would be gained by hiding it.
-  [[nodiscard]] bool takes(const step& planned, const step* next) const override;
+  [[nodiscard]] bool takes(const planner::step& planned, const planner::step* next) const override;
   void run(const worker_list& workers, const invocation& current) override;
   void flush() override;
 
@@ -23,15 +23,15 @@ public:
 
 private:
   /// Whether there are steps waiting, and this one can follow them.
-  [[nodiscard]] bool can_join(const step& planned) const;
+  [[nodiscard]] bool can_join(const planner::step& planned) const;
 
   const worker_list& workers_;
-  std::vector<tiler> tilers_;
-  std::vector<const step*> steps_;
+  std::vector<planner::tiler> tilers_;
+  std::vector<const planner::step*> steps_;
   /// For each of those. They are never removed, so that a loop allocates nothing.
   std::vector<invocation> waiting_;
   double bytes_waiting_ = 0;
   int64_t launches_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::executor

@@ -6,16 +6,16 @@
 #include "core/messages.hpp"
 #include "runtime/execution/executor/out_of_device_memory.hpp"
 
-namespace dcl {
+namespace dcl::executor {
 
 void worker::add_buffer(const type& element, int64_t elements) {
   buffers_.emplace_back(device, element, static_cast<int>(buffers_.size()));
   sizing_.add_buffer(element.bytes, elements);
 }
 
-void worker::hold(const step& needed) {
+void worker::hold(const planner::step& needed) {
   // Everything that is expected is checked before anything is allocated.
-  const storage_sizing::demand expected = sizing_.expected();
+  const planner::storage_sizing::demand expected = sizing_.expected();
   if (!expected.fits) {
     out_of_device_memory refusal;
     refusal.buffer = expected.largest;
@@ -41,7 +41,7 @@ void worker::release(buffer_id buffer) {
   sizing_.release(buffer);
 }
 
-void worker::exchange(buffer_id buffer, device_buffer& other) {
+void worker::exchange(buffer_id buffer, device::device_buffer& other) {
   (*this)[buffer].swap(other);
   sizing_.adopt(buffer, (*this)[buffer].layout());
 }
@@ -64,4 +64,4 @@ double worker::fullness() {
                   share(device.memory->bytes, sizing_.limits().all_buffers));
 }
 
-} // namespace dcl
+} // namespace dcl::executor

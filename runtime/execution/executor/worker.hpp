@@ -9,48 +9,48 @@
 #include "runtime/execution/kernels/specialiser.hpp"
 #include "runtime/planning/planner/storage_sizing.hpp"
 
-namespace dcl {
+namespace dcl::executor {
 
 class worker {
 public:
-  worker(const backend::device_info& described, memory_limits limits, recorder& recorded,
-         int local_id)
+  worker(const backend::device_info& described, planner::memory_limits limits,
+         trace::recorder& recorded, int local_id)
       : device(described, {recorded, local_id}),
         host(device, packs, recorded),
         sizing_(limits, local_id) {}
   /// A second one on the same device.
-  worker(const worker& other, recorder& recorded, int local_id)
+  worker(const worker& other, trace::recorder& recorded, int local_id)
       : device(other.device, {recorded, local_id}),
         host(device, packs, recorded),
         sizing_(other.sizing_.limits(), local_id) {}
 
   void add_buffer(const type& element, int64_t elements);
-  [[nodiscard]] device_buffer& operator[](buffer_id id) { return buffers_[index_of(id)]; }
+  [[nodiscard]] device::device_buffer& operator[](buffer_id id) { return buffers_[index_of(id)]; }
 
-  void expect(const step& coming) { sizing_.expect(coming); }
-  [[nodiscard]] bool holds(const step& needed) { return sizing_.holds(needed); }
+  void expect(const planner::step& coming) { sizing_.expect(coming); }
+  [[nodiscard]] bool holds(const planner::step& needed) { return sizing_.holds(needed); }
   /// Throws `out_of_device_memory`.
-  void hold(const step& needed);
+  void hold(const planner::step& needed);
   void release(buffer_id buffer);
   /// Exchanges memory with a part of the same buffer that no kernel is using.
-  void exchange(buffer_id buffer, device_buffer& other);
+  void exchange(buffer_id buffer, device::device_buffer& other);
   /// Throws input_error unless the device has room for so much more, for the background's sake.
   void require_room(int64_t bytes) const;
   /// How much of its limits it has used, of the tighter one.
   [[nodiscard]] double fullness();
   [[nodiscard]] int64_t peak_bytes() const { return device.memory->peak_bytes; }
 
-  device_context device;
-  std::deque<kernel_set> kernels;
+  device::device_context device;
+  std::deque<kernels::kernel_set> kernels;
   /// By general form.
-  std::map<const device_kernel*, specialiser> specialisers;
-  packer packs{device};
-  host_access host;
-  reducer reduces{device};
+  std::map<const kernels::device_kernel*, kernels::specialiser> specialisers;
+  device::packer packs{device};
+  device::host_access host;
+  device::reducer reduces{device};
 
 private:
-  storage_sizing sizing_;
-  std::deque<device_buffer> buffers_;
+  planner::storage_sizing sizing_;
+  std::deque<device::device_buffer> buffers_;
 };
 
-} // namespace dcl
+} // namespace dcl::executor

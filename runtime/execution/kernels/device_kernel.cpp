@@ -13,7 +13,7 @@
 #include "dcl/plan/variants.hpp"
 #include "runtime/execution/kernels/row_groups.hpp"
 
-namespace dcl {
+namespace dcl::kernels {
 
 std::vector<span> argument_spans_of(const kernel_description& described) {
   std::vector<span> places;
@@ -29,8 +29,8 @@ std::vector<span> argument_spans_of(const kernel_description& described) {
   return places;
 }
 
-device_kernel::device_kernel(device_context& on, backend::kernel_ptr built,
-                             const kernel_description& described, kernel_form form,
+device_kernel::device_kernel(device::device_context& on, backend::kernel_ptr built,
+                             const kernel_description& described, timings::kernel_form form,
                              bool counts_units)
     : device_(on),
       described_(described),
@@ -75,7 +75,7 @@ void device_kernel::pass(std::size_t argument, const void* bytes, std::size_t si
     kernel_->set_value(argument, {static_cast<const std::byte*>(bytes), size});
 }
 
-void device_kernel::set_buffer(std::size_t parameter, const device_buffer& passed) {
+void device_kernel::set_buffer(std::size_t parameter, const device::device_buffer& passed) {
   set_pointer(parameter, passed.generation(), &passed.memory(), passed.shift(), passed.folded());
 }
 
@@ -213,4 +213,4 @@ void device_kernel::refuse(const geometry& sizes) const {
       kernel_->about().largest_group, fmt::join(device_.info().largest_group_along, ", ")));
 }
 
-} // namespace dcl
+} // namespace dcl::kernels

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "runtime/execution/device/device_buffer.hpp"
-#include "runtime/models/history/history.hpp"
-#include "runtime/planning/meta/launch_facts.hpp"
+#include "runtime/models/timings/history.hpp"
+#include "runtime/planning/clauses/launch_facts.hpp"
 
-namespace dcl {
+namespace dcl::kernels {
 
 /// By parameter, where a launch's packed arguments have its own.
 std::vector<span> argument_spans_of(const kernel_description& described);
@@ -14,8 +14,9 @@ std::vector<span> argument_spans_of(const kernel_description& described);
 class device_kernel {
 public:
   /// `built` is `described` in this form. The description outlives it.
-  device_kernel(device_context& on, backend::kernel_ptr built, const kernel_description& described,
-                kernel_form form, bool counts_units = false);
+  device_kernel(device::device_context& on, backend::kernel_ptr built,
+                const kernel_description& described, timings::kernel_form form,
+                bool counts_units = false);
 
   /// If not, it takes only a whole launch in one piece, on buffers that are held whole.
   [[nodiscard]] bool is_edited() const { return is_edited_; }
@@ -23,7 +24,7 @@ public:
   /// Whether the driver takes groups of the size that the form or the launch gives.
   [[nodiscard]] bool has_room_for(const geometry& sizes) const;
 
-  void set_buffer(std::size_t parameter, const device_buffer& passed);
+  void set_buffer(std::size_t parameter, const device::device_buffer& passed);
   void set_null(std::size_t parameter);
   void set_value(std::size_t parameter, const std::byte* value);
   void set_local_bytes(std::size_t parameter, std::size_t bytes);
@@ -34,7 +35,7 @@ public:
   void run(const geometry& sizes, const group_box& groups, int64_t widest = INT64_MAX);
 
   [[nodiscard]] backend::kernel& built() const { return *kernel_; }
-  [[nodiscard]] const kernel_form& form() const { return form_; }
+  [[nodiscard]] const timings::kernel_form& form() const { return form_; }
   [[nodiscard]] bool has_local_variables() const { return fixed_local_bytes_ > 0; }
 
   /// What the launches from now on touch of their buffers.
@@ -53,9 +54,9 @@ private:
   void enqueue(const geometry& sizes, const group_box& groups, std::optional<triple> local);
   [[noreturn]] void refuse(const geometry& sizes) const;
 
-  device_context& device_;
+  device::device_context& device_;
   const kernel_description& described_;
-  kernel_form form_;
+  timings::kernel_form form_;
   backend::kernel_ptr kernel_;
   /// Those that `source_description` gives it.
   std::size_t arguments_;
@@ -76,4 +77,4 @@ private:
   int64_t largest_group_run_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::kernels

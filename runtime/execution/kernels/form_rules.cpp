@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::kernels {
 
 form_chooser::form_chooser(const backend::device_info& on, std::string name,
                            const std::shared_ptr<const kernel_variants>& variants, form_rules rules,
-                           const history& known)
+                           const timings::history& known)
     : device_(on), name_(std::move(name)), variants_(variants), rules_(rules), known_(known) {
   if (!variants) allow_no_variants("it has no variants");
 }
@@ -17,15 +17,15 @@ void form_chooser::allow_no_variants(std::string why) {
   variants_ = std::make_shared<kernel_variants>(kernel_variants{{.obstacle = std::move(why)}});
 }
 
-history::key form_chooser::key_for(const geometry& sizes) const {
+timings::history::key form_chooser::key_for(const geometry& sizes) const {
   return {name_, fmt::format("{}, {}", device_.model, device_.driver_version),
-          (rules_.relaxes_bits ? history::relaxing_bits : 0) |
-              (rules_.aims_at_energy ? history::aiming_at_energy : 0),
-          size_class_of(sizes.items())};
+          (rules_.relaxes_bits ? timings::history::relaxing_bits : 0) |
+              (rules_.aims_at_energy ? timings::history::aiming_at_energy : 0),
+          timings::size_class_of(sizes.items())};
 }
 
-std::string form_chooser::ban_on(const kernel_form& form) const {
-  if (!variants_->is_orderless && form != kernel_form{}) return variants_->obstacle;
+std::string form_chooser::ban_on(const timings::kernel_form& form) const {
+  if (!variants_->is_orderless && form != timings::kernel_form{}) return variants_->obstacle;
   if (form.local_x > 0 && variants_->sees_groups) return "it sees its local size";
   if (!form.is_rewritten()) return "";
   if (variants_->forms.empty()) return variants_->obstacle;
@@ -45,7 +45,7 @@ form_choice form_chooser::by_default(const geometry& sizes) const {
   constexpr int narrowest = 4;
   const int widest = std::clamp(device_.vector_lanes, narrowest, 16);
   const int64_t row = sizes.has_local ? sizes.local[0] : sizes.global[0];
-  kernel_form form{.width = widest};
+  timings::kernel_form form{.width = widest};
   while (form.width > narrowest &&
          (row < form.width || (row % form.width != 0 && row < 4 * form.width)))
     form.width /= 2;
@@ -59,19 +59,19 @@ form_choice form_chooser::by_default(const geometry& sizes) const {
 
 form_choice form_chooser::choose(const geometry& sizes) const {
   if (rules_.width) {
-    const kernel_form form{.width = *rules_.width};
+    const timings::kernel_form form{.width = *rules_.width};
     std::string ban = ban_on(form);
     return ban.empty() ? form_choice{form, "DCL_VECTOR_WIDTH asks for it"}
                        : form_choice{{}, std::move(ban)};
   }
-  history::key key = key_for(sizes);
-  const std::optional<kernel_form> frugal =
+  timings::history::key key = key_for(sizes);
+  const std::optional<timings::kernel_form> frugal =
       rules_.aims_at_energy ? known_.winner(key) : std::nullopt;
   if (frugal && ban_on(*frugal).empty()) return {*frugal, "dcl tune found it to use least energy"};
-  key.setting &= ~history::aiming_at_energy;
-  const std::optional<kernel_form> tuned = known_.winner(key);
+  key.setting &= ~timings::history::aiming_at_energy;
+  const std::optional<timings::kernel_form> tuned = known_.winner(key);
   return tuned && ban_on(*tuned).empty() ? form_choice{*tuned, "dcl tune found it fastest"}
                                          : by_default(sizes);
 }
 
-} // namespace dcl
+} // namespace dcl::kernels

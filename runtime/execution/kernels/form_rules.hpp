@@ -2,11 +2,11 @@
 #pragma once
 
 #include "dcl/plan/variants.hpp"
-#include "runtime/models/history/history.hpp"
-#include "runtime/planning/meta/launch_facts.hpp"
+#include "runtime/models/timings/history.hpp"
+#include "runtime/planning/clauses/launch_facts.hpp"
 #include "runtime/platform/backend/device_info.hpp"
 
-namespace dcl {
+namespace dcl::kernels {
 
 struct form_rules {
   /// Whether a form may be taken that could round differently.
@@ -20,7 +20,7 @@ struct form_rules {
 };
 
 struct form_choice {
-  kernel_form form;
+  timings::kernel_form form;
   std::string why;
   /// The arguments that are built in, as "n=3, k=4".
   std::string constants{};
@@ -32,7 +32,7 @@ public:
   /// `on` and `known` outlive it. `variants` may be null.
   form_chooser(const backend::device_info& on, std::string name,
                const std::shared_ptr<const kernel_variants>& variants, form_rules rules,
-               const history& known);
+               const timings::history& known);
 
   void allow_no_variants(std::string why);
 
@@ -40,9 +40,9 @@ public:
   /// The same, had nothing been tuned.
   [[nodiscard]] form_choice by_default(const geometry& sizes) const;
   /// Why no launch may take the form, or "".
-  [[nodiscard]] std::string ban_on(const kernel_form& form) const;
+  [[nodiscard]] std::string ban_on(const timings::kernel_form& form) const;
 
-  [[nodiscard]] history::key key_for(const geometry& sizes) const;
+  [[nodiscard]] timings::history::key key_for(const geometry& sizes) const;
   [[nodiscard]] const std::string& history_name() const { return name_; }
   [[nodiscard]] const form_rules& rules() const { return rules_; }
 
@@ -51,7 +51,7 @@ private:
   std::string name_;
   std::shared_ptr<const kernel_variants> variants_;
   form_rules rules_;
-  const history& known_;
+  const timings::history& known_;
 };
 
-} // namespace dcl
+} // namespace dcl::kernels

@@ -5,7 +5,7 @@
 #include "core/errors.hpp"
 #include "core/fast_maths.hpp"
 
-namespace dcl {
+namespace dcl::kernels {
 namespace {
 
 source_description with_folds(source_description source, kernel_set::folding folds) {
@@ -15,12 +15,14 @@ source_description with_folds(source_description source, kernel_set::folding fol
 
 } // namespace
 
-kernel_set::kernel_set(device_context& on, source_description source, kernel_description described,
-                       form_rules rules, const history& known)
+kernel_set::kernel_set(device::device_context& on, source_description source,
+                       kernel_description described, form_rules rules,
+                       const timings::history& known)
     : device_(on),
       source_(std::move(source)),
       described_(std::move(described)),
-      chooser_(on.info(), history_name(source_, described_), described_.variants, rules, known) {
+      chooser_(on.info(), timings::history_name(source_, described_), described_.variants, rules,
+               known) {
   const backend::capabilities& can = on.can();
   // Such a driver would round by the shape of the work-group, which differs from part to part.
   if (can.compiles_for_each_shape && !rules.relaxes_bits)
@@ -61,7 +63,7 @@ void kernel_set::forget_choices() {
 }
 
 device_kernel& kernel_set::built(const source_description& source, const std::string& name,
-                                 kernel_form form) {
+                                 timings::kernel_form form) {
   const std::tuple key(source.options, form, largest_group_);
   if (const auto known = builds_.find(key); known != builds_.end()) return known->second;
   const backend::source_kernel image{source, name, largest_group_};
@@ -95,7 +97,7 @@ std::string kernel_set::options_for_rewritten() const {
   return without_option(source_.options, "-cl-single-precision-constant");
 }
 
-device_kernel* kernel_set::in_form(const kernel_form& form, const geometry& sizes,
+device_kernel* kernel_set::in_form(const timings::kernel_form& form, const geometry& sizes,
                                    folding folds) try {
   source_description source = source_;
   if (form.is_rewritten()) {
@@ -122,15 +124,16 @@ void kernel_set::note(form_choice used) {
 }
 
 device_kernel* kernel_set::chosen_for(const geometry& sizes, folding folds) {
-  const int size_class = size_class_of(sizes.items());
+  const int size_class = timings::size_class_of(sizes.items());
   const triple local = sizes.has_local ? sizes.local : triple{};
   for (const choice& earlier : choices_) {
     if (earlier.size_class == size_class && earlier.local == local && earlier.folds == folds)
       return earlier.built;
   }
   form_choice wanted = chooser_.choose(sizes);
-  device_kernel* made = wanted.form != kernel_form{} ? in_form(wanted.form, sizes, folds) : nullptr;
-  if (made == nullptr && wanted.form != kernel_form{}) {
+  device_kernel* made =
+      wanted.form != timings::kernel_form{} ? in_form(wanted.form, sizes, folds) : nullptr;
+  if (made == nullptr && wanted.form != timings::kernel_form{}) {
     wanted = {
         {},
         fmt::format("{} with {}", folds.pointers != 0 ? "it cannot run" : "the driver refuses it",
@@ -150,4 +153,4 @@ device_kernel& kernel_set::for_launch(const geometry& sizes, const demands& aske
   return as_written(asked.is_whole && as_written(true).runs_in_one_piece(sizes));
 }
 
-} // namespace dcl
+} // namespace dcl::kernels

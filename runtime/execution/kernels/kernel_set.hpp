@@ -7,7 +7,7 @@
 #include "runtime/execution/kernels/form_rules.hpp"
 #include "runtime/planning/warps/lock_step.hpp"
 
-namespace dcl {
+namespace dcl::kernels {
 
 /// Each form is built when it is first needed.
 class kernel_set {
@@ -25,8 +25,8 @@ public:
   };
 
   /// `known` outlives it.
-  kernel_set(device_context& on, source_description source, kernel_description described,
-             form_rules rules, const history& known);
+  kernel_set(device::device_context& on, source_description source, kernel_description described,
+             form_rules rules, const timings::history& known);
   kernel_set(const kernel_set&) = delete;
   kernel_set& operator=(const kernel_set&) = delete;
 
@@ -40,7 +40,8 @@ public:
   /// The one to pass this launch's arguments to, and to run.
   device_kernel& for_launch(const geometry& sizes, const demands& asked);
   /// Null if the driver refuses that form, or it cannot follow those folds.
-  device_kernel* in_form(const kernel_form& form, const geometry& sizes, folding folds = {});
+  device_kernel* in_form(const timings::kernel_form& form, const geometry& sizes,
+                         folding folds = {});
   /// `plain` came from this set. Null if the driver refuses the wrapper.
   std::unique_ptr<device_kernel> wrapped(const device_kernel& plain,
                                          const backend::wrapping& wanted);
@@ -67,19 +68,20 @@ private:
   void take_barriers(barrier_form form, const std::string& why);
   void forget_choices();
   device_kernel* chosen_for(const geometry& sizes, folding folds);
-  device_kernel& built(const source_description& source, const std::string& name, kernel_form form);
+  device_kernel& built(const source_description& source, const std::string& name,
+                       timings::kernel_form form);
 
-  device_context& device_;
+  device::device_context& device_;
   source_description source_;
   kernel_description described_;
   form_chooser chooser_;
   barrier_form barriers_ = barrier_form::as_written;
   /// Empty if no launch can need lock step kept, or it is kept already.
-  std::optional<lock_step_judge> judge_;
+  std::optional<warps::lock_step_judge> judge_;
   /// The largest group so far, if that is over the device's usual limit. Otherwise 0.
   int64_t largest_group_ = 0;
   /// By options, form and that size.
-  std::map<std::tuple<std::string, kernel_form, int64_t>, device_kernel> builds_;
+  std::map<std::tuple<std::string, timings::kernel_form, int64_t>, device_kernel> builds_;
   std::map<const device_kernel*, backend::source_kernel> origins_;
   /// For parts, and for whole launches.
   std::array<device_kernel*, 2> as_written_{};
@@ -87,4 +89,4 @@ private:
   std::vector<form_choice> used_;
 };
 
-} // namespace dcl
+} // namespace dcl::kernels

@@ -4,7 +4,7 @@
 #include <bit>
 #include <numeric>
 
-namespace dcl {
+namespace dcl::kernels {
 namespace {
 
 /// A warp, and enough to fill a CPU's vectors.
@@ -39,4 +39,4 @@ row_groups groups_for(const backend::device_info& on, int64_t widest, const grou
   return for_cpu(row, std::min(widest, items.count() / (groups_for_each_core * on.compute_units)));
 }
 
-} // namespace dcl
+} // namespace dcl::kernels

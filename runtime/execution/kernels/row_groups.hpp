@@ -1,10 +1,10 @@
 // The work-groups for a launch that gives no local size, and whose kernel cannot see them.
 #pragma once
 
-#include "runtime/planning/meta/launch_facts.hpp"
+#include "runtime/planning/clauses/launch_facts.hpp"
 #include "runtime/platform/backend/device_info.hpp"
 
-namespace dcl {
+namespace dcl::kernels {
 
 /// Groups are stretches of one row. The last `rest` items of each row are a launch of their own.
 struct row_groups {
@@ -19,4 +19,4 @@ struct row_groups {
 /// that the kernel allows.
 row_groups groups_for(const backend::device_info& on, int64_t widest, const group_box& items);
 
-} // namespace dcl
+} // namespace dcl::kernels

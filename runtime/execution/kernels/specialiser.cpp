@@ -7,7 +7,7 @@
 
 #include "core/scalars.hpp"
 
-namespace dcl {
+namespace dcl::kernels {
 namespace {
 
 constexpr int launches_watched = 8;
@@ -24,7 +24,7 @@ double median_of(std::vector<double> values) {
 
 } // namespace
 
-specialiser::specialiser(device_context& on, kernel_set& forms, device_kernel& general)
+specialiser::specialiser(device::device_context& on, kernel_set& forms, device_kernel& general)
     : device_(on), forms_(forms), general_(general) {
   const std::vector<kernel_parameter>& parameters = forms.described().parameters;
   const std::vector<span> places = argument_spans_of(forms.described());
@@ -80,7 +80,8 @@ void specialiser::build(const geometry& sizes) {
 bool specialiser::takes_turn() {
   device_.finish();
   const auto found = device_.totals().find(forms_.described().name);
-  const kernel_total now = found != device_.totals().end() ? found->second : kernel_total{};
+  const trace::kernel_total now =
+      found != device_.totals().end() ? found->second : trace::kernel_total{};
   if (launches_ > 0 && now.items > before_.items) {
     seconds_.at(is_special_turn(launches_ - 1) ? 1 : 0)
         .push_back((now.seconds - before_.seconds) / (now.items - before_.items));
@@ -114,4 +115,4 @@ device_kernel& specialiser::choose(const geometry& sizes, const std::vector<std:
   return fits && (phase_ == phase::kept || takes_turn()) ? *special_ : general_;
 }
 
-} // namespace dcl
+} // namespace dcl::kernels

@@ -4,14 +4,14 @@
 
 #include "runtime/execution/kernels/kernel_set.hpp"
 
-namespace dcl {
+namespace dcl::kernels {
 
 /// It watches some launches, runs the next few by turns in both forms, and keeps the faster. A
 /// launch whose arguments differ from the constants always gets the general form.
 class specialiser {
 public:
   /// Both outlive it. `general` came from `forms`.
-  specialiser(device_context& on, kernel_set& forms, device_kernel& general);
+  specialiser(device::device_context& on, kernel_set& forms, device_kernel& general);
 
   /// `arguments` are as in `invocation`.
   device_kernel& choose(const geometry& sizes, const std::vector<std::byte>& arguments);
@@ -29,7 +29,7 @@ private:
   bool takes_turn();
   void conclude(phase reached, const std::string& why);
 
-  device_context& device_;
+  device::device_context& device_;
   kernel_set& forms_;
   device_kernel& general_;
   std::unique_ptr<device_kernel> special_;
@@ -39,9 +39,9 @@ private:
   std::vector<std::byte> first_;
   std::string constants_;
   int launches_ = 0;
-  kernel_total before_;
+  trace::kernel_total before_;
   /// For each work-item, in the general form and in the special one.
   std::array<std::vector<double>, 2> seconds_;
 };
 
-} // namespace dcl
+} // namespace dcl::kernels

@@ -2,9 +2,10 @@
 
 #include "runtime/execution/executor/launching.hpp"
 
-namespace dcl {
+namespace dcl::pieces {
 
-piece_line::piece_line(worker& on, const invocation& current, std::size_t local_id)
+piece_line::piece_line(executor::worker& on, const executor::invocation& current,
+                       std::size_t local_id)
     : device_(on.device),
       sizes_(current.planned->launch.value().sizes),
       part_(current.planned->tasks[local_id].part) {
@@ -12,7 +13,7 @@ piece_line::piece_line(worker& on, const invocation& current, std::size_t local_
 }
 
 /// A CPU's driver compiles anew for each shape of group, so pieces of a row have one of two.
-row_grains piece_line::grains() const {
+balance::row_grains piece_line::grains() const {
   if (sizes_.has_local) return {};
   constexpr int64_t coarse = 4096;
   const backend::device_info& on = device_.info();
@@ -51,7 +52,7 @@ group_box piece_line::slab_of(int dimension, span left, int64_t groups) const {
 void piece_line::start(const group_box& groups, int cell, int unit) {
   const int64_t row = groups.along[0].size();
   const bool is_fine = row < part_.along[0].size() && row < grains().least_coarse;
-  device_.piece = &started_.emplace_back(groups, launch_piece{{}, cell, unit}).second;
+  device_.piece = &started_.emplace_back(groups, device::launch_piece{{}, cell, unit}).second;
   kernel_->run(sizes_, groups,
                is_fine && device_.can().compiles_for_each_shape ? row_grain : INT64_MAX);
   device_.piece = nullptr;
@@ -70,4 +71,4 @@ timed_piece piece_line::end_oldest(bool was_disturbed) {
   return ended;
 }
 
-} // namespace dcl
+} // namespace dcl::pieces

@@ -6,7 +6,7 @@
 #include "runtime/execution/executor/worker.hpp"
 #include "runtime/models/balance/box_cursor.hpp"
 
-namespace dcl {
+namespace dcl::pieces {
 
 struct timed_piece {
   group_box groups;
@@ -21,10 +21,10 @@ constexpr int64_t row_grain = 64;
 class piece_line {
 public:
   /// Both outlive it.
-  piece_line(worker& on, const invocation& current, std::size_t local_id);
+  piece_line(executor::worker& on, const executor::invocation& current, std::size_t local_id);
 
   [[nodiscard]] const group_box& part() const { return part_; }
-  [[nodiscard]] row_grains grains() const;
+  [[nodiscard]] balance::row_grains grains() const;
   /// Fewer would leave some of the device idle.
   [[nodiscard]] int64_t least_groups() const;
   /// That should take so long, by the last piece that has ended.
@@ -45,12 +45,12 @@ public:
   } latest;
 
 private:
-  device_context& device_;
+  device::device_context& device_;
   const geometry& sizes_;
   group_box part_;
   /// Null if the part is empty.
-  device_kernel* kernel_ = nullptr;
-  std::deque<std::pair<group_box, launch_piece>> started_;
+  kernels::device_kernel* kernel_ = nullptr;
+  std::deque<std::pair<group_box, device::launch_piece>> started_;
 };
 
-} // namespace dcl
+} // namespace dcl::pieces

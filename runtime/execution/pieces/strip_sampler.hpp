@@ -4,14 +4,14 @@
 #include "runtime/execution/executor/launch_runner.hpp"
 #include "runtime/models/balance/cost_profile.hpp"
 
-namespace dcl {
+namespace dcl::pieces {
 
-class strip_sampler final : public launch_runner {
+class strip_sampler final : public executor::launch_runner {
 public:
-  void run(const worker_list& workers, const invocation& current) override;
+  void run(const executor::worker_list& workers, const executor::invocation& current) override;
 
   /// By kernel and local id. Each part goes from 0 to 1.
-  std::map<std::pair<kernel_id, std::size_t>, std::vector<cost_stretch>> shapes;
+  std::map<std::pair<kernel_id, std::size_t>, std::vector<balance::cost_stretch>> shapes;
 };
 
-} // namespace dcl
+} // namespace dcl::pieces

@@ -5,7 +5,7 @@
 
 #include "runtime/execution/pieces/piece_line.hpp"
 
-namespace dcl {
+namespace dcl::pieces {
 namespace {
 
 constexpr double microseconds = 1e6;
@@ -20,7 +20,7 @@ struct watched_launch::watched_part {
   /// A slab ends with the device partly idle, for longest where it has many units.
   int64_t least_groups;
 
-  [[nodiscard]] bool is_busy(const leftover& left) const {
+  [[nodiscard]] bool is_busy(const balance::leftover& left) const {
     return !left.groups.empty() || line.under_way() > 0;
   }
 };
@@ -36,10 +36,10 @@ void watched_launch::end_slab(watched_part& part, const geometry& sizes) {
   const timed_piece ended = part.line.end_oldest();
   const span layers = ended.groups.along[dimension_];
   const auto extent = static_cast<double>(sizes.groups(dimension_));
-  const cost_stretch cost{static_cast<double>(layers.begin) / extent,
-                          static_cast<double>(layers.end) / extent, ended.seconds};
+  const balance::cost_stretch cost{static_cast<double>(layers.begin) / extent,
+                                   static_cast<double>(layers.end) / extent, ended.seconds};
   seconds_[part.local_id] += ended.seconds;
-  std::vector<cost_stretch>& costs = costs_[part.local_id];
+  std::vector<balance::cost_stretch>& costs = costs_[part.local_id];
   if (!costs.empty() && costs.back().end == cost.begin &&
       costs.back().seconds < seconds_[part.local_id] / 16) {
     costs.back() = {costs.back().begin, cost.end, costs.back().seconds + cost.seconds};
@@ -47,10 +47,10 @@ void watched_launch::end_slab(watched_part& part, const geometry& sizes) {
     costs.push_back(cost);
   }
   // The geometric mean of the last pace and that of the stretch before it is steadier than either.
-  const cost_stretch& lately = costs.back();
+  const balance::cost_stretch& lately = costs.back();
   const double pace = std::sqrt(cost.seconds / (cost.end - cost.begin) * lately.seconds /
                                 (lately.end - lately.begin));
-  leftover& left = left_[part.local_id];
+  balance::leftover& left = left_[part.local_id];
   left.seconds = pace * static_cast<double>(left.groups.size()) / extent;
 }
 
@@ -80,8 +80,9 @@ bool watched_launch::is_worth_stopping(const std::array<int64_t, 4>& sums) const
                      : gain > 0.005 * spent + 1e-3 * microseconds;
 }
 
-void watched_launch::run(const worker_list& workers, const invocation& current) {
-  const step& planned = *current.planned;
+void watched_launch::run(const executor::worker_list& workers,
+                         const executor::invocation& current) {
+  const planner::step& planned = *current.planned;
   const geometry& sizes = planned.launch.value().sizes;
   ++deals_;
   costs_.resize(workers.size());
@@ -97,7 +98,7 @@ void watched_launch::run(const worker_list& workers, const invocation& current) 
   }
   const double seconds_to_move_layer = planned.bytes_of_item * static_cast<double>(sizes.items()) /
                                        static_cast<double>(sizes.groups(dimension_)) /
-                                       bytes_moved_each_second;
+                                       balance::bytes_moved_each_second;
   const int64_t grain = dimension_ == 0 && !sizes.has_local ? row_grain : 1;
 
   std::array<int64_t, 4> sums{};
@@ -118,7 +119,7 @@ void watched_launch::run(const worker_list& workers, const invocation& current) 
 
     sums = {};
     for (const watched_part& part : parts) {
-      const leftover& left = left_[part.local_id];
+      const balance::leftover& left = left_[part.local_id];
       ++sums[part.is_busy(left) ? busy_workers : idle_workers];
       const double saved =
           left.seconds - seconds_to_move_layer * static_cast<double>(left.groups.size());
@@ -134,4 +135,4 @@ void watched_launch::run(const worker_list& workers, const invocation& current) 
   }
 }
 
-} // namespace dcl
+} // namespace dcl::pieces

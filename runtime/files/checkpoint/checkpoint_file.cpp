@@ -9,7 +9,7 @@
 #include "runtime/files/checkpoint/value_file.hpp"
 #include "runtime/files/io/staged_file.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 namespace {
 
 namespace fs = std::filesystem;
@@ -26,7 +26,8 @@ std::string damage_given(const fs::path& path, file_digest rest) {
   if (rest.bytes <= 0) return "it is empty, or nearly so";
   const std::string expected = heading_for(rest);
   std::string heading = expected;
-  plain_file(path, plain_file::access::read).read(0, std::as_writable_bytes(std::span(heading)));
+  io::plain_file(path, io::plain_file::access::read)
+      .read(0, std::as_writable_bytes(std::span(heading)));
   if (heading == expected) return "";
   return heading.starts_with(expected.substr(0, expected.find(',')))
              ? "its checksum is wrong"
@@ -109,7 +110,7 @@ void read_output(const value_file& from, checkpoint_record& record) {
   const std::vector<std::string> types = from.texts("output/types");
   const std::vector<shape> shapes = from.rows("output/shapes");
   for (const shape& row : from.rows("output/pieces")) {
-    stored_dataset& data = record.datasets[names.at(row.at(0))];
+    output::stored_dataset& data = record.datasets[names.at(row.at(0))];
     data.element.name = types.at(row[0]);
     std::erase(data.extents = shapes.at(row[0]), -1);
     data.pieces.push_back({row.at(1), row.at(2)});
@@ -130,17 +131,17 @@ int64_t bytes_of(const std::vector<saved_buffer>& buffers) {
 }
 
 void lay_out_checkpoint(const fs::path& path, std::vector<saved_buffer>& buffers) {
-  const hdf5_handle with_heading = H5Pcreate(H5P_FILE_CREATE);
+  const io::hdf5_handle with_heading = H5Pcreate(H5P_FILE_CREATE);
   constexpr hsize_t page = 4096;
   H5Pset_userblock(with_heading, page);
-  const hdf5_handle access = file_access();
+  const io::hdf5_handle access = io::file_access();
   H5Pset_alignment(access, 16 * page, page);
   value_file file(path, H5Fcreate(path.c_str(), H5F_ACC_TRUNC, with_heading, access), true);
-  const hdf5_handle unwritten = H5Pcreate(H5P_DATASET_CREATE);
+  const io::hdf5_handle unwritten = H5Pcreate(H5P_DATASET_CREATE);
   H5Pset_alloc_time(unwritten, H5D_ALLOC_TIME_EARLY);
   H5Pset_fill_time(unwritten, H5D_FILL_TIME_NEVER);
   for (saved_buffer& buffer : buffers) {
-    const hdf5_handle item = hdf5_item_type(buffer.element);
+    const io::hdf5_handle item = io::hdf5_item_type(buffer.element);
     shape extents = buffer.extents;
     // A kernel can reach the fourth lane of a float3, so it is kept.
     if (buffer.element.lanes > 1)
@@ -154,7 +155,7 @@ void lay_out_checkpoint(const fs::path& path, std::vector<saved_buffer>& buffers
 void add_record(const fs::path& path, const checkpoint_record& record,
                 const std::vector<saved_buffer>& buffers) {
   // HDF5 writes beside the buffers, and a stale page would take their old bytes back to the disk.
-  plain_file(path, plain_file::access::read).drop_cache();
+  io::plain_file(path, io::plain_file::access::read).drop_cache();
   value_file to(path, true);
   to.put_attribute("/", "dcl.format", checkpoint_format_version);
   for (const saved_buffer& buffer : buffers)
@@ -202,7 +203,7 @@ checkpoint_record read_record(const fs::path& path) {
 void find_offsets(const fs::path& path, std::vector<saved_buffer>& buffers) {
   const value_file from(path, false);
   for (saved_buffer& buffer : buffers) {
-    const hdf5_handle data = from.open("buffers/" + buffer.name);
+    const io::hdf5_handle data = from.open("buffers/" + buffer.name);
     ensure(static_cast<int64_t>(H5Dget_storage_size(data)) == buffer.bytes(),
            "a job's buffers are as large as they were in its checkpoint");
     buffer.offset = static_cast<int64_t>(H5Dget_offset(data));
@@ -210,7 +211,7 @@ void find_offsets(const fs::path& path, std::vector<saved_buffer>& buffers) {
 }
 
 void add_heading(const fs::path& path, const std::vector<saved_buffer>& buffers) {
-  const plain_file file(path, plain_file::access::write);
+  const io::plain_file file(path, io::plain_file::access::write);
   const int64_t size = file.size();
   std::uint32_t shares = 0;
   std::vector<span> values;
@@ -226,7 +227,7 @@ void add_heading(const fs::path& path, const std::vector<saved_buffer>& buffers)
 }
 
 void write_record(const fs::path& path, const checkpoint_record& record) {
-  staged_file staged(path, "the record", {}, checkpoint_draft_prefix);
+  io::staged_file staged(path, "the record", {}, checkpoint_draft_prefix);
   std::vector<saved_buffer> none;
   lay_out_checkpoint(staged.draft(), none);
   add_record(staged.draft(), record, none);
@@ -235,19 +236,19 @@ void write_record(const fs::path& path, const checkpoint_record& record) {
 }
 
 std::uint32_t read_back_share(const fs::path& path, int rank, int ranks) {
-  const plain_file file(path, plain_file::access::read);
+  const io::plain_file file(path, io::plain_file::access::read);
   file.drop_cache();
   return crc_share_of_rank(file, heading_bytes, rank, ranks);
 }
 
 bool reads_back_right(const fs::path& path, std::uint32_t shares) {
-  const int64_t rest = plain_file(path, plain_file::access::read).size() - heading_bytes;
+  const int64_t rest = io::plain_file(path, io::plain_file::access::read).size() - heading_bytes;
   return damage_given(path, {rest, crc_from_shares(shares, rest)}).empty();
 }
 
-std::string damage_to(network& ranks, const fs::path& path) {
+std::string damage_to(comm::network& ranks, const fs::path& path) {
   const std::optional<file_digest> rest = digest_together(ranks, path, heading_bytes);
   return rest ? damage_given(path, *rest) : "it cannot be read";
 }
 
-} // namespace dcl
+} // namespace dcl::checkpoint

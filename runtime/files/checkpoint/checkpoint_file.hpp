@@ -6,7 +6,7 @@
 
 #include "runtime/files/checkpoint/record.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 
 constexpr int checkpoint_format_version = 1;
 constexpr const char* checkpoint_draft_prefix = "dcl-unfinished-checkpoint-";
@@ -43,8 +43,8 @@ std::uint32_t read_back_share(const std::filesystem::path& path, int rank, int r
 bool reads_back_right(const std::filesystem::path& path, std::uint32_t shares);
 
 /// Collective. What is wrong with the file, or "". HDF5 is given only files that pass.
-std::string damage_to(network& ranks, const std::filesystem::path& path);
+std::string damage_to(comm::network& ranks, const std::filesystem::path& path);
 checkpoint_record read_record(const std::filesystem::path& path);
 void find_offsets(const std::filesystem::path& path, std::vector<saved_buffer>& buffers);
 
-} // namespace dcl
+} // namespace dcl::checkpoint

@@ -9,7 +9,7 @@
 #include "runtime/files/checkpoint/value_file.hpp"
 #include "runtime/files/output/output_target.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 
 /// The first rank lays the whole output out, after which only values are written to it, so a kill
 /// cannot damage its structure. The values go in rounds, in an order that does not depend on the
@@ -19,8 +19,9 @@ class final_copy {
 public:
   /// Collective. `ended` is the record of the job's end, and a segment that it does not list is
   /// lost. All arguments outlive the copy.
-  final_copy(network& ranks, const checkpoint_folder& folder, const checkpoint_record& ended,
-             const std::vector<parameter_value>& parameters, const output_target& target);
+  final_copy(comm::network& ranks, const checkpoint_folder& folder, const checkpoint_record& ended,
+             const std::vector<output::parameter_value>& parameters,
+             const output::output_target& target);
 
   [[nodiscard]] const std::filesystem::path& draft() const { return next_.draft; }
   [[nodiscard]] bool is_done() const { return next_.piece == pieces_.size(); }
@@ -28,14 +29,14 @@ public:
   void copy_round();
 
   /// The datasets that the output gets: all but those that were stored in a lost segment.
-  [[nodiscard]] const stored_datasets& datasets() const { return datasets_; }
+  [[nodiscard]] const output::stored_datasets& datasets() const { return datasets_; }
   [[nodiscard]] const std::set<int64_t>& lost_segments() const { return lost_; }
 
 private:
   /// What one segment has of one dataset. Items are scalars, or whole structs.
   struct piece {
     int64_t segment = 0;
-    const stored_datasets::value_type* dataset = nullptr;
+    const output::stored_datasets::value_type* dataset = nullptr;
     /// As the segment holds it.
     shape extents;
     std::size_t item_bytes = 0;
@@ -49,8 +50,9 @@ private:
   };
 
   /// Whether the draft of an earlier run is sound, in which case the copy goes on with it.
-  bool resume(const output_target& target);
-  void start(const std::vector<parameter_value>& parameters, const output_target& target);
+  bool resume(const output::output_target& target);
+  void start(const std::vector<output::parameter_value>& parameters,
+             const output::output_target& target);
   /// From the draft's name, its size and its datasets' offsets. The copy is then at its start.
   void list_pieces(std::string_view layout);
   /// Of all that is not values.
@@ -61,13 +63,13 @@ private:
                      const std::function<std::uint32_t(const piece&, span)>& visit);
   void check_segment(int64_t segment);
   /// Returns the items' share of the checksum.
-  std::uint32_t copy(const piece& from, span items, const plain_file& to);
+  std::uint32_t copy(const piece& from, span items, const io::plain_file& to);
 
-  network& ranks_;
+  comm::network& ranks_;
   const checkpoint_folder& folder_;
   const checkpoint_record& ended_;
   std::set<int64_t> lost_;
-  stored_datasets datasets_;
+  output::stored_datasets datasets_;
   std::vector<piece> pieces_;
   copy_progress next_;
   int64_t draft_bytes_ = 0;
@@ -76,4 +78,4 @@ private:
   std::optional<value_file> origin_;
 };
 
-} // namespace dcl
+} // namespace dcl::checkpoint

@@ -14,7 +14,7 @@
 #include "runtime/files/io/plain_file.hpp"
 #include "runtime/files/output/output.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 namespace {
 
 namespace fs = std::filesystem;
@@ -38,7 +38,8 @@ std::vector<int64_t> checkpoints_in(const checkpoint_folder& folder) {
 }
 
 std::vector<int64_t> segments_in(const checkpoint_folder& folder) {
-  return numbers_in(folder.segments(), [](int64_t number) { return segment_path({}, number); });
+  return numbers_in(folder.segments(),
+                    [](int64_t number) { return output::segment_path({}, number); });
 }
 
 std::string refusal_of(const fs::path& path) {
@@ -60,7 +61,7 @@ void checkpoint_folder::check(const fs::path& path) {
   if (access(nearest.c_str(), W_OK | X_OK) != 0) refuse(path, std::strerror(errno));
 }
 
-checkpoint_folder::checkpoint_folder(network& ranks, fs::path path) : path_(std::move(path)) {
+checkpoint_folder::checkpoint_folder(comm::network& ranks, fs::path path) : path_(std::move(path)) {
   if (ranks.rank() == 0) {
     check(path_);
     std::error_code fault;
@@ -89,15 +90,15 @@ fs::path checkpoint_folder::checkpoint(int64_t number) const {
 
 void checkpoint_folder::sync() const {
   for (const fs::path& folder : {segments(), path_})
-    plain_file(folder, plain_file::access::read).sync();
+    io::plain_file(folder, io::plain_file::access::read).sync();
 }
 
 void checkpoint_folder::remove_leftovers(int64_t last_needed) const {
-  staged_file::remove_drafts_in(path_, checkpoint_draft_prefix);
-  staged_file::remove_drafts_in(segments(), staged_file::usual_prefix);
+  io::staged_file::remove_drafts_in(path_, checkpoint_draft_prefix);
+  io::staged_file::remove_drafts_in(segments(), io::staged_file::usual_prefix);
   std::error_code stays;
   for (const int64_t number : segments_in(*this)) {
-    if (number > last_needed) fs::remove(segment_path(segments(), number), stays);
+    if (number > last_needed) fs::remove(output::segment_path(segments(), number), stays);
   }
 }
 
@@ -111,7 +112,7 @@ void checkpoint_folder::keep_only(const std::set<int64_t>& kept,
   }
   for (const int64_t number : segments_in(*this)) {
     if (number <= last_sealed && !kept_segments.contains(number))
-      fs::remove(segment_path(segments(), number), stays);
+      fs::remove(output::segment_path(segments(), number), stays);
   }
 }
 
@@ -120,7 +121,7 @@ std::optional<copy_progress> checkpoint_folder::progress_of_copy() const {
   std::error_code absent;
   const bool is_usable =
       std::ifstream(progress()) >> found.piece >> found.item >> found.crc_share >> found.draft &&
-      found.draft.filename().string().starts_with(staged_file::usual_prefix) &&
+      found.draft.filename().string().starts_with(io::staged_file::usual_prefix) &&
       fs::exists(found.draft, absent);
   return is_usable ? std::optional(found) : std::nullopt;
 }
@@ -130,7 +131,7 @@ void checkpoint_folder::record(const copy_progress& reached) const {
   std::ostringstream text;
   text << reached.piece << ' ' << reached.item << '\n'
        << reached.crc_share << ' ' << reached.draft << '\n';
-  staged_file(progress(), "the record", {}, checkpoint_draft_prefix).publish(text.str());
+  io::staged_file(progress(), "the record", {}, checkpoint_draft_prefix).publish(text.str());
 }
 
 void checkpoint_folder::discard_copy() const {
@@ -145,4 +146,4 @@ void checkpoint_folder::discard_ending() const {
   fs::remove(ending());
 }
 
-} // namespace dcl
+} // namespace dcl::checkpoint

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "runtime/files/io/job_lock.hpp"
-#include "runtime/platform/network/network.hpp"
+#include "runtime/platform/comm/network.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 
 /// How far the copying of segments into the output has come.
 struct copy_progress {
@@ -24,7 +24,7 @@ struct copy_progress {
 class checkpoint_folder {
 public:
   /// Collective. Throws if a live job has the folder.
-  checkpoint_folder(network& ranks, std::filesystem::path path);
+  checkpoint_folder(comm::network& ranks, std::filesystem::path path);
 
   /// Throws if the folder is plainly of no use. It changes nothing.
   static void check(const std::filesystem::path& path);
@@ -64,7 +64,7 @@ private:
   [[nodiscard]] std::filesystem::path progress() const { return path_ / "copied"; }
 
   std::filesystem::path path_;
-  std::optional<job_lock> lock_;
+  std::optional<io::job_lock> lock_;
 };
 
-} // namespace dcl
+} // namespace dcl::checkpoint

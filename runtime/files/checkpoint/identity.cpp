@@ -8,7 +8,7 @@
 #include "runtime/files/inputs/dataset_slice.hpp"
 #include "runtime/planning/regions/value_source.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 namespace {
 
 using files = std::vector<job_identity::file>;
@@ -32,11 +32,11 @@ void compare(const files& saved, const files& now, const char* kind,
 }
 
 /// Of the items as they are stored, whatever slice or order a load takes them in.
-file_digest digest_of_values(network& ranks, const std::shared_ptr<dataset>& whole) {
-  dataset_slice values(whole, false, {});
+file_digest digest_of_values(comm::network& ranks, const std::shared_ptr<inputs::dataset>& whole) {
+  inputs::dataset_slice values(whole, false, {});
   const int64_t items = volume(whole->extents);
   const auto item_bytes = static_cast<int64_t>(whole->item.bytes);
-  const int64_t portion = portion_of(whole->item.bytes);
+  const int64_t portion = regions::portion_of(whole->item.bytes);
   file_digest own{items * item_bytes};
   std::vector<std::byte> bytes;
   for (int64_t at = ranks.rank() * portion; at < items; at += ranks.size() * portion) {
@@ -50,8 +50,8 @@ file_digest digest_of_values(network& ranks, const std::shared_ptr<dataset>& who
 
 } // namespace
 
-job_identity identify(network& ranks, const job_description& job, const inputs& files,
-                      const std::vector<parameter_value>& parameters) {
+job_identity identify(comm::network& ranks, const job_description& job, const inputs::inputs& files,
+                      const std::vector<output::parameter_value>& parameters) {
   job_identity identity{job.spec_text, {}, {}, {}};
   std::erase_if(identity.spec, [](char c) { return c == '\r' || c == '\0'; });
   for (const source_description& source : job.sources) {
@@ -67,7 +67,7 @@ job_identity identify(network& ranks, const job_description& job, const inputs& 
         {dataset.empty() ? path : fmt::format("{}={}", dataset, path), *contents});
   }
   for (const load_description& load : job.loads) {
-    if (const std::shared_ptr<dataset> found = files.linked_dataset(load))
+    if (const std::shared_ptr<inputs::dataset> found = files.linked_dataset(load))
       identity.inputs.push_back(
           {fmt::format("dataset '{}'", load.dataset), digest_of_values(ranks, found)});
   }
@@ -82,7 +82,7 @@ job_identity identify(network& ranks, const job_description& job, const inputs& 
     identity.inputs.push_back({option, {0, crc_share(std::as_bytes(std::span(option)), 0)}});
   }
   files.require_unchanged();
-  for (const parameter_value& parameter : parameters)
+  for (const output::parameter_value& parameter : parameters)
     identity.parameters[parameter.name] = parameter.value;
   return identity;
 }
@@ -116,4 +116,4 @@ identity_changes changes_between(const job_identity& saved, const job_identity& 
   return found;
 }
 
-} // namespace dcl
+} // namespace dcl::checkpoint

@@ -5,11 +5,11 @@
 #include "runtime/files/checkpoint/record.hpp"
 #include "runtime/files/inputs/inputs.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 
 /// Collective. The ranks read all of the inputs between them.
-job_identity identify(network& ranks, const job_description& job, const inputs& files,
-                      const std::vector<parameter_value>& parameters);
+job_identity identify(comm::network& ranks, const job_description& job, const inputs::inputs& files,
+                      const std::vector<output::parameter_value>& parameters);
 
 struct identity_changes {
   /// One phrase for each change that rules the checkpoint out.
@@ -21,4 +21,4 @@ struct identity_changes {
 identity_changes changes_between(const job_identity& saved, const job_identity& now,
                                  const job_description& job);
 
-} // namespace dcl
+} // namespace dcl::checkpoint

@@ -9,9 +9,9 @@
 #include "runtime/files/checkpoint/lost_frames.hpp"
 #include "runtime/files/checkpoint/resumption.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 
-job_ending::job_ending(network& ranks, const checkpoint_folder& folder,
+job_ending::job_ending(comm::network& ranks, const checkpoint_folder& folder,
                        const checkpoint_record& latest, bool is_recorded)
     : ranks_(ranks),
       folder_(folder),
@@ -24,8 +24,8 @@ void job_ending::record(const std::set<int64_t>& lost_segments,
                         std::optional<int64_t> last_segment) {
   for (const int64_t number : lost_segments) ended_.segments.erase(number);
   if (last_segment) {
-    const std::filesystem::path path = segment_path(folder_.segments(), *last_segment);
-    plain_file(path, plain_file::access::read).drop_cache();
+    const std::filesystem::path path = output::segment_path(folder_.segments(), *last_segment);
+    io::plain_file(path, io::plain_file::access::read).drop_cache();
     ended_.segments[*last_segment].contents = digest_together(ranks_, path).value_or(file_digest{});
   }
   if (ranks_.rank() != 0) return;
@@ -34,16 +34,16 @@ void job_ending::record(const std::set<int64_t>& lost_segments,
   folder_.sync();
 }
 
-bool job_ending::publish(output& results, const std::set<int64_t>& lost_segments,
+bool job_ending::publish(output::output& results, const std::set<int64_t>& lost_segments,
                          const std::function<bool(double)>& must_stop) {
-  output_target& target = results.target();
+  output::output_target& target = results.target();
   ended_.datasets = results.datasets();
   const std::optional<int64_t> last = results.seal();
   if (last) {
-    const std::filesystem::path path = segment_path(folder_.segments(), *last);
-    sync_on_all_nodes(ranks_, path);
+    const std::filesystem::path path = output::segment_path(folder_.segments(), *last);
+    output::sync_on_all_nodes(ranks_, path);
     // No checkpoint needs the last segment, so it can be the output if it holds everything.
-    if (segments_of(ended_.datasets) == std::set{*last} && target.stage_by_moving(path)) {
+    if (output::segments_of(ended_.datasets) == std::set{*last} && target.stage_by_moving(path)) {
       target.publish(ended_.datasets);
       return true;
     }
@@ -72,8 +72,9 @@ void job_ending::mark_finished(const std::string& output_path) const {
                {.identity = ended_.identity, .output = output_from(folder_, output_path)});
   folder_.discard_ending();
   for (const auto& [number, segment] : ended_.segments) {
-    if (!segment.is_pinned) std::filesystem::remove(segment_path(folder_.segments(), number));
+    if (!segment.is_pinned)
+      std::filesystem::remove(output::segment_path(folder_.segments(), number));
   }
 }
 
-} // namespace dcl
+} // namespace dcl::checkpoint

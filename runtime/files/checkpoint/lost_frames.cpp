@@ -2,12 +2,12 @@
 
 #include <fmt/ranges.h>
 
-namespace dcl {
+namespace dcl::checkpoint {
 
-std::vector<span> frames_in(const stored_dataset& data, const std::set<int64_t>& segments) {
+std::vector<span> frames_in(const output::stored_dataset& data, const std::set<int64_t>& segments) {
   std::vector<span> found;
   span frames;
-  for (const stored_dataset::piece& piece : data.pieces) {
+  for (const output::stored_dataset::piece& piece : data.pieces) {
     frames = {frames.end, frames.end + std::max<int64_t>(piece.frames, 1)};
     if (!segments.contains(piece.segment)) continue;
     if (found.empty() || found.back().end != frames.begin) found.push_back(frames);
@@ -16,7 +16,8 @@ std::vector<span> frames_in(const stored_dataset& data, const std::set<int64_t>&
   return found;
 }
 
-std::string describe_contents(const stored_datasets& datasets, const std::set<int64_t>& segments) {
+std::string describe_contents(const output::stored_datasets& datasets,
+                              const std::set<int64_t>& segments) {
   std::vector<std::string> parts;
   for (const auto& [path, data] : datasets) {
     const std::string name = path.substr(1);
@@ -35,4 +36,4 @@ std::string describe_contents(const stored_datasets& datasets, const std::set<in
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-} // namespace dcl
+} // namespace dcl::checkpoint

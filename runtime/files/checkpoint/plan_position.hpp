@@ -6,7 +6,7 @@
 
 #include "dcl/plan/slices.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 
 struct plan_position {
   struct open_loop {
@@ -30,4 +30,4 @@ struct plan_position {
   bool is_exit = false;
 };
 
-} // namespace dcl
+} // namespace dcl::checkpoint

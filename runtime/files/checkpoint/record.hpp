@@ -7,7 +7,7 @@
 #include "runtime/files/checkpoint/plan_position.hpp"
 #include "runtime/files/output/stored_dataset.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 
 /// What decides a job's result.
 struct job_identity {
@@ -39,11 +39,11 @@ struct checkpoint_record {
   /// For each loop with a raisable bound that has ended, the checkpoint that was saved at its exit.
   std::map<int, int64_t> exits{};
   /// Their element types have only a name when they are read from a file.
-  stored_datasets datasets{};
+  output::stored_datasets datasets{};
   std::map<int64_t, segment> segments{};
   double seconds_to_write = 0;
   /// Only in the record of a finished job: its output, relative to the folder, or "".
   std::string output{};
 };
 
-} // namespace dcl
+} // namespace dcl::checkpoint

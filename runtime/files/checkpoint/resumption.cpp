@@ -9,7 +9,7 @@
 #include "runtime/files/checkpoint/lost_frames.hpp"
 #include "runtime/files/output/output.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 namespace {
 
 namespace fs = std::filesystem;
@@ -25,22 +25,22 @@ void refuse_another_job(const fs::path& path, const identity_changes& changes) {
 /// The two checkpoints share most of their segments, and each is read once.
 class segment_checker {
 public:
-  segment_checker(network& ranks, const checkpoint_folder& folder)
+  segment_checker(comm::network& ranks, const checkpoint_folder& folder)
       : ranks_(ranks), folder_(folder) {}
 
   std::set<int64_t> damaged_among(const checkpoint_record& record) {
     std::set<int64_t> damaged;
-    for (const int64_t segment : segments_of(record.datasets)) {
+    for (const int64_t segment : output::segments_of(record.datasets)) {
       const auto [known, is_new] = digests_.try_emplace(segment);
       if (is_new)
-        known->second = digest_together(ranks_, segment_path(folder_.segments(), segment));
+        known->second = digest_together(ranks_, output::segment_path(folder_.segments(), segment));
       if (known->second != record.segments.at(segment).contents) damaged.insert(segment);
     }
     return damaged;
   }
 
 private:
-  network& ranks_;
+  comm::network& ranks_;
   const checkpoint_folder& folder_;
   std::map<int64_t, std::optional<file_digest>> digests_;
 };
@@ -49,7 +49,7 @@ std::string describe_damage(const checkpoint_folder& folder, const resumption& f
   std::vector<std::string> paths;
   paths.reserve(found.lost_segments.size());
   for (const int64_t segment : found.lost_segments)
-    paths.push_back(segment_path(folder.segments(), segment));
+    paths.push_back(output::segment_path(folder.segments(), segment));
   return fmt::format("{} {} missing or changed, and held {}", fmt::join(paths, ", "),
                      paths.size() == 1 ? "is" : "are",
                      describe_contents(found.record.datasets, found.lost_segments));
@@ -62,7 +62,7 @@ std::string output_from(const checkpoint_folder& folder, const std::string& outp
                         : fs::proximate(fs::absolute(output), fs::absolute(folder.path())).string();
 }
 
-resumption find_resumption(network& ranks, const checkpoint_folder& folder,
+resumption find_resumption(comm::network& ranks, const checkpoint_folder& folder,
                            const job_description& job, const job_identity& now,
                            const std::string& output, bool accepts_loss,
                            const std::function<void(const std::string&)>& warn) {
@@ -145,4 +145,4 @@ resumption find_resumption(network& ranks, const checkpoint_folder& folder,
                   folder.path().string(), passed_exit));
 }
 
-} // namespace dcl
+} // namespace dcl::checkpoint

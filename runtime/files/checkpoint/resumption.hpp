@@ -6,7 +6,7 @@
 #include "runtime/files/checkpoint/folder.hpp"
 #include "runtime/files/checkpoint/identity.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 
 struct resumption {
   /// Whether this very job has finished, and its output is still there. Nothing else is then set.
@@ -28,9 +28,9 @@ std::string output_from(const checkpoint_folder& folder, const std::string& outp
 /// segments, and warns of each one that it passes over. Throws if that is another job's, if there
 /// is none among those in the folder, or if it lacks segments and `accepts_loss` is false. It
 /// changes no file.
-resumption find_resumption(network& ranks, const checkpoint_folder& folder,
+resumption find_resumption(comm::network& ranks, const checkpoint_folder& folder,
                            const job_description& job, const job_identity& now,
                            const std::string& output, bool accepts_loss,
                            const std::function<void(const std::string&)>& warn);
 
-} // namespace dcl
+} // namespace dcl::checkpoint

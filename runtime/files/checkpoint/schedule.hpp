@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/platform/network/agreement.hpp"
+#include "runtime/platform/comm/agreement.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 
 /// Times are in seconds from the program's start.
 class checkpoint_schedule {
@@ -47,16 +47,16 @@ public:
     return now + bytes / slow_pinning >= last_save_ + interval_;
   }
 
-  wish due(double now, bool is_writing, bool is_preparing) {
+  comm::wish due(double now, bool is_writing, bool is_preparing) {
     // A pass may be under way before a wish is heard and another before it is granted, and devices
     // may be two launches behind.
     if (now + 4 * long_pass_ + (is_writing ? 4 : 2) * write_ + seconds_to_exit >= limit_)
-      return wish::stop;
-    if (!is_writing && !is_preparing && now >= last_save_ + interval_) return wish::save;
-    if (now < last_keep_up_ + 0.5 || save_points_since_keep_up_ < 8) return wish::none;
+      return comm::wish::stop;
+    if (!is_writing && !is_preparing && now >= last_save_ + interval_) return comm::wish::save;
+    if (now < last_keep_up_ + 0.5 || save_points_since_keep_up_ < 8) return comm::wish::none;
     last_keep_up_ = now;
     save_points_since_keep_up_ = 0;
-    return wish::keep_up;
+    return comm::wish::keep_up;
   }
 
 private:
@@ -71,4 +71,4 @@ private:
   int64_t save_points_since_keep_up_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::checkpoint

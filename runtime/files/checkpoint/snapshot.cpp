@@ -6,11 +6,11 @@
 #include "runtime/planning/regions/blocks.hpp"
 #include "runtime/planning/regions/value_source.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 
 snapshot::snapshot(allocator allocate, int64_t most_bytes, const std::vector<saved_buffer>& buffers)
     : allocate_(std::move(allocate)), most_bytes_(most_bytes) {
-  int64_t largest_portion = portion_bytes;
+  int64_t largest_portion = regions::portion_bytes;
   for (const saved_buffer& buffer : buffers)
     largest_portion = std::max(largest_portion, static_cast<int64_t>(buffer.element.bytes));
   chunk_bytes_ = std::clamp<int64_t>(bytes_of(buffers), 1, largest_portion);
@@ -33,13 +33,13 @@ void snapshot::begin(const std::filesystem::path& file, std::vector<saved_buffer
   needs_preparing_ = false;
   if (prepared_.valid()) chunks_ = prepared_.get();
   if (is_last) most_bytes_ = 0;
-  file_.emplace(file, plain_file::access::write_share);
+  file_.emplace(file, io::plain_file::access::write_share);
   buffers_ = std::move(buffers);
   shares_.assign(buffers_.size(), 0);
   current_ = 0;
 }
 
-std::byte* snapshot::room_for(std::size_t buffer, const region& elements) {
+std::byte* snapshot::room_for(std::size_t buffer, const regions::region& elements) {
   const int64_t bytes = elements.count() * static_cast<int64_t>(buffers_[buffer].element.bytes);
   if (!chunks_.empty() && chunks_[current_].used + bytes > chunk_bytes_) {
     const bool may_grow = (std::ssize(chunks_) + 1) * chunk_bytes_ <= most_bytes_;
@@ -57,7 +57,7 @@ void snapshot::write(chunk& full) {
   for (const auto& held : full.contents) {
     const saved_buffer& buffer = buffers_[held.first];
     const auto element_bytes = static_cast<int64_t>(buffer.element.bytes);
-    for_each_run(blocks_of(held.second), [&](span run) {
+    regions::for_each_run(blocks_of(held.second), [&](span run) {
       const std::span bytes(packed, run.size() * element_bytes);
       shares_[held.first] ^= crc_share(bytes, buffer.bytes() - run.end * element_bytes);
       file_->write(buffer.offset + run.begin * element_bytes, bytes);
@@ -75,4 +75,4 @@ std::vector<std::uint32_t> snapshot::write_out() {
   return shares_;
 }
 
-} // namespace dcl
+} // namespace dcl::checkpoint

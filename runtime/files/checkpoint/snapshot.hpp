@@ -7,7 +7,7 @@
 
 #include "runtime/files/checkpoint/checkpoint_file.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 
 /// Its memory comes in chunks, which it keeps for the next checkpoint. One thread uses it at a
 /// time.
@@ -27,7 +27,7 @@ public:
   void begin(const std::filesystem::path& file, std::vector<saved_buffer> buffers, bool is_last);
   /// Where to put these elements, packed, before the next call. They are one portion at most. If
   /// all chunks are full, this first writes one to the file.
-  std::byte* room_for(std::size_t buffer, const region& elements);
+  std::byte* room_for(std::size_t buffer, const regions::region& elements);
   /// Writes the rest, syncs the file, and returns this rank's share of each buffer's checksum.
   std::vector<std::uint32_t> write_out();
 
@@ -35,7 +35,7 @@ private:
   struct chunk {
     std::shared_ptr<std::byte> memory;
     int64_t used = 0;
-    std::vector<std::pair<std::size_t, region>> contents{};
+    std::vector<std::pair<std::size_t, regions::region>> contents{};
   };
 
   void write(chunk& full);
@@ -48,7 +48,7 @@ private:
   std::future<std::vector<chunk>> prepared_;
   bool needs_preparing_ = true;
 
-  std::optional<plain_file> file_;
+  std::optional<io::plain_file> file_;
   std::vector<saved_buffer> buffers_;
   std::vector<std::uint32_t> shares_;
 };
@@ -59,4 +59,4 @@ bool is_ready(const std::future<Value>& result) {
   return result.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
 }
 
-} // namespace dcl
+} // namespace dcl::checkpoint

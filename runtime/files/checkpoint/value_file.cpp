@@ -4,11 +4,11 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 namespace {
 
-hdf5_handle text_type() {
-  hdf5_handle text = H5Tcopy(H5T_C_S1);
+io::hdf5_handle text_type() {
+  io::hdf5_handle text = H5Tcopy(H5T_C_S1);
   H5Tset_size(text, H5T_VARIABLE);
   H5Tset_cset(text, H5T_CSET_UTF8);
   return text;
@@ -16,59 +16,60 @@ hdf5_handle text_type() {
 
 } // namespace
 
-value_file::value_file(std::filesystem::path path, hdf5_handle file, bool writes)
+value_file::value_file(std::filesystem::path path, io::hdf5_handle file, bool writes)
     : path_(std::move(path)), file_(std::move(file)), writes_(writes) {
   check(file_.is_open());
 }
 
 value_file::value_file(const std::filesystem::path& path, bool writes)
-    : value_file(path, H5Fopen(path.c_str(), writes ? H5F_ACC_RDWR : H5F_ACC_RDONLY, file_access()),
+    : value_file(path,
+                 H5Fopen(path.c_str(), writes ? H5F_ACC_RDWR : H5F_ACC_RDONLY, io::file_access()),
                  writes) {}
 
 void value_file::check(bool succeeded) const {
   if (succeeded) return;
-  throw run_error(
-      fmt::format("cannot {} {}: {}", writes_ ? "write" : "read", path_.string(), hdf5_reason()));
+  throw run_error(fmt::format("cannot {} {}: {}", writes_ ? "write" : "read", path_.string(),
+                              io::hdf5_reason()));
 }
 
 void value_file::close() { check(H5Fclose(file_.release()) >= 0); }
 
-hdf5_handle value_file::create(const std::string& name, hid_t type, const shape& extents,
-                               hid_t creation) {
-  const hdf5_handle links = H5Pcreate(H5P_LINK_CREATE);
+io::hdf5_handle value_file::create(const std::string& name, hid_t type, const shape& extents,
+                                   hid_t creation) {
+  const io::hdf5_handle links = H5Pcreate(H5P_LINK_CREATE);
   H5Pset_create_intermediate_group(links, 1);
-  hdf5_handle made =
-      H5Dcreate2(file_, name.c_str(), type, simple_space(extents), links, creation, H5P_DEFAULT);
+  io::hdf5_handle made = H5Dcreate2(file_, name.c_str(), type, io::simple_space(extents), links,
+                                    creation, H5P_DEFAULT);
   check(made.is_open());
   return made;
 }
 
-hdf5_handle value_file::open(const std::string& name) const {
-  hdf5_handle data = H5Dopen2(file_, name.c_str(), H5P_DEFAULT);
+io::hdf5_handle value_file::open(const std::string& name) const {
+  io::hdf5_handle data = H5Dopen2(file_, name.c_str(), H5P_DEFAULT);
   check(data.is_open());
   return data;
 }
 
 void value_file::put(const std::string& name, hid_t type, const shape& extents,
                      const void* values) {
-  hdf5_handle data = create(name, type, extents);
+  io::hdf5_handle data = create(name, type, extents);
   check(volume(extents) == 0 || H5Dwrite(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0);
   check(H5Dclose(data.release()) >= 0);
 }
 
 template <typename Value>
 std::vector<Value> value_file::get(hid_t data, hid_t type) const {
-  std::vector<Value> values(volume(extents_of(hdf5_handle(H5Dget_space(data)))));
+  std::vector<Value> values(volume(extents_of(io::hdf5_handle(H5Dget_space(data)))));
   check(values.empty() || H5Dread(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) >= 0);
   return values;
 }
 
 void value_file::read_items(const std::string& name, hid_t type, span items,
                             std::byte* packed) const {
-  const hdf5_handle data = open(name);
-  const hdf5_handle space = H5Dget_space(data);
-  for_each_box({{items.begin, items.size()}}, extents_of(space), [&](const box& part) {
-    const hdf5_handle in_memory = select(space, part);
+  const io::hdf5_handle data = open(name);
+  const io::hdf5_handle space = H5Dget_space(data);
+  io::for_each_box({{items.begin, items.size()}}, extents_of(space), [&](const io::box& part) {
+    const io::hdf5_handle in_memory = io::select(space, part);
     check(H5Dread(data, type, in_memory, space, H5P_DEFAULT, packed) >= 0);
     packed += volume(part.extents) * H5Tget_size(type);
   });
@@ -86,8 +87,8 @@ void value_file::put_numbers(const std::string& name, const std::vector<number>&
 }
 
 std::vector<number> value_file::numbers(const std::string& name) const {
-  const hdf5_handle data = open(name);
-  if (H5Tget_class(hdf5_handle(H5Dget_type(data))) == H5T_FLOAT) {
+  const io::hdf5_handle data = open(name);
+  if (H5Tget_class(io::hdf5_handle(H5Dget_type(data))) == H5T_FLOAT) {
     const std::vector<double> reals = get<double>(data, H5T_NATIVE_DOUBLE);
     return {reals.begin(), reals.end()};
   }
@@ -104,8 +105,8 @@ void value_file::put_rows(const std::string& name, const std::vector<shape>& row
 }
 
 std::vector<shape> value_file::rows(const std::string& name) const {
-  const hdf5_handle data = open(name);
-  const int64_t columns = extents_of(hdf5_handle(H5Dget_space(data))).at(1);
+  const io::hdf5_handle data = open(name);
+  const int64_t columns = extents_of(io::hdf5_handle(H5Dget_space(data))).at(1);
   const shape flat = get<int64_t>(data, H5T_NATIVE_INT64);
   std::vector<shape> all;
   for (auto row = flat.begin(); row != flat.end(); row += columns)
@@ -130,14 +131,14 @@ std::vector<std::string> value_file::texts(const std::string& name) const {
 }
 
 void value_file::put_attribute(const std::string& object, const std::string& name, int64_t value) {
-  const hdf5_handle attribute =
-      H5Acreate_by_name(file_, object.c_str(), name.c_str(), H5T_NATIVE_INT64, simple_space({}),
+  const io::hdf5_handle attribute =
+      H5Acreate_by_name(file_, object.c_str(), name.c_str(), H5T_NATIVE_INT64, io::simple_space({}),
                         H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
   check(attribute.is_open() && H5Awrite(attribute, H5T_NATIVE_INT64, &value) >= 0);
 }
 
 int64_t value_file::attribute(const std::string& object, const std::string& name) const {
-  const hdf5_handle found =
+  const io::hdf5_handle found =
       H5Aopen_by_name(file_, object.c_str(), name.c_str(), H5P_DEFAULT, H5P_DEFAULT);
   int64_t value = 0;
   check(found.is_open() && H5Aread(found, H5T_NATIVE_INT64, &value) >= 0);
@@ -156,4 +157,4 @@ std::vector<std::string> value_file::names_in(const std::string& group) const {
   return names;
 }
 
-} // namespace dcl
+} // namespace dcl::checkpoint

@@ -5,19 +5,19 @@
 
 #include "runtime/files/io/hdf5.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 
 /// Names are paths, and their groups are made as needed. Every fault throws run_error.
 class value_file {
 public:
   /// Takes a handle that may not be open, and then throws.
-  value_file(std::filesystem::path path, hdf5_handle file, bool writes);
+  value_file(std::filesystem::path path, io::hdf5_handle file, bool writes);
   /// Opens a file that exists.
   value_file(const std::filesystem::path& path, bool writes);
 
-  hdf5_handle create(const std::string& name, hid_t type, const shape& extents,
-                     hid_t creation = H5P_DEFAULT);
-  [[nodiscard]] hdf5_handle open(const std::string& name) const;
+  io::hdf5_handle create(const std::string& name, hid_t type, const shape& extents,
+                         hid_t creation = H5P_DEFAULT);
+  [[nodiscard]] io::hdf5_handle open(const std::string& name) const;
 
   /// The numbers are all integers or all reals. One alone is written as a scalar.
   void put_numbers(const std::string& name, const std::vector<number>& values);
@@ -43,8 +43,8 @@ private:
   void check(bool succeeded) const;
 
   std::filesystem::path path_;
-  hdf5_handle file_;
+  io::hdf5_handle file_;
   bool writes_;
 };
 
-} // namespace dcl
+} // namespace dcl::checkpoint

@@ -7,9 +7,9 @@
 #include "core/archive.hpp"
 #include "runtime/files/output/output.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 
-checkpoint_writer::checkpoint_writer(network& ranks, const checkpoint_folder& folder,
+checkpoint_writer::checkpoint_writer(comm::network& ranks, const checkpoint_folder& folder,
                                      snapshot& taken, int64_t latest, checkpoint_record record)
     : ranks_(ranks),
       folder_(folder),
@@ -47,7 +47,7 @@ const std::vector<saved_buffer>& checkpoint_writer::begin(std::vector<saved_buff
   return buffers_;
 }
 
-void checkpoint_writer::write(const plan_position& place, const stored_datasets& datasets,
+void checkpoint_writer::write(const plan_position& place, const output::stored_datasets& datasets,
                               std::optional<int64_t> sealed) {
   kept_ = {latest_, next_};
   kept_segments_.clear();
@@ -60,7 +60,7 @@ void checkpoint_writer::write(const plan_position& place, const stored_datasets&
   record_.datasets = datasets;
   if (place.is_exit) record_.exits[place.loops.back().number] = latest_;
   for (const auto& [loop, number] : record_.exits) kept_.insert(number);
-  const std::set<int64_t> needed = segments_of(datasets);
+  const std::set<int64_t> needed = output::segments_of(datasets);
   for (const int64_t segment : needed) {
     record_.segments[segment].is_pinned |= place.is_exit;
     kept_segments_.insert(segment);
@@ -73,8 +73,8 @@ void checkpoint_writer::write(const plan_position& place, const stored_datasets&
     std::vector<std::uint32_t> shares = snapshot_.write_out();
     if (sealed_) {
       // Each node syncs what it has written itself.
-      const plain_file segment(segment_path(folder_.segments(), *sealed_),
-                               plain_file::access::write);
+      const io::plain_file segment(output::segment_path(folder_.segments(), *sealed_),
+                                   io::plain_file::access::write);
       segment.sync();
       segment.drop_cache();
       shares.push_back(crc_share_of_rank(segment, 0, ranks_.rank(), ranks_.size()));
@@ -87,8 +87,9 @@ void checkpoint_writer::write(const plan_position& place, const stored_datasets&
 void checkpoint_writer::start_naming(const std::vector<std::uint32_t>& shares) {
   for (std::size_t i = 0; i < buffers_.size(); ++i) buffers_[i].crc_share = shares[i];
   if (sealed_) {
-    const int64_t bytes =
-        plain_file(segment_path(folder_.segments(), *sealed_), plain_file::access::read).size();
+    const int64_t bytes = io::plain_file(output::segment_path(folder_.segments(), *sealed_),
+                                         io::plain_file::access::read)
+                              .size();
     record_.segments.at(*sealed_).contents = {bytes, crc_from_shares(shares.back(), bytes)};
   }
   record_.seconds_to_write = seconds_since_begin();
@@ -188,4 +189,4 @@ void checkpoint_writer::wait() {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::checkpoint

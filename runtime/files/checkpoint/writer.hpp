@@ -8,16 +8,16 @@
 #include "runtime/files/checkpoint/folder.hpp"
 #include "runtime/files/checkpoint/snapshot.hpp"
 #include "runtime/files/io/staged_file.hpp"
-#include "runtime/platform/network/xor_reduction.hpp"
+#include "runtime/platform/comm/xor_reduction.hpp"
 
-namespace dcl {
+namespace dcl::checkpoint {
 
 /// Writing and syncing happen on other threads. Every call of MPI and HDF5 is made in these
 /// functions, on the job's own.
 class checkpoint_writer {
 public:
   /// Collective. `latest` is the checkpoint that the job started from, or 0.
-  checkpoint_writer(network& ranks, const checkpoint_folder& folder, snapshot& taken,
+  checkpoint_writer(comm::network& ranks, const checkpoint_folder& folder, snapshot& taken,
                     int64_t latest, checkpoint_record record);
 
   /// Only the first rank knows the checksums of new segments, and how long writing took.
@@ -29,7 +29,7 @@ public:
   /// is ready to be filled. Returns the buffers with their offsets.
   const std::vector<saved_buffer>& begin(std::vector<saved_buffer> buffers, bool is_last);
   /// `sealed` is the segment that is new since the checkpoint before.
-  void write(const plan_position& place, const stored_datasets& datasets,
+  void write(const plan_position& place, const output::stored_datasets& datasets,
              std::optional<int64_t> sealed);
   /// Moves on if it can. It never waits, and never throws.
   void poll();
@@ -62,10 +62,10 @@ private:
   bool has_first_rank_done();
   [[nodiscard]] double seconds_since_begin() const;
 
-  network& ranks_;
+  comm::network& ranks_;
   const checkpoint_folder& folder_;
   snapshot& snapshot_;
-  xor_reduction checksums_;
+  comm::xor_reduction checksums_;
   stage stage_ = stage::idle;
   std::future<std::vector<std::uint32_t>> own_shares_;
   std::future<void> first_ranks_work_;
@@ -82,8 +82,8 @@ private:
   /// With the checkpoint before, and what that needs.
   std::set<int64_t> kept_;
   std::set<int64_t> kept_segments_;
-  std::optional<staged_file> draft_;
+  std::optional<io::staged_file> draft_;
   std::chrono::steady_clock::time_point begun_;
 };
 
-} // namespace dcl
+} // namespace dcl::checkpoint

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace dcl {
+namespace dcl::history_file {
 namespace {
 
 /// The header's application id, and where it and the user version lie.
@@ -54,7 +54,7 @@ public:
     return {start, start + sqlite3_column_bytes(handle_.get(), column)};
   }
   /// From the first four columns.
-  [[nodiscard]] history::key key() const {
+  [[nodiscard]] timings::history::key key() const {
     return {text(0), text(1), sqlite3_column_int64(handle_.get(), 2), integer(3)};
   }
 
@@ -64,7 +64,7 @@ private:
   }
   void bind(std::integral auto value) { check(sqlite3_bind_int64(handle_.get(), ++bound_, value)); }
   void bind(double value) { check(sqlite3_bind_double(handle_.get(), ++bound_, value)); }
-  void bind(const history::key& key) {
+  void bind(const timings::history::key& key) {
     bind(key.kernel);
     bind(key.devices);
     bind(key.setting);
@@ -81,7 +81,7 @@ int big_endian(std::string_view bytes) {
   return static_cast<int>(value);
 }
 
-bool makes_sense(const kernel_form& form) {
+bool makes_sense(const timings::kernel_form& form) {
   const auto is_within = [](int value, int least, int most) {
     return least <= value && value <= most;
   };
@@ -117,32 +117,33 @@ history_database::history_database(const std::string& bytes) : handle_(nullptr, 
                             SQLITE_DESERIALIZE_FREEONCLOSE | SQLITE_DESERIALIZE_RESIZEABLE));
 }
 
-history history_database::about(const std::vector<std::string>& kernels) const {
-  history found;
+timings::history history_database::about(const std::vector<std::string>& kernels) const {
+  timings::history found;
   for (const std::string& kernel : kernels) {
     for (statement row(handle_.get(), "SELECT * FROM timings WHERE kernel = ?", kernel);
          row.next();) {
-      const history::timing run{row.real(4), row.real(5)};
+      const timings::history::timing run{row.real(4), row.real(5)};
       if (std::isnormal(run.seconds_per_item * run.launches) && run.seconds_per_item > 0 &&
           run.launches >= 1)
         found.timings[row.key()].push_back(run);
     }
     for (statement row(handle_.get(), "SELECT * FROM winners WHERE kernel = ?", kernel);
          row.next();) {
-      const kernel_form form{row.integer(4), row.integer(5), row.integer(6), row.integer(7)};
+      const timings::kernel_form form{row.integer(4), row.integer(5), row.integer(6),
+                                      row.integer(7)};
       if (makes_sense(form)) found.winners[row.key()] = form;
     }
   }
   return found;
 }
 
-void history_database::add(const history& news) {
+void history_database::add(const timings::history& news) {
   const auto run = [&](const char* text, const auto&... values) {
     statement(handle_.get(), text, values...).next();
   };
   run("BEGIN");
   for (const auto& [key, runs] : news.timings) {
-    for (const history::timing& one : runs)
+    for (const timings::history::timing& one : runs)
       run("INSERT INTO timings VALUES (?, ?, ?, ?, ?, ?)", key, one.seconds_per_item, one.launches);
     run("DELETE FROM timings WHERE rowid IN (SELECT rowid FROM timings WHERE kernel = ? AND "
         "devices = ? AND setting = ? AND size_class = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
@@ -166,4 +167,4 @@ std::string history_database::bytes() const {
   return {all.get(), all.get() + size};
 }
 
-} // namespace dcl
+} // namespace dcl::history_file

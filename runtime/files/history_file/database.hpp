@@ -4,11 +4,11 @@
 #include <memory>
 #include <stdexcept>
 
-#include "runtime/models/history/history.hpp"
+#include "runtime/models/timings/history.hpp"
 
 struct sqlite3;
 
-namespace dcl {
+namespace dcl::history_file {
 
 class history_database {
 public:
@@ -23,13 +23,13 @@ public:
   explicit history_database(const std::string& bytes);
 
   /// Rows whose values make no sense are passed over.
-  [[nodiscard]] history about(const std::vector<std::string>& kernels) const;
+  [[nodiscard]] timings::history about(const std::vector<std::string>& kernels) const;
   /// The oldest timings make room, for each key and in all.
-  void add(const history& news);
+  void add(const timings::history& news);
   [[nodiscard]] std::string bytes() const;
 
 private:
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
 };
 
-} // namespace dcl
+} // namespace dcl::history_file

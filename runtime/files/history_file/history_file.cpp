@@ -11,7 +11,7 @@
 #include "runtime/files/history_file/database.hpp"
 #include "runtime/files/io/staged_file.hpp"
 
-namespace dcl {
+namespace dcl::history_file {
 namespace {
 
 namespace fs = std::filesystem;
@@ -47,7 +47,7 @@ private:
   fs::path folder_;
 };
 
-std::string with_news(const std::string& bytes, const history& news) {
+std::string with_news(const std::string& bytes, const timings::history& news) {
   history_database held(bytes);
   held.add(news);
   return held.bytes();
@@ -66,14 +66,15 @@ std::string history_file::contents() const {
   return std::move(bytes).str();
 }
 
-std::string history_file::read(const std::vector<std::string>& kernels, history& into) const try {
+std::string history_file::read(const std::vector<std::string>& kernels,
+                               timings::history& into) const try {
   into = history_database(contents()).about(kernels);
   return "";
 } catch (const std::exception& fault) {
   return fmt::format("the history {} is not used: {}", path_.string(), fault.what());
 }
 
-std::string history_file::add(const history& news, double seconds_to_wait) const try {
+std::string history_file::add(const timings::history& news, double seconds_to_wait) const try {
   const fs::path target = fs::weakly_canonical(fs::absolute(path_));
   fs::create_directories(target.parent_path());
   const turn own(target.string() + ".lock", seconds_to_wait);
@@ -90,10 +91,10 @@ std::string history_file::add(const history& news, double seconds_to_wait) const
     fs::rename(target, target.string() + ".damaged");
     bytes = with_news("", news);
   }
-  staged_file(target, "the history", {}).publish(bytes);
+  io::staged_file(target, "the history", {}).publish(bytes);
   return "";
 } catch (const std::exception& fault) {
   return fmt::format("nothing is added to the history {}: {}", path_.string(), fault.what());
 }
 
-} // namespace dcl
+} // namespace dcl::history_file

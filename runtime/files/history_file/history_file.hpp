@@ -6,18 +6,18 @@
 
 #include <filesystem>
 
-#include "runtime/models/history/history.hpp"
+#include "runtime/models/timings/history.hpp"
 
-namespace dcl {
+namespace dcl::history_file {
 
 /// No fault of the file is thrown. Each call gives a sentence about it instead, or "".
 class history_file {
 public:
   explicit history_file(std::filesystem::path path) : path_(std::move(path)) {}
 
-  std::string read(const std::vector<std::string>& kernels, history& into) const;
+  std::string read(const std::vector<std::string>& kernels, timings::history& into) const;
   /// A damaged history is set aside, and any other file is left alone.
-  [[nodiscard]] std::string add(const history& news, double seconds_to_wait) const;
+  [[nodiscard]] std::string add(const timings::history& news, double seconds_to_wait) const;
 
 private:
   [[nodiscard]] std::string contents() const;
@@ -25,4 +25,4 @@ private:
   std::filesystem::path path_;
 };
 
-} // namespace dcl
+} // namespace dcl::history_file

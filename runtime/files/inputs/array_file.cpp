@@ -6,7 +6,7 @@
 #include "runtime/files/inputs/formats.hpp"
 #include "runtime/files/inputs/npy_dataset.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 class array_file : public input_file {
@@ -90,4 +90,4 @@ std::unique_ptr<input_file> open_raw(stamped_file file, bool gives_size, std::st
   return std::make_unique<raw_file>(std::move(file), gives_size, std::move(hint));
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

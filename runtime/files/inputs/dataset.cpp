@@ -6,7 +6,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 void dataset::require_unchanged(const hyperslab& part) const {
   origin->file.require_unchanged();
@@ -38,4 +38,4 @@ std::string input_file::title_of(std::string_view noun, std::string_view name) c
   return fmt::format("the {} '{}' of {}", noun, name, file.path());
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

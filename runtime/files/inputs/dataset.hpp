@@ -4,12 +4,12 @@
 #include <memory>
 
 #include "core/scalars.hpp"
+#include "core/shape.hpp"
+#include "core/span.hpp"
 #include "runtime/files/inputs/packing.hpp"
 #include "runtime/files/inputs/stamped_file.hpp"
-#include "runtime/planning/regions/shape.hpp"
-#include "runtime/planning/regions/span.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 /// In each dimension, `extents` indices from `start`, a positive `step` apart.
 struct hyperslab {
@@ -119,4 +119,4 @@ inline std::string without_slash(const std::string& name) {
   return name.substr(name.starts_with('/') ? 1 : 0);
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

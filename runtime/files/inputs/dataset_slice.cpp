@@ -8,7 +8,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 dataset_slice::dataset_slice(std::shared_ptr<dataset> whole, bool is_reversed,
                              const std::vector<dataset_index>& indices)
@@ -37,11 +37,11 @@ dataset_slice::dataset_slice(std::shared_ptr<dataset> whole, bool is_reversed,
 }
 
 // A file that is being rewritten may fail to be read in any way, and that it changed is the cause.
-void dataset_slice::read(const std::vector<block>& items, std::byte* to) {
+void dataset_slice::read(const std::vector<regions::block>& items, std::byte* to) {
   const hyperslab all = stored_part({shape(extents_.size()), extents_});
   whole_->require_unchanged(all);
   try {
-    for_each_box(items, extents_, [&](const box& part) {
+    io::for_each_box(items, extents_, [&](const io::box& part) {
       read_box(part, to);
       to += volume(part.extents) * whole_->item.bytes;
     });
@@ -64,7 +64,7 @@ shape dataset_slice::indices_in_whole(int64_t item) const {
   return indices;
 }
 
-void dataset_slice::read_box(const box& part, std::byte* to) {
+void dataset_slice::read_box(const io::box& part, std::byte* to) {
   if (!is_reordered_) return whole_->read(stored_part(part), to);
   bool is_held = !held_.empty();
   for (std::size_t d = 0; is_held && d < extents_.size(); ++d) {
@@ -75,7 +75,7 @@ void dataset_slice::read_box(const box& part, std::byte* to) {
   pick_from_held(part, to);
 }
 
-hyperslab dataset_slice::stored_part(const box& part) const {
+hyperslab dataset_slice::stored_part(const io::box& part) const {
   hyperslab slab{{}, {}, part.extents};
   for (std::size_t d = 0; d < axes_.size(); ++d) {
     const int64_t step = axes_[d].step;
@@ -91,7 +91,7 @@ hyperslab dataset_slice::stored_part(const box& part) const {
 
 /// A few rows of a transposed array are a few items of every row in the file. So a band of rows is
 /// read ahead, which makes the runs in the file long enough to read well.
-void dataset_slice::hold_around(const box& part) {
+void dataset_slice::hold_around(const io::box& part) {
   constexpr int64_t good_run_bytes = 4096;
   constexpr int64_t most_held_bytes = 1 << 27;
   const auto item_bytes = static_cast<int64_t>(whole_->item.bytes);
@@ -112,7 +112,7 @@ void dataset_slice::hold_around(const box& part) {
   held_ = std::move(items);
 }
 
-void dataset_slice::pick_from_held(const box& part, std::byte* to) const {
+void dataset_slice::pick_from_held(const io::box& part, std::byte* to) const {
   const auto item_bytes = static_cast<int64_t>(whole_->item.bytes);
   const std::size_t rank = extents_.size();
   // In bytes: where the part's first item is held, and how far each index moves that.
@@ -137,4 +137,4 @@ void dataset_slice::pick_from_held(const box& part, std::byte* to) const {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -4,7 +4,7 @@
 #include "runtime/files/inputs/fitting.hpp"
 #include "runtime/files/io/boxes.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 class dataset_slice {
 public:
@@ -15,18 +15,18 @@ public:
   [[nodiscard]] const dataset& whole() const { return *whole_; }
   /// Reads items, counted in the slice's memory order, packed. Throws run_error if the input has
   /// changed.
-  void read(const std::vector<block>& items, std::byte* to);
+  void read(const std::vector<regions::block>& items, std::byte* to);
   /// Frees caches.
   void rest();
   /// An item's indices in the whole dataset, in the order in which the load writes them.
   [[nodiscard]] shape indices_in_whole(int64_t item) const;
 
 private:
-  void read_box(const box& part, std::byte* to);
+  void read_box(const io::box& part, std::byte* to);
   /// Where a box of the slice lies in the file.
-  [[nodiscard]] hyperslab stored_part(const box& part) const;
-  void hold_around(const box& part);
-  void pick_from_held(const box& part, std::byte* to) const;
+  [[nodiscard]] hyperslab stored_part(const io::box& part) const;
+  void hold_around(const io::box& part);
+  void pick_from_held(const io::box& part, std::byte* to) const;
 
   std::shared_ptr<dataset> whole_;
   bool is_reversed_;
@@ -39,8 +39,8 @@ private:
   /// Whether more slices are likely to follow, each from where the last one ended.
   bool keeps_place_;
   /// For reordering: a box of the slice, and its items in the order of the file.
-  box held_box_;
+  io::box held_box_;
   std::vector<std::byte> held_;
 };
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -6,7 +6,7 @@
 
 #include "core/messages.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 /// MATLAB has no vectors, only rows and columns, so extents of 1 do not count.
@@ -132,4 +132,4 @@ std::string ambiguity_of(const dataset& values, const load_request& load) {
       values.title, bracketed(in_order(values, true)), load.buffer);
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

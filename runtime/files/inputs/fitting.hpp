@@ -4,7 +4,7 @@
 #include "dcl/plan/description.hpp"
 #include "runtime/files/inputs/dataset.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 /// In place of an extent that is not yet known.
 constexpr int64_t unknown_extent = -1;
@@ -45,4 +45,4 @@ std::string misfit_of(const dataset& values, const load_request& load);
 /// The message for one that fits in two.
 std::string ambiguity_of(const dataset& values, const load_request& load);
 
-} // namespace dcl
+} // namespace dcl::inputs

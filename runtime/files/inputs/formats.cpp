@@ -10,7 +10,7 @@
 #include "runtime/files/inputs/optional_library.hpp"
 #include "runtime/files/inputs/table_cells.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 using namespace std::string_view_literals;
@@ -134,4 +134,4 @@ std::unique_ptr<input_file> open_npz(stamped_file file) {
 }
 #endif
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -3,7 +3,7 @@
 
 #include "runtime/files/inputs/dataset.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 /// `name` is the NAME of `--input NAME=FILE`, or "" for a file that must name its own datasets. A
 /// file in no known format is taken for raw elements, whose number says nothing of a buffer's size.
@@ -19,4 +19,4 @@ std::unique_ptr<input_file> open_table(stamped_file file);
 /// `hint` is for messages about its size.
 std::unique_ptr<input_file> open_raw(stamped_file file, bool gives_size, std::string hint);
 
-} // namespace dcl
+} // namespace dcl::inputs

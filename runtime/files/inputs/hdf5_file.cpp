@@ -6,14 +6,14 @@
 #include "runtime/files/inputs/hdf5_links.hpp"
 #include "runtime/files/inputs/item_types.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 std::optional<attribute_value> attribute_of(hid_t object, const char* name) {
   if (H5Aexists(object, name) <= 0) return std::nullopt;
-  const hdf5_handle attribute = H5Aopen(object, name, H5P_DEFAULT);
-  const hdf5_handle stored = H5Aget_type(attribute);
-  const hssize_t count = H5Sget_simple_extent_npoints(hdf5_handle(H5Aget_space(attribute)));
+  const io::hdf5_handle attribute = H5Aopen(object, name, H5P_DEFAULT);
+  const io::hdf5_handle stored = H5Aget_type(attribute);
+  const hssize_t count = H5Sget_simple_extent_npoints(io::hdf5_handle(H5Aget_space(attribute)));
   const H5T_class_t kind = H5Tget_class(stored);
   attribute_value found;
   if (kind != H5T_STRING) {
@@ -54,7 +54,7 @@ public:
       refuse("it is a placeholder, with no shape and no values");
     extents = extents_of(space_);
     if (has("MATLAB_class")) order = index_order::matlab;
-    read_as_ = choose_item(*this, hdf5_handle(H5Dget_type(data_)), element);
+    read_as_ = choose_item(*this, io::hdf5_handle(H5Dget_type(data_)), element);
     if (element.fields.empty()) {
       apply_attributes(
           *this, [this](const char* attribute) { return attribute_of(data_, attribute); },
@@ -73,8 +73,8 @@ public:
                           sizes(part.extents).data(), nullptr);
     }
     // A memory space of the selection's shape lets HDF5 map chunks as wholes.
-    if (H5Dread(data_, read_as_, simple_space(part.extents), space_, H5P_DEFAULT, to) < 0)
-      refuse(hdf5_reason());
+    if (H5Dread(data_, read_as_, io::simple_space(part.extents), space_, H5P_DEFAULT, to) < 0)
+      refuse(io::hdf5_reason());
   }
 
   void rest() override { data_ = {}; }
@@ -82,25 +82,25 @@ public:
 private:
   void open() {
     // Portions cut through chunks, and a chunk that has left the cache is decompressed again.
-    const hdf5_handle access = H5Pcreate(H5P_DATASET_ACCESS);
+    const io::hdf5_handle access = H5Pcreate(H5P_DATASET_ACCESS);
     H5Pset_chunk_cache(access, 65521, std::size_t{1} << 29, 1);
     data_ = H5Dopen2(file_, name_.c_str(), access);
-    if (!data_.is_open()) refuse(hdf5_reason());
+    if (!data_.is_open()) refuse(io::hdf5_reason());
   }
 
   hid_t file_;
   std::string name_;
-  hdf5_handle data_;
-  hdf5_handle space_;
-  hdf5_handle read_as_;
+  io::hdf5_handle data_;
+  io::hdf5_handle space_;
+  io::hdf5_handle read_as_;
 };
 
 class hdf5_file final : public input_file {
 public:
   explicit hdf5_file(stamped_file opened)
       : input_file(std::move(opened)),
-        root_(H5Fopen(file.path().c_str(), H5F_ACC_RDONLY, file_access())) {
-    if (!root_.is_open()) file.refuse(hdf5_reason());
+        root_(H5Fopen(file.path().c_str(), H5F_ACC_RDONLY, io::file_access())) {
+    if (!root_.is_open()) file.refuse(io::hdf5_reason());
   }
 
   [[nodiscard]] std::vector<std::string> names() const override {
@@ -110,7 +110,7 @@ public:
         [](hid_t root, const char* name, const H5L_info_t*, void* list) -> herr_t {
           constexpr std::size_t most_listed = 200;
           auto& found = *static_cast<std::vector<std::string>*>(list);
-          const hdf5_handle object = H5Oopen(root, name, H5P_DEFAULT);
+          const io::hdf5_handle object = H5Oopen(root, name, H5P_DEFAULT);
           if (H5Iget_type(object) == H5I_DATASET && !is_netcdf_dimension(object))
             found.emplace_back(name);
           return found.size() < most_listed ? 0 : 1;
@@ -120,14 +120,14 @@ public:
   }
 
   [[nodiscard]] bool has(const std::string& name) const override {
-    const hdf5_handle found = object(name);
+    const io::hdf5_handle found = object(name);
     return found.is_open() ? H5Iget_type(found) == H5I_DATASET
                            : !broken_link_in(root_, name).empty();
   }
 
   [[nodiscard]] std::unique_ptr<dataset> open(const std::string& name,
                                               const type& element) const override {
-    const hdf5_handle found = object(name);
+    const io::hdf5_handle found = object(name);
     const std::string title = title_of("dataset", name);
     if (!found.is_open())
       throw input_error(fmt::format("cannot read {}: {}", title, broken_link_in(root_, name)));
@@ -138,7 +138,7 @@ public:
   }
 
   [[nodiscard]] std::string why_missing(const std::string& name) const override {
-    const hdf5_handle found = object(name);
+    const io::hdf5_handle found = object(name);
     if (!found.is_open()) return "";
     return fmt::format("In {}, it is {}.", file.path(),
                        H5Aexists(found, "MATLAB_sparse") > 0 ? "a sparse matrix. Save full(A)"
@@ -152,19 +152,19 @@ public:
   }
 
   [[nodiscard]] bool only_links_to(const std::string& name) const override {
-    const hdf5_handle data = object(name);
+    const io::hdf5_handle data = object(name);
     if (!data.is_open()) return false;
-    const hdf5_handle creation = H5Dget_create_plist(data);
+    const io::hdf5_handle creation = H5Dget_create_plist(data);
     return file_of(data) != file_of(root_) || H5Pget_layout(creation) == H5D_VIRTUAL ||
            H5Pget_external_count(creation) > 0;
   }
 
 private:
-  [[nodiscard]] hdf5_handle object(const std::string& name) const {
+  [[nodiscard]] io::hdf5_handle object(const std::string& name) const {
     return H5Oopen(root_, name.c_str(), H5P_DEFAULT);
   }
 
-  hdf5_handle root_;
+  io::hdf5_handle root_;
 };
 
 } // namespace
@@ -173,4 +173,4 @@ std::unique_ptr<input_file> open_hdf5(stamped_file file) {
   return std::make_unique<hdf5_file>(std::move(file));
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

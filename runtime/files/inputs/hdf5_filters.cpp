@@ -20,7 +20,7 @@ extern "C" {
 }
 #endif
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 constexpr H5Z_filter_t lzf_filter_id = 32000;
@@ -122,4 +122,4 @@ void prepare_filters(hid_t creation, const std::string& title, const stamped_fil
   }
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

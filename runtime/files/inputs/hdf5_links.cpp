@@ -10,7 +10,7 @@
 #include "core/errors.hpp"
 #include "runtime/files/inputs/hdf5_filters.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 namespace fs = std::filesystem;
@@ -69,14 +69,14 @@ struct virtual_source {
   std::string file;
   std::string name;
   /// Not open if it is missing.
-  hdf5_handle data;
+  io::hdf5_handle data;
   /// The index of its mapping.
   std::size_t mapping;
 };
 
 /// The box of a virtual dataset that a mapping fills, or nothing if that has no end.
 std::vector<span> bounds_of(hid_t creation, std::size_t mapping) {
-  const hdf5_handle space = H5Pget_virtual_vspace(creation, mapping);
+  const io::hdf5_handle space = H5Pget_virtual_vspace(creation, mapping);
   std::array<hsize_t, H5S_MAX_RANK> first{};
   std::array<hsize_t, H5S_MAX_RANK> last{};
   if (H5Sget_select_type(space) != H5S_SEL_HYPERSLABS ||
@@ -112,9 +112,9 @@ void for_each_source(hid_t data, hid_t creation, const Visit& visit) {
     for (int block = 0; block == 0 || is_series; ++block) {
       virtual_source next{with_block(file, block), file_of(data), with_block(name, block), {}, i};
       if (file != ".") next.file = file_named(next.file_as_named, next.file, "HDF5_VDS_PREFIX");
-      const hdf5_handle holder = file == "."
-                                     ? H5Iget_file_id(data)
-                                     : H5Fopen(next.file.c_str(), H5F_ACC_RDONLY, file_access());
+      const io::hdf5_handle holder =
+          file == "." ? H5Iget_file_id(data)
+                      : H5Fopen(next.file.c_str(), H5F_ACC_RDONLY, io::file_access());
       next.data = H5Dopen2(holder, next.name.c_str(), H5P_DEFAULT);
       if (block > 0 && !next.data.is_open()) break;
       visit(next);
@@ -126,11 +126,11 @@ void for_each_source(hid_t data, hid_t creation, const Visit& visit) {
 std::vector<std::pair<std::string, hsize_t>> external_storage(hid_t data, hid_t creation) {
   std::vector<std::pair<std::string, hsize_t>> files;
   if (H5Pget_external_count(creation) <= 0) return files;
-  const hdf5_handle access = H5Dget_access_plist(data);
+  const io::hdf5_handle access = H5Dget_access_plist(data);
   const fs::path prefix =
       text_from([&](char* to, std::size_t room) { return H5Pget_efile_prefix(access, to, room); });
-  hsize_t left = H5Sget_simple_extent_npoints(hdf5_handle(H5Dget_space(data))) *
-                 H5Tget_size(hdf5_handle(H5Dget_type(data)));
+  hsize_t left = H5Sget_simple_extent_npoints(io::hdf5_handle(H5Dget_space(data))) *
+                 H5Tget_size(io::hdf5_handle(H5Dget_type(data)));
   for (int i = 0; i < H5Pget_external_count(creation) && left > 0; ++i) {
     std::vector<char> name(PATH_MAX + 1);
     off_t offset = 0;
@@ -157,9 +157,9 @@ struct link_survey {
     if (link.type == H5L_TYPE_EXTERNAL)
       add_hdf5(file_named(target_of(root, name, link).first, file_of(root), "HDF5_EXT_PREFIX"));
     if (link.type != H5L_TYPE_HARD) return;
-    const hdf5_handle data = H5Oopen(root, name, H5P_DEFAULT);
+    const io::hdf5_handle data = H5Oopen(root, name, H5P_DEFAULT);
     if (H5Iget_type(data) != H5I_DATASET) return;
-    const hdf5_handle creation = H5Dget_create_plist(data);
+    const io::hdf5_handle creation = H5Dget_create_plist(data);
     for_each_source(data, creation, [&](const virtual_source& next) { add_hdf5(next.file); });
     for (const auto& [path, bytes] : external_storage(data, creation))
       found.insert(canonical_name(path));
@@ -188,7 +188,7 @@ struct value_survey {
   void add(hid_t data, std::size_t depth) {
     if (depth > deepest_virtual) refuse("it is virtual, and its sources lead round in a circle");
     if (file_of(data) != input.path()) note(file_of(data));
-    const hdf5_handle creation = H5Dget_create_plist(data);
+    const io::hdf5_handle creation = H5Dget_create_plist(data);
     prepare_filters(creation, title, input);
     for (const auto& [path, bytes] : external_storage(data, creation)) {
       const std::optional<file_stamp> stamp = stamp_of(path);
@@ -228,7 +228,7 @@ std::set<std::string> files_linked_from(const std::string& path) {
   survey.add_hdf5(path);
   for (std::size_t i = 0; i < survey.waiting.size(); ++i) {
     H5Lvisit(
-        hdf5_handle(H5Fopen(survey.waiting[i].c_str(), H5F_ACC_RDONLY, file_access())),
+        io::hdf5_handle(H5Fopen(survey.waiting[i].c_str(), H5F_ACC_RDONLY, io::file_access())),
         H5_INDEX_NAME, H5_ITER_NATIVE,
         [](hid_t root, const char* name, const H5L_info_t* link, void* state) -> herr_t {
           static_cast<link_survey*>(state)->add_link(root, name, *link);
@@ -250,8 +250,8 @@ std::string broken_link_in(hid_t file, const std::string& name) {
   for (std::size_t end = 0; end != std::string::npos;) {
     end = name.find('/', end + 1);
     const std::string start = name.substr(0, end);
-    if (hdf5_handle(H5Oopen(file, start.c_str(), H5P_DEFAULT)).is_open()) continue;
-    const std::string reason = hdf5_reason();
+    if (io::hdf5_handle(H5Oopen(file, start.c_str(), H5P_DEFAULT)).is_open()) continue;
+    const std::string reason = io::hdf5_reason();
     H5L_info_t link{};
     if (H5Lget_info(file, start.c_str(), &link, H5P_DEFAULT) < 0) return "";
     if (link.type == H5L_TYPE_HARD) return fmt::format("'{}' is damaged ({})", start, reason);
@@ -262,4 +262,4 @@ std::string broken_link_in(hid_t file, const std::string& name) {
   return "";
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

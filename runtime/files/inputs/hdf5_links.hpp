@@ -7,7 +7,7 @@
 #include "runtime/files/inputs/dataset.hpp"
 #include "runtime/files/io/hdf5.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 /// The file that holds an open object, by the name that it was opened with.
 std::string file_of(hid_t object);
@@ -24,4 +24,4 @@ std::vector<linked_file> files_behind(hid_t data, const std::string& title,
 /// Of a name that cannot be opened, what is wrong with its path. Empty if nothing has that name.
 std::string broken_link_in(hid_t file, const std::string& name);
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace dcl {
+namespace dcl::inputs {
 
 struct input_options {
   /// Each is FILE or NAME=FILE.
@@ -15,4 +15,4 @@ struct input_options {
   std::vector<std::string> matlab_orders;
 };
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -11,7 +11,7 @@
 #include "runtime/files/inputs/formats.hpp"
 #include "runtime/files/inputs/loaded_source.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 constexpr std::size_t most_kept_open = 64;
@@ -239,7 +239,7 @@ void inputs::check(const load_description& load, const shape& extents) const {
     std::ignore = only_fit(*found, request);
 }
 
-std::shared_ptr<value_source> inputs::open(const load_request& load) const {
+std::shared_ptr<regions::value_source> inputs::open(const load_request& load) const {
   const std::shared_ptr<dataset> found = require(load);
   if (!load.indices.empty()) {
     if (sliced_.size() == most_kept_open) sliced_.clear();
@@ -253,4 +253,4 @@ std::shared_ptr<dataset> inputs::linked_dataset(const load_description& load) co
   return file && file->only_links_to(name) ? find(load.dataset, load.element) : nullptr;
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

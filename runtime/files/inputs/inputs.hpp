@@ -7,7 +7,7 @@
 #include "runtime/files/inputs/input_options.hpp"
 #include "runtime/planning/regions/value_source.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 class inputs {
 public:
@@ -42,7 +42,7 @@ public:
   /// Throws what `open` would, as far as that can be told with no values of indices.
   void check(const load_description& load, const shape& extents) const;
   /// Throws input_error if the dataset is missing, or does not suit the buffer.
-  [[nodiscard]] std::shared_ptr<value_source> open(const load_request& load) const;
+  [[nodiscard]] std::shared_ptr<regions::value_source> open(const load_request& load) const;
   /// A load's dataset if an input only links to it, and otherwise null.
   [[nodiscard]] std::shared_ptr<dataset> linked_dataset(const load_description& load) const;
 
@@ -85,4 +85,4 @@ private:
   mutable std::map<std::pair<std::string, std::string>, std::shared_ptr<dataset>> sliced_;
 };
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -7,18 +7,18 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 /// The scalar that holds every value of a type in the file.
 std::optional<scalar> scalar_for(hid_t stored) {
   const std::size_t bytes = H5Tget_size(stored);
   const H5T_class_t kind = H5Tget_class(stored);
-  if (kind == H5T_ENUM) return scalar_for(hdf5_handle(H5Tget_super(stored)));
+  if (kind == H5T_ENUM) return scalar_for(io::hdf5_handle(H5Tget_super(stored)));
   if (kind == H5T_FLOAT) {
-    return bytes == 4                                     ? scalar::f32
-           : H5Tequal(stored, hdf5_type(scalar::f16)) > 0 ? scalar::f16
-                                                          : scalar::f64;
+    return bytes == 4                                         ? scalar::f32
+           : H5Tequal(stored, io::hdf5_type(scalar::f16)) > 0 ? scalar::f16
+                                                              : scalar::f64;
   }
   if (kind != H5T_INTEGER && kind != H5T_BITFIELD) return std::nullopt;
   const bool has_no_sign = kind == H5T_BITFIELD || H5Tget_sign(stored) == H5T_SGN_NONE;
@@ -75,8 +75,8 @@ public:
   explicit item_matcher(const std::string& title) : title_(title) {}
 
   /// Adds the leaves of the type that it returns to `found`. `path` names a member, or is empty.
-  hdf5_handle item(hid_t stored, const type& wanted, std::vector<leaf>& found,
-                   const std::string& path) const {
+  io::hdf5_handle item(hid_t stored, const type& wanted, std::vector<leaf>& found,
+                       const std::string& path) const {
     if (!wanted.fields.empty()) {
       if (H5Tget_class(stored) == H5T_COMPOUND) return compound(stored, wanted, found, path);
       throw input_error(fmt::format("{} is not of a compound type, as the struct {} needs",
@@ -90,13 +90,13 @@ public:
     found.push_back({*type, 0});
     const H5T_class_t kind = H5Tget_class(stored);
     return kind == H5T_ENUM || kind == H5T_BITFIELD
-               ? hdf5_handle(H5Tget_native_type(stored, H5T_DIR_DEFAULT))
-               : hdf5_type(*type);
+               ? io::hdf5_handle(H5Tget_native_type(stored, H5T_DIR_DEFAULT))
+               : io::hdf5_type(*type);
   }
 
   /// The same for all the values of a field, which starts at `offset`.
-  hdf5_handle member(hdf5_handle stored, const field& wanted, std::size_t offset,
-                     std::vector<leaf>& found, const std::string& path) const {
+  io::hdf5_handle member(io::hdf5_handle stored, const field& wanted, std::size_t offset,
+                         std::vector<leaf>& found, const std::string& path) const {
     std::vector<hsize_t> dimensions;
     if (H5Tget_class(stored) == H5T_ARRAY) {
       dimensions.resize(H5Tget_array_ndims(stored));
@@ -126,7 +126,7 @@ public:
                                     subject(path), bracketed(given), bracketed(needed)));
     }
     std::vector<leaf> inner;
-    hdf5_handle each = item(stored, of, inner, path);
+    io::hdf5_handle each = item(stored, of, inner, path);
     for (int64_t i = 0; i < count; ++i) {
       if (has_fourth_lane && i % 4 == 3) continue;
       for (const leaf& part : inner)
@@ -141,9 +141,9 @@ private:
     return path.empty() ? title_ : fmt::format("the member '{}' of {}", path, title_);
   }
 
-  hdf5_handle compound(hid_t stored, const type& wanted, std::vector<leaf>& found,
-                       const std::string& path) const {
-    hdf5_handle made = H5Tcreate(H5T_COMPOUND, 1);
+  io::hdf5_handle compound(hid_t stored, const type& wanted, std::vector<leaf>& found,
+                           const std::string& path) const {
+    io::hdf5_handle made = H5Tcreate(H5T_COMPOUND, 1);
     std::size_t size = 0;
     for (const field& next : wanted.fields) {
       const int index = H5Tget_member_index(stored, next.name.c_str());
@@ -151,8 +151,8 @@ private:
         throw input_error(fmt::format("{} has no member '{}', which {} has", subject(path),
                                       next.name, wanted.name));
       }
-      const hdf5_handle read_as = member(H5Tget_member_type(stored, index), next, size, found,
-                                         path.empty() ? next.name : path + "." + next.name);
+      const io::hdf5_handle read_as = member(H5Tget_member_type(stored, index), next, size, found,
+                                             path.empty() ? next.name : path + "." + next.name);
       H5Tset_size(made, size + H5Tget_size(read_as));
       H5Tinsert(made, next.name.c_str(), size, read_as);
       size += H5Tget_size(read_as);
@@ -165,23 +165,23 @@ private:
 
 } // namespace
 
-hdf5_handle choose_item(dataset& values, hid_t stored, const type& wanted) {
+io::hdf5_handle choose_item(dataset& values, hid_t stored, const type& wanted) {
   item_layout& item = values.item;
   item.is_whole_vector = (wanted.lanes == 2 && !complex_parts(stored).empty()) ||
                          (wanted.lanes > 1 && H5Tget_class(stored) == H5T_ARRAY);
   const item_matcher match(values.title);
-  hdf5_handle read_as = item.is_whole_vector
-                            ? match.member(H5Tcopy(stored), {"", 0, wanted, {}}, 0, item.leaves, "")
-                            : match.item(stored, wanted, item.leaves, "");
+  io::hdf5_handle read_as =
+      item.is_whole_vector ? match.member(H5Tcopy(stored), {"", 0, wanted, {}}, 0, item.leaves, "")
+                           : match.item(stored, wanted, item.leaves, "");
   item.bytes = H5Tget_size(read_as);
   return read_as;
 }
 
-hdf5_handle complex_type(hid_t part) {
-  hdf5_handle pair = H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(part));
+io::hdf5_handle complex_type(hid_t part) {
+  io::hdf5_handle pair = H5Tcreate(H5T_COMPOUND, 2 * H5Tget_size(part));
   H5Tinsert(pair, "r", 0, part);
   H5Tinsert(pair, "i", H5Tget_size(part), part);
   return pair;
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

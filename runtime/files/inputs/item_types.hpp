@@ -5,13 +5,13 @@
 #include "runtime/files/inputs/dataset.hpp"
 #include "runtime/files/io/hdf5.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 /// Sets the dataset's `item`, and returns the type to read one as: the stored numbers, in the
 /// host's byte order and in the order of the buffer's fields. Throws if they do not suit `wanted`.
-hdf5_handle choose_item(dataset& values, hid_t stored, const type& wanted);
+io::hdf5_handle choose_item(dataset& values, hid_t stored, const type& wanted);
 
 /// A pair of these, as h5py stores a complex number.
-hdf5_handle complex_type(hid_t part);
+io::hdf5_handle complex_type(hid_t part);
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::inputs {
 
-void linear_dataset::convert_from(hdf5_handle stored, const type& wanted) {
+void linear_dataset::convert_from(io::hdf5_handle stored, const type& wanted) {
   read_as_ = choose_item(*this, stored, wanted);
   stored_bytes_ = H5Tget_size(stored);
   if (H5Tequal(stored, read_as_) <= 0) stored_ = std::move(stored);
@@ -17,7 +17,7 @@ void linear_dataset::read(const hyperslab& part, std::byte* packed) {
   read_stored(part, items.data());
   // HDF5 assembles structs in a second buffer, for which the result's own memory serves.
   if (H5Tconvert(stored_, read_as_, count, items.data(), packed, H5P_DEFAULT) < 0)
-    refuse(hdf5_reason());
+    refuse(io::hdf5_reason());
   std::copy_n(items.data(), count * item.bytes, packed);
 }
 
@@ -43,7 +43,7 @@ void linear_dataset::read_stored(const hyperslab& part, std::byte* to) {
     strides.pop_back();
     return last;
   };
-  block row{0, 1, 1, 1};
+  regions::block row{0, 1, 1, 1};
   if (!strides.empty() && strides.back() == 1) row.length = row.stride = take_last().first;
   if (!strides.empty()) std::tie(row.runs, row.stride) = take_last();
   for (int64_t i = 0; i < volume(counts); ++i, to += row.count() * stored_bytes()) {
@@ -55,7 +55,7 @@ void linear_dataset::read_stored(const hyperslab& part, std::byte* to) {
 }
 
 /// Runs with short gaps are read together and picked out, since each read has a fixed cost.
-void linear_dataset::read_block(const block& items, std::byte* to) {
+void linear_dataset::read_block(const regions::block& items, std::byte* to) {
   constexpr int64_t widest_gap = 2048;
   constexpr int64_t most_at_once = 1 << 20;
   const auto bytes = static_cast<int64_t>(stored_bytes());
@@ -64,8 +64,8 @@ void linear_dataset::read_block(const block& items, std::byte* to) {
                                : std::max<int64_t>(1, most_at_once / (items.stride * bytes));
   std::vector<std::byte> passing;
   for (int64_t i = 0; i < items.runs; i += together) {
-    const block some{items.run(i).begin, items.length, items.stride,
-                     std::min(together, items.runs - i)};
+    const regions::block some{items.run(i).begin, items.length, items.stride,
+                              std::min(together, items.runs - i)};
     std::byte* const target = to + i * items.length * bytes;
     if (some.runs == 1) {
       read_items(some.begin, std::span(target, some.length * bytes));
@@ -73,8 +73,8 @@ void linear_dataset::read_block(const block& items, std::byte* to) {
     }
     passing.resize((some.run(some.runs - 1).end - some.begin) * bytes);
     read_items(some.begin, passing);
-    pack({passing.data(), some.begin, stored_bytes()}, {some}, target);
+    regions::pack({passing.data(), some.begin, stored_bytes()}, {some}, target);
   }
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

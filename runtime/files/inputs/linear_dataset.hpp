@@ -4,7 +4,7 @@
 #include "runtime/files/inputs/item_types.hpp"
 #include "runtime/planning/regions/blocks.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 class linear_dataset : public dataset {
 public:
@@ -12,7 +12,7 @@ public:
 
 protected:
   /// Says how items are stored, if that is not as `item` has them. Throws if they do not suit.
-  void convert_from(hdf5_handle stored, const type& wanted);
+  void convert_from(io::hdf5_handle stored, const type& wanted);
   /// Fills `to` with stored items, from this one on. The calls for one part ascend.
   virtual void read_items(int64_t first, std::span<std::byte> to) = 0;
   [[nodiscard]] std::size_t stored_bytes() const {
@@ -20,13 +20,13 @@ protected:
   }
 
 private:
-  void read_block(const block& items, std::byte* to);
+  void read_block(const regions::block& items, std::byte* to);
   void read_stored(const hyperslab& part, std::byte* to);
 
   /// Not open if nothing needs converting.
-  hdf5_handle stored_;
+  io::hdf5_handle stored_;
   std::size_t stored_bytes_ = 0;
-  hdf5_handle read_as_;
+  io::hdf5_handle read_as_;
 };
 
-} // namespace dcl
+} // namespace dcl::inputs

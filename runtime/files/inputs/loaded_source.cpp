@@ -8,12 +8,12 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 constexpr double largest_half = 65504;
 
-class loaded final : public value_source {
+class loaded final : public regions::value_source {
 public:
   loaded(dataset_slice from, const type& element)
       : from_(std::move(from)),
@@ -32,13 +32,13 @@ public:
                    });
   }
 
-  void produce(const region& elements, std::byte* packed) override {
+  void produce(const regions::region& elements, std::byte* packed) override {
     if (is_verbatim_) return read(elements, packed);
     std::vector<std::byte> items(elements.count() * stored_bytes());
     read(elements, items.data());
     std::memset(packed, 0, elements.count() * element_bytes_);
     const std::byte* item = items.data();
-    for_each_run(blocks_of(elements), [&](span run) {
+    regions::for_each_run(blocks_of(elements), [&](span run) {
       for (int64_t at = run.begin; at < run.end;
            ++at, item += stored_bytes(), packed += element_bytes_) {
         for (std::size_t i = 0; i < wanted_.size(); ++i) convert_leaf(i, item, packed, at);
@@ -53,19 +53,19 @@ private:
   [[nodiscard]] std::size_t stored_bytes() const { return items_per_element_ * item_bytes(); }
 
   /// Many short runs are read as one span and picked from that, since each read has a fixed cost.
-  void read(const region& elements, std::byte* to) {
-    const std::vector<block> items =
+  void read(const regions::region& elements, std::byte* to) {
+    const std::vector<regions::block> items =
         blocks_of(product(elements, span{0, items_per_element_}, items_per_element_));
     int64_t runs = 0;
-    for (const block& part : items) runs += part.runs;
+    for (const regions::block& part : items) runs += part.runs;
     const span all{elements.bounds().begin * items_per_element_,
                    elements.bounds().end * items_per_element_};
     constexpr int64_t bytes_worth_a_read = 2048;
     if (runs == 1 || runs * bytes_worth_a_read < all.size() * static_cast<int64_t>(item_bytes()))
       return from_.read(items, to);
     std::vector<std::byte> whole(all.size() * item_bytes());
-    from_.read(blocks_of(all), whole.data());
-    pack({whole.data(), all.begin, item_bytes()}, items, to);
+    from_.read(regions::blocks_of(all), whole.data());
+    regions::pack({whole.data(), all.begin, item_bytes()}, items, to);
   }
 
   void convert_leaf(std::size_t i, const std::byte* item, std::byte* element, int64_t index) const {
@@ -115,8 +115,8 @@ private:
 
 } // namespace
 
-std::shared_ptr<value_source> loaded_source(dataset_slice from, const type& element) {
+std::shared_ptr<regions::value_source> loaded_source(dataset_slice from, const type& element) {
   return std::make_shared<loaded>(std::move(from), element);
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

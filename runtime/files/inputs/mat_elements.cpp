@@ -7,7 +7,7 @@
 #include <cstring>
 #include <memory>
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 constexpr std::int64_t mat_header_bytes = 128;
@@ -63,4 +63,4 @@ bool is_intact(const stamped_file& file, const mat_element& element) {
   return status == Z_STREAM_END || (status == Z_BUF_ERROR && stream.total_out == stated);
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

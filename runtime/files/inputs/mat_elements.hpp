@@ -6,7 +6,7 @@
 
 #include "runtime/files/inputs/stamped_file.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 /// The bytes of one variable, after its tag.
 struct mat_element {
@@ -20,4 +20,4 @@ std::vector<mat_element> mat_elements_of(const stamped_file& file);
 /// Whether a compressed element inflates to its checksum, or with none to the size that it states.
 bool is_intact(const stamped_file& file, const mat_element& element);
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -11,7 +11,7 @@
 #include "runtime/files/inputs/mat_elements.hpp"
 #include "runtime/files/inputs/optional_library.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 struct matio_library : optional_library {
@@ -99,7 +99,7 @@ public:
     // The format counts a variable's bytes in 32 bits, and matio its entries in an int.
     if (count > INT32_MAX || (!is_sequential && count > static_cast<double>(entry.element->bytes)))
       refuse("it is damaged: its shape is larger than its data");
-    hdf5_handle part = hdf5_type(*stored);
+    io::hdf5_handle part = io::hdf5_type(*stored);
     convert_from(entry.is_complex ? complex_type(part) : std::move(part), element);
   }
 
@@ -255,4 +255,4 @@ std::unique_ptr<input_file> open_mat(stamped_file file) {
   return std::make_unique<mat_file>(std::move(file));
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

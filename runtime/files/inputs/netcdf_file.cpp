@@ -10,7 +10,7 @@
 #include "runtime/files/inputs/netcdf_size.hpp"
 #include "runtime/files/inputs/optional_library.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 struct netcdf_library : optional_library {
@@ -28,18 +28,18 @@ struct netcdf_library : optional_library {
   DCL_FROM_LIBRARY(nc_strerror);
 };
 
-hdf5_handle type_of_netcdf(nc_type type) {
+io::hdf5_handle type_of_netcdf(nc_type type) {
   switch (type) {
-    case NC_BYTE: return hdf5_type(scalar::i8);
-    case NC_UBYTE: return hdf5_type(scalar::u8);
-    case NC_SHORT: return hdf5_type(scalar::i16);
-    case NC_USHORT: return hdf5_type(scalar::u16);
-    case NC_INT: return hdf5_type(scalar::i32);
-    case NC_UINT: return hdf5_type(scalar::u32);
-    case NC_INT64: return hdf5_type(scalar::i64);
-    case NC_UINT64: return hdf5_type(scalar::u64);
-    case NC_FLOAT: return hdf5_type(scalar::f32);
-    case NC_DOUBLE: return hdf5_type(scalar::f64);
+    case NC_BYTE: return io::hdf5_type(scalar::i8);
+    case NC_UBYTE: return io::hdf5_type(scalar::u8);
+    case NC_SHORT: return io::hdf5_type(scalar::i16);
+    case NC_USHORT: return io::hdf5_type(scalar::u16);
+    case NC_INT: return io::hdf5_type(scalar::i32);
+    case NC_UINT: return io::hdf5_type(scalar::u32);
+    case NC_INT64: return io::hdf5_type(scalar::i64);
+    case NC_UINT64: return io::hdf5_type(scalar::u64);
+    case NC_FLOAT: return io::hdf5_type(scalar::f32);
+    case NC_DOUBLE: return io::hdf5_type(scalar::f64);
     default: return H5Tcopy(H5T_C_S1);
   }
 }
@@ -113,7 +113,7 @@ public:
     }
     const int status = netcdf_.nc_open(file.descriptor_path().c_str(), NC_NOWRITE, &id_);
     // As it starts, libnetcdf takes over the errors of its HDF5, which at some sites is dcl's too.
-    file_access();
+    io::file_access();
     if (status != NC_NOERR) file.refuse(netcdf_.nc_strerror(status));
   }
   ~netcdf_file() override { netcdf_.nc_close(id_); }
@@ -150,4 +150,4 @@ std::unique_ptr<input_file> open_netcdf(stamped_file file) {
   return std::make_unique<netcdf_file>(std::move(file));
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <vector>
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 double padded_to_4(double bytes) { return 4 * std::ceil(bytes / 4); }
@@ -95,4 +95,4 @@ double declared_netcdf_size(const stamped_file& file) {
   return std::max(fixed_end, first_record_end + (records - 1) * record_bytes);
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

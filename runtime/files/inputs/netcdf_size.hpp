@@ -4,9 +4,9 @@
 
 #include "runtime/files/inputs/stamped_file.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 /// Where the last variable ends, by the header. Throws input_error if that is itself cut short.
 double declared_netcdf_size(const stamped_file& file);
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -7,7 +7,7 @@
 #include <charconv>
 #include <cstring>
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 constexpr int64_t longest_npy_header = 1 << 20;
@@ -42,13 +42,13 @@ public:
     return extents;
   }
 
-  [[nodiscard]] hdf5_handle type_in(const python_literal& descr) const {
+  [[nodiscard]] io::hdf5_handle type_in(const python_literal& descr) const {
     if (descr.opening != '[') return simple_type(descr.text);
-    hdf5_handle compound = H5Tcreate(H5T_COMPOUND, 1);
+    io::hdf5_handle compound = H5Tcreate(H5T_COMPOUND, 1);
     std::size_t size = 0;
     for (const python_literal& member : descr.parts) {
       if (member.parts.size() < 2) fail();
-      hdf5_handle of = type_in(member.parts[1]);
+      io::hdf5_handle of = type_in(member.parts[1]);
       if (const shape extents = member.parts.size() > 2 ? extents_in(member.parts[2]) : shape{};
           !extents.empty()) {
         if (bytes_in(extents, of) > largest_npy_item) fail();
@@ -113,7 +113,7 @@ private:
   }
 
   /// From a code such as "<f4". It is not open for one of no size.
-  [[nodiscard]] hdf5_handle simple_type(std::string_view code) const {
+  [[nodiscard]] io::hdf5_handle simple_type(std::string_view code) const {
     if (code.size() < 2) fail();
     const char kind = code[1];
     if (kind == 'O') subject_.refuse("it holds pickled Python objects, and not numbers");
@@ -131,7 +131,7 @@ private:
       }
       return H5Tcreate(kind == 'S' || kind == 'U' ? H5T_STRING : H5T_OPAQUE, bytes);
     }
-    hdf5_handle number = hdf5_type(static_cast<scalar>(found - codes.begin()));
+    io::hdf5_handle number = io::hdf5_type(static_cast<scalar>(found - codes.begin()));
     if (code[0] == '>') H5Tset_order(number, H5T_ORDER_BE);
     return kind == 'c' ? complex_type(number) : std::move(number);
   }
@@ -161,9 +161,9 @@ void npy_dataset::describe(int64_t size, const type& element) {
   const std::string text = take(length);
 
   // Making a type of no size fails, which HDF5 must not print.
-  file_access();
+  io::file_access();
   const npy_header_reader header(*this, text);
-  hdf5_handle stored = header.type_in(header["descr"]);
+  io::hdf5_handle stored = header.type_in(header["descr"]);
   if (!stored.is_open()) refuse("its entries are empty");
   extents = header.extents_in(header["shape"]);
   if (npy_header_reader::bytes_in(extents, stored) > static_cast<double>(size - data_offset_))
@@ -175,4 +175,4 @@ void npy_dataset::describe(int64_t size, const type& element) {
   convert_from(std::move(stored), element);
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -3,7 +3,7 @@
 
 #include "runtime/files/inputs/linear_dataset.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 class npy_dataset : public linear_dataset {
 protected:
@@ -20,4 +20,4 @@ private:
   int64_t data_offset_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -9,7 +9,7 @@
 #include "runtime/files/inputs/npy_dataset.hpp"
 #include "runtime/files/inputs/optional_library.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 struct zip_library : optional_library {
@@ -135,4 +135,4 @@ std::unique_ptr<input_file> open_npz(stamped_file file) {
   return std::make_unique<npz_file>(std::move(file));
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

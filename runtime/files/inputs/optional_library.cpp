@@ -5,7 +5,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 optional_library::optional_library(const char* name, const stamped_file& needing)
     : handle_(dlopen(name, RTLD_NOW | RTLD_LOCAL)) {
@@ -29,4 +29,4 @@ void refuse_without(const char* library, const stamped_file& needing, std::strin
       what_it_is, library, other_way));
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

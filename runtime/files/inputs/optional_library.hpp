@@ -4,7 +4,7 @@
 
 #include "runtime/files/inputs/stamped_file.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 class optional_library {
 public:
@@ -28,4 +28,4 @@ private:
 [[noreturn]] void refuse_without(const char* library, const stamped_file& needing,
                                  std::string_view what_it_is, std::string_view other_way);
 
-} // namespace dcl
+} // namespace dcl::inputs

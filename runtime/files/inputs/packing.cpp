@@ -6,7 +6,7 @@
 
 #include "runtime/files/inputs/dataset.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 /// What netCDF leaves where nothing was written. For bytes, its guide says to assume none.
@@ -85,4 +85,4 @@ void apply_attributes(dataset& values, const attribute_reader& attribute, bool i
   }
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

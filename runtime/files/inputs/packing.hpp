@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace dcl {
+namespace dcl::inputs {
 
 /// A value is the stored one times `scale`, plus `offset`.
 struct packing {
@@ -38,4 +38,4 @@ class dataset;
 /// `is_netcdf` is false for a plain HDF5 dataset, which has no default fill value.
 void apply_attributes(dataset& values, const attribute_reader& attribute, bool is_netcdf);
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -11,7 +11,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 /// The stamp of a regular file. NFS is made to ask its server, as its cache may be a minute old.
@@ -91,4 +91,4 @@ void stamped_file::refuse(std::string_view why) const {
   throw input_error(fmt::format("cannot read the input {}: {}", path_, why));
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

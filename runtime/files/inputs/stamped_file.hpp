@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-namespace dcl {
+namespace dcl::inputs {
 
 /// What tells one version of a file from another without reading it.
 struct file_stamp {
@@ -51,4 +51,4 @@ private:
   file_stamp stamp_;
 };
 
-} // namespace dcl
+} // namespace dcl::inputs

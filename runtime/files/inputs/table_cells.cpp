@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -198,4 +198,4 @@ bool looks_like_table(std::string_view head) {
   return has_number;
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

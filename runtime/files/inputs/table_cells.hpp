@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace dcl {
+namespace dcl::inputs {
 
 /// As a separator, it stands for any run of spaces and tabs.
 constexpr char blanks = ' ';
@@ -54,4 +54,4 @@ std::string_view without_blanks(std::string_view text);
 /// Changes only ASCII.
 std::string lower_case(std::string_view text);
 
-} // namespace dcl
+} // namespace dcl::inputs

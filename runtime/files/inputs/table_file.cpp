@@ -9,7 +9,7 @@
 #include "runtime/files/inputs/table_cells.hpp"
 #include "runtime/files/inputs/table_survey.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 template <typename Value>
@@ -257,4 +257,4 @@ std::unique_ptr<input_file> open_table(stamped_file file) {
   return std::make_unique<table_file>(std::move(file));
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -9,7 +9,7 @@
 
 #include "runtime/files/inputs/table_cells.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 constexpr std::size_t most_head_lines = 400;
@@ -248,4 +248,4 @@ table_head read_table_head(const stamped_file& file) {
   return head;
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

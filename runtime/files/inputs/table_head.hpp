@@ -5,7 +5,7 @@
 
 #include "runtime/files/inputs/table_lines.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 struct table_head {
   char separator = 0;
@@ -21,4 +21,4 @@ struct table_head {
 /// Throws input_error if there is no row of numbers, or the separator is in doubt.
 table_head read_table_head(const stamped_file& file);
 
-} // namespace dcl
+} // namespace dcl::inputs

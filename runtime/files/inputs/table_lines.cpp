@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace dcl {
+namespace dcl::inputs {
 
 line_reader::line_reader(const stamped_file& file, line_start first)
     : file_(file), held_offset_(first.offset), place_{first.offset, first.number - 1} {
@@ -38,4 +38,4 @@ bool line_reader::next() {
   return true;
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

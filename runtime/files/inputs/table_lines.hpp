@@ -3,7 +3,7 @@
 
 #include "runtime/files/inputs/stamped_file.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 struct line_start {
   std::int64_t offset = 0;
@@ -31,4 +31,4 @@ private:
   line_start place_;
 };
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -7,7 +7,7 @@
 
 #include "runtime/files/inputs/table_cells.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 namespace {
 
 /// The first numbers that bear on which decimal mark a table has.
@@ -133,4 +133,4 @@ table_survey::table_survey(const stamped_file& file) : head(read_table_head(file
   decimal_mark = evidence.mark(file);
 }
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -4,7 +4,7 @@
 
 #include "runtime/files/inputs/table_head.hpp"
 
-namespace dcl {
+namespace dcl::inputs {
 
 /// A cell or a row that a message may have to point at. Its line is 0 if there is none.
 struct table_witness {
@@ -43,4 +43,4 @@ struct table_survey {
   std::vector<row_start> index;
 };
 
-} // namespace dcl
+} // namespace dcl::inputs

@@ -1,6 +1,6 @@
 #include "runtime/files/io/boxes.hpp"
 
-namespace dcl {
+namespace dcl::io {
 namespace {
 
 /// Takes the largest box that starts at the front of the run, until nothing is left.
@@ -20,7 +20,7 @@ std::vector<box> boxes_of(span run, const shape& array) {
 }
 
 /// Runs that are the same box of consecutive rows, or planes, make a few boxes together.
-bool visit_together(const block& part, const shape& array,
+bool visit_together(const regions::block& part, const shape& array,
                     const std::function<void(const box&)>& visit) {
   for (auto split = array.begin() + 1; part.runs > 1 && split < array.end(); ++split) {
     const shape inner(split, array.end());
@@ -41,9 +41,9 @@ bool visit_together(const block& part, const shape& array,
 
 } // namespace
 
-void for_each_box(const std::vector<block>& blocks, const shape& array,
+void for_each_box(const std::vector<regions::block>& blocks, const shape& array,
                   const std::function<void(const box&)>& visit) {
-  for (const block& part : blocks) {
+  for (const regions::block& part : blocks) {
     if (!array.empty() && visit_together(part, array, visit)) continue;
     for (int64_t i = 0; i < part.runs; ++i) {
       for (const box& next : boxes_of(part.run(i), array)) visit(next);
@@ -51,4 +51,4 @@ void for_each_box(const std::vector<block>& blocks, const shape& array,
   }
 }
 
-} // namespace dcl
+} // namespace dcl::io

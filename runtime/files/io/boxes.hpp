@@ -3,10 +3,10 @@
 
 #include <functional>
 
+#include "core/shape.hpp"
 #include "runtime/planning/regions/blocks.hpp"
-#include "runtime/planning/regions/shape.hpp"
 
-namespace dcl {
+namespace dcl::io {
 
 struct box {
   shape start;
@@ -14,7 +14,7 @@ struct box {
 };
 
 /// The boxes' elements, one box after another, are the blocks' in ascending order.
-void for_each_box(const std::vector<block>& blocks, const shape& array,
+void for_each_box(const std::vector<regions::block>& blocks, const shape& array,
                   const std::function<void(const box&)>& visit);
 
-} // namespace dcl
+} // namespace dcl::io

@@ -1,6 +1,6 @@
 #include "runtime/files/io/hdf5.hpp"
 
-namespace dcl {
+namespace dcl::io {
 namespace {
 
 std::vector<hsize_t> unsigned_copy(const shape& values) { return {values.begin(), values.end()}; }
@@ -101,4 +101,4 @@ hdf5_handle select(hid_t file_space, const box& part) {
   return simple_space(part.extents);
 }
 
-} // namespace dcl
+} // namespace dcl::io

@@ -9,7 +9,7 @@
 #include "dcl/plan/types.hpp"
 #include "runtime/files/io/boxes.hpp"
 
-namespace dcl {
+namespace dcl::io {
 
 class hdf5_handle {
 public:
@@ -47,4 +47,4 @@ shape extents_of(hid_t space);
 /// shape, which lets HDF5 map chunks as wholes.
 hdf5_handle select(hid_t file_space, const box& part);
 
-} // namespace dcl
+} // namespace dcl::io

@@ -15,7 +15,7 @@
 #include "core/node_name.hpp"
 #include "runtime/files/io/unfinished_files.hpp"
 
-namespace dcl {
+namespace dcl::io {
 namespace {
 
 using namespace std::chrono_literals;
@@ -130,4 +130,4 @@ void job_lock::check() const {
   throw run_error(fmt::format("{}: another job has taken it over", refusal_));
 }
 
-} // namespace dcl
+} // namespace dcl::io

@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-namespace dcl {
+namespace dcl::io {
 
 /// A lock file, which is removed when its holder ends in any way but by SIGKILL or with its node.
 ///
@@ -38,4 +38,4 @@ private:
   std::jthread heart_;
 };
 
-} // namespace dcl
+} // namespace dcl::io

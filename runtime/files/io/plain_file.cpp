@@ -12,7 +12,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::io {
 
 plain_file::plain_file(std::filesystem::path path, access wanted) : path_(std::move(path)) {
   if (wanted == access::write_share) {
@@ -81,4 +81,4 @@ void plain_file::sync() const {
 
 void plain_file::drop_cache() const { posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED); }
 
-} // namespace dcl
+} // namespace dcl::io

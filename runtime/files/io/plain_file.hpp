@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <span>
 
-namespace dcl {
+namespace dcl::io {
 
 /// Every fault throws run_error.
 class plain_file {
@@ -36,4 +36,4 @@ private:
   int descriptor_ = -1;
 };
 
-} // namespace dcl
+} // namespace dcl::io

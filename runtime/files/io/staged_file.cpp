@@ -11,7 +11,7 @@
 #include "core/errors.hpp"
 #include "runtime/files/io/unfinished_files.hpp"
 
-namespace dcl {
+namespace dcl::io {
 
 namespace fs = std::filesystem;
 
@@ -87,4 +87,4 @@ void staged_file::remove_drafts_in(const fs::path& folder, std::string_view pref
   }
 }
 
-} // namespace dcl
+} // namespace dcl::io

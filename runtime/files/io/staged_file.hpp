@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace dcl {
+namespace dcl::io {
 
 /// One process of a job holds it. Until `publish`, an earlier file of that name stays as it was.
 class staged_file {
@@ -41,4 +41,4 @@ private:
   std::filesystem::path draft_;
 };
 
-} // namespace dcl
+} // namespace dcl::io

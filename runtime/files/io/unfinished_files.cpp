@@ -7,7 +7,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::io {
 namespace {
 
 std::array<std::atomic<const char*>, 16> unfinished{};
@@ -37,4 +37,4 @@ void remove_unfinished_files() noexcept {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::io

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-namespace dcl {
+namespace dcl::io {
 
 /// The path must stay where it is, and unchanged, until it is forgotten.
 void add_unfinished_file(const std::filesystem::path& path);
@@ -12,4 +12,4 @@ bool forget_unfinished_file(const std::filesystem::path& path);
 /// A signal handler may call it.
 void remove_unfinished_files() noexcept;
 
-} // namespace dcl
+} // namespace dcl::io

@@ -7,7 +7,7 @@
 #include "runtime/files/io/plain_file.hpp"
 #include "runtime/files/output/output_file.hpp"
 
-namespace dcl {
+namespace dcl::output {
 namespace {
 
 bool are_alike(const stored_dataset& a, const stored_dataset& b) {
@@ -28,12 +28,12 @@ std::filesystem::path segment_path(const std::filesystem::path& folder, int64_t 
   return folder / fmt::format("segment-{:06}", segment);
 }
 
-void sync_on_all_nodes(network& ranks, const std::filesystem::path& path) {
-  plain_file(path, plain_file::access::write).sync();
+void sync_on_all_nodes(comm::network& ranks, const std::filesystem::path& path) {
+  io::plain_file(path, io::plain_file::access::write).sync();
   ranks.barrier();
 }
 
-output::output(network& ranks, output_name name, std::vector<parameter_value> parameters,
+output::output(comm::network& ranks, output_name name, std::vector<parameter_value> parameters,
                std::optional<segmented_output> segments)
     : ranks_(ranks),
       target_(ranks, std::move(name), segments ? std::optional(segments->folder) : std::nullopt),
@@ -122,11 +122,11 @@ void output::begin(const std::string& given_name, const type& element, const sha
   open_->aim(name, target, target.pieces.back().frames);
 }
 
-void output::write(const region& elements, const std::byte* packed) {
+void output::write(const regions::region& elements, const std::byte* packed) {
   open_->write(elements, packed);
 }
 
-void output::write_later(region elements, std::vector<std::byte> packed) {
+void output::write_later(regions::region elements, std::vector<std::byte> packed) {
   open_->write_later(std::move(elements), std::move(packed));
 }
 
@@ -151,4 +151,4 @@ void output::publish() {
   target_.publish(datasets_);
 }
 
-} // namespace dcl
+} // namespace dcl::output

@@ -6,7 +6,7 @@
 #include "runtime/files/output/output_target.hpp"
 #include "runtime/planning/regions/region.hpp"
 
-namespace dcl {
+namespace dcl::output {
 
 class output_file;
 
@@ -26,14 +26,14 @@ std::string normal_name(const std::string& name);
 std::filesystem::path segment_path(const std::filesystem::path& folder, int64_t segment);
 
 /// Collective. A sync flushes only its own node's writes, so every rank makes one.
-void sync_on_all_nodes(network& ranks, const std::filesystem::path& path);
+void sync_on_all_nodes(comm::network& ranks, const std::filesystem::path& path);
 
 /// Every rank makes every call but those that write, in the same order. Data is written
 /// independently, so a rank with none has nothing to join.
 class output {
 public:
   /// Fails now if the job may not write the file.
-  output(network& ranks, output_name name, std::vector<parameter_value> parameters,
+  output(comm::network& ranks, output_name name, std::vector<parameter_value> parameters,
          std::optional<segmented_output> segments);
   output(const output&) = delete;
   output& operator=(const output&) = delete;
@@ -41,9 +41,9 @@ public:
 
   /// Makes a dataset, or with `as_frame` one more frame of it, the target of `write`.
   void begin(const std::string& name, const type& element, const shape& extents, bool as_frame);
-  void write(const region& elements, const std::byte* packed);
+  void write(const regions::region& elements, const std::byte* packed);
   /// The same, but a little at a time as `write_some` is called, or else when it must be.
-  void write_later(region elements, std::vector<std::byte> packed);
+  void write_later(regions::region elements, std::vector<std::byte> packed);
   /// Returns whether more is left.
   bool write_some();
   void write_all();
@@ -62,7 +62,7 @@ private:
   void check_fits(const std::string& name, const std::string& given_name,
                   const stored_dataset& wanted) const;
 
-  network& ranks_;
+  comm::network& ranks_;
   output_target target_;
   std::vector<parameter_value> parameters_;
   std::optional<std::filesystem::path> segments_;
@@ -70,9 +70,9 @@ private:
   int64_t segment_ = 0;
   stored_datasets datasets_;
   /// Only the first rank has it.
-  std::optional<staged_file> staged_segment_;
+  std::optional<io::staged_file> staged_segment_;
   std::filesystem::path open_path_;
   std::unique_ptr<output_file> open_;
 };
 
-} // namespace dcl
+} // namespace dcl::output

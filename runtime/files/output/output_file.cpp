@@ -9,7 +9,7 @@
 #include "core/scalars.hpp"
 #include "runtime/planning/regions/value_source.hpp"
 
-namespace dcl {
+namespace dcl::output {
 namespace {
 
 constexpr const char* format_attribute = "dcl.format";
@@ -33,14 +33,14 @@ std::vector<hsize_t> chunk_for(const shape& frame, std::size_t item_bytes) {
 } // namespace
 
 bool output_file::is_output(const std::string& path) {
-  const hdf5_handle file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, file_access());
+  const io::hdf5_handle file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, io::file_access());
   return file.is_open() && H5Aexists(file, format_attribute) > 0;
 }
 
 output_file::output_file(std::optional<int> communicator, const std::string& path,
                          std::string title, const std::vector<parameter_value>& parameters)
     : title_(std::move(title)) {
-  const hdf5_handle access = file_access();
+  const io::hdf5_handle access = io::file_access();
   if (communicator) H5Pset_fapl_mpio(access, MPI_Comm_f2c(*communicator), MPI_INFO_NULL);
   file_ = H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access);
   check(file_.is_open());
@@ -49,14 +49,14 @@ output_file::output_file(std::optional<int> communicator, const std::string& pat
 }
 
 void output_file::check(bool succeeded) const {
-  if (!succeeded) throw run_error(fmt::format("cannot write {}: {}", title_, hdf5_reason()));
+  if (!succeeded) throw run_error(fmt::format("cannot write {}: {}", title_, io::hdf5_reason()));
 }
 
 void output_file::add_attribute(hid_t object, const std::string& name, scalar type,
                                 const shape& extents, const void* values) {
-  const hdf5_handle stored = hdf5_type(type);
-  const hdf5_handle attribute =
-      H5Acreate2(object, name.c_str(), stored, simple_space(extents), H5P_DEFAULT, H5P_DEFAULT);
+  const io::hdf5_handle stored = io::hdf5_type(type);
+  const io::hdf5_handle attribute =
+      H5Acreate2(object, name.c_str(), stored, io::simple_space(extents), H5P_DEFAULT, H5P_DEFAULT);
   check(attribute.is_open() && H5Awrite(attribute, stored, values) >= 0);
 }
 
@@ -66,26 +66,27 @@ void output_file::record(const parameter_value& parameter) {
   add_attribute(file_, parameter.name, parameter.type, {}, bytes.data());
 }
 
-hdf5_handle output_file::add_dataset(const std::string& name, const type& element, hid_t space,
-                                     hid_t creation) {
-  const hdf5_handle links = H5Pcreate(H5P_LINK_CREATE);
+io::hdf5_handle output_file::add_dataset(const std::string& name, const type& element, hid_t space,
+                                         hid_t creation) {
+  const io::hdf5_handle links = H5Pcreate(H5P_LINK_CREATE);
   H5Pset_create_intermediate_group(links, 1);
   H5Pset_char_encoding(links, H5T_CSET_UTF8);
   H5Pset_fill_time(creation, H5D_FILL_TIME_NEVER);
   H5Pset_obj_track_times(creation, false);
-  hdf5_handle made =
-      H5Dcreate2(file_, name.c_str(), hdf5_item_type(element), space, links, creation, H5P_DEFAULT);
+  io::hdf5_handle made = H5Dcreate2(file_, name.c_str(), io::hdf5_item_type(element), space, links,
+                                    creation, H5P_DEFAULT);
   check(made.is_open());
   return made;
 }
 
 void output_file::reserve(const std::string& name, const stored_dataset& described,
                           const std::vector<span>& lost_frames) {
-  const hdf5_handle creation = H5Pcreate(H5P_DATASET_CREATE);
+  const io::hdf5_handle creation = H5Pcreate(H5P_DATASET_CREATE);
   H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY);
   shape extents = described.item_extents();
   if (described.frames) extents.insert(extents.begin(), *described.frames);
-  const hdf5_handle made = add_dataset(name, described.element, simple_space(extents), creation);
+  const io::hdf5_handle made =
+      add_dataset(name, described.element, io::simple_space(extents), creation);
   shape rows;
   for (const span frames : lost_frames) rows.insert(rows.end(), {frames.begin, frames.end - 1});
   if (!rows.empty())
@@ -93,9 +94,9 @@ void output_file::reserve(const std::string& name, const stored_dataset& describ
 }
 
 void output_file::create(const std::string& name, const stored_dataset& described) {
-  const hdf5_handle creation = H5Pcreate(H5P_DATASET_CREATE);
+  const io::hdf5_handle creation = H5Pcreate(H5P_DATASET_CREATE);
   const shape frame = described.item_extents();
-  hdf5_handle space = simple_space(frame);
+  io::hdf5_handle space = io::simple_space(frame);
   if (described.frames) {
     std::vector<hsize_t> extents{0};
     extents.insert(extents.end(), frame.begin(), frame.end());
@@ -104,7 +105,7 @@ void output_file::create(const std::string& name, const stored_dataset& describe
     std::ranges::replace(most, hsize_t{0}, H5S_UNLIMITED);
     space = H5Screate_simple(static_cast<int>(extents.size()), extents.data(), most.data());
     H5Pset_chunk(creation, static_cast<int>(extents.size()),
-                 chunk_for(frame, H5Tget_size(hdf5_item_type(described.element))).data());
+                 chunk_for(frame, H5Tget_size(io::hdf5_item_type(described.element))).data());
   }
   datasets_[name] = add_dataset(name, described.element, space, creation);
 }
@@ -116,7 +117,7 @@ void output_file::remove(const std::string& name) {
 
 void output_file::aim(const std::string& name, const stored_dataset& described, int64_t frames) {
   if (datasets_.size() > most_open) datasets_.clear();
-  hdf5_handle& data = datasets_[name];
+  io::hdf5_handle& data = datasets_[name];
   if (!data.is_open()) data = H5Dopen2(file_, name.c_str(), H5P_DEFAULT);
   check(data.is_open());
   if (described.frames) {
@@ -129,7 +130,7 @@ void output_file::aim(const std::string& name, const stored_dataset& described, 
              described.frames ? std::optional(frames) : std::nullopt};
 }
 
-void output_file::write_later(region elements, std::vector<std::byte> packed) {
+void output_file::write_later(regions::region elements, std::vector<std::byte> packed) {
   bytes_waiting_ += packed.size();
   waiting_.push_back({target_, std::move(elements), std::move(packed)});
 }
@@ -140,7 +141,7 @@ bool output_file::write_some() {
   waiting_write& oldest = waiting_.front();
   const std::size_t each = oldest.aimed.element.bytes;
   const int64_t first = oldest.elements.bounds().begin;
-  const region portion = oldest.elements.clipped(
+  const regions::region portion = oldest.elements.clipped(
       {first, first + static_cast<int64_t>(std::max(least_bytes, bytes_waiting_ / 32) / each) + 1});
   write(oldest.aimed, portion, oldest.packed.data() + oldest.bytes_written);
   oldest.bytes_written += portion.count() * each;
@@ -150,27 +151,28 @@ bool output_file::write_some() {
   return !waiting_.empty();
 }
 
-void output_file::write(const target& aimed, const region& elements, const std::byte* packed) {
+void output_file::write(const target& aimed, const regions::region& elements,
+                        const std::byte* packed) {
   const type& element = aimed.element;
-  const hdf5_handle item_type = hdf5_item_type(element);
-  const hdf5_handle space = H5Dget_space(aimed.dataset);
+  const io::hdf5_handle item_type = io::hdf5_item_type(element);
+  const io::hdf5_handle space = H5Dget_space(aimed.dataset);
   const std::size_t item_bytes = H5Tget_size(item_type);
   std::vector<std::byte> without_gaps;
   if (item_bytes * element.lanes != element.bytes) {
     without_gaps.resize(elements.count() * element.lanes * item_bytes);
     const auto bytes = static_cast<int64_t>(element.bytes);
-    pack({const_cast<std::byte*>(packed), 0, 1},
-         {{0, static_cast<int64_t>(item_bytes) * element.lanes, bytes, elements.count()}},
-         without_gaps.data());
+    regions::pack({const_cast<std::byte*>(packed), 0, 1},
+                  {{0, static_cast<int64_t>(item_bytes) * element.lanes, bytes, elements.count()}},
+                  without_gaps.data());
     packed = without_gaps.data();
   }
-  const region items = product(elements, span{0, element.lanes}, element.lanes);
-  for_each_box(blocks_of(items), aimed.item_extents, [&](box part) {
+  const regions::region items = product(elements, span{0, element.lanes}, element.lanes);
+  io::for_each_box(blocks_of(items), aimed.item_extents, [&](io::box part) {
     if (aimed.frames) {
       part.start.insert(part.start.begin(), *aimed.frames - 1);
       part.extents.insert(part.extents.begin(), 1);
     }
-    const hdf5_handle in_memory = select(space, part);
+    const io::hdf5_handle in_memory = io::select(space, part);
     check(H5Dwrite(aimed.dataset, item_type, in_memory, space, H5P_DEFAULT, packed) >= 0);
     packed += volume(part.extents) * item_bytes;
   });
@@ -181,4 +183,4 @@ void output_file::close() {
   check(H5Fclose(file_.release()) >= 0);
 }
 
-} // namespace dcl
+} // namespace dcl::output

@@ -7,7 +7,7 @@
 #include "runtime/files/output/stored_dataset.hpp"
 #include "runtime/planning/regions/region.hpp"
 
-namespace dcl {
+namespace dcl::output {
 
 /// Every rank makes every call but those that write, in the same order, and after a barrier: HDF5's
 /// collective calls would wait for ever for a rank that has failed. For the same reason, a file of
@@ -35,9 +35,11 @@ public:
   /// Makes the dataset the target of `write`. If it takes frames, it grows to hold so many, and the
   /// target is the last.
   void aim(const std::string& name, const stored_dataset& described, int64_t frames);
-  void write(const region& elements, const std::byte* packed) { write(target_, elements, packed); }
+  void write(const regions::region& elements, const std::byte* packed) {
+    write(target_, elements, packed);
+  }
   /// The same, once `write_some` gets to it. That must be before the dataset is closed.
-  void write_later(region elements, std::vector<std::byte> packed);
+  void write_later(regions::region elements, std::vector<std::byte> packed);
   /// Returns whether more is left.
   bool write_some();
   /// Whether the next `aim` closes the datasets that are open.
@@ -56,26 +58,26 @@ private:
   };
   struct waiting_write {
     target aimed;
-    region elements;
+    regions::region elements;
     std::vector<std::byte> packed;
     std::size_t bytes_written = 0;
   };
 
-  void write(const target& aimed, const region& elements, const std::byte* packed);
-  hdf5_handle add_dataset(const std::string& name, const type& element, hid_t space,
-                          hid_t creation);
+  void write(const target& aimed, const regions::region& elements, const std::byte* packed);
+  io::hdf5_handle add_dataset(const std::string& name, const type& element, hid_t space,
+                              hid_t creation);
   void add_attribute(hid_t object, const std::string& name, scalar type, const shape& extents,
                      const void* values);
   void record(const parameter_value& parameter);
   void check(bool succeeded) const;
 
   std::string title_;
-  hdf5_handle file_;
-  std::map<std::string, hdf5_handle> datasets_;
+  io::hdf5_handle file_;
+  std::map<std::string, io::hdf5_handle> datasets_;
 
   target target_;
   std::deque<waiting_write> waiting_;
   std::size_t bytes_waiting_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::output

@@ -7,7 +7,7 @@
 #include "runtime/files/output/output_file.hpp"
 #include "runtime/files/output/xdmf.hpp"
 
-namespace dcl {
+namespace dcl::output {
 namespace {
 
 namespace fs = std::filesystem;
@@ -21,7 +21,7 @@ bool must_be_spared(const output_name& name) {
 } // namespace
 
 fs::path output_target::check(const output_name& name, std::string_view draft_prefix) {
-  const staged_file trial(name.path, "the output", name.kept, draft_prefix);
+  const io::staged_file trial(name.path, "the output", name.kept, draft_prefix);
   if (!must_be_spared(name)) return trial.target();
   throw input_error(
       fmt::format("cannot write the output {}: that would replace a file that dcl did not write\n"
@@ -29,7 +29,7 @@ fs::path output_target::check(const output_name& name, std::string_view draft_pr
                   name.path));
 }
 
-output_target::output_target(network& ranks, output_name name,
+output_target::output_target(comm::network& ranks, output_name name,
                              const std::optional<fs::path>& checkpoints)
     : ranks_(ranks), name_(std::move(name)) {
   if (ranks.rank() == 0) {
@@ -41,7 +41,7 @@ output_target::output_target(network& ranks, output_name name,
     lock_.emplace(target.parent_path() /
                       ("." + target.filename().string().substr(0, longest_stem) + ".dcl-lock"),
                   "cannot write " + title());
-    if (checkpoints) staged_file::remove_drafts_in(target.parent_path(), draft_prefix_);
+    if (checkpoints) io::staged_file::remove_drafts_in(target.parent_path(), draft_prefix_);
     folder_ = target.parent_path();
   }
   folder_ = ranks.broadcast(folder_);
@@ -77,7 +77,7 @@ void output_target::publish(const stored_datasets& datasets) {
           "cannot write {}: a file that dcl did not write has taken its name", title()));
     }
   } catch (const run_error& error) {
-    forget_unfinished_file(staged_->draft());
+    io::forget_unfinished_file(staged_->draft());
     throw run_error(
         fmt::format("{}\nThe whole result is in {}.", error.what(), staged_->draft().string()));
   }
@@ -85,4 +85,4 @@ void output_target::publish(const stored_datasets& datasets) {
   write_xdmf_beside(name_.path, datasets, name_.kept, draft_prefix_);
 }
 
-} // namespace dcl
+} // namespace dcl::output

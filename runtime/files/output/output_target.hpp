@@ -4,9 +4,9 @@
 #include "runtime/files/io/job_lock.hpp"
 #include "runtime/files/io/staged_file.hpp"
 #include "runtime/files/output/stored_dataset.hpp"
-#include "runtime/platform/network/network.hpp"
+#include "runtime/platform/comm/network.hpp"
 
-namespace dcl {
+namespace dcl::output {
 
 struct output_name {
   std::string path;
@@ -21,12 +21,12 @@ class output_target {
 public:
   /// Throws if the job may not write there, or another live job does. A job with checkpoints gives
   /// their folder, which lets it find the drafts of its earlier runs.
-  output_target(network& ranks, output_name name,
+  output_target(comm::network& ranks, output_name name,
                 const std::optional<std::filesystem::path>& checkpoints);
 
   /// The same checks but for the lock, with no other rank. Returns the file behind any links.
   static std::filesystem::path check(const output_name& name,
-                                     std::string_view draft_prefix = staged_file::usual_prefix);
+                                     std::string_view draft_prefix = io::staged_file::usual_prefix);
 
   /// For messages: "the output heat.h5".
   [[nodiscard]] std::string title() const { return "the output " + name_.path; }
@@ -42,12 +42,12 @@ public:
   void publish(const stored_datasets& datasets);
 
 private:
-  network& ranks_;
+  comm::network& ranks_;
   output_name name_;
-  std::string draft_prefix_ = staged_file::usual_prefix;
+  std::string draft_prefix_ = io::staged_file::usual_prefix;
   std::filesystem::path folder_;
-  std::optional<job_lock> lock_;
-  std::optional<staged_file> staged_;
+  std::optional<io::job_lock> lock_;
+  std::optional<io::staged_file> staged_;
 };
 
-} // namespace dcl
+} // namespace dcl::output

@@ -5,10 +5,10 @@
 #include <optional>
 #include <set>
 
+#include "core/shape.hpp"
 #include "dcl/plan/types.hpp"
-#include "runtime/planning/regions/shape.hpp"
 
-namespace dcl {
+namespace dcl::output {
 
 struct stored_dataset {
   /// What one segment has of it.
@@ -50,4 +50,4 @@ struct parameter_value {
   number value;
 };
 
-} // namespace dcl
+} // namespace dcl::output

@@ -9,7 +9,7 @@
 #include "core/scalars.hpp"
 #include "runtime/files/io/staged_file.hpp"
 
-namespace dcl {
+namespace dcl::output {
 namespace {
 
 constexpr std::string_view heading = "<?xml version=\"1.0\"?>\n<!-- Written by dcl, format ";
@@ -116,11 +116,11 @@ void write_xdmf_beside(const std::string& output_path, const stored_datasets& da
     std::filesystem::remove(path, absent);
     return;
   }
-  staged_file(path, "the XDMF file", kept, draft_prefix)
+  io::staged_file(path, "the XDMF file", kept, draft_prefix)
       .publish(fmt::format("{}{} -->\n<Xdmf Version=\"2.0\">\n<Domain>\n{}</Domain>\n</Xdmf>\n",
                            heading, format_version, body));
 } catch (const user_error& error) {
   fmt::print(stderr, "dcl: warning: {}\n", error.what());
 }
 
-} // namespace dcl
+} // namespace dcl::output

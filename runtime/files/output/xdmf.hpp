@@ -3,7 +3,7 @@
 
 #include "runtime/files/output/stored_dataset.hpp"
 
-namespace dcl {
+namespace dcl::output {
 
 /// Writes NAME.xdmf for NAME.h5, if any dataset is a grid of two or three dimensions. An earlier
 /// one is replaced or removed only if dcl wrote it. The output is whole by now, so a failure here
@@ -11,4 +11,4 @@ namespace dcl {
 void write_xdmf_beside(const std::string& output_path, const stored_datasets& datasets,
                        const std::vector<std::string>& kept, std::string_view draft_prefix);
 
-} // namespace dcl
+} // namespace dcl::output

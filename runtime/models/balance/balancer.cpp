@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-namespace dcl {
+namespace dcl::balance {
 namespace {
 
 constexpr double shortest_window = 0.02;
@@ -177,4 +177,4 @@ bool balancer::review(const balance_window& ended) {
   return has_just_moved_;
 }
 
-} // namespace dcl
+} // namespace dcl::balance

@@ -6,7 +6,7 @@
 
 #include "runtime/models/balance/cost_profile.hpp"
 
-namespace dcl {
+namespace dcl::balance {
 
 /// The launches between two reviews, of those whose parts follow the weights.
 struct balance_window {
@@ -82,4 +82,4 @@ private:
   double move_seconds_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::balance

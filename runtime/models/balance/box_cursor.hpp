@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "runtime/planning/meta/launch_facts.hpp"
+#include "runtime/planning/clauses/launch_facts.hpp"
 
-namespace dcl {
+namespace dcl::balance {
 
 /// A row is cut at multiples of `fine`, or of `coarse` where a piece has `least_coarse` groups.
 struct row_grains {
@@ -53,4 +53,4 @@ private:
   triple at_;
 };
 
-} // namespace dcl
+} // namespace dcl::balance

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace dcl {
+namespace dcl::balance {
 namespace {
 
 /// `from` does not descend.
@@ -50,4 +50,4 @@ std::vector<double> cost_profile::even_bounds(int parts) const {
   return bounds;
 }
 
-} // namespace dcl
+} // namespace dcl::balance

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-namespace dcl {
+namespace dcl::balance {
 
 /// Time that is spread evenly over an interval of the launch, which goes from 0 to 1.
 struct cost_stretch {
@@ -40,4 +40,4 @@ private:
   std::vector<double> before_{0};
 };
 
-} // namespace dcl
+} // namespace dcl::balance

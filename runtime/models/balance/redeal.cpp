@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <queue>
 
-namespace dcl {
+namespace dcl::balance {
 namespace {
 
 /// `crews` is by worker: those that share its leftover.
-std::vector<cut::slab> slabs_of(const std::vector<leftover>& left,
-                                const std::vector<std::vector<worker_id>>& crews, int64_t grain) {
-  std::vector<cut::slab> slabs;
+std::vector<planner::cut::slab> slabs_of(const std::vector<leftover>& left,
+                                         const std::vector<std::vector<worker_id>>& crews,
+                                         int64_t grain) {
+  std::vector<planner::cut::slab> slabs;
   for (std::size_t owner = 0; owner < left.size(); ++owner) {
     const span all = left[owner].groups;
     const int64_t members = std::ssize(crews[owner]);
@@ -20,7 +21,7 @@ std::vector<cut::slab> slabs_of(const std::vector<leftover>& left,
     for (int64_t member = 0; member < members; ++member)
       slabs.push_back({crews[owner][member], {bound(member), bound(member + 1)}});
   }
-  std::ranges::sort(slabs, {}, [](const cut::slab& part) { return part.groups.begin; });
+  std::ranges::sort(slabs, {}, [](const planner::cut::slab& part) { return part.groups.begin; });
   return slabs;
 }
 
@@ -34,7 +35,7 @@ std::vector<std::vector<worker_id>> owners_alone(const std::vector<leftover>& le
 
 } // namespace
 
-std::vector<cut::slab> redeal(const std::vector<leftover>& left, int64_t grain) {
+std::vector<planner::cut::slab> redeal(const std::vector<leftover>& left, int64_t grain) {
   std::vector<std::vector<worker_id>> crews = owners_alone(left);
   std::priority_queue<std::pair<double, int>> longest;
   const auto offer = [&](int owner) {
@@ -53,8 +54,8 @@ std::vector<cut::slab> redeal(const std::vector<leftover>& left, int64_t grain) 
   return slabs_of(left, crews, grain);
 }
 
-std::vector<cut::slab> as_they_are(const std::vector<leftover>& left) {
+std::vector<planner::cut::slab> as_they_are(const std::vector<leftover>& left) {
   return slabs_of(left, owners_alone(left), 1);
 }
 
-} // namespace dcl
+} // namespace dcl::balance

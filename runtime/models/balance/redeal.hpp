@@ -4,7 +4,7 @@
 
 #include "runtime/planning/planner/cut.hpp"
 
-namespace dcl {
+namespace dcl::balance {
 
 /// Of one worker's part, along the dimension that is cut.
 struct leftover {
@@ -16,9 +16,9 @@ struct leftover {
 /// `left` is by worker. Each that has groups left keeps the first of them, and those that have none
 /// take from those that would be busy longest. Slabs are cut at multiples of `grain` from their
 /// start.
-std::vector<cut::slab> redeal(const std::vector<leftover>& left, int64_t grain);
+std::vector<planner::cut::slab> redeal(const std::vector<leftover>& left, int64_t grain);
 
 /// Each keeps its own.
-std::vector<cut::slab> as_they_are(const std::vector<leftover>& left);
+std::vector<planner::cut::slab> as_they_are(const std::vector<leftover>& left);
 
-} // namespace dcl
+} // namespace dcl::balance

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace dcl {
+namespace dcl::dispatch {
 namespace {
 
 // For a launch that nothing is known of.
@@ -42,34 +42,35 @@ double watts_of(const std::vector<dispatch_worker>& workers, placing on) {
 }
 
 launch_costs::launch_costs(const std::vector<dispatch_worker>& workers, facts about,
-                           const history& known)
+                           const timings::history& known)
     : workers_(workers), about_(std::move(about)), is_measured_(workers.size()) {
   for (const placing on : all_placings) {
-    const std::optional<history::summary>& usual = of(on).usual = known.usual(key_of(on));
+    const std::optional<timings::history::summary>& usual = of(on).usual = known.usual(key_of(on));
     if (usual) expected_launches_ = std::max(expected_launches_, usual->launches);
   }
   std::map<std::string, double> by_kind;
   for (const dispatch_worker& worker : workers) {
     const auto [seconds, is_new] = by_kind.try_emplace(worker.kind);
     if (is_new)
-      seconds->second = known.usual(key_of(worker)).value_or(history::summary{}).seconds_per_item;
+      seconds->second =
+          known.usual(key_of(worker)).value_or(timings::history::summary{}).seconds_per_item;
     item_seconds_.push_back(seconds->second);
   }
 }
 
-history::key launch_costs::key_of(placing on) const {
+timings::history::key launch_costs::key_of(placing on) const {
   std::map<std::string, int> counts;
   for (const dispatch_worker& worker : workers_) {
     if (takes_part(worker, on)) ++counts[worker.kind];
   }
-  history::key key = about_.key;
+  timings::history::key key = about_.key;
   for (const auto& [kind, count] : counts)
     key.devices += fmt::format("{}{} of {}", key.devices.empty() ? "" : " and ", count, kind);
   return key;
 }
 
-history::key launch_costs::key_of(const dispatch_worker& worker) const {
-  history::key key = about_.key;
+timings::history::key launch_costs::key_of(const dispatch_worker& worker) const {
+  timings::history::key key = about_.key;
   key.devices = "kernel time on " + worker.kind;
   return key;
 }
@@ -161,7 +162,7 @@ void launch_costs::observe(placing on, const observation& seen) {
     known.unloaded = known.unloaded > 0 ? std::min(known.unloaded, known.recent) : known.recent;
 }
 
-void launch_costs::add_findings(history& to) const {
+void launch_costs::add_findings(timings::history& to) const {
   double launches = 0;
   for (const of_placing& known : placings_) launches += known.total.launches;
   for (const placing on : all_placings) {
@@ -177,4 +178,4 @@ void launch_costs::add_findings(history& to) const {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::dispatch

@@ -3,9 +3,9 @@
 
 #include <array>
 
-#include "runtime/models/history/history.hpp"
+#include "runtime/models/timings/history.hpp"
 
-namespace dcl {
+namespace dcl::dispatch {
 
 /// In a second, for a guess where nothing has been measured.
 constexpr double operations_of_core = 4e9;
@@ -62,14 +62,15 @@ class launch_costs {
 public:
   struct facts {
     /// Its `devices` are filled in for each placing and worker.
-    history::key key;
+    timings::history::key key;
     double items = 0;
     double operations_of_item = 0;
     double bytes = 0;
   };
 
   /// `workers` outlive it, and their load may change.
-  launch_costs(const std::vector<dispatch_worker>& workers, facts about, const history& known);
+  launch_costs(const std::vector<dispatch_worker>& workers, facts about,
+               const timings::history& known);
 
   [[nodiscard]] prediction predict(placing on) const;
   /// For each worker, the part with which all would end together.
@@ -82,11 +83,11 @@ public:
   [[nodiscard]] double expected_launches() const { return expected_launches_; }
   [[nodiscard]] const facts& about() const { return about_; }
   /// Only what was measured with no other load.
-  void add_findings(history& to) const;
+  void add_findings(timings::history& to) const;
 
 private:
   struct of_placing {
-    std::optional<history::summary> usual;
+    std::optional<timings::history::summary> usual;
     /// Seconds for an item in this run, lately, and which workers were loaded then.
     double recent = 0;
     std::vector<bool> loaded_then;
@@ -99,8 +100,8 @@ private:
   [[nodiscard]] const of_placing& of(placing on) const {
     return placings_.at(static_cast<std::size_t>(on));
   }
-  [[nodiscard]] history::key key_of(placing on) const;
-  [[nodiscard]] history::key key_of(const dispatch_worker& worker) const;
+  [[nodiscard]] timings::history::key key_of(placing on) const;
+  [[nodiscard]] timings::history::key key_of(const dispatch_worker& worker) const;
   [[nodiscard]] std::vector<bool> loaded_in(placing on) const;
   /// Items in a second, as things are or else with no load.
   [[nodiscard]] std::vector<double> speeds(placing on, bool as_loaded = true) const;
@@ -115,4 +116,4 @@ private:
   double expected_launches_ = 1;
 };
 
-} // namespace dcl
+} // namespace dcl::dispatch

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <utility>
 
-namespace dcl {
+namespace dcl::dispatch {
 namespace {
 
 constexpr double bytes_moved_each_second = 5e9;
@@ -52,8 +52,9 @@ std::string worded(const prediction& predicted, placing on, double watts) {
 
 } // namespace
 
-dispatcher::dispatcher(std::vector<dispatch_worker> workers, team_layout layout,
-                       dispatch_rules rules, const history& known, std::pair<double, double> bytes)
+dispatcher::dispatcher(std::vector<dispatch_worker> workers, planner::team_layout layout,
+                       dispatch_rules rules, const timings::history& known,
+                       std::pair<double, double> bytes)
     : workers_(std::move(workers)),
       layout_(layout),
       rules_(rules),
@@ -85,9 +86,10 @@ std::vector<placing> dispatcher::placings_for(const kind& of) const {
 
 std::size_t dispatcher::add_kind(const launch& first) {
   const known_kernel& kernel = kernels_[first.kernel];
-  launch_costs::facts about{{kernel.history_name, "", first.setting, size_class_of(first.items)},
-                            static_cast<double>(first.items),
-                            kernel.operations};
+  launch_costs::facts about{
+      {kernel.history_name, "", first.setting, timings::size_class_of(first.items)},
+      static_cast<double>(first.items),
+      kernel.operations};
   for (const launch::use& use : first.uses) about.bytes += use.bytes;
   kind& added = kinds_.emplace_back(kind{first.kernel, {workers_, std::move(about), known_}});
   added.allowed = placings_for(added);
@@ -154,9 +156,9 @@ void dispatcher::place(kind& of, placing on, const std::string& reason) {
                                          : workers_[w].cores * 840;
     weights.push_back(takes_part(workers_[w], on) ? std::max<int64_t>(std::llround(weight), 1) : 0);
   }
-  team_layout layout = layout_;
+  planner::team_layout layout = layout_;
   layout.is_fixed = !follows_speeds;
-  auto made = std::make_shared<const team>(weights, layout);
+  auto made = std::make_shared<const planner::team>(weights, layout);
   if (of.shares && made->signature() == of.shares->signature()) return;
   of.shares = std::move(made);
   if (decisions_.size() == most_decisions) return;
@@ -176,9 +178,9 @@ void dispatcher::place(kind& of, placing on, const std::string& reason) {
                         launches_ + 1, std::move(shares), fmt::to_string(fmt::join(why, "; "))});
 }
 
-const std::shared_ptr<const team>& dispatcher::shares_for(const launch& coming) {
+const std::shared_ptr<const planner::team>& dispatcher::shares_for(const launch& coming) {
   const auto [known, is_new] =
-      kernels_[coming.kernel].kinds.try_emplace(size_class_of(coming.items));
+      kernels_[coming.kernel].kinds.try_emplace(timings::size_class_of(coming.items));
   if (is_new) known->second = add_kind(coming);
   kind& own = kinds_[known->second];
   ++launches_;
@@ -328,12 +330,12 @@ void dispatcher::review() {
   window_seconds_ = std::clamp(age_ / 2, window_seconds_, longest_window);
 }
 
-history dispatcher::findings() const {
-  history found;
+timings::history dispatcher::findings() const {
+  timings::history found;
   for (const kind& each : kinds_) {
     if (!kernels_[each.kernel].history_name.empty()) each.costs.add_findings(found);
   }
   return found;
 }
 
-} // namespace dcl
+} // namespace dcl::dispatch

@@ -9,7 +9,7 @@
 #include "runtime/models/dispatch/costs.hpp"
 #include "runtime/planning/planner/team.hpp"
 
-namespace dcl {
+namespace dcl::dispatch {
 
 struct dispatch_kernel {
   std::string name;
@@ -63,8 +63,8 @@ public:
   };
 
   /// `known` outlives it. `bytes` are those of all the job's buffers, and of the largest.
-  dispatcher(std::vector<dispatch_worker> workers, team_layout layout, dispatch_rules rules,
-             const history& known, std::pair<double, double> bytes);
+  dispatcher(std::vector<dispatch_worker> workers, planner::team_layout layout,
+             dispatch_rules rules, const timings::history& known, std::pair<double, double> bytes);
   dispatcher(const dispatcher&) = delete;
   dispatcher& operator=(const dispatcher&) = delete;
 
@@ -73,7 +73,7 @@ public:
   void set_slowdown(std::size_t worker, double slowdown) { workers_[worker].slowdown = slowdown; }
 
   /// Null for the job's own weights.
-  const std::shared_ptr<const team>& shares_for(const launch& coming);
+  const std::shared_ptr<const planner::team>& shares_for(const launch& coming);
   /// Whether the launches since the last review should have taken `window_seconds`.
   [[nodiscard]] bool is_review_due() const {
     return rules_.adapts && planned_seconds_ >= window_seconds_;
@@ -83,7 +83,7 @@ public:
   void observe(const window& seen);
   void review();
 
-  [[nodiscard]] history findings() const;
+  [[nodiscard]] timings::history findings() const;
   /// The first few hundred.
   [[nodiscard]] const std::vector<dispatch_decision>& decisions() const { return decisions_; }
 
@@ -93,7 +93,7 @@ private:
     launch_costs costs;
     std::vector<placing> allowed{};
     placing on = placing::gpus;
-    std::shared_ptr<const team> shares{};
+    std::shared_ptr<const planner::team> shares{};
     double seconds = 0;
     double launches = 0;
     /// In the windows that it has ended since it last moved.
@@ -127,9 +127,9 @@ private:
   void place(kind& of, placing on, const std::string& reason);
 
   std::vector<dispatch_worker> workers_;
-  team_layout layout_;
+  planner::team_layout layout_;
   dispatch_rules rules_;
-  const history& known_;
+  const timings::history& known_;
   std::pair<double, double> bytes_;
   std::vector<known_kernel> kernels_;
   std::deque<kind> kinds_;
@@ -141,4 +141,4 @@ private:
   std::vector<dispatch_decision> decisions_;
 };
 
-} // namespace dcl
+} // namespace dcl::dispatch

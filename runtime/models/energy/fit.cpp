@@ -9,7 +9,7 @@
 #include "core/errors.hpp"
 #include "core/messages.hpp"
 
-namespace dcl {
+namespace dcl::energy {
 namespace {
 
 /// A kernel that the terms describe badly must not drag them along, so this minimises the errors
@@ -147,4 +147,4 @@ double mean_magnitude(const std::vector<double>& errors) {
   return sum / static_cast<double>(errors.size());
 }
 
-} // namespace dcl
+} // namespace dcl::energy

@@ -3,7 +3,7 @@
 
 #include "runtime/models/energy/power_samples.hpp"
 
-namespace dcl {
+namespace dcl::energy {
 
 /// The x, with no negative entry, that brings `rows` times x nearest to `wanted` in the squares.
 std::vector<double> non_negative_least_squares(const std::vector<std::vector<double>>& rows,
@@ -17,4 +17,4 @@ power_model fit_power_model(const power_samples& measured);
 std::vector<double> errors_of(const power_model& model, const power_samples& measured);
 double mean_magnitude(const std::vector<double>& errors);
 
-} // namespace dcl
+} // namespace dcl::energy

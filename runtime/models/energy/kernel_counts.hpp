@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace dcl {
+namespace dcl::energy {
 
 /// Each is for an average work-item. A warp is 32 neighbours in a group, and a sector 32 bytes.
 enum class feature : std::uint8_t {
@@ -118,4 +118,4 @@ struct kernel_counts {
   double operator[](feature which) const { return features.at(static_cast<std::size_t>(which)); }
 };
 
-} // namespace dcl
+} // namespace dcl::energy

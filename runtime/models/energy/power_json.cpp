@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace dcl {
+namespace dcl::energy {
 namespace {
 
 std::optional<power_model> model_in(json_fields& models, const std::string& key) {
@@ -70,4 +70,4 @@ bool is_gpu_in(json_fields& fields) {
   return kind == "gpu";
 }
 
-} // namespace dcl
+} // namespace dcl::energy

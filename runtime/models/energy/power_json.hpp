@@ -4,7 +4,7 @@
 #include "core/json_fields.hpp"
 #include "runtime/models/energy/power_model.hpp"
 
-namespace dcl {
+namespace dcl::energy {
 
 power_models power_models_in(json_fields fields);
 json json_of(const power_models& models);
@@ -12,4 +12,4 @@ json json_of(const power_models& models);
 /// From the field `kind`.
 bool is_gpu_in(json_fields& fields);
 
-} // namespace dcl
+} // namespace dcl::energy

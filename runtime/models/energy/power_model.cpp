@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace dcl {
+namespace dcl::energy {
 
 power_model::estimate power_model::typical() const {
   const double cap = cap_watts.value_or(HUGE_VAL);
@@ -26,4 +26,4 @@ power_model::estimate power_model::predict(const kernel_activity& running) const
   return made;
 }
 
-} // namespace dcl
+} // namespace dcl::energy

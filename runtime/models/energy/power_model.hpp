@@ -7,7 +7,7 @@
 
 #include "runtime/models/energy/terms.hpp"
 
-namespace dcl {
+namespace dcl::energy {
 
 struct power_model {
   struct term {
@@ -56,4 +56,4 @@ struct power_models {
   [[nodiscard]] std::optional<power_model>& of(bool is_gpu) { return is_gpu ? gpu : cpu; }
 };
 
-} // namespace dcl
+} // namespace dcl::energy

@@ -8,7 +8,7 @@
 #include "core/errors.hpp"
 #include "runtime/models/energy/power_json.hpp"
 
-namespace dcl {
+namespace dcl::energy {
 namespace {
 
 constexpr int format_version = 1;
@@ -99,4 +99,4 @@ std::string power_samples_text(const power_samples& measured) {
                                  {"samples", std::move(samples)}}));
 }
 
-} // namespace dcl
+} // namespace dcl::energy

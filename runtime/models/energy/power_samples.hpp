@@ -6,7 +6,7 @@
 
 #include "runtime/models/energy/power_model.hpp"
 
-namespace dcl {
+namespace dcl::energy {
 
 struct power_sample {
   std::string name;
@@ -41,4 +41,4 @@ struct power_samples {
 power_samples read_power_samples(const std::string& path);
 std::string power_samples_text(const power_samples& measured);
 
-} // namespace dcl
+} // namespace dcl::energy

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::energy {
 namespace {
 
 using enum feature;
@@ -96,4 +96,4 @@ std::vector<double> term_rates(const kernel_activity& running, double cache_byte
   return rates;
 }
 
-} // namespace dcl
+} // namespace dcl::energy

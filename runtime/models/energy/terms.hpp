@@ -5,7 +5,7 @@
 
 #include "runtime/models/energy/kernel_counts.hpp"
 
-namespace dcl {
+namespace dcl::energy {
 
 /// The work-items that fill one of a GPU's compute units.
 constexpr double items_of_unit = 2048;
@@ -32,4 +32,4 @@ std::span<const term_kind> term_kinds();
 /// How many of each the device does in a second. `cache_bytes` are those that its last cache keeps.
 std::vector<double> term_rates(const kernel_activity& running, double cache_bytes);
 
-} // namespace dcl
+} // namespace dcl::energy

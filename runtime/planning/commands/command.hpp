@@ -47,14 +47,14 @@ struct reserve {
 /// Sets elements from one of the invocation's sources, after the compute stream's commands so far.
 struct load {
   buffer_id buffer;
-  region elements;
+  regions::region elements;
   std::size_t source;
 };
 
 /// The same, to one value.
 struct fill {
   buffer_id buffer;
-  region elements;
+  regions::region elements;
   std::vector<std::byte> element;
 };
 
@@ -76,15 +76,15 @@ struct delegate {
 
 struct pack {
   buffer_id buffer;
-  std::shared_ptr<const selection> elements;
+  std::shared_ptr<const regions::selection> elements;
   location to;
 };
 
 struct unpack {
   buffer_id buffer;
-  std::shared_ptr<const selection> elements;
+  std::shared_ptr<const regions::selection> elements;
   location from;
-  merge_rule merge{};
+  planner::merge_rule merge{};
   /// For `changed_bytes`. On a device, it is in the same area as `from`.
   location before{};
 };
@@ -104,7 +104,7 @@ struct message_end {
   location at{};
   std::size_t bytes = 0;
   /// Null if the bytes have no gaps.
-  std::shared_ptr<const selection> strides{};
+  std::shared_ptr<const regions::selection> strides{};
 };
 struct send : message_end {};
 struct receive : message_end {
@@ -116,9 +116,9 @@ struct receive : message_end {
 struct start_collective {
   struct side {
     location at;
-    std::vector<stretch> by_rank;
+    std::vector<regions::stretch> by_rank;
   };
-  collective planned;
+  planner::collective planned;
   int own_rank = 0;
   int root_rank = 0;
   side outgoing{};

@@ -11,19 +11,20 @@ struct lowered_step {
     friend bool operator==(situation, situation) = default;
   };
 
-  lowered_step(const step& planned, const target& on) : layout(planned, planned.tasks, on) {}
+  lowered_step(const planner::step& planned, const target& on)
+      : layout(planned, planned.tasks, on) {}
 
   laid_out_step layout;
   std::vector<std::pair<situation, command_list>> lists;
 };
 
-const laid_out_step& command_cache::layout_of(const step& planned) const {
+const laid_out_step& command_cache::layout_of(const planner::step& planned) const {
   if (!planned.lowered) planned.lowered = std::make_shared<lowered_step>(planned, on);
   return planned.lowered->layout;
 }
 
-const command_list& command_cache::list_for(const step& planned, inputs_state inputs,
-                                            const step* next, bool has_runner) const {
+const command_list& command_cache::list_for(const planner::step& planned, inputs_state inputs,
+                                            const planner::step* next, bool has_runner) const {
   const laid_out_step& current = layout_of(planned);
   const laid_out_step* following = next != nullptr && !has_runner ? &layout_of(*next) : nullptr;
   if (following != nullptr && following->inputs.empty()) following = nullptr;

@@ -13,10 +13,10 @@ public:
   /// Its target may be added to, but not otherwise changed.
   explicit command_cache(target on) : on(std::move(on)) {}
 
-  [[nodiscard]] const laid_out_step& layout_of(const step& planned) const;
+  [[nodiscard]] const laid_out_step& layout_of(const planner::step& planned) const;
   /// As `lower`, or with `has_runner` as `lower_for_runner`. The list lasts until the next call.
-  [[nodiscard]] const command_list& list_for(const step& planned, inputs_state inputs,
-                                             const step* next, bool has_runner) const;
+  [[nodiscard]] const command_list& list_for(const planner::step& planned, inputs_state inputs,
+                                             const planner::step* next, bool has_runner) const;
 
   target on;
 };

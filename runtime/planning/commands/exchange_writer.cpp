@@ -10,17 +10,18 @@ namespace {
 constexpr std::size_t between_streams = 0;
 
 bool is_replaced(const packed_segment& moved) {
-  return moved.planned.merge.how == merge_rule::kind::replace;
+  return moved.planned.merge.how == planner::merge_rule::kind::replace;
 }
 
 bool needs_saving(const packed_segment& moved) {
-  return moved.planned.merge.how == merge_rule::kind::changed_bytes;
+  return moved.planned.merge.how == planner::merge_rule::kind::changed_bytes;
 }
 
 /// A merge passes through the device a portion at a time, so that it needs little room there.
 std::size_t bytes_of_portion(const packed_segment& merged) {
   const std::size_t element_bytes = merged.elements->element_bytes;
-  return aligned(std::min(merged.elements->count, portion_of(element_bytes)) * element_bytes);
+  return aligned(std::min(merged.elements->count, regions::portion_of(element_bytes)) *
+                 element_bytes);
 }
 
 } // namespace
@@ -73,7 +74,7 @@ std::size_t exchange_writer::for_each_on_device(const std::vector<packed_message
 
 void exchange_writer::copy_runs(const packed_segment& moved, location host, bool is_upload,
                                 stream_id on) {
-  for_each_run(moved.elements->blocks, [&](span run) {
+  regions::for_each_run(moved.elements->blocks, [&](span run) {
     const location held = location::of_element(moved.planned.buffer, run.begin);
     const std::size_t bytes = run.size() * moved.elements->element_bytes;
     add(is_upload ? copy{on, held, host, bytes} : copy{on, host, held, bytes});
@@ -81,10 +82,10 @@ void exchange_writer::copy_runs(const packed_segment& moved, location host, bool
   });
 }
 
-void exchange_writer::prepare_results(const exchange& planned) {
-  for (const message& next : planned.sends) {
+void exchange_writer::prepare_results(const planner::exchange& planned) {
+  for (const planner::message& next : planned.sends) {
     for (const auto& [buffer, elements, merge] : next.segments) {
-      if (merge.how == merge_rule::kind::reduce)
+      if (merge.how == planner::merge_rule::kind::reduce)
         add(fill{buffer, elements,
                  identity_of(merge.combined, target_.elements[index_of(buffer)])});
     }
@@ -164,8 +165,8 @@ void exchange_writer::start() {
   }
   for (const start_collective& call : layout_.collectives) {
     const std::size_t own_bytes = call.outgoing.by_rank[call.own_rank].bytes;
-    if (call.planned.is == collective::kind::all_gather && is_on_host(call.incoming.at.in) &&
-        own_bytes > 0) {
+    if (call.planned.is == planner::collective::kind::all_gather &&
+        is_on_host(call.incoming.at.in) && own_bytes > 0) {
       add(copy{stream_, call.incoming.at.plus(call.incoming.by_rank[call.own_rank].offset),
                call.outgoing.at, own_bytes});
     }
@@ -202,16 +203,19 @@ void exchange_writer::merge_on_device(const packed_segment& arrived, location sa
   const std::size_t element_bytes = arrived.elements->element_bytes;
   const location room_for_saved = room.plus(bytes_of_portion(arrived));
   std::size_t done = 0;
-  for_each_portion(arrived.planned.elements, portion_of(element_bytes), [&](const region& portion) {
-    const auto elements = portion.count() == arrived.elements->count
-                              ? arrived.elements
-                              : std::make_shared<const selection>(portion, element_bytes);
-    add(copy{stream_id::compute, room, arrived.packed.plus(done), elements->bytes()});
-    if (needs_saving(arrived))
-      add(copy{stream_id::compute, room_for_saved, saved.plus(done), elements->bytes()});
-    add(unpack{arrived.planned.buffer, elements, room, arrived.planned.merge, room_for_saved});
-    done += elements->bytes();
-  });
+  for_each_portion(
+      arrived.planned.elements, regions::portion_of(element_bytes),
+      [&](const regions::region& portion) {
+        const auto elements =
+            portion.count() == arrived.elements->count
+                ? arrived.elements
+                : std::make_shared<const regions::selection>(portion, element_bytes);
+        add(copy{stream_id::compute, room, arrived.packed.plus(done), elements->bytes()});
+        if (needs_saving(arrived))
+          add(copy{stream_id::compute, room_for_saved, saved.plus(done), elements->bytes()});
+        add(unpack{arrived.planned.buffer, elements, room, arrived.planned.merge, room_for_saved});
+        done += elements->bytes();
+      });
 }
 
 void exchange_writer::deliver() {

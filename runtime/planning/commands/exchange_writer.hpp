@@ -20,7 +20,7 @@ public:
 
   /// Before the launch whose results it carries: gives reduced elements their identity, and saves
   /// the values of scattered ones.
-  void prepare_results(const exchange& planned);
+  void prepare_results(const planner::exchange& planned);
   void pack_sends();
   /// Starts each message as its data comes off the device.
   void start();

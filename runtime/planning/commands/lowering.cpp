@@ -10,10 +10,11 @@ namespace {
 
 using layouts = std::vector<message_layout>;
 
-layouts lay_out(std::span<const task> tasks, exchange task::*which, const target& on) {
+layouts lay_out(std::span<const planner::task> tasks, planner::exchange planner::task::*which,
+                const target& on) {
   layouts all;
-  if (std::ranges::all_of(tasks, &exchange::empty, which)) return all;
-  for (const task& own : tasks) all.emplace_back(own.*which, own.worker, all.size(), on);
+  if (std::ranges::all_of(tasks, &planner::exchange::empty, which)) return all;
+  for (const planner::task& own : tasks) all.emplace_back(own.*which, own.worker, all.size(), on);
   return all;
 }
 
@@ -27,7 +28,7 @@ public:
   void load_sources() {
     std::size_t source = 0;
     for (std::size_t w = 0; w < step_.tasks.size(); ++w) {
-      for (const source_read& read : step_.tasks[w].source_reads)
+      for (const planner::source_read& read : step_.tasks[w].source_reads)
         list.add(w, load{read.buffer, read.elements, source++});
     }
     list.moves_data = list.moves_data || source > 0;
@@ -52,7 +53,7 @@ public:
   bool divide_parts(const laid_out_step* other) {
     pieces_.clear();
     if (!step_.planned.launch) return false;
-    const launch_request& request = *step_.planned.launch;
+    const planner::launch_request& request = *step_.planned.launch;
     const double work_of_group = target_.operations[index_of(request.kernel)] *
                                  static_cast<double>(request.sizes.items_in_group());
     const bool may_overlap = other != nullptr && !other->inputs.empty() && step_.results.empty();
@@ -62,9 +63,10 @@ public:
       pieces_.push_back(may_overlap && work >= target_.least_work_to_overlap
                             ? pieces_of(step_.planned, part, other->tasks[w].inputs,
                                         static_cast<int>(target_.workers.size()))
-                            : part_pieces{{}, {part}});
+                            : planner::part_pieces{{}, {part}});
     }
-    return std::ranges::any_of(pieces_, [](const part_pieces& of) { return !of.interior.empty(); });
+    return std::ranges::any_of(pieces_,
+                               [](const planner::part_pieces& of) { return !of.interior.empty(); });
   }
 
   void launch_edges() {
@@ -123,16 +125,17 @@ private:
   const laid_out_step& step_;
   const target& target_;
   /// By local id. Empty for a step with no launch.
-  std::vector<part_pieces> pieces_;
+  std::vector<planner::part_pieces> pieces_;
 };
 
 } // namespace
 
-laid_out_step::laid_out_step(const step& planned, std::span<const task> tasks, const target& on)
+laid_out_step::laid_out_step(const planner::step& planned, std::span<const planner::task> tasks,
+                             const target& on)
     : planned(planned),
       tasks(tasks),
-      inputs(lay_out(tasks, &task::inputs, on)),
-      results(lay_out(tasks, &task::results, on)) {}
+      inputs(lay_out(tasks, &planner::task::inputs, on)),
+      results(lay_out(tasks, &planner::task::results, on)) {}
 
 command_list lower(const laid_out_step& current, inputs_state inputs, const laid_out_step* next,
                    const target& on) {

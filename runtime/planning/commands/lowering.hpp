@@ -11,10 +11,11 @@ namespace dcl::commands {
 /// A step whose messages have been given their places in memory, which all its lists share.
 struct laid_out_step {
   /// `tasks` are the step's own for one rank, by local id. The step outlives this.
-  laid_out_step(const step& planned, std::span<const task> tasks, const target& on);
+  laid_out_step(const planner::step& planned, std::span<const planner::task> tasks,
+                const target& on);
 
-  const step& planned;
-  std::span<const task> tasks;
+  const planner::step& planned;
+  std::span<const planner::task> tasks;
   /// These two are by local id, or empty if no worker of the rank takes part.
   std::vector<message_layout> inputs;
   std::vector<message_layout> results;

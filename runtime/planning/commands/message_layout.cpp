@@ -8,23 +8,23 @@
 namespace dcl::commands {
 namespace {
 
-using segments = std::vector<segment>;
+using segments = std::vector<planner::segment>;
 
 area area_of(bool sends) { return sends ? area::host_outgoing : area::host_incoming; }
 
 bool same_contents(const segments& a, const segments& b) {
-  return std::ranges::equal(a, b, [](const segment& x, const segment& y) {
+  return std::ranges::equal(a, b, [](const planner::segment& x, const planner::segment& y) {
     return x.buffer == y.buffer && x.elements == y.elements;
   });
 }
 
-bool carries(const collective& call, const segment& carried) {
+bool carries(const planner::collective& call, const planner::segment& carried) {
   return call.buffer == carried.buffer && call.merge == carried.merge;
 }
 
 bool lie_end_to_end(const segments& all) {
   span last;
-  return std::ranges::all_of(all, [&](const segment& next) {
+  return std::ranges::all_of(all, [&](const planner::segment& next) {
     if (next.elements.empty()) return true;
     const span before = std::exchange(last, next.elements.bounds());
     return before.empty() || before.end == last.begin;
@@ -45,15 +45,16 @@ public:
         is_host_addressable_(on.is_host_addressable[local_id]),
         target_(on) {}
 
-  void add_direct(const std::vector<message>& planned, bool sends,
-                  const std::vector<collective>& calls) {
+  void add_direct(const std::vector<planner::message>& planned, bool sends,
+                  const std::vector<planner::collective>& calls) {
     std::vector<packed_message>& packed = sends ? made_.sends : made_.receives;
     segments last;
     std::size_t last_begin = 0;
-    for (const message& next : planned) {
+    for (const planner::message& next : planned) {
       segments direct = next.segments;
-      std::erase_if(direct, [&](const segment& carried) {
-        return std::ranges::any_of(calls, [&](const collective& c) { return carries(c, carried); });
+      std::erase_if(direct, [&](const planner::segment& carried) {
+        return std::ranges::any_of(
+            calls, [&](const planner::collective& c) { return carries(c, carried); });
       });
       if (direct.empty()) continue;
       const std::size_t begin = packed.size();
@@ -76,14 +77,14 @@ public:
     }
   }
 
-  void add_collective(const exchange& planned, const collective& call) {
+  void add_collective(const planner::exchange& planned, const planner::collective& call) {
     segments sent = by_rank(planned.sends, call);
     segments received = by_rank(planned.receives, call);
     const auto any_of = [](const segments& all) {
-      return *std::ranges::max_element(all, {},
-                                       [](const segment& p) { return p.elements.count(); });
+      return *std::ranges::max_element(
+          all, {}, [](const planner::segment& p) { return p.elements.count(); });
     };
-    const auto only_own = [&](segment carried) {
+    const auto only_own = [&](planner::segment carried) {
       segments all(sent.size());
       all[own_.rank] = std::move(carried);
       return all;
@@ -92,15 +93,15 @@ public:
     bool sends_in_place = can_all_lie_in_place(sent, call);
     bool receives_in_place = can_all_lie_in_place(received, call);
     switch (call.is) {
-      case collective::kind::all_to_all: break;
-      case collective::kind::broadcast: sent = only_own(any_of(sent)); break;
-      case collective::kind::all_gather:
+      case planner::collective::kind::all_to_all: break;
+      case planner::collective::kind::broadcast: sent = only_own(any_of(sent)); break;
+      case planner::collective::kind::all_gather:
         sent = only_own(any_of(sent));
         received[own_.rank] = sent[own_.rank];
         sends_in_place = receives_in_place =
             can_all_lie_in_place(received, call) && lie_end_to_end(received);
         break;
-      case collective::kind::reduction:
+      case planner::collective::kind::reduction:
         // The owner's values are one more contribution, and the total replaces them.
         sent[own_.rank] = any_of(received);
         received = only_own({call.buffer, sent[own_.rank].elements});
@@ -113,23 +114,23 @@ public:
   }
 
 private:
-  [[nodiscard]] int64_t bytes_of(const segment& carried, int64_t elements) const {
+  [[nodiscard]] int64_t bytes_of(const planner::segment& carried, int64_t elements) const {
     return elements * static_cast<int64_t>(target_.elements[index_of(carried.buffer)].bytes);
   }
 
   [[nodiscard]] std::vector<segments> pieces_of(const segments& whole) const {
     int64_t bytes = 0;
-    for (const segment& next : whole) bytes += bytes_of(next, next.elements.count());
+    for (const planner::segment& next : whole) bytes += bytes_of(next, next.elements.count());
     if (bytes <= target_.longest_whole_message) return {whole};
     // With dozens under way at once, Open MPI's shared memory is a third slower.
     constexpr int64_t most_pieces = 4;
     std::vector<segments> pieces;
-    for (const segment& next : whole) {
+    for (const planner::segment& next : whole) {
       const int64_t count =
           std::min<int64_t>(most_pieces, 1 + bytes_of(next, next.elements.count()) /
                                                  (target_.longest_whole_message / 2));
       for_each_portion(next.elements, next.elements.bounds().size() / count + 1,
-                       [&](const region& portion) {
+                       [&](const regions::region& portion) {
                          pieces.push_back({{next.buffer, portion, next.merge}});
                        });
     }
@@ -138,25 +139,27 @@ private:
 
   /// MPI moves long runs straight from one rank's buffer to another's. Short ones it packs more
   /// slowly than dcl does.
-  [[nodiscard]] bool can_lie_in_place(const segment& carried) const {
-    if (!is_host_addressable_ || carried.merge.how != merge_rule::kind::replace) return false;
+  [[nodiscard]] bool can_lie_in_place(const planner::segment& carried) const {
+    if (!is_host_addressable_ || carried.merge.how != planner::merge_rule::kind::replace)
+      return false;
     if (carried.elements.is_solid()) return true;
     constexpr std::size_t most_blocks = 256;
     constexpr int64_t least_run = 512;
     constexpr int64_t least_bytes = 1 << 14;
     const int64_t bytes = bytes_of(carried, carried.elements.count());
     if (bytes < least_bytes || bytes > static_cast<int64_t>(largest_message)) return false;
-    const std::vector<block> blocks = blocks_of(carried.elements);
+    const std::vector<regions::block> blocks = blocks_of(carried.elements);
     int64_t runs = 0;
-    for (const block& next : blocks) runs += next.runs;
+    for (const regions::block& next : blocks) runs += next.runs;
     return blocks.size() <= most_blocks && bytes / runs >= least_run;
   }
 
-  [[nodiscard]] bool can_all_lie_in_place(const segments& all, const collective& call) const {
+  [[nodiscard]] bool can_all_lie_in_place(const segments& all,
+                                          const planner::collective& call) const {
     span reach;
-    for (const segment& next : all) {
+    for (const planner::segment& next : all) {
       if (next.elements.empty()) continue;
-      const bool may_have_gaps = call.is == collective::kind::all_to_all;
+      const bool may_have_gaps = call.is == planner::collective::kind::all_to_all;
       if (!can_lie_in_place(next) || (!may_have_gaps && !next.elements.is_solid())) return false;
       reach = hull(reach, next.elements.bounds());
     }
@@ -164,10 +167,10 @@ private:
   }
 
   packed_message lay_out(const segments& carried, bool sends, bool in_place, bool aligns = true) {
-    const auto selection_of = [&](const segment& of) {
-      return std::make_shared<const selection>(of.elements, bytes_of(of, 1));
+    const auto selection_of = [&](const planner::segment& of) {
+      return std::make_shared<const regions::selection>(of.elements, bytes_of(of, 1));
     };
-    if (const segment& first = carried.front(); in_place) {
+    if (const planner::segment& first = carried.front(); in_place) {
       return {{.at = location::of_element(first.buffer, first.elements.bounds().begin),
                .bytes = static_cast<std::size_t>(bytes_of(first, first.elements.count())),
                .strides = first.elements.is_solid() ? nullptr : selection_of(first)}};
@@ -175,7 +178,7 @@ private:
     std::size_t& end = sends ? made_.outgoing_bytes : made_.incoming_bytes;
     if (aligns) end = aligned(end);
     packed_message packed{{.at = {area_of(sends), end}}};
-    for (const segment& next : carried) {
+    for (const planner::segment& next : carried) {
       if (aligns) end = aligned(end);
       packed.segments.push_back({next, selection_of(next), {area_of(sends), end}});
       end += bytes_of(next, next.elements.count());
@@ -184,11 +187,11 @@ private:
     return packed;
   }
 
-  [[nodiscard]] segments by_rank(const std::vector<message>& planned,
-                                 const collective& call) const {
+  [[nodiscard]] segments by_rank(const std::vector<planner::message>& planned,
+                                 const planner::collective& call) const {
     segments all(target_.workers.size());
-    for (const message& next : planned) {
-      for (const segment& carried : next.segments) {
+    for (const planner::message& next : planned) {
+      for (const planner::segment& carried : next.segments) {
         if (carries(call, carried)) all[target_.workers[index_of(next.peer)].rank] = carried;
       }
     }
@@ -197,9 +200,9 @@ private:
 
   /// The segments lie one after another with no padding, as a reduction needs.
   start_collective::side add_side(const segments& all, bool sends, bool in_place,
-                                  const collective& call) {
+                                  const planner::collective& call) {
     int64_t first = INT64_MAX;
-    for (const segment& next : all) {
+    for (const planner::segment& next : all) {
       if (!next.elements.empty()) first = std::min(first, next.elements.bounds().begin);
     }
     std::size_t& end = sends ? made_.outgoing_bytes : made_.incoming_bytes;
@@ -207,7 +210,7 @@ private:
     start_collective::side side{in_place && first != INT64_MAX
                                     ? location::of_element(call.buffer, first)
                                     : location{area_of(sends), end},
-                                std::vector<stretch>(all.size())};
+                                std::vector<regions::stretch>(all.size())};
     for (int rank = 0; rank < std::ssize(all); ++rank) {
       if (all[rank].elements.empty()) continue;
       packed_message packed = lay_out({all[rank]}, sends, in_place, false);
@@ -216,7 +219,7 @@ private:
           packed.end.bytes, packed.end.strides};
       packed.is_direct = false;
       const bool is_own_share =
-          !sends && rank == own_.rank && call.is == collective::kind::all_gather;
+          !sends && rank == own_.rank && call.is == planner::collective::kind::all_gather;
       if (!in_place && !is_own_share)
         (sends ? made_.sends : made_.receives).push_back(std::move(packed));
     }
@@ -231,25 +234,25 @@ private:
 
 } // namespace
 
-message_layout::message_layout(const exchange& planned, worker_id self, std::size_t local_id,
-                               const target& on) {
+message_layout::message_layout(const planner::exchange& planned, worker_id self,
+                               std::size_t local_id, const target& on) {
   if (planned.empty()) return;
-  std::vector<collective> calls = planned.collectives;
-  std::erase_if(calls, [&](const collective& call) {
+  std::vector<planner::collective> calls = planned.collectives;
+  std::erase_if(calls, [&](const planner::collective& call) {
     return !on.has_collectives ||
-           (call.is == collective::kind::reduction &&
+           (call.is == planner::collective::kind::reduction &&
             !mpi_can_reduce(on.elements[index_of(call.buffer)], call.merge.combined));
   });
   layout_writer writer(*this, self, local_id, on);
-  for (const collective& call : calls) writer.add_collective(planned, call);
+  for (const planner::collective& call : calls) writer.add_collective(planned, call);
   writer.add_direct(planned.sends, true, calls);
   writer.add_direct(planned.receives, false, calls);
 
-  for (const message& next : planned.sends) {
+  for (const planner::message& next : planned.sends) {
     const int rank = on.workers[index_of(next.peer)].rank;
     if (rank == on.workers[index_of(self)].rank) continue;
     std::size_t& bytes = crossings.emplace_back(crossing{rank}).bytes;
-    for (const segment& sent : next.segments)
+    for (const planner::segment& sent : next.segments)
       bytes += sent.elements.count() * on.elements[index_of(sent.buffer)].bytes;
   }
 }

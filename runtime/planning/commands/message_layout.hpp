@@ -14,8 +14,8 @@ constexpr std::size_t aligned(std::size_t offset) {
 }
 
 struct packed_segment {
-  segment planned;
-  std::shared_ptr<const selection> elements;
+  planner::segment planned;
+  std::shared_ptr<const regions::selection> elements;
   /// In a staging area of the host.
   location packed;
 };
@@ -31,7 +31,8 @@ struct packed_message {
 
 struct message_layout {
   /// `local_id` is that of `self`.
-  message_layout(const exchange& planned, worker_id self, std::size_t local_id, const target& on);
+  message_layout(const planner::exchange& planned, worker_id self, std::size_t local_id,
+                 const target& on);
 
   [[nodiscard]] bool empty() const {
     return sends.empty() && receives.empty() && collectives.empty();

@@ -1,8 +1,8 @@
 // What lowering needs to know of a job and of the machine that runs it.
 #pragma once
 
+#include "core/ids.hpp"
 #include "dcl/plan/types.hpp"
-#include "runtime/planning/planner/ids.hpp"
 
 namespace dcl::commands {
 

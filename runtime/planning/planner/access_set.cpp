@@ -5,14 +5,14 @@
 #include "core/errors.hpp"
 #include "runtime/planning/planner/wrapped_boxes.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
-access_set::access_set(std::shared_ptr<const launch_facts> launch, std::vector<int> accesses,
-                       int64_t most_cells)
+access_set::access_set(std::shared_ptr<const clauses::launch_facts> launch,
+                       std::vector<int> accesses, int64_t most_cells)
     : launch_(std::move(launch)), accesses_(std::move(accesses)) {
   for (const int index : accesses_) {
-    const access& touched = launch_->function->accesses[index];
-    const std::optional<footprint> found =
+    const clauses::access& touched = launch_->function->accesses[index];
+    const std::optional<clauses::footprint> found =
         touched.indirection > 0
             ? std::nullopt
             : footprint_of(*launch_, touched, group_box::whole(launch_->sizes), most_cells);
@@ -22,7 +22,8 @@ access_set::access_set(std::shared_ptr<const launch_facts> launch, std::vector<i
       const int64_t count_if_apart = whole_.count() + found->elements.count();
       whole_ |= found->elements;
       separate_along_ &= whole_.count() == count_if_apart ? found->separate_along : 0;
-      std::optional<box_access> box = boxes_ ? box_access::of(*launch_, touched) : std::nullopt;
+      std::optional<clauses::box_access> box =
+          boxes_ ? clauses::box_access::of(*launch_, touched) : std::nullopt;
       box ? boxes_->push_back(std::move(*box)) : boxes_.reset();
     }
   }
@@ -33,23 +34,23 @@ access_set::access_set(std::shared_ptr<const launch_facts> launch, std::vector<i
   }
 }
 
-region access_set::of(const group_box& groups) const {
-  region all;
-  const auto add = [&](region more) { all = all.empty() ? std::move(more) : all | more; };
+regions::region access_set::of(const group_box& groups) const {
+  regions::region all;
+  const auto add = [&](regions::region more) { all = all.empty() ? std::move(more) : all | more; };
   for_each_box(launch_->sizes, groups, [&](const group_box& within) {
     if (stray_notes none; !boxes_) return add(inspect(within, {}, none));
-    for (const box_access& box : *boxes_) add(box.elements(within));
+    for (const clauses::box_access& box : *boxes_) add(box.elements(within));
   });
   return all;
 }
 
-region access_set::inspect(const group_box& groups, const index_buffers& indices,
-                           stray_notes& strays) const {
+regions::region access_set::inspect(const group_box& groups, const clauses::index_buffers& indices,
+                                    stray_notes& strays) const {
   constexpr int64_t most_cells = int64_t{1} << 32;
-  region all;
+  regions::region all;
   for (const int index : accesses_) {
-    const access& touched = launch_->function->accesses[index];
-    const std::optional<footprint> found =
+    const clauses::access& touched = launch_->function->accesses[index];
+    const std::optional<clauses::footprint> found =
         footprint_of(*launch_, touched, groups, most_cells, indices);
     if (!found) {
       throw input_error(
@@ -66,4 +67,4 @@ region access_set::inspect(const group_box& groups, const index_buffers& indices
   return all;
 }
 
-} // namespace dcl
+} // namespace dcl::planner

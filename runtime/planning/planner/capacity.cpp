@@ -6,7 +6,7 @@
 #include "runtime/planning/planner/planner.hpp"
 #include "runtime/planning/planner/storage_sizing.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 namespace {
 
 bool fits(const job_state& job, const std::vector<launch_request>& launches, memory_limits limits,
@@ -59,4 +59,4 @@ capacity_advice fewest_workers(const job_state& job, const std::vector<launch_re
   return {std::nullopt, true};
 }
 
-} // namespace dcl
+} // namespace dcl::planner

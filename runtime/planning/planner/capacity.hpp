@@ -3,7 +3,7 @@
 
 #include "runtime/planning/planner/job_state.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 constexpr int most_workers_tried = 1 << 16;
 
@@ -18,4 +18,4 @@ struct capacity_advice {
 capacity_advice fewest_workers(const job_state& job, const std::vector<launch_request>& launches,
                                memory_limits limits);
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -5,7 +5,7 @@
 
 #include "runtime/planning/planner/held_layout.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 std::vector<buffer_id> unfoldable_buffers(const job_state& job, const launch_request& request) {
   std::vector<buffer_id> found;
@@ -28,9 +28,9 @@ bool stores_compactly(const job_state& job, const launch_request& request,
     if (limits.compacts == compaction::folds &&
         std::ranges::count(unfoldable_buffers(job, request), use.buffer) > 0)
       return false;
-    const region written = use.writes->of(slabs.cover(middle, middle + 1));
+    const regions::region written = use.writes->of(slabs.cover(middle, middle + 1));
     return has_gaps_to_save(runs_over(written, element_bytes, limits.compacts), limits);
   });
 }
 
-} // namespace dcl
+} // namespace dcl::planner

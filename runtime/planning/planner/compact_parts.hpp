@@ -4,7 +4,7 @@
 #include "runtime/planning/planner/cut.hpp"
 #include "runtime/planning/planner/job_state.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 /// The buffers that a launch passes for pointers whose addresses its kernel cannot translate.
 std::vector<buffer_id> unfoldable_buffers(const job_state& job, const launch_request& request);
@@ -14,4 +14,4 @@ std::vector<buffer_id> unfoldable_buffers(const job_state& job, const launch_req
 bool stores_compactly(const job_state& job, const launch_request& request,
                       const std::vector<buffer_use>& uses, const cut& slabs);
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::planner {
 
 namespace {
 
@@ -218,4 +218,4 @@ triple ways_for(const geometry& sizes, const std::vector<int>& dimensions, int w
   return best;
 }
 
-} // namespace dcl
+} // namespace dcl::planner

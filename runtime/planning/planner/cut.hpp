@@ -3,10 +3,10 @@
 
 #include <memory>
 
-#include "runtime/planning/meta/launch_facts.hpp"
+#include "runtime/planning/clauses/launch_facts.hpp"
 #include "runtime/planning/planner/team.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 /// Groups round a part that are its neighbours', and that it runs too.
 struct ghost_zone {
@@ -80,4 +80,4 @@ bool cuts_only(const triple& ways, const std::vector<int>& dimensions);
 /// The grid over these dimensions whose parts are smallest, and then have the least surface.
 triple ways_for(const geometry& sizes, const std::vector<int>& dimensions, int workers);
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -9,7 +9,7 @@
 #include "runtime/planning/planner/grid_choice.hpp"
 #include "runtime/planning/planner/uses.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 namespace {
 
 // Costs are counted in operations of a kernel.
@@ -140,8 +140,8 @@ private:
       const ownership& held = *buffer.held;
       for_each_set(use, [&](const access_set& set) {
         if (!set.is_regular()) return;
-        const region touched = set.of(part);
-        region foreign = held.owned_by_others(worker, touched);
+        const regions::region touched = set.of(part);
+        regions::region foreign = held.owned_by_others(worker, touched);
         if (&set == use.needs.get()) foreign = held.without_copy(worker, std::move(foreign), true);
         const double moved = bytes(buffer, foreign.count());
         double spanned = bytes(buffer, touched.bounds().size());
@@ -247,4 +247,4 @@ worker_id worker_for_whole(const job_state& job, const launch_request& request,
   return worker_id{chosen};
 }
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -4,7 +4,7 @@
 
 #include "runtime/planning/planner/job_state.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 /// Those that have groups to cut, and that the meta-function allows. The last comes first.
 std::vector<int> dimensions_to_cut(const job_state& job, const launch_request& request);
@@ -22,4 +22,4 @@ std::vector<cut> ranked_cuts(const job_state& job, const launch_request& request
 worker_id worker_for_whole(const job_state& job, const launch_request& request,
                            const std::vector<buffer_use>& uses);
 
-} // namespace dcl
+} // namespace dcl::planner

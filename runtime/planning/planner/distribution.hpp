@@ -6,16 +6,16 @@
 
 #include "runtime/planning/planner/cut.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
-using regions_by_worker = std::map<worker_id, region>;
+using regions_by_worker = std::map<worker_id, regions::region>;
 
 /// As `|=`, but copies nothing if either is empty.
-inline void unite(region& all, region more) {
+inline void unite(regions::region& all, regions::region more) {
   if (!more.empty()) all = all.empty() ? std::move(more) : all | more;
 }
 
-inline bool has_element(const region& elements, int64_t element) {
+inline bool has_element(const regions::region& elements, int64_t element) {
   return elements.bounds().covers({element, element + 1}) &&
          elements.first_from(element) == element;
 }
@@ -30,10 +30,10 @@ public:
   virtual ~distribution() = default;
 
   /// Covers every worker's region.
-  [[nodiscard]] virtual const region& whole() const = 0;
-  [[nodiscard]] virtual const region& of(worker_id worker) const = 0;
+  [[nodiscard]] virtual const regions::region& whole() const = 0;
+  [[nodiscard]] virtual const regions::region& of(worker_id worker) const = 0;
   /// Adds to `found` what each worker's region has in common with `target`.
-  virtual void find(const region& target, regions_by_worker& found) const = 0;
+  virtual void find(const regions::region& target, regions_by_worker& found) const = 0;
   /// The first worker whose region has this element. It builds no region, so is far cheaper.
   [[nodiscard]] virtual std::optional<worker_id> worker_with(int64_t element) const = 0;
   /// Whether every rank gets the same answers, and so may base a decision on them.
@@ -48,51 +48,53 @@ class cut_distribution final : public distribution {
 public:
   /// `image` gives a box's elements. A larger box has at least the elements of a smaller. Those
   /// with one `origin` have the same image.
-  cut_distribution(cut parts, region whole, std::function<region(const group_box&)> image,
+  cut_distribution(cut parts, regions::region whole,
+                   std::function<regions::region(const group_box&)> image,
                    const void* origin = nullptr)
       : parts_(std::move(parts)),
         whole_(std::move(whole)),
         image_(std::move(image)),
         origin_(origin) {}
 
-  [[nodiscard]] const region& whole() const override { return whole_; }
-  [[nodiscard]] const region& of(worker_id worker) const override;
-  void find(const region& target, regions_by_worker& found) const override;
+  [[nodiscard]] const regions::region& whole() const override { return whole_; }
+  [[nodiscard]] const regions::region& of(worker_id worker) const override;
+  void find(const regions::region& target, regions_by_worker& found) const override;
   [[nodiscard]] std::optional<worker_id> worker_with(int64_t element) const override;
   [[nodiscard]] bool is_wider_than(const distribution& other) const override;
 
 private:
-  const region& image_of(int first, int end) const;
+  const regions::region& image_of(int first, int end) const;
   std::optional<worker_id> worker_among(int first, int end, int64_t element) const;
-  void find_among(int first, int end, const region& target, regions_by_worker& found) const;
+  void find_among(int first, int end, const regions::region& target,
+                  regions_by_worker& found) const;
 
   cut parts_;
-  region whole_;
-  std::function<region(const group_box&)> image_;
+  regions::region whole_;
+  std::function<regions::region(const group_box&)> image_;
   const void* origin_;
   mutable regions_by_worker known_;
   /// The images of ranges of parts that `find` has looked at.
-  mutable std::map<std::pair<int, int>, region> covers_;
+  mutable std::map<std::pair<int, int>, regions::region> covers_;
 };
 
 /// Regions that were listed. If not known everywhere, a rank has its own workers' regions, and of
 /// the others' the elements that its workers owned when they were asked for.
 class listed_distribution final : public distribution {
 public:
-  listed_distribution(regions_by_worker listed, region whole, bool known_everywhere)
+  listed_distribution(regions_by_worker listed, regions::region whole, bool known_everywhere)
       : listed_(std::move(listed)), whole_(std::move(whole)), known_everywhere_(known_everywhere) {}
 
-  [[nodiscard]] const region& whole() const override { return whole_; }
-  [[nodiscard]] const region& of(worker_id worker) const override;
-  void find(const region& target, regions_by_worker& found) const override;
+  [[nodiscard]] const regions::region& whole() const override { return whole_; }
+  [[nodiscard]] const regions::region& of(worker_id worker) const override;
+  void find(const regions::region& target, regions_by_worker& found) const override;
   [[nodiscard]] std::optional<worker_id> worker_with(int64_t element) const override;
   [[nodiscard]] bool is_known_everywhere() const override { return known_everywhere_; }
 
-  void learn(worker_id worker, const region& elements) { listed_[worker] |= elements; }
+  void learn(worker_id worker, const regions::region& elements) { listed_[worker] |= elements; }
 
 private:
   regions_by_worker listed_;
-  region whole_;
+  regions::region whole_;
   bool known_everywhere_;
 };
 
@@ -103,4 +105,4 @@ std::shared_ptr<const distribution> home_distribution(const std::shared_ptr<cons
 /// An element that two workers' regions share.
 std::optional<int64_t> shared_element(const distribution& regions);
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::planner {
 namespace {
 
 /// Finds the places where the keeper changes, by bisection.
@@ -70,7 +70,7 @@ private:
 } // namespace
 
 std::optional<worker_id> keeper_of(const anchor& followed, const group_box& groups) {
-  const region touched = followed.elements->of(groups);
+  const regions::region touched = followed.elements->of(groups);
   if (touched.empty()) return std::nullopt;
   const int64_t middle = touched.first_from(touched.bounds().begin + touched.bounds().size() / 2);
   const std::optional<worker_id> owner = followed.buffer->held->owner_of(middle);
@@ -82,4 +82,4 @@ std::optional<cut> cut_following(const anchor& followed, const geometry& sizes, 
   return slab_search(followed, sizes, dimension, workers).run();
 }
 
-} // namespace dcl
+} // namespace dcl::planner

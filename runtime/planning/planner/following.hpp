@@ -3,7 +3,7 @@
 
 #include "runtime/planning/planner/job_state.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 /// The regular accesses whose data a launch follows.
 struct anchor {
@@ -18,4 +18,4 @@ std::optional<worker_id> keeper_of(const anchor& followed, const group_box& grou
 std::optional<cut> cut_following(const anchor& followed, const geometry& sizes, int dimension,
                                  int workers);
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -6,7 +6,7 @@
 #include "runtime/planning/planner/tiling.hpp"
 #include "runtime/planning/planner/uses.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 namespace {
 
 /// Tiling's ghost zones are a thin rind on a large part.
@@ -119,18 +119,19 @@ private:
     return std::ranges::all_of(parts_.samples(), [&](int position) {
       const group_box part = wide.cover(position, position + 1);
       if (part.empty()) return true;
-      const region needed = use.needs->of(part);
+      const regions::region needed = use.needs->of(part);
       return holds(needed, held.agreed_stale(wide.worker_at(position), needed));
     });
   }
 
   [[nodiscard]] bool is_at_hand(const buffer_use& use, int64_t depth) const {
-    return for_all_samples(use, depth,
-                           [](const region&, const region& stale) { return stale.empty(); });
+    return for_all_samples(use, depth, [](const regions::region&, const regions::region& stale) {
+      return stale.empty();
+    });
   }
 
   [[nodiscard]] bool lacks_only_a_halo(const buffer_use& use) const {
-    return for_all_samples(use, 0, [](const region& needed, const region& stale) {
+    return for_all_samples(use, 0, [](const regions::region& needed, const regions::region& stale) {
       return stale.count() * 2 < needed.count() || stale.empty();
     });
   }
@@ -206,4 +207,4 @@ double growth_of(const geometry& sizes, const group_box& part, unsigned cut_dime
   return growth;
 }
 
-} // namespace dcl
+} // namespace dcl::planner

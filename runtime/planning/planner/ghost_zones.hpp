@@ -9,7 +9,7 @@
 
 #include "runtime/planning/planner/job_state.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 /// The ghost zone for a launch with this cut. It notes in `job` which buffers are worth a ghost
 /// zone. Every rank comes to the same answer.
@@ -19,4 +19,4 @@ ghost_zone choose_ghost_zone(job_state& job, const launch_request& request,
 /// The share of `part` that one layer of ghost zone adds, with a neighbour on each side.
 double growth_of(const geometry& sizes, const group_box& part, unsigned cut_dimensions);
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -7,7 +7,7 @@
 #include "runtime/planning/planner/uses.hpp"
 #include "runtime/planning/regions/blocks.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 namespace {
 
 /// In operations of a kernel. They are constants, so that the choice is repeatable.
@@ -59,7 +59,7 @@ public:
     bool fits = true;
     for (const buffer_use& use : uses_) {
       for_each_set(use, [&](const access_set& set) {
-        const region touched = set.of(parts.cover(0, 1));
+        const regions::region touched = set.of(parts.cover(0, 1));
         const auto held = static_cast<double>(touched.bounds().size()) *
                           static_cast<double>(job_[use.buffer].element_bytes);
         fits = fits && (touched.is_solid() || held <= bytes_free_to_hold(job_));
@@ -82,13 +82,13 @@ private:
     for (const buffer_use& use : uses_) {
       if (use.writes && !use.writes->separates(1U << d)) return std::nullopt;
       if (!use.needs) continue;
-      const region needed = use.needs->of(lower);
-      const region shared = needed & use.needs->of(upper);
+      const regions::region needed = use.needs->of(lower);
+      const regions::region shared = needed & use.needs->of(upper);
       // What every group reads is not a halo, and no cut changes it.
       if (shared.count() == use.needs->whole().count() || shared.empty()) continue;
       if (shared.count() == needed.count()) return std::nullopt;
       const auto element = static_cast<double>(job_[use.buffer].element_bytes);
-      for (const block& runs : blocks_of(shared)) {
+      for (const regions::block& runs : blocks_of(shared)) {
         bytes += static_cast<double>(runs.runs) *
                  std::max(static_cast<double>(runs.length) * element, 2 * least_bytes_of_run);
       }
@@ -146,4 +146,4 @@ double bytes_free_to_hold(const job_state& job) {
       std::min({most, limits.one_buffer / 2, limits.all_buffers / 2 / std::ssize(job.buffers)}));
 }
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -3,7 +3,7 @@
 
 #include "runtime/planning/planner/job_state.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 /// The ways of the grid that would make a loop of this launch clearly faster than any slabs would,
 /// wherever its data is now. `dimensions` are those that may be cut.
@@ -15,4 +15,4 @@ std::optional<triple> better_grid(const job_state& job, const launch_request& re
 /// bytes of a buffer, that is no reason against the grid.
 double bytes_free_to_hold(const job_state& job);
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -5,7 +5,7 @@
 
 #include "runtime/planning/planner/memory_limits.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 /// The same on every rank.
 struct halo_settings {
@@ -52,4 +52,4 @@ struct halo_costs {
   }
 };
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace dcl {
+namespace dcl::planner {
 namespace {
 
 constexpr int64_t least_window = 32;
@@ -68,4 +68,4 @@ void halo_tuner::review(const halo_window& ended) {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -4,7 +4,7 @@
 
 #include "runtime/planning/planner/halo_depth.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 /// The launches between two reviews. Each figure is the greatest of any rank.
 struct halo_window {
@@ -51,4 +51,4 @@ private:
   double best_seconds_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -7,7 +7,7 @@
 
 #include "core/edited_kernels.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 namespace {
 
 /// An access that starts or ends just outside a run is still moved with it.
@@ -36,8 +36,8 @@ struct run_finder {
   byte_runs found{};
 
   /// Adds the members of `set`, moved by `origin`, that lie `within`.
-  void add(const region& set, int64_t origin, span within) {
-    for (const region::section& part : set.sections()) {
+  void add(const regions::region& set, int64_t origin, span within) {
+    for (const regions::region::section& part : set.sections()) {
       --visits_left;
       const span shown{std::max(part.begin + origin, within.begin),
                        std::min(part.end + origin, within.end)};
@@ -106,7 +106,7 @@ std::optional<held_layout> fold_at_gaps(const byte_runs& runs, int64_t wide) {
 
 } // namespace
 
-byte_runs runs_over(const region& elements, std::size_t element_bytes, compaction how) {
+byte_runs runs_over(const regions::region& elements, std::size_t element_bytes, compaction how) {
   run_finder finder{static_cast<int64_t>(element_bytes), least_gap(how)};
   finder.add(elements, 0, elements.bounds());
   return std::move(finder.found);
@@ -172,4 +172,4 @@ std::optional<held_layout> folded_layout(const byte_runs& runs) {
   return best;
 }
 
-} // namespace dcl
+} // namespace dcl::planner

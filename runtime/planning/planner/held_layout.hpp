@@ -7,14 +7,14 @@
 #include "runtime/planning/planner/memory_limits.hpp"
 #include "runtime/planning/regions/region.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 /// Spans of a buffer's bytes, ascending and apart.
 using byte_runs = std::vector<span>;
 
 /// Runs that cover the elements. Gaps that are too short for a device to skip are left in, and so
 /// are those of a region with very many, so the time taken is bounded.
-byte_runs runs_over(const region& elements, std::size_t element_bytes, compaction how);
+byte_runs runs_over(const regions::region& elements, std::size_t element_bytes, compaction how);
 byte_runs united(const byte_runs& a, const byte_runs& b, compaction how);
 bool covers(const byte_runs& outer, const byte_runs& inner);
 inline span bounds_of(const byte_runs& runs) {
@@ -60,4 +60,4 @@ held_layout paged_layout(byte_runs runs, int64_t stagger);
 /// Empty if the runs lie in no evenly spaced bands.
 std::optional<held_layout> folded_layout(const byte_runs& runs);
 
-} // namespace dcl
+} // namespace dcl::planner

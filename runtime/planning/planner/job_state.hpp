@@ -3,18 +3,18 @@
 
 #include <set>
 
-#include "runtime/planning/meta/index_bounds.hpp"
-#include "runtime/planning/meta/sure_function.hpp"
+#include "runtime/planning/clauses/index_bounds.hpp"
+#include "runtime/planning/clauses/sure_function.hpp"
 #include "runtime/planning/planner/halo_depth.hpp"
 #include "runtime/planning/planner/ownership.hpp"
 #include "runtime/planning/planner/step.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 struct kernel_facts {
   std::string name;
   std::vector<std::string> parameter_names;
-  std::shared_ptr<const meta_function> function;
+  std::shared_ptr<const clauses::meta_function> function;
   /// False if the spec gave no meta-function, and `function` only says that anything may happen.
   bool is_declared = true;
   /// For one work-item.
@@ -27,7 +27,7 @@ struct kernel_facts {
   /// As in `kernel_description`.
   std::optional<std::string> inference{};
   /// Null if nothing is sure.
-  std::shared_ptr<const sure_function> sure{};
+  std::shared_ptr<const clauses::sure_function> sure{};
 
   /// A loop of unknown length is taken to be long enough to be worth cutting.
   [[nodiscard]] double operations_estimate() const {
@@ -43,7 +43,7 @@ struct buffer_state {
   /// Counts the changes to its values, so that what was read from an index buffer can be kept.
   int64_t version = 0;
   /// What is known of an index buffer's values, and the version that it is true of.
-  value_bounds values{};
+  clauses::value_bounds values{};
   int64_t version_bounded = -1;
   /// The job's count of launches when one last changed it.
   int64_t changed_at = 0;
@@ -84,4 +84,4 @@ struct job_state {
   [[nodiscard]] const kernel_facts& operator[](kernel_id id) const { return kernels[index_of(id)]; }
 };
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -11,10 +11,10 @@
 #include "runtime/planning/planner/tiling.hpp"
 #include "runtime/planning/planner/transfers.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 namespace {
 
-std::string warning_of(const stray_index& stray, const kernel_facts& kernel) {
+std::string warning_of(const clauses::stray_index& stray, const kernel_facts& kernel) {
   return fmt::format(
       "an index buffer gives {}, which is outside '{}', whose extent is {}\n"
       "The index is dropped. Unless '{}' skips it too, the result is wrong.",
@@ -32,8 +32,8 @@ std::string why_uncut(const kernel_facts& kernel, const std::string& collision) 
                      wide.empty() ? "" : ", and " + wide);
 }
 
-region elements_of(const access_set& set, const cut& parts) {
-  region all;
+regions::region elements_of(const access_set& set, const cut& parts) {
+  regions::region all;
   for (int position = 0; position < parts.positions(); ++position)
     unite(all, set.of(parts.cover(position, position + 1)));
   return all;
@@ -49,7 +49,7 @@ launch_planning::launch_planning(job_state& job, planner_memory& memory, inspect
       request_(request),
       race_(race),
       analysis_(job, memory, request) {
-  if (std::ranges::any_of(analysis_.function().accesses, &access::implied) &&
+  if (std::ranges::any_of(analysis_.function().accesses, &clauses::access::implied) &&
       others.has_real_values() && sure_launch::suits(job, request))
     sure_.emplace(job, request);
 }
@@ -148,7 +148,7 @@ std::shared_ptr<const step> launch_planning::run_alone(std::vector<buffer_use> u
   return launching.finish();
 }
 
-std::optional<int64_t> launch_planning::least_harmless_index(const access& touched) const {
+std::optional<int64_t> launch_planning::least_harmless_index(const clauses::access& touched) const {
   return sure_ ? sure_->least_harmless_index(request_.buffers[touched.parameter]) : std::nullopt;
 }
 
@@ -156,12 +156,12 @@ std::optional<int64_t> launch_planning::least_harmless_index(const access& touch
 /// extremes of the index buffers leave a doubt.
 void launch_planning::check_indices_alone(const std::vector<buffer_use>& uses, worker_id only) {
   const auto is_in_doubt = [&](int index) {
-    const access& touched = analysis_.function().accesses[index];
+    const clauses::access& touched = analysis_.function().accesses[index];
     const std::optional<int64_t> least = least_harmless_index(touched);
     const bool may_warn =
         !job_[request_.kernel].inference && !job_.strayed.contains({request_.kernel, index});
     return (least || may_warn) &&
-           may_stray(analysis_.facts(), touched, least.value_or(padding_index),
+           may_stray(analysis_.facts(), touched, least.value_or(clauses::padding_index),
                      [&](int parameter) { return values_in(request_.buffers[parameter], only); });
   };
   for (const buffer_use& use : uses) {
@@ -173,7 +173,7 @@ void launch_planning::check_indices_alone(const std::vector<buffer_use>& uses, w
   }
 }
 
-value_bounds launch_planning::values_in(buffer_id buffer, worker_id only) {
+clauses::value_bounds launch_planning::values_in(buffer_id buffer, worker_id only) {
   buffer_state& state = job_[buffer];
   if (state.version_bounded != state.version) {
     step_writer bringing(job_, memory_, others_);
@@ -255,8 +255,8 @@ std::string launch_planning::indexed_race_in(const std::vector<buffer_use>& uses
     for_each_set(use, [&](const access_set& set) { append_key(key, &set); });
     if (!memory_.indexed_races.contains(key)) {
       read_indices(
-          parts,
-          std::ranges::max(analysis_.function().accesses, {}, &access::indirection).indirection);
+          parts, std::ranges::max(analysis_.function().accesses, {}, &clauses::access::indirection)
+                     .indirection);
       const auto lists_of = [&](bool writes) {
         std::vector<inspection::index_list> lists;
         lists.reserve(job_.local.size());
@@ -273,10 +273,11 @@ std::string launch_planning::indexed_race_in(const std::vector<buffer_use>& uses
         const auto other = std::ranges::find_if(writes, [&](const inspection::index_list& write) {
           return write.from != read.from && meet(write.elements, read.elements);
         });
-        const region common = other != writes.end() ? read.elements & other->elements : region();
+        const regions::region common =
+            other != writes.end() ? read.elements & other->elements : regions::region();
         read.elements = common.clipped({0, common.bounds().begin + 1});
       }
-      region raced;
+      regions::region raced;
       for (const inspection::index_list& read : others_.publish(reads)) raced |= read.elements;
       memory_.indexed_races[key] =
           raced.empty() ? "" : sure_->indexed_race_at(use.buffer, raced.bounds().begin);
@@ -286,24 +287,24 @@ std::string launch_planning::indexed_race_in(const std::vector<buffer_use>& uses
   return {};
 }
 
-launch_planning::regions launch_planning::distribution_of(
+launch_planning::distribution_ptr launch_planning::distribution_of(
     const std::shared_ptr<const access_set>& set, const cut& parts, bool to_all) {
   memory_key key = parts.signature();
   append_key(key, set.get());
   key.push_back(to_all && !set->is_regular() ? 1 : 0);
   if (const auto known = memory_.distributions.find(key); known != memory_.distributions.end())
     return known->second;
-  regions made = set->is_regular()
-                     ? std::make_shared<cut_distribution>(
-                           parts, request_.remainder ? elements_of(*set, parts) : set->whole(),
-                           [set](const group_box& box) { return set->of(box); }, set.get())
-                     : inspect(*set, parts, to_all);
+  distribution_ptr made =
+      set->is_regular() ? std::make_shared<cut_distribution>(
+                              parts, request_.remainder ? elements_of(*set, parts) : set->whole(),
+                              [set](const group_box& box) { return set->of(box); }, set.get())
+                        : inspect(*set, parts, to_all);
   memory_.weigh(set->is_regular() ? set->whole().sections().size() : set->whole().count());
   return memory_.distributions[key] = std::move(made);
 }
 
-launch_planning::regions launch_planning::inspect(const access_set& set, const cut& parts,
-                                                  bool to_all) {
+launch_planning::distribution_ptr launch_planning::inspect(const access_set& set, const cut& parts,
+                                                           bool to_all) {
   int levels = 0;
   for (const int index : set.accesses())
     levels = std::max(levels, analysis_.function().accesses[index].indirection);
@@ -328,7 +329,7 @@ launch_planning::regions launch_planning::inspect(const access_set& set, const c
   }
   if (to_all) lists = others_.publish(lists);
   regions_by_worker listed;
-  region whole = to_all ? region() : set.whole();
+  regions::region whole = to_all ? regions::region() : set.whole();
   for (inspection::index_list& next : lists) {
     if (to_all) whole |= next.elements;
     listed[next.from] = std::move(next.elements);
@@ -343,7 +344,7 @@ void launch_planning::read_indices(const cut& parts, int levels) {
     indices_.assign(job_.local.size(), {});
     index_levels_ = 0;
   }
-  const std::vector<access>& accesses = analysis_.function().accesses;
+  const std::vector<clauses::access>& accesses = analysis_.function().accesses;
   for (; index_levels_ < levels; ++index_levels_) {
     for (int parameter = 0; parameter < std::ssize(request_.buffers); ++parameter) {
       std::vector<int> reads;
@@ -357,15 +358,15 @@ void launch_planning::read_indices(const cut& parts, int levels) {
       }
       if (!has_new_reads) continue;
 
-      const regions needs = distribution_of(analysis_.set_of(std::move(reads)), parts);
+      const distribution_ptr needs = distribution_of(analysis_.set_of(std::move(reads)), parts);
       step_writer bringing(job_, memory_, others_);
       job_.workers->size() == 1
           ? bringing.hold_whole(request_.buffers[parameter], worker_id{0}, false)
           : bringing.read(request_.buffers[parameter], needs);
-      std::vector<region> wanted;
+      std::vector<regions::region> wanted;
       wanted.reserve(job_.local.size());
       for (const worker_id worker : job_.local) wanted.push_back(needs->of(worker));
-      std::vector<index_contents> contents =
+      std::vector<clauses::index_contents> contents =
           others_.read_indices(bringing.finish(), request_.buffers[parameter], wanted);
       for (std::size_t i = 0; i < contents.size(); ++i) {
         indices_[i].contents[parameter] = std::move(contents[i]);
@@ -376,4 +377,4 @@ void launch_planning::read_indices(const cut& parts, int levels) {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::planner

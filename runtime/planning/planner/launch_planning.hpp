@@ -5,7 +5,7 @@
 #include "runtime/planning/planner/sure_launch.hpp"
 #include "runtime/planning/planner/uses.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 class launch_planning {
 public:
@@ -20,23 +20,23 @@ public:
   [[nodiscard]] bool can_replay() const { return can_replay_; }
 
 private:
-  using regions = std::shared_ptr<distribution>;
+  using distribution_ptr = std::shared_ptr<distribution>;
 
   std::shared_ptr<const step> run_alone(std::vector<buffer_use> uses, worker_id only);
   void check_indices_alone(const std::vector<buffer_use>& uses, worker_id only);
-  value_bounds values_in(buffer_id buffer, worker_id only);
+  clauses::value_bounds values_in(buffer_id buffer, worker_id only);
   [[nodiscard]] bool is_tiled(const std::vector<buffer_use>& uses) const;
   [[nodiscard]] bool is_divisible() const;
-  [[nodiscard]] std::optional<int64_t> least_harmless_index(const access& touched) const;
+  [[nodiscard]] std::optional<int64_t> least_harmless_index(const clauses::access& touched) const;
   void describe(step& written, std::vector<buffer_use> uses) const;
   std::optional<cut> new_grid(const std::vector<buffer_use>& uses);
   cut choose_cut(const std::vector<buffer_use>& uses, std::string& uncut_reason);
   std::string collision_in(const std::vector<buffer_use>& uses, const cut& parts);
   std::string indexed_race_in(const std::vector<buffer_use>& uses, const cut& parts);
   /// `to_all` asks for one that every rank knows in full, as ownership needs.
-  regions distribution_of(const std::shared_ptr<const access_set>& set, const cut& parts,
-                          bool to_all = false);
-  regions inspect(const access_set& set, const cut& parts, bool to_all);
+  distribution_ptr distribution_of(const std::shared_ptr<const access_set>& set, const cut& parts,
+                                   bool to_all = false);
+  distribution_ptr inspect(const access_set& set, const cut& parts, bool to_all);
   void read_indices(const cut& parts, int levels);
 
   job_state& job_;
@@ -55,4 +55,4 @@ private:
   bool can_replay_ = true;
 };
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-namespace dcl {
+namespace dcl::planner {
 namespace {
 
 constexpr std::size_t capacity = std::size_t{1} << 18;
@@ -43,4 +43,4 @@ void planner_memory::trim() {
   if (weight_ > capacity) *this = {};
 }
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -6,7 +6,7 @@
 #include "runtime/planning/planner/ownership.hpp"
 #include "runtime/planning/planner/step.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 using memory_key = std::vector<int64_t>;
 
@@ -73,4 +73,4 @@ private:
   std::size_t weight_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -1,9 +1,9 @@
 // The limits on what one worker may hold, and the ways in which it can leave gaps out.
 #pragma once
 
-#include "runtime/planning/regions/arithmetic.hpp"
+#include "core/arithmetic.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 /// How a device is spared the gaps between the elements that it holds of a buffer.
 enum class compaction : std::uint8_t {
@@ -26,4 +26,4 @@ struct memory_limits {
   storage_choice storage = storage_choice::automatic;
 };
 
-} // namespace dcl
+} // namespace dcl::planner

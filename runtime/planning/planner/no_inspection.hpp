@@ -5,19 +5,19 @@
 
 #include "runtime/planning/planner/inspection.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 /// Thrown for a launch whose accesses are not regular.
 class needs_inspection : public std::exception {};
 
 class no_inspection final : public inspection {
-  std::vector<index_contents> read_indices(const std::shared_ptr<const step>& /*bring*/,
-                                           buffer_id /*buffer*/,
-                                           const std::vector<region>& /*wanted*/) override {
+  std::vector<clauses::index_contents> read_indices(
+      const std::shared_ptr<const step>& /*bring*/, buffer_id /*buffer*/,
+      const std::vector<regions::region>& /*wanted*/) override {
     throw needs_inspection();
   }
-  value_bounds extremes(const std::shared_ptr<const step>& /*bring*/,
-                        buffer_id /*buffer*/) override {
+  clauses::value_bounds extremes(const std::shared_ptr<const step>& /*bring*/,
+                                 buffer_id /*buffer*/) override {
     throw needs_inspection();
   }
   std::vector<index_list> deliver(const std::vector<index_list>& /*lists*/) override {
@@ -31,4 +31,4 @@ class no_inspection final : public inspection {
   }
 };
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -4,17 +4,17 @@
 
 #include "runtime/planning/planner/cut.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 namespace {
 
 /// Elements that the interior must not touch through a set of accesses.
 struct hazard {
   const access_set* set;
-  region elements;
+  regions::region elements;
 };
 
-region elements_of(const std::vector<message>& messages, buffer_id buffer) {
-  region all;
+regions::region elements_of(const std::vector<message>& messages, buffer_id buffer) {
+  regions::region all;
   for (const message& next : messages) {
     for (const segment& carried : next.segments) {
       if (carried.buffer == buffer) all |= carried.elements;
@@ -26,9 +26,10 @@ region elements_of(const std::vector<message>& messages, buffer_id buffer) {
 std::vector<hazard> hazards_of(const step& launched, const exchange& during) {
   std::vector<hazard> hazards;
   for (const buffer_use& use : launched.uses) {
-    const region arriving = elements_of(during.receives, use.buffer);
-    const region moving = arriving | elements_of(during.sends, use.buffer);
-    const auto avoid = [&](const std::shared_ptr<const access_set>& set, const region& elements) {
+    const regions::region arriving = elements_of(during.receives, use.buffer);
+    const regions::region moving = arriving | elements_of(during.sends, use.buffer);
+    const auto avoid = [&](const std::shared_ptr<const access_set>& set,
+                           const regions::region& elements) {
       if (set && !elements.empty()) hazards.push_back({set.get(), elements});
     };
     // One set may play several of these parts.
@@ -111,4 +112,4 @@ part_pieces pieces_of(const step& launched, const group_box& part, const exchang
   return pieces;
 }
 
-} // namespace dcl
+} // namespace dcl::planner

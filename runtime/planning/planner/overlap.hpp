@@ -4,7 +4,7 @@
 
 #include "runtime/planning/planner/step.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 struct part_pieces {
   /// Touches nothing that the exchange brings, and writes nothing that it sends. It may be empty.
@@ -18,4 +18,4 @@ struct part_pieces {
 part_pieces pieces_of(const step& launched, const group_box& part, const exchange& during,
                       int workers);
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::planner {
 namespace {
 
 /// Between two workers, every pattern is one message each way.
@@ -19,11 +19,11 @@ struct segments_of_buffer {
       last_peer = next.peer;
     }
   }
-  std::vector<const region*> elements;
+  std::vector<const regions::region*> elements;
   worker_id last_peer{};
 };
 
-int64_t bytes_of(const buffer_state& buffer, const region& elements) {
+int64_t bytes_of(const buffer_state& buffer, const regions::region& elements) {
   return elements.count() * static_cast<int64_t>(buffer.element_bytes);
 }
 
@@ -34,8 +34,8 @@ std::optional<collective> gathering(const job_state& job, buffer_id buffer,
   const segments_of_buffer sent(own.inputs.sends, buffer);
   if (!sent.elements.empty() && std::ssize(sent.elements) != workers - 1) return std::nullopt;
   const segments_of_buffer received(own.inputs.receives, buffer);
-  region shared = sent.elements.empty() ? region() : *sent.elements.front();
-  for (const region* elements : received.elements) shared |= *elements;
+  regions::region shared = sent.elements.empty() ? regions::region() : *sent.elements.front();
+  for (const regions::region* elements : received.elements) shared |= *elements;
   const ownership& held = *job[buffer].held;
   if (shared.empty() || !held.has_only_agreed_copies()) return std::nullopt;
 
@@ -59,9 +59,9 @@ bool is_all_to_all(const job_state& job, buffer_id buffer, const distribution& n
   // What all workers receive together bounds what any one sends.
   if (bytes_of(state, needs.whole()) > most_bytes) return false;
   const worker_id middle{workers / 2};
-  const region& needed = needs.of(middle);
+  const regions::region& needed = needs.of(middle);
   if (needed.count() * workers > needs.whole().count() * 3 / 2) return false;
-  const region stale = state.held->agreed_stale(middle, needed);
+  const regions::region stale = state.held->agreed_stale(middle, needed);
   return stale.count() * 2 > needed.count() && bytes_of(state, stale) <= piece_bytes * workers &&
          std::ssize(state.held->owners_of(stale)) == workers - 1;
 }
@@ -93,4 +93,4 @@ std::optional<collective> pattern_of_results(const job_state& job, buffer_id buf
   return collective{collective::kind::reduction, buffer, {}, rule};
 }
 
-} // namespace dcl
+} // namespace dcl::planner

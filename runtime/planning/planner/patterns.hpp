@@ -5,7 +5,7 @@
 
 #include "runtime/planning/planner/job_state.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 /// A message longer than this is bound by bandwidth, and goes by itself, in pieces.
 constexpr int64_t piece_bytes = int64_t{1} << 22;
@@ -17,4 +17,4 @@ std::optional<collective> pattern_of_inputs(const job_state& job, buffer_id buff
 std::optional<collective> pattern_of_results(const job_state& job, buffer_id buffer,
                                              const distribution& changed, merge_rule rule);
 
-} // namespace dcl
+} // namespace dcl::planner

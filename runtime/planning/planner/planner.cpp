@@ -4,7 +4,7 @@
 
 #include "runtime/planning/planner/launch_planning.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 planner::planner(std::shared_ptr<const team> workers, std::vector<worker_id> local,
                  inspection& others)
@@ -18,7 +18,7 @@ buffer_id planner::add_buffer(shape extents, std::size_t element_bytes) {
 
 kernel_id planner::add_kernel(kernel_facts kernel) {
   std::vector<int>& parameters = index_parameters_.emplace_back();
-  for (const access& touched : kernel.function->accesses) {
+  for (const clauses::access& touched : kernel.function->accesses) {
     if (touched.implied) parameters.push_back(touched.parameter);
   }
   job_.kernels.push_back(std::move(kernel));
@@ -104,14 +104,14 @@ std::shared_ptr<const step> planner::settle_sources(buffer_id buffer) {
   constexpr std::size_t most_sources = 32;
   const std::vector<ownership::source>& sources = job_[buffer].held->sources();
   if (sources.size() < most_sources) return nullptr;
-  region elements;
+  regions::region elements;
   for (const ownership::source& from : sources) elements |= from.live;
   step_writer settling(job_, memory_, others_);
   settling.settle(buffer, elements);
   return settling.finish();
 }
 
-source_slot planner::add_source(buffer_id buffer, const region& elements) {
+source_slot planner::add_source(buffer_id buffer, const regions::region& elements) {
   memory_.trim();
   ownership changed = *job_[buffer].held;
   const source_slot slot = changed.add_source(elements);
@@ -140,19 +140,19 @@ void planner::discard(buffer_id buffer) {
 }
 
 planner::share planner::share_of(worker_id worker, buffer_id buffer, const ownership& held,
-                                 const region& elements) const {
+                                 const regions::region& elements) const {
   share own{held.owned_by(worker, elements),
             {},
             held.without_owner(elements & job_[buffer].home->of(worker))};
   for (const ownership::source& from : held.sources()) {
-    region supplied = own.zeros & from.live;
+    regions::region supplied = own.zeros & from.live;
     own.zeros -= supplied;
     // A device that has read them gives them back faster than a file or a formula would.
-    region unread = held.without_copy(worker, supplied);
+    regions::region unread = held.without_copy(worker, supplied);
     own.on_device |= supplied - unread;
     if (!unread.empty()) own.from_sources.push_back({buffer, from.slot, std::move(unread)});
   }
   return own;
 }
 
-} // namespace dcl
+} // namespace dcl::planner

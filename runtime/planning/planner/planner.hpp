@@ -6,7 +6,7 @@
 #include "runtime/planning/planner/job_state.hpp"
 #include "runtime/planning/planner/memory.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 /// Every rank makes the same calls in the same order, and runs the steps in the order it gets them.
 class planner {
@@ -27,7 +27,7 @@ public:
   /// A step to run before `add_source`, if the buffer has too many sources, or null.
   std::shared_ptr<const step> settle_sources(buffer_id buffer);
   /// These elements now have the values of a source, which workers read as they need them.
-  source_slot add_source(buffer_id buffer, const region& elements);
+  source_slot add_source(buffer_id buffer, const regions::region& elements);
   /// A step in which these workers read their elements from the source, and become their owners.
   std::shared_ptr<const step> settle_at(buffer_id buffer,
                                         const std::shared_ptr<const distribution>& holders);
@@ -40,12 +40,12 @@ public:
 
   /// Over all workers, each element is in exactly one share. `held` may be from an earlier step.
   struct share {
-    region on_device;
+    regions::region on_device;
     std::vector<source_read> from_sources;
-    region zeros;
+    regions::region zeros;
   };
   [[nodiscard]] share share_of(worker_id worker, buffer_id buffer, const ownership& held,
-                               const region& elements) const;
+                               const regions::region& elements) const;
 
   [[nodiscard]] const job_state& state() const { return job_; }
   /// How many launches were planned, and not replayed.
@@ -67,4 +67,4 @@ private:
   int64_t launches_planned_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::planner

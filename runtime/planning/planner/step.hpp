@@ -6,13 +6,13 @@
 #include "runtime/planning/planner/access_set.hpp"
 #include "runtime/planning/planner/team.hpp"
 
-namespace dcl {
+namespace dcl::commands {
+struct lowered_step;
+} // namespace dcl::commands
+
+namespace dcl::planner {
 
 class cut;
-
-namespace commands {
-struct lowered_step;
-} // namespace commands
 
 /// How arriving values join those that the receiver has.
 struct merge_rule {
@@ -28,7 +28,7 @@ struct merge_rule {
 
 struct segment {
   buffer_id buffer{};
-  region elements;
+  regions::region elements;
   merge_rule merge{};
 };
 
@@ -66,7 +66,7 @@ struct exchange {
 struct source_read {
   buffer_id buffer{};
   source_slot slot{};
-  region elements;
+  regions::region elements;
 };
 
 struct held_elements {
@@ -74,7 +74,7 @@ struct held_elements {
   /// The bounds of the parts.
   span elements;
   /// They are not united, as most buffers are held by their bounds alone.
-  std::vector<region> parts;
+  std::vector<regions::region> parts;
 };
 
 /// One worker's share of a step, in the order in which it takes effect.
@@ -154,4 +154,4 @@ struct step {
   mutable std::shared_ptr<commands::lowered_step> lowered;
 };
 
-} // namespace dcl
+} // namespace dcl::planner

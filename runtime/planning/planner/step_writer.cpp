@@ -5,7 +5,7 @@
 #include "runtime/planning/planner/patterns.hpp"
 #include "runtime/planning/planner/transfers.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 step_writer::step_writer(job_state& job, planner_memory& memory, inspection& others)
     : job_(job), memory_(memory), others_(others) {
@@ -32,13 +32,13 @@ void step_writer::tell_owners(buffer_id buffer, distribution& users) {
   }
 }
 
-void step_writer::settle(buffer_id buffer, const region& elements,
+void step_writer::settle(buffer_id buffer, const regions::region& elements,
                          const std::shared_ptr<const distribution>& holders) {
   const buffer_state& state = job_[buffer];
-  const region loose = state.held->without_owner(elements);
+  const regions::region loose = state.held->without_owner(elements);
   if (loose.empty()) return;
   for (task& planned : written.tasks) {
-    const region own = loose & holders->of(planned.worker);
+    const regions::region own = loose & holders->of(planned.worker);
     add_span(planned, buffer, own);
     add_source_reads(planned, buffer, *state.held, own);
   }
@@ -46,7 +46,7 @@ void step_writer::settle(buffer_id buffer, const region& elements,
 }
 
 void step_writer::hold_whole(buffer_id buffer, worker_id holder, bool is_changed) {
-  const region& whole = job_[buffer].home->whole();
+  const regions::region& whole = job_[buffer].home->whole();
   if (job_.workers->size() == 1) {
     settle(buffer, whole);
     return add_span(written.tasks.front(), buffer, whole);
@@ -97,4 +97,4 @@ std::shared_ptr<const step> step_writer::finish() {
   return std::make_shared<const step>(std::move(written));
 }
 
-} // namespace dcl
+} // namespace dcl::planner

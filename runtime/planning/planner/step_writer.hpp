@@ -6,18 +6,18 @@
 #include "runtime/planning/planner/job_state.hpp"
 #include "runtime/planning/planner/memory.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 class step_writer {
 public:
   step_writer(job_state& job, planner_memory& memory, inspection& others);
 
   /// Gives each of these elements that has no owner to the worker at whose home it lies.
-  void settle(buffer_id buffer, const region& elements) {
+  void settle(buffer_id buffer, const regions::region& elements) {
     settle(buffer, elements, job_[buffer].home);
   }
   /// The same, to these holders, which share no element.
-  void settle(buffer_id buffer, const region& elements,
+  void settle(buffer_id buffer, const regions::region& elements,
               const std::shared_ptr<const distribution>& holders);
   /// For a worker that has a launch to itself, and holds its buffers whole, as a one-device program
   /// does.
@@ -43,4 +43,4 @@ private:
   std::map<buffer_id, std::shared_ptr<ownership>> drafts_;
 };
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -4,7 +4,7 @@
 #include <bit>
 #include <utility>
 
-namespace dcl {
+namespace dcl::planner {
 namespace {
 
 void remember(std::unordered_set<std::uint64_t>& steps, const step& seen) {
@@ -26,7 +26,7 @@ void storage_sizing::add_buffer(std::size_t element_bytes, int64_t elements) {
 
 byte_runs storage_sizing::runs_of(const held_elements& needed) const {
   byte_runs all;
-  for (const region& part : needed.parts) {
+  for (const regions::region& part : needed.parts) {
     all = united(all,
                  runs_over(part, buffers_[index_of(needed.buffer)].element_bytes, limits_.compacts),
                  limits_.compacts);
@@ -49,7 +49,6 @@ bool storage_sizing::keeps_gaps_out(const sized_buffer& buffer) const {
 }
 
 void storage_sizing::expect(const step& coming) {
-  if (lately_held_[coming.id % lately_held_.size()] == coming.id) return;
   const task& own = coming.tasks[local_id_];
   if (limits_.compacts == compaction::folds && !own.part.empty()) {
     for (const buffer_id id : coming.unfoldable) {
@@ -101,10 +100,8 @@ std::vector<buffer_id> storage_sizing::lacking(const step& needed) const {
 }
 
 bool storage_sizing::holds(const step& needed) {
-  std::uint64_t& lately = lately_held_[needed.id % lately_held_.size()];
-  if (lately == needed.id || held_steps_.contains(needed.id)) return true;
+  if (held_steps_.contains(needed.id)) return true;
   if (!lacking(needed).empty()) return false;
-  lately = needed.id;
   const auto is_compact = [&](const held_elements& next) {
     return layout_of(next.buffer).runs.size() > 1;
   };
@@ -187,7 +184,6 @@ void storage_sizing::release(buffer_id buffer) {
   released = {released.element_bytes, released.whole_bytes};
   expected_steps_.clear();
   held_steps_.clear();
-  lately_held_ = {};
 }
 
-} // namespace dcl
+} // namespace dcl::planner

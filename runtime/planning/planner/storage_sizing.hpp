@@ -2,13 +2,12 @@
 // no device, so a forecast sizes memory exactly as a run does.
 #pragma once
 
-#include <array>
 #include <unordered_set>
 
 #include "runtime/planning/planner/held_layout.hpp"
 #include "runtime/planning/planner/step.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 /// What a worker holds of a buffer only grows, until the buffer is released.
 class storage_sizing {
@@ -76,10 +75,7 @@ private:
   /// Steps that need no second look.
   std::unordered_set<std::uint64_t> expected_steps_;
   std::unordered_set<std::uint64_t> held_steps_;
-  /// Steps that were lately found to be held, by the low bits of their ids. It spares a loop any
-  /// work.
-  std::array<std::uint64_t, 64> lately_held_{};
   int64_t peak_bytes_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::planner

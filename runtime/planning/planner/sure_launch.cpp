@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "core/arithmetic.hpp"
 #include "core/errors.hpp"
 #include "core/messages.hpp"
-#include "runtime/planning/meta/index_bounds.hpp"
-#include "runtime/planning/regions/arithmetic.hpp"
+#include "runtime/planning/clauses/index_bounds.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 namespace {
 
 /// An access that takes more is not worth the time, as nearly every launch has no fault.
@@ -40,7 +40,7 @@ bool sure_launch::suits(const job_state& job, const launch_request& request) {
 
 void sure_launch::append_inputs(memory_key& key, const job_state& job,
                                 const launch_request& request) {
-  const sure_function& sure = *job[request.kernel].sure;
+  const clauses::sure_function& sure = *job[request.kernel].sure;
   key.push_back(static_cast<int>(request.kernel));
   append_key(key, request.sizes);
   const std::vector<buffer_id>& buffers = request.buffers;
@@ -66,32 +66,35 @@ sure_launch::sure_launch(const job_state& job, const launch_request& request)
       whole_(group_box::whole(request.sizes)) {
   for (const buffer_id buffer : request.buffers)
     facts_.shapes.push_back(buffer == buffer_id::none ? shape{0} : job[buffer].extents);
-  facts_.shapes.push_back({2 * sure_margin});
+  facts_.shapes.push_back({2 * clauses::sure_margin});
 }
 
-std::optional<footprint> sure_launch::bytes_of(const site& one, const group_box& groups) const try {
+std::optional<clauses::footprint> sure_launch::bytes_of(const site& one,
+                                                        const group_box& groups) const try {
   return footprint_of(facts_, sure_.access_of(one), groups, most_sure_cells);
 } catch (const input_error&) {
   // The kernel's arithmetic has no value here, as in a division by zero.
   return std::nullopt;
 }
 
-region sure_launch::bytes_of(const std::vector<const site*>& sites, const group_box& groups) const {
-  region all;
-  for (const site* one : sites) all |= bytes_of(*one, groups).value_or(footprint{}).elements;
+regions::region sure_launch::bytes_of(const std::vector<const site*>& sites,
+                                      const group_box& groups) const {
+  regions::region all;
+  for (const site* one : sites)
+    all |= bytes_of(*one, groups).value_or(clauses::footprint{}).elements;
   return all;
 }
 
-region sure_launch::indexed_bytes_of(const site& one, const group_box& groups,
-                                     const fetched_indices& indices) const try {
-  const auto elements_of = [&](const access& touched) {
+regions::region sure_launch::indexed_bytes_of(const site& one, const group_box& groups,
+                                              const fetched_indices& indices) const try {
+  const auto elements_of = [&](const clauses::access& touched) {
     return footprint_of(facts_, touched, groups, most_indexed_cells, indices.contents)
-        .value_or(footprint{})
+        .value_or(clauses::footprint{})
         .elements;
   };
   // The meta-function has chosen what is fetched.
   for (std::size_t i = one.first_implied; i < one.own; ++i) {
-    const access& implied = sure_.function->accesses[i];
+    const clauses::access& implied = sure_.function->accesses[i];
     const auto fetched = indices.elements.find(implied.parameter);
     if (fetched == indices.elements.end() || !(elements_of(implied) - fetched->second).empty())
       return {};
@@ -101,16 +104,17 @@ region sure_launch::indexed_bytes_of(const site& one, const group_box& groups,
   return {};
 }
 
-void sure_launch::check_inside(const site& one, const region& bytes) const {
+void sure_launch::check_inside(const site& one, const regions::region& bytes) const {
   const buffer_id buffer = request_.buffers[one.parameter];
   if (bytes.empty() || buffer == buffer_id::none) return;
   const auto each = static_cast<int64_t>(job_[buffer].element_bytes);
   const int64_t count = volume(job_[buffer].extents);
   // An index of -1 is padding, and what is read there is usually multiplied by zero.
-  const span allowed{sure_margin - (one.writes ? 0 : each), sure_margin + count * each};
+  const span allowed{clauses::sure_margin - (one.writes ? 0 : each),
+                     clauses::sure_margin + count * each};
   if (allowed.covers(bytes.bounds())) return;
   const int64_t byte = bytes.first_from(bytes.bounds().begin < allowed.begin ? 0 : allowed.end);
-  const int64_t index = floor_div(byte - sure_margin, each);
+  const int64_t index = floor_div(byte - clauses::sure_margin, each);
   const char* const advice =
       !sure_.is_indexed(one) ? "Enlarge the buffer, or have the kernel skip such indices."
       : index == count       ? "The index comes from a buffer. Indices count from 0."
@@ -124,12 +128,12 @@ void sure_launch::check_inside(const site& one, const region& bytes) const {
 void sure_launch::check_bounds() const {
   for (const site& one : sure_.sites) {
     if (!one.must_stay_inside || sure_.is_indexed(one)) continue;
-    const value_bounds reach = flat_bounds_of(facts_, sure_.access_of(one));
+    const clauses::value_bounds reach = flat_bounds_of(facts_, sure_.access_of(one));
     const buffer_id buffer = request_.buffers[one.parameter];
-    if (buffer == buffer_id::none ||
-        (reach.least >= sure_margin && reach.most < sure_margin + bytes_in(job_[buffer])))
+    if (buffer == buffer_id::none || (reach.least >= clauses::sure_margin &&
+                                      reach.most < clauses::sure_margin + bytes_in(job_[buffer])))
       continue;
-    if (const std::optional<footprint> all = bytes_of(one, whole_)) {
+    if (const std::optional<clauses::footprint> all = bytes_of(one, whole_)) {
       check_inside(one, all->elements);
       continue;
     }
@@ -189,7 +193,7 @@ std::string sure_launch::race_among(racers all) const {
   std::erase_if(all.reads, [&](const site* one) {
     if (is_indexed(one) || !one->is_updated) return is_indexed(one);
     // A group that updates bytes of its own meets no other there.
-    const std::optional<footprint> own = bytes_of(*one, whole_);
+    const std::optional<clauses::footprint> own = bytes_of(*one, whole_);
     return !own || (dimensions & ~own->separate_along) == 0;
   });
   const auto reads_own_writes = [&](const group_box& box) {
@@ -214,8 +218,8 @@ std::string sure_launch::race_among(racers all) const {
 std::string sure_launch::race_between(const racers& all, const group_box& reading,
                                       const group_box& writing) const {
   const int64_t size = bytes_in(job_[request_.buffers[all.reads.front()->parameter]]);
-  const region common = (bytes_of(all.reads, reading) & bytes_of(all.writes, writing))
-                            .clipped({sure_margin, sure_margin + size});
+  const regions::region common = (bytes_of(all.reads, reading) & bytes_of(all.writes, writing))
+                                     .clipped({clauses::sure_margin, clauses::sure_margin + size});
   if (common.empty()) return "";
   const int64_t byte = common.bounds().begin;
   const auto first_at = [&](const std::vector<const site*>& sites, const group_box& groups) {
@@ -232,13 +236,13 @@ bool sure_launch::may_race_through_indices(buffer_id buffer) const {
   return std::ranges::any_of(all.reads, is_indexed) || std::ranges::any_of(all.writes, is_indexed);
 }
 
-region sure_launch::racing_bytes(buffer_id buffer, bool writes, const group_box& part,
-                                 const fetched_indices& indices) const {
+regions::region sure_launch::racing_bytes(buffer_id buffer, bool writes, const group_box& part,
+                                          const fetched_indices& indices) const {
   const racers all = racers_on(buffer);
-  region bytes;
+  regions::region bytes;
   for (const site* one : writes ? all.writes : all.reads)
     bytes |= sure_.is_indexed(*one) ? indexed_bytes_of(*one, part, indices) : bytes_of({one}, part);
-  return bytes.clipped({sure_margin, sure_margin + bytes_in(job_[buffer])});
+  return bytes.clipped({clauses::sure_margin, clauses::sure_margin + bytes_in(job_[buffer])});
 }
 
 std::string sure_launch::indexed_race_at(buffer_id buffer, int64_t byte) const {
@@ -251,7 +255,8 @@ std::string sure_launch::indexed_race_at(buffer_id buffer, int64_t byte) const {
 
 std::string sure_launch::worded(const site& read, const site& write, int64_t byte) const {
   const buffer_state& buffer = job_[request_.buffers[read.parameter]];
-  const int64_t element = (byte - sure_margin) / static_cast<int64_t>(buffer.element_bytes);
+  const int64_t element =
+      (byte - clauses::sure_margin) / static_cast<int64_t>(buffer.element_bytes);
   return fmt::format(
       "one {0} reads {1}{2}{3}, and another writes it{4}\n"
       "If either order will do, add 'races {1}' to its meta-function.",
@@ -260,4 +265,4 @@ std::string sure_launch::worded(const site& read, const site& write, int64_t byt
       at_line(read), at_line(write));
 }
 
-} // namespace dcl
+} // namespace dcl::planner

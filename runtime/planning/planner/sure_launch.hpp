@@ -5,13 +5,13 @@
 #include "runtime/planning/planner/job_state.hpp"
 #include "runtime/planning/planner/memory.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 /// What a worker has fetched of a launch's index buffers.
 struct fetched_indices {
-  index_buffers contents;
+  clauses::index_buffers contents;
   /// By parameter.
-  std::map<int, region> elements;
+  std::map<int, regions::region> elements;
 };
 
 class sure_launch {
@@ -36,25 +36,26 @@ public:
   void check_bounds(buffer_id buffer, const group_box& part, const fetched_indices& indices) const;
   [[nodiscard]] bool may_race_through_indices(buffer_id buffer) const;
   /// What a part reads or writes, as far as that can race.
-  [[nodiscard]] region racing_bytes(buffer_id buffer, bool writes, const group_box& part,
-                                    const fetched_indices& indices) const;
+  [[nodiscard]] regions::region racing_bytes(buffer_id buffer, bool writes, const group_box& part,
+                                             const fetched_indices& indices) const;
   /// As `race` words it, for one of `racing_bytes`.
   [[nodiscard]] std::string indexed_race_at(buffer_id buffer, int64_t byte) const;
 
 private:
-  using site = sure_function::site;
+  using site = clauses::sure_function::site;
 
   struct racers {
     std::vector<const site*> reads;
     std::vector<const site*> writes;
   };
 
-  [[nodiscard]] std::optional<footprint> bytes_of(const site& one, const group_box& groups) const;
-  [[nodiscard]] region bytes_of(const std::vector<const site*>& sites,
-                                const group_box& groups) const;
-  [[nodiscard]] region indexed_bytes_of(const site& one, const group_box& groups,
-                                        const fetched_indices& indices) const;
-  void check_inside(const site& one, const region& bytes) const;
+  [[nodiscard]] std::optional<clauses::footprint> bytes_of(const site& one,
+                                                           const group_box& groups) const;
+  [[nodiscard]] regions::region bytes_of(const std::vector<const site*>& sites,
+                                         const group_box& groups) const;
+  [[nodiscard]] regions::region indexed_bytes_of(const site& one, const group_box& groups,
+                                                 const fetched_indices& indices) const;
+  void check_inside(const site& one, const regions::region& bytes) const;
   [[nodiscard]] racers racers_on(buffer_id buffer) const;
   [[nodiscard]] std::string race_among(racers all) const;
   [[nodiscard]] std::string race_between(const racers& all, const group_box& reading,
@@ -64,9 +65,9 @@ private:
   const job_state& job_;
   const launch_request& request_;
   const kernel_facts& kernel_;
-  const sure_function& sure_;
-  launch_facts facts_;
+  const clauses::sure_function& sure_;
+  clauses::launch_facts facts_;
   group_box whole_;
 };
 
-} // namespace dcl
+} // namespace dcl::planner

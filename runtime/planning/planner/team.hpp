@@ -5,10 +5,10 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/planning/planner/ids.hpp"
-#include "runtime/planning/regions/arithmetic.hpp"
+#include "core/arithmetic.hpp"
+#include "core/ids.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 struct team_layout {
   /// Workers are numbered node by node. 1 unless every node has as many.
@@ -65,4 +65,4 @@ private:
   std::vector<int64_t> weight_before_{0};
 };
 
-} // namespace dcl
+} // namespace dcl::planner

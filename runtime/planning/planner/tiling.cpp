@@ -4,7 +4,7 @@
 
 #include "runtime/planning/planner/uses.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 namespace {
 
 constexpr double least_tiles_in_part = 16;
@@ -84,7 +84,7 @@ std::optional<int64_t> tiler::lag_between(const set& earlier, const set& later,
   for (int64_t end = whole.begin + grain; end < whole.end && lag <= most_lag * grain;
        end += grain) {
     after.along[dimension].begin = end;
-    const region touched = earlier->of(after);
+    const regions::region touched = earlier->of(after);
     for (; lag <= most_lag * grain; lag += grain) {
       before.along[dimension].end = end - lag;
       if (before.empty() || !meet(touched, later->of(before))) break;
@@ -180,4 +180,4 @@ void tiler::order(std::span<const step* const> steps,
   }
 }
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -8,7 +8,7 @@
 
 #include "runtime/planning/planner/job_state.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 constexpr int64_t most_tiled_steps = 32;
 
@@ -54,4 +54,4 @@ private:
   std::vector<known_lag> known_;
 };
 
-} // namespace dcl
+} // namespace dcl::planner

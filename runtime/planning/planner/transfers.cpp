@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::planner {
 namespace {
 
 void add_segments(std::vector<message>& messages, worker_id self, const regions_by_worker& by_peer,
@@ -24,7 +24,7 @@ regions_by_worker users_of_owned(worker_id owner, const ownership& held,
 
 } // namespace
 
-void add_span(task& planned, buffer_id buffer, const region& elements) {
+void add_span(task& planned, buffer_id buffer, const regions::region& elements) {
   if (elements.empty()) return;
   auto known = std::ranges::find(planned.spans, buffer, &held_elements::buffer);
   if (known == planned.spans.end()) known = planned.spans.insert(known, {buffer, {}, {}});
@@ -35,20 +35,20 @@ void add_span(task& planned, buffer_id buffer, const region& elements) {
 }
 
 void add_source_reads(task& planned, buffer_id buffer, const ownership& held,
-                      const region& wanted) {
+                      const regions::region& wanted) {
   for (const ownership::source& from : held.sources()) {
-    region elements = held.without_copy(planned.worker, wanted & from.live);
+    regions::region elements = held.without_copy(planned.worker, wanted & from.live);
     if (!elements.empty()) planned.source_reads.push_back({buffer, from.slot, std::move(elements)});
   }
 }
 
 void add_inputs(task& planned, buffer_id buffer, const ownership& held, const distribution& needs) {
   const worker_id self = planned.worker;
-  const region& wanted = needs.of(self);
+  const regions::region& wanted = needs.of(self);
   add_span(planned, buffer, wanted);
   add_source_reads(planned, buffer, held, wanted);
 
-  const region stale = held.without_copy(self, held.owned_by_others(self, wanted));
+  const regions::region stale = held.without_copy(self, held.owned_by_others(self, wanted));
   add_segments(planned.inputs.receives, self, held.owners_of(stale), buffer);
 
   regions_by_worker readers = users_of_owned(self, held, needs);
@@ -66,4 +66,4 @@ void add_results(task& planned, buffer_id buffer, const ownership& held,
   add_segments(planned.results.receives, self, users_of_owned(self, held, changed), buffer, rule);
 }
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -5,12 +5,13 @@
 #include "runtime/planning/planner/ownership.hpp"
 #include "runtime/planning/planner/step.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
-void add_span(task& planned, buffer_id buffer, const region& elements);
+void add_span(task& planned, buffer_id buffer, const regions::region& elements);
 
 /// Reads from their sources those of `wanted` that have one, and that the worker has no copy of.
-void add_source_reads(task& planned, buffer_id buffer, const ownership& held, const region& wanted);
+void add_source_reads(task& planned, buffer_id buffer, const ownership& held,
+                      const regions::region& wanted);
 
 /// Brings every worker's region of `needs` up to date.
 void add_inputs(task& planned, buffer_id buffer, const ownership& held, const distribution& needs);
@@ -19,4 +20,4 @@ void add_inputs(task& planned, buffer_id buffer, const ownership& held, const di
 void add_results(task& planned, buffer_id buffer, const ownership& held,
                  const distribution& changed, merge_rule rule);
 
-} // namespace dcl
+} // namespace dcl::planner

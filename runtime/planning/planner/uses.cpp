@@ -6,16 +6,16 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 launch_analysis::launch_analysis(const job_state& job, planner_memory& memory,
                                  const launch_request& request)
     : job_(job), memory_(memory), request_(request) {
-  launch_facts facts{job[request.kernel].function, request.sizes, request.arguments, {}};
+  clauses::launch_facts facts{job[request.kernel].function, request.sizes, request.arguments, {}};
   for (const buffer_id buffer : request.buffers) {
     facts.shapes.push_back(buffer == buffer_id::none ? shape{} : job[buffer].extents);
   }
-  facts_ = std::make_shared<const launch_facts>(std::move(facts));
+  facts_ = std::make_shared<const clauses::launch_facts>(std::move(facts));
 }
 
 std::shared_ptr<const access_set> launch_analysis::set_of(std::vector<int> accesses) const {
@@ -24,7 +24,7 @@ std::shared_ptr<const access_set> launch_analysis::set_of(std::vector<int> acces
   memory_key key{static_cast<int>(request_.kernel), is_alone ? 1 : 0};
   append_key(key, request_.sizes);
   for (const int index : accesses) {
-    const access& touched = function().accesses[index];
+    const clauses::access& touched = function().accesses[index];
     const shape& extents = facts_->shapes[touched.parameter];
     key.insert(key.end(), {index, std::ssize(extents)});
     key.insert(key.end(), extents.begin(), extents.end());
@@ -45,7 +45,7 @@ std::shared_ptr<const access_set> launch_analysis::set_of(std::vector<int> acces
 }
 
 buffer_use launch_analysis::use_of(buffer_id buffer, bool is_cut) const {
-  const std::vector<access>& accesses = function().accesses;
+  const std::vector<clauses::access>& accesses = function().accesses;
   const auto chosen = [&](auto wanted) {
     std::vector<int> indices;
     for (int i = 0; i < std::ssize(accesses); ++i) {
@@ -54,11 +54,12 @@ buffer_use launch_analysis::use_of(buffer_id buffer, bool is_cut) const {
     }
     return set_of(std::move(indices));
   };
-  const auto in_modes = [&](std::initializer_list<access_mode> modes) {
-    return chosen([&](const access& a) { return std::ranges::find(modes, a.mode) != modes.end(); });
+  const auto in_modes = [&](std::initializer_list<clauses::access_mode> modes) {
+    return chosen(
+        [&](const clauses::access& a) { return std::ranges::find(modes, a.mode) != modes.end(); });
   };
 
-  using enum access_mode;
+  using enum clauses::access_mode;
   if (!is_cut) {
     return {buffer, in_modes({reads, writes, reduces, scatters}),
             in_modes({writes, overwrites, reduces, scatters})};
@@ -75,8 +76,9 @@ buffer_use launch_analysis::use_of(buffer_id buffer, bool is_cut) const {
   }
   for (int combined = 0; combined <= static_cast<int>(reduction::bit_xor); ++combined) {
     const merge_rule rule{merge_rule::kind::reduce, static_cast<reduction>(combined)};
-    if (auto set = chosen(
-            [&](const access& a) { return a.mode == reduces && a.combined == rule.combined; })) {
+    if (auto set = chosen([&](const clauses::access& a) {
+          return a.mode == reduces && a.combined == rule.combined;
+        })) {
       use.merges.push_back({rule, std::move(set)});
     }
   }
@@ -87,10 +89,11 @@ buffer_use launch_analysis::use_of(buffer_id buffer, bool is_cut) const {
 void launch_analysis::check_reductions_stand_apart(const buffer_use& use) const {
   for (const buffer_use::merged& merge : use.merges) {
     if (merge.rule.how != merge_rule::kind::reduce) continue;
-    const access& reduced = merge.elements->first_access();
+    const clauses::access& reduced = merge.elements->first_access();
     for_each_set(use, [&](const access_set& other) {
-      const region common =
-          &other == merge.elements.get() ? region() : other.whole() & merge.elements->whole();
+      const regions::region common = &other == merge.elements.get()
+                                         ? regions::region()
+                                         : other.whole() & merge.elements->whole();
       if (common.empty()) return;
       throw input_error(
           fmt::format(
@@ -106,7 +109,7 @@ void launch_analysis::check_reductions_stand_apart(const buffer_use& use) const 
 
 std::vector<buffer_use> launch_analysis::uses(bool is_cut) const {
   std::vector<buffer_use> all;
-  for (const access& touched : function().accesses) {
+  for (const clauses::access& touched : function().accesses) {
     const buffer_id buffer = request_.buffers[touched.parameter];
     if (buffer != buffer_id::none &&
         std::ranges::find(all, buffer, &buffer_use::buffer) == all.end())
@@ -125,4 +128,4 @@ double bytes_touched(const job_state& job, const std::vector<buffer_use>& uses) 
   return bytes;
 }
 
-} // namespace dcl
+} // namespace dcl::planner

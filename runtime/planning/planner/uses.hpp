@@ -4,7 +4,7 @@
 #include "runtime/planning/planner/job_state.hpp"
 #include "runtime/planning/planner/memory.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 class launch_analysis {
 public:
@@ -18,8 +18,8 @@ public:
   /// Whether earlier launches have had all the sets that were asked for.
   [[nodiscard]] bool is_familiar() const { return is_familiar_; }
 
-  [[nodiscard]] const meta_function& function() const { return *facts_->function; }
-  [[nodiscard]] const launch_facts& facts() const { return *facts_; }
+  [[nodiscard]] const clauses::meta_function& function() const { return *facts_->function; }
+  [[nodiscard]] const clauses::launch_facts& facts() const { return *facts_; }
   [[nodiscard]] const launch_request& request() const { return request_; }
 
 private:
@@ -29,7 +29,7 @@ private:
   const job_state& job_;
   planner_memory& memory_;
   const launch_request& request_;
-  std::shared_ptr<const launch_facts> facts_;
+  std::shared_ptr<const clauses::launch_facts> facts_;
   mutable bool is_familiar_ = true;
 };
 
@@ -44,4 +44,4 @@ void for_each_set(const buffer_use& use, Visit&& visit) {
   for (const buffer_use::merged& merge : use.merges) visit(*merge.elements);
 }
 
-} // namespace dcl
+} // namespace dcl::planner

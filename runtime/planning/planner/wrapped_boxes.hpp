@@ -1,9 +1,9 @@
 // Boxes of work-groups that reach past the launch's edges, and go on from the opposite ones.
 #pragma once
 
-#include "runtime/planning/meta/launch_facts.hpp"
+#include "runtime/planning/clauses/launch_facts.hpp"
 
-namespace dcl {
+namespace dcl::planner {
 
 inline bool wraps_round(const geometry& sizes, const group_box& groups) {
   const group_box whole = group_box::whole(sizes);
@@ -27,4 +27,4 @@ void for_each_box(const geometry& sizes, const group_box& groups, Visit&& visit)
   }
 }
 
-} // namespace dcl
+} // namespace dcl::planner

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace dcl {
+namespace dcl::regions {
 namespace {
 
 void append(std::vector<block>& blocks, block next) {
@@ -85,4 +85,4 @@ void unpack(const std::byte* packed, const std::vector<block>& blocks, const hos
   });
 }
 
-} // namespace dcl
+} // namespace dcl::regions

@@ -7,7 +7,7 @@
 
 #include "runtime/planning/regions/region.hpp"
 
-namespace dcl {
+namespace dcl::regions {
 
 /// `runs` runs of `length` elements, each `stride` after the last.
 struct block {
@@ -55,4 +55,4 @@ struct host_view {
 void pack(const host_view& from, const std::vector<block>& blocks, std::byte* packed);
 void unpack(const std::byte* packed, const std::vector<block>& blocks, const host_view& to);
 
-} // namespace dcl
+} // namespace dcl::regions

@@ -4,7 +4,7 @@
 
 #include "runtime/planning/regions/region_builder.hpp"
 
-namespace dcl {
+namespace dcl::regions {
 
 region::region(span solid) : count_(solid.size()) {
   if (!solid.empty()) sections_.push_back({solid.begin, solid.end});
@@ -23,7 +23,7 @@ region region::clipped(span to) const {
 region region::shifted(int64_t by) const {
   if (by == 0) return *this;
   region_builder result;
-  for (const section& part : sections_) result.append(dcl::shifted(part, by));
+  for (const section& part : sections_) result.append(regions::shifted(part, by));
   return result.finish();
 }
 
@@ -36,8 +36,8 @@ region region::repeated(int64_t stride, int64_t times) const {
   if (own.size() >= stride && is_solid()) return span{own.begin, own.begin + length};
   if (own.size() <= stride) {
     region_builder result;
-    result.append(dcl::shifted({0, length, stride, std::make_shared<region>(shifted(-own.begin))},
-                               own.begin));
+    result.append(regions::shifted(
+        {0, length, stride, std::make_shared<region>(shifted(-own.begin))}, own.begin));
     return result.finish();
   }
   // The copies interleave, so double them.
@@ -107,4 +107,4 @@ region trapezoid(edge begin, edge end, int64_t rows) {
   return runs.finish() | hull_of({0, apart.begin}) | hull_of({apart.end, rows});
 }
 
-} // namespace dcl
+} // namespace dcl::regions

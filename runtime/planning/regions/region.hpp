@@ -6,7 +6,7 @@
 
 #include "runtime/planning/regions/slant.hpp"
 
-namespace dcl {
+namespace dcl::regions {
 
 /// A set of integers, held as a sorted list of sections. A section is solid, shows a slant, or
 /// shows a pattern that repeats, and a pattern is again a region. So rows, columns, boxes, planes,
@@ -70,4 +70,4 @@ region product(const region& rows, const region& columns, int64_t row_size);
 /// steps may be 0 or negative.
 region trapezoid(edge begin, edge end, int64_t rows);
 
-} // namespace dcl
+} // namespace dcl::regions

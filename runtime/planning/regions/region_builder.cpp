@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::regions {
 namespace {
 
 using section = region::section;
@@ -251,4 +251,4 @@ region region_union::finish() {
   return all;
 }
 
-} // namespace dcl
+} // namespace dcl::regions

@@ -3,7 +3,7 @@
 
 #include "runtime/planning/regions/region.hpp"
 
-namespace dcl {
+namespace dcl::regions {
 
 /// Takes sections in ascending order, and keeps the list short: it trims each, joins it to the one
 /// before where it can, and turns evenly spaced runs into a pattern.
@@ -52,4 +52,4 @@ std::vector<region::section>::const_iterator section_after(const region& set, in
 int64_t pattern_first_from(const region::section& of, int64_t from);
 int64_t pattern_count(const region::section& of, span within);
 
-} // namespace dcl
+} // namespace dcl::regions

@@ -5,7 +5,7 @@
 
 #include "runtime/planning/regions/blocks.hpp"
 
-namespace dcl {
+namespace dcl::regions {
 
 struct selection {
   selection(const region& elements, std::size_t element_bytes)
@@ -36,4 +36,4 @@ struct stretch {
   std::shared_ptr<const selection> strides{};
 };
 
-} // namespace dcl
+} // namespace dcl::regions

@@ -4,7 +4,7 @@
 
 #include "runtime/planning/regions/slant_operations.hpp"
 
-namespace dcl {
+namespace dcl::regions {
 namespace {
 
 using section = region::section;
@@ -148,4 +148,4 @@ bool operator==(const region& a, const region& b) {
 
 bool meet(const region& a, const region& b) { return !(a & b).empty(); }
 
-} // namespace dcl
+} // namespace dcl::regions

@@ -1,6 +1,6 @@
 #include "runtime/planning/regions/slant.hpp"
 
-namespace dcl {
+namespace dcl::regions {
 namespace {
 
 slant with_repeats(slant whole, span kept) {
@@ -64,4 +64,4 @@ slant slant::around(span part) const {
   return with_repeats(*this, {repeat_at(part.begin), repeat_at(part.end - 1) + 1});
 }
 
-} // namespace dcl
+} // namespace dcl::regions

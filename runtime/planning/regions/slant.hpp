@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "runtime/planning/regions/span.hpp"
+#include "core/span.hpp"
 
-namespace dcl {
+namespace dcl::regions {
 
 /// Where a run begins or ends, and how far that moves from one repeat to the next.
 struct edge {
@@ -64,4 +64,4 @@ struct slant {
   friend bool operator==(const slant&, const slant&) = default;
 };
 
-} // namespace dcl
+} // namespace dcl::regions

@@ -2,7 +2,7 @@
 
 #include <array>
 
-namespace dcl {
+namespace dcl::regions {
 namespace {
 
 using section = region::section;
@@ -132,4 +132,4 @@ void append_gaps(const slant& runs, span part, region_builder& out) {
   frame_sweep(runs, everything, {false, true, false}).run(part, out);
 }
 
-} // namespace dcl
+} // namespace dcl::regions

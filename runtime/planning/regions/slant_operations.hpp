@@ -3,7 +3,7 @@
 
 #include "runtime/planning/regions/region_builder.hpp"
 
-namespace dcl {
+namespace dcl::regions {
 
 /// Which elements the result keeps, by where they are.
 struct rule {
@@ -23,4 +23,4 @@ void combine_drifting(const region::section& a, const region::section& b, span p
 /// What `runs` leaves of `part`, which is within its bounds.
 void append_gaps(const slant& runs, span part, region_builder& out);
 
-} // namespace dcl
+} // namespace dcl::regions

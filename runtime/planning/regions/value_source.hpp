@@ -6,7 +6,7 @@
 
 #include "runtime/planning/regions/region.hpp"
 
-namespace dcl {
+namespace dcl::regions {
 
 /// A dataset that was loaded, or a fill. It is read only where, and when, a worker needs it.
 class value_source {
@@ -45,4 +45,4 @@ inline int64_t portion_of(std::size_t element_bytes) {
   return std::max<int64_t>(1, portion_bytes / static_cast<int64_t>(element_bytes));
 }
 
-} // namespace dcl
+} // namespace dcl::regions

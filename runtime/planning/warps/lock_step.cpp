@@ -5,7 +5,7 @@
 #include "core/archive.hpp"
 #include "runtime/planning/warps/warp_trial.hpp"
 
-namespace dcl {
+namespace dcl::warps {
 namespace {
 
 /// No driver takes larger groups, and it is for the driver to say so.
@@ -54,4 +54,4 @@ bool lock_step_judge::is_relied_on(const geometry& sizes, std::span<const std::b
   return false;
 }
 
-} // namespace dcl
+} // namespace dcl::warps

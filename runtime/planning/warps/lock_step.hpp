@@ -5,9 +5,9 @@
 #include <span>
 
 #include "core/local_slice.hpp"
-#include "runtime/planning/meta/launch_facts.hpp"
+#include "runtime/planning/clauses/launch_facts.hpp"
 
-namespace dcl {
+namespace dcl::warps {
 
 class lock_step_judge {
 public:
@@ -31,4 +31,4 @@ private:
   std::set<std::pair<triple, std::vector<std::uint64_t>>> cleared_launches_;
 };
 
-} // namespace dcl
+} // namespace dcl::warps

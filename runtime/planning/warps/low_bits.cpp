@@ -4,7 +4,7 @@
 #include <bit>
 #include <optional>
 
-namespace dcl {
+namespace dcl::warps {
 namespace {
 
 using slice_code = slice_instruction::code;
@@ -102,4 +102,4 @@ bool may_overlap(low_bits a, std::int64_t a_bytes, low_bits b, std::int64_t b_by
          ((b.value - a.value) & mask) < static_cast<std::uint64_t>(a_bytes);
 }
 
-} // namespace dcl
+} // namespace dcl::warps

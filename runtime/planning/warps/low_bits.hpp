@@ -3,7 +3,7 @@
 
 #include "core/local_slice.hpp"
 
-namespace dcl {
+namespace dcl::warps {
 
 struct low_bits {
   /// The bits above those that are known are 0.
@@ -24,4 +24,4 @@ low_bits result_of(const slice_instruction& operation, low_bits a, low_bits b, i
 /// Whether so many bytes from one address may overlap so many from another.
 bool may_overlap(low_bits a, std::int64_t a_bytes, low_bits b, std::int64_t b_bytes);
 
-} // namespace dcl
+} // namespace dcl::warps

@@ -7,7 +7,7 @@
 
 #include "runtime/planning/warps/low_bits.hpp"
 
-namespace dcl {
+namespace dcl::warps {
 namespace {
 
 constexpr int warp_size = 32;
@@ -285,4 +285,4 @@ bool lanes_never_talk(const local_slice& slice, const triple& local_size) {
   return !warp_trial(slice, local_size, unknown).lanes_talk(false);
 }
 
-} // namespace dcl
+} // namespace dcl::warps

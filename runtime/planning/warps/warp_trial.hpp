@@ -11,9 +11,9 @@
 #include <optional>
 
 #include "core/local_slice.hpp"
-#include "runtime/planning/meta/launch_facts.hpp"
+#include "runtime/planning/clauses/launch_facts.hpp"
 
-namespace dcl {
+namespace dcl::warps {
 
 /// Gives the value of an `argument`, a `group_count` or a `global_offset`, or leaves it unknown.
 using launch_values = std::function<std::optional<std::uint64_t>(const slice_instruction&)>;
@@ -22,4 +22,4 @@ bool lanes_may_talk(const local_slice& slice, const triple& local_size, const la
 /// Whatever the launch's values and the data.
 bool lanes_never_talk(const local_slice& slice, const triple& local_size);
 
-} // namespace dcl
+} // namespace dcl::warps

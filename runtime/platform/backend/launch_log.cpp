@@ -22,20 +22,20 @@ launch_log::launch_log() { replace_log(nullptr, this); }
 
 launch_log::~launch_log() { replace_log(this, nullptr); }
 
-event_ptr& launch_log::add(const std::string& kernel, launch_label launch) {
+event_ptr& launch_log::add(const std::string& kernel, trace::launch_label launch) {
   const std::size_t index = added_.load(std::memory_order_relaxed);
   entry& added = ring_[index % ring_.size()];
   added = {&kernel, launch, {}};
   added_.store(index + 1, std::memory_order_release);
 
-  whereabouts& own = *own_whereabouts;
+  trace::whereabouts& own = *trace::own_whereabouts;
   own.launch = launch;
-  copy_text(own.kernel, kernel);
+  trace::copy_text(own.kernel, kernel);
   own.note_progress();
   return added.ended;
 }
 
-bool launch_log::name_unfinished(last_words& text) const {
+bool launch_log::name_unfinished(trace::last_words& text) const {
   std::size_t end = added_;
   const std::size_t oldest = std::max<std::size_t>(ended_, end - std::min(end, ring_.size() - 1));
   std::size_t first = end;
@@ -58,14 +58,14 @@ bool launch_log::name_unfinished(last_words& text) const {
     if (named++ == most_named) {
       fmt::format_to(out, "...");
     } else {
-      own_whereabouts->name_kernel(text, *at(index).kernel, at(index).launch.line);
+      trace::own_whereabouts->name_kernel(text, *at(index).kernel, at(index).launch.line);
     }
   }
   text.push_back(')');
   return true;
 }
 
-void launch_log::name_running_launches(last_words& text) {
+void launch_log::name_running_launches(trace::last_words& text) {
   constexpr int most_devices_named = 2;
   int named = 0;
   for (const launch_log* log : open_logs) {
@@ -73,10 +73,10 @@ void launch_log::name_running_launches(last_words& text) {
   }
   if (named > 0) return;
   fmt::format_to(fmt::appender(text), ", outside any kernel");
-  name_last_launch(text, *own_whereabouts);
+  name_last_launch(text, *trace::own_whereabouts);
 }
 
-void name_last_launch(last_words& text, const whereabouts& of) {
+void name_last_launch(trace::last_words& text, const trace::whereabouts& of) {
   if (of.kernel.front() == '\0') {
     fmt::format_to(fmt::appender(text), ", before its first launch");
     return;

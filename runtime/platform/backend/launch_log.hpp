@@ -20,24 +20,24 @@ public:
 
   /// Comes before the kernel is queued. `kernel` outlives the log. Returns a null event: if every
   /// kernel is queued with its own, the one that is running can be told from those that wait.
-  event_ptr& add(const std::string& kernel, launch_label launch);
+  event_ptr& add(const std::string& kernel, trace::launch_label launch);
   void note_all_ended() { ended_.store(added_, std::memory_order_relaxed); }
 
   /// Appends ", in launch 7 ('diffuse' at heat.dcl:9)", for each device of the process that has
   /// work. Where that is not known exactly, it gives a range. It allocates nothing, and any thread
   /// may call it as the process ends.
-  static void name_running_launches(last_words& text);
+  static void name_running_launches(trace::last_words& text);
 
 private:
   struct entry {
     const std::string* kernel = nullptr;
-    launch_label launch;
+    trace::launch_label launch;
     event_ptr ended;
   };
 
   [[nodiscard]] const entry& at(std::size_t index) const { return ring_[index % ring_.size()]; }
   /// Returns whether there were any.
-  bool name_unfinished(last_words& text) const;
+  bool name_unfinished(trace::last_words& text) const;
 
   /// Longer than `launch_timer` lets a queue grow.
   std::array<entry, 512> ring_{};
@@ -46,6 +46,6 @@ private:
 };
 
 /// Appends ", at about launch 7 ('diffuse' at heat.dcl:9)", of the last that a rank had queued.
-void name_last_launch(last_words& text, const whereabouts& of);
+void name_last_launch(trace::last_words& text, const trace::whereabouts& of);
 
 } // namespace dcl::backend

@@ -5,7 +5,7 @@
 
 #include "core/scalars.hpp"
 
-namespace dcl {
+namespace dcl::backend {
 
 /// The widest unsigned integer that divides an element.
 inline scalar word_for(std::size_t element_bytes) {
@@ -17,4 +17,4 @@ inline scalar word_for(std::size_t element_bytes) {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::backend

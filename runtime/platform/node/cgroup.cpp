@@ -6,7 +6,7 @@
 
 #include "runtime/platform/node/system_folder.hpp"
 
-namespace dcl {
+namespace dcl::node {
 namespace {
 
 /// A container may be shown its own group as the root, and then lacks the folders below that.
@@ -39,4 +39,4 @@ cgroup_memory memory_of_cgroup() {
   return least;
 }
 
-} // namespace dcl
+} // namespace dcl::node

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 
-namespace dcl {
+namespace dcl::node {
 
 struct cgroup_memory {
   /// INT64_MAX if there is no limit.
@@ -15,4 +15,4 @@ struct cgroup_memory {
 /// The least limit of the process's control group and those above it, in either version of cgroups.
 cgroup_memory memory_of_cgroup();
 
-} // namespace dcl
+} // namespace dcl::node

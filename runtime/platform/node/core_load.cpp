@@ -9,7 +9,7 @@
 #include <sstream>
 #include <utility>
 
-namespace dcl {
+namespace dcl::node {
 namespace {
 
 using clock = std::chrono::steady_clock;
@@ -54,4 +54,4 @@ double core_load::slowdown() {
   return slowdown_ = 1 + std::clamp(others / std::max(0.5, 1 - own), 0.0, 1.0);
 }
 
-} // namespace dcl
+} // namespace dcl::node

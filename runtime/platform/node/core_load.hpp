@@ -4,7 +4,7 @@
 #include <chrono>
 #include <vector>
 
-namespace dcl {
+namespace dcl::node {
 
 /// Reads the kernel's accounts, and so costs the cores nothing.
 class core_load {
@@ -28,4 +28,4 @@ private:
   double slowdown_ = 1;
 };
 
-} // namespace dcl
+} // namespace dcl::node

@@ -6,7 +6,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::node {
 namespace {
 
 auto new_bitmap() {
@@ -58,4 +58,4 @@ void cores::bind(const std::vector<int>& own) const {
   hwloc_set_cpubind(topology_, set.get(), HWLOC_CPUBIND_PROCESS);
 }
 
-} // namespace dcl
+} // namespace dcl::node

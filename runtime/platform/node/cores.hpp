@@ -6,7 +6,7 @@
 
 struct hwloc_topology;
 
-namespace dcl {
+namespace dcl::node {
 
 class cores {
 public:
@@ -26,4 +26,4 @@ private:
   hwloc_topology* topology_ = nullptr;
 };
 
-} // namespace dcl
+} // namespace dcl::node

@@ -7,7 +7,7 @@
 #include <new>
 #include <thread>
 
-namespace dcl {
+namespace dcl::node {
 
 namespace {
 
@@ -18,7 +18,7 @@ constexpr int64_t margin = int64_t{1} << 16;
 constexpr int64_t compact_margins = 64;
 
 /// A huge page is committed whole, so one that lies partly in a gap is ruled out.
-void ask_for_huge_pages(std::byte* mapping, span mapped, const byte_runs& used) {
+void ask_for_huge_pages(std::byte* mapping, span mapped, const planner::byte_runs& used) {
   madvise(mapping, mapped.size(), used.size() == 1 ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
   constexpr int64_t least_bytes = int64_t{1} << 21;
   // Each call splits the mapping, and a process may have only some tens of thousands.
@@ -36,7 +36,7 @@ host_pages::~host_pages() {
   if (mapping_ != nullptr) munmap(mapping_, mapped_.size());
 }
 
-std::byte* host_pages::cover(span bytes, const byte_runs& used) {
+std::byte* host_pages::cover(span bytes, const planner::byte_runs& used) {
   const int64_t margins = used.size() > 1 ? compact_margins : 1;
   const span wanted =
       hull(mapped_, {(floor_div(bytes.begin + stagger_, margin) - margins) * margin,
@@ -47,7 +47,7 @@ std::byte* host_pages::cover(span bytes, const byte_runs& used) {
           : mmap(nullptr, wanted.size(), PROT_READ | PROT_WRITE,
                  MAP_PRIVATE | MAP_ANONYMOUS | (used.size() > 1 ? MAP_NORESERVE : 0), -1, 0);
   if (fresh == MAP_FAILED) throw std::bad_alloc();
-  byte_runs staggered = used;
+  planner::byte_runs staggered = used;
   for (span& run : staggered) run = {run.begin + stagger_, run.end + stagger_};
   ask_for_huge_pages(static_cast<std::byte*>(fresh), wanted, staggered);
   if (fresh != mapping_) move_to(static_cast<std::byte*>(fresh), wanted);
@@ -84,4 +84,4 @@ void copy_on_cores(int64_t cores, std::byte* to, const std::byte* from, std::siz
   std::memcpy(to, from, std::min(each, bytes));
 }
 
-} // namespace dcl
+} // namespace dcl::node

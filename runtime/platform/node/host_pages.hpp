@@ -5,7 +5,7 @@
 
 #include "runtime/planning/planner/held_layout.hpp"
 
-namespace dcl {
+namespace dcl::node {
 
 /// Reserves a span of a buffer's bytes. Pages are committed when they are first written, and so by
 /// the core that computes on them.
@@ -21,7 +21,7 @@ public:
   std::byte* cover(span bytes) { return cover(bytes, {bytes}); }
   /// The same, where only the `used` runs will be written. They cover those of the last call.
   /// Nothing here commits a page that lies wholly between them.
-  std::byte* cover(span bytes, const byte_runs& used);
+  std::byte* cover(span bytes, const planner::byte_runs& used);
 
 private:
   void move_to(std::byte* fresh, span wanted);
@@ -30,10 +30,10 @@ private:
   std::byte* mapping_ = nullptr;
   /// In the buffer's bytes, staggered.
   span mapped_;
-  byte_runs used_;
+  planner::byte_runs used_;
 };
 
 /// One core alone cannot copy as fast as memory allows.
 void copy_on_cores(int64_t cores, std::byte* to, const std::byte* from, std::size_t bytes);
 
-} // namespace dcl
+} // namespace dcl::node

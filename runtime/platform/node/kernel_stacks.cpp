@@ -12,7 +12,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::node {
 namespace {
 
 /// Below a stack lie this many times its size in unusable addresses. A kernel takes its whole frame
@@ -119,4 +119,4 @@ kernel_stack::~kernel_stack() {
   if (top_ != nullptr) munmap(top_ - mapped, mapped);
 }
 
-} // namespace dcl
+} // namespace dcl::node

@@ -6,7 +6,7 @@
 
 #include <functional>
 
-namespace dcl {
+namespace dcl::node {
 
 /// While it lives, threads start with such a stack. A driver starts its own when it is opened.
 class large_thread_stacks {
@@ -43,4 +43,4 @@ private:
   std::size_t bytes_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::node

@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-namespace dcl {
+namespace dcl::node {
 namespace {
 
 using ranks_by_gpu = std::map<std::string, std::vector<std::size_t>>;
@@ -81,4 +81,4 @@ std::vector<std::vector<int>> share_cores(const std::vector<std::vector<int>>& a
   return shares;
 }
 
-} // namespace dcl
+} // namespace dcl::node

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace dcl {
+namespace dcl::node {
 
 /// For each rank, the GPUs that it drives, given the identities that each can see. Ranks take
 /// different GPUs as far as that is possible, then share them evenly, and no GPU is left idle.
@@ -15,4 +15,4 @@ std::vector<std::vector<std::string>> share_gpus(
 /// cores divide them into neighbouring runs. Where cores run out, a rank gets none.
 std::vector<std::vector<int>> share_cores(const std::vector<std::vector<int>>& allowed);
 
-} // namespace dcl
+} // namespace dcl::node

@@ -4,11 +4,11 @@
 #include <cstdlib>
 #include <filesystem>
 
-namespace dcl {
+namespace dcl::node {
 
 inline std::filesystem::path system_folder() {
   const char* chosen = std::getenv("DCL_SYSFS");
   return chosen != nullptr ? chosen : "/sys";
 }
 
-} // namespace dcl
+} // namespace dcl::node

@@ -29,8 +29,8 @@ const char* name_of_error(cl_int code) {
 } // namespace
 
 std::string describe_error(cl_int code, const char* doing) {
-  last_words where;
-  own_whereabouts->name_rank(where);
+  trace::last_words where;
+  trace::own_whereabouts->name_rank(where);
   if (may_be_crash(code)) backend::launch_log::name_running_launches(where);
   return fmt::format("OpenCL failed while {}: {} (error {})\nThat was {}.", doing,
                      name_of_error(code), code, fmt::to_string(where));

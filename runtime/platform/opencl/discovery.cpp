@@ -115,7 +115,7 @@ bool is_emulator(const cl::Device& device, const backend::device_info& info) {
 
 std::vector<backend::device_info> find_devices() {
   keep_kernel_caches_on_the_node();
-  const large_thread_stacks for_drivers;
+  const node::large_thread_stacks for_drivers;
   // With no driver installed, or no device of a driver, these calls fail and leave the list empty.
   std::vector<cl::Platform> platforms;
   cl::Platform::get(&platforms);

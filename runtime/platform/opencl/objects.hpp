@@ -51,7 +51,7 @@ public:
 private:
   cl::CommandQueue queue_;
   /// Only for a queue that runs kernels in the calling thread.
-  std::optional<kernel_stack> stack_;
+  std::optional<node::kernel_stack> stack_;
 };
 
 } // namespace dcl::opencl

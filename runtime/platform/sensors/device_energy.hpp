@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace dcl {
+namespace dcl::sensors {
 
 struct device_energy {
   std::string device;
@@ -18,4 +18,4 @@ struct device_energy {
   std::string why{};
 };
 
-} // namespace dcl
+} // namespace dcl::sensors

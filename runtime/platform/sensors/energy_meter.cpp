@@ -6,7 +6,7 @@
 
 #include "runtime/platform/sensors/find_sensor.hpp"
 
-namespace dcl {
+namespace dcl::sensors {
 
 energy_meter::energy_meter(const backend::device_info& device, bool computes)
     : used_{device.model, computes} {
@@ -59,4 +59,4 @@ const device_energy& energy_meter::stop() {
   return used_;
 }
 
-} // namespace dcl
+} // namespace dcl::sensors

@@ -7,7 +7,7 @@
 #include "runtime/platform/sensors/device_energy.hpp"
 #include "runtime/platform/sensors/sensor.hpp"
 
-namespace dcl {
+namespace dcl::sensors {
 
 /// A fault of the sensor is never thrown, but ends up in the result.
 class energy_meter {
@@ -33,4 +33,4 @@ private:
   std::jthread reader_;
 };
 
-} // namespace dcl
+} // namespace dcl::sensors

@@ -10,7 +10,7 @@
 
 #include "runtime/platform/node/system_folder.hpp"
 
-namespace dcl {
+namespace dcl::sensors {
 namespace {
 
 namespace fs = std::filesystem;
@@ -50,7 +50,7 @@ bool is_there(const fs::path& path) {
 /// The other zones are parts of a package, or the whole board. "intel-rapl-mmio" repeats a package.
 std::vector<sensor::channel> rapl_channels() {
   std::vector<sensor::channel> found;
-  for (const fs::path& zone : entries_of(system_folder() / "class/powercap")) {
+  for (const fs::path& zone : entries_of(node::system_folder() / "class/powercap")) {
     const std::string name = word_in(zone / "name");
     // Some processors show a zone for their memory, and never count in it.
     const bool has_memory = name == "dram" && word_in(zone / "energy_uj") != "0";
@@ -65,7 +65,7 @@ std::vector<sensor::channel> rapl_channels() {
 std::vector<sensor::channel> socket_channels() {
   std::vector<sensor::channel> counters;
   std::vector<sensor::channel> gauges;
-  for (const fs::path& chip : entries_of(system_folder() / "class/hwmon")) {
+  for (const fs::path& chip : entries_of(node::system_folder() / "class/hwmon")) {
     const std::string name = word_in(chip / "name");
     if (name == "amd_hsmp_hwmon") gauges.push_back(channel_in(chip / "power1_input"));
     if (name != "amd_energy") continue;
@@ -97,7 +97,7 @@ sensor cpu_sensor() {
 sensor gpu_sensor(const std::string& pci_address) {
   if (pci_address.empty()) throw sensor_fault("its driver does not tell its PCI address");
   for (const fs::path& chip :
-       entries_of(system_folder() / "bus/pci/devices" / pci_address / "hwmon")) {
+       entries_of(node::system_folder() / "bus/pci/devices" / pci_address / "hwmon")) {
     for (const char* name : {"energy1_input", "power1_input", "power1_average"}) {
       if (!is_there(chip / name)) continue;
       const double cap = 1e-6 * std::strtod(word_in(chip / "power1_cap").c_str(), nullptr);
@@ -117,4 +117,4 @@ sensor sensor_of(const backend::device_info& device) {
   return device.is_gpu ? gpu_sensor(device.pci_address) : cpu_sensor();
 }
 
-} // namespace dcl
+} // namespace dcl::sensors

@@ -5,7 +5,7 @@
 #include "runtime/platform/backend/device_info.hpp"
 #include "runtime/platform/sensors/sensor.hpp"
 
-namespace dcl {
+namespace dcl::sensors {
 
 /// A CPU's covers all the node's sockets, and their memory where that is counted.
 sensor sensor_of(const backend::device_info& device);
@@ -13,4 +13,4 @@ sensor sensor_of(const backend::device_info& device);
 /// NVIDIA's library is loaded now, and stays loaded.
 sensor nvml_sensor(const std::string& pci_address);
 
-} // namespace dcl
+} // namespace dcl::sensors

@@ -3,7 +3,7 @@
 
 #include "runtime/platform/sensors/find_sensor.hpp"
 
-namespace dcl {
+namespace dcl::sensors {
 namespace {
 
 /// Each function returns 0 for success.
@@ -52,4 +52,4 @@ sensor nvml_sensor(const std::string& pci_address) {
   return {about, {{joules}}};
 }
 
-} // namespace dcl
+} // namespace dcl::sensors

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace dcl {
+namespace dcl::sensors {
 namespace {
 
 /// No device draws this much, so a counter that seems to has been set anew.
@@ -45,4 +45,4 @@ double sensor::joules() {
   return joules_;
 }
 
-} // namespace dcl
+} // namespace dcl::sensors

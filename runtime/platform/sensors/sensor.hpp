@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace dcl {
+namespace dcl::sensors {
 
 /// Why a device's energy is not known.
 struct sensor_fault : std::runtime_error {
@@ -61,4 +61,4 @@ inline double seconds_since(sensor::clock::time_point start) {
   return std::chrono::duration<double>(sensor::clock::now() - start).count();
 }
 
-} // namespace dcl
+} // namespace dcl::sensors

@@ -3,7 +3,7 @@
 #include <future>
 #include <thread>
 
-namespace dcl {
+namespace dcl::sensors {
 namespace {
 
 using namespace std::chrono_literals;
@@ -51,4 +51,4 @@ steady_power measure_steadily(sensor& meter, const std::function<void()>& queue,
   return {watts.get(), seconds_since(start) / times};
 }
 
-} // namespace dcl
+} // namespace dcl::sensors

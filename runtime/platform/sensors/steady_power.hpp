@@ -3,7 +3,7 @@
 
 #include "runtime/platform/sensors/sensor.hpp"
 
-namespace dcl {
+namespace dcl::sensors {
 
 struct steady_power {
   double watts = 0;
@@ -19,4 +19,4 @@ struct steady_power {
 steady_power measure_steadily(sensor& meter, const std::function<void()>& queue,
                               const std::function<void()>& finish);
 
-} // namespace dcl
+} // namespace dcl::sensors

@@ -6,7 +6,7 @@
 #include <array>
 #include <ostream>
 
-namespace dcl {
+namespace dcl::trace {
 namespace {
 
 constexpr std::array<const char*, 6> track_names{"device",       "copies",  "background",
@@ -138,4 +138,4 @@ void write_chrome_trace(std::ostream& file, const trace_heading& heading,
   file << "\n]}\n";
 }
 
-} // namespace dcl
+} // namespace dcl::trace

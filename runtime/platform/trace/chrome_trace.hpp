@@ -5,7 +5,7 @@
 
 #include "runtime/platform/trace/recorder.hpp"
 
-namespace dcl {
+namespace dcl::trace {
 
 /// Raised if a key or a lane ever changes its meaning.
 constexpr int trace_format_version = 1;
@@ -24,4 +24,4 @@ struct trace_heading {
 void write_chrome_trace(std::ostream& file, const trace_heading& heading,
                         std::vector<rank_timeline> ranks);
 
-} // namespace dcl
+} // namespace dcl::trace

@@ -5,7 +5,7 @@
 #include <map>
 #include <string>
 
-namespace dcl {
+namespace dcl::trace {
 
 struct kernel_total {
   /// As the driver counts them: a part that runs in pieces is several.
@@ -40,4 +40,4 @@ inline kernel_total sum_of(const kernel_totals& all) {
   return sum;
 }
 
-} // namespace dcl
+} // namespace dcl::trace

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dcl {
+namespace dcl::trace {
 namespace {
 
 constexpr int intervals = 24;
@@ -163,4 +163,4 @@ run_phases find_phases(const std::vector<std::vector<progress_sample>>& ranks) {
   return found;
 }
 
-} // namespace dcl
+} // namespace dcl::trace

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace dcl {
+namespace dcl::trace {
 
 /// What a rank has done since the run began. Kernels' times are those of an average device of it.
 struct progress_sample {
@@ -62,4 +62,4 @@ struct run_phases {
 /// `ranks` has each rank's samples.
 run_phases find_phases(const std::vector<std::vector<progress_sample>>& ranks);
 
-} // namespace dcl
+} // namespace dcl::trace

@@ -1,6 +1,6 @@
 #include "runtime/platform/trace/recorder.hpp"
 
-namespace dcl {
+namespace dcl::trace {
 
 void recorder::start() {
   timeline_.events.reserve(most_events_);
@@ -86,4 +86,4 @@ void recorder::add_background(const recorder& other) {
   timeline_.is_cut_short = timeline_.is_cut_short || other.timeline_.is_cut_short;
 }
 
-} // namespace dcl
+} // namespace dcl::trace

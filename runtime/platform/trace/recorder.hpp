@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace dcl {
+namespace dcl::trace {
 
 /// Nanoseconds on this rank's steady clock.
 using instant = std::int64_t;
@@ -108,4 +108,4 @@ private:
   std::vector<std::size_t> under_way_;
 };
 
-} // namespace dcl
+} // namespace dcl::trace

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace dcl {
+namespace dcl::trace {
 
 struct throughput {
   double groups = 0;
@@ -47,4 +47,4 @@ struct throughput_counters {
   std::map<std::pair<int, std::string>, std::vector<throughput>> units;
 };
 
-} // namespace dcl
+} // namespace dcl::trace

@@ -2,7 +2,7 @@
 
 #include <sys/utsname.h>
 
-namespace dcl {
+namespace dcl::trace {
 namespace {
 
 whereabouts unshared_whereabouts;
@@ -22,4 +22,4 @@ void whereabouts::name_kernel(last_words& text, std::string_view name, int line)
   if (line > 0) fmt::format_to(fmt::appender(text), " at {}:{}", spec.data(), line);
 }
 
-} // namespace dcl
+} // namespace dcl::trace

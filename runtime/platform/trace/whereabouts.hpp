@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace dcl {
+namespace dcl::trace {
 
 /// A launch, as a user can find it.
 struct launch_label {
@@ -56,4 +56,4 @@ void copy_text(std::array<char, Size>& to, std::string_view text) {
 /// Never null. It is moved, if at all, before any thread starts.
 extern whereabouts* own_whereabouts;
 
-} // namespace dcl
+} // namespace dcl::trace

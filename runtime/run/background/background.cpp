@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-namespace dcl {
+namespace dcl::background {
 
-background::background(device_session& foreground, const policy_set& policies, output* results)
+background::background(session::device_session& foreground, const policies::policy_set& policies,
+                       output::output* results)
     : foreground_(foreground),
       plan_(foreground.plan),
       policies_(policies),
@@ -13,7 +14,7 @@ background::background(device_session& foreground, const policy_set& policies, o
       last_block_(plan_.data_by_name.size()),
       version_lent_(plan_.data_by_name.size(), -1) {}
 
-bool background::run_block(const background_block& block, const block_body& body,
+bool background::run_block(const background_block& block, const session::block_body& body,
                            spec_location& /*where*/) {
   // A checkpoint lies inside a block only if that was run in order.
   if (plan_.state.is_seeking()) return false;
@@ -41,7 +42,7 @@ bool background::run_block(const background_block& block, const block_body& body
   for (const std::shared_ptr<void>& cell : block.variables)
     variables_[cell.get()] = {cell, blocks_};
   for (const std::string& name : block.datasets)
-    datasets_[name.empty() ? "" : normal_name(name)] = blocks_;
+    datasets_[name.empty() ? "" : output::normal_name(name)] = blocks_;
   plan_.steps.add_action(
       [this, added = std::move(added)]() mutable { line_->add(std::move(added)); });
   return true;
@@ -59,19 +60,20 @@ void background::wind_down() {
   line_->turns().check();
   plan_.steps.drain();
   // A rank whose blocks end sooner reports the error, while the one that prints is still at work.
-  constexpr instant patience = 5'000'000'000;
-  for (std::optional<instant> reported; !reported || clock_now() < *reported + patience;) {
+  constexpr trace::instant patience = 5'000'000'000;
+  for (std::optional<trace::instant> reported;
+       !reported || trace::clock_now() < *reported + patience;) {
     try {
       return line_->wait_for_ends();
-    } catch (const peer_failure&) {
-      reported = reported.value_or(clock_now());
+    } catch (const comm::peer_failure&) {
+      reported = reported.value_or(trace::clock_now());
     }
   }
 }
 
 void background::bring_back(buffer name) {
   wait_for_block(last_block_[index_of(name)]);
-  const pipeline::save_point::buffer contents = line_->take_back(name);
+  const pipeline::pipeline::save_point::buffer contents = line_->take_back(name);
   plan_.steps.adopt(contents);
   plan_.data_by_name[index_of(name)] = contents.data;
   plan_.is_lent[index_of(name)] = 0;
@@ -85,10 +87,10 @@ void background::wait_for(const void* cell) {
   variables_.erase(lent);
 }
 
-void background::store(const store_request& request) {
+void background::store(const session::store_request& request) {
   if (!line_ || results_ == nullptr) return;
   int64_t last = 0;
-  for (const std::string& key : {std::string(), normal_name(request.dataset)}) {
+  for (const std::string& key : {std::string(), output::normal_name(request.dataset)}) {
     if (const auto found = datasets_.find(key); found != datasets_.end())
       last = std::max(last, found->second);
   }
@@ -97,7 +99,7 @@ void background::store(const store_request& request) {
 
 /// Getting anything back runs all the steps and save points that wait. So when a save point is
 /// reached, what was lent at it is still lent, and no later block has begun.
-void background::add_to(pipeline::save_point& added) {
+void background::add_to(pipeline::pipeline::save_point& added) {
   if (!line_) return;
   std::vector<std::tuple<std::size_t, kept::address, std::shared_ptr<void>>> lent;
   if (!variables_.empty()) {
@@ -108,10 +110,10 @@ void background::add_to(pipeline::save_point& added) {
     }
   }
   added.complete = [this, blocks = blocks_, is_lent = plan_.is_lent,
-                    lent = std::move(lent)](pipeline::save_point& whole) {
+                    lent = std::move(lent)](pipeline::pipeline::save_point& whole) {
     line_->retire(blocks);
     for (const auto& [index, address, cell] : lent)
-      describe_variable(address, whole.place.variables[index]);
+      session::describe_variable(address, whole.place.variables[index]);
     for (std::uint32_t name = 0; name < is_lent.size(); ++name) {
       if (is_lent[name] != 0) whole.buffers[name] = line_->inside().contents_of(buffer{name});
     }
@@ -128,7 +130,7 @@ void background::come_back() {
   if (line_) line_->turns().come_back();
 }
 
-void background::add_progress(progress_sample& to) {
+void background::add_progress(trace::progress_sample& to) {
   if (!line_) return;
   const slice_feeder::figures done = line_->turns().slices().done();
   to.kernel_seconds += done.seconds;
@@ -140,20 +142,21 @@ void background::add_activity() {
   foreground_.ranks.recorded.add_background(line_->inside().ranks().recorded);
 }
 
-void background::add_figures(run_figures& to) {
+void background::add_figures(setup::run_figures& to) {
   if (!line_) return;
   block_runner& inside = line_->inside();
-  const executor::figures own = inside.devices().measured();
+  const executor::executor::figures own = inside.devices().measured();
   to.launches += inside.steps().launches();
   to.launches_planned += inside.steps().launches_planned();
   to.own.bytes_sent += own.bytes_sent;
   to.own.busy_seconds += own.busy_seconds;
   to.own.build_seconds += own.build_seconds;
-  const std::vector<kernel_totals> kernels = inside.devices().kernels_by_device();
-  for (std::size_t id = 0; id < kernels.size(); ++id) dcl::add_to(to.by_device[id], kernels[id]);
-  for (const executor::form_used& used : inside.devices().forms_used()) to.forms.push_back(used);
+  const std::vector<trace::kernel_totals> kernels = inside.devices().kernels_by_device();
+  for (std::size_t id = 0; id < kernels.size(); ++id) trace::add_to(to.by_device[id], kernels[id]);
+  for (const executor::executor::form_used& used : inside.devices().forms_used())
+    to.forms.push_back(used);
   to.background = {blocks_, line_->turns().slices().done().slices, own.busy_seconds,
                    line_->turns().seconds_waited()};
 }
 
-} // namespace dcl
+} // namespace dcl::background

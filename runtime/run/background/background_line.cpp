@@ -5,7 +5,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::background {
 namespace {
 
 /// One that runs, and one that is ready for when it ends.
@@ -15,7 +15,7 @@ constexpr double share_for_lines = 0.05;
 
 } // namespace
 
-background_line::background_line(device_session& foreground, output* results)
+background_line::background_line(session::device_session& foreground, output::output* results)
     : ranks_(foreground.ranks),
       output_(results),
       observer_(foreground.plan.user),
@@ -34,7 +34,7 @@ void background_line::note_share() {
 void background_line::add(block added) {
   if (blocks_.size() == most_blocks) retire(retired_ + 1);
   handed_block handed{std::move(added)};
-  for (const pipeline::save_point::buffer& contents : handed.given.contents)
+  for (const pipeline::pipeline::save_point::buffer& contents : handed.given.contents)
     handed.memory.push_back(snapshots_.take(contents.data));
   blocks_.push_back(std::move(handed));
   turns_.add_work();
@@ -53,7 +53,7 @@ void background_line::run_next() {
 
 void background_line::commit(std::vector<captured_write> writes) {
   if (writes.empty()) return;
-  const instant since = clock_now();
+  const trace::instant since = trace::clock_now();
   if (has_writes_waiting_) output_->write_all();
   ranks_.recorded.did_io("store", since, 0);
   for (captured_write& next : writes) {
@@ -81,15 +81,15 @@ void background_line::retire(int64_t number) {
   }
 }
 
-pipeline::save_point::buffer background_line::take_back(buffer name) {
-  pipeline::save_point::buffer contents = runner_.contents_of(name);
+pipeline::pipeline::save_point::buffer background_line::take_back(buffer name) {
+  pipeline::pipeline::save_point::buffer contents = runner_.contents_of(name);
   snapshots_.take_back(contents.data);
   return contents;
 }
 
 void background_line::between_steps() {
   if (has_writes_waiting_) {
-    const instant since = clock_now();
+    const trace::instant since = trace::clock_now();
     has_writes_waiting_ = output_->write_some();
     ranks_.recorded.did_io("store", since, 0);
   }
@@ -107,4 +107,4 @@ bool background_line::holds_line(const std::string& line) {
   return false;
 }
 
-} // namespace dcl
+} // namespace dcl::background

@@ -6,7 +6,7 @@
 #include "runtime/run/background/block_runner.hpp"
 #include "runtime/run/background/snapshots.hpp"
 
-namespace dcl {
+namespace dcl::background {
 
 /// Blocks run in order, and are numbered from 1. Ranks run one at moments of their own, but all add
 /// it and *retire* it at the same points of the foreground. Only then does it touch the output.
@@ -14,13 +14,13 @@ class background_line {
 public:
   struct block {
     block_runner::setting given;
-    block_body body;
+    session::block_body body;
     double share = 0;
     bool prints = false;
   };
 
   /// Collective. Both outlive it, and `results` is null if the job has no output.
-  background_line(device_session& foreground, output* results);
+  background_line(session::device_session& foreground, output::output* results);
 
   /// Takes the snapshots, after the foreground's steps so far. It first retires the oldest block,
   /// if there are too many.
@@ -32,7 +32,7 @@ public:
     turns_.wait_until([&] { return ended_ == blocks_.size() || runner_.is_full; });
   }
   /// The buffer's memory goes to the foreground. No block that is left names it.
-  pipeline::save_point::buffer take_back(buffer name);
+  pipeline::pipeline::save_point::buffer take_back(buffer name);
 
   void between_steps();
   /// Whether the line must wait for a block's, in which case it is printed after that.
@@ -52,9 +52,9 @@ private:
   void commit(std::vector<captured_write> writes);
   void note_share();
 
-  network& ranks_;
-  output* output_;
-  observer& observer_;
+  comm::network& ranks_;
+  output::output* output_;
+  setup::observer& observer_;
   background_turns turns_;
   block_runner runner_;
   snapshots snapshots_;
@@ -65,4 +65,4 @@ private:
   bool has_writes_waiting_ = false;
 };
 
-} // namespace dcl
+} // namespace dcl::background

@@ -4,7 +4,7 @@
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <utility>
 
-namespace dcl {
+namespace dcl::background {
 namespace {
 
 /// A driver may compile a kernel on it. Pages are committed only when they are used.
@@ -12,8 +12,8 @@ constexpr std::size_t stack_bytes = 64 << 20;
 
 } // namespace
 
-background_turns::background_turns(network& ranks, executor& foreground, std::function<void()> work,
-                                   std::function<bool()> is_stalled)
+background_turns::background_turns(comm::network& ranks, executor::executor& foreground,
+                                   std::function<void()> work, std::function<bool()> is_stalled)
     : ranks_(ranks),
       foreground_(foreground),
       work_(std::move(work)),
@@ -33,7 +33,7 @@ background_turns::background_turns(network& ranks, executor& foreground, std::fu
                                    }
                                    return std::move(other_);
                                  });
-  ranks_.on_wait = [this](instant since, bool has_ended) { on_wait(since, has_ended); };
+  ranks_.on_wait = [this](trace::instant since, bool has_ended) { on_wait(since, has_ended); };
 }
 
 background_turns::~background_turns() { ranks_.on_wait = nullptr; }
@@ -45,9 +45,9 @@ void background_turns::pause() {
 
 void background_turns::resume() {
   if (!has_work()) return;
-  const instant began = clock_now();
+  const trace::instant began = trace::clock_now();
   pause();
-  seconds_on_host_ += seconds_since(began);
+  seconds_on_host_ += trace::seconds_since(began);
 }
 
 /// The foreground should not wait for more than a small part of what it then does.
@@ -61,33 +61,33 @@ void background_turns::open(double seconds, double sure_seconds) {
     after.push_back(foreground_.device_at(id).start_all());
   // One stretch, such as a kernel's first launch or a short read, says little of the next.
   if (!is_open_)
-    burst_seconds_ =
-        std::clamp(seconds_since(closed_at_), 0.9 * burst_seconds_, 1.2 * burst_seconds_ + 1e-5);
+    burst_seconds_ = std::clamp(trace::seconds_since(closed_at_), 0.9 * burst_seconds_,
+                                1.2 * burst_seconds_ + 1e-5);
   is_open_ = true;
   slices_.open(seconds, sure_seconds, std::move(after));
 }
 
 void background_turns::come_back() {
-  if (const std::optional<instant> since = std::exchange(away_since_, {})) {
-    if (const double pause = seconds_since(*since); pause >= fleeting_seconds(short_slice()))
+  if (const std::optional<trace::instant> since = std::exchange(away_since_, {})) {
+    if (const double pause = trace::seconds_since(*since); pause >= fleeting_seconds(short_slice()))
       pauses_.add(pause);
   }
   if (!std::exchange(is_open_, false)) return;
   slices_.close();
-  closed_at_ = clock_now();
+  closed_at_ = trace::clock_now();
 }
 
 void background_turns::go_away() {
   if (slices_.is_idle()) resume();
   if (has_work()) open(short_slice(), pauses_.sure_seconds());
   // Only now, as the slices may have taken this thread's core for a while.
-  away_since_ = clock_now();
+  away_since_ = trace::clock_now();
 }
 
 /// Most waits for a halo are over before a slice would be.
-void background_turns::on_wait(instant since, bool has_ended) {
+void background_turns::on_wait(trace::instant since, bool has_ended) {
   if (has_ended) return come_back();
-  if (!has_work() || (!is_open_ && seconds_since(since) < short_slice())) return;
+  if (!has_work() || (!is_open_ && trace::seconds_since(since) < short_slice())) return;
   try {
     if (!is_open_) open(short_slice());
   } catch (const std::exception&) {
@@ -102,26 +102,26 @@ void background_turns::serve(double most_seconds) {
   ranks_.poll();
   if (!slices_.is_idle()) return slices_.wait_until_idle(most_seconds);
   // The background waits for other ranks, on its own time.
-  const instant began = clock_now();
+  const trace::instant began = trace::clock_now();
   std::this_thread::yield();
-  seconds_on_host_ += seconds_since(began);
+  seconds_on_host_ += trace::seconds_since(began);
 }
 
 void background_turns::wait_until(const std::function<bool()>& holds) {
   check();
   if (holds()) return;
-  const instant began = clock_now();
+  const trace::instant began = trace::clock_now();
   foreground_.flush();
   open(long_slice);
   while (!holds()) serve(long_slice / 2);
   check();
   come_back();
-  seconds_waited_ += seconds_since(began);
+  seconds_waited_ += trace::seconds_since(began);
 }
 
 void background_turns::settle_debt() {
-  const double passed = seconds_since(settled_at_);
-  settled_at_ = clock_now();
+  const double passed = trace::seconds_since(settled_at_);
+  settled_at_ = trace::clock_now();
   const double used = slices_.done().seconds + seconds_on_host_;
   owed_seconds_ += share * passed - (used - std::exchange(used_when_settled_, used));
   // Neither side may save up for long.
@@ -133,7 +133,7 @@ void background_turns::settle_debt() {
 void background_turns::between_steps() {
   check();
   if (share == 0 && owed_seconds_ == 0) {
-    settled_at_ = clock_now();
+    settled_at_ = trace::clock_now();
     return;
   }
   settle_debt();
@@ -149,4 +149,4 @@ void background_turns::between_steps() {
   come_back();
 }
 
-} // namespace dcl
+} // namespace dcl::background

@@ -4,11 +4,11 @@
 #include <boost/context/fiber.hpp>
 
 #include "runtime/execution/executor/executor.hpp"
-#include "runtime/platform/network/network.hpp"
+#include "runtime/platform/comm/network.hpp"
 #include "runtime/run/background/pause_record.hpp"
 #include "runtime/run/background/slice_feeder.hpp"
 
-namespace dcl {
+namespace dcl::background {
 
 /// The background's statements run on a stack of their own, and hand the thread back wherever they
 /// would wait. They go on only while the foreground waits, is away, or owes them time.
@@ -16,7 +16,7 @@ class background_turns {
 public:
   /// `work` is called on that stack, once for each `add_work`. While `is_stalled`, it cannot go on,
   /// and is owed nothing. The others outlive this.
-  background_turns(network& ranks, executor& foreground, std::function<void()> work,
+  background_turns(comm::network& ranks, executor::executor& foreground, std::function<void()> work,
                    std::function<bool()> is_stalled);
   background_turns(const background_turns&) = delete;
   background_turns& operator=(const background_turns&) = delete;
@@ -49,10 +49,10 @@ private:
   void resume();
   void serve(double most_seconds);
   void settle_debt();
-  void on_wait(instant since, bool has_ended);
+  void on_wait(trace::instant since, bool has_ended);
 
-  network& ranks_;
-  executor& foreground_;
+  comm::network& ranks_;
+  executor::executor& foreground_;
   std::function<void()> work_;
   std::function<bool()> is_stalled_;
   int64_t work_left_ = 0;
@@ -64,15 +64,15 @@ private:
   bool is_open_ = false;
   /// How long the foreground works at a stretch.
   double burst_seconds_ = 1e-3;
-  instant closed_at_ = clock_now();
+  trace::instant closed_at_ = trace::clock_now();
   /// Of the times that it has gone away. The second is set while it is.
   pause_record pauses_;
-  std::optional<instant> away_since_;
+  std::optional<trace::instant> away_since_;
   double owed_seconds_ = 0;
-  instant settled_at_ = clock_now();
+  trace::instant settled_at_ = trace::clock_now();
   double used_when_settled_ = 0;
   double seconds_on_host_ = 0;
   double seconds_waited_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::background

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <deque>
 
-namespace dcl {
+namespace dcl::background {
 
 /// In seconds, for slices that nothing waits behind.
 constexpr double long_slice = 0.02;
@@ -42,4 +42,4 @@ inline double slice_seconds(double shortest, double sure, double elapsed) {
              : std::max(shortest, std::min(part_of_rest * (sure - elapsed), long_slice));
 }
 
-} // namespace dcl
+} // namespace dcl::background

@@ -7,11 +7,11 @@
 #include "runtime/execution/executor/launching.hpp"
 #include "runtime/run/background/pause_record.hpp"
 
-namespace dcl {
+namespace dcl::background {
 
 struct slice_feeder::sliced_part {
-  piece_line line;
-  box_cursor left;
+  pieces::piece_line line;
+  balance::box_cursor left;
   std::size_t local_id;
   /// A second slice hides the time that it takes to queue one.
   std::size_t most_under_way;
@@ -30,12 +30,12 @@ slice_feeder::~slice_feeder() {
   thread_.join();
 }
 
-void slice_feeder::run(const worker_list& workers, const invocation& current) {
-  const step& planned = *current.planned;
+void slice_feeder::run(const executor::worker_list& workers, const executor::invocation& current) {
+  const planner::step& planned = *current.planned;
   if (!planned.launch) return;
-  const launch_request& request = *planned.launch;
+  const planner::launch_request& request = *planned.launch;
   // A run's time leaves out its builds, so they are made where the foreground stands still.
-  if (built_.emplace(request.kernel, size_class_of(request.sizes.items())).second) {
+  if (built_.emplace(request.kernel, timings::size_class_of(request.sizes.items())).second) {
     flush();
     workers_ = &workers;
     for (std::size_t w = 0; w < workers.size(); ++w) {
@@ -75,7 +75,7 @@ void slice_feeder::open(double seconds, double sure_seconds,
     const std::lock_guard lock(mutex_);
     open_seconds_ = seconds;
     sure_seconds_ = sure_seconds;
-    opened_at_ = clock_now();
+    opened_at_ = trace::clock_now();
     after_ = std::move(after);
   }
   has_turn_.notify_one();
@@ -98,7 +98,7 @@ double slice_feeder::turn(bool waits) {
     if (waits) has_turn_.wait(lock, [&] { return open_seconds_ > 0 || is_stopping_; });
     if (is_stopping_ || open_seconds_ == 0) return 0;
     if (after_.empty())
-      return slice_seconds(open_seconds_, sure_seconds_, seconds_since(opened_at_));
+      return slice_seconds(open_seconds_, sure_seconds_, trace::seconds_since(opened_at_));
     const std::vector<backend::event_ptr> first = std::exchange(after_, {});
     lock.unlock();
     for (const backend::event_ptr& command : first) command->synchronize();
@@ -106,11 +106,11 @@ double slice_feeder::turn(bool waits) {
   }
 }
 
-void slice_feeder::end_slice(sliced_part& of, const step& planned) {
+void slice_feeder::end_slice(sliced_part& of, const planner::step& planned) {
   of.line.wait_for_oldest();
-  const timed_piece ended = of.line.end_oldest(of.started_after.front() != closings_);
+  const pieces::timed_piece ended = of.line.end_oldest(of.started_after.front() != closings_);
   of.started_after.pop_front();
-  const launch_request& request = planned.launch.value();
+  const planner::launch_request& request = planned.launch.value();
   paces_[{of.local_id, request.kernel}] = of.line.latest;
   const double bytes = planned.bytes_of_item *
                        static_cast<double>(ended.groups.count() * request.sizes.items_in_group());
@@ -122,14 +122,14 @@ void slice_feeder::end_slice(sliced_part& of, const step& planned) {
     done_.streaming_seconds += seconds;
 }
 
-void slice_feeder::run_in_slices(const invocation& current) {
-  const step& planned = *current.planned;
+void slice_feeder::run_in_slices(const executor::invocation& current) {
+  const planner::step& planned = *current.planned;
   std::deque<sliced_part> parts;
   for (std::size_t w = 0; w < workers_->size(); ++w) {
-    worker& on = *(*workers_)[w];
-    piece_line line(on, current, w);
+    executor::worker& on = *(*workers_)[w];
+    pieces::piece_line line(on, current, w);
     line.latest = paces_[{w, planned.launch.value().kernel}];
-    const box_cursor all(line.part(), line.grains());
+    const balance::box_cursor all(line.part(), line.grains());
     parts.push_back({std::move(line), all, w, on.device.can().runs_in_calling_thread ? 1U : 2U});
   }
   const auto is_running = [](const sliced_part& part) { return part.line.under_way() > 0; };
@@ -159,7 +159,7 @@ void slice_feeder::serve() {
   while (true) {
     has_turn_.wait(lock, [&] { return is_stopping_ || (!line_.empty() && open_seconds_ > 0); });
     if (is_stopping_) return;
-    const invocation& current = line_.front();
+    const executor::invocation& current = line_.front();
     lock.unlock();
     try {
       reporting_at(current.where, [&] { run_in_slices(current); });
@@ -174,4 +174,4 @@ void slice_feeder::serve() {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::background

@@ -10,18 +10,18 @@
 #include "runtime/execution/executor/launch_runner.hpp"
 #include "runtime/execution/pieces/piece_line.hpp"
 
-namespace dcl {
+namespace dcl::background {
 
 /// A thread of its own hands out the slices, so that they go on while the rank's thread is in a
 /// host program's code. It uses the workers only between `run` and the next `flush`, and never MPI.
 /// Every call here is the rank's thread's.
-class slice_feeder final : public launch_runner {
+class slice_feeder final : public executor::launch_runner {
 public:
   /// `pause` lets the foreground go on for a while.
   explicit slice_feeder(std::function<void()> pause);
   ~slice_feeder() override;
 
-  void run(const worker_list& workers, const invocation& current) override;
+  void run(const executor::worker_list& workers, const executor::invocation& current) override;
   /// Throws what a launch threw.
   void flush() override;
 
@@ -45,28 +45,28 @@ private:
   struct sliced_part;
 
   void serve();
-  void run_in_slices(const invocation& current);
+  void run_in_slices(const executor::invocation& current);
   /// The time for the slices under way, or 0 if none may start. With `waits`, that is only at the
   /// end.
   double turn(bool waits);
-  void end_slice(sliced_part& of, const step& planned);
+  void end_slice(sliced_part& of, const planner::step& planned);
 
   std::function<void()> pause_;
-  const worker_list* workers_ = nullptr;
+  const executor::worker_list* workers_ = nullptr;
   /// Kernels and size classes whose forms have been built.
   std::set<std::pair<kernel_id, int>> built_;
   /// The thread's own, by local id and kernel.
-  std::map<std::pair<std::size_t, kernel_id>, piece_line::pace> paces_;
+  std::map<std::pair<std::size_t, kernel_id>, pieces::piece_line::pace> paces_;
 
   /// Counts the times that the foreground has come back.
   std::atomic<int64_t> closings_ = 0;
   std::mutex mutex_;
   std::condition_variable has_turn_;
   std::condition_variable has_ended_;
-  std::deque<invocation> line_;
+  std::deque<executor::invocation> line_;
   double open_seconds_ = 0;
   double sure_seconds_ = 0;
-  instant opened_at_ = 0;
+  trace::instant opened_at_ = 0;
   std::vector<backend::event_ptr> after_;
   figures done_;
   std::exception_ptr fault_;
@@ -74,4 +74,4 @@ private:
   std::thread thread_{[this] { serve(); }};
 };
 
-} // namespace dcl
+} // namespace dcl::background

@@ -4,19 +4,19 @@
 #include "runtime/execution/executor/executor.hpp"
 #include "runtime/execution/executor/worker.hpp"
 
-namespace dcl {
+namespace dcl::background {
 
 /// All that a rank's workers held of one buffer at some time.
 struct snapshot_memory {
   buffer_id buffer{};
-  std::vector<std::unique_ptr<device_buffer>> by_worker{};
+  std::vector<std::unique_ptr<device::device_buffer>> by_worker{};
   std::vector<backend::event_ptr> copied{};
 };
 
 class snapshots {
 public:
   /// Both outlive it.
-  snapshots(executor& foreground, executor& background)
+  snapshots(executor::executor& foreground, executor::executor& background)
       : foreground_(foreground), background_(background) {}
 
   /// After the foreground's steps so far.
@@ -30,10 +30,10 @@ public:
 private:
   snapshot_memory spare_for(buffer_id buffer);
 
-  executor& foreground_;
-  executor& background_;
+  executor::executor& foreground_;
+  executor::executor& background_;
   /// Memory serves one buffer only, so that elements which were never written are zero in it.
   std::multimap<buffer_id, snapshot_memory> spares_;
 };
 
-} // namespace dcl
+} // namespace dcl::background

@@ -8,7 +8,7 @@
 #include "core/scalars.hpp"
 #include "runtime/files/checkpoint/job_ending.hpp"
 
-namespace dcl {
+namespace dcl::live {
 namespace {
 
 /// A checkpoint's error has nothing to do with the statement that happens to be under way.
@@ -20,17 +20,17 @@ void reporting_nowhere(Work work) try {
   throw;
 }
 
-std::vector<saved_buffer> buffers_of(const declarations& declared) {
-  std::vector<saved_buffer> buffers;
+std::vector<checkpoint::saved_buffer> buffers_of(const setup::declarations& declared) {
+  std::vector<checkpoint::saved_buffer> buffers;
   buffers.reserve(declared.buffers.size());
-  for (const buffer_facts& buffer : declared.buffers)
+  for (const pipeline::buffer_facts& buffer : declared.buffers)
     buffers.push_back({buffer.name, buffer.element, buffer.extents});
   return buffers;
 }
 
 } // namespace
 
-checkpoints::checkpoints(device_session& on)
+checkpoints::checkpoints(session::device_session& on)
     : ranks_(on.ranks),
       declared_(on.plan.declared),
       settings_(declared_.settings.checkpoints),
@@ -39,18 +39,18 @@ checkpoints::checkpoints(device_session& on)
       observer_(on.plan.user),
       plan_(on.plan),
       buffers_(buffers_of(declared_)),
-      bytes_(bytes_of(buffers_)),
+      bytes_(checkpoint::bytes_of(buffers_)),
       folder_(ranks_, settings_.folder),
       agreement_(ranks_),
       snapshot_([this](std::size_t bytes) { return executor_.host_memory(bytes); },
                 settings_.most_bytes.value_or(settings_.most_bytes_of_node / ranks_.size_of_node()),
                 buffers_) {
   const auto warn = [&](const std::string& text) { observer_.warn(text); };
-  job_identity identity =
-      identify(ranks_, declared_.described, declared_.files, declared_.parameter_values);
-  resumption found = find_resumption(ranks_, folder_, declared_.described, identity, output_path(),
-                                     settings_.accepts_loss, warn);
-  if (found.has_finished) throw run_ended{run_figures::outcome::finished_before};
+  checkpoint::job_identity identity = checkpoint::identify(
+      ranks_, declared_.described, declared_.files, declared_.parameter_values);
+  checkpoint::resumption found = find_resumption(ranks_, folder_, declared_.described, identity,
+                                                 output_path(), settings_.accepts_loss, warn);
+  if (found.has_finished) throw setup::run_ended{setup::run_figures::outcome::finished_before};
   is_ending_ = found.is_ending;
   has_resumed_ = found.checkpoint != 0 || is_ending_;
   lost_segments_ = std::move(found.lost_segments);
@@ -78,13 +78,14 @@ std::string checkpoints::output_path() const {
   return declared_.described.has_output ? declared_.settings.output : "";
 }
 
-segmented_output checkpoints::output_so_far() const {
-  segmented_output segments{folder_.segments(), folder_.last_segment + 1,
-                            writer_->record().datasets};
+output::segmented_output checkpoints::output_so_far() const {
+  output::segmented_output segments{folder_.segments(), folder_.last_segment + 1,
+                                    writer_->record().datasets};
   for (auto& [name, data] : segments.so_far) {
     const std::string& type_name = data.element.name;
     const auto of_buffer = std::ranges::find_if(
-        buffers_, [&](const saved_buffer& buffer) { return buffer.element.name == type_name; });
+        buffers_,
+        [&](const checkpoint::saved_buffer& buffer) { return buffer.element.name == type_name; });
     data.element = of_buffer != buffers_.end() ? of_buffer->element
                                                : scalar_type(scalar_named(type_name).value());
   }
@@ -93,11 +94,11 @@ segmented_output checkpoints::output_so_far() const {
 
 void checkpoints::restore() {
   const std::filesystem::path path = folder_.checkpoint(writer_->latest());
-  find_offsets(path, buffers_);
-  const auto file = std::make_shared<const plain_file>(path, plain_file::access::read);
-  for (const saved_buffer& buffer : buffers_) {
+  checkpoint::find_offsets(path, buffers_);
+  const auto file = std::make_shared<const io::plain_file>(path, io::plain_file::access::read);
+  for (const checkpoint::saved_buffer& buffer : buffers_) {
     const buffer_id data{static_cast<int>(restored_.size())};
-    restored_.emplace_back(std::make_shared<restored_source>(buffer.element.bytes))
+    restored_.emplace_back(std::make_shared<checkpoint::restored_source>(buffer.element.bytes))
         ->read_from(file, buffer.offset);
     latest_offsets_.push_back(buffer.offset);
     steps_.assign(data, span{0, volume(buffer.extents)}, restored_.back());
@@ -106,7 +107,7 @@ void checkpoints::restore() {
   observer_.inform(fmt::format("dcl: resuming from {}\n", path.string()));
 }
 
-void checkpoints::start(output* results, background* behind) {
+void checkpoints::start(output::output* results, background::background* behind) {
   output_ = results;
   background_ = behind;
   plan_.add_part(*this);
@@ -130,9 +131,9 @@ void checkpoints::start(output* results, background* behind) {
 }
 
 void checkpoints::between_passes() {
-  pipeline::save_point& added = steps_.add_save_point(plan_.data_by_name);
+  pipeline::pipeline::save_point& added = steps_.add_save_point(plan_.data_by_name);
   plan_.state.describe(added.place);
-  added.reached = [this](const pipeline::save_point& reached) {
+  added.reached = [this](const pipeline::pipeline::save_point& reached) {
     reporting_nowhere([&] { pass(reached); });
   };
   if (background_ != nullptr) background_->add_to(added);
@@ -146,7 +147,8 @@ void checkpoints::poll(double time) {
   const int64_t share = bytes_ / ranks_.size();
   if (schedule_->is_near(time, static_cast<double>(share))) snapshot_.prepare(share);
   // A rank that is past the limit does not run on until it hears from the first.
-  if (settings_.is_asked_to_stop() || time >= settings_.time_limit) agreement_.make(wish::stop);
+  if (settings_.is_asked_to_stop() || time >= settings_.time_limit)
+    agreement_.make(comm::wish::stop);
   if (ranks_.rank() == 0) {
     if (!writer_->durations.empty()) schedule_->note_write(writer_->durations.back());
     agreement_.make(
@@ -155,8 +157,8 @@ void checkpoints::poll(double time) {
   agreement_.poll();
 }
 
-void checkpoints::pass(const pipeline::save_point& reached) {
-  const plan_position& place = reached.place;
+void checkpoints::pass(const pipeline::pipeline::save_point& reached) {
+  const checkpoint::plan_position& place = reached.place;
   // The job has resumed from this very exit.
   if (place.is_exit && writer_->record().exits.contains(place.loops.back().number)) return;
   writer_->check();
@@ -167,28 +169,28 @@ void checkpoints::pass(const pipeline::save_point& reached) {
     poll(time);
     ranks_.poll();
   }
-  const wish agreed = agreement_.pass_save_point();
-  if (agreed == wish::keep_up) ranks_.barrier();
-  if (agreed >= wish::save || place.is_exit) {
-    pipeline::save_point whole = reached;
+  const comm::wish agreed = agreement_.pass_save_point();
+  if (agreed == comm::wish::keep_up) ranks_.barrier();
+  if (agreed >= comm::wish::save || place.is_exit) {
+    pipeline::pipeline::save_point whole = reached;
     if (reached.complete) reached.complete(whole);
-    save(whole, agreed == wish::stop);
+    save(whole, agreed == comm::wish::stop);
   }
-  if (agreed != wish::stop) return;
+  if (agreed != comm::wish::stop) return;
   writer_->wait();
-  throw run_ended{run_figures::outcome::stopped};
+  throw setup::run_ended{setup::run_figures::outcome::stopped};
 }
 
-void checkpoints::save(const pipeline::save_point& reached, bool is_last) {
+void checkpoints::save(const pipeline::pipeline::save_point& reached, bool is_last) {
   is_saving_ = true;
   writer_->wait();
   executor_.finish();
   ranks_.barrier();
   const double start = now();
-  const std::vector<saved_buffer>& laid_out = writer_->begin(buffers_, is_last);
+  const std::vector<checkpoint::saved_buffer>& laid_out = writer_->begin(buffers_, is_last);
   if (!restored_.empty()) {
-    const auto file = std::make_shared<const plain_file>(folder_.checkpoint(writer_->latest()),
-                                                         plain_file::access::read);
+    const auto file = std::make_shared<const io::plain_file>(folder_.checkpoint(writer_->latest()),
+                                                             io::plain_file::access::read);
     for (std::size_t data = 0; data < restored_.size(); ++data)
       restored_[data]->read_from(file, latest_offsets_[data]);
   }
@@ -196,18 +198,18 @@ void checkpoints::save(const pipeline::save_point& reached, bool is_last) {
   for (std::size_t name = 0; name < reached.buffers.size(); ++name) {
     if (!restored_.empty())
       latest_offsets_[index_of(reached.buffers[name].data)] = laid_out[name].offset;
-    reached.buffers[name].held_by->copy_out(reached.buffers[name], [&](const region& portion) {
-      return snapshot_.room_for(name, portion);
-    });
+    reached.buffers[name].held_by->copy_out(
+        reached.buffers[name],
+        [&](const regions::region& portion) { return snapshot_.room_for(name, portion); });
   }
-  writer_->write(reached.place, output_ != nullptr ? output_->datasets() : stored_datasets(),
-                 sealed);
+  writer_->write(reached.place,
+                 output_ != nullptr ? output_->datasets() : output::stored_datasets(), sealed);
   is_saving_ = false;
   pauses_.push_back(now() - start);
   schedule_->note_save(now());
 }
 
-run_figures::outcome checkpoints::finish(output* results) {
+setup::run_figures::outcome checkpoints::finish(output::output* results) {
   if (is_ending_) {
     observer_.inform(fmt::format("dcl: resuming from {}\n", folder_.ending().string()));
     if (ranks_.rank() == 0) folder_.remove_leftovers(folder_.last_segment);
@@ -215,24 +217,25 @@ run_figures::outcome checkpoints::finish(output* results) {
   agreement_.close();
   reporting_nowhere([&] { writer_->wait(); });
   ranks_.on_poll = nullptr;
-  job_ending ending(ranks_, folder_, writer_->record(), is_ending_);
+  checkpoint::job_ending ending(ranks_, folder_, writer_->record(), is_ending_);
   const auto must_stop = [this](double seconds_needed) {
     return settings_.is_asked_to_stop() ||
-           now() + seconds_needed + checkpoint_schedule::seconds_to_exit >= settings_.time_limit;
+           now() + seconds_needed + checkpoint::checkpoint_schedule::seconds_to_exit >=
+               settings_.time_limit;
   };
   if (results != nullptr)
     reporting_nowhere(
         [&] { has_stopped_in_copy_ = !ending.publish(*results, lost_segments_, must_stop); });
-  if (has_stopped_in_copy_) return run_figures::outcome::stopped;
+  if (has_stopped_in_copy_) return setup::run_figures::outcome::stopped;
   if (!ending.loss().empty()) {
     observer_.warn(
         fmt::format("dcl: warning: the output {} lacks {}\n", output_path(), ending.loss()));
   }
   ending.mark_finished(output_path());
-  return run_figures::outcome::finished;
+  return setup::run_figures::outcome::finished;
 }
 
-void checkpoints::add_figures(run_figures& to) const {
+void checkpoints::add_figures(setup::run_figures& to) const {
   to.has_resumed = has_resumed_;
   to.last_checkpoint =
       is_ending_ || has_stopped_in_copy_ ? folder_.ending() : folder_.checkpoint(writer_->latest());
@@ -241,4 +244,4 @@ void checkpoints::add_figures(run_figures& to) const {
         {bytes_, pauses_[i], ranks_.rank() == 0 ? writer_->durations.at(i) : 0});
 }
 
-} // namespace dcl
+} // namespace dcl::live

@@ -6,35 +6,35 @@
 #include "core/errors.hpp"
 #include "core/messages.hpp"
 
-namespace dcl {
+namespace dcl::live {
 namespace {
 
-class given_values final : public value_source {
+class given_values final : public regions::value_source {
 public:
   given_values(std::span<const std::byte> bytes, int64_t first, std::size_t element_bytes)
       : bytes_(bytes.begin(), bytes.end()), view_{bytes_.data(), first, element_bytes} {}
 
-  void produce(const region& elements, std::byte* packed) override {
+  void produce(const regions::region& elements, std::byte* packed) override {
     pack(view_, blocks_of(elements), packed);
   }
 
 private:
   std::vector<std::byte> bytes_;
-  host_view view_;
+  regions::host_view view_;
 };
 
 } // namespace
 
 const callback* feeder_of(const hosted_job& job, const std::string& dataset) {
   for (const auto& [name, feed] : job.on_load) {
-    if (without_slash(name) == without_slash(dataset)) return &feed;
+    if (inputs::without_slash(name) == inputs::without_slash(dataset)) return &feed;
   }
   return nullptr;
 }
 
 host_callbacks::host_callbacks(live_run& run, const hosted_job& job)
     : run_(run), ranks_(run.on.ranks), plan_(run.on.plan), job_(job) {
-  for (const declarations::declared_kernel& kernel : plan_.declared.kernels) {
+  for (const setup::declarations::declared_kernel& kernel : plan_.declared.kernels) {
     const auto found = job.after_launch.find(kernel.described->name);
     after_launch_.push_back(found != job.after_launch.end() ? &found->second : nullptr);
   }
@@ -50,7 +50,7 @@ void host_callbacks::call(const callback& host_code) {
     throw;
   } catch (const internal_error&) {
     throw;
-  } catch (const peer_failure&) {
+  } catch (const comm::peer_failure&) {
     throw;
   } catch (const std::exception& error) {
     throw run_error(fmt::format("the host program's callback failed: {}", error.what()));
@@ -72,7 +72,7 @@ void host_callbacks::after_launch(kernel launched) {
 }
 
 /// Only the foreground can call the host, so a block that the host may feed runs where it stands.
-bool host_callbacks::run_block(const background_block& block, const block_body& body,
+bool host_callbacks::run_block(const background_block& block, const session::block_body& body,
                                spec_location& where) {
   const bool is_fed = block.loads && !job_.on_load.empty();
   if (is_fed) body(plan_, where);
@@ -81,7 +81,7 @@ bool host_callbacks::run_block(const background_block& block, const block_body& 
 
 number host_callbacks::parameter(const std::string& name) const {
   const auto found =
-      std::ranges::find(plan_.declared.parameter_values, name, &parameter_value::name);
+      std::ranges::find(plan_.declared.parameter_values, name, &output::parameter_value::name);
   if (found == plan_.declared.parameter_values.end())
     throw input_error(fmt::format("the host program asks for '{}', which is no parameter", name));
   return found->value;
@@ -89,7 +89,7 @@ number host_callbacks::parameter(const std::string& name) const {
 
 buffer host_callbacks::buffer_named(const std::string& name) const {
   std::vector<std::string> names;
-  for (const buffer_facts& declared : plan_.declared.buffers) {
+  for (const pipeline::buffer_facts& declared : plan_.declared.buffers) {
     if (declared.name == name) return buffer{static_cast<std::uint32_t>(names.size())};
     names.push_back(declared.name);
   }
@@ -129,7 +129,7 @@ buffer_id host_callbacks::data_for(const std::string& name, value_type values, i
 void host_callbacks::write_bytes(const std::string& name, value_type given,
                                  std::span<const std::byte> bytes, int64_t first) {
   run_.come_back();
-  const instant since = clock_now();
+  const trace::instant since = trace::clock_now();
   auto count = static_cast<int64_t>(bytes.size() / given.bytes);
   const buffer_id data = data_for(name, given, first, count);
   auto values = std::make_shared<given_values>(bytes, first, given.bytes);
@@ -150,15 +150,15 @@ void host_callbacks::write_bytes(const std::string& name, value_type given,
 
   constexpr std::size_t most_remembered = 256;
   if (holders_.size() == most_remembered) holders_.clear();
-  std::shared_ptr<const distribution>& holders = holders_[bounds];
+  std::shared_ptr<const planner::distribution>& holders = holders_[bounds];
   if (!holders) {
-    regions_by_worker listed;
-    region all;
-    const std::vector<device_table::entry>& workers = plan_.steps.workers().entries;
+    planner::regions_by_worker listed;
+    regions::region all;
+    const std::vector<executor::device_table::entry>& workers = plan_.steps.workers().entries;
     for (int w = 0; w < std::ssize(workers); ++w) {
-      const region own = stretch_of(workers[w].rank);
+      const regions::region own = stretch_of(workers[w].rank);
       if (workers[w].local_id != 0 || own.empty()) continue;
-      if (const region twice = all & own; !twice.empty()) {
+      if (const regions::region twice = all & own; !twice.empty()) {
         throw input_error(
             fmt::format("two ranks of the host program write element {} of '{}'\nTheir stretches "
                         "must all be the same, or not overlap.",
@@ -166,7 +166,7 @@ void host_callbacks::write_bytes(const std::string& name, value_type given,
       }
       all |= listed[worker_id{w}] = own;
     }
-    holders = std::make_shared<listed_distribution>(std::move(listed), all, true);
+    holders = std::make_shared<planner::listed_distribution>(std::move(listed), all, true);
   }
   plan_.steps.assign_at(data, holders, std::move(values));
   run_.go_away();
@@ -174,9 +174,9 @@ void host_callbacks::write_bytes(const std::string& name, value_type given,
 
 void host_callbacks::collect_runs(buffer_id data, span elements, const share_visitor& visit) {
   const std::size_t each = plan_.steps[data].element.bytes;
-  const instant since = clock_now();
-  plan_.steps.collect(data, elements, [&](const region& portion, const std::byte* bytes) {
-    for_each_run(blocks_of(portion), [&](span run) {
+  const trace::instant since = trace::clock_now();
+  plan_.steps.collect(data, elements, [&](const regions::region& portion, const std::byte* bytes) {
+    regions::for_each_run(blocks_of(portion), [&](span run) {
       visit(run.begin, {bytes, run.size() * each});
       bytes += run.size() * each;
     });
@@ -192,7 +192,7 @@ std::vector<std::byte> host_callbacks::read_bytes(const std::string& name, value
   const auto place = [&](int64_t at, std::span<const std::byte> bytes) {
     std::ranges::copy(bytes, all.begin() + static_cast<int64_t>((at - first) * wanted.bytes));
   };
-  const int64_t most = 16 * portion_of(wanted.bytes);
+  const int64_t most = 16 * regions::portion_of(wanted.bytes);
   for (int64_t at = first; at < first + count; at += most) {
     std::vector<std::pair<int64_t, std::string>> own;
     collect_runs(data, {at, std::min(at + most, first + count)},
@@ -218,4 +218,4 @@ void host_callbacks::visit_share(const std::string& name, value_type wanted,
   run_.go_away();
 }
 
-} // namespace dcl
+} // namespace dcl::live

@@ -4,12 +4,12 @@
 #include "dcl/host/hosted_job.hpp"
 #include "runtime/run/live/live_run.hpp"
 
-namespace dcl {
+namespace dcl::live {
 
 /// Callbacks are by dataset, whether or not its name starts with a slash. Null if there is none.
 const callback* feeder_of(const hosted_job& job, const std::string& dataset);
 
-class host_callbacks final : public session_part, stage {
+class host_callbacks final : public session::session_part, stage {
 public:
   /// Both outlive it.
   host_callbacks(live_run& run, const hosted_job& job);
@@ -19,7 +19,7 @@ private:
   void end() override { call(job_.at_end); }
   bool load(const std::string& dataset) override;
   void after_launch(kernel launched) override;
-  bool run_block(const background_block& block, const block_body& body,
+  bool run_block(const background_block& block, const session::block_body& body,
                  spec_location& where) override;
   void call(const callback& host_code);
 
@@ -37,13 +37,13 @@ private:
   void collect_runs(buffer_id data, span elements, const share_visitor& visit);
 
   live_run& run_;
-  network& ranks_;
-  session& plan_;
+  comm::network& ranks_;
+  session::session& plan_;
   const hosted_job& job_;
   /// By kernel. Null where there is none.
   std::vector<const callback*> after_launch_;
   /// By the ranks' stretches, so that a loop which feeds the same ones is replayed.
-  std::map<std::vector<int64_t>, std::shared_ptr<const distribution>> holders_;
+  std::map<std::vector<int64_t>, std::shared_ptr<const planner::distribution>> holders_;
 };
 
-} // namespace dcl
+} // namespace dcl::live

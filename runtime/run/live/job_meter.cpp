@@ -2,7 +2,7 @@
 
 #include "core/archive.hpp"
 
-namespace dcl {
+namespace dcl::live {
 namespace {
 
 constexpr const char* all_sockets = "cpu";
@@ -15,7 +15,7 @@ std::string place_of(const backend::device_info& device) {
 
 } // namespace
 
-job_meter::job_meter(network& ranks, const device_table& workers) {
+job_meter::job_meter(comm::network& ranks, const executor::device_table& workers) {
   const auto is_reserve = [&](const backend::device_info& device) {
     return workers.has_reserve && !device.is_gpu;
   };
@@ -40,14 +40,14 @@ job_meter::job_meter(network& ranks, const device_table& workers) {
   }
   // One rank's sensor may take long to find, and no other should start without it.
   ranks.barrier();
-  for (energy_meter& meter : meters_) meter.start();
+  for (sensors::energy_meter& meter : meters_) meter.start();
 }
 
-std::vector<device_energy> job_meter::stop() {
-  std::vector<device_energy> used;
+std::vector<sensors::device_energy> job_meter::stop() {
+  std::vector<sensors::device_energy> used;
   used.reserve(meters_.size());
-  for (energy_meter& meter : meters_) used.push_back(meter.stop());
+  for (sensors::energy_meter& meter : meters_) used.push_back(meter.stop());
   return used;
 }
 
-} // namespace dcl
+} // namespace dcl::live

@@ -4,21 +4,21 @@
 #include <deque>
 
 #include "runtime/execution/executor/device_table.hpp"
-#include "runtime/platform/network/network.hpp"
+#include "runtime/platform/comm/network.hpp"
 #include "runtime/platform/sensors/energy_meter.hpp"
 
-namespace dcl {
+namespace dcl::live {
 
 class job_meter {
 public:
   /// Every rank makes one, and it starts at once.
-  job_meter(network& ranks, const device_table& workers);
+  job_meter(comm::network& ranks, const executor::device_table& workers);
 
   /// Of the devices that this rank reads. Later calls give the same.
-  std::vector<device_energy> stop();
+  std::vector<sensors::device_energy> stop();
 
 private:
-  std::deque<energy_meter> meters_;
+  std::deque<sensors::energy_meter> meters_;
 };
 
-} // namespace dcl
+} // namespace dcl::live

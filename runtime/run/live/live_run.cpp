@@ -4,16 +4,16 @@
 #include "runtime/run/live/job_meter.hpp"
 #include "runtime/run/setup/shared_history.hpp"
 
-namespace dcl {
+namespace dcl::live {
 
-live_run::live_run(network& ranks, const declarations& declared, observer& user)
+live_run::live_run(comm::network& ranks, const setup::declarations& declared, setup::observer& user)
     : on(ranks, declared, user), settings_(declared.settings) {}
 
 live_run::~live_run() = default;
 
 void live_run::start() {
-  session& plan = on.plan;
-  const declarations& declared = plan.declared;
+  session::session& plan = on.plan;
+  const setup::declarations& declared = plan.declared;
   // Choosing devices was collective, so every rank has opened the inputs by now.
   declared.files.require_unchanged();
   if (!settings_.checkpoints.folder.empty()) checkpoints_ = std::make_unique<checkpoints>(on);
@@ -21,13 +21,15 @@ void live_run::start() {
     output_.emplace(on.ranks, declared.named_output(), declared.parameter_values,
                     checkpoints_ ? std::optional(checkpoints_->output_so_far()) : std::nullopt);
   }
-  if (checkpoints_ && checkpoints_->is_ending()) throw run_ended{checkpoints_->finish(results())};
+  if (checkpoints_ && checkpoints_->is_ending())
+    throw setup::run_ended{checkpoints_->finish(results())};
   on.ranks.first_on_node_first([&] { plan.add_kernels(); });
-  if (settings_.mode == run_mode::run) {
-    policies_ = std::make_unique<policy_set>(on.ranks, declared, on.devices, plan.steps, on.known);
+  if (settings_.mode == setup::run_mode::run) {
+    policies_ = std::make_unique<policies::policy_set>(on.ranks, declared, on.devices, plan.steps,
+                                                       on.known);
   }
   if (policies_ && settings_.has_background) {
-    background_ = std::make_unique<background>(on, *policies_, results());
+    background_ = std::make_unique<background::background>(on, *policies_, results());
     plan.add_part(*background_);
   }
   if (checkpoints_) checkpoints_->start(results(), background_.get());
@@ -35,12 +37,12 @@ void live_run::start() {
   build_seconds_at_start_ = on.devices.measured().build_seconds;
   if (settings_.meters_energy) meter_ = std::make_unique<job_meter>(on.ranks, on.devices.workers());
   on.ranks.recorded.start();
-  started_ = clock_now();
-  plan.tell(&session_part::begin);
+  started_ = trace::clock_now();
+  plan.tell(&session::session_part::begin);
 }
 
 double live_run::seconds_so_far() const {
-  return 1e-9 * static_cast<double>((ended_ ? *ended_ : clock_now()) - started_.value());
+  return 1e-9 * static_cast<double>((ended_ ? *ended_ : trace::clock_now()) - started_.value());
 }
 
 void live_run::after_step() {
@@ -49,33 +51,35 @@ void live_run::after_step() {
 }
 
 void live_run::note_progress() {
-  kernel_total done;
+  trace::kernel_total done;
   const std::size_t devices = on.devices.workers().local.size();
-  for (std::size_t id = 0; id < devices; ++id) done += sum_of(on.devices.device_at(id).totals());
-  const executor::figures own = on.devices.measured();
+  for (std::size_t id = 0; id < devices; ++id)
+    done += trace::sum_of(on.devices.device_at(id).totals());
+  const executor::executor::figures own = on.devices.measured();
   seconds_building_ = own.build_seconds - build_seconds_at_start_;
-  const rank_activity& activity = on.ranks.recorded.activity();
+  const trace::rank_activity& activity = on.ranks.recorded.activity();
   // A CPU in reserve is not expected to be busy.
   const double counted = on.devices.workers().has_reserve ? 1 : static_cast<double>(devices);
-  progress_sample now{std::max(seconds_so_far() - seconds_building_, progress_.samples().back().at),
-                      done.seconds / counted,
-                      done.streaming_seconds / counted,
-                      activity.wait_seconds,
-                      activity.io_seconds,
-                      activity.host_seconds,
-                      static_cast<double>(activity.messages_sent),
-                      static_cast<double>(own.bytes_sent)};
+  trace::progress_sample now{
+      std::max(seconds_so_far() - seconds_building_, progress_.samples().back().at),
+      done.seconds / counted,
+      done.streaming_seconds / counted,
+      activity.wait_seconds,
+      activity.io_seconds,
+      activity.host_seconds,
+      static_cast<double>(activity.messages_sent),
+      static_cast<double>(own.bytes_sent)};
   if (background_) background_->add_progress(now);
   progress_.add(now);
 }
 
-void live_run::store(const store_request& request) {
+void live_run::store(const session::store_request& request) {
   if (!output_) return;
-  output& file = *output_;
+  output::output& file = *output_;
   on.plan.steps.drain();
   file.begin(request.dataset, request.element, request.extents, request.as_frame);
-  on.plan.collect(request, [&](const region& portion, const std::byte* bytes) {
-    const instant since = clock_now();
+  on.plan.collect(request, [&](const regions::region& portion, const std::byte* bytes) {
+    const trace::instant since = trace::clock_now();
     file.write(portion, bytes);
     on.ranks.recorded.did_io("store", since, portion.count() * request.element.bytes);
   });
@@ -87,7 +91,7 @@ void live_run::wind_down() {
 
 void live_run::go_away() {
   if (background_) background_->go_away();
-  away_since_ = clock_now();
+  away_since_ = trace::clock_now();
 }
 
 void live_run::come_back() {
@@ -95,18 +99,18 @@ void live_run::come_back() {
   if (background_) background_->come_back();
 }
 
-run_figures live_run::finish() {
-  on.plan.tell(&session_part::end);
+setup::run_figures live_run::finish() {
+  on.plan.tell(&session::session_part::end);
   if (output_) output_->write_all();
   on.finish_steps();
   on.ranks.barrier();
-  ended_ = clock_now();
+  ended_ = trace::clock_now();
   if (background_) background_->add_activity();
   on.ranks.recorded.stop();
   if (meter_) meter_->stop();
-  on.plan.tell(&session_part::conclude);
-  const history findings = policies_ ? policies_->conclude() : history{};
-  auto how = run_figures::outcome::finished;
+  on.plan.tell(&session::session_part::conclude);
+  const timings::history findings = policies_ ? policies_->conclude() : timings::history{};
+  auto how = setup::run_figures::outcome::finished;
   if (checkpoints_) {
     how = checkpoints_->finish(results());
   } else if (output_) {
@@ -116,10 +120,10 @@ run_figures live_run::finish() {
   return figures(how);
 }
 
-run_figures live_run::figures(run_figures::outcome how) {
-  const executor& devices = on.devices;
-  const pipeline& steps = on.plan.steps;
-  run_figures all{how, 0, steps.launches(), steps.launches_planned(), devices.measured()};
+setup::run_figures live_run::figures(setup::run_figures::outcome how) {
+  const executor::executor& devices = on.devices;
+  const pipeline::pipeline& steps = on.plan.steps;
+  setup::run_figures all{how, 0, steps.launches(), steps.launches_planned(), devices.measured()};
   for (const backend::device_info& own : devices.workers().devices)
     all.device_names.push_back(own.name);
   all.by_device = devices.kernels_by_device();
@@ -133,14 +137,14 @@ run_figures live_run::figures(run_figures::outcome how) {
   all.progress = progress_.samples();
   all.uncut = on.plan.uncut;
   if (policies_) policies_->add_figures(all);
-  for (const device_table::entry& worker : devices.workers().entries)
+  for (const executor::device_table::entry& worker : devices.workers().entries)
     all.workers.emplace_back(worker.rank, worker.model);
   all.activity = on.ranks.recorded.activity();
   if (meter_) all.energy = meter_->stop();
-  if (output_ && how == run_figures::outcome::finished) all.output = settings_.output;
-  all.has_resumed = how == run_figures::outcome::finished_before;
+  if (output_ && how == setup::run_figures::outcome::finished) all.output = settings_.output;
+  all.has_resumed = how == setup::run_figures::outcome::finished_before;
   if (checkpoints_) checkpoints_->add_figures(all);
   return all;
 }
 
-} // namespace dcl
+} // namespace dcl::live

@@ -6,26 +6,32 @@
 #include "runtime/run/session/device_session.hpp"
 #include "runtime/run/setup/run_figures.hpp"
 
-namespace dcl {
+namespace dcl::policies {
+class policy_set;
+} // namespace dcl::policies
 
+namespace dcl::background {
 class background;
+} // namespace dcl::background
+
+namespace dcl::live {
+
 class checkpoints;
 class job_meter;
-class policy_set;
 
 /// After an exception it must not be destroyed, as its session must not. Only a job that had run
 /// its last statement before has started nothing.
-class live_run final : session_part {
+class live_run final : session::session_part {
 public:
   /// Opens the devices. All three outlive it. Parts that are added before `start` come first.
-  live_run(network& ranks, const declarations& declared, observer& user);
+  live_run(comm::network& ranks, const setup::declarations& declared, setup::observer& user);
   ~live_run() override;
 
   /// Before the plan's first statement.
   void start();
   /// After its last: runs what is left, and publishes the output.
-  run_figures finish();
-  [[nodiscard]] run_figures figures(run_figures::outcome how);
+  setup::run_figures finish();
+  [[nodiscard]] setup::run_figures figures(setup::run_figures::outcome how);
   /// After a planned stop, on every rank: ends the transfers under way.
   void abandon() { on.devices.abandon(on.plan.steps.following_step()); }
   /// After an error in a statement, which every rank meets: runs the blocks that came before it,
@@ -37,30 +43,30 @@ public:
   void go_away();
   void come_back();
 
-  device_session on;
+  session::device_session on;
 
 private:
-  void store(const store_request& request) override;
+  void store(const session::store_request& request) override;
   void after_step() override;
   void note_progress();
   [[nodiscard]] double seconds_so_far() const;
-  [[nodiscard]] output* results() { return output_ ? &*output_ : nullptr; }
+  [[nodiscard]] output::output* results() { return output_ ? &*output_ : nullptr; }
 
-  const job_settings& settings_;
-  std::optional<output> output_;
+  const setup::job_settings& settings_;
+  std::optional<output::output> output_;
   /// Each of these is null for a job that has no use for it.
   std::unique_ptr<checkpoints> checkpoints_;
-  std::unique_ptr<policy_set> policies_;
-  std::unique_ptr<background> background_;
+  std::unique_ptr<policies::policy_set> policies_;
+  std::unique_ptr<background::background> background_;
   std::unique_ptr<job_meter> meter_;
-  progress_log progress_;
-  instant away_since_ = 0;
+  trace::progress_log progress_;
+  trace::instant away_since_ = 0;
 
-  std::optional<instant> started_;
-  std::optional<instant> ended_;
+  std::optional<trace::instant> started_;
+  std::optional<trace::instant> ended_;
   double build_seconds_at_start_ = 0;
   /// Since then, as `note_progress` last saw.
   double seconds_building_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::live

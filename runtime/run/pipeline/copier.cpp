@@ -7,7 +7,7 @@
 #include "core/folded_kernels.hpp"
 #include "runtime/platform/backend/words.hpp"
 
-namespace dcl {
+namespace dcl::pipeline {
 namespace {
 
 /// Work-items past the end do nothing. A cut is of use only if it falls between elements.
@@ -50,7 +50,7 @@ code operator%(const code& a, const code& b) { return {fmt::format("{} % {}", a.
 
 source_description source_of(const kernel_description& kernel, std::size_t element_bytes,
                              std::size_t target_axes, std::size_t origin_axes) {
-  const scalar word = word_for(element_bytes);
+  const scalar word = backend::word_for(element_bytes);
   std::string values;
   for (const kernel_parameter& parameter : kernel.parameters) {
     if (parameter.passed == passing::value) values += fmt::format("long {}, ", parameter.name);
@@ -156,4 +156,4 @@ buffer_id copier::compact(buffer_id origin, const strided_slice& from) {
   return spare_in_use_;
 }
 
-} // namespace dcl
+} // namespace dcl::pipeline

@@ -7,7 +7,7 @@
 #include "runtime/run/pipeline/launcher.hpp"
 #include "runtime/run/pipeline/slicing.hpp"
 
-namespace dcl {
+namespace dcl::pipeline {
 
 constexpr const char* copying_kernel_name = "dcl_copy";
 
@@ -39,4 +39,4 @@ private:
   buffer_id spare_in_use_ = buffer_id::none;
 };
 
-} // namespace dcl
+} // namespace dcl::pipeline

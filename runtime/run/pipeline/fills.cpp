@@ -7,14 +7,14 @@
 #include "core/scalars.hpp"
 #include "runtime/planning/regions/blocks.hpp"
 
-namespace dcl {
+namespace dcl::pipeline {
 namespace {
 
 void encode_element(const std::vector<leaf>& layout, const number* values, std::byte* to) {
   for (const leaf& part : layout) encode(part.type, *values++, to + part.offset);
 }
 
-class formula_source final : public value_source {
+class formula_source final : public regions::value_source {
 public:
   formula_source(const type& element, shape extents, job::formula leaves_at, spec_location where)
       : layout_(leaves_of(element)),
@@ -23,11 +23,11 @@ public:
         leaves_at_(std::move(leaves_at)),
         where_(where) {}
 
-  void produce(const region& elements, std::byte* packed) override {
+  void produce(const regions::region& elements, std::byte* packed) override {
     std::memset(packed, 0, elements.count() * element_bytes_);
     std::vector<number> values(layout_.size());
     reporting_at(where_, [&] {
-      for_each_run(blocks_of(elements), [&](span run) {
+      regions::for_each_run(blocks_of(elements), [&](span run) {
         position at{};
         std::ranges::copy(indices_of(run.begin, extents_), at.begin());
         for (int64_t left = run.size(); left > 0; --left, packed += element_bytes_) {
@@ -56,17 +56,18 @@ private:
 
 } // namespace
 
-std::shared_ptr<value_source> constant_fill(const type& element, std::span<const number> leaves) {
+std::shared_ptr<regions::value_source> constant_fill(const type& element,
+                                                     std::span<const number> leaves) {
   const std::vector<leaf> layout = leaves_of(element);
   ensure(leaves.size() == layout.size(), "a fill has a value for each scalar");
   std::vector<std::byte> bytes(element.bytes);
   encode_element(layout, leaves.data(), bytes.data());
-  return std::make_shared<constant_source>(std::move(bytes));
+  return std::make_shared<regions::constant_source>(std::move(bytes));
 }
 
-std::shared_ptr<value_source> formula_fill(const type& element, shape extents,
-                                           job::formula leaves_at, spec_location where) {
+std::shared_ptr<regions::value_source> formula_fill(const type& element, shape extents,
+                                                    job::formula leaves_at, spec_location where) {
   return std::make_shared<formula_source>(element, std::move(extents), std::move(leaves_at), where);
 }
 
-} // namespace dcl
+} // namespace dcl::pipeline

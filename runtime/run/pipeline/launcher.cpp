@@ -7,10 +7,11 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::pipeline {
 namespace {
 
-std::shared_ptr<const meta_function> touching_everything(const kernel_description& kernel) {
+std::shared_ptr<const clauses::meta_function> touching_everything(
+    const kernel_description& kernel) {
   meta anything(kernel, per::item);
   for (const kernel_parameter& parameter : kernel.parameters) {
     if (parameter.passed != passing::global_pointer &&
@@ -35,11 +36,11 @@ int64_t at_least(int64_t least, integer value, const char* what, int dimension) 
 } // namespace
 
 launcher::launcher(pipeline& steps, const source_description& source, kernel_description described,
-                   std::shared_ptr<const meta_function> function)
+                   std::shared_ptr<const clauses::meta_function> function)
     : steps_(steps),
       described_(std::move(described)),
       function_(std::move(function)),
-      sure_(sure_function_of(described_)) {
+      sure_(clauses::sure_function_of(described_)) {
   const bool is_declared = function_ != nullptr;
   if (!is_declared) function_ = touching_everything(described_);
   for (const kernel_parameter& parameter : described_.parameters) {
@@ -115,8 +116,9 @@ void launcher::pack(std::size_t parameter, const argument& given) {
   }
 }
 
-const step* launcher::launch(std::span<const argument> arguments, const launch_sizes& sizes,
-                             const std::vector<buffer_id>& data_of) {
+const planner::step* launcher::launch(std::span<const argument> arguments,
+                                      const launch_sizes& sizes,
+                                      const std::vector<buffer_id>& data_of) {
   const std::optional<geometry> checked = geometry_of(sizes);
   if (!checked) return nullptr;
   request_.sizes = *checked;
@@ -140,7 +142,8 @@ bool launcher::take_values(std::span<const std::byte> values) try {
   return false;
 }
 
-const step* launcher::launch(const geometry& sizes, const std::vector<buffer_id>& buffers) {
+const planner::step* launcher::launch(const geometry& sizes,
+                                      const std::vector<buffer_id>& buffers) {
   request_.sizes = sizes;
   request_.buffers = buffers;
   return steps_.launch(request_, packed_);
@@ -148,7 +151,7 @@ const step* launcher::launch(const geometry& sizes, const std::vector<buffer_id>
 
 /// They see each as the kernel does.
 void launcher::show_values_to_function() {
-  const auto value_of = [&](argument_reference wanted) {
+  const auto value_of = [&](clauses::argument_reference wanted) {
     const leaf part = leaves_[wanted.parameter][wanted.leaf];
     return decode(part.type, packed_.data() + places_[wanted.parameter].begin + part.offset);
   };
@@ -162,4 +165,4 @@ void launcher::show_values_to_function() {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::pipeline

@@ -6,25 +6,27 @@
 #include "runtime/execution/kernels/device_kernel.hpp"
 #include "runtime/run/pipeline/pipeline.hpp"
 
-namespace dcl {
+namespace dcl::pipeline {
 
 class launcher {
 public:
   /// With no `function`, the kernel may touch all of every buffer, and is never cut.
   launcher(pipeline& steps, const source_description& source, kernel_description described,
-           std::shared_ptr<const meta_function> function);
+           std::shared_ptr<const clauses::meta_function> function);
 
   [[nodiscard]] const std::string& name() const { return described_.name; }
-  [[nodiscard]] const std::shared_ptr<const meta_function>& function() const { return function_; }
+  [[nodiscard]] const std::shared_ptr<const clauses::meta_function>& function() const {
+    return function_;
+  }
 
   /// `data_of` is by buffer name. Returns null for an empty launch. It allocates nothing.
-  const step* launch(std::span<const argument> arguments, const launch_sizes& sizes,
-                     const std::vector<buffer_id>& data_of);
+  const planner::step* launch(std::span<const argument> arguments, const launch_sizes& sizes,
+                              const std::vector<buffer_id>& data_of);
 
   /// For arguments that are packed as in `invocation`. False if the meta-function cannot hold one.
   bool take_values(std::span<const std::byte> values);
   /// With the values that were last taken. The sizes are sound, and `buffers` is by parameter.
-  const step* launch(const geometry& sizes, const std::vector<buffer_id>& buffers);
+  const planner::step* launch(const geometry& sizes, const std::vector<buffer_id>& buffers);
 
 private:
   [[nodiscard]] std::optional<geometry> geometry_of(const launch_sizes& sizes) const;
@@ -33,13 +35,13 @@ private:
 
   pipeline& steps_;
   kernel_description described_;
-  std::shared_ptr<const meta_function> function_;
-  std::shared_ptr<const sure_function> sure_;
+  std::shared_ptr<const clauses::meta_function> function_;
+  std::shared_ptr<const clauses::sure_function> sure_;
   /// For each parameter, its scalars, and where its bytes lie in `packed_`.
   std::vector<std::vector<leaf>> leaves_;
-  std::vector<span> places_ = argument_spans_of(described_);
+  std::vector<span> places_ = kernels::argument_spans_of(described_);
   std::vector<std::byte> packed_;
-  launch_request request_;
+  planner::launch_request request_;
 };
 
-} // namespace dcl
+} // namespace dcl::pipeline

@@ -6,10 +6,11 @@
 
 #include "core/messages.hpp"
 
-namespace dcl {
+namespace dcl::pipeline {
 
-std::string memory_advice(const out_of_device_memory& refusal, const std::string& buffer_name,
-                          const job_state& job, const std::vector<launch_request>& launches) {
+std::string memory_advice(const executor::out_of_device_memory& refusal,
+                          const std::string& buffer_name, const planner::job_state& job,
+                          const std::vector<planner::launch_request>& launches) {
   const auto size = [](int64_t bytes) { return byte_size(static_cast<double>(bytes)); };
   std::string fault = refusal.bytes > refusal.limits.one_buffer
                           ? fmt::format(
@@ -28,9 +29,9 @@ std::string memory_advice(const out_of_device_memory& refusal, const std::string
                     size(refusal.whole_device_bytes));
   }
 
-  memory_limits alone = refusal.limits;
+  planner::memory_limits alone = refusal.limits;
   alone.all_buffers = refusal.whole_device_bytes;
-  const capacity_advice advice = fewest_workers(job, launches, alone);
+  const planner::capacity_advice advice = fewest_workers(job, launches, alone);
   if (advice.workers) {
     return fmt::format("{}\nIt would fit on {}, each with such a device to itself.", fault,
                        counted(*advice.workers, "rank"));
@@ -45,7 +46,7 @@ std::string memory_advice(const out_of_device_memory& refusal, const std::string
   return fmt::format(
       "{}\nNo number of ranks up to {} would hold it. A rank holds all that its part touches, "
       "and the gaps between unless it can leave them out.",
-      fault, most_workers_tried);
+      fault, planner::most_workers_tried);
 }
 
-} // namespace dcl
+} // namespace dcl::pipeline

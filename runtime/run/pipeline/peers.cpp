@@ -3,7 +3,7 @@
 #include "core/archive.hpp"
 #include "runtime/planning/regions/region_builder.hpp"
 
-namespace dcl {
+namespace dcl::regions {
 
 auto members_of(slant& whole) { return std::tie(whole.edges, whole.repeats); }
 
@@ -24,9 +24,17 @@ void load(archive::reader& from, region& elements) {
   elements = whole.finish();
 }
 
+} // namespace dcl::regions
+
+namespace dcl::planner {
+
 auto members_of(inspection::index_list& whole) {
   return std::tie(whole.from, whole.to, whole.elements);
 }
+
+} // namespace dcl::planner
+
+namespace dcl::pipeline {
 
 namespace {
 
@@ -43,7 +51,7 @@ inspection_message joined(const std::vector<std::string>& by_rank) {
 
 inspection_message network_peers::deliver(const inspection_message& sent) {
   std::vector by_rank(ranks_.size(), inspection_message{.lists = {}, .warnings = sent.warnings});
-  for (const inspection::index_list& next : sent.lists)
+  for (const planner::inspection::index_list& next : sent.lists)
     by_rank[workers_.entries[index_of(next.to)].rank].lists.push_back(next);
   std::vector<std::string> outgoing;
   std::ranges::transform(by_rank, std::back_inserter(outgoing), saved<inspection_message>);
@@ -54,9 +62,9 @@ inspection_message network_peers::publish(const inspection_message& sent) {
   return joined(ranks_.gather(saved(sent)));
 }
 
-void network_peers::combine(partial_reduction& own) {
-  own.wanted() == partial_reduction::kind::sum ? ranks_.sum(own.words())
-                                               : ranks_.least(own.words());
+void network_peers::combine(device::partial_reduction& own) {
+  own.wanted() == device::partial_reduction::kind::sum ? ranks_.sum(own.words())
+                                                       : ranks_.least(own.words());
 }
 
-} // namespace dcl
+} // namespace dcl::pipeline

@@ -5,9 +5,9 @@
 #include "runtime/execution/device/partial_reduction.hpp"
 #include "runtime/execution/executor/device_table.hpp"
 #include "runtime/planning/planner/inspection.hpp"
-#include "runtime/platform/network/network.hpp"
+#include "runtime/platform/comm/network.hpp"
 
-namespace dcl {
+namespace dcl::pipeline {
 
 struct inspection_message {
   struct warning {
@@ -15,7 +15,7 @@ struct inspection_message {
     std::string text;
     auto members() { return std::tie(where, text); }
   };
-  std::vector<inspection::index_list> lists;
+  std::vector<planner::inspection::index_list> lists;
   /// These go to every rank, and arrive in the order of their senders.
   std::vector<warning> warnings;
   auto members() { return std::tie(lists, warnings); }
@@ -34,22 +34,23 @@ public:
   virtual inspection_message deliver(const inspection_message& sent) = 0;
   virtual inspection_message publish(const inspection_message& sent) = 0;
   /// Adds in the other ranks' parts.
-  virtual void combine(partial_reduction& own) = 0;
+  virtual void combine(device::partial_reduction& own) = 0;
 };
 
 class network_peers final : public peers {
 public:
   /// Both outlive it.
-  network_peers(network& ranks, const device_table& workers) : ranks_(ranks), workers_(workers) {}
+  network_peers(comm::network& ranks, const executor::device_table& workers)
+      : ranks_(ranks), workers_(workers) {}
 
   [[nodiscard]] bool reaches_others() const override { return ranks_.size() > 1; }
   inspection_message deliver(const inspection_message& sent) override;
   inspection_message publish(const inspection_message& sent) override;
-  void combine(partial_reduction& own) override;
+  void combine(device::partial_reduction& own) override;
 
 private:
-  network& ranks_;
-  const device_table& workers_;
+  comm::network& ranks_;
+  const executor::device_table& workers_;
 };
 
-} // namespace dcl
+} // namespace dcl::pipeline

@@ -10,41 +10,44 @@
 #include "runtime/planning/regions/blocks.hpp"
 #include "runtime/run/pipeline/memory_advice.hpp"
 
-namespace dcl {
+namespace dcl::pipeline {
 
-class pipeline::inspector final : public inspection {
+class pipeline::inspector final : public planner::inspection {
 public:
   inspector(pipeline& steps, peers& others) : steps_(steps), peers_(others) {}
 
   [[nodiscard]] bool has_real_values() const override { return steps_.executor_.reads_sources(); }
 
-  std::vector<index_contents> read_indices(const std::shared_ptr<const step>& bring,
-                                           buffer_id buffer,
-                                           const std::vector<region>& wanted) override {
+  std::vector<clauses::index_contents> read_indices(
+      const std::shared_ptr<const planner::step>& bring, buffer_id buffer,
+      const std::vector<regions::region>& wanted) override {
     steps_.push(bring, {});
     steps_.drain();
     const type& element = steps_[buffer].element;
-    std::vector<index_contents> all;
-    for (const region& elements : wanted) {
-      index_contents contents{element.component, elements.bounds(),
-                              std::vector<std::byte>(elements.bounds().size() * element.bytes)};
-      for_each_portion(elements, portion_of(element.bytes), [&](const region& portion) {
-        unpack(steps_.executor_.read(all.size(), buffer, portion), blocks_of(portion),
-               {contents.bytes.data(), contents.held.begin, element.bytes});
-      });
+    std::vector<clauses::index_contents> all;
+    for (const regions::region& elements : wanted) {
+      clauses::index_contents contents{
+          element.component, elements.bounds(),
+          std::vector<std::byte>(elements.bounds().size() * element.bytes)};
+      for_each_portion(
+          elements, regions::portion_of(element.bytes), [&](const regions::region& portion) {
+            regions::unpack(steps_.executor_.read(all.size(), buffer, portion), blocks_of(portion),
+                            {contents.bytes.data(), contents.held.begin, element.bytes});
+          });
       all.push_back(std::move(contents));
     }
     return all;
   }
 
-  value_bounds extremes(const std::shared_ptr<const step>& bring, buffer_id buffer) override {
+  clauses::value_bounds extremes(const std::shared_ptr<const planner::step>& bring,
+                                 buffer_id buffer) override {
     steps_.push(bring, {});
     const buffer_facts& facts = steps_[buffer];
     if (volume(facts.extents) == 0) return {0, 0};
-    partial_reduction least(partial_reduction::kind::min, facts.element.component);
+    device::partial_reduction least(device::partial_reduction::kind::min, facts.element.component);
     steps_.reduce(buffer, span{0, volume(facts.extents)}, least, {});
     // One pass finds both.
-    partial_reduction most(partial_reduction::kind::max, facts.element.component);
+    device::partial_reduction most(device::partial_reduction::kind::max, facts.element.component);
     std::ranges::copy(least.words(), most.words().begin());
     try {
       return {least.result().as_integer().value(), most.result().as_integer().value()};
@@ -82,7 +85,7 @@ private:
   peers& peers_;
 };
 
-pipeline::pipeline(peers& others, step_runner& devices, listener& hearer,
+pipeline::pipeline(peers& others, executor::step_runner& devices, listener& hearer,
                    const spec_location& where)
     : where(where),
       executor_(devices),
@@ -100,9 +103,11 @@ buffer_id pipeline::add_buffer(buffer_facts described) {
 
 kernel_id pipeline::add_kernel(const source_description& source,
                                const kernel_description& described,
-                               std::shared_ptr<const meta_function> function, bool is_declared,
-                               std::shared_ptr<const sure_function> sure) {
-  kernel_facts facts{described.name, {}, std::move(function), is_declared, described.operations};
+                               std::shared_ptr<const clauses::meta_function> function,
+                               bool is_declared,
+                               std::shared_ptr<const clauses::sure_function> sure) {
+  planner::kernel_facts facts{
+      described.name, {}, std::move(function), is_declared, described.operations};
   facts.is_repeatable = described.is_repeatable;
   pointer_set foldable = foldable_pointers(source.text, name_in_text(source, described));
   facts.inference = described.inference;
@@ -131,34 +136,35 @@ pipeline::entry& pipeline::next_entry(entry::kind is) {
   return next;
 }
 
-void pipeline::push(const std::shared_ptr<const step>& planned,
-                    const std::vector<std::byte>& arguments, launch_runner* runner) {
-  invocation& work = next_entry(entry::kind::step).work;
+void pipeline::push(const std::shared_ptr<const planner::step>& planned,
+                    const std::vector<std::byte>& arguments, executor::launch_runner* runner) {
+  executor::invocation& work = next_entry(entry::kind::step).work;
   work.planned = planned;
   work.arguments = arguments;
   work.runner = runner;
   work.launches = launches_;
-  for (const task& own : planned->tasks) {
+  for (const planner::task& own : planned->tasks) {
     if (!executor_.reads_sources()) break;
-    for (const source_read& read : own.source_reads)
+    for (const planner::source_read& read : own.source_reads)
       work.sources.push_back(buffers_[index_of(read.buffer)].sources[index_of(read.slot)]);
   }
   executor_.expect(planned);
 }
 
-const step* pipeline::launch(launch_request& request, const std::vector<std::byte>& arguments) {
+const planner::step* pipeline::launch(planner::launch_request& request,
+                                      const std::vector<std::byte>& arguments) {
   request.shares = nullptr;
   for (policy* each : policies_) {
     if (!each->admit(request, arguments)) return nullptr;
   }
   ++launches_;
   being_planned_ = &request;
-  const std::vector<std::shared_ptr<const step>>& steps = planner_.launch(request);
+  const std::vector<std::shared_ptr<const planner::step>>& steps = planner_.launch(request);
   being_planned_ = nullptr;
-  const step* launched = steps.back().get();
-  launch_runner* runner = nullptr;
+  const planner::step* launched = steps.back().get();
+  executor::launch_runner* runner = nullptr;
   for (policy* each : policies_) {
-    launch_runner* offered = each->runner_for(*launched, runner != nullptr);
+    executor::launch_runner* offered = each->runner_for(*launched, runner != nullptr);
     if (runner == nullptr) runner = offered;
   }
   if (runner != nullptr) cut_short_ = steps.back();
@@ -167,9 +173,10 @@ const step* pipeline::launch(launch_request& request, const std::vector<std::byt
   return launched;
 }
 
-bool pipeline::run_remainder(const launch_request& request, const std::vector<std::byte>& arguments,
-                             launch_runner* runner) {
-  const std::vector<std::shared_ptr<const step>>& steps = planner_.launch(request);
+bool pipeline::run_remainder(const planner::launch_request& request,
+                             const std::vector<std::byte>& arguments,
+                             executor::launch_runner* runner) {
+  const std::vector<std::shared_ptr<const planner::step>>& steps = planner_.launch(request);
   for (const auto& planned : steps) push(planned, arguments, planned->launch ? runner : nullptr);
   drain();
   return !steps.empty();
@@ -203,7 +210,7 @@ void pipeline::add_action(std::function<void()> action) {
   next_entry(entry::kind::action).action = std::move(action);
 }
 
-const step* pipeline::following_step() {
+const planner::step* pipeline::following_step() {
   std::size_t age = 1;
   while (age < waiting_ && !waiting(age).work.planned) ++age;
   return age < waiting_ ? waiting(age).work.planned.get() : nullptr;
@@ -212,8 +219,8 @@ const step* pipeline::following_step() {
 void pipeline::run_step(const entry& oldest) {
   try {
     reporting_at(oldest.work.where, [&] { executor_.run(oldest.work, following_step()); });
-  } catch (const out_of_device_memory& refusal) {
-    std::vector<launch_request> coming;
+  } catch (const executor::out_of_device_memory& refusal) {
+    std::vector<planner::launch_request> coming;
     for (std::size_t age = 0; age < waiting_; ++age) {
       const auto& planned = waiting(age).work.planned;
       if (planned && planned->launch) coming.push_back(*planned->launch);
@@ -256,33 +263,34 @@ void pipeline::print_waiting_lines() {
   }
 }
 
-void pipeline::assign(buffer_id buffer, const region& elements,
-                      std::shared_ptr<value_source> values) {
-  if (const std::shared_ptr<const step> settling = planner_.settle_sources(buffer))
+void pipeline::assign(buffer_id buffer, const regions::region& elements,
+                      std::shared_ptr<regions::value_source> values) {
+  if (const std::shared_ptr<const planner::step> settling = planner_.settle_sources(buffer))
     push(settling, {});
   const std::size_t slot = index_of(planner_.add_source(buffer, elements));
-  std::vector<std::shared_ptr<value_source>>& sources = buffers_[index_of(buffer)].sources;
+  std::vector<std::shared_ptr<regions::value_source>>& sources = buffers_[index_of(buffer)].sources;
   sources.resize(std::max(sources.size(), slot + 1));
   sources[slot] = std::move(values);
 }
 
-void pipeline::assign_at(buffer_id buffer, const std::shared_ptr<const distribution>& holders,
-                         std::shared_ptr<value_source> values) {
+void pipeline::assign_at(buffer_id buffer,
+                         const std::shared_ptr<const planner::distribution>& holders,
+                         std::shared_ptr<regions::value_source> values) {
   assign(buffer, holders->whole(), std::move(values));
   push(planner_.settle_at(buffer, holders), {});
 }
 
 void pipeline::settle_sources(buffer_id buffer) {
-  const buffer_state& state = planner_.state()[buffer];
+  const planner::buffer_state& state = planner_.state()[buffer];
   if (!state.held->sources().empty()) push(planner_.settle_at(buffer, state.home), {});
   drop_spent_sources(buffer);
 }
 
 void pipeline::drop_spent_sources(buffer_id buffer) {
-  std::vector<std::shared_ptr<value_source>>& sources = buffers_[index_of(buffer)].sources;
-  const std::vector<ownership::source>& live = planner_.state()[buffer].held->sources();
+  std::vector<std::shared_ptr<regions::value_source>>& sources = buffers_[index_of(buffer)].sources;
+  const std::vector<planner::ownership::source>& live = planner_.state()[buffer].held->sources();
   for (int slot = 0; slot < std::ssize(sources); ++slot) {
-    if (std::ranges::count(live, source_slot{slot}, &ownership::source::slot) == 0)
+    if (std::ranges::count(live, source_slot{slot}, &planner::ownership::source::slot) == 0)
       sources[slot].reset();
   }
 }
@@ -303,4 +311,4 @@ void pipeline::discard(buffer_id buffer) {
   executor_.release(buffer);
 }
 
-} // namespace dcl
+} // namespace dcl::pipeline

@@ -9,7 +9,7 @@
 #include "runtime/run/pipeline/peers.hpp"
 #include "runtime/run/pipeline/policy.hpp"
 
-namespace dcl {
+namespace dcl::pipeline {
 
 /// A buffer's data, which keeps its description when `swap` changes its name.
 struct buffer_facts {
@@ -18,7 +18,7 @@ struct buffer_facts {
   type element;
   shape extents;
   /// By slot.
-  std::vector<std::shared_ptr<value_source>> sources{};
+  std::vector<std::shared_ptr<regions::value_source>> sources{};
 };
 
 /// Seeing ahead lets the executor size memory once for a whole loop, and send a step's halos during
@@ -30,12 +30,12 @@ public:
   struct save_point {
     struct buffer {
       buffer_id data = buffer_id::none;
-      std::shared_ptr<const ownership> held;
-      std::vector<std::shared_ptr<value_source>> sources;
+      std::shared_ptr<const planner::ownership> held;
+      std::vector<std::shared_ptr<regions::value_source>> sources;
       /// The pipeline whose workers hold it.
       pipeline* held_by = nullptr;
     };
-    plan_position place;
+    checkpoint::plan_position place;
     /// By name.
     std::vector<buffer> buffers;
     /// If set, it must be called on a copy before that is saved. It waits for the background, and
@@ -65,15 +65,16 @@ public:
   };
 
   /// All four outlive the pipeline. `where` is the place of the statement under way.
-  pipeline(peers& others, step_runner& devices, listener& hearer, const spec_location& where);
+  pipeline(peers& others, executor::step_runner& devices, listener& hearer,
+           const spec_location& where);
   pipeline(const pipeline&) = delete;
   pipeline& operator=(const pipeline&) = delete;
   ~pipeline();
 
   buffer_id add_buffer(buffer_facts described);
   kernel_id add_kernel(const source_description& source, const kernel_description& described,
-                       std::shared_ptr<const meta_function> function, bool is_declared,
-                       std::shared_ptr<const sure_function> sure);
+                       std::shared_ptr<const clauses::meta_function> function, bool is_declared,
+                       std::shared_ptr<const clauses::sure_function> sure);
   [[nodiscard]] const buffer_facts& operator[](buffer_id id) const {
     return buffers_[index_of(id)];
   }
@@ -86,10 +87,11 @@ public:
   void add_policy(policy& added) { policies_.push_back(&added); }
   /// Returns the launch's step, which lasts until the next call, or null if it is skipped.
   /// `arguments` are as in `invocation`.
-  const step* launch(launch_request& request, const std::vector<std::byte>& arguments);
+  const planner::step* launch(planner::launch_request& request,
+                              const std::vector<std::byte>& arguments);
   /// Runs a request's remainder at once. Returns false if it cannot be cut as it asks.
-  bool run_remainder(const launch_request& request, const std::vector<std::byte>& arguments,
-                     launch_runner* runner);
+  bool run_remainder(const planner::launch_request& request,
+                     const std::vector<std::byte>& arguments, executor::launch_runner* runner);
   void print(std::string line);
   /// `data_of` is by buffer name. The caller fills in the rest of the save point that is returned.
   save_point& add_save_point(const std::vector<buffer_id>& data_of);
@@ -98,10 +100,11 @@ public:
   /// It is called when the steps before it have been run, and must not use the pipeline.
   void add_action(std::function<void()> action);
   /// These elements now have the source's values.
-  void assign(buffer_id buffer, const region& elements, std::shared_ptr<value_source> values);
+  void assign(buffer_id buffer, const regions::region& elements,
+              std::shared_ptr<regions::value_source> values);
   /// The same, where only the holders of the elements can read them from the source.
-  void assign_at(buffer_id buffer, const std::shared_ptr<const distribution>& holders,
-                 std::shared_ptr<value_source> values);
+  void assign_at(buffer_id buffer, const std::shared_ptr<const planner::distribution>& holders,
+                 std::shared_ptr<regions::value_source> values);
   /// Each element that is on no device goes to its home, so that no source is needed any more.
   void settle_sources(buffer_id buffer);
   /// Lets go of the sources that no element comes from any more.
@@ -113,26 +116,26 @@ public:
   void discard(buffer_id buffer);
   void drain();
   /// The first step in line after the entry that is being run, or null.
-  const step* following_step();
+  const planner::step* following_step();
   /// After a failure: what the job printed before it is still shown.
   void print_waiting_lines();
 
   /// Gives `visit` this rank's share of the elements, in packed portions. Over all ranks, each
   /// element comes once.
-  void collect(buffer_id buffer, const region& elements,
-               const std::function<void(const region&, const std::byte*)>& visit);
+  void collect(buffer_id buffer, const regions::region& elements,
+               const std::function<void(const regions::region&, const std::byte*)>& visit);
   /// When a save point is reached: copies this rank's share of a buffer, less what was never
   /// written, to where `room_for` says, a portion at a time.
   void copy_out(const save_point::buffer& saved,
-                const std::function<std::byte*(const region&)>& room_for);
+                const std::function<std::byte*(const regions::region&)>& room_for);
   /// Adds this rank's share of the elements.
-  void reduce(buffer_id buffer, const region& elements, partial_reduction& into,
+  void reduce(buffer_id buffer, const regions::region& elements, device::partial_reduction& into,
               const pacing& pace);
 
-  [[nodiscard]] const device_table& workers() const { return executor_.workers(); }
-  void set_halos(const halo_settings& halos) { planner_.set_halos(halos); }
+  [[nodiscard]] const executor::device_table& workers() const { return executor_.workers(); }
+  void set_halos(const planner::halo_settings& halos) { planner_.set_halos(halos); }
   void add_grids(const std::set<triple>& grids) { planner_.add_grids(grids); }
-  [[nodiscard]] const job_state& state() const { return planner_.state(); }
+  [[nodiscard]] const planner::job_state& state() const { return planner_.state(); }
   [[nodiscard]] bool has_failed_step() const { return has_failed_step_; }
   [[nodiscard]] int64_t launches() const { return launches_; }
   [[nodiscard]] int64_t launches_planned() const { return planner_.launches_planned(); }
@@ -142,7 +145,7 @@ private:
   struct entry {
     enum class kind : std::uint8_t { step, line, save_point, action };
     kind is = kind::step;
-    invocation work;
+    executor::invocation work;
     std::string line;
     save_point between;
     std::function<void()> action;
@@ -151,20 +154,20 @@ private:
 
   entry& next_entry(entry::kind is);
   void run_step(const entry& oldest);
-  void push(const std::shared_ptr<const step>& planned, const std::vector<std::byte>& arguments,
-            launch_runner* runner = nullptr);
+  void push(const std::shared_ptr<const planner::step>& planned,
+            const std::vector<std::byte>& arguments, executor::launch_runner* runner = nullptr);
   void run_oldest();
   [[nodiscard]] entry& waiting(std::size_t age) { return ring_[(begun_ + age) % ring_.size()]; }
-  [[nodiscard]] planner::share share_of(std::size_t local_id, buffer_id buffer,
-                                        const region& elements) const;
+  [[nodiscard]] planner::planner::share share_of(std::size_t local_id, buffer_id buffer,
+                                                 const regions::region& elements) const;
   template <typename Visit>
-  void for_each_source(buffer_id buffer, const planner::share& own, Visit visit);
+  void for_each_source(buffer_id buffer, const planner::planner::share& own, Visit visit);
 
-  step_runner& executor_;
+  executor::step_runner& executor_;
   listener& listener_;
   std::vector<policy*> policies_;
-  std::unique_ptr<inspection> inspector_;
-  planner planner_;
+  std::unique_ptr<planner::inspection> inspector_;
+  planner::planner planner_;
   std::vector<buffer_facts> buffers_;
 
   std::array<entry, 48> ring_;
@@ -173,10 +176,10 @@ private:
   /// Stays set if the oldest entry throws, in which case the lines after it were never reached.
   bool has_failed_step_ = false;
   /// Planning a launch may run steps, and advice on memory must then count that launch too.
-  const launch_request* being_planned_ = nullptr;
+  const planner::launch_request* being_planned_ = nullptr;
   int64_t launches_ = 0;
   /// Keeps a launch's step while its remainder is planned.
-  std::shared_ptr<const step> cut_short_;
+  std::shared_ptr<const planner::step> cut_short_;
 };
 
-} // namespace dcl
+} // namespace dcl::pipeline

@@ -4,7 +4,7 @@
 
 #include "runtime/execution/executor/launch_runner.hpp"
 
-namespace dcl {
+namespace dcl::pipeline {
 
 /// A pipeline asks its policies in the order in which they were added, so a later one sees what an
 /// earlier one chose, and may refine it. Every rank makes the same calls.
@@ -18,15 +18,18 @@ public:
   /// Comes before the launch is planned, and may set its shares, or run the steps so far. Returning
   /// false leaves the launch out, which only a forecast can afford. `arguments` are as in
   /// `invocation`.
-  virtual bool admit(launch_request& /*request*/, const std::vector<std::byte>& /*arguments*/) {
+  virtual bool admit(planner::launch_request& /*request*/,
+                     const std::vector<std::byte>& /*arguments*/) {
     return true;
   }
   /// Comes once the launch is planned. The first runner that is offered gets it, and `is_taken`
   /// says whether an earlier policy has offered one.
-  virtual launch_runner* runner_for(const step& /*planned*/, bool /*is_taken*/) { return nullptr; }
+  virtual executor::launch_runner* runner_for(const planner::step& /*planned*/, bool /*is_taken*/) {
+    return nullptr;
+  }
   /// Comes once the launch's steps are in the pipeline.
-  virtual void after_launch(const launch_request& /*request*/,
+  virtual void after_launch(const planner::launch_request& /*request*/,
                             const std::vector<std::byte>& /*arguments*/) {}
 };
 
-} // namespace dcl
+} // namespace dcl::pipeline

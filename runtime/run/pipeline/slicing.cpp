@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "core/errors.hpp"
-#include "runtime/planning/meta/evaluator.hpp"
+#include "runtime/planning/clauses/evaluator.hpp"
 
-namespace dcl {
+namespace dcl::pipeline {
 
 shape strided_slice::extents() const {
   shape counts;
@@ -15,8 +15,8 @@ shape strided_slice::extents() const {
   return counts;
 }
 
-region strided_slice::elements() const {
-  region all(span{first, first + 1});
+regions::region strided_slice::elements() const {
+  regions::region all(span{first, first + 1});
   for (std::size_t a = axes.size(); a-- > 0;) all = all.repeated(axes[a].stride, axes[a].count);
   return all;
 }
@@ -37,7 +37,7 @@ strided_slice strided_slice::simplified() const {
 
 strided_slice resolve(const slice& written, const std::string& buffer_name, const shape& extents) {
   const shape sizes =
-      written.indices.empty() ? extents : extents_for(extents, written.indices.size());
+      written.indices.empty() ? extents : clauses::extents_for(extents, written.indices.size());
   strided_slice found;
   for (std::size_t d = 0; d < sizes.size(); ++d) {
     const slice_index index = written.indices.empty() ? slice_index(all) : written.indices[d];
@@ -57,4 +57,4 @@ strided_slice resolve(const slice& written, const std::string& buffer_name, cons
   return found;
 }
 
-} // namespace dcl
+} // namespace dcl::pipeline

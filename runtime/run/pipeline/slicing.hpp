@@ -1,11 +1,11 @@
 // A slice of the `run` block, checked against its buffer.
 #pragma once
 
+#include "core/shape.hpp"
 #include "dcl/plan/slices.hpp"
 #include "runtime/planning/regions/region.hpp"
-#include "runtime/planning/regions/shape.hpp"
 
-namespace dcl {
+namespace dcl::pipeline {
 
 /// The elements `first + i * stride + ...`, with the last axis moving fastest.
 struct strided_slice {
@@ -20,7 +20,7 @@ struct strided_slice {
 
   [[nodiscard]] shape extents() const;
   [[nodiscard]] int64_t count() const { return volume(extents()); }
-  [[nodiscard]] region elements() const;
+  [[nodiscard]] regions::region elements() const;
   /// The same elements in the same order, on as few axes as can be, and at least one.
   [[nodiscard]] strided_slice simplified() const;
 };
@@ -28,4 +28,4 @@ struct strided_slice {
 /// An index outside the buffer is an error.
 strided_slice resolve(const slice& written, const std::string& buffer_name, const shape& extents);
 
-} // namespace dcl
+} // namespace dcl::pipeline

@@ -10,7 +10,7 @@
 #include "runtime/planning/planner/uses.hpp"
 #include "runtime/planning/planner/wrapped_boxes.hpp"
 
-namespace dcl {
+namespace dcl::policies {
 namespace {
 
 constexpr double least_launch_seconds = 2e-6;
@@ -21,18 +21,19 @@ constexpr double long_guess = 0.5;
 /// More than the planner looks ahead, so that memory is sized undisturbed.
 constexpr double launches_before_review = 64;
 
-bool can_watch(const step& planned) {
+bool can_watch(const planner::step& planned) {
   if (planned.ghost_depth > 0) return false;
   bool is_regular = true;
-  for (const buffer_use& use : planned.uses)
-    for_each_set(use, [&](const access_set& set) { is_regular = is_regular && set.is_regular(); });
+  for (const planner::buffer_use& use : planned.uses)
+    for_each_set(
+        use, [&](const planner::access_set& set) { is_regular = is_regular && set.is_regular(); });
   return is_regular;
 }
 
 } // namespace
 
-balance_policy::balance_policy(network& ranks, executor& devices, pipeline& steps,
-                               balance_rules rules)
+balance_policy::balance_policy(comm::network& ranks, executor::executor& devices,
+                               pipeline::pipeline& steps, balance_rules rules)
     : ranks_(ranks),
       devices_(devices),
       steps_(steps),
@@ -40,11 +41,12 @@ balance_policy::balance_policy(network& ranks, executor& devices, pipeline& step
       workers_(devices.workers().workers->size()),
       balancer_(workers_, rules.always_moves),
       watch_(ranks, rules.always_moves) {
-  for (const device_table::entry& each : devices.workers().entries)
-    operations_each_second_ += each.cores * operations_of_core;
+  for (const executor::device_table::entry& each : devices.workers().entries)
+    operations_each_second_ += each.cores * dispatch::operations_of_core;
 }
 
-bool balance_policy::admit(launch_request& request, const std::vector<std::byte>& /*arguments*/) {
+bool balance_policy::admit(planner::launch_request& request,
+                           const std::vector<std::byte>& /*arguments*/) {
   is_steering_ =
       !request.shares || (request.shares->has_all_workers() && !request.shares->layout().is_fixed);
   if (!is_steering_) return true;
@@ -56,24 +58,25 @@ bool balance_policy::admit(launch_request& request, const std::vector<std::byte>
   return true;
 }
 
-double balance_policy::expected_seconds(const step& planned, const known_kernel& kernel) const {
-  const launch_request& request = planned.launch.value();
+double balance_policy::expected_seconds(const planner::step& planned,
+                                        const known_kernel& kernel) const {
+  const planner::launch_request& request = planned.launch.value();
   const auto items = static_cast<double>(request.sizes.items());
   if (kernel.seconds_per_item > 0) return kernel.seconds_per_item * items;
   const std::optional<int64_t> operations = steps_.state()[request.kernel].operations;
   // A loop of unknown length may take any time.
-  const double guess = operations
-                           ? items * static_cast<double>(*operations) / operations_each_second_
-                       : items >= 2.0 * row_grain * workers_ && kernel.items == 0 ? long_guess
-                                                                                  : 0;
+  const double guess =
+      operations ? items * static_cast<double>(*operations) / operations_each_second_
+      : items >= 2.0 * pieces::row_grain * workers_ && kernel.items == 0 ? long_guess
+                                                                         : 0;
   return guess >= long_guess && planned.is_shared_out
              ? guess
              : balancer_.window_seconds() / launches_before_review;
 }
 
-launch_runner* balance_policy::runner_for(const step& planned, bool is_taken) {
+executor::launch_runner* balance_policy::runner_for(const planner::step& planned, bool is_taken) {
   if (!is_steering_) return nullptr;
-  const launch_request& request = planned.launch.value();
+  const planner::launch_request& request = planned.launch.value();
   known_kernel& kernel = kernels_[index_of(request.kernel)];
   const auto items = static_cast<double>(request.sizes.items());
   const double window = balancer_.window_seconds();
@@ -83,7 +86,7 @@ launch_runner* balance_policy::runner_for(const step& planned, bool is_taken) {
   if (!planned.is_shared_out) return nullptr;
   kernel.items_shared_out += items;
   is_used_.resize(steps_.state().buffers.size());
-  for (const buffer_use& use : planned.uses) {
+  for (const planner::buffer_use& use : planned.uses) {
     if (use.needs) is_used_[index_of(use.buffer)] = true;
   }
 
@@ -95,7 +98,9 @@ launch_runner* balance_policy::runner_for(const step& planned, bool is_taken) {
   }
   // Late in the window, since the cost may drift.
   constexpr double least_sampled_seconds = 400e-6;
-  const auto wraps = [&](const task& own) { return wraps_round(request.sizes, own.part); };
+  const auto wraps = [&](const planner::task& own) {
+    return planner::wraps_round(request.sizes, own.part);
+  };
   const bool is_worth_it =
       seconds > least_sampled_seconds && planned_seconds_ + seconds > 0.6 * window;
   if (!balancer_.is_alert() || kernel.is_sampled || !(is_worth_it || rules_.always_moves) ||
@@ -105,39 +110,41 @@ launch_runner* balance_policy::runner_for(const step& planned, bool is_taken) {
   return &strips_;
 }
 
-std::vector<leftover> balance_policy::gather_leftovers() {
+std::vector<balance::leftover> balance_policy::gather_leftovers() {
   const std::vector<worker_id>& local = devices_.workers().local;
-  std::map<worker_id, leftover> own;
+  std::map<worker_id, balance::leftover> own;
   for (std::size_t id = 0; id < local.size(); ++id) own[local[id]] = watch_.left()[id];
-  std::vector<leftover> left(workers_);
+  std::vector<balance::leftover> left(workers_);
   for (const auto& of_rank : restored_each<decltype(own)>(ranks_.gather(saved(own)))) {
     for (const auto& [worker, rest] : of_rank) left[index_of(worker)] = rest;
   }
   return left;
 }
 
-void balance_policy::after_launch(const launch_request& request,
+void balance_policy::after_launch(const planner::launch_request& request,
                                   const std::vector<std::byte>& arguments) {
   if (!watched_dimension_) return;
   const int dimension = *std::exchange(watched_dimension_, {});
   steps_.drain();
-  launch_request rest = request;
-  const auto run = [&](std::vector<cut::slab> slabs, launch_runner* runner) {
+  planner::launch_request rest = request;
+  const auto run = [&](std::vector<planner::cut::slab> slabs, executor::launch_runner* runner) {
     if (slabs.empty()) return false;
-    rest.remainder = std::make_shared<cut>(request.sizes, dimension, std::move(slabs));
+    rest.remainder = std::make_shared<planner::cut>(request.sizes, dimension, std::move(slabs));
     return steps_.run_remainder(rest, arguments, runner);
   };
   while (watch_.has_stopped()) {
-    const std::vector<leftover> left = gather_leftovers();
-    if (!run(redeal(left, dimension == 0 && !request.sizes.has_local ? row_grain : 1), &watch_)) {
-      run(as_they_are(left), nullptr);
+    const std::vector<balance::leftover> left = gather_leftovers();
+    if (!run(balance::redeal(left,
+                             dimension == 0 && !request.sizes.has_local ? pieces::row_grain : 1),
+             &watch_)) {
+      run(balance::as_they_are(left), nullptr);
       break;
     }
     ++figures_.redeals;
   }
   const std::vector<worker_id>& local = devices_.workers().local;
   for (std::size_t id = 0; id < local.size(); ++id) {
-    for (const cost_stretch& cost : watch_.costs()[id])
+    for (const balance::cost_stretch& cost : watch_.costs()[id])
       watched_.push_back({index_of(request.kernel), index_of(local[id]), cost, true});
   }
 }
@@ -146,7 +153,7 @@ std::string balance_policy::own_figures() {
   const std::vector<worker_id>& local = devices_.workers().local;
   std::vector<sample> samples = std::exchange(watched_, {});
   for (const auto& [of, shape] : std::exchange(strips_.shapes, {})) {
-    for (const cost_stretch& strip : shape)
+    for (const balance::cost_stretch& strip : shape)
       samples.push_back({index_of(of.first), index_of(local[of.second]), strip});
   }
   std::map<worker_id, double> fullness;
@@ -155,8 +162,9 @@ std::string balance_policy::own_figures() {
   return saved(std::pair(samples, fullness));
 }
 
-std::vector<double> balance_policy::bounds_of(const std::shared_ptr<const team>& shares) const {
-  const team& weights = shares ? *shares : *devices_.workers().workers;
+std::vector<double> balance_policy::bounds_of(
+    const std::shared_ptr<const planner::team>& shares) const {
+  const planner::team& weights = shares ? *shares : *devices_.workers().workers;
   std::vector<double> bounds(workers_ + 1);
   for (int w = 0; w <= workers_; ++w)
     bounds[w] = static_cast<double>(weights.weight(0, w)) /
@@ -166,14 +174,14 @@ std::vector<double> balance_policy::bounds_of(const std::shared_ptr<const team>&
 
 /// What watched launches do not account for of a kernel's time is spread over the worker's part, as
 /// its strips have shown or else evenly.
-std::vector<cost_stretch> balance_policy::costs_in(const review_window& ended,
-                                                   const std::vector<sample>& samples) const {
+std::vector<balance::cost_stretch> balance_policy::costs_in(
+    const review_window& ended, const std::vector<sample>& samples) const {
   struct seen_of_part {
     double watched_seconds = 0;
     double strip_seconds = 0;
-    std::vector<cost_stretch> strips;
+    std::vector<balance::cost_stretch> strips;
   };
-  std::vector<cost_stretch> costs;
+  std::vector<balance::cost_stretch> costs;
   std::map<std::pair<std::size_t, std::size_t>, seen_of_part> seen;
   for (const auto& [kernel, worker, cost, is_watched] : samples) {
     seen_of_part& of = seen[{kernel, worker}];
@@ -192,7 +200,7 @@ std::vector<cost_stretch> balance_policy::costs_in(const review_window& ended,
         costs.push_back({bounds[w], bounds[w + 1], seconds});
         continue;
       }
-      for (const cost_stretch& strip : of.strips) {
+      for (const balance::cost_stretch& strip : of.strips) {
         costs.push_back({bounds[w] + length * strip.begin, bounds[w] + length * strip.end,
                          seconds * strip.seconds / of.strip_seconds});
       }
@@ -201,8 +209,8 @@ std::vector<cost_stretch> balance_policy::costs_in(const review_window& ended,
   return costs;
 }
 
-balance_window balance_policy::close_window(const review_window& ended) {
-  balance_window closed{.fullness = std::vector<double>(workers_)};
+balance::balance_window balance_policy::close_window(const review_window& ended) {
+  balance::balance_window closed{.fullness = std::vector<double>(workers_)};
   std::vector<sample> samples;
   for (const auto& [own, fullness] :
        restored_each<std::pair<std::vector<sample>, std::map<worker_id, double>>>(ended.figures)) {
@@ -229,7 +237,7 @@ balance_window balance_policy::close_window(const review_window& ended) {
   figures_.busiest_seconds += std::ranges::max(busy);
   closed.idle_seconds = std::max(ended.seconds - std::ranges::max(busy), 0.0);
   for (std::size_t data = 0; data < is_used_.size(); ++data) {
-    const buffer_state& buffer = steps_.state().buffers[data];
+    const planner::buffer_state& buffer = steps_.state().buffers[data];
     if (is_used_[data])
       closed.bytes +=
           static_cast<double>(volume(buffer.extents)) * static_cast<double>(buffer.element_bytes);
@@ -240,14 +248,14 @@ balance_window balance_policy::close_window(const review_window& ended) {
 }
 
 void balance_policy::review(const review_window& ended) {
-  const balance_window closed = close_window(ended);
+  const balance::balance_window closed = close_window(ended);
   if (ended.is != review_window::occasion::due) return;
   if (const auto& offered = kernels_[closed.kernel].offered) balancer_.set_base(bounds_of(offered));
   if (!balancer_.review(closed)) return;
-  team_layout layout = devices_.workers().workers->layout();
+  planner::team_layout layout = devices_.workers().workers->layout();
   layout.is_measured = true;
-  shares_ = std::make_shared<const team>(balancer_.weights(), layout);
+  shares_ = std::make_shared<const planner::team>(balancer_.weights(), layout);
   ++figures_.moves;
 }
 
-} // namespace dcl
+} // namespace dcl::policies

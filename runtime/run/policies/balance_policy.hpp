@@ -8,7 +8,7 @@
 #include "runtime/run/policies/review.hpp"
 #include "runtime/run/setup/run_figures.hpp"
 
-namespace dcl {
+namespace dcl::policies {
 
 struct balance_rules {
   /// Whether it moves work however little that gains.
@@ -22,12 +22,13 @@ struct balance_rules {
 class balance_policy final : public adaptive_policy {
 public:
   /// All three outlive it.
-  balance_policy(network& ranks, executor& devices, pipeline& steps, balance_rules rules);
+  balance_policy(comm::network& ranks, executor::executor& devices, pipeline::pipeline& steps,
+                 balance_rules rules);
 
-  bool admit(launch_request& request, const std::vector<std::byte>& arguments) override;
-  launch_runner* runner_for(const step& planned, bool is_taken) override;
+  bool admit(planner::launch_request& request, const std::vector<std::byte>& arguments) override;
+  executor::launch_runner* runner_for(const planner::step& planned, bool is_taken) override;
   /// If the launch is watched, this runs it to its end.
-  void after_launch(const launch_request& request,
+  void after_launch(const planner::launch_request& request,
                     const std::vector<std::byte>& arguments) override;
   [[nodiscard]] bool is_review_due() const override {
     return planned_seconds_ >= balancer_.window_seconds();
@@ -36,10 +37,10 @@ public:
   void review(const review_window& ended) override;
 
   /// Null until the cut has moved.
-  [[nodiscard]] const std::shared_ptr<const team>& shares() const { return shares_; }
+  [[nodiscard]] const std::shared_ptr<const planner::team>& shares() const { return shares_; }
   /// Whether any launch has been its to balance.
   [[nodiscard]] bool has_steered() const { return !kernels_.empty(); }
-  [[nodiscard]] run_figures::balance_figures figures() const { return figures_; }
+  [[nodiscard]] setup::run_figures::balance_figures figures() const { return figures_; }
 
 private:
   struct known_kernel {
@@ -47,8 +48,8 @@ private:
     double seconds_per_item = 0;
     /// The shares that its last launch came with, and those that it ran with. Null stands for the
     /// job's own.
-    std::shared_ptr<const team> offered{};
-    std::shared_ptr<const team> used{};
+    std::shared_ptr<const planner::team> offered{};
+    std::shared_ptr<const planner::team> used{};
     /// In the window under way.
     double items = 0;
     double items_shared_out = 0;
@@ -58,34 +59,36 @@ private:
   struct sample {
     std::size_t kernel = 0;
     std::size_t worker = 0;
-    cost_stretch cost;
+    balance::cost_stretch cost;
     /// If so, it is placed in the whole launch. Otherwise it shows only the shape of the part.
     bool is_watched = false;
   };
 
-  [[nodiscard]] double expected_seconds(const step& planned, const known_kernel& kernel) const;
-  [[nodiscard]] std::vector<double> bounds_of(const std::shared_ptr<const team>& shares) const;
-  [[nodiscard]] std::vector<leftover> gather_leftovers();
-  [[nodiscard]] std::vector<cost_stretch> costs_in(const review_window& ended,
-                                                   const std::vector<sample>& samples) const;
-  balance_window close_window(const review_window& ended);
+  [[nodiscard]] double expected_seconds(const planner::step& planned,
+                                        const known_kernel& kernel) const;
+  [[nodiscard]] std::vector<double> bounds_of(
+      const std::shared_ptr<const planner::team>& shares) const;
+  [[nodiscard]] std::vector<balance::leftover> gather_leftovers();
+  [[nodiscard]] std::vector<balance::cost_stretch> costs_in(
+      const review_window& ended, const std::vector<sample>& samples) const;
+  balance::balance_window close_window(const review_window& ended);
 
-  network& ranks_;
-  executor& devices_;
-  pipeline& steps_;
+  comm::network& ranks_;
+  executor::executor& devices_;
+  pipeline::pipeline& steps_;
   balance_rules rules_;
   int workers_;
   /// Of all workers, for a kernel that has not been measured.
   double operations_each_second_ = 0;
-  balancer balancer_;
-  std::shared_ptr<const team> shares_;
-  watched_launch watch_;
-  strip_sampler strips_;
+  balance::balancer balancer_;
+  std::shared_ptr<const planner::team> shares_;
+  pieces::watched_launch watch_;
+  pieces::strip_sampler strips_;
   /// These two are of the launch under way.
   bool is_steering_ = false;
   std::optional<int> watched_dimension_;
   std::vector<known_kernel> kernels_;
-  run_figures::balance_figures figures_;
+  setup::run_figures::balance_figures figures_;
 
   // Of the window under way.
   double planned_seconds_ = 0;
@@ -93,4 +96,4 @@ private:
   std::vector<bool> is_used_;
 };
 
-} // namespace dcl
+} // namespace dcl::policies

@@ -8,24 +8,25 @@
 #include "runtime/execution/executor/launching.hpp"
 #include "runtime/run/pipeline/copier.hpp"
 
-namespace dcl {
+namespace dcl::policies {
 namespace {
 
 /// A node's workers divide its CPUs' power, and those that share a GPU divide its.
-void add_watts(std::vector<dispatch_worker>& workers, const device_table& all,
-               const power_models& power) {
+void add_watts(std::vector<dispatch::dispatch_worker>& workers, const executor::device_table& all,
+               const energy::power_models& power) {
   if (!power.gpu || !power.cpu) return;
   for (std::size_t w = 0; w < workers.size(); ++w) {
-    const power_model& model = workers[w].is_gpu ? *power.gpu : *power.cpu;
+    const energy::power_model& model = workers[w].is_gpu ? *power.gpu : *power.cpu;
     workers[w].idle_watts = model.idle_watts / static_cast<double>(all.entries[w].sharers);
     workers[w].busy_watts = model.typical().watts / static_cast<double>(all.entries[w].sharers);
   }
 }
 
-std::vector<dispatch_worker> workers_of(const device_table& all, const power_models& power) {
-  std::vector<dispatch_worker> workers;
+std::vector<dispatch::dispatch_worker> workers_of(const executor::device_table& all,
+                                                  const energy::power_models& power) {
+  std::vector<dispatch::dispatch_worker> workers;
   workers.reserve(all.entries.size());
-  for (const device_table::entry& each : all.entries) {
+  for (const executor::device_table::entry& each : all.entries) {
     workers.push_back({each.is_gpu, each.model, each.kind, each.cores,
                        static_cast<double>(each.memory_bytes),
                        static_cast<double>(each.largest_buffer_bytes)});
@@ -35,17 +36,19 @@ std::vector<dispatch_worker> workers_of(const device_table& all, const power_mod
 }
 
 /// Like devices keep even cuts, whose traffic and memory can be forecast.
-dispatch_rules rules_for(const device_table& all, const job_settings& settings) {
-  const bool takes_all = settings.devices == device_choice::all;
-  const bool are_unlike = std::ranges::any_of(all.entries, [&](const device_table::entry& each) {
-    return each.kind != all.entries.front().kind;
-  });
+dispatch::dispatch_rules rules_for(const executor::device_table& all,
+                                   const setup::job_settings& settings) {
+  const bool takes_all = settings.devices == executor::device_choice::all;
+  const bool are_unlike =
+      std::ranges::any_of(all.entries, [&](const executor::device_table::entry& each) {
+        return each.kind != all.entries.front().kind;
+      });
   return {all.entries.size() > 1 && !settings.fixed_plan && (takes_all || are_unlike), takes_all};
 }
 
-std::pair<double, double> bytes_of(const declarations& declared) {
+std::pair<double, double> bytes_of(const setup::declarations& declared) {
   std::pair<double, double> bytes;
-  for (const buffer_facts& buffer : declared.buffers) {
+  for (const pipeline::buffer_facts& buffer : declared.buffers) {
     const double own =
         static_cast<double>(volume(buffer.extents)) * static_cast<double>(buffer.element.bytes);
     bytes = {bytes.first + own, std::max(bytes.second, own)};
@@ -59,8 +62,9 @@ bool is_portable(const kernel_description& kernel) {
   return kernel.variants && kernel.variants->is_orderless && !kernel.variants->rounds;
 }
 
-dispatch_policy::dispatch_policy(network& ranks, const declarations& declared, executor& devices,
-                                 pipeline& steps, const history& known)
+dispatch_policy::dispatch_policy(comm::network& ranks, const setup::declarations& declared,
+                                 executor::executor& devices, pipeline::pipeline& steps,
+                                 const timings::history& known)
     : ranks_(ranks),
       declared_(declared),
       devices_(devices),
@@ -73,35 +77,37 @@ dispatch_policy::dispatch_policy(network& ranks, const declarations& declared, e
 
 void dispatch_policy::add_kernel() {
   const std::size_t index = kernels_.size();
-  const kernel_facts& facts = steps_.state().kernels[index];
+  const planner::kernel_facts& facts = steps_.state().kernels[index];
   known_kernel& added = kernels_.emplace_back(
       known_kernel{facts.name, std::vector<bool>(facts.parameter_names.size())});
-  for (const access& touched : facts.function->accesses) {
-    if (touched.mode != access_mode::reads) added.writes[touched.parameter] = true;
+  for (const clauses::access& touched : facts.function->accesses) {
+    if (touched.mode != clauses::access_mode::reads) added.writes[touched.parameter] = true;
   }
-  if (facts.name == copying_kernel_name)
+  if (facts.name == pipeline::copying_kernel_name)
     return dispatcher_.add_kernel({facts.name, "", facts.operations_estimate(), true});
 
-  const kernel_set& forms = devices_.worker_at(0).kernels[index];
+  const kernels::kernel_set& forms = devices_.worker_at(0).kernels[index];
   const kernel_description& described = forms.described();
-  added.telling_bytes = telling_bytes_of(described);
+  added.telling_bytes = executor::telling_bytes_of(described);
   dispatcher_.add_kernel({facts.name, forms.chooser().history_name(), facts.operations_estimate(),
                           declared_.settings.tuning.forms.relaxes_bits || is_portable(described)});
 }
 
 bool dispatch_policy::is_review_due() const {
   // Ranks' clocks would not agree on the launch, but a lone one can notice a sudden slowness.
-  return dispatcher_.is_review_due() || (rules_.adapts && ranks_.size() == 1 &&
-                                         seconds_since(began_) > 2 * dispatcher_.window_seconds());
+  return dispatcher_.is_review_due() ||
+         (rules_.adapts && ranks_.size() == 1 &&
+          trace::seconds_since(began_) > 2 * dispatcher_.window_seconds());
 }
 
-bool dispatch_policy::admit(launch_request& request, const std::vector<std::byte>& arguments) {
+bool dispatch_policy::admit(planner::launch_request& request,
+                            const std::vector<std::byte>& arguments) {
   while (kernels_.size() <= index_of(request.kernel)) add_kernel();
   const known_kernel& kernel = kernels_[index_of(request.kernel)];
   uses_.clear();
   for (std::size_t p = 0; p < request.buffers.size(); ++p) {
     if (request.buffers[p] == buffer_id::none) continue;
-    const buffer_facts& buffer = steps_[request.buffers[p]];
+    const pipeline::buffer_facts& buffer = steps_[request.buffers[p]];
     uses_.push_back(
         {index_of(request.buffers[p]),
          static_cast<double>(volume(buffer.extents)) * static_cast<double>(buffer.element.bytes),
@@ -119,7 +125,7 @@ bool dispatch_policy::admit(launch_request& request, const std::vector<std::byte
 
 double dispatch_policy::slowdown_at(std::size_t local_id) {
   if (!declared_.settings.heeds_load) return 1;
-  device_context& device = devices_.device_at(local_id);
+  device::device_context& device = devices_.device_at(local_id);
   if (device.can().uses_host_cores) return cores_.slowdown();
   // Ranks that share a GPU would see each other's work.
   return rules_.adapts && device.info().sharers == 1 ? gpus_[local_id].slowdown(device) : 1;
@@ -140,7 +146,7 @@ void dispatch_policy::review(const review_window& ended) {
   if (ended.is != review_window::occasion::opening)
     dispatcher_.observe({ended.seconds, ended.done});
   if (ended.is == review_window::occasion::due) dispatcher_.review();
-  began_ = clock_now();
+  began_ = trace::clock_now();
 }
 
-} // namespace dcl
+} // namespace dcl::policies

@@ -7,23 +7,24 @@
 #include "runtime/run/policies/review.hpp"
 #include "runtime/run/setup/declarations.hpp"
 
-namespace dcl {
+namespace dcl::policies {
 
 class dispatch_policy final : public adaptive_policy {
 public:
   /// All five outlive it.
-  dispatch_policy(network& ranks, const declarations& declared, executor& devices, pipeline& steps,
-                  const history& known);
+  dispatch_policy(comm::network& ranks, const setup::declarations& declared,
+                  executor::executor& devices, pipeline::pipeline& steps,
+                  const timings::history& known);
 
-  bool admit(launch_request& request, const std::vector<std::byte>& arguments) override;
+  bool admit(planner::launch_request& request, const std::vector<std::byte>& arguments) override;
   [[nodiscard]] bool is_review_due() const override;
   std::string own_figures() override;
   void review(const review_window& ended) override;
 
   [[nodiscard]] bool adapts() const { return rules_.adapts; }
   /// What the history should learn.
-  [[nodiscard]] history findings() const { return dispatcher_.findings(); }
-  [[nodiscard]] const std::vector<dispatch_decision>& decisions() const {
+  [[nodiscard]] timings::history findings() const { return dispatcher_.findings(); }
+  [[nodiscard]] const std::vector<dispatch::dispatch_decision>& decisions() const {
     return dispatcher_.decisions();
   }
 
@@ -39,21 +40,21 @@ private:
   void add_kernel();
   double slowdown_at(std::size_t local_id);
 
-  network& ranks_;
-  const declarations& declared_;
-  executor& devices_;
-  pipeline& steps_;
-  dispatch_rules rules_;
-  dispatcher dispatcher_;
+  comm::network& ranks_;
+  const setup::declarations& declared_;
+  executor::executor& devices_;
+  pipeline::pipeline& steps_;
+  dispatch::dispatch_rules rules_;
+  dispatch::dispatcher dispatcher_;
   std::vector<known_kernel> kernels_;
-  std::vector<dispatcher::launch::use> uses_;
-  core_load cores_;
+  std::vector<dispatch::dispatcher::launch::use> uses_;
+  node::core_load cores_;
   /// By local id.
-  std::vector<gpu_load> gpus_;
-  instant began_ = 0;
+  std::vector<device::gpu_load> gpus_;
+  trace::instant began_ = 0;
 };
 
 /// Whether each device gives it the same bits.
 bool is_portable(const kernel_description& kernel);
 
-} // namespace dcl
+} // namespace dcl::policies

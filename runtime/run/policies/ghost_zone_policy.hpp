@@ -5,15 +5,15 @@
 #include "runtime/planning/planner/halo_tuner.hpp"
 #include "runtime/run/policies/review.hpp"
 
-namespace dcl {
+namespace dcl::policies {
 
 /// It counts the exchanges that a ghost zone could save, and leaves the choice to the halo tuner.
 class ghost_zone_policy final : public adaptive_policy {
 public:
   /// The pipeline outlives it. Unless it `tunes`, the depth stays as it is.
-  ghost_zone_policy(pipeline& steps, bool tunes) : steps_(steps), tunes_(tunes) {}
+  ghost_zone_policy(pipeline::pipeline& steps, bool tunes) : steps_(steps), tunes_(tunes) {}
 
-  launch_runner* runner_for(const step& planned, bool is_taken) override;
+  executor::launch_runner* runner_for(const planner::step& planned, bool is_taken) override;
   [[nodiscard]] bool is_review_due() const override {
     return tunes_ && launches_ >= tuner_.launches_in_window();
   }
@@ -30,9 +30,9 @@ private:
     double growth = 0;
   };
 
-  pipeline& steps_;
+  pipeline::pipeline& steps_;
   bool tunes_;
-  halo_tuner tuner_;
+  planner::halo_tuner tuner_;
   int64_t deepest_ = 0;
 
   // Of the window under way.
@@ -42,4 +42,4 @@ private:
   int64_t planned_before_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::policies

@@ -4,9 +4,10 @@
 
 #include "core/archive.hpp"
 
-namespace dcl {
+namespace dcl::policies {
 
-bool reviewer::admit(launch_request& /*request*/, const std::vector<std::byte>& /*arguments*/) {
+bool reviewer::admit(planner::launch_request& /*request*/,
+                     const std::vector<std::byte>& /*arguments*/) {
   bool is_any_due = false;
   for (member& each : members_) is_any_due |= each.is_due = each.policy->is_review_due();
   if (is_any_due) review_due(review_window::occasion::due);
@@ -34,15 +35,16 @@ struct reviewer::measurements {
 };
 
 reviewer::measurements reviewer::own_measurements() {
-  measurements own{seconds_since(began_) - (devices_.idle_seconds() - idle_seconds_)};
+  measurements own{trace::seconds_since(began_) - (devices_.idle_seconds() - idle_seconds_)};
   const std::vector<worker_id>& local = devices_.workers().local;
-  std::vector<kernel_totals> now = devices_.kernels_by_device();
+  std::vector<trace::kernel_totals> now = devices_.kernels_by_device();
   totals_.resize(now.size());
   for (std::size_t id = 0; id < local.size(); ++id) {
-    own.workers.push_back({local[id], sum_of(now[id]).seconds - sum_of(totals_[id]).seconds});
-    for (const kernel_facts& kernel : steps_.state().kernels) {
-      const kernel_total& before = totals_[id][kernel.name];
-      const kernel_total& after = now[id][kernel.name];
+    own.workers.push_back(
+        {local[id], trace::sum_of(now[id]).seconds - trace::sum_of(totals_[id]).seconds});
+    for (const planner::kernel_facts& kernel : steps_.state().kernels) {
+      const trace::kernel_total& before = totals_[id][kernel.name];
+      const trace::kernel_total& after = now[id][kernel.name];
       own.workers.back().by_kernel.push_back(
           {after.items - before.items, after.seconds - before.seconds});
     }
@@ -88,8 +90,8 @@ void reviewer::review_due(review_window::occasion is) {
     each.window.is = is;
     if (each.is_due) each.policy->review(std::exchange(each.window, {}));
   }
-  began_ = clock_now();
+  began_ = trace::clock_now();
   idle_seconds_ = devices_.idle_seconds();
 }
 
-} // namespace dcl
+} // namespace dcl::policies

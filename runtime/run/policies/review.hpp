@@ -4,10 +4,10 @@
 
 #include "runtime/execution/executor/executor.hpp"
 #include "runtime/models/dispatch/dispatcher.hpp"
-#include "runtime/platform/network/network.hpp"
+#include "runtime/platform/comm/network.hpp"
 #include "runtime/run/pipeline/pipeline.hpp"
 
-namespace dcl {
+namespace dcl::policies {
 
 /// What the job has done since a policy's last review. It is the same on every rank.
 struct review_window {
@@ -16,7 +16,7 @@ struct review_window {
     due,
     closing ///< After the last launch has ended.
   };
-  using work = dispatcher::window::work;
+  using work = dispatch::dispatcher::window::work;
 
   occasion is = occasion::opening;
   /// Of the slowest rank, without its `idle_seconds`.
@@ -31,7 +31,7 @@ struct review_window {
 
 /// A policy that follows measured times. It decides only in `review`, and only from the window, so
 /// that all ranks decide alike.
-class adaptive_policy : public policy {
+class adaptive_policy : public pipeline::policy {
 public:
   /// It must become true on every rank at the same launch.
   [[nodiscard]] virtual bool is_review_due() const = 0;
@@ -41,17 +41,17 @@ public:
 };
 
 /// It comes first among a pipeline's policies.
-class reviewer final : public policy {
+class reviewer final : public pipeline::policy {
 public:
   /// All three outlive it.
-  reviewer(network& ranks, executor& devices, pipeline& steps)
+  reviewer(comm::network& ranks, executor::executor& devices, pipeline::pipeline& steps)
       : ranks_(ranks), devices_(devices), steps_(steps) {}
 
   /// The policy outlives the last review.
   void add(adaptive_policy& added) { members_.push_back({&added}); }
   /// Gives every policy its window, whether or not that is due.
   void review_all(review_window::occasion is);
-  bool admit(launch_request& request, const std::vector<std::byte>& arguments) override;
+  bool admit(planner::launch_request& request, const std::vector<std::byte>& arguments) override;
 
 private:
   struct member {
@@ -67,14 +67,14 @@ private:
   void add_to_windows(const measurements& of_rank);
   void review_due(review_window::occasion is);
 
-  network& ranks_;
-  executor& devices_;
-  pipeline& steps_;
+  comm::network& ranks_;
+  executor::executor& devices_;
+  pipeline::pipeline& steps_;
   std::vector<member> members_;
   /// These three are as they were at the last review.
-  std::vector<kernel_totals> totals_;
-  instant began_ = clock_now();
+  std::vector<trace::kernel_totals> totals_;
+  trace::instant began_ = trace::clock_now();
   double idle_seconds_ = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::policies

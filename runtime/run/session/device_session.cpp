@@ -7,22 +7,23 @@
 #include "runtime/run/policies/dispatch_policy.hpp"
 #include "runtime/run/setup/shared_history.hpp"
 
-namespace dcl {
+namespace dcl::session {
 namespace {
 
-device_wishes wishes_of(const declarations& declared) {
-  const job_settings& settings = declared.settings;
-  const bool needs_one = settings.mode == run_mode::forecast
+executor::device_wishes wishes_of(const setup::declarations& declared) {
+  const setup::job_settings& settings = declared.settings;
+  const bool needs_one = settings.mode == setup::run_mode::forecast
                              ? settings.power.gpu || settings.power.cpu
-                             : settings.mode != run_mode::run;
-  device_wishes wishes{.kinds = settings.devices,
-                       .equal_weights = settings.fixed_plan,
-                       .most_devices = needs_one ? 1 : commands::most_workers_in_rank,
-                       .disguise = settings.disguise};
-  const form_rules& forms = settings.tuning.forms;
+                             : settings.mode != setup::run_mode::run;
+  executor::device_wishes wishes{.kinds = settings.devices,
+                                 .equal_weights = settings.fixed_plan,
+                                 .most_devices = needs_one ? 1 : commands::most_workers_in_rank,
+                                 .disguise = settings.disguise};
+  const kernels::form_rules& forms = settings.tuning.forms;
   if (forms.width) wishes.setting = fmt::format(", at width {}", *forms.width);
-  if (settings.mode == run_mode::run && !settings.fixed_plan &&
-      (forms.relaxes_bits || std::ranges::any_of(declared.described.kernels, is_portable))) {
+  if (settings.mode == setup::run_mode::run && !settings.fixed_plan &&
+      (forms.relaxes_bits ||
+       std::ranges::any_of(declared.described.kernels, policies::is_portable))) {
     std::vector<std::string>& extensions = wishes.reserve.emplace();
     for (const source_description& source : declared.described.sources)
       extensions.insert(extensions.end(), source.extensions.begin(), source.extensions.end());
@@ -30,14 +31,15 @@ device_wishes wishes_of(const declarations& declared) {
   return wishes;
 }
 
-void warn_of_devices(const device_table& all, const job_settings& settings, observer& user) {
+void warn_of_devices(const executor::device_table& all, const setup::job_settings& settings,
+                     setup::observer& user) {
   const std::set<std::string> models = all.models();
   if (models.size() > 1 && !settings.tuning.forms.relaxes_bits) {
     user.warn(
         fmt::format("dcl: warning: the job runs on both {} and {}, which may round differently\n",
                     *models.begin(), *models.rbegin()));
   }
-  const auto gpus = std::ranges::count(all.entries, true, &device_table::entry::is_gpu);
+  const auto gpus = std::ranges::count(all.entries, true, &executor::device_table::entry::is_gpu);
   if (settings.tuning.forms.aims_at_energy && gpus > 0 && gpus < std::ssize(all.entries) &&
       !(settings.power.gpu && settings.power.cpu)) {
     user.warn(
@@ -48,7 +50,8 @@ void warn_of_devices(const device_table& all, const job_settings& settings, obse
 
 } // namespace
 
-device_session::device_session(network& ranks, const declarations& declared, observer& user)
+device_session::device_session(comm::network& ranks, const setup::declarations& declared,
+                               setup::observer& user)
     : ranks(ranks),
       known(history_of_job(ranks, declared.described, declared.settings, user)),
       devices(ranks, choose_devices(ranks, wishes_of(declared)), declared.settings.tuning, known),
@@ -71,4 +74,4 @@ void device_session::finish_steps() {
   devices.finish();
 }
 
-} // namespace dcl
+} // namespace dcl::session

@@ -5,22 +5,22 @@
 #include <cmath>
 
 #include "core/errors.hpp"
-#include "runtime/planning/meta/evaluator.hpp"
+#include "runtime/planning/clauses/evaluator.hpp"
 #include "runtime/run/pipeline/fills.hpp"
 #include "runtime/run/session/session.hpp"
 
 namespace dcl {
 
-loop::loop(session& owner, int number, const std::optional<range>& values, bool raisable)
+loop::loop(session::session& owner, int number, const std::optional<range>& values, bool raisable)
     : owner_(owner), number_(number), values_(values), is_raisable_(raisable) {
   owner_.state.open(*this);
-  owner_.tell(&session_part::open_loop, !values_);
+  owner_.tell(&session::session_part::open_loop, !values_);
   owner_.steps.fraction = owner_.state.fraction();
-  if (is_raisable_ && done_ == count_) owner_.tell(&session_part::between_passes);
+  if (is_raisable_ && done_ == count_) owner_.tell(&session::session_part::between_passes);
 }
 
 loop::~loop() {
-  owner_.tell(&session_part::close_loop);
+  owner_.tell(&session::session_part::close_loop);
   owner_.state.close();
   owner_.steps.fraction = owner_.state.fraction();
 }
@@ -28,7 +28,7 @@ loop::~loop() {
 void loop::advance() {
   if (++done_ < count_) value_ = value_ + values_->step;
   owner_.steps.fraction = owner_.state.fraction();
-  owner_.tell(&session_part::between_passes);
+  owner_.tell(&session::session_part::between_passes);
 }
 
 kept::kept(job& owner, const char* name, address variable) : owner_(*owner.session_) {
@@ -37,7 +37,7 @@ kept::kept(job& owner, const char* name, address variable) : owner_(*owner.sessi
 
 kept::~kept() { owner_.state.drop(); }
 
-job::job(declarations& declared) : declared_(declared), where_(&declared.where) {}
+job::job(setup::declarations& declared) : declared_(declared), where_(&declared.where) {}
 
 job& job::at(int line, int column) {
   *where_ = {line, column};
@@ -82,11 +82,11 @@ void job::launch(kernel launched, std::initializer_list<argument> arguments,
   for (const argument& given : arguments) {
     if (given.passed_buffer) session_->claim(*given.passed_buffer);
   }
-  const step* planned =
+  const planner::step* planned =
       session_->launchers[index_of(launched)].launch(arguments, sizes, session_->data_by_name);
   if (planned != nullptr && !planned->uncut_reason.empty())
     session_->report_uncut(launched, planned->uncut_reason);
-  session_->tell(&session_part::after_launch, launched);
+  session_->tell(&session::session_part::after_launch, launched);
 }
 
 loop job::each(int number, const range& values, bool raisable) {
@@ -101,7 +101,7 @@ void job::background(const background_block& block, std::function<void(job&)> bo
     throw input_error(fmt::format("the share is {}, and must be from 0 to 1", block.share));
   session_->run_block(
       block,
-      [&declared = declared_, body = std::move(body)](session& in, spec_location& where) {
+      [&declared = declared_, body = std::move(body)](session::session& in, spec_location& where) {
         job inner(declared);
         inner.where_ = &where;
         inner.session_ = &in;
@@ -110,7 +110,7 @@ void job::background(const background_block& block, std::function<void(job&)> bo
       *where_);
 }
 
-void job::wait_for(const void* cell) { session_->tell(&session_part::wait_for, cell); }
+void job::wait_for(const void* cell) { session_->tell(&session::session_part::wait_for, cell); }
 
 void job::swap(buffer a, buffer b) {
   const shape& first = session_->steps[session_->data_of(a)].extents;
@@ -145,35 +145,36 @@ void job::append(scalar type, number value, const std::string& dataset) {
 
 number job::element(const slice& single) { return max(single); }
 number job::sum(const slice& of) {
-  return session_->reduce_slice(partial_reduction::kind::sum, of);
+  return session_->reduce_slice(device::partial_reduction::kind::sum, of);
 }
 number job::min(const slice& of) {
-  return session_->reduce_slice(partial_reduction::kind::min, of);
+  return session_->reduce_slice(device::partial_reduction::kind::min, of);
 }
 number job::max(const slice& of) {
-  return session_->reduce_slice(partial_reduction::kind::max, of);
+  return session_->reduce_slice(device::partial_reduction::kind::max, of);
 }
 
 void job::fill(const slice& target, std::initializer_list<number> leaves) {
   const buffer_id data = session_->data_of(target.of);
   session_->assign(target.of, session_->resolve(target).elements(),
-                   constant_fill(session_->steps[data].element, leaves), false);
+                   pipeline::constant_fill(session_->steps[data].element, leaves), false);
 }
 
 void job::fill_from(const slice& target, formula leaves_at) {
   const buffer_id data = session_->data_of(target.of);
-  const buffer_facts& facts = session_->steps[data];
-  shape extents =
-      target.indices.empty() ? facts.extents : extents_for(facts.extents, target.indices.size());
-  session_->assign(
-      target.of, session_->resolve(target).elements(),
-      formula_fill(facts.element, std::move(extents), std::move(leaves_at), session_->steps.where),
-      false);
+  const pipeline::buffer_facts& facts = session_->steps[data];
+  shape extents = target.indices.empty()
+                      ? facts.extents
+                      : clauses::extents_for(facts.extents, target.indices.size());
+  session_->assign(target.of, session_->resolve(target).elements(),
+                   pipeline::formula_fill(facts.element, std::move(extents), std::move(leaves_at),
+                                          session_->steps.where),
+                   false);
 }
 
 void job::copy(const slice& target, const slice& source) {
-  const strided_slice to = session_->resolve(target);
-  const strided_slice from = session_->resolve(source);
+  const pipeline::strided_slice to = session_->resolve(target);
+  const pipeline::strided_slice from = session_->resolve(source);
   if (to.count() != from.count()) {
     throw input_error(fmt::format("cannot copy {} of '{}' to {} of '{}'",
                                   counted(from.count(), "element"), session_->name_of(source.of),

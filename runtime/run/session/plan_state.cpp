@@ -7,7 +7,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::session {
 namespace {
 
 void restore(integer& to, const std::vector<number>& saved) { to = saved.at(0).as_integer(); }
@@ -29,7 +29,7 @@ void save(const table<Entry>& from, std::vector<number>& to) {
 
 void plan_state::open(loop& opened) {
   if (sought_) {
-    const plan_position::open_loop saved = sought_->loops.at(loops_.size());
+    const checkpoint::plan_position::open_loop saved = sought_->loops.at(loops_.size());
     ensure(saved.number == opened.number_, "a plan seeks the loops that it was saved in");
     const std::optional<range> given = std::exchange(opened.values_, saved.values);
     if (opened.is_raisable_) opened.values_->bound = given->bound;
@@ -54,7 +54,7 @@ void plan_state::keep(const char* name, kept::address variable) {
     unique = fmt::format("{}#{}", name, n);
   if (sought_) {
     const auto saved =
-        std::ranges::find(sought_->variables, unique, &plan_position::variable::name);
+        std::ranges::find(sought_->variables, unique, &checkpoint::plan_position::variable::name);
     ensure(saved != sought_->variables.end(), "a checkpoint has the variables of its place");
     std::visit([&](auto* value) { restore(*value, saved->values); }, variable);
   }
@@ -72,7 +72,7 @@ double plan_state::fraction() const {
   return fraction;
 }
 
-void plan_state::describe(plan_position& into) const {
+void plan_state::describe(checkpoint::plan_position& into) const {
   into.loops.clear();
   for (const loop* open : loops_) into.loops.push_back({open->number_, open->values_, open->done_});
   into.is_exit = loops_.back()->is_raisable_ && loops_.back()->done_ == loops_.back()->count_;
@@ -90,8 +90,8 @@ std::vector<kept::address> plan_state::variables() const {
   return all;
 }
 
-void describe_variable(kept::address variable, plan_position::variable& into) {
+void describe_variable(kept::address variable, checkpoint::plan_position::variable& into) {
   std::visit([&](const auto* value) { save(*value, into.values); }, variable);
 }
 
-} // namespace dcl
+} // namespace dcl::session

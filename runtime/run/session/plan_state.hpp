@@ -4,14 +4,14 @@
 #include "dcl/plan/resuming.hpp"
 #include "runtime/files/checkpoint/plan_position.hpp"
 
-namespace dcl {
+namespace dcl::session {
 
 /// Its value, or a table's.
-void describe_variable(kept::address variable, plan_position::variable& into);
+void describe_variable(kept::address variable, checkpoint::plan_position::variable& into);
 
 class plan_state {
 public:
-  void seek(plan_position saved) { sought_ = std::move(saved); }
+  void seek(checkpoint::plan_position saved) { sought_ = std::move(saved); }
   [[nodiscard]] bool is_seeking() const { return sought_.has_value(); }
   [[nodiscard]] bool reaches(int loop_number) const {
     return !sought_ || sought_->loops.back().number <= loop_number;
@@ -27,14 +27,14 @@ public:
   /// How much of the outermost `for` is done, or -1 outside one.
   [[nodiscard]] double fraction() const;
   /// It allocates nothing if `into` has held the same loops and variables before.
-  void describe(plan_position& into) const;
+  void describe(checkpoint::plan_position& into) const;
   /// In the order of a place's.
   [[nodiscard]] std::vector<kept::address> variables() const;
 
 private:
   std::vector<const loop*> loops_;
   std::vector<std::pair<std::string, kept::address>> variables_;
-  std::optional<plan_position> sought_;
+  std::optional<checkpoint::plan_position> sought_;
 };
 
-} // namespace dcl
+} // namespace dcl::session

@@ -4,21 +4,22 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::session {
 
-session::session(const declarations& declared, observer& user, step_runner& devices, peers& others,
+session::session(const setup::declarations& declared, setup::observer& user,
+                 executor::step_runner& devices, pipeline::peers& others,
                  const spec_location& where)
     : declared(declared),
       user(user),
       steps(others, devices, *this, where),
       is_lent(declared.buffers.size()),
       peers_(others) {
-  for (const buffer_facts& buffer : declared.buffers)
+  for (const pipeline::buffer_facts& buffer : declared.buffers)
     data_by_name.push_back(steps.add_buffer(buffer));
 }
 
 void session::add_kernels() {
-  for (const declarations::declared_kernel& next : declared.kernels) {
+  for (const setup::declarations::declared_kernel& next : declared.kernels) {
     reporting_at(next.where, [&] {
       launchers.emplace_back(steps, declared.described.sources[next.described->source],
                              *next.described, next.function);
@@ -45,24 +46,25 @@ void session::after_step(double fraction) {
 void session::load(buffer into, const std::string& dataset,
                    std::initializer_list<slice_index> indices) {
   if (std::ranges::any_of(parts_, [&](session_part* part) { return part->load(dataset); })) return;
-  const buffer_facts& facts = steps[data_of(into)];
-  load_request request{dataset, {}, name_of(into), facts.element, facts.extents};
+  const pipeline::buffer_facts& facts = steps[data_of(into)];
+  inputs::load_request request{dataset, {}, name_of(into), facts.element, facts.extents};
   for (const slice_index& index : indices) {
     const std::optional<range>& values = index.values;
     request.indices.push_back(
-        !values ? dataset_index{}
-                : dataset_index{index.single ? index_kind::single : index_kind::range,
-                                values->first.value(), values->step.value(), values->count()});
+        !values
+            ? inputs::dataset_index{}
+            : inputs::dataset_index{index.single ? index_kind::single : index_kind::range,
+                                    values->first.value(), values->step.value(), values->count()});
   }
-  const std::shared_ptr<value_source> values =
+  const std::shared_ptr<regions::value_source> values =
       declared.stands_in_for_inputs()
-          ? std::make_shared<constant_source>(std::vector<std::byte>(facts.element.bytes))
+          ? std::make_shared<regions::constant_source>(std::vector<std::byte>(facts.element.bytes))
           : declared.files.open(request);
   assign(into, span{0, volume(facts.extents)}, values, true);
 }
 
-void session::assign(buffer target, const region& elements,
-                     const std::shared_ptr<value_source>& values, bool is_load) {
+void session::assign(buffer target, const regions::region& elements,
+                     const std::shared_ptr<regions::value_source>& values, bool is_load) {
   steps.assign(data_of(target), elements, values);
   tell(&session_part::assigned, target, elements, values, is_load);
 }
@@ -81,13 +83,13 @@ void session::report_uncut(kernel launched, const std::string& reason) {
   warn(steps.where, fmt::format("'{}' runs whole on one device, because {}", name, reason));
 }
 
-strided_slice session::resolve(const slice& written) {
-  return dcl::resolve(written, name_of(written.of), steps[data_of(written.of)].extents);
+pipeline::strided_slice session::resolve(const slice& written) {
+  return pipeline::resolve(written, name_of(written.of), steps[data_of(written.of)].extents);
 }
 
 void session::store_slice(const slice& from, const std::string& dataset, bool as_frame) {
-  const strided_slice part = resolve(from);
-  const strided_slice simple = part.simplified();
+  const pipeline::strided_slice part = resolve(from);
+  const pipeline::strided_slice simple = part.simplified();
   // A stretch of memory is written from where it lies. Any other slice is made into one first.
   const bool is_stretch = simple.axes.size() == 1 && simple.axes[0].stride == 1;
   const buffer_id data = is_stretch ? data_of(from.of) : copier_.compact(data_of(from.of), part);
@@ -111,28 +113,29 @@ void session::store_value(scalar type, number value, const std::string& dataset,
 }
 
 void session::collect(const store_request& request,
-                      const std::function<void(const region&, const std::byte*)>& visit) {
+                      const std::function<void(const regions::region&, const std::byte*)>& visit) {
   if (!request.named) {
     if (steps.workers().local.front() == worker_id{0})
       visit(request.elements, request.value.data());
     return;
   }
-  steps.collect(request.data, request.elements, [&](const region& portion, const std::byte* bytes) {
-    visit(portion.shifted(-request.elements.begin), bytes);
-  });
+  steps.collect(request.data, request.elements,
+                [&](const regions::region& portion, const std::byte* bytes) {
+                  visit(portion.shifted(-request.elements.begin), bytes);
+                });
 }
 
-number session::reduce(partial_reduction::kind wanted, buffer of, const region& elements,
-                       const pipeline::pacing& pace) {
-  partial_reduction taken(wanted, steps[data_of(of)].element.component);
+number session::reduce(device::partial_reduction::kind wanted, buffer of,
+                       const regions::region& elements, const pipeline::pipeline::pacing& pace) {
+  device::partial_reduction taken(wanted, steps[data_of(of)].element.component);
   steps.reduce(data_of(of), elements, taken, pace);
   peers_.combine(taken);
   return taken.result();
 }
 
-number session::reduce_slice(partial_reduction::kind wanted, const slice& of) {
-  const region elements = resolve(of).elements();
-  if (elements.empty() && wanted != partial_reduction::kind::sum)
+number session::reduce_slice(device::partial_reduction::kind wanted, const slice& of) {
+  const regions::region elements = resolve(of).elements();
+  if (elements.empty() && wanted != device::partial_reduction::kind::sum)
     throw input_error("an empty slice has no least or greatest element");
   for (session_part* part : parts_) {
     if (const std::optional<number> answer = part->reduce(wanted, of.of, elements)) return *answer;
@@ -148,4 +151,4 @@ void session::run_block(const background_block& block, const block_body& body,
   --blocks_open_;
 }
 
-} // namespace dcl
+} // namespace dcl::session

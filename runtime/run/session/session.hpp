@@ -10,13 +10,13 @@
 #include "runtime/run/session/session_part.hpp"
 #include "runtime/run/setup/declarations.hpp"
 
-namespace dcl {
+namespace dcl::session {
 
-class session final : pipeline::listener {
+class session final : pipeline::pipeline::listener {
 public:
   /// All five outlive the session. `where` is the place of the statement under way.
-  session(const declarations& declared, observer& user, step_runner& devices, peers& others,
-          const spec_location& where);
+  session(const setup::declarations& declared, setup::observer& user,
+          executor::step_runner& devices, pipeline::peers& others, const spec_location& where);
 
   /// The part outlives the last statement.
   void add_part(session_part& added) { parts_.push_back(&added); }
@@ -39,31 +39,31 @@ public:
   /// Gives `visit` this rank's share of what is stored, in packed portions that count from its
   /// start.
   void collect(const store_request& request,
-               const std::function<void(const region&, const std::byte*)>& visit);
+               const std::function<void(const regions::region&, const std::byte*)>& visit);
   /// Of all ranks' elements. `pace` is as for `pipeline::reduce`.
-  number reduce(partial_reduction::kind wanted, buffer of, const region& elements,
-                const pipeline::pacing& pace = {});
+  number reduce(device::partial_reduction::kind wanted, buffer of, const regions::region& elements,
+                const pipeline::pipeline::pacing& pace = {});
   /// Whether the statement under way is in a `background` block that runs where it stands.
   [[nodiscard]] bool is_in_block() const { return blocks_open_ > 0; }
   /// Returns whether that is news to the user. It is an error under --strict.
   bool note_uncut(const std::string& name, const std::string& reason);
 
-  const declarations& declared;
-  observer& user;
-  pipeline steps;
+  const setup::declarations& declared;
+  setup::observer& user;
+  pipeline::pipeline steps;
   /// By buffer name: its data, and whether a part has borrowed that and may have changed it.
   std::vector<buffer_id> data_by_name;
   std::vector<std::uint8_t> is_lent;
   plan_state state;
   /// In the order of `declared.kernels`.
-  std::deque<launcher> launchers;
+  std::deque<pipeline::launcher> launchers;
   /// Not in the background, whose loops are no measure of the job.
   bool shows_progress = true;
   /// By kernel, the first reason why it ran whole.
   std::map<std::string, std::string> uncut;
 
 private:
-  friend class job;
+  friend class dcl::job;
 
   /// Once for each place.
   void warn(spec_location where, const std::string& text) override;
@@ -73,21 +73,21 @@ private:
   void claim(buffer name) {
     if (is_lent[index_of(name)] != 0) tell(&session_part::bring_back, name);
   }
-  [[nodiscard]] strided_slice resolve(const slice& written);
+  [[nodiscard]] pipeline::strided_slice resolve(const slice& written);
   void report_uncut(kernel launched, const std::string& reason);
   void load(buffer into, const std::string& dataset, std::initializer_list<slice_index> indices);
-  void assign(buffer target, const region& elements, const std::shared_ptr<value_source>& values,
-              bool is_load);
+  void assign(buffer target, const regions::region& elements,
+              const std::shared_ptr<regions::value_source>& values, bool is_load);
   void store_slice(const slice& from, const std::string& dataset, bool as_frame);
   void store_value(scalar type, number value, const std::string& dataset, bool as_frame);
-  number reduce_slice(partial_reduction::kind wanted, const slice& of);
+  number reduce_slice(device::partial_reduction::kind wanted, const slice& of);
   void run_block(const background_block& block, const block_body& body, spec_location& where);
 
-  peers& peers_;
+  pipeline::peers& peers_;
   std::vector<session_part*> parts_;
   int blocks_open_ = 0;
-  copier copier_{steps};
+  pipeline::copier copier_{steps};
   std::set<std::pair<int, int>> warned_at_;
 };
 
-} // namespace dcl
+} // namespace dcl::session

@@ -4,13 +4,13 @@
 
 #include <functional>
 
+#include "core/ids.hpp"
+#include "core/shape.hpp"
 #include "dcl/plan/job.hpp"
 #include "runtime/execution/device/partial_reduction.hpp"
-#include "runtime/planning/planner/ids.hpp"
-#include "runtime/planning/regions/shape.hpp"
 #include "runtime/planning/regions/value_source.hpp"
 
-namespace dcl {
+namespace dcl::session {
 
 class session;
 
@@ -53,11 +53,12 @@ public:
 
   virtual bool load(const std::string& /*dataset*/) { return false; }
   /// Elements have been given the values of a dataset, or else of a fill.
-  virtual void assigned(buffer /*target*/, const region& /*elements*/,
-                        const std::shared_ptr<value_source>& /*values*/, bool /*is_load*/) {}
+  virtual void assigned(buffer /*target*/, const regions::region& /*elements*/,
+                        const std::shared_ptr<regions::value_source>& /*values*/,
+                        bool /*is_load*/) {}
   virtual void store(const store_request& /*request*/) {}
-  virtual std::optional<number> reduce(partial_reduction::kind /*wanted*/, buffer /*of*/,
-                                       const region& /*elements*/) {
+  virtual std::optional<number> reduce(device::partial_reduction::kind /*wanted*/, buffer /*of*/,
+                                       const regions::region& /*elements*/) {
     return std::nullopt;
   }
   virtual void after_launch(kernel /*launched*/) {}
@@ -77,4 +78,4 @@ public:
   virtual bool holds_line(const std::string& /*line*/) { return false; }
 };
 
-} // namespace dcl
+} // namespace dcl::session

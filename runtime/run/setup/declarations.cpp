@@ -7,7 +7,7 @@
 #include "core/errors.hpp"
 #include "core/messages.hpp"
 
-namespace dcl {
+namespace dcl::setup {
 
 declarations::declarations(const job_description& described, const job_settings& settings)
     : described(described),
@@ -15,7 +15,7 @@ declarations::declarations(const job_description& described, const job_settings&
       files(settings.inputs),
       parameters_(described, settings.parameters) {}
 
-void declarations::run(void (*plan)(job&), std::function<session&()> start) {
+void declarations::run(void (*plan)(job&), std::function<session::session&()> start) {
   start_ = std::move(start);
   job statements(*this);
   reporting_at(where, [&] { plan(statements); });
@@ -49,7 +49,7 @@ buffer declarations::add_buffer(const std::string& name, const type& element,
 
 kernel declarations::add_kernel(
     const std::string& name,
-    const std::function<std::shared_ptr<const meta_function>(const kernel_description&)>&
+    const std::function<std::shared_ptr<const clauses::meta_function>(const kernel_description&)>&
         function) {
   const auto found = std::ranges::find(described.kernels, name, &kernel_description::name);
   ensure(found != described.kernels.end(), "a plan describes the kernels that it declares");
@@ -57,10 +57,11 @@ kernel declarations::add_kernel(
   return kernel{static_cast<std::uint32_t>(kernels.size() - 1)};
 }
 
-session& declarations::end() {
+session::session& declarations::end() {
   for (const load_description& load : described.loads) {
     if (!load.unconditional || stands_in_for_inputs()) continue;
-    const buffer_facts& into = *std::ranges::find(buffers, load.buffer, &buffer_facts::name);
+    const pipeline::buffer_facts& into =
+        *std::ranges::find(buffers, load.buffer, &pipeline::buffer_facts::name);
     reporting_at(load.where, [&] { files.check(load, into.extents); });
   }
   where = {};
@@ -73,7 +74,7 @@ std::vector<std::string> declarations::kept_files() const {
   return kept;
 }
 
-output_name declarations::named_output() const {
+output::output_name declarations::named_output() const {
   std::vector<std::string> kept = kept_files();
   if (!settings.report.empty()) kept.push_back(settings.report);
   if (!settings.trace.empty()) kept.push_back(settings.trace);
@@ -91,4 +92,4 @@ std::vector<std::string> declarations::warnings() const {
   return all;
 }
 
-} // namespace dcl
+} // namespace dcl::setup

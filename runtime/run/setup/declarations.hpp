@@ -9,14 +9,14 @@
 #include "runtime/run/setup/parameters.hpp"
 #include "runtime/run/setup/settings.hpp"
 
-namespace dcl {
+namespace dcl::setup {
 
 class declarations {
 public:
   struct declared_kernel {
     const kernel_description* described;
     /// Null if it has no meta-function.
-    std::shared_ptr<const meta_function> function;
+    std::shared_ptr<const clauses::meta_function> function;
     spec_location where;
   };
 
@@ -25,16 +25,16 @@ public:
 
   /// Calls the plan, and gives its errors their place. `start` is called when the declarations have
   /// been found sound, and gives the session for the `run` block, ready for its first statement.
-  void run(void (*plan)(job&), std::function<session&()> start);
+  void run(void (*plan)(job&), std::function<session::session&()> start);
 
   number parameter(const std::string& name, std::optional<number> preset);
   buffer add_buffer(const std::string& name, const type& element,
                     std::initializer_list<integer> extents);
   kernel add_kernel(
       const std::string& name,
-      const std::function<std::shared_ptr<const meta_function>(const kernel_description&)>&
+      const std::function<std::shared_ptr<const clauses::meta_function>(const kernel_description&)>&
           function);
-  session& end();
+  session::session& end();
 
   /// Whether a `load` gives zeros, as it does in a forecast that is given no input.
   [[nodiscard]] bool stands_in_for_inputs() const {
@@ -45,21 +45,21 @@ public:
   }
   /// The files that nothing of this job may replace, those that its inputs link to among them.
   [[nodiscard]] std::vector<std::string> kept_files() const;
-  [[nodiscard]] output_name named_output() const;
+  [[nodiscard]] output::output_name named_output() const;
   [[nodiscard]] std::vector<std::string> warnings() const;
 
   const job_description& described;
   const job_settings& settings;
   /// Of the statement under way.
   spec_location where;
-  const inputs files;
-  std::vector<parameter_value> parameter_values;
-  std::vector<buffer_facts> buffers;
+  const inputs::inputs files;
+  std::vector<output::parameter_value> parameter_values;
+  std::vector<pipeline::buffer_facts> buffers;
   std::vector<declared_kernel> kernels;
 
 private:
   parameters parameters_;
-  std::function<session&()> start_;
+  std::function<session::session&()> start_;
 };
 
-} // namespace dcl
+} // namespace dcl::setup

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-namespace dcl {
+namespace dcl::setup {
 
 /// Every rank has one, and the first rank's is the one that should speak.
 class observer {
@@ -40,4 +40,4 @@ private:
   std::function<void(const std::string&)> on_warning_;
 };
 
-} // namespace dcl
+} // namespace dcl::setup

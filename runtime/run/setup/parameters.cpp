@@ -7,7 +7,7 @@
 #include "core/errors.hpp"
 #include "core/messages.hpp"
 
-namespace dcl {
+namespace dcl::setup {
 
 parameters::parameters(const job_description& job, const std::vector<std::string>& settings)
     : job_(job) {
@@ -45,15 +45,16 @@ shape parameters::known_extents(const load_description& load) const {
   return known;
 }
 
-std::optional<number> parameters::extent_in_inputs(const std::string& name, const inputs& files,
+std::optional<number> parameters::extent_in_inputs(const std::string& name,
+                                                   const inputs::inputs& files,
                                                    bool needs_one) const {
   std::optional<input_error> fault;
   for (const load_description& load : job_.loads) {
     const std::size_t dimension = std::ranges::find(load.extents, name) - load.extents.begin();
     if (dimension == load.extents.size()) continue;
     shape known = known_extents(load);
-    known[dimension] = unknown_extent;
-    const inputs::extent_answer answer =
+    known[dimension] = inputs::unknown_extent;
+    const inputs::inputs::extent_answer answer =
         reporting_at(load.where, [&] { return files.extent_for(load, known, dimension); });
     if (answer.extent) return *answer.extent;
     if (fault || answer.doubt.empty() || !(needs_one || answer.needs_choice)) continue;
@@ -68,7 +69,7 @@ std::optional<number> parameters::extent_in_inputs(const std::string& name, cons
   return std::nullopt;
 }
 
-number parameters::resolve(const std::string& name, const inputs& files,
+number parameters::resolve(const std::string& name, const inputs::inputs& files,
                            std::optional<number> preset) {
   const parameter_description& parameter = described(name);
   const auto set = set_.find(name);
@@ -96,4 +97,4 @@ number parameters::resolve(const std::string& name, const inputs& files,
   return value;
 }
 
-} // namespace dcl
+} // namespace dcl::setup

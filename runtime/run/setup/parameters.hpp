@@ -3,7 +3,7 @@
 
 #include "runtime/files/inputs/inputs.hpp"
 
-namespace dcl {
+namespace dcl::setup {
 
 class parameters {
 public:
@@ -11,12 +11,14 @@ public:
   parameters(const job_description& job, const std::vector<std::string>& settings);
 
   /// The first of: its setting, the extent of a loaded dataset, and `preset`.
-  number resolve(const std::string& name, const inputs& files, std::optional<number> preset);
+  number resolve(const std::string& name, const inputs::inputs& files,
+                 std::optional<number> preset);
   [[nodiscard]] const parameter_description& described(const std::string& name) const;
 
 private:
   /// Throws the first doubt of a dataset, if none gives the extent and the parameter `needs_one`.
-  [[nodiscard]] std::optional<number> extent_in_inputs(const std::string& name, const inputs& files,
+  [[nodiscard]] std::optional<number> extent_in_inputs(const std::string& name,
+                                                       const inputs::inputs& files,
                                                        bool needs_one) const;
   [[nodiscard]] shape known_extents(const load_description& load) const;
 
@@ -26,4 +28,4 @@ private:
   std::map<std::string, number> resolved_;
 };
 
-} // namespace dcl
+} // namespace dcl::setup

@@ -7,7 +7,7 @@
 #include "runtime/platform/trace/phases.hpp"
 #include "runtime/platform/trace/throughput.hpp"
 
-namespace dcl {
+namespace dcl::setup {
 
 struct run_figures {
   enum class outcome : std::uint8_t { finished, stopped, finished_before };
@@ -37,16 +37,16 @@ struct run_figures {
   int64_t launches = 0;
   /// The others were replayed.
   int64_t launches_planned = 0;
-  executor::figures own{};
+  executor::executor::figures own{};
   std::vector<std::string> device_names{};
-  std::vector<kernel_totals> by_device{};
-  std::vector<executor::form_used> forms{};
+  std::vector<trace::kernel_totals> by_device{};
+  std::vector<executor::executor::form_used> forms{};
   /// These two are the same on every rank. A worker is given by its rank and its device.
-  std::vector<dispatch_decision> decisions{};
+  std::vector<dispatch::dispatch_decision> decisions{};
   std::vector<std::pair<int, std::string>> workers{};
-  rank_activity activity{};
+  trace::rank_activity activity{};
   /// Of the devices that this rank reads for its node.
-  std::vector<device_energy> energy{};
+  std::vector<sensors::device_energy> energy{};
   /// Since the depth last changed. Only the first rank's is gathered.
   int64_t deepest_ghost_zone = 0;
   /// Empty if the spec stores nothing.
@@ -57,14 +57,14 @@ struct run_figures {
   /// The same on every rank. Empty unless cuts followed measured times.
   std::optional<balance_figures> balance{};
   background_figures background{};
-  throughput_counters counters{};
-  std::vector<progress_sample> progress{};
+  trace::throughput_counters counters{};
+  std::vector<trace::progress_sample> progress{};
   /// By kernel, why a launch ran whole on one device. The same on every rank.
   std::map<std::string, std::string> uncut{};
 
-  [[nodiscard]] kernel_totals kernels() const {
-    kernel_totals all;
-    for (const kernel_totals& own : by_device) add_to(all, own);
+  [[nodiscard]] trace::kernel_totals kernels() const {
+    trace::kernel_totals all;
+    for (const trace::kernel_totals& own : by_device) trace::add_to(all, own);
     return all;
   }
 };
@@ -74,4 +74,4 @@ struct run_ended {
   run_figures::outcome how;
 };
 
-} // namespace dcl
+} // namespace dcl::setup

@@ -10,9 +10,9 @@
 #include "runtime/execution/executor/agreed_settings.hpp"
 #include "runtime/files/inputs/input_options.hpp"
 #include "runtime/models/energy/power_model.hpp"
-#include "runtime/platform/network/stall_limits.hpp"
+#include "runtime/platform/comm/stall_limits.hpp"
 
-namespace dcl {
+namespace dcl::setup {
 
 struct checkpoint_settings {
   /// Empty for a job with no checkpoints.
@@ -45,7 +45,7 @@ enum class run_mode : std::uint8_t {
 struct job_settings {
   /// Each is NAME=VALUE.
   std::vector<std::string> parameters;
-  input_options inputs;
+  inputs::input_options inputs;
   std::string output;
   /// Whether it may replace only a file that dcl wrote.
   bool protects_output = false;
@@ -55,7 +55,7 @@ struct job_settings {
   std::size_t trace_limit = 1'000'000;
   /// Other files of the job, which none of those may replace.
   std::vector<std::string> other_files;
-  device_choice devices = device_choice::automatic;
+  executor::device_choice devices = executor::device_choice::automatic;
   bool fixed_plan = false;
   bool strict = false;
   balance_choice balance = balance_choice::automatic;
@@ -69,16 +69,16 @@ struct job_settings {
   /// Whether anything will show the run's energy.
   bool meters_energy = false;
   /// For a job that aims at energy.
-  power_models power;
+  energy::power_models power;
   /// The path of the file, or "".
   std::string history;
-  device_disguise disguise;
+  executor::device_disguise disguise;
   /// Whether other processes' use of the devices is measured, or taken to be none.
   bool heeds_load = true;
   /// As in `stall_limits`.
-  double patience = stall_limits().patience;
-  executor_settings tuning;
+  double patience = comm::stall_limits().patience;
+  executor::executor_settings tuning;
   checkpoint_settings checkpoints;
 };
 
-} // namespace dcl
+} // namespace dcl::setup

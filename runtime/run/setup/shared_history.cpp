@@ -3,7 +3,7 @@
 #include "core/archive.hpp"
 #include "runtime/files/history_file/history_file.hpp"
 
-namespace dcl {
+namespace dcl::timings {
 
 auto members_of(history::key& whole) {
   auto& [kernel, devices, setting, size_class] = whole;
@@ -11,6 +11,10 @@ auto members_of(history::key& whole) {
 }
 
 auto members_of(history& whole) { return std::tie(whole.timings, whole.winners); }
+
+} // namespace dcl::timings
+
+namespace dcl::setup {
 
 namespace {
 
@@ -20,24 +24,24 @@ void mention(observer& listener, const std::string& fault) {
 
 } // namespace
 
-history history_of_job(network& ranks, const job_description& job, const job_settings& settings,
-                       observer& listener) {
-  history known;
+timings::history history_of_job(comm::network& ranks, const job_description& job,
+                                const job_settings& settings, observer& listener) {
+  timings::history known;
   if (ranks.rank() == 0 && !settings.history.empty()) {
     std::vector<std::string> names;
     names.reserve(job.kernels.size());
     for (const kernel_description& kernel : job.kernels)
-      names.push_back(history_name(job.sources[kernel.source], kernel));
-    mention(listener, history_file(settings.history).read(names, known));
+      names.push_back(timings::history_name(job.sources[kernel.source], kernel));
+    mention(listener, history_file::history_file(settings.history).read(names, known));
   }
-  return restored<history>(ranks.broadcast(saved(known)));
+  return restored<timings::history>(ranks.broadcast(saved(known)));
 }
 
-void add_to_history(network& ranks, const history& news, const job_settings& settings,
-                    observer& listener) {
+void add_to_history(comm::network& ranks, const timings::history& news,
+                    const job_settings& settings, observer& listener) {
   constexpr double seconds_to_wait = 1;
   if (ranks.rank() == 0 && !settings.history.empty() && !news.timings.empty())
-    mention(listener, history_file(settings.history).add(news, seconds_to_wait));
+    mention(listener, history_file::history_file(settings.history).add(news, seconds_to_wait));
 }
 
-} // namespace dcl
+} // namespace dcl::setup

@@ -7,7 +7,7 @@
 #include "runtime/studies/count/count_library.hpp"
 #include "runtime/studies/count/read_record.hpp"
 
-namespace dcl {
+namespace dcl::count {
 namespace {
 
 constexpr std::size_t most_row_words = 1 << 22;
@@ -15,7 +15,7 @@ constexpr std::size_t most_trace_words = 1 << 23;
 constexpr std::size_t most_traced_items = 8192;
 /// More than any cache that a model is likely to have.
 constexpr double widest_footprint = 1 << 28;
-constexpr instant longest_run = 100'000'000;
+constexpr trace::instant longest_run = 100'000'000;
 
 /// Where the launch leaves its groups to the driver, stretches of a row. A row's rest is left out.
 geometry in_groups(geometry sizes) {
@@ -40,7 +40,7 @@ std::size_t golden_stride(std::size_t groups) {
 
 class counter {
 public:
-  counter(device_context& on, const launch_to_count& launch)
+  counter(device::device_context& on, const launch_to_count& launch)
       : device_(on),
         launch_(launch),
         sizes_(in_groups(launch.sizes)),
@@ -53,10 +53,10 @@ public:
     launch.pass_arguments(kernel_);
   }
 
-  kernel_counts count() {
+  energy::kernel_counts count() {
     const triple& items = sizes_.global;
-    kernel_counts counts{static_cast<double>(items[0] * items[1] * items[2]),
-                         static_cast<double>(layout_.group_items), launch_.buffer_bytes};
+    energy::kernel_counts counts{static_cast<double>(items[0] * items[1] * items[2]),
+                                 static_cast<double>(layout_.group_items), launch_.buffer_bytes};
     count_request asked{.recorded = layout_.recorded_groups, .traced = layout_.traced_groups};
     // Groups that may wait for one another must all run, and in their own order.
     const bool runs_whole = !launch_.described.variants->is_orderless;
@@ -131,32 +131,32 @@ private:
   }
 
   /// From the middle of the launch.
-  std::vector<run_footprint> footprints() {
-    std::vector<run_footprint> runs;
+  std::vector<energy::run_footprint> footprints() {
+    std::vector<energy::run_footprint> runs;
     for (std::size_t groups = wave(layout_.group_items);; groups = std::min(2 * groups, groups_)) {
-      const instant began = clock_now();
+      const trace::instant began = trace::clock_now();
       runs.push_back(footprint_in(run({.first = (groups_ - groups) / 2}, groups, layout_.row_of(0)),
                                   static_cast<double>(groups * layout_.group_items)));
       if (groups == groups_ || runs.back().bytes > widest_footprint ||
-          clock_now() - began > longest_run)
+          trace::clock_now() - began > longest_run)
         return runs;
     }
   }
 
-  device_context& device_;
+  device::device_context& device_;
   const launch_to_count& launch_;
   geometry sizes_;
   std::size_t groups_;
   record_layout layout_;
   kernel_description described_;
   backend::memory_ptr record_;
-  device_kernel kernel_;
+  kernels::device_kernel kernel_;
 };
 
 } // namespace
 
-kernel_counts count_launch(device_context& on, const launch_to_count& launch) {
+energy::kernel_counts count_launch(device::device_context& on, const launch_to_count& launch) {
   return counter(on, launch).count();
 }
 
-} // namespace dcl
+} // namespace dcl::count

@@ -6,7 +6,7 @@
 #include "runtime/execution/kernels/device_kernel.hpp"
 #include "runtime/models/energy/kernel_counts.hpp"
 
-namespace dcl {
+namespace dcl::count {
 
 struct launch_to_count {
   /// Its `variants` have a counting form.
@@ -15,12 +15,12 @@ struct launch_to_count {
   std::string options;
   geometry sizes;
   double buffer_bytes = 0;
-  std::function<void(device_kernel&)> pass_arguments;
+  std::function<void(kernels::device_kernel&)> pass_arguments;
   /// Puts the buffers back as they were. It is called after each run.
   std::function<void()> restore;
 };
 
 /// The device's totals have the runs as "dcl_count". Throws input_error if the driver refuses.
-kernel_counts count_launch(device_context& on, const launch_to_count& launch);
+energy::kernel_counts count_launch(device::device_context& on, const launch_to_count& launch);
 
-} // namespace dcl
+} // namespace dcl::count

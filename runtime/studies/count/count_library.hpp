@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-namespace dcl {
+namespace dcl::count {
 
 /// The record is 32-bit words. It has the sketches, then a row for each recorded work-item, and
 /// then a trace for each of the first of those.
@@ -99,4 +99,4 @@ void dcl_count_note(global uint* sketch, ulong key) {
   if (dcl_count_slot < dcl_count_asked.s6) { DCL_COUNT_SAVES }
 )";
 
-} // namespace dcl
+} // namespace dcl::count

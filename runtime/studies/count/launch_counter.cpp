@@ -7,40 +7,42 @@
 #include "runtime/execution/executor/launching.hpp"
 #include "runtime/studies/count/step_counts.hpp"
 
-namespace dcl {
+namespace dcl::count {
 
 launch_counter::sort& launch_counter::sort_of(const kernel_description& kernel,
                                               const std::vector<std::byte>& arguments) {
   // An argument that counts steps would make each launch a sort of its own.
   constexpr std::size_t most_sorts = 8;
   std::vector<std::byte> telling;
-  for (const span bytes : telling_bytes_of(kernel))
+  for (const span bytes : executor::telling_bytes_of(kernel))
     telling.insert(telling.end(), arguments.begin() + bytes.begin, arguments.begin() + bytes.end);
   auto& known = sorts_[kernel.name];
   if (known.size() >= most_sorts && !known.contains(telling)) telling.clear();
   return known[telling];
 }
 
-kernel_counts launch_counter::count(worker& on, const invocation& current) {
+energy::kernel_counts launch_counter::count(executor::worker& on,
+                                            const executor::invocation& current) {
   if (const std::string why = why_uncountable(on, *current.planned); !why.empty())
     throw input_error(why);
   on.device.finish();
-  const instant began = clock_now();
+  const trace::instant began = trace::clock_now();
   const double building = on.device.build_seconds();
-  trial_launch kept(on, current);
-  kernel_counts counts = count_step(on, current, [&] { kept.restore(); });
-  seconds_counting += seconds_since(began);
+  tune::trial_launch kept(on, current);
+  energy::kernel_counts counts = count_step(on, current, [&] { kept.restore(); });
+  seconds_counting += trace::seconds_since(began);
   most_seconds_ += on.device.build_seconds() - building;
   return counts;
 }
 
-void launch_counter::run(const worker_list& workers, const invocation& current) {
+void launch_counter::run(const executor::worker_list& workers,
+                         const executor::invocation& current) {
   if (current.planned->launch) study(*workers.front(), current);
   run_plainly(*workers.front(), current);
 }
 
-void launch_counter::study(worker& on, const invocation& current) {
-  const launch_request& request = current.planned->launch.value();
+void launch_counter::study(executor::worker& on, const executor::invocation& current) {
+  const planner::launch_request& request = current.planned->launch.value();
   const kernel_description& kernel = on.kernels[index_of(request.kernel)].described();
   if (uncounted.contains(kernel.name)) return;
   sort& own = sort_of(kernel, current.arguments);
@@ -60,9 +62,9 @@ void launch_counter::study(worker& on, const invocation& current) {
 }
 
 /// The gaps between counts grow as their numbers do, and so does what each stands for.
-std::map<std::string, std::vector<std::pair<kernel_counts, double>>> launch_counter::counts()
-    const {
-  std::map<std::string, std::vector<std::pair<kernel_counts, double>>> all;
+std::map<std::string, std::vector<std::pair<energy::kernel_counts, double>>>
+launch_counter::counts() const {
+  std::map<std::string, std::vector<std::pair<energy::kernel_counts, double>>> all;
   for (const auto& [name, known] : sorts_) {
     for (const auto& [arguments, own] : known) {
       double numbers = 0;
@@ -74,4 +76,4 @@ std::map<std::string, std::vector<std::pair<kernel_counts, double>>> launch_coun
   return all;
 }
 
-} // namespace dcl
+} // namespace dcl::count

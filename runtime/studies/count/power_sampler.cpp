@@ -10,7 +10,7 @@
 #include "runtime/platform/sensors/find_sensor.hpp"
 #include "runtime/studies/count/step_counts.hpp"
 
-namespace dcl {
+namespace dcl::count {
 namespace {
 
 /// How long a job is followed, and how long while some kernel has not yet come.
@@ -19,25 +19,25 @@ constexpr double longest_seconds = 10;
 
 } // namespace
 
-void power_sampler::run(const worker_list& workers, const invocation& current) {
+void power_sampler::run(const executor::worker_list& workers, const executor::invocation& current) {
   if (current.planned->launch) study(*workers.front(), current);
   run_plainly(*workers.front(), current);
 }
 
-void power_sampler::study(worker& on, const invocation& current) try {
+void power_sampler::study(executor::worker& on, const executor::invocation& current) try {
   const kernel_description& kernel =
       on.kernels[index_of(current.planned->launch.value().kernel)].described();
   if (!kernel.variants) return;
   if (!sensor_) {
     const backend::device_info& info = on.device.info();
-    sensor_ = sensor_of(info);
+    sensor_ = sensors::sensor_of(info);
     measured_ = {info.model, info.is_gpu, info.compute_units, sensor_->about().cap_watts};
-    started_ = sensor::clock::now();
+    started_ = sensors::sensor::clock::now();
   }
   on.device.catch_up();
   const int64_t number = ++launches_[kernel.name];
   if (!wanted_) {
-    if (seconds_since(started_) >
+    if (sensors::seconds_since(started_) >
         (launches_.size() == job_.kernels.size() ? usual_seconds : longest_seconds))
       throw has_enough{};
   } else if (const auto due = wanted_->find(kernel.name);
@@ -46,7 +46,7 @@ void power_sampler::study(worker& on, const invocation& current) try {
     wanted_->erase(due);
     if (wanted_->empty()) throw has_enough{};
   }
-} catch (const sensor_fault& fault) {
+} catch (const sensors::sensor_fault& fault) {
   throw run_error(
       fmt::format("cannot measure the power of {}: {}", on.device.info().model, fault.what()),
       spec_location{});
@@ -57,14 +57,15 @@ void power_sampler::start_again() {
   for (auto& [name, launch] : *wanted_) launch = launch / 2 + 1;
 }
 
-void power_sampler::measure(worker& on, const invocation& current) {
+void power_sampler::measure(executor::worker& on, const executor::invocation& current) {
   const std::string& name =
       on.kernels[index_of(current.planned->launch.value().kernel)].described().name;
   std::string why = why_uncountable(on, *current.planned);
-  if (why.empty()) why = trial_launch::why_unrepeatable(on, *current.planned);
+  if (why.empty()) why = tune::trial_launch::why_unrepeatable(on, *current.planned);
   if (!why.empty()) return say_(fmt::format("{}: not measured, since {}", name, why));
-  trial_launch kept(on, current);
-  const steady_power drawn = kept.power_of(kernel_for(on, current, false), sensor_.value());
+  tune::trial_launch kept(on, current);
+  const sensors::steady_power drawn =
+      kept.power_of(kernel_for(on, current, false), sensor_.value());
   // The counts are of the data as the repeated launches left it, which is what was measured.
   measured_.samples.push_back(
       {fmt::format("{} {}", std::filesystem::path(job_.spec_path).stem().string(), name),
@@ -74,7 +75,7 @@ void power_sampler::measure(worker& on, const invocation& current) {
                    drawn.joules()));
 }
 
-const power_samples& power_sampler::conclude() {
+const energy::power_samples& power_sampler::conclude() {
   for (const kernel_description& kernel : job_.kernels) {
     if (!launches_.contains(kernel.name) || wanted_.value().contains(kernel.name))
       say_(fmt::format(
@@ -85,4 +86,4 @@ const power_samples& power_sampler::conclude() {
   return measured_;
 }
 
-} // namespace dcl
+} // namespace dcl::count

@@ -5,7 +5,7 @@
 
 #include "runtime/studies/count/traces.hpp"
 
-namespace dcl {
+namespace dcl::count {
 namespace {
 
 using count_record::sketch_words;
@@ -14,8 +14,8 @@ using kind = counted_access::kind;
 
 constexpr double sector_bytes = 32;
 
-feature nth_after(feature first, std::size_t n) {
-  return static_cast<feature>(static_cast<std::size_t>(first) + n);
+energy::feature nth_after(energy::feature first, std::size_t n) {
+  return static_cast<energy::feature>(static_cast<std::size_t>(first) + n);
 }
 
 /// Of the sectors that are in either sketch. It is within about 2%.
@@ -74,34 +74,38 @@ block_visits visits_to(const record& made, std::size_t block) {
 
 /// The flips are yet to be divided by their bytes.
 void add_access(const counted_access& made, const access_pattern& pattern, double times,
-                kernel_counts& to) {
+                energy::kernel_counts& to) {
   const double bytes = times * made.bytes;
   if (made.in == space::local) {
-    to[made.is == kind::atomic ? feature::local_atomics : feature::local_accesses] += times;
-    to[feature::local_bytes] += bytes;
-    to[feature::bank_bytes] += times * pattern.bank_words * 4;
-    to[feature::bank_passes] += times * pattern.bank_passes;
-    to[feature::local_flips] += bytes * pattern.flips;
+    to[made.is == kind::atomic ? energy::feature::local_atomics
+                               : energy::feature::local_accesses] += times;
+    to[energy::feature::local_bytes] += bytes;
+    to[energy::feature::bank_bytes] += times * pattern.bank_words * 4;
+    to[energy::feature::bank_passes] += times * pattern.bank_passes;
+    to[energy::feature::local_flips] += bytes * pattern.flips;
   } else if (made.in == space::global) {
     const bool reads = made.is == kind::load;
     const double moved = times * pattern.sectors * sector_bytes;
-    to[nth_after(feature::global_loads, static_cast<std::size_t>(made.is))] += times;
-    to[reads ? feature::global_bytes_read : feature::global_bytes_written] += bytes;
-    to[reads ? feature::sector_bytes_read : feature::sector_bytes_written] += moved;
-    to[feature::global_lines] += times * pattern.lines;
-    to[reads ? feature::read_flips : feature::written_flips] += moved * pattern.flips;
+    to[nth_after(energy::feature::global_loads, static_cast<std::size_t>(made.is))] += times;
+    to[reads ? energy::feature::global_bytes_read : energy::feature::global_bytes_written] += bytes;
+    to[reads ? energy::feature::sector_bytes_read : energy::feature::sector_bytes_written] += moved;
+    to[energy::feature::global_lines] += times * pattern.lines;
+    to[reads ? energy::feature::read_flips : energy::feature::written_flips] +=
+        moved * pattern.flips;
   } else {
-    to[feature::other_accesses] += times;
-    to[made.in == space::constant ? feature::constant_bytes : feature::private_bytes] += bytes;
+    to[energy::feature::other_accesses] += times;
+    to[made.in == space::constant ? energy::feature::constant_bytes
+                                  : energy::feature::private_bytes] += bytes;
   }
 }
 
-double mean_flips(const record& made, const kernel_counts& counts,
+double mean_flips(const record& made, const energy::kernel_counts& counts,
                   std::initializer_list<operation_class> classes) {
   double operations = 0;
   double flips = 0;
   for (const operation_class of : classes) {
-    const double own = counts[nth_after(feature::integer_operations, static_cast<std::size_t>(of))];
+    const double own =
+        counts[nth_after(energy::feature::integer_operations, static_cast<std::size_t>(of))];
     operations += own;
     flips += own * operand_flips(made, of);
   }
@@ -110,37 +114,38 @@ double mean_flips(const record& made, const kernel_counts& counts,
 
 } // namespace
 
-void add_features(const record& made, kernel_counts& to) {
+void add_features(const record& made, energy::kernel_counts& to) {
   std::vector<block_visits> visits;
   for (const counted_block& block : made.kernel.blocks) {
     const block_visits& own = visits.emplace_back(visits_to(made, visits.size()));
     for (std::size_t of = 0; of < operation_classes; ++of) {
-      to[nth_after(feature::integer_operations, of)] += block.operations.at(of) * own.made;
+      to[nth_after(energy::feature::integer_operations, of)] += block.operations.at(of) * own.made;
       if (static_cast<operation_class>(of) != operation_class::stepping)
-        to[feature::idle_turns] += block.operations.at(of) * own.sat_out;
+        to[energy::feature::idle_turns] += block.operations.at(of) * own.sat_out;
     }
   }
   for (std::size_t number = 0; number < made.kernel.accesses.size(); ++number) {
     const counted_access& access = made.kernel.accesses[number];
     add_access(access, pattern_of(made, number), visits[access.block].made, to);
-    to[feature::idle_turns] += visits[access.block].sat_out;
+    to[energy::feature::idle_turns] += visits[access.block].sat_out;
   }
-  for (const auto& [flips, bytes] : {std::pair(feature::read_flips, feature::sector_bytes_read),
-                                     {feature::written_flips, feature::sector_bytes_written},
-                                     {feature::local_flips, feature::local_bytes}}) {
+  for (const auto& [flips, bytes] :
+       {std::pair(energy::feature::read_flips, energy::feature::sector_bytes_read),
+        {energy::feature::written_flips, energy::feature::sector_bytes_written},
+        {energy::feature::local_flips, energy::feature::local_bytes}}) {
     if (to[bytes] > 0) to[flips] /= to[bytes];
   }
-  to[feature::group_bytes_read] =
+  to[energy::feature::group_bytes_read] =
       bytes_in(made.contents, 2, 2) / static_cast<double>(made.recorded_groups * made.group_items);
   using enum operation_class;
-  to[feature::integer_flips] = mean_flips(made, to, {integer, integer_product, choice});
-  to[feature::float_flips] =
+  to[energy::feature::integer_flips] = mean_flips(made, to, {integer, integer_product, choice});
+  to[energy::feature::float_flips] =
       mean_flips(made, to, {float_sum, float_product, special, function_step});
-  to[feature::double_flips] = mean_flips(made, to, {double_sum, double_product});
+  to[energy::feature::double_flips] = mean_flips(made, to, {double_sum, double_product});
 }
 
-run_footprint footprint_in(std::span<const std::uint32_t> sketches, double items) {
+energy::run_footprint footprint_in(std::span<const std::uint32_t> sketches, double items) {
   return {items, bytes_in(sketches, 0, 0), bytes_in(sketches, 1, 1), bytes_in(sketches, 0, 1)};
 }
 
-} // namespace dcl
+} // namespace dcl::count

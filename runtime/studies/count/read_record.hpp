@@ -4,11 +4,11 @@
 #include "runtime/models/energy/kernel_counts.hpp"
 #include "runtime/studies/count/record.hpp"
 
-namespace dcl {
+namespace dcl::count {
 
-void add_features(const record& made, kernel_counts& to);
+void add_features(const record& made, energy::kernel_counts& to);
 
 /// Needs only the sketches, of a run of so many work-items.
-run_footprint footprint_in(std::span<const std::uint32_t> sketches, double items);
+energy::run_footprint footprint_in(std::span<const std::uint32_t> sketches, double items);
 
-} // namespace dcl
+} // namespace dcl::count

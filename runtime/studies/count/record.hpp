@@ -6,7 +6,7 @@
 #include "dcl/plan/counting.hpp"
 #include "runtime/studies/count/count_library.hpp"
 
-namespace dcl {
+namespace dcl::count {
 
 constexpr std::size_t warp_items = 32;
 
@@ -54,4 +54,4 @@ struct record : record_layout {
   }
 };
 
-} // namespace dcl
+} // namespace dcl::count

@@ -4,11 +4,11 @@
 #include "runtime/execution/executor/launching.hpp"
 #include "runtime/studies/count/count_launch.hpp"
 
-namespace dcl {
+namespace dcl::count {
 
-std::string why_uncountable(worker& on, const step& planned) {
-  const launch_request& request = planned.launch.value();
-  const kernel_set& kernel = on.kernels[index_of(request.kernel)];
+std::string why_uncountable(executor::worker& on, const planner::step& planned) {
+  const planner::launch_request& request = planned.launch.value();
+  const kernels::kernel_set& kernel = on.kernels[index_of(request.kernel)];
   if (kernel.barriers() != barrier_form::as_written)
     return "this driver cannot run its barriers as they are written";
   const auto& variants = kernel.described().variants;
@@ -17,22 +17,24 @@ std::string why_uncountable(worker& on, const step& planned) {
   for (const buffer_id passed : request.buffers) {
     if (passed != buffer_id::none && on[passed].folded()) return "its buffers are stored compactly";
   }
-  return trial_launch::fits(on, planned) ? ""
-                                         : "the device has no room for a copy of what it writes";
+  return tune::trial_launch::fits(on, planned)
+             ? ""
+             : "the device has no room for a copy of what it writes";
 }
 
-kernel_counts count_step(worker& on, const invocation& current,
-                         const std::function<void()>& restore) {
-  const launch_request& request = current.planned->launch.value();
-  const kernel_set& kernel = on.kernels[index_of(request.kernel)];
+energy::kernel_counts count_step(executor::worker& on, const executor::invocation& current,
+                                 const std::function<void()>& restore) {
+  const planner::launch_request& request = current.planned->launch.value();
+  const kernels::kernel_set& kernel = on.kernels[index_of(request.kernel)];
   double bytes = 0;
-  for (const held_elements& held : current.planned->tasks.front().spans)
+  for (const planner::held_elements& held : current.planned->tasks.front().spans)
     bytes += static_cast<double>(held.elements.size() * on[held.buffer].element_bytes());
-  return count_launch(
-      on.device,
-      {kernel.described(), kernel.options_for_rewritten(), request.sizes, bytes,
-       [&](device_kernel& built) { pass_arguments(built, on, request, current.arguments); },
-       restore});
+  return count_launch(on.device,
+                      {kernel.described(), kernel.options_for_rewritten(), request.sizes, bytes,
+                       [&](kernels::device_kernel& built) {
+                         pass_arguments(built, on, request, current.arguments);
+                       },
+                       restore});
 }
 
-} // namespace dcl
+} // namespace dcl::count

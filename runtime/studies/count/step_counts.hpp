@@ -4,13 +4,13 @@
 #include "runtime/models/energy/kernel_counts.hpp"
 #include "runtime/studies/tune/trial_launch.hpp"
 
-namespace dcl {
+namespace dcl::count {
 
 /// Why it cannot be counted, or "".
-std::string why_uncountable(worker& on, const step& planned);
+std::string why_uncountable(executor::worker& on, const planner::step& planned);
 
 /// `restore` is called after each run. Throws input_error if the driver refuses the counting form.
-kernel_counts count_step(worker& on, const invocation& current,
-                         const std::function<void()>& restore);
+energy::kernel_counts count_step(executor::worker& on, const executor::invocation& current,
+                                 const std::function<void()>& restore);
 
-} // namespace dcl
+} // namespace dcl::count

@@ -4,7 +4,7 @@
 #include <bit>
 #include <numeric>
 
-namespace dcl {
+namespace dcl::count {
 namespace {
 
 using count_record::traced_visits;
@@ -122,4 +122,4 @@ double operand_flips(const record& made, operation_class of) {
   return flips / (seen.operations * seen.operations * static_cast<double>(seen.ones.size()));
 }
 
-} // namespace dcl
+} // namespace dcl::count

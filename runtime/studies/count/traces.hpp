@@ -3,7 +3,7 @@
 
 #include "runtime/studies/count/record.hpp"
 
-namespace dcl {
+namespace dcl::count {
 
 /// What warps move for each work-item's visit to an access.
 struct access_pattern {
@@ -23,4 +23,4 @@ access_pattern pattern_of(const record& made, std::size_t access);
 /// at random. A unit takes its instructions from many warps in turn, so that is what its wires see.
 double operand_flips(const record& made, operation_class of);
 
-} // namespace dcl
+} // namespace dcl::count

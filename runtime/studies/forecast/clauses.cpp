@@ -1,13 +1,14 @@
 #include "runtime/studies/forecast/clauses.hpp"
 
-#include "runtime/planning/meta/footprint.hpp"
+#include "runtime/planning/clauses/footprint.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 namespace {
 
 class attribution {
 public:
-  attribution(const job_state& job, const launch_request& request, const group_box& part)
+  attribution(const planner::job_state& job, const planner::launch_request& request,
+              const group_box& part)
       : job_(job),
         request_(request),
         part_(part),
@@ -20,8 +21,8 @@ public:
 
   /// `may_cause` chooses among the accesses to the segment's buffer.
   template <typename Test>
-  void add(const segment& carried, Test may_cause) {
-    const std::vector<access>& accesses = facts_.function->accesses;
+  void add(const planner::segment& carried, Test may_cause) {
+    const std::vector<clauses::access>& accesses = facts_.function->accesses;
     std::vector<std::size_t> causes;
     for (const bool follows_indices : {false, true}) {
       for (std::size_t i = 0; i < accesses.size(); ++i) {
@@ -30,10 +31,10 @@ public:
           causes.push_back(i);
       }
     }
-    region left = carried.elements;
+    regions::region left = carried.elements;
     for (const std::size_t cause : causes) {
       const int64_t before = left.count();
-      left = cause == causes.back() ? region() : left - touched_by(cause);
+      left = cause == causes.back() ? regions::region() : left - touched_by(cause);
       bytes[cause] += static_cast<double>(before - left.count()) *
                       static_cast<double>(job_[carried.buffer].element_bytes);
       if (left.empty()) return;
@@ -44,37 +45,41 @@ public:
 
 private:
   /// One that is not regular may touch anything.
-  const region& touched_by(std::size_t index) {
+  const regions::region& touched_by(std::size_t index) {
     if (touched_[index]) return *touched_[index];
-    const access& touching = facts_.function->accesses[index];
+    const clauses::access& touching = facts_.function->accesses[index];
     constexpr int64_t most_cells = 1 << 18;
-    std::optional<footprint> found;
+    std::optional<clauses::footprint> found;
     if (touching.indirection == 0) found = footprint_of(facts_, touching, part_, most_cells);
     return touched_[index].emplace(found ? std::move(found->elements)
                                          : span{0, volume(facts_.shapes[touching.parameter])});
   }
 
-  const job_state& job_;
-  const launch_request& request_;
+  const planner::job_state& job_;
+  const planner::launch_request& request_;
   const group_box& part_;
-  launch_facts facts_;
-  std::vector<std::optional<region>> touched_;
+  clauses::launch_facts facts_;
+  std::vector<std::optional<regions::region>> touched_;
 };
 
 } // namespace
 
-std::vector<double> bytes_by_access(const job_state& job, const launch_request& request,
-                                    const task& own) {
+std::vector<double> bytes_by_access(const planner::job_state& job,
+                                    const planner::launch_request& request,
+                                    const planner::task& own) {
   attribution causes(job, request, own.part);
-  for (const message& arriving : own.inputs.receives) {
-    for (const segment& carried : arriving.segments)
-      causes.add(carried, [](const access& a) { return a.mode != access_mode::overwrites; });
+  for (const planner::message& arriving : own.inputs.receives) {
+    for (const planner::segment& carried : arriving.segments)
+      causes.add(carried, [](const clauses::access& a) {
+        return a.mode != clauses::access_mode::overwrites;
+      });
   }
-  for (const message& leaving : own.results.sends) {
-    for (const segment& carried : leaving.segments)
-      causes.add(carried, [](const access& a) { return a.mode != access_mode::reads; });
+  for (const planner::message& leaving : own.results.sends) {
+    for (const planner::segment& carried : leaving.segments)
+      causes.add(carried,
+                 [](const clauses::access& a) { return a.mode != clauses::access_mode::reads; });
   }
   return std::move(causes.bytes);
 }
 
-} // namespace dcl
+} // namespace dcl::forecast

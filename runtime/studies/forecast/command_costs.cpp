@@ -2,7 +2,7 @@
 
 #include "runtime/planning/commands/lowering.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 namespace {
 
 /// Adds up each kind of command that has a price.
@@ -42,7 +42,7 @@ struct traffic_count {
 
 } // namespace
 
-std::array<rank_traffic, 2> traffic_of(const step& planned, const task& own,
+std::array<rank_traffic, 2> traffic_of(const planner::step& planned, const planner::task& own,
                                        const commands::target& on, const placement& placed) {
   traffic_count count{placed, placed.node_of(on.workers[index_of(own.worker)].rank)};
   const commands::command_list list =
@@ -51,7 +51,8 @@ std::array<rank_traffic, 2> traffic_of(const step& planned, const task& own,
   return count.found;
 }
 
-launch_order launch_order_of(const step& planned, const task& own, const commands::target& on) {
+launch_order launch_order_of(const planner::step& planned, const planner::task& own,
+                             const commands::target& on) {
   const commands::command_list list =
       lower({planned, {&own, 1}, on}, commands::inputs_state::not_started, nullptr, on);
   launch_order order{0, 0};
@@ -69,4 +70,4 @@ launch_order launch_order_of(const step& planned, const task& own, const command
   return order;
 }
 
-} // namespace dcl
+} // namespace dcl::forecast

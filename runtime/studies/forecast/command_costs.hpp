@@ -5,10 +5,10 @@
 #include "runtime/planning/planner/step.hpp"
 #include "runtime/studies/forecast/prices.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 /// The exchanges before and after the launch. `own` is a task of the step, and a rank by itself.
-std::array<rank_traffic, 2> traffic_of(const step& planned, const task& own,
+std::array<rank_traffic, 2> traffic_of(const planner::step& planned, const planner::task& own,
                                        const commands::target& on, const placement& placed);
 
 struct launch_order {
@@ -17,6 +17,7 @@ struct launch_order {
   double pieces = 1;
 };
 
-launch_order launch_order_of(const step& planned, const task& own, const commands::target& on);
+launch_order launch_order_of(const planner::step& planned, const planner::task& own,
+                             const commands::target& on);
 
-} // namespace dcl
+} // namespace dcl::forecast

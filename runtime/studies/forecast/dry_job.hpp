@@ -3,7 +3,7 @@
 
 #include "runtime/studies/forecast/prices.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 struct forecast_basis {
   std::optional<machine> on;
@@ -34,14 +34,15 @@ struct dry_job {
   int64_t ghost_depth = 0;
   /// As in `executor_settings`.
   double least_work_to_overlap = 0;
-  storage_choice storage = storage_choice::automatic;
+  planner::storage_choice storage = planner::storage_choice::automatic;
 
-  [[nodiscard]] memory_limits limits_of(int rank) const {
-    memory_limits limits = placed.limits_of(rank);
-    limits.compacts = basis.on && basis.on->device.is_gpu ? compaction::folds : compaction::pages;
+  [[nodiscard]] planner::memory_limits limits_of(int rank) const {
+    planner::memory_limits limits = placed.limits_of(rank);
+    limits.compacts = basis.on && basis.on->device.is_gpu ? planner::compaction::folds
+                                                          : planner::compaction::pages;
     limits.storage = storage;
     return limits;
   }
 };
 
-} // namespace dcl
+} // namespace dcl::forecast

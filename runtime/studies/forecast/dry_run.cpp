@@ -8,19 +8,19 @@
 #include "runtime/studies/forecast/dry_runner.hpp"
 #include "runtime/studies/forecast/guesses.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 namespace {
 
 using clock = std::chrono::steady_clock;
 using kind = statement_tally::kind;
 
 /// Keeps the accounts of a session whose steps go to a `dry_runner`.
-class dry_play final : session_part, policy {
+class dry_play final : session::session_part, pipeline::policy {
 public:
   /// Thrown to leave a job that is too long to follow.
   struct too_long {};
 
-  dry_play(const declarations& declared, observer& user, const dry_job& played)
+  dry_play(const setup::declarations& declared, setup::observer& user, const dry_job& played)
       : played_(played),
         declared_(declared),
         runner_(played),
@@ -31,13 +31,15 @@ public:
     for (const std::string& warning : declared.warnings()) user.warn(warning);
     session_.add_part(*this);
     steps_.add_policy(*this);
-    runner_.on_step = [this](const std::shared_ptr<const step>& planned) { count(planned); };
+    runner_.on_step = [this](const std::shared_ptr<const planner::step>& planned) {
+      count(planned);
+    };
     runner_.on_indices = [this](buffer_id buffer) {
       index_buffers_[steps_[buffer].name] |= !runner_.values.knows(buffer);
     };
   }
 
-  session& start() {
+  session::session& start() {
     session_.add_kernels();
     steps_.set_halos({.limits = played_.limits_of(0)});
     return session_;
@@ -75,7 +77,7 @@ private:
   void open_loop(bool is_while) override { guesses_.open_loop(is_while); }
   void close_loop() override { guesses_.close_loop(); }
 
-  bool run_block(const background_block& /*block*/, const block_body& /*body*/,
+  bool run_block(const background_block& /*block*/, const session::block_body& /*body*/,
                  spec_location& /*where*/) override {
     has_background_ = declared_.settings.has_background;
     return false;
@@ -88,8 +90,8 @@ private:
     throw too_long{};
   }
 
-  void assigned(buffer target, const region& elements, const std::shared_ptr<value_source>& values,
-                bool is_load) override {
+  void assigned(buffer target, const regions::region& elements,
+                const std::shared_ptr<regions::value_source>& values, bool is_load) override {
     const buffer_id data = session_.data_of(target);
     runner_.values.assign(data, elements,
                           is_load && declared_.stands_in_for_inputs() ? nullptr : values);
@@ -97,7 +99,7 @@ private:
                 0);
   }
 
-  void store(const store_request& request) override {
+  void store(const session::store_request& request) override {
     steps_.drain();
     if (!request.named)
       return ledger_.add(kind::store, declared_.where, "a value", request.data, 0);
@@ -105,8 +107,8 @@ private:
                 bytes_of(request.data, request.elements));
   }
 
-  std::optional<number> reduce(partial_reduction::kind wanted, buffer of,
-                               const region& elements) override {
+  std::optional<number> reduce(device::partial_reduction::kind wanted, buffer of,
+                               const regions::region& elements) override {
     constexpr int64_t most_worked_out = 1 << 20;
     const buffer_id data = session_.data_of(of);
     const scalar type = steps_[data].element.component;
@@ -114,13 +116,13 @@ private:
     ledger_.add(kind::value, declared_.where, session_.name_of(of), data, bytes_of(data, elements));
     if (!runner_.values.knows(data) || elements.count() > most_worked_out)
       return guesses_.guess(declared_.where, type);
-    partial_reduction taken(wanted, type);
+    device::partial_reduction taken(wanted, type);
     taken.add(runner_.values.read(data, elements), elements.count());
     guesses_.learn(declared_.where, taken.result());
     return taken.result();
   }
 
-  void count(const std::shared_ptr<const step>& planned) {
+  void count(const std::shared_ptr<const planner::step>& planned) {
     constexpr int64_t launches_before_ghost_zones = 96;
     if (steps_.launches() == launches_before_ghost_zones)
       steps_.set_halos({.depth = played_.ghost_depth, .limits = played_.limits_of(0)});
@@ -128,7 +130,8 @@ private:
       is_hurried_ = true;
   }
 
-  bool admit(launch_request& request, const std::vector<std::byte>& /*arguments*/) override {
+  bool admit(planner::launch_request& request,
+             const std::vector<std::byte>& /*arguments*/) override {
     const bool is_counted = is_hurried_ && ledger_.add_like_last(request, declared_.where);
     has_skipped_ = has_skipped_ || is_counted;
     return !is_counted;
@@ -162,7 +165,7 @@ private:
     return all;
   }
 
-  [[nodiscard]] double bytes_of(buffer_id data, const region& elements) const {
+  [[nodiscard]] double bytes_of(buffer_id data, const regions::region& elements) const {
     return static_cast<double>(elements.count()) * static_cast<double>(steps_[data].element.bytes);
   }
   [[nodiscard]] double seconds_so_far() const {
@@ -170,10 +173,10 @@ private:
   }
 
   const dry_job& played_;
-  const declarations& declared_;
+  const setup::declarations& declared_;
   dry_runner runner_;
-  session session_;
-  pipeline& steps_;
+  session::session session_;
+  pipeline::pipeline& steps_;
   ledger ledger_;
   guesses guesses_;
   clock::time_point started_ = clock::now();
@@ -191,13 +194,14 @@ private:
 
 std::optional<tally> dry_run(const planned_job& job, const dry_job& played,
                              const std::function<void(const std::string&)>& warn) {
-  warning_observer listener(warn);
-  declarations declared(job.described, job.settings);
+  setup::warning_observer listener(warn);
+  setup::declarations declared(job.described, job.settings);
   std::optional<dry_play> play;
   std::string stopped_because;
   try {
-    declared.run(job.plan,
-                 [&]() -> session& { return play.emplace(declared, listener, played).start(); });
+    declared.run(job.plan, [&]() -> session::session& {
+      return play.emplace(declared, listener, played).start();
+    });
   } catch (const dry_runner::needs_all_ranks&) {
     return std::nullopt;
   } catch (const dry_play::too_long&) {
@@ -214,4 +218,4 @@ std::optional<tally> dry_run(const planned_job& job, const dry_job& played,
   return play->close(stopped_because);
 }
 
-} // namespace dcl
+} // namespace dcl::forecast

@@ -6,12 +6,12 @@
 #include "runtime/studies/forecast/dry_job.hpp"
 #include "runtime/studies/forecast/tally.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 /// A built program's job.
 struct planned_job {
   const job_description& described;
-  const job_settings& settings;
+  const setup::job_settings& settings;
   void (*plan)(job&);
 };
 
@@ -20,4 +20,4 @@ struct planned_job {
 std::optional<tally> dry_run(const planned_job& job, const dry_job& played,
                              const std::function<void(const std::string&)>& warn);
 
-} // namespace dcl
+} // namespace dcl::forecast

@@ -9,15 +9,15 @@
 #include "runtime/studies/forecast/dry_job.hpp"
 #include "runtime/studies/forecast/known_values.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 /// Each rank that is planned is a worker of this one process.
-class dry_runner final : public step_runner, public peers {
+class dry_runner final : public executor::step_runner, public pipeline::peers {
 public:
   explicit dry_runner(const dry_job& played);
 
   /// Hears of each step as it is planned.
-  std::function<void(const std::shared_ptr<const step>&)> on_step;
+  std::function<void(const std::shared_ptr<const planner::step>&)> on_step;
   /// Hears of each read of an index buffer.
   std::function<void(buffer_id)> on_indices;
   known_values values;
@@ -31,33 +31,34 @@ public:
     return memory_[local_id].peak_bytes();
   }
 
-  [[nodiscard]] const device_table& workers() const override { return devices_; }
+  [[nodiscard]] const executor::device_table& workers() const override { return devices_; }
   void add_buffer(const type& element, int64_t elements) override;
   void add_kernel(const source_description& /*source*/, const kernel_description& /*described*/,
                   double operations) override {
     target_.operations.push_back(operations);
   }
   [[nodiscard]] bool reads_sources() const override { return false; }
-  void expect(const std::shared_ptr<const step>& coming) override;
-  void run(const invocation& current, const step* next) override;
-  const std::byte* read(std::size_t local_id, buffer_id buffer, const region& elements) override;
+  void expect(const std::shared_ptr<const planner::step>& coming) override;
+  void run(const executor::invocation& current, const planner::step* next) override;
+  const std::byte* read(std::size_t local_id, buffer_id buffer,
+                        const regions::region& elements) override;
   void read_into(std::byte* to, std::size_t local_id, buffer_id buffer,
-                 const region& elements) override;
-  void reduce(std::size_t local_id, buffer_id buffer, const region& elements,
-              partial_reduction& into) override;
+                 const regions::region& elements) override;
+  void reduce(std::size_t local_id, buffer_id buffer, const regions::region& elements,
+              device::partial_reduction& into) override;
   void release(buffer_id buffer) override;
 
   [[nodiscard]] bool reaches_others() const override { return false; }
-  inspection_message deliver(const inspection_message& sent) override;
-  inspection_message publish(const inspection_message& sent) override;
-  void combine(partial_reduction& /*own*/) override {}
+  pipeline::inspection_message deliver(const pipeline::inspection_message& sent) override;
+  pipeline::inspection_message publish(const pipeline::inspection_message& sent) override;
+  void combine(device::partial_reduction& /*own*/) override {}
 
 private:
-  void hold(const step& needed);
+  void hold(const planner::step& needed);
 
   const dry_job& played_;
-  device_table devices_;
-  std::vector<storage_sizing> memory_;
+  executor::device_table devices_;
+  std::vector<planner::storage_sizing> memory_;
   commands::target target_;
   /// Steps that need no second look, so that a replay costs the same for any team.
   std::unordered_set<std::uint64_t> expected_;
@@ -65,4 +66,4 @@ private:
   bool fits_ = true;
 };
 
-} // namespace dcl
+} // namespace dcl::forecast

@@ -6,7 +6,7 @@
 
 #include "runtime/studies/forecast/scaling.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 namespace {
 
 /// Those that have a rank. A node's cores are one device.
@@ -25,16 +25,16 @@ struct kernel_work {
 
 /// The mean over the launches that were counted, which are taken to differ only in what an item
 /// does.
-power_model::estimate drawn_by(const kernel_work& work,
-                               const std::vector<std::pair<kernel_counts, double>>& counted,
-                               const power_model& model, double devices, int compute_units) {
+energy::power_model::estimate drawn_by(
+    const kernel_work& work, const std::vector<std::pair<energy::kernel_counts, double>>& counted,
+    const energy::power_model& model, double devices, int compute_units) {
   double weights = 0;
   for (const auto& [counts, weight] : counted) weights += weight;
   const double items = work.items / work.launches / devices;
-  power_model::estimate mean;
+  energy::power_model::estimate mean;
   std::set<std::string> beyond;
   for (const auto& [counts, weight] : counted) {
-    const power_model::estimate one =
+    const energy::power_model::estimate one =
         model.predict({counts, items, work.device_seconds * items / work.items, compute_units});
     mean.watts += one.watts * weight / weights;
     // The first few launches are often unlike the rest.
@@ -50,11 +50,11 @@ power_model::estimate drawn_by(const kernel_work& work,
 double units_in_use(const kernel_work& work, double devices, int units,
                     const machine::device_figures& device) {
   return device.is_gpu
-             ? std::min<double>(work.items / work.launches / devices / items_of_unit, units)
+             ? std::min<double>(work.items / work.launches / devices / energy::items_of_unit, units)
              : units;
 }
 
-std::string why_typical(const std::string& kernel, const power_model& model,
+std::string why_typical(const std::string& kernel, const energy::power_model& model,
                         const kernel_costs& costs) {
   if (model.terms.empty()) return "the model has no terms";
   if (const auto known = costs.uncounted.find(kernel); known != costs.uncounted.end())
@@ -69,7 +69,7 @@ std::optional<energy_forecast> energy_of(const tally& found, const forecast_basi
   const std::optional<double> seconds = seconds_of(found, basis);
   if (!seconds || !basis.on) return std::nullopt;
   const machine& on = *basis.on;
-  const std::optional<power_model>& model = on.power.of(on.device.is_gpu);
+  const std::optional<energy::power_model>& model = on.power.of(on.device.is_gpu);
   if (!model) return std::nullopt;
   const double devices = devices_in(placed, on);
   // Ranks that share a device are busy together.
@@ -112,7 +112,7 @@ std::vector<std::string> notes_on(const std::optional<energy_forecast>& energy,
                                   const forecast_basis& basis) {
   if (!basis.on) return {};
   const bool is_gpu = basis.on->device.is_gpu;
-  const std::optional<power_model>& model = basis.on->power.of(is_gpu);
+  const std::optional<energy::power_model>& model = basis.on->power.of(is_gpu);
   if (!model)
     return {fmt::format("the energy is not known, as the machine file has no 'power.{}'",
                         is_gpu ? "gpu" : "cpu")};
@@ -137,4 +137,4 @@ std::vector<std::string> notes_on(const std::optional<energy_forecast>& energy,
   return notes;
 }
 
-} // namespace dcl
+} // namespace dcl::forecast

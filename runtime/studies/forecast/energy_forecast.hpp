@@ -4,12 +4,12 @@
 #include "runtime/studies/forecast/dry_job.hpp"
 #include "runtime/studies/forecast/tally.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 struct energy_forecast {
   struct kernel {
     /// Of a device that runs it, with its idle power.
-    power_model::estimate drawn;
+    energy::power_model::estimate drawn;
     double joules = 0;
     /// Whether the watts come from its own counts, and are not those of any busy device.
     bool is_counted = false;
@@ -32,4 +32,4 @@ std::optional<energy_forecast> energy_of(const tally& found, const forecast_basi
 std::vector<std::string> notes_on(const std::optional<energy_forecast>& energy,
                                   const forecast_basis& basis);
 
-} // namespace dcl
+} // namespace dcl::forecast

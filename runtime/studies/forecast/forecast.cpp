@@ -9,7 +9,7 @@
 #include "core/pocl_names.hpp"
 #include "runtime/studies/forecast/scaling.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 namespace {
 
 class forecaster {
@@ -52,9 +52,9 @@ private:
     if (!seconds_of(plain, basis_) || plain.halo_exchanges == 0 ||
         plain.launches_planned * 4 > plain.launches)
       return 0;
-    return halo_costs{plain.time.kernels / plain.halo_exchanges,
-                      (plain.time.transfers + plain.time.launching) / plain.halo_exchanges,
-                      plain.halo_growth}
+    return planner::halo_costs{plain.time.kernels / plain.halo_exchanges,
+                               (plain.time.transfers + plain.time.launching) / plain.halo_exchanges,
+                               plain.halo_growth}
         .best_depth();
   }
 
@@ -200,4 +200,4 @@ forecast make_forecast(const planned_job& job, forecast_basis& basis, forecast_r
   return made;
 }
 
-} // namespace dcl
+} // namespace dcl::forecast

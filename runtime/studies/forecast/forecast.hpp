@@ -4,7 +4,7 @@
 #include "runtime/studies/forecast/dry_run.hpp"
 #include "runtime/studies/forecast/energy_forecast.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 struct forecast_request {
   int ranks = 1;
@@ -57,4 +57,4 @@ constexpr double least_efficiency = 0.5;
 forecast make_forecast(const planned_job& job, forecast_basis& basis, forecast_request request,
                        const std::function<void(const std::string&)>& warn);
 
-} // namespace dcl
+} // namespace dcl::forecast

@@ -5,7 +5,7 @@
 
 #include "core/scalars.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 namespace {
 
 /// Each is given for two passes, since a loop may test what the pass before has read.
@@ -74,4 +74,4 @@ number guesses::guess(spec_location where, scalar type) {
   return is_real(type) ? number(1.0) : number(1);
 }
 
-} // namespace dcl
+} // namespace dcl::forecast

@@ -5,7 +5,7 @@
 
 #include "runtime/studies/forecast/ledger.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 /// A guess is the last value that was known at its place, or 1, which keeps most loops going. A
 /// `while` loop that has had a guess is followed for a few passes, and is then given other values
@@ -49,4 +49,4 @@ private:
   open_loops loops_;
 };
 
-} // namespace dcl
+} // namespace dcl::forecast

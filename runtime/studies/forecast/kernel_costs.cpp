@@ -9,7 +9,7 @@
 #include "core/messages.hpp"
 #include "core/saved_report.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 kernel_costs costs_in_report(const std::string& path) {
   const saved_report report = read_report(path);
@@ -25,7 +25,7 @@ kernel_costs costs_in_report(const std::string& path) {
   for (const saved_report::rank& rank : report.per_rank)
     costs.workers += static_cast<int>(rank.devices.size());
   for (const saved_report::kernel& kernel : report.kernels)
-    add_to(costs.kernels, {{kernel.name, {0, kernel.items, kernel.seconds}}});
+    trace::add_to(costs.kernels, {{kernel.name, {0, kernel.items, kernel.seconds}}});
   if (report.finished && !report.resumed) costs.launches_of_job = report.launches;
   return costs;
 }
@@ -55,4 +55,4 @@ kernel_costs costs_as_given(const std::vector<std::string>& times, const job_des
   return costs;
 }
 
-} // namespace dcl
+} // namespace dcl::forecast

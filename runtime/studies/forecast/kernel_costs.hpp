@@ -7,7 +7,7 @@
 #include "runtime/models/energy/kernel_counts.hpp"
 #include "runtime/platform/trace/kernel_total.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 struct kernel_costs {
   /// Such as "the report run.json".
@@ -18,11 +18,11 @@ struct kernel_costs {
   int workers = 1;
   /// Whether its one rank had a whole CPU, whatever a machine file gives each rank.
   bool had_whole_device = false;
-  kernel_totals kernels;
+  trace::kernel_totals kernels;
   /// Of a run from the first statement to the last.
   std::optional<double> launches_of_job;
   /// By kernel: some of its launches, each with the work-items of all that it stands for.
-  std::map<std::string, std::vector<std::pair<kernel_counts, double>>> counts{};
+  std::map<std::string, std::vector<std::pair<energy::kernel_counts, double>>> counts{};
   /// By kernel, why it could not be counted.
   std::map<std::string, std::string> uncounted{};
 };
@@ -31,4 +31,4 @@ kernel_costs costs_in_report(const std::string& path);
 /// Each is KERNEL=SECONDS, for one work-item on a whole device.
 kernel_costs costs_as_given(const std::vector<std::string>& times, const job_description& job);
 
-} // namespace dcl
+} // namespace dcl::forecast

@@ -1,6 +1,6 @@
 #include "runtime/studies/forecast/ledger.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 namespace {
 
 using kind = statement_tally::kind;
@@ -10,13 +10,13 @@ void add_to(step_runs& all, step_runs more) {
          all.planned + more.planned};
 }
 
-double items_in(const launch_request& request) {
+double items_in(const planner::launch_request& request) {
   return items_of(request.sizes, group_box::whole(request.sizes));
 }
 
-double segments_in(const step& planned) {
+double segments_in(const planner::step& planned) {
   std::size_t segments = 0;
-  for (const task& own : planned.tasks) {
+  for (const planner::task& own : planned.tasks) {
     segments += 1 + own.inputs.sends.size() + own.inputs.receives.size() +
                 own.results.sends.size() + own.results.receives.size();
   }
@@ -44,7 +44,7 @@ void multiply(tally& all, double scale) {
 
 } // namespace
 
-ledger::ledger(const dry_job& played, const job_state& job, const commands::target& on)
+ledger::ledger(const dry_job& played, const planner::job_state& job, const commands::target& on)
     : played_(played), job_(job), target_(on) {
   found_.ranks.resize(played.sample.ranks().size());
 }
@@ -71,7 +71,7 @@ void ledger::follow(std::size_t statement, buffer_id buffer, bool reads, bool wr
   if (writes) last_writers_[buffer] = statement;
 }
 
-bool ledger::add(const std::shared_ptr<const step>& planned, spec_location where) {
+bool ledger::add(const std::shared_ptr<const planner::step>& planned, spec_location where) {
   const entry_key key{planned->id, where.line, where.column};
   auto known = entries_.find(key);
   const bool is_new = known == entries_.end();
@@ -80,7 +80,7 @@ bool ledger::add(const std::shared_ptr<const step>& planned, spec_location where
     known = entries_.emplace(key, std::make_shared<entry>(entry{planned})).first;
     found_.segments_planned += segments_in(*planned);
     if (planned->launch) {
-      const kernel_facts& kernel = job_[planned->launch->kernel];
+      const planner::kernel_facts& kernel = job_[planned->launch->kernel];
       const std::size_t statement = statement_at(kind::launch, where, kernel.name);
       known->second->statement = statement;
       found_.statements[statement].operations = kernel.operations;
@@ -88,14 +88,14 @@ bool ledger::add(const std::shared_ptr<const step>& planned, spec_location where
     }
   }
   count(known->second, {1, 1, 1, is_new ? 1.0 : 0.0});
-  for (const buffer_use& use : planned->uses) {
+  for (const planner::buffer_use& use : planned->uses) {
     follow(known->second->statement, use.buffer, use.needs || !use.merges.empty(),
            use.writes || !use.merges.empty());
   }
   return is_new;
 }
 
-bool ledger::add_like_last(const launch_request& request, spec_location where) {
+bool ledger::add_like_last(const planner::launch_request& request, spec_location where) {
   // The first few have their data from sources, and so send less than the rest.
   constexpr int64_t enough_planned = 4;
   const statement_state& state =
@@ -169,4 +169,4 @@ tally ledger::close(double scale) {
   return std::move(found_);
 }
 
-} // namespace dcl
+} // namespace dcl::forecast

@@ -6,7 +6,7 @@
 
 #include "runtime/studies/forecast/step_accounts.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 class ledger {
   struct entry;
@@ -16,12 +16,12 @@ public:
   using stretch = std::map<std::shared_ptr<entry>, step_runs>;
 
   /// All three outlive it.
-  ledger(const dry_job& played, const job_state& job, const commands::target& on);
+  ledger(const dry_job& played, const planner::job_state& job, const commands::target& on);
 
   /// Returns whether the step is new at this place.
-  bool add(const std::shared_ptr<const step>& planned, spec_location where);
+  bool add(const std::shared_ptr<const planner::step>& planned, spec_location where);
   /// Counts a launch as one like the last at its place, unless too few have been planned there.
-  bool add_like_last(const launch_request& request, spec_location where);
+  bool add_like_last(const planner::launch_request& request, spec_location where);
   /// Any other statement, on this many bytes of a buffer that it calls `name`.
   void add(statement_tally::kind is, spec_location where, const std::string& name, buffer_id buffer,
            double bytes);
@@ -38,7 +38,7 @@ public:
 private:
   struct entry {
     /// Null for a statement that is not a launch, whose `work` is then its bytes.
-    std::shared_ptr<const step> planned;
+    std::shared_ptr<const planner::step> planned;
     std::size_t statement = 0;
     step_runs runs{};
   };
@@ -61,7 +61,7 @@ private:
   void settle_forgotten();
 
   const dry_job& played_;
-  const job_state& job_;
+  const planner::job_state& job_;
   const commands::target& target_;
   tally found_;
   std::unordered_map<entry_key, std::shared_ptr<entry>, entry_hash> entries_;
@@ -72,4 +72,4 @@ private:
   std::set<buffer_id> loaded_;
 };
 
-} // namespace dcl
+} // namespace dcl::forecast

@@ -2,7 +2,7 @@
 
 #include "runtime/models/energy/power_json.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 namespace {
 
 constexpr std::int64_t most_machine_bytes = 1 << 20;
@@ -14,7 +14,7 @@ int count_of(json_fields& fields, const std::string& key, int most = most_ranks_
 machine::device_figures device_in(json_fields fields) {
   machine::device_figures read;
   read.name = fields.text("name");
-  read.is_gpu = is_gpu_in(fields);
+  read.is_gpu = energy::is_gpu_in(fields);
   read.per_node = count_of(fields, "per_node", 1 << 10);
   read.compute_units = count_of(fields, "compute_units");
   if (!fields.is_null("units_per_rank")) read.units_per_rank = count_of(fields, "units_per_rank");
@@ -94,7 +94,7 @@ machine read_machine(const std::string& path) {
                   files.positive("write_bytes_per_second")};
     files.refuse_others();
   }
-  if (fields.has("power")) read.power = power_models_in(fields.object("power"));
+  if (fields.has("power")) read.power = energy::power_models_in(fields.object("power"));
   fields.refuse_others();
   return read;
 }
@@ -109,7 +109,7 @@ std::string machine_text(const machine& described) {
        {"network", json::object({{"on_node", json_of(described.on_node)},
                                  {"between_nodes", json_of(described.between_nodes)}})},
        {"files", json_of(described.files)},
-       {"power", json_of(described.power)}}));
+       {"power", energy::json_of(described.power)}}));
 }
 
-} // namespace dcl
+} // namespace dcl::forecast

@@ -7,7 +7,7 @@
 
 #include "runtime/models/energy/power_model.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 /// Whatever is empty was not measured.
 struct machine {
@@ -54,7 +54,7 @@ struct machine {
   std::optional<link> between_nodes;
   /// For each rank.
   std::optional<file_figures> files;
-  power_models power;
+  energy::power_models power;
 };
 
 constexpr int machine_format_version = 1;
@@ -64,4 +64,4 @@ constexpr int most_ranks_forecast = 1 << 16;
 machine read_machine(const std::string& path);
 std::string machine_text(const machine& described);
 
-} // namespace dcl
+} // namespace dcl::forecast

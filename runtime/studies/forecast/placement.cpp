@@ -6,7 +6,7 @@
 #include <numeric>
 #include <set>
 
-namespace dcl {
+namespace dcl::forecast {
 
 placement::placement(const std::optional<machine>& on, int ranks, nodes_used nodes)
     : on_(on ? &*on : nullptr),
@@ -15,7 +15,7 @@ placement::placement(const std::optional<machine>& on, int ranks, nodes_used nod
                     ? std::min(ranks, on->ranks_per_node)
                     : ranks) {}
 
-memory_limits placement::limits_of(int rank) const {
+planner::memory_limits placement::limits_of(int rank) const {
   if (on_ == nullptr) return {INT64_MAX, INT64_MAX};
   const machine::device_figures& device = on_->device;
   const int sharers = (ranks_on(node_of(rank)) + device.per_node - 1) / device.per_node;
@@ -69,4 +69,4 @@ std::size_t rank_sample::stand_in_for(int rank) const {
                                                                                   : above - 1;
 }
 
-} // namespace dcl
+} // namespace dcl::forecast

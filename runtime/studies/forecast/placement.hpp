@@ -4,7 +4,7 @@
 #include "runtime/planning/planner/capacity.hpp"
 #include "runtime/studies/forecast/machine.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 /// Each rank drives one device, or a share of one. Ranks fill a node before the next.
 class placement {
@@ -25,7 +25,7 @@ public:
     return std::min(per_node_, ranks_ - node * per_node_);
   }
 
-  [[nodiscard]] memory_limits limits_of(int rank) const;
+  [[nodiscard]] planner::memory_limits limits_of(int rank) const;
   /// The devices that a rank of a full node has: 1, or a fraction.
   [[nodiscard]] double share() const;
   /// Such a rank's speed, where a whole device that is fully busy has 1.
@@ -56,4 +56,4 @@ private:
   std::vector<double> weights_;
 };
 
-} // namespace dcl
+} // namespace dcl::forecast

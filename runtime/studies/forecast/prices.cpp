@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace dcl {
+namespace dcl::forecast {
 namespace {
 
 prices::exchange_time time_over(const std::optional<machine::link>& link,
@@ -94,4 +94,4 @@ double prices::store(double bytes) const {
          (on_ && on_->files ? bytes / on_->files->write_bytes_per_second : 0);
 }
 
-} // namespace dcl
+} // namespace dcl::forecast

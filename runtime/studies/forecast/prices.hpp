@@ -4,7 +4,7 @@
 #include "runtime/studies/forecast/kernel_costs.hpp"
 #include "runtime/studies/forecast/placement.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 /// One rank's side of an exchange.
 struct rank_traffic {
@@ -66,4 +66,4 @@ private:
   double slowdown_ = 1;
 };
 
-} // namespace dcl
+} // namespace dcl::forecast

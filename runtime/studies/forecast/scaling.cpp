@@ -8,7 +8,7 @@
 
 #include "core/errors.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 namespace {
 
 using clock = std::chrono::steady_clock;
@@ -32,7 +32,7 @@ public:
     int enough = 1;
     for (; !fits(enough); enough *= 2) {
       to_.most_ranks_tried = too_few = enough;
-      if (enough >= std::max(most_workers_tried, to_.ranks)) return;
+      if (enough >= std::max(planner::most_workers_tried, to_.ranks)) return;
     }
     while (enough - too_few > 1) {
       const int middle = too_few + (enough - too_few) / 2;
@@ -44,7 +44,8 @@ public:
   /// Doubles the ranks until the efficiency has been too low twice.
   void find_most() {
     const int fewest = *to_.fewest_ranks;
-    const int limit = basis_.on->between_nodes ? most_workers_tried : basis_.on->ranks_per_node;
+    const int limit =
+        basis_.on->between_nodes ? planner::most_workers_tried : basis_.on->ranks_per_node;
     if (fewest > limit) return;
     const placement first(basis_.on, fewest);
     const forecast::point base = point_for(first);
@@ -144,4 +145,4 @@ void add_scaling(forecast& to, const forecast_basis& basis, const trial_of_size&
   to.notes.push_back(fmt::format("on other numbers of ranks, {}", text.substr(0, text.find('\n'))));
 }
 
-} // namespace dcl
+} // namespace dcl::forecast

@@ -3,7 +3,7 @@
 
 #include "runtime/studies/forecast/forecast.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 /// A dry run with as few ranks planned as the job allows.
 using trial_of_size = std::function<tally(const placement&)>;
@@ -16,4 +16,4 @@ std::optional<double> seconds_of(const tally& found, const forecast_basis& basis
 void add_scaling(forecast& to, const forecast_basis& basis, const trial_of_size& run,
                  double seconds);
 
-} // namespace dcl
+} // namespace dcl::forecast

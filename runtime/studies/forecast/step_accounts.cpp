@@ -7,13 +7,14 @@
 #include "runtime/studies/forecast/clauses.hpp"
 #include "runtime/studies/forecast/command_costs.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 namespace {
 
 class step_accounts {
 public:
-  step_accounts(const step& planned, step_runs runs, const dry_job& played, const job_state& job,
-                const commands::target& on, statement_tally& statement, tally& into)
+  step_accounts(const planner::step& planned, step_runs runs, const dry_job& played,
+                const planner::job_state& job, const commands::target& on,
+                statement_tally& statement, tally& into)
       : planned_(planned),
         runs_(runs),
         played_(played),
@@ -26,13 +27,14 @@ public:
   /// owners. So it holds up best where only some ranks are planned.
   void add_bytes() {
     for (std::size_t i = 0; i < planned_.tasks.size(); ++i) {
-      const task& own = planned_.tasks[i];
+      const planner::task& own = planned_.tasks[i];
       const double times = runs_.times * played_.sample.weight(i);
       double bytes = 0;
       for (const auto* messages : {&own.inputs.receives, &own.results.sends}) {
-        for (const message& next : *messages) {
+        for (const planner::message& next : *messages) {
           bytes += bytes_of(next);
-          for (const segment& carried : next.segments) statement_.travelling.insert(carried.buffer);
+          for (const planner::segment& carried : next.segments)
+            statement_.travelling.insert(carried.buffer);
         }
       }
       statement_.bytes += times * bytes;
@@ -47,7 +49,7 @@ public:
     time_split slowest;
     for (std::size_t i = 0; i < planned_.tasks.size(); ++i) {
       time_split time;
-      for (const source_read& read : planned_.tasks[i].source_reads) {
+      for (const planner::source_read& read : planned_.tasks[i].source_reads) {
         const double bytes = bytes_of(read.buffer, read.elements);
         if (loaded.contains(read.buffer))
           into_.file_bytes += runs_.reads * played_.sample.weight(i) * bytes;
@@ -96,23 +98,23 @@ public:
 
 private:
   /// The very middle would be on the edge of a grid of parts.
-  [[nodiscard]] const task& usual_task() const {
+  [[nodiscard]] const planner::task& usual_task() const {
     return planned_.tasks[planned_.tasks.size() * 3 / 7];
   }
 
-  [[nodiscard]] double bytes_of(buffer_id buffer, const region& elements) const {
+  [[nodiscard]] double bytes_of(buffer_id buffer, const regions::region& elements) const {
     return static_cast<double>(elements.count()) * static_cast<double>(job_[buffer].element_bytes);
   }
 
-  [[nodiscard]] double bytes_of(const message& whole) const {
+  [[nodiscard]] double bytes_of(const planner::message& whole) const {
     double bytes = 0;
-    for (const segment& carried : whole.segments)
+    for (const planner::segment& carried : whole.segments)
       bytes += bytes_of(carried.buffer, carried.elements);
     return bytes;
   }
 
-  void add_sends(const exchange& planned, rank_tally& rank) const {
-    for (const message& next : planned.sends) {
+  void add_sends(const planner::exchange& planned, rank_tally& rank) const {
+    for (const planner::message& next : planned.sends) {
       const double bytes = runs_.times * bytes_of(next);
       rank.bytes_sent += bytes;
       rank.messages_sent += runs_.times;
@@ -120,12 +122,12 @@ private:
     }
   }
 
-  void add_clauses(const task& own, double times) {
-    const kernel_facts& kernel = job_[planned_.launch->kernel];
+  void add_clauses(const planner::task& own, double times) {
+    const planner::kernel_facts& kernel = job_[planned_.launch->kernel];
     const std::vector<double> bytes = bytes_by_access(job_, *planned_.launch, own);
     for (std::size_t i = 0; i < bytes.size(); ++i) {
       if (bytes[i] == 0) continue;
-      const access& cause = kernel.function->accesses[i];
+      const clauses::access& cause = kernel.function->accesses[i];
       // A kernel of dcl's own, or with no meta-function, has no clause but its statement.
       const clause_traffic clause{cause.where.line > 0 ? cause.where : statement_.where,
                                   kernel.parameter_names[cause.parameter], cause.mode};
@@ -143,7 +145,7 @@ private:
   double add_launch() {
     const geometry& sizes = planned_.launch->sizes;
     double items = 0;
-    for (const task& own : planned_.tasks) items += items_of(sizes, own.part);
+    for (const planner::task& own : planned_.tasks) items += items_of(sizes, own.part);
     if (!played_.sample.is_all()) items = items_of(sizes, group_box::whole(sizes));
     statement_.times += runs_.times;
     statement_.items += runs_.work * items;
@@ -158,17 +160,18 @@ private:
   }
 
   void add_halo_exchange() {
-    const task& own = usual_task();
+    const planner::task& own = usual_task();
     if (own.inputs.empty() || own.part.empty() || !own.results.empty()) return;
     into_.halo_exchanges += runs_.times;
-    into_.halo_growth = std::max(
-        into_.halo_growth, growth_of(planned_.launch->sizes, own.part, planned_.cut_dimensions));
+    into_.halo_growth =
+        std::max(into_.halo_growth,
+                 planner::growth_of(planned_.launch->sizes, own.part, planned_.cut_dimensions));
   }
 
   /// By task, before and after the launch. With no machine, nothing has a price.
   [[nodiscard]] std::array<std::vector<rank_traffic>, 2> traffic() const {
     std::array<std::vector<rank_traffic>, 2> all;
-    for (const task& own : planned_.tasks) {
+    for (const planner::task& own : planned_.tasks) {
       const auto [inputs, results] = played_.basis.on
                                          ? traffic_of(planned_, own, target_, played_.placed)
                                          : std::array<rank_traffic, 2>{};
@@ -200,10 +203,10 @@ private:
     }
   }
 
-  const step& planned_;
+  const planner::step& planned_;
   step_runs runs_;
   const dry_job& played_;
-  const job_state& job_;
+  const planner::job_state& job_;
   const commands::target& target_;
   statement_tally& statement_;
   tally& into_;
@@ -216,13 +219,13 @@ double items_of(const geometry& sizes, const group_box& groups) {
          static_cast<double>(sizes.local[0] * sizes.local[1] * sizes.local[2]);
 }
 
-void account_for(const step& planned, step_runs runs, const dry_job& played, const job_state& job,
-                 const commands::target& on, const std::set<buffer_id>& loaded,
-                 statement_tally& statement, tally& into) {
+void account_for(const planner::step& planned, step_runs runs, const dry_job& played,
+                 const planner::job_state& job, const commands::target& on,
+                 const std::set<buffer_id>& loaded, statement_tally& statement, tally& into) {
   step_accounts accounts(planned, runs, played, job, on, statement, into);
   accounts.add_bytes();
   accounts.add_source_reads(loaded);
   accounts.add_time();
 }
 
-} // namespace dcl
+} // namespace dcl::forecast

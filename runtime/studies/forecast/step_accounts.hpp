@@ -6,7 +6,7 @@
 #include "runtime/studies/forecast/dry_job.hpp"
 #include "runtime/studies/forecast/tally.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 /// How often a step is run.
 struct step_runs {
@@ -21,10 +21,10 @@ struct step_runs {
 
 /// Ranks are taken to go in step, so a step takes as long as its slowest rank. `loaded` are the
 /// buffers whose sources are files.
-void account_for(const step& planned, step_runs runs, const dry_job& played, const job_state& job,
-                 const commands::target& on, const std::set<buffer_id>& loaded,
-                 statement_tally& statement, tally& into);
+void account_for(const planner::step& planned, step_runs runs, const dry_job& played,
+                 const planner::job_state& job, const commands::target& on,
+                 const std::set<buffer_id>& loaded, statement_tally& statement, tally& into);
 
 double items_of(const geometry& sizes, const group_box& groups);
 
-} // namespace dcl
+} // namespace dcl::forecast

@@ -6,7 +6,7 @@
 
 #include "runtime/planning/planner/step.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 /// Seconds, by what the slowest rank of each step spends them on.
 struct time_split {
@@ -35,7 +35,7 @@ struct time_split {
 struct clause_traffic {
   spec_location where;
   std::string parameter;
-  access_mode mode = access_mode::reads;
+  clauses::access_mode mode = clauses::access_mode::reads;
   double bytes = 0;
 };
 
@@ -123,4 +123,4 @@ struct tally {
   bool is_hurried = false;
 };
 
-} // namespace dcl
+} // namespace dcl::forecast

@@ -8,13 +8,14 @@
 #include "runtime/run/session/device_session.hpp"
 #include "runtime/studies/count/launch_counter.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 namespace {
 
 /// Lets a job's launches run for a while, and after that only the first of each kernel.
-class kernel_trial final : session_part, policy {
+class kernel_trial final : session::session_part, pipeline::policy {
 public:
-  kernel_trial(network& ranks, const declarations& declared, observer& user, double seconds)
+  kernel_trial(comm::network& ranks, const setup::declarations& declared, setup::observer& user,
+               double seconds)
       : on(ranks, declared, user), seconds_(seconds), counter_(seconds) {
     on.plan.add_part(*this);
     on.plan.steps.add_policy(*this);
@@ -22,9 +23,9 @@ public:
       on.devices.set_default_runner(counter_);
   }
 
-  session& start() {
+  session::session& start() {
     on.plan.add_kernels();
-    started_ = clock_now();
+    started_ = trace::clock_now();
     return on.plan;
   }
 
@@ -33,7 +34,7 @@ public:
 
   kernel_costs costs(bool has_ended) {
     const std::vector<backend::device_info>& devices = on.devices.workers().devices;
-    kernel_totals kernels = totals();
+    trace::kernel_totals kernels = totals();
     kernel_costs found{fmt::format("a run of {:.2g} s here", seconds_so_far()),
                        devices.front().name,
                        static_cast<int>(devices.size()),
@@ -44,7 +45,7 @@ public:
                        counter_.uncounted};
     // The first launch of a kernel may compile it, and touches its memory for the first time.
     for (const auto& [name, first] : first_launches_) {
-      kernel_total& all = found.kernels[name];
+      trace::kernel_total& all = found.kernels[name];
       if (all.items > first.items) all = {0, all.items - first.items, all.seconds - first.seconds};
     }
     if (has_zero_inputs()) {
@@ -55,17 +56,18 @@ public:
     return found;
   }
 
-  device_session on;
+  session::device_session on;
 
 private:
   /// Skipped launches leave wrong values, on which a loop might never end.
   void between_passes() override {
     constexpr int64_t most_idle_passes = 1000;
     const bool is_stuck = has_skipped_ || ++idle_passes_ > most_idle_passes;
-    if (is_stuck && seconds_so_far() > 2 * seconds_) throw launch_runner::has_enough{};
+    if (is_stuck && seconds_so_far() > 2 * seconds_) throw executor::launch_runner::has_enough{};
   }
 
-  bool admit(launch_request& request, const std::vector<std::byte>& /*arguments*/) override {
+  bool admit(planner::launch_request& request,
+             const std::vector<std::byte>& /*arguments*/) override {
     idle_passes_ = 0;
     const bool is_new = seen_.insert(request.kernel).second;
     // Queues are long, so the devices are waited for now and then, or the clock would say nothing.
@@ -80,15 +82,15 @@ private:
     const std::size_t declared = on.plan.declared.kernels.size();
     const auto is_declared = [&](kernel_id id) { return index_of(id) < declared; };
     if (std::cmp_equal(std::ranges::count_if(seen_, is_declared), declared))
-      throw launch_runner::has_enough{};
+      throw executor::launch_runner::has_enough{};
     return false;
   }
 
   /// It first runs the steps so far.
-  kernel_totals totals() {
+  trace::kernel_totals totals() {
     on.finish_steps();
-    kernel_totals all;
-    for (const kernel_totals& own : on.devices.kernels_by_device()) add_to(all, own);
+    trace::kernel_totals all;
+    for (const trace::kernel_totals& own : on.devices.kernels_by_device()) trace::add_to(all, own);
     return all;
   }
 
@@ -96,14 +98,14 @@ private:
     return on.plan.declared.stands_in_for_inputs() && !on.plan.declared.described.loads.empty();
   }
   [[nodiscard]] double seconds_so_far() const {
-    return seconds_since(started_) - counter_.seconds_counting;
+    return trace::seconds_since(started_) - counter_.seconds_counting;
   }
 
   double seconds_;
-  launch_counter counter_;
-  instant started_ = 0;
+  count::launch_counter counter_;
+  trace::instant started_ = 0;
   std::set<kernel_id> seen_;
-  kernel_totals first_launches_;
+  trace::kernel_totals first_launches_;
   int64_t launches_ = 0;
   int64_t next_wait_ = 0;
   int64_t idle_passes_ = 0;
@@ -115,19 +117,19 @@ private:
 } // namespace
 
 kernel_costs measure_kernels(const planned_job& job, double seconds) {
-  network ranks;
+  comm::network ranks;
   if (ranks.size() > 1)
     throw input_error("--measure takes one process, so start it without mpirun");
-  warning_observer listener([](const std::string&) {});
-  declarations declared(job.described, job.settings);
+  setup::warning_observer listener([](const std::string&) {});
+  setup::declarations declared(job.described, job.settings);
   std::optional<kernel_trial> trial;
   const auto reaches_end = [&] {
     try {
-      declared.run(job.plan, [&]() -> session& {
+      declared.run(job.plan, [&]() -> session::session& {
         return trial.emplace(ranks, declared, listener, seconds).start();
       });
       return true;
-    } catch (const launch_runner::has_enough&) {
+    } catch (const executor::launch_runner::has_enough&) {
       return false;
     } catch (const user_error&) {
       if (!trial || trial->has_true_values() || trial->on.plan.steps.has_failed_step()) throw;
@@ -142,4 +144,4 @@ kernel_costs measure_kernels(const planned_job& job, double seconds) {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::forecast

@@ -3,10 +3,10 @@
 
 #include "runtime/studies/forecast/dry_run.hpp"
 
-namespace dcl {
+namespace dcl::forecast {
 
 /// It goes on for about `seconds`, and then only for kernels that have not yet run. It writes
 /// nothing. It starts MPI for one rank, so a process can call it once.
 kernel_costs measure_kernels(const planned_job& job, double seconds);
 
-} // namespace dcl
+} // namespace dcl::forecast

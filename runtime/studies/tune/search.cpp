@@ -2,7 +2,7 @@
 
 #include "runtime/studies/tune/trial_launch.hpp"
 
-namespace dcl {
+namespace dcl::tune {
 namespace {
 
 /// Less may be noise.
@@ -11,23 +11,24 @@ constexpr double trial_seconds = 0.02;
 
 class search {
 public:
-  search(worker& on, const invocation& current, instant deadline)
+  search(executor::worker& on, const executor::invocation& current, trace::instant deadline)
       : has_warps_(on.device.can().has_warps),
         sizes_(current.planned->launch.value().sizes),
         kernel_(on.kernels[index_of(current.planned->launch.value().kernel)]),
         trial_(on, current),
         deadline_(deadline) {}
 
-  search_result run(sensor* meter) {
-    device_kernel& edited = kernel_.as_written(false);
+  search_result run(sensors::sensor* meter) {
+    kernels::device_kernel& edited = kernel_.as_written(false);
     trial_.narrow_to(trial_seconds, edited);
     // The form to beat is the one that a run would have.
-    device_kernel& written =
+    kernels::device_kernel& written =
         trial_.fraction_tried() < 1 || !kernel_.as_written(true).runs_in_one_piece(sizes_)
             ? edited
             : kernel_.as_written(true);
-    const kernel_form usual = kernel_.chooser().by_default(sizes_).form;
-    device_kernel* by_default = usual != kernel_form{} ? kernel_.in_form(usual, sizes_) : nullptr;
+    const timings::kernel_form usual = kernel_.chooser().by_default(sizes_).form;
+    kernels::device_kernel* by_default =
+        usual != timings::kernel_form{} ? kernel_.in_form(usual, sizes_) : nullptr;
     references_.push_back(trial_.result_of(written));
     best_ = {{}, &written, trial_.time(written)};
     candidate untuned = timed_.emplace_back(best_);
@@ -43,7 +44,7 @@ public:
     const std::array finalists{&written, untuned.built, best_.built};
     std::array seconds{HUGE_VAL, HUGE_VAL, HUGE_VAL};
     for (int round = 0; round < 3; ++round) {
-      std::map<device_kernel*, double> timed;
+      std::map<kernels::device_kernel*, double> timed;
       for (std::size_t i = 0; i < finalists.size(); ++i) {
         const auto [known, is_new] = timed.try_emplace(finalists.at(i));
         if (is_new) known->second = trial_.time(*known->first) / trial_.fraction_tried();
@@ -63,8 +64,8 @@ public:
 
 private:
   struct candidate {
-    kernel_form form;
-    device_kernel* built = nullptr;
+    timings::kernel_form form;
+    kernels::device_kernel* built = nullptr;
     double seconds = 0;
   };
 
@@ -76,24 +77,24 @@ private:
             ? std::vector<std::pair<int, int>>{{256, 1}, {128, 1}, {64, 1},  {512, 1}, {32, 8},
                                                {32, 4},  {64, 4},  {128, 2}, {16, 16}}
             : std::vector<std::pair<int, int>>{{64, 1}, {256, 1}, {1024, 1}, {16, 1}, {64, 8}};
-    const kernel_form widened = best_.form;
+    const timings::kernel_form widened = best_.form;
     for (const auto& [x, y] : locals) {
       if (int64_t{x} * widened.width <= sizes_.global[0] && y <= sizes_.global[1])
         attempt({widened.width, 0, x, y});
     }
-    const kernel_form grouped = best_.form;
+    const timings::kernel_form grouped = best_.form;
     for (const int unroll : {2, 4, 8}) {
       if (kernel_.described().variants->has_loops)
         attempt({grouped.width, unroll, grouped.local_x, grouped.local_y});
     }
   }
 
-  void attempt(const kernel_form& form) {
+  void attempt(const timings::kernel_form& form) {
     if (!kernel_.chooser().ban_on(form).empty() || tried_.contains(form)) return;
-    is_cut_short_ = clock_now() > deadline_;
+    is_cut_short_ = trace::clock_now() > deadline_;
     if (is_cut_short_) return;
     tried_.insert(form);
-    device_kernel* built = kernel_.in_form(form, sizes_);
+    kernels::device_kernel* built = kernel_.in_form(form, sizes_);
     if (built == nullptr) return;
     const candidate timed{form, built, trial_.time(*built)};
     timed_.push_back(timed);
@@ -101,12 +102,12 @@ private:
   }
 
   /// A measurement takes seconds, and a form that is much slower seldom saves anything.
-  void choose_by_energy(const candidate& untuned, sensor& meter, search_result& found) {
+  void choose_by_energy(const candidate& untuned, sensors::sensor& meter, search_result& found) {
     constexpr int most_rivals = 3;
     constexpr double slowest = 1.3;
     constexpr double least_saving = 1.02;
     const auto measure = [&](const candidate& tried) {
-      const steady_power drawn = trial_.power_of(*tried.built, meter);
+      const sensors::steady_power drawn = trial_.power_of(*tried.built, meter);
       if (refused_.contains(tried.form) ||
           (found.joules > 0 && drawn.joules() * least_saving >= found.joules))
         return drawn.joules();
@@ -120,7 +121,7 @@ private:
     for (const candidate& rival : timed_) {
       if (rivals == most_rivals || rival.seconds > slowest * best_.seconds) break;
       if (rival.form == untuned.form || !has_right_bits(rival)) continue;
-      if (found.joules > 0 && rivals > 0 && clock_now() > deadline_) break;
+      if (found.joules > 0 && rivals > 0 && trace::clock_now() > deadline_) break;
       ++rivals;
       measure(rival);
     }
@@ -135,22 +136,23 @@ private:
 
   bool has_warps_;
   const geometry& sizes_;
-  kernel_set& kernel_;
+  kernels::kernel_set& kernel_;
   trial_launch trial_;
-  instant deadline_;
+  trace::instant deadline_;
   bool is_cut_short_ = false;
   /// With --relax-bits, the default form has bits of its own, which will also do.
   std::vector<std::vector<std::byte>> references_;
   candidate best_;
   std::vector<candidate> timed_;
-  std::set<kernel_form> tried_;
-  std::set<kernel_form> refused_;
+  std::set<timings::kernel_form> tried_;
+  std::set<timings::kernel_form> refused_;
 };
 
 } // namespace
 
-search_result search_forms(worker& on, const invocation& current, instant deadline, sensor* meter) {
+search_result search_forms(executor::worker& on, const executor::invocation& current,
+                           trace::instant deadline, sensors::sensor* meter) {
   return search(on, current, deadline).run(meter);
 }
 
-} // namespace dcl
+} // namespace dcl::tune

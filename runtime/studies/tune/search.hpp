@@ -2,16 +2,15 @@
 #pragma once
 
 #include "runtime/execution/executor/step_runner.hpp"
-#include "runtime/models/history/history.hpp"
+#include "runtime/execution/executor/worker.hpp"
+#include "runtime/models/timings/history.hpp"
+#include "runtime/platform/sensors/sensor.hpp"
 #include "runtime/platform/trace/recorder.hpp"
 
-namespace dcl {
-
-class sensor;
-class worker;
+namespace dcl::tune {
 
 struct search_result {
-  kernel_form winner;
+  timings::kernel_form winner;
   /// For the whole launch: as it is written, in the form that it has by default, and as it won.
   double written_seconds = 0;
   double default_seconds = 0;
@@ -28,6 +27,7 @@ struct search_result {
 /// Takes the width, the local size and the unrolling in turn, until the deadline. The buffers are
 /// left as they were. `trial_launch::fits` must hold. With a `meter`, the few fastest forms are
 /// then measured, and the one that uses least energy wins. That may throw `sensor_fault`.
-search_result search_forms(worker& on, const invocation& current, instant deadline, sensor* meter);
+search_result search_forms(executor::worker& on, const executor::invocation& current,
+                           trace::instant deadline, sensors::sensor* meter);
 
-} // namespace dcl
+} // namespace dcl::tune

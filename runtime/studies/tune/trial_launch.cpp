@@ -3,14 +3,15 @@
 #include "dcl/plan/counting.hpp"
 #include "runtime/execution/executor/launching.hpp"
 
-namespace dcl {
+namespace dcl::tune {
 namespace {
 
 /// With the bytes of each.
-std::vector<std::pair<buffer_id, std::size_t>> changed_by(worker& on, const step& planned) {
+std::vector<std::pair<buffer_id, std::size_t>> changed_by(executor::worker& on,
+                                                          const planner::step& planned) {
   std::vector<std::pair<buffer_id, std::size_t>> changed;
-  for (const held_elements& held : planned.tasks.front().spans) {
-    const auto use = std::ranges::find(planned.uses, held.buffer, &buffer_use::buffer);
+  for (const planner::held_elements& held : planned.tasks.front().spans) {
+    const auto use = std::ranges::find(planned.uses, held.buffer, &planner::buffer_use::buffer);
     if (use != planned.uses.end() && (use->writes || !use->merges.empty()) && held.elements.end > 0)
       changed.emplace_back(held.buffer, on[held.buffer].offset_of(held.elements.end));
   }
@@ -19,14 +20,14 @@ std::vector<std::pair<buffer_id, std::size_t>> changed_by(worker& on, const step
 
 } // namespace
 
-bool trial_launch::fits(worker& on, const step& planned) {
+bool trial_launch::fits(executor::worker& on, const planner::step& planned) {
   int64_t bytes = on.peak_bytes();
   for (const auto& [buffer, own] : changed_by(on, planned)) bytes += static_cast<int64_t>(own);
   return bytes <= on.device.info().memory_bytes / 10 * 9;
 }
 
-std::string trial_launch::why_unrepeatable(worker& on, const step& planned) {
-  const launch_request& request = planned.launch.value();
+std::string trial_launch::why_unrepeatable(executor::worker& on, const planner::step& planned) {
+  const planner::launch_request& request = planned.launch.value();
   const counting_kernel& known =
       *on.kernels[index_of(request.kernel)].described().variants->counting;
   if (!known.obstacle.empty()) return known.obstacle;
@@ -39,7 +40,7 @@ std::string trial_launch::why_unrepeatable(worker& on, const step& planned) {
   return "";
 }
 
-trial_launch::trial_launch(worker& on, const invocation& current)
+trial_launch::trial_launch(executor::worker& on, const executor::invocation& current)
     : worker_(on),
       invocation_(current),
       sizes_(current.planned->launch.value().sizes),
@@ -56,7 +57,7 @@ void trial_launch::restore() {
   worker_.device.finish();
 }
 
-double trial_launch::run(device_kernel& built) {
+double trial_launch::run(kernels::device_kernel& built) {
   // What each piece of a launch costs beyond its time on the device.
   constexpr double queueing_seconds = 3e-6;
   const auto spent = [&] {
@@ -73,16 +74,17 @@ double trial_launch::run(device_kernel& built) {
   return spent() - before;
 }
 
-double trial_launch::time(device_kernel& built) {
+double trial_launch::time(kernels::device_kernel& built) {
   constexpr int most_runs = 15;
-  const instant end = clock_now() + 30'000'000;
+  const trace::instant end = trace::clock_now() + 30'000'000;
   double least = run(built);
-  for (int runs = 1; runs < 3 || (runs < most_runs && clock_now() < end); ++runs)
+  for (int runs = 1; runs < 3 || (runs < most_runs && trace::clock_now() < end); ++runs)
     least = std::min(least, run(built));
   return least;
 }
 
-steady_power trial_launch::power_of(device_kernel& built, sensor& meter) {
+sensors::steady_power trial_launch::power_of(kernels::device_kernel& built,
+                                             sensors::sensor& meter) {
   restore();
   pass_arguments(built, worker_, invocation_.planned->launch.value(), invocation_.arguments);
   const auto queue = [&] {
@@ -91,14 +93,14 @@ steady_power trial_launch::power_of(device_kernel& built, sensor& meter) {
   };
   try {
     return measure_steadily(meter, queue, [&] { worker_.device.finish(); });
-  } catch (const sensor_fault&) {
+  } catch (const sensors::sensor_fault&) {
     restore();
     throw;
   }
 }
 
 /// From the middle of the launch, and in whole rows as far as possible.
-void trial_launch::narrow_to(double seconds, device_kernel& built) {
+void trial_launch::narrow_to(double seconds, kernels::device_kernel& built) {
   const group_box whole = group_box::whole(sizes_);
   const int64_t items_of_group = sizes_.local[0] * sizes_.local[1] * sizes_.local[2];
   const int64_t fewest =
@@ -117,7 +119,7 @@ void trial_launch::narrow_to(double seconds, device_kernel& built) {
   }
 }
 
-std::vector<std::byte> trial_launch::result_of(device_kernel& built) {
+std::vector<std::byte> trial_launch::result_of(kernels::device_kernel& built) {
   run(built);
   std::vector<std::byte> all;
   for (const kept_buffer& kept : kept_) {
@@ -132,4 +134,4 @@ double trial_launch::fraction_tried() const {
          static_cast<double>(group_box::whole(sizes_).count());
 }
 
-} // namespace dcl
+} // namespace dcl::tune

@@ -4,28 +4,28 @@
 #include "runtime/execution/executor/worker.hpp"
 #include "runtime/platform/sensors/steady_power.hpp"
 
-namespace dcl {
+namespace dcl::tune {
 
 /// For a worker that is alone. It keeps a copy of each buffer that the launch changes.
 class trial_launch {
 public:
   /// Whether the device has room for those copies.
-  static bool fits(worker& on, const step& planned);
+  static bool fits(executor::worker& on, const planner::step& planned);
 
   /// Why it cannot run again on its own results, as `power_of` needs, or "".
-  static std::string why_unrepeatable(worker& on, const step& planned);
+  static std::string why_unrepeatable(executor::worker& on, const planner::step& planned);
 
   /// Both outlive it.
-  trial_launch(worker& on, const invocation& current);
+  trial_launch(executor::worker& on, const executor::invocation& current);
 
   /// Picks as many of the launch's groups as `built` needs about this long for, if it has more.
-  void narrow_to(double seconds, device_kernel& built);
+  void narrow_to(double seconds, kernels::device_kernel& built);
   /// The least of a few runs.
-  double time(device_kernel& built);
+  double time(kernels::device_kernel& built);
   /// Of the whole launch, run again and again. Throws `sensor_fault`.
-  steady_power power_of(device_kernel& built, sensor& meter);
+  sensors::steady_power power_of(kernels::device_kernel& built, sensors::sensor& meter);
   /// The bytes of the changed buffers after a run.
-  std::vector<std::byte> result_of(device_kernel& built);
+  std::vector<std::byte> result_of(kernels::device_kernel& built);
   /// Puts the buffers back as they were.
   void restore();
 
@@ -39,13 +39,13 @@ private:
     backend::memory_ptr copy;
   };
 
-  double run(device_kernel& built);
+  double run(kernels::device_kernel& built);
 
-  worker& worker_;
-  const invocation& invocation_;
+  executor::worker& worker_;
+  const executor::invocation& invocation_;
   const geometry& sizes_;
   group_box groups_;
   std::vector<kept_buffer> kept_;
 };
 
-} // namespace dcl
+} // namespace dcl::tune

@@ -2,7 +2,7 @@
 // checking_source.cpp.
 #pragma once
 
-namespace dcl {
+namespace dcl::verify {
 
 /// A unit's writer is one word: its tag, whether the unit was changed, whether the value was seen,
 /// and 32 bits of hash. Its readers are the tags of two groups.
@@ -337,4 +337,4 @@ kernel void dcl_verify_written_{n}(const global ulong* writers, global uchar* ma
 }}
 )";
 
-} // namespace dcl
+} // namespace dcl::verify

@@ -3,17 +3,17 @@
 
 #include <algorithm>
 
+#include "core/ids.hpp"
 #include "dcl/plan/instrumented.hpp"
-#include "runtime/planning/meta/launch_facts.hpp"
-#include "runtime/planning/planner/ids.hpp"
+#include "runtime/planning/clauses/launch_facts.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 
 /// A set of `access_mode`s.
 using mode_set = unsigned;
-constexpr mode_set only(access_mode mode) { return 1U << static_cast<unsigned>(mode); }
+constexpr mode_set only(clauses::access_mode mode) { return 1U << static_cast<unsigned>(mode); }
 constexpr mode_set any_mode = 31;
-constexpr mode_set changing_modes = any_mode & ~only(access_mode::reads);
+constexpr mode_set changing_modes = any_mode & ~only(clauses::access_mode::reads);
 
 /// A kernel with buffers of given shapes, for which one checking program is built.
 struct checked_kernel {
@@ -33,7 +33,7 @@ struct checked_kernel {
   };
 
   kernel_description described;
-  std::shared_ptr<const meta_function> function;
+  std::shared_ptr<const clauses::meta_function> function;
   /// Its global and constant pointers.
   std::vector<pointer> pointers;
 
@@ -53,7 +53,7 @@ struct checked_kernel {
   [[nodiscard]] std::vector<int> accesses_to(const pointer& of, mode_set modes) const {
     std::vector<int> found;
     for (int i = 0; i < std::ssize(function->accesses); ++i) {
-      const access& declared = function->accesses[i];
+      const clauses::access& declared = function->accesses[i];
       if (are_aliases(declared.parameter, of) && (only(declared.mode) & modes) != 0)
         found.push_back(i);
     }
@@ -129,8 +129,10 @@ constexpr int only_guards = 25;
 /// The size of the record of written local memory, or 0 if none is kept.
 constexpr int shadow_words = 26;
 constexpr int watches = 27;
-inline std::size_t local_bytes(const checked_kernel& of) { return watches + of.pointers.size(); }
-inline std::size_t arguments(const checked_kernel& of) {
+inline std::size_t local_bytes(const verify::checked_kernel& of) {
+  return watches + of.pointers.size();
+}
+inline std::size_t arguments(const verify::checked_kernel& of) {
   return local_bytes(of) + of.described.parameters.size();
 }
 } // namespace launch_word
@@ -144,9 +146,11 @@ constexpr int met = 0;
 constexpr int parting_widths = 1;
 /// For each pointer, the greatest exponent of a real that was seen in its buffer.
 constexpr int exponents = 4;
-inline std::size_t records(const checked_kernel& of) { return exponents + of.pointers.size(); }
+inline std::size_t records(const verify::checked_kernel& of) {
+  return exponents + of.pointers.size();
+}
 } // namespace ledger_word
 
 constexpr int tag_bits = 30;
 
-} // namespace dcl
+} // namespace dcl::verify

@@ -9,7 +9,7 @@
 #include "core/errors.hpp"
 #include "runtime/studies/verify/checking_source.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 namespace {
 
 constexpr int64_t padded_row = 128;
@@ -22,7 +22,7 @@ std::size_t first_record(const checked_kernel& kernel) {
   return ledger_word::records(kernel) * sizeof(int64_t);
 }
 
-std::vector<int64_t> words_of(const checked_kernel& kernel, const launch_request& request,
+std::vector<int64_t> words_of(const checked_kernel& kernel, const planner::launch_request& request,
                               const std::optional<stripes_side>& part,
                               const launch_checks& checks) {
   namespace word = launch_word;
@@ -57,7 +57,7 @@ source_description with_checks(source_description source, const checked_kernel& 
 
 } // namespace
 
-checking_program::checking_program(worker& on, shadows& memory, checked_kernel checked,
+checking_program::checking_program(executor::worker& on, shadows& memory, checked_kernel checked,
                                    source_description source, bool has_groups)
     : kernel(std::move(checked)),
       worker_(on),
@@ -77,7 +77,8 @@ backend::kernel_ptr checking_program::load(const std::string& name) {
       backend::source_kernel{source_, name, backend::largest_group_of_image});
 }
 
-void checking_program::pass_arguments(const invocation& current, std::vector<int64_t>& words) {
+void checking_program::pass_arguments(const executor::invocation& current,
+                                      std::vector<int64_t>& words) {
   const std::byte* value = current.arguments.data();
   std::size_t local_bytes = checking_->about().local_bytes;
   const std::optional<int64_t> variables = kernel.described.instrumented->shadowed_bytes;
@@ -139,7 +140,7 @@ void checking_program::enqueue(const geometry& sizes, const std::optional<stripe
     local[0] = sizes.global[0] >= padded_row ? padded_row : sizes.global[0];
     items[0] = round_up(integer(items[0]), local[0]).value();
   }
-  device_context& on = worker_.device;
+  device::device_context& on = worker_.device;
   try {
     on.launch(*checking_, {sizes.dimensions, items, local}, kernel.described.name);
   } catch (const backend::launch_refused&) {
@@ -150,9 +151,10 @@ void checking_program::enqueue(const geometry& sizes, const std::optional<stripe
   }
 }
 
-launch_outcome checking_program::run(const invocation& current, const launch_checks& checks,
+launch_outcome checking_program::run(const executor::invocation& current,
+                                     const launch_checks& checks,
                                      const std::optional<stripes_side>& part) {
-  const launch_request& request = current.planned->launch.value();
+  const planner::launch_request& request = current.planned->launch.value();
   std::vector<int64_t> words = words_of(kernel, request, part, checks);
   pass_arguments(current, words);
   pass_shadows(checks);
@@ -197,4 +199,4 @@ std::vector<std::byte> checking_program::written(std::size_t place, span element
   return shadows_.read(marks, elements);
 }
 
-} // namespace dcl
+} // namespace dcl::verify

@@ -6,7 +6,7 @@
 #include "runtime/studies/verify/shadows.hpp"
 #include "runtime/studies/verify/stripes.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 
 struct fault : fault_record {
   fault_kind kind = fault_kind::outside;
@@ -34,14 +34,14 @@ struct launch_outcome {
 
 class checking_program {
 public:
-  checking_program(worker& on, shadows& memory, checked_kernel checked, source_description source,
-                   bool has_groups);
+  checking_program(executor::worker& on, shadows& memory, checked_kernel checked,
+                   source_description source, bool has_groups);
 
   /// Runs all the groups, or those of one side, and waits for them to end.
-  launch_outcome run(const invocation& current, const launch_checks& checks,
+  launch_outcome run(const executor::invocation& current, const launch_checks& checks,
                      const std::optional<stripes_side>& part = {});
   /// Only keeps them within their buffers. Returns false if they gave up waiting for other groups.
-  bool run_guarded(const invocation& current, const stripes_side& part) {
+  bool run_guarded(const executor::invocation& current, const stripes_side& part) {
     return !run(current, {}, part).has_conflicts;
   }
   /// After `run`: a byte for each of these elements, which says whether all of it was written.
@@ -51,11 +51,11 @@ public:
 
 private:
   backend::kernel_ptr load(const std::string& name);
-  void pass_arguments(const invocation& current, std::vector<int64_t>& words);
+  void pass_arguments(const executor::invocation& current, std::vector<int64_t>& words);
   void pass_shadows(const launch_checks& checks);
   void enqueue(const geometry& sizes, const std::optional<stripes_side>& part);
 
-  worker& worker_;
+  executor::worker& worker_;
   shadows& shadows_;
   source_description source_;
   backend::kernel_ptr checking_;
@@ -65,4 +65,4 @@ private:
   backend::memory_ptr words_;
 };
 
-} // namespace dcl
+} // namespace dcl::verify

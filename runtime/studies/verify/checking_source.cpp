@@ -8,7 +8,7 @@
 #include "runtime/studies/verify/cover_code.hpp"
 #include "runtime/studies/verify/reductions.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 namespace {
 
 enum site_trait : std::uint8_t {
@@ -52,10 +52,10 @@ std::string constants(const checked_kernel& kernel, bool has_groups, int cursors
   define("TOGETHER", together);
   define("IN_ONE_ELEMENT", in_one_element);
   define("POLLING", polling);
-  define("READS", only(access_mode::reads));
-  define("OVERWRITES", only(access_mode::overwrites));
-  define("REDUCES", only(access_mode::reduces));
-  define("SCATTERS", only(access_mode::scatters));
+  define("READS", only(clauses::access_mode::reads));
+  define("OVERWRITES", only(clauses::access_mode::overwrites));
+  define("REDUCES", only(clauses::access_mode::reduces));
+  define("SCATTERS", only(clauses::access_mode::scatters));
   define("OUTSIDE", fault_kind::outside);
   define("UNDECLARED_READ", fault_kind::undeclared_read);
   define("UNDECLARED_WRITE", fault_kind::undeclared_write);
@@ -99,14 +99,14 @@ std::string state_macros(const checked_kernel& kernel) {
 
 /// Padding need not be written.
 std::string unit_tests(const checked_kernel::pointer& passed) {
-  region units;
+  regions::region units;
   for (const leaf& part : leaves_of(passed.element)) {
     const auto begin = static_cast<int64_t>(part.offset);
     const auto last = static_cast<int64_t>(part.offset + bytes_of(part.type) - 1);
     units |= span{begin / passed.unit, last / passed.unit + 1};
   }
   std::string text;
-  for_each_run(blocks_of(units), [&](span run) {
+  regions::for_each_run(blocks_of(units), [&](span run) {
     text += fmt::format(
         "for (int u = {}; u < {}; ++u) is_whole &= DCL_VERIFY_TAG(writers[u]) >= first_tag;\n",
         run.begin, run.end);
@@ -172,7 +172,7 @@ std::string checking_source(const checked_kernel& kernel, bool has_groups) {
                                    : "static __attribute__((noinline))";
   const cover_code covers = cover_code_of(kernel, "DCL_VERIFY_SMALL");
   std::string text = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n";
-  if (std::ranges::any_of(kernel.function->nodes, &node::is_real))
+  if (std::ranges::any_of(kernel.function->nodes, &clauses::node::is_real))
     text += "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#pragma OPENCL FP_CONTRACT OFF\n";
   text += constants(kernel, has_groups, covers.cursors) + state_macros(kernel) + check_library +
           covers.text;
@@ -196,4 +196,4 @@ std::string checking_source(const checked_kernel& kernel, bool has_groups) {
   return text + kernel.described.instrumented->text;
 }
 
-} // namespace dcl
+} // namespace dcl::verify

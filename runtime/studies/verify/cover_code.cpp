@@ -4,26 +4,30 @@
 
 #include <set>
 
-#include "runtime/planning/meta/evaluator.hpp"
+#include "runtime/planning/clauses/evaluator.hpp"
 #include "runtime/studies/verify/value_code.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 namespace {
 
-variable_set bit(int variable) { return variable_set{1} << variable; }
+clauses::variable_set bit(int variable) { return clauses::variable_set{1} << variable; }
 
 /// Whether each step of the variable changes the node by the same amount.
-bool is_affine(const std::vector<node>& nodes, node_id id, int variable,
-               std::set<node_id>& proven) {
-  const node& tested = nodes[id];
-  const auto varies = [&](node_id part) { return (nodes[part].variables & bit(variable)) != 0; };
-  if (!varies(id) || tested.kind == node_kind::variable || proven.contains(id)) return true;
-  if (tested.is_real || (tested.kind != node_kind::operation && tested.kind != node_kind::cast))
+bool is_affine(const std::vector<clauses::node>& nodes, clauses::node_id id, int variable,
+               std::set<clauses::node_id>& proven) {
+  const clauses::node& tested = nodes[id];
+  const auto varies = [&](clauses::node_id part) {
+    return (nodes[part].variables & bit(variable)) != 0;
+  };
+  if (!varies(id) || tested.kind == clauses::node_kind::variable || proven.contains(id))
+    return true;
+  if (tested.is_real ||
+      (tested.kind != clauses::node_kind::operation && tested.kind != clauses::node_kind::cast))
     return false;
-  const node_id left = tested.operands.front();
-  const node_id right = tested.operands.back();
+  const clauses::node_id left = tested.operands.front();
+  const clauses::node_id right = tested.operands.back();
   const operation applied = tested.applied;
-  const bool keeps = tested.kind == node_kind::cast || applied == operation::add ||
+  const bool keeps = tested.kind == clauses::node_kind::cast || applied == operation::add ||
                      applied == operation::subtract || applied == operation::negate ||
                      (applied == operation::multiply && !(varies(left) && varies(right))) ||
                      (applied == operation::shift_left && !varies(right));
@@ -35,7 +39,7 @@ bool is_affine(const std::vector<node>& nodes, node_id id, int variable,
 /// `cD`. A variable that an index is affine in is solved for, and any other is searched.
 class factor_code {
 public:
-  factor_code(const checked_kernel& kernel, const factor& part, const shape& extents,
+  factor_code(const checked_kernel& kernel, const clauses::factor& part, const shape& extents,
               cover_code& out)
       : nodes_(kernel.function->nodes),
         part_(part),
@@ -47,7 +51,7 @@ public:
   void write(per unit, bool is_for_group) {
     open("found = false;\n{");
     test_indices();
-    for (int d = 0; d < id_count; ++d) {
+    for (int d = 0; d < clauses::id_count; ++d) {
       if ((part_.variables & bit(d)) == 0) continue;
       if (unit == per::item && is_for_group) {
         const std::string size = fmt::format("dcl_verify_size(s, 1, {})", d);
@@ -60,7 +64,7 @@ public:
         bind(d);
       }
     }
-    for (const enclosure& around : part_.enclosures) enter(around);
+    for (const clauses::enclosure& around : part_.enclosures) enter(around);
     out_.text += "found = true;\n" + on_success_ + std::string(depth_, '}') + "\n";
   }
 
@@ -75,20 +79,21 @@ private:
     test_indices();
   }
 
-  [[nodiscard]] bool is_known(node_id id, variable_set bound) const {
-    return id == no_node || (nodes_[id].variables & ~bound) == 0;
+  [[nodiscard]] bool is_known(clauses::node_id id, clauses::variable_set bound) const {
+    return id == clauses::no_node || (nodes_[id].variables & ~bound) == 0;
   }
 
   void test_indices() {
     for (std::size_t i = 0; i < part_.indices.size(); ++i) {
-      const access_index& index = part_.indices[i];
-      if (is_tested_[i] || index.first == no_node || !is_known(index.first, bound_) ||
+      const clauses::access_index& index = part_.indices[i];
+      if (is_tested_[i] || index.first == clauses::no_node || !is_known(index.first, bound_) ||
           !is_known(index.last, bound_))
         continue;
       is_tested_[i] = true;
       const std::size_t d = part_.first_dimension + i;
       const value_code::value& first = values_.of(index.first);
-      const value_code::value& last = values_.of(index.last == no_node ? index.first : index.last);
+      const value_code::value& last =
+          values_.of(index.last == clauses::no_node ? index.first : index.last);
       open(fmt::format("if ({} && {} && {}) {{", first.is_valid, last.is_valid,
                        index.wraps
                            ? fmt::format("({} - c{}) % {}L == 0", first.name, d,
@@ -97,8 +102,8 @@ private:
     }
   }
 
-  void enter(const enclosure& around) {
-    if (around.condition != no_node) {
+  void enter(const clauses::enclosure& around) {
+    if (around.condition != clauses::no_node) {
       const value_code::value& test = values_.of(around.condition);
       return open(fmt::format("if ({} && {} != 0) {{", test.is_valid, test.name));
     }
@@ -119,10 +124,10 @@ private:
   /// The index whose value tells the variable's.
   [[nodiscard]] std::optional<std::size_t> solver_of(int variable) const {
     for (std::size_t i = 0; i < part_.indices.size(); ++i) {
-      const access_index& index = part_.indices[i];
-      std::set<node_id> proven;
-      if (!is_tested_[i] && index.first != no_node && index.last == no_node && !index.wraps &&
-          is_known(index.first, bound_ | bit(variable)) &&
+      const clauses::access_index& index = part_.indices[i];
+      std::set<clauses::node_id> proven;
+      if (!is_tested_[i] && index.first != clauses::no_node && index.last == clauses::no_node &&
+          !index.wraps && is_known(index.first, bound_ | bit(variable)) &&
           is_affine(nodes_, index.first, variable, proven))
         return i;
     }
@@ -157,21 +162,21 @@ private:
     return solver.has_value();
   }
 
-  const std::vector<node>& nodes_;
-  const factor& part_;
+  const std::vector<clauses::node>& nodes_;
+  const clauses::factor& part_;
   const shape& extents_;
   cover_code& out_;
   value_code values_;
   std::vector<bool> is_tested_;
-  variable_set bound_ = 0;
+  clauses::variable_set bound_ = 0;
   std::size_t depth_ = 0;
   std::string on_success_;
 };
 
-void write_access(const checked_kernel& kernel, const access& declared, bool is_for_group,
+void write_access(const checked_kernel& kernel, const clauses::access& declared, bool is_for_group,
                   cover_code& out) {
   const shape extents =
-      extents_for(kernel.pointer_for(declared.parameter).extents, declared.dimensions);
+      clauses::extents_for(kernel.pointer_for(declared.parameter).extents, declared.dimensions);
   if (volume(extents) == 0) return;
   out.text += fmt::format("if (modes & {}) do {{\n", only(declared.mode));
   for (std::size_t d = 0; d < extents.size(); ++d) {
@@ -180,7 +185,7 @@ void write_access(const checked_kernel& kernel, const access& declared, bool is_
                     volume(extents) <= UINT32_MAX ? "uint" : "ulong", volume(extents, d + 1),
                     d == 0 ? "" : fmt::format(" % {}U", extents[d]));
   }
-  for (const factor& part : declared.factors) {
+  for (const clauses::factor& part : declared.factors) {
     factor_code(kernel, part, extents, out).write(kernel.function->unit, is_for_group);
     out.text += "if (!found) break;\n";
   }
@@ -188,8 +193,8 @@ void write_access(const checked_kernel& kernel, const access& declared, bool is_
 }
 
 /// The mode that allows most comes first. Among equals, a search through an index buffer is last.
-std::pair<std::ptrdiff_t, int> rank_of(const access* declared) {
-  using enum access_mode;
+std::pair<std::ptrdiff_t, int> rank_of(const clauses::access* declared) {
+  using enum clauses::access_mode;
   constexpr std::array order{scatters, writes, reduces, reads, overwrites};
   return {std::ranges::find(order, declared->mode) - order.begin(), declared->indirection};
 }
@@ -199,8 +204,8 @@ std::pair<std::ptrdiff_t, int> rank_of(const access* declared) {
 cover_code cover_code_of(const checked_kernel& kernel, const std::string& inlining) {
   cover_code out;
   for (std::size_t place = 0; place < kernel.pointers.size(); ++place) {
-    std::vector<const access*> accesses;
-    for (const access& declared : kernel.function->accesses) {
+    std::vector<const clauses::access*> accesses;
+    for (const clauses::access& declared : kernel.function->accesses) {
       if (declared.parameter == kernel.pointers[place].parameter) accesses.push_back(&declared);
     }
     std::ranges::stable_sort(accesses, {}, rank_of);
@@ -209,11 +214,12 @@ cover_code cover_code_of(const checked_kernel& kernel, const std::string& inlini
           "{} int dcl_verify_{}_{}(dcl_verify_state* s, long element, int modes) {{\nbool found;\n",
           is_for_group ? "static __attribute__((noinline))" : inlining,
           is_for_group ? "group" : "own", place);
-      for (const access* declared : accesses) write_access(kernel, *declared, is_for_group, out);
+      for (const clauses::access* declared : accesses)
+        write_access(kernel, *declared, is_for_group, out);
       out.text += "return 0;\n}\n";
     }
   }
   return out;
 }
 
-} // namespace dcl
+} // namespace dcl::verify

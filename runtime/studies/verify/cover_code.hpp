@@ -3,7 +3,7 @@
 
 #include "runtime/studies/verify/checked_launch.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 
 struct cover_code {
   /// For pointer N, `dcl_verify_own_N` asks the work-item's own clauses, which nearly always
@@ -16,4 +16,4 @@ struct cover_code {
 
 cover_code cover_code_of(const checked_kernel& kernel, const std::string& inlining);
 
-} // namespace dcl
+} // namespace dcl::verify

@@ -4,13 +4,13 @@
 
 #include "runtime/studies/verify/reductions.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 namespace {
 
 /// Enough for the clauses that range arithmetic handles. The others are assumed to overlap.
 constexpr int64_t few_cells = 1 << 8;
 
-bool has(const region& elements, int64_t element) {
+bool has(const regions::region& elements, int64_t element) {
   return !elements.clipped({element, element + 1}).empty();
 }
 
@@ -20,7 +20,7 @@ bool uses_atomic(const access_site& site) {
 
 /// A clause scores for each of its elements that lies on an axis through this one, the more the
 /// nearer. So of two arms of a stencil, the one that points at the element wins.
-double nearness(const region& elements, int64_t element, const shape& extents) {
+double nearness(const regions::region& elements, int64_t element, const shape& extents) {
   constexpr int64_t furthest = 16;
   double score = has(elements, element) ? furthest : 0;
   const shape indices = indices_of(element, extents);
@@ -36,14 +36,15 @@ double nearness(const region& elements, int64_t element, const shape& extents) {
 
 } // namespace
 
-declared_launch::declared_launch(const checked_kernel& kernel, const launch_request& request,
-                                 worker& on, const shadows& reader)
+declared_launch::declared_launch(const checked_kernel& kernel,
+                                 const planner::launch_request& request, executor::worker& on,
+                                 const shadows& reader)
     : kernel(kernel), request(request), worker_(on), reader_(reader) {
-  launch_facts facts{kernel.function, request.sizes, request.arguments,
-                     std::vector<shape>(request.buffers.size())};
+  clauses::launch_facts facts{kernel.function, request.sizes, request.arguments,
+                              std::vector<shape>(request.buffers.size())};
   for (const checked_kernel::pointer& passed : kernel.pointers)
     facts.shapes[passed.parameter] = passed.extents;
-  facts_ = std::make_shared<const launch_facts>(std::move(facts));
+  facts_ = std::make_shared<const clauses::launch_facts>(std::move(facts));
   for (int d = 2; d >= 0; --d) {
     if ((cuttable_dimensions() & 1U << d) == 0) continue;
     const auto widest = std::bit_floor(static_cast<std::uint64_t>(request.sizes.groups(d) - 1));
@@ -54,12 +55,12 @@ declared_launch::declared_launch(const checked_kernel& kernel, const launch_requ
 }
 
 bool declared_launch::parts_talkers(const stripes& cut) {
-  using enum access_mode;
+  using enum clauses::access_mode;
   const auto written_by = [&](const checked_kernel::pointer& passed, int side) {
     group_box stripe = group_box::whole(request.sizes);
     span& along = stripe.along[cut.dimension];
     along = {side * cut.width, std::min((side + 1) * cut.width, along.end)};
-    region elements;
+    regions::region elements;
     for (const int index : kernel.accesses_to(passed, only(writes) | only(overwrites)))
       elements = elements | elements_of(index, stripe);
     return elements;
@@ -70,8 +71,8 @@ bool declared_launch::parts_talkers(const stripes& cut) {
   });
 }
 
-region declared_launch::elements_of(int access_index, const group_box& groups) {
-  const access& declared = kernel.function->accesses[access_index];
+regions::region declared_launch::elements_of(int access_index, const group_box& groups) {
+  const clauses::access& declared = kernel.function->accesses[access_index];
   for (const int parameter : declared.index_parameters) {
     if (indices_.contains(parameter)) continue;
     const checked_kernel::pointer& passed = kernel.pointer_for(parameter);
@@ -80,7 +81,9 @@ region declared_launch::elements_of(int access_index, const group_box& groups) {
         {0, volume(passed.extents)},
         reader_.read(worker_[request.buffers[parameter]].memory(), {0, passed.bytes()})};
   }
-  return footprint_of(*facts_, declared, groups, unlimited_cells, indices_).value().elements;
+  return footprint_of(*facts_, declared, groups, clauses::unlimited_cells, indices_)
+      .value()
+      .elements;
 }
 
 group_box declared_launch::group_declaring(int access_index, int64_t element) {
@@ -96,10 +99,10 @@ group_box declared_launch::group_declaring(int access_index, int64_t element) {
   return box;
 }
 
-const access* declared_launch::nearest_clause(int parameter, int64_t element,
-                                              const group_box& group) {
-  const std::vector<access>& accesses = kernel.function->accesses;
-  const access* nearest = nullptr;
+const clauses::access* declared_launch::nearest_clause(int parameter, int64_t element,
+                                                       const group_box& group) {
+  const std::vector<clauses::access>& accesses = kernel.function->accesses;
+  const clauses::access* nearest = nullptr;
   double best = -1;
   for (int i = 0; i < std::ssize(accesses); ++i) {
     if (accesses[i].parameter != parameter) continue;
@@ -112,14 +115,14 @@ const access* declared_launch::nearest_clause(int parameter, int64_t element,
 }
 
 std::vector<int> declared_launch::watches() const {
-  using enum access_mode;
+  using enum clauses::access_mode;
   const bool talks = std::ranges::any_of(kernel.sites(), uses_atomic);
   std::vector<int> all;
   for (const checked_kernel::pointer& passed : kernel.pointers) {
     const auto set_of = [&](mode_set modes) {
-      return access_set(facts_, kernel.accesses_to(passed, modes), few_cells);
+      return planner::access_set(facts_, kernel.accesses_to(passed, modes), few_cells);
     };
-    const access_set written = set_of(only(writes) | only(overwrites));
+    const planner::access_set written = set_of(only(writes) | only(overwrites));
     const bool is_scattered = (passed.modes & only(scatters)) != 0;
     const bool is_shared = !written.separates(dimensions_with_groups());
     int watch = 0;
@@ -183,4 +186,4 @@ group_box declared_launch::group_numbered(int64_t number) const {
   return box;
 }
 
-} // namespace dcl
+} // namespace dcl::verify

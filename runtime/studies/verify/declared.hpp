@@ -7,20 +7,20 @@
 #include "runtime/studies/verify/shadows.hpp"
 #include "runtime/studies/verify/stripes.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 
 class declared_launch {
 public:
   /// All four outlive it.
-  declared_launch(const checked_kernel& kernel, const launch_request& request, worker& on,
-                  const shadows& reader);
+  declared_launch(const checked_kernel& kernel, const planner::launch_request& request,
+                  executor::worker& on, const shadows& reader);
 
   /// By the access's index in the meta-function. It reads index buffers when it first needs them.
-  region elements_of(int access_index, const group_box& groups);
+  regions::region elements_of(int access_index, const group_box& groups);
   /// The first group for which an access has the element.
   group_box group_declaring(int access_index, int64_t element);
   /// Of a parameter's accesses, the one that comes nearest to the element for this group.
-  const access* nearest_clause(int parameter, int64_t element, const group_box& group);
+  const clauses::access* nearest_clause(int parameter, int64_t element, const group_box& group);
   /// For each pointer, a set of `watch`.
   [[nodiscard]] std::vector<int> watches() const;
 
@@ -33,7 +33,7 @@ public:
   [[nodiscard]] group_box group_numbered(int64_t number) const;
 
   const checked_kernel& kernel;
-  const launch_request& request;
+  const planner::launch_request& request;
 
 private:
   [[nodiscard]] unsigned dimensions_with_groups() const;
@@ -41,11 +41,11 @@ private:
   [[nodiscard]] unsigned cuttable_dimensions() const;
   bool parts_talkers(const stripes& cut);
 
-  worker& worker_;
+  executor::worker& worker_;
   const shadows& reader_;
-  std::shared_ptr<const launch_facts> facts_;
-  index_buffers indices_;
+  std::shared_ptr<const clauses::launch_facts> facts_;
+  clauses::index_buffers indices_;
   std::vector<stripes> possible_cuts_;
 };
 
-} // namespace dcl
+} // namespace dcl::verify

@@ -6,7 +6,7 @@
 
 #include "core/messages.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 namespace {
 
 constexpr std::array operator_signs{"+", "min", "max", "&", "|", "^"};
@@ -80,7 +80,7 @@ std::string what_happens(const declared_launch& declared, const fault& found) {
     default: break;
   }
   if (other.empty() ||
-      (kernel.pointer_for(found.parameter).modes & only(access_mode::reduces)) != 0)
+      (kernel.pointer_for(found.parameter).modes & only(clauses::access_mode::reduces)) != 0)
     return fmt::format("{} {} {} in a way that is no reduction", who, verb, element);
   return fmt::format("{} {} {}, which {} {}", who, found.site->writes ? "changes" : "reads",
                      element, other, found.site->writes ? "also uses" : "changes");
@@ -93,11 +93,12 @@ std::string indented(const std::string& lines) {
   return text;
 }
 
-std::string correction(const checked_kernel& kernel, const fault& found, const access* clause) {
+std::string correction(const checked_kernel& kernel, const fault& found,
+                       const clauses::access* clause) {
   const std::string& name = kernel.described.parameters[found.parameter].name;
-  if (found.kind == fault_kind::different_values && clause->mode != access_mode::reduces)
+  if (found.kind == fault_kind::different_values && clause->mode != clauses::access_mode::reduces)
     return "No clause mends this: on one device too, the value depends on which comes last.";
-  if (found.kind == fault_kind::conflict && clause->mode != access_mode::reduces)
+  if (found.kind == fault_kind::conflict && clause->mode != clauses::access_mode::reduces)
     return fmt::format(
         "Read from a copy of the buffer. Or, to accept a result that depends on the cut, add "
         "'races {}'.\nOr, to run the launch whole, add:\n  split none",
@@ -141,8 +142,8 @@ std::string findings::advice(declared_launch& declared, const fault& found) {
     return "It holds whatever an earlier group left there. Write it first, and then meet at a "
            "barrier.\n";
   const checked_kernel& kernel = declared.kernel;
-  const access* clause = declared.nearest_clause(static_cast<int>(found.parameter), found.element,
-                                                 declared.group_of_item(found.item));
+  const clauses::access* clause = declared.nearest_clause(
+      static_cast<int>(found.parameter), found.element, declared.group_of_item(found.item));
   const std::string mending = correction(kernel, found, clause);
   if (clause == nullptr) {
     return fmt::format("{}: note: '{}' is listed as unused\n{}\n", job_.spec_path,
@@ -159,7 +160,7 @@ std::string findings::advice(declared_launch& declared, const fault& found) {
       found.kind == fault_kind::undeclared_read || found.kind == fault_kind::undeclared_write;
   const std::string role =
       is_missing ? "this clause should cover it"
-      : clause->mode == access_mode::reduces
+      : clause->mode == clauses::access_mode::reduces
           ? fmt::format("it is reduced with {} here",
                         operator_signs.at(static_cast<std::size_t>(clause->combined)))
           : "it is declared here";
@@ -196,7 +197,7 @@ void findings::report(declared_launch& declared, int64_t launch, const std::vect
 
 void findings::add_sample(const checked_kernel& kernel, int access_index, int64_t declared,
                           int64_t touched) {
-  const access& clause = kernel.function->accesses[access_index];
+  const clauses::access& clause = kernel.function->accesses[access_index];
   if (clause.where.line == 0) return;
   samples& sum = samples_[{clause.where.line, clause.where.column}];
   sum.pointer = kernel.described.parameters[clause.parameter].name;
@@ -222,4 +223,4 @@ void findings::report_wide_clauses() const {
   }
 }
 
-} // namespace dcl
+} // namespace dcl::verify

@@ -7,7 +7,7 @@
 #include "runtime/studies/verify/declared.hpp"
 #include "runtime/studies/verify/rehearsal.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 
 class findings {
 public:
@@ -51,4 +51,4 @@ private:
   std::map<std::pair<int, int>, samples> samples_;
 };
 
-} // namespace dcl
+} // namespace dcl::verify

@@ -6,7 +6,7 @@
 
 #include "runtime/studies/verify/reductions.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 namespace {
 
 /// The costly stages run for each of so many launches, and then for the powers of two.
@@ -19,8 +19,8 @@ bool is_due(int64_t number, int64_t at_first) {
 
 class launch_check {
 public:
-  launch_check(checking_program& program, const invocation& current, worker& on, shadows& memory,
-               kernel_history& history, findings& found)
+  launch_check(checking_program& program, const executor::invocation& current, executor::worker& on,
+               shadows& memory, kernel_history& history, findings& found)
       : program_(program),
         kernel_(program.kernel),
         invocation_(current),
@@ -75,10 +75,11 @@ private:
   void prepare_sample() {
     checks_.sample = declared_.thin_part();
     if (checks_.sample.empty()) return;
-    const std::vector<access>& accesses = kernel_.function->accesses;
+    const std::vector<clauses::access>& accesses = kernel_.function->accesses;
     sampled_bounds_.resize(kernel_.pointers.size());
     for (int i = 0; i < std::ssize(accesses); ++i) {
-      sampled_.push_back(accesses[i].implied ? region() : declared_.elements_of(i, checks_.sample));
+      sampled_.push_back(accesses[i].implied ? regions::region()
+                                             : declared_.elements_of(i, checks_.sample));
       span& bounds = sampled_bounds_[kernel_.place_of(accesses[i].parameter)];
       bounds = hull(bounds, sampled_.back().bounds());
     }
@@ -97,7 +98,7 @@ private:
         if (sampled_[i].empty() || kernel_.place_of(kernel_.function->accesses[i].parameter) != n)
           continue;
         int64_t touched = 0;
-        for_each_run(blocks_of(sampled_[i]), [&](span run) {
+        regions::for_each_run(blocks_of(sampled_[i]), [&](span run) {
           const auto first = marks.begin() + (run.begin - bounds.begin);
           touched += std::count(first, first + run.size(), std::byte{1});
         });
@@ -109,14 +110,14 @@ private:
   /// Two groups that declare one element are never cut apart, so it is enough that either writes
   /// it.
   void check_overwrites() {
-    const std::vector<access>& accesses = kernel_.function->accesses;
+    const std::vector<clauses::access>& accesses = kernel_.function->accesses;
     for (int i = 0; i < std::ssize(accesses); ++i) {
-      if (accesses[i].mode != access_mode::overwrites) continue;
-      const region elements = declared_.elements_of(i, whole_);
+      if (accesses[i].mode != clauses::access_mode::overwrites) continue;
+      const regions::region elements = declared_.elements_of(i, whole_);
       const std::vector<std::byte> is_written = program_.written(
           kernel_.place_of(accesses[i].parameter), elements.bounds(), checks_.first_tag);
       std::optional<int64_t> missed;
-      for_each_run(blocks_of(elements), [&](span run) {
+      regions::for_each_run(blocks_of(elements), [&](span run) {
         const std::byte* first = &is_written[run.begin - elements.bounds().begin];
         const void* gap = missed ? nullptr : std::memchr(first, 0, run.size());
         if (gap != nullptr) missed = run.begin + (static_cast<const std::byte*>(gap) - first);
@@ -148,7 +149,7 @@ private:
       const checked_kernel::pointer& passed = kernel_.pointers[n];
       const auto hides_value = [](const access_site& site) { return !site.shows_value; };
       if ((checks_.watches[n] & reads_watched) != 0 || has_odd_reduction(kernel_, passed) ||
-          ((passed.modes & only(access_mode::scatters)) != 0 &&
+          ((passed.modes & only(clauses::access_mode::scatters)) != 0 &&
            kernel_.has_site(passed, hides_value)))
         return true;
     }
@@ -199,7 +200,7 @@ private:
       if (!changed) continue;
       // Only a load can spoil another buffer. Of a reduced one, a store spoils its own element.
       const bool is_by_store = kernel_.are_aliases(changed->parameter, passed) &&
-                               (passed.modes & only(access_mode::reduces)) != 0;
+                               (passed.modes & only(clauses::access_mode::reduces)) != 0;
       std::ranges::stable_sort(suspects, {}, [&](const fault& one) {
         return std::pair(one.site->writes != is_by_store, one.element != changed->element);
       });
@@ -209,8 +210,8 @@ private:
 
   checking_program& program_;
   const checked_kernel& kernel_;
-  const invocation& invocation_;
-  worker& worker_;
+  const executor::invocation& invocation_;
+  executor::worker& worker_;
   shadows& shadows_;
   kernel_history& history_;
   findings& findings_;
@@ -218,15 +219,16 @@ private:
   group_box whole_;
   launch_checks checks_;
   /// What the sample declares: by access, and as a span by pointer.
-  std::vector<region> sampled_;
+  std::vector<regions::region> sampled_;
   std::vector<span> sampled_bounds_;
 };
 
 } // namespace
 
-check_result check_launch(checking_program& program, const invocation& current, worker& on,
-                          shadows& memory, kernel_history& history, findings& found) {
+check_result check_launch(checking_program& program, const executor::invocation& current,
+                          executor::worker& on, shadows& memory, kernel_history& history,
+                          findings& found) {
   return launch_check(program, current, on, memory, history, found).run();
 }
 
-} // namespace dcl
+} // namespace dcl::verify

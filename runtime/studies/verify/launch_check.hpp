@@ -3,7 +3,7 @@
 
 #include "runtime/studies/verify/findings.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 
 /// What is kept of a kernel from one launch to the next.
 struct kernel_history {
@@ -21,7 +21,8 @@ struct check_result {
   bool has_strayed = false;
 };
 
-check_result check_launch(checking_program& program, const invocation& current, worker& on,
-                          shadows& memory, kernel_history& history, findings& found);
+check_result check_launch(checking_program& program, const executor::invocation& current,
+                          executor::worker& on, shadows& memory, kernel_history& history,
+                          findings& found);
 
-} // namespace dcl
+} // namespace dcl::verify

@@ -5,7 +5,7 @@
 
 #include "core/scalars.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 
 std::optional<std::int64_t> first_unlike(const type& element, const buffer_bytes& a,
                                          const buffer_bytes& b) {
@@ -41,4 +41,4 @@ std::optional<std::int64_t> first_unlike_sum(const type& element, const buffer_b
   return std::nullopt;
 }
 
-} // namespace dcl
+} // namespace dcl::verify

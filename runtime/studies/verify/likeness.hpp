@@ -7,7 +7,7 @@
 
 #include "dcl/plan/types.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 
 using buffer_bytes = std::vector<std::byte>;
 
@@ -23,4 +23,4 @@ std::optional<std::int64_t> first_unlike_sum(const type& element, const buffer_b
                                              std::span<const buffer_bytes> terms,
                                              std::span<const buffer_bytes> like_b, double greatest);
 
-} // namespace dcl
+} // namespace dcl::verify

@@ -2,11 +2,11 @@
 
 #include "core/scalars.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 
 std::optional<reduction> reduction_of(const checked_kernel& kernel,
                                       const checked_kernel::pointer& passed) {
-  const std::vector<int> found = kernel.accesses_to(passed, only(access_mode::reduces));
+  const std::vector<int> found = kernel.accesses_to(passed, only(clauses::access_mode::reduces));
   if (found.empty()) return std::nullopt;
   return kernel.function->accesses[found.front()].combined;
 }
@@ -38,4 +38,4 @@ bool has_odd_reduction(const checked_kernel& kernel, const checked_kernel::point
   });
 }
 
-} // namespace dcl
+} // namespace dcl::verify

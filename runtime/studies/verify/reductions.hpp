@@ -3,7 +3,7 @@
 
 #include "runtime/studies/verify/checked_launch.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 
 std::optional<reduction> reduction_of(const checked_kernel& kernel,
                                       const checked_kernel::pointer& passed);
@@ -13,4 +13,4 @@ std::optional<fault_kind> fault_if_reduced(const checked_kernel& kernel,
                                            const access_site& site);
 bool has_odd_reduction(const checked_kernel& kernel, const checked_kernel::pointer& passed);
 
-} // namespace dcl
+} // namespace dcl::verify

@@ -4,15 +4,15 @@
 #include "runtime/planning/commands/merging.hpp"
 #include "runtime/studies/verify/reductions.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 namespace {
 
 constexpr int confirmations = 3;
 
 } // namespace
 
-rehearsal::rehearsal(checking_program& program, const invocation& current, worker& on,
-                     shadows& memory)
+rehearsal::rehearsal(checking_program& program, const executor::invocation& current,
+                     executor::worker& on, shadows& memory)
     : program_(program), invocation_(current), worker_(on), shadows_(memory) {
   for (std::size_t place = 0; place < program.kernel.pointers.size(); ++place) {
     const checked_kernel::pointer& passed = program.kernel.pointers[place];
@@ -25,7 +25,7 @@ rehearsal::rehearsal(checking_program& program, const invocation& current, worke
 }
 
 backend::memory& rehearsal::memory_of(std::size_t place) const {
-  const launch_request& request = invocation_.planned->launch.value();
+  const planner::launch_request& request = invocation_.planned->launch.value();
   return worker_[request.buffers[program_.kernel.pointers[place].parameter]].memory();
 }
 
@@ -136,4 +136,4 @@ std::optional<rehearsal::difference> rehearsal::cut_into(const stripes& cut, std
   return found;
 }
 
-} // namespace dcl
+} // namespace dcl::verify

@@ -5,7 +5,7 @@
 #include "runtime/studies/verify/checking_program.hpp"
 #include "runtime/studies/verify/likeness.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 
 class rehearsal {
 public:
@@ -16,7 +16,8 @@ public:
   };
 
   /// Before the launch: keeps a copy of each buffer that it may change. All four outlive it.
-  rehearsal(checking_program& program, const invocation& current, worker& on, shadows& memory);
+  rehearsal(checking_program& program, const executor::invocation& current, executor::worker& on,
+            shadows& memory);
 
   /// As in the launch's outcome.
   std::vector<double> greatest_reals;
@@ -44,11 +45,11 @@ private:
                                     std::size_t kept_apart, const std::vector<contents>& together);
 
   checking_program& program_;
-  const invocation& invocation_;
-  worker& worker_;
+  const executor::invocation& invocation_;
+  executor::worker& worker_;
   shadows& shadows_;
   /// Places among the kernel's pointers.
   std::vector<std::size_t> changed_;
 };
 
-} // namespace dcl
+} // namespace dcl::verify

@@ -8,7 +8,7 @@
 #include "core/messages.hpp"
 #include "runtime/studies/verify/checked_launch.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 
 backend::memory& shadows::of(kind wanted, std::size_t place, int64_t bytes) {
   held& own = held_[{wanted, place}];
@@ -54,4 +54,4 @@ std::vector<std::byte> shadows::read(const backend::memory& memory, span bytes) 
   return all;
 }
 
-} // namespace dcl
+} // namespace dcl::verify

@@ -3,17 +3,17 @@
 
 #include <map>
 
+#include "core/span.hpp"
 #include "runtime/execution/device/device_context.hpp"
-#include "runtime/planning/regions/span.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 
 /// All launches share it. Tags only grow, so nothing needs clearing between them.
 class shadows {
 public:
   enum class kind : std::uint8_t { writers, readers, marks, snapshot };
 
-  explicit shadows(device_context& on) : device_(on) {}
+  explicit shadows(device::device_context& on) : device_(on) {}
 
   /// For the pointer at this place in a kernel. Throws run_error if the device lacks the room.
   backend::memory& of(kind wanted, std::size_t place, int64_t bytes = 0);
@@ -31,10 +31,10 @@ private:
     int64_t bytes = 0;
   };
 
-  device_context& device_;
+  device::device_context& device_;
   std::map<std::pair<kind, std::size_t>, held> held_;
   int64_t bytes_ = 0;
   int64_t next_tag_ = 1;
 };
 
-} // namespace dcl
+} // namespace dcl::verify

@@ -5,7 +5,7 @@
 #include <compare>
 #include <cstdint>
 
-namespace dcl {
+namespace dcl::verify {
 
 /// Runs of `width` groups along a dimension go to each side in turn.
 struct stripes {
@@ -26,4 +26,4 @@ struct stripes_side {
   int side = 0;
 };
 
-} // namespace dcl
+} // namespace dcl::verify

@@ -5,9 +5,9 @@
 #include <bit>
 
 #include "core/scalars.hpp"
-#include "runtime/planning/meta/evaluator.hpp"
+#include "runtime/planning/clauses/evaluator.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 namespace {
 
 std::string both(const std::string& a, const std::string& b) {
@@ -56,7 +56,8 @@ constexpr std::array patterns{"{0} + {1}",
                               "ceil((double){0})"};
 static_assert(patterns.size() == static_cast<std::size_t>(operation::ceil) + 1);
 
-value_code::value operate(const node& computed, const std::string& a, const std::string& b) {
+value_code::value operate(const clauses::node& computed, const std::string& a,
+                          const std::string& b) {
   const std::string_view pattern = patterns.at(static_cast<std::size_t>(computed.applied));
   const bool divides = !computed.is_real && pattern.find("{2}") != std::string_view::npos;
   return {fmt::format(fmt::runtime(pattern), a, b, divides ? fmt::format("({0} ? {0} : 1)", b) : b),
@@ -70,12 +71,12 @@ std::string cast(scalar to, const std::string& value) {
 
 } // namespace
 
-const value_code::value& value_code::of(node_id id) {
+const value_code::value& value_code::of(clauses::node_id id) {
   if (const auto known = known_.find(id); known != known_.end()) return known->second;
-  const node& computed = kernel_->function->nodes[id];
+  const clauses::node& computed = kernel_->function->nodes[id];
   std::vector<value> operands;
   operands.reserve(computed.operands.size());
-  for (const node_id operand : computed.operands) operands.push_back(of(operand));
+  for (const clauses::node_id operand : computed.operands) operands.push_back(of(operand));
   const value made = compute(computed, operands);
   value& named = known_[id] = {fmt::format("v{}", id)};
   if (made.is_valid != "1") {
@@ -87,26 +88,28 @@ const value_code::value& value_code::of(node_id id) {
   return named;
 }
 
-value_code::value value_code::compute(const node& computed, const std::vector<value>& operands) {
+value_code::value value_code::compute(const clauses::node& computed,
+                                      const std::vector<value>& operands) {
   switch (computed.kind) {
-    case node_kind::constant: return {literal(computed.constant)};
-    case node_kind::variable: return {fmt::format("x{}", computed.index)};
-    case node_kind::argument:
+    case clauses::node_kind::constant: return {literal(computed.constant)};
+    case clauses::node_kind::variable: return {fmt::format("x{}", computed.index)};
+    case clauses::node_kind::argument:
       return {fmt::format("{}(s->launch[{}])", computed.is_real ? "as_double" : "",
                           launch_word::arguments(*kernel_) + computed.index)};
-    case node_kind::launch_size:
+    case clauses::node_kind::launch_size:
       return {fmt::format("dcl_verify_size(s, {}, {})", computed.index, operands[0].name),
               operands[0].is_valid};
-    case node_kind::cast: return {cast(computed.cast_to, operands[0].name), operands[0].is_valid};
-    case node_kind::element: return element(computed, operands);
-    case node_kind::select: {
+    case clauses::node_kind::cast:
+      return {cast(computed.cast_to, operands[0].name), operands[0].is_valid};
+    case clauses::node_kind::element: return element(computed, operands);
+    case clauses::node_kind::select: {
       const auto& [test, yes, no] = std::tie(operands[0], operands[1], operands[2]);
       const auto choose = [&test = test](const std::string& a, const std::string& b) {
         return a == b ? a : fmt::format("({} != 0 ? {} : {})", test.name, a, b);
       };
       return {choose(yes.name, no.name), both(test.is_valid, choose(yes.is_valid, no.is_valid))};
     }
-    case node_kind::lookup: {
+    case clauses::node_kind::lookup: {
       const value& index = operands.back();
       const char* const type = computed.is_real ? "double" : "long";
       const std::size_t count = operands.size() - 1;
@@ -117,17 +120,18 @@ value_code::value value_code::compute(const node& computed, const std::vector<va
       *text_ += "}\n";
       return {table, both(index.is_valid, fmt::format("(ulong){} < {}", index.name, count))};
     }
-    case node_kind::operation: break;
+    case clauses::node_kind::operation: break;
   }
   const value made = operate(computed, operands.front().name, operands.back().name);
   return {made.name,
           both(both(operands.front().is_valid, operands.back().is_valid), made.is_valid)};
 }
 
-value_code::value value_code::element(const node& computed, const std::vector<value>& indices) {
+value_code::value value_code::element(const clauses::node& computed,
+                                      const std::vector<value>& indices) {
   const std::size_t place = kernel_->place_of(computed.index);
   const checked_kernel::pointer& from = kernel_->pointers[place];
-  const shape extents = extents_for(from.extents, indices.size());
+  const shape extents = clauses::extents_for(from.extents, indices.size());
   std::string flat = "0";
   std::string is_inside = "1";
   for (std::size_t d = 0; d < indices.size(); ++d) {
@@ -143,4 +147,4 @@ value_code::value value_code::element(const node& computed, const std::vector<va
           is_inside};
 }
 
-} // namespace dcl
+} // namespace dcl::verify

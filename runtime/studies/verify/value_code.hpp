@@ -5,7 +5,7 @@
 
 #include "runtime/studies/verify/checked_launch.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 
 /// Appends statements that use the state `s`, and `xN` for variable N. Each node is written once,
 /// so a copy of the writer is needed for a block that later statements are not inside.
@@ -19,15 +19,15 @@ public:
 
   value_code(const checked_kernel& kernel, std::string& text) : kernel_(&kernel), text_(&text) {}
 
-  const value& of(node_id id);
+  const value& of(clauses::node_id id);
 
 private:
-  value compute(const node& computed, const std::vector<value>& operands);
-  value element(const node& computed, const std::vector<value>& indices);
+  value compute(const clauses::node& computed, const std::vector<value>& operands);
+  value element(const clauses::node& computed, const std::vector<value>& indices);
 
   const checked_kernel* kernel_;
   std::string* text_;
-  std::unordered_map<node_id, value> known_;
+  std::unordered_map<clauses::node_id, value> known_;
 };
 
-} // namespace dcl
+} // namespace dcl::verify

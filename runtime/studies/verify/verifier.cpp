@@ -11,7 +11,7 @@
 #include "runtime/planning/planner/memory.hpp"
 #include "runtime/studies/verify/launch_check.hpp"
 
-namespace dcl {
+namespace dcl::verify {
 namespace {
 
 /// The widest that a check hashes.
@@ -19,9 +19,9 @@ constexpr int64_t widest_unit = 16;
 
 struct known_kernel {
   const kernel_description* described;
-  std::shared_ptr<const meta_function> function;
+  std::shared_ptr<const clauses::meta_function> function;
   kernel_history history{};
-  std::map<memory_key, checking_program> programs{};
+  std::map<planner::memory_key, checking_program> programs{};
 };
 
 bool is_buffer(const kernel_parameter& parameter) {
@@ -31,8 +31,8 @@ bool is_buffer(const kernel_parameter& parameter) {
 
 /// Guards add branches, so on PoCL any kernel that has a form by turns is checked in it.
 std::shared_ptr<const instrumented_kernel> form_to_check(const kernel_description& described,
-                                                         const kernel_set& forms,
-                                                         const device_context& on) {
+                                                         const kernels::kernel_set& forms,
+                                                         const device::device_context& on) {
   const auto& usual = described.instrumented;
   if (forms.barriers() == barrier_form::in_lock_step) {
     if (usual->in_lock_step) return usual->in_lock_step;
@@ -45,13 +45,14 @@ std::shared_ptr<const instrumented_kernel> form_to_check(const kernel_descriptio
 
 checked_kernel with_buffers(const known_kernel& kernel,
                             std::shared_ptr<const instrumented_kernel> form,
-                            const launch_request& request, const pipeline& steps) {
+                            const planner::launch_request& request,
+                            const pipeline::pipeline& steps) {
   checked_kernel made{*kernel.described, kernel.function, {}};
   made.described.instrumented = std::move(form);
   std::vector<buffer_id> passed;
   for (int p = 0; p < std::ssize(request.buffers); ++p) {
     if (!is_buffer(made.described.parameters[p])) continue;
-    const buffer_facts& buffer = steps[request.buffers[p]];
+    const pipeline::buffer_facts& buffer = steps[request.buffers[p]];
     passed.push_back(request.buffers[p]);
     made.pointers.push_back(
         {p, buffer.element, buffer.extents,
@@ -74,19 +75,20 @@ checked_kernel with_buffers(const known_kernel& kernel,
 
 struct verifier::state {
   const job_description& job;
-  const pipeline& steps;
+  const pipeline::pipeline& steps;
   findings found;
   std::deque<known_kernel> kernels{};
   std::optional<shadows> memory{};
   /// Changes whenever a buffer's values may.
   std::map<buffer_id, int64_t> versions{};
-  std::set<memory_key> settled{};
+  std::set<planner::memory_key> settled{};
 
-  checking_program& program_for(known_kernel& kernel, const invocation& current, worker& on) {
-    const launch_request& request = current.planned->launch.value();
-    kernel_set& forms = on.kernels[index_of(request.kernel)];
+  checking_program& program_for(known_kernel& kernel, const executor::invocation& current,
+                                executor::worker& on) {
+    const planner::launch_request& request = current.planned->launch.value();
+    kernels::kernel_set& forms = on.kernels[index_of(request.kernel)];
     forms.examine(request.sizes, current.arguments);
-    memory_key key{request.sizes.has_local ? 1 : 0, static_cast<int>(forms.barriers())};
+    planner::memory_key key{request.sizes.has_local ? 1 : 0, static_cast<int>(forms.barriers())};
     for (const buffer_id buffer : request.buffers) {
       if (buffer == buffer_id::none) continue;
       const type& element = steps[buffer].element;
@@ -109,15 +111,16 @@ struct verifier::state {
   }
 
   /// All that decides which accesses a launch makes, and which it declares.
-  memory_key identity_of(const checking_program& program, const invocation& current) {
-    const launch_request& request = current.planned->launch.value();
+  planner::memory_key identity_of(const checking_program& program,
+                                  const executor::invocation& current) {
+    const planner::launch_request& request = current.planned->launch.value();
     const checked_kernel& kernel = program.kernel;
-    memory_key key;
-    append_key(key, &program);
-    append_key(key, request.sizes);
-    for (const number argument : request.arguments) append_key(key, argument);
+    planner::memory_key key;
+    planner::append_key(key, &program);
+    planner::append_key(key, request.sizes);
+    for (const number argument : request.arguments) planner::append_key(key, argument);
     std::vector<bool> steers = kernel.described.instrumented->steers;
-    for (const access& declared : kernel.function->accesses) {
+    for (const clauses::access& declared : kernel.function->accesses) {
       for (const int parameter : declared.index_parameters) steers[parameter] = true;
     }
     auto value = current.arguments.begin();
@@ -137,13 +140,14 @@ struct verifier::state {
     return key;
   }
 
-  bool has_checked(known_kernel& kernel, worker& on, const invocation& current) {
-    const launch_request& request = current.planned->launch.value();
+  bool has_checked(known_kernel& kernel, executor::worker& on,
+                   const executor::invocation& current) {
+    const planner::launch_request& request = current.planned->launch.value();
     ++kernel.history.launches;
     if (!memory) memory.emplace(on.device);
     memory->bytes_of_job = on.peak_bytes();
     checking_program& program = program_for(kernel, current, on);
-    memory_key identity = identity_of(program, current);
+    planner::memory_key identity = identity_of(program, current);
     for (const checked_kernel::pointer& passed : program.kernel.pointers) {
       if (program.kernel.has_site(passed, [](const access_site& site) { return site.writes; }))
         ++versions[request.buffers[passed.parameter]];
@@ -163,7 +167,7 @@ struct verifier::state {
   }
 };
 
-verifier::verifier(device_session& on)
+verifier::verifier(session::device_session& on)
     : on_(on),
       state_(new state{on.plan.declared.described,
                        on.plan.steps,
@@ -177,27 +181,27 @@ verifier::~verifier() = default;
 
 /// The job's own kernels have the first ids.
 void verifier::begin() {
-  const session& plan = on_.plan;
+  const session::session& plan = on_.plan;
   for (std::size_t i = 0; i < plan.launchers.size(); ++i)
     state_->kernels.push_back({plan.declared.kernels[i].described, plan.launchers[i].function()});
   on_.devices.set_default_runner(*this);
 }
 
-void verifier::run(const worker_list& workers, const invocation& current) {
+void verifier::run(const executor::worker_list& workers, const executor::invocation& current) {
   workers.front()->device.label = current.label();
   if (!has_checked(*workers.front(), current)) run_plainly(*workers.front(), current);
 }
 
-bool verifier::has_checked(worker& on, const invocation& current) {
-  const step& planned = *current.planned;
-  for (const source_read& read : planned.tasks.front().source_reads)
+bool verifier::has_checked(executor::worker& on, const executor::invocation& current) {
+  const planner::step& planned = *current.planned;
+  for (const planner::source_read& read : planned.tasks.front().source_reads)
     ++state_->versions[read.buffer];
   if (!planned.launch) return false;
   const std::size_t id = index_of(planned.launch->kernel);
   if (id < state_->kernels.size() && !planned.launch->buffers.empty())
     return state_->has_checked(state_->kernels[id], on, current);
   // A copy between slices.
-  for (const buffer_use& use : planned.uses) {
+  for (const planner::buffer_use& use : planned.uses) {
     if (use.writes) ++state_->versions[use.buffer];
   }
   return false;
@@ -225,4 +229,4 @@ void verifier::conclude() {
           : fmt::format(", of which {} repeated an earlier one's accesses", launches - checked)));
 }
 
-} // namespace dcl
+} // namespace dcl::verify

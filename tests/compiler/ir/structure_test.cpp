@@ -7,19 +7,20 @@
 namespace dcl {
 namespace {
 
-using kind = control_statement::kind;
-using trace = std::vector<std::size_t>;
+using kind = ir::control_statement::kind;
+using path = std::vector<std::size_t>;
 constexpr std::size_t longest_trace = 300;
 
 /// A block's choice depends on the seed, on the block and on how much work has been done.
-std::size_t choice(const flow_graph& graph, std::size_t block, std::size_t done, unsigned seed) {
+std::size_t choice(const ir::flow_graph& graph, std::size_t block, std::size_t done,
+                   unsigned seed) {
   std::uint64_t mixed = (block * 1'000'003 + done * 7919 + seed) * 0x9E3779B97F4A7C15;
   mixed = (mixed ^ (mixed >> 29U)) * 0xBF58476D1CE4E5B9;
   return (mixed >> 40U) % graph[block].successors.size();
 }
 
-trace walk_graph(const flow_graph& graph, unsigned seed) {
-  trace done;
+path walk_graph(const ir::flow_graph& graph, unsigned seed) {
+  path done;
   for (std::size_t block = 0; done.size() < longest_trace;) {
     if (!graph[block].is_empty) done.push_back(block);
     if (graph[block].successors.empty()) break;
@@ -30,33 +31,33 @@ trace walk_graph(const flow_graph& graph, unsigned seed) {
 
 class tree_walker {
 public:
-  tree_walker(const flow_graph& graph, const control_tree& tree, unsigned seed)
+  tree_walker(const ir::flow_graph& graph, const ir::control_tree& tree, unsigned seed)
       : graph_(graph), seed_(seed), flags_(tree.flags), selectors_(tree.selectors) {
     if (walk(tree.body) != outcome::stopped) throw std::logic_error("control fell off the end");
   }
 
-  trace done;
+  path done;
 
 private:
   enum class outcome { fell, broke, continued, stopped };
 
-  bool holds(const condition& test) {
-    const auto part_holds = [&](const condition& part) { return holds(part); };
+  bool holds(const ir::condition& test) {
+    const auto part_holds = [&](const ir::condition& part) { return holds(part); };
     switch (test.is) {
-      case condition::kind::all:
+      case ir::condition::kind::all:
         return std::all_of(test.parts.begin(), test.parts.end(), part_holds);
-      case condition::kind::any:
+      case ir::condition::kind::any:
         return std::any_of(test.parts.begin(), test.parts.end(), part_holds);
-      case condition::kind::flag: return (flags_[test.subject].value() != 0) != test.is_negated;
-      case condition::kind::selector:
+      case ir::condition::kind::flag: return (flags_[test.subject].value() != 0) != test.is_negated;
+      case ir::condition::kind::selector:
         return (selectors_[test.subject].value() == test.value) != test.is_negated;
       default:
         return (choice(graph_, test.subject, done.size(), seed_) == test.value) != test.is_negated;
     }
   }
 
-  outcome walk(const control_sequence& body) {
-    for (const control_statement& each : body) {
+  outcome walk(const ir::control_sequence& body) {
+    for (const ir::control_statement& each : body) {
       outcome result = outcome::fell;
       switch (each.is) {
         case kind::run:
@@ -79,7 +80,7 @@ private:
     return outcome::fell;
   }
 
-  const flow_graph& graph_;
+  const ir::flow_graph& graph_;
   unsigned seed_;
   std::vector<std::optional<std::size_t>> flags_;
   std::vector<std::optional<std::size_t>> selectors_;
@@ -90,9 +91,9 @@ struct measures {
   std::size_t depth = 0;
   std::map<std::size_t, int> runs;
 
-  void add(const control_sequence& body, std::size_t at) {
+  void add(const ir::control_sequence& body, std::size_t at) {
     depth = std::max(depth, at);
-    for (const control_statement& each : body) {
+    for (const ir::control_statement& each : body) {
       ++statements;
       if (each.is == kind::run) ++runs[each.subject];
       add(each.body, at + 1);
@@ -104,26 +105,26 @@ struct measures {
 };
 
 /// Statements for each block and edge.
-double checked_growth(const flow_graph& graph, const control_tree& tree) {
+double checked_growth(const ir::flow_graph& graph, const ir::control_tree& tree) {
   for (unsigned seed = 0; seed < 4; ++seed)
     REQUIRE(tree_walker(graph, tree, seed).done == walk_graph(graph, seed));
   measures found;
   found.add(tree.body, 0);
-  REQUIRE(found.depth <= deepest_control_tree);
+  REQUIRE(found.depth <= ir::deepest_control_tree);
   REQUIRE(
       std::all_of(found.runs.begin(), found.runs.end(), [](auto run) { return run.second == 1; }));
   std::size_t size = graph.size();
-  for (const flow_block& block : graph) size += block.successors.size();
+  for (const ir::flow_block& block : graph) size += block.successors.size();
   const double growth = static_cast<double>(found.statements) / static_cast<double>(size);
   REQUIRE(growth <= 3);
   return growth;
 }
 
 /// An empty block leads only forwards and to no cycle without work, so that every walk ends.
-flow_graph random_graph(std::mt19937& random, std::size_t size) {
+ir::flow_graph random_graph(std::mt19937& random, std::size_t size) {
   const std::size_t reach = 2 + random() % size;
   const std::size_t backwards = random() % 50;
-  flow_graph graph(size);
+  ir::flow_graph graph(size);
   for (std::size_t i = 0; i + 1 < size; ++i) {
     const std::size_t count = std::array{1, 1, 2, 2, 2, 2, 2, 2, 3, 5}[random() % 10];
     if (i > 0 && random() % 30 == 0) continue;
@@ -141,19 +142,19 @@ flow_graph random_graph(std::mt19937& random, std::size_t size) {
 }
 
 /// Block i is the statement `bi;`, and its first choice is `ci`. Empty blocks are in `empty`.
-std::string text_of(const std::vector<trace>& successors, const trace& empty = {},
-                    const trace& barriers = {}) {
-  flow_graph graph;
-  std::vector<block_text> texts;
-  for (const trace& next : successors) {
+std::string text_of(const std::vector<path>& successors, const path& empty = {},
+                    const path& barriers = {}) {
+  ir::flow_graph graph;
+  std::vector<ir::block_text> texts;
+  for (const path& next : successors) {
     const std::string i = std::to_string(graph.size());
     graph.push_back({next, std::count(empty.begin(), empty.end(), graph.size()) > 0,
                      std::count(barriers.begin(), barriers.end(), graph.size()) > 0});
     texts.push_back({{(next.empty() ? "return b" : "b") + i + ";"}, {{"c" + i, "!c" + i}}});
   }
-  c_names names;
+  ir::c_names names;
   std::string text;
-  for (const char c : print_tree(structure(graph), texts, names)) {
+  for (const char c : print_tree(ir::structure(graph), texts, names)) {
     if (c != '\n' && c != ' ') {
       text += c;
     } else if (!text.empty() && text.back() != ' ') {
@@ -170,8 +171,8 @@ TEST_CASE("random graphs do the same work before and after structuring") {
   for (unsigned seed = 0; seed < graphs; ++seed) {
     INFO("seed " << seed);
     std::mt19937 random(seed);
-    const flow_graph graph = random_graph(random, 2 + random() % (seed % 20 == 0 ? 600 : 40));
-    const control_tree tree = structure(graph);
+    const ir::flow_graph graph = random_graph(random, 2 + random() % (seed % 20 == 0 ? 600 : 40));
+    const ir::control_tree tree = ir::structure(graph);
     worst = std::max(worst, checked_growth(graph, tree));
     irreducible += tree.selectors > 0 ? 1 : 0;
   }
@@ -182,49 +183,49 @@ TEST_CASE("random graphs do the same work before and after structuring") {
 TEST_CASE("graphs of 20,000 blocks stay shallow and linear") {
   constexpr std::size_t size = 20'000;
   constexpr std::size_t last = size - 1;
-  const std::map<std::string, trace (*)(std::size_t)> shapes{
-      {"a straight line", [](std::size_t i) { return trace{i + 1}; }},
+  const std::map<std::string, path (*)(std::size_t)> shapes{
+      {"a straight line", [](std::size_t i) { return path{i + 1}; }},
       {"early exits",
        [](std::size_t i) {
-         return trace{i + 1, last};
+         return path{i + 1, last};
        }},
       {"a ladder",
        [](std::size_t i) {
-         return i % 2 == 0 ? trace{i + 1, i + 2} : trace{last};
+         return i % 2 == 0 ? path{i + 1, i + 2} : path{last};
        }},
       {"overlapping skips",
        [](std::size_t i) {
-         return trace{i + 1, i + 2};
+         return path{i + 1, i + 2};
        }},
       {"nested ifs",
        [](std::size_t i) {
-         return i < size / 2 ? trace{i + 1, last - i} : trace{i + 1};
+         return i < size / 2 ? path{i + 1, last - i} : path{i + 1};
        }},
       {"nested loops",
        [](std::size_t i) {
-         return i < size / 2 ? trace{i + 1} : trace{i + 1, last - i};
+         return i < size / 2 ? path{i + 1} : path{i + 1, last - i};
        }},
       {"a two-way chain",
        [](std::size_t i) {
-         return trace{i + 1, i - (i > 0 ? 1 : 0)};
+         return path{i + 1, i - (i > 0 ? 1 : 0)};
        }},
       {"a tangle",
        [](std::size_t i) {
-         return trace{i + 1, i * 7919 % size};
+         return path{i + 1, i * 7919 % size};
        }},
       {"one switch", [](std::size_t i) {
-         trace next{last};
+         path next{last};
          while (i == 0 && next.size() < last) next.push_back(next.size());
          return next;
        }}};
   for (const auto& [name, successors_of] : shapes) {
     INFO(name);
-    flow_graph graph(size);
+    ir::flow_graph graph(size);
     for (std::size_t i = 0; i < last; ++i) {
       for (const std::size_t next : successors_of(i))
         graph[i].successors.push_back(std::min(next, last));
     }
-    checked_growth(graph, structure(graph));
+    checked_growth(graph, ir::structure(graph));
   }
 }
 

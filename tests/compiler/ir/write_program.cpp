@@ -14,7 +14,7 @@
 int main(int count, char** words) try {
   if (count < 2) throw dcl::input_error("usage: write_program FILE.cl [OPTIONS] | FILE.ll");
   if (std::filesystem::path(words[1]).extension() == ".cl") {
-    std::cout << dcl::round_trip_opencl(words[1], count > 2 ? words[2] : "");
+    std::cout << dcl::ir::round_trip_opencl(words[1], count > 2 ? words[2] : "");
     return dcl::exit_code::done;
   }
   llvm::LLVMContext context;
@@ -23,7 +23,7 @@ int main(int count, char** words) try {
   if (program == nullptr) fault.print(words[0], llvm::errs());
   if (program == nullptr || llvm::verifyModule(*program, &llvm::errs()))
     return dcl::exit_code::run_failed;
-  std::cout << dcl::write_opencl(*program);
+  std::cout << dcl::ir::write_opencl(*program);
   return dcl::exit_code::done;
 } catch (const dcl::user_error& error) {
   std::cerr << "error: " << error.what() << '\n';

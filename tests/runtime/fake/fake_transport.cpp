@@ -9,18 +9,18 @@ namespace {
 
 using runs = fabric::runs;
 
-runs runs_of(const std::byte* data, std::size_t bytes, const selection* strides) {
+runs runs_of(const std::byte* data, std::size_t bytes, const regions::selection* strides) {
   auto* first = const_cast<std::byte*>(data);
   if (strides == nullptr) return {{first, bytes}};
   runs all;
   const auto each = static_cast<int64_t>(strides->element_bytes);
-  for_each_run(strides->blocks, [&](span run) {
+  regions::for_each_run(strides->blocks, [&](span run) {
     all.emplace_back(first + (run.begin - strides->blocks.front().begin) * each, run.size() * each);
   });
   return all;
 }
 
-runs runs_of(const std::byte* data, const stretch& share) {
+runs runs_of(const std::byte* data, const regions::stretch& share) {
   return runs_of(data + share.offset, share.bytes, share.strides.get());
 }
 
@@ -85,15 +85,16 @@ void rank_transport::match(std::array<int, 3> route, bool is_send, fabric::messa
 }
 
 void rank_transport::send(int to, int channel, const std::byte* data, std::size_t bytes,
-                          const selection* strides) {
+                          const regions::selection* strides) {
   fabric_.strided_messages += strides != nullptr ? 1 : 0;
   const runs sent = runs_of(data, bytes, strides);
   match({rank_, to, channel}, true, {&begin("send"), sent, contents_of(sent)});
 }
 
 /// The scheduler cannot see the host's own reads, so one that comes too early is given garbage.
-transport::ticket rank_transport::receive(int from, int channel, std::byte* data, std::size_t bytes,
-                                          const selection* strides) {
+comm::transport::ticket rank_transport::receive(int from, int channel, std::byte* data,
+                                                std::size_t bytes,
+                                                const regions::selection* strides) {
   const runs awaited = runs_of(data, bytes, strides);
   for (const std::span<std::byte> run : awaited) std::ranges::fill(run, std::byte{0xEE});
   match({from, rank_, channel}, false, {&begin("receive"), awaited});
@@ -129,7 +130,7 @@ void rank_transport::start_broadcast(int root, std::byte* data, std::size_t byte
   join(std::move(own));
 }
 
-void rank_transport::start_all_gather(std::byte* data, std::span<const stretch> shares) {
+void rank_transport::start_all_gather(std::byte* data, std::span<const regions::stretch> shares) {
   fabric::call_part own = begin_call("all-gather");
   for (int other = 0; other < fabric_.ranks; ++other) {
     if (other == rank_) continue;
@@ -139,8 +140,8 @@ void rank_transport::start_all_gather(std::byte* data, std::span<const stretch> 
   join(std::move(own));
 }
 
-void rank_transport::start_all_to_all(const std::byte* from, std::span<const stretch> sent,
-                                      std::byte* to, std::span<const stretch> received) {
+void rank_transport::start_all_to_all(const std::byte* from, std::span<const regions::stretch> sent,
+                                      std::byte* to, std::span<const regions::stretch> received) {
   fabric::call_part own = begin_call("all-to-all");
   for (int other = 0; other < fabric_.ranks; ++other) {
     own.sent[other] = runs_of(from, sent[other]);
@@ -150,7 +151,7 @@ void rank_transport::start_all_to_all(const std::byte* from, std::span<const str
 }
 
 void rank_transport::start_reduction(const std::byte* contributions,
-                                     std::span<const stretch> shares, std::byte* total,
+                                     std::span<const regions::stretch> shares, std::byte* total,
                                      scalar component, reduction combined) {
   fabric::call_part own = begin_call("reduction");
   for (int other = 0; other < fabric_.ranks; ++other)

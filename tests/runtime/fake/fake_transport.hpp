@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "runtime/platform/network/transport.hpp"
+#include "runtime/platform/comm/transport.hpp"
 #include "tests/runtime/fake/scheduler.hpp"
 
 namespace dcl::fake {
@@ -42,19 +42,19 @@ struct fabric {
   std::map<std::string, std::int64_t> collectives;
 };
 
-class rank_transport final : public transport {
+class rank_transport final : public comm::transport {
 public:
   rank_transport(fabric& between, int rank) : fabric_(between), rank_(rank) {}
 
   void send(int to, int channel, const std::byte* data, std::size_t bytes,
-            const selection* strides) override;
+            const regions::selection* strides) override;
   ticket receive(int from, int channel, std::byte* data, std::size_t bytes,
-                 const selection* strides) override;
+                 const regions::selection* strides) override;
   void start_broadcast(int root, std::byte* data, std::size_t bytes) override;
-  void start_all_gather(std::byte* data, std::span<const stretch> shares) override;
-  void start_all_to_all(const std::byte* from, std::span<const stretch> sent, std::byte* to,
-                        std::span<const stretch> received) override;
-  void start_reduction(const std::byte* contributions, std::span<const stretch> shares,
+  void start_all_gather(std::byte* data, std::span<const regions::stretch> shares) override;
+  void start_all_to_all(const std::byte* from, std::span<const regions::stretch> sent,
+                        std::byte* to, std::span<const regions::stretch> received) override;
+  void start_reduction(const std::byte* contributions, std::span<const regions::stretch> shares,
                        std::byte* total, scalar component, reduction combined) override;
   void wait_for(ticket last) override;
   bool done() override;

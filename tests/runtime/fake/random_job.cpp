@@ -23,10 +23,10 @@ struct statement {
   /// A fill and a check name only the first.
   std::vector<buffer_id> passed{};
   /// For a launch.
-  std::shared_ptr<const team> shares{};
+  std::shared_ptr<const planner::team> shares{};
   bool runs_in_rows = false;
   /// For a fill.
-  region elements{};
+  regions::region elements{};
   bool is_constant = false;
   /// The whole buffer, after a fill or at a check.
   values expected{};
@@ -43,11 +43,11 @@ struct plain_arrays final : words {
   std::vector<buffer_id> ids;
 };
 
-struct listed_source final : value_source {
+struct listed_source final : regions::value_source {
   explicit listed_source(const values& all) : all(all) {}
-  void produce(const region& elements, std::byte* packed) override {
+  void produce(const regions::region& elements, std::byte* packed) override {
     auto* bytes = const_cast<std::byte*>(std::as_bytes(std::span(all)).data());
-    pack({bytes, 0, sizeof all[0]}, blocks_of(elements), packed);
+    regions::pack({bytes, 0, sizeof all[0]}, blocks_of(elements), packed);
   }
   const values& all;
 };
@@ -81,27 +81,28 @@ struct job_on_cluster {
                                 .uses_host_cores = is_addressable || memories == 3});
       }
     }
-    table.workers = std::make_shared<const team>(std::vector<int64_t>(table.entries.size(), 1));
+    table.workers =
+        std::make_shared<const planner::team>(std::vector<int64_t>(table.entries.size(), 1));
     settings.least_work_to_overlap = roll.one_in(4) ? HUGE_VAL : 0;
     settings.uses_collectives = !roll.one_in(4);
-    settings.longest_staged_message = roll.one_in(2) ? 48 : piece_bytes;
+    settings.longest_staged_message = roll.one_in(2) ? 48 : planner::piece_bytes;
     settings.ghost_depth = roll.among({0, 0, 1, 3});
     settings.tile_bytes = roll.among({0, 0, 32});
   }
 
-  std::shared_ptr<const team> random_shares() {
+  std::shared_ptr<const planner::team> random_shares() {
     std::vector<int64_t> weights(table.entries.size());
     for (int64_t& weight : weights) weight = roll.among({0, 1, 2, 5});
     ++weights[roll.between(0, std::ssize(weights) - 1)];
-    return std::make_shared<const team>(weights);
+    return std::make_shared<const planner::team>(weights);
   }
 
-  void add_fill(buffer_id target, const region& elements) {
+  void add_fill(buffer_id target, const regions::region& elements) {
     statement fill{.is = statement::kind::fill, .passed = {target}, .elements = elements};
     fill.is_constant = roll.one_in(3);
     values& filled = model.all[index_of(target)];
     const auto first = static_cast<std::uint32_t>(roll.between(0, 1 << 30));
-    for_each_run(blocks_of(elements), [&](span run) {
+    regions::for_each_run(blocks_of(elements), [&](span run) {
       for (int64_t i = run.begin; i < run.end; ++i)
         filled[i] = first + (fill.is_constant ? 0 : i * 977);
     });
@@ -117,14 +118,14 @@ struct job_on_cluster {
     std::vector order{buffer_id{0}, buffer_id{1}, buffer_id{2}, buffer_id{3}};
     add_fill(order[0], span{0, n * n});
     const bool is_steady = roll.one_in(2);
-    std::shared_ptr<const team> shares;
+    std::shared_ptr<const planner::team> shares;
     for (int64_t i = 0; i < launches; ++i) {
       if (!is_steady && roll.one_in(5)) shares = random_shares();
       if (!is_steady && roll.one_in(6)) add_check(order[roll.between(0, buffers - 1)]);
       if (!is_steady && roll.one_in(6)) {
         const int64_t x = roll.between(0, n - 1);
         add_fill(order[roll.between(0, buffers - 1)],
-                 region(span{x, n}).repeated(n, roll.between(1, n)));
+                 regions::region(span{x, n}).repeated(n, roll.between(1, n)));
       }
       const std::size_t kernel = i % kernels.size();
       model.ids = {order[0], order[is_steady ? 3 : 1], order[2]};
@@ -142,10 +143,10 @@ struct job_on_cluster {
   int64_t n = 0;
   geometry sizes;
   int ranks = 0;
-  device_table table;
+  executor::device_table table;
   /// By worker.
   std::vector<backend::capabilities> capabilities;
-  executor_settings settings;
+  executor::executor_settings settings;
   std::vector<random_kernel> kernels;
   kernel_library library;
   plain_arrays model;
@@ -153,7 +154,10 @@ struct job_on_cluster {
 };
 
 /// Runs the job on one rank. It is also that rank's policy, and its runner for launches in rows.
-class job_on_rank final : policy, launch_runner, peers, pipeline::listener {
+class job_on_rank final : pipeline::policy,
+                          executor::launch_runner,
+                          pipeline::peers,
+                          pipeline::pipeline::listener {
 public:
   job_on_rank(const job_on_cluster& job, fabric& between, int rank, std::set<std::string>& used)
       : job_(job),
@@ -190,8 +194,8 @@ public:
   }
 
 private:
-  static device_table own_table(const job_on_cluster& job, scheduler& cluster, int rank) {
-    device_table own = job.table;
+  static executor::device_table own_table(const job_on_cluster& job, scheduler& cluster, int rank) {
+    executor::device_table own = job.table;
     for (int w = 0; w < std::ssize(own.entries); ++w) {
       if (own.entries[w].rank != rank) continue;
       own.local.push_back(worker_id{w});
@@ -200,14 +204,14 @@ private:
     return own;
   }
 
-  static std::shared_ptr<value_source> source_for(const statement& fill) {
+  static std::shared_ptr<regions::value_source> source_for(const statement& fill) {
     if (!fill.is_constant) return std::make_shared<listed_source>(fill.expected);
     const auto bytes = std::as_bytes(std::span(&fill.expected[fill.elements.bounds().begin], 1));
-    return std::make_shared<constant_source>(std::vector(bytes.begin(), bytes.end()));
+    return std::make_shared<regions::constant_source>(std::vector(bytes.begin(), bytes.end()));
   }
 
   void check(const statement& asked) {
-    const auto compare = [&](const region& portion, const std::byte* found) {
+    const auto compare = [&](const regions::region& portion, const std::byte* found) {
       std::vector<std::byte> expected(portion.count() * sizeof(std::uint32_t));
       listed_source(asked.expected).produce(portion, expected.data());
       if (std::memcmp(found, expected.data(), expected.size()) != 0)
@@ -217,37 +221,41 @@ private:
     steps_.collect(asked.passed[0], span{0, job_.n * job_.n}, compare);
   }
 
-  bool admit(launch_request& request, const std::vector<std::byte>& /*arguments*/) override {
+  bool admit(planner::launch_request& request,
+             const std::vector<std::byte>& /*arguments*/) override {
     request.shares = current_->shares;
     return true;
   }
 
-  launch_runner* runner_for(const step& planned, bool /*is_taken*/) override {
+  executor::launch_runner* runner_for(const planner::step& planned, bool /*is_taken*/) override {
     if (planned.ghost_depth > 0) used_.insert("ghost zones");
     if (std::popcount(planned.cut_dimensions) > 1) used_.insert("grids");
-    for (const message& sent : planned.tasks.front().results.sends)
-      used_.insert(sent.segments[0].merge.how == merge_rule::kind::reduce ? "reduces" : "scatters");
+    for (const planner::message& sent : planned.tasks.front().results.sends)
+      used_.insert(sent.segments[0].merge.how == planner::merge_rule::kind::reduce ? "reduces"
+                                                                                   : "scatters");
     return current_->runs_in_rows ? this : nullptr;
   }
 
-  void run(const worker_list& workers, const invocation& current) override {
+  void run(const executor::worker_list& workers, const executor::invocation& current) override {
     used_.insert("runners");
     for (std::size_t id = 0; id < workers.size(); ++id) {
       const group_box& part = current.planned->tasks[id].part;
       for (int64_t y = part.along[1].begin; y < part.along[1].end && !part.empty(); ++y) {
-        run_groups(kernel_for(*workers[id], current, true), *current.planned,
-                   {{part.along[0], span{y, y + 1}, part.along[2]}});
+        executor::run_groups(kernel_for(*workers[id], current, true), *current.planned,
+                             {{part.along[0], span{y, y + 1}, part.along[2]}});
       }
     }
   }
 
   // No kernel here reads an index buffer, and no statement is a reduction.
   [[nodiscard]] bool reaches_others() const override { return false; }
-  inspection_message deliver(const inspection_message& /*sent*/) override {
+  pipeline::inspection_message deliver(const pipeline::inspection_message& /*sent*/) override {
     throw violation("a regular access has been inspected");
   }
-  inspection_message publish(const inspection_message& sent) override { return deliver(sent); }
-  void combine(partial_reduction& /*own*/) override {}
+  pipeline::inspection_message publish(const pipeline::inspection_message& sent) override {
+    return deliver(sent);
+  }
+  void combine(dcl::device::partial_reduction& /*own*/) override {}
 
   void warn(spec_location /*where*/, const std::string& text) override { throw violation(text); }
   void print(const std::string& /*line*/) override {}
@@ -256,11 +264,11 @@ private:
   const job_on_cluster& job_;
   std::set<std::string>& used_;
   rank_transport transport_;
-  history known_;
-  executor executor_;
+  timings::history known_;
+  executor::executor executor_;
   spec_location where_;
-  pipeline steps_;
-  std::deque<launcher> launchers_;
+  pipeline::pipeline steps_;
+  std::deque<pipeline::launcher> launchers_;
   const statement* current_ = nullptr;
   int64_t checked_ = 0;
 };

@@ -10,7 +10,7 @@ namespace dcl::fake {
 /// It reads its first two pointers, and changes its third.
 struct random_kernel {
   kernel_description described;
-  std::shared_ptr<const meta_function> function;
+  std::shared_ptr<const clauses::meta_function> function;
   kernel_library::mapped_type item;
 };
 
