@@ -61,8 +61,8 @@ void add_analyses(job_description& job, bool takes_turns, std::string_view local
 }
 
 void add_kernel_parameter(job_description& job, const char* name, passing passed, const type& of,
-                          bool read_only) {
-  job.kernels.back().parameters.push_back({name, passed, of, read_only});
+                          bool read_only, clause_standing clauses) {
+  job.kernels.back().parameters.push_back({name, passed, of, read_only, clauses});
 }
 
 void add_variants(job_description& job, const kernel_traits& traits,

@@ -67,8 +67,6 @@ void checker::check(const syntax::kernel& kernel, spec_location /*where*/) {
 }
 
 void checker::check_pointers(const token& kernel_name) {
-  std::string missing;
-  std::string first_missing;
   for (const kernel_parameter& parameter : meta_->signature.description.parameters) {
     if (!takes_buffer(parameter)) continue;
     const std::string& name = parameter.name;
@@ -77,9 +75,6 @@ void checker::check_pointers(const token& kernel_name) {
       const spec_location where = kernel_name.where;
       meta_->uses[name].push_back({"reads", {}, 1, where});
       emit(where, checked::clause{"reads", {}, name, terms(term{form::whole, where})});
-    } else if (uses.empty()) {
-      missing += fmt::format("{}'{}'", missing.empty() ? "" : ", ", name);
-      if (first_missing.empty()) first_missing = name;
     }
     const auto changing = std::find_if(
         uses.begin(), uses.end(), [](const pointer_use& use) { return use.changes_elements(); });
@@ -99,10 +94,6 @@ void checker::check_pointers(const token& kernel_name) {
       break;
     }
   }
-  if (missing.empty() || meta_->has_stray_clause) return;
-  fault(kernel_name.where,
-        "no clause of '{0}' mentions {1}\nadd 'reads {2}[...]', 'writes {2}[...]' or 'unused {2}'",
-        kernel_name.text, missing, first_missing);
 }
 
 bool checker::is_idle_pointer(const std::string& name) const {
@@ -125,7 +116,6 @@ const kernel_parameter* checker::resolve_pointer(const token& name) {
       hint += (hint.empty() ? "; it has " : ", ") + pointer;
   }
   fault(name.where, "kernel '{}' has no pointer '{}'{}", kernel.name, name.text, hint);
-  meta_->has_stray_clause = true;
   return nullptr;
 }
 
@@ -140,7 +130,6 @@ void checker::check(const syntax::clause& clause, spec_location /*where*/) {
     const std::string name = path_of(base);
     if (name.empty() || (base.kind == syntax::form::subscript && !meta_->signature.cuda)) {
       fault(slice.where, "a clause takes slices, such as a[i] or a[y, x]");
-      meta_->has_stray_clause = true;
       continue;
     }
     checked::clause touched{clause.word.text, reduction_named(clause.combined.text), name, {}};
@@ -170,7 +159,6 @@ void checker::check(const syntax::unused& unused, spec_location /*where*/) {
     const token name{path_of(written), written.where};
     if (name.text.empty()) {
       fault(name.where, "'unused' takes the names of pointers");
-      meta_->has_stray_clause = true;
       continue;
     }
     const auto is_its_local_pointer = [&](const kernel_parameter& parameter) {

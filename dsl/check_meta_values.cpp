@@ -14,10 +14,6 @@ struct argument_part {
   std::size_t leaf = 0;
 };
 
-bool is_selection(const syntax::expression& written) {
-  return written.kind == syntax::form::member || written.kind == syntax::form::subscript;
-}
-
 /// The fields of a struct, or the lanes of a vector under each of their names.
 std::map<std::string, argument_part> members_of(const argument_part& whole) {
   std::map<std::string, argument_part> members;
@@ -38,15 +34,6 @@ std::map<std::string, argument_part> members_of(const argument_part& whole) {
 }
 
 } // namespace
-
-std::string path_of(const syntax::expression& written) {
-  if (written.kind == syntax::form::name) return written.text;
-  const std::string outer = is_selection(written) ? path_of(written.operands[0]) : "";
-  if (outer.empty()) return "";
-  if (written.kind == syntax::form::member) return outer + "." + written.text;
-  if (written.operands.size() != 2 || written.operands[1].kind != syntax::form::literal) return "";
-  return fmt::format("{}[{}]", outer, format(written.operands[1].value));
-}
 
 const kernel_parameter* checker::parameter_under(const expression& written) const {
   if (meta_ == nullptr) return nullptr;
@@ -129,7 +116,6 @@ checked::term checker::pointed_value(const kernel_parameter& pointer, const expr
     return fault(where, "a meta-function cannot read __local memory");
   }
   if (!holds_integers || !is_element) {
-    meta_->has_stray_clause = meta_->has_stray_clause || meta_->uses[pointer.name].empty();
     if (holds_integers)
       return fault(where, "'{0}' is a pointer, and one number is needed here, such as {0}[0]",
                    pointer.name);

@@ -50,8 +50,6 @@ private:
     /// Whether its signature's problem has been reported.
     bool is_refused = false;
     std::map<std::string, std::vector<pointer_use>> uses{};
-    /// Whether a clause names no pointer, and so may have been meant for one that has none.
-    bool has_stray_clause = false;
     bool has_split = false;
     /// Of a meta-function with no other clause. They join the one that is inferred.
     checked::block lone_races{};
@@ -298,9 +296,6 @@ std::vector<checked::term> terms(Terms... each) {
   (all.push_back(std::move(each)), ...);
   return all;
 }
-
-/// A name, or one with fields and literal indices such as `A.rows[2]`, as text. Otherwise "".
-std::string path_of(const syntax::expression& written);
 
 /// A constant that is an integer or a real.
 checked::symbol value_symbol(bool is_real, std::optional<number> known = {});

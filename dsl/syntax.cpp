@@ -50,4 +50,17 @@ expression by_precedence(operator_chain chain) {
   return climb(chain, next, 0);
 }
 
+bool is_selection(const expression& written) {
+  return written.kind == form::member || written.kind == form::subscript;
+}
+
+std::string path_of(const expression& written) {
+  if (written.kind == form::name) return written.text;
+  const std::string outer = is_selection(written) ? path_of(written.operands[0]) : "";
+  if (outer.empty()) return "";
+  if (written.kind == form::member) return outer + "." + written.text;
+  if (written.operands.size() != 2 || written.operands[1].kind != form::literal) return "";
+  return fmt::format("{}[{}]", outer, format(written.operands[1].value));
+}
+
 } // namespace dcl::syntax

@@ -45,6 +45,11 @@ struct expression {
 /// Throws input_error if `operand` makes the expression too tall.
 void add_operand(expression& to, expression operand);
 
+/// Whether it is a member or a subscript.
+bool is_selection(const expression& written);
+/// A name, with any fields and constant indices after it, as in `p.rows[2]`. Otherwise "".
+std::string path_of(const expression& written);
+
 /// Operands with a binary operator between each two.
 struct operator_chain {
   std::vector<expression> operands;

@@ -24,6 +24,8 @@ struct plain_source {
   std::vector<std::string> language_options{};
   /// If a translated kernel takes turns, the same with its control flow as written. Otherwise "".
   std::string direct_text{};
+  /// If NVIDIA's driver gets another translation, that one. Otherwise "".
+  std::string native_text{};
   /// By the kernel's name in the text.
   std::map<std::string, careful_forms> careful{};
 };

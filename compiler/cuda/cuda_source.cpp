@@ -30,30 +30,6 @@ std::string plain_name(const std::string& file, const fs::path& directory) {
   return plain;
 }
 
-/// The text declares pointers to bytes, but the runtime counts shifts in the source's elements.
-opencl_c::source_outline outline_of(const std::string& text,
-                                    const std::vector<dsl::kernel_signature>& kernels) {
-  opencl_c::source_outline outlined =
-      opencl_c::outline({text, {}, {}, {}}, {}, ptx::pointwise_functions());
-  if (!outlined.errors.empty())
-    throw internal_error("a translation is not OpenCL C: " + outlined.errors[0].message);
-  std::map<std::string, const kernel_description*> by_name;
-  for (const dsl::kernel_signature& kernel : kernels)
-    by_name[translated_name(kernel.description.name)] = &kernel.description;
-  for (opencl_c::function_outline& function : outlined.functions) {
-    if (!function.kernel) continue;
-    std::size_t next = 0;
-    for (const kernel_parameter& parameter :
-         by_name.at(function.kernel->description.name)->parameters) {
-      if (parameter.passed != passing::global_pointer) continue;
-      opencl_c::global_pointer& pointer = function.pointers.at(next++);
-      pointer.shift_unit = shift_unit(parameter.of);
-      pointer.steps_in_units = pointer.shift_unit == 1;
-    }
-  }
-  return outlined;
-}
-
 /// Each access starts a line, which has the number of the one that it came from.
 std::string with_lines(const std::string& marked, const program& read, const fs::path& directory) {
   std::map<std::string, std::string> names;
@@ -68,7 +44,10 @@ std::string with_lines(const std::string& marked, const program& read, const fs:
 edits::kernel_source for_parts(const std::string& name, translated_source made,
                                base::plain_source plain) {
   std::vector<dsl::kernel_signature>& kernels = made.signatures.kernels;
-  const opencl_c::source_outline outlined = outline_of(made.text, kernels);
+  std::vector<kernel_description> described_kernels;
+  std::ranges::transform(kernels, std::back_inserter(described_kernels),
+                         &dsl::kernel_signature::description);
+  const opencl_c::source_outline outlined = outline_of(made.text, described_kernels);
   for (const dsl::kernel_signature& found : signatures_of(outlined).kernels) {
     kernel_description& described =
         std::ranges::find_if(kernels, [&](const auto& kernel) {
@@ -77,17 +56,17 @@ edits::kernel_source for_parts(const std::string& name, translated_source made,
     described.operations = found.description.operations;
     described.is_repeatable = found.description.is_repeatable;
   }
+  const std::string unmarked = ptx::without_marks(made.native_text);
   const std::string native =
-      made.native_text.empty()
-          ? ""
-          : edits::edit_for_parts(made.native_text, outline_of(made.native_text, kernels));
+      unmarked.empty() ? ""
+                       : edits::edit_for_parts(unmarked, outline_of(unmarked, described_kernels));
   std::string text = edits::edit_for_parts(made.text, outlined);
   for (const auto& [kernel, forms] : made.careful) {
     if (forms.local_slice.empty()) continue;
-    const std::string form = ptx::replace_marks(forms.in_lock_step, [](const auto&) { return ""; });
+    const std::string form = ptx::without_marks(forms.in_lock_step);
     text = edits::with_form(form_macro(barrier_form::in_lock_step, kernel),
                             forms.problem.empty()
-                                ? edits::edit_for_parts(form, outline_of(form, kernels))
+                                ? edits::edit_for_parts(form, outline_of(form, described_kernels))
                                 : edits::refusal_text(forms.problem),
                             text);
   }
@@ -100,6 +79,28 @@ edits::kernel_source for_parts(const std::string& name, translated_source made,
 }
 
 } // namespace
+
+opencl_c::source_outline outline_of(const std::string& text,
+                                    const std::vector<kernel_description>& kernels) {
+  opencl_c::source_outline outlined =
+      opencl_c::outline({text, {}, {}, {}}, {}, ptx::pointwise_functions());
+  if (!outlined.errors.empty())
+    throw internal_error("a translation is not OpenCL C: " + outlined.errors[0].message);
+  std::map<std::string, const kernel_description*> by_name;
+  for (const kernel_description& kernel : kernels) by_name[translated_name(kernel.name)] = &kernel;
+  for (opencl_c::function_outline& function : outlined.functions) {
+    if (!function.kernel || !by_name.contains(function.kernel->description.name)) continue;
+    std::size_t next = 0;
+    for (const kernel_parameter& parameter :
+         by_name.at(function.kernel->description.name)->parameters) {
+      if (parameter.passed != passing::global_pointer) continue;
+      opencl_c::global_pointer& pointer = function.pointers.at(next++);
+      pointer.shift_unit = shift_unit(parameter.of);
+      pointer.steps_in_units = pointer.shift_unit == 1;
+    }
+  }
+  return outlined;
+}
 
 std::string worded(const located_error& error, const fs::path& directory) {
   const fs::path path = directory / plain_name(error.file, directory);
@@ -133,6 +134,7 @@ std::optional<edits::kernel_source> read_source(const dsl::source_request& reque
     for (const std::string& warning : made.warnings) found.warning(request.path_place, warning);
     base::plain_source plain{with_lines(made.marked_text, read, spec_directory)};
     plain.direct_text = with_lines(made.direct_text, read, spec_directory);
+    plain.native_text = with_lines(made.native_text, read, spec_directory);
     plain.careful = made.careful;
     for (auto& [kernel, forms] : plain.careful) {
       forms.by_turns = with_lines(forms.by_turns, read, spec_directory);

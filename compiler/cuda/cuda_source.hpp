@@ -3,6 +3,7 @@
 
 #include "compiler/cuda/unit.hpp"
 #include "compiler/edits/kernel_source.hpp"
+#include "compiler/opencl_c/outline.hpp"
 
 namespace dcl::cuda {
 
@@ -15,5 +16,10 @@ std::optional<edits::kernel_source> read_source(const dsl::source_request& reque
 
 /// The error in full, with its line and a caret. It must have a file.
 std::string worded(const located_error& error, const std::filesystem::path& directory);
+
+/// Of a translation, which declares pointers to bytes. The shifts of those of `kernels` count the
+/// source's elements, as the runtime's do.
+opencl_c::source_outline outline_of(const std::string& text,
+                                    const std::vector<kernel_description>& kernels);
 
 } // namespace dcl::cuda

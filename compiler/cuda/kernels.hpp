@@ -11,9 +11,8 @@ struct translated_source {
   /// Those with a `problem` are not in the text.
   dsl::source_signatures signatures;
   std::string text;
-  /// For NVIDIA's driver, or "".
+  /// These three are as in `ptx::translation`.
   std::string native_text;
-  /// As in `ptx::translation`.
   std::string marked_text;
   std::string direct_text;
   /// By the kernel's name in the text.

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "compiler/cuda/cuda_source.hpp"
+#include "compiler/driver/guarded_source.hpp"
 #include "compiler/driver/opencl_forms.hpp"
 #include "compiler/driver/other_forms.hpp"
 #include "compiler/edits/kernel_source.hpp"
@@ -106,25 +107,33 @@ private:
     }
     if (found_.has_errors()) return std::nullopt;
 
-    const bool verifies = request_.purpose == compile_purpose::verify;
     infer::inference analysis(written, sources_.descriptions, sources_.texts);
-    for (const kernel_description& kernel : written.description.kernels) {
-      if (analysis.is_written(kernel) && !verifies) analysis.check(kernel, found_);
-    }
+    std::vector<kernel_description> kernels = written.description.kernels;
     if (request_.purpose == compile_purpose::infer) {
       result_.inferred = inferred_text(written, analysis);
       return written;
     }
-    checked::spec spec = completed(written, parsed, analysis, [&](const syntax::block& fuller) {
-      return check_again(fuller);
-    });
+    const bool verifies = request_.purpose == compile_purpose::verify;
+    // A pointer can be guarded only if it can in each of these forms.
+    for (kernel_description& kernel : kernels)
+      add_careful_forms(kernel, sources_.descriptions[kernel.source],
+                        sources_.texts[kernel.source]);
+    checked::spec spec = completed(
+        written, parsed, analysis, kernels, {.keeps_clauses = verifies},
+        [&](const syntax::block& fuller) { return check_again(fuller); }, found_);
+    result_.kernels = spec.description.kernels = kernels;
     if (request_.purpose == compile_purpose::check) return spec;
+    for (std::size_t source = 0; source < sources_.texts.size(); ++source) {
+      std::vector<kernel_description> own;
+      std::ranges::copy_if(kernels, std::back_inserter(own), [&](const kernel_description& kernel) {
+        return kernel.source == source;
+      });
+      add_guarded_text(sources_.descriptions[source], sources_.texts[source].plain, own);
+    }
     for (kernel_description& kernel : spec.description.kernels) {
-      source_description& source = sources_.descriptions[kernel.source];
-      accesses::source_ir& text = sources_.texts[kernel.source];
-      add_careful_forms(kernel, source, text);
-      if (verifies) continue;
-      make_other_forms(kernel, source, text, request_.purpose == compile_purpose::study);
+      if (verifies) break;
+      make_other_forms(kernel, sources_.descriptions[kernel.source], sources_.texts[kernel.source],
+                       request_.purpose == compile_purpose::study);
       kernel.sure_accesses = analysis.sure_accesses_of(kernel);
     }
     if (verifies) {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "compiler/cuda/setup.hpp"
+#include "dcl/plan/description.hpp"
 
 namespace dcl::driver {
 
@@ -41,6 +42,8 @@ struct compile_result {
   std::string diagnostics;
   /// The C++ text. Empty if there was any error.
   std::optional<std::string> plan;
+  /// Those that are launched, with how their clauses stand.
+  std::vector<kernel_description> kernels;
   /// The spec, its sources and what they include.
   std::vector<std::filesystem::path> files_read;
   /// The parameters that went into build options, so that the plan serves one value only.

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "compiler/driver/guarded_source.hpp"
 #include "compiler/driver/opencl_forms.hpp"
 #include "compiler/driver/other_forms.hpp"
 #include "compiler/infer/completion.hpp"
 #include "core/errors.hpp"
 #include "dsl/check.hpp"
-#include "dsl/parse.hpp"
 
 namespace dcl::driver {
 namespace {
@@ -19,14 +19,6 @@ const dsl::kernel_signature& signature_in(const edits::kernel_source& source,
                         [](const dsl::kernel_signature& k) { return k.description.name; });
   ensure(found != source.signatures.kernels.end(), "a source has the kernel that was found in it");
   return *found;
-}
-
-/// Empty unless they declare the kernel, with no error.
-checked::block function_in(const syntax::block& declarations, const dsl::kernel_signature& kernel,
-                           dsl::diagnostics& found) {
-  checked::spec spec = check_for_host(declarations, {{kernel}, {}}, found);
-  if (found.has_errors() || spec.description.kernels.empty()) return {};
-  return std::move(spec.declarations);
 }
 
 } // namespace
@@ -41,17 +33,21 @@ host_kernel analyse_host_kernel(const edits::kernel_source& source, const std::s
   add_careful_forms(kernels.front(), sources.front(), texts.front());
   make_other_forms(kernels.front(), sources.front(), texts.front(), false);
 
-  dsl::diagnostics found;
-  host_kernel made{sources.front(), kernels.front(), function_in(written, signature, found)};
-  const checked::spec no_launches;
-  infer::inference analysis(no_launches, sources, texts);
+  const auto check = [&](const syntax::block& declarations) {
+    dsl::diagnostics found;
+    checked::spec spec = check_for_host(declarations, {{signature}, {}}, found);
+    return found.has_errors() ? std::nullopt : std::optional(std::move(spec));
+  };
+  const checked::spec as_written = check(written).value();
+  infer::inference analysis(as_written, sources, texts);
+  // With no launches to try, there is no witness to warn of.
+  dsl::diagnostics no_warnings;
+  checked::spec spec = completed(as_written, written, analysis, kernels,
+                                 {.with_offsets = with_offsets}, check, no_warnings);
+  add_guarded_text(sources.front(), texts.front().plain, kernels);
+  host_kernel made{sources.front(), kernels.front()};
   made.described.sure_accesses = analysis.sure_accesses_of(made.described);
-  if (!made.declarations.empty()) return made;
-  const infer::inferred_kernel inferred = analysis.infer(made.described, with_offsets);
-  syntax::block fuller = written;
-  std::ranges::move(parse_spec_at(inferred.text, {}, found), std::back_inserter(fuller));
-  made.declarations = function_in(fuller, signature, found);
-  made.described.inference = found.has_errors() ? infer::refused_inference : inferred.reason;
+  if (!spec.description.kernels.empty()) made.declarations = std::move(spec.declarations);
   return made;
 }
 

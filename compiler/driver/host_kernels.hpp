@@ -16,8 +16,8 @@ struct host_kernel {
   checked::block declarations{};
 };
 
-/// `written` is from `host_declarations`, and has no error for this source. A kernel that it does
-/// not declare has its meta-function inferred, for launches `with_offsets` or without.
+/// `written` is from `host_declarations`, and has no error for this source. The kernel's
+/// meta-function is revised or inferred, for launches `with_offsets` or without.
 host_kernel analyse_host_kernel(const edits::kernel_source& source, const std::string& name,
                                 const syntax::block& written, bool with_offsets);
 

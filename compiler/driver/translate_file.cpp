@@ -11,6 +11,7 @@
 #include "compiler/ir/c_text.hpp"
 #include "compiler/ir/pipeline.hpp"
 #include "compiler/opencl_c/preprocess.hpp"
+#include "compiler/ptx/marks.hpp"
 #include "compiler/ptx/translate.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
@@ -104,7 +105,8 @@ translate_result translate_cuda(const translate_request& request) {
     check_choice(request, made.signatures);
     for (const std::string& warning : made.warnings)
       result.diagnostics += fmt::format("dcl: warning: {}\n", warning);
-    result.text = heading(made.signatures, names) + ptx::either_text(made.native_text, made.text);
+    result.text = heading(made.signatures, names) +
+                  ptx::either_text(ptx::without_marks(made.native_text), made.text);
   } catch (const cuda::compile_errors& errors) {
     dsl::diagnostics found;
     for (const cuda::located_error& error : errors.all) {

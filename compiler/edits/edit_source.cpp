@@ -5,11 +5,12 @@
 #include <algorithm>
 
 #include "compiler/base/cpp_text.hpp"
+#include "compiler/edits/line_index.hpp"
 #include "compiler/edits/work_item_functions.hpp"
 #include "compiler/opencl_c/call_graph.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/fast_maths.hpp"
-#include "core/folded_kernels.hpp"
+#include "core/guarded_kernels.hpp"
 
 namespace dcl::edits {
 namespace {
@@ -39,7 +40,7 @@ pointer_set traced_in(const opencl_c::function_outline& kernel) {
   return traced;
 }
 
-enum class version : std::uint8_t { uncut, for_parts, folding };
+enum class version : std::uint8_t { uncut, for_parts, folding, guarding };
 
 class editor {
 public:
@@ -47,7 +48,8 @@ public:
       : text_(text),
         source_(source),
         is_cut_(wanted != version::uncut),
-        folds_(wanted == version::folding),
+        folds_(wanted >= version::folding),
+        guards_(wanted == version::guarding),
         prefix_(unused_prefix(text)),
         needs_launch_(inherited(source, own_need_of_launch)) {}
 
@@ -56,12 +58,15 @@ public:
       const opencl_c::function_outline& function = source_.functions[i];
       for (const opencl_c::call_site& call : function.calls) bound_dimension(call);
       if (!is_cut_) continue;
+      if (guards_ && function.kernel) record_at_exits(function);
       if (folds_) move_accesses(function);
       add_parameters(function, !needs_launch_[i].empty());
       if (function.kernel) rebase_pointers(function);
       for (const opencl_c::call_site& call : function.calls) edit_call(function, call);
     }
-    std::string edited = folds_ ? fold_functions(prefix_) + stepping_macro() : "";
+    std::string edited = guards_  ? guard_prelude()
+                         : folds_ ? fold_functions(prefix_) + stepping_macro()
+                                  : "";
     for (const std::string& function : helpers_) edited += whole_launch_helper(function, prefix_);
     for (const std::string& function : bounded_) edited += any_dimension_helper(function, prefix_);
     std::size_t done = 0;
@@ -92,11 +97,44 @@ private:
         prefix_);
   }
 
+  [[nodiscard]] std::string guard_prelude() const {
+    std::size_t pointers = 0;
+    for (const opencl_c::function_outline& function : source_.functions)
+      pointers = std::max(pointers, function.pointers.size());
+    std::string text = guard_functions(prefix_, pointers);
+    for (const std::string& place : guarded_places_) text += site_note(place);
+    return text + fmt::format(
+                      "#define {0}after(by, site, bytes, may_straddle, lanes, steps, pointer) "
+                      "{0}at(by, site, bytes, may_straddle, pointer + (size_t)steps * lanes)\n",
+                      prefix_);
+  }
+
+  /// What `at` takes before the pointer.
+  std::string arguments_for(const opencl_c::traced_access& access) {
+    std::string fold = fold_name(access.through);
+    if (!guards_) return fold;
+    if (!lines_) lines_.emplace(text_);
+    const std::string& place = *guarded_places_.insert(lines_->place_of(access.place.begin)).first;
+    return fmt::format("{}, {}u, {}, {:d}", fold, site_number(place, access.writes), access.bytes,
+                       access.lanes > 0);
+  }
+
+  void record_at_exits(const opencl_c::function_outline& kernel) {
+    const auto id = [&](unsigned d) { return whole_launch_value("get_global_id", d, prefix_); };
+    const std::string end = fmt::format("{}end(((long4)((long){}, (long){}, (long){}, 0)))",
+                                        prefix_, id(0), id(1), id(2));
+    for (const auto& [begin, value] : kernel.returns) {
+      value.begin == value.end ? insert(begin, fmt::format("for ({};;) ", end))
+                               : enclose(value, "(", fmt::format(", {})", end));
+    }
+    insert(kernel.end, end + ";");
+  }
+
   /// Only addresses are edited. A driver may round differently if arithmetic is as much as
   /// reworded.
   void move_accesses(const opencl_c::function_outline& function) {
     for (const opencl_c::traced_access& access : function.flow.accesses) {
-      const std::string fold = fold_name(access.through);
+      const std::string fold = arguments_for(access);
       if (access.is_lvalue) {
         enclose(access.place, fmt::format("(*{}at({}, &(", prefix_, fold), ")))");
       } else if (access.lanes == 0) {
@@ -117,6 +155,16 @@ private:
     return std::string_view(text_).substr(begin, end - begin).find('\n') == std::string_view::npos;
   }
 
+  /// For the end of a kernel's parameters, or of the arguments in a call of it.
+  [[nodiscard]] std::string guard_macros(const opencl_c::function_outline& function,
+                                         const char* kind) const {
+    if (!guards_ || !function.kernel) return "";
+    std::string macros;
+    for (std::size_t i = 0; i < function.pointers.size(); ++i)
+      macros += fmt::format(" {}{}{}", prefix_, kind, i);
+    return fmt::format("{} {}{}s", macros, prefix_, kind);
+  }
+
   void add_parameters(const opencl_c::function_outline& function, bool needs_launch) {
     std::vector<std::string> all;
     for (std::size_t i = 0; i < function.pointers.size(); ++i)
@@ -129,7 +177,8 @@ private:
     }
     if (needs_launch) all.push_back(launch_parameter(prefix_));
     if (all.empty()) return;
-    const std::string added = fmt::format("{}", fmt::join(all, ", "));
+    const std::string added =
+        fmt::format("{}{}", fmt::join(all, ", "), guard_macros(function, "parameter"));
     for (const opencl_c::parameter_list& list : function.parameter_lists) {
       if (!list.is_empty) {
         insert(list.close, ", " + added);
@@ -144,19 +193,24 @@ private:
 
   /// A const pointer cannot be moved, so it is renamed, and a variable takes its place.
   void rebase_pointers(const opencl_c::function_outline& function) {
-    std::string statements;
+    std::string statements = guards_ ? fmt::format(" {}begin", prefix_) : "";
     for (std::size_t i = 0; i < function.pointers.size(); ++i) {
       const opencl_c::global_pointer& pointer = function.pointers[i];
       if (pointer.name.empty()) continue;
       const bool is_const = !pointer.const_declaration.empty();
       const std::string renaming = is_const ? prefix_ + "part_" : "";
       if (is_const) insert(pointer.name_offset, renaming);
-      if (folds_ && i < function.flow.is_traced.size() && function.flow.is_traced[i]) {
-        statements += fmt::format(" const {0}fold {1} = {0}fold_of({2}, {1}_given, {3});", prefix_,
-                                  fold_name(i), renaming + pointer.name, i);
+      const bool is_traced =
+          folds_ && i < function.flow.is_traced.size() && function.flow.is_traced[i];
+      if (is_traced) {
+        statements +=
+            fmt::format(" {4}{0}fold {1} = {0}fold_of({2}, {1}_given, {3});", prefix_, fold_name(i),
+                        renaming + pointer.name, i, guards_ ? "" : "const ");
       }
       statements += fmt::format(" {} = {};", is_const ? pointer.const_declaration : pointer.name,
                                 rebased(renaming + pointer.name, shift_name(i), pointer));
+      if (is_traced && guards_)
+        statements += fmt::format(" {}guard({}, {}, {});", prefix_, fold_name(i), i, pointer.name);
     }
     // It replaces the brace, so that it comes before an edit to a call that follows with no blank.
     edits_[{function.body - 1, function.body}] = "{" + statements;
@@ -202,17 +256,22 @@ private:
       helpers_.insert(call.name);
       insert(call.name_offset, prefix_);
     }
-    insert(call.close, added + launch_name(prefix_));
+    insert(call.close,
+           added + launch_name(prefix_) +
+               (call.callee ? guard_macros(source_.functions[*call.callee], "argument") : ""));
   }
 
   const std::string& text_;
   const opencl_c::source_outline& source_;
   bool is_cut_;
   bool folds_;
+  bool guards_;
   std::string prefix_;
   std::vector<std::string> needs_launch_;
   std::set<std::string> helpers_;
   std::set<std::string> bounded_;
+  std::optional<line_index> lines_;
+  std::set<std::string> guarded_places_;
   /// By the span of text that each replaces.
   std::map<std::pair<std::size_t, std::size_t>, std::string> edits_;
 };
@@ -235,6 +294,10 @@ std::string edit_for_parts(const std::string& text, const opencl_c::source_outli
   return fmt::format("{}#ifdef {}\n{}\n{}#else\n{}\n#endif\n", notes, uncut_macro,
                      editor(text, source, version::uncut).edit(), folding,
                      editor(text, source, version::for_parts).edit());
+}
+
+std::string edit_for_guards(const std::string& text, const opencl_c::source_outline& source) {
+  return editor(text, source, version::guarding).edit();
 }
 
 std::string with_form(const std::string& macro, const std::string& form, const std::string& rest) {

@@ -11,6 +11,9 @@ namespace dcl::edits {
 std::string edit_for_parts(const std::string& text, const opencl_c::source_outline& source,
                            const std::string& options = "");
 
+/// `text`, changed as core/guarded_kernels.hpp says.
+std::string edit_for_guards(const std::string& text, const opencl_c::source_outline& source);
+
 /// A source that is `form` where `macro` is defined, and otherwise `rest`.
 std::string with_form(const std::string& macro, const std::string& form, const std::string& rest);
 /// In place of a form that is needed and cannot be made: the driver stops with this message.

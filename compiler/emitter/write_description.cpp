@@ -76,10 +76,12 @@ std::string write_kernel(const kernel_description& kernel) {
       kernel.operations ? fmt::to_string(*kernel.operations) : "std::nullopt", kernel.is_repeatable,
       kernel.inference ? base::c_string(*kernel.inference) : "nullptr");
   for (const kernel_parameter& parameter : kernel.parameters) {
-    text += fmt::format("  add_kernel_parameter(job, {}, dcl::passing::{}, {}, {});\n",
-                        base::c_string(parameter.name),
-                        passings.at(static_cast<std::size_t>(parameter.passed)),
-                        base::cpp_type(parameter.of), parameter.read_only);
+    const auto [is_inferred, guards_reads, guards_writes, store_bytes] = parameter.clauses;
+    text += fmt::format(
+        "  add_kernel_parameter(job, {}, dcl::passing::{}, {}, {}, {{{}, {}, {}, {}}});\n",
+        base::c_string(parameter.name), passings.at(static_cast<std::size_t>(parameter.passed)),
+        base::cpp_type(parameter.of), parameter.read_only, is_inferred, guards_reads, guards_writes,
+        store_bytes);
   }
   const auto bytes = [](const std::string& all) {
     return fmt::format("{{{}, {}}}", base::c_string(all), all.size());
@@ -143,6 +145,10 @@ std::string write_description(const job_description& job) {
         fmt::format("  add_source(job, {0},\n{1}{2},\n{1}{3}, {4});\n",
                     base::cpp_string(source.name), indent, base::cpp_string(source.text, indent),
                     base::cpp_string(source.options), strings(source.extensions));
+    if (!source.guarded_text.empty()) {
+      text += fmt::format("  job.sources.back().guarded_text =\n{}{};\n", indent,
+                          base::cpp_string(source.guarded_text, indent));
+    }
     for (const auto& [name, checksum] : source.files) {
       text += fmt::format("  add_file(job, {}, {:#010x}U);\n", base::cpp_string(name), checksum);
     }

@@ -1,4 +1,4 @@
-// The last stage of inference, which gives the kernels that have no meta-function the inferred one.
+// The last stage of inference, which gives each kernel a meta-function that can be relied on.
 #pragma once
 
 #include <functional>
@@ -14,10 +14,20 @@ constexpr const char* refused_inference = "the inferred one passes a limit of th
 /// Checks declarations that are known to be sound, with others added. Empty after an error.
 using spec_checker = std::function<std::optional<checked::spec>(const syntax::block&)>;
 
-/// The spec with the text of each inferred meta-function, which is placed at its kernel's first
-/// launch. A kernel whose text the checker refuses stays without one.
+struct completion_request {
+  /// For `dcl verify`: whether written clauses stay as they are.
+  bool keeps_clauses = false;
+  /// As for `inference::infer`.
+  bool with_offsets = false;
+};
+
+/// The spec with its written meta-functions revised, and the text of each inferred one, which is
+/// placed at its kernel's first launch. A revision that the checker refuses gives way to the
+/// inferred one, and if that is refused too, the kernel has none. `kernels` are told how their
+/// clauses stand.
 checked::spec completed(const checked::spec& spec, syntax::block parsed, inference& analysis,
-                        const spec_checker& check);
+                        std::vector<kernel_description>& kernels, completion_request asked,
+                        const spec_checker& check, dsl::diagnostics& found);
 
 /// What `dcl infer` prints for a spec: a meta-function for each kernel that it launches.
 std::string inferred_text(const checked::spec& spec, inference& analysis);

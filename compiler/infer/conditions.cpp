@@ -196,4 +196,16 @@ poly without_errors(const poly& value, scope& printed, scope& actual) {
   });
 }
 
+void tidy_assumptions(std::vector<poly>& assumed, const kernel_summary& summary, launches& kernel) {
+  scope anywhere(kernel);
+  for (const poly& divisor : summary.divisors) anywhere.add(truth(divisor));
+  std::ranges::stable_sort(assumed, {}, &poly::size);
+  for (std::size_t i = assumed.size(); i-- > 0;) {
+    std::vector<poly> others = assumed;
+    others.erase(others.begin() + static_cast<std::ptrdiff_t>(i));
+    if (anywhere.with(all_of(others)).proves(assumed[i])) assumed = std::move(others);
+  }
+  for (poly& condition : assumed) condition = without_errors(condition, anywhere, anywhere);
+}
+
 } // namespace dcl::infer

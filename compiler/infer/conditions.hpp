@@ -29,4 +29,7 @@ void rule_out_errors(const guard_facts& facts);
 /// The value stays the same wherever the kernel computes it, as where `actual` holds.
 poly without_errors(const poly& value, scope& printed, scope& actual);
 
+/// Leaves out the assumptions that others imply, and makes the rest safe to evaluate.
+void tidy_assumptions(std::vector<poly>& assumed, const kernel_summary& summary, launches& kernel);
+
 } // namespace dcl::infer

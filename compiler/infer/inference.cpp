@@ -3,16 +3,17 @@
 
 #include <fmt/ranges.h>
 
+#include "compiler/infer/buffer_uses.hpp"
 #include "compiler/infer/function_text.hpp"
+#include "compiler/infer/review.hpp"
 #include "compiler/infer/sure_accesses.hpp"
 #include "compiler/infer/witness.hpp"
 #include "core/archive.hpp"
 #include "core/edited_kernels.hpp"
+#include "core/folded_kernels.hpp"
 
 namespace dcl::infer {
 namespace {
-
-using namespace infer;
 
 /// Gives the reason if the analysis fails, and otherwise "".
 std::string failure_of(const std::function<void()>& analyse) {
@@ -42,10 +43,27 @@ std::size_t dimensions_used(const kernel_summary& summary) {
   return last + 1;
 }
 
+std::string why_widened(const clause& one, const kernel_description& kernel) {
+  return fmt::format("'{}' is widened, as {}", kernel.parameters[one.parameter].name, one.note);
+}
+
+/// The accesses that can be moved to a folded buffer are just those that can be guarded.
+std::set<std::size_t> guardable_pointers(const source_description& source,
+                                         const kernel_description& kernel) {
+  pointer_set traced = foldable_pointers(source.text, name_in_text(source, kernel));
+  std::set<std::size_t> parameters;
+  for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
+    if (kernel.parameters[p].passed != passing::global_pointer) continue;
+    if ((traced & 1) != 0) parameters.insert(p);
+    traced >>= 1;
+  }
+  return parameters;
+}
+
 std::string why_wide(const inferred_function& function, const kernel_description& kernel) {
   for (const clause& one : function.clauses) {
     if (function.why_whole.empty() && one.word == "writes" && !one.note.empty())
-      return fmt::format("'{}' is widened, as {}", kernel.parameters[one.parameter].name, one.note);
+      return why_widened(one, kernel);
   }
   return function.why_whole;
 }
@@ -62,7 +80,10 @@ std::string warning_of(const witness& missed, const kernel_description& kernel,
       fmt::join(missed.element, ", "), touched.line.empty() ? "" : " at " + touched.line,
       touched.does == access::act::load ? "names it" : "lets it", fmt::join(missed.item, ", "),
       missed.launch.line,
-      correction.empty() ? "" : fmt::format(" For '{}', write:\n  {}", pointer, correction));
+      correction.empty()
+          ? ""
+          : fmt::format(" For '{}', dcl uses this instead, which you can paste:\n  {}", pointer,
+                        correction));
 }
 
 } // namespace
@@ -85,6 +106,54 @@ struct inference::state {
 
   const checked::kernel& function_of(const kernel_description& kernel) const {
     return std::get<checked::kernel>(written.at(kernel.name)->is);
+  }
+
+  /// By parameter. Returns why it has failed, or "".
+  std::string infer_replacements(const kernel_description& kernel, bool with_offsets,
+                                 std::vector<replacement>& all) {
+    all.resize(kernel.parameters.size());
+    return failure_of([&] {
+      launches launched(kernel, spec, spec.sites[kernel.name], with_offsets);
+      const kernel_summary summary = summarise(launched);
+      const written_function own(function_of(kernel), spec, launched);
+      const inferred_function function = infer_function(summary, launched, own.unit);
+      for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
+        if (takes_buffer(kernel.parameters[p]))
+          all[p].statements = pointer_text(function, launched, p, {own.ids, own.names});
+      }
+      for (const clause& one : function.clauses) {
+        if (!one.note.empty()) all[one.parameter].why_wide = why_widened(one, kernel);
+      }
+    });
+  }
+
+  std::optional<reviewed_kernel> reviewing(
+      const kernel_description& kernel, bool with_offsets,
+      const std::function<reviewed_kernel(review_inputs&)>& review) {
+    std::optional<reviewed_kernel> made;
+    const auto attempt = [&](bool reads_source) {
+      launches launched(kernel, spec, spec.sites[kernel.name], with_offsets);
+      const kernel_summary summary = reads_source ? summarise(launched) : unknown_accesses(kernel);
+      const written_function own(function_of(kernel), spec, launched);
+      std::vector<replacement> replacements;
+      const auto replacement_for = [&](std::size_t wanted) -> const replacement& {
+        const std::string failure =
+            replacements.empty() ? infer_replacements(kernel, with_offsets, replacements) : "";
+        for (std::size_t p = 0; p < replacements.size() && !failure.empty(); ++p) {
+          const std::string word = plain_word_for(summary, p);
+          const std::string& name = kernel.parameters[p].name;
+          replacements[p] = {word.empty() ? "" : fmt::format("{} {}[*]", word, name),
+                             fmt::format("'{}' is widened, as {}", name, failure)};
+        }
+        return replacements[wanted];
+      };
+      review_inputs given{
+          summary,        own, launched, {}, guardable_pointers(sources[kernel.source], kernel),
+          replacement_for};
+      made = review(given);
+    };
+    if (!failure_of([&] { attempt(true); }).empty()) failure_of([&] { attempt(false); });
+    return made;
   }
 };
 
@@ -121,18 +190,12 @@ inferred_kernel inference::infer(const kernel_description& kernel, bool with_off
 
 std::map<std::string, std::string> inference::corrections_for(const kernel_description& kernel) {
   std::map<std::string, std::string> corrections;
-  if (!is_written(kernel)) return corrections;
-  failure_of([&] {
-    launches launched(kernel, state_->spec, state_->spec.sites[kernel.name]);
-    const kernel_summary summary = state_->summarise(launched);
-    const written_function written(state_->function_of(kernel), state_->spec, launched);
-    const inferred_function function = infer_function(summary, launched, written.unit);
-    for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
-      if (takes_buffer(kernel.parameters[p]))
-        corrections[kernel.parameters[p].name] =
-            pointer_text(function, launched, p, {written.ids, written.names});
-    }
-  });
+  std::vector<replacement> all;
+  if (!is_written(kernel) || !state_->infer_replacements(kernel, false, all).empty()) return {};
+  for (std::size_t p = 0; p < all.size(); ++p) {
+    if (takes_buffer(kernel.parameters[p]))
+      corrections[kernel.parameters[p].name] = all[p].statements;
+  }
   return corrections;
 }
 
@@ -146,22 +209,31 @@ std::string inference::sure_accesses_of(const kernel_description& kernel) {
   return bytes;
 }
 
-void inference::check(const kernel_description& kernel, dsl::diagnostics& found) {
-  failure_of([&] {
-    launches launched(kernel, state_->spec, state_->spec.sites[kernel.name]);
-    const kernel_summary summary = state_->summarise(launched);
-    const written_function written(state_->function_of(kernel), state_->spec, launched);
-    const std::vector<witness> witnesses = find_witnesses(summary, written, launched);
-    if (witnesses.empty()) return;
-    std::map<std::string, std::string> corrections = corrections_for(kernel);
+std::optional<reviewed_kernel> inference::review(const kernel_description& kernel,
+                                                 bool with_offsets, dsl::diagnostics& found) {
+  return state_->reviewing(kernel, with_offsets, [&](review_inputs& given) {
+    std::vector<witness> witnesses;
+    failure_of([&] { witnesses = find_witnesses(given.summary, given.written, given.kernel); });
     for (const witness& missed : witnesses) {
-      const auto first =
-          std::ranges::find(written.clauses, missed.parameter, &written_clause::parameter);
-      found.warning(
-          first != written.clauses.end() ? first->where : state_->written.at(kernel.name)->where,
-          warning_of(missed, kernel, corrections[kernel.parameters[missed.parameter].name]));
+      const std::vector<written_clause>& clauses = given.written.clauses;
+      const auto first = std::ranges::find(clauses, missed.parameter, &written_clause::parameter);
+      if (first == clauses.end()) continue;
+      given.refuted.insert(missed.parameter);
+      found.warning(first->where,
+                    warning_of(missed, kernel, given.replacement_for(missed.parameter).statements));
     }
+    return review_of(given);
   });
+}
+
+std::optional<reviewed_kernel> inference::fill_in(const kernel_description& kernel,
+                                                  const std::set<std::string>& unused) {
+  return state_->reviewing(
+      kernel, false, [&](const review_inputs& given) { return completion_of(given, unused); });
+}
+
+spec_location inference::place_of(const kernel_description& kernel) const {
+  return state_->written.at(kernel.name)->where;
 }
 
 } // namespace dcl::infer

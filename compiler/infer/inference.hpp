@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "compiler/accesses/source_ir.hpp"
+#include "compiler/infer/revision.hpp"
 #include "dsl/checked.hpp"
 #include "dsl/diagnostics.hpp"
 
@@ -20,6 +21,14 @@ struct inferred_kernel {
   spec_location where{};
   /// How many dimensions of a launch it tells apart.
   std::size_t dimensions = 1;
+};
+
+struct reviewed_kernel {
+  revision changes;
+  /// By parameter.
+  std::vector<clause_standing> standings;
+  /// Why the changes may make the kernel run whole, or "".
+  std::string reason;
 };
 
 class inference {
@@ -41,8 +50,16 @@ public:
   std::map<std::string, std::string> corrections_for(const kernel_description& kernel);
   /// As `kernel_description::sure_accesses`. They hold for any launch.
   std::string sure_accesses_of(const kernel_description& kernel);
-  /// Warns where the written meta-function is sure to be too narrow.
-  void check(const kernel_description& kernel, dsl::diagnostics& found);
+  /// For a kernel with a written meta-function. Warns where that is sure to be too narrow. Empty if
+  /// the analysis fails altogether.
+  std::optional<reviewed_kernel> review(const kernel_description& kernel, bool with_offsets,
+                                        dsl::diagnostics& found);
+  /// The same for `dcl verify`, which must see the clauses as they are written. It only fills in
+  /// the pointers that have none, and are not `unused`.
+  std::optional<reviewed_kernel> fill_in(const kernel_description& kernel,
+                                         const std::set<std::string>& unused);
+  /// Of the kernel's name in its written meta-function.
+  [[nodiscard]] spec_location place_of(const kernel_description& kernel) const;
 
 private:
   struct state;

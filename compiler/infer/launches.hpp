@@ -75,6 +75,7 @@ private:
     bool is_guess;
   };
   std::map<const atom*, setting_value> settings_;
+  std::map<std::size_t, poly> symbols_;
 };
 
 bool takes_buffer(const kernel_parameter& parameter);

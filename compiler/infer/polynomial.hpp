@@ -162,6 +162,7 @@ public:
   const atom* add(atom made);
   /// Throws too_complex once the budget for one kernel is gone.
   void spend(std::size_t work);
+  void renew_budget() { spent_ = 0; }
 
 private:
   std::deque<atom> atoms_;

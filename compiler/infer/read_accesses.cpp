@@ -163,6 +163,8 @@ void ir_reader::add_access(const found_access& found) {
     made.combined = reductions.at(plain.operation);
     made.operand = scalar_named(plain.operand_type).value();
   }
+  made.only_stores =
+      (plain.operation == "xchg" || plain.operation == "exch") && plain.at->use_empty();
   made.is_volatile = plain.at->isVolatile();
   if (llvm::isa<llvm::StoreInst>(plain.at) && is_uniform(plain.at->getOperand(0))) {
     add_once(uniform_values_, plain.at->getOperand(0));

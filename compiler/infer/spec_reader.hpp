@@ -8,7 +8,8 @@ namespace dcl::infer {
 
 class spec_reader {
 public:
-  spec_reader(const spec_index& spec, launches& into) : spec_(spec), into_(into) {}
+  spec_reader(const spec_index& spec, launches& into)
+      : symbols(into.symbols_), spec_(spec), into_(into) {}
 
   /// What it cannot follow, such as arithmetic on reals, becomes a setting of its own.
   poly value_of(const checked::term& value);
@@ -18,7 +19,8 @@ public:
   std::vector<fact> loop_facts;
   /// Gives the terms that only a meta-function has.
   std::function<std::optional<poly>(const checked::term&)> meta_value;
-  std::map<std::size_t, poly> symbols;
+  /// All readers for one kernel share them, so that a clause and an argument can name one value.
+  std::map<std::size_t, poly>& symbols;
 
 private:
   poly compute(const checked::term& value);

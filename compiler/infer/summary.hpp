@@ -27,6 +27,8 @@ struct access {
   /// For an atomic that only combines a value into memory.
   std::optional<reduction> combined{};
   scalar operand = scalar::u8;
+  /// For an atomic exchange whose result is not used.
+  bool only_stores = false;
   /// For a store of a value that all items agree on: a number that only stores of it have.
   std::optional<std::size_t> uniform_value{};
   /// "FILE:LINE", or "".

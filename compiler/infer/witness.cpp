@@ -137,7 +137,7 @@ private:
       return std::ranges::any_of(written_.clauses, [&](const written_clause& one) {
         return kernel_.buffers[one.parameter].alias ==
                    kernel_.buffers[touched.parameters[0]].alias &&
-               (one.changes || touched.does == access::act::load) && may_name(one, 0, flat);
+               (one.changes() || touched.does == access::act::load) && may_name(one, 0, flat);
       });
     };
     if (by_lane(own_lane)) return true;

@@ -1,5 +1,6 @@
 #include "compiler/infer/written_function.hpp"
 
+#include "compiler/infer/buffer_uses.hpp"
 #include "compiler/infer/spec_reader.hpp"
 
 namespace dcl::infer {
@@ -30,15 +31,52 @@ public:
       } else if (const auto* choice = std::get_if<checked::choice>(&statement.is)) {
         read(*choice);
       } else if (const auto* clause = std::get_if<checked::clause>(&statement.is)) {
-        written_clause added{
-            statement.where, parameter_named(clause->pointer), clause->word != "reads", open_, {}};
-        for (const checked::term& index : clause->indices) added.indices.push_back(range_of(index));
-        made_.clauses.push_back(std::move(added));
+        read(*clause, statement.where);
+      } else if (const auto* races = std::get_if<checked::races>(&statement.is)) {
+        made_.racing.insert(parameter_named(races->pointer));
       }
     }
   }
 
 private:
+  void read(const checked::clause& clause, spec_location where) {
+    slice_of_ = parameter_named(clause.pointer);
+    written_clause added{where,
+                         *slice_of_,
+                         clause.combined ? reduction_word(*clause.combined) : clause.word,
+                         open_,
+                         {}};
+    for (const checked::term& index : clause.indices) added.indices.push_back(range_of(index));
+    made_.clauses.push_back(std::move(added));
+    slice_of_.reset();
+  }
+
+  /// The same atom as the kernel's own load of that element has.
+  poly element_at(const checked::term& pointed) {
+    const std::size_t p = parameter_named(pointed.name);
+    const std::vector<poly>& extents = kernel_.buffers[p].extents;
+    written_clause implied{pointed.where, p, "reads", open_, {}, slice_of_};
+    poly flat;
+    poly is_inside = pointed.operands.size() == 1 || pointed.operands.size() == extents.size();
+    for (const checked::term& operand : pointed.operands) {
+      const poly index = value_of(operand);
+      const std::size_t d = implied.indices.size();
+      implied.indices.push_back({index, index});
+      if (d == 0 || d >= extents.size()) {
+        flat = index;
+      } else {
+        flat = flat * extents[d] + index;
+        is_inside = all_of({is_inside, between(0, index, extents[d] - 1)});
+      }
+    }
+    made_.clauses.push_back(std::move(implied));
+    const interval values = infer::range_of(kernel_.kernel.parameters[p].of.component);
+    return select(
+        is_inside,
+        kernel_.pool.add({kind::element, static_cast<int>(p), {flat}, values, pointed.name}),
+        values_.setting(values));
+  }
+
   void read(const checked::choice& choice) {
     const std::size_t outside = open_.size();
     for (const checked::branch& branch : choice.branches) {
@@ -83,6 +121,7 @@ private:
   }
 
   std::optional<poly> meta_value(const checked::term& value) {
+    if (value.kind == form::pointed) return element_at(value);
     if (value.kind == form::id) {
       const launch_dimension& d = kernel_.dimensions.at(value.index);
       return made_.unit == per::item ? d.item_id : d.group_id;
@@ -110,6 +149,8 @@ private:
   const spec_index& spec_;
   launches& kernel_;
   spec_reader values_;
+  /// The pointer whose slice is being read.
+  std::optional<std::size_t> slice_of_;
   std::vector<std::variant<poly, clause_loop>> open_;
 };
 

@@ -1,4 +1,4 @@
-// A meta-function that the spec gives, in a form that can be tried on single work-items.
+// A meta-function that the spec gives, as polynomials, for witnesses and proofs.
 #pragma once
 
 #include "compiler/infer/clause.hpp"
@@ -8,10 +8,15 @@ namespace dcl::infer {
 struct written_clause {
   spec_location where;
   std::size_t parameter = 0;
-  bool changes = false;
+  /// As in `clause`.
+  std::string word;
   /// From the outside in: a condition, or a loop.
   std::vector<std::variant<poly, clause_loop>> enclosures;
   std::vector<index_range> indices;
+  /// For the read of an index buffer within a slice: that slice's pointer.
+  std::optional<std::size_t> implied_by{};
+
+  [[nodiscard]] bool changes() const { return word != "reads"; }
 };
 
 struct written_function {
@@ -21,6 +26,7 @@ struct written_function {
   std::vector<written_clause> clauses;
   /// The parameters whose elements it looks up, which counts as reading them.
   std::set<std::size_t> index_buffers;
+  std::set<std::size_t> racing;
   std::vector<std::string> ids;
   /// Its ids, constants and loops' variables.
   std::set<std::string> names;

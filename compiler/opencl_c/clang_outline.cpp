@@ -58,6 +58,7 @@ private:
     for (const clang::ParmVarDecl* parameter : function.parameters())
       note_type(parameter->getType());
     out.body = offset_of(function.getBody()->getBeginLoc()) + 1;
+    out.end = offset_of(function.getBody()->getEndLoc());
 
     // A stack of our own, as a long sum is a deep tree.
     std::vector<std::pair<const clang::Stmt*, double>> left{{function.getBody(), 1}};
@@ -95,6 +96,12 @@ private:
     if (const auto* value = llvm::dyn_cast<clang::Expr>(&statement);
         value != nullptr && value->isPRValue()) {
       note_type(value->getType());
+    }
+    if (const auto* exit = llvm::dyn_cast<clang::ReturnStmt>(&statement)) {
+      const clang::Expr* value = exit->getRetValue();
+      out.returns.push_back(
+          {offset_of(exit->getBeginLoc()),
+           value != nullptr ? range_of(*value, *tree_).value_or(text_range{}) : text_range{}});
     }
     if (const auto* cast = llvm::dyn_cast<clang::CastExpr>(&statement)) note_cast(*cast);
     if (const auto* call = llvm::dyn_cast<clang::CallExpr>(&statement))

@@ -137,7 +137,7 @@ private:
 
   void take_operands_of(const Stmt& statement) {
     if (const auto* bits = dyn_cast<clang::AsTypeExpr>(&statement)) {
-      if (is_in_global_memory(*bits->getSrcExpr())) access(*bits->getSrcExpr());
+      if (is_in_global_memory(*bits->getSrcExpr())) access(*bits->getSrcExpr(), false);
     } else if (const auto* result = dyn_cast<clang::ReturnStmt>(&statement)) {
       if (is_global_pointer(function_.getReturnType()))
         classes_.join(take(result->getRetValue()), returned_);
@@ -159,16 +159,16 @@ private:
   }
 
   /// For an operand that is read or written. The result is the origin of its value.
-  std::size_t value_in(const Expr& lvalue) {
+  std::size_t value_in(const Expr& lvalue, bool writes = true) {
     if (!is_in_global_memory(lvalue)) return take(&lvalue);
-    access(lvalue);
+    access(lvalue, writes);
     return lost;
   }
 
   std::size_t of_cast(const clang::CastExpr& cast) {
     const Expr& operand = *cast.getSubExpr();
     switch (cast.getCastKind()) {
-      case clang::CK_LValueToRValue: return value_in(operand);
+      case clang::CK_LValueToRValue: return value_in(operand, false);
       case clang::CK_NullToPointer: return classes_.add();
       case clang::CK_PointerToBoolean:
       case clang::CK_ToVoid: return take(&operand);
@@ -209,7 +209,7 @@ private:
     const std::string name = callee->getNameAsString();
     if (is_pointwise(name, callee->hasBody() ? pointwise_ : built_in)) {
       for (const Expr* argument : call.arguments()) {
-        if (has_origin(argument)) note({take(argument), {}}, *argument);
+        if (has_origin(argument)) access_in_call(call, *argument);
       }
     } else if (const auto known = callees_.find(callee->getCanonicalDecl());
                known != callees_.end()) {
@@ -218,8 +218,17 @@ private:
                !callee->hasBody() && count >= 2 && has_origin(call.getArg(count - 1))) {
       const int lanes = lanes_of_built_in(name);
       const std::optional<text_range> steps = range_of(*call.getArg(count - 2), tree_);
-      if (lanes > 0 && steps)
-        note({take(call.getArg(count - 1)), {}, false, *steps, lanes}, *call.getArg(count - 1));
+      const Expr& pointer = *call.getArg(count - 1);
+      if (lanes > 0 && steps) {
+        note({take(&pointer),
+              {},
+              false,
+              *steps,
+              lanes,
+              lanes * bytes_of(pointer.getType()->getPointeeType()),
+              name.starts_with("vstore")},
+             pointer);
+      }
     }
     return lost;
   }
@@ -241,12 +250,30 @@ private:
     return result;
   }
 
-  void access(const Expr& lvalue) {
+  void access(const Expr& lvalue, bool writes) {
     const Expr& whole = without_lanes(lvalue);
     const std::size_t own = take(&lvalue);
-    if (tree_.getTypeSizeInChars(lvalue.getType()).getQuantity() > widest_folded_access)
-      classes_.join(own, lost);
-    note({own, {}, whole.isGLValue()}, whole);
+    const std::int64_t bytes =
+        bytes_of(whole.isGLValue() ? whole.getType() : whole.getType()->getPointeeType());
+    if (bytes > widest_folded_access) classes_.join(own, lost);
+    note({own, {}, whole.isGLValue(), {}, 0, bytes, writes}, whole);
+  }
+
+  [[nodiscard]] std::int64_t bytes_of(clang::QualType given) const {
+    return tree_.getTypeSizeInChars(given).getQuantity();
+  }
+
+  /// The support functions of a translation take pointers to bytes, and return what they touch.
+  void access_in_call(const clang::CallExpr& call, const Expr& pointer) {
+    const clang::QualType target = pointer.getType()->getPointeeType();
+    note({take(&pointer),
+          {},
+          false,
+          {},
+          0,
+          bytes_of(call.getDirectCallee()->hasBody() ? call.getType() : target),
+          !target.isConstQualified()},
+         pointer);
   }
 
   void note(traced_access found, const Expr& place) {

@@ -46,11 +46,20 @@ struct call_site {
   double times = 1;
 };
 
+struct return_site {
+  std::size_t begin = 0;
+  /// It is empty if there is none. A function with no result may still return a call of another.
+  text_range value{};
+};
+
 struct function_outline {
   /// Of the definition and of every prototype.
   std::vector<parameter_list> parameter_lists;
   /// Just after the opening brace.
   std::size_t body = 0;
+  /// Of the closing brace.
+  std::size_t end = 0;
+  std::vector<return_site> returns;
   std::vector<call_site> calls;
   /// Without those of its callees. Infinite if a loop's length is not known.
   double operations = 0;

@@ -1,6 +1,7 @@
 // Which of a function's `global` pointer parameters each of its accesses goes through.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <vector>
@@ -22,6 +23,9 @@ struct traced_access {
   /// For `vload4` and its like: the offset, and the elements that one step of it passes.
   text_range steps{};
   int lanes = 0;
+  std::int64_t bytes = 0;
+  /// Whether it may change what it touches.
+  bool writes = false;
 };
 
 /// A parameter is *traced* if every access that can go through it is listed, here or in a callee,

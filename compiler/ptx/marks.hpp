@@ -33,4 +33,8 @@ std::string replace_marks(const std::string& marked, Text text_for) {
   return text;
 }
 
+inline std::string without_marks(const std::string& marked) {
+  return replace_marks(marked, [](const position&) { return ""; });
+}
+
 } // namespace dcl::ptx

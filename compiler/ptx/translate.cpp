@@ -75,7 +75,7 @@ public:
   std::string text() { return text_of(*portable_); }
   std::string marked_text() { return text_of(*portable_, true); }
   std::string direct_text() { return has_turns_ ? text_of(*direct_, true) : ""; }
-  std::string native_text() { return has_native_kernels_ ? text_of(*native_) : ""; }
+  std::string native_text() { return has_native_kernels_ ? text_of(*native_, true) : ""; }
 
 private:
   struct resolved {

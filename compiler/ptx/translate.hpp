@@ -59,9 +59,10 @@ struct translation {
   /// A whole program, for any device. Its only directives are `#pragma`, and `#if` around support
   /// functions, which never ask for a global id or a group id.
   std::string text;
-  /// If NVIDIA's driver should have other kernels than those, a whole program for it. Otherwise "".
+  /// If NVIDIA's driver should have other kernels than those, a whole program for it, with the
+  /// marks of marks.hpp. Otherwise "".
   std::string native_text;
-  /// `text` with the marks of marks.hpp.
+  /// `text` with such marks.
   std::string marked_text;
   /// If a kernel takes turns, `marked_text` with each sync point where the PTX has it. That is for
   /// analysis, and no driver can run it. Otherwise "".

@@ -1,16 +1,18 @@
 #include "jobs/command/commands.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <sched.h>
 
 #include <algorithm>
 #include <cstdio>
+#include <map>
 
 #include "compiler/driver/compile.hpp"
 #include "compiler/driver/starter_spec.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
+#include "core/guarded_kernels.hpp"
 #include "jobs/launch/built_job.hpp"
 #include "jobs/launch/cache.hpp"
 #include "jobs/launch/files.hpp"
@@ -41,11 +43,27 @@ int ranks_to_calibrate() {
   return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? std::max(CPU_COUNT(&allowed), 2) : 2;
 }
 
+/// A line for each kernel, such as "blur: covered out; reads guarded in".
+std::string standings_text(const std::vector<kernel_description>& kernels) {
+  std::string text;
+  for (const kernel_description& kernel : kernels) {
+    std::map<std::string, std::vector<std::string>> by_standing;
+    for (const auto& [name, standing] : standings_of(kernel)) by_standing[standing].push_back(name);
+    std::vector<std::string> lists;
+    lists.reserve(by_standing.size());
+    for (const auto& [standing, names] : by_standing)
+      lists.push_back(fmt::format("{} {}", standing, fmt::join(names, ", ")));
+    if (!lists.empty()) text += fmt::format("{}: {}\n", kernel.name, fmt::join(lists, "; "));
+  }
+  return text;
+}
+
 } // namespace
 
 int check_command(const launch::command_options& given) {
   const driver::compile_result result = compile(request_for(given, driver::compile_purpose::check));
   fmt::print(stderr, "{}", result.diagnostics);
+  if (result.plan) launch::print_text(standings_text(result.kernels), "the list of pointers");
   return result.plan ? exit_code::done : exit_code::bad_input;
 }
 

@@ -155,6 +155,11 @@ std::string report_json(const job_description& job, const setup::job_settings& s
                                  {"groups", static_cast<int64_t>(total.groups)},
                                  {"seconds", total.seconds}});
   }
+  report["pointers"] = json::array();
+  for (const auto& [kernel, pointers] : ranks.front().pointers) {
+    for (const auto& [name, standing] : pointers)
+      report["pointers"].push_back({{"kernel", kernel}, {"pointer", name}, {"clauses", standing}});
+  }
   report["uncut"] = json::array();
   for (const auto& [name, reason] : ranks.front().uncut)
     report["uncut"].push_back({{"kernel", name}, {"why", reason}});

@@ -18,13 +18,13 @@ inline auto members_of(field& whole) {
 }
 
 inline auto members_of(source_description& whole) {
-  auto& [name, text, options, extensions, files] = whole;
-  return std::tie(name, text, options, extensions, files);
+  auto& [name, text, options, extensions, files, guarded_text] = whole;
+  return std::tie(name, text, options, extensions, files, guarded_text);
 }
 
 inline auto members_of(kernel_parameter& whole) {
-  auto& [name, passed, of, read_only] = whole;
-  return std::tie(name, passed, of, read_only);
+  auto& [name, passed, of, read_only, clauses] = whole;
+  return std::tie(name, passed, of, read_only, clauses);
 }
 
 /// Nothing is verified under `dcl exec`.

@@ -126,7 +126,6 @@ TEST_CASE("A faulty launch is reported once, at its place") {
 
 TEST_CASE("A faulty meta-function is reported once, at its place") {
   for (const auto& [text, words] : cases{
-           {"@copy per item (x) { reads in[x] }", "no clause of 'copy' mentions 'out'"},
            {"copy per item (x) { reads in[x] writes @otu[x] }", "did you mean 'out'?"},
            {"any per item (x) { reads @u[x] }", "has no pointer 'u'; it has data"},
            {"copy per item (x) { reads in[x], out[x], @count[0] }", "takes no clause"},

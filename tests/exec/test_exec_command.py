@@ -126,14 +126,34 @@ def test_a_spec_lets_that_kernel_be_cut_however_it_is_saved():
 
 
 @pytest.mark.parametrize(
+    "declaration",
+    [
+        "shift per item (i) { reads from[i]  overwrites to[i] }",
+        "shift per item (i) { writes to[i] }",
+        "shift per item (i) { reads from[i + 1], to[i] }",
+    ],
+)
+def test_a_false_or_partial_spec_is_mended(declaration):
+    Path("false.dcl").write_text(f"kernel {declaration}")
+    outcome = executed(3, *script(START + SHIFTS), options=["--spec", "false.dcl"]).succeeded()
+    assert (outcome.stdout, outcome.report["uncut"]) == ("right\n", [])
+
+
+def test_a_false_spec_that_only_the_data_gives_away_stops_the_program():
+    Path("false.dcl").write_text("kernel place per item (i) { writes a[i] }")
+    program = script(f"import sys; sys.excepthook = lambda *_: None\n{START}{PLACES}print('seen')")
+    outcome = executed(2, *program, options=["--spec", "false.dcl"])
+    assert "seen" not in outcome.failed(1, "'place' writes a[", "at <program>:6").stdout
+
+
+@pytest.mark.parametrize(
     ("text", "code", "phrase"),
     [
         ("buffer int a[4]", 2, "flat.dcl:1:1: error: 'buffer' has no place"),
         ("kernel place per item (i) {", 2, "flat.dcl:1:"),
         ("let a = b", 2, "unknown name 'b'"),
-        ("kernel place per item (i) { reads at[i] }", 1, "no clause of 'place' mentions 'a'"),
         ("kernel place per item (i) { reads at[i, 0], a[*] }", 1, "buffers are flat"),
-        ("kernel place per item (i) { reads at[1 / (i - i)], a[*] }", 2, "flat.dcl:1:"),
+        ("kernel place per item (i) { reads at[i], at[1 / (i - i)]  scatters a[*] }", 2, "flat.dcl:1:"),
     ],
 )
 def test_a_bad_spec_is_an_error_at_its_place(text, code, phrase):

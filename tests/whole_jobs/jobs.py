@@ -1,9 +1,9 @@
 """Random whole jobs, run with dcl's defaults on, against their kernels run plainly on one device.
 
-    python3 -m tests.whole_jobs.jobs [--devices gpu] [--workers N] FIRST COUNT
+    python3 -m tests.whole_jobs.jobs [--devices gpu] [--workers N] [--false] FIRST COUNT
 
 A job's number decides all about it. Five in a row share a spec, and differ in their data, sizes,
-ranks, devices and checkpoints.
+ranks, devices and checkpoints. With --false, some clauses are wrong, and a job may also stop on that.
 """
 
 import argparse
@@ -45,7 +45,7 @@ class Job:
     environment: dict[str, str | None]
 
 
-def draw_job(number: int, devices: str) -> Job:
+def draw_job(number: int, devices: str, is_false: bool) -> Job:
     roll = random.Random(f"job {number}")
     cells, passes = SCALES[number % JOBS_OF_SPEC]
     ny = max(3, round(math.sqrt(cells) * 2 ** roll.uniform(-1.5, 1.5)))
@@ -60,7 +60,7 @@ def draw_job(number: int, devices: str) -> Job:
     mode = roll.choice(OTHER_CPUS) if devices == "cpu" and roll.random() < 0.3 else {}
     if cells <= 2**12 and devices == "cpu" and roll.random() < 0.3:
         mode = roll.choice(modes.MODES) | roll.choice([{}, modes.ALWAYS_BALANCED])
-    return Job(RandomSpec(number // JOBS_OF_SPEC), values, ranks, DEFAULTS | mode)
+    return Job(RandomSpec(number // JOBS_OF_SPEC, is_false), values, ranks, DEFAULTS | mode)
 
 
 def draw_inputs(number: int, nx: int, ny: int) -> dict[str, np.ndarray]:
@@ -83,6 +83,7 @@ def features_of(report: Any) -> set[str]:
         "resumed": report["resumed"],
         "vectors": any(variant["width"] > 1 for variant in report["variants"]),
         "folded buffers": any("compactly" in variant["why"] for variant in report["variants"]),
+        "guards": any("guarded" in one["clauses"] for one in report["pointers"]),
         "dispatch": report["dispatch"],
         "moved cuts": report["balance"] and report["balance"]["moves"] > 0,
         "background": report["background"] and report["background"]["blocks"] > 0,
@@ -90,9 +91,9 @@ def features_of(report: Any) -> set[str]:
     return {name for name, is_shown in shown.items() if is_shown}
 
 
-def check_job(number: int, devices: str = "cpu") -> set[str]:
+def check_job(number: int, devices: str = "cpu", is_false: bool = False) -> set[str]:
     """Runs it in the current folder. Returns the features that it used."""
-    job = draw_job(number, devices)
+    job = draw_job(number, devices, is_false)
     nx, ny = job.values["nx"], job.values["ny"]
     given = draw_inputs(number, nx, ny)
     plain = PlainRun(devices, given, job.values | {"n": nx * ny, "k": 1})
@@ -100,7 +101,7 @@ def check_job(number: int, devices: str = "cpu") -> set[str]:
 
     write_datasets("in.h5", **{n: v for n, v in given.items() if f"load {n}" in job.spec.text})
     program = build_text(job.spec.text, SOURCE)
-    options = [*set_options(job.values), "--input", "in.h5", "--strict"]
+    options = [*set_options(job.values), "--input", "in.h5", *([] if is_false else ["--strict"])]
     shutil.rmtree("saved", ignore_errors=True)
     if len(job.ranks) > 1:
         options += ["--checkpoint", "saved", "--checkpoint-every", "0.05"]
@@ -108,6 +109,9 @@ def check_job(number: int, devices: str = "cpu") -> set[str]:
     features = set()
     for ranks, limit in zip(job.ranks, stops[-len(job.ranks) :], strict=True):
         outcome = run(program, ranks, *options, *limit, env=job.environment)
+        if is_false and outcome.code == 1:
+            outcome.failed(1, "and no clause")
+            return {"stopped by a guard"}
         features |= features_of(
             (outcome if outcome.code == STOPPED else outcome.succeeded()).report
         )
@@ -121,15 +125,15 @@ def check_job(number: int, devices: str = "cpu") -> set[str]:
     return features
 
 
-def check_jobs(numbers: range, devices: str) -> collections.Counter[str]:
+def check_jobs(numbers: range, devices: str, is_false: bool) -> collections.Counter[str]:
     counts: collections.Counter[str] = collections.Counter()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for number in numbers:
             try:
-                counts.update([*check_job(number, devices), "passed"])
+                counts.update([*check_job(number, devices, is_false), "passed"])
             except AssertionError as error:
                 counts["failed"] += 1
-                job = draw_job(number, devices)
+                job = draw_job(number, devices, is_false)
                 print(number, job.values, job.ranks, job.environment, error, flush=True)
                 print(job.spec.text, flush=True)
     return counts
@@ -139,6 +143,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--devices", choices=["cpu", "gpu"], default="cpu")
     parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--false", action="store_true")
     parser.add_argument("first", type=int)
     parser.add_argument("count", type=int)
     asked = parser.parse_args()
@@ -146,7 +151,7 @@ def main() -> int:
     batches = [numbers[at : at + JOBS_OF_SPEC] for at in range(0, len(numbers), JOBS_OF_SPEC)]
     counts = collections.Counter(passed=0, failed=0)
     with multiprocessing.get_context("spawn").Pool(asked.workers) as pool:
-        for more in pool.imap_unordered(partial(check_jobs, devices=asked.devices), batches):
+        for more in pool.imap_unordered(partial(check_jobs, devices=asked.devices, is_false=asked.false), batches):
             counts.update(more)
             print(dict(counts), file=sys.stderr, flush=True)
     print(f"{counts['passed']} passed, {counts['failed']} failed")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tests.whole_jobs.falsehoods import falsified
 from tests.whole_jobs.kernels import BINS, KERNELS, PLANES, REDUCTIONS
 from tests.whole_jobs.plain_run import PlainRun
 
@@ -51,9 +52,12 @@ def load(name: str) -> Statement:
 
 
 class RandomSpec:
-    """A few kinds of phrase, so that it compiles quickly, in a few loops."""
+    """A few kinds of phrase, so that it compiles quickly, in a few loops.
 
-    def __init__(self, seed: int):
+    If `is_false`, up to three of its meta-functions are.
+    """
+
+    def __init__(self, seed: int, is_false: bool = False):
         self.roll = roll = random.Random(seed)
         self.launched: dict[str, None] = {}
         self.datasets = 0
@@ -65,7 +69,10 @@ class RandomSpec:
         parts += [roll.choice([self.loop, self.loop, self.phrase])() for _ in range(4)]
         self.body = joined([*parts, *map(self.store, ["a", "b", "c", "f", "g", "p", "bins"])])
         written = [k for k in self.launched if not KERNELS[k].is_inferred or roll.random() < 0.5]
-        functions = "".join(f"kernel {name} {KERNELS[name].declaration}\n" for name in written)
+        declared = {name: KERNELS[name].declaration for name in written}
+        for name in roll.sample(list(self.launched), min(len(self.launched), 3)) if is_false else ():
+            declared[name] = falsified(KERNELS[name].declaration, roll)
+        functions = "".join(f"kernel {name} {text}\n" for name, text in declared.items())
         self.text = (
             f'source "job.cl"\n{BUFFERS}{functions}run {{\nvar int k = 1\n{self.body.text}\n}}\n'
         )

@@ -11,3 +11,9 @@ from tests.whole_jobs.jobs import check_job
 @pytest.mark.parametrize("number", sweep(range(20, 25), range(20)))
 def test_a_random_job_gives_the_bits_of_its_kernels_run_plainly(number):
     check_job(number)
+
+
+@pytest.mark.xdist_group("false jobs")
+@pytest.mark.parametrize("number", sweep([0, 1, 5, 6], range(10, 100, 5)))
+def test_a_random_job_with_false_clauses_gives_those_bits_or_stops(number):
+    check_job(number, is_false=True)

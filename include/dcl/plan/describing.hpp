@@ -29,7 +29,7 @@ void add_kernel(job_description& job, const char* name, std::size_t source,
 void add_analyses(job_description& job, bool takes_turns, std::string_view local_slice,
                   std::string_view sure_accesses);
 void add_kernel_parameter(job_description& job, const char* name, passing passed, const type& of,
-                          bool read_only);
+                          bool read_only, clause_standing clauses);
 /// As in `kernel_variant`.
 struct variant_texts {
   int width = 1;

@@ -64,6 +64,8 @@ struct source_description {
   /// The user's files that it came from, each with the CRC-32 of its text, less any byte-order mark
   /// and carriage returns. Unlike `text`, these are the same for every version of dcl.
   std::vector<std::pair<std::string, std::uint32_t>> files{};
+  /// The version that core/guarded_kernels.hpp describes. Empty if none of its kernels is guarded.
+  std::string guarded_text{};
 };
 
 namespace launch_lane {
@@ -76,6 +78,19 @@ constexpr int global_offset = 12;
 
 enum class passing : std::uint8_t { value, global_pointer, constant_pointer, local_pointer };
 
+/// What makes a pointer's clauses safe to rely on. Written ones with no guard have been proved to
+/// hold all that the kernel touches.
+struct clause_standing {
+  bool is_inferred = false;
+  /// Whether the kernel tests each load, or each store, against the clauses as it runs.
+  bool guards_reads = false;
+  bool guards_writes = false;
+  /// Each store sets whole aligned runs of this many bytes. 0 stands for whole elements.
+  std::uint32_t store_bytes = 0;
+
+  [[nodiscard]] bool is_guarded() const { return guards_reads || guards_writes; }
+};
+
 struct kernel_parameter {
   std::string name;
   passing passed = passing::value;
@@ -83,6 +98,7 @@ struct kernel_parameter {
   type of;
   /// Whether the source shows that the kernel cannot write through this pointer.
   bool read_only = false;
+  clause_standing clauses{};
 };
 
 struct instrumented_kernel;
@@ -101,7 +117,7 @@ struct kernel_description {
   /// Whether two workers may both run a group: it prints nothing, and has no atomics, whose order
   /// could differ between them.
   bool is_repeatable = false;
-  /// Empty if the spec gives its meta-function. Otherwise why the inferred one is wide, or "".
+  /// Why inferred clauses are wide, or "". Empty if it has a written meta-function, and none are.
   std::optional<std::string> inference{};
   /// Only in the plan of `dcl verify`.
   std::shared_ptr<const instrumented_kernel> instrumented{};

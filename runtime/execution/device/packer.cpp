@@ -42,9 +42,10 @@ void packer::launch(backend::packing_kernel image, const device_buffer& buffer,
   backend::set_arguments(*kernel, buffer.memory(), buffer.shift(),
                          buffer.folded().value_or(fold()).argument(), packed, table_of(elements),
                          given);
+  kernel->set_memory(6, given.tag >= 0 ? &breaches_.record() : nullptr);
   constexpr int64_t group = 64;
-  const int64_t words = given.elements * given.words_in_element;
-  device_.launch(*kernel, backend::grid::of_row((words + group - 1) / group * group, group));
+  const int64_t items = given.elements * given.words_in_element / given.words_in_store;
+  device_.launch(*kernel, backend::grid::of_row((items + group - 1) / group * group, group));
 }
 
 void packer::pack(const device_buffer& from, const regions::selection& elements, on_device to) {
@@ -54,13 +55,22 @@ void packer::pack(const device_buffer& from, const regions::selection& elements,
 }
 
 void packer::unpack(on_device from, const regions::selection& elements, const device_buffer& to,
-                    planner::merge_rule merge, std::size_t before) {
+                    planner::merge_rule merge, std::size_t before,
+                    const breach_watch::wording& conflict) {
   if (merge.how == planner::merge_rule::kind::reduce)
     return reduce(from, elements, to, merge.combined);
-  const bool replaces = merge.how == planner::merge_rule::kind::replace;
-  const scalar word = replaces ? backend::word_for(elements.element_bytes) : scalar::u8;
-  launch({replaces ? packing_action::unpack : packing_action::unpack_changed, word}, to, elements,
-         from.memory, whole_elements(elements, word, from.offset, before));
+  if (merge.how == planner::merge_rule::kind::replace) {
+    const scalar word = backend::word_for(elements.element_bytes);
+    return launch({packing_action::unpack, word}, to, elements, from.memory,
+                  whole_elements(elements, word, from.offset));
+  }
+  const commands::change_layout layout(to.element(), merge.store_bytes);
+  const scalar word = backend::word_for(layout.word_bytes);
+  backend::packing_arguments given = whole_elements(elements, word, from.offset, before);
+  given.words_in_store = static_cast<int64_t>(layout.words_in_store);
+  given.padding = layout.padding;
+  if (!merge.may_race) given.tag = breaches_.expect(conflict);
+  launch({packing_action::unpack_changed, word}, to, elements, from.memory, given);
 }
 
 void packer::reduce(on_device from, const regions::selection& elements, const device_buffer& into,
@@ -83,20 +93,25 @@ void packer::pack(const device_buffer& from, const regions::selection& elements,
 }
 
 void packer::unpack(const std::byte* from, const regions::selection& elements,
-                    const device_buffer& to, planner::merge_rule merge, const std::byte* before) {
+                    const device_buffer& to, planner::merge_rule merge, const std::byte* before,
+                    const breach_watch::wording& conflict) {
   const regions::host_view& view = to.in_host_memory().value();
   device_.trace.copy_on_host(into_device, static_cast<double>(elements.bytes()), [&] {
     if (merge.how == planner::merge_rule::kind::replace)
       return regions::unpack(from, elements.blocks, view);
     const std::vector<leaf> leaves = leaves_of(to.element());
+    const commands::change_layout layout(
+        to.element(), merge.store_bytes > 0 ? merge.store_bytes : elements.element_bytes);
     std::size_t done = 0;
     regions::for_each_run(elements.blocks, [&](span run) {
       const std::size_t bytes = run.size() * elements.element_bytes;
       if (merge.how == planner::merge_rule::kind::reduce) {
         commands::reduce_into({view.at(run.begin), bytes}, from + done, merge.combined, leaves,
                               elements.element_bytes);
-      } else {
-        commands::merge_changed_bytes(view.at(run.begin), before + done, from + done, bytes);
+      } else if (const std::optional<std::size_t> at =
+                     merge_changes({view.at(run.begin), bytes}, before + done, from + done, layout);
+                 at && !merge.may_race) {
+        throw conflict({.byte = static_cast<int64_t>(run.begin * elements.element_bytes + *at)});
       }
       done += bytes;
     });

@@ -2,6 +2,7 @@
 // merges them on the way.
 #pragma once
 
+#include "runtime/execution/device/breach_watch.hpp"
 #include "runtime/execution/device/device_buffer.hpp"
 
 namespace dcl::device {
@@ -14,18 +15,20 @@ public:
     std::size_t offset = 0;
   };
 
-  explicit packer(device_context& on) : device_(on) {}
+  packer(device_context& on, breach_watch& breaches) : device_(on), breaches_(breaches) {}
 
   /// These two queue kernels on the compute stream. `before` is an offset in the same memory, for a
-  /// merge of changed bytes.
+  /// merge of changes. That needs `conflict` too, for two parts' stores that differ.
   void pack(const device_buffer& from, const regions::selection& elements, on_device to);
   void unpack(on_device from, const regions::selection& elements, const device_buffer& to,
-              planner::merge_rule merge = {}, std::size_t before = 0);
+              planner::merge_rule merge = {}, std::size_t before = 0,
+              const breach_watch::wording& conflict = {});
 
   /// These two work at once, on a buffer in host memory. No kernel may be using the elements.
   void pack(const device_buffer& from, const regions::selection& elements, std::byte* to);
   void unpack(const std::byte* from, const regions::selection& elements, const device_buffer& to,
-              planner::merge_rule merge = {}, const std::byte* before = nullptr);
+              planner::merge_rule merge = {}, const std::byte* before = nullptr,
+              const breach_watch::wording& conflict = {});
 
 private:
   /// `given` has the offsets and the words.
@@ -37,6 +40,7 @@ private:
   const backend::memory& table_of(const regions::selection& elements);
 
   device_context& device_;
+  breach_watch& breaches_;
   std::map<backend::packing_kernel, backend::kernel_ptr> kernels_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "runtime/execution/executor/breaches.hpp"
 #include "runtime/execution/executor/launching.hpp"
 
 namespace dcl::executor {
@@ -77,10 +78,15 @@ void command_queue::issue(resources& of, const commands::pack& packed) {
 
 void command_queue::issue(resources& of, const commands::unpack& unpacked) {
   const auto& [buffer, elements, from, merge, before] = unpacked;
+  const device::breach_watch::wording conflict = merge.how == planner::merge_rule::kind::changes
+                                                     ? conflicting_stores(of.on, *current_, buffer)
+                                                     : nullptr;
   if (is_on_host(from.in)) {
-    of.on.packs.unpack(of.address_of(from), *elements, of.on[buffer], merge, of.address_of(before));
+    of.on.packs.unpack(of.address_of(from), *elements, of.on[buffer], merge, of.address_of(before),
+                       conflict);
   } else {
-    of.on.packs.unpack(of.memory_of(from), *elements, of.on[buffer], merge, before.offset);
+    of.on.packs.unpack(of.memory_of(from), *elements, of.on[buffer], merge, before.offset,
+                       conflict);
   }
 }
 

@@ -40,10 +40,10 @@ private:
   void issue(resources& of, const commands::start_collective& call);
   void issue(resources& of, const commands::progress& progressed);
   void issue(resources& of, const commands::await_messages& awaited);
+  void issue(resources& of, const commands::unpack& unpacked);
   static void issue(resources& of, const commands::reserve& reserved);
   static void issue(resources& of, const commands::fill& filled);
   static void issue(resources& of, const commands::pack& packed);
-  static void issue(resources& of, const commands::unpack& unpacked);
   static void issue(resources& of, const commands::copy& copied);
   static void issue(resources& of, const commands::record& recorded);
   static void issue(resources& of, const commands::wait& awaited);

@@ -74,6 +74,7 @@ void executor::add_kernel(const source_description& source, const kernel_descrip
                           double operations) {
   flush();
   lists_.on.operations.push_back(operations);
+  has_guarded_kernels_ = has_guarded_kernels_ || has_guards(described);
   for (const auto& on : workers_) {
     kernels::kernel_set& added =
         on->kernels.emplace_back(on->device, source, described, settings_.forms, known_);
@@ -125,6 +126,15 @@ void executor::abandon(const planner::step* next) {
 
 void executor::flush() {
   if (last_runner_ != nullptr) last_runner_->flush();
+}
+
+void executor::check_promises() {
+  // A runner that holds launches back may have a guarded one, or a thread that uses the device.
+  if (!has_guarded_kernels_ &&
+      std::ranges::none_of(workers_, [](const auto& on) { return on->breaches.has_unchecked(); }))
+    return;
+  flush();
+  for (const auto& on : workers_) on->breaches.check();
 }
 
 void executor::finish() {

@@ -24,6 +24,7 @@ public:
                   double operations) override;
   void expect(const std::shared_ptr<const planner::step>& coming) override;
   void run(const invocation& current, const planner::step* next) override;
+  void check_promises() override;
   const std::byte* read(std::size_t local_id, buffer_id buffer,
                         const regions::region& elements) override;
   void read_into(std::byte* to, std::size_t local_id, buffer_id buffer,
@@ -88,6 +89,7 @@ private:
   command_queue queue_{workers_, transport_};
   tiled_run tiles_;
   launch_runner* default_runner_ = &tiles_;
+  bool has_guarded_kernels_ = false;
   /// The runner of the last step, which may be holding launches back.
   launch_runner* last_runner_ = nullptr;
   /// Of the step that is run next.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/scalars.hpp"
+#include "runtime/execution/executor/breaches.hpp"
 #include "runtime/planning/planner/wrapped_boxes.hpp"
 
 namespace dcl::executor {
@@ -28,6 +29,21 @@ kernels::kernel_set::demands demands_of(worker& on, const planner::launch_reques
   return asked;
 }
 
+/// Null if the worker's part is not guarded.
+const kernels::guard_tables* guards_of(worker& on, const planner::step& planned) {
+  const planner::task& own = planned.tasks[on.local_id];
+  if (!own.guarded.empty() && !own.guard_tables) {
+    const planner::launch_request& request = planned.launch.value();
+    std::vector<std::size_t> element_bytes;
+    element_bytes.reserve(own.guarded.size());
+    for (const planner::guarded_pointer& pointer : own.guarded)
+      element_bytes.push_back(on[request.buffers[pointer.parameter]].element_bytes());
+    own.guard_tables = std::make_shared<kernels::guard_tables>(
+        on.device, on.kernels[index_of(request.kernel)].described(), own.guarded, element_bytes);
+  }
+  return static_cast<const kernels::guard_tables*>(own.guard_tables.get());
+}
+
 } // namespace
 
 kernels::device_kernel& general_form_for(worker& on, const planner::step& planned,
@@ -35,8 +51,11 @@ kernels::device_kernel& general_form_for(worker& on, const planner::step& planne
   const planner::launch_request& request = planned.launch.value();
   kernels::kernel_set& forms = on.kernels[index_of(request.kernel)];
   forms.examine(request.sizes, arguments);
-  return forms.for_launch(request.sizes,
-                          demands_of(on, request, planned.has_one_worker && !in_pieces));
+  const kernels::kernel_set::demands asked =
+      demands_of(on, request, planned.has_one_worker && !in_pieces);
+  const kernels::guard_tables* guards = guards_of(on, planned);
+  return guards != nullptr ? forms.guarded(*guards, asked.folds)
+                           : forms.for_launch(request.sizes, asked);
 }
 
 kernels::device_kernel& kernel_for(worker& on, const invocation& current, bool in_pieces) {
@@ -46,13 +65,17 @@ kernels::device_kernel& kernel_for(worker& on, const invocation& current, bool i
   const planner::launch_request& request = planned.launch.value();
   kernels::kernel_set& forms = on.kernels[index_of(request.kernel)];
   kernels::device_kernel& general = general_form_for(on, planned, arguments, in_pieces);
+  const kernels::guard_tables* guards = guards_of(on, planned);
   kernels::device_kernel& launched =
-      forms.chooser().rules().specialises
+      forms.chooser().rules().specialises && guards == nullptr
           ? on.specialisers.try_emplace(&general, on.device, forms, general)
                 .first->second.choose(request.sizes, arguments)
           : general;
   launched.bytes_of_item = planned.bytes_of_item;
   pass_arguments(launched, on, request, arguments);
+  if (guards != nullptr)
+    launched.set_guards(*guards, on.breaches.record(),
+                        on.breaches.expect(stopped_access(on, current)));
   return launched;
 }
 

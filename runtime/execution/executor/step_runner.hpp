@@ -33,6 +33,10 @@ public:
   /// Memory is widened for the one and then for the other, which is what lets a forecast be exact.
   virtual void run(const invocation& current, const planner::step* next) = 0;
 
+  /// Throws run_error if a step so far has broken its meta-function's promises. Every rank calls
+  /// this before a value is printed, stored or saved, and none goes on to that alone.
+  virtual void check_promises() {}
+
   /// These wait for the steps so far. The bytes are packed,
   /// and last until the next call.
   virtual const std::byte* read(std::size_t local_id, buffer_id buffer,

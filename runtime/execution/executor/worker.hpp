@@ -15,12 +15,14 @@ class worker {
 public:
   worker(const backend::device_info& described, planner::memory_limits limits,
          trace::recorder& recorded, int local_id)
-      : device(described, {recorded, local_id}),
+      : local_id(local_id),
+        device(described, {recorded, local_id}),
         host(device, packs, recorded),
         sizing_(limits, local_id) {}
   /// A second one on the same device.
   worker(const worker& other, trace::recorder& recorded, int local_id)
-      : device(other.device, {recorded, local_id}),
+      : local_id(local_id),
+        device(other.device, {recorded, local_id}),
         host(device, packs, recorded),
         sizing_(other.sizing_.limits(), local_id) {}
 
@@ -40,11 +42,14 @@ public:
   [[nodiscard]] double fullness();
   [[nodiscard]] int64_t peak_bytes() const { return device.memory->peak_bytes; }
 
+  /// Among the rank's workers.
+  const std::size_t local_id;
   device::device_context device;
   std::deque<kernels::kernel_set> kernels;
   /// By general form.
   std::map<const kernels::device_kernel*, kernels::specialiser> specialisers;
-  device::packer packs{device};
+  device::breach_watch breaches{device};
+  device::packer packs{device, breaches};
   device::host_access host;
   device::reducer reduces{device};
 

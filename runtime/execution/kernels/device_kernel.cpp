@@ -103,6 +103,16 @@ void device_kernel::set_local_bytes(std::size_t parameter, std::size_t bytes) {
     kernel_->set_local_bytes(parameter, bytes);
 }
 
+void device_kernel::set_guards(const guard_tables& tables, const backend::memory& record,
+                               int64_t tag) {
+  std::size_t argument = passed_.size();
+  for (const guard_limits& limits : tables.limits)
+    kernel_->set_value(argument++, std::as_bytes(std::span(&limits, 1)));
+  kernel_->set_memory(argument++, tables.maps.get());
+  kernel_->set_memory(argument++, &record);
+  kernel_->set_value(argument, std::as_bytes(std::span(&tag, 1)));
+}
+
 void device_kernel::set_unit_counts(const backend::memory& counts) {
   kernel_->set_memory(arguments_, &counts);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/execution/device/device_buffer.hpp"
+#include "runtime/execution/kernels/guard_tables.hpp"
 #include "runtime/models/timings/history.hpp"
 #include "runtime/planning/clauses/launch_facts.hpp"
 
@@ -28,6 +29,8 @@ public:
   void set_null(std::size_t parameter);
   void set_value(std::size_t parameter, const std::byte* value);
   void set_local_bytes(std::size_t parameter, std::size_t bytes);
+  /// For a kernel that was built with the options of these tables.
+  void set_guards(const guard_tables& tables, const backend::memory& record, int64_t tag);
   /// The argument that `wrapping::unit` adds.
   void set_unit_counts(const backend::memory& counts);
   /// Queues these groups of the launch. Where the local size is left open, `widest` limits it, so

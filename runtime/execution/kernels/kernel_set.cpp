@@ -92,6 +92,16 @@ device_kernel& kernel_set::as_written(bool is_whole) {
   return *kernel;
 }
 
+device_kernel& kernel_set::guarded(const guard_tables& tables, folding folds) {
+  const std::string options =
+      source_.options + fold_options(folds.pointers, folds.any_is_wide) + tables.options;
+  if (const auto known = builds_.find({options, {}, largest_group_}); known != builds_.end())
+    return known->second;
+  note({{}, "its accesses are guarded"});
+  return built({source_.name, source_.guarded_text, options, source_.extensions},
+               name_in_text(source_, described_), {});
+}
+
 std::string kernel_set::options_for_rewritten() const {
   // The text's constants have their types already.
   return without_option(source_.options, "-cl-single-precision-constant");

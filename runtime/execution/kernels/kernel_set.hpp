@@ -39,6 +39,8 @@ public:
   device_kernel& as_written(bool is_whole);
   /// The one to pass this launch's arguments to, and to run.
   device_kernel& for_launch(const geometry& sizes, const demands& asked);
+  /// The same, for a part that is guarded. It is never a variant.
+  device_kernel& guarded(const guard_tables& tables, folding folds);
   /// Null if the driver refuses that form, or it cannot follow those folds.
   device_kernel* in_form(const timings::kernel_form& form, const geometry& sizes,
                          folding folds = {});
@@ -50,6 +52,7 @@ public:
   void choose_again() { choices_.clear(); }
 
   [[nodiscard]] const kernel_description& described() const { return described_; }
+  [[nodiscard]] const source_description& source() const { return source_; }
   [[nodiscard]] const form_chooser& chooser() const { return chooser_; }
   /// The source's build options, for a text that the compiler has written anew.
   [[nodiscard]] std::string options_for_rewritten() const;

@@ -111,6 +111,7 @@ bool throughput_sampler::count_multiprocessors(executor::worker& on,
                                                std::size_t local_id) {
   const planner::step& planned = *current.planned;
   const planner::launch_request& request = planned.launch.value();
+  if (!planned.tasks[local_id].guarded.empty()) return false;
   const kernels::device_kernel& general = general_form_for(on, planned, current.arguments, true);
   const auto [form, is_new] = counting_forms_.try_emplace(&general);
   if (is_new)

@@ -85,7 +85,7 @@ struct unpack {
   std::shared_ptr<const regions::selection> elements;
   location from;
   planner::merge_rule merge{};
-  /// For `changed_bytes`. On a device, it is in the same area as `from`.
+  /// For `changes`. On a device, it is in the same area as `from`.
   location before{};
 };
 

@@ -14,7 +14,7 @@ bool is_replaced(const packed_segment& moved) {
 }
 
 bool needs_saving(const packed_segment& moved) {
-  return moved.planned.merge.how == planner::merge_rule::kind::changed_bytes;
+  return moved.planned.merge.how == planner::merge_rule::kind::changes;
 }
 
 /// A merge passes through the device a portion at a time, so that it needs little room there.

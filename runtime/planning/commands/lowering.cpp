@@ -60,7 +60,8 @@ public:
     for (std::size_t w = 0; w < step_.tasks.size(); ++w) {
       const group_box& part = step_.tasks[w].part;
       const double work = static_cast<double>(part.count()) * work_of_group;
-      pieces_.push_back(may_overlap && work >= target_.least_work_to_overlap
+      pieces_.push_back(may_overlap && step_.tasks[w].guarded.empty() &&
+                                work >= target_.least_work_to_overlap
                             ? pieces_of(step_.planned, part, other->tasks[w].inputs,
                                         static_cast<int>(target_.workers.size()))
                             : planner::part_pieces{{}, {part}});

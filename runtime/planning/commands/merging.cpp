@@ -1,7 +1,9 @@
 #include "runtime/planning/commands/merging.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <limits>
+#include <numeric>
 
 #include "core/errors.hpp"
 
@@ -59,6 +61,60 @@ Value combine(reduction combined, Value a, Value b) {
   }
 }
 
+template <typename Word>
+Word word_at(const std::byte* bytes, std::size_t index) {
+  Word word;
+  std::memcpy(&word, bytes + index * sizeof word, sizeof word);
+  return word;
+}
+
+/// For stores of one word, in a loop that a compiler can vectorise. False if two have differed.
+template <typename Word>
+bool merge_single_words(std::span<std::byte> values, const std::byte* before,
+                        const std::byte* after) {
+  Word conflicts = 0;
+  for (std::size_t i = 0; i < values.size() / sizeof(Word); ++i) {
+    const auto old = word_at<Word>(before, i);
+    const auto sent = word_at<Word>(after, i);
+    const auto held = word_at<Word>(values.data(), i);
+    const Word kept = held == old ? sent : held;
+    conflicts |= sent == old ? 0 : kept ^ sent;
+    std::memcpy(&values[i * sizeof kept], &kept, sizeof kept);
+  }
+  return conflicts == 0;
+}
+
+template <typename Word>
+std::optional<std::size_t> merge_words(std::span<std::byte> values, const std::byte* before,
+                                       const std::byte* after, const change_layout& layout) {
+  // Merging again changes nothing, and finds the place.
+  if (layout.words_in_store == 1 && merge_single_words<Word>(values, before, after)) return {};
+  std::optional<std::size_t> conflict;
+  for (std::size_t first = 0; first < values.size() / sizeof(Word);
+       first += layout.words_in_store) {
+    bool is_sent = false;
+    bool is_taken = false;
+    bool differs = false;
+    for (std::size_t i = first; i < first + layout.words_in_store; ++i) {
+      const std::size_t word = i % layout.words_in_element;
+      if (word < 64 && (layout.padding >> word & 1U) != 0) continue;
+      const auto held = word_at<Word>(values.data(), i);
+      is_sent |= word_at<Word>(after, i) != word_at<Word>(before, i);
+      is_taken |= held != word_at<Word>(before, i);
+      differs |= held != word_at<Word>(after, i);
+    }
+    if (is_sent && is_taken && differs) {
+      conflict = conflict.value_or(first * sizeof(Word));
+      continue;
+    }
+    for (std::size_t i = first; i < first + layout.words_in_store; ++i) {
+      if (word_at<Word>(after, i) != word_at<Word>(before, i))
+        std::memcpy(&values[i * sizeof(Word)], after + i * sizeof(Word), sizeof(Word));
+    }
+  }
+  return conflict;
+}
+
 } // namespace
 
 std::vector<std::byte> identity_of(reduction combined, const type& element) {
@@ -87,9 +143,29 @@ void reduce_into(std::span<std::byte> values, const std::byte* contributions, re
   }
 }
 
-void merge_changed_bytes(std::byte* values, const std::byte* before, const std::byte* after,
-                         std::size_t bytes) {
-  for (std::size_t i = 0; i < bytes; ++i) values[i] = after[i] != before[i] ? after[i] : values[i];
+change_layout::change_layout(const type& element, std::size_t store_bytes)
+    : word_bytes(std::gcd(store_bytes, sizeof(std::uint64_t))) {
+  std::vector<bool> has_value(element.bytes);
+  for (const leaf& part : leaves_of(element))
+    std::fill_n(has_value.begin() + static_cast<std::ptrdiff_t>(part.offset), bytes_of(part.type),
+                true);
+  for (std::size_t at = 1; at < has_value.size(); ++at) {
+    if (has_value[at] != has_value[at - 1]) word_bytes = std::gcd(word_bytes, at);
+  }
+  words_in_store = store_bytes / word_bytes;
+  words_in_element = element.bytes / word_bytes;
+  for (std::size_t word = 0; word < std::min<std::size_t>(words_in_element, 64); ++word)
+    padding |= has_value[word * word_bytes] ? 0 : std::uint64_t{1} << word;
+}
+
+std::optional<std::size_t> merge_changes(std::span<std::byte> values, const std::byte* before,
+                                         const std::byte* after, const change_layout& layout) {
+  switch (layout.word_bytes) {
+    case 1: return merge_words<std::uint8_t>(values, before, after, layout);
+    case 2: return merge_words<std::uint16_t>(values, before, after, layout);
+    case 4: return merge_words<std::uint32_t>(values, before, after, layout);
+    default: return merge_words<std::uint64_t>(values, before, after, layout);
+  }
 }
 
 } // namespace dcl::commands

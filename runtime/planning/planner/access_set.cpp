@@ -28,7 +28,7 @@ access_set::access_set(std::shared_ptr<const clauses::launch_facts> launch,
     }
   }
   if (!is_regular_) {
-    whole_ = span{0, volume(launch_->shapes[first_access().parameter])};
+    whole_ = span{0, volume(extents())};
     separate_along_ = 0;
     boxes_.reset();
   }

@@ -39,6 +39,8 @@ public:
                                         const clauses::index_buffers& indices,
                                         stray_notes& strays) const;
 
+  /// Of the buffer.
+  [[nodiscard]] const shape& extents() const { return launch_->shapes[first_access().parameter]; }
   [[nodiscard]] const std::vector<int>& accesses() const { return accesses_; }
   [[nodiscard]] const clauses::access& first_access() const {
     return launch_->function->accesses[accesses_.front()];

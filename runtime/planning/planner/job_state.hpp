@@ -1,6 +1,7 @@
 // What the planner knows of a job's buffers and kernels.
 #pragma once
 
+#include <algorithm>
 #include <set>
 
 #include "runtime/planning/clauses/index_bounds.hpp"
@@ -28,6 +29,15 @@ struct kernel_facts {
   std::optional<std::string> inference{};
   /// Null if nothing is sure.
   std::shared_ptr<const clauses::sure_function> sure{};
+  /// By parameter. Empty if all are covered.
+  std::vector<clause_standing> standings{};
+
+  [[nodiscard]] clause_standing standing_of(std::size_t parameter) const {
+    return standings.empty() ? clause_standing{} : standings[parameter];
+  }
+  [[nodiscard]] bool has_guards() const {
+    return std::ranges::any_of(standings, &clause_standing::is_guarded);
+  }
 
   /// A loop of unknown length is taken to be long enough to be worth cutting.
   [[nodiscard]] double operations_estimate() const {

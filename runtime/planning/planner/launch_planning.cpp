@@ -98,6 +98,7 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
   for (task& planned : launching.written.tasks) {
     planned.part = wide.part_of(planned.worker);
     if (planned.part.empty()) continue;
+    planned.guarded = guards_for(planned.worker, uses, parts, wide);
     // A constant pointer cannot be rebased, so its buffer is held from the start.
     for (const int parameter : job_[request_.kernel].constant_pointers) {
       if (const buffer_id passed = request_.buffers[parameter]; passed != buffer_id::none)
@@ -111,6 +112,23 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
   launching.written.ghost_depth = extra.depth;
   steps.push_back(launching.finish());
   return steps;
+}
+
+std::vector<guarded_pointer> launch_planning::guards_for(worker_id worker,
+                                                         const std::vector<buffer_use>& uses,
+                                                         const cut& parts, const cut& wide) {
+  std::vector<guarded_pointer> all;
+  for (std::size_t p = 0; p < request_.buffers.size(); ++p) {
+    const auto use = std::ranges::find(uses, request_.buffers[p], &buffer_use::buffer);
+    if (!job_[request_.kernel].standing_of(p).is_guarded() || use == uses.end()) continue;
+    guarded_pointer& made = all.emplace_back(guarded_pointer{p, volume(job_[use->buffer].extents)});
+    if (use->writes) made.writable = distribution_of(use->writes, wide, true)->of(worker);
+    for (const buffer_use::merged& merge : use->merges)
+      unite(made.writable, distribution_of(merge.elements, parts)->of(worker));
+    made.readable = made.writable;
+    if (use->needs) unite(made.readable, distribution_of(use->needs, wide)->of(worker));
+  }
+  return all;
 }
 
 /// Finding how steps depend on one another pays only if their accesses come again.
@@ -158,8 +176,8 @@ void launch_planning::check_indices_alone(const std::vector<buffer_use>& uses, w
   const auto is_in_doubt = [&](int index) {
     const clauses::access& touched = analysis_.function().accesses[index];
     const std::optional<int64_t> least = least_harmless_index(touched);
-    const bool may_warn =
-        !job_[request_.kernel].inference && !job_.strayed.contains({request_.kernel, index});
+    const bool may_warn = !job_[request_.kernel].standing_of(touched.parameter).is_inferred &&
+                          !job_.strayed.contains({request_.kernel, index});
     return (least || may_warn) &&
            may_stray(analysis_.facts(), touched, least.value_or(clauses::padding_index),
                      [&](int parameter) { return values_in(request_.buffers[parameter], only); });
@@ -321,9 +339,9 @@ launch_planning::distribution_ptr launch_planning::inspect(const access_set& set
     if (least_harmless && strays.least_dropped < *least_harmless)
       sure_->check_bounds(request_.buffers[set.first_access().parameter], part, indices_[i]);
   }
-  // An inferred clause may lack the test by which the kernel skips such an index.
-  if (job_[request_.kernel].inference) strays.by_access.clear();
   for (const auto& [index, stray] : strays.by_access) {
+    // An inferred clause may lack the test by which the kernel skips such an index.
+    if (job_[request_.kernel].standing_of(stray.parameter).is_inferred) continue;
     job_.strayed.emplace(request_.kernel, index);
     others_.warn(stray.where, warning_of(stray, job_[request_.kernel]));
   }

@@ -34,6 +34,9 @@ private:
   std::string collision_in(const std::vector<buffer_use>& uses, const cut& parts);
   std::string indexed_race_in(const std::vector<buffer_use>& uses, const cut& parts);
   /// `to_all` asks for one that every rank knows in full, as ownership needs.
+  /// `wide` is `parts` with their ghost zones.
+  std::vector<guarded_pointer> guards_for(worker_id worker, const std::vector<buffer_use>& uses,
+                                          const cut& parts, const cut& wide);
   distribution_ptr distribution_of(const std::shared_ptr<const access_set>& set, const cut& parts,
                                    bool to_all = false);
   distribution_ptr inspect(const access_set& set, const cut& parts, bool to_all);

@@ -18,11 +18,15 @@ class cut;
 struct merge_rule {
   enum class kind : std::uint8_t {
     replace,
-    reduce,       ///< The sender started from the identity of `combined`.
-    changed_bytes ///< The sender started from the receiver's values before the launch.
+    reduce, ///< The sender started from the identity of `combined`.
+    changes ///< The sender started from the receiver's values before the launch.
   };
   kind how = kind::replace;
   reduction combined = reduction::add;
+  /// For `changes`: the bytes that one store sets, which are taken from one part or not at all.
+  std::uint32_t store_bytes = 0;
+  /// Whether two parts may store different values, of which the first to arrive is kept.
+  bool may_race = false;
   friend bool operator==(merge_rule, merge_rule) = default;
 };
 
@@ -77,6 +81,14 @@ struct held_elements {
   std::vector<regions::region> parts;
 };
 
+/// What a part's clauses let it do through a pointer that is guarded.
+struct guarded_pointer {
+  std::size_t parameter = 0;
+  int64_t elements = 0;
+  regions::region readable{};
+  regions::region writable{};
+};
+
 /// One worker's share of a step, in the order in which it takes effect.
 struct task {
   worker_id worker{};
@@ -89,6 +101,10 @@ struct task {
   group_box part{};
   /// What the part reduced or scattered into, back to the owners.
   exchange results{};
+  /// If there are any, the part is neither tiled nor run beside an exchange.
+  std::vector<guarded_pointer> guarded{};
+  /// Their tables on the device, once the step has been run.
+  mutable std::shared_ptr<void> guard_tables{};
 };
 
 struct launch_request {

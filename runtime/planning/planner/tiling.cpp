@@ -43,7 +43,9 @@ triple tile_for(const group_box& all, const triple& grain, double most_groups) {
 
 bool is_worth_tiling(const job_state& job, const launch_request& request,
                      const std::vector<buffer_use>& uses) {
-  if (job.halos.tile_bytes == 0 || !job[request.kernel].is_declared) return false;
+  if (job.halos.tile_bytes == 0 || !job[request.kernel].is_declared ||
+      job[request.kernel].has_guards())
+    return false;
   for (const buffer_use& use : uses) {
     if (!use.merges.empty() || (use.needs && !use.needs->is_regular()) ||
         (use.writes && !use.writes->is_regular()))

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/errors.hpp"
 
@@ -68,8 +69,7 @@ buffer_use launch_analysis::use_of(buffer_id buffer, bool is_cut) const {
   if (in_modes({scatters})) {
     // A scatter may land on what another clause writes, so all changes are merged alike.
     use.needs = in_modes({reads, writes, overwrites, scatters});
-    use.merges.push_back(
-        {{merge_rule::kind::changed_bytes}, in_modes({writes, overwrites, scatters})});
+    use.merges.push_back({rule_for_changes(buffer), in_modes({writes, overwrites, scatters})});
   } else {
     use.needs = in_modes({reads, writes});
     use.writes = in_modes({writes, overwrites});
@@ -84,6 +84,17 @@ buffer_use launch_analysis::use_of(buffer_id buffer, bool is_cut) const {
   }
   check_reductions_stand_apart(use);
   return use;
+}
+
+merge_rule launch_analysis::rule_for_changes(buffer_id buffer) const {
+  merge_rule rule{.how = merge_rule::kind::changes,
+                  .store_bytes = static_cast<std::uint32_t>(job_[buffer].element_bytes)};
+  for (std::size_t p = 0; p < request_.buffers.size(); ++p) {
+    if (request_.buffers[p] != buffer) continue;
+    rule.store_bytes = std::gcd(rule.store_bytes, job_[request_.kernel].standing_of(p).store_bytes);
+    rule.may_race = rule.may_race || std::ranges::count(function().racing, static_cast<int>(p)) > 0;
+  }
+  return rule;
 }
 
 void launch_analysis::check_reductions_stand_apart(const buffer_use& use) const {

@@ -24,6 +24,7 @@ public:
 
 private:
   [[nodiscard]] buffer_use use_of(buffer_id buffer, bool is_cut) const;
+  [[nodiscard]] merge_rule rule_for_changes(buffer_id buffer) const;
   void check_reductions_stand_apart(const buffer_use& use) const;
 
   const job_state& job_;

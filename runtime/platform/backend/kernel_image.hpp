@@ -41,13 +41,14 @@ struct source_kernel {
 /// - the packed memory;
 /// - a table with a `long4` for each block: its first packed element, its first element in the
 ///   buffer, its length and its stride;
-/// - a `packing_arguments`.
+/// - a `packing_arguments`;
+/// - the memory of a `breach_record`, or null if there is no tag.
 struct packing_kernel {
   enum class action : std::uint8_t {
     pack,
     unpack,
     reduce,        ///< Combines each packed word into the buffer's.
-    unpack_changed ///< Unpacks each word that differs from the one at `before`.
+    unpack_changed ///< Does as `commands::merge_changes`, with a work-item for each store.
   };
 
   action does = action::pack;
@@ -67,6 +68,11 @@ struct packing_arguments {
   std::int64_t element_bytes = 0;
   /// They leave out the padding of a vector with three lanes, if it is reduced.
   std::int64_t words_in_element = 0;
+  /// These two are as in `commands::change_layout`.
+  std::int64_t words_in_store = 1;
+  std::uint64_t padding = 0;
+  /// For the record of two stores that differ. If it is negative, none is made.
+  std::int64_t tag = -1;
 };
 
 /// Takes a buffer, the `long`s `first` and `count`, and memory for its results, which are `long`s.

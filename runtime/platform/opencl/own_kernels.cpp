@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/folded_kernels.hpp"
+#include "core/guarded_kernels.hpp"
 #include "core/scalars.hpp"
 #include "runtime/platform/opencl/reduction_kernels.hpp"
 
@@ -12,12 +12,32 @@ namespace {
 /// It is given `word`, and ACTION, a statement on `*held`, `*packed` and `*before`.
 constexpr const char* packing_source = R"(
 typedef struct {
-  long packed, before, blocks, elements, element_bytes, words_in_element;
+  long packed, before, blocks, elements, element_bytes, words_in_element, words_in_store;
+  ulong padding;
+  long tag;
 } arguments;
 
+/// False if another part has changed the same store in another way.
+bool merge_store(global word* held, global const word* packed, global const word* before,
+                 long first, arguments given) {
+  bool is_sent = false, is_taken = false, differs = false;
+  for (long i = 0; i < given.words_in_store; ++i) {
+    if (first + i < 64 && (given.padding >> (first + i) & 1) != 0) continue;
+    is_sent |= packed[i] != before[i];
+    is_taken |= held[i] != before[i];
+    differs |= held[i] != packed[i];
+  }
+  if (is_sent && is_taken && differs) return false;
+  for (long i = 0; i < given.words_in_store; ++i) {
+    if (packed[i] != before[i]) held[i] = packed[i];
+  }
+  return true;
+}
+
 kernel void dcl_pack(global char* buffer, long shift, ulong4 by, global char* staging,
-                     global const long4* table, arguments given) {
-  const long element = (long)get_global_id(0) / given.words_in_element;
+                     global const long4* table, arguments given, global dcl_record* breaches) {
+  const long first = (long)get_global_id(0) * given.words_in_store;
+  const long element = first / given.words_in_element;
   if (element >= given.elements) return;
   int low = 0;
   for (int high = given.blocks; high - low > 1;) {
@@ -27,8 +47,7 @@ kernel void dcl_pack(global char* buffer, long shift, ulong4 by, global char* st
   const long4 block = table[low];
   const long within = element - block.x;
   const long index = block.y + within / block.z * block.w + within % block.z;
-  const long in_element =
-      ((long)get_global_id(0) - element * given.words_in_element) * sizeof(word);
+  const long in_element = (first - element * given.words_in_element) * sizeof(word);
   global word* held = (global word*)dcl_at(dcl_fold_of(buffer, by, 0),
                                            buffer - shift + index * given.element_bytes + in_element);
   staging += element * given.element_bytes + in_element;
@@ -48,7 +67,10 @@ const char* action_of(const backend::packing_kernel& image) {
   switch (image.does) {
     case action::pack: return "*packed = *held";
     case action::unpack: return "*held = *packed";
-    case action::unpack_changed: return "if (*packed != *before) *held = *packed";
+    case action::unpack_changed:
+      return "if (!merge_store(held, packed, before, in_element / sizeof(word), given) && "
+             "given.tag >= 0) "
+             "dcl_set_record(breaches, given.tag, 0, index * given.element_bytes, (long4)0)";
     case action::reduce: break;
   }
   return reductions.at(static_cast<std::size_t>(image.combined));
@@ -62,7 +84,7 @@ backend::source_kernel as_source(const backend::packing_kernel& image) {
       image.word == scalar::f64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
       name_of(image.word), action_of(image));
   return {{"the packing kernel",
-           head + fold_functions("dcl_") + packing_source,
+           head + fold_functions("dcl_") + record_functions("dcl_") + packing_source,
            fold_options(image.is_folded ? 1 : 0, true),
            {}},
           "dcl_pack"};

@@ -18,6 +18,7 @@ snapshot_memory snapshots::spare_for(buffer_id buffer) {
 
 snapshot_memory snapshots::take(buffer_id buffer) {
   foreground_.flush();
+  foreground_.check_promises();
   snapshot_memory taken = spare_for(buffer);
   for (std::size_t local_id = 0; local_id < taken.by_worker.size(); ++local_id) {
     executor::worker& on = foreground_.worker_at(local_id);

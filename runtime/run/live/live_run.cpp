@@ -136,6 +136,11 @@ setup::run_figures live_run::figures(setup::run_figures::outcome how) {
   }
   all.progress = progress_.samples();
   all.uncut = on.plan.uncut;
+  for (const kernels::kernel_set& kernel : on.devices.worker_at(0).kernels) {
+    // Those that dcl writes have no variants.
+    if (kernel.described().variants)
+      all.pointers[kernel.described().name] = standings_of(kernel.described());
+  }
   if (policies_) policies_->add_figures(all);
   for (const executor::device_table::entry& worker : devices.workers().entries)
     all.workers.emplace_back(worker.rank, worker.model);

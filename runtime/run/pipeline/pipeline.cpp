@@ -115,6 +115,10 @@ kernel_id pipeline::add_kernel(const source_description& source,
   for (const kernel_parameter& parameter : described.parameters) {
     const auto index = static_cast<int>(facts.parameter_names.size());
     facts.parameter_names.push_back(parameter.name);
+    // A kernel with no meta-function may touch anything.
+    facts.standings.push_back(is_declared ? parameter.clauses : clause_standing{});
+    // A guard holds a part to its own elements, and a ghost zone needs that of each group.
+    facts.is_repeatable = facts.is_repeatable && !parameter.clauses.guards_writes;
     if (parameter.passed == passing::constant_pointer) {
       facts.constant_pointers.push_back(index);
       facts.unfoldable_pointers.push_back(index);
@@ -255,6 +259,7 @@ void pipeline::run_oldest() {
 
 void pipeline::drain() {
   while (waiting_ > 0) run_oldest();
+  executor_.check_promises();
 }
 
 void pipeline::print_waiting_lines() {

@@ -55,6 +55,7 @@ void pipeline::collect(buffer_id buffer, const regions::region& elements,
 
 void pipeline::copy_out(const save_point::buffer& saved,
                         const std::function<std::byte*(const regions::region&)>& room_for) {
+  executor_.check_promises();
   const buffer_facts& facts = (*this)[saved.data];
   const int64_t most = regions::portion_of(facts.element.bytes);
   const std::vector<worker_id>& local = executor_.workers().local;

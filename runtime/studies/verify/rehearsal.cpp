@@ -1,6 +1,8 @@
 #include "runtime/studies/verify/rehearsal.hpp"
 
+#include <numeric>
 #include "core/scalars.hpp"
+
 #include "runtime/planning/commands/merging.hpp"
 #include "runtime/studies/verify/reductions.hpp"
 
@@ -70,10 +72,15 @@ std::optional<rehearsal::contents> rehearsal::run_apart(const contents& before, 
     if (!program_.run_guarded(invocation_, part)) return std::nullopt;
     const buffer_bytes& own =
         terms.emplace_back(shadows_.read(memory_of(changed_[kept_apart]), {0, passed.bytes()}));
-    combined
-        ? commands::reduce_into(merged, own.data(), *combined, leaves_of(passed.element),
-                                passed.element.bytes)
-        : commands::merge_changed_bytes(merged.data(), start.data(), own.data(), merged.size());
+    if (combined) {
+      commands::reduce_into(merged, own.data(), *combined, leaves_of(passed.element),
+                            passed.element.bytes);
+    } else {
+      const std::size_t store_bytes =
+          std::gcd(passed.element.bytes,
+                   program_.kernel.described.parameters[passed.parameter].clauses.store_bytes);
+      commands::merge_changes(merged, start.data(), own.data(), {passed.element, store_bytes});
+    }
   }
   write(kept_apart, merged);
   return read();

@@ -143,8 +143,8 @@ void run_packing(const backend::packing_kernel& image, operation& by, const argu
         commands::reduce_into(held, staged(asked.packed), image.combined, {{image.word}}, bytes);
         break;
       case action::unpack_changed:
-        commands::merge_changed_bytes(held.data(), staged(asked.before), staged(asked.packed),
-                                      bytes);
+        commands::merge_changes(held, staged(asked.before), staged(asked.packed),
+                                {scalar_type(image.word), bytes});
     }
   };
   std::vector<std::array<std::int64_t, 4>> table(asked.blocks);

@@ -1,0 +1,98 @@
+#include "compiler/infer/review.hpp"
+
+#include "compiler/infer/function_text.hpp"
+
+namespace dcl::infer {
+namespace {
+
+/// Where ids and arguments decide what is touched, the inferred clauses are as close as any, and
+/// cost the kernel nothing. A guard is for what only the data can tell.
+bool gives_way(const pointer_audit& audited, std::size_t parameter, const review_inputs& given) {
+  return audited.is_refuted ||
+         (audited.is_in_doubt() &&
+          (!given.guardable.contains(parameter) ||
+           (audited.is_regular && given.replacement_for(parameter).why_wide.empty())));
+}
+
+/// A clause that goes takes its reads of index buffers with it, so those are audited again.
+function_audit settled_audit(const review_inputs& given, std::set<std::size_t>& dropped) {
+  while (true) {
+    function_audit audited = audit(given.summary, given.written, given.kernel, dropped);
+    bool has_lost_reads = false;
+    for (std::size_t p = 0; p < audited.pointers.size(); ++p) {
+      if (gives_way(audited.pointers[p], p, given) && dropped.insert(p).second)
+        has_lost_reads |=
+            std::ranges::count(given.written.clauses, p, &written_clause::implied_by) > 0;
+    }
+    if (!has_lost_reads) return audited;
+  }
+}
+
+void replace(std::size_t parameter, const review_inputs& given, const pointer_audit& audited,
+             reviewed_kernel& made) {
+  made.standings[parameter].is_inferred = true;
+  made.changes.dropped.insert(given.kernel.kernel.parameters[parameter].name);
+  const replacement& inferred = given.replacement_for(parameter);
+  made.changes.added += inferred.statements + "\n";
+  if (made.changes.stays_whole) return;
+  made.changes.stays_whole = !audited.talk.empty();
+  if (made.changes.stays_whole || made.reason.empty())
+    made.reason = made.changes.stays_whole ? audited.talk : inferred.why_wide;
+}
+
+reviewed_kernel unchanged(const function_audit& audited) {
+  reviewed_kernel made;
+  for (const pointer_audit& one : audited.pointers)
+    made.standings.push_back({.store_bytes = one.store_bytes});
+  return made;
+}
+
+} // namespace
+
+reviewed_kernel review_of(const review_inputs& given) {
+  std::set<std::size_t> dropped = given.refuted;
+  const function_audit audited = settled_audit(given, dropped);
+  reviewed_kernel made = unchanged(audited);
+  for (std::size_t p = 0; p < audited.pointers.size(); ++p) {
+    const pointer_audit& one = audited.pointers[p];
+    if (dropped.contains(p)) {
+      replace(p, given, one, made);
+      continue;
+    }
+    made.standings[p].guards_reads = one.doubts_reads;
+    made.standings[p].guards_writes = one.doubts_writes;
+    if (!one.words.empty()) made.changes.words[given.kernel.kernel.parameters[p].name] = one.words;
+    if (!audited.fallback.assumed[p].empty()) {
+      made.changes.added += pointer_text(audited.fallback, given.kernel, p,
+                                         {given.written.ids, given.written.names}) +
+                            "\n";
+    }
+  }
+  return made;
+}
+
+reviewed_kernel completion_of(const review_inputs& given, const std::set<std::string>& unused) {
+  const function_audit audited = audit(given.summary, given.written, given.kernel, {});
+  reviewed_kernel made = unchanged(audited);
+  for (std::size_t p = 0; p < audited.pointers.size(); ++p) {
+    const kernel_parameter& parameter = given.kernel.kernel.parameters[p];
+    if (takes_buffer(parameter) && !unused.contains(parameter.name) &&
+        std::ranges::count(given.written.clauses, p, &written_clause::parameter) == 0)
+      replace(p, given, audited.pointers[p], made);
+  }
+  return made;
+}
+
+kernel_summary unknown_accesses(const kernel_description& kernel) {
+  kernel_summary summary;
+  for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
+    if (!takes_buffer(kernel.parameters[p])) continue;
+    summary.accesses.push_back({access::act::load, {p}, 0, 1, {}});
+    if (kernel.parameters[p].read_only) continue;
+    summary.accesses.push_back(
+        {kernel.is_repeatable ? access::act::store : access::act::atomic, {p}, 0, 1, {}});
+  }
+  return summary;
+}
+
+} // namespace dcl::infer
