@@ -9,12 +9,12 @@ kernel void multiply(global const int* restrict first, global const int* restric
                      global const double* restrict values, global const double* restrict p,
                      global double* restrict q, global double* restrict partial, int n) {
   double total = 0;
-  long k = first[get_global_id(0) * ROWS];
   FOR_OWN_ROWS {
     double product = 0;
     // Rows are too short to gain from unrolling.
 #pragma unroll 1
-    for (const long last = first[row + 1]; k < last; ++k) product += values[k] * p[columns[k]];
+    for (long k = first[row], last = first[row + 1]; k < last; ++k)
+      product += values[k] * p[columns[k]];
     q[row] = product;
     total += p[row] * product;
   }
