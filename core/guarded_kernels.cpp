@@ -141,6 +141,9 @@ static inline __attribute__((always_inline)) __global char* {0}checked(
       is_named &= by.maps[page + element % {2} / 32] >> element % 32;
     }}
   }}
+#ifdef {3}
+  if (__builtin_expect(is_named, 1)) return place;
+#endif
   const int is_first = !is_named & (by.seen->site == 0) &
                        (is_store | ((ulong)(byte + bytes - 1) < (ulong)(side.w + bytes - 1)));
   by.seen->site = is_first ? site | by.number << 1 : by.seen->site;
@@ -150,7 +153,8 @@ static inline __attribute__((always_inline)) __global char* {0}checked(
 #define {0}at(by, site, bytes, may_straddle, pointer) \
   ((__typeof__((pointer) + 0)){0}checked(by, site, bytes, may_straddle, pointer))
 )",
-                            prefix, offsetof(breach_record, scratch), elements_in_page);
+                            prefix, offsetof(breach_record, scratch), elements_in_page,
+                            branching_macro);
 }
 
 } // namespace dcl

@@ -6,8 +6,8 @@
 // record.
 //
 // An access outside the limits goes to the record's scratch bytes instead, and the work-item notes
-// it as it ends. A guard has no branch, since a driver that fuses products within a basic block
-// would then round differently.
+// it as it ends. By default a guard has no branch, since a driver that fuses products within a
+// basic block would then round differently.
 #pragma once
 
 #include <array>
@@ -17,6 +17,10 @@
 #include "dcl/plan/description.hpp"
 
 namespace dcl {
+
+/// For a driver that fuses only the products that the text lets it. A guard is quicker with a
+/// branch.
+constexpr const char* branching_macro = "DCL_GUARDS_MAY_BRANCH";
 
 bool has_guards(const kernel_description& kernel);
 

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 #include <llvm/Analysis/CFG.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
@@ -42,6 +43,7 @@ std::vector<const llvm::Value*> jumps_back(const llvm::Function& kernel) {
 }
 
 void optimise_as_a_driver_would(llvm::Function& kernel) {
+  llvm::StripDebugInfo(*kernel.getParent());
   variants::simplify_for_lanes(kernel);
   check_countable(kernel);
   // Clang takes any call for one that all work-items must make together, which pins it in its loop.
@@ -76,7 +78,9 @@ counting_kernel counting_form(const llvm::Function& flat, const kernel_descripti
   optimise_as_a_driver_would(kernel);
   add_hooks(kernel, made);
   accesses::declare_more_parameters(kernel, "DCL_COUNT_PARAMETERS");
-  llvm::IRBuilder<> at(&variants::bind_to_launch(kernel, described, 1, false).front().front());
+  llvm::Function& bound = with_hidden_parameters(kernel, described, variants::addressing::plain);
+  variants::bind_to_launch(bound, described, 1);
+  llvm::IRBuilder<> at(&bound.front().front());
   call_outside(at, "dcl_count_begin", at.getVoidTy(), {}, variants::effect::writes);
   made.text = ir::write_opencl(*program);
   made.text.insert(made.text.rfind(fmt::format("void {}(", variant_kernel_name)),

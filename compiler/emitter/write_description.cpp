@@ -48,8 +48,8 @@ std::string write_variants(const kernel_variants& made) {
                   made.sees_groups, made.rounds, made.may_fold_products, made.has_loops,
                   base::c_string(made.obstacle), base::c_string(made.relaxed_obstacle));
   for (const kernel_variant& form : made.forms)
-    text += fmt::format("\n{}{{{}, {}, {}}},", indent, form.width, base::c_string(form.text),
-                        base::c_string(form.folding_text));
+    text += fmt::format("\n{}{{{}, {}, {}, {}}},", indent, form.width, base::c_string(form.text),
+                        base::c_string(form.folding_text), base::c_string(form.guarded_text));
   return text + fmt::format("}},\n{}{});\n", indent, write_counting(*made.counting));
 }
 

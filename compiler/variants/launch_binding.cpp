@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "compiler/accesses/memory_access.hpp"
 #include "compiler/variants/calls.hpp"
 #include "compiler/versions/llvm.hpp"
 #include "core/edited_kernels.hpp"
@@ -12,33 +13,6 @@
 
 namespace dcl::variants {
 namespace {
-
-llvm::Function& with_hidden_parameters(llvm::Function& kernel, std::size_t shifts, bool has_folds) {
-  llvm::LLVMContext& context = kernel.getContext();
-  std::vector<llvm::Type*> types = kernel.getFunctionType()->params();
-  const llvm::MDNode* declared = kernel.getMetadata(ir::declared_parameters_key);
-  std::vector<llvm::Metadata*> texts(declared->op_begin(), declared->op_end());
-  const auto add = [&](llvm::Type* type, const std::string& spelt, const std::string& name) {
-    types.push_back(type);
-    texts.push_back(llvm::MDString::get(context, spelt + " " + name));
-    texts.push_back(llvm::MDString::get(context, name));
-  };
-  llvm::Type* word = llvm::Type::getInt64Ty(context);
-  for (std::size_t i = 0; i < shifts; ++i) add(word, "long", fmt::format("dcl_lanes_shift{}", i));
-  for (std::size_t i = 0; has_folds && i < shifts; ++i)
-    add(llvm::FixedVectorType::get(word, 4), "ulong4", fmt::format("dcl_lanes_fold{}", i));
-  add(llvm::FixedVectorType::get(word, 16), "ulong16", "dcl_lanes_launch");
-
-  llvm::Function& made =
-      *llvm::Function::Create(llvm::FunctionType::get(kernel.getReturnType(), types, false),
-                              kernel.getLinkage(), variant_kernel_name, kernel.getParent());
-  made.copyAttributesFrom(&kernel);
-  made.setMetadata(ir::declared_parameters_key, llvm::MDNode::get(context, texts));
-  versions::move_blocks(kernel, made);
-  for (llvm::Argument& each : kernel.args()) each.replaceAllUsesWith(made.getArg(each.getArgNo()));
-  kernel.eraseFromParent();
-  return made;
-}
 
 /// For dimensions 0 to 2, and then for any other.
 using by_dimension = std::array<llvm::Value*, 4>;
@@ -87,37 +61,80 @@ llvm::Value* chosen_by(llvm::CallInst& call, const by_dimension& values) {
 
 } // namespace
 
-llvm::Function& bind_to_launch(llvm::Function& kernel, const kernel_description& described,
-                               int width, bool has_folds) {
+llvm::Function& with_hidden_parameters(llvm::Function& kernel, const kernel_description& described,
+                                       addressing kind) {
+  const std::size_t shifts =
+      std::ranges::count(described.parameters, passing::global_pointer, &kernel_parameter::passed);
+  llvm::LLVMContext& context = kernel.getContext();
+  std::vector<llvm::Type*> types = kernel.getFunctionType()->params();
+  const llvm::MDNode* declared = kernel.getMetadata(ir::declared_parameters_key);
+  std::vector<llvm::Metadata*> texts(declared->op_begin(), declared->op_end());
+  const auto add = [&](llvm::Type* type, const std::string& spelt, const std::string& name) {
+    types.push_back(type);
+    texts.push_back(llvm::MDString::get(context, spelt + " " + name));
+    texts.push_back(llvm::MDString::get(context, name));
+  };
+  llvm::Type* word = llvm::Type::getInt64Ty(context);
+  for (std::size_t i = 0; i < shifts; ++i) add(word, "long", fmt::format("dcl_lanes_shift{}", i));
+  for (std::size_t i = 0; kind != addressing::plain && i < shifts; ++i)
+    add(llvm::FixedVectorType::get(word, 4), "ulong4", fmt::format("dcl_lanes_fold{}", i));
+  add(llvm::FixedVectorType::get(word, 16), "ulong16", "dcl_lanes_launch");
+  if (kind == addressing::guarded) {
+    for (std::size_t p = 0; p < described.parameters.size(); ++p) {
+      if (described.parameters[p].clauses.is_guarded())
+        add(llvm::FixedVectorType::get(word, 8), "long8", fmt::format("dcl_lanes_limits{}", p));
+    }
+    llvm::Type* pointer =
+        llvm::PointerType::get(context, static_cast<unsigned>(accesses::memory_space::global));
+    add(pointer, "global uint*", "dcl_lanes_maps");
+    add(pointer, "global uchar*", "dcl_lanes_breaches");
+    add(word, "long", "dcl_lanes_tag");
+  }
+
+  llvm::Function& made =
+      *llvm::Function::Create(llvm::FunctionType::get(kernel.getReturnType(), types, false),
+                              kernel.getLinkage(), variant_kernel_name, kernel.getParent());
+  made.copyAttributesFrom(&kernel);
+  made.setMetadata(ir::declared_parameters_key, llvm::MDNode::get(context, texts));
+  versions::move_blocks(kernel, made);
+  for (llvm::Argument& each : kernel.args()) each.replaceAllUsesWith(made.getArg(each.getArgNo()));
+  kernel.eraseFromParent();
+  return made;
+}
+
+llvm::Argument& launch_of(llvm::Function& kernel) {
+  llvm::Type* lanes = llvm::FixedVectorType::get(llvm::Type::getInt64Ty(kernel.getContext()), 16);
+  llvm::Argument* last = kernel.getArg(kernel.arg_size() - 1);
+  while (last->getType() != lanes) --last;
+  return *last;
+}
+
+void bind_to_launch(llvm::Function& kernel, const kernel_description& described, int width) {
   const std::vector<kernel_parameter>& parameters = described.parameters;
-  llvm::Function& made = with_hidden_parameters(
-      kernel, std::ranges::count(parameters, passing::global_pointer, &kernel_parameter::passed),
-      has_folds);
   std::vector<llvm::CallInst*> questions;
-  for (llvm::Instruction& each : llvm::instructions(made)) {
+  for (llvm::Instruction& each : llvm::instructions(kernel)) {
     if (callee_of(each).name.starts_with("get_"))
       questions.push_back(llvm::cast<llvm::CallInst>(&each));
   }
 
-  llvm::IRBuilder<> at(&made.front().front());
-  llvm::Argument* hidden = made.getArg(parameters.size());
+  llvm::IRBuilder<> at(&kernel.front().front());
+  llvm::Argument* hidden = kernel.getArg(parameters.size());
   for (std::size_t p = 0; p < parameters.size(); ++p) {
     if (parameters[p].passed != passing::global_pointer) continue;
-    llvm::Argument* given = made.getArg(p);
+    llvm::Argument* given = kernel.getArg(p);
     llvm::Value* moved =
         at.CreateGEP(llvm::ArrayType::get(at.getInt8Ty(), shift_unit(parameters[p].of)), given,
                      at.CreateNeg(hidden++));
     given->replaceUsesWithIf(moved, [&](const llvm::Use& use) { return use.getUser() != moved; });
   }
   const std::map<std::string, by_dimension> values =
-      work_item_values(at, made.getArg(made.arg_size() - 1), width);
+      work_item_values(at, &launch_of(kernel), width);
   for (llvm::CallInst* call : questions) {
     const auto answers = values.find(callee_of(*call).name);
     if (answers == values.end()) continue;
     call->replaceAllUsesWith(chosen_by(*call, answers->second));
     call->eraseFromParent();
   }
-  return made;
 }
 
 } // namespace dcl::variants

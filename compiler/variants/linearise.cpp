@@ -2,6 +2,7 @@
 
 #include "compiler/variants/calls.hpp"
 #include "compiler/variants/lane_writer.hpp"
+#include "compiler/variants/launch_binding.hpp"
 
 namespace dcl::variants {
 namespace {
@@ -56,8 +57,8 @@ public:
   void run() {
     at_.SetInsertPoint(llvm::BasicBlock::Create(at_.getContext(), "", &kernel_, &kernel_.front()));
     for (std::size_t node = 0; node < nodes_.size(); ++node) prepare(node);
-    made_[0].mask = call_outside(at_, "dcl_lanes_live", mask_type_,
-                                 {kernel_.getArg(kernel_.arg_size() - 1)}, effect::none);
+    made_[0].mask =
+        call_outside(at_, "dcl_lanes_live", mask_type_, {&launch_of(kernel_)}, effect::none);
     at_.CreateBr(made_[0].arrival);
     for (std::size_t node = 0; node < nodes_.size(); ++node) write(node);
 

@@ -3,7 +3,6 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -107,7 +106,6 @@ void join_ends(llvm::Function& kernel) {
 
 void simplify_for_lanes(llvm::Function& kernel) {
   llvm::Module& program = *kernel.getParent();
-  llvm::StripDebugInfo(program);
   copy_written_structs(kernel);
   ir::run_passes(program, {ir::pass::tidy_branches, ir::pass::unroll_fixed_loops, ir::pass::fold,
                            ir::pass::make_registers});

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Instructions.h>
 #include <llvm/IR/Module.h>
 #include <llvm/IR/Verifier.h>
@@ -14,12 +15,14 @@
 #include "compiler/variants/constant_products.hpp"
 #include "compiler/variants/fold_accesses.hpp"
 #include "compiler/variants/gain.hpp"
+#include "compiler/variants/guard_accesses.hpp"
 #include "compiler/variants/launch_binding.hpp"
 #include "compiler/variants/linearise.hpp"
 #include "compiler/variants/plain_form.hpp"
 #include "compiler/variants/private_arrays.hpp"
 #include "compiler/variants/traits.hpp"
 #include "core/errors.hpp"
+#include "core/guarded_kernels.hpp"
 
 namespace dcl::variants {
 namespace {
@@ -49,11 +52,14 @@ void define_idle_values(llvm::Function& kernel) {
 }
 
 std::string text_of_width(const llvm::Function& original, const kernel_description& described,
-                          int width, bool folds, kernel_variants& facts) {
+                          int width, addressing kind, kernel_variants& facts) {
   const std::unique_ptr<llvm::Module> program = llvm::CloneModule(*original.getParent());
   llvm::Function& kernel =
-      bind_to_launch(*program->getFunction(original.getName()), described, width, folds);
-  const std::string prelude = folds ? folding_prelude(fold_accesses(kernel, described)) : "";
+      with_hidden_parameters(*program->getFunction(original.getName()), described, kind);
+  std::string prelude = kind == addressing::guarded ? guard_accesses(kernel, described) : "";
+  llvm::StripDebugInfo(*program);
+  bind_to_launch(kernel, described, width);
+  if (kind == addressing::folded) prelude = folding_prelude(fold_accesses(kernel, described));
   lane_library library(width);
   if (width > 1) {
     spread_private_arrays(kernel, width);
@@ -61,7 +67,7 @@ std::string text_of_width(const llvm::Function& original, const kernel_descripti
     shape_control_flow(kernel);
     const block_order order(kernel);
     const divergence known(order);
-    if (width == judged_width) {
+    if (width == judged_width && kind == addressing::plain) {
       facts.obstacle = why_no_gain(known, false);
       facts.relaxed_obstacle = why_no_gain(known, true);
     }
@@ -90,11 +96,17 @@ void add_forms(llvm::Function& kernel, const kernel_description& described, bool
   check_size(kernel);
   std::vector<kernel_variant> forms;
   for (const int width : {1, 2, 4, 8, 16}) {
-    forms.push_back({width, text_of_width(kernel, described, width, false, made)});
+    forms.push_back({width, text_of_width(kernel, described, width, addressing::plain, made)});
     if (may_fold && width <= widest_folded_variant)
-      forms.back().folding_text = text_of_width(kernel, described, width, true, made);
+      forms.back().folding_text = text_of_width(kernel, described, width, addressing::folded, made);
   }
   made.forms = std::move(forms);
+  if (!has_guards(described)) return;
+  try {
+    for (kernel_variant& form : made.forms)
+      form.guarded_text = text_of_width(kernel, described, form.width, addressing::guarded, made);
+  } catch (const input_error&) { // Its guarded launches then run as they are written.
+  }
 }
 
 } // namespace

@@ -36,8 +36,8 @@ inline auto members_of(kernel_description& whole) {
 }
 
 inline auto members_of(kernel_variant& whole) {
-  auto& [width, text, folding_text] = whole;
-  return std::tie(width, text, folding_text);
+  auto& [width, text, folding_text, guarded_text] = whole;
+  return std::tie(width, text, folding_text, guarded_text);
 }
 
 inline auto members_of(kernel_traits& whole) {

@@ -231,6 +231,43 @@ def test_a_guard_knows_the_gaps_within_a_part(mode):
     )
 
 
+HEAVY = """
+kernel void react(global const uint* u, global const float* shift, global uint* v) {
+  const int i = get_global_id(0);
+  uint value = u[STEP * i + (int)shift[i]];
+  for (int r = 0; r < 200; ++r) value = value * 1664525 + 12345 ^ value >> 7;
+  v[i + (shift[i] == 0.5f ? 15000 : 0)] = value;
+}
+"""
+HEAVY_SPEC = """source "job.cl" options "-DSTEP={step}"
+let n = 20000
+buffer uint u[{step} * n + 1], v[n]
+buffer float shift[n]
+kernel react per item (i) {{ reads u[{step} * i .. {step} * i + 1], shift[i]  writes v[i] }}
+run {{ load shift  u[i in *] = i  react(u, shift, v) over (n)  store v }}
+"""
+
+
+@pytest.mark.parametrize(("step", "beyond"), [(1, 15000), (3, 2)])
+def test_a_guarded_kernel_keeps_its_vectors(step, beyond):
+    program = build_text(HEAVY_SPEC.format(step=step), HEAVY)
+    shift = np.arange(20000, dtype=np.float32) % 2
+    expected = (step * np.arange(20000) + shift).astype(np.uint32)
+    for _ in range(200):
+        expected = expected * np.uint32(1664525) + np.uint32(12345) ^ expected >> np.uint32(7)
+
+    def outcome():
+        return run(program, 2, "--input", write_datasets("in.h5", shift=shift), *modes.CPU)
+
+    report = outcome().succeeded().report
+    assert_same_bits(read_datasets("job.h5")["v"], expected)
+    assert all(variant["width"] > 1 for variant in report["variants"])
+    shift[100] = beyond
+    outcome().failed(1, f"reads u[{step * 100 + beyond}] at job.cl:4", "Work-item (100)")
+    shift[100] = 0.5
+    outcome().failed(1, "writes v[15100] at job.cl:6", "Work-item (100)")
+
+
 CUDA = """__global__ void upwind(const float* __restrict__ u, const float* speed, float* v, int n) {
   __shared__ float tile[100];
   const int i = blockIdx.x * blockDim.x + threadIdx.x;

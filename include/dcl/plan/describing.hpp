@@ -35,6 +35,7 @@ struct variant_texts {
   int width = 1;
   const char* text = "";
   const char* folding_text = "";
+  const char* guarded_text = "";
 };
 void add_variants(job_description& job, const kernel_traits& traits,
                   std::initializer_list<variant_texts> forms, counting_kernel counting);

@@ -19,6 +19,8 @@ struct kernel_variant {
   /// The same for buffers that are stored compactly, or "". It takes a `ulong4` for each `global`
   /// pointer before the launch, and a note in it says which of them may be folded.
   std::string folding_text{};
+  /// The same with guards, or "". It takes what a source's `guarded_text` does, but folds nothing.
+  std::string guarded_text{};
 };
 
 constexpr const char* variant_kernel_name = "dcl_lanes_kernel";

@@ -40,8 +40,7 @@ device::breach_watch::wording stopped_access(worker& on, const invocation& curre
             "'{}' {} {} at {}, and no clause {}\nWork-item ({}) does so. Widen the clauses for "
             "'{}', or leave them out, and dcl infers them.",
             forms.described().name, found.is_store() ? "writes" : "reads",
-            element_at(on, *planned, parameter, found.byte),
-            place_of_site(forms.source().guarded_text, found.site),
+            element_at(on, *planned, parameter, found.byte), forms.place_of(found),
             found.is_store() ? "lets it" : "names it",
             fmt::join(std::span(found.item).first(request.sizes.dimensions), ", "),
             forms.described().parameters[parameter].name),

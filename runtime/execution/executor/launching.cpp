@@ -22,8 +22,8 @@ kernels::kernel_set::demands demands_of(worker& on, const planner::launch_reques
     const device::device_buffer& passed = on[request.buffers[p]];
     asked.is_whole = asked.is_whole && passed.shift() == 0;
     if (const std::optional<fold>& by = passed.folded()) {
-      asked.folds.pointers |= own;
-      asked.folds.any_is_wide = asked.folds.any_is_wide || by->is_wide();
+      asked.addresses.folded |= own;
+      asked.addresses.any_is_wide = asked.addresses.any_is_wide || by->is_wide();
     }
   }
   return asked;
@@ -51,11 +51,11 @@ kernels::device_kernel& general_form_for(worker& on, const planner::step& planne
   const planner::launch_request& request = planned.launch.value();
   kernels::kernel_set& forms = on.kernels[index_of(request.kernel)];
   forms.examine(request.sizes, arguments);
-  const kernels::kernel_set::demands asked =
+  kernels::kernel_set::demands asked =
       demands_of(on, request, planned.has_one_worker && !in_pieces);
-  const kernels::guard_tables* guards = guards_of(on, planned);
-  return guards != nullptr ? forms.guarded(*guards, asked.folds)
-                           : forms.for_launch(request.sizes, asked);
+  if (const kernels::guard_tables* guards = guards_of(on, planned))
+    asked.addresses.guard_options = guards->options;
+  return forms.for_launch(request.sizes, asked);
 }
 
 kernels::device_kernel& kernel_for(worker& on, const invocation& current, bool in_pieces) {

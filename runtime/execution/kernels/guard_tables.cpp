@@ -91,6 +91,7 @@ guard_tables::guard_tables(const device::device_context& on, const kernel_descri
         guard_option(std::ranges::count(before, passing::global_pointer, &kernel_parameter::passed),
                      each, reads, writes);
   }
+  if (on.can().fuses_as_written) options += std::string(" -D") + branching_macro;
   if (!written.words.empty())
     maps = on.allocate(std::span(written.words).size_bytes(), written.words.data());
 }

@@ -8,8 +8,9 @@
 namespace dcl::kernels {
 namespace {
 
-source_description with_folds(source_description source, kernel_set::folding folds) {
-  if (folds.pointers != 0) source.options += fold_options(folds.pointers, folds.any_is_wide);
+source_description with_addressing(source_description source, const kernel_set::addressing& how) {
+  if (how != kernel_set::addressing{})
+    source.options += fold_options(how.folded, how.any_is_wide) + how.guard_options;
   return source;
 }
 
@@ -92,14 +93,11 @@ device_kernel& kernel_set::as_written(bool is_whole) {
   return *kernel;
 }
 
-device_kernel& kernel_set::guarded(const guard_tables& tables, folding folds) {
-  const std::string options =
-      source_.options + fold_options(folds.pointers, folds.any_is_wide) + tables.options;
-  if (const auto known = builds_.find({options, {}, largest_group_}); known != builds_.end())
-    return known->second;
-  note({{}, "its accesses are guarded"});
-  return built({source_.name, source_.guarded_text, options, source_.extensions},
-               name_in_text(source_, described_), {});
+std::string kernel_set::place_of(const breach_record& found) const {
+  std::string texts = source_.guarded_text;
+  if (described_.variants && !described_.variants->forms.empty())
+    texts += described_.variants->forms.front().guarded_text;
+  return place_of_site(texts, found.site);
 }
 
 std::string kernel_set::options_for_rewritten() const {
@@ -108,13 +106,18 @@ std::string kernel_set::options_for_rewritten() const {
 }
 
 device_kernel* kernel_set::in_form(const timings::kernel_form& form, const geometry& sizes,
-                                   folding folds) try {
+                                   const addressing& addresses) try {
   source_description source = source_;
+  const bool is_guarded = !addresses.guard_options.empty();
+  if (is_guarded) source.text = source.guarded_text;
   if (form.is_rewritten()) {
     const kernel_variant& variant =
         *std::ranges::find(described_.variants->forms, form.width, &kernel_variant::width);
-    source.text = folds.pointers != 0 ? variant.folding_text : variant.text;
-    if ((folds.pointers & ~foldable_pointers(source.text, variant_kernel_name)) != 0)
+    source.text = is_guarded              ? variant.guarded_text
+                  : addresses.folded != 0 ? variant.folding_text
+                                          : variant.text;
+    if (source.text.empty() ||
+        (addresses.folded & ~foldable_pointers(source.text, variant_kernel_name)) != 0)
       return nullptr;
     source.options = options_for_rewritten();
     if (!sizes.has_local || sizes.local[0] % form.width != 0) source.options += " -DDCL_RAGGED";
@@ -122,7 +125,7 @@ device_kernel* kernel_set::in_form(const timings::kernel_form& form, const geome
     if (form.unroll > 0) source.options += fmt::format(" -DDCL_UNROLL_BY={}", form.unroll);
   }
   device_kernel& made =
-      built(with_folds(std::move(source), folds),
+      built(with_addressing(std::move(source), addresses),
             form.is_rewritten() ? variant_kernel_name : name_in_text(source_, described_), form);
   return made.has_room_for(sizes) ? &made : nullptr;
 } catch (const input_error&) {
@@ -133,33 +136,36 @@ void kernel_set::note(form_choice used) {
   if (described_.variants && std::ranges::count(used_, used) == 0) used_.push_back(std::move(used));
 }
 
-device_kernel* kernel_set::chosen_for(const geometry& sizes, folding folds) {
+device_kernel* kernel_set::chosen_for(const geometry& sizes, const addressing& addresses) {
   const int size_class = timings::size_class_of(sizes.items());
   const triple local = sizes.has_local ? sizes.local : triple{};
   for (const choice& earlier : choices_) {
-    if (earlier.size_class == size_class && earlier.local == local && earlier.folds == folds)
+    if (earlier.size_class == size_class && earlier.local == local &&
+        earlier.addresses == addresses)
       return earlier.built;
   }
   form_choice wanted = chooser_.choose(sizes);
   device_kernel* made =
-      wanted.form != timings::kernel_form{} ? in_form(wanted.form, sizes, folds) : nullptr;
+      wanted.form != timings::kernel_form{} ? in_form(wanted.form, sizes, addresses) : nullptr;
   if (made == nullptr && wanted.form != timings::kernel_form{}) {
-    wanted = {
-        {},
-        fmt::format("{} with {}", folds.pointers != 0 ? "it cannot run" : "the driver refuses it",
-                    describe(wanted.form))};
+    wanted = {{},
+              fmt::format("{} with {}",
+                          addresses != addressing{} ? "it cannot run" : "the driver refuses it",
+                          describe(wanted.form))};
   }
-  if (folds.pointers != 0) {
-    wanted.why += ", and its buffers are stored compactly";
-    if (made == nullptr)
-      made = &built(with_folds(source_, folds), name_in_text(source_, described_), {});
+  if (addresses.folded != 0) wanted.why += ", and its buffers are stored compactly";
+  if (made == nullptr && addresses != addressing{}) {
+    source_description source = source_;
+    if (!addresses.guard_options.empty()) source.text = source.guarded_text;
+    made = &built(with_addressing(std::move(source), addresses), name_in_text(source_, described_),
+                  {});
   }
   note(std::move(wanted));
-  return choices_.emplace_back(choice{size_class, local, folds, made}).built;
+  return choices_.emplace_back(choice{size_class, local, addresses, made}).built;
 }
 
 device_kernel& kernel_set::for_launch(const geometry& sizes, const demands& asked) {
-  if (device_kernel* other = chosen_for(sizes, asked.folds)) return *other;
+  if (device_kernel* other = chosen_for(sizes, asked.addresses)) return *other;
   return as_written(asked.is_whole && as_written(true).runs_in_one_piece(sizes));
 }
 

@@ -12,16 +12,19 @@ namespace dcl::kernels {
 /// Each form is built when it is first needed.
 class kernel_set {
 public:
-  struct folding {
+  /// What a kernel must do to its addresses, beyond moving its pointers back.
+  struct addressing {
     /// The pointers for which folded buffers are passed.
-    pointer_set pointers;
+    pointer_set folded;
     bool any_is_wide;
-    bool operator==(const folding&) const = default;
+    /// From `guard_tables`, or "" for a part that is not guarded.
+    std::string guard_options;
+    bool operator==(const addressing&) const = default;
   };
   struct demands {
     /// Whether the launch is run whole, on buffers that are held whole.
     bool is_whole = false;
-    folding folds{};
+    addressing addresses{};
   };
 
   /// `known` outlives it.
@@ -39,11 +42,9 @@ public:
   device_kernel& as_written(bool is_whole);
   /// The one to pass this launch's arguments to, and to run.
   device_kernel& for_launch(const geometry& sizes, const demands& asked);
-  /// The same, for a part that is guarded. It is never a variant.
-  device_kernel& guarded(const guard_tables& tables, folding folds);
   /// Null if the driver refuses that form, or it cannot follow those folds.
   device_kernel* in_form(const timings::kernel_form& form, const geometry& sizes,
-                         folding folds = {});
+                         const addressing& addresses = {});
   /// `plain` came from this set. Null if the driver refuses the wrapper.
   std::unique_ptr<device_kernel> wrapped(const device_kernel& plain,
                                          const backend::wrapping& wanted);
@@ -52,7 +53,8 @@ public:
   void choose_again() { choices_.clear(); }
 
   [[nodiscard]] const kernel_description& described() const { return described_; }
-  [[nodiscard]] const source_description& source() const { return source_; }
+  /// "FILE:LINE" of the access that a guard has recorded.
+  [[nodiscard]] std::string place_of(const breach_record& found) const;
   [[nodiscard]] const form_chooser& chooser() const { return chooser_; }
   /// The source's build options, for a text that the compiler has written anew.
   [[nodiscard]] std::string options_for_rewritten() const;
@@ -63,14 +65,14 @@ private:
   struct choice {
     int size_class = 0;
     triple local{};
-    folding folds{};
+    addressing addresses{};
     /// Null for the user's text in the launch's own groups, with no folds.
     device_kernel* built = nullptr;
   };
 
   void take_barriers(barrier_form form, const std::string& why);
   void forget_choices();
-  device_kernel* chosen_for(const geometry& sizes, folding folds);
+  device_kernel* chosen_for(const geometry& sizes, const addressing& addresses);
   device_kernel& built(const source_description& source, const std::string& name,
                        timings::kernel_form form);
 

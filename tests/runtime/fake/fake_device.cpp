@@ -242,7 +242,7 @@ public:
   backend::kernel_ptr load(const backend::kernel_image& image) override {
     if (const auto* packing = std::get_if<backend::packing_kernel>(&image)) {
       return std::make_unique<kernel>(
-          "dcl_pack", 6, [asked = *packing](operation& by, const arguments& given, const auto&) {
+          "dcl_pack", 7, [asked = *packing](operation& by, const arguments& given, const auto&) {
             run_packing(asked, by, given);
           });
     }
