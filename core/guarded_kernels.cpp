@@ -16,8 +16,8 @@ std::string start_of_site_note(std::uint32_t site) {
 }
 
 const char* word_for(const clause_standing& clauses) {
-  if (clauses.is_inferred) return "inferred";
-  if (!clauses.is_guarded()) return "covered";
+  constexpr std::array origins{"covered", "inferred", "replaced", "unguardable"};
+  if (!clauses.is_guarded()) return origins.at(static_cast<std::size_t>(clauses.origin));
   return !clauses.guards_writes ? "reads guarded"
          : clauses.guards_reads ? "guarded"
                                 : "writes guarded";

@@ -52,7 +52,9 @@ public:
   pointer_audit run(const std::vector<access>& accesses, inferred_function& fallback) {
     const std::string plain_word = plain_word_for(summary_, parameter_);
     made_.store_bytes = bytes_of_stores(use_, kernel_.buffers[parameter_].element);
-    if (!plain_word.empty()) made_.talk = use_.why_groups_may_talk(declared().name);
+    if (!plain_word.empty())
+      made_.talk =
+          use_.why_groups_may_talk(declared().name, std::ranges::any_of(clauses_, is_merged));
     choose_words();
     try {
       std::vector<std::vector<poly>> assumed(fallback.assumed.size());
@@ -82,7 +84,8 @@ private:
     const bool has_atomics = std::ranges::any_of(
         use_.accesses, [](const access* one) { return one->does == access::act::atomic; });
     const bool talks =
-        !made_.talk.empty() && (has_atomics || !written_.racing.contains(parameter_));
+        !made_.talk.empty() && (has_atomics || !written_.racing.contains(parameter_) ||
+                                summary_.loop_enders.contains(parameter_));
     made_.is_refuted =
         (talks && (merges || declared().read_only)) ||
         (written_.index_buffers.contains(parameter_) && !use_.only(access::act::load));

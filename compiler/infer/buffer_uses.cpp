@@ -39,9 +39,9 @@ bool buffer_use::is_flagged() const {
          });
 }
 
-std::string buffer_use::why_groups_may_talk(const std::string& pointer) const {
+std::string buffer_use::why_groups_may_talk(const std::string& pointer, bool is_merged) const {
   for (const access* one : accesses) {
-    if (one->does == access::act::atomic && !one->only_stores && !is_reduced())
+    if (one->does == access::act::atomic && !(is_merged && one->only_stores) && !is_reduced())
       return fmt::format("its groups may talk through the atomic on '{}'{}", pointer,
                          at_line(*one));
     if (one->does == access::act::load && one->is_volatile && !only(access::act::load))

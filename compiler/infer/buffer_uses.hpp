@@ -16,8 +16,9 @@ struct buffer_use {
   [[nodiscard]] bool is_reduced() const;
   /// Whether all store one value, on which the work-items agree.
   [[nodiscard]] bool is_flagged() const;
-  /// "" unless a group may act on what another has just done to the buffer.
-  [[nodiscard]] std::string why_groups_may_talk(const std::string& pointer) const;
+  /// "" unless a group may act on what another has just done to the buffer. If the parts'
+  /// stores are merged, an atomic exchange whose result is not used is one more store.
+  [[nodiscard]] std::string why_groups_may_talk(const std::string& pointer, bool is_merged) const;
 };
 
 /// By `buffer_facts::alias`. Throws input_error if the kernel may write through a const pointer.

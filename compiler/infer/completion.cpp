@@ -21,7 +21,8 @@ struct proposal {
 };
 
 proposal no_function(const kernel_description& kernel, const std::string& reason) {
-  return {{}, std::vector(kernel.parameters.size(), clause_standing{.is_inferred = true}), reason};
+  return {
+      {}, std::vector(kernel.parameters.size(), clause_standing{clause_origin::inferred}), reason};
 }
 
 proposal inferred_function_for(const kernel_description& kernel, inference& analysis,
@@ -51,8 +52,9 @@ proposal revised_function_for(const kernel_description& kernel, syntax::statemen
                               dsl::diagnostics& found) {
   const syntax::kernel& function = std::get<syntax::kernel>(written.is);
   const std::optional<reviewed_kernel> reviewed =
-      asked.keeps_clauses ? analysis.fill_in(kernel, unused_in(function.body))
-                          : analysis.review(kernel, asked.with_offsets, found);
+      asked.keeps_clauses
+          ? analysis.fill_in(kernel, unused_in(function.body))
+          : analysis.review(kernel, asked.with_offsets, unused_in(function.body), found);
   std::optional<syntax::kernel> safe =
       reviewed ? revised(function, reviewed->changes) : std::nullopt;
   if (!safe) return inferred_function_for(kernel, analysis, asked);

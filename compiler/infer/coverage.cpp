@@ -9,6 +9,7 @@ namespace {
 constexpr int most_guesses = 24;
 
 poly is_among(const poly& value, const poly& first, const poly& last, const poly& step) {
+  if (step == 0) return 0;
   const poly is_on_step = (value - first).exactly_divided(step)
                               ? poly(1)
                               : equal(make(kind::remainder, {value - first, step}), 0);
@@ -34,6 +35,16 @@ atom_list elements_in(const std::vector<poly>& values) {
     }
   }
   return found;
+}
+
+/// An element that the kernel surely loads, and then relies on, lies inside its buffer.
+void add_loaded_elements(const poly& value, scope& known) {
+  for (const atom* one : value.atoms()) {
+    if (one->is == kind::select || one->is == kind::all || one->is == kind::any) continue;
+    if (one->is == kind::element)
+      known.add(between(0, one->operands[0], known.kernel().buffers[one->index].elements - 1));
+    for (const poly& operand : one->operands) add_loaded_elements(operand, known);
+  }
 }
 
 /// One element of a buffer, and what is known where it is touched.
@@ -75,14 +86,15 @@ private:
 
   static poly is_in(const coordinate& along, const index_range& range, substitution& solved) {
     if (!range.first) return 1;
-    if (along.wraps && !range.wraps) return 0;
     std::vector<poly> ways;
     for (const int turns : {0, 1, -1}) {
       if (turns != 0 && !(range.wraps && along.extent)) break;
       ways.push_back(is_among(along.index + along.extent.value_or(0) * turns, solved(*range.first),
                               solved(*range.last), solved(range.step)));
     }
-    return any_of(ways);
+    const bool must_not_wrap = along.wraps && !range.wraps;
+    return all_of(
+        {any_of(ways), must_not_wrap ? between(0, along.index, along.extent.value() - 1) : 1});
   }
 
   /// Any value will do that is then proved to be one of the loop's. These make an index of the
@@ -170,10 +182,12 @@ bool names_everything(const written_clause& one) {
 
 bool is_covered(const situation& touched, const std::vector<written_clause>& clauses) {
   if (std::ranges::any_of(clauses, names_everything)) return true;
-  return touched.index && !clauses.empty() &&
-         sought_element(touched.known, *touched.index,
-                        touched.known.kernel().buffers[touched.parameter].extents)
-             .is_named_by(clauses);
+  if (!touched.index || clauses.empty()) return false;
+  scope known = touched.known;
+  add_loaded_elements(*touched.index, known);
+  for (const poly& guard : touched.guards) add_loaded_elements(guard, known);
+  return sought_element(known, *touched.index, known.kernel().buffers[touched.parameter].extents)
+      .is_named_by(clauses);
 }
 
 bool is_overwritten(const written_clause& promised, const std::vector<clause>& sure, scope known) {

@@ -47,14 +47,17 @@ std::string why_widened(const clause& one, const kernel_description& kernel) {
   return fmt::format("'{}' is widened, as {}", kernel.parameters[one.parameter].name, one.note);
 }
 
-/// The accesses that can be moved to a folded buffer are just those that can be guarded.
+/// A guard wraps an address as a fold does. The kernel goes on with a wrong value after a breach,
+/// which must not be printed, or keep it from ending.
 std::set<std::size_t> guardable_pointers(const source_description& source,
-                                         const kernel_description& kernel) {
+                                         const kernel_description& kernel,
+                                         const kernel_summary& summary) {
   pointer_set traced = foldable_pointers(source.text, name_in_text(source, kernel));
   std::set<std::size_t> parameters;
   for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
     if (kernel.parameters[p].passed != passing::global_pointer) continue;
-    if ((traced & 1) != 0) parameters.insert(p);
+    if ((traced & 1) != 0 && !summary.prints && !summary.loop_enders.contains(p))
+      parameters.insert(p);
     traced >>= 1;
   }
   return parameters;
@@ -95,13 +98,13 @@ struct inference::state {
   std::map<std::string, const checked::statement*> written{};
   std::map<std::size_t, accesses::source_ir> translations{};
 
-  kernel_summary summarise(launches& kernel, bool follows_uses = false) {
+  kernel_summary summarise(launches& kernel, detail wanted = detail::none) {
     const std::size_t source = kernel.kernel.source;
     if (!is_cuda(sources[source].name))
-      return infer::summarise(texts[source], false, kernel, follows_uses);
+      return infer::summarise(texts[source], false, kernel, wanted);
     if (!translations.contains(source))
       translations.emplace(source, readable_translation(texts[source].plain));
-    return infer::summarise(translations.at(source), true, kernel, follows_uses);
+    return infer::summarise(translations.at(source), true, kernel, wanted);
   }
 
   const checked::kernel& function_of(const kernel_description& kernel) const {
@@ -133,7 +136,8 @@ struct inference::state {
     std::optional<reviewed_kernel> made;
     const auto attempt = [&](bool reads_source) {
       launches launched(kernel, spec, spec.sites[kernel.name], with_offsets);
-      const kernel_summary summary = reads_source ? summarise(launched) : unknown_accesses(kernel);
+      const kernel_summary summary =
+          reads_source ? summarise(launched, detail::for_review) : unknown_accesses(kernel);
       const written_function own(function_of(kernel), spec, launched);
       std::vector<replacement> replacements;
       const auto replacement_for = [&](std::size_t wanted) -> const replacement& {
@@ -147,9 +151,12 @@ struct inference::state {
         }
         return replacements[wanted];
       };
-      review_inputs given{
-          summary,        own, launched, {}, guardable_pointers(sources[kernel.source], kernel),
-          replacement_for};
+      review_inputs given{summary,
+                          own,
+                          launched,
+                          {},
+                          guardable_pointers(sources[kernel.source], kernel, summary),
+                          replacement_for};
       made = review(given);
     };
     if (!failure_of([&] { attempt(true); }).empty()) failure_of([&] { attempt(false); });
@@ -203,23 +210,26 @@ std::string inference::sure_accesses_of(const kernel_description& kernel) {
   std::string bytes;
   failure_of([&] {
     launches any(kernel, state_->spec, {}, true);
-    const sure_accesses found = infer::sure_accesses_of(state_->summarise(any, true), any);
+    const sure_accesses found = infer::sure_accesses_of(state_->summarise(any, detail::uses), any);
     if (!found.accesses.empty()) bytes = saved(found);
   });
   return bytes;
 }
 
 std::optional<reviewed_kernel> inference::review(const kernel_description& kernel,
-                                                 bool with_offsets, dsl::diagnostics& found) {
+                                                 bool with_offsets,
+                                                 const std::set<std::string>& unused,
+                                                 dsl::diagnostics& found) {
   return state_->reviewing(kernel, with_offsets, [&](review_inputs& given) {
     std::vector<witness> witnesses;
     failure_of([&] { witnesses = find_witnesses(given.summary, given.written, given.kernel); });
     for (const witness& missed : witnesses) {
       const std::vector<written_clause>& clauses = given.written.clauses;
       const auto first = std::ranges::find(clauses, missed.parameter, &written_clause::parameter);
-      if (first == clauses.end()) continue;
+      if (first == clauses.end() && !unused.contains(kernel.parameters[missed.parameter].name))
+        continue;
       given.refuted.insert(missed.parameter);
-      found.warning(first->where,
+      found.warning(first != clauses.end() ? first->where : place_of(kernel),
                     warning_of(missed, kernel, given.replacement_for(missed.parameter).statements));
     }
     return review_of(given);

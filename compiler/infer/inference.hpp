@@ -53,6 +53,7 @@ public:
   /// For a kernel with a written meta-function. Warns where that is sure to be too narrow. Empty if
   /// the analysis fails altogether.
   std::optional<reviewed_kernel> review(const kernel_description& kernel, bool with_offsets,
+                                        const std::set<std::string>& unused,
                                         dsl::diagnostics& found);
   /// The same for `dcl verify`, which must see the clauses as they are written. It only fills in
   /// the pointers that have none, and are not `unused`.

@@ -124,6 +124,11 @@ launches::launches(const kernel_description& described, const spec_index& spec,
       };
       buffers[p].extents[d] = standing_for(each_case(extent_in), "", {0, any_size.high});
     }
+    buffers[p].elements = buffers[p].extents.empty() && takes_buffer(parameter)
+                              ? reader.setting({0, any_size.high})
+                              : 1;
+    for (const poly& extent : buffers[p].extents)
+      buffers[p].elements = buffers[p].elements * extent;
     if (parameter.passed != passing::value || dsl::leaf_count(parameter.of) > most_leaves) continue;
     std::vector<std::string> names;
     add_leaf_names(parameter.name, parameter.of, {}, names);

@@ -30,6 +30,8 @@ struct buffer_facts {
   std::vector<poly> extents;
   /// The least parameter that may be given the same buffer, directly or through others.
   std::size_t alias = 0;
+  /// The product of the extents, or with none a value of its own.
+  poly elements{};
 };
 
 struct argument_leaf {

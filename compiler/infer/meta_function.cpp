@@ -73,7 +73,7 @@ inferred_function infer_function(const kernel_summary& summary, launches& kernel
   for (std::size_t p = 0; p < parameters.size(); ++p) {
     if (made.widest_words[p].empty()) continue;
     const buffer_use& use = uses[kernel.buffers[p].alias];
-    if (made.why_whole.empty()) made.why_whole = use.why_groups_may_talk(parameters[p].name);
+    if (made.why_whole.empty()) made.why_whole = use.why_groups_may_talk(parameters[p].name, false);
     if (use.is_reduced() || scattered.contains(kernel.buffers[p].alias)) {
       made.widest_words[p] =
           use.is_reduced() ? reduction_word(*use.accesses[0]->combined) : "scatters";

@@ -4,6 +4,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
+#include "compiler/accesses/endless_loops.hpp"
 #include "compiler/accesses/flat_kernel.hpp"
 #include "compiler/accesses/narrow_lanes.hpp"
 #include "compiler/infer/ir_reader.hpp"
@@ -188,7 +189,8 @@ accesses::source_ir readable_translation(const base::plain_source& translated) {
 }
 
 kernel_summary summarise(const accesses::source_ir& source, bool is_translated, launches& kernel,
-                         bool follows_uses) {
+                         detail wanted) {
+  const bool follows_uses = wanted == detail::uses;
   const std::string& own = kernel.kernel.name;
   const std::string name = is_translated ? translated_name(own) : own;
   const accesses::flat_kernel flat(source, name);
@@ -196,6 +198,14 @@ kernel_summary summarise(const accesses::source_ir& source, bool is_translated, 
   if (follows_uses) accesses::narrow_lanes(flat.function());
   ir::run_passes(*flat.function().getParent(), {ir::pass::tidy_loops});
   kernel_summary summary = ir_reader(flat.function(), kernel, follows_uses).read();
+  if (wanted == detail::for_review) {
+    summary.prints = llvm::any_of(
+        llvm::instructions(flat.function()),
+        [](const llvm::Instruction& each) { return callee_name(each).ends_with("printf"); });
+    // Otherwise `a && b` is no one condition.
+    ir::run_passes(*flat.function().getParent(), {ir::pass::tidy_branches});
+    summary.loop_enders = accesses::pointers_that_end_loops(flat.function());
+  }
   if (!is_translated) name_ids(*source.program().getFunction(name), summary);
   for (loop_summary& loop : summary.loops) {
     if (is_translated) loop.name.clear();

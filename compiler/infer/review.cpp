@@ -30,14 +30,26 @@ function_audit settled_audit(const review_inputs& given, std::set<std::size_t>& 
 
 void replace(std::size_t parameter, const review_inputs& given, const pointer_audit& audited,
              reviewed_kernel& made) {
-  made.standings[parameter].is_inferred = true;
+  const bool has_clauses =
+      std::ranges::count(given.written.clauses, parameter, &written_clause::parameter) > 0;
+  const bool needs_guard =
+      !audited.is_refuted && !given.refuted.contains(parameter) &&
+      !(audited.is_regular && given.replacement_for(parameter).why_wide.empty());
+  made.standings[parameter].origin = !has_clauses  ? clause_origin::inferred
+                                     : needs_guard ? clause_origin::unguardable
+                                                   : clause_origin::replaced;
   made.changes.dropped.insert(given.kernel.kernel.parameters[parameter].name);
   const replacement& inferred = given.replacement_for(parameter);
   made.changes.added += inferred.statements + "\n";
   if (made.changes.stays_whole) return;
   made.changes.stays_whole = !audited.talk.empty();
   if (made.changes.stays_whole || made.reason.empty())
-    made.reason = made.changes.stays_whole ? audited.talk : inferred.why_wide;
+    made.reason = made.changes.stays_whole
+                      ? audited.talk
+                      : inferred.why_wide +
+                            (has_clauses && needs_guard && !inferred.why_wide.empty()
+                                 ? ". Its written clauses are not proved, and cannot be guarded"
+                                 : "");
 }
 
 reviewed_kernel unchanged(const function_audit& audited) {
@@ -87,6 +99,7 @@ kernel_summary unknown_accesses(const kernel_description& kernel) {
   kernel_summary summary;
   for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
     if (!takes_buffer(kernel.parameters[p])) continue;
+    if (!kernel.operations) summary.loop_enders.insert(p);
     summary.accesses.push_back({access::act::load, {p}, 0, 1, {}});
     if (kernel.parameters[p].read_only) continue;
     summary.accesses.push_back(

@@ -71,6 +71,9 @@ struct kernel_summary {
   std::vector<loop_summary> loops;
   /// What every work-item divides by.
   std::vector<poly> divisors;
+  /// These two are known only for a review. The first is as `accesses::pointers_that_end_loops`.
+  std::set<std::size_t> loop_enders;
+  bool prints = false;
   /// What the source calls the ids, or "".
   std::array<std::string, 3> item_names, group_names;
 
@@ -80,12 +83,15 @@ struct kernel_summary {
   [[nodiscard]] bool changes_in(const poly& value, int loop) const;
 };
 
+/// What a summary has beyond the accesses.
+enum class detail : std::uint8_t { none, uses, for_review };
+
 /// A translated source as inference reads it: with its control flow as written, and without the
 /// bodies of the support functions that are known by name.
 accesses::source_ir readable_translation(const base::plain_source& translated);
 
 /// Throws input_error or too_complex.
 kernel_summary summarise(const accesses::source_ir& source, bool is_translated, launches& kernel,
-                         bool follows_uses);
+                         detail wanted);
 
 } // namespace dcl::infer

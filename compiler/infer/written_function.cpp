@@ -19,15 +19,18 @@ public:
     for (const checked::statement& statement : block) {
       if (const auto* definition = std::get_if<checked::definition>(&statement.is)) {
         define(definition->symbol, value_of(definition->value));
+        has_values_[definition->symbol] = has_value(definition->value);
         if (definition->value.kind == form::id && definition->value.index == made_.ids.size() &&
             made_.names.size() == made_.ids.size() + 1)
           made_.ids.push_back((*spec_.symbols)[definition->symbol].name);
       } else if (const auto* loop = std::get_if<checked::for_loop>(&statement.is)) {
         const atom* variable = kernel_.pool.add({.is = kind::stepper});
+        const std::size_t outside = open_.size();
+        require_value(loop->range, open_);
         open_.emplace_back(clause_loop{variable, range_of(loop->range)});
         define(loop->symbol, variable);
         read(loop->body);
-        open_.pop_back();
+        open_.resize(outside);
       } else if (const auto* choice = std::get_if<checked::choice>(&statement.is)) {
         read(*choice);
       } else if (const auto* clause = std::get_if<checked::clause>(&statement.is)) {
@@ -46,40 +49,69 @@ private:
                          clause.combined ? reduction_word(*clause.combined) : clause.word,
                          open_,
                          {}};
-    for (const checked::term& index : clause.indices) added.indices.push_back(range_of(index));
+    for (const checked::term& index : clause.indices) add_index(added, index);
     made_.clauses.push_back(std::move(added));
     slice_of_.reset();
+  }
+
+  /// The flat index of a lookup, and the condition that it lies inside its buffer.
+  std::pair<poly, poly> place_of(const checked::term& pointed) {
+    const buffer_facts& buffer = kernel_.buffers[parameter_named(pointed.name)];
+    poly flat = value_of(pointed.operands[0]);
+    poly is_inside =
+        pointed.operands.size() == 1 || pointed.operands.size() == buffer.extents.size();
+    for (std::size_t d = 1; d < std::min(pointed.operands.size(), buffer.extents.size()); ++d) {
+      const poly index = value_of(pointed.operands[d]);
+      flat = flat * buffer.extents[d] + index;
+      is_inside = all_of({is_inside, between(0, index, buffer.extents[d] - 1)});
+    }
+    return {flat, all_of({is_inside, between(0, flat, buffer.elements - 1)})};
   }
 
   /// The same atom as the kernel's own load of that element has.
   poly element_at(const checked::term& pointed) {
     const std::size_t p = parameter_named(pointed.name);
-    const std::vector<poly>& extents = kernel_.buffers[p].extents;
     written_clause implied{pointed.where, p, "reads", open_, {}, slice_of_};
-    poly flat;
-    poly is_inside = pointed.operands.size() == 1 || pointed.operands.size() == extents.size();
-    for (const checked::term& operand : pointed.operands) {
-      const poly index = value_of(operand);
-      const std::size_t d = implied.indices.size();
-      implied.indices.push_back({index, index});
-      if (d == 0 || d >= extents.size()) {
-        flat = index;
-      } else {
-        flat = flat * extents[d] + index;
-        is_inside = all_of({is_inside, between(0, index, extents[d] - 1)});
-      }
-    }
+    for (const checked::term& index : pointed.operands) add_index(implied, index);
     made_.clauses.push_back(std::move(implied));
-    const interval values = infer::range_of(kernel_.kernel.parameters[p].of.component);
-    return select(
-        is_inside,
-        kernel_.pool.add({kind::element, static_cast<int>(p), {flat}, values, pointed.name}),
-        values_.setting(values));
+    return kernel_.pool.add({kind::element,
+                             static_cast<int>(p),
+                             {place_of(pointed).first},
+                             infer::range_of(kernel_.kernel.parameters[p].of.component),
+                             pointed.name});
+  }
+
+  /// A lookup outside its buffer gives no value, and the runtime drops all that depends on it.
+  poly has_value(const checked::term& value) {
+    if (value.kind == form::symbol)
+      return has_values_.contains(value.index) ? has_values_.at(value.index) : 1;
+    std::vector<poly> parts;
+    parts.reserve(value.operands.size() + 1);
+    for (const checked::term& operand : value.operands) parts.push_back(has_value(operand));
+    const bool chooses =
+        value.kind == form::both || value.kind == form::either || value.kind == form::select;
+    for (std::size_t i = 1; chooses && i < parts.size(); ++i) {
+      if (parts[i] == 1) continue;
+      const poly first = truth(value_of(value.operands[0]));
+      parts[i] = any_of({value.kind == form::either || i == 2 ? first : opposite(first), parts[i]});
+    }
+    if (value.kind == form::pointed) parts.push_back(place_of(value).second);
+    return all_of(std::move(parts));
+  }
+
+  void require_value(const checked::term& value, decltype(written_clause::enclosures)& of) {
+    if (const poly condition = has_value(value); condition != 1) of.emplace_back(condition);
+  }
+
+  void add_index(written_clause& to, const checked::term& index) {
+    require_value(index, to.enclosures);
+    to.indices.push_back(range_of(index));
   }
 
   void read(const checked::choice& choice) {
     const std::size_t outside = open_.size();
     for (const checked::branch& branch : choice.branches) {
+      require_value(branch.condition, open_);
       const poly holds = truth(value_of(branch.condition));
       open_.emplace_back(holds);
       read(branch.body);
@@ -149,6 +181,8 @@ private:
   const spec_index& spec_;
   launches& kernel_;
   spec_reader values_;
+  /// By symbol, as `has_value` gives them.
+  std::map<std::size_t, poly> has_values_;
   /// The pointer whose slice is being read.
   std::optional<std::size_t> slice_of_;
   std::vector<std::variant<poly, clause_loop>> open_;

@@ -207,7 +207,9 @@ private:
     static const std::vector<std::string> built_in{"atomic_", "atom_",  "fract",  "frexp",
                                                    "modf",    "remquo", "sincos", "lgamma_r"};
     const std::string name = callee->getNameAsString();
-    if (is_pointwise(name, callee->hasBody() ? pointwise_ : built_in)) {
+    if (name == "prefetch" && !callee->hasBody()) {
+      take(call.getArg(0));
+    } else if (is_pointwise(name, callee->hasBody() ? pointwise_ : built_in)) {
       for (const Expr* argument : call.arguments()) {
         if (has_origin(argument)) access_in_call(call, *argument);
       }

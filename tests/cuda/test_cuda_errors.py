@@ -43,11 +43,11 @@ def test_launches_that_do_not_suit_their_kernels():
         buffer int a[4]
         buffer float f[4], w[4]
         buffer uint counter[1]
-        kernel gather per item (i) {                 #! mentions 'from.rows[1]'
+        kernel gather per item (i) {
           writes A.data[i]
           writes from.rows[0][i]                     #! 'from.rows[0]' is const
         }
-        kernel weigh per item (i) {                  #! mentions 'hits'
+        kernel weigh per item (i) {
           reads in[i]  writes out[i]
           writes weights[0]                          #! 'weights' is __constant
         }

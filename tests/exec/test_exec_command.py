@@ -21,6 +21,9 @@ kernel void shift(global int* to, global const int* from) {
 kernel void place(global int* a, global const float* at) {
   a[(int)at[get_global_id(0)]] = get_global_id(0);
 }
+kernel void pull(global const int* from, global const float* by, global int* to) {
+  to[get_global_id(0)] = from[get_global_id(0) - (int)by[get_global_id(0)]] + 1;
+}
 kernel void spin(global volatile int* a) { while (a[0] == 0) {} }
 kernel void stray(global int* a) { a[(1L << 44) + (long)sqrt((float)a[0])] = 1; }
 """
@@ -137,6 +140,13 @@ def test_a_false_or_partial_spec_is_mended(declaration):
     Path("false.dcl").write_text(f"kernel {declaration}")
     outcome = executed(3, *script(START + SHIFTS), options=["--spec", "false.dcl"]).succeeded()
     assert (outcome.stdout, outcome.report["uncut"]) == ("right\n", [])
+
+
+def test_what_one_pointer_overwrites_is_not_there_for_another_to_read():
+    Path("false.dcl").write_text("kernel pull per item (i) { reads from[0]  overwrites to[i] }")
+    launch = 'program.pull(queue, (n,), None, a, buffer_of(np.zeros(n, "f4")), a); read(a)'
+    program = script(f"import sys; sys.excepthook = lambda *_: None\n{START}{launch}")
+    executed(3, *program, options=["--spec", "false.dcl"]).failed(1, "'pull' reads from[")
 
 
 def test_a_false_spec_that_only_the_data_gives_away_stops_the_program():

@@ -206,7 +206,7 @@ STENCIL = f"if (y + 1 < n) {STORE} a[y * n + x] + a[(y + 1) * n + x];"
     [
         ("reads a[y, x] writes b[y, x]", ["reads a[32, 31] at job.cl:3", "Work-item (31, 31)"]),
         ("reads a[y..y+1, x], b[y, x]", ["writes b[31, 31]", "overwrites b[y, x]"]),
-        ("writes b[y, x] unused a", ["For 'a', write:\n  reads a[y .. y + 1, x]"]),
+        ("writes b[y, x] unused a", ["which you can paste:\n  reads a[y .. y + 1, x]"]),
     ],
 )
 def test_check_warns_of_a_clause_that_is_too_narrow(clauses, phrases):

@@ -39,11 +39,11 @@ kernel void traced(global const uint* restrict const a, global uint* b) {
   }
 }
 
-// Rows that the meta-function does not name are loaded, and then ignored.
+// Elements beyond both ends of the buffer are loaded, and then ignored.
 kernel void strays(global const volatile uint* a, global uint* b, int wanted) {
   for (int field = 0; field < FIELDS; ++field) {
     for (int x = 0; x < 16; ++x) {
-      const uint far = a[field * PLANE + ROW(ROWS / 2 + x) + x];
+      const uint far = a[FIELDS * PLANE + x] + a[-1 - x];
       b[field * PLANE + ROW(0) + x] = 3 * a[field * PLANE + ROW(1) + x] + (field == wanted ? far : 1);
     }
   }

@@ -102,9 +102,9 @@ def test_a_usage_error_is_one_message_and_code_2(words, phrase):
     assert sorted(os.listdir()) == sorted(SOURCES)
 
 
-def test_check_is_silent_on_a_good_spec():
+def test_check_only_lists_the_pointers_of_a_good_spec():
     outcome = dcl("check", "job.dcl").succeeded()
-    assert outcome.stdout + outcome.stderr == ""
+    assert (outcome.stdout, outcome.stderr) == ("multiples: covered a\n", "")
 
 
 @pytest.mark.parametrize("words", ["check", "compile -o old", "build -o old", "run"])

@@ -36,7 +36,7 @@ param int divisor = 1
 param int rounds = 1
 require n != 13, "n is {n}, which is unlucky"
 buffer float a[n]
-kernel bump per item (i) { writes a[i / divisor] }
+kernel bump per item (i) { writes a[i / divisor], a[i] }
 run {
   print "before"
   for round in 0..<rounds { bump(a, by, local(room)) over (n) local (group) }

@@ -126,12 +126,73 @@ def test_a_witness_gives_the_clause_to_paste_and_that_is_covered():
     launch = "smooth(u, v, n) over (n)"
     Path("job.dcl").write_text(job("smooth", MENDED[0][1], "int u[n], v[n]", launch))
     warned = dcl("check", "job.dcl").succeeded()
-    assert warned.stdout == "smooth: covered v; inferred u\n"
+    assert warned.stdout == "smooth: covered v; replaced u\n"
     (pasted,) = re.findall(r"which you can paste:\n +(.*)\n", warned.stderr)
 
     Path("job.dcl").write_text(job("smooth", f"{pasted}  writes v[i]", "int u[n], v[n]", launch))
     mended = dcl("check", "job.dcl").succeeded()
     assert (mended.stdout, mended.stderr) == ("smooth: covered u, v\n", "")
+
+
+LINKED = """
+kernel void neighbour(global const int* a, global const int* link, global int* out) {
+  const int i = get_global_id(0), j = link[i];
+  out[i] = a[i];
+  if (j >= 0 && link[j] != 0) out[i] += a[j];
+}
+kernel void walk(global const int* a, global const int* link, global int* out) {
+  out[get_global_id(0)] = 0;
+  for (int j = get_global_id(0); j != -1; j = link[j]) out[get_global_id(0)] += a[j];
+}
+kernel void show(global const int* a, global const int* link, global int* out) {
+  const int i = get_global_id(0);
+  out[i] = a[(link[i] + 1000) % 1000];
+  if (i == 96) printf("%d\\n", out[i]);
+}
+kernel void few_links(global const int* a, global const int* link, global int* out) {
+  int j = get_global_id(0);
+  for (int step = 0; step < 3 && j != -1; ++step) j = link[j];
+  out[get_global_id(0)] = j;
+}
+kernel void wait(global const int* a, global const int* link, volatile global int* out) {
+  const int i = get_global_id(0);
+  while (i > 0 && out[i - 1] == 0) {}
+  out[i] = 1;
+}
+"""
+LINKS = np.where((np.arange(N) % 97 == 96) | (np.arange(N) == N - 1), -1, np.arange(N) + 1)
+ENDS = np.minimum(np.arange(N) // 97 * 97 + 97, N)
+
+
+def linked(kernel, clauses):
+    statements = f"a[i in *] = i + 7  load link  {kernel}(a, link, out) over (n)  store out"
+    program = build_text(job(kernel, clauses, "int a[n], link[n], out[n]", statements), LINKED)
+    return run(program, 3, "--input", write_datasets("in.h5", link=LINKS.astype(np.int32)))
+
+
+def test_a_lookup_outside_its_buffer_drops_both_arms_of_a_clause():
+    clauses = "let j = link[i]  if link[j] != 0 { reads a[i], a[j] } else { reads a[i] }"
+    assert standings(linked("neighbour", clauses).succeeded())["a"] == "reads guarded"
+    tested = "let j = link[i]  reads a[i]  if j >= 0 && link[j] != 0 { reads a[j] }"
+    assert standings(linked("neighbour", tested).succeeded())["a"] == "covered"
+    expected = np.arange(N) + 7 + np.where(LINKS >= 0, LINKS + 7, 0)
+    assert list(read_datasets("job.h5")["out"]) == list(expected)
+
+
+def test_a_load_is_not_guarded_if_a_wrong_value_could_keep_a_loop_going():
+    outcome = linked("walk", "reads link[i .. i + 2], a[*]").succeeded()
+    assert standings(outcome)["link"] == "unguardable"
+    assert list(read_datasets("job.h5")["out"]) == [sum(range(i + 7, ENDS[i] + 7)) for i in range(N)]
+    assert standings(linked("few_links", "reads link[i .. i + 2]").succeeded())["link"] == "reads guarded"
+
+
+def test_a_kernel_that_prints_is_not_guarded():
+    assert linked("show", "reads a[i + 1]").succeeded().stdout == f"{N - 1 + 7}\n"
+
+
+def test_races_does_not_cut_groups_that_wait_for_one_another():
+    outcome = linked("wait", "reads out[i - 1]  writes out[i]  races out").succeeded()
+    assert [one["kernel"] for one in outcome.report["uncut"]] == ["wait"]
 
 
 def moving(kernel, clauses, after="store v"):

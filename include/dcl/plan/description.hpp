@@ -78,16 +78,21 @@ constexpr int global_offset = 12;
 
 enum class passing : std::uint8_t { value, global_pointer, constant_pointer, local_pointer };
 
+/// All but the first are inferred: for a pointer with no clause, for one whose clauses are not
+/// proved, and for one whose clauses would need a guard that it cannot have.
+enum class clause_origin : std::uint8_t { written, inferred, replaced, unguardable };
+
 /// What makes a pointer's clauses safe to rely on. Written ones with no guard have been proved to
 /// hold all that the kernel touches.
 struct clause_standing {
-  bool is_inferred = false;
+  clause_origin origin = clause_origin::written;
   /// Whether the kernel tests each load, or each store, against the clauses as it runs.
   bool guards_reads = false;
   bool guards_writes = false;
   /// Each store sets whole aligned runs of this many bytes. 0 stands for whole elements.
   std::uint32_t store_bytes = 0;
 
+  [[nodiscard]] bool is_inferred() const { return origin != clause_origin::written; }
   [[nodiscard]] bool is_guarded() const { return guards_reads || guards_writes; }
 };
 

@@ -104,6 +104,11 @@ void executor::hold(const planner::step& needed, const planner::step& current) {
 
 void executor::run(const invocation& current, const planner::step* next) {
   const planner::step& planned = *current.planned;
+  // After a breach, a later kernel could crash or loop on wrong values, and hide the cause.
+  if (was_guarded_) check_promises();
+  was_guarded_ = has_guarded_kernels_ &&
+                 std::ranges::any_of(planned.tasks,
+                                     [](const planner::task& own) { return !own.guarded.empty(); });
   hold(planned, planned);
   if (next != nullptr) hold(*next, planned);
   launch_runner* runner = current.runner;

@@ -90,6 +90,8 @@ private:
   tiled_run tiles_;
   launch_runner* default_runner_ = &tiles_;
   bool has_guarded_kernels_ = false;
+  /// Of the last step.
+  bool was_guarded_ = false;
   /// The runner of the last step, which may be holding launches back.
   launch_runner* last_runner_ = nullptr;
   /// Of the step that is run next.

@@ -17,7 +17,7 @@ namespace {
 std::string warning_of(const clauses::stray_index& stray, const kernel_facts& kernel) {
   return fmt::format(
       "an index buffer gives {}, which is outside '{}', whose extent is {}\n"
-      "The index is dropped. Unless '{}' skips it too, the result is wrong.",
+      "The index is dropped. Unless '{}' skips it too, it goes outside the buffer.",
       stray.index, kernel.parameter_names[stray.parameter], stray.extent, kernel.name);
 }
 
@@ -125,8 +125,7 @@ std::vector<guarded_pointer> launch_planning::guards_for(worker_id worker,
     if (use->writes) made.writable = distribution_of(use->writes, wide, true)->of(worker);
     for (const buffer_use::merged& merge : use->merges)
       unite(made.writable, distribution_of(merge.elements, parts)->of(worker));
-    made.readable = made.writable;
-    if (use->needs) unite(made.readable, distribution_of(use->needs, wide)->of(worker));
+    if (use->needs) made.readable = distribution_of(use->needs, wide)->of(worker);
   }
   return all;
 }
@@ -176,7 +175,7 @@ void launch_planning::check_indices_alone(const std::vector<buffer_use>& uses, w
   const auto is_in_doubt = [&](int index) {
     const clauses::access& touched = analysis_.function().accesses[index];
     const std::optional<int64_t> least = least_harmless_index(touched);
-    const bool may_warn = !job_[request_.kernel].standing_of(touched.parameter).is_inferred &&
+    const bool may_warn = !job_[request_.kernel].standing_of(touched.parameter).is_inferred() &&
                           !job_.strayed.contains({request_.kernel, index});
     return (least || may_warn) &&
            may_stray(analysis_.facts(), touched, least.value_or(clauses::padding_index),
@@ -341,7 +340,7 @@ launch_planning::distribution_ptr launch_planning::inspect(const access_set& set
   }
   for (const auto& [index, stray] : strays.by_access) {
     // An inferred clause may lack the test by which the kernel skips such an index.
-    if (job_[request_.kernel].standing_of(stray.parameter).is_inferred) continue;
+    if (job_[request_.kernel].standing_of(stray.parameter).is_inferred()) continue;
     job_.strayed.emplace(request_.kernel, index);
     others_.warn(stray.where, warning_of(stray, job_[request_.kernel]));
   }
