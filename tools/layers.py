@@ -14,7 +14,9 @@ from pathlib import Path
 FIRST_CELL = re.compile(r"^\|([^|]*)\|", re.MULTILINE)
 FOLDER = re.compile(r"`([\w/]+)/`")
 INCLUDE = re.compile(r'#include "([^"]+)/[^"/]+"')
-LOOSE_TYPE = re.compile(r"^namespace dcl \{\n(?:(?!\} // namespace).*\n)*?(class|struct|enum) ", re.MULTILINE)
+LOOSE_TYPE = re.compile(
+    r"^namespace dcl \{\n(?:(?!\} // namespace).*\n)*?(class|struct|enum) ", re.MULTILINE
+)
 SHARED_BY_ALL = {"core", "include"}
 
 

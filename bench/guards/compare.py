@@ -17,7 +17,9 @@ def compare(runner: Runner, reactions: int, given: argparse.Namespace) -> None:
         for name in sorted(seconds, reverse=repeat % 2 == 1):
             words = [f"{name}_{reactions}", "--fixed-plan"]
             report, sums = runner.run(given.ranks, words, {"n": given.n, "steps": given.steps})
-            if not any(name in one["clauses"] for one in report["pointers"] if one["pointer"] == "from"):
+            if not any(
+                name in one["clauses"] for one in report["pointers"] if one["pointer"] == "from"
+            ):
                 sys.exit(f"error: 'from' is not {name}")
             results.add((sums, report["bytes_sent"]))
             # The first runs fill the driver's cache.

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <fstream>
@@ -105,6 +106,15 @@ bool run(std::vector<std::string> words, const fs::path& directory, const fs::pa
   return WEXITSTATUS(status) == 0;
 }
 
+/// An option with which a failed call may succeed, or "".
+std::string remedy_for(const std::string& log) {
+  // One kernel that launches another must not cost the file its other kernels.
+  if (log.find("requires separate compilation") != std::string::npos) return "-rdc=true";
+  // A module or a conda environment often has a newer GCC than the toolkit takes.
+  const bool has_new_gcc = log.find("unsupported GNU version") != std::string::npos;
+  return has_new_gcc && is_program("/usr/bin/g++") ? "-ccbin=/usr/bin/g++" : "";
+}
+
 /// nvcc writes one file on each line of the rule, after the line for the main file.
 std::vector<std::string> files_in_rule(const std::string& rule, const std::string& toolkit) {
   std::vector<std::string> files;
@@ -169,11 +179,10 @@ compiled compile_with_nvcc(const nvcc& compiler, const unit& source) {
                              folder.path / unit_file});
   while (!run(words, source.directory, folder.path / "log")) {
     const std::string log = text_of("log");
-    // One kernel that launches another must not cost the file its other kernels.
-    if (log.find("requires separate compilation") == std::string::npos ||
-        words.back() == "-rdc=true")
+    const std::string remedy = remedy_for(log);
+    if (remedy.empty() || std::ranges::count(words, remedy) > 0)
       throw compile_errors(errors_in_log(log, source.directory));
-    words.emplace_back("-rdc=true");
+    words.push_back(remedy);
   }
   compiled result{text_of("out.ptx"), files_in_rule(text_of("rule"), compiler.headers)};
   cache.keep(result);

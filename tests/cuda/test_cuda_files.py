@@ -99,10 +99,13 @@ def test_nvcc_runs_again_only_when_something_has_changed():
         dcl("translate", "k.cu", env=compiler).succeeded()
         return len(Path("runs").read_text())
 
-    assert [runs_after("// one"), runs_after("// one"), runs_after("// two")] == [1, 1, 2]
+    # It takes two runs where the gcc on the PATH is too new for it.
+    once = runs_after("// one")
+    assert once in (1, 2)
+    assert [runs_after("// one"), runs_after("// two")] == [once, 2 * once]
     (entry,) = Path("cache/dcl/programs").iterdir()
     entry.write_text(entry.read_text()[:-40])
-    assert runs_after("// two") == 3
+    assert runs_after("// two") == 3 * once
 
 
 @with_each_compiler

@@ -163,7 +163,11 @@ def test_a_false_spec_that_only_the_data_gives_away_stops_the_program():
         ("kernel place per item (i) {", 2, "flat.dcl:1:"),
         ("let a = b", 2, "unknown name 'b'"),
         ("kernel place per item (i) { reads at[i, 0], a[*] }", 1, "buffers are flat"),
-        ("kernel place per item (i) { reads at[i], at[1 / (i - i)]  scatters a[*] }", 2, "flat.dcl:1:"),
+        (
+            "kernel place per item (i) { reads at[i], at[1 / (i - i)]  scatters a[*] }",
+            2,
+            "flat.dcl:1:",
+        ),
     ],
 )
 def test_a_bad_spec_is_an_error_at_its_place(text, code, phrase):

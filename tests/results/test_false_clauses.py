@@ -182,8 +182,13 @@ def test_a_lookup_outside_its_buffer_drops_both_arms_of_a_clause():
 def test_a_load_is_not_guarded_if_a_wrong_value_could_keep_a_loop_going():
     outcome = linked("walk", "reads link[i .. i + 2], a[*]").succeeded()
     assert standings(outcome)["link"] == "unguardable"
-    assert list(read_datasets("job.h5")["out"]) == [sum(range(i + 7, ENDS[i] + 7)) for i in range(N)]
-    assert standings(linked("few_links", "reads link[i .. i + 2]").succeeded())["link"] == "reads guarded"
+    assert list(read_datasets("job.h5")["out"]) == [
+        sum(range(i + 7, ENDS[i] + 7)) for i in range(N)
+    ]
+    assert (
+        standings(linked("few_links", "reads link[i .. i + 2]").succeeded())["link"]
+        == "reads guarded"
+    )
 
 
 def test_a_kernel_that_prints_is_not_guarded():
@@ -200,7 +205,9 @@ def moving(kernel, clauses, after="store v"):
     statements = f"""load speed  u[i in *] = i % 17
   for s in 1..4 {{ {kernel}(u, speed, v, n) over (n)  swap u, v }}
   swap u, v  {after}"""
-    spec = job(kernel, f"reads speed[i]  {clauses}", "int u[n], v[n]  buffer float speed[n]", statements)
+    spec = job(
+        kernel, f"reads speed[i]  {clauses}", "int u[n], v[n]  buffer float speed[n]", statements
+    )
     return build_text(spec, KERNELS)
 
 
@@ -214,7 +221,9 @@ def speeds(usual, **others):
 UPWIND = "reads u[i - 1 .. i + 1]  overwrites v[i]"
 
 
-@pytest.mark.parametrize("mode", sweep([{}, modes.MODES[1]], [modes.ALWAYS_BALANCED, *modes.MODES[2:]]))
+@pytest.mark.parametrize(
+    "mode", sweep([{}, modes.MODES[1]], [modes.ALWAYS_BALANCED, *modes.MODES[2:]])
+)
 def test_a_guarded_clause_that_holds_changes_nothing(mode):
     outcome = run(moving("upwind", UPWIND), 3, *speeds(1.5), "--strict", env=mode).succeeded()
     expected = START
@@ -351,8 +360,12 @@ def test_a_cuda_kernel_is_guarded_and_named_by_its_own_line():
 
 
 def painting(kernel, element, clauses, first, last, after):
-    statements = f"colour[0] = {first}  colour[n - 1] = {last}  {kernel}(colour, v) over (n)  {after}"
-    spec = job(kernel, f"reads colour[i]  {clauses}", f"int colour[n]  buffer {element} v[n]", statements)
+    statements = (
+        f"colour[0] = {first}  colour[n - 1] = {last}  {kernel}(colour, v) over (n)  {after}"
+    )
+    spec = job(
+        kernel, f"reads colour[i]  {clauses}", f"int colour[n]  buffer {element} v[n]", statements
+    )
     return build_text(spec, KERNELS)
 
 

@@ -151,7 +151,9 @@ def main() -> int:
     batches = [numbers[at : at + JOBS_OF_SPEC] for at in range(0, len(numbers), JOBS_OF_SPEC)]
     counts = collections.Counter(passed=0, failed=0)
     with multiprocessing.get_context("spawn").Pool(asked.workers) as pool:
-        for more in pool.imap_unordered(partial(check_jobs, devices=asked.devices, is_false=asked.false), batches):
+        for more in pool.imap_unordered(
+            partial(check_jobs, devices=asked.devices, is_false=asked.false), batches
+        ):
             counts.update(more)
             print(dict(counts), file=sys.stderr, flush=True)
     print(f"{counts['passed']} passed, {counts['failed']} failed")

@@ -70,7 +70,9 @@ class RandomSpec:
         self.body = joined([*parts, *map(self.store, ["a", "b", "c", "f", "g", "p", "bins"])])
         written = [k for k in self.launched if not KERNELS[k].is_inferred or roll.random() < 0.5]
         declared = {name: KERNELS[name].declaration for name in written}
-        for name in roll.sample(list(self.launched), min(len(self.launched), 3)) if is_false else ():
+        for name in (
+            roll.sample(list(self.launched), min(len(self.launched), 3)) if is_false else ()
+        ):
             declared[name] = falsified(KERNELS[name].declaration, roll)
         functions = "".join(f"kernel {name} {text}\n" for name, text in declared.items())
         self.text = (
