@@ -1,5 +1,6 @@
 #include "compiler/infer/review.hpp"
 
+#include "compiler/infer/buffer_uses.hpp"
 #include "compiler/infer/function_text.hpp"
 
 namespace dcl::infer {
@@ -7,11 +8,14 @@ namespace {
 
 /// Where ids and arguments decide what is touched, the inferred clauses are as close as any, and
 /// cost the kernel nothing. A guard is for what only the data can tell.
+bool needs_guard(const pointer_audit& audited, std::size_t parameter, const review_inputs& given) {
+  return !audited.is_refuted && !given.refuted.contains(parameter) && audited.is_in_doubt() &&
+         !(audited.is_regular && given.replacement_for(parameter).why_wide.empty());
+}
+
 bool gives_way(const pointer_audit& audited, std::size_t parameter, const review_inputs& given) {
-  return audited.is_refuted ||
-         (audited.is_in_doubt() &&
-          (!given.guardable.contains(parameter) ||
-           (audited.is_regular && given.replacement_for(parameter).why_wide.empty())));
+  return needs_guard(audited, parameter, given) ? !given.guardable.contains(parameter)
+                                                : audited.is_refuted || audited.is_in_doubt();
 }
 
 /// A clause that goes takes its reads of index buffers with it, so those are audited again.
@@ -30,26 +34,22 @@ function_audit settled_audit(const review_inputs& given, std::set<std::size_t>& 
 
 void replace(std::size_t parameter, const review_inputs& given, const pointer_audit& audited,
              reviewed_kernel& made) {
-  const bool has_clauses =
-      std::ranges::count(given.written.clauses, parameter, &written_clause::parameter) > 0;
-  const bool needs_guard =
-      !audited.is_refuted && !given.refuted.contains(parameter) &&
-      !(audited.is_regular && given.replacement_for(parameter).why_wide.empty());
-  made.standings[parameter].origin = !has_clauses  ? clause_origin::inferred
-                                     : needs_guard ? clause_origin::unguardable
-                                                   : clause_origin::replaced;
-  made.changes.dropped.insert(given.kernel.kernel.parameters[parameter].name);
+  clause_origin& origin = made.standings[parameter].origin;
+  origin = std::ranges::count(given.written.clauses, parameter, &written_clause::parameter) == 0
+               ? clause_origin::inferred
+           : needs_guard(audited, parameter, given) ? clause_origin::unguardable
+                                                    : clause_origin::replaced;
   const replacement& inferred = given.replacement_for(parameter);
+  made.changes.dropped.insert(given.kernel.kernel.parameters[parameter].name);
   made.changes.added += inferred.statements + "\n";
-  if (made.changes.stays_whole) return;
-  made.changes.stays_whole = !audited.talk.empty();
-  if (made.changes.stays_whole || made.reason.empty())
-    made.reason = made.changes.stays_whole
-                      ? audited.talk
-                      : inferred.why_wide +
-                            (has_clauses && needs_guard && !inferred.why_wide.empty()
-                                 ? ". Its written clauses are not proved, and cannot be guarded"
-                                 : "");
+  if (!audited.talk.empty() && !made.changes.stays_whole) {
+    made.changes.stays_whole = true;
+    made.reason = audited.talk;
+  } else if (made.reason.empty() && plain_word_for(given.summary, parameter) == "writes") {
+    made.reason = inferred.why_wide;
+    if (!made.reason.empty() && origin == clause_origin::unguardable)
+      made.reason += ". Its written clauses are not proved, and cannot be guarded";
+  }
 }
 
 reviewed_kernel unchanged(const function_audit& audited) {

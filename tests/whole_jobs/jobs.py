@@ -3,7 +3,7 @@
     python3 -m tests.whole_jobs.jobs [--devices gpu] [--workers N] [--false] FIRST COUNT
 
 A job's number decides all about it. Five in a row share a spec, and differ in their data, sizes,
-ranks, devices and checkpoints. With --false, some clauses are wrong, and a job may also stop on that.
+ranks, devices and checkpoints. With --false, some clauses are wrong, and a guard may stop it.
 """
 
 import argparse
