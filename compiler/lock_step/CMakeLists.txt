@@ -1,4 +1,4 @@
-dcl_add_library(dcl_warps UNOPTIMISED loop_order.cpp slice_values.cpp unordered_accesses.cpp
+dcl_add_library(dcl_lock_step UNOPTIMISED loop_order.cpp slice_values.cpp unordered_accesses.cpp
   write_slice.cpp)
-target_include_directories(dcl_warps SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(dcl_warps PRIVATE dcl_accesses dcl_ir LLVM)
+target_include_directories(dcl_lock_step SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(dcl_lock_step PRIVATE dcl_accesses dcl_ir LLVM)
