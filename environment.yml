@@ -3,6 +3,8 @@
 name: dcl
 channels:
   - conda-forge
+  # Packages from other channels would not go with these.
+  - nodefaults
 dependencies:
   - gxx
   - binutils
