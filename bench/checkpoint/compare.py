@@ -41,7 +41,10 @@ class Bench:
     def mpirun(
         self, *command: object, code: int = 0, stop_when: Callable[[], bool] | None = None
     ) -> str:
-        words = ["mpirun", "-n", str(self.ranks), *map(str, command)]
+        # The signal goes to a rank, since Hydra may exit with 0 once it has forwarded one.
+        a_rank = self.folder / "pid"
+        leaving_pid = ["sh", "-c", 'echo $$ >"$0.$$"; mv "$0.$$" "$0"; exec "$@"', a_rank]
+        words = ["mpirun", "-n", *map(str, [self.ranks, *leaving_pid, *command])]
         log = self.folder / "log"
         env = {**MPIRUN_DEFAULTS, **os.environ}
         with (
@@ -53,7 +56,8 @@ class Bench:
             if stop_when:
                 while process.poll() is None and not stop_when():
                     time.sleep(0.01)
-                process.send_signal(signal.SIGUSR1)
+                if process.poll() is None:
+                    os.kill(int(a_rank.read_text()), signal.SIGUSR1)
         if process.returncode != code:
             sys.exit(f"{' '.join(words)} ended with {process.returncode}:\n{log.read_text()}")
         return log.read_text()
