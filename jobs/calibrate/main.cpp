@@ -8,6 +8,7 @@
 #include "core/errors.hpp"
 #include "jobs/calibrate/probes.hpp"
 #include "runtime/execution/executor/device_table.hpp"
+#include "runtime/files/io/hdf5_lifetime.hpp"
 #include "runtime/files/io/staged_file.hpp"
 #include "runtime/files/io/unfinished_files.hpp"
 #include "runtime/models/energy/fit.hpp"
@@ -175,6 +176,7 @@ void calibrate(comm::network& ranks, const request& asked) {
 int main(int argc, char** argv) {
   using namespace dcl;
   comm::before_ending_job = io::remove_unfinished_files;
+  io::start_hdf5_before_mpi();
   comm::network ranks;
   // Most ranks rest for minutes, while one measures its device.
   ranks.limit_stalls({.patience = 3600});

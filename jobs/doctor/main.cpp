@@ -1,5 +1,6 @@
 // The program behind `dcl doctor`. Its arguments are "node" or "allocation", and a folder.
 #include "jobs/doctor/checks.hpp"
+#include "runtime/files/io/hdf5_lifetime.hpp"
 #include "runtime/files/io/unfinished_files.hpp"
 
 int main(int argc, char** argv) {
@@ -12,6 +13,7 @@ int main(int argc, char** argv) {
     return found.code;
   }
   comm::before_ending_job = io::remove_unfinished_files;
+  io::start_hdf5_before_mpi();
   comm::network ranks;
   try {
     doctor::check_allocation(found, ranks, argv[2]);

@@ -8,6 +8,7 @@
 #include "jobs/program/program.hpp"
 #include "jobs/program/signals.hpp"
 #include "jobs/program/witness.hpp"
+#include "runtime/files/io/hdf5_lifetime.hpp"
 #include "runtime/platform/node/kernel_stacks.hpp"
 
 namespace dcl {
@@ -56,6 +57,7 @@ int run_job(int argc, char** argv, const job_description& description, void (*pl
   program::listen_for_signals(!options.settings.checkpoints.folder.empty());
   options.settings.checkpoints.is_asked_to_stop = program::is_asked_to_stop;
   node::run_on_large_stack([&] {
+    io::start_hdf5_before_mpi();
     comm::network ranks;
     program::end_rank_if_stuck(program::stall_limits_of(options.settings));
     program::program(ranks, description, std::move(options), no_part).run(plan, bad_options);

@@ -1,6 +1,7 @@
 // A library to preload. A rank that gets through MPI_Finalize leaves the file finalised-RANK, with
 // the number of large messages that it has sent. FINALISING may be "crashes" or "hangs". A rank
-// with LAGS set sees each reduction end late, and leaves "open-RANK" if it gives one up.
+// with LAGS set sees each reduction end late, and leaves "open-RANK" if it gives one up. One
+// that closes a file while it finalises leaves "closing-0".
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
@@ -48,7 +49,15 @@ static void leave_note(const char* what, int rank) {
   fclose(note);
 }
 
+static int is_finalising;
+
+int MPI_File_close(MPI_File* file) {
+  if (is_finalising) leave_note("closing", 0);
+  return PMPI_File_close(file);
+}
+
 int MPI_Finalize(void) {
+  is_finalising = 1;
   const char* fault = getenv("FINALISING");
   if (fault != NULL && strcmp(fault, "crashes") == 0) raise(SIGSEGV);
   while (fault != NULL) pause();

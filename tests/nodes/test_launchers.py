@@ -54,6 +54,7 @@ def test_every_rank_finalises_and_then_exits_with_the_jobs_code(options, code):
     stderr, codes = watched(*options)
     assert codes == [code] * 3, stderr
     sent = [int(Path(f"finalised-{rank}").read_text()) for rank in range(3)]
+    assert not Path("closing-0").exists()
     if code == 75:
         # Every exchange that one rank has begun is joined by the others.
         assert sent[0] == sent[2] == sent[1] / 2 > 0

@@ -1,5 +1,7 @@
 #include "runtime/files/io/hdf5.hpp"
 
+#include "runtime/files/io/hdf5_lifetime.hpp"
+
 namespace dcl::io {
 namespace {
 
@@ -38,6 +40,11 @@ herr_t note_reason(hid_t stack, void* /*unused*/) {
 }
 
 } // namespace
+
+void start_hdf5_before_mpi() {
+  H5dont_atexit();
+  H5open();
+}
 
 std::string hdf5_reason() {
   std::string reason = last_reason;
