@@ -53,11 +53,12 @@ void add_kernel(job_description& job, const char* name, std::size_t source,
 }
 
 void add_analyses(job_description& job, bool takes_turns, std::string_view local_slice,
-                  std::string_view sure_accesses) {
+                  std::string_view sure_accesses, std::string_view pointer_slices) {
   kernel_description& kernel = job.kernels.back();
   kernel.takes_turns = takes_turns;
   kernel.local_slice = local_slice;
   kernel.sure_accesses = sure_accesses;
+  kernel.pointer_slices = pointer_slices;
 }
 
 void add_kernel_parameter(job_description& job, const char* name, passing passed, const type& of,

@@ -1,6 +1,7 @@
 // The sizes of a launch, and boxes of its work-groups.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "core/span.hpp"
@@ -25,13 +26,29 @@ struct geometry {
 
 /// A box of work-groups. Without a local size, each work-item is a group.
 struct group_box {
+  /// A part of a cyclic cut comes again every `period` groups along one dimension, up to `end`.
+  struct repetition {
+    int dimension = 0;
+    /// 0 for a plain box.
+    int64_t period = 0;
+    int64_t end = 0;
+    friend bool operator==(const repetition&, const repetition&) = default;
+  };
+
   std::array<span, 3> along{};
+  repetition cycle{};
 
   static group_box whole(const geometry& of) {
     return {{span{0, of.groups(0)}, span{0, of.groups(1)}, span{0, of.groups(2)}}};
   }
   [[nodiscard]] int64_t count() const {
-    return along[0].size() * along[1].size() * along[2].size();
+    triple counts{along[0].size(), along[1].size(), along[2].size()};
+    if (cycle.period > 0) {
+      int64_t& block = counts[cycle.dimension];
+      const int64_t reach = cycle.end - along[cycle.dimension].begin;
+      block = reach / cycle.period * block + std::min(reach % cycle.period, block);
+    }
+    return counts[0] * counts[1] * counts[2];
   }
   [[nodiscard]] bool empty() const { return count() == 0; }
   friend bool operator==(const group_box&, const group_box&) = default;

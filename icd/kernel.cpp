@@ -31,8 +31,8 @@ cl_kernel create_kernel(cl_program handle, const char* name) {
   const auto found = std::ranges::find(built->kernels, name, &to_compiler::kernel_outline::name);
   require(found != built->kernels.end(), CL_INVALID_KERNEL_NAME);
   const std::shared_ptr<kernel> made = kernel_of(owner, built, found - built->kernels.begin());
-  // A kernel that is asked for by name will be launched, and that launch may be timed.
-  built->prepared(made->index, false);
+  // A kernel that is asked for by name is likely to be launched.
+  built->prepare_ahead(made->index);
   return publish(made);
 }
 

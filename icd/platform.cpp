@@ -31,7 +31,9 @@ info platform_info(cl_platform_id platform, cl_platform_info name) {
 void list_devices(cl_platform_id platform, cl_device_type types, cl_uint room, cl_device_id* to,
                   cl_uint* count) {
   check_platform(platform);
-  require(types == CL_DEVICE_TYPE_ALL || (types != 0 && types < 2 * CL_DEVICE_TYPE_CUSTOM),
+  // A program that keeps CL_DEVICE_TYPE_ALL in an `int` passes 64 ones.
+  require(static_cast<std::uint32_t>(types) == CL_DEVICE_TYPE_ALL ||
+              (types != 0 && types < 2 * CL_DEVICE_TYPE_CUSTOM),
           CL_INVALID_DEVICE_TYPE);
   const bool is_found = cluster::if_any() != nullptr && cluster::get().is_among(types);
   list_one(is_found ? cluster::device() : nullptr, room, to, count);

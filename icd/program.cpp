@@ -1,6 +1,10 @@
 // Making programs, and asking about them.
 #include "icd/program.hpp"
 
+#include <semaphore>
+#include <thread>
+
+#include "icd/callback_thread.hpp"
 #include "icd/cluster.hpp"
 
 namespace dcl::icd {
@@ -98,19 +102,43 @@ info build_info(cl_program handle, cl_device_id device, cl_program_build_info na
   }
 }
 
+/// Empty if the compiler has ended with no answer, even when asked for no analysis.
+std::optional<to_compiler::prepared> analysed(to_compiler::prepare request) {
+  if (std::optional<to_compiler::prepared> answer = cluster::get().compile(request)) return answer;
+  request.analyses = false;
+  return cluster::get().compile(request);
+}
+
 } // namespace
+
+void executable::prepare_ahead(std::size_t kernel) {
+  const std::lock_guard lock(mutex_);
+  if (prepared_.contains({kernel, false}) || under_way_.contains(kernel)) return;
+  const auto analysis =
+      std::make_shared<std::packaged_task<std::optional<to_compiler::prepared>()>>(
+          [request = to_compiler::prepare{resolved_, kernels[kernel].name}] {
+            return analysed(request);
+          });
+  under_way_[kernel] = analysis->get_future();
+  // Each analysis is a process, of which there should be no more than there are cores.
+  static auto* const free_cores =
+      new std::counting_semaphore<>(std::max(std::thread::hardware_concurrency(), 1U));
+  free_cores->acquire();
+  start_quiet_thread([analysis] {
+    (*analysis)();
+    free_cores->release();
+  });
+}
 
 const executable::prepared_kernel& executable::prepared(std::size_t kernel, bool has_offset) {
   const std::lock_guard lock(mutex_);
   if (const auto known = prepared_.find({kernel, has_offset}); known != prepared_.end())
     return known->second;
   cluster& ranks = cluster::get();
-  const auto ask = [&](bool analyses) {
-    return ranks.compile(
-        to_compiler::prepare{resolved_, kernels[kernel].name, has_offset, analyses});
-  };
-  std::optional<to_compiler::prepared> answer = ask(true);
-  if (!answer) answer = ask(false);
+  const std::optional<to_compiler::prepared> answer =
+      !has_offset && under_way_.contains(kernel)
+          ? under_way_.extract(kernel).mapped().get()
+          : analysed({resolved_, kernels[kernel].name, has_offset});
   require(answer.has_value(), CL_OUT_OF_RESOURCES);
   const auto id = ranks.new_id<to_ranks::kernel_id>();
   ranks.commands.post([added = to_ranks::add_kernel{id, answer->key, answer->kernel}](

@@ -1,6 +1,7 @@
 // OpenCL's program objects, and what building one gives.
 #pragma once
 
+#include <future>
 #include <mutex>
 
 #include "icd/event.hpp"
@@ -26,7 +27,9 @@ public:
   [[nodiscard]] bool can_run(std::size_t kernel) const {
     return !kernels[kernel].takes_images && limits[kernel].widest_group > 0;
   }
-  /// The first call for a kernel has its meta-function inferred.
+  /// Has the kernel analysed while the host program goes on, as if for launches with no offset.
+  void prepare_ahead(std::size_t kernel);
+  /// It waits for the kernel's analysis, and starts that if need be.
   const prepared_kernel& prepared(std::size_t kernel, bool has_offset);
 
   const std::vector<to_compiler::kernel_outline> kernels;
@@ -35,6 +38,7 @@ public:
 private:
   to_compiler::resolved_text resolved_;
   std::mutex mutex_;
+  std::map<std::size_t, std::future<std::optional<to_compiler::prepared>>> under_way_;
   std::map<std::pair<std::size_t, bool>, prepared_kernel> prepared_;
 };
 

@@ -76,9 +76,16 @@ private:
     const clang::CXXRecordDecl* record = plain->getAsCXXRecordDecl();
     if (record == nullptr) return twice(number(plain));
     if (record->isInvalidDecl()) throw input_error("Clang cannot read its definition");
-    if (record->isUnion()) throw input_error("a union has no one layout for files and arguments");
     if (record->isDynamicClass()) throw input_error("it has virtual functions or bases");
     const std::string name = plain.getAsString(as_written(tree_));
+    if (record->isUnion()) {
+      const std::size_t pointers_before = pointers_.size();
+      for (const clang::FieldDecl* member : record->fields())
+        read(tree_.getBaseElementType(member->getType()), path, depth + 1);
+      if (pointers_.size() > pointers_before) throw input_error("it is a union with a pointer");
+      return twice(
+          base::union_type(name, bytes_of(plain), tree_.getTypeAlignInChars(plain).getQuantity()));
+    }
     if (const auto vector = vector_types().find(name);
         vector != vector_types().end() && vector->second.bytes == bytes_of(plain) &&
         tree_.getSourceManager().isInSystemHeader(record->getLocation()))

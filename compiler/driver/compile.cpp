@@ -7,6 +7,7 @@
 
 #include "compiler/cuda/cuda_source.hpp"
 #include "compiler/driver/guarded_source.hpp"
+#include "compiler/driver/launch_analyses.hpp"
 #include "compiler/driver/opencl_forms.hpp"
 #include "compiler/driver/other_forms.hpp"
 #include "compiler/edits/kernel_source.hpp"
@@ -134,7 +135,7 @@ private:
       if (verifies) break;
       make_other_forms(kernel, sources_.descriptions[kernel.source], sources_.texts[kernel.source],
                        request_.purpose == compile_purpose::study);
-      kernel.sure_accesses = analysis.sure_accesses_of(kernel);
+      add_launch_analyses(kernel, sources_.descriptions[kernel.source], analysis);
     }
     if (verifies) {
       instrument::instrument_kernels(

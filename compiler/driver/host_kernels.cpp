@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "compiler/driver/guarded_source.hpp"
+#include "compiler/driver/launch_analyses.hpp"
 #include "compiler/driver/opencl_forms.hpp"
 #include "compiler/driver/other_forms.hpp"
 #include "compiler/infer/completion.hpp"
@@ -46,7 +47,7 @@ host_kernel analyse_host_kernel(const edits::kernel_source& source, const std::s
                                  {.with_offsets = with_offsets}, check, no_warnings);
   add_guarded_text(sources.front(), texts.front().plain, kernels);
   host_kernel made{sources.front(), kernels.front()};
-  made.described.sure_accesses = analysis.sure_accesses_of(made.described);
+  add_launch_analyses(made.described, made.source, analysis);
   if (!spec.description.kernels.empty()) made.declarations = std::move(spec.declarations);
   return made;
 }

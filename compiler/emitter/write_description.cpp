@@ -87,8 +87,9 @@ std::string write_kernel(const kernel_description& kernel) {
   const auto bytes = [](const std::string& all) {
     return fmt::format("{{{}, {}}}", base::c_string(all), all.size());
   };
-  text += fmt::format("  add_analyses(job, {}, {}, {});\n", kernel.takes_turns,
-                      bytes(kernel.local_slice), bytes(kernel.sure_accesses));
+  text += fmt::format("  add_analyses(job, {}, {}, {}, {});\n", kernel.takes_turns,
+                      bytes(kernel.local_slice), bytes(kernel.sure_accesses),
+                      bytes(kernel.pointer_slices));
   if (kernel.variants) text += write_variants(*kernel.variants);
   if (kernel.instrumented)
     text += write_instrumented(*kernel.instrumented, "job.kernels.back().instrumented");

@@ -98,13 +98,16 @@ struct inference::state {
   std::map<std::string, const checked::statement*> written{};
   std::map<std::size_t, accesses::source_ir> translations{};
 
-  kernel_summary summarise(launches& kernel, detail wanted = detail::none) {
-    const std::size_t source = kernel.kernel.source;
-    if (!is_cuda(sources[source].name))
-      return infer::summarise(texts[source], false, kernel, wanted);
+  const accesses::source_ir& readable(std::size_t source) {
+    if (!is_cuda(sources[source].name)) return texts[source];
     if (!translations.contains(source))
       translations.emplace(source, readable_translation(texts[source].plain));
-    return infer::summarise(translations.at(source), true, kernel, wanted);
+    return translations.at(source);
+  }
+
+  kernel_summary summarise(launches& kernel, detail wanted = detail::none) {
+    const std::size_t source = kernel.kernel.source;
+    return infer::summarise(readable(source), is_cuda(sources[source].name), kernel, wanted);
   }
 
   const checked::kernel& function_of(const kernel_description& kernel) const {
@@ -204,6 +207,10 @@ std::map<std::string, std::string> inference::corrections_for(const kernel_descr
       corrections[kernel.parameters[p].name] = all[p].statements;
   }
   return corrections;
+}
+
+const accesses::source_ir& inference::readable_source_of(const kernel_description& kernel) {
+  return state_->readable(kernel.source);
 }
 
 std::string inference::sure_accesses_of(const kernel_description& kernel) {

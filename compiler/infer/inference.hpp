@@ -48,6 +48,8 @@ public:
   /// By pointer, statements to put in place of its clauses in the written meta-function. Empty if
   /// there is none, or if the analysis fails.
   std::map<std::string, std::string> corrections_for(const kernel_description& kernel);
+  /// The kernel's source in the form that analyses of its addresses read.
+  const accesses::source_ir& readable_source_of(const kernel_description& kernel);
   /// As `kernel_description::sure_accesses`. They hold for any launch.
   std::string sure_accesses_of(const kernel_description& kernel);
   /// For a kernel with a written meta-function. Warns where that is sure to be too narrow. Empty if

@@ -21,11 +21,9 @@ public:
   type read(clang::QualType given, int depth = 0) {
     base::check_type_size(++parts_, depth);
     const clang::QualType plain = given.getCanonicalType();
-    if (plain->isUnionType())
-      throw input_error("a union has no one layout for files and arguments");
     if (plain->isPointerType())
       throw input_error("a pointer in memory means nothing on another device");
-    if (plain->isBooleanType()) throw input_error("bool has no fixed size in OpenCL");
+    if (plain->isBooleanType()) return scalar_type(scalar::u8);
     if (plain->isImageType() || plain->isSamplerT())
       throw input_error("images and samplers are not supported");
     if (plain->isIncompleteType()) throw input_error("its size is not known");
@@ -57,6 +55,10 @@ private:
     layout.name = alias != nullptr ? alias->getNameAsString() : record.getNameAsString();
     if (layout.name.empty()) layout.name = "struct";
     layout.bytes = bytes_of(tree_.getRecordType(&record));
+    if (record.isUnion() && layout.bytes > 0) {
+      const clang::CharUnits alignment = tree_.getTypeAlignInChars(tree_.getRecordType(&record));
+      return base::union_type(layout.name, layout.bytes, alignment.getQuantity());
+    }
     for (const clang::FieldDecl* declared : record.fields()) {
       field member{declared->getNameAsString(), tree_.getFieldOffset(declared) / CHAR_BIT, {}, {}};
       clang::QualType element = declared->getType();
@@ -65,7 +67,7 @@ private:
         element = array->getElementType();
       }
       member.of = read(element, depth + 1);
-      if (member.name.empty()) throw input_error("it has a field with no name");
+      if (member.name.empty()) member.name = fmt::format("unnamed{}", layout.fields.size());
       if (dsl::leaf_count(member) == 0)
         throw input_error(fmt::format("its array '{}' is empty", member.name));
       layout.fields.push_back(std::move(member));

@@ -8,5 +8,5 @@ dcl_add_sources(dcl_ptx UNOPTIMISED barrier_shapes.cpp careful_forms.cpp diverge
   infer_arguments.cpp lower_sync_points.cpp provenance.cpp resolve_memory.cpp translate.cpp windows.cpp
   write_access.cpp)
 target_include_directories(dcl_ptx SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(dcl_ptx PUBLIC dcl_dsl PRIVATE dcl_ir dcl_lock_step LLVM)
+target_link_libraries(dcl_ptx PUBLIC dcl_dsl PRIVATE dcl_ir dcl_lock_step dcl_slicing LLVM)
 target_compile_options(dcl_ptx PRIVATE -O1)

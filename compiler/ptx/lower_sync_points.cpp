@@ -6,11 +6,11 @@
 #include <llvm/IR/Dominators.h>
 
 #include "compiler/ir/passes.hpp"
-#include "compiler/lock_step/loop_order.hpp"
 #include "compiler/ptx/barrier_shapes.hpp"
 #include "compiler/ptx/divergence.hpp"
 #include "compiler/ptx/placeholders.hpp"
 #include "compiler/ptx/support_warps.hpp"
+#include "compiler/slicing/loop_order.hpp"
 #include "core/edited_kernels.hpp"
 
 namespace dcl::ptx {
@@ -70,7 +70,7 @@ std::vector<llvm::CallInst*> sync_points_in_order(llvm::Function& kernel, lifted
   }
 
   std::vector<llvm::CallInst*> calls;
-  for (llvm::BasicBlock* block : lock_step::in_loop_order(kernel, loops)) {
+  for (llvm::BasicBlock* block : slicing::in_loop_order(kernel, loops)) {
     for (llvm::Instruction& one : *block) {
       if (is_call_of(&one, sync_point_placeholder))
         calls.push_back(llvm::cast<llvm::CallInst>(&one));

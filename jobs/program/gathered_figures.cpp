@@ -35,7 +35,7 @@ namespace dcl::setup {
 auto members_of(run_figures& whole) {
   return std::tie(whole.seconds, whole.own, whole.checkpoints, whole.device_names, whole.by_device,
                   whole.background, whole.progress, whole.counters, whole.forms, whole.energy,
-                  whole.activity);
+                  whole.activity, whole.memory_excess);
 }
 
 } // namespace dcl::setup

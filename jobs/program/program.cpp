@@ -153,6 +153,7 @@ void program::conclude(const std::vector<setup::run_figures>& figures) {
   if (has_run) {
     if (options_.settings.mode != setup::run_mode::verify)
       console_.inform(closing_summary(figures));
+    if (options_.quiet && options_.settings.strict) console_.warn(memory_note(figures));
   } else {
     console_.warn(
         fmt::format("dcl: the job has already finished{}\nTo run it afresh, remove {}.\n",

@@ -45,6 +45,7 @@ json rank_json(const setup::run_figures& rank) {
   }
   return {{"devices", rank.device_names},
           {"peak_device_bytes", rank.own.peak_device_bytes},
+          {"memory_excess", rank.memory_excess.empty() ? nullptr : json(rank.memory_excess)},
           {"busy_seconds", rank.own.busy_seconds},
           {"wait_seconds", rank.activity.wait_seconds},
           {"io_seconds", rank.activity.io_seconds},
@@ -168,6 +169,14 @@ std::string report_json(const job_description& job, const setup::job_settings& s
   return json_text(std::move(report));
 }
 
+std::string memory_note(const std::vector<setup::run_figures>& ranks) {
+  const auto worst = std::ranges::max_element(ranks, {}, [](const setup::run_figures& rank) {
+    return rank.memory_excess.empty() ? 0 : rank.own.peak_device_bytes;
+  });
+  if (worst->memory_excess.empty()) return "";
+  return fmt::format("dcl: rank {} {}\n", worst - ranks.begin(), worst->memory_excess);
+}
+
 std::string closing_summary(const std::vector<setup::run_figures>& ranks) {
   const totals all(ranks);
   const setup::run_figures& first = ranks.front();
@@ -181,6 +190,7 @@ std::string closing_summary(const std::vector<setup::run_figures>& ranks) {
       byte_size(static_cast<double>(all.bytes_sent)),
       byte_size(static_cast<double>(all.most_bytes_held)),
       std::min(100.0, 100 * all.busy_seconds / (all.seconds * static_cast<double>(all.devices))));
+  text += memory_note(ranks);
   if (!all.checkpoints.empty()) {
     double paused = 0;
     for (const setup::run_figures::saved& checkpoint : all.checkpoints)

@@ -18,4 +18,7 @@ std::string report_json(const job_description& job, const setup::job_settings& s
 double seconds_of(const std::vector<setup::run_figures>& ranks);
 std::string closing_summary(const std::vector<setup::run_figures>& ranks);
 
+/// A line on the rank that held the most, if that was far more than its share. Otherwise "".
+std::string memory_note(const std::vector<setup::run_figures>& ranks);
+
 } // namespace dcl::program

@@ -30,9 +30,9 @@ inline auto members_of(kernel_parameter& whole) {
 /// Nothing is verified under `dcl exec`.
 inline auto members_of(kernel_description& whole) {
   auto& [name, source, parameters, local_size, operations, is_repeatable, inference, instrumented,
-         variants, takes_turns, local_slice, sure_accesses] = whole;
+         variants, takes_turns, local_slice, sure_accesses, pointer_slices] = whole;
   return std::tie(name, source, parameters, local_size, operations, is_repeatable, inference,
-                  variants, takes_turns, local_slice, sure_accesses);
+                  variants, takes_turns, local_slice, sure_accesses, pointer_slices);
 }
 
 inline auto members_of(kernel_variant& whole) {

@@ -27,7 +27,7 @@ void add_kernel(job_description& job, const char* name, std::size_t source,
 
 /// These three add to the last kernel.
 void add_analyses(job_description& job, bool takes_turns, std::string_view local_slice,
-                  std::string_view sure_accesses);
+                  std::string_view sure_accesses, std::string_view pointer_slices);
 void add_kernel_parameter(job_description& job, const char* name, passing passed, const type& of,
                           bool read_only, clause_standing clauses);
 /// As in `kernel_variant`.

@@ -130,10 +130,11 @@ struct kernel_description {
   std::shared_ptr<const kernel_variants> variants{};
   /// Whether its source has a form for PoCL, which cannot be trusted with its barriers as written.
   bool takes_turns = false;
-  /// These two are archives of the types with their names, or empty. The first is there if the
+  /// These three are archives of the types with their names, or empty. The first is there if the
   /// source has a form that keeps warps in lock step.
   std::string local_slice{};
   std::string sure_accesses{};
+  std::string pointer_slices{};
 };
 
 struct job_description {

@@ -60,7 +60,7 @@ executor::executor(comm::transport& ranks, const executor& other)
       workers_(workers_beside(other.workers_, ranks.recorded)),
       lists_(target_of(devices_, settings_, agreed_)),
       tiles_(workers_, 0) {
-  agreed_.halos = {.limits = agreed_.halos.limits};
+  agreed_.halos = {.allows_cyclic_cuts = false, .limits = agreed_.halos.limits};
   agreed_.tunes_halos = settings_.forms.specialises = false;
 }
 

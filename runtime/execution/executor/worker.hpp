@@ -42,6 +42,8 @@ public:
   [[nodiscard]] double fullness();
   [[nodiscard]] int64_t peak_bytes() const { return device.memory->peak_bytes; }
 
+  [[nodiscard]] const planner::storage_sizing::peak_figures& peak() const { return sizing_.peak(); }
+
   /// Among the rank's workers.
   const std::size_t local_id;
   device::device_context device;

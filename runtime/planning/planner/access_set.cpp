@@ -2,8 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <ranges>
+
 #include "core/errors.hpp"
+#include "runtime/planning/planner/sliced_buffer.hpp"
 #include "runtime/planning/planner/wrapped_boxes.hpp"
+#include "runtime/planning/regions/region_builder.hpp"
 
 namespace dcl::planner {
 
@@ -34,37 +39,117 @@ access_set::access_set(std::shared_ptr<const clauses::launch_facts> launch,
   }
 }
 
-regions::region access_set::of(const group_box& groups) const {
+access_set::access_set(std::shared_ptr<const access_set> wide, slice_source from)
+    : launch_(wide->launch_),
+      accesses_(wide->accesses_),
+      boxes_(std::nullopt),
+      wide_(std::move(wide)),
+      from_(std::move(from)),
+      whole_(span{0, volume(extents())}),
+      is_regular_(!from_.index_version),
+      separate_along_(is_regular_ ? wide_->separate_along_ : 0) {
+  if (!is_regular_) return;
+  whole_ = of_plain_box(group_box::whole(launch_->sizes));
+  if (from_.slices->mentions(from_.kinds) == static_cast<double>(whole_.count()))
+    separate_along_ = ~0U;
+}
+
+int access_set::indirection() const {
+  int most = 0;
+  for (const int index : accesses_)
+    most = std::max(most, launch_->function->accesses[index].indirection);
+  return most;
+}
+
+regions::region access_set::of_plain_box(const group_box& groups) const {
+  if (wide_) {
+    const regions::region found = from_.slices->elements_of(from_.kinds, groups);
+    return wide_->is_regular_ ? found & wide_->of_plain_box(groups) : found;
+  }
+  if (stray_notes none; !boxes_) return by_clauses(groups, {}, none);
   regions::region all;
-  const auto add = [&](regions::region more) { all = all.empty() ? std::move(more) : all | more; };
-  for_each_box(launch_->sizes, groups, [&](const group_box& within) {
-    if (stray_notes none; !boxes_) return add(inspect(within, {}, none));
-    for (const clauses::box_access& box : *boxes_) add(box.elements(within));
-  });
+  for (const clauses::box_access& box : *boxes_) unite(all, box.elements(groups));
   return all;
 }
 
-regions::region access_set::inspect(const group_box& groups, const clauses::index_buffers& indices,
+regions::region access_set::of(const group_box& groups) const {
+  if (groups.cycle.period == 0 && !wraps_round(launch_->sizes, groups)) return of_plain_box(groups);
+  regions::region_union all;
+  for_each_box(launch_->sizes, groups, [&](const group_box& box) { all.add(of_plain_box(box)); });
+  return all.finish();
+}
+
+const group_box& access_set::active_groups() const {
+  if (active_) return *active_;
+  group_box& active = active_.emplace(group_box::whole(launch_->sizes));
+  for (int d = 0; d < 3 && is_regular_ && !whole_.empty(); ++d) {
+    const int64_t groups = active.along[d].end;
+    const auto idle_at = [&](bool is_far_end) {
+      const auto are_idle = [&](int64_t count) {
+        group_box end = active;
+        end.along[d] = is_far_end ? span{groups - count, groups} : span{0, count};
+        return of(end).empty();
+      };
+      const int64_t least = (groups + 15) / 16;
+      if (groups == 1 || !are_idle(least)) return int64_t{0};
+      return *std::ranges::partition_point(std::views::iota(least, groups + 1), are_idle) - 1;
+    };
+    active.along[d] = {idle_at(false), groups - idle_at(true)};
+  }
+  return active;
+}
+
+regions::region access_set::inspect(const group_box& groups, part_indices indices,
                                     stray_notes& strays) const {
-  constexpr int64_t most_cells = int64_t{1} << 32;
+  if (!wide_) return by_clauses(groups, indices.for_clauses, strays);
+  const auto by_slices = [&] {
+    return from_.slices->inspect(from_.kinds, groups, indices.for_slices, *from_.index_version,
+                                 strays);
+  };
+  if (wide_->is_regular_) {
+    const regions::region wide = wide_->of(groups);
+    return wide & by_slices().value_or(wide);
+  }
+  // Clauses are the quicker where they follow the kernel's own loops. Where they do not, they can
+  // take the square of its time.
+  int64_t most_cells = 256 + groups.count() * launch_->sizes.items_in_group();
+  for (const auto& [parameter, contents] : indices.for_clauses) most_cells += contents.held.size();
+  std::optional<regions::region> found =
+      by_clauses(groups, indices.for_clauses, most_cells, strays);
+  if (!found) found = by_slices();
+  return found ? *std::move(found) : by_clauses(groups, indices.for_clauses, strays);
+}
+
+std::optional<regions::region> access_set::by_clauses(const group_box& groups,
+                                                      const clauses::index_buffers& indices,
+                                                      int64_t most_cells,
+                                                      stray_notes& strays) const {
   regions::region all;
   for (const int index : accesses_) {
-    const clauses::access& touched = launch_->function->accesses[index];
     const std::optional<clauses::footprint> found =
-        footprint_of(*launch_, touched, groups, most_cells, indices);
-    if (!found) {
-      throw input_error(
-          fmt::format(
-              "this clause has to be evaluated one index at a time, over {} times for one "
-              "part\nWrite it as a range, even one that names more than the kernel touches.",
-              most_cells),
-          touched.where);
-    }
+        footprint_of(*launch_, launch_->function->accesses[index], groups, most_cells, indices);
+    if (!found) return std::nullopt;
     all |= found->elements;
     if (found->stray) strays.by_access.emplace(index, *found->stray);
     strays.least_dropped = std::min(strays.least_dropped, found->least_dropped);
   }
   return all;
+}
+
+regions::region access_set::by_clauses(const group_box& groups,
+                                       const clauses::index_buffers& indices,
+                                       stray_notes& strays) const {
+  constexpr int64_t most_cells = int64_t{1} << 32;
+  if (std::optional<regions::region> found = by_clauses(groups, indices, most_cells, strays))
+    return *std::move(found);
+  const auto is_too_long = [&](int index) {
+    return !footprint_of(*launch_, launch_->function->accesses[index], groups, 1 << 20, indices);
+  };
+  throw input_error(
+      fmt::format("this clause has to be evaluated one index at a time, over {} times for one "
+                  "part\nWrite it as a range, even one that names more than the kernel touches.",
+                  most_cells),
+      launch_->function->accesses[*std::ranges::find_if(accesses_, is_too_long)].where);
 }
 
 } // namespace dcl::planner

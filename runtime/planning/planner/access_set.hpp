@@ -17,6 +17,27 @@ struct stray_notes {
   int64_t least_dropped = 0;
 };
 
+class sliced_buffer;
+
+struct access_kinds {
+  bool loads = false;
+  bool stores = false;
+};
+
+/// How address slices stand in for a set's clauses.
+struct slice_source {
+  std::shared_ptr<const sliced_buffer> slices;
+  access_kinds kinds;
+  /// If they need indices, the buffers of those and their versions.
+  std::optional<std::vector<int64_t>> index_version{};
+};
+
+/// What a worker has read of a launch's index buffers, for its clauses and for its slices.
+struct part_indices {
+  const clauses::index_buffers& for_clauses;
+  const clauses::index_buffers& for_slices;
+};
+
 /// A set is regular if range arithmetic gives its elements quickly for the whole launch. Then any
 /// rank can work out any part's. Otherwise each worker inspects its own items, and tells the
 /// others.
@@ -25,6 +46,9 @@ public:
   /// `accesses` index the meta-function's. At most `most_cells` are visited for each.
   access_set(std::shared_ptr<const clauses::launch_facts> launch, std::vector<int> accesses,
              int64_t most_cells);
+  /// The same accesses, as address slices find them. If `wide` is regular, no box gets an element
+  /// that it does not get there.
+  access_set(std::shared_ptr<const access_set> wide, slice_source from);
 
   [[nodiscard]] bool is_regular() const { return is_regular_; }
   /// What the whole launch touches. For a set that is not regular, the whole buffer.
@@ -35,10 +59,15 @@ public:
   }
   /// The box may wrap round the launch.
   [[nodiscard]] regions::region of(const group_box& groups) const;
-  [[nodiscard]] regions::region inspect(const group_box& groups,
-                                        const clauses::index_buffers& indices,
+  [[nodiscard]] regions::region inspect(const group_box& groups, part_indices indices,
                                         stray_notes& strays) const;
+  /// The launch, less any stretch at an end, of a sixteenth or more, whose groups touch nothing.
+  [[nodiscard]] const group_box& active_groups() const;
+  /// Null unless address slices serve it.
+  [[nodiscard]] const slice_source* sliced() const { return wide_ ? &from_ : nullptr; }
 
+  /// The most reads of index buffers that must follow one another for any of its clauses.
+  [[nodiscard]] int indirection() const;
   /// Of the buffer.
   [[nodiscard]] const shape& extents() const { return launch_->shapes[first_access().parameter]; }
   [[nodiscard]] const std::vector<int>& accesses() const { return accesses_; }
@@ -47,13 +76,26 @@ public:
   }
 
 private:
+  [[nodiscard]] regions::region of_plain_box(const group_box& groups) const;
+  /// Empty if an access takes over `most_cells`.
+  [[nodiscard]] std::optional<regions::region> by_clauses(const group_box& groups,
+                                                          const clauses::index_buffers& indices,
+                                                          int64_t most_cells,
+                                                          stray_notes& strays) const;
+  [[nodiscard]] regions::region by_clauses(const group_box& groups,
+                                           const clauses::index_buffers& indices,
+                                           stray_notes& strays) const;
+
   std::shared_ptr<const clauses::launch_facts> launch_;
   std::vector<int> accesses_;
   /// For each access that touches anything, if all of those are boxes.
   std::optional<std::vector<clauses::box_access>> boxes_{std::in_place};
+  std::shared_ptr<const access_set> wide_;
+  slice_source from_;
   regions::region whole_;
   bool is_regular_ = true;
   unsigned separate_along_ = ~0U;
+  mutable std::optional<group_box> active_;
 };
 
 } // namespace dcl::planner

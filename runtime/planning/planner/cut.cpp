@@ -24,18 +24,21 @@ triple block_of_node(const team& workers, const triple& ways) {
 
 } // namespace
 
-cut::cut(std::shared_ptr<const team> workers, const geometry& sizes, triple ways)
+cut::cut(std::shared_ptr<const team> workers, const geometry& sizes, triple ways,
+         const group_box& active)
     : workers_(std::move(workers)),
       whole_(group_box::whole(sizes)),
+      active_(active),
       ways_(ways),
       block_(block_of_node(*workers_, ways)) {
   grain_[0] = grain_of(sizes, 0, static_cast<int>(ways[0]));
   layer_[0] = layer_of(sizes, 0);
 }
 
-cut::cut(const geometry& sizes, int dimension, std::vector<slab> slabs)
+cut::cut(const geometry& sizes, int dimension, std::vector<slab> slabs, int64_t period)
     : whole_(group_box::whole(sizes)), slab_dimension_(dimension), slabs_(std::move(slabs)) {
   ways_[dimension] = std::ssize(slabs_);
+  if (period > 0) whole_.cycle = {dimension, period, sizes.groups(dimension)};
   layer_[0] = layer_of(sizes, 0);
 }
 
@@ -119,10 +122,12 @@ group_box cut::own_cover(int first, int end) const {
     const int last_way = (end - 1 - low) / each;
     const auto boundary = [&](int way) {
       const int64_t total = workers_->weight(low, low + count);
-      if (total == 0) return int64_t{0};
-      const wide_int scaled =
-          wide_int{whole_.along[d].end / grain_[d]} * workers_->weight(low, low + way * each);
-      return static_cast<int64_t>((scaled + total - 1) / total) * grain_[d];
+      const int64_t before = workers_->weight(low, low + way * each);
+      if (before == 0 || before == total) return before == 0 ? 0 : whole_.along[d].end;
+      const int64_t first_grain = active_.along[d].begin / grain_[d];
+      const int64_t grains = (active_.along[d].end + grain_[d] - 1) / grain_[d] - first_grain;
+      return (first_grain + static_cast<int64_t>((wide_int{grains} * before + total - 1) / total)) *
+             grain_[d];
     };
     box.along[d] = {boundary(first_way), boundary(last_way + 1)};
     if (first_way != last_way) break;
@@ -145,7 +150,9 @@ unsigned cut::dimensions() const {
 
 std::vector<int64_t> cut::signature() const {
   std::vector<int64_t> numbers(ways_.begin(), ways_.end());
-  numbers.insert(numbers.end(), {ghost_zone_.depth, ghost_zone_.wrapping, weights_signature()});
+  numbers.insert(numbers.end(), {ghost_zone_.depth, ghost_zone_.wrapping, weights_signature(),
+                                 whole_.cycle.period});
+  for (const span along : active_.along) numbers.insert(numbers.end(), {along.begin, along.end});
   for (const slab& part : slabs_)
     numbers.insert(numbers.end(),
                    {static_cast<int>(part.worker), part.groups.begin, part.groups.end});
@@ -155,7 +162,8 @@ std::vector<int64_t> cut::signature() const {
 bool cut::is_wider_than(const cut& other) const {
   return ghost_zone_.depth > other.ghost_zone_.depth &&
          (other.ghost_zone_.wrapping & ~ghost_zone_.wrapping) == 0 && ways_ == other.ways_ &&
-         slabs_ == other.slabs_ && weights_signature() == other.weights_signature();
+         slabs_ == other.slabs_ && active_ == other.active_ &&
+         weights_signature() == other.weights_signature();
 }
 
 int64_t layer_of(const geometry& sizes, int dimension) {

@@ -28,10 +28,14 @@ public:
 
   /// A grid with `ways[d]` parts along dimension d, one for each worker. It lists no parts, so it
   /// costs the same for any size of team. The workers of a node get a compact block of it.
-  cut(std::shared_ptr<const team> workers, const geometry& sizes, triple ways);
+  cut(std::shared_ptr<const team> workers, const geometry& sizes, triple ways)
+      : cut(std::move(workers), sizes, ways, group_box::whole(sizes)) {}
+  /// The same, where only the `active` groups count. The others go to the parts beside them.
+  cut(std::shared_ptr<const team> workers, const geometry& sizes, triple ways,
+      const group_box& active);
   /// Slabs along one dimension, in ascending order, each for a different worker. They may leave
-  /// groups out.
-  cut(const geometry& sizes, int dimension, std::vector<slab> slabs);
+  /// groups out. With a period, the cut is *cyclic*: the slabs come again after so many groups.
+  cut(const geometry& sizes, int dimension, std::vector<slab> slabs, int64_t period = 0);
   static cut whole(const geometry& sizes, worker_id worker);
   [[nodiscard]] cut widened(ghost_zone by) const;
 
@@ -44,6 +48,7 @@ public:
   [[nodiscard]] group_box part_of(worker_id worker) const;
   /// A bit for each dimension that is cut.
   [[nodiscard]] unsigned dimensions() const;
+  [[nodiscard]] bool is_cyclic() const { return whole_.cycle.period > 0; }
   /// Equal for equal cuts of one launch.
   [[nodiscard]] std::vector<int64_t> signature() const;
   /// Whether it is `other` with a deeper ghost zone.
@@ -56,6 +61,7 @@ private:
 
   std::shared_ptr<const team> workers_;
   group_box whole_;
+  group_box active_;
   triple grain_{1, 1, 1};
   triple ways_{1, 1, 1};
   /// The parts along each dimension that one node has.

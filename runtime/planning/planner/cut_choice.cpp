@@ -7,6 +7,7 @@
 
 #include "runtime/planning/planner/following.hpp"
 #include "runtime/planning/planner/grid_choice.hpp"
+#include "runtime/planning/planner/prices.hpp"
 #include "runtime/planning/planner/uses.hpp"
 
 namespace dcl::planner {
@@ -44,7 +45,10 @@ public:
         request_(request),
         sizes_(request.sizes),
         kernel_(job[request.kernel]),
-        uses_(uses) {
+        uses_(uses),
+        // Measured shares allow for idle groups already.
+        active_(team_->layout().is_measured ? group_box::whole(sizes_)
+                                            : active_groups(request, uses)) {
     work_ = work_of(group_box::whole(sizes_));
     double touched = 0;
     for (const buffer_use& use : uses) {
@@ -68,7 +72,7 @@ public:
       least_cost = std::min(least_cost, even.back().expected.cost);
     };
     for (const triple& ways : job_.grids) {
-      if (cuts_only(ways, dimensions)) consider(cut(team_, sizes_, ways));
+      if (cuts_only(ways, dimensions)) consider(cut(team_, sizes_, ways, active_));
     }
     for (const int d : dimensions) consider(even_cut({d}));
     std::ranges::stable_sort(even, {}, [](const candidate& c) { return c.expected.cost; });
@@ -76,6 +80,8 @@ public:
     std::vector<cut> cuts;
     if (kernel_.function->split && dimensions.size() > 1) {
       cuts.push_back(even_cut(dimensions));
+    } else if (std::optional<cut> wanted = cut_in_demand(dimensions, even.front())) {
+      cuts.push_back(std::move(*wanted));
     } else if (std::optional<cut> following = better_following(dimensions, even.front().expected)) {
       cuts.push_back(std::move(*following));
     }
@@ -85,11 +91,12 @@ public:
 
   [[nodiscard]] bool is_minor() const { return is_minor_; }
 
-  /// A minor launch follows its largest buffer. Any other follows the accesses that have the most
-  /// bytes with an owner, and of those, ones that write or that differ between parts.
+  /// A minor launch follows one of its largest buffers, and any other a buffer that has owners. Of
+  /// their accesses, those with an owner come first, then those that write or that differ between
+  /// parts, and then the largest.
   [[nodiscard]] std::optional<anchor> best_anchor() const {
     std::optional<anchor> best;
-    std::pair<int, double> best_score;
+    std::tuple<bool, int, double> best_score;
     for (const buffer_use& use : uses_) {
       const buffer_state& buffer = job_[use.buffer];
       for_each_set(use, [&](const access_set& set) {
@@ -97,8 +104,8 @@ public:
         const int64_t owned = buffer.held->count_owned(set.whole());
         if (is_minor_ ? volume(buffer.extents) < largest_buffer_ : owned == 0) return;
         const bool writes = &set == use.writes.get();
-        const std::pair score(writes ? 2 : static_cast<int>(varies(set)),
-                              bytes(buffer, is_minor_ ? set.whole().count() : owned));
+        const std::tuple score(owned > 0, writes ? 2 : static_cast<int>(varies(set)),
+                               bytes(buffer, is_minor_ ? set.whole().count() : owned));
         if (best && score <= best_score) return;
         best = {&buffer, &set};
         best_score = score;
@@ -116,13 +123,18 @@ private:
     return set.of({{span{0, 1}, span{0, 1}, span{0, 1}}}).count() < set.whole().count();
   }
 
-  [[nodiscard]] double work_of(const group_box& groups) const {
+  [[nodiscard]] double work_of(group_box groups) const {
+    for (int d = 0; d < 3 && groups.cycle.period == 0; ++d) {
+      span& along = groups.along[d];
+      along.begin = std::max(along.begin, active_.along[d].begin);
+      along.end = std::max(along.begin, std::min(along.end, active_.along[d].end));
+    }
     return static_cast<double>(groups.count()) * kernel_.operations_estimate() *
            static_cast<double>(sizes_.local[0] * sizes_.local[1] * sizes_.local[2]);
   }
 
   [[nodiscard]] cut even_cut(const std::vector<int>& dimensions) const {
-    return {team_, sizes_, ways_for(sizes_, dimensions, team_->size())};
+    return {team_, sizes_, ways_for(sizes_, dimensions, team_->size()), active_};
   }
 
   [[nodiscard]] double work_at(const cut& parts, int position) const {
@@ -145,7 +157,7 @@ private:
         if (&set == use.needs.get()) foreign = held.without_copy(worker, std::move(foreign), true);
         const double moved = bytes(buffer, foreign.count());
         double spanned = bytes(buffer, touched.bounds().size());
-        if (is_grid && spanned <= bytes_free_to_hold(job_))
+        if (part.cycle.period > 0 || (is_grid && spanned <= bytes_free_to_hold(job_)))
           spanned = bytes(buffer, touched.count());
         sum.cost += moved * cost_of_byte_moved + spanned * cost_of_byte_held;
         sum.bytes_moved += moved;
@@ -171,8 +183,64 @@ private:
                std::max(worst.bytes_moved, one.bytes_moved), worst.displaces || one.displaces};
       if (worst.cost + worst.work > to_beat) break;
     }
-    worst.cost += worst.work;
+    worst.cost += worst.work + cost_of_blocks(parts);
     return {std::move(parts), worst};
+  }
+
+  /// Each block of a cyclic part is a launch of its own, which costs a quarter of a message.
+  [[nodiscard]] double cost_of_blocks(const cut& parts) const {
+    const auto [dimension, period, end] = parts.cover(0, 1).cycle;
+    const transfer_prices prices = prices_for(*team_);
+    return period == 0 ? 0
+                       : static_cast<double>(end) / static_cast<double>(period) * prices.message /
+                             4 / prices.byte * cost_of_byte_moved;
+  }
+
+  /// Slabs are uneven, and the largest need not be among the samples.
+  [[nodiscard]] double most_work_in(const cut& parts) const {
+    double work = 0;
+    for (int at = 0; at < parts.positions(); ++at) work = std::max(work, work_at(parts, at));
+    return work;
+  }
+
+  [[nodiscard]] std::vector<cut> cuts_following(const anchor& followed,
+                                                const std::vector<int>& dimensions) const {
+    std::vector<cut> all;
+    for (const int d : dimensions) {
+      if (std::optional<cut> slabs = cut_following(followed, sizes_, d, team_->size()))
+        all.push_back(*std::move(slabs));
+      if (!job_.has_cycles || !job_.halos.allows_cyclic_cuts) continue;
+      if (std::optional<cut> blocks = cyclic_cut_following(followed, sizes_, d))
+        all.push_back(*std::move(blocks));
+    }
+    return all;
+  }
+
+  /// One that writes a buffer where a launch that strides through it will read it.
+  [[nodiscard]] std::optional<cut> cut_in_demand(const std::vector<int>& dimensions,
+                                                 const candidate& even) const {
+    for (const buffer_use& use : uses_) {
+      const buffer_state& buffer = job_[use.buffer];
+      const demand* wanted = buffer.standing_demand();
+      if (wanted == nullptr || !wanted->dealt_out || !use.writes || !use.writes->is_regular())
+        continue;
+      const auto cost_of = [&](const cut& parts) {
+        const int middle = parts.positions() / 2;
+        const regions::region elsewhere =
+            (use.writes->of(parts.cover(middle, middle + 1)) & wanted->dealt_out->whole()) -
+            wanted->dealt_out->of(parts.worker_at(middle));
+        return bytes(buffer, elsewhere.count()) * cost_of_byte_moved + cost_of_blocks(parts);
+      };
+      const double to_beat = cost_of(even.parts);
+      if (to_beat * 4 * team_->size() < bytes(buffer, use.writes->whole().count())) continue;
+      for (cut& parts :
+           cuts_following({&buffer, use.writes.get(), wanted->dealt_out.get()}, dimensions)) {
+        if (cost_of(parts) < to_beat &&
+            most_work_in(parts) < most_work_in(even.parts) * most_imbalance)
+          return std::move(parts);
+      }
+    }
+    return std::nullopt;
   }
 
   [[nodiscard]] std::optional<cut> better_following(const std::vector<int>& dimensions,
@@ -183,15 +251,11 @@ private:
     const bool may_be_uneven = is_minor_ || work_ < least_work_worth_moving;
     const double limit = team_->layout().is_measured ? most_measured_imbalance : most_imbalance;
     std::optional<candidate> best;
-    for (const int d : dimensions) {
-      std::optional<cut> parts = cut_following(*followed, sizes_, d, team_->size());
-      if (!parts) continue;
-      // Slabs are uneven, and the largest need not be among the three.
-      double work = 0;
-      for (int at = 0; at < parts->positions(); ++at) work = std::max(work, work_at(*parts, at));
+    for (cut& parts : cuts_following(*followed, dimensions)) {
+      const double work = most_work_in(parts);
       if (work == HUGE_VAL) continue;
       if (!may_be_uneven && work >= even.work * limit) continue;
-      candidate next = assessed(std::move(*parts), HUGE_VAL);
+      candidate next = assessed(std::move(parts), HUGE_VAL);
       next.expected.cost += work - std::exchange(next.expected.work, work);
       if (!best || next.expected.cost < best->expected.cost) best = std::move(next);
     }
@@ -209,6 +273,7 @@ private:
   const geometry& sizes_;
   const kernel_facts& kernel_;
   const std::vector<buffer_use>& uses_;
+  group_box active_;
   double work_ = 0;
   int64_t largest_buffer_ = 0;
   bool is_minor_ = false;
@@ -224,6 +289,33 @@ std::vector<int> dimensions_to_cut(const job_state& job, const launch_request& r
       dimensions.push_back(d);
   }
   return dimensions;
+}
+
+group_box active_groups(const launch_request& request, const std::vector<buffer_use>& uses) {
+  std::optional<group_box> all;
+  for (const buffer_use& use : uses) {
+    for_each_set(use, [&](const access_set& set) {
+      if ((&set == use.needs.get() && &set != use.writes.get()) || set.whole().empty()) return;
+      const group_box& active = set.active_groups();
+      if (!all) all = active;
+      for (int d = 0; d < 3; ++d) all->along[d] = hull(all->along[d], active.along[d]);
+    });
+  }
+  return all.value_or(group_box::whole(request.sizes));
+}
+
+bool strides_through(const job_state& job, const launch_request& request, const buffer_use& use,
+                     const cut& parts) {
+  if (parts.dimensions() == 0 || parts.is_cyclic() || !use.needs->is_regular() ||
+      dimensions_to_cut(job, request).size() > 1)
+    return false;
+  const int middle = parts.positions() / 2;
+  const regions::region& whole = use.needs->whole();
+  const regions::region needed = use.needs->of(parts.cover(middle, middle + 1));
+  return needed.bounds().size() * 4 > whole.bounds().size() * 3 &&
+         needed.count() * parts.positions() * 2 < whole.count() * 3 &&
+         job[use.buffer].held->agreed_stale(parts.worker_at(middle), needed).count() * 3 >
+             needed.count();
 }
 
 bool is_minor(const job_state& job, const launch_request& request,

@@ -9,6 +9,14 @@ namespace dcl::planner {
 /// Those that have groups to cut, and that the meta-function allows. The last comes first.
 std::vector<int> dimensions_to_cut(const job_state& job, const launch_request& request);
 
+/// A box round the groups that may store anything. Stretches of idle ones at its ends are left out.
+group_box active_groups(const launch_request& request, const std::vector<buffer_use>& uses);
+
+/// Whether the launch has no other dimension to cut, and each part takes from other workers a share
+/// of the buffer that is spread all through it.
+bool strides_through(const job_state& job, const launch_request& request, const buffer_use& use,
+                     const cut& parts);
+
 /// Whether the launch is small beside its largest buffer, as a boundary condition is.
 bool is_minor(const job_state& job, const launch_request& request,
               const std::vector<buffer_use>& uses);

@@ -1,6 +1,7 @@
 #include "runtime/planning/planner/following.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace dcl::planner {
 namespace {
@@ -73,6 +74,7 @@ std::optional<worker_id> keeper_of(const anchor& followed, const group_box& grou
   const regions::region touched = followed.elements->of(groups);
   if (touched.empty()) return std::nullopt;
   const int64_t middle = touched.first_from(touched.bounds().begin + touched.bounds().size() / 2);
+  if (followed.wanted != nullptr) return followed.wanted->worker_with(middle);
   const std::optional<worker_id> owner = followed.buffer->held->owner_of(middle);
   return owner ? owner : followed.buffer->home->worker_with(middle);
 }
@@ -80,6 +82,34 @@ std::optional<worker_id> keeper_of(const anchor& followed, const group_box& grou
 std::optional<cut> cut_following(const anchor& followed, const geometry& sizes, int dimension,
                                  int workers) {
   return slab_search(followed, sizes, dimension, workers).run();
+}
+
+std::optional<cut> cyclic_cut_following(const anchor& followed, const geometry& sizes,
+                                        int dimension) {
+  const int64_t half = sizes.groups(dimension) / 2;
+  const auto keeper_at = [&](int64_t layer) {
+    group_box box = group_box::whole(sizes);
+    box.along[dimension] = {layer, layer + 1};
+    return keeper_of(followed, box);
+  };
+  std::vector<cut::slab> slabs;
+  for (int64_t begin = 0; begin <= half; begin = slabs.back().groups.end) {
+    const std::optional<worker_id> keeper = keeper_at(begin);
+    if (!keeper) break;
+    if (std::ranges::count(slabs, *keeper, &cut::slab::worker) > 0) {
+      if (keeper != slabs.front().worker) break;
+      return cut(sizes, dimension, std::move(slabs), begin);
+    }
+    // Steps no longer than the block so far cannot pass over all the others' blocks.
+    const auto is_in_block = [&](int64_t layer) {
+      return layer <= half && keeper_at(layer) == keeper;
+    };
+    int64_t length = 1;
+    while (is_in_block(begin + 2 * length - 1)) length *= 2;
+    const auto last_layers = std::views::iota(begin + length, begin + 2 * length);
+    slabs.push_back({*keeper, {begin, *std::ranges::partition_point(last_layers, is_in_block)}});
+  }
+  return std::nullopt;
 }
 
 } // namespace dcl::planner

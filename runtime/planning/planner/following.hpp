@@ -9,6 +9,8 @@ namespace dcl::planner {
 struct anchor {
   const buffer_state* buffer = nullptr;
   const access_set* elements = nullptr;
+  /// If set, it is followed in place of the buffer's owners.
+  const distribution* wanted = nullptr;
 };
 
 /// The worker that owns the middle of what these groups touch, or at whose home it lies.
@@ -17,5 +19,10 @@ std::optional<worker_id> keeper_of(const anchor& followed, const group_box& grou
 /// Slabs along a dimension, each on its keeper. There are none if a worker would get two.
 std::optional<cut> cut_following(const anchor& followed, const geometry& sizes, int dimension,
                                  int workers);
+
+/// The same for data that is dealt round the workers in blocks. The first round is searched, and is
+/// taken to repeat. There is none if it does not end within half the launch.
+std::optional<cut> cyclic_cut_following(const anchor& followed, const geometry& sizes,
+                                        int dimension);
 
 } // namespace dcl::planner

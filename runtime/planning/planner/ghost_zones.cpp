@@ -23,29 +23,6 @@ bool may_run_twice(const kernel_facts& kernel, const std::vector<buffer_use>& us
          });
 }
 
-/// How much a worker's memory could grow, if it holds `elements(buffer)` of each buffer.
-template <typename Elements>
-double room_to_grow(const job_state& job, Elements elements) {
-  double all = 1;
-  double largest = 1;
-  for (const buffer_state& buffer : job.buffers) {
-    const double bytes =
-        static_cast<double>(elements(buffer)) * static_cast<double>(buffer.element_bytes);
-    all += bytes;
-    largest = std::max(largest, bytes);
-  }
-  const memory_limits& limits = job.halos.limits;
-  constexpr double margin = 1.25;
-  return std::min(static_cast<double>(limits.all_buffers) / all,
-                  static_cast<double>(limits.one_buffer) / largest) /
-             margin -
-         1;
-}
-
-bool could_hold_everything(const job_state& job) {
-  return room_to_grow(job, [](const buffer_state& buffer) { return volume(buffer.extents); }) >= 0;
-}
-
 void note_spans(job_state& job, const std::vector<buffer_use>& uses, const cut& parts) {
   for (const buffer_use& use : uses) {
     for (const int position : parts.samples()) {
@@ -76,7 +53,7 @@ public:
       if (!lacks_only_a_halo(use)) return {};
       job_[use.buffer].wants_ghost_zone = exchanges = true;
       // The first and last workers would hold whole every buffer that a ghost zone touches.
-      if (could_hold_everything(job_)) note_wrapping(*use.needs);
+      if (job_.could_hold_everything()) note_wrapping(*use.needs);
     }
     if (std::ranges::none_of(uses_, [&](const buffer_use& use) {
           return use.writes && job_[use.buffer].wants_ghost_zone;
@@ -96,9 +73,9 @@ private:
     if (halos.depth == 0 && !is_for_tiles) return 0;
     const double growth = growth_of(request_.sizes, parts_.cover(0, 1), parts_.dimensions());
     double room =
-        could_hold_everything(job_)
+        job_.could_hold_everything()
             ? most_growth
-            : room_to_grow(job_, [&](const buffer_state& buffer) {
+            : job_.room_to_grow([&](const buffer_state& buffer) {
                 return std::max(buffer.widest_span, volume(buffer.extents) / job_.workers->size());
               });
     if (!halos.is_depth_given && stores_compactly(job_, request_, uses_, parts_))
@@ -192,9 +169,10 @@ private:
 
 ghost_zone choose_ghost_zone(job_state& job, const launch_request& request,
                              const std::vector<buffer_use>& uses, const cut& parts, bool is_tiled) {
-  if (!could_hold_everything(job)) note_spans(job, uses, parts);
-  return parts.dimensions() == 0 ? ghost_zone{}
-                                 : ghost_zone_chooser(job, request, uses, parts, is_tiled).run();
+  if (!job.could_hold_everything()) note_spans(job, uses, parts);
+  return parts.dimensions() == 0 || parts.is_cyclic()
+             ? ghost_zone{}
+             : ghost_zone_chooser(job, request, uses, parts, is_tiled).run();
 }
 
 double growth_of(const geometry& sizes, const group_box& part, unsigned cut_dimensions) {

@@ -4,19 +4,13 @@
 #include <cmath>
 
 #include "runtime/planning/planner/compact_parts.hpp"
+#include "runtime/planning/planner/prices.hpp"
 #include "runtime/planning/planner/uses.hpp"
 #include "runtime/planning/regions/blocks.hpp"
 
 namespace dcl::planner {
 namespace {
 
-/// In operations of a kernel. They are constants, so that the choice is repeatable.
-struct prices {
-  double byte;
-  double message;
-};
-constexpr prices on_cpus{4, 1 << 14};
-constexpr prices on_gpus{256, 1 << 25};
 /// A short run costs as much to pack as a whole cache line.
 constexpr double least_bytes_of_run = 64;
 
@@ -28,7 +22,7 @@ public:
         team_(job.team_for(request)),
         sizes_(request.sizes),
         uses_(uses),
-        prices_(job.workers->layout().has_gpus ? on_gpus : on_cpus),
+        prices_(prices_for(*job.workers)),
         work_(job[request.kernel].operations_estimate() * static_cast<double>(sizes_.items())) {
     for (const int d : dimensions) faces_[d] = face_along(d);
   }
@@ -100,7 +94,7 @@ private:
   const std::shared_ptr<const team>& team_;
   const geometry& sizes_;
   const std::vector<buffer_use>& uses_;
-  prices prices_;
+  transfer_prices prices_;
   double work_;
   std::array<std::optional<double>, 3> faces_{};
 };

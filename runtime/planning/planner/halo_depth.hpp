@@ -20,6 +20,8 @@ struct halo_settings {
   bool tiles_any_kernel = false;
   /// Whether the user chose the depth, whatever memory it takes.
   bool is_depth_given = false;
+  /// Not in the background, which runs each part a slice at a time.
+  bool allows_cyclic_cuts = true;
   /// Of the smallest device.
   memory_limits limits{INT64_MAX, INT64_MAX};
 };

@@ -6,9 +6,11 @@
 
 #include "runtime/planning/clauses/index_bounds.hpp"
 #include "runtime/planning/clauses/sure_function.hpp"
+#include "runtime/planning/planner/demand.hpp"
 #include "runtime/planning/planner/halo_depth.hpp"
 #include "runtime/planning/planner/ownership.hpp"
 #include "runtime/planning/planner/step.hpp"
+#include "runtime/planning/slices/slice_program.hpp"
 
 namespace dcl::planner {
 
@@ -31,6 +33,10 @@ struct kernel_facts {
   std::shared_ptr<const clauses::sure_function> sure{};
   /// By parameter. Empty if all are covered.
   std::vector<clause_standing> standings{};
+  /// By parameter, its address slice or null. Empty if it has none at all.
+  std::vector<std::shared_ptr<const slices::slice_program>> slices{};
+  /// By parameter, where a launch's `values` have its own.
+  std::vector<span> argument_places{};
 
   [[nodiscard]] clause_standing standing_of(std::size_t parameter) const {
     return standings.empty() ? clause_standing{} : standings[parameter];
@@ -43,6 +49,25 @@ struct kernel_facts {
   [[nodiscard]] double operations_estimate() const {
     return static_cast<double>(operations.value_or(256));
   }
+};
+
+/// What the planner has learnt of a kernel from its launches.
+struct kernel_state {
+  struct pointer {
+    /// A slice that gains nothing is tried on fewer and fewer launches.
+    int64_t trials_to_skip = 0;
+    int fruitless_trials = 0;
+    /// How often its slice has been followed through new indices.
+    int64_t inspections = 0;
+    bool has_restless_indices = false;
+  };
+
+  int64_t launches = 0;
+  /// A plan holds only while what these parameters' buffers hold stays the same.
+  std::set<int> index_parameters{};
+  /// It also depends on what these pointers' slices take from the arguments.
+  std::set<int> sliced_pointers{};
+  std::map<int, pointer> pointers{};
 };
 
 struct buffer_state {
@@ -63,6 +88,9 @@ struct buffer_state {
   int64_t widest_span = 0;
   /// All of it, for each worker that has had a launch to itself.
   std::map<worker_id, std::shared_ptr<distribution>> on_one_worker{};
+  demand_record demands{};
+
+  [[nodiscard]] const demand* standing_demand() const { return demands.standing(version); }
 };
 
 struct job_state {
@@ -72,11 +100,14 @@ struct job_state {
   std::vector<worker_id> local;
   std::vector<buffer_state> buffers{};
   std::vector<kernel_facts> kernels{};
+  std::vector<kernel_state> kernel_states{};
   /// The accesses of a kernel in which this rank has found a stray index.
   std::set<std::pair<kernel_id, int>> strayed{};
   int64_t launches = 0;
   /// The ways of the grids that launches have chosen, which other launches may then follow.
   std::set<triple> grids{};
+  /// Whether a launch has strided through a buffer, so that data may be dealt out in blocks.
+  bool has_cycles = false;
 
   halo_settings halos{};
   /// A bit for each dimension along which a stencil is periodic.
@@ -86,6 +117,26 @@ struct job_state {
 
   [[nodiscard]] const std::shared_ptr<const team>& team_for(const launch_request& request) const {
     return request.shares ? request.shares : workers;
+  }
+  /// How much a worker's memory could grow, if it holds `elements(buffer)` of each buffer.
+  template <typename Elements>
+  [[nodiscard]] double room_to_grow(Elements elements) const {
+    double all = 1;
+    double largest = 1;
+    for (const buffer_state& buffer : buffers) {
+      const double bytes =
+          static_cast<double>(elements(buffer)) * static_cast<double>(buffer.element_bytes);
+      all += bytes;
+      largest = std::max(largest, bytes);
+    }
+    constexpr double margin = 1.25;
+    return std::min(static_cast<double>(halos.limits.all_buffers) / all,
+                    static_cast<double>(halos.limits.one_buffer) / largest) /
+               margin -
+           1;
+  }
+  [[nodiscard]] bool could_hold_everything() const {
+    return room_to_grow([](const buffer_state& buffer) { return volume(buffer.extents); }) >= 0;
   }
   /// Whether the loop under way seems not to change the buffer.
   [[nodiscard]] bool is_still(buffer_id id) const { return launches - (*this)[id].changed_at > 16; }

@@ -8,38 +8,12 @@
 #include "runtime/planning/planner/cut_choice.hpp"
 #include "runtime/planning/planner/ghost_zones.hpp"
 #include "runtime/planning/planner/grid_choice.hpp"
+#include "runtime/planning/planner/prices.hpp"
 #include "runtime/planning/planner/tiling.hpp"
 #include "runtime/planning/planner/transfers.hpp"
+#include "runtime/planning/planner/whole_launches.hpp"
 
 namespace dcl::planner {
-namespace {
-
-std::string warning_of(const clauses::stray_index& stray, const kernel_facts& kernel) {
-  return fmt::format(
-      "an index buffer gives {}, which is outside '{}', whose extent is {}\n"
-      "The index is dropped. Unless '{}' skips it too, it goes outside the buffer.",
-      stray.index, kernel.parameter_names[stray.parameter], stray.extent, kernel.name);
-}
-
-/// "" where the user has asked for that, or it is only the cheapest way.
-std::string why_uncut(const kernel_facts& kernel, const std::string& collision) {
-  const std::string wide = kernel.inference.value_or("");
-  if (!kernel.is_declared)
-    return "it has no meta-function" + (wide.empty() ? "" : "\nNone is inferred, as " + wide + ".");
-  if (!kernel.inference) return collision;
-  if (collision.empty()) return kernel.function->split ? wide : "";
-  return fmt::format("{}\nIts meta-function is inferred{}. `dcl infer` prints it.", collision,
-                     wide.empty() ? "" : ", and " + wide);
-}
-
-regions::region elements_of(const access_set& set, const cut& parts) {
-  regions::region all;
-  for (int position = 0; position < parts.positions(); ++position)
-    unite(all, set.of(parts.cover(position, position + 1)));
-  return all;
-}
-
-} // namespace
 
 launch_planning::launch_planning(job_state& job, planner_memory& memory, inspection& others,
                                  const launch_request& request, const std::string& race)
@@ -55,6 +29,7 @@ launch_planning::launch_planning(job_state& job, planner_memory& memory, inspect
 }
 
 std::vector<std::shared_ptr<const step>> launch_planning::run() {
+  analysis_.check_overflows();
   std::vector<buffer_use> uses = analysis_.uses(true);
   if (const std::optional<worker_id> only = job_.team_for(request_)->only_worker())
     return {run_alone(std::move(uses), *only)};
@@ -83,6 +58,7 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
       steps.push_back(settling.finish());
     }
   }
+  if (!request_.remainder) note_demands(uses, parts);
   const ghost_zone extra = request_.remainder
                                ? ghost_zone{}
                                : choose_ghost_zone(job_, request_, uses, parts, is_tiled(uses));
@@ -105,8 +81,13 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
         add_span(planned, passed, span{0, 1});
     }
   }
-  launching.written.is_shared_out = parts.dimensions() != 0 && !is_minor(job_, request_, uses);
+  launching.written.is_shared_out =
+      parts.dimensions() != 0 && !parts.is_cyclic() && !is_minor(job_, request_, uses);
   describe(launching.written, std::move(uses));
+  if (parts.is_cyclic()) {
+    launching.written.is_divisible = false;
+    launching.written.tiled_bytes_of_group = 0;
+  }
   launching.written.unfoldable = unfoldable_buffers(job_, request_);
   launching.written.cut_dimensions = parts.dimensions();
   launching.written.ghost_depth = extra.depth;
@@ -222,10 +203,50 @@ std::optional<cut> launch_planning::new_grid(const std::vector<buffer_use>& uses
   if (!ways) return std::nullopt;
   job_.grids.insert(*ways);
   can_replay_ = false;
-  return cut(job_.team_for(request_), request_.sizes, *ways);
+  return cut(job_.team_for(request_), request_.sizes, *ways, active_groups(request_, uses));
 }
 
-cut launch_planning::choose_cut(const std::vector<buffer_use>& uses, std::string& uncut_reason) {
+cut launch_planning::choose_cut(std::vector<buffer_use>& uses, std::string& uncut_reason) {
+  cut parts = best_cut(uses, uncut_reason);
+  const bool has_one_group = active_groups(request_, uses).count() == 1;
+  const bool is_divisible = analysis_.function().is_divisible();
+  if (parts.dimensions() == 0 && (!uncut_reason.empty() || has_one_group || !is_divisible)) {
+    alone_ = demand{.alone = parts.worker_at(0), .origin = request_.kernel};
+    if (uncut_reason.empty() && has_one_group && is_of_weight(job_, request_, uses) &&
+        (is_divisible || job_[request_.kernel].inference))
+      uncut_reason = group_box::whole(request_.sizes).count() == 1
+                         ? "its launch has only one work-group"
+                         : "only one of its work-groups stores anything";
+    return parts;
+  }
+  alone_ = demand_that_draws(job_, request_, uses);
+  if (!alone_) return parts;
+  if (is_of_weight(job_, request_, uses)) {
+    uncut_reason = fmt::format("that is quicker than sending its results to '{}', which runs whole",
+                               job_[alone_->origin].name);
+  }
+  return cut::whole(request_.sizes, alone_->alone);
+}
+
+std::optional<demand> launch_planning::demand_on(buffer_id buffer) const {
+  const auto found = demands_.find(buffer);
+  return found != demands_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+/// It comes before the launch's reads change the ownership.
+void launch_planning::note_demands(const std::vector<buffer_use>& uses, const cut& parts) {
+  for (const buffer_use& use : uses) {
+    if (use.needs && alone_) {
+      demands_[use.buffer] = *alone_;
+    } else if (use.needs && strides_through(job_, request_, use, parts)) {
+      demands_[use.buffer] = {.dealt_out = distribution_of(use.needs, parts),
+                              .origin = request_.kernel};
+      job_.has_cycles = true;
+    }
+  }
+}
+
+cut launch_planning::best_cut(std::vector<buffer_use>& uses, std::string& uncut_reason) {
   if (!race_.empty()) {
     uncut_reason = why_uncut(job_[request_.kernel], race_);
     return cut::whole(request_.sizes, worker_for_whole(job_, request_, uses));
@@ -235,7 +256,8 @@ cut launch_planning::choose_cut(const std::vector<buffer_use>& uses, std::string
   std::string first_collision;
   // A launch that stays whole beside its data is still reported if it could not have been cut.
   std::optional<cut> whole;
-  for (const cut& parts : ranked_cuts(job_, request_, uses)) {
+  const std::vector<cut> cuts = ranked_cuts(job_, request_, uses);
+  for (const cut& parts : cuts) {
     if (parts.dimensions() == 0) {
       whole = parts;
       continue;
@@ -244,16 +266,70 @@ cut launch_planning::choose_cut(const std::vector<buffer_use>& uses, std::string
     if (collision.empty()) return whole.value_or(parts);
     if (first_collision.empty()) first_collision = collision;
   }
+  const cut alone =
+      whole ? *whole : cut::whole(request_.sizes, worker_for_whole(job_, request_, uses));
+  const auto best = std::ranges::find_if(cuts, &cut::dimensions);
+  if (auto merged = best != cuts.end() ? merged_where_needed(uses, *best) : std::nullopt) {
+    if (whole) return alone;
+    if (merging_pays(uses, *merged, *best, alone.worker_at(0))) {
+      uses = *std::move(merged);
+      return *best;
+    }
+    first_collision += ", and merging their stores would take longer";
+  }
   const bool has_groups_to_cut = group_box::whole(request_.sizes).count() > 1;
   if (has_groups_to_cut) uncut_reason = why_uncut(job_[request_.kernel], first_collision);
-  return whole ? *whole : cut::whole(request_.sizes, worker_for_whole(job_, request_, uses));
+  return alone;
+}
+
+std::optional<std::vector<buffer_use>> launch_planning::merged_where_needed(
+    std::vector<buffer_use> uses, const cut& parts) {
+  if (!indexed_race_in(uses, parts).empty()) return std::nullopt;
+  for (buffer_use& use : uses) {
+    if (!element_written_twice(use, parts)) continue;
+    std::optional<launch_analysis::merged_use> merged = analysis_.merged(use);
+    if (!merged) return std::nullopt;
+    const regions::region& written = distribution_of(use.writes, parts, true)->whole();
+    if (const std::shared_ptr<const access_set>& loads = merged->loads;
+        loads &&
+        shared_element(cut_distribution(parts, loads->whole() & written,
+                                        [&](const group_box& box) { return loads->of(box); })))
+      return std::nullopt;
+    use = std::move(merged->use);
+  }
+  return uses;
+}
+
+/// A part fetches all that it may write, and sends it back. Running whole has to fetch too.
+bool launch_planning::merging_pays(const std::vector<buffer_use>& uses,
+                                   const std::vector<buffer_use>& merged, const cut& parts,
+                                   worker_id alone) {
+  if (!job_.could_hold_everything()) return true;
+  double bytes_saved = 0;
+  for (std::size_t i = 0; i < uses.size(); ++i) {
+    const buffer_state& buffer = job_[uses[i].buffer];
+    int64_t elements =
+        uses[i].needs ? buffer.held->owned_by_others(alone, uses[i].needs->whole()).count() : 0;
+    if (uses[i].writes && !merged[i].writes)
+      elements -= 2 * distribution_of(uses[i].writes, parts, true)
+                          ->of(parts.worker_at(parts.positions() / 2))
+                          .count();
+    bytes_saved += static_cast<double>(elements) * static_cast<double>(buffer.element_bytes);
+  }
+  const double work =
+      job_[request_.kernel].operations_estimate() * static_cast<double>(request_.sizes.items());
+  return work - work / parts.positions() + bytes_saved * prices_for(*job_.workers).byte > 0;
+}
+
+std::optional<int64_t> launch_planning::element_written_twice(const buffer_use& use,
+                                                              const cut& parts) {
+  if (!use.writes || use.writes->separates(parts.dimensions())) return std::nullopt;
+  return shared_element(*distribution_of(use.writes, parts, true));
 }
 
 std::string launch_planning::collision_in(const std::vector<buffer_use>& uses, const cut& parts) {
   for (const buffer_use& use : uses) {
-    if (!use.writes || use.writes->separates(parts.dimensions())) continue;
-    if (const std::optional<int64_t> element =
-            shared_element(*distribution_of(use.writes, parts, true))) {
+    if (const std::optional<int64_t> element = element_written_twice(use, parts)) {
       return fmt::format(
           "two parts would write {}{}",
           job_[request_.kernel].parameter_names[use.writes->first_access().parameter],
@@ -261,137 +337,6 @@ std::string launch_planning::collision_in(const std::vector<buffer_use>& uses, c
     }
   }
   return indexed_race_in(uses, parts);
-}
-
-/// Each worker publishes what it is sure to write, and then what it reads of the others' writes.
-std::string launch_planning::indexed_race_in(const std::vector<buffer_use>& uses,
-                                             const cut& parts) {
-  for (const buffer_use& use : uses) {
-    if (!sure_ || !sure_->may_race_through_indices(use.buffer)) continue;
-    memory_key key = parts.signature();
-    for_each_set(use, [&](const access_set& set) { append_key(key, &set); });
-    if (!memory_.indexed_races.contains(key)) {
-      read_indices(
-          parts, std::ranges::max(analysis_.function().accesses, {}, &clauses::access::indirection)
-                     .indirection);
-      const auto lists_of = [&](bool writes) {
-        std::vector<inspection::index_list> lists;
-        lists.reserve(job_.local.size());
-        for (const worker_id own : job_.local) {
-          lists.push_back({own, own,
-                           sure_->racing_bytes(use.buffer, writes, parts.part_of(own),
-                                               indices_[lists.size()])});
-        }
-        return lists;
-      };
-      const std::vector<inspection::index_list> writes = others_.publish(lists_of(true));
-      std::vector<inspection::index_list> reads = lists_of(false);
-      for (inspection::index_list& read : reads) {
-        const auto other = std::ranges::find_if(writes, [&](const inspection::index_list& write) {
-          return write.from != read.from && meet(write.elements, read.elements);
-        });
-        const regions::region common =
-            other != writes.end() ? read.elements & other->elements : regions::region();
-        read.elements = common.clipped({0, common.bounds().begin + 1});
-      }
-      regions::region raced;
-      for (const inspection::index_list& read : others_.publish(reads)) raced |= read.elements;
-      memory_.indexed_races[key] =
-          raced.empty() ? "" : sure_->indexed_race_at(use.buffer, raced.bounds().begin);
-    }
-    if (const std::string& race = memory_.indexed_races[key]; !race.empty()) return race;
-  }
-  return {};
-}
-
-launch_planning::distribution_ptr launch_planning::distribution_of(
-    const std::shared_ptr<const access_set>& set, const cut& parts, bool to_all) {
-  memory_key key = parts.signature();
-  append_key(key, set.get());
-  key.push_back(to_all && !set->is_regular() ? 1 : 0);
-  if (const auto known = memory_.distributions.find(key); known != memory_.distributions.end())
-    return known->second;
-  distribution_ptr made =
-      set->is_regular() ? std::make_shared<cut_distribution>(
-                              parts, request_.remainder ? elements_of(*set, parts) : set->whole(),
-                              [set](const group_box& box) { return set->of(box); }, set.get())
-                        : inspect(*set, parts, to_all);
-  memory_.weigh(set->is_regular() ? set->whole().sections().size() : set->whole().count());
-  return memory_.distributions[key] = std::move(made);
-}
-
-launch_planning::distribution_ptr launch_planning::inspect(const access_set& set, const cut& parts,
-                                                           bool to_all) {
-  int levels = 0;
-  for (const int index : set.accesses())
-    levels = std::max(levels, analysis_.function().accesses[index].indirection);
-  read_indices(parts, levels);
-
-  std::vector<inspection::index_list> lists;
-  stray_notes strays;
-  lists.reserve(job_.local.size());
-  const std::optional<int64_t> least_harmless = least_harmless_index(set.first_access());
-  for (std::size_t i = 0; i < job_.local.size(); ++i) {
-    const group_box part = parts.part_of(job_.local[i]);
-    lists.push_back(
-        {job_.local[i], job_.local[i], set.inspect(part, indices_[i].contents, strays)});
-    if (least_harmless && strays.least_dropped < *least_harmless)
-      sure_->check_bounds(request_.buffers[set.first_access().parameter], part, indices_[i]);
-  }
-  for (const auto& [index, stray] : strays.by_access) {
-    // An inferred clause may lack the test by which the kernel skips such an index.
-    if (job_[request_.kernel].standing_of(stray.parameter).is_inferred()) continue;
-    job_.strayed.emplace(request_.kernel, index);
-    others_.warn(stray.where, warning_of(stray, job_[request_.kernel]));
-  }
-  if (to_all) lists = others_.publish(lists);
-  regions_by_worker listed;
-  regions::region whole = to_all ? regions::region() : set.whole();
-  for (inspection::index_list& next : lists) {
-    if (to_all) whole |= next.elements;
-    listed[next.from] = std::move(next.elements);
-  }
-  return std::make_shared<listed_distribution>(std::move(listed), std::move(whole), to_all);
-}
-
-/// Which elements of an index buffer are read may depend on another, so they come level by level.
-void launch_planning::read_indices(const cut& parts, int levels) {
-  if (indices_cut_ != parts.signature()) {
-    indices_cut_ = parts.signature();
-    indices_.assign(job_.local.size(), {});
-    index_levels_ = 0;
-  }
-  const std::vector<clauses::access>& accesses = analysis_.function().accesses;
-  for (; index_levels_ < levels; ++index_levels_) {
-    for (int parameter = 0; parameter < std::ssize(request_.buffers); ++parameter) {
-      std::vector<int> reads;
-      bool has_new_reads = false;
-      for (int i = 0; i < std::ssize(accesses); ++i) {
-        if (!accesses[i].implied || accesses[i].parameter != parameter ||
-            accesses[i].indirection > index_levels_)
-          continue;
-        reads.push_back(i);
-        has_new_reads = has_new_reads || accesses[i].indirection == index_levels_;
-      }
-      if (!has_new_reads) continue;
-
-      const distribution_ptr needs = distribution_of(analysis_.set_of(std::move(reads)), parts);
-      step_writer bringing(job_, memory_, others_);
-      job_.workers->size() == 1
-          ? bringing.hold_whole(request_.buffers[parameter], worker_id{0}, false)
-          : bringing.read(request_.buffers[parameter], needs);
-      std::vector<regions::region> wanted;
-      wanted.reserve(job_.local.size());
-      for (const worker_id worker : job_.local) wanted.push_back(needs->of(worker));
-      std::vector<clauses::index_contents> contents =
-          others_.read_indices(bringing.finish(), request_.buffers[parameter], wanted);
-      for (std::size_t i = 0; i < contents.size(); ++i) {
-        indices_[i].contents[parameter] = std::move(contents[i]);
-        indices_[i].elements[parameter] = std::move(wanted[i]);
-      }
-      can_replay_ = false;
-    }
-  }
 }
 
 } // namespace dcl::planner

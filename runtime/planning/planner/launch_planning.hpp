@@ -17,7 +17,9 @@ public:
   /// parts of a remainder would write one element.
   std::vector<std::shared_ptr<const step>> run();
   /// Not if planning ran steps of its own, on which the result relies, or is trying out a grid.
-  [[nodiscard]] bool can_replay() const { return can_replay_; }
+  [[nodiscard]] bool can_replay() const { return can_replay_ && !analysis_.has_new_inputs(); }
+  /// What the launch that has been planned asks of the buffer's writers.
+  [[nodiscard]] std::optional<demand> demand_on(buffer_id buffer) const;
 
 private:
   using distribution_ptr = std::shared_ptr<distribution>;
@@ -30,17 +32,33 @@ private:
   [[nodiscard]] std::optional<int64_t> least_harmless_index(const clauses::access& touched) const;
   void describe(step& written, std::vector<buffer_use> uses) const;
   std::optional<cut> new_grid(const std::vector<buffer_use>& uses);
-  cut choose_cut(const std::vector<buffer_use>& uses, std::string& uncut_reason);
+  /// It may change the uses, so that their stores are merged.
+  cut choose_cut(std::vector<buffer_use>& uses, std::string& uncut_reason);
+  /// The same for this launch by itself.
+  cut best_cut(std::vector<buffer_use>& uses, std::string& uncut_reason);
+  void note_demands(const std::vector<buffer_use>& uses, const cut& parts);
+  /// The uses, with those merged in which parts write the same elements. Empty if one cannot be.
+  std::optional<std::vector<buffer_use>> merged_where_needed(std::vector<buffer_use> uses,
+                                                             const cut& parts);
+  bool merging_pays(const std::vector<buffer_use>& uses, const std::vector<buffer_use>& merged,
+                    const cut& parts, worker_id alone);
+  std::optional<int64_t> element_written_twice(const buffer_use& use, const cut& parts);
   std::string collision_in(const std::vector<buffer_use>& uses, const cut& parts);
-  std::string indexed_race_in(const std::vector<buffer_use>& uses, const cut& parts);
-  /// `to_all` asks for one that every rank knows in full, as ownership needs.
   /// `wide` is `parts` with their ghost zones.
   std::vector<guarded_pointer> guards_for(worker_id worker, const std::vector<buffer_use>& uses,
                                           const cut& parts, const cut& wide);
+
+  // launch_inspection.cpp
+  std::string indexed_race_in(const std::vector<buffer_use>& uses, const cut& parts);
+  /// `to_all` asks for one that every rank knows in full, as ownership needs.
   distribution_ptr distribution_of(const std::shared_ptr<const access_set>& set, const cut& parts,
                                    bool to_all = false);
   distribution_ptr inspect(const access_set& set, const cut& parts, bool to_all);
   void read_indices(const cut& parts, int levels);
+  /// After `read_indices`, for the same cut.
+  void read_slice_indices(const cut& parts, int parameter);
+  /// Gives each worker of the rank its part of `needs`, on its device and on the host.
+  std::vector<clauses::index_contents> fetch(buffer_id buffer, const distribution_ptr& needs);
 
   job_state& job_;
   planner_memory& memory_;
@@ -53,8 +71,12 @@ private:
 
   /// For each worker of the rank, what has been read for one cut, and to what depth of indirection.
   std::vector<fetched_indices> indices_;
+  std::vector<clauses::index_buffers> slice_indices_;
   std::vector<int64_t> indices_cut_;
   int index_levels_ = 0;
+  /// Set if the launch runs whole, and draws others to it.
+  std::optional<demand> alone_;
+  std::map<buffer_id, demand> demands_;
   bool can_replay_ = true;
 };
 

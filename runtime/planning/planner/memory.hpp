@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "runtime/planning/planner/demand.hpp"
 #include "runtime/planning/planner/ownership.hpp"
 #include "runtime/planning/planner/step.hpp"
 
@@ -37,6 +38,9 @@ struct transition {
     std::shared_ptr<const ownership> before;
     std::shared_ptr<const ownership> after;
     bool changes_values = false;
+    std::optional<demand> demanded{};
+    /// Of the demand that stood before the launch. It too is kept for its address.
+    std::shared_ptr<const distribution> followed{};
   };
   std::vector<std::shared_ptr<const step>> steps;
   std::vector<change> changes;
@@ -58,6 +62,9 @@ public:
 
   table<transition> transitions;
   table<std::shared_ptr<const access_set>> access_sets;
+  table<std::shared_ptr<const sliced_buffer>> sliced_buffers;
+  /// By the sets that clauses give and the slices: the use that is planned with.
+  table<buffer_use> narrowed_uses;
   table<std::shared_ptr<distribution>> distributions;
   /// By cut and access sets: the race through index buffers that the cut would have, or "".
   table<std::string> indexed_races;

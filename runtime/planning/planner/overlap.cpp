@@ -96,6 +96,7 @@ group_box interior_of(const step& launched, const group_box& part,
 part_pieces pieces_of(const step& launched, const group_box& part, const exchange& during,
                       int workers) {
   if (part.empty()) return {};
+  if (part.cycle.period > 0) return {{}, {part}};
   const group_box interior = interior_of(launched, part, hazards_of(launched, during), workers);
   if (interior.count() * 2 < part.count()) return {{}, {part}};
 

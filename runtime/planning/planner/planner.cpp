@@ -17,10 +17,12 @@ buffer_id planner::add_buffer(shape extents, std::size_t element_bytes) {
 }
 
 kernel_id planner::add_kernel(kernel_facts kernel) {
-  std::vector<int>& parameters = index_parameters_.emplace_back();
+  kernel_state& state = job_.kernel_states.emplace_back();
   for (const clauses::access& touched : kernel.function->accesses) {
-    if (touched.implied) parameters.push_back(touched.parameter);
+    if (touched.implied) state.index_parameters.insert(touched.parameter);
   }
+  classes_.push_back({clauses::argument_classes(kernel.function),
+                      clauses::argument_classes(kernel.sure ? kernel.sure->function : nullptr)});
   job_.kernels.push_back(std::move(kernel));
   return kernel_id{static_cast<int>(job_.kernels.size()) - 1};
 }
@@ -32,6 +34,9 @@ const std::string& planner::check_sure_accesses(const launch_request& request) {
   key_.clear();
   sure_launch::append_inputs(key_, job_, request);
   if (const auto known = races_.find(key_); known != races_.end()) return known->second;
+  if (launch_request alike = request;
+      classes_[index_of(request.kernel)].sure.replace(request.sizes, alike.sure_arguments))
+    return check_sure_accesses(alike);
   constexpr std::size_t most_kept = 1 << 12;
   if (races_.size() == most_kept) races_.clear();
   const sure_launch sure(job_, request);
@@ -40,10 +45,9 @@ const std::string& planner::check_sure_accesses(const launch_request& request) {
   return races_[key_] = may_be_cut ? sure.race() : none;
 }
 
-const std::vector<std::shared_ptr<const step>>& planner::launch(const launch_request& request) {
-  memory_.trim();
-  ++job_.launches;
-  const std::string& race = check_sure_accesses(request);
+const transition* planner::known_transition(const launch_request& request,
+                                            const std::string& race) {
+  const kernel_state& kernel = job_.kernel_states[index_of(request.kernel)];
   key_.assign({static_cast<int>(request.kernel), race.empty() ? 0 : 1, job_.halos.depth,
                job_.team_for(request)->signature()});
   append_key(key_, request.sizes);
@@ -54,29 +58,49 @@ const std::vector<std::shared_ptr<const step>>& planner::launch(const launch_req
                                                                   : 2;
     key_.push_back(static_cast<int>(buffer) * int64_t{3} + ghost_zone_matters);
     append_key(key_, job_[buffer].held.get());
+    if (const demand* wanted = job_[buffer].standing_demand()) {
+      append_key(key_, wanted->dealt_out.get());
+      key_.insert(key_.end(), {static_cast<int>(wanted->alone), wanted->distance,
+                               job_[buffer].demands.writers()});
+    }
   }
   for (const number value : request.arguments) append_key(key_, value);
-  for (const int parameter : index_parameters_[index_of(request.kernel)]) {
-    key_.push_back(job_[request.buffers[parameter]].version);
+  for (const int parameter : kernel.index_parameters) {
+    const buffer_id indices = request.buffers[parameter];
+    key_.push_back(indices == buffer_id::none ? 0 : job_[indices].version);
   }
+  for (const int pointer : kernel.sliced_pointers)
+    append_slice_inputs(key_, job_, request, pointer);
+  if (!kernel.sliced_pointers.empty())
+    key_.push_back(std::ssize(kernel.sliced_pointers) + std::ssize(kernel.index_parameters));
+  const auto known = memory_.transitions.find(key_);
+  return known != memory_.transitions.end() && !request.remainder ? &known->second : nullptr;
+}
 
-  const transition* taken = nullptr;
-  if (const auto known = memory_.transitions.find(key_);
-      known != memory_.transitions.end() && !request.remainder) {
-    taken = &known->second;
-  } else {
-    bool can_replay = true;
-    transition planned = plan(request, race, can_replay);
-    taken = &((can_replay ? memory_.transitions[key_] : unrepeatable_) = std::move(planned));
-  }
-  for (const transition::change& change : taken->changes) {
+const transition& planner::transition_for(const launch_request& request, const std::string& race) {
+  if (const transition* known = known_transition(request, race)) return *known;
+  if (launch_request alike = request;
+      classes_[index_of(request.kernel)].declared.replace(request.sizes, alike.arguments))
+    return transition_for(alike, race);
+  bool can_replay = true;
+  transition planned = plan(request, race, can_replay);
+  return (can_replay ? memory_.transitions[key_] : unrepeatable_) = std::move(planned);
+}
+
+const std::vector<std::shared_ptr<const step>>& planner::launch(const launch_request& request) {
+  memory_.trim();
+  ++job_.launches;
+  ++job_.kernel_states[index_of(request.kernel)].launches;
+  const transition& taken = transition_for(request, check_sure_accesses(request));
+  for (const transition::change& change : taken.changes) {
     buffer_state& buffer = job_[change.buffer];
     if (buffer.held != change.after) buffer.held = change.after;
+    if (change.demanded) buffer.demands.note(*change.demanded, buffer.version);
     if (!change.changes_values) continue;
     ++buffer.version;
     buffer.changed_at = job_.launches;
   }
-  return taken->steps;
+  return taken.steps;
 }
 
 transition planner::plan(const launch_request& request, const std::string& race, bool& can_replay) {
@@ -91,6 +115,9 @@ transition planner::plan(const launch_request& request, const std::string& race,
   if (planned.steps.empty()) return {};
   for (transition::change& change : planned.changes) {
     change.after = job_[change.buffer].held;
+    change.demanded = planning.demand_on(change.buffer);
+    if (const demand* wanted = job_[change.buffer].standing_demand())
+      change.followed = wanted->dealt_out;
     change.changes_values =
         std::ranges::any_of(planned.steps.back()->uses, [&](const buffer_use& use) {
           return use.buffer == change.buffer && (use.writes || !use.merges.empty());
@@ -136,6 +163,7 @@ void planner::adopt(buffer_id buffer, const ownership& held) {
 
 void planner::discard(buffer_id buffer) {
   job_[buffer].held = memory_.unique({});
+  job_[buffer].demands = {};
   ++job_[buffer].version;
 }
 

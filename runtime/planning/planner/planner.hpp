@@ -2,6 +2,7 @@
 // network, so any process can be any rank of a job of any size.
 #pragma once
 
+#include "runtime/planning/clauses/argument_classes.hpp"
 #include "runtime/planning/planner/inspection.hpp"
 #include "runtime/planning/planner/job_state.hpp"
 #include "runtime/planning/planner/memory.hpp"
@@ -52,14 +53,22 @@ public:
   [[nodiscard]] int64_t launches_planned() const { return launches_planned_; }
 
 private:
+  /// Of one kernel's meta-function, and of its sure accesses.
+  struct kernel_classes {
+    clauses::argument_classes declared;
+    clauses::argument_classes sure;
+  };
+
   const std::string& check_sure_accesses(const launch_request& request);
+  /// Null if there is none. It leaves the launch's key in `key_`.
+  const transition* known_transition(const launch_request& request, const std::string& race);
+  const transition& transition_for(const launch_request& request, const std::string& race);
   transition plan(const launch_request& request, const std::string& race, bool& can_replay);
 
   job_state job_;
   inspection& others_;
   planner_memory memory_;
-  /// For each kernel, the parameters that its meta-function reads indices from.
-  std::vector<std::vector<int>> index_parameters_;
+  std::vector<kernel_classes> classes_;
   /// What `check_sure_accesses` has given. Its keys may change on each launch that is replayed.
   planner_memory::table<std::string> races_;
   memory_key key_;

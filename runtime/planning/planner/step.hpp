@@ -121,6 +121,8 @@ struct launch_request {
   std::shared_ptr<const cut> remainder{};
   /// For each entry of the `arguments` of the kernel's sure function. With fewer, it is not used.
   std::vector<number> sure_arguments{};
+  /// All the arguments, packed as the kernel's `argument_places` say. Address slices read them.
+  std::vector<std::byte> values{};
 };
 
 /// A launch's accesses to one buffer, by what they mean for its data. A set is null if it is empty.
@@ -157,7 +159,7 @@ struct step {
   /// Whether the parts' sizes follow the workers' weights.
   bool is_shared_out = false;
   /// Whether a worker may run its part a piece at a time. Otherwise groups may wait for one
-  /// another.
+  /// another, or the part is cyclic.
   bool is_divisible = false;
   /// What the launch touches of its buffers, for each of its work-items.
   double bytes_of_item = 0;

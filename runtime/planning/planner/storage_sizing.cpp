@@ -17,6 +17,32 @@ bool is_one_run_over(const byte_runs& runs, span bytes) {
   return runs.size() == 1 && runs.front().covers(bytes);
 }
 
+constexpr int most_exact_growths = 12;
+
+/// The runs that are new, widened to 1,024ths of the buffer, so that a layout grows only so often.
+byte_runs in_whole_blocks(const byte_runs& runs, const byte_runs& held, int64_t whole_bytes) {
+  const int64_t block = whole_bytes / 1024 + 1;
+  byte_runs blocks;
+  for (const span run : runs) {
+    if (!covers(held, {run}))
+      blocks.push_back({run.begin / block * block,
+                        std::min((run.end + block - 1) / block * block, whole_bytes)});
+  }
+  return blocks;
+}
+
+void note_use(storage_sizing::widest_use& widest, const held_elements& needed,
+              int64_t element_bytes, const step& coming) {
+  if (!coming.launch) return;
+  const std::vector<buffer_id>& passed = coming.launch->buffers;
+  for (const regions::region& part : needed.parts) {
+    if (part.count() * element_bytes <= widest.bytes) continue;
+    widest = {coming.launch->kernel,
+              static_cast<int>(std::ranges::find(passed, needed.buffer) - passed.begin()),
+              part.count() * element_bytes};
+  }
+}
+
 } // namespace
 
 void storage_sizing::add_buffer(std::size_t element_bytes, int64_t elements) {
@@ -34,18 +60,41 @@ byte_runs storage_sizing::runs_of(const held_elements& needed) const {
   return all;
 }
 
-/// A grid was chosen for its speed, and a layout that keeps on growing would be copied each time.
-/// Those get their spans if there is surely room.
+/// A grid was chosen for its speed, and folds that keep on growing would be copied each time. Those
+/// get their spans if there is surely room.
 bool storage_sizing::keeps_gaps_out(const sized_buffer& buffer) const {
-  constexpr int most_growths = 12;
   constexpr std::size_t most_runs = 1 << 18;
-  if (buffer.needs_gaps || buffer.expected.size() > most_runs ||
-      !has_gaps_to_save(buffer.expected, limits_))
-    return false;
-  return limits_.storage == storage_choice::compact ||
-         (!buffer.is_cut_in_grid && buffer.growths <= most_growths) ||
-         span_layout(bounds_of(buffer.expected)).bytes >
+  if (buffer.needs_gaps || buffer.expected.size() > most_runs) return false;
+  // The first planes of a march leave too little out to be worth it by themselves.
+  if (!has_gaps_to_save(buffer.expected, limits_)) return buffer.growths <= most_exact_growths;
+  const bool keeps_growing =
+      buffer.growths > most_exact_growths && limits_.compacts == compaction::folds;
+  return (!buffer.is_cut_in_grid && !keeps_growing) || !has_room_for_span(buffer);
+}
+
+bool storage_sizing::has_room_for_span(const sized_buffer& buffer) const {
+  return limits_.storage != storage_choice::compact &&
+         span_layout(bounds_of(buffer.expected)).bytes <=
              std::min(limits_.one_buffer, limits_.all_buffers / std::ssize(buffers_));
+}
+
+bool storage_sizing::add_runs(sized_buffer& buffer, byte_runs added, const step& coming) const {
+  if (covers(buffer.expected, added)) return false;
+  if (std::optional<byte_runs> all =
+          buffer.planes.foresee(added, buffer.whole_bytes, limits_.compacts);
+      all && has_gaps_to_save(*all, limits_)) {
+    added = *std::move(all);
+  } else if (buffer.growths > most_exact_growths && limits_.compacts == compaction::pages &&
+             has_room_for_span(buffer)) {
+    added = in_whole_blocks(added, buffer.expected, buffer.whole_bytes);
+  }
+  buffer.expected = united(buffer.expected, added, limits_.compacts);
+  if (buffer.expected.size() > 1) {
+    ++buffer.growths;
+    buffer.is_cut_in_grid = buffer.is_cut_in_grid || std::popcount(coming.cut_dimensions) > 1;
+  }
+  if (!keeps_gaps_out(buffer)) buffer.expected = {bounds_of(buffer.expected)};
+  return true;
 }
 
 void storage_sizing::expect(const step& coming) {
@@ -63,20 +112,13 @@ void storage_sizing::expect(const step& coming) {
     sized_buffer& buffer = buffers_[index_of(needed.buffer)];
     const span bytes = buffer.bytes_of(needed.elements);
     if (is_one_run_over(buffer.expected, bytes)) continue;
-    const span all = hull(bounds_of(buffer.expected), bytes);
-    if (is_worth_saving(all.size(), all.size(), limits_)) {
+    note_use(buffer.widest, needed, buffer.element_bytes, coming);
+    if (is_worth_saving(buffer.whole_bytes, buffer.whole_bytes, limits_)) {
       if (expected_steps_.contains(coming.id)) return;
       has_looked_at_runs = true;
-      byte_runs wider = united(buffer.expected, runs_of(needed), limits_.compacts);
-      if (wider == buffer.expected) continue;
-      buffer.expected = std::move(wider);
-      if (buffer.expected.size() > 1) {
-        ++buffer.growths;
-        buffer.is_cut_in_grid = buffer.is_cut_in_grid || std::popcount(coming.cut_dimensions) > 1;
-      }
-      if (!keeps_gaps_out(buffer)) buffer.expected = {all};
+      if (!add_runs(buffer, runs_of(needed), coming)) continue;
     } else {
-      buffer.expected = {all};
+      buffer.expected = {hull(bounds_of(buffer.expected), bytes)};
     }
     buffer.wanted.reset();
   }
@@ -161,8 +203,19 @@ std::vector<buffer_id> storage_sizing::widen(const step& needed) {
     buffer.expected = wider.runs;
     buffer.wanted = buffer.held = std::move(wider);
   }
-  peak_bytes_ = std::max(peak_bytes_, held_bytes());
+  note_peak();
   return changed;
+}
+
+void storage_sizing::note_peak() {
+  if (held_bytes() <= peak_.held_bytes) return;
+  peak_ = {held_bytes()};
+  for (const sized_buffer& buffer : buffers_) {
+    if (buffer.held.bytes > 0) peak_.whole_bytes += buffer.whole_bytes;
+    if (buffer.held.bytes > peak_.largest_held)
+      peak_ = {peak_.held_bytes, peak_.whole_bytes, buffer.held.bytes, buffer.whole_bytes,
+               buffer.widest};
+  }
 }
 
 int64_t storage_sizing::held_bytes() const {

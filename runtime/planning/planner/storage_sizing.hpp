@@ -4,7 +4,7 @@
 
 #include <unordered_set>
 
-#include "runtime/planning/planner/held_layout.hpp"
+#include "runtime/planning/planner/march.hpp"
 #include "runtime/planning/planner/step.hpp"
 
 namespace dcl::planner {
@@ -18,6 +18,22 @@ public:
     int64_t largest_bytes = 0;
     int64_t total_bytes = 0;
     bool fits = true;
+  };
+
+  struct widest_use {
+    kernel_id kernel{};
+    /// -1 if no launch has touched the buffer.
+    int parameter = -1;
+    int64_t bytes = 0;
+  };
+  /// What the worker held at its peak, against the whole of those buffers.
+  struct peak_figures {
+    int64_t held_bytes = 0;
+    int64_t whole_bytes = 0;
+    /// The same for the buffer of which it held the most.
+    int64_t largest_held = 0;
+    int64_t largest_whole = 0;
+    widest_use of_largest{};
   };
 
   storage_sizing(memory_limits limits, std::size_t local_id)
@@ -40,7 +56,8 @@ public:
   }
   [[nodiscard]] memory_limits limits() const { return limits_; }
   [[nodiscard]] int64_t held_bytes() const;
-  [[nodiscard]] int64_t peak_bytes() const { return peak_bytes_; }
+  [[nodiscard]] int64_t peak_bytes() const { return peak_.held_bytes; }
+  [[nodiscard]] const peak_figures& peak() const { return peak_; }
 
 private:
   struct sized_buffer {
@@ -57,6 +74,9 @@ private:
     bool is_cut_in_grid = false;
     /// Whether a kernel that cannot translate its addresses is passed it.
     bool needs_gaps = false;
+    march planes{};
+    /// The launch that has touched the most of it at once.
+    widest_use widest{};
 
     [[nodiscard]] span bytes_of(span elements) const {
       return {elements.begin * element_bytes, elements.end * element_bytes};
@@ -65,6 +85,10 @@ private:
 
   [[nodiscard]] byte_runs runs_of(const held_elements& needed) const;
   [[nodiscard]] bool keeps_gaps_out(const sized_buffer& buffer) const;
+  [[nodiscard]] bool has_room_for_span(const sized_buffer& buffer) const;
+  /// Returns whether that is more than was expected.
+  bool add_runs(sized_buffer& buffer, byte_runs added, const step& coming) const;
+  void note_peak();
   [[nodiscard]] std::vector<buffer_id> lacking(const step& needed) const;
   const held_layout& wanted_for(std::size_t buffer);
   void make_roomy(sized_buffer& buffer, held_layout& wider, int64_t& spare) const;
@@ -75,7 +99,7 @@ private:
   /// Steps that need no second look.
   std::unordered_set<std::uint64_t> expected_steps_;
   std::unordered_set<std::uint64_t> held_steps_;
-  int64_t peak_bytes_ = 0;
+  peak_figures peak_;
 };
 
 } // namespace dcl::planner

@@ -9,9 +9,9 @@
 
 namespace dcl::planner {
 
-launch_analysis::launch_analysis(const job_state& job, planner_memory& memory,
+launch_analysis::launch_analysis(job_state& job, planner_memory& memory,
                                  const launch_request& request)
-    : job_(job), memory_(memory), request_(request) {
+    : job_(job), memory_(memory), request_(request), slices_(job, memory, request) {
   clauses::launch_facts facts{job[request.kernel].function, request.sizes, request.arguments, {}};
   for (const buffer_id buffer : request.buffers) {
     facts.shapes.push_back(buffer == buffer_id::none ? shape{} : job[buffer].extents);
@@ -45,19 +45,23 @@ std::shared_ptr<const access_set> launch_analysis::set_of(std::vector<int> acces
   return memory_.access_sets[key] = std::move(made);
 }
 
-buffer_use launch_analysis::use_of(buffer_id buffer, bool is_cut) const {
+template <typename Test>
+std::shared_ptr<const access_set> launch_analysis::set_where(buffer_id buffer,
+                                                             Test is_wanted) const {
   const std::vector<clauses::access>& accesses = function().accesses;
-  const auto chosen = [&](auto wanted) {
-    std::vector<int> indices;
-    for (int i = 0; i < std::ssize(accesses); ++i) {
-      if (request_.buffers[accesses[i].parameter] == buffer && wanted(accesses[i]))
-        indices.push_back(i);
-    }
-    return set_of(std::move(indices));
-  };
+  std::vector<int> indices;
+  for (int i = 0; i < std::ssize(accesses); ++i) {
+    if (request_.buffers[accesses[i].parameter] == buffer && is_wanted(accesses[i]))
+      indices.push_back(i);
+  }
+  return set_of(std::move(indices));
+}
+
+buffer_use launch_analysis::use_of(buffer_id buffer, bool is_cut) const {
   const auto in_modes = [&](std::initializer_list<clauses::access_mode> modes) {
-    return chosen(
-        [&](const clauses::access& a) { return std::ranges::find(modes, a.mode) != modes.end(); });
+    return set_where(buffer, [&](const clauses::access& a) {
+      return std::ranges::find(modes, a.mode) != modes.end();
+    });
   };
 
   using enum clauses::access_mode;
@@ -76,7 +80,7 @@ buffer_use launch_analysis::use_of(buffer_id buffer, bool is_cut) const {
   }
   for (int combined = 0; combined <= static_cast<int>(reduction::bit_xor); ++combined) {
     const merge_rule rule{merge_rule::kind::reduce, static_cast<reduction>(combined)};
-    if (auto set = chosen([&](const clauses::access& a) {
+    if (auto set = set_where(buffer, [&](const clauses::access& a) {
           return a.mode == reduces && a.combined == rule.combined;
         })) {
       use.merges.push_back({rule, std::move(set)});
@@ -118,15 +122,42 @@ void launch_analysis::check_reductions_stand_apart(const buffer_use& use) const 
   }
 }
 
-std::vector<buffer_use> launch_analysis::uses(bool is_cut) const {
+std::vector<buffer_use> launch_analysis::uses(bool is_cut) {
+  const bool is_alone = job_.team_for(request_)->only_worker().has_value();
   std::vector<buffer_use> all;
   for (const clauses::access& touched : function().accesses) {
     const buffer_id buffer = request_.buffers[touched.parameter];
-    if (buffer != buffer_id::none &&
-        std::ranges::find(all, buffer, &buffer_use::buffer) == all.end())
-      all.push_back(use_of(buffer, is_cut));
+    if (buffer == buffer_id::none || std::ranges::count(all, buffer, &buffer_use::buffer) > 0)
+      continue;
+    const buffer_use wide = use_of(buffer, is_cut);
+    all.push_back(is_alone ? wide : slices_.narrowed(wide, is_cut && function().is_divisible()));
   }
   return all;
+}
+
+std::shared_ptr<const access_set> launch_analysis::indices_in(buffer_id buffer) {
+  const buffer_use wide = use_of(buffer, true);
+  return wide.needs ? slices_.narrowed(wide, false).needs : nullptr;
+}
+
+std::optional<launch_analysis::merged_use> launch_analysis::merged(const buffer_use& use) {
+  const std::shared_ptr<const sliced_buffer> found = slices_.relied_on(use.buffer);
+  if (!found || found->known({.loads = true}) != slices::knowledge::exact) return std::nullopt;
+  // A part must start from the true values to tell what it has changed.
+  const auto has_overwrites = set_where(use.buffer, [](const clauses::access& a) {
+    return a.mode == clauses::access_mode::overwrites;
+  });
+  const auto everything = set_where(use.buffer, [](const clauses::access&) { return true; });
+  merge_rule rule = rule_for_changes(use.buffer);
+  rule.store_bytes = std::gcd(rule.store_bytes, found->store_bytes());
+  rule.may_race = true;
+  merged_use made{
+      {use.buffer, has_overwrites ? everything : use.needs, nullptr, {{rule, use.writes}}},
+      nullptr};
+  if (found->has_loads())
+    made.loads =
+        std::make_shared<const access_set>(everything, slice_source{found, {.loads = true}});
+  return made;
 }
 
 double bytes_touched(const job_state& job, const std::vector<buffer_use>& uses) {

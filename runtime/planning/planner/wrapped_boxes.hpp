@@ -1,4 +1,5 @@
-// Boxes of work-groups that reach past the launch's edges, and go on from the opposite ones.
+// Boxes of work-groups that stand for several: those of a cyclic cut, and those that reach past the
+// launch's edges and go on from the opposite ones.
 #pragma once
 
 #include "runtime/planning/clauses/launch_facts.hpp"
@@ -15,6 +16,15 @@ inline bool wraps_round(const geometry& sizes, const group_box& groups) {
 /// longer than the launch, and begins less than a launch's length from it.
 template <typename Visit>
 void for_each_box(const geometry& sizes, const group_box& groups, Visit&& visit) {
+  if (const auto [d, period, end] = groups.cycle; period > 0) {
+    group_box box{groups.along};
+    for (span& block = box.along[d]; block.begin < end;
+         block = {block.begin + period, block.end + period}) {
+      block.end = std::min(block.end, end);
+      visit(box);
+    }
+    return;
+  }
   if (!wraps_round(sizes, groups)) return visit(groups);
   for (int turns = 0; turns < 27; ++turns) {
     group_box box;

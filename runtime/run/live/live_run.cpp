@@ -1,5 +1,7 @@
 #include "runtime/run/live/live_run.hpp"
 
+#include "runtime/run/live/memory_excess.hpp"
+
 #include "runtime/run/live/checkpoints.hpp"
 #include "runtime/run/live/job_meter.hpp"
 #include "runtime/run/setup/shared_history.hpp"
@@ -136,6 +138,9 @@ setup::run_figures live_run::figures(setup::run_figures::outcome how) {
   }
   all.progress = progress_.samples();
   all.uncut = on.plan.uncut;
+  const std::vector<worker_id>& local = devices.workers().local;
+  for (std::size_t own = 0; own < local.size() && all.memory_excess.empty(); ++own)
+    all.memory_excess = memory_excess(on.devices.worker_at(own).peak(), steps.state(), local[own]);
   for (const kernels::kernel_set& kernel : on.devices.worker_at(0).kernels) {
     // Those that dcl writes have no variants.
     if (kernel.described().variants)

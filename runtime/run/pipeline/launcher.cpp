@@ -47,7 +47,7 @@ launcher::launcher(pipeline& steps, const source_description& source, kernel_des
     const bool is_value = parameter.passed == passing::value;
     leaves_.push_back(is_value ? leaves_of(parameter.of) : std::vector<leaf>());
   }
-  packed_.resize(places_.empty() ? 0 : places_.back().end);
+  request_.values.resize(places_.empty() ? 0 : places_.back().end);
   request_.kernel = steps.add_kernel(source, described_, function_, is_declared, sure_);
   request_.buffers.assign(described_.parameters.size(), buffer_id::none);
   request_.arguments.resize(function_->arguments.size());
@@ -93,7 +93,7 @@ std::optional<geometry> launcher::geometry_of(const launch_sizes& sizes) const {
 }
 
 void launcher::pack(std::size_t parameter, const argument& given) {
-  std::byte* to = packed_.data() + places_[parameter].begin;
+  std::byte* to = request_.values.data() + places_[parameter].begin;
   const kernel_parameter& taking = described_.parameters[parameter];
   try {
     if (taking.passed == passing::local_pointer) {
@@ -130,12 +130,12 @@ const planner::step* launcher::launch(std::span<const argument> arguments,
     }
   }
   show_values_to_function();
-  return steps_.launch(request_, packed_);
+  return steps_.launch(request_, request_.values);
 }
 
 bool launcher::take_values(std::span<const std::byte> values) try {
-  ensure(values.size() == packed_.size(), "a launch has all its kernel's arguments");
-  std::ranges::copy(values, packed_.begin());
+  ensure(values.size() == request_.values.size(), "a launch has all its kernel's arguments");
+  std::ranges::copy(values, request_.values.begin());
   show_values_to_function();
   return true;
 } catch (const input_error&) {
@@ -146,14 +146,15 @@ const planner::step* launcher::launch(const geometry& sizes,
                                       const std::vector<buffer_id>& buffers) {
   request_.sizes = sizes;
   request_.buffers = buffers;
-  return steps_.launch(request_, packed_);
+  return steps_.launch(request_, request_.values);
 }
 
 /// They see each as the kernel does.
 void launcher::show_values_to_function() {
   const auto value_of = [&](clauses::argument_reference wanted) {
     const leaf part = leaves_[wanted.parameter][wanted.leaf];
-    return decode(part.type, packed_.data() + places_[wanted.parameter].begin + part.offset);
+    return decode(part.type,
+                  request_.values.data() + places_[wanted.parameter].begin + part.offset);
   };
   std::ranges::transform(function_->arguments, request_.arguments.begin(), value_of);
   if (!sure_) return;

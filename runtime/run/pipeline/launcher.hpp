@@ -37,10 +37,9 @@ private:
   kernel_description described_;
   std::shared_ptr<const clauses::meta_function> function_;
   std::shared_ptr<const clauses::sure_function> sure_;
-  /// For each parameter, its scalars, and where its bytes lie in `packed_`.
+  /// For each parameter, its scalars, and where its bytes lie in the request's `values`.
   std::vector<std::vector<leaf>> leaves_;
   std::vector<span> places_ = kernels::argument_spans_of(described_);
-  std::vector<std::byte> packed_;
   planner::launch_request request_;
 };
 

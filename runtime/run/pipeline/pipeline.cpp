@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/archive.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
 #include "core/folded_kernels.hpp"
 #include "runtime/execution/executor/out_of_device_memory.hpp"
+#include "runtime/execution/kernels/device_kernel.hpp"
 #include "runtime/planning/regions/blocks.hpp"
 #include "runtime/run/pipeline/memory_advice.hpp"
 
@@ -112,6 +114,12 @@ kernel_id pipeline::add_kernel(const source_description& source,
   pointer_set foldable = foldable_pointers(source.text, name_in_text(source, described));
   facts.inference = described.inference;
   facts.sure = std::move(sure);
+  facts.argument_places = kernels::argument_spans_of(described);
+  if (!described.pointer_slices.empty()) {
+    for (std::optional<address_slice>& slice : restored<pointer_slices>(described.pointer_slices))
+      facts.slices.push_back(slice ? std::make_shared<slices::slice_program>(*std::move(slice))
+                                   : nullptr);
+  }
   for (const kernel_parameter& parameter : described.parameters) {
     const auto index = static_cast<int>(facts.parameter_names.size());
     facts.parameter_names.push_back(parameter.name);

@@ -61,6 +61,8 @@ struct run_figures {
   std::vector<trace::progress_sample> progress{};
   /// By kernel, why a launch ran whole on one device. The same on every rank.
   std::map<std::string, std::string> uncut{};
+  /// Why the rank held far more than its share, or "".
+  std::string memory_excess{};
   /// By kernel, as `standings_of` gives them.
   std::map<std::string, std::vector<std::pair<std::string, std::string>>> pointers{};
 

@@ -1,19 +1,14 @@
-#include "compiler/lock_step/slice_values.hpp"
+#include "compiler/slicing/slice_builder.hpp"
 
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "compiler/ir/program_text.hpp"
 
-namespace dcl::lock_step {
+namespace dcl::slicing {
 namespace {
 
 using opcode = llvm::Instruction;
-
-int width_of(const llvm::Value& value) {
-  return value.getType()->isIntegerTy() ? static_cast<int>(value.getType()->getIntegerBitWidth())
-                                        : 64;
-}
 
 bool is_word(const llvm::Value& value) {
   return value.getType()->isIntOrPtrTy() && width_of(value) <= 64;
@@ -21,25 +16,64 @@ bool is_word(const llvm::Value& value) {
 
 } // namespace
 
-bool slice_values::is_followed(const llvm::Value& value) {
+int width_of(const llvm::Value& value) {
+  return value.getType()->isIntegerTy() ? static_cast<int>(value.getType()->getIntegerBitWidth())
+                                        : 64;
+}
+
+const llvm::Value* condition_of(const llvm::BasicBlock& block) {
+  const auto* branch = llvm::dyn_cast<llvm::BranchInst>(block.getTerminator());
+  return branch != nullptr && branch->isConditional() ? branch->getCondition() : nullptr;
+}
+
+bool slice_builder::is_followed(const llvm::Value& value) {
   return is_word(value) && llvm::isa<llvm::Operator>(value) && !llvm::isa<llvm::AllocaInst>(value);
 }
 
-int slice_values::add(slice_instruction made) {
+int slice_builder::add(slice_instruction made) {
   program_.push_back(made);
   return static_cast<int>(program_.size()) - 1;
 }
 
-int slice_values::stepped(int address, int index, std::int64_t scale) {
+int slice_builder::stepped(int address, int index, std::int64_t scale) {
   const int wide = add({code::signed_resize, 64, index});
   return add({code::add, 64, address, add({code::multiply, 64, wide, constant(scale)})});
 }
 
-void slice_values::define(const llvm::Value& value) {
+void slice_builder::define(const llvm::Value& value) {
   numbers_[&value] = is_word(value) ? computed(value) : add({code::unknown, 64});
 }
 
-int slice_values::computed(const llvm::Value& value) {
+void slice_builder::define_constant(const llvm::Value& value) {
+  if (has(&value)) return;
+  if (const auto* made = llvm::dyn_cast<llvm::ConstantExpr>(&value)) {
+    for (const llvm::Value* operand : made->operand_values()) define_constant(*operand);
+  }
+  define(value);
+}
+
+void slice_builder::start_block(const llvm::BasicBlock& block, std::int64_t exact_passes) {
+  starts_[&block] = add({code::block, 0, -1, -1, exact_passes});
+}
+
+void slice_builder::add_jump(const llvm::BasicBlock& to, int condition, bool value) {
+  targets_.emplace_back(add({code::jump, 0, condition, -1, value ? 1 : 0}), &to);
+}
+
+void slice_builder::add_moves(const llvm::BasicBlock& from, const llvm::BasicBlock& to,
+                              const std::set<const llvm::Value*>& needed) {
+  for (const llvm::PHINode& phi : to.phis()) {
+    if (!needed.contains(&phi) || !is_followed(phi)) continue;
+    phis_.emplace_back(add({code::move, 0, number_of(phi.getIncomingValueForBlock(&from))}), &phi);
+  }
+}
+
+void slice_builder::link() {
+  for (const auto& [jump, target] : targets_) program_[jump].b = starts_.at(target);
+  for (const auto& [move, phi] : phis_) program_[move].b = number_of(phi);
+}
+
+int slice_builder::computed(const llvm::Value& value) {
   const int bits = width_of(value);
   if (const auto* fixed = llvm::dyn_cast<llvm::ConstantInt>(&value))
     return constant(fixed->getSExtValue(), bits);
@@ -60,7 +94,7 @@ int slice_values::computed(const llvm::Value& value) {
                             : add({code::unknown, bits});
 }
 
-int slice_values::part_of_argument(const llvm::Instruction& made, int bits) {
+int slice_builder::part_of_argument(const llvm::Instruction& made, int bits) {
   const llvm::Value* whole = made.getOperand(0);
   llvm::APInt offset(64, 0);
   bool is_part = false;
@@ -79,7 +113,7 @@ int slice_values::part_of_argument(const llvm::Instruction& made, int bits) {
               -1, offset.getSExtValue()});
 }
 
-int slice_values::operation(const llvm::Operator& made, int bits) {
+int slice_builder::operation(const llvm::Operator& made, int bits) {
   static const std::map<unsigned, code> codes{{opcode::Add, code::add},
                                               {opcode::Sub, code::subtract},
                                               {opcode::Mul, code::multiply},
@@ -109,7 +143,7 @@ int slice_values::operation(const llvm::Operator& made, int bits) {
   return add({known->second, bits, operand(0), operand(1), operand(2)});
 }
 
-int slice_values::comparison(const llvm::ICmpInst& made) {
+int slice_builder::comparison(const llvm::ICmpInst& made) {
   llvm::CmpInst::Predicate test = made.getPredicate();
   const bool is_negated =
       made.isEquality() ? test == llvm::CmpInst::ICMP_NE : made.isTrueWhenEqual();
@@ -124,7 +158,7 @@ int slice_values::comparison(const llvm::ICmpInst& made) {
   return is_negated ? add({code::bit_xor, 1, holds, constant(1, 1)}) : holds;
 }
 
-int slice_values::address(const llvm::GEPOperator& made) {
+int slice_builder::address(const llvm::GEPOperator& made) {
   int sum = number_of(made.getPointerOperand());
   for (auto at = llvm::gep_type_begin(made); at != llvm::gep_type_end(made); ++at) {
     if (llvm::StructType* fields = at.getStructTypeOrNull()) {
@@ -138,7 +172,7 @@ int slice_values::address(const llvm::GEPOperator& made) {
   return sum;
 }
 
-int slice_values::work_item_value(const std::string& name, std::int64_t dimension) {
+int slice_builder::work_item_value(const std::string& name, std::int64_t dimension) {
   const auto leaf = [&](code does) { return add({does, 64, -1, -1, dimension}); };
   if (name == "get_local_id") return leaf(code::local_id);
   if (name == "get_local_size") return leaf(code::local_size);
@@ -146,7 +180,9 @@ int slice_values::work_item_value(const std::string& name, std::int64_t dimensio
   if (name == "get_global_offset") return leaf(code::global_offset);
   if (name == "get_global_size")
     return add({code::multiply, 64, leaf(code::group_count), leaf(code::local_size)});
-  const auto group = [&] { return add({code::group_id, 64, leaf(code::group_count)}); };
+  const auto group = [&] {
+    return add({code::group_id, 64, leaf(code::group_count), -1, dimension});
+  };
   if (name == "get_group_id") return group();
   if (name != "get_global_id") return leaf(code::unknown);
   const int first = add({code::multiply, 64, group(), leaf(code::local_size)});
@@ -154,7 +190,7 @@ int slice_values::work_item_value(const std::string& name, std::int64_t dimensio
               leaf(code::local_id)});
 }
 
-int slice_values::call(const llvm::CallInst& made, int bits) {
+int slice_builder::call(const llvm::CallInst& made, int bits) {
   ir::built_in_function callee = ir::built_in_of(made).value_or(ir::built_in_function{});
   bool is_signed = !callee.parameters.empty() && !callee.parameters[0].starts_with('u');
   if (const auto* extreme = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&made)) {
@@ -175,6 +211,13 @@ int slice_values::call(const llvm::CallInst& made, int bits) {
   if (name.starts_with("ptx_mov_")) return add({code::resize, bits, operand(0)});
   if (name == "min" || name == "max") return extreme(name == "min", operand(0), operand(1));
   if (name == "clamp") return extreme(true, extreme(false, operand(0), operand(1)), operand(2));
+  if (name == "abs" || made.getIntrinsicID() == llvm::Intrinsic::abs) {
+    if (name == "abs" && !is_signed) return add({code::resize, bits, operand(0)});
+    is_signed = true;
+    return extreme(false, operand(0), add({code::subtract, bits, constant(0, bits), operand(0)}));
+  }
+  if (name.starts_with("convert_") && name.find("_sat") == std::string::npos)
+    return add({is_signed ? code::signed_resize : code::resize, bits, operand(0)});
   if (name == "mul24" || name == "mad24") {
     const int product = add({code::multiply, bits, operand(0), operand(1)});
     return name == "mul24" ? product : add({code::add, bits, product, operand(2)});
@@ -188,4 +231,4 @@ int slice_values::call(const llvm::CallInst& made, int bits) {
                                    : add({code::unknown, bits});
 }
 
-} // namespace dcl::lock_step
+} // namespace dcl::slicing

@@ -1,11 +1,11 @@
-#include "compiler/lock_step/loop_order.hpp"
+#include "compiler/slicing/loop_order.hpp"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/LoopInfo.h>
 
 #include <map>
 
-namespace dcl::lock_step {
+namespace dcl::slicing {
 
 std::vector<llvm::BasicBlock*> in_loop_order(llvm::Function& kernel, const llvm::LoopInfo& loops) {
   std::map<const llvm::BasicBlock*, std::size_t> ranks;
@@ -23,4 +23,4 @@ std::vector<llvm::BasicBlock*> in_loop_order(llvm::Function& kernel, const llvm:
   return blocks;
 }
 
-} // namespace dcl::lock_step
+} // namespace dcl::slicing

@@ -1,0 +1,14 @@
+// The pass that cuts a kernel down to what the addresses through each pointer depend on.
+#pragma once
+
+#include "compiler/accesses/source_ir.hpp"
+#include "core/address_slice.hpp"
+#include "dcl/plan/description.hpp"
+
+namespace dcl::address_slices {
+
+/// `name` is the kernel's in the source. A kernel that cannot be sliced gives an empty list.
+pointer_slices slices_of(const accesses::source_ir& source, const std::string& name,
+                         const kernel_description& kernel);
+
+} // namespace dcl::address_slices

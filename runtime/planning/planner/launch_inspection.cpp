@@ -1,0 +1,174 @@
+// The part of planning a launch that finds each part's regions, by inspecting where it must.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "runtime/planning/planner/launch_planning.hpp"
+
+namespace dcl::planner {
+namespace {
+
+std::string warning_of(const clauses::stray_index& stray, const kernel_facts& kernel) {
+  return fmt::format(
+      "an index buffer gives {}, which is outside '{}', whose extent is {}\n"
+      "The index is dropped. Unless '{}' skips it too, it goes outside the buffer.",
+      stray.index, kernel.parameter_names[stray.parameter], stray.extent, kernel.name);
+}
+
+regions::region elements_of(const access_set& set, const cut& parts) {
+  regions::region all;
+  for (int position = 0; position < parts.positions(); ++position)
+    unite(all, set.of(parts.cover(position, position + 1)));
+  return all;
+}
+
+} // namespace
+
+/// Each worker publishes what it is sure to write, and then what it reads of the others' writes.
+std::string launch_planning::indexed_race_in(const std::vector<buffer_use>& uses,
+                                             const cut& parts) {
+  for (const buffer_use& use : uses) {
+    if (!sure_ || !sure_->may_race_through_indices(use.buffer)) continue;
+    memory_key key = parts.signature();
+    for_each_set(use, [&](const access_set& set) { append_key(key, &set); });
+    if (!memory_.indexed_races.contains(key)) {
+      read_indices(
+          parts, std::ranges::max(analysis_.function().accesses, {}, &clauses::access::indirection)
+                     .indirection);
+      const auto lists_of = [&](bool writes) {
+        std::vector<inspection::index_list> lists;
+        lists.reserve(job_.local.size());
+        for (const worker_id own : job_.local) {
+          lists.push_back({own, own,
+                           sure_->racing_bytes(use.buffer, writes, parts.part_of(own),
+                                               indices_[lists.size()])});
+        }
+        return lists;
+      };
+      const std::vector<inspection::index_list> writes = others_.publish(lists_of(true));
+      std::vector<inspection::index_list> reads = lists_of(false);
+      for (inspection::index_list& read : reads) {
+        const auto other = std::ranges::find_if(writes, [&](const inspection::index_list& write) {
+          return write.from != read.from && meet(write.elements, read.elements);
+        });
+        const regions::region common =
+            other != writes.end() ? read.elements & other->elements : regions::region();
+        read.elements = common.clipped({0, common.bounds().begin + 1});
+      }
+      regions::region raced;
+      for (const inspection::index_list& read : others_.publish(reads)) raced |= read.elements;
+      memory_.indexed_races[key] =
+          raced.empty() ? "" : sure_->indexed_race_at(use.buffer, raced.bounds().begin);
+    }
+    if (const std::string& race = memory_.indexed_races[key]; !race.empty()) return race;
+  }
+  return {};
+}
+
+launch_planning::distribution_ptr launch_planning::distribution_of(
+    const std::shared_ptr<const access_set>& set, const cut& parts, bool to_all) {
+  memory_key key = parts.signature();
+  append_key(key, set.get());
+  key.push_back(to_all && !set->is_regular() ? 1 : 0);
+  if (const auto known = memory_.distributions.find(key); known != memory_.distributions.end())
+    return known->second;
+  distribution_ptr made =
+      set->is_regular() ? std::make_shared<cut_distribution>(
+                              parts, request_.remainder ? elements_of(*set, parts) : set->whole(),
+                              [set](const group_box& box) { return set->of(box); }, set.get())
+                        : inspect(*set, parts, to_all);
+  memory_.weigh(set->is_regular() ? set->whole().sections().size() : set->whole().count());
+  return memory_.distributions[key] = std::move(made);
+}
+
+launch_planning::distribution_ptr launch_planning::inspect(const access_set& set, const cut& parts,
+                                                           bool to_all) {
+  read_indices(parts, set.indirection());
+  if (const slice_source* from = set.sliced()) {
+    for (const int parameter : from->slices->index_parameters())
+      read_slice_indices(parts, parameter);
+  }
+
+  std::vector<inspection::index_list> lists;
+  stray_notes strays;
+  lists.reserve(job_.local.size());
+  const std::optional<int64_t> least_harmless = least_harmless_index(set.first_access());
+  for (std::size_t i = 0; i < job_.local.size(); ++i) {
+    const group_box part = parts.part_of(job_.local[i]);
+    lists.push_back({job_.local[i], job_.local[i],
+                     set.inspect(part, {indices_[i].contents, slice_indices_[i]}, strays)});
+    if (least_harmless && strays.least_dropped < *least_harmless)
+      sure_->check_bounds(request_.buffers[set.first_access().parameter], part, indices_[i]);
+  }
+  for (const auto& [index, stray] : strays.by_access) {
+    // An inferred clause may lack the test by which the kernel skips such an index.
+    if (job_[request_.kernel].standing_of(stray.parameter).is_inferred()) continue;
+    job_.strayed.emplace(request_.kernel, index);
+    others_.warn(stray.where, warning_of(stray, job_[request_.kernel]));
+  }
+  if (to_all) lists = others_.publish(lists);
+  regions_by_worker listed;
+  regions::region whole = to_all ? regions::region() : set.whole();
+  for (inspection::index_list& next : lists) {
+    if (to_all) whole |= next.elements;
+    listed[next.from] = std::move(next.elements);
+  }
+  return std::make_shared<listed_distribution>(std::move(listed), std::move(whole), to_all);
+}
+
+/// Which elements of an index buffer are read may depend on another, so they come level by level.
+void launch_planning::read_indices(const cut& parts, int levels) {
+  if (indices_cut_ != parts.signature()) {
+    indices_cut_ = parts.signature();
+    indices_.assign(job_.local.size(), {});
+    slice_indices_.assign(job_.local.size(), {});
+    index_levels_ = 0;
+  }
+  const std::vector<clauses::access>& accesses = analysis_.function().accesses;
+  for (; index_levels_ < levels; ++index_levels_) {
+    for (int parameter = 0; parameter < std::ssize(request_.buffers); ++parameter) {
+      std::vector<int> reads;
+      bool has_new_reads = false;
+      for (int i = 0; i < std::ssize(accesses); ++i) {
+        if (!accesses[i].implied || accesses[i].parameter != parameter ||
+            accesses[i].indirection > index_levels_)
+          continue;
+        reads.push_back(i);
+        has_new_reads = has_new_reads || accesses[i].indirection == index_levels_;
+      }
+      if (!has_new_reads) continue;
+
+      const distribution_ptr needs = distribution_of(analysis_.set_of(std::move(reads)), parts);
+      std::vector<clauses::index_contents> contents = fetch(request_.buffers[parameter], needs);
+      for (std::size_t i = 0; i < contents.size(); ++i) {
+        indices_[i].contents[parameter] = std::move(contents[i]);
+        indices_[i].elements[parameter] = needs->of(job_.local[i]);
+      }
+    }
+  }
+}
+
+void launch_planning::read_slice_indices(const cut& parts, int parameter) {
+  if (slice_indices_.front().contains(parameter)) return;
+  const std::shared_ptr<const access_set> loaded =
+      analysis_.indices_in(request_.buffers[parameter]);
+  if (!loaded) return;
+  std::vector<clauses::index_contents> contents =
+      fetch(request_.buffers[parameter], distribution_of(loaded, parts));
+  for (std::size_t i = 0; i < contents.size(); ++i)
+    slice_indices_[i][parameter] = std::move(contents[i]);
+}
+
+std::vector<clauses::index_contents> launch_planning::fetch(buffer_id buffer,
+                                                            const distribution_ptr& needs) {
+  step_writer bringing(job_, memory_, others_);
+  job_.workers->size() == 1 ? bringing.hold_whole(buffer, worker_id{0}, false)
+                            : bringing.read(buffer, needs);
+  std::vector<regions::region> wanted;
+  wanted.reserve(job_.local.size());
+  for (const worker_id worker : job_.local) wanted.push_back(needs->of(worker));
+  can_replay_ = false;
+  return others_.read_indices(bringing.finish(), buffer, wanted);
+}
+
+} // namespace dcl::planner
