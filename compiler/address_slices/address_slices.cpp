@@ -127,4 +127,33 @@ pointer_slices slices_of(const accesses::source_ir& source, const std::string& n
   return {};
 }
 
+bool finds_addresses(const address_slice& slice, bool of_stores,
+                     const std::set<std::size_t>& written) {
+  using code = slice_instruction::code;
+  const std::vector<slice_instruction>& program = slice.program;
+  std::vector<bool> is_lost(program.size());
+  std::vector<bool> has_lost_slot(slice.arrays.size());
+  const auto lost = [&](std::int64_t operand) { return operand >= 0 && is_lost[operand]; };
+  for (bool has_changed = true; std::exchange(has_changed, false);) {
+    const auto lose = [&](auto&& flag, bool does) {
+      if (does && !flag) flag = has_changed = true;
+    };
+    for (std::size_t at = 0; at < program.size(); ++at) {
+      const auto [does, bits, a, b, value] = program[at];
+      if (does == code::move) lose(is_lost[b], lost(a));
+      if (does == code::store_private) lose(has_lost_slot[b], lost(a) || lost(value));
+      // A choice on data is taken both ways.
+      if (does == code::select) lose(is_lost[at], lost(b) || lost(value));
+      if (does >= code::add && does < code::select) lose(is_lost[at], lost(a) || lost(b));
+      if (does == code::touch || (does >= code::load_element && does <= code::load_private))
+        lose(is_lost[at], lost(a));
+      lose(is_lost[at], does == code::unknown ||
+                            (does == code::load_element && written.contains(b)) ||
+                            (does == code::load_private && has_lost_slot[b]));
+      if (does == code::touch && is_lost[at] && slice.sites[b].writes == of_stores) return false;
+    }
+  }
+  return true;
+}
+
 } // namespace dcl::address_slices

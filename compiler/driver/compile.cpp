@@ -7,6 +7,7 @@
 
 #include "compiler/cuda/cuda_source.hpp"
 #include "compiler/driver/guarded_source.hpp"
+#include "compiler/driver/inferred_text.hpp"
 #include "compiler/driver/launch_analyses.hpp"
 #include "compiler/driver/opencl_forms.hpp"
 #include "compiler/driver/other_forms.hpp"
@@ -111,7 +112,7 @@ private:
     infer::inference analysis(written, sources_.descriptions, sources_.texts);
     std::vector<kernel_description> kernels = written.description.kernels;
     if (request_.purpose == compile_purpose::infer) {
-      result_.inferred = inferred_text(written, analysis);
+      result_.inferred = inferred_text(written, sources_.descriptions, analysis);
       return written;
     }
     const bool verifies = request_.purpose == compile_purpose::verify;

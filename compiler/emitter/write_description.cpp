@@ -76,13 +76,13 @@ std::string write_kernel(const kernel_description& kernel) {
       kernel.operations ? fmt::to_string(*kernel.operations) : "std::nullopt", kernel.is_repeatable,
       kernel.inference ? base::c_string(*kernel.inference) : "nullptr");
   for (const kernel_parameter& parameter : kernel.parameters) {
-    const auto [origin, guards_reads, guards_writes, store_bytes] = parameter.clauses;
+    const auto [origin, guards_reads, guards_writes, store_bytes, reduced_as] = parameter.clauses;
     text += fmt::format(
         "  add_kernel_parameter(job, {}, dcl::passing::{}, {}, {}, {{dcl::clause_origin{{{}}}, {}, "
-        "{}, {}}});\n",
+        "{}, {}, {{{}}}}});\n",
         base::c_string(parameter.name), passings.at(static_cast<std::size_t>(parameter.passed)),
         base::cpp_type(parameter.of), parameter.read_only, static_cast<int>(origin), guards_reads,
-        guards_writes, store_bytes);
+        guards_writes, store_bytes, reduced_as ? base::cpp_scalar(*reduced_as) : "");
   }
   const auto bytes = [](const std::string& all) {
     return fmt::format("{{{}, {}}}", base::c_string(all), all.size());

@@ -52,6 +52,7 @@ public:
   pointer_audit run(const std::vector<access>& accesses, inferred_function& fallback) {
     const std::string plain_word = plain_word_for(summary_, parameter_);
     made_.store_bytes = bytes_of_stores(use_, kernel_.buffers[parameter_].element);
+    made_.reduced_as = use_.reduced_as(kernel_.buffers[parameter_].element);
     if (!plain_word.empty())
       made_.talk =
           use_.why_groups_may_talk(declared().name, std::ranges::any_of(clauses_, is_merged));

@@ -18,8 +18,9 @@ struct pointer_audit {
   bool is_regular = true;
   /// The words that must change, by the old one.
   std::map<std::string, std::string> words{};
-  /// As in `clause_standing`.
+  /// These two are as in `clause_standing`.
   std::uint32_t store_bytes = 0;
+  std::optional<scalar> reduced_as{};
   /// As `buffer_use::why_groups_may_talk`.
   std::string talk{};
 

@@ -11,14 +11,16 @@ std::string at_line(const access& touched) {
   return touched.line.empty() ? "" : " at " + touched.line;
 }
 
+/// Integers of one size wrap round alike, with a sign or without.
+bool acts_as_on(scalar type, const access& atomic) {
+  const bool is_ordered = atomic.combined == reduction::min || atomic.combined == reduction::max;
+  return type == atomic.operand || !(is_ordered || is_real(type) || is_real(atomic.operand));
+}
+
 bool suits(const access& touched, const std::optional<type>& element) {
   if (!element) return false;
   if (!touched.combined) return touched.bytes == element->bytes;
-  const scalar held = element->component;
-  const bool is_ordered = touched.combined == reduction::min || touched.combined == reduction::max;
-  return element->fields.empty() && (is_ordered || is_real(held) || is_real(touched.operand)
-                                         ? held == touched.operand
-                                         : bytes_of(held) == bytes_of(touched.operand));
+  return element->fields.empty() && bytes_of(element->component) == bytes_of(touched.operand);
 }
 
 } // namespace
@@ -29,8 +31,15 @@ bool buffer_use::only(access::act does) const {
 
 bool buffer_use::is_reduced() const {
   return is_aligned && std::ranges::all_of(accesses, [&](const access* one) {
-           return one->combined && one->combined == accesses[0]->combined;
+           return one->combined && one->combined == accesses[0]->combined &&
+                  acts_as_on(accesses[0]->operand, *one);
          });
+}
+
+std::optional<scalar> buffer_use::reduced_as(const std::optional<type>& element) const {
+  if (accesses.empty() || !is_reduced() || acts_as_on(element.value().component, *accesses[0]))
+    return std::nullopt;
+  return accesses[0]->operand;
 }
 
 bool buffer_use::is_flagged() const {

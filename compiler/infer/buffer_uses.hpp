@@ -14,6 +14,8 @@ struct buffer_use {
   [[nodiscard]] bool only(access::act does) const;
   /// Whether all are atomics of one operator, whose results are not used.
   [[nodiscard]] bool is_reduced() const;
+  /// As in `clause_standing`.
+  [[nodiscard]] std::optional<scalar> reduced_as(const std::optional<type>& element) const;
   /// Whether all store one value, on which the work-items agree.
   [[nodiscard]] bool is_flagged() const;
   /// "" unless a group may act on what another has just done to the buffer. If the parts'

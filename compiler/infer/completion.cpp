@@ -31,7 +31,10 @@ proposal inferred_function_for(const kernel_description& kernel, inference& anal
   dsl::diagnostics found;
   syntax::block declared = dsl::parse_spec_at(inferred.text, inferred.where, found);
   proposal made = no_function(kernel, found.has_errors() ? refused_inference : inferred.reason);
-  if (!found.has_errors() && !declared.empty()) made.declaration = std::move(declared[0]);
+  if (found.has_errors() || declared.empty()) return made;
+  made.declaration = std::move(declared[0]);
+  for (std::size_t p = 0; p < made.standings.size(); ++p)
+    made.standings[p].reduced_as = inferred.reduced_as[p];
   return made;
 }
 
@@ -110,20 +113,6 @@ std::string text_or_comment(const inferred_kernel& inferred, const std::string& 
   if (!inferred.text.empty()) return inferred.text;
   return fmt::format("# '{}' gets no meta-function, as {}.\n", name,
                      inferred.reason.substr(0, inferred.reason.find('\n')));
-}
-
-std::string inferred_text(const checked::spec& spec, inference& analysis) {
-  std::vector<std::tuple<int, int, std::string>> texts;
-  for (const kernel_description& kernel : spec.description.kernels) {
-    const inferred_kernel inferred = analysis.infer(kernel);
-    texts.emplace_back(inferred.where.line, inferred.where.column,
-                       text_or_comment(inferred, kernel.name));
-  }
-  std::ranges::sort(texts);
-  std::string all =
-      "# These hold for the buffers and launches that the spec has now, with any --set.\n";
-  for (const auto& [line, column, text] : texts) all += "\n" + text;
-  return all;
 }
 
 } // namespace dcl::infer

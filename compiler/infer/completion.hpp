@@ -29,9 +29,6 @@ checked::spec completed(const checked::spec& spec, syntax::block parsed, inferen
                         std::vector<kernel_description>& kernels, completion_request asked,
                         const spec_checker& check, dsl::diagnostics& found);
 
-/// What `dcl infer` prints for a spec: a meta-function for each kernel that it launches.
-std::string inferred_text(const checked::spec& spec, inference& analysis);
-
 /// The declaration, or a comment that says why there is none.
 std::string text_or_comment(const inferred_kernel& inferred, const std::string& name);
 

@@ -71,6 +71,13 @@ std::string why_wide(const inferred_function& function, const kernel_description
   return function.why_whole;
 }
 
+inferred_function infer_or_widen(const kernel_summary& summary, launches& kernel) try {
+  return infer_function(summary, kernel);
+} catch (const too_complex&) {
+  kernel.pool.renew_budget();
+  return widest_function(summary, kernel);
+}
+
 std::string warning_of(const witness& missed, const kernel_description& kernel,
                        std::string correction) {
   for (std::size_t at = 0; (at = correction.find('\n', at)) != std::string::npos; at += 3)
@@ -190,7 +197,18 @@ inferred_kernel inference::infer(const kernel_description& kernel, bool with_off
     launches launched(kernel, state_->spec, sites, with_offsets);
     const kernel_summary summary = state_->summarise(launched);
     made.dimensions = sites.empty() ? dimensions_used(summary) : launched.dimension_count;
-    const inferred_function function = infer_function(summary, launched);
+    const inferred_function function = infer_or_widen(summary, launched);
+    const std::vector<buffer_use> uses = uses_of_buffers(summary, launched);
+    for (const buffer_facts& buffer : launched.buffers)
+      made.reduced_as.push_back(uses[buffer.alias].reduced_as(buffer.element));
+    for (const clause& one : function.clauses) {
+      const bool is_plain_write = one.word == "writes" || one.word == "overwrites";
+      if (one.word != "reads") made.written.insert(one.parameter);
+      if (!function.why_whole.empty() || (!is_plain_write && one.word != "reads")) continue;
+      if (!one.note.empty()) made.widened.insert(one.parameter);
+      if (is_plain_write && !one.has(kinds(kind::item_id, kind::group_id)))
+        made.shared.insert(one.parameter);
+    }
     made.reason = why_wide(function, kernel);
     made.text = function_text(function, summary, launched, made.dimensions);
   });

@@ -21,6 +21,11 @@ struct inferred_kernel {
   spec_location where{};
   /// How many dimensions of a launch it tells apart.
   std::size_t dimensions = 1;
+  /// By parameter, as in `clause_standing`. Empty if the analysis has failed.
+  std::vector<std::optional<scalar>> reduced_as{};
+  /// The pointers that are written, those whose clauses are widened, and those through which every
+  /// work-item may write the same elements.
+  std::set<std::size_t> written{}, widened{}, shared{};
 };
 
 struct reviewed_kernel {

@@ -15,6 +15,15 @@ namespace dcl::infer {
 /// The function's name without its mangling, or "".
 std::string callee_name(const llvm::Value& call);
 
+/// A loop whose compare-and-swap only combines a real into memory.
+struct reducing_loop {
+  /// Those that feed it.
+  std::vector<llvm::Value*> loads;
+  reduction combined = reduction::add;
+  scalar operand = scalar::f32;
+};
+std::optional<reducing_loop> as_reducing_loop(llvm::CallInst& swap, const llvm::LoopInfo& loops);
+
 class ir_reader {
 public:
   ir_reader(llvm::Function& function, launches& kernel, bool follows_uses);
@@ -102,12 +111,8 @@ private:
   /// By `buffer_facts::alias`.
   std::set<std::size_t> changed_;
   std::vector<llvm::Value*> uniform_values_;
-  /// The loads and the atomic of each loop that adds by compare-and-swap, with the type it adds.
-  std::map<const llvm::Value*, scalar> adding_loops_;
+  /// By their loads and their atomics.
+  std::map<const llvm::Value*, reducing_loop> reducing_loops_;
 };
-
-/// The loads that feed it and the type that it adds, if a compare-and-swap only adds to memory.
-std::optional<std::pair<std::vector<llvm::Value*>, scalar>> as_adding_loop(
-    llvm::CallInst& swap, const llvm::LoopInfo& loops);
 
 } // namespace dcl::infer

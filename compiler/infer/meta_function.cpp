@@ -92,4 +92,21 @@ inferred_function infer_function(const kernel_summary& summary, launches& kernel
   return made;
 }
 
+inferred_function widest_function(const kernel_summary& summary, const launches& kernel) {
+  const std::vector<kernel_parameter>& parameters = kernel.kernel.parameters;
+  const std::vector<buffer_use> uses = uses_of_buffers(summary, kernel);
+  inferred_function made;
+  made.assumed.resize(parameters.size());
+  for (std::size_t p = 0; p < parameters.size(); ++p) {
+    std::string& word = made.widest_words.emplace_back(plain_word_for(summary, p));
+    if (word.empty()) continue;
+    const buffer_use& use = uses[kernel.buffers[p].alias];
+    if (made.why_whole.empty()) made.why_whole = use.why_groups_may_talk(parameters[p].name, false);
+    if (use.is_reduced()) word = reduction_word(*use.accesses[0]->combined);
+    made.clauses.push_back(
+        {.word = word, .parameter = p, .note = "the kernel is too large to analyse"});
+  }
+  return made;
+}
+
 } // namespace dcl::infer

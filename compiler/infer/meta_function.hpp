@@ -21,4 +21,8 @@ struct inferred_function {
 inferred_function infer_function(const kernel_summary& summary, launches& kernel,
                                  std::optional<per> unit = {});
 
+/// One that names all of each buffer, for a kernel whose proofs take too long. Address slices may
+/// still narrow it at a launch.
+inferred_function widest_function(const kernel_summary& summary, const launches& kernel);
+
 } // namespace dcl::infer

@@ -23,6 +23,7 @@ constexpr std::string_view translated_atomic = "ptx_atom";
 /// These support functions of a translation say more by their names than by their bodies.
 bool is_known_by_name(llvm::StringRef name) {
   if (versions::has_prefix(name, translated_atomic)) return name.contains("_global_");
+  if (versions::has_prefix(name, "ptx_min_") || versions::has_prefix(name, "ptx_max_")) return true;
   return (versions::has_prefix(name, "ptx_div_") || versions::has_prefix(name, "ptx_rem_")) &&
          (versions::has_prefix(name.drop_front(8), "u") ||
           versions::has_prefix(name.drop_front(8), "s"));
@@ -121,10 +122,10 @@ void ir_reader::find_accesses() {
       if (writes) changed_.insert(kernel_.buffers[parameter].alias);
     }
     found_.push_back({each, std::move(parameters)});
-    if (each.operation != "cmpxchg") continue;
-    if (const auto adding = as_adding_loop(*llvm::cast<llvm::CallInst>(each.at), loop_info_)) {
-      adding_loops_[each.at] = adding->second;
-      for (const llvm::Value* load : adding->first) adding_loops_[load] = adding->second;
+    if (each.operation != "cmpxchg" && each.operation != "cas") continue;
+    if (const auto loop = as_reducing_loop(*llvm::cast<llvm::CallInst>(each.at), loop_info_)) {
+      reducing_loops_[each.at] = *loop;
+      for (const llvm::Value* load : loop->loads) reducing_loops_[load] = *loop;
     }
   }
   if (found_.size() > most_accesses) throw too_complex{};
@@ -156,10 +157,10 @@ void ir_reader::add_access(const found_access& found) {
     made.guards.push_back(less(place, unsigned_value(plain.count)));
     made.is_collective = true;
   }
-  if (const auto adding = adding_loops_.find(plain.at); adding != adding_loops_.end()) {
+  if (const auto loop = reducing_loops_.find(plain.at); loop != reducing_loops_.end()) {
     made.does = access::act::atomic;
-    made.combined = reduction::add;
-    made.operand = adding->second;
+    made.combined = loop->second.combined;
+    made.operand = loop->second.operand;
   } else if (reductions.contains(plain.operation) && plain.at->use_empty()) {
     made.combined = reductions.at(plain.operation);
     made.operand = scalar_named(plain.operand_type).value();

@@ -1,4 +1,4 @@
-// Recognises the loop with which OpenCL adds to a real.
+// Recognises the compare-and-swap loop that adds to a real, or keeps its least or greatest value.
 #include "compiler/infer/ir_reader.hpp"
 
 namespace dcl::infer {
@@ -41,19 +41,28 @@ bool is_same_value(llvm::Value* a, llvm::Value* b) {
                                second->value_op_begin(), is_same_value));
 }
 
+/// How a real is made from its first two operands.
+std::optional<reduction> reduction_in(const llvm::Instruction& made) {
+  if (!made.getType()->isFloatTy() && !made.getType()->isDoubleTy()) return std::nullopt;
+  if (made.getOpcode() == llvm::Instruction::FAdd) return reduction::add;
+  const std::string name = callee_name(made);
+  if (name == "fmin" || name == "min" || name.starts_with("ptx_min_")) return reduction::min;
+  if (name == "fmax" || name == "max" || name.starts_with("ptx_max_")) return reduction::max;
+  return std::nullopt;
+}
+
 } // namespace
 
-std::optional<std::pair<std::vector<llvm::Value*>, scalar>> as_adding_loop(
-    llvm::CallInst& swap, const llvm::LoopInfo& loops) {
+std::optional<reducing_loop> as_reducing_loop(llvm::CallInst& swap, const llvm::LoopInfo& loops) {
   const llvm::Loop* loop = loops.getLoopFor(swap.getParent());
   llvm::Value* test = nullptr;
   if (loop == nullptr || !repeats_until_success(*loop, swap, test)) return std::nullopt;
   llvm::Value* expected = without_casts(swap.getArgOperand(1));
-  auto* sum = llvm::dyn_cast<llvm::BinaryOperator>(without_casts(swap.getArgOperand(2)));
-  if (sum == nullptr || sum->getOpcode() != llvm::Instruction::FAdd ||
-      sum->getType()->isVectorTy() ||
-      (without_casts(sum->getOperand(0)) == expected) ==
-          (without_casts(sum->getOperand(1)) == expected))
+  auto* result = llvm::dyn_cast<llvm::Instruction>(without_casts(swap.getArgOperand(2)));
+  const std::optional<reduction> combined =
+      result != nullptr ? reduction_in(*result) : std::nullopt;
+  if (!combined || (without_casts(result->getOperand(0)) == expected) ==
+                       (without_casts(result->getOperand(1)) == expected))
     return std::nullopt;
 
   // All that holds the element's old value, which must serve the swap alone.
@@ -71,13 +80,14 @@ std::optional<std::pair<std::vector<llvm::Value*>, scalar>> as_adding_loop(
       return std::nullopt;
     }
     for (llvm::Value* user : old->users()) {
-      if (user != sum && user != test) add_once(olds, user);
+      if (user != result && user != test) add_once(olds, user);
     }
   }
-  llvm::Value* added = sum->getOperand(without_casts(sum->getOperand(0)) == expected ? 1 : 0);
-  if (holds(olds, added) || !sum->hasOneUse() || !swap.getArgOperand(2)->hasOneUse())
+  llvm::Value* added = result->getOperand(without_casts(result->getOperand(0)) == expected ? 1 : 0);
+  if (holds(olds, added) || !result->hasOneUse() || !swap.getArgOperand(2)->hasOneUse())
     return std::nullopt;
-  return std::pair(loads, sum->getType()->isDoubleTy() ? scalar::f64 : scalar::f32);
+  return reducing_loop{loads, *combined,
+                       result->getType()->isDoubleTy() ? scalar::f64 : scalar::f32};
 }
 
 } // namespace dcl::infer

@@ -55,7 +55,7 @@ void replace(std::size_t parameter, const review_inputs& given, const pointer_au
 reviewed_kernel unchanged(const function_audit& audited) {
   reviewed_kernel made;
   for (const pointer_audit& one : audited.pointers)
-    made.standings.push_back({.store_bytes = one.store_bytes});
+    made.standings.push_back({.store_bytes = one.store_bytes, .reduced_as = one.reduced_as});
   return made;
 }
 

@@ -6,6 +6,9 @@ target_compile_definitions(compiler_tests PRIVATE
   DCL_ROOT="${PROJECT_SOURCE_DIR}" DCL_CXX="${CMAKE_CXX_COMPILER}"
   DCL_CORE="$<TARGET_FILE:dcl_core>" DCL_FMT="$<TARGET_FILE:fmt::fmt>")
 
+dcl_add_tests(slice_tests SOURCES address_slice_test.cpp
+  LIBRARIES dcl_accesses dcl_address_slices dcl_edits dcl_planner)
+
 # A driver loads an LLVM of its own, so one program edits the kernels and another runs them.
 dcl_add_executable(edit_kernels edit_kernels.cpp)
 target_link_libraries(edit_kernels PRIVATE dcl_edits)

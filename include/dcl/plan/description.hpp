@@ -91,6 +91,8 @@ struct clause_standing {
   bool guards_writes = false;
   /// Each store sets whole aligned runs of this many bytes. 0 stands for whole elements.
   std::uint32_t store_bytes = 0;
+  /// The type that its atomics take the buffer's scalars for, where that differs and matters.
+  std::optional<scalar> reduced_as{};
 
   [[nodiscard]] bool is_inferred() const { return origin != clause_origin::written; }
   [[nodiscard]] bool is_guarded() const { return guards_reads || guards_writes; }

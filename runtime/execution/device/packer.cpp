@@ -57,8 +57,7 @@ void packer::pack(const device_buffer& from, const regions::selection& elements,
 void packer::unpack(on_device from, const regions::selection& elements, const device_buffer& to,
                     planner::merge_rule merge, std::size_t before,
                     const breach_watch::wording& conflict) {
-  if (merge.how == planner::merge_rule::kind::reduce)
-    return reduce(from, elements, to, merge.combined);
+  if (merge.how == planner::merge_rule::kind::reduce) return reduce(from, elements, to, merge);
   if (merge.how == planner::merge_rule::kind::replace) {
     const scalar word = backend::word_for(elements.element_bytes);
     return launch({packing_action::unpack, word}, to, elements, from.memory,
@@ -74,8 +73,9 @@ void packer::unpack(on_device from, const regions::selection& elements, const de
 }
 
 void packer::reduce(on_device from, const regions::selection& elements, const device_buffer& into,
-                    reduction combined) {
-  const type& element = into.element();
+                    planner::merge_rule merge) {
+  const type element = merge.reduced(into.element());
+  const reduction combined = merge.combined;
   ensure(element.fields.empty(), "a reduced element is a scalar or a vector");
   // Atomics wrap round, so only the extremes see a sign.
   const bool sees_sign = combined == reduction::min || combined == reduction::max;
@@ -99,7 +99,7 @@ void packer::unpack(const std::byte* from, const regions::selection& elements,
   device_.trace.copy_on_host(into_device, static_cast<double>(elements.bytes()), [&] {
     if (merge.how == planner::merge_rule::kind::replace)
       return regions::unpack(from, elements.blocks, view);
-    const std::vector<leaf> leaves = leaves_of(to.element());
+    const std::vector<leaf> leaves = leaves_of(merge.reduced(to.element()));
     const commands::change_layout layout(
         to.element(), merge.store_bytes > 0 ? merge.store_bytes : elements.element_bytes);
     std::size_t done = 0;

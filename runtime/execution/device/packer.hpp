@@ -36,7 +36,7 @@ private:
               const regions::selection& elements, backend::memory& packed,
               backend::packing_arguments given);
   void reduce(on_device from, const regions::selection& elements, const device_buffer& into,
-              reduction combined);
+              planner::merge_rule merge);
   const backend::memory& table_of(const regions::selection& elements);
 
   device_context& device_;

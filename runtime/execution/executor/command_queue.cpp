@@ -127,9 +127,10 @@ void command_queue::issue(resources& of, const commands::start_collective& call)
     case planner::collective::kind::all_to_all:
       return transport_.start_all_to_all(from, call.outgoing.by_rank, to, call.incoming.by_rank);
     case planner::collective::kind::reduction:
-      return transport_.start_reduction(from, call.outgoing.by_rank, to,
-                                        of.on[call.planned.buffer].element().component,
-                                        call.planned.merge.combined);
+      return transport_.start_reduction(
+          from, call.outgoing.by_rank, to,
+          call.planned.merge.reduced(of.on[call.planned.buffer].element()).component,
+          call.planned.merge.combined);
   }
 }
 

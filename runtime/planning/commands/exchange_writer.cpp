@@ -87,7 +87,7 @@ void exchange_writer::prepare_results(const planner::exchange& planned) {
     for (const auto& [buffer, elements, merge] : next.segments) {
       if (merge.how == planner::merge_rule::kind::reduce)
         add(fill{buffer, elements,
-                 identity_of(merge.combined, target_.elements[index_of(buffer)])});
+                 identity_of(merge.combined, merge.reduced(target_.elements[index_of(buffer)]))});
     }
   }
   const std::size_t saved_bytes = for_each_saved([](const packed_segment&, location) {});

@@ -241,7 +241,8 @@ message_layout::message_layout(const planner::exchange& planned, worker_id self,
   std::erase_if(calls, [&](const planner::collective& call) {
     return !on.has_collectives ||
            (call.is == planner::collective::kind::reduction &&
-            !mpi_can_reduce(on.elements[index_of(call.buffer)], call.merge.combined));
+            !mpi_can_reduce(call.merge.reduced(on.elements[index_of(call.buffer)]),
+                            call.merge.combined));
   });
   layout_writer writer(*this, self, local_id, on);
   for (const planner::collective& call : calls) writer.add_collective(planned, call);

@@ -36,10 +36,6 @@ public:
     const bool recurs = last_ && (last_->dealt_out || changes_in_pass_ <= most_changes);
     return recurs && version - version_ <= most_changes ? &*last_ : nullptr;
   }
-  /// How many launches write the buffer in a pass, and so share what one move would cost.
-  [[nodiscard]] int64_t writers() const {
-    return changes_in_pass_ <= most_changes ? changes_in_pass_ : 1;
-  }
 
 private:
   static constexpr int64_t most_changes = 8;

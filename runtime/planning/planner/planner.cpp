@@ -60,8 +60,7 @@ const transition* planner::known_transition(const launch_request& request,
     append_key(key_, job_[buffer].held.get());
     if (const demand* wanted = job_[buffer].standing_demand()) {
       append_key(key_, wanted->dealt_out.get());
-      key_.insert(key_.end(), {static_cast<int>(wanted->alone), wanted->distance,
-                               job_[buffer].demands.writers()});
+      key_.insert(key_.end(), {static_cast<int>(wanted->alone), wanted->distance});
     }
   }
   for (const number value : request.arguments) append_key(key_, value);

@@ -27,6 +27,14 @@ struct merge_rule {
   std::uint32_t store_bytes = 0;
   /// Whether two parts may store different values, of which the first to arrive is kept.
   bool may_race = false;
+  /// For `reduce`, as in `clause_standing`.
+  std::optional<scalar> reduced_as{};
+
+  /// The buffer's element, as it is combined.
+  [[nodiscard]] type reduced(type element) const {
+    element.component = reduced_as.value_or(element.component);
+    return element;
+  }
   friend bool operator==(merge_rule, merge_rule) = default;
 };
 

@@ -79,10 +79,11 @@ buffer_use launch_analysis::use_of(buffer_id buffer, bool is_cut) const {
     use.writes = in_modes({writes, overwrites});
   }
   for (int combined = 0; combined <= static_cast<int>(reduction::bit_xor); ++combined) {
-    const merge_rule rule{merge_rule::kind::reduce, static_cast<reduction>(combined)};
+    merge_rule rule{merge_rule::kind::reduce, static_cast<reduction>(combined)};
     if (auto set = set_where(buffer, [&](const clauses::access& a) {
           return a.mode == reduces && a.combined == rule.combined;
         })) {
+      rule.reduced_as = job_[request_.kernel].standing_of(set->first_access().parameter).reduced_as;
       use.merges.push_back({rule, std::move(set)});
     }
   }

@@ -13,6 +13,7 @@ std::optional<demand> demand_that_draws(const job_state& job, const launch_reque
   const team& workers = *job.team_for(request);
   std::optional<demand> nearest;
   double bytes_spared = 0;
+  double bytes_fetched = 0;
   for (const buffer_use& use : uses) {
     const buffer_state& buffer = job[use.buffer];
     const demand* wanted = buffer.standing_demand();
@@ -22,16 +23,16 @@ std::optional<demand> demand_that_draws(const job_state& job, const launch_reque
       return static_cast<double>(elements.count()) * static_cast<double>(buffer.element_bytes);
     };
     if (draws) {
-      bytes_spared += bytes_of(use.writes->whole()) / static_cast<double>(buffer.demands.writers());
+      bytes_spared += bytes_of(use.writes->whole());
       if (!nearest || wanted->distance < nearest->distance) nearest = *wanted;
     } else if (wanted == nullptr && !job.is_still(use.buffer)) {
-      // Launches that stay cut would have to send it, or to fetch it.
-      bytes_spared -= use.needs    ? bytes_of(use.needs->whole())
-                      : use.writes ? bytes_of(use.writes->whole())
-                                   : 0;
+      bytes_fetched += use.needs    ? bytes_of(use.needs->whole())
+                       : use.writes ? bytes_of(use.writes->whole())
+                                    : 0;
     }
   }
-  if (!nearest || !job.could_hold_everything()) return std::nullopt;
+  // Its other buffers move instead, unless it draws their writers in turn.
+  if (!nearest || bytes_fetched > bytes_spared || !job.could_hold_everything()) return std::nullopt;
   const auto worker = static_cast<int>(nearest->alone);
   const double work =
       job[request.kernel].operations_estimate() * static_cast<double>(request.sizes.items());

@@ -59,9 +59,13 @@ std::optional<rehearsal::contents> rehearsal::run_apart(const contents& before, 
                                                         std::size_t kept_apart, contents& terms) {
   const checked_kernel::pointer& passed = program_.kernel.pointers[changed_[kept_apart]];
   const std::optional<reduction> combined = reduction_of(program_.kernel, passed);
+  type reduced = passed.element;
+  reduced.component =
+      program_.kernel.described.parameters[passed.parameter].clauses.reduced_as.value_or(
+          reduced.component);
   buffer_bytes start = before[kept_apart];
   if (combined) {
-    const buffer_bytes identity = commands::identity_of(*combined, passed.element);
+    const buffer_bytes identity = commands::identity_of(*combined, reduced);
     for (std::size_t byte = 0; byte < start.size(); ++byte)
       start[byte] = identity[byte % identity.size()];
   }
@@ -73,7 +77,7 @@ std::optional<rehearsal::contents> rehearsal::run_apart(const contents& before, 
     const buffer_bytes& own =
         terms.emplace_back(shadows_.read(memory_of(changed_[kept_apart]), {0, passed.bytes()}));
     if (combined) {
-      commands::reduce_into(merged, own.data(), *combined, leaves_of(passed.element),
+      commands::reduce_into(merged, own.data(), *combined, leaves_of(reduced),
                             passed.element.bytes);
     } else {
       const std::size_t store_bytes =
