@@ -124,11 +124,14 @@ TEST_CASE("a slice names what brute force touches, and no more unless it has gue
         if (how != slices::knowledge::exact) return;
         const std::set<int64_t> named = members(elements.clipped({0, count}));
         CAPTURE(stores);
-        REQUIRE(std::ranges::includes(named, touched.at(stores)));
+        // A load of what the work-item has just stored needs nothing, and may be left out.
+        std::set<int64_t> needed = touched.at(stores);
+        if (stores == 0) std::erase_if(needed, [&](int64_t at) { return touched[1].contains(at); });
+        REQUIRE(std::ranges::includes(named, needed));
         ++known;
         // A branch on an index is guessed at too.
         if (writer.has_data_branch || kernel.text.find("indices[") != std::string::npos) return;
-        inexact += named != touched.at(stores) ? 1 : 0;
+        inexact += std::ranges::includes(touched.at(stores), named) ? 0 : 1;
       };
       judge(regular.accesses.at(stores).known,
             regular.accesses.at(stores).by_item.elements_of(sizes, part));

@@ -154,12 +154,13 @@ TEST_CASE_METHOD(reading, "Structs are laid out as the standard says") {
   CHECK(offsets == std::vector<std::size_t>{0, 16, 20, 24, 32, 33, 37, 38, 44, 48});
   CHECK(types.at("mixed").layout.bytes == 64);
   CHECK(types.at("colour").layout.name == "int");
+  CHECK(types.at("either").layout.fields.at(0).name == "words");
+  CHECK(types.at("either").layout.bytes == 4);
+  CHECK(types.at("flagged").layout.bytes == 1);
+  CHECK(types.at("nameless").layout.fields.at(0).name == "unnamed0");
   for (const auto& [name, words] :
-       std::map<std::string, std::string>{{"either", "union"},
-                                          {"pointing", "pointer"},
-                                          {"flagged", "bool"},
+       std::map<std::string, std::string>{{"pointing", "pointer"},
                                           {"opaque", "size is not known"},
-                                          {"nameless", "no name"},
                                           {"hollow", "is empty"},
                                           {"bare", "no fields"},
                                           {"row", "not a scalar"}}) {

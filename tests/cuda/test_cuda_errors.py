@@ -104,18 +104,15 @@ def test_variables_and_buffers_that_do_not_suit_each_other():
 
 def test_parameters_that_no_spec_can_give():
     source = """
-        union Either { int i; float f; };
         struct Bits { int low : 3; };
         struct Node { Node* next; };
-        __global__ void either(Either e) {}
         __global__ void bits(Bits b) {}
         __global__ void list(Node* head) {}
         __global__ void rows(float** row) {}"""
     spec = """source "k.cu"
         buffer Node nodes[4]                  #! a pointer in memory
         run {
-          either(0) groups (1) local (1)      #! 'e' has a type that dcl cannot pass: a union
-          bits(0) groups (1) local (1)        #! a bit-field
+          bits(0) groups (1) local (1)        #! 'b' has a type that dcl cannot pass: a bit-field
           list(0) groups (1) local (1)        #! a pointer in memory
           rows(0) groups (1) local (1)        #! a pointer in memory
         }"""

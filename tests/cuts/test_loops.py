@@ -1,0 +1,83 @@
+"""A loop's launches are cut so that its data stays put, and each rank holds its share."""
+
+import json
+from pathlib import Path
+
+from harness import dcl
+from tests.cuts.cutting import hosted, most_shares, report_if_cut
+
+
+def test_a_writer_is_cut_cyclically_for_a_reader_with_a_grid_stride():
+    kernels = """
+    kernel void bump(global int* a) { a[ID] += ID % 5; }
+    kernel void partial(global const int* a, global int* sums, int n) {
+      int sum = 0;
+      for (int i = ID; i < n; i += get_global_size(0)) sum += a[i];
+      sums[ID] = sum;
+    }"""
+    host = """
+    n = 3 << 18
+    a, sums = buffer_of(np.zeros(n, i32)), buffer_of(np.zeros(12288, i32))
+    bump, partial = program.bump, program.partial
+    for step in range(1, 21):
+        bump(queue, (n,), (256,), a)
+        partial(queue, (12288,), (256,), a, sums, i32(n))
+        check(read(sums), (step * (np.arange(n) % 5)).reshape(-1, 12288).sum(0))"""
+    assert report_if_cut(kernels, host)["bytes_sent"] <= 2 * 4 * (3 << 18)
+
+
+def test_groups_that_do_nothing_do_not_count():
+    kernels = "kernel void bump(global int* a, int n) { if (ID < n) a[ID] += ID; }"
+    host = """
+    n = 3 << 18
+    a = buffer_of(np.ones(n, i32))
+    program.bump(queue, (16 * n,), (256,), a, i32(n))
+    check(read(a), 1 + np.arange(n))"""
+    assert most_shares(report_if_cut(kernels, host), 4 * (3 << 18)) < 1.1
+
+
+def test_a_kernel_that_runs_whole_draws_the_one_that_feeds_it():
+    kernels = """
+    kernel void reset(global int* a, int value) { a[ID] = value; }
+    kernel void add(global int* a, global const float* at) { a[(int)at[ID]] += ID; }"""
+    host = """
+    order = random.permutation(32768)
+    a, at = cl.Buffer(context, 0, 4 * 32768), buffer_of(order.astype("f4"))
+    reset, add = program.reset, program.add
+    for step in range(100):
+        reset(queue, (32768,), (256,), a, i32(step))
+        add(queue, (32768,), (256,), a, at)
+    check(read(a)[order], 99 + np.arange(32768))"""
+    assert hosted(kernels, host).succeeded().report["bytes_sent"] <= 4 * 4 * 32768
+
+
+def test_a_matrix_that_is_read_by_rows_and_by_columns_costs_two_shares_at_most():
+    kernels = """
+    kernel void total(global const int* a, global int* sums, int n, int own, int other) {
+      int sum = 0;
+      for (int k = 0; k < n; ++k) sum += a[ID * own + k * other];
+      sums[ID] = sum;
+    }"""
+    host = """
+    n = 6144
+    a = random.integers(100, size=(n, n), dtype=i32)
+    held, sums, total = buffer_of(a), cl.Buffer(context, 0, 4 * n), program.total
+    for axis, steps in [(1, [n, 1]), (0, [1, n])]:
+        total(queue, (n,), (32,), held, sums, i32(n), *i32(steps))
+        check(read(sums), a.sum(axis))"""
+    assert most_shares(report_if_cut(kernels, host), 4 * 6144**2) < 2
+
+
+def test_a_loop_over_planes_holds_its_rows_of_each():
+    Path("k.cl").write_text(
+        """kernel void plane(global const float* a, global float* b, int n, int z) {
+          const long at = ((long)z * n + get_global_id(1)) * n + get_global_id(0);
+          b[at] = 2 * a[at];
+        }"""
+    )
+    Path("job.dcl").write_text(
+        """source "k.cl"  param int n = 512  buffer float a[n, n, n], b[n, n, n]
+        run { a = 1  for z in 0..<n { plane(a, b, n, z) over (n, n) local (32, 8) } }"""
+    )
+    plan = dcl("plan", "job.dcl", "-n", 16, "--fixed-plan", "--json").succeeded()
+    assert most_shares(json.loads(plan.stdout), 8 * 512**3) < 1.3
