@@ -9,6 +9,16 @@ llvm::Value* without_casts(llvm::Value* value) {
   return value;
 }
 
+/// How a real is made from its first two operands.
+std::optional<reduction> reduction_in(const llvm::Instruction& made) {
+  if (!made.getType()->isFloatTy() && !made.getType()->isDoubleTy()) return std::nullopt;
+  if (made.getOpcode() == llvm::Instruction::FAdd) return reduction::add;
+  const std::string name = callee_name(made);
+  if (name == "fmin" || name == "min" || name.starts_with("ptx_min_")) return reduction::min;
+  if (name == "fmax" || name == "max" || name.starts_with("ptx_max_")) return reduction::max;
+  return std::nullopt;
+}
+
 /// Whether the loop ends just when the swap has found what it expected, and does nothing else.
 bool repeats_until_success(const llvm::Loop& loop, llvm::CallInst& swap, llvm::Value*& test) {
   llvm::BasicBlock* last = loop.getExitingBlock();
@@ -26,7 +36,8 @@ bool repeats_until_success(const llvm::Loop& loop, llvm::CallInst& swap, llvm::V
   return std::ranges::all_of(loop.blocks(), [&](llvm::BasicBlock* block) {
     return (block == last || block->getUniqueSuccessor() != nullptr) &&
            std::ranges::all_of(*block, [&](llvm::Instruction& each) {
-             return &each == &swap || llvm::isa<llvm::LoadInst>(each) || !each.mayWriteToMemory();
+             return &each == &swap || llvm::isa<llvm::LoadInst>(each) || reduction_in(each) ||
+                    !each.mayWriteToMemory();
            });
   });
 }
@@ -39,16 +50,6 @@ bool is_same_value(llvm::Value* a, llvm::Value* b) {
                     llvm::isa<llvm::GetElementPtrInst, llvm::CastInst>(first) &&
                     std::equal(first->value_op_begin(), first->value_op_end(),
                                second->value_op_begin(), is_same_value));
-}
-
-/// How a real is made from its first two operands.
-std::optional<reduction> reduction_in(const llvm::Instruction& made) {
-  if (!made.getType()->isFloatTy() && !made.getType()->isDoubleTy()) return std::nullopt;
-  if (made.getOpcode() == llvm::Instruction::FAdd) return reduction::add;
-  const std::string name = callee_name(made);
-  if (name == "fmin" || name == "min" || name.starts_with("ptx_min_")) return reduction::min;
-  if (name == "fmax" || name == "max" || name.starts_with("ptx_max_")) return reduction::max;
-  return std::nullopt;
 }
 
 } // namespace

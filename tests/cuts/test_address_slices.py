@@ -109,8 +109,8 @@ def test_a_loop_is_replayed_when_its_clauses_use_only_the_parity_of_the_step():
 
 
 WALK = {
-    "k.cl": "#define KERNEL kernel\n#define ID (int)get_global_id(0)\n",
-    "k.cu": "#define KERNEL __global__\n#define global\n"
+    "k.cl": "#define KERNEL kernel\n#define GLOBAL global\n#define ID (int)get_global_id(0)\n",
+    "k.cu": "#define KERNEL __global__\n#define GLOBAL\n"
     "#define ID (int)(blockIdx.x * blockDim.x + threadIdx.x)\n",
 }
 
@@ -119,7 +119,7 @@ WALK = {
 def test_a_spec_is_cut_by_a_slice_and_infer_says_so(source):
     Path(source).write_text(
         WALK[source]
-        + """KERNEL void halves(global int* a, int n) {
+        + """KERNEL void halves(GLOBAL int* a, int n) {
           int at = ID * n;
           for (int step = n / 2; step > 0; step /= 2) { a[at] = step; at += step; }
         }"""
@@ -138,7 +138,7 @@ def test_a_spec_is_cut_by_a_slice_and_infer_says_so(source):
 @pytest.mark.parametrize("source", WALK)
 def test_an_index_that_overflows_is_named_at_its_line(source):
     Path(source).write_text(
-        WALK[source] + "KERNEL void clear(global char* a, int n) {\n"
+        WALK[source] + "KERNEL void clear(GLOBAL char* a, int n) {\n"
         "  for (int x = 0; x < n; ++x) a[ID * n + x] = 0; }"
     )
     Path("job.dcl").write_text(

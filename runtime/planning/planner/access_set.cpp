@@ -101,23 +101,23 @@ const group_box& access_set::active_groups() const {
 
 regions::region access_set::inspect(const group_box& groups, part_indices indices,
                                     stray_notes& strays) const {
-  if (!wide_) return by_clauses(groups, indices.for_clauses, strays);
+  if (!wide_) return by_clauses(groups, *indices.for_clauses, strays);
   const auto by_slices = [&] {
     return from_.slices->inspect(from_.kinds, groups, indices.for_slices, *from_.index_version,
                                  strays);
   };
-  if (wide_->is_regular_) {
-    const regions::region wide = wide_->of(groups);
+  if (wide_->is_regular_ || indices.for_clauses == nullptr) {
+    const regions::region wide = wide_->is_regular_ ? wide_->of(groups) : whole_;
     return wide & by_slices().value_or(wide);
   }
   // Clauses are the quicker where they follow the kernel's own loops. Where they do not, they can
   // take the square of its time.
   int64_t most_cells = 256 + groups.count() * launch_->sizes.items_in_group();
-  for (const auto& [parameter, contents] : indices.for_clauses) most_cells += contents.held.size();
+  for (const auto& [parameter, contents] : *indices.for_clauses) most_cells += contents.held.size();
   std::optional<regions::region> found =
-      by_clauses(groups, indices.for_clauses, most_cells, strays);
+      by_clauses(groups, *indices.for_clauses, most_cells, strays);
   if (!found) found = by_slices();
-  return found ? *std::move(found) : by_clauses(groups, indices.for_clauses, strays);
+  return found ? *std::move(found) : by_clauses(groups, *indices.for_clauses, strays);
 }
 
 std::optional<regions::region> access_set::by_clauses(const group_box& groups,

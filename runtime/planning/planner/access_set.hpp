@@ -6,6 +6,7 @@
 
 #include "runtime/planning/clauses/box_access.hpp"
 #include "runtime/planning/clauses/footprint.hpp"
+#include "runtime/planning/planner/fetched_indices.hpp"
 
 namespace dcl::planner {
 
@@ -34,8 +35,9 @@ struct slice_source {
 
 /// What a worker has read of a launch's index buffers, for its clauses and for its slices.
 struct part_indices {
-  const clauses::index_buffers& for_clauses;
-  const clauses::index_buffers& for_slices;
+  /// Null if the clauses are not to be used.
+  const clauses::index_buffers* for_clauses;
+  const fetched_indices& for_slices;
 };
 
 /// A set is regular if range arithmetic gives its elements quickly for the whole launch. Then any

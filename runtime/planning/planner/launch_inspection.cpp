@@ -83,11 +83,11 @@ launch_planning::distribution_ptr launch_planning::distribution_of(
 
 launch_planning::distribution_ptr launch_planning::inspect(const access_set& set, const cut& parts,
                                                            bool to_all) {
-  read_indices(parts, set.indirection());
-  if (const slice_source* from = set.sliced()) {
-    for (const int parameter : from->slices->index_parameters())
-      read_slice_indices(parts, parameter);
-  }
+  start_reading(parts);
+  const bool has_loose_clauses =
+      set.sliced() != nullptr &&
+      read_slice_indices(parts, set.sliced()->slices->index_parameters());
+  if (!has_loose_clauses) read_indices(parts, set.indirection());
 
   std::vector<inspection::index_list> lists;
   stray_notes strays;
@@ -95,10 +95,12 @@ launch_planning::distribution_ptr launch_planning::inspect(const access_set& set
   const std::optional<int64_t> least_harmless = least_harmless_index(set.first_access());
   for (std::size_t i = 0; i < job_.local.size(); ++i) {
     const group_box part = parts.part_of(job_.local[i]);
-    lists.push_back({job_.local[i], job_.local[i],
-                     set.inspect(part, {indices_[i].contents, slice_indices_[i]}, strays)});
-    if (least_harmless && strays.least_dropped < *least_harmless)
-      sure_->check_bounds(request_.buffers[set.first_access().parameter], part, indices_[i]);
+    const part_indices read{has_loose_clauses ? nullptr : &indices_[i].contents, slice_indices_[i]};
+    lists.push_back({job_.local[i], job_.local[i], set.inspect(part, read, strays)});
+    if (least_harmless && strays.least_dropped < *least_harmless) {
+      sure_->check_bounds(request_.buffers[set.first_access().parameter], part,
+                          (has_loose_clauses ? slice_indices_ : indices_)[i]);
+    }
   }
   for (const auto& [index, stray] : strays.by_access) {
     // An inferred clause may lack the test by which the kernel skips such an index.
@@ -116,14 +118,17 @@ launch_planning::distribution_ptr launch_planning::inspect(const access_set& set
   return std::make_shared<listed_distribution>(std::move(listed), std::move(whole), to_all);
 }
 
+void launch_planning::start_reading(const cut& parts) {
+  if (indices_cut_ == parts.signature()) return;
+  indices_cut_ = parts.signature();
+  indices_.assign(job_.local.size(), {});
+  slice_indices_.assign(job_.local.size(), {});
+  index_levels_ = 0;
+}
+
 /// Which elements of an index buffer are read may depend on another, so they come level by level.
 void launch_planning::read_indices(const cut& parts, int levels) {
-  if (indices_cut_ != parts.signature()) {
-    indices_cut_ = parts.signature();
-    indices_.assign(job_.local.size(), {});
-    slice_indices_.assign(job_.local.size(), {});
-    index_levels_ = 0;
-  }
+  start_reading(parts);
   const std::vector<clauses::access>& accesses = analysis_.function().accesses;
   for (; index_levels_ < levels; ++index_levels_) {
     for (int parameter = 0; parameter < std::ssize(request_.buffers); ++parameter) {
@@ -138,29 +143,31 @@ void launch_planning::read_indices(const cut& parts, int levels) {
       }
       if (!has_new_reads) continue;
 
-      const distribution_ptr needs = distribution_of(analysis_.set_of(std::move(reads)), parts);
-      std::vector<clauses::index_contents> contents = fetch(request_.buffers[parameter], needs);
-      for (std::size_t i = 0; i < contents.size(); ++i) {
-        indices_[i].contents[parameter] = std::move(contents[i]);
-        indices_[i].elements[parameter] = needs->of(job_.local[i]);
-      }
+      fetch(parameter, distribution_of(analysis_.set_of(std::move(reads)), parts), indices_);
     }
   }
 }
 
-void launch_planning::read_slice_indices(const cut& parts, int parameter) {
-  if (slice_indices_.front().contains(parameter)) return;
-  const std::shared_ptr<const access_set> loaded =
-      analysis_.indices_in(request_.buffers[parameter]);
-  if (!loaded) return;
-  std::vector<clauses::index_contents> contents =
-      fetch(request_.buffers[parameter], distribution_of(loaded, parts));
-  for (std::size_t i = 0; i < contents.size(); ++i)
-    slice_indices_[i][parameter] = std::move(contents[i]);
+bool launch_planning::read_slice_indices(const cut& parts, const std::vector<int>& parameters) {
+  bool are_narrowed = false;
+  for (const int parameter : parameters) {
+    // A buffer that leads to its own indices, as a list does, is read as its clauses say.
+    const bool may_inspect = awaited_.insert(parameter).second;
+    if (const std::shared_ptr<const access_set> loaded =
+            analysis_.indices_in(request_.buffers[parameter], may_inspect)) {
+      are_narrowed = are_narrowed || loaded->sliced() != nullptr;
+      const distribution_ptr needs = distribution_of(loaded, parts);
+      if (!slice_indices_.front().contents.contains(parameter))
+        fetch(parameter, needs, slice_indices_);
+    }
+    if (may_inspect) awaited_.erase(parameter);
+  }
+  return are_narrowed;
 }
 
-std::vector<clauses::index_contents> launch_planning::fetch(buffer_id buffer,
-                                                            const distribution_ptr& needs) {
+void launch_planning::fetch(int parameter, const distribution_ptr& needs,
+                            std::vector<fetched_indices>& into) {
+  const buffer_id buffer = request_.buffers[parameter];
   step_writer bringing(job_, memory_, others_);
   job_.workers->size() == 1 ? bringing.hold_whole(buffer, worker_id{0}, false)
                             : bringing.read(buffer, needs);
@@ -168,7 +175,12 @@ std::vector<clauses::index_contents> launch_planning::fetch(buffer_id buffer,
   wanted.reserve(job_.local.size());
   for (const worker_id worker : job_.local) wanted.push_back(needs->of(worker));
   can_replay_ = false;
-  return others_.read_indices(bringing.finish(), buffer, wanted);
+  std::vector<clauses::index_contents> contents =
+      others_.read_indices(bringing.finish(), buffer, wanted);
+  for (std::size_t i = 0; i < contents.size(); ++i) {
+    into[i].contents[parameter] = std::move(contents[i]);
+    into[i].elements[parameter] = std::move(wanted[i]);
+  }
 }
 
 } // namespace dcl::planner

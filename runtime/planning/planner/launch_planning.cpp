@@ -238,7 +238,8 @@ void launch_planning::note_demands(const std::vector<buffer_use>& uses, const cu
   for (const buffer_use& use : uses) {
     if (use.needs && alone_) {
       demands_[use.buffer] = *alone_;
-    } else if (use.needs && strides_through(job_, request_, use, parts)) {
+    } else if (use.needs && (parts.is_cyclic() ? use.needs->separates(parts.dimensions())
+                                               : strides_through(job_, request_, use, parts))) {
       demands_[use.buffer] = {.dealt_out = distribution_of(use.needs, parts),
                               .origin = request_.kernel};
       job_.has_cycles = true;

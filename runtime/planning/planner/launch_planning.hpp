@@ -54,11 +54,14 @@ private:
   distribution_ptr distribution_of(const std::shared_ptr<const access_set>& set, const cut& parts,
                                    bool to_all = false);
   distribution_ptr inspect(const access_set& set, const cut& parts, bool to_all);
+  /// Forgets the indices that were read for another cut.
+  void start_reading(const cut& parts);
   void read_indices(const cut& parts, int levels);
-  /// After `read_indices`, for the same cut.
-  void read_slice_indices(const cut& parts, int parameter);
+  /// Returns whether slices have narrowed what is read of any of them. The clauses that look them
+  /// up are then loose, and would fetch far more.
+  bool read_slice_indices(const cut& parts, const std::vector<int>& parameters);
   /// Gives each worker of the rank its part of `needs`, on its device and on the host.
-  std::vector<clauses::index_contents> fetch(buffer_id buffer, const distribution_ptr& needs);
+  void fetch(int parameter, const distribution_ptr& needs, std::vector<fetched_indices>& into);
 
   job_state& job_;
   planner_memory& memory_;
@@ -71,7 +74,9 @@ private:
 
   /// For each worker of the rank, what has been read for one cut, and to what depth of indirection.
   std::vector<fetched_indices> indices_;
-  std::vector<clauses::index_buffers> slice_indices_;
+  std::vector<fetched_indices> slice_indices_;
+  /// The index buffers whose own indices are being read.
+  std::set<int> awaited_;
   std::vector<int64_t> indices_cut_;
   int index_levels_ = 0;
   /// Set if the launch runs whole, and draws others to it.

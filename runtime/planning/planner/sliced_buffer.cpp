@@ -84,23 +84,21 @@ sliced_buffer::sliced_buffer(const job_state& job, const launch_request& request
         index_parameters_.push_back(from);
     }
   }
-  // This much takes some tens of milliseconds.
-  constexpr int64_t most_work = 1 << 20;
   for (std::size_t pointer = 0; pointer < pointers_.size(); ++pointer) {
-    const group_box whole = group_box::whole(sizes_);
-    slices::walk_result& found =
-        walks_.emplace_back(walk(pointer, whole, nullptr, most_work, 4096));
-    // What has taken so long may be only a condition, which can be taken both ways.
-    if (found.is_out_of_work) found = walk(pointer, whole, nullptr, most_work, 16);
-    if (found.overflowing_site)
-      overflowing_ = {pointers_[pointer], programs_[pointer]->slice.sites[*found.overflowing_site]};
+    const slices::slice_program& program = *programs_[pointer];
+    std::erase_if(gathers_.emplace_back(gathers_of(program)), [&](const slices::gather& one) {
+      const slice_instruction& load = program.slice.program[one.load];
+      return std::ranges::count(index_parameters_, load.b) == 0 ||
+             static_cast<int>(job[request.buffers[load.b]].element_bytes) * 8 != load.bits;
+    });
+    if (const std::optional<int> site = walks_.emplace_back(walk_whole(pointer)).overflowing_site)
+      overflowing_ = {pointers_[pointer], program.slice.sites[*site]};
   }
 }
 
-slices::walk_result sliced_buffer::walk(std::size_t pointer, const group_box& groups,
-                                        const clauses::index_buffers* indices, int64_t most_work,
-                                        int64_t longest_visit) const {
-  const slices::slice_launch launch{sizes_, values_, places_, addresses_};
+slices::walk_request sliced_buffer::request_for(std::size_t pointer,
+                                                const slices::slice_launch& launch,
+                                                const clauses::index_buffers* indices) const {
   slices::walk_request asked{*programs_[pointer], launch, wants_, element_bytes_, elements_};
   asked.indices.resize(addresses_.size());
   for (const int parameter : index_parameters_) {
@@ -110,13 +108,50 @@ slices::walk_result sliced_buffer::walk(std::size_t pointer, const group_box& gr
     if (!held.empty()) from = {held.begin * (std::ssize(bytes) / held.size()), bytes};
   }
   asked.has_indices = indices != nullptr;
-  asked.most_work = most_work;
-  asked.longest_visit = longest_visit;
+  return asked;
+}
+
+slices::walk_result sliced_buffer::walk_whole(std::size_t pointer) const {
+  const slices::slice_launch launch{sizes_, values_, places_, addresses_};
+  slices::walk_request asked = request_for(pointer, launch, nullptr);
+  for (const slices::gather& one : gathers_[pointer]) asked.skipped.push_back(one.touch);
+  // This much takes some tens of milliseconds.
+  asked.most_work = 1 << 20;
+  asked.longest_visit = 4096;
+  slices::walk_result found = slices::slice_walk(asked).over(group_box::whole(sizes_));
+  if (!found.is_out_of_work) return found;
+  // What has taken so long may be only a condition, which can be taken both ways.
+  asked.longest_visit = 16;
+  return slices::slice_walk(asked).over(group_box::whole(sizes_));
+}
+
+slices::walk_result sliced_buffer::walk_part(std::size_t pointer, const group_box& groups,
+                                             const fetched_indices& indices) const {
+  const slices::slice_launch launch{sizes_, values_, places_, addresses_};
+  slices::walk_request asked = request_for(pointer, launch, &indices.contents);
+  const slices::walk_findings& others = walks_[pointer].accesses[0];
+  if (!wants_[1] && others.known == slices::knowledge::exact) {
+    slices::walk_result found;
+    found.accesses[0].united.add(others.by_item.elements_of(sizes_, groups));
+    for (const slices::gather& one : gathers_[pointer]) {
+      const auto read = indices.elements.find(asked.program.slice.program[one.load].b);
+      if (read != indices.elements.end()) add_gathered(one, asked, read->second, found.accesses[0]);
+    }
+    return found;
+  }
+  // The walk may take time in proportion to the work-items and their indices, and no more.
+  constexpr int64_t work_for_each = 1 << 10;
+  int64_t things = 1024 + groups.count() * sizes_.items_in_group();
+  for (const auto& [parameter, read] : indices.elements) things += read.count();
+  asked.most_work = things * work_for_each;
+  asked.longest_visit = INT64_MAX;
   return slices::slice_walk(asked).over(groups);
 }
 
 slices::knowledge sliced_buffer::known(access_kinds of) const {
-  slices::knowledge worst = slices::knowledge::exact;
+  const bool gathers =
+      of.loads && std::ranges::any_of(gathers_, [](const auto& some) { return !some.empty(); });
+  slices::knowledge worst = gathers ? slices::knowledge::needs_indices : slices::knowledge::exact;
   for (const slices::walk_result& one : walks_)
     for_each_kind(of, [&](int kind) { worst = std::max(worst, one.accesses.at(kind).known); });
   return worst;
@@ -139,16 +174,11 @@ double sliced_buffer::mentions(access_kinds of) const {
   return all;
 }
 
-sliced_buffer::inspected_part sliced_buffer::inspected(
-    const group_box& groups, const clauses::index_buffers& indices) const {
-  // The walk may take time in proportion to the work-items and their indices, and no more.
-  constexpr int64_t work_for_each = 1 << 10;
-  int64_t things = 1024 + groups.count() * sizes_.items_in_group();
-  for (const auto& [parameter, contents] : indices) things += std::ssize(contents.bytes) / 4;
-
+sliced_buffer::inspected_part sliced_buffer::inspected(const group_box& groups,
+                                                       const fetched_indices& indices) const {
   inspected_part made{groups, {regions::region(), regions::region()}};
   for (std::size_t pointer = 0; pointer < pointers_.size(); ++pointer) {
-    slices::walk_result found = walk(pointer, groups, &indices, things * work_for_each, INT64_MAX);
+    slices::walk_result found = walk_part(pointer, groups, indices);
     for (std::size_t kind = 0; kind < 2; ++kind) {
       std::optional<regions::region>& all = made.by_kind.at(kind);
       if (found.accesses.at(kind).known != slices::knowledge::exact) all.reset();
@@ -160,7 +190,7 @@ sliced_buffer::inspected_part sliced_buffer::inspected(
 }
 
 std::optional<regions::region> sliced_buffer::inspect(access_kinds of, const group_box& groups,
-                                                      const clauses::index_buffers& indices,
+                                                      const fetched_indices& indices,
                                                       const memory_key& version,
                                                       stray_notes& strays) const {
   if (std::exchange(version_inspected_, version) != version) inspected_.clear();

@@ -1,9 +1,10 @@
 // What the address slices of a launch find in one of its buffers.
 #pragma once
 
+#include "runtime/planning/planner/fetched_indices.hpp"
 #include "runtime/planning/planner/job_state.hpp"
 #include "runtime/planning/planner/memory.hpp"
-#include "runtime/planning/slices/slice_walk.hpp"
+#include "runtime/planning/slices/gathers.hpp"
 
 namespace dcl::planner {
 
@@ -43,7 +44,7 @@ public:
   /// Follows the slices over a part, with its indices. Empty if an address is not known even so.
   /// The loads count as known only if the stores are. `version` changes whenever the indices do.
   [[nodiscard]] std::optional<regions::region> inspect(access_kinds of, const group_box& groups,
-                                                       const clauses::index_buffers& indices,
+                                                       const fetched_indices& indices,
                                                        const memory_key& version,
                                                        stray_notes& strays) const;
 
@@ -54,11 +55,14 @@ private:
     int64_t least_dropped = 0;
   };
 
-  [[nodiscard]] slices::walk_result walk(std::size_t pointer, const group_box& groups,
-                                         const clauses::index_buffers* indices, int64_t most_work,
-                                         int64_t longest_visit) const;
+  [[nodiscard]] slices::walk_request request_for(std::size_t pointer,
+                                                 const slices::slice_launch& launch,
+                                                 const clauses::index_buffers* indices) const;
+  [[nodiscard]] slices::walk_result walk_whole(std::size_t pointer) const;
+  [[nodiscard]] slices::walk_result walk_part(std::size_t pointer, const group_box& groups,
+                                              const fetched_indices& indices) const;
   [[nodiscard]] inspected_part inspected(const group_box& groups,
-                                         const clauses::index_buffers& indices) const;
+                                         const fetched_indices& indices) const;
 
   geometry sizes_;
   std::vector<std::byte> values_;
@@ -71,7 +75,8 @@ private:
   std::vector<int> index_parameters_;
   std::array<bool, 2> wants_{};
   std::uint32_t store_bytes_ = 0;
-  /// One for each pointer.
+  /// For each pointer, its gathers from plain integers, and the walk of all its other accesses.
+  std::vector<std::vector<slices::gather>> gathers_;
   std::vector<slices::walk_result> walks_;
   std::optional<overflow> overflowing_;
   /// A part's loads and its stores come from one walk, and are asked for one after the other.

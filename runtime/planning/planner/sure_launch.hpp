@@ -2,17 +2,11 @@
 // groups. Finding none proves nothing.
 #pragma once
 
+#include "runtime/planning/planner/fetched_indices.hpp"
 #include "runtime/planning/planner/job_state.hpp"
 #include "runtime/planning/planner/memory.hpp"
 
 namespace dcl::planner {
-
-/// What a worker has fetched of a launch's index buffers.
-struct fetched_indices {
-  clauses::index_buffers contents;
-  /// By parameter.
-  std::map<int, regions::region> elements;
-};
 
 class sure_launch {
 public:

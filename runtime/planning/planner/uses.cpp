@@ -136,9 +136,9 @@ std::vector<buffer_use> launch_analysis::uses(bool is_cut) {
   return all;
 }
 
-std::shared_ptr<const access_set> launch_analysis::indices_in(buffer_id buffer) {
+std::shared_ptr<const access_set> launch_analysis::indices_in(buffer_id buffer, bool may_inspect) {
   const buffer_use wide = use_of(buffer, true);
-  return wide.needs ? slices_.narrowed(wide, false).needs : nullptr;
+  return wide.needs ? slices_.narrowed(wide, may_inspect).needs : nullptr;
 }
 
 std::optional<launch_analysis::merged_use> launch_analysis::merged(const buffer_use& use) {

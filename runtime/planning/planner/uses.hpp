@@ -12,7 +12,7 @@ public:
   /// In a launch that is not cut, reducing and scattering are plain writing.
   [[nodiscard]] std::vector<buffer_use> uses(bool is_cut);
   /// What a part must have of a buffer from which an address slice takes indices.
-  [[nodiscard]] std::shared_ptr<const access_set> indices_in(buffer_id buffer);
+  [[nodiscard]] std::shared_ptr<const access_set> indices_in(buffer_id buffer, bool may_inspect);
 
   /// A use whose stores are merged, so that parts may write the same elements.
   struct merged_use {

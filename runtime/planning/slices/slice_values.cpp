@@ -45,6 +45,7 @@ void slice_walk::execute(path_set& paths, clauses::range_arithmetic& arithmetic)
   if (next.does == code::select) return choose(paths);
   if (next.does < code::select) return operate(one, arithmetic);
 
+  if (next.does == code::touch && std::ranges::count(asked_.skipped, one.at) > 0) return;
   if (next.does == code::load_element && !asked_.indices[next.b])
     return give_up_on(one, knowledge::none);
   const knowledge known =

@@ -32,6 +32,8 @@ struct walk_request {
   int64_t most_work = 0;
   /// A value becomes unknown rather than have a longer axis visited position by position.
   int64_t longest_visit = 0;
+  /// The touches that are left out, by instruction.
+  std::vector<int> skipped{};
 };
 
 /// Of a pointer's loads, or of its stores.
