@@ -8,6 +8,9 @@
 
 namespace dcl {
 
+/// The most that an index of type `int` can reach.
+constexpr std::int64_t most_int_elements = std::int64_t{1} << 31;
+
 using triple = std::array<int64_t, 3>;
 
 /// OpenCL's sizes. Dimensions that the launch lacks have size 1.

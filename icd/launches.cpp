@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "core/geometry.hpp"
 #include "icd/cluster.hpp"
 #include "icd/kernel.hpp"
 
@@ -100,6 +101,16 @@ std::vector<std::shared_ptr<memory>> take_arguments(kernel& launched, to_ranks::
   return buffers;
 }
 
+to_compiler::launch_kind kind_of(const to_ranks::launch& request, const kernel& launched) {
+  to_compiler::launch_kind kind{request.sizes.offset != launch_sizes{}.offset};
+  for (size_t p = 0; p < request.buffers.size(); ++p) {
+    const auto each = static_cast<std::int64_t>(launched.outline().arguments[p].bytes);
+    if (request.buffers[p].end - request.buffers[p].first > most_int_elements * each)
+      kind.is_past_int = true;
+  }
+  return kind;
+}
+
 template <cl_command_type Type>
 void launch(cl_command_queue to, cl_kernel handle, cl_uint dimensions, const size_t* offset,
             const size_t* global, const size_t* local, cl_uint count, const cl_event* waited_for,
@@ -111,7 +122,7 @@ void launch(cl_command_queue to, cl_kernel handle, cl_uint dimensions, const siz
   std::vector<std::shared_ptr<memory>> buffers = take_arguments(*launched, request);
   request.sizes = sizes_of(*launched, dimensions, offset, global, local);
   const executable::prepared_kernel& prepared =
-      launched->built->prepared(launched->index, request.sizes.offset != launch_sizes{}.offset);
+      launched->built->prepared(launched->index, kind_of(request, *launched));
   request.kernel = prepared.id;
   check_overlaps(*launched, request, prepared.written);
   command.add(Type, [kept = std::move(buffers), told = to_ranks::request(std::move(request))](

@@ -113,7 +113,7 @@ std::optional<to_compiler::prepared> analysed(to_compiler::prepare request) {
 
 void executable::prepare_ahead(std::size_t kernel) {
   const std::lock_guard lock(mutex_);
-  if (prepared_.contains({kernel, false}) || under_way_.contains(kernel)) return;
+  if (prepared_.contains({kernel, {}}) || under_way_.contains(kernel)) return;
   const auto analysis =
       std::make_shared<std::packaged_task<std::optional<to_compiler::prepared>()>>(
           [request = to_compiler::prepare{resolved_, kernels[kernel].name}] {
@@ -130,20 +130,21 @@ void executable::prepare_ahead(std::size_t kernel) {
   });
 }
 
-const executable::prepared_kernel& executable::prepared(std::size_t kernel, bool has_offset) {
+const executable::prepared_kernel& executable::prepared(std::size_t kernel,
+                                                        to_compiler::launch_kind launches) {
   const std::lock_guard lock(mutex_);
-  if (const auto known = prepared_.find({kernel, has_offset}); known != prepared_.end())
+  if (const auto known = prepared_.find({kernel, launches}); known != prepared_.end())
     return known->second;
   cluster& ranks = cluster::get();
   const std::optional<to_compiler::prepared> answer =
-      !has_offset && under_way_.contains(kernel)
+      launches == to_compiler::launch_kind{} && under_way_.contains(kernel)
           ? under_way_.extract(kernel).mapped().get()
-          : analysed({resolved_, kernels[kernel].name, has_offset});
+          : analysed({resolved_, kernels[kernel].name, launches});
   require(answer.has_value(), CL_OUT_OF_RESOURCES);
   const auto id = ranks.new_id<to_ranks::kernel_id>();
   ranks.commands.post([added = to_ranks::add_kernel{id, answer->key, answer->kernel}](
                           rank_link& link) { link.tell(added); });
-  return prepared_[{kernel, has_offset}] = {id, answer->written};
+  return prepared_[{kernel, launches}] = {id, answer->written};
 }
 
 void add_program_calls(cl_icd_dispatch& table) {

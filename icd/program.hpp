@@ -27,10 +27,10 @@ public:
   [[nodiscard]] bool can_run(std::size_t kernel) const {
     return !kernels[kernel].takes_images && limits[kernel].widest_group > 0;
   }
-  /// Has the kernel analysed while the host program goes on, as if for launches with no offset.
+  /// Has the kernel analysed while the host program goes on, for the usual kind of launch.
   void prepare_ahead(std::size_t kernel);
   /// It waits for the kernel's analysis, and starts that if need be.
-  const prepared_kernel& prepared(std::size_t kernel, bool has_offset);
+  const prepared_kernel& prepared(std::size_t kernel, to_compiler::launch_kind launches);
 
   const std::vector<to_compiler::kernel_outline> kernels;
   const std::vector<to_ranks::kernel_limits> limits;
@@ -39,7 +39,7 @@ private:
   to_compiler::resolved_text resolved_;
   std::mutex mutex_;
   std::map<std::size_t, std::future<std::optional<to_compiler::prepared>>> under_way_;
-  std::map<std::pair<std::size_t, bool>, prepared_kernel> prepared_;
+  std::map<std::pair<std::size_t, to_compiler::launch_kind>, prepared_kernel> prepared_;
 };
 
 struct program final : object_with<cl_program, CL_INVALID_PROGRAM> {

@@ -97,6 +97,19 @@ private:
     return sources_.signatures.emplace_back(std::move(source->signatures));
   }
 
+  void widen_indices(const checked::spec& spec) {
+    result_.wide_sources = infer::sources_past_int(spec);
+    result_.wide_sources.insert(request_.wide_sources.begin(), request_.wide_sources.end());
+    for (const std::size_t source : result_.wide_sources) {
+      // PTX does not say which integers are signed.
+      if (is_cuda(sources_.descriptions[source].name)) continue;
+      edits::kernel_source wide =
+          edits::with_wide_indices(sources_.descriptions[source], sources_.texts[source].plain);
+      sources_.descriptions[source] = std::move(wide.description);
+      sources_.texts[source] = accesses::source_ir(std::move(wide.plain));
+    }
+  }
+
   /// With a meta-function for each kernel that can have one. Empty after an error.
   std::optional<checked::spec> check(const syntax::block& parsed) {
     // Checking a spec with statements missing would report errors that are not there.
@@ -109,6 +122,7 @@ private:
     }
     if (found_.has_errors()) return std::nullopt;
 
+    widen_indices(written);
     infer::inference analysis(written, sources_.descriptions, sources_.texts);
     std::vector<kernel_description> kernels = written.description.kernels;
     if (request_.purpose == compile_purpose::infer) {
@@ -182,6 +196,7 @@ compile_result compile_for_reuse(const compile_request& request) {
   if (!result.plan) return result;
   const std::vector<std::string>& fixed = result.fixed_parameters;
   compile_request fewer = request;
+  fewer.wide_sources = result.wide_sources;
   std::erase_if(fewer.settings, [&](const auto& setting) {
     return std::find(fixed.begin(), fixed.end(), setting.first) == fixed.end();
   });

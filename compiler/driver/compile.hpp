@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -35,6 +36,8 @@ struct compile_request {
   compile_purpose purpose = compile_purpose::study;
   /// As for `write_plan`.
   std::string plan_name{};
+  /// Sources that get 64-bit indices, whatever the sizes of the buffers.
+  std::set<std::size_t> wide_sources{};
 };
 
 struct compile_result {
@@ -48,6 +51,8 @@ struct compile_result {
   std::vector<std::filesystem::path> files_read;
   /// The parameters that went into build options, so that the plan serves one value only.
   std::vector<std::string> fixed_parameters;
+  /// Those that have been given 64-bit indices, by their order in the spec.
+  std::set<std::size_t> wide_sources;
   /// If it was asked for, a meta-function for each kernel that is launched.
   std::string inferred;
 };

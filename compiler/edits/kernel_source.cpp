@@ -7,6 +7,7 @@
 #include "compiler/base/build_options.hpp"
 #include "compiler/edits/edit_source.hpp"
 #include "compiler/opencl_c/call_graph.hpp"
+#include "compiler/opencl_c/wide_indices.hpp"
 #include "core/errors.hpp"
 #include "core/messages.hpp"
 #include "dsl/text.hpp"
@@ -114,6 +115,17 @@ kernel_source read_again(const std::string& name, const std::string& text,
   const base::build_options parsed = base::parse_build_options(options);
   const opencl_c::preprocessed expanded{text, {}, {}, {}};
   return source_of(name, expanded, outline(expanded, parsed.language), parsed);
+}
+
+kernel_source with_wide_indices(const source_description& described,
+                                const base::plain_source& plain) {
+  const std::string wide = opencl_c::with_wide_indices(plain.text, plain.language_options);
+  // A source that cannot be rewritten still has its overflows reported, at a launch.
+  const bool is_valid =
+      opencl_c::outline({wide, {}, {}, {}}, plain.language_options).errors.empty();
+  kernel_source made = read_again(described.name, is_valid ? wide : plain.text, described.options);
+  made.description.files = described.files;
+  return made;
 }
 
 } // namespace dcl::edits

@@ -36,4 +36,8 @@ std::optional<kernel_source> read_kernel_text(const dsl::source_request& request
 kernel_source read_again(const std::string& name, const std::string& text,
                          const std::string& options);
 
+/// For a source whose kernels get a buffer of more elements than an `int` can count.
+kernel_source with_wide_indices(const source_description& described,
+                                const base::plain_source& plain);
+
 } // namespace dcl::edits

@@ -11,6 +11,7 @@
 #include "core/archive.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/folded_kernels.hpp"
+#include "core/geometry.hpp"
 
 namespace dcl::infer {
 namespace {
@@ -173,6 +174,24 @@ struct inference::state {
     return made;
   }
 };
+
+std::set<std::size_t> sources_past_int(const checked::spec& spec) {
+  spec_index index(spec);
+  std::set<std::size_t> sources;
+  for (const kernel_description& kernel : spec.description.kernels) {
+    for (const launch_site& site : index.sites[kernel.name]) {
+      failure_of([&] {
+        const std::vector<launch_site> alone{site};
+        launches launched(kernel, index, alone);
+        for (const buffer_facts& buffer : launched.buffers) {
+          if (launched.typical(launched.cases.at(0), buffer.elements, false) > most_int_elements)
+            sources.insert(kernel.source);
+        }
+      });
+    }
+  }
+  return sources;
+}
 
 inference::inference(const checked::spec& spec, const std::vector<source_description>& sources,
                      const std::vector<accesses::source_ir>& texts)

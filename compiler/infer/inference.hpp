@@ -36,6 +36,10 @@ struct reviewed_kernel {
   std::string reason;
 };
 
+/// Those with a kernel that gets a buffer of more elements than an `int` can count, if the
+/// parameters have their defaults.
+std::set<std::size_t> sources_past_int(const checked::spec& spec);
+
 class inference {
 public:
   /// A kernel's `source` indexes both lists. All must outlive this.

@@ -1,8 +1,6 @@
-#include <clang/AST/ASTConsumer.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/TypeLoc.h>
 #include <clang/Basic/SourceManager.h>
-#include <clang/Frontend/FrontendAction.h>
 
 #include <algorithm>
 
@@ -15,12 +13,12 @@
 namespace dcl::opencl_c {
 namespace {
 
-class outliner : public clang::ASTConsumer {
+class outliner {
 public:
   outliner(source_outline& out, const std::vector<std::string>& pointwise)
       : out_(out), pointwise_(pointwise) {}
 
-  void HandleTranslationUnit(clang::ASTContext& tree) override {
+  void read(clang::ASTContext& tree) {
     if (!out_.errors.empty()) return;
     tree_ = &tree;
     out_.types = types_in(tree);
@@ -170,21 +168,6 @@ private:
   std::set<const clang::Expr*> narrowed_;
 };
 
-class outline_action : public clang::ASTFrontendAction {
-public:
-  outline_action(source_outline& out, const std::vector<std::string>& pointwise)
-      : out_(out), pointwise_(pointwise) {}
-
-private:
-  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
-                                                        llvm::StringRef /*file*/) override {
-    return std::make_unique<outliner>(out_, pointwise_);
-  }
-
-  source_outline& out_;
-  const std::vector<std::string>& pointwise_;
-};
-
 /// An error may lie just past a token, as a missing `;` does.
 std::optional<origin> origin_of(const preprocessed& source, std::size_t offset) {
   const auto after = std::partition_point(
@@ -204,14 +187,10 @@ std::optional<origin> origin_of(const preprocessed& source, std::size_t offset) 
 
 source_outline outline(const preprocessed& source, const std::vector<std::string>& language_options,
                        const std::vector<std::string>& pointwise) {
-  // Declaring each built-in function when it is first used is many times faster than opencl-c.h.
-  std::vector<std::string> options{"-finclude-default-header", "-fdeclare-opencl-builtins",
-                                   "-internal-isystem", clang_headers()};
-  options.insert(options.end(), language_options.begin(), language_options.end());
   source_outline out;
-  outline_action action(out, pointwise);
-  run_clang(
-      action, {"preprocessed.cl", source.text}, "/", options,
+  with_tree_of(
+      source.text, language_options,
+      [&](clang::ASTContext& tree) { outliner(out, pointwise).read(tree); },
       [&](const clang::FullSourceLoc& where, std::string message) {
         const bool is_in_text = where.isValid() && where.getManager().isWrittenInMainFile(where);
         out.errors.push_back({is_in_text ? origin_of(source, where.getFileOffset()) : std::nullopt,

@@ -1,5 +1,6 @@
 #include "compiler/opencl_c/clang_run.hpp"
 
+#include <clang/AST/ASTConsumer.h>
 #include <clang/Basic/DiagnosticFrontend.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
@@ -33,6 +34,27 @@ public:
 
 private:
   const clang_error_handler& on_error_;
+};
+
+using tree_user = std::function<void(clang::ASTContext&)>;
+
+class tree_action : public clang::ASTFrontendAction {
+public:
+  explicit tree_action(const tree_user& use) : use_(use) {}
+
+private:
+  struct consumer : clang::ASTConsumer {
+    explicit consumer(const tree_user& given) : use(given) {}
+    void HandleTranslationUnit(clang::ASTContext& tree) override { use(tree); }
+    const tree_user& use;
+  };
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& /*compiler*/,
+                                                        llvm::StringRef /*file*/) override {
+    return std::make_unique<consumer>(use_);
+  }
+
+  const tree_user& use_;
 };
 
 } // namespace
@@ -86,6 +108,16 @@ void run_clang(clang::FrontendAction& action, const source_file& source,
   llvm::thread(versions::llvm_optional<unsigned>(stack_bytes), [&] {
     compiler.ExecuteAction(action);
   }).join();
+}
+
+void with_tree_of(const std::string& text, const std::vector<std::string>& language_options,
+                  const tree_user& use, const clang_error_handler& on_error) {
+  // Declaring each built-in function when it is first used is many times faster than opencl-c.h.
+  std::vector<std::string> options{"-finclude-default-header", "-fdeclare-opencl-builtins",
+                                   "-internal-isystem", clang_headers()};
+  options.insert(options.end(), language_options.begin(), language_options.end());
+  tree_action action(use);
+  run_clang(action, {"preprocessed.cl", text}, "/", options, on_error);
 }
 
 } // namespace dcl::opencl_c

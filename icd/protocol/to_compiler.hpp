@@ -73,16 +73,24 @@ struct prepared {
   auto members() { return std::tie(key, kernel, written); }
 };
 
+/// What a kernel has to be prepared for.
+struct launch_kind {
+  bool has_offset = false;
+  /// Whether a buffer has more elements than an `int` can count.
+  bool is_past_int = false;
+  auto members() { return std::tie(has_offset, is_past_int); }
+  friend auto operator<=>(const launch_kind&, const launch_kind&) = default;
+};
+
 /// Gives a kernel of a text that has been built its meta-function and its variants.
 struct prepare {
   using answer = prepared;
   resolved_text resolved;
   std::string name;
-  /// Whether its launches have a global offset.
-  bool has_offset = false;
+  launch_kind launches{};
   /// If not, the kernel is not analysed, since a first try has ended the compiler.
   bool analyses = true;
-  auto members() { return std::tie(resolved, name, has_offset, analyses); }
+  auto members() { return std::tie(resolved, name, launches, analyses); }
 };
 
 using request = std::variant<build, prepare>;

@@ -120,11 +120,13 @@ private:
 
   [[nodiscard]] to_compiler::prepared prepare(const to_compiler::prepare& request,
                                               const std::string& key) const {
-    const edits::kernel_source source =
+    edits::kernel_source source =
         edits::read_again(source_name, request.resolved.text, request.resolved.options);
+    if (request.launches.is_past_int)
+      source = edits::with_wide_indices(source.description, source.plain);
     const driver::host_kernel kernel =
         request.analyses ? driver::analyse_host_kernel(source, request.name, spec_.declarations,
-                                                       request.has_offset)
+                                                       request.launches.has_offset)
                          : driver::unanalysed_host_kernel(source, request.name,
                                                           "analysing it ended the compiler");
     serve::packed_kernel packed{kernel.source, kernel.described, nullptr};

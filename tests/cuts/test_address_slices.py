@@ -98,6 +98,33 @@ def test_a_sparse_product_with_a_grid_stride_holds_a_share_of_its_matrix():
     assert most_shares(report_if_cut(kernels, host), 11 * 4 * (3 << 18)) < 1.4
 
 
+def test_a_sparse_product_by_blocks_of_rows_follows_a_chain_of_indices():
+    kernels = """
+    kernel void product(global const uint* blocks, global const uint* first,
+                        global const uint* columns, global const int* x, global int* y) {
+      const uint end = blocks[get_group_id(0) + 1];
+      for (uint row = blocks[get_group_id(0)] + get_local_id(0); row < end; row += 32) {
+        int sum = 0;
+        for (uint k = first[row]; k < first[row + 1]; ++k) sum += x[columns[k]];
+        y[row] = sum;
+      }
+    }"""
+    host = """
+    blocks = np.cumsum([0, *random.integers(1, 200, 600)])
+    rows = blocks[-1]
+    lengths = random.integers(1, 8, rows)
+    first = np.cumsum([0, *lengths])
+    near = np.repeat(np.arange(rows), lengths) + random.integers(-50, 50, first[-1])
+    columns, x = np.clip(near, 0, rows - 1), random.integers(100, size=rows, dtype=i32)
+    indices = [buffer_of(u32(some)) for some in (blocks, first, columns)]
+    held, y, product = buffer_of(x), buffer_of(x), program.product
+    for _ in range(4):
+        product(queue, (600 * 32,), (32,), *indices, held, y)
+        held, y, x = y, held, np.add.reduceat(x[columns], first[:-1])
+    check(read(held), x)"""
+    assert 0 < report_if_cut(kernels, host)["bytes_sent"] <= 3 * 4 * 50 * 4
+
+
 def test_a_loop_is_replayed_when_its_clauses_use_only_the_parity_of_the_step():
     kernels = "kernel void add(global int* a, int t) { a[t % 2 * 6144 + ID] += t; }"
     host = """
@@ -135,11 +162,11 @@ def test_a_spec_is_cut_by_a_slice_and_infer_says_so(source):
     np.testing.assert_array_equal(read_datasets("job.h5")["a"], np.tile(row, (192, 1)))
 
 
-@pytest.mark.parametrize("source", WALK)
-def test_an_index_that_overflows_is_named_at_its_line(source):
+@pytest.mark.parametrize(("source", "index"), [("k.cl", "mad24(ID, n, x)"), ("k.cu", "ID * n + x")])
+def test_an_index_that_cannot_be_widened_and_overflows_is_named_at_its_line(source, index):
     Path(source).write_text(
         WALK[source] + "KERNEL void clear(GLOBAL char* a, int n) {\n"
-        "  for (int x = 0; x < n; ++x) a[ID * n + x] = 0; }"
+        f"  for (int x = 0; x < n; ++x) a[{index}] = 0; }}"
     )
     Path("job.dcl").write_text(
         f"""source "{source}"  param int n = 1024  buffer char a[n, n]

@@ -13,8 +13,9 @@ struct demand {
 
   /// Null for a launch that runs whole.
   std::shared_ptr<const distribution> dealt_out{};
-  /// The worker that such a launch runs on.
+  /// The worker that such a launch runs on, and what it reads.
   worker_id alone{};
+  regions::region read{};
   /// The kernel that has no choice, and how many launches lie between it and this demand.
   kernel_id origin{};
   int distance = 0;

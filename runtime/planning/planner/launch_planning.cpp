@@ -237,7 +237,7 @@ std::optional<demand> launch_planning::demand_on(buffer_id buffer) const {
 void launch_planning::note_demands(const std::vector<buffer_use>& uses, const cut& parts) {
   for (const buffer_use& use : uses) {
     if (use.needs && alone_) {
-      demands_[use.buffer] = *alone_;
+      (demands_[use.buffer] = *alone_).read = use.needs->whole();
     } else if (use.needs && (parts.is_cyclic() ? use.needs->separates(parts.dimensions())
                                                : strides_through(job_, request_, use, parts))) {
       demands_[use.buffer] = {.dealt_out = distribution_of(use.needs, parts),

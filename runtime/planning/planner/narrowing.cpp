@@ -192,7 +192,7 @@ std::shared_ptr<const sliced_buffer> narrowing::relied_on(buffer_id buffer) {
 void narrowing::check_overflows() {
   const kernel_facts& kernel = job_[request_.kernel];
   for (const buffer_id buffer : request_.buffers) {
-    if (buffer == buffer_id::none || volume(job_[buffer].extents) <= int64_t{1} << 31) continue;
+    if (buffer == buffer_id::none || volume(job_[buffer].extents) <= most_int_elements) continue;
     const std::shared_ptr<const sliced_buffer> found =
         sliced_buffer::of(job_, memory_, request_, buffer);
     if (!found || !found->overflowing()) continue;

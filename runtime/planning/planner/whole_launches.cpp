@@ -23,7 +23,7 @@ std::optional<demand> demand_that_draws(const job_state& job, const launch_reque
       return static_cast<double>(elements.count()) * static_cast<double>(buffer.element_bytes);
     };
     if (draws) {
-      bytes_spared += bytes_of(use.writes->whole());
+      bytes_spared += bytes_of(use.writes->whole() & wanted->read);
       if (!nearest || wanted->distance < nearest->distance) nearest = *wanted;
     } else if (wanted == nullptr && !job.is_still(use.buffer)) {
       bytes_fetched += use.needs    ? bytes_of(use.needs->whole())

@@ -1,0 +1,233 @@
+// Sums and products that an index is made of become 64 bits wide, with the variables that they pass
+// through. A wide value is narrowed again before any other use in which that could show, such as a
+// product in a hash.
+#include <algorithm>
+#include <set>
+
+#include "compiler/opencl_c/clang_accesses.hpp"
+#include "compiler/opencl_c/clang_integers.hpp"
+#include "compiler/opencl_c/clang_run.hpp"
+#include "compiler/opencl_c/wide_indices.hpp"
+
+namespace dcl::opencl_c {
+namespace {
+
+using operand_list = std::vector<const clang::Expr*>;
+
+/// The operands of what chooses one of them, adds them or subtracts them. Otherwise none.
+operand_list terms_of(const clang::Expr& value) {
+  if (const auto* inner = llvm::dyn_cast<clang::ParenExpr>(&value)) return {inner->getSubExpr()};
+  if (const auto* sign = llvm::dyn_cast<clang::UnaryOperator>(&value);
+      sign != nullptr &&
+      (sign->getOpcode() == clang::UO_Minus || sign->getOpcode() == clang::UO_Plus))
+    return {sign->getSubExpr()};
+  if (const auto* sum = llvm::dyn_cast<clang::BinaryOperator>(&value);
+      sum != nullptr && sum->isAdditiveOp())
+    return {sum->getLHS(), sum->getRHS()};
+  if (const auto* choice = llvm::dyn_cast<clang::ConditionalOperator>(&value))
+    return {choice->getTrueExpr(), choice->getFalseExpr()};
+  if (!std::set<std::string>{"min", "max", "clamp"}.contains(built_in_called(value))) return {};
+  const auto& call = llvm::cast<clang::CallExpr>(value);
+  return {call.getArgs(), call.getArgs() + call.getNumArgs()};
+}
+
+/// The operands, if it has one of these operators.
+operand_list operands_under(const clang::Expr& value,
+                            const std::set<clang::BinaryOperatorKind>& any) {
+  const auto* both = llvm::dyn_cast<clang::BinaryOperator>(&value);
+  return both != nullptr && any.contains(both->getOpcode())
+             ? operand_list{both->getLHS(), both->getRHS()}
+             : operand_list{};
+}
+
+/// The integers that it adds to a `global` pointer.
+operand_list indices_in(const clang::Expr& value) {
+  operand_list parts = operands_under(
+      value, {clang::BO_Add, clang::BO_Sub, clang::BO_AddAssign, clang::BO_SubAssign});
+  if (const auto* element = llvm::dyn_cast<clang::ArraySubscriptExpr>(&value))
+    parts = {element->getBase(), element->getIdx()};
+  if (const std::string name = built_in_called(value); lanes_of_built_in(name) > 0) {
+    const auto& call = llvm::cast<clang::CallExpr>(value);
+    parts = {call.getArgs() + call.getNumArgs() - 2, call.getArgs() + call.getNumArgs()};
+  }
+  const auto is_pointer = [](const clang::Expr* part) {
+    return is_global_pointer(part->getType());
+  };
+  return std::erase_if(parts, is_pointer) > 0 ? parts : operand_list{};
+}
+
+class widening {
+public:
+  explicit widening(const clang::ASTContext& tree) : tree_(tree), integers_(tree) {
+    for (const auto& [value, parent] : integers_.expressions) want(indices_in(*value));
+    while (!wanted_.empty()) {
+      while (!wanted_.empty()) {
+        const clang::Expr* next = wanted_.back();
+        wanted_.pop_back();
+        widen(*next);
+      }
+      for (auto use = integers_.expressions.rbegin(); use != integers_.expressions.rend(); ++use)
+        carry(*use->value);
+    }
+  }
+
+  std::string applied_to(const std::string& text) {
+    for (const integer_holder* holder : wide_holders_) {
+      for (const clang::SourceRange& spelling : holder->spellings) respell(spelling);
+    }
+    for (const auto& [value, parent] : integers_.expressions) edit(*value, parent);
+    if (is_in_macro_) return text;
+    std::string edited;
+    std::size_t done = 0;
+    for (const auto& [span, replacement] : edits_) {
+      const std::string_view dropped =
+          std::string_view(text).substr(span.first, span.second - span.first);
+      edited.append(text, done, span.first - done).append(replacement);
+      edited.append(std::ranges::count(dropped, '\n'), '\n');
+      done = span.second;
+    }
+    return edited.append(text, done);
+  }
+
+private:
+  void want(const operand_list& values) {
+    for (const clang::Expr* value : values) {
+      if (followed_.insert(value).second) wanted_.push_back(value);
+    }
+  }
+
+  void make_wide(const clang::Expr& value, const operand_list& operands) {
+    if (!is_int(value.getType())) return;
+    wide_.insert(&value);
+    wide_operands_.insert(operands.begin(), operands.end());
+  }
+
+  /// Follows an index back to what it is made of.
+  void widen(const clang::Expr& value) {
+    if (!is_int(value.getType()) && !has_64_bits(value.getType())) return;
+    if (const integer_holder* holder = integers_.holder_of(value)) {
+      if (holder->may_be_long) wide_holders_.insert(holder);
+      if (holder->may_be_long || !is_int(value.getType())) want(holder->assigned);
+      return;
+    }
+    // What is divided may be a hash, whose overflow is meant. A work-item's id is not.
+    if (const operand_list divided = operands_under(value, {clang::BO_Div, clang::BO_Rem});
+        !divided.empty() && is_id(*divided[0]))
+      want({divided[0]});
+    operand_list parts = terms_of(value);
+    if (parts.empty()) parts = operands_under(value, {clang::BO_Mul});
+    if (const auto* cast = llvm::dyn_cast<clang::CastExpr>(&value);
+        cast != nullptr && cast->getCastKind() != clang::CK_LValueToRValue &&
+        (has_64_bits(value.getType()) || integers_.is_position(*cast->getSubExpr())))
+      parts = {cast->getSubExpr()};
+    if (!parts.empty())
+      make_wide(value, llvm::isa<clang::CastExpr>(value) ? operand_list{} : parts);
+    want(parts);
+  }
+
+  [[nodiscard]] bool is_id(const clang::Expr& value) const {
+    const integer_holder* holder = integers_.holder_of(*value.IgnoreParens());
+    return holder != nullptr && holder->only_value() != nullptr &&
+           built_in_called(*holder->only_value()->IgnoreParenCasts()) == "get_global_id";
+  }
+
+  /// Lets a wide value go on through what cannot have been meant to overflow.
+  void carry(const clang::Expr& value) {
+    if (!is_int(value.getType())) return;
+    if (wide_holders_.contains(integers_.holder_of(value))) return make_wide(value, {});
+    const auto has_wide = [&](const operand_list& some) {
+      return std::ranges::any_of(some, [&](const clang::Expr* one) { return wide_.contains(one); });
+    };
+    operand_list parts = terms_of(value);
+    if (parts.empty()) {
+      parts = operands_under(
+          value, {clang::BO_Div, clang::BO_Rem, clang::BO_And, clang::BO_Or, clang::BO_Xor});
+    }
+    if (has_wide(parts)) make_wide(value, parts);
+    if (const auto* test = llvm::dyn_cast<clang::BinaryOperator>(&value);
+        test != nullptr && test->isComparisonOp() && has_wide({test->getLHS(), test->getRHS()}))
+      want({test->getLHS(), test->getRHS()});
+  }
+
+  /// Whether an `int` may have 64 bits in this place.
+  [[nodiscard]] bool takes_wide(const clang::Expr& value, const clang::Expr* parent) const {
+    if (parent == nullptr || followed_.contains(&value) || wide_operands_.contains(&value))
+      return true;
+    const auto* negation = llvm::dyn_cast<clang::UnaryOperator>(parent);
+    if ((negation != nullptr && negation->getOpcode() == clang::UO_LNot) ||
+        llvm::isa<clang::ConditionalOperator>(parent) ||
+        !operands_under(*parent, {clang::BO_LAnd, clang::BO_LOr}).empty())
+      return true;
+    const auto* cast = llvm::dyn_cast<clang::CastExpr>(parent);
+    return cast != nullptr &&
+           (has_64_bits(cast->getType()) || cast->getType()->isRealFloatingType());
+  }
+
+  [[nodiscard]] bool is_respelt(const integer_holder* holder) const {
+    return holder != nullptr && holder->may_be_long &&
+           respelt_.contains(holder->spellings[0].getBegin());
+  }
+
+  void edit(const clang::Expr& value, const clang::Expr* parent) {
+    if (!is_int(value.getType()) || !value.isPRValue()) return;
+    const integer_holder* holder = integers_.holder_of(value);
+    const auto* cast = holder == nullptr ? llvm::dyn_cast<clang::CastExpr>(&value) : nullptr;
+    if (wide_.contains(&value)) {
+      if (!takes_wide(value, parent)) convert(value, "int");
+      if (const auto* written = llvm::dyn_cast_or_null<clang::ExplicitCastExpr>(cast))
+        respell(written->getTypeInfoAsWritten()->getTypeLoc().getSourceRange());
+      else if (cast != nullptr)
+        convert(value, "long");
+      return;
+    }
+    if (wide_operands_.contains(&value)) convert(value, "long");
+    // The text does not show these narrowings, and would now lose them.
+    const bool is_implicit = llvm::isa_and_nonnull<clang::ImplicitCastExpr>(cast) &&
+                             (wide_operands_.contains(&value) || followed_.contains(&value));
+    if (is_implicit || is_respelt(holder)) convert(value, "int");
+  }
+
+  void convert(const clang::Expr& value, const std::string& type) {
+    const std::optional<text_range> found = range_of(value, tree_);
+    is_in_macro_ = is_in_macro_ || !found;
+    const text_range inner = found.value_or(text_range{});
+    edits_[{inner.begin, inner.begin}] += "((" + type + ")(";
+    edits_[{inner.end, inner.end}].insert(0, "))");
+  }
+
+  void respell(const clang::SourceRange& type) {
+    const clang::SourceManager& sources = tree_.getSourceManager();
+    const clang::SourceLocation end =
+        clang::Lexer::getLocForEndOfToken(type.getEnd(), 0, sources, tree_.getLangOpts());
+    edits_[{sources.getFileOffset(type.getBegin()), sources.getFileOffset(end)}] = "long";
+    respelt_.insert(type.getBegin());
+  }
+
+  const clang::ASTContext& tree_;
+  source_integers integers_;
+  operand_list wanted_;
+  /// All that has been wanted, which may be wide where it stands.
+  std::set<const clang::Expr*> followed_;
+  /// The `int`s that get 64 bits, and the operands that must have as many.
+  std::set<const clang::Expr*> wide_, wide_operands_;
+  std::set<const integer_holder*> wide_holders_;
+  std::set<clang::SourceLocation> respelt_;
+  /// Whether a value that needs an edit has no text of its own, as in a macro of the standard's.
+  bool is_in_macro_ = false;
+  /// By the span of text that each replaces.
+  std::map<std::pair<std::size_t, std::size_t>, std::string> edits_;
+};
+
+} // namespace
+
+std::string with_wide_indices(const std::string& text,
+                              const std::vector<std::string>& language_options) {
+  std::string edited = text;
+  with_tree_of(
+      text, language_options,
+      [&](clang::ASTContext& tree) { edited = widening(tree).applied_to(text); },
+      [](const clang::FullSourceLoc&, const std::string&) {});
+  return edited;
+}
+
+} // namespace dcl::opencl_c
