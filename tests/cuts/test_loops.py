@@ -68,6 +68,22 @@ def test_a_matrix_that_is_read_by_rows_and_by_columns_costs_two_shares_at_most()
     assert most_shares(report_if_cut(kernels, host), 4 * 6144**2) < 2
 
 
+def test_a_boundary_condition_on_a_column_is_cut_as_the_field_is():
+    Path("k.cl").write_text(
+        """#define AT (get_global_id(1) * 2050 + get_global_id(0))
+        kernel void inside(global float* f) { f[AT + 2] += 1; }
+        kernel void left(global float* f) { f[AT] = f[AT + 2]; }"""
+    )
+    Path("job.dcl").write_text(
+        """source "k.cl"  buffer float f[2048 * 2050]
+        run { for step in 0..<5 {
+          inside(f) over (2048, 2048) local (64, 4)  left(f) over (2, 2048) local (1, 64) } }"""
+    )
+    plan = json.loads(dcl("plan", "job.dcl", "-n", 4, "--fixed-plan", "--json").succeeded().stdout)
+    assert plan["bytes_sent"] == 0
+    assert most_shares(plan, 4 * 2048 * 2050) < 1.01
+
+
 def test_a_loop_over_planes_holds_its_rows_of_each():
     Path("k.cl").write_text(
         """kernel void plane(global const float* a, global float* b, int n, int z) {

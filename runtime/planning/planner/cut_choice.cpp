@@ -178,7 +178,7 @@ private:
     for (const int position : parts.samples()) {
       estimate one{work_at(parts, position)};
       add_data(one, parts.worker_at(position), parts.cover(position, position + 1),
-               !std::has_single_bit(parts.dimensions()));
+               std::popcount(parts.dimensions()) > 1);
       worst = {std::max(worst.work, one.work), std::max(worst.cost, one.cost),
                std::max(worst.bytes_moved, one.bytes_moved), worst.displaces || one.displaces};
       if (worst.cost + worst.work > to_beat) break;

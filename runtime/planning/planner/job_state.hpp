@@ -60,6 +60,8 @@ struct kernel_state {
     /// How often its slice has been followed through new indices.
     int64_t inspections = 0;
     bool has_restless_indices = false;
+    /// Whether its inspected clauses have had two parts write one element.
+    bool has_loose_writes = false;
   };
 
   int64_t launches = 0;

@@ -86,7 +86,8 @@ launch_planning::distribution_ptr launch_planning::inspect(const access_set& set
   start_reading(parts);
   const bool has_loose_clauses =
       set.sliced() != nullptr &&
-      read_slice_indices(parts, set.sliced()->slices->index_parameters());
+      (read_slice_indices(parts, set.sliced()->slices->index_parameters()) ||
+       set.sliced()->kinds.stores);
   if (!has_loose_clauses) read_indices(parts, set.indirection());
 
   std::vector<inspection::index_list> lists;

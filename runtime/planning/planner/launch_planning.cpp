@@ -270,6 +270,11 @@ cut launch_planning::best_cut(std::vector<buffer_use>& uses, std::string& uncut_
   const cut alone =
       whole ? *whole : cut::whole(request_.sizes, worker_for_whole(job_, request_, uses));
   const auto best = std::ranges::find_if(cuts, &cut::dimensions);
+  const auto may_be_narrowed = [&](const buffer_use& use) {
+    return element_written_twice(use, *best) && analysis_.distrust(use);
+  };
+  if (best != cuts.end() && std::ranges::any_of(uses, may_be_narrowed))
+    return best_cut(uses = analysis_.uses(true), uncut_reason);
   if (auto merged = best != cuts.end() ? merged_where_needed(uses, *best) : std::nullopt) {
     if (whole) return alone;
     if (merging_pays(uses, *merged, *best, alone.worker_at(0))) {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/errors.hpp"
 
@@ -99,9 +100,13 @@ buffer_use narrowing::without_indices(const buffer_use& wide,
   return gains ? narrow : wide;
 }
 
-bool narrowing::is_worth_inspecting(const buffer_use& use, const sliced_buffer& found) const {
-  if (use.writes)
-    return found.known(stores) == knowledge::needs_indices && is_regular(use) && collides(use);
+bool narrowing::is_worth_inspecting(const buffer_use& use, const sliced_buffer& found) {
+  if (use.writes) {
+    return found.known(stores) == knowledge::needs_indices &&
+           (is_regular(use)
+                ? collides(use)
+                : state_of(use.buffer).has_loose_writes && use.needs && !use.needs->is_regular());
+  }
   return found.known(loads) == knowledge::needs_indices &&
          (!use.needs->is_regular() || is_read_widely(use));
 }
@@ -129,8 +134,8 @@ buffer_use narrowing::with_indices(const buffer_use& wide,
 
   buffer_use narrow = wide;
   narrow.writes = sliced(wide.writes, {found, stores, version});
-  if (found->known(loads) != knowledge::none)
-    narrow.needs = sliced(wide.needs, {found, loads_and_stores, version});
+  if (found->known(loads) != knowledge::none || !is_regular(wide))
+    narrow.needs = sliced(wide.needs, {found, wide.writes ? loads_and_stores : loads, version});
   memory_.weigh(1);
   return memory_.narrowed_uses[key] = narrow;
 }
@@ -171,6 +176,11 @@ buffer_use narrowing::narrowed(const buffer_use& wide, bool may_inspect) {
   return chosen;
 }
 
+bool narrowing::distrust(const buffer_use& use) {
+  return !use.writes->is_regular() && !is_narrowed(use) && is_inferred(use.buffer) &&
+         !std::exchange(state_of(use.buffer).has_loose_writes, true);
+}
+
 void narrowing::rely_on(const sliced_buffer& found, bool reads_indices) {
   kernel_state& kernel = job_.kernel_states[index_of(request_.kernel)];
   const std::size_t before = kernel.sliced_pointers.size() + kernel.index_parameters.size();
@@ -199,7 +209,8 @@ void narrowing::check_overflows() {
     const auto& [parameter, site] = *found->overflowing();
     throw run_error(fmt::format(
         "the index with which '{}' {} '{}'{} overflows an int, as that buffer has {} elements\n"
-        "Compute the index in 64 bits, starting with its first product.",
+        "Compute the index in 64 bits, starting with its first product. dcl does that for most "
+        "OpenCL kernels, if --set gives it the sizes when it builds the job.",
         kernel.name, site.writes ? "writes" : "reads", kernel.parameter_names[parameter],
         site.line.empty() ? "" : " at " + site.line, volume(job_[buffer].extents)));
   }

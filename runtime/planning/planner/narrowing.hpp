@@ -13,6 +13,9 @@ public:
 
   /// The use as slices find it, if that is a gain. Without `may_inspect`, none reads an index.
   buffer_use narrowed(const buffer_use& wide, bool may_inspect);
+  /// For a use in which parts write the same elements. Returns whether `narrowed` may now do
+  /// better, since it had trusted clauses that look up indices.
+  bool distrust(const buffer_use& use);
   /// Null unless every pointer that is given the buffer has inferred clauses and a slice. The
   /// launch is replayed only for arguments that come to the same in those.
   std::shared_ptr<const sliced_buffer> relied_on(buffer_id buffer);
@@ -31,7 +34,7 @@ private:
   [[nodiscard]] bool is_gain(const access_set& wide, const access_set& narrow, bool writes) const;
   [[nodiscard]] buffer_use without_indices(const buffer_use& wide,
                                            const std::shared_ptr<const sliced_buffer>& found) const;
-  [[nodiscard]] bool is_worth_inspecting(const buffer_use& use, const sliced_buffer& found) const;
+  bool is_worth_inspecting(const buffer_use& use, const sliced_buffer& found);
   buffer_use with_indices(const buffer_use& wide,
                           const std::shared_ptr<const sliced_buffer>& found);
   kernel_state::pointer& state_of(buffer_id buffer);

@@ -30,6 +30,7 @@ public:
 
   /// These two are as in `narrowing`.
   void check_overflows() { slices_.check_overflows(); }
+  bool distrust(const buffer_use& use) { return slices_.distrust(use); }
   [[nodiscard]] bool has_new_inputs() const { return slices_.has_new_inputs(); }
 
   [[nodiscard]] const clauses::meta_function& function() const { return *facts_->function; }
