@@ -4,7 +4,9 @@
 #include <clang/AST/TypeLoc.h>
 
 #include <algorithm>
-#include <set>
+#include <bit>
+#include <optional>
+#include <utility>
 
 namespace dcl::opencl_c {
 namespace {
@@ -14,7 +16,7 @@ const clang::Decl* variable_named(const clang::Expr& value) {
   return name != nullptr && llvm::isa<clang::VarDecl>(name->getDecl()) ? name->getDecl() : nullptr;
 }
 
-/// The variable that it reads, or changes in a way whose low bits depend on low bits alone.
+/// The variable that it reads, assigns, or changes by arithmetic.
 const clang::Decl* variable_used(const clang::Expr& value) {
   if (const auto* read = llvm::dyn_cast<clang::ImplicitCastExpr>(&value);
       read != nullptr && read->getCastKind() == clang::CK_LValueToRValue)
@@ -22,8 +24,8 @@ const clang::Decl* variable_used(const clang::Expr& value) {
   if (const auto* step = llvm::dyn_cast<clang::UnaryOperator>(&value);
       step != nullptr && step->isIncrementDecrementOp())
     return variable_named(*step->getSubExpr());
-  const std::set plain{clang::BO_Assign, clang::BO_AddAssign, clang::BO_SubAssign,
-                       clang::BO_MulAssign};
+  const std::set plain{clang::BO_Assign,    clang::BO_AddAssign, clang::BO_SubAssign,
+                       clang::BO_MulAssign, clang::BO_DivAssign, clang::BO_RemAssign};
   const auto* change = llvm::dyn_cast<clang::BinaryOperator>(&value);
   return change != nullptr && plain.contains(change->getOpcode())
              ? variable_named(*change->getLHS())
@@ -35,6 +37,19 @@ const clang::FunctionDecl* definition_called(const clang::Expr& value) {
   return call != nullptr && call->getDirectCallee() != nullptr
              ? call->getDirectCallee()->getDefinition()
              : nullptr;
+}
+
+std::optional<std::uint64_t> literal_in(const clang::Expr& value) {
+  const auto* literal = llvm::dyn_cast<clang::IntegerLiteral>(value.IgnoreParenImpCasts());
+  return literal != nullptr ? std::optional(literal->getValue().getZExtValue()) : std::nullopt;
+}
+
+/// Whether its result is in range, whatever its operands are.
+bool is_bounded(const clang::Expr& value) {
+  const auto* both = llvm::dyn_cast<clang::BinaryOperator>(&value);
+  return llvm::isa<clang::ArraySubscriptExpr>(value) ||
+         (both != nullptr && (both->isComparisonOp() || both->getOpcode() == clang::BO_Rem ||
+                              both->getOpcode() == clang::BO_And));
 }
 
 } // namespace
@@ -52,6 +67,56 @@ source_integers::source_integers(const clang::ASTContext& tree) {
     const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declared);
     if (function != nullptr && function->doesThisDeclarationHaveABody()) add_function(*function);
   }
+  find_hashes();
+  find_long_holders();
+}
+
+void source_integers::find_hashes() {
+  std::map<const clang::Expr*, const clang::Expr*> parents;
+  for (const auto& [value, parent] : expressions) parents[value] = parent;
+  // A variable is a hash if its own value comes back to it through a product or a remainder.
+  for (const auto& [value, parent] : expressions) {
+    const clang::Decl* own = variable_used(*value);
+    bool is_mixed = false;
+    for (const clang::Expr* around = value; own != nullptr && around != nullptr;
+         around = parents[around]) {
+      const auto* both = llvm::dyn_cast<clang::BinaryOperator>(around);
+      if (both == nullptr) continue;
+      const bool doubles = std::has_single_bit(literal_in(*both->getRHS()).value_or(0)) ||
+                           std::has_single_bit(literal_in(*both->getLHS()).value_or(0));
+      const clang::BinaryOperatorKind does = both->getOpcode();
+      is_mixed = is_mixed || does == clang::BO_Rem || does == clang::BO_And ||
+                 ((does == clang::BO_Mul || does == clang::BO_MulAssign) && !doubles);
+      if (is_mixed && variable_used(*around) == own) holders[own].is_hash = true;
+    }
+  }
+  for (bool has_changed = true; std::exchange(has_changed, false);) {
+    for (auto next = expressions.rbegin(); next != expressions.rend(); ++next) {
+      if (mixes(*next->value)) hashes_.insert(next->value);
+    }
+    for (auto& [declared, holder] : holders) {
+      const auto is_mixed = [&](const clang::Expr* value) { return is_hash(*value); };
+      if (!holder.is_hash && std::ranges::any_of(holder.assigned, is_mixed))
+        holder.is_hash = has_changed = true;
+    }
+  }
+}
+
+bool source_integers::mixes(const clang::Expr& value) const {
+  constexpr std::uint64_t least_factor = 1 << 20;
+  if (!is_int(value.getType()) || is_bounded(value)) return false;
+  if (const std::optional<std::uint64_t> literal = literal_in(value))
+    return *literal >= least_factor && *literal % 2 == 1 && !std::has_single_bit(*literal + 1);
+  if (const integer_holder* holder = holder_of(value)) return holder->is_hash;
+  if (const auto* shift = llvm::dyn_cast<clang::BinaryOperator>(&value);
+      shift != nullptr && shift->getOpcode() == clang::BO_Shl && !literal_in(*shift->getLHS()))
+    return true;
+  return llvm::any_of(value.children(), [&](const clang::Stmt* operand) {
+    return hashes_.contains(llvm::dyn_cast_or_null<clang::Expr>(operand));
+  });
+}
+
+void source_integers::find_long_holders() {
   std::map<const clang::Decl*, int> other_mentions;
   for (const auto& [value, parent] : expressions) {
     if (llvm::isa<clang::DeclRefExpr>(value)) ++other_mentions[variable_named(*value)];
@@ -63,7 +128,8 @@ source_integers::source_integers(const clang::ASTContext& tree) {
   std::set<clang::SourceLocation> kept;
   for (auto& [declared, holder] : holders) {
     for (const clang::SourceRange& spelling : holder.spellings) {
-      if (!holder.may_be_long || other_mentions[declared] > 0) kept.insert(spelling.getBegin());
+      if (!holder.may_be_long || holder.is_hash || other_mentions[declared] > 0)
+        kept.insert(spelling.getBegin());
     }
   }
   for (auto& [declared, holder] : holders) {

@@ -5,6 +5,7 @@
 #include <clang/AST/Expr.h>
 
 #include <map>
+#include <set>
 #include <vector>
 
 namespace dcl::opencl_c {
@@ -14,9 +15,10 @@ struct integer_holder {
   std::vector<const clang::Expr*> assigned;
   /// Where its type is written, once for each declaration. Others may share such a place.
   std::vector<clang::SourceRange> spellings;
-  /// Whether it is a private `int` that is only read, assigned, added to and multiplied, and so is
-  /// every other that shares a spelling. As a `long`, its low bits would then be the same.
+  /// Whether it is a private `int` that holds no hash and whose address is not taken, and so is
+  /// every other that shares a spelling.
   bool may_be_long = true;
+  bool is_hash = false;
 
   /// Null if it has several, or is a kernel's parameter.
   [[nodiscard]] const clang::Expr* only_value() const {
@@ -33,6 +35,9 @@ public:
   /// Whether it is a sum of products of work-item functions and `int`s, which has 64 bits only
   /// because those functions return `size_t`.
   [[nodiscard]] bool is_position(const clang::Expr& value, int depth = 0) const;
+  /// Whether it seems meant to overflow. It then has a large odd number or a shift to the left in
+  /// it, or a variable that is multiplied into itself or reduced in place.
+  [[nodiscard]] bool is_hash(const clang::Expr& value) const { return hashes_.contains(&value); }
 
   struct use {
     const clang::Expr* value;
@@ -47,9 +52,13 @@ private:
   void add_function(const clang::FunctionDecl& function);
   void declare(const clang::Decl& holder, clang::QualType type, clang::TypeLoc written);
   void note(const clang::Expr& value, const clang::Expr* parent);
+  void find_hashes();
+  [[nodiscard]] bool mixes(const clang::Expr& value) const;
+  void find_long_holders();
 
   /// The changes to holders whose other operand is not an `int`.
   std::vector<const clang::BinaryOperator*> mixed_updates_;
+  std::set<const clang::Expr*> hashes_;
 };
 
 inline bool is_int(clang::QualType type) {

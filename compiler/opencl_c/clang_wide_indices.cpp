@@ -1,12 +1,12 @@
-// Sums and products that an index is made of become 64 bits wide, with the variables that they pass
-// through. A wide value is narrowed again before any other use in which that could show, such as a
-// product in a hash.
+// Sums and products that an index is made of become 64 bits wide, and so does what is computed from
+// those, with the variables that they pass through. A hash is left to wrap round.
 #include <algorithm>
 #include <set>
 
 #include "compiler/opencl_c/clang_accesses.hpp"
 #include "compiler/opencl_c/clang_integers.hpp"
 #include "compiler/opencl_c/clang_run.hpp"
+#include "compiler/opencl_c/clang_trips.hpp"
 #include "compiler/opencl_c/wide_indices.hpp"
 
 namespace dcl::opencl_c {
@@ -60,7 +60,8 @@ class widening {
 public:
   explicit widening(const clang::ASTContext& tree) : tree_(tree), integers_(tree) {
     for (const auto& [value, parent] : integers_.expressions) want(indices_in(*value));
-    while (!wanted_.empty()) {
+    for (std::size_t known = 0; !wanted_.empty() || known < wide_.size() + wide_holders_.size();) {
+      known = wide_.size() + wide_holders_.size();
       while (!wanted_.empty()) {
         const clang::Expr* next = wanted_.back();
         wanted_.pop_back();
@@ -68,6 +69,7 @@ public:
       }
       for (auto use = integers_.expressions.rbegin(); use != integers_.expressions.rend(); ++use)
         carry(*use->value);
+      carry_into_holders();
     }
   }
 
@@ -76,7 +78,7 @@ public:
       for (const clang::SourceRange& spelling : holder->spellings) respell(spelling);
     }
     for (const auto& [value, parent] : integers_.expressions) edit(*value, parent);
-    if (is_in_macro_) return text;
+    if (is_refused_) return text;
     std::string edited;
     std::size_t done = 0;
     for (const auto& [span, replacement] : edits_) {
@@ -104,7 +106,8 @@ private:
 
   /// Follows an index back to what it is made of.
   void widen(const clang::Expr& value) {
-    if (!is_int(value.getType()) && !has_64_bits(value.getType())) return;
+    if ((!is_int(value.getType()) && !has_64_bits(value.getType())) || integers_.is_hash(value))
+      return;
     if (const integer_holder* holder = integers_.holder_of(value)) {
       if (holder->may_be_long) wide_holders_.insert(holder);
       if (holder->may_be_long || !is_int(value.getType())) want(holder->assigned);
@@ -131,22 +134,43 @@ private:
            built_in_called(*holder->only_value()->IgnoreParenCasts()) == "get_global_id";
   }
 
-  /// Lets a wide value go on through what cannot have been meant to overflow.
+  [[nodiscard]] bool has_wide(const operand_list& some) const {
+    return std::ranges::any_of(some, [&](const clang::Expr* one) { return wide_.contains(one); });
+  }
+
+  /// Follows a wide value forwards, into what is computed from it.
   void carry(const clang::Expr& value) {
-    if (!is_int(value.getType())) return;
+    if (!is_int(value.getType()) || integers_.is_hash(value)) return;
     if (wide_holders_.contains(integers_.holder_of(value))) return make_wide(value, {});
-    const auto has_wide = [&](const operand_list& some) {
-      return std::ranges::any_of(some, [&](const clang::Expr* one) { return wide_.contains(one); });
-    };
-    operand_list parts = terms_of(value);
-    if (parts.empty()) {
-      parts = operands_under(
-          value, {clang::BO_Div, clang::BO_Rem, clang::BO_And, clang::BO_Or, clang::BO_Xor});
+    const auto* both = llvm::dyn_cast<clang::BinaryOperator>(&value);
+    if (both != nullptr && both->isComparisonOp() && has_wide({both->getLHS(), both->getRHS()}))
+      want({both->getLHS(), both->getRHS()});
+    if (const operand_list terms = terms_of(value); has_wide(terms)) {
+      make_wide(value, terms);
+      want(terms);
     }
+    operand_list parts = operands_under(value, {clang::BO_Mul, clang::BO_Div, clang::BO_Rem,
+                                                clang::BO_And, clang::BO_Or, clang::BO_Xor});
+    // A count is taken modulo the width, so only a small one means the same in both.
+    if (both != nullptr && both->getOpcode() == clang::BO_Shr &&
+        static_cast<std::uint64_t>(constant_of(both->getRHS(), tree_).value_or(-1)) < 32)
+      parts = {both->getLHS()};
     if (has_wide(parts)) make_wide(value, parts);
-    if (const auto* test = llvm::dyn_cast<clang::BinaryOperator>(&value);
-        test != nullptr && test->isComparisonOp() && has_wide({test->getLHS(), test->getRHS()}))
-      want({test->getLHS(), test->getRHS()});
+  }
+
+  void carry_into_holders() {
+    std::set<clang::SourceLocation> respelt;
+    for (const integer_holder* holder : wide_holders_)
+      respelt.insert(holder->spellings[0].getBegin());
+    for (const auto& [declared, holder] : integers_.holders) {
+      const bool is_given_wide = has_wide(holder.assigned);
+      if (holder.may_be_long &&
+          (is_given_wide || respelt.contains(holder.spellings[0].getBegin()))) {
+        wide_holders_.insert(&holder);
+        want(holder.assigned);
+      }
+      is_refused_ = is_refused_ || (is_given_wide && !holder.may_be_long && !holder.is_hash);
+    }
   }
 
   /// Whether an `int` may have 64 bits in this place.
@@ -161,11 +185,6 @@ private:
     const auto* cast = llvm::dyn_cast<clang::CastExpr>(parent);
     return cast != nullptr &&
            (has_64_bits(cast->getType()) || cast->getType()->isRealFloatingType());
-  }
-
-  [[nodiscard]] bool is_respelt(const integer_holder* holder) const {
-    return holder != nullptr && holder->may_be_long &&
-           respelt_.contains(holder->spellings[0].getBegin());
   }
 
   void edit(const clang::Expr& value, const clang::Expr* parent) {
@@ -184,12 +203,12 @@ private:
     // The text does not show these narrowings, and would now lose them.
     const bool is_implicit = llvm::isa_and_nonnull<clang::ImplicitCastExpr>(cast) &&
                              (wide_operands_.contains(&value) || followed_.contains(&value));
-    if (is_implicit || is_respelt(holder)) convert(value, "int");
+    if (is_implicit) convert(value, "int");
   }
 
   void convert(const clang::Expr& value, const std::string& type) {
     const std::optional<text_range> found = range_of(value, tree_);
-    is_in_macro_ = is_in_macro_ || !found;
+    is_refused_ = is_refused_ || !found;
     const text_range inner = found.value_or(text_range{});
     edits_[{inner.begin, inner.begin}] += "((" + type + ")(";
     edits_[{inner.end, inner.end}].insert(0, "))");
@@ -200,7 +219,6 @@ private:
     const clang::SourceLocation end =
         clang::Lexer::getLocForEndOfToken(type.getEnd(), 0, sources, tree_.getLangOpts());
     edits_[{sources.getFileOffset(type.getBegin()), sources.getFileOffset(end)}] = "long";
-    respelt_.insert(type.getBegin());
   }
 
   const clang::ASTContext& tree_;
@@ -211,9 +229,8 @@ private:
   /// The `int`s that get 64 bits, and the operands that must have as many.
   std::set<const clang::Expr*> wide_, wide_operands_;
   std::set<const integer_holder*> wide_holders_;
-  std::set<clang::SourceLocation> respelt_;
-  /// Whether a value that needs an edit has no text of its own, as in a macro of the standard's.
-  bool is_in_macro_ = false;
+  /// Whether a wide value would be lost in a variable, or needs an edit inside a standard macro.
+  bool is_refused_ = false;
   /// By the span of text that each replaces.
   std::map<std::pair<std::size_t, std::size_t>, std::string> edits_;
 };

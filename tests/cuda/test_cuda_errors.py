@@ -112,7 +112,7 @@ def test_parameters_that_no_spec_can_give():
     spec = """source "k.cu"
         buffer Node nodes[4]                  #! a pointer in memory
         run {
-          bits(0) groups (1) local (1)        #! 'b' has a type that dcl cannot pass: a bit-field
+          bits(0) groups (1) local (1)        #! dcl cannot pass: it has a bit-field
           list(0) groups (1) local (1)        #! a pointer in memory
           rows(0) groups (1) local (1)        #! a pointer in memory
         }"""

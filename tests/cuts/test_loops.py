@@ -26,6 +26,28 @@ def test_a_writer_is_cut_cyclically_for_a_reader_with_a_grid_stride():
     assert report_if_cut(kernels, host)["bytes_sent"] <= 2 * 4 * (3 << 18)
 
 
+def test_gathers_and_scatters_beside_a_grid_stride():
+    kernels = """
+    kernel void gather(global int* a, global const int* from, global const int* at) {
+      a[ID] = from[at[ID]]; }
+    kernel void stride(global int* a, int n) {
+      for (int i = ID; i < n; i += get_global_size(0)) a[i] += i; }
+    kernel void scatter(global const int* a, global int* to, global const int* at) {
+      to[at[ID]] = a[ID]; }"""
+    host = """
+    n = 65536
+    order, values = i32(random.permutation(n)), random.integers(100, size=n, dtype=i32)
+    a, held, at = cl.Buffer(context, 0, 4 * n), buffer_of(values), buffer_of(order)
+    gather, stride, scatter = program.gather, program.stride, program.scatter
+    for _ in range(5):
+        gather(queue, (n,), (64,), a, held, at)
+        stride(queue, (12288,), (64,), a, i32(n))
+        scatter(queue, (n,), (64,), a, held, at)
+        values[order] += np.arange(n, dtype=i32)
+        check(read(held), values)"""
+    report_if_cut(kernels, host)
+
+
 def test_groups_that_do_nothing_do_not_count():
     kernels = "kernel void bump(global int* a, int n) { if (ID < n) a[ID] += ID; }"
     host = """

@@ -6,13 +6,6 @@ from examples.support import catalogue
 from harness import assert_same_bits, dcl
 from tests.infer.bare_examples import NAMES, written_and_inferred
 
-# Its store depends on data and differs between items, so only its author knows that it scatters.
-LEFT_WHOLE = {"hash_search"}
-
-
-def test_four_in_five_examples_are_held_to_the_written_bytes():
-    assert len(LEFT_WHOLE) <= len(NAMES) / 5
-
 
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in NAMES]
@@ -23,9 +16,8 @@ def test_an_example_needs_no_meta_functions(name):
     assert inferred.result.keys() == written.result.keys()
     for dataset, values in written.result.items():
         assert_same_bits(inferred.result[dataset], values)
-    assert inferred.is_cut == (name not in LEFT_WHOLE)
-    if name not in LEFT_WHOLE:
-        assert inferred.bytes_sent <= 1.1 * written.bytes_sent
+    assert inferred.is_cut
+    assert inferred.bytes_sent <= 1.1 * written.bytes_sent
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -128,9 +128,8 @@ def test_a_buffer_gets_its_gaps_back_for_a_kernel_that_cannot_be_traced():
     outcome = run_forms(4, 1, "--fixed-plan", *CPU, env=COPIED | COMPACT).succeeded()
 
     assert_forms_are_right(outcome.stdout, 1)
-    # Nor can it be guarded, so it may read anything.
-    whole, share = 3 * 96 * 4096, 3 * 24 * 4096
-    assert whole + share < peaks(outcome.report)[1] < 1.1 * (whole + share)
+    span, share = (2 * 96 + 24) * 4096, 3 * 24 * 4096
+    assert span + share < peaks(outcome.report)[1] < 1.1 * (span + share)
 
 
 @pytest.mark.parametrize(

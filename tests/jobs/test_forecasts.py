@@ -341,7 +341,7 @@ def faulty_forms(tree, path=""):
 def test_a_missing_negative_or_misspelt_field_is_refused_by_name(option):
     given = MACHINE if option == "--machine" else real_report()
     unread = ("variants", "dispatch", "watts", "energy", "groups", "balance", "background")
-    unread += ("uncut", "pointers")
+    unread += ("uncut", "pointers", "memory_excess")
     only_drawn = ("bound", "phases", "maps", "throughput")
     needed = json.loads(
         json.dumps(given),

@@ -203,13 +203,22 @@ private:
     return work;
   }
 
+  /// A worker inspects one box of groups, and a cyclic part is many.
+  [[nodiscard]] bool may_be_cyclic() const {
+    bool may = job_.has_cycles && job_.halos.allows_cyclic_cuts &&
+               std::ranges::none_of(kernel_.function->accesses, &clauses::access::implied);
+    for (const buffer_use& use : uses_)
+      for_each_set(use, [&](const access_set& set) { may = may && set.is_regular(); });
+    return may;
+  }
+
   [[nodiscard]] std::vector<cut> cuts_following(const anchor& followed,
                                                 const std::vector<int>& dimensions) const {
     std::vector<cut> all;
     for (const int d : dimensions) {
       if (std::optional<cut> slabs = cut_following(followed, sizes_, d, team_->size()))
         all.push_back(*std::move(slabs));
-      if (!job_.has_cycles || !job_.halos.allows_cyclic_cuts) continue;
+      if (!may_be_cyclic()) continue;
       if (std::optional<cut> blocks = cyclic_cut_following(followed, sizes_, d))
         all.push_back(*std::move(blocks));
     }

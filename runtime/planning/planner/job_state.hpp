@@ -65,6 +65,8 @@ struct kernel_state {
   };
 
   int64_t launches = 0;
+  /// The instructions of its slices that have been followed over whole launches.
+  int64_t slice_work = 0;
   /// A plan holds only while what these parameters' buffers hold stays the same.
   std::set<int> index_parameters{};
   /// It also depends on what these pointers' slices take from the arguments.

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/errors.hpp"
 #include "runtime/planning/planner/launch_planning.hpp"
 
 namespace dcl::planner {
@@ -120,6 +121,7 @@ launch_planning::distribution_ptr launch_planning::inspect(const access_set& set
 }
 
 void launch_planning::start_reading(const cut& parts) {
+  ensure(!parts.is_cyclic(), "a part that is inspected is one box");
   if (indices_cut_ == parts.signature()) return;
   indices_cut_ = parts.signature();
   indices_.assign(job_.local.size(), {});

@@ -26,6 +26,17 @@ bool is_changed(const job_state& job, const launch_request& request, buffer_id b
       });
 }
 
+/// Slices that differ at every launch must not take longer than the kernel, unless there is no room
+/// to do without them.
+bool has_overspent(const job_state& job, const launch_request& request) {
+  constexpr double first_allowance = 1 << 22;
+  const kernel_state& kernel = job.kernel_states[index_of(request.kernel)];
+  const double for_each_launch = 4096 + static_cast<double>(request.sizes.items()) / 16;
+  return static_cast<double>(kernel.slice_work) >
+             first_allowance + static_cast<double>(kernel.launches) * for_each_launch &&
+         job.could_hold_everything();
+}
+
 template <typename Visit>
 void for_each_kind(access_kinds kinds, Visit visit) {
   if (kinds.loads) visit(0);
@@ -41,7 +52,7 @@ void append_slice_inputs(memory_key& key, const job_state& job, const launch_req
       key, {request.sizes, request.values, kernel.argument_places, addresses_of(request)});
 }
 
-std::shared_ptr<const sliced_buffer> sliced_buffer::of(const job_state& job, planner_memory& memory,
+std::shared_ptr<const sliced_buffer> sliced_buffer::of(job_state& job, planner_memory& memory,
                                                        const launch_request& request,
                                                        buffer_id buffer) {
   const kernel_facts& kernel = job[request.kernel];
@@ -59,8 +70,10 @@ std::shared_ptr<const sliced_buffer> sliced_buffer::of(const job_state& job, pla
   std::shared_ptr<const sliced_buffer>& known = memory.sliced_buffers[key];
   if (known) return known;
   known = std::make_shared<const sliced_buffer>(job, request, buffer);
-  for (const slices::walk_result& one : known->walks_)
+  for (const slices::walk_result& one : known->walks_) {
     memory.weigh(one.accesses[0].by_item.size() + one.accesses[1].by_item.size());
+    job.kernel_states[index_of(request.kernel)].slice_work += one.work;
+  }
   return known;
 }
 
@@ -84,6 +97,7 @@ sliced_buffer::sliced_buffer(const job_state& job, const launch_request& request
         index_parameters_.push_back(from);
     }
   }
+  const bool is_hasty = has_overspent(job, request);
   for (std::size_t pointer = 0; pointer < pointers_.size(); ++pointer) {
     const slices::slice_program& program = *programs_[pointer];
     std::erase_if(gathers_.emplace_back(gathers_of(program)), [&](const slices::gather& one) {
@@ -91,7 +105,8 @@ sliced_buffer::sliced_buffer(const job_state& job, const launch_request& request
       return std::ranges::count(index_parameters_, load.b) == 0 ||
              static_cast<int>(job[request.buffers[load.b]].element_bytes) * 8 != load.bits;
     });
-    if (const std::optional<int> site = walks_.emplace_back(walk_whole(pointer)).overflowing_site)
+    if (const std::optional<int> site =
+            walks_.emplace_back(walk_whole(pointer, is_hasty)).overflowing_site)
       overflowing_ = {pointers_[pointer], program.slice.sites[*site]};
   }
 }
@@ -111,18 +126,20 @@ slices::walk_request sliced_buffer::request_for(std::size_t pointer,
   return asked;
 }
 
-slices::walk_result sliced_buffer::walk_whole(std::size_t pointer) const {
+slices::walk_result sliced_buffer::walk_whole(std::size_t pointer, bool is_hasty) const {
   const slices::slice_launch launch{sizes_, values_, places_, addresses_};
   slices::walk_request asked = request_for(pointer, launch, nullptr);
   for (const slices::gather& one : gathers_[pointer]) asked.skipped.push_back(one.touch);
-  // This much takes some tens of milliseconds.
-  asked.most_work = 1 << 20;
+  // The larger takes some tens of milliseconds.
+  asked.most_work = is_hasty ? 1 << 12 : 1 << 20;
   asked.longest_visit = 4096;
   slices::walk_result found = slices::slice_walk(asked).over(group_box::whole(sizes_));
   if (!found.is_out_of_work) return found;
   // What has taken so long may be only a condition, which can be taken both ways.
   asked.longest_visit = 16;
-  return slices::slice_walk(asked).over(group_box::whole(sizes_));
+  found = slices::slice_walk(asked).over(group_box::whole(sizes_));
+  found.work += asked.most_work;
+  return found;
 }
 
 slices::walk_result sliced_buffer::walk_part(std::size_t pointer, const group_box& groups,

@@ -16,7 +16,7 @@ class sliced_buffer {
 public:
   /// The same object for every launch in which the slices come to the same. Null if a pointer that
   /// is given the buffer has no slice.
-  static std::shared_ptr<const sliced_buffer> of(const job_state& job, planner_memory& memory,
+  static std::shared_ptr<const sliced_buffer> of(job_state& job, planner_memory& memory,
                                                  const launch_request& request, buffer_id buffer);
   /// Follows the slices over the whole launch, with no index buffer read.
   sliced_buffer(const job_state& job, const launch_request& request, buffer_id buffer);
@@ -58,7 +58,7 @@ private:
   [[nodiscard]] slices::walk_request request_for(std::size_t pointer,
                                                  const slices::slice_launch& launch,
                                                  const clauses::index_buffers* indices) const;
-  [[nodiscard]] slices::walk_result walk_whole(std::size_t pointer) const;
+  [[nodiscard]] slices::walk_result walk_whole(std::size_t pointer, bool is_hasty) const;
   [[nodiscard]] slices::walk_result walk_part(std::size_t pointer, const group_box& groups,
                                               const fetched_indices& indices) const;
   [[nodiscard]] inspected_part inspected(const group_box& groups,

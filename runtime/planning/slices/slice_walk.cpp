@@ -17,6 +17,7 @@ slice_walk::slice_walk(const walk_request& asked)
 walk_result slice_walk::over(const group_box& groups) && {
   groups_ = groups;
   if (!groups.empty()) follow(path_set(program_, asked_.launch.sizes, groups));
+  found_.work = work_;
   found_.is_out_of_work = work_ > asked_.most_work;
   for (walk_findings& some : found_.accesses) {
     if (found_.is_out_of_work) some.known = knowledge::none;

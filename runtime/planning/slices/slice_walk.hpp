@@ -50,6 +50,8 @@ struct walk_findings {
 struct walk_result {
   /// By whether they write.
   std::array<walk_findings, 2> accesses;
+  /// In instructions.
+  int64_t work = 0;
   bool is_out_of_work = false;
   /// A site whose index is sure to be so far below 0 that 32 bits must have wrapped round.
   std::optional<int> overflowing_site;
