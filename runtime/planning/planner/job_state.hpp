@@ -65,7 +65,7 @@ struct kernel_state {
   };
 
   int64_t launches = 0;
-  /// The instructions of its slices that have been followed over whole launches.
+  /// What following its slices over whole launches has cost, in their instructions.
   int64_t slice_work = 0;
   /// A plan holds only while what these parameters' buffers hold stays the same.
   std::set<int> index_parameters{};

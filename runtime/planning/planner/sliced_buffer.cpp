@@ -71,8 +71,12 @@ std::shared_ptr<const sliced_buffer> sliced_buffer::of(job_state& job, planner_m
   if (known) return known;
   known = std::make_shared<const sliced_buffer>(job, request, buffer);
   for (const slices::walk_result& one : known->walks_) {
-    memory.weigh(one.accesses[0].by_item.size() + one.accesses[1].by_item.size());
-    job.kernel_states[index_of(request.kernel)].slice_work += one.work;
+    // Planning a launch turns each run into a region many times over.
+    constexpr int64_t work_for_run = 1 << 10;
+    const std::size_t runs = one.accesses[0].by_item.size() + one.accesses[1].by_item.size();
+    memory.weigh(runs);
+    job.kernel_states[index_of(request.kernel)].slice_work +=
+        one.work + work_for_run * static_cast<int64_t>(runs);
   }
   return known;
 }
