@@ -91,8 +91,8 @@ void source_integers::find_hashes() {
     }
   }
   for (bool has_changed = true; std::exchange(has_changed, false);) {
-    for (auto next = expressions.rbegin(); next != expressions.rend(); ++next) {
-      if (mixes(*next->value)) hashes_.insert(next->value);
+    for (const auto& [value, parent] : llvm::reverse(expressions)) {
+      if (mixes(*value)) hashes_.insert(value);
     }
     for (auto& [declared, holder] : holders) {
       const auto is_mixed = [&](const clang::Expr* value) { return is_hash(*value); };

@@ -67,8 +67,7 @@ public:
         wanted_.pop_back();
         widen(*next);
       }
-      for (auto use = integers_.expressions.rbegin(); use != integers_.expressions.rend(); ++use)
-        carry(*use->value);
+      for (const auto& [value, parent] : llvm::reverse(integers_.expressions)) carry(*value);
       carry_into_holders();
     }
   }

@@ -47,8 +47,8 @@ public:
   explicit kernel_writer(unsigned seed) : random_(seed) {}
 
   statement kernel() {
-    std::vector<statement> body;
-    for (int v = 0; v < variables; ++v) body.push_back(assignment(v, v == 0 ? id() : leaf()));
+    std::vector<statement> body(variables);
+    for (int v = 0; v < variables; ++v) body[v] = assignment(v, v == 0 ? id() : leaf());
     body.push_back(block(6));
     body.push_back(access());
     statement all = in_order(std::move(body));

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <ranges>
+#include <boost/range/irange.hpp>
 
 #include "core/errors.hpp"
 #include "runtime/planning/planner/sliced_buffer.hpp"
@@ -92,7 +92,8 @@ const group_box& access_set::active_groups() const {
       };
       const int64_t least = (groups + 15) / 16;
       if (groups == 1 || !are_idle(least)) return int64_t{0};
-      return *std::ranges::partition_point(std::views::iota(least, groups + 1), are_idle) - 1;
+      const auto counts = boost::irange(least, groups + 1);
+      return *std::partition_point(counts.begin(), counts.end(), are_idle) - 1;
     };
     active.along[d] = {idle_at(false), groups - idle_at(true)};
   }

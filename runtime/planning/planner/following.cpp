@@ -1,7 +1,7 @@
 #include "runtime/planning/planner/following.hpp"
 
 #include <algorithm>
-#include <ranges>
+#include <boost/range/irange.hpp>
 
 namespace dcl::planner {
 namespace {
@@ -106,8 +106,10 @@ std::optional<cut> cyclic_cut_following(const anchor& followed, const geometry& 
     };
     int64_t length = 1;
     while (is_in_block(begin + 2 * length - 1)) length *= 2;
-    const auto last_layers = std::views::iota(begin + length, begin + 2 * length);
-    slabs.push_back({*keeper, {begin, *std::ranges::partition_point(last_layers, is_in_block)}});
+    const auto last_layers = boost::irange(begin + length, begin + 2 * length);
+    slabs.push_back(
+        {*keeper,
+         {begin, *std::partition_point(last_layers.begin(), last_layers.end(), is_in_block)}});
   }
   return std::nullopt;
 }

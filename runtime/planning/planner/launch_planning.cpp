@@ -267,8 +267,7 @@ cut launch_planning::best_cut(std::vector<buffer_use>& uses, std::string& uncut_
     if (collision.empty()) return whole.value_or(parts);
     if (first_collision.empty()) first_collision = collision;
   }
-  const cut alone =
-      whole ? *whole : cut::whole(request_.sizes, worker_for_whole(job_, request_, uses));
+  cut alone = whole ? *whole : cut::whole(request_.sizes, worker_for_whole(job_, request_, uses));
   const auto best = std::ranges::find_if(cuts, &cut::dimensions);
   const auto may_be_narrowed = [&](const buffer_use& use) {
     return element_written_twice(use, *best) && analysis_.distrust(use);

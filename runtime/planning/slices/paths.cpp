@@ -1,6 +1,7 @@
 #include "runtime/planning/slices/paths.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "runtime/planning/slices/touches.hpp"
@@ -58,16 +59,20 @@ void path_set::requeue(const slice_program& program, knowledge lost) {
   if (paths_.size() == 1) return;
   const auto others_end = paths_.end() - 1;
   const int turn = current().turn;
-  const auto alike =
-      std::ranges::equal_range(paths_.begin(), others_end, turn, std::greater(), &path::turn);
-  if (alike.empty()) return void(std::rotate(alike.end(), others_end, paths_.end()));
+  const auto first_with = [&](int most) {
+    return std::partition_point(paths_.begin(), others_end,
+                                [&](const path& other) { return other.turn > most; });
+  };
+  const auto place = first_with(turn - 1);
+  const std::span<path> alike(first_with(turn), place);
+  if (alike.empty()) return void(std::rotate(place, others_end, paths_.end()));
 
   const std::vector<int> live = program.live_at(current().at);
   const auto twin = std::ranges::find_if(alike, [&](const path& other) {
     return std::ranges::all_of(live, [&](int held_in) { return agree(other, current(), held_in); });
   });
   if (twin == alike.end() && std::ssize(alike) < most_paths_apart)
-    return void(std::rotate(alike.end(), others_end, paths_.end()));
+    return void(std::rotate(place, others_end, paths_.end()));
   absorb(twin != alike.end() ? *twin : alike.front(), current(), live, lost);
   end_current();
 }
