@@ -81,13 +81,19 @@ def host_figures(only_starts: bool) -> dict[str, float]:
 
 def figures_under(launcher: list[str]) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as cache:
-        env = os.environ | {"XDG_CACHE_HOME": cache, "PYOPENCL_NO_CACHE": "1"}
+        env = os.environ | {
+            "XDG_CACHE_HOME": cache,
+            "POCL_CACHE_DIR": cache,
+            "PYOPENCL_NO_CACHE": "1",
+        }
 
         def host(mode: str) -> str:
             words = [*launcher, sys.executable, "-m", "bench.exec.fixed_costs", "--host", mode]
             return subprocess.check_output(words, env=env, text=True)
 
-        starts = {f"a {nth} start": seconds_of(lambda: host("start")) for nth in ("first", "second")}
+        starts = {
+            f"a {nth} start": seconds_of(lambda: host("start")) for nth in ("first", "second")
+        }
         return starts | dict(json.loads(host("all")))
 
 

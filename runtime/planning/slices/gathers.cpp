@@ -1,7 +1,6 @@
 #include "runtime/planning/slices/gathers.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "runtime/planning/regions/blocks.hpp"
 #include "runtime/planning/slices/slice_arithmetic.hpp"
@@ -40,6 +39,26 @@ std::optional<int64_t> offset_for(int64_t index, const gather& one, const slice_
   return value;
 }
 
+/// Indices that lie close together come once each and in order, which spares their union a sort.
+template <typename Visit>
+void for_each_index(const index_bytes& from, int bits, const regions::region& read, Visit visit) {
+  const auto for_all = [&](auto use) {
+    regions::for_each_run(blocks_of(read), [&](span run) {
+      for (int64_t at = run.begin; at < run.end; ++at)
+        use(integer_in(from.bytes, at * (bits / 8) - from.offset, bits).value());
+    });
+  };
+  int64_t least = INT64_MAX;
+  int64_t most = INT64_MIN;
+  for_all([&](int64_t index) { least = std::min(least, index), most = std::max(most, index); });
+  if (read.empty() || wide_int{most} - least > wide_int{read.count()} * 64) return for_all(visit);
+  std::vector<bool> is_there(most - least + 1);
+  for_all([&](int64_t index) { is_there[index - least] = true; });
+  for (int64_t at = 0; at < std::ssize(is_there); ++at) {
+    if (is_there[at]) visit(least + at);
+  }
+}
+
 } // namespace
 
 std::vector<gather> gathers_of(const slice_program& program) {
@@ -59,21 +78,14 @@ void add_gathered(const gather& one, const walk_request& asked, const regions::r
   const index_bytes from = asked.indices[all[one.load].b].value();
   const int64_t bytes = uniform[all[one.touch].value].value_or(0);
 
-  // Neighbouring rows share most of their indices, so the latest are remembered.
-  constexpr int64_t remembered = 1 << 16;
-  std::vector<std::optional<int64_t>> seen(remembered);
-  regions::for_each_run(blocks_of(read), [&](span run) {
-    for (int64_t at = run.begin; at < run.end; ++at) {
-      const int64_t index = integer_in(from.bytes, at * (bits / 8) - from.offset, bits).value();
-      if (std::exchange(seen[index & (remembered - 1)], index) == index) continue;
-      const std::optional<int64_t> offset = offset_for(index, one, asked.program, uniform);
-      if (!offset) continue;
-      const int64_t first = floor_div(*offset, asked.element_bytes);
-      const auto last = floor_div_wide(wide_int{*offset} + bytes - 1, asked.element_bytes);
-      into.least_dropped = std::min(into.least_dropped, last < asked.elements ? first : INT64_MIN);
-      if (last >= std::max<int64_t>(first, 0) && first < asked.elements)
-        into.united.add(span{std::max<int64_t>(first, 0), static_cast<int64_t>(last + 1)});
-    }
+  for_each_index(from, bits, read, [&](int64_t index) {
+    const std::optional<int64_t> offset = offset_for(index, one, asked.program, uniform);
+    if (!offset) return;
+    const int64_t first = floor_div(*offset, asked.element_bytes);
+    const auto last = floor_div_wide(wide_int{*offset} + bytes - 1, asked.element_bytes);
+    into.least_dropped = std::min(into.least_dropped, last < asked.elements ? first : INT64_MIN);
+    if (last >= std::max<int64_t>(first, 0) && first < asked.elements)
+      into.united.add(span{std::max<int64_t>(first, 0), static_cast<int64_t>(last + 1)});
   });
 }
 
