@@ -112,6 +112,8 @@ struct job_state {
   std::set<triple> grids{};
   /// Whether a launch has strided through a buffer, so that data may be dealt out in blocks.
   bool has_cycles = false;
+  /// Whether a launch has been cut cyclically. New shares would then move all of its data.
+  bool is_cut_cyclically = false;
 
   halo_settings halos{};
   /// A bit for each dimension along which a stencil is periodic.

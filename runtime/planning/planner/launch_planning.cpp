@@ -81,8 +81,9 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
         add_span(planned, passed, span{0, 1});
     }
   }
+  job_.is_cut_cyclically = job_.is_cut_cyclically || parts.is_cyclic();
   launching.written.is_shared_out =
-      parts.dimensions() != 0 && !parts.is_cyclic() && !is_minor(job_, request_, uses);
+      parts.dimensions() != 0 && !job_.is_cut_cyclically && !is_minor(job_, request_, uses);
   describe(launching.written, std::move(uses));
   if (parts.is_cyclic()) {
     launching.written.is_divisible = false;
