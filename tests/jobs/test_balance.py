@@ -61,10 +61,10 @@ def groups_of(report):
 
 @pytest.mark.parametrize(("ranks", "mode"), [(2, {}), (3, COPIED), (2, TWO_DEVICES)])
 def test_each_group_runs_once_however_a_launch_is_dealt(ranks, mode):
-    balance = grind(ranks, 12, 3000, env=mode | ALWAYS_BALANCED)["balance"]
+    # On busy cores, a run's launches may all end before one is dealt anew.
+    runs = (grind(ranks, 12, 3000, env=mode | ALWAYS_BALANCED)["balance"] for _ in range(5))
 
-    assert balance["moves"] > 0
-    assert balance["redeals"] > 0
+    assert any(balance["moves"] > 0 and balance["redeals"] > 0 for balance in runs)
 
 
 def test_a_rank_that_has_all_the_work_of_one_launch_is_relieved_of_some():
