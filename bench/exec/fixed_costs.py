@@ -1,4 +1,4 @@
-"""What a host program pays under `dcl exec` to start, to move data, and to plan a sparse product."""
+"""What a host program pays under `dcl exec` to start, move data and plan a sparse product."""
 
 import argparse
 import json
