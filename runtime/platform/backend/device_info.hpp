@@ -30,6 +30,8 @@ struct capabilities {
   bool has_warps = false;
   /// Those warps behave as a CUDA kernel expects.
   bool has_cuda_warps = false;
+  /// It loads a `ptx_kernel`.
+  bool runs_ptx = false;
   /// The driver is known to fuse only the products that the text lets it.
   bool fuses_as_written = false;
   /// The driver miscompiles barriers in some kinds of control flow.

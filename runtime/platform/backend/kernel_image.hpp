@@ -34,6 +34,15 @@ struct source_kernel {
   std::optional<wrapping> wrapped{};
 };
 
+/// A kernel in PTX, for a device that `runs_ptx`. A parameter that is declared `.ptr .shared` takes
+/// a local array: it gets that array's offset in the launch's dynamic shared memory.
+struct ptx_kernel {
+  /// The user's file, for messages.
+  std::string source_name;
+  std::string text;
+  std::string entry;
+};
+
 /// Moves some elements between a buffer and packed memory, where the elements lie end
 /// to end. It has a work-item for each word, and these arguments:
 ///
@@ -88,6 +97,6 @@ struct reducing_kernel {
   std::size_t digits = 0;
 };
 
-using kernel_image = std::variant<source_kernel, packing_kernel, reducing_kernel>;
+using kernel_image = std::variant<source_kernel, ptx_kernel, packing_kernel, reducing_kernel>;
 
 } // namespace dcl::backend

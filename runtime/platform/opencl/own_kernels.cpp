@@ -78,6 +78,10 @@ const char* action_of(const backend::packing_kernel& image) {
 
 } // namespace
 
+backend::source_kernel as_source(const backend::ptx_kernel& image) {
+  throw internal_error("OpenCL was given the PTX of " + image.source_name);
+}
+
 backend::source_kernel as_source(const backend::packing_kernel& image) {
   const std::string head = fmt::format(
       "{}typedef {} word;\n#define ACTION {}\n",

@@ -6,6 +6,7 @@
 namespace dcl::opencl {
 
 inline backend::source_kernel as_source(const backend::source_kernel& image) { return image; }
+[[noreturn]] backend::source_kernel as_source(const backend::ptx_kernel& image);
 backend::source_kernel as_source(const backend::packing_kernel& image);
 backend::source_kernel as_source(const backend::reducing_kernel& image);
 
