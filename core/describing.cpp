@@ -52,6 +52,13 @@ void add_kernel(job_description& job, const char* name, std::size_t source,
   job.kernels.push_back(std::move(added));
 }
 
+void add_native(job_description& job, const char* entry, std::string_view whole_text,
+                std::string_view part_text, std::uint64_t traced, const char* obstacle,
+                const char* untranslated) {
+  job.kernels.back().native = std::make_shared<const native_kernel>(native_kernel{
+      entry, std::string(whole_text), std::string(part_text), traced, obstacle, untranslated});
+}
+
 void add_analyses(job_description& job, bool takes_turns, std::string_view local_slice,
                   std::string_view sure_accesses, std::string_view pointer_slices) {
   kernel_description& kernel = job.kernels.back();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <sstream>
 
 namespace dcl {
 namespace {
@@ -10,6 +11,7 @@ namespace {
 /// Its bits from the lowest: whether it is a store, six for the pointer, a 1, and a hash of the
 /// place.
 constexpr unsigned bits_below_place = 8;
+constexpr std::string_view start_of_guard_option = "-DDCL_GUARD_";
 
 std::string start_of_site_note(std::uint32_t site) {
   return fmt::format("\n// dcl's guard {} is at ", site >> bits_below_place);
@@ -42,8 +44,20 @@ std::vector<std::pair<std::string, std::string>> standings_of(const kernel_descr
 std::string guard_option(std::size_t pointer, std::size_t element_bytes, guard_kind reads,
                          guard_kind writes) {
   return fmt::format(
-      " -DDCL_GUARD_{}={}", pointer,
+      " {}{}={}", start_of_guard_option, pointer,
       element_bytes << 4U | static_cast<unsigned>(reads) << 2U | static_cast<unsigned>(writes));
+}
+
+std::map<std::size_t, pointer_guard> guards_in(const std::string& options) {
+  std::map<std::size_t, pointer_guard> all;
+  std::istringstream words(options);
+  for (std::string word; words >> word;) {
+    if (!word.starts_with(start_of_guard_option)) continue;
+    const std::int64_t packed = std::stoll(word.substr(word.find('=') + 1));
+    all[std::stoul(word.substr(start_of_guard_option.size()))] = {
+        packed >> 4, static_cast<guard_kind>(packed >> 2 & 3), static_cast<guard_kind>(packed & 3)};
+  }
+  return all;
 }
 
 std::uint32_t site_number(const std::string& place, bool is_store) {

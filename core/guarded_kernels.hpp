@@ -11,6 +11,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <string>
 
 #include "core/folded_kernels.hpp"
@@ -57,6 +58,15 @@ struct guard_limits {
 /// `pointer` counts the kernel's `global` pointers.
 std::string guard_option(std::size_t pointer, std::size_t element_bytes, guard_kind reads,
                          guard_kind writes);
+
+/// What one `guard_option` says.
+struct pointer_guard {
+  std::int64_t element_bytes = 0;
+  guard_kind reads = guard_kind::none;
+  guard_kind writes = guard_kind::none;
+};
+/// By pointer.
+std::map<std::size_t, pointer_guard> guards_in(const std::string& options);
 
 /// The first broken promise that a device has met. It starts as zeros.
 struct breach_record {

@@ -9,10 +9,12 @@
 #include "compiler/edits/edit_source.hpp"
 #include "compiler/opencl_c/call_graph.hpp"
 #include "compiler/ptx/marks.hpp"
+#include "compiler/ptx/rewrite.hpp"
 #include "compiler/ptx/support_memory.hpp"
 #include "compiler/ptx/translate.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
+#include "core/folded_kernels.hpp"
 #include "dsl/text.hpp"
 
 namespace dcl::cuda {
@@ -41,6 +43,32 @@ std::string with_lines(const std::string& marked, const program& read, const fs:
   });
 }
 
+/// Throws compile_errors for a kernel that can run neither as PTX nor translated.
+void add_native_forms(translated_source& made, const program& read, const fs::path& directory) {
+  std::map<std::string, std::string> names;
+  const auto place_of = [&](const ptx::position& where) {
+    const located_error at = read.error_for({where, ""});
+    const auto [name, is_new] = names.try_emplace(at.file);
+    if (is_new) name->second = plain_name(at.file, directory);
+    return fmt::format("{}:{}", name->second, at.line);
+  };
+  for (dsl::kernel_signature& kernel : made.signatures.kernels) {
+    if (!kernel.problem.empty()) continue;
+    kernel_description& described = kernel.description;
+    auto [symbol, arguments, facts] = made.entries.at(described.name);
+    for (std::size_t i = 0; i < arguments.size(); ++i)
+      arguments[i].described = described.parameters[i];
+    native_kernel native = ptx::rewrite({read.code, symbol, arguments, facts, place_of});
+    if (facts.untranslated && !native.obstacle.empty()) {
+      const auto& [where, what] = *facts.untranslated;
+      throw compile_errors({read.error_for(
+          {where, fmt::format("'{}' has no translation, and '{}' cannot run as its own PTX, as {}",
+                              what, described.name, native.obstacle)})});
+    }
+    described.native = std::make_shared<const native_kernel>(std::move(native));
+  }
+}
+
 edits::kernel_source for_parts(const std::string& name, translated_source made,
                                base::plain_source plain) {
   std::vector<dsl::kernel_signature>& kernels = made.signatures.kernels;
@@ -54,7 +82,7 @@ edits::kernel_source for_parts(const std::string& name, translated_source made,
           return translated_name(kernel.description.name) == found.description.name;
         })->description;
     described.operations = found.description.operations;
-    described.is_repeatable = found.description.is_repeatable;
+    described.is_repeatable = found.description.is_repeatable && !described.is_native_only();
   }
   const std::string unmarked = ptx::without_marks(made.native_text);
   const std::string native =
@@ -69,6 +97,11 @@ edits::kernel_source for_parts(const std::string& name, translated_source made,
                                 ? edits::edit_for_parts(form, outline_of(form, described_kernels))
                                 : edits::refusal_text(forms.problem),
                             text);
+  }
+  // No translation can take over where its PTX cannot follow a fold, or guard an access.
+  for (const kernel_description& kernel : described_kernels) {
+    if (kernel.is_native_only())
+      text += foldable_note(translated_name(kernel.name), kernel.native->traced);
   }
   return {{name,
            ptx::either_text(native, text),
@@ -130,7 +163,8 @@ std::optional<edits::kernel_source> read_source(const dsl::source_request& reque
     const program read = read_program(
         {spec_directory / ".", request.path, request.options, request.kernels, tools}, files);
     translated_source made =
-        translate_kernels(read, {request.kernels, request.variables, translated_name});
+        translate_kernels(read, {request.kernels, request.variables, translated_name, true});
+    add_native_forms(made, read, spec_directory);
     for (const std::string& warning : made.warnings) found.warning(request.path_place, warning);
     base::plain_source plain{with_lines(made.marked_text, read, spec_directory)};
     plain.direct_text = with_lines(made.direct_text, read, spec_directory);

@@ -34,7 +34,8 @@ public:
         refuse(shown_name(symbol), problem, aliases_[symbol]);
         continue;
       }
-      requests.push_back({symbol, choice_.name_in_text(shown_name(symbol))});
+      requests.push_back(
+          {symbol, choice_.name_in_text(shown_name(symbol)), {}, choice_.may_be_native_only});
       if (declared != nullptr) requests.back().arguments = arguments_of(*declared);
       declarations.push_back(declared);
     }
@@ -49,6 +50,8 @@ public:
       kernel.description.name = shown_name(symbol);
       kernel.description.local_slice = made.kernels[i].careful.local_slice;
       out_.careful[requests[i].name] = std::move(made.kernels[i].careful);
+      out_.entries[kernel.description.name] = {symbol, std::move(made.kernels[i].arguments),
+                                               std::move(made.kernels[i].native)};
       kernel.aliases = aliases_[symbol];
       out_.signatures.kernels.push_back(std::move(kernel));
     }

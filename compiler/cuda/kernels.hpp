@@ -4,8 +4,16 @@
 
 #include "compiler/base/plain_source.hpp"
 #include "compiler/cuda/program.hpp"
+#include "compiler/ptx/translate.hpp"
 
 namespace dcl::cuda {
+
+/// What the rewriter needs of a kernel.
+struct kernel_entry {
+  std::string symbol;
+  std::vector<ptx::argument> arguments;
+  ptx::native_facts facts;
+};
 
 struct translated_source {
   /// Those with a `problem` are not in the text.
@@ -17,6 +25,8 @@ struct translated_source {
   std::string direct_text;
   /// By the kernel's name in the text.
   std::map<std::string, base::careful_forms> careful;
+  /// By the kernel's name in the signatures.
+  std::map<std::string, kernel_entry> entries;
   std::vector<std::string> warnings;
 };
 
@@ -27,6 +37,8 @@ struct kernel_choice {
   std::set<std::string> variables;
   /// Gives a kernel's name in the text, from its name in the signatures.
   std::function<std::string(const std::string&)> name_in_text;
+  /// Whether a kernel may have instructions that run only as PTX.
+  bool may_be_native_only = false;
 };
 
 /// Throws compile_errors if a chosen kernel has an instruction that cannot be translated.

@@ -38,6 +38,7 @@ void make_other_forms(kernel_description& kernel, const source_description& sour
   kernel_variants made;
   counting_kernel counting{"the program was not built to be forecast or tuned"};
   try {
+    if (kernel.is_native_only()) throw input_error("it runs only as its own PTX");
     if (text.plain.text.find("dcl_lanes_") != std::string::npos)
       throw input_error("its source has a name that starts with dcl_lanes_");
     const std::string name = name_in_text(source, kernel);

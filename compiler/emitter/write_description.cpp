@@ -90,6 +90,12 @@ std::string write_kernel(const kernel_description& kernel) {
   text += fmt::format("  add_analyses(job, {}, {}, {}, {});\n", kernel.takes_turns,
                       bytes(kernel.local_slice), bytes(kernel.sure_accesses),
                       bytes(kernel.pointer_slices));
+  if (const auto& native = kernel.native) {
+    text += fmt::format("  add_native(job, {1},\n{0}{2},\n{0}{3},\n{0}{4}U, {5}, {6});\n", indent,
+                        base::c_string(native->entry), base::cpp_string(native->whole_text, indent),
+                        base::cpp_string(native->part_text, indent), native->traced,
+                        base::c_string(native->obstacle), base::c_string(native->untranslated));
+  }
   if (kernel.variants) text += write_variants(*kernel.variants);
   if (kernel.instrumented)
     text += write_instrumented(*kernel.instrumented, "job.kernels.back().instrumented");

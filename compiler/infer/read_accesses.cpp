@@ -9,6 +9,7 @@
 #include "compiler/accesses/narrow_lanes.hpp"
 #include "compiler/infer/ir_reader.hpp"
 #include "compiler/ir/passes.hpp"
+#include "compiler/ptx/support.hpp"
 #include "compiler/versions/llvm.hpp"
 #include "core/edited_kernels.hpp"
 
@@ -22,6 +23,7 @@ constexpr std::string_view translated_atomic = "ptx_atom";
 
 /// These support functions of a translation say more by their names than by their bodies.
 bool is_known_by_name(llvm::StringRef name) {
+  if (name == ptx::unknown_function) return true;
   if (versions::has_prefix(name, translated_atomic)) return name.contains("_global_");
   if (versions::has_prefix(name, "ptx_min_") || versions::has_prefix(name, "ptx_max_")) return true;
   return (versions::has_prefix(name, "ptx_div_") || versions::has_prefix(name, "ptx_rem_")) &&

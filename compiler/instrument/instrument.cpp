@@ -122,6 +122,10 @@ void instrument_kernels(std::vector<kernel_description>& kernels,
     kernel_description& kernel = kernels[index];
     const std::string& file = sources[kernel.source].name;
     try {
+      if (kernel.is_native_only()) {
+        throw input_error(
+            fmt::format("it runs only as its own PTX, for {}", kernel.native->untranslated));
+      }
       const std::string name = name_in_text(sources[kernel.source], kernel);
       std::map<std::string, std::string> corrections = corrections_for(index);
       const auto instrumented = [&](const accesses::source_ir& from) {

@@ -21,7 +21,10 @@ lexer::lexer(std::string_view text) : text_(text) {
   next_ = scan();
 }
 
-token lexer::take() { return std::exchange(next_, scan()); }
+token lexer::take() {
+  taken_offset_ = at_;
+  return std::exchange(next_, scan());
+}
 
 bool lexer::accept(std::string_view text) {
   if (!is_at(text)) return false;

@@ -30,6 +30,11 @@ public:
   [[nodiscard]] const token& peek() const { return next_; }
   [[nodiscard]] bool is_at(std::string_view text) const { return next_.text == text; }
   [[nodiscard]] bool is_at(token::form kind) const { return next_.kind == kind; }
+  /// Offsets in the text: where the next token begins, and where the last one taken ends.
+  [[nodiscard]] std::size_t next_offset() const { return next_.text.data() - text_.data(); }
+  [[nodiscard]] std::size_t taken_offset() const { return taken_offset_; }
+  /// Less any byte-order mark and terminator.
+  [[nodiscard]] std::string_view text() const { return text_; }
   token take();
   bool accept(std::string_view text);
   void expect(std::string_view text);
@@ -48,6 +53,7 @@ private:
 
   std::string_view text_;
   std::size_t at_ = 0;
+  std::size_t taken_offset_ = 0;
   std::size_t line_start_ = 0;
   int line_ = 1;
   token next_;

@@ -57,6 +57,24 @@ void lifter::lift_return() {
 /// It is written as if it returned, so that an assertion does not make the flow after it diverge.
 void lifter::lift_trap() { ir_.call("void", trap_function, {}, ir_text::effects::some); }
 
+void lifter::repeat(const value& count, const std::function<void(const value&)>& body) {
+  const std::string counter = ir_.variable(u32);
+  const std::string test = ir_.new_label();
+  const std::string pass = ir_.new_label();
+  const std::string after = ir_.new_label();
+  ir_.store(constant(u32, 0), counter);
+  ir_.jump(test);
+  ir_.begin(test);
+  const value index = ir_.load(u32, counter);
+  ir_.statement(fmt::format("br {}, label {}, label {}",
+                            ir_.compare("icmp slt", index, count).typed(), pass, after));
+  ir_.begin(pass);
+  body(ir_.resize(index, u64));
+  ir_.store(ir_.binary("add", index, 1), counter);
+  ir_.jump(test);
+  ir_.begin(after);
+}
+
 /// Instructions that change no result.
 void lifter::lift_hint() {
   if (opcode_.name() == "nounroll")

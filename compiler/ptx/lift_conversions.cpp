@@ -25,6 +25,8 @@ std::string whole_number(const std::string& rounding, bool flushes) {
 } // namespace
 
 void lifter::lift_conversion() {
+  if (!opcode_.take_one({"tf32", "e4m3x2", "e5m2x2", "satfinite", "relu", "pack"}).empty())
+    return lift_unknown("this conversion needs the CUDA back end");
   const data_type to = take_type();
   const data_type from = take_type();
   require(to != pred && from != pred && !from.is_pair());

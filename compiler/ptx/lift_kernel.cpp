@@ -29,9 +29,7 @@ std::string reason_against(const std::string& name) {
   static const std::vector<std::pair<const char*, std::set<std::string>>> reasons{
       {"textures and surfaces are not supported; pass the data as a pointer",
        {"tex", "tld4", "txq", "suld", "sust", "sured", "suq", "istypep"}},
-      {"tensor instructions are not supported",
-       {"wmma", "mma", "wgmma", "tcgen05", "ldmatrix", "stmatrix", "movmatrix", "tensormap"}},
-      {"this warp operation has no safe equivalent on other devices", {"elect", "mbarrier"}},
+      {"tensor maps and tensor memory are not supported", {"tcgen05", "tensormap"}},
       {"clusters of blocks are not supported", {"mapa", "getctarank", "clusterlaunchcontrol"}},
       {"OpenCL has no stack to allocate from", {"alloca", "stacksave", "stackrestore"}}};
   for (const auto& [reason, names] : reasons) {
@@ -45,6 +43,7 @@ std::string reason_against(const std::string& name) {
 lifted_kernel lifter::lift(const kernel_request& request) && {
   const function& kernel = source_.functions.at(request.entry);
   infers_arguments_ = !request.arguments;
+  may_be_native_only_ = request.may_be_native_only;
   lifted_.arguments = request.arguments.value_or(std::vector<argument>{});
   frames_.push_back({&kernel, kernel.instructions.size(), ir_.new_label()});
   carry_ = ir_.variable(u32);
@@ -169,8 +168,9 @@ void lifter::lift_instruction() {
 void lifter::dispatch() {
   static const handlers all = [] {
     handlers merged{{"cvt", &lifter::lift_conversion}, {"call", &lifter::lift_call}};
-    for (const auto family : {control_handlers, integer_handlers, bit_handlers, value_handlers,
-                              memory_handlers, sync_point_handlers}) {
+    for (const auto family :
+         {control_handlers, integer_handlers, bit_handlers, value_handlers, memory_handlers,
+          sync_point_handlers, native_only_handlers, tensor_handlers}) {
       merged.merge(family());
     }
     return merged;

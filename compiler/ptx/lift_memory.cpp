@@ -104,27 +104,6 @@ void lifter::lift_load_or_store() {
   fence(ordering_fence);
 }
 
-/// An asynchronous copy is made at once, so there is nothing to wait for.
-void lifter::lift_copy() {
-  if (opcode_.take("bulk")) refuse("bulk and tensor copies are not supported");
-  require(opcode_.take("async"));
-  if (!opcode_.take_one({"commit_group", "wait_group", "wait_all"}).empty()) return lift_hint();
-  opcode_.take_one({"ca", "cg"});
-  opcode_.drop_all_like("L2::");
-  const operand& size = at(2);
-  const auto is_size = [&](const operand& given) {
-    return given.kind == operand::form::integer && given.bits == size.bits;
-  };
-  require(opcode_.take_space() == space::shared && opcode_.take_space() == space::global &&
-          (size.bits == 4 || size.bits == 8 || size.bits == 16) &&
-          is_size(at(current().operands.size() > 3 ? 3 : 2)));
-  access load = new_access(access::action::load, u32, space::global);
-  access store = new_access(access::action::store, u32, space::shared);
-  load.lanes = store.lanes = size.bits / 4;
-  const std::vector<value> words = perform(load, read_address(at(1), space::global), {});
-  perform(store, read_address(at(0), space::shared), words);
-}
-
 void lifter::lift_atomic() {
   const std::string operation =
       opcode_.take_one({"add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"});
@@ -145,6 +124,8 @@ void lifter::lift_atomic() {
 }
 
 void lifter::lift_fence() {
+  if (!opcode_.take_one({"proxy", "mbarrier_init"}).empty())
+    return lift_unknown("a fence for asynchronous operations needs the CUDA back end");
   if (opcode_.name() == "fence") opcode_.take_one({"sc", "acq_rel", "acquire", "release"});
   require(!opcode_.take_one({"cta", "gl", "gpu", "sys"}).empty());
   fence(current().opcode);

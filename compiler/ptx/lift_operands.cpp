@@ -1,28 +1,11 @@
 // Registers, constants and special registers.
 #include <fmt/ranges.h>
 
-#include <charconv>
-
 #include "compiler/ptx/lifter.hpp"
 #include "compiler/ptx/parse_operands.hpp"
+#include "compiler/ptx/scopes.hpp"
 
 namespace dcl::ptx {
-namespace {
-
-const variable* declared_in(const scope& braces, const std::string& name) {
-  if (const auto exact = braces.variables.find(name); exact != braces.variables.end())
-    return &exact->second;
-  const std::size_t digits = name.find_last_not_of("0123456789") + 1;
-  const auto range = braces.variables.find(name.substr(0, digits) + "<>");
-  std::size_t number = 0;
-  const bool is_in_range =
-      range != braces.variables.end() &&
-      std::from_chars(name.data() + digits, name.data() + name.size(), number).ec == std::errc() &&
-      number < range->second.numbered;
-  return is_in_range ? &range->second : nullptr;
-}
-
-} // namespace
 
 const operand& lifter::at(std::size_t index) {
   if (index >= current().operands.size()) refuse("it has too few operands");
@@ -31,17 +14,7 @@ const operand& lifter::at(std::size_t index) {
 }
 
 const variable* lifter::find_variable(const std::string& name) const {
-  const function& code = *frames_.back().code;
-  for (std::optional<std::size_t> s = current().scope; s; s = code.scopes[*s].parent) {
-    if (const variable* found = declared_in(code.scopes[*s], name)) return found;
-  }
-  for (const std::vector<variable>* list : {&code.parameters, &code.results}) {
-    for (const variable& parameter : *list) {
-      if (parameter.name == name) return &parameter;
-    }
-  }
-  const auto found = source_.variables.find(name);
-  return found == source_.variables.end() ? nullptr : &found->second;
+  return variable_named(name, source_, *frames_.back().code, current());
 }
 
 std::optional<lifter::register_place> lifter::find_register(const std::string& name) {
@@ -139,10 +112,15 @@ value lifter::read_special(const std::string& name) {
         fmt::format("'{}' is for synchronising a whole grid, which is not supported; split the "
                     "kernel into two launches",
                     name));
-  for (const char* changing :
-       {"%clock", "%globaltimer", "%smid", "%nsmid", "%warpid", "%nwarpid", "%gridid", "%pm"}) {
-    if (name.starts_with(changing))
-      refuse(fmt::format("'{}' depends on when and where a block runs", name));
+  if (name.find("cluster") != std::string::npos) refuse("clusters of blocks are not supported");
+  for (const char* changing : {"%clock", "%globaltimer", "%smid", "%nsmid", "%warpid", "%nwarpid",
+                               "%gridid", "%pm", "%dynamic_smem_size", "%total_smem_size"}) {
+    if (!name.starts_with(changing)) continue;
+    need_native(
+        name,
+        fmt::format("'{}' depends on when and where a block runs, and needs the CUDA back end",
+                    name));
+    return unknown(constant(u64, 0));
   }
   refuse(fmt::format("'{}' is not declared, or is a special register that is not supported", name));
 }

@@ -60,8 +60,11 @@ void lifter::lift_barrier() {
   opcode_.take("cta");
   const bool is_aligned = opcode_.take("aligned") || opcode_.name() == "bar";
   const std::string form = opcode_.take_one({"sync", "red"});
-  if (form.empty() || current().operands.size() > (form == "red" ? 3 : 1))
-    refuse("a barrier for only some of a block's warps has no safe equivalent on other devices");
+  if (form.empty() || current().operands.size() > (form == "red" ? 3 : 1)) {
+    need_native("a barrier for only some of a block's warps needs the CUDA back end");
+    if (form == "red") write_unknown(at(0), read_registers(1));
+    return lift_hint();
+  }
   // Every thread comes to each barrier, so their numbers need not be told apart.
   read(form == "red" ? 1 : 0, u32);
   sync_point described{

@@ -78,6 +78,8 @@ struct access {
   /// For an atomic, as in ".relaxed.gpu" and "add.f32".
   std::string ordering{};
   std::string operation{};
+  /// Whether it is one of many that its instruction makes, at addresses that no operand gives.
+  bool is_piecewise = false;
 };
 
 /// A point at which work-items wait for each other.
@@ -110,6 +112,7 @@ struct lifted_kernel {
   std::size_t shared_bytes = 0;
   std::vector<std::uint8_t> global_tables;
   std::vector<std::uint8_t> constant_tables;
+  native_facts native;
 };
 
 inline std::size_t aligned(std::size_t offset, std::size_t alignment) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 
 #include "compiler/ptx/ir_text.hpp"
 #include "compiler/ptx/lifted.hpp"
@@ -97,6 +98,8 @@ private:
   void lift_return();
   void lift_trap();
   void lift_hint();
+  /// Emits a loop, whose body gets each index below `count` in 64 bits.
+  void repeat(const value& count, const std::function<void(const value&)>& body);
 
   // lift_calls.cpp
   void lift_call();
@@ -162,13 +165,39 @@ private:
   std::string take_ordering(access& described);
   void fence(const std::string& opcode);
   void lift_load_or_store();
-  void lift_copy();
   void lift_atomic();
   void lift_fence();
   void lift_address_conversion();
   void lift_space_test();
 
-  // lift_meetings.cpp
+  // lift_copies.cpp
+  void lift_copy();
+  void lift_partial_copy(std::uint64_t bytes);
+  void lift_bulk_copy();
+  [[nodiscard]] access new_piece(access::action does, data_type type, space in) const;
+
+  // lift_native_only.cpp
+  static handlers native_only_handlers();
+  /// Notes that the kernel has no translation because of `what`, or else refuses it with `reason`.
+  void need_native(const std::string& what, const std::string& reason);
+  void need_native(const std::string& reason) { need_native(current().opcode, reason); }
+  /// A value of which no analysis knows anything, but that it depends on `from`.
+  value unknown(const value& from);
+  /// One value that depends on each register among the operands from `first` on.
+  value read_registers(std::size_t first);
+  [[nodiscard]] std::string without_selector(const std::string& name) const;
+  void write_unknown(const operand& to, const value& from);
+  void lift_native_only();
+  /// For an instruction that touches no buffer: a first operand that is a register is its result.
+  void lift_unknown(const std::string& reason);
+
+  // lift_tensors.cpp
+  static handlers tensor_handlers();
+  void lift_tensor_arithmetic();
+  void lift_tile_access();
+  void lift_shared_matrix();
+
+  // lift_sync_points.cpp
   static handlers sync_point_handlers();
   value meet(const sync_point& described, const std::vector<value>& inputs);
   value meet_warp(bool is_masked, std::size_t mask_index, const std::string& met,
@@ -186,6 +215,7 @@ private:
   lifted_kernel lifted_;
   ir_text ir_;
   bool infers_arguments_ = false;
+  bool may_be_native_only_ = false;
   /// The kernel first.
   std::deque<frame> frames_;
   std::size_t instructions_lifted_ = 0;

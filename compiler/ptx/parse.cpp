@@ -16,15 +16,28 @@ public:
   explicit parser(std::string_view text) : in_(text), variables_(in_) {}
 
   module read_module() {
+    const std::size_t start = in_.next_offset();
     if (!in_.accept(".version")) in_.refuse("'.version', with which PTX begins");
     in_.expect(token::form::number, "a version");
+    module_.text = in_.text();
+    module_.statements.push_back({since(start)});
     while (!in_.is_at(token::form::end)) {
-      if (!read_debugging()) read_declaration();
+      if (read_debugging()) continue;
+      const std::size_t begin = in_.next_offset();
+      module_.statements.emplace_back();
+      read_declaration();
+      module_.statements.back().written = since(begin);
     }
     return std::move(module_);
   }
 
 private:
+  [[nodiscard]] text_range since(std::size_t begin) const { return {begin, in_.taken_offset()}; }
+
+  const std::string& declare(std::string declared) {
+    return module_.statements.back().names.emplace_back(std::move(declared));
+  }
+
   std::string name(std::string_view wanted) {
     return std::string(in_.expect(token::form::word, wanted).text);
   }
@@ -60,7 +73,7 @@ private:
     if (in_.is_at(".entry") || in_.is_at(".func")) return read_function();
     for (variable& declared : variables_.read_statement()) {
       declared.is_extern = is_extern;
-      const auto [known, is_new] = module_.variables.try_emplace(declared.name, declared);
+      const auto [known, is_new] = module_.variables.try_emplace(declare(declared.name), declared);
       if (!is_new && !is_extern && !known->second.is_extern) refuse_repeat(where, declared.name);
       if (!is_new && !is_extern) known->second = std::move(declared);
     }
@@ -68,7 +81,7 @@ private:
 
   /// An alias stays undefined, so that only the kernels that call it are refused.
   void read_alias(const position& where) {
-    module_.functions[name("a function")].where = where;
+    module_.functions[declare(name("a function"))].where = where;
     in_.expect(",");
     name("a function");
     in_.expect(";");
@@ -138,17 +151,25 @@ private:
     return all;
   }
 
+  parameter_list read_parameter_list(std::vector<variable>& into) {
+    const std::size_t begin = in_.is_at("(") ? in_.next_offset() : in_.taken_offset();
+    into = read_parameters();
+    return {since(begin), into.empty()};
+  }
+
   void read_function() {
     function read;
     read.where = in_.peek().where;
     read.is_kernel = in_.take().text == ".entry";
     if (!read.is_kernel) read.results = read_parameters();
-    read.name = name("a name");
-    read.parameters = read_parameters();
+    read.name = declare(name("a name"));
+    module_.statements.back().parameters = read_parameter_list(read.parameters);
     while (in_.is_at(token::form::directive)) read_tuning(read);
     if (!in_.accept(";")) {
       source_ = {};
+      read.body.begin = in_.next_offset() + 1;
       read_scope(read, std::nullopt, 0);
+      read.body.end = in_.taken_offset() - 1;
     }
     function& known = module_.functions[read.name];
     if (!known.scopes.empty()) {
@@ -165,12 +186,15 @@ private:
       read_pragma();
       return;
     }
+    const std::size_t begin = in_.next_offset();
     const token directive = in_.take();
     std::array<std::int64_t, 3> sizes{1, 1, 1};
     for (std::size_t d = 0; d < sizes.size() && in_.is_at(token::form::number); ++d) {
       sizes.at(d) = std::min<std::int64_t>(small_number(), limit::window_bytes);
       in_.accept(",");
     }
+    if (directive.text.find("cluster") != std::string_view::npos)
+      module_.annotations.push_back(since(begin));
     if (directive.text == ".reqntid") tuned.required_threads = sizes;
     if (directive.text == ".maxntid") tuned.most_threads = sizes[0] * sizes[1] * sizes[2];
   }
@@ -186,8 +210,11 @@ private:
     while (!in_.accept("}")) {
       position where = in_.peek().where;
       where.source = source_;
-      if (read_debugging() || in_.accept(";")) continue;
-      if (in_.is_at("{")) {
+      const std::size_t begin = in_.next_offset();
+      if (in_.accept(";")) continue;
+      if (read_debugging()) {
+        module_.annotations.push_back(since(begin));
+      } else if (in_.is_at("{")) {
         read_scope(into, own, depth + 1);
       } else if (in_.is_at(".pragma")) {
         if (read_pragma()) into.instructions.push_back({where, {}, "nounroll", {}, own});
@@ -207,6 +234,7 @@ private:
   }
 
   void read_statement(function& into, instruction read) {
+    const std::size_t begin = in_.next_offset();
     if (in_.accept("@")) read.guard = parse_operand(in_, false);
     read.opcode = name("an instruction");
     if (!read.guard && in_.accept(":")) {
@@ -220,10 +248,11 @@ private:
       if (!read.operands.empty() && !in_.accept(",")) in_.refuse("',' or ';'");
       read.operands.push_back(parse_operand(in_, is_call));
     }
+    read.written = since(begin);
     into.instructions.push_back(std::move(read));
   }
 
-  label read_label(const function& in) {
+  label read_label(function& in) {
     label read{in.instructions.size(), {}};
     if (in_.accept(".branchtargets") || in_.accept(".calltargets")) {
       do {
@@ -231,9 +260,9 @@ private:
       } while (in_.accept(","));
       in_.expect(";");
     } else if (in_.accept(".callprototype")) {
-      read_parameters();
+      std::vector<variable> unused = read_parameters();
       in_.expect("_");
-      read_parameters();
+      in.prototypes.push_back(read_parameter_list(unused));
       while (in_.is_at(token::form::directive) || in_.is_at(token::form::number)) in_.take();
       in_.expect(";");
     }

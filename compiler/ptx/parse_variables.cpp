@@ -20,10 +20,17 @@ std::size_t bytes_of(const std::string& type) {
 } // namespace
 
 std::optional<space> space_named(std::string_view name) {
-  static const std::map<std::string_view, space> all{
-      {"reg", space::reg},       {"global", space::global},      {"const", space::constant},
-      {"shared", space::shared}, {"shared::cta", space::shared}, {"local", space::local},
-      {"param", space::param},   {"param::entry", space::param}, {"param::func", space::param}};
+  static const std::map<std::string_view, space> all{{"reg", space::reg},
+                                                     {"global", space::global},
+                                                     {"const", space::constant},
+                                                     {"shared", space::shared},
+                                                     {"shared::cta", space::shared},
+                                                     {"local", space::local},
+                                                     {"param", space::param},
+                                                     {"param::entry", space::param},
+                                                     {"param::func", space::param},
+                                                     // Each block is a cluster of its own.
+                                                     {"shared::cluster", space::shared}};
   const auto found = all.find(name);
   return found == all.end() ? std::nullopt : std::optional(found->second);
 }

@@ -44,6 +44,7 @@ public:
       }
       forget_replaced();
     }
+    note_sites();
     mark_read_only();
     tidy(kernel_);
     return std::move(written_tables_);
@@ -148,20 +149,38 @@ private:
   }
 
   void replace(llvm::CallInst& call, const access_targets& targets) {
-    if (targets.global != nullptr && lifted_.accesses[index_in(&call)].does != action::load)
-      written_pointers_.emplace_back(targets.global);
+    if (targets.global != nullptr) global_accesses_.emplace_back(index_in(&call), targets.global);
     replaced_.emplace_back(&call, write_access(call, targets, lifted_, library_));
   }
 
-  void mark_read_only() {
-    std::set<const llvm::Value*> written;
-    for (const llvm::Value* pointer : written_pointers_) {
-      llvm::SmallVector<const llvm::Value*> objects;
-      llvm::getUnderlyingObjects(pointer, objects, nullptr, 0);
-      for (const llvm::Value* object : objects) {
-        if (!llvm::isa<llvm::Constant>(object))
-          written.insert(llvm::isa<llvm::Argument>(object) ? object : nullptr);
+  /// Null stands for an unknown origin.
+  static std::set<const llvm::Argument*> arguments_under(const llvm::Value* pointer) {
+    llvm::SmallVector<const llvm::Value*> objects;
+    llvm::getUnderlyingObjects(pointer, objects, nullptr, 0);
+    std::set<const llvm::Argument*> found;
+    for (const llvm::Value* object : objects) {
+      if (!llvm::isa<llvm::Constant>(object)) found.insert(llvm::dyn_cast<llvm::Argument>(object));
+    }
+    return found;
+  }
+
+  void note_sites() {
+    for (const auto& [index, pointer] : global_accesses_) {
+      const access& made = lifted_.accesses[index];
+      global_site& site = lifted_.native.sites[{made.where.line, made.where.column}];
+      site.bytes = made.is_piecewise ? 0 : made.type.bytes() * made.lanes;
+      site.writes = made.does != action::load;
+      for (const llvm::Argument* origin : arguments_under(pointer)) {
+        if (origin != nullptr) site.arguments.insert(origin->getArgNo());
+        lifted_.native.has_stray_access |= origin == nullptr;
       }
+    }
+  }
+
+  void mark_read_only() {
+    std::set<const llvm::Argument*> written;
+    for (const auto& [index, pointer] : global_accesses_) {
+      if (lifted_.accesses[index].does != action::load) written.merge(arguments_under(pointer));
     }
     for (llvm::Argument& pointer : kernel_.args()) {
       kernel_parameter& described = lifted_.arguments[pointer.getArgNo()].described;
@@ -176,7 +195,8 @@ private:
   support& library_;
   window_layout layout_;
   std::vector<std::pair<llvm::CallInst*, llvm::Value*>> replaced_;
-  std::vector<llvm::WeakTrackingVH> written_pointers_;
+  /// Each has its index in the lifted kernel, and its pointer.
+  std::vector<std::pair<std::size_t, llvm::WeakTrackingVH>> global_accesses_;
   std::set<std::string> written_tables_;
 };
 

@@ -15,6 +15,10 @@ constexpr const char* native_macro = "__NV_CL_C_VERSION";
 /// `void (void)`, which ends the job.
 constexpr const char* trap_function = "ptx_trap";
 
+/// `ulong (ulong)`, which stands for the result of an instruction that has no translation. Analyses
+/// must know it by its name alone.
+constexpr const char* unknown_function = "ptx_unknown";
+
 struct support_function {
   std::string result;
   std::string name;

@@ -15,6 +15,18 @@ namespace dcl::ptx {
 /// Where an address points.
 enum class space : std::uint8_t { generic, reg, global, constant, shared, local, param };
 
+/// Some bytes of `module::text`.
+struct text_range {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+};
+
+/// A list of parameters with its parentheses. If it is left out, the range is empty.
+struct parameter_list {
+  text_range written{};
+  bool is_empty = true;
+};
+
 struct operand {
   enum class form : std::uint8_t {
     name,    ///< A register, variable, function or label, plus `bits`.
@@ -74,6 +86,7 @@ struct instruction {
   std::vector<operand> operands;
   /// An index into `function::scopes`.
   std::size_t scope = 0;
+  text_range written{};
 };
 
 struct label {
@@ -103,9 +116,27 @@ struct function {
   std::vector<scope> scopes;
   /// `.pragma "nounroll"` is among them, with the opcode "nounroll".
   std::vector<instruction> instructions;
+  /// Between the outermost braces.
+  text_range body{};
+  /// From `.callprototype`.
+  std::vector<parameter_list> prototypes{};
+};
+
+/// A statement outside any function, or a whole function.
+struct module_statement {
+  text_range written{};
+  /// What it declares or defines.
+  std::vector<std::string> names{};
+  /// For a function.
+  parameter_list parameters{};
 };
 
 struct module {
+  std::string text;
+  /// In the order of the text, without the directives for debuggers.
+  std::vector<module_statement> statements;
+  /// The directives within those that give a source's lines, or group blocks in clusters.
+  std::vector<text_range> annotations;
   /// By their PTX names, which are mangled unless they are `extern "C"`.
   std::map<std::string, variable> variables;
   std::map<std::string, function> functions;

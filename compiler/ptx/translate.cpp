@@ -36,7 +36,7 @@ public:
 
   translated_kernel add(const kernel_request& request) {
     const function& declared = source_.functions.at(request.entry);
-    kernel_request own{request.entry, working_name, request.arguments};
+    kernel_request own{request.entry, working_name, request.arguments, request.may_be_native_only};
     if (!own.arguments) {
       const resolved survey = resolve(own);
       own.arguments = infer_arguments(kernel_in(*survey.program), declared);
@@ -47,12 +47,19 @@ public:
       most_items = (*sizes)[0] * (*sizes)[1] * (*sizes)[2];
     most_items = std::clamp<std::size_t>(most_items, 1, limit::group_size);
 
-    const turn_needs needs = need_of_turns(kernel_in(*kernel.program), kernel.lifted);
-    base::careful_forms careful = careful_forms_of(kernel_in(*kernel.program), kernel.lifted,
-                                                   most_items, library_, [&](llvm::Function& form) {
-                                                     finish(form, kernel.lifted, request.name);
-                                                     return text_of(*form.getParent(), true);
-                                                   });
+    kernel.lifted.native.has_legacy_warps =
+        std::ranges::any_of(kernel.lifted.sync_points, &sync_point::is_legacy);
+    turn_needs needs{};
+    base::careful_forms careful;
+    // A text that never runs needs no form that suits a device.
+    if (!kernel.lifted.native.untranslated) {
+      needs = need_of_turns(kernel_in(*kernel.program), kernel.lifted);
+      careful = careful_forms_of(kernel_in(*kernel.program), kernel.lifted, most_items, library_,
+                                 [&](llvm::Function& form) {
+                                   finish(form, kernel.lifted, request.name);
+                                   return text_of(*form.getParent(), true);
+                                 });
+    }
     std::unique_ptr<llvm::Module> twin = llvm::CloneModule(*kernel.program);
     std::unique_ptr<llvm::Module> direct = llvm::CloneModule(*kernel.program);
     for (const auto& [program, takes_turns] :
@@ -69,7 +76,10 @@ public:
            "translated kernels can be linked");
     has_turns_ |= needs.elsewhere;
     has_native_kernels_ |= needs.natively != needs.elsewhere;
-    return {std::move(kernel.lifted.arguments), {}, std::move(careful)};
+    return {std::move(kernel.lifted.arguments),
+            {},
+            std::move(careful),
+            std::move(kernel.lifted.native)};
   }
 
   std::string text() { return text_of(*portable_); }

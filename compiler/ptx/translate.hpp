@@ -41,6 +41,30 @@ struct kernel_request {
   /// use, as `arg0`, `arg1` and so on. Pointers are then to void, integers are signed, and a struct
   /// has the fields that are read, named as in `at8`, with a pointer among them as `arg1.at16`.
   std::optional<std::vector<argument>> arguments{};
+  /// Whether it may have instructions that run only as PTX.
+  bool may_be_native_only = false;
+};
+
+/// An instruction that may reach a buffer.
+struct global_site {
+  /// The arguments that its address may come from.
+  std::set<std::size_t> arguments{};
+  /// How many it touches from that address on, or 0 if that is not one fixed stretch.
+  std::size_t bytes = 0;
+  bool writes = false;
+};
+
+/// What lifting shows of a kernel that is to run as its own PTX.
+struct native_facts {
+  /// The first instruction that has no translation, and its opcode or special register. With one,
+  /// the kernel's text only shows its addresses.
+  std::optional<std::pair<position, std::string>> untranslated{};
+  /// Whether it has warp operations from before `_sync`.
+  bool has_legacy_warps = false;
+  /// By the instruction's line and column.
+  std::map<std::pair<int, int>, global_site> sites{};
+  /// Whether an access to global memory has an address of unknown origin.
+  bool has_stray_access = false;
 };
 
 struct translated_kernel {
@@ -51,6 +75,7 @@ struct translated_kernel {
   std::optional<fault> problem;
   /// With the marks of marks.hpp.
   base::careful_forms careful;
+  native_facts native;
 };
 
 struct translation {

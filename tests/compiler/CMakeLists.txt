@@ -19,4 +19,8 @@ dcl_add_tests(parts_tests SOURCES parts_test.cpp LIBRARIES dcl_dsl OpenCL::OpenC
 target_sources(parts_tests PRIVATE edited_ids.cl)
 target_compile_definitions(parts_tests PRIVATE CL_TARGET_OPENCL_VERSION=120
   DCL_PLAIN="${specs}/ids.cl" DCL_EDITED="${CMAKE_CURRENT_BINARY_DIR}/edited_ids.cl")
+
+dcl_add_executable(write_ptx write_ptx.cpp)
+target_link_libraries(write_ptx PRIVATE dcl_cuda)
+target_compile_definitions(write_ptx PRIVATE DCL_HEADERS="${PROJECT_SOURCE_DIR}/compiler/cuda/include")
 add_subdirectory(ir)

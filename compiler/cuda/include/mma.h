@@ -1,4 +1,4 @@
-// No tensor instruction can be translated. With this, a file's other kernels still compile.
+// The matrix library needs nvcc. With this, a file's other kernels still compile.
 #pragma once
 
 namespace nvcuda {

@@ -25,7 +25,10 @@ void add_kernel(job_description& job, const char* name, std::size_t source,
                 std::initializer_list<std::int64_t> required_local_size,
                 std::optional<std::int64_t> operations, bool is_repeatable, const char* inference);
 
-/// These three add to the last kernel.
+/// These four add to the last kernel.
+void add_native(job_description& job, const char* entry, std::string_view whole_text,
+                std::string_view part_text, std::uint64_t traced, const char* obstacle,
+                const char* untranslated);
 void add_analyses(job_description& job, bool takes_turns, std::string_view local_slice,
                   std::string_view sure_accesses, std::string_view pointer_slices);
 void add_kernel_parameter(job_description& job, const char* name, passing passed, const type& of,

@@ -108,6 +108,23 @@ struct kernel_parameter {
   clause_standing clauses{};
 };
 
+/// A CUDA kernel as its own PTX, for a device that can run that. core/native_kernels.hpp gives the
+/// contract.
+struct native_kernel {
+  std::string entry;
+  /// A module for a whole launch, with no hidden parameters, and the template of one for a part.
+  /// Both are empty if there is an `obstacle`.
+  std::string whole_text{};
+  std::string part_text{};
+  /// A bit for each `global` pointer whose accesses `part_text` can fold and guard.
+  std::uint64_t traced = 0;
+  /// Why only the translation can run, or "".
+  std::string obstacle{};
+  /// The first instruction that has no translation, as in "'mma.sync' at k.cu:7", or "". With one,
+  /// the source's text only shows the kernel's addresses, and must never run.
+  std::string untranslated{};
+};
+
 struct instrumented_kernel;
 struct kernel_variants;
 
@@ -137,6 +154,10 @@ struct kernel_description {
   std::string local_slice{};
   std::string sure_accesses{};
   std::string pointer_slices{};
+  /// Null unless its source is CUDA or PTX.
+  std::shared_ptr<const native_kernel> native{};
+
+  [[nodiscard]] bool is_native_only() const { return native && !native->untranslated.empty(); }
 };
 
 struct job_description {

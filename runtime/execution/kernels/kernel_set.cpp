@@ -4,6 +4,7 @@
 
 #include "core/errors.hpp"
 #include "core/fast_maths.hpp"
+#include "core/native_kernels.hpp"
 
 namespace dcl::kernels {
 namespace {
@@ -23,7 +24,9 @@ kernel_set::kernel_set(device::device_context& on, source_description source,
       source_(std::move(source)),
       described_(std::move(described)),
       chooser_(on.info(), timings::history_name(source_, described_), described_.variants, rules,
-               known) {
+               known),
+      could_run_ptx_(described_.native && on.can().runs_ptx),
+      ptx_obstacle_(described_.native ? described_.native->obstacle : "") {
   const backend::capabilities& can = on.can();
   // Such a driver would round by the shape of the work-group, which differs from part to part.
   if (can.compiles_for_each_shape && !rules.relaxes_bits)
@@ -63,8 +66,58 @@ void kernel_set::forget_choices() {
   choices_.clear();
 }
 
+source_description kernel_set::translation_for(bool is_whole, const addressing& addresses) const {
+  source_description source = is_whole ? without_edits(source_) : source_;
+  if (!addresses.guard_options.empty()) source.text = source.guarded_text;
+  return with_addressing(std::move(source), addresses);
+}
+
+void kernel_set::give_up_ptx(std::string why) {
+  ptx_obstacle_ = std::move(why);
+  forget_choices();
+}
+
+device_kernel* kernel_set::as_ptx(bool is_whole, const addressing& addresses) try {
+  if (!could_run_ptx_ || !ptx_obstacle_.empty()) return nullptr;
+  const native_kernel& native = *described_.native;
+  if (!can_address(native, addresses.folded, addresses.guard_options)) return nullptr;
+  const std::pair key(is_whole, with_addressing({}, addresses).options);
+  if (const auto known = ptx_builds_.find(key); known != ptx_builds_.end()) return &known->second;
+  const backend::ptx_kernel image{
+      source_.name,
+      is_whole
+          ? native.whole_text
+          : ptx_for_parts(native, addresses.folded, addresses.any_is_wide, addresses.guard_options),
+      native.entry};
+  device_kernel& made =
+      ptx_builds_.try_emplace(key, device_, device_.load(image), described_, timings::kernel_form{})
+          .first->second;
+  origins_[&made] = {translation_for(is_whole, addresses), name_in_text(source_, described_),
+                     largest_group_};
+  return &made;
+} catch (const input_error&) {
+  if (described_.is_native_only()) throw;
+  // It may be for a later GPU or driver, which does not bind the translation.
+  give_up_ptx("the driver refuses its own PTX");
+  return nullptr;
+}
+
+std::string kernel_set::why_as_written(const addressing& addresses, std::string usual) const {
+  if (!could_run_ptx_) return usual;
+  if (!ptx_obstacle_.empty()) return "it is translated, as " + ptx_obstacle_;
+  return can_address(*described_.native, addresses.folded, addresses.guard_options)
+             ? "it runs as its own PTX"
+             : "it is translated, as not all its accesses can be folded or guarded in its own PTX";
+}
+
 device_kernel& kernel_set::built(const source_description& source, const std::string& name,
                                  timings::kernel_form form) {
+  if (described_.is_native_only()) {
+    throw input_error(fmt::format(
+        "'{}' uses {}, which needs the CUDA back end\nThe device {} does not run PTX. Run the job "
+        "on NVIDIA GPUs alone, with --devices gpu --backend cuda.",
+        described_.name, described_.native->untranslated, device_.info().name));
+  }
   const std::tuple key(source.options, form, largest_group_);
   if (const auto known = builds_.find(key); known != builds_.end()) return known->second;
   const backend::source_kernel image{source, name, largest_group_};
@@ -76,6 +129,7 @@ device_kernel& kernel_set::built(const source_description& source, const std::st
 
 std::unique_ptr<device_kernel> kernel_set::wrapped(const device_kernel& plain,
                                                    const backend::wrapping& wanted) try {
+  if (described_.is_native_only()) return nullptr;
   backend::source_kernel image = origins_.at(&plain);
   image.wrapped = wanted;
   return std::make_unique<device_kernel>(device_, device_.load(image), described_, plain.form(),
@@ -87,8 +141,9 @@ std::unique_ptr<device_kernel> kernel_set::wrapped(const device_kernel& plain,
 device_kernel& kernel_set::as_written(bool is_whole) {
   device_kernel*& kernel = as_written_.at(is_whole ? 1 : 0);
   if (kernel != nullptr) return *kernel;
-  kernel =
-      &built(is_whole ? without_edits(source_) : source_, name_in_text(source_, described_), {});
+  kernel = as_ptx(is_whole, {});
+  if (kernel == nullptr)
+    kernel = &built(translation_for(is_whole, {}), name_in_text(source_, described_), {});
   if (kernel->is_edited()) as_written_.front() = kernel;
   return *kernel;
 }
@@ -97,6 +152,7 @@ std::string kernel_set::place_of(const breach_record& found) const {
   std::string texts = source_.guarded_text;
   if (described_.variants && !described_.variants->forms.empty())
     texts += described_.variants->forms.front().guarded_text;
+  if (described_.native) texts += described_.native->part_text;
   return place_of_site(texts, found.site);
 }
 
@@ -153,20 +209,27 @@ device_kernel* kernel_set::chosen_for(const geometry& sizes, const addressing& a
                           addresses != addressing{} ? "it cannot run" : "the driver refuses it",
                           describe(wanted.form))};
   }
-  if (addresses.folded != 0) wanted.why += ", and its buffers are stored compactly";
+  const bool takes_variant = made != nullptr;
   if (made == nullptr && addresses != addressing{}) {
-    source_description source = source_;
-    if (!addresses.guard_options.empty()) source.text = source.guarded_text;
-    made = &built(with_addressing(std::move(source), addresses), name_in_text(source_, described_),
-                  {});
+    made = as_ptx(false, addresses);
+    if (made == nullptr)
+      made = &built(translation_for(false, addresses), name_in_text(source_, described_), {});
   }
+  if (!takes_variant) wanted.why = why_as_written(addresses, std::move(wanted.why));
+  if (addresses.folded != 0) wanted.why += ", and its buffers are stored compactly";
   note(std::move(wanted));
   return choices_.emplace_back(choice{size_class, local, addresses, made}).built;
 }
 
 device_kernel& kernel_set::for_launch(const geometry& sizes, const demands& asked) {
-  if (device_kernel* other = chosen_for(sizes, asked.addresses)) return *other;
-  return as_written(asked.is_whole && as_written(true).runs_in_one_piece(sizes));
+  const bool had_ptx = could_run_ptx_ && ptx_obstacle_.empty() && !described_.is_native_only();
+  device_kernel* chosen = chosen_for(sizes, asked.addresses);
+  if (chosen == nullptr)
+    chosen = &as_written(asked.is_whole && as_written(true).runs_in_one_piece(sizes));
+  if (!had_ptx) return *chosen;
+  if (ptx_obstacle_.empty() && !chosen->has_room_for(sizes))
+    give_up_ptx("its own PTX has too many registers for groups of this size");
+  return ptx_obstacle_.empty() ? *chosen : for_launch(sizes, asked);
 }
 
 } // namespace dcl::kernels

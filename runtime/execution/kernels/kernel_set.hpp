@@ -9,7 +9,8 @@
 
 namespace dcl::kernels {
 
-/// Each form is built when it is first needed.
+/// Each form is built when it is first needed. On a device that runs PTX, a CUDA kernel's own PTX
+/// takes the place of its translation wherever it can.
 class kernel_set {
 public:
   /// What a kernel must do to its addresses, beyond moving its pointers back.
@@ -38,7 +39,8 @@ public:
   void examine(const geometry& sizes, const std::vector<std::byte>& arguments);
   [[nodiscard]] barrier_form barriers() const { return barriers_; }
 
-  /// Throws input_error if the driver cannot build the user's text.
+  /// Throws input_error if the driver cannot build the user's text, or the kernel runs only as PTX
+  /// and the device does not run that.
   device_kernel& as_written(bool is_whole);
   /// The one to pass this launch's arguments to, and to run.
   device_kernel& for_launch(const geometry& sizes, const demands& asked);
@@ -73,6 +75,13 @@ private:
   void take_barriers(barrier_form form, const std::string& why);
   void forget_choices();
   device_kernel* chosen_for(const geometry& sizes, const addressing& addresses);
+  /// Null if the translation must run instead.
+  device_kernel* as_ptx(bool is_whole, const addressing& addresses);
+  void give_up_ptx(std::string why);
+  /// For the report, of a kernel that takes no variant.
+  [[nodiscard]] std::string why_as_written(const addressing& addresses, std::string usual) const;
+  [[nodiscard]] source_description translation_for(bool is_whole,
+                                                   const addressing& addresses) const;
   device_kernel& built(const source_description& source, const std::string& name,
                        timings::kernel_form form);
 
@@ -80,6 +89,10 @@ private:
   source_description source_;
   kernel_description described_;
   form_chooser chooser_;
+  /// Whether it is a CUDA kernel, and the device runs PTX.
+  bool could_run_ptx_;
+  /// If so, why it is translated all the same, or "".
+  std::string ptx_obstacle_;
   barrier_form barriers_ = barrier_form::as_written;
   /// Empty if no launch can need lock step kept, or it is kept already.
   std::optional<warps::lock_step_judge> judge_;
@@ -87,6 +100,9 @@ private:
   int64_t largest_group_ = 0;
   /// By options, form and that size.
   std::map<std::tuple<std::string, timings::kernel_form, int64_t>, device_kernel> builds_;
+  /// By whether it takes whole launches, and the options of its addressing.
+  std::map<std::pair<bool, std::string>, device_kernel> ptx_builds_;
+  /// What a wrapper calls in place of each build.
   std::map<const device_kernel*, backend::source_kernel> origins_;
   /// For parts, and for whole launches.
   std::array<device_kernel*, 2> as_written_{};

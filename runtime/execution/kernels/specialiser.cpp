@@ -42,6 +42,7 @@ specialiser::specialiser(device::device_context& on, kernel_set& forms, device_k
 }
 
 std::string specialiser::obstacle() const {
+  if (forms_.described().is_native_only()) return "it runs only as its own PTX";
   // With a constant, the driver may fold a product that it would have fused.
   if (forms_.described().variants->rounds && !forms_.chooser().rules().relaxes_bits)
     return "its arithmetic on reals could round differently, which takes --relax-bits";

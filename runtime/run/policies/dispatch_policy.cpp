@@ -89,8 +89,10 @@ void dispatch_policy::add_kernel() {
   const kernels::kernel_set& forms = devices_.worker_at(0).kernels[index];
   const kernel_description& described = forms.described();
   added.telling_bytes = executor::telling_bytes_of(described);
+  const bool may_differ =
+      declared_.settings.tuning.forms.relaxes_bits && !described.is_native_only();
   dispatcher_.add_kernel({facts.name, forms.chooser().history_name(), facts.operations_estimate(),
-                          declared_.settings.tuning.forms.relaxes_bits || is_portable(described)});
+                          may_differ || is_portable(described)});
 }
 
 bool dispatch_policy::is_review_due() const {
