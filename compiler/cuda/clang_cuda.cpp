@@ -26,7 +26,7 @@
 namespace dcl::cuda {
 namespace {
 
-constexpr const char* no_tensors = "wmma needs tensor instructions, which are not supported";
+constexpr const char* no_tensors = "wmma and its headers need nvcc";
 
 using name_test = std::function<bool(const std::string&)>;
 

@@ -68,7 +68,9 @@ void lifter::lift_bulk_copy() {
   if (!opcode_.take_one({"tensor", "reduce", "multicast::cluster", "cp_mask"}).empty())
     refuse("bulk copies that use a tensor map, reduce, mask or multicast are not supported");
   need_native("a bulk copy needs the CUDA back end");
-  if (!opcode_.take_one({"commit_group", "wait_group", "prefetch"}).empty()) return lift_hint();
+  const bool copies = opcode_.take_one({"commit_group", "wait_group", "prefetch"}).empty();
+  unknown(read_registers(copies ? 3 : 0));
+  if (!copies) return lift_hint();
   access store = new_piece(access::action::store, u32, opcode_.take_space());
   access load = new_piece(access::action::load, u32, opcode_.take_space());
   load.lanes = store.lanes = 4;

@@ -34,7 +34,6 @@ value lifter::read_registers(std::size_t first) {
   value all = constant(u64, 0);
   for (std::size_t i = first; i < current().operands.size(); ++i) {
     const operand& whole = current().operands[i];
-    if (whole.kind == operand::form::address) continue;
     for (const operand& one : whole.parts.empty() ? std::vector{whole} : whole.parts) {
       // A video instruction may select bytes, as in `%r1.b0`.
       if (const auto place = find_register(without_selector(one.name)))
@@ -66,6 +65,8 @@ void lifter::lift_unknown(const std::string& reason) {
       operands[0].kind != operand::form::integer) {
     // `wgmma` adds to what its results hold.
     write_unknown(operands[0], read_registers(opcode_.name() == "wgmma" ? 0 : 1));
+  } else {
+    unknown(read_registers(0));
   }
   lift_hint();
 }

@@ -62,7 +62,8 @@ void lifter::lift_barrier() {
   const std::string form = opcode_.take_one({"sync", "red"});
   if (form.empty() || current().operands.size() > (form == "red" ? 3 : 1)) {
     need_native("a barrier for only some of a block's warps needs the CUDA back end");
-    if (form == "red") write_unknown(at(0), read_registers(1));
+    const value result = unknown(read_registers(form == "red" ? 1 : 0));
+    if (form == "red") write_unknown(at(0), result);
     return lift_hint();
   }
   // Every thread comes to each barrier, so their numbers need not be told apart.

@@ -183,7 +183,8 @@ private:
   void need_native(const std::string& reason) { need_native(current().opcode, reason); }
   /// A value of which no analysis knows anything, but that it depends on `from`.
   value unknown(const value& from);
-  /// One value that depends on each register among the operands from `first` on.
+  /// One value that depends on each register among the operands from `first` on. It must go to
+  /// `unknown`, or else a load that the PTX makes for them would seem to be dead.
   value read_registers(std::size_t first);
   [[nodiscard]] std::string without_selector(const std::string& name) const;
   void write_unknown(const operand& to, const value& from);

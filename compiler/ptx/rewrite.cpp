@@ -19,6 +19,13 @@ bool has_constants(const scope& braces) {
                              [](const auto& named) { return named.second.in == space::constant; });
 }
 
+/// Inference passes over such a hint, and so over any load that only it needs. A part may lack the
+/// memory for that load.
+bool is_computed_hint(const instruction& one) {
+  return (one.opcode.starts_with("prefetch") || one.opcode.starts_with("nanosleep")) &&
+         !one.operands.empty() && !one.operands[0].name.empty();
+}
+
 /// What is known of a kernel before either text is written.
 class kernel_survey {
 public:
@@ -261,6 +268,7 @@ private:
       return edits_.replace(written.written, *text);
     instruction one = written;
     const std::string name = opcode(one.opcode).name();
+    if (is_for_parts_ && is_computed_hint(written)) return edits_.replace(written.written, "");
     if (name == "call") pass_context(one);
     if (survey_.moves_constants) move_to_global(one);
     const std::string sums = put_in_stand_ins(code, one);

@@ -23,4 +23,5 @@ target_compile_definitions(parts_tests PRIVATE CL_TARGET_OPENCL_VERSION=120
 dcl_add_executable(write_ptx write_ptx.cpp)
 target_link_libraries(write_ptx PRIVATE dcl_cuda)
 target_compile_definitions(write_ptx PRIVATE DCL_HEADERS="${PROJECT_SOURCE_DIR}/compiler/cuda/include")
+dcl_add_tests(own_ptx_tests SOURCES own_ptx_test.cpp LIBRARIES dcl_runtime)
 add_subdirectory(ir)

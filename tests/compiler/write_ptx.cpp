@@ -61,7 +61,7 @@ int main(int argc, char** argv) try {
   nlohmann::json all;
   for (const dcl::dsl::kernel_signature& kernel : source->signatures.kernels) {
     if (kernel.problem.empty())
-      all[kernel.description.name] = kernel_as_json(kernel.description, request.at("forms"));
+      all[*kernel.aliases.begin()] = kernel_as_json(kernel.description, request.at("forms"));
   }
   std::cout << all;
   return 0;

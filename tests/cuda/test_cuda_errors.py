@@ -168,14 +168,14 @@ def test_parameters_that_the_two_compilers_see_differently_are_never_guessed():
 
 UNSUPPORTED = (
     FINE
-    + """#define MMA "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64"
+    + """#define MAP "mapa.u64"
 __global__ void sample(float* a, cudaTextureObject_t t) {
   a[0] = tex2D<float>(t, a[1], a[2]);
 }
-__global__ void tensor(float* a) {
-  double x, y, z = a[0];
-  asm volatile(MMA " {%0, %1}, {%2}, {%2}, {%2, %2};" : "=d"(x), "=d"(y) : "d"(z));
-  a[0] = x + y;
+__global__ void cluster(float* a) {
+  float* other;
+  asm volatile(MAP " %0, %1, 1;" : "=l"(other) : "l"(a));
+  a[0] = *other;
 }
 __global__ void parent(float* a) {
   fine<<<1, 1>>>(a);
@@ -189,7 +189,7 @@ __global__ void parent(float* a) {
     ("launch", "line", "words"),
     [
         ("sample(a, 0)", 4, ["tex.2d.v4.f32.f32", "of the PTX)"]),
-        ("tensor(a)", 8, ["mma.sync.aligned.m8n8k4", "of the PTX)"]),
+        ("cluster(a)", 8, ["'mapa.u64': clusters", "of the PTX)"]),
         ("parent(a)", 12, ["dynamic parallelism"]),
     ],
 )
@@ -200,15 +200,14 @@ def test_what_cannot_be_translated_is_named_at_its_line(launch, line, words, com
     assert (shown, caret.strip()) == (UNSUPPORTED.splitlines()[line - 1], "^")
 
 
-@with_each_compiler
-def test_the_matrix_library_is_refused_only_where_it_is_used(compiler):
+def test_clang_refuses_the_matrix_library_only_where_it_is_used():
     source = f"""#include <mma.h>
         using namespace nvcuda;
         __global__ void tensor(float* a) {{ wmma::fragment<wmma::accumulator, 16, 16, 16, float> f;
           wmma::load_matrix_sync(f, a, 16, wmma::mem_row_major); a[0] = f.x[0]; }}
         {FINE}"""
-    check(LAUNCH.format("", "fine(a)"), source, compiler).succeeded()
-    check(LAUNCH.format("", "tensor(a)"), source, compiler).failed(2, "k.cu:", "wmma", "tensor in")
+    check(LAUNCH.format("", "fine(a)"), source).succeeded()
+    check(LAUNCH.format("", "tensor(a)"), source).failed(2, "k.cu:", "wmma", "need nvcc")
 
 
 @with_each_compiler

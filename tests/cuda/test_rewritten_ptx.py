@@ -138,8 +138,7 @@ def test_calls_variables_structs_and_shared_memory(compiler, level):
 
 
 def test_a_whole_launch_gets_the_instructions_as_they_are_and_no_other_kernel():
-    kernel = rewritten(SPECS / "bare.ptx", ["gather"], CLANG)
-    (text,) = (one["whole"] for one in kernel.values())
+    text = rewritten(SPECS / "bare.ptx", ["gather"], CLANG)["gather"]["whole"]
     source = (SPECS / "bare.ptx").read_text()
     body = source[source.index(".reqntid") : source.index("\n}")]
     changed = [line for line in body.splitlines() if line not in text]
@@ -153,11 +152,11 @@ ODD = f"""{PTX_HEAD}
 // An odd comment: \x01 é
 .entry odd(.param .align 8 .b8 s[24], .param .u64 out) .reqnctapercluster 2 {{
   .reg .b16 %h; .reg .b32 %r<6>; .reg .b64 %d<8>; .reg .pred %p; // \x01 é
-  call bump;
+  call bump;  nanosleep.u32 20;
   mov.u16 %h, %ctaid.x;  cvt.u32.u16 %r0, %h;
   ld.param.v2.u64 {{%d0, %d1}}, [s];
   ADDRESS
-  ld.param.u64 %d3, [out];
+  ld.param.u64 %d3, [out];  prefetch.global.L2 [%d3];
   mad.wide.u32 %d1, %r0, 4, %d1;  ld.global.u32 %r2, [%d1];
   mov.u64 %d4, table+4;  ld.const.u32 %r3, [%d4];
   cvt.u32.u64 %r4, %d0;  add.u32 %r2, %r2, %r4;  mad.lo.u32 %r2, %r2, %r3, %r1;
@@ -179,6 +178,7 @@ def test_forms_of_ptx_that_compilers_seldom_write(address):
     for text in (kernel["whole"], *kernel["forms"]) if NVCC else ():
         assemble(text)
         assert "cluster" not in text
+    assert "prefetch" in kernel["whole"] and "prefetch" not in kernel["forms"][0]
     values, out = np.arange(5, dtype=np.int32), np.zeros(5, np.int32)
     table = np.array([0, 10], np.int32)
     run_in_parts(kernel, [struct.pack("qPq", 100, 0, 7), values, out, table], (5,), (1,))

@@ -62,3 +62,9 @@ __global__ void moved(const float* in, const int* from, const int* to, float* ou
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   out[i + to[i]] = in[i + from[i]];
 }
+
+// Each of three planes turns by one place.
+__global__ void turned(const int* in, int* out, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  for (int plane = 0; plane < 3; ++plane) out[plane * n + i] = in[plane * n + (i + 1) % n];
+}
