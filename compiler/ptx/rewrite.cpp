@@ -194,6 +194,7 @@ private:
   /// Every function takes the same, since any may be called through a pointer.
   void add_context(const parameter_list& to, bool is_prototype) {
     std::vector<std::string> declarations;
+    declarations.reserve(context_.size());
     for (const auto& [name, bits] : context_)
       declarations.push_back(fmt::format(".reg .b{} {}", bits, is_prototype ? "_" : name));
     if (!declarations.empty())

@@ -36,6 +36,7 @@ const variable* variable_named(const std::string& name, const module& source, co
 
 std::vector<const operand*> operands_within(const instruction& one) {
   std::vector<const operand*> all;
+  all.reserve(one.operands.size());
   for (const operand& whole : one.operands) all.push_back(&whole);
   for (std::size_t i = 0; i < all.size(); ++i) {
     for (const operand& part : all[i]->parts) all.push_back(&part);

@@ -114,7 +114,9 @@ def native_only_job():
         "second": (GROUPS,),
     }
     indices, read = near_indices(random)
-    inputs = indices | {n: random.integers(-4, 5, shape).astype("f2") for n, shape in shapes.items()}
+    inputs = indices | {
+        n: random.integers(-4, 5, shape).astype("f2") for n, shape in shapes.items()
+    }
     inputs |= {
         "c": random.integers(-99, 99, (192, 64)).astype("f4"),
         "reals": random.random(N, "f4"),

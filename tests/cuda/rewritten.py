@@ -54,7 +54,9 @@ def launch_description(first_group, groups, local):
 
 def run_ptx(text, arguments, groups, local, shared=0):
     """Sets the entry's parameters in order, as a driver would. Arrays are changed in place."""
-    head, lines, body = re.split(r"(?s)(?<=\(\n)(\t\.param .*?)(?=\n\))", text[text.index(".entry") :], maxsplit=1)
+    head, lines, body = re.split(
+        r"(?s)(?<=\(\n)(\t\.param .*?)(?=\n\))", text[text.index(".entry") :], maxsplit=1
+    )
     declarations = lines.replace(".ptr .shared .align 16 ", "").split(",\n")
     declarations = [
         line.replace(".u64", ".u64 .ptr").replace(".b64", ".b64 .ptr")

@@ -106,7 +106,10 @@ def test_clauses_that_its_ptx_cannot_guard_give_way_to_inferred_ones():
     spec = """source "k.cu" buffer int a[64], b[64], c[64]
         kernel k per group (i) { reads in[i-1..i+1], by[i]  writes out[i] }
         run { k(a, b, c) groups (64) local (1) }"""
-    for read, standing in (("in[i + by[i]]", "reads guarded"), ("at(in, i + by[i])", "unguardable")):
+    for read, standing in (
+        ("in[i + by[i]]", "reads guarded"),
+        ("at(in, i + by[i])", "unguardable"),
+    ):
         assert f"{standing} in" in check(spec, source.replace("READ", read)).succeeded().stdout
 
 

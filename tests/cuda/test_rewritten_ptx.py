@@ -67,7 +67,9 @@ def laid_out(fields):
 
 
 def arithmetic_and_branches(text):
-    return re.findall(r"(?m)^\s*((?:@\S+\s+)?(?:bra|(?!ld|st|atom|red|mov)[\w.]+\.f(?:32|64)))\s", text)
+    return re.findall(
+        r"(?m)^\s*((?:@\S+\s+)?(?:bra|(?!ld|st|atom|red|mov)[\w.]+\.f(?:32|64)))\s", text
+    )
 
 
 @needs_nvcc
