@@ -41,6 +41,12 @@ public:
       : user_error(exit_code::run_failed, message, where) {}
 };
 
+/// What has happened, without the place or the advice that may follow.
+inline std::string first_line_of(const user_error& error) {
+  const std::string text = error.what();
+  return text.substr(0, text.find('\n'));
+}
+
 /// A fault in dcl itself.
 class internal_error : public std::logic_error {
 public:

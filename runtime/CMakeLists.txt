@@ -21,8 +21,8 @@ dcl_add_library(dcl_planner ${pure})
 target_link_libraries(dcl_planner PUBLIC dcl_core PRIVATE Boost::headers)
 
 dcl_sources_in(others
-  platform/node platform/backend platform/opencl platform/comm platform/sensors execution/*
-  files/io files/output files/checkpoint files/history_file run/* studies/*)
+  platform/node platform/backend platform/opencl platform/cuda_driver platform/comm platform/sensors
+  execution/* files/io files/output files/checkpoint files/history_file run/* studies/*)
 dcl_add_library(dcl_runtime ${others})
 target_compile_definitions(dcl_runtime PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 target_link_libraries(dcl_runtime PUBLIC dcl_planner

@@ -17,9 +17,12 @@ int main() {
   for (backend::device_info& info : found) {
     info.limit_host_memory(node::memory_of_cgroup().bytes);
     fmt::print("{}  {}\n     {}, {}, {} ({} in one buffer)\n     {}\n", info.is_gpu ? "GPU" : "CPU",
-               info.name, info.platform, counted(info.compute_units, "compute unit"),
+               info.name, info.backend == "cuda" ? "through CUDA" : info.platform,
+               counted(info.compute_units, "compute unit"),
                byte_size(static_cast<double>(info.memory_bytes)),
                byte_size(static_cast<double>(info.largest_allocation)), info.identity);
+    if (!info.fallback_reason.empty())
+      fmt::print("     through OpenCL, since {}\n", info.fallback_reason);
   }
   return exit_code::done;
 }

@@ -241,6 +241,10 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   app.add_option("--devices", devices, "The devices to use")
       ->check(CLI::IsMember({"auto", "gpu", "cpu", "all"}))
       ->type_name("");
+  std::string backend = backend_in_environment();
+  app.add_option("--backend", backend, "What drives NVIDIA GPUs (auto is cuda where it works)")
+      ->check(CLI::IsMember({"auto", "cuda", "opencl"}))
+      ->type_name("");
   add_checkpoint_options(app, settings.checkpoints);
   app.add_option("--report", settings.report, "Write the run's figures as JSON")->type_name("FILE");
   CLI::Option* trace =
@@ -278,6 +282,9 @@ void read_options(int argc, char** argv, const job_description& job, job_options
   }
   settings.protects_output |= app.count("--output") == 0;
   settings.devices = choices.at(devices);
+  if (backend != "auto")
+    settings.backend =
+        backend == "cuda" ? backend::backend_choice::cuda : backend::backend_choice::opencl;
   read_variables(settings);
   settings.tuning.counts_throughput = counts_throughput;
   settings.tuning.forms.specialises = specialises;

@@ -35,6 +35,13 @@ executor::executor_settings tuning_in_environment() {
   const std::string overlap = choice_in_variable("DCL_OVERLAP", {"auto", "always", "never"});
   if (overlap != "auto") tuning.least_work_to_overlap = overlap == "always" ? 0 : HUGE_VAL;
   tuning.uses_collectives = choice_in_variable("DCL_COLLECTIVES", {"auto", "never"}) == "auto";
+  tuning.uses_graphs = choice_in_variable("DCL_GRAPHS", {"auto", "never"}) == "auto";
+  const std::string route = choice_in_variable("DCL_ROUTE", {"auto", "peer", "mpi", "staged"});
+  if (route != "auto") {
+    tuning.route = route == "peer"  ? commands::route::peer
+                   : route == "mpi" ? commands::route::device_mpi
+                                    : commands::route::host;
+  }
   const std::string storage = choice_in_variable("DCL_STORAGE", {"auto", "compact", "spans"});
   if (storage != "auto")
     tuning.storage =
@@ -52,10 +59,15 @@ executor::executor_settings tuning_in_environment() {
 
 } // namespace
 
+std::string backend_in_environment() {
+  return choice_in_variable("DCL_BACKEND", {"auto", "cuda", "opencl"});
+}
+
 void read_variables(setup::job_settings& into) {
   into.tuning = tuning_in_environment();
   into.disguise = {choice_in_variable("DCL_CPU_MEMORY", {"shared", "copied"}) == "copied",
-                   choice_in_variable("DCL_STAND_IN_GPU", {"no", "yes"}) == "yes"};
+                   choice_in_variable("DCL_STAND_IN_GPU", {"no", "yes"}) == "yes",
+                   static_cast<int>(number_in_variable("DCL_WORKERS_PER_GPU", 1, 16).value_or(1))};
   const std::string balance = choice_in_variable("DCL_BALANCE", {"auto", "always", "never"});
   if (balance != "auto")
     into.balance =

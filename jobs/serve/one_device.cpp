@@ -172,7 +172,7 @@ std::vector<int64_t> limits_on(device::device_context& own, const source_descrip
 facts describe_as_one(comm::network& ranks, executor::executor& devices) {
   facts all;
   for (const cl_device_info name : passed_on)
-    all[name] = opencl::property_of(devices.device_at(0).driver(), name);
+    all[name] = opencl::property_of(devices.device_at(0).driver().compiler(), name);
   // PoCL sets a bit for doubles that OpenCL has only for floats.
   set<cl_bitfield>(all, {CL_DEVICE_DOUBLE_FP_CONFIG},
                    restored<cl_bitfield>(all[CL_DEVICE_DOUBLE_FP_CONFIG]) &

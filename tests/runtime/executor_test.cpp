@@ -82,15 +82,16 @@ TEST_CASE("the fake cluster fails a send that nobody receives") {
 }
 
 TEST_CASE("random jobs have no hazard, and the values of one device") {
-  fake::features_used used = run_random_jobs(0, 1000);
+  fake::features_used used = run_random_jobs(0, 1500);
   for (const char* feature :
        {"tiles", "ghost zones", "grids", "reduces", "scatters", "runners", "two streams",
-        "broadcast", "all-gather", "all-to-all", "reduction"}) {
+        "broadcast", "all-gather", "all-to-all", "reduction", "graphs", "routes: peer",
+        "routes: mpi", "routes: mpi, peer", "routes: peer, staged", "refused peers"}) {
     CAPTURE(feature);
     CHECK(used[feature] >= 10);
   }
 }
 
 TEST_CASE("ten thousand more random jobs", "[.exhaustive]") {
-  CHECK(run_random_jobs(1000, 10'000)["strided messages"] > 0);
+  CHECK(run_random_jobs(1500, 10'000)["strided messages"] > 0);
 }

@@ -95,16 +95,19 @@ private:
       std::size_t last = 0;
       const int64_t tile_bytes = plans.state().halos.tile_bytes;
       planner::tiler& tiles =
-          tilers_.try_emplace(w, w, tile_bytes > 0 ? tile_bytes : INT32_MAX).first->second;
-      tiles.order(steps, [&](std::size_t index, const group_box& piece) {
-        early_pieces += std::exchange(last, index) > index ? 1 : 0;
-        planner::for_each_box(steps[index]->launch->sizes, piece, [&](const group_box& box) {
-          for (int64_t y = box.along[1].begin; y < box.along[1].end; ++y) {
-            for (int64_t x = box.along[0].begin; x < box.along[0].end; ++x)
-              run_group(*steps[index], memory_[w], {{span{x, x + 1}, span{y, y + 1}, span{0, 1}}});
-          }
-        });
-      });
+          tilers_.try_emplace(w, w, tile_bytes > 0 ? tile_bytes : INT32_MAX, false).first->second;
+      tiles.order(steps, tile_bytes > 0 ? tile_bytes : INT32_MAX,
+                  [&](std::size_t index, const group_box& piece) {
+                    early_pieces += std::exchange(last, index) > index ? 1 : 0;
+                    planner::for_each_box(
+                        steps[index]->launch->sizes, piece, [&](const group_box& box) {
+                          for (int64_t y = box.along[1].begin; y < box.along[1].end; ++y) {
+                            for (int64_t x = box.along[0].begin; x < box.along[0].end; ++x)
+                              run_group(*steps[index], memory_[w],
+                                        {{span{x, x + 1}, span{y, y + 1}, span{0, 1}}});
+                          }
+                        });
+                  });
     }
     waiting_.clear();
   }

@@ -15,8 +15,13 @@ void device_buffer::adopt(backend::memory_ptr memory) {
 
 void device_buffer::cover(const planner::held_layout& wider, int64_t spare_bytes) {
   if (!layout_.runs.empty()) device_.finish();
-  device_.can().host_addressable ? cover_in_host_memory(wider)
-                                 : cover_on_device(wider, spare_bytes);
+  if (device_.can().host_addressable) {
+    cover_in_host_memory(wider);
+  } else if (addresses_ && is_mapped(wider)) {
+    map(wider);
+  } else {
+    cover_on_device(wider, spare_bytes);
+  }
   set_layout(wider);
 }
 
@@ -37,18 +42,56 @@ void device_buffer::cover_in_host_memory(const planner::held_layout& wider) {
   adopt(device_.driver().wrap_host_memory({data, static_cast<std::size_t>(wider.reserved_bytes)}));
 }
 
+/// A short span would waste most of its pages.
+bool device_buffer::is_mapped(const planner::held_layout& layout) const {
+  constexpr int64_t least_pages = 4;
+  const int64_t page = device_.info().page_bytes;
+  return page > 0 && !layout.folded &&
+         (layout.runs.size() > 1 || layout.bytes >= least_pages * page);
+}
+
+/// The stretches of `memory` that have a device's pages behind them.
+planner::byte_runs device_buffer::stored_runs() const {
+  if (layout_.runs.empty()) return {};
+  if (layout_.runs.size() == 1 || layout_.folded) return {{0, layout_.bytes}};
+  planner::byte_runs stored = planner::pages_under(layout_.runs, device_.info().page_bytes);
+  for (span& run : stored) {
+    run = {std::max<int64_t>(run.begin - layout_.shift, 0),
+           std::min(run.end - layout_.shift, layout_.reserved_bytes)};
+  }
+  return stored;
+}
+
+void device_buffer::map(const planner::held_layout& wider) {
+  memory_.reset();
+  adopt(addresses_->cover({wider.shift, wider.shift + wider.reserved_bytes}, wider.runs));
+}
+
 void device_buffer::cover_on_device(const planner::held_layout& wider, int64_t spare_bytes) {
   const backend::memory_ptr old = layout_.bytes <= spare_bytes ? std::move(memory_) : nullptr;
-  std::vector<std::byte> kept(old ? 0 : layout_.bytes);
-  if (!kept.empty()) device_.read(kept, *memory_);
+  const planner::byte_runs stored = stored_runs();
+  std::vector<std::vector<std::byte>> kept;
+  for (const span run : stored) {
+    if (!old) device_.read(kept.emplace_back(run.size()), *memory_, run.begin);
+  }
   memory_.reset();
-  adopt(device_.allocate(wider.bytes));
-  device_.clear(*memory_, 0, wider.bytes);
+  addresses_.reset();
+  if (is_mapped(wider)) {
+    addresses_ = device_.driver().reserve_addresses();
+    map(wider);
+  } else {
+    adopt(device_.allocate(wider.bytes));
+    device_.clear(*memory_, 0, wider.bytes);
+  }
+  std::size_t within = 0;
   for (const span run : layout_.runs) {
     const int64_t from = layout_.stored_offset_of(run.begin);
+    while (stored[within].end <= from) ++within;
     const int64_t to = wider.stored_offset_of(run.begin);
     old ? device_.stream().copy(*memory_, to, *old, from, run.size())
-        : device_.stream().upload(*memory_, to, std::span(kept).subspan(from, run.size()), nullptr);
+        : device_.stream().upload(
+              *memory_, to,
+              std::span(kept[within]).subspan(from - stored[within].begin, run.size()), nullptr);
   }
   if (!layout_.runs.empty()) device_.finish();
 }
@@ -58,6 +101,7 @@ void device_buffer::release() {
   adopt(device_.allocate(1));
   view_.reset();
   pages_.reset();
+  addresses_.reset();
   set_layout({});
 }
 
@@ -79,8 +123,11 @@ void device_buffer::copy_from(const device_buffer& origin) {
     }
     return;
   }
-  if (layout_ == theirs)
-    return device_.stream().copy(*memory_, 0, *origin.memory_, 0, theirs.bytes);
+  if (layout_ == theirs) {
+    for (const span run : stored_runs())
+      device_.stream().copy(*memory_, run.begin, *origin.memory_, run.begin, run.size());
+    return;
+  }
   const span run = theirs.runs.front();
   device_.stream().copy(*memory_, layout_.stored_offset_of(run.begin), *origin.memory_,
                         theirs.stored_offset_of(run.begin), run.size());
@@ -90,6 +137,7 @@ void device_buffer::swap(device_buffer& other) noexcept {
   std::swap(layout_, other.layout_);
   std::swap(generation_, other.generation_);
   std::swap(pages_, other.pages_);
+  std::swap(addresses_, other.addresses_);
   std::swap(view_, other.view_);
   std::swap(memory_, other.memory_);
 }

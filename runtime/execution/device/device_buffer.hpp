@@ -43,7 +43,7 @@ public:
   }
   /// If not, only kernels and the host can reach all of it, and the driver's own commands cannot.
   [[nodiscard]] bool is_within_memory() const {
-    return layout_.reserved_bytes <= device_.info().largest_allocation;
+    return addresses_ || layout_.reserved_bytes <= device_.info().largest_allocation;
   }
   /// If the host can work on the memory in place, while no kernel touches the same elements.
   [[nodiscard]] const std::optional<regions::host_view>& in_host_memory() const { return view_; }
@@ -52,6 +52,9 @@ private:
   void adopt(backend::memory_ptr memory);
   void set_layout(const planner::held_layout& layout);
   void cover_in_host_memory(const planner::held_layout& wider);
+  [[nodiscard]] bool is_mapped(const planner::held_layout& layout) const;
+  [[nodiscard]] planner::byte_runs stored_runs() const;
+  void map(const planner::held_layout& wider);
   void cover_on_device(const planner::held_layout& wider, int64_t spare_bytes);
 
   device_context& device_;
@@ -59,7 +62,9 @@ private:
   int number_;
   planner::held_layout layout_;
   std::uint64_t generation_ = 0;
+  /// At most one of these two is there.
   std::unique_ptr<node::host_pages> pages_;
+  std::unique_ptr<backend::address_range> addresses_;
   std::optional<regions::host_view> view_;
   backend::memory_ptr memory_;
 };

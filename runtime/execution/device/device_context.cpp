@@ -17,7 +17,8 @@ device_context::device_context(backend::device_info described, device_trace trac
       driver_(info_.open(info_)),
       trace(std::move(traced)),
       timer_(driver_->can_run_inline()) {
-  make_streams();
+  make_streams(1);
+  if (can().has_graphs) batch_.emplace(*driver_);
   for (int unit = 0; unit < driver_->separate_units(); ++unit)
     unit_streams_.push_back(driver_->make_stream({.is_timed = true, .unit = unit}));
   if (driver_->can_run_inline())
@@ -26,12 +27,12 @@ device_context::device_context(backend::device_info described, device_trace trac
 
 device_context::device_context(const device_context& other, device_trace traced)
     : info_(other.info_), driver_(other.driver_), trace(std::move(traced)), memory(other.memory) {
-  make_streams();
+  make_streams(0);
 }
 
-void device_context::make_streams() {
-  streams_ = {driver_->make_stream({.is_timed = true}),
-              driver_->make_stream({.is_timed = trace.is_wanted()})};
+void device_context::make_streams(int urgency) {
+  streams_ = {driver_->make_stream({.is_timed = true, .urgency = urgency}),
+              driver_->make_stream({.is_timed = trace.is_wanted(), .urgency = 2 * urgency})};
 }
 
 template <typename Work>
@@ -72,6 +73,14 @@ void device_context::launch(backend::kernel& launched, const backend::grid& over
                             piece != nullptr ? piece->unit : -1};
   if (traced.unit >= 0) shown.share_of_device = 1.0 / static_cast<double>(unit_streams_.size());
   launch_timer::kind& kind = timer_.kind_of(launched, shown_name, shown.items);
+  const trace::launch_label logged_as{label.number, shown_name.empty() ? 0 : label.line};
+  if (batch_ && piece == nullptr && timer_.is_short(kind, shown) && !trace.is_on()) {
+    batch_->add(launched, over);
+    timer_.count_held(kind, shown);
+    log_.add(kind.kernel->first, logged_as);
+    if (batch_->is_due()) queue_batch();
+    return;
+  }
   const bool runs_inline = kind.runs_inline && piece == nullptr;
   if (runs_inline) {
     stream().synchronize();
@@ -81,8 +90,7 @@ void device_context::launch(backend::kernel& launched, const backend::grid& over
                         : traced.unit >= 0 ? *unit_streams_[traced.unit]
                                            : stream();
   backend::event_ptr* timed = timer_.count(kind, shown, piece != nullptr);
-  backend::event_ptr& logged =
-      log_.add(kind.kernel->first, {label.number, shown_name.empty() ? 0 : label.line});
+  backend::event_ptr& logged = log_.add(kind.kernel->first, logged_as);
   const bool runs_here = runs_inline || can().runs_in_calling_thread;
   // An event for each launch costs nothing beside waking a CPU's threads, but would slow a GPU.
   const bool logs_event = !runs_here && can().uses_host_cores;
@@ -91,13 +99,34 @@ void device_context::launch(backend::kernel& launched, const backend::grid& over
       timed == nullptr && logs_event ? &logged : timed,
       [&](backend::event_ptr* ended) { on.launch(launched, over, ended); }, traced);
   if (runs_here) log_.note_all_ended();
-  if (logs_event && timed != nullptr) logged = *timed;
+  if (!runs_here && timed != nullptr && (logs_event || batch_)) logged = *timed;
   if (piece != nullptr) piece->events.push_back(*timed);
   if (runs_inline) return on.synchronize();
   if (timed != nullptr) on.flush();
 }
 
-void device_context::clear(backend::memory& memory, std::size_t offset, std::size_t bytes) const {
+void device_context::queue_batch() {
+  backend::stream& on = *streams_[static_cast<std::size_t>(stream_id::compute)];
+  const backend::graph* graph = batch_->as_graph();
+  backend::event_ptr* timed = timer_.release_held(graph != nullptr);
+  if (graph != nullptr) {
+    on.replay(*graph, timed);
+  } else {
+    for (const backend::held_launch& next : batch_->launches())
+      on.launch(next, &next == &batch_->launches().back() ? timed : nullptr);
+  }
+  if (timed != nullptr) log_.last_event() = *timed;
+  batch_->clear();
+}
+
+void device_context::launch_beside(backend::kernel& launched, const backend::grid& over,
+                                   std::size_t bytes) {
+  trace.queue(
+      trace::track::copies, into_device, static_cast<double>(bytes), nullptr,
+      [&](backend::event_ptr* ended) { stream(stream_id::copy).launch(launched, over, ended); });
+}
+
+void device_context::clear(backend::memory& memory, std::size_t offset, std::size_t bytes) {
   constexpr std::array<std::byte, 4> zeros{};
   const bool is_in_words = (offset | bytes) % zeros.size() == 0;
   if (bytes > 0)
@@ -117,18 +146,18 @@ void device_context::download(stream_id on, std::span<std::byte> to, const backe
 }
 
 void device_context::write(backend::memory& to, std::size_t offset,
-                           std::span<const std::byte> from) const {
+                           std::span<const std::byte> from) {
   if (!from.empty()) stream().upload(to, offset, from, nullptr);
   stream().synchronize();
 }
 
 void device_context::read(std::span<std::byte> to, const backend::memory& from,
-                          std::size_t offset) const {
+                          std::size_t offset) {
   if (!to.empty()) stream().download(to, from, offset, nullptr);
   stream().synchronize();
 }
 
-backend::event_ptr device_context::start_all() const {
+backend::event_ptr device_context::start_all() {
   backend::event_ptr end = stream().record();
   stream().flush();
   return end;

@@ -27,6 +27,7 @@ public:
 
   /// Whether queues must time their commands.
   [[nodiscard]] bool is_wanted() const { return into_ != nullptr && into_->wants_timeline(); }
+  [[nodiscard]] bool is_on() const { return into_ != nullptr && into_->is_tracing(); }
 
   /// Calls `enqueue` with the event to queue a command with. That is `wanted`, unless there is a
   /// timeline to add to. `name` must outlive this object.
@@ -61,7 +62,6 @@ private:
     trace::trace_event slice;
   };
 
-  [[nodiscard]] bool is_on() const { return into_ != nullptr && into_->is_tracing(); }
   [[nodiscard]] trace::trace_event slice_of(trace::track on, double amount,
                                             const kernel_label& label = {}) const;
   void keep(queued next);

@@ -8,78 +8,141 @@ namespace {
 
 /// About what it takes to wake a CPU device's threads, and to be woken by them.
 constexpr double hand_over_seconds = 40e-6;
-
-void add_time(trace::kernel_total& total, const launch_work& work, double seconds) {
-  seconds *= work.share_of_device;
-  total.seconds += seconds;
-  if (seconds <= work.streaming_seconds) total.streaming_seconds += seconds;
-}
+/// The work that may go by between two timings.
+constexpr double seconds_between_timings = 1e-3;
 
 } // namespace
 
 launch_timer::kind& launch_timer::kind_of(const backend::kernel& launched, const std::string& name,
                                           double items) {
   // The exponent and two bits of the fraction: sizes within a quarter of each other.
-  const std::size_t size_class = std::bit_cast<std::uint64_t>(items) >> 50U;
-  const std::size_t key = std::hash<const void*>()(&launched) * 1000003 + size_class;
-  kind& found = kinds_[key % kinds_.size()];
-  if (found.key != key) {
-    const std::string shown = name.empty() ? launched.about().name : name;
-    found = {key, &*totals_.try_emplace(shown).first};
-  }
+  constexpr unsigned class_bits = 14;
+  const std::size_t size_class = std::bit_cast<std::uint64_t>(items) >> (64 - class_bits);
+  kind& found = kinds_[std::bit_cast<std::uintptr_t>(&launched) << class_bits | size_class];
+  if (found.kernel == nullptr)
+    found.kernel = &*totals_.try_emplace(name.empty() ? launched.about().name : name).first;
   return found;
 }
 
-backend::event_ptr* launch_timer::count(kind& launched, const launch_work& work, bool is_piece) {
-  const double items = work.items;
-  trace::kernel_total& total = launched.kernel->second;
+void launch_timer::add_to_total(const counted_launch& launched) {
+  trace::kernel_total& total = launched.of->kernel->second;
   ++total.launches;
-  total.items += items;
-  total.groups += work.groups;
+  total.items += launched.work.items;
+  total.groups += launched.work.groups;
+}
+
+void launch_timer::add_time(const counted_launch& launched, double seconds) {
+  trace::kernel_total& total = launched.of->kernel->second;
+  seconds *= launched.work.share_of_device;
+  total.seconds += seconds;
+  if (seconds <= launched.work.streaming_seconds) total.streaming_seconds += seconds;
+}
+
+double launch_timer::expected_seconds_of(const std::vector<counted_launch>& launches) {
+  double seconds = 0;
+  for (const counted_launch& next : launches) seconds += next.expected_seconds();
+  return seconds;
+}
+
+launch_timer::timed_command& launch_timer::next_timed() {
+  if (begun_ - ended_ == timed_.size()) collect_oldest();
+  timed_command& next = timed_[begun_++ % timed_.size()];
+  next.launches.clear();
+  next.is_piece = next.is_inline = false;
+  return next;
+}
+
+backend::event_ptr* launch_timer::count(kind& launched, const launch_work& work, bool is_piece) {
+  const counted_launch counted{&launched, work};
+  add_to_total(counted);
   if (launched.untimed_left > 0 && !times_all && !is_piece) {
     --launched.untimed_left;
-    add_time(total, work, launched.seconds_per_item * items);
+    add_time(counted, counted.expected_seconds());
     return nullptr;
   }
   if (launched.seconds_per_item > 0) {
     launched.untimed_left =
-        static_cast<int>(std::min(31.0, 1e-3 / (launched.seconds_per_item * items)));
+        static_cast<int>(std::min(31.0, seconds_between_timings / counted.expected_seconds()));
   }
   const bool is_inline = launched.runs_inline && !is_piece;
-  if (begun_ - ended_ == timed_.size()) collect_oldest();
-  timed_launch& next = timed_[begun_++ % timed_.size()];
-  next = {nullptr, is_piece ? 0 : launched.key, work, is_inline, &total};
+  timed_command& next = next_timed();
+  next.launches.push_back(counted);
+  next.is_piece = is_piece;
+  next.is_inline = is_inline;
   return &next.event;
 }
 
-void launch_timer::collect_oldest() {
-  const timed_launch oldest = std::move(timed_[ended_++ % timed_.size()]);
-  // A launch that the driver refused has no event.
-  if (!oldest.event) return;
-  const double seconds = seconds_of(*oldest.event);
-  add_time(*oldest.total, oldest.work, seconds);
-  kind& same = kinds_[oldest.key % kinds_.size()];
-  if (oldest.key == 0 || same.key != oldest.key) return;
-  same.seconds_per_item = seconds / oldest.work.items;
-  if (!can_run_inline_) return;
+bool launch_timer::is_short(const kind& launched, const launch_work& work) const {
+  constexpr double most_seconds = 100e-6;
+  return !times_all && launched.seconds_per_item > 0 &&
+         launched.seconds_per_item * work.items < most_seconds;
+}
 
+void launch_timer::count_held(kind& launched, const launch_work& work) {
+  add_to_total(held_.emplace_back(counted_launch{&launched, work}));
+}
+
+backend::event_ptr* launch_timer::release_held(bool as_graph) {
+  constexpr std::size_t most_untimed = 100;
+  untimed_held_ += held_.size();
+  untimed_seconds_ += expected_seconds_of(held_);
+  backend::event_ptr* event = nullptr;
+  if (untimed_held_ >= most_untimed || untimed_seconds_ >= seconds_between_timings) {
+    untimed_held_ = 0;
+    untimed_seconds_ = 0;
+    timed_command& next = next_timed();
+    event = &next.event;
+    if (as_graph) {
+      next.launches.swap(held_);
+    } else {
+      next.launches.push_back(held_.back());
+      held_.pop_back();
+    }
+  }
+  for (const counted_launch& untimed : held_) add_time(untimed, untimed.expected_seconds());
+  held_.clear();
+  return event;
+}
+
+void launch_timer::collect_oldest() {
+  timed_command& oldest = timed_[ended_++ % timed_.size()];
+  const backend::event_ptr event = std::move(oldest.event);
+  // A launch that the driver refused has no event.
+  if (!event) return;
+  const double seconds = seconds_of(*event);
+  const bool is_alone = oldest.launches.size() == 1;
+  const double scale = is_alone ? 0 : seconds / expected_seconds_of(oldest.launches);
+  shares_.clear();
+  for (const counted_launch& next : oldest.launches)
+    shares_.push_back(is_alone ? seconds : scale * next.expected_seconds());
+  for (std::size_t i = 0; i < shares_.size(); ++i) {
+    const counted_launch& next = oldest.launches[i];
+    add_time(next, shares_[i]);
+    if (!oldest.is_piece && (is_alone || shares_[i] > 0))
+      next.of->seconds_per_item = shares_[i] / next.work.items;
+  }
+  if (can_run_inline_ && !oldest.is_piece)
+    choose_threads(*oldest.launches.front().of, seconds, oldest.is_inline);
+}
+
+void launch_timer::choose_threads(kind& launched, double seconds, bool was_inline) {
   // One slow run may be no more than a page fault or a kernel's compilation.
   constexpr int most_slow_runs = 3;
-  if (oldest.is_inline) {
-    same.slow_inline_runs =
-        seconds > same.threaded_seconds + hand_over_seconds ? same.slow_inline_runs + 1 : 0;
+  if (was_inline) {
+    launched.slow_inline_runs =
+        seconds > launched.threaded_seconds + hand_over_seconds ? launched.slow_inline_runs + 1 : 0;
   } else {
-    same.threaded_seconds = seconds;
+    launched.threaded_seconds = seconds;
   }
-  same.runs_inline =
-      same.threaded_seconds < 2 * hand_over_seconds && same.slow_inline_runs < most_slow_runs;
+  launched.runs_inline = launched.threaded_seconds < 2 * hand_over_seconds &&
+                         launched.slow_inline_runs < most_slow_runs;
 }
 
 void launch_timer::collect_long() {
   constexpr double long_seconds = 0.01;
   while (begun_ - ended_ > 2) {
-    const timed_launch& oldest = timed_[ended_ % timed_.size()];
-    const double seconds = kinds_[oldest.key % kinds_.size()].seconds_per_item * oldest.work.items;
+    const timed_command& oldest = timed_[ended_ % timed_.size()];
+    const double seconds = oldest.is_piece ? 0 : expected_seconds_of(oldest.launches);
     if (seconds > 0 && seconds < long_seconds) return;
     collect_oldest();
   }

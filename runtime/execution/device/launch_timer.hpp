@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <unordered_map>
 
 #include "runtime/platform/backend/backend.hpp"
 #include "runtime/platform/trace/kernel_total.hpp"
@@ -22,12 +23,12 @@ struct launch_work {
 };
 
 /// Timing a launch costs a few microseconds, so short ones are timed about once in each millisecond
-/// that they run, and at least once in 32. The others count as the last of their kind did.
+/// that they run, and at least once in 32. The others count as the last of their kind did. A
+/// graph is timed as a whole, and its launches divide that time in proportion to their last.
 class launch_timer {
 public:
   /// Launches of one kernel, of about one size.
   struct kind {
-    std::size_t key = 0;
     /// The kernel's name and total.
     trace::kernel_totals::value_type* kernel = nullptr;
     double seconds_per_item = 0;
@@ -46,6 +47,12 @@ public:
   /// Counts a launch. Returns the event to queue it with, or null. It may wait for an earlier
   /// launch. A piece is always timed, and never runs inline.
   backend::event_ptr* count(kind& launched, const launch_work& work, bool is_piece);
+  /// Whether a launch is known to be so short that it is better held back for a graph.
+  [[nodiscard]] bool is_short(const kind& launched, const launch_work& work) const;
+  void count_held(kind& launched, const launch_work& work);
+  /// The held launches are about to be queued. Returns the event to queue their graph with, or the
+  /// last of them if they have none. It is as that of `count`.
+  backend::event_ptr* release_held(bool as_graph);
   /// Waits for the timed launches.
   void collect_all();
   /// Waits until at most two are left that are long, or may be.
@@ -58,20 +65,38 @@ public:
   bool times_all = false;
 
 private:
-  struct timed_launch {
-    backend::event_ptr event;
-    std::size_t key = 0;
+  struct counted_launch {
+    kind* of = nullptr;
     launch_work work;
+
+    [[nodiscard]] double expected_seconds() const { return of->seconds_per_item * work.items; }
+  };
+  struct timed_command {
+    backend::event_ptr event;
+    std::vector<counted_launch> launches;
+    /// A piece's time says nothing of its kind's.
+    bool is_piece = false;
     bool is_inline = false;
-    trace::kernel_total* total = nullptr;
   };
 
+  static void add_to_total(const counted_launch& launched);
+  static void add_time(const counted_launch& launched, double seconds);
+  static double expected_seconds_of(const std::vector<counted_launch>& launches);
+  timed_command& next_timed();
   void collect_oldest();
+  static void choose_threads(kind& launched, double seconds, bool was_inline);
 
   bool can_run_inline_;
-  std::array<kind, 251> kinds_{};
+  /// By kernel and class of size.
+  std::unordered_map<std::size_t, kind> kinds_;
+  std::vector<counted_launch> held_;
+  /// Room for the times of a graph's launches.
+  std::vector<double> shares_;
+  /// Of the held launches since any were timed.
+  std::size_t untimed_held_ = 0;
+  double untimed_seconds_ = 0;
   /// A ring of those that are under way.
-  std::array<timed_launch, 8> timed_{};
+  std::array<timed_command, 8> timed_{};
   std::size_t begun_ = 0;
   std::size_t ended_ = 0;
   trace::kernel_totals totals_;

@@ -32,37 +32,63 @@ const backend::memory& packer::table_of(const regions::selection& elements) {
 
 void packer::launch(backend::packing_kernel image, const device_buffer& buffer,
                     const regions::selection& elements, backend::memory& packed,
-                    backend::packing_arguments given) {
+                    backend::packing_arguments given, stream_id on) {
   given.blocks = std::ssize(elements.blocks);
   given.elements = elements.count;
   given.element_bytes = static_cast<int64_t>(elements.element_bytes);
+  const regions::block& first = elements.blocks.front();
+  given.first_block = {0, first.begin, first.length, first.stride};
   image.is_folded = buffer.folded().has_value();
   backend::kernel_ptr& kernel = kernels_[image];
   if (!kernel) kernel = device_.load(image);
   backend::set_arguments(*kernel, buffer.memory(), buffer.shift(),
-                         buffer.folded().value_or(fold()).argument(), packed, table_of(elements),
-                         given);
+                         buffer.folded().value_or(fold()).argument(), packed,
+                         given.blocks > 1 ? table_of(elements) : packed, given);
   kernel->set_memory(6, given.tag >= 0 ? &breaches_.record() : nullptr);
-  constexpr int64_t group = 64;
-  const int64_t items = given.elements * given.words_in_element / given.words_in_store;
-  device_.launch(*kernel, backend::grid::of_row((items + group - 1) / group * group, group));
+  const int64_t group = device_.can().has_warps ? 256 : 64;
+  const int64_t items =
+      given.elements * given.words_in_element / given.words_in_store / given.elements_in_word;
+  const backend::grid over = backend::grid::of_row((items + group - 1) / group * group, group);
+  on == stream_id::compute ? device_.launch(*kernel, over)
+                           : device_.launch_beside(*kernel, over, elements.bytes());
 }
 
-void packer::pack(const device_buffer& from, const regions::selection& elements, on_device to) {
-  const scalar word = backend::word_for(elements.element_bytes);
-  launch({packing_action::pack, word}, from, elements, to.memory,
-         whole_elements(elements, word, to.offset));
+/// A work-item's divisions take longer than its load and store, so it moves all that it can.
+void packer::move(backend::packing_kernel::action does, const device_buffer& buffer,
+                  const regions::selection& elements, memory_place packed, stream_id on) {
+  constexpr std::size_t pair_bytes = 16;
+  const std::size_t each = elements.element_bytes;
+  const auto is_in_pairs = [&](const regions::block& part) {
+    return (part.begin | part.length | (part.runs > 1 ? part.stride : 0)) * each % pair_bytes == 0;
+  };
+  if (!device_.can().has_warps || pair_bytes % each != 0 || packed.offset % pair_bytes != 0 ||
+      !std::ranges::all_of(elements.blocks, is_in_pairs)) {
+    const scalar word = backend::word_for(each);
+    return launch({does, word}, buffer, elements, packed.memory,
+                  whole_elements(elements, word, packed.offset), on);
+  }
+  launch({.does = does, .word = scalar::u64, .has_pairs = true}, buffer, elements, packed.memory,
+         {.packed = static_cast<int64_t>(packed.offset),
+          .words_in_element = 1,
+          .elements_in_word = static_cast<int64_t>(pair_bytes / each)},
+         on);
 }
 
-void packer::unpack(on_device from, const regions::selection& elements, const device_buffer& to,
+void packer::pack(const device_buffer& from, const regions::selection& elements, memory_place to) {
+  move(packing_action::pack, from, elements, to, stream_id::compute);
+}
+
+void packer::unpack_beside(memory_place from, const regions::selection& elements,
+                           const device_buffer& to) {
+  move(packing_action::unpack, to, elements, from, stream_id::copy);
+}
+
+void packer::unpack(memory_place from, const regions::selection& elements, const device_buffer& to,
                     planner::merge_rule merge, std::size_t before,
                     const breach_watch::wording& conflict) {
   if (merge.how == planner::merge_rule::kind::reduce) return reduce(from, elements, to, merge);
-  if (merge.how == planner::merge_rule::kind::replace) {
-    const scalar word = backend::word_for(elements.element_bytes);
-    return launch({packing_action::unpack, word}, to, elements, from.memory,
-                  whole_elements(elements, word, from.offset));
-  }
+  if (merge.how == planner::merge_rule::kind::replace)
+    return move(packing_action::unpack, to, elements, from, stream_id::compute);
   const commands::change_layout layout(to.element(), merge.store_bytes);
   const scalar word = backend::word_for(layout.word_bytes);
   backend::packing_arguments given = whole_elements(elements, word, from.offset, before);
@@ -72,8 +98,8 @@ void packer::unpack(on_device from, const regions::selection& elements, const de
   launch({packing_action::unpack_changed, word}, to, elements, from.memory, given);
 }
 
-void packer::reduce(on_device from, const regions::selection& elements, const device_buffer& into,
-                    planner::merge_rule merge) {
+void packer::reduce(memory_place from, const regions::selection& elements,
+                    const device_buffer& into, planner::merge_rule merge) {
   const type element = merge.reduced(into.element());
   const reduction combined = merge.combined;
   ensure(element.fields.empty(), "a reduced element is a scalar or a vector");

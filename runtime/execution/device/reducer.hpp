@@ -16,6 +16,7 @@ public:
                                 partial_reduction& into);
 
 private:
+  void read_back(const backend::memory& results);
   void add_run(const device_buffer& from, span run, partial_reduction& into);
   backend::kernel& kernel_for(const partial_reduction& taken);
 
@@ -29,6 +30,10 @@ private:
   backend::memory_ptr deposits_;
   std::vector<std::uint64_t> deposited_;
   std::vector<int64_t> read_back_;
+  /// These three are for a device that `reaches_pinned_memory`.
+  backend::kernel_ptr fetcher_;
+  std::shared_ptr<std::byte> pinned_;
+  backend::memory_ptr pinned_on_device_;
 };
 
 } // namespace dcl::device

@@ -6,10 +6,10 @@
 namespace dcl::executor {
 
 planner::memory_limits limits_of(const backend::device_info& on, planner::storage_choice storage) {
-  const planner::compaction compacts = on.can.sparse_mapping      ? planner::compaction::pages
+  const planner::compaction compacts = on.can.host_addressable    ? planner::compaction::pages
                                        : on.can.cheap_translation ? planner::compaction::folds
                                                                   : planner::compaction::none;
-  return {on.largest_allocation, on.memory_bytes / on.sharers, compacts, storage};
+  return {on.largest_allocation, on.memory_bytes / on.sharers, compacts, storage, on.page_bytes};
 }
 
 agreed_settings agree_on(comm::transport& ranks, const device_table& workers,
@@ -20,9 +20,15 @@ agreed_settings agree_on(comm::transport& ranks, const device_table& workers,
   // Threads do not keep to their rows, and are slow to wake, so they get a larger tile, which lies
   // in the cache that they share.
   const int64_t cached = workers.cache_bytes * (workers.devices.front().compute_units > 1 ? 2 : 1);
-  const int64_t own_tile =
-      own.tile_bytes.value_or(cached) *
+  const int64_t all_use_cores =
       all_devices([](const backend::device_info& on) { return on.can.uses_host_cores; });
+  const int64_t all_have_caches = all_devices(
+      [&](const backend::device_info& on) { return on.shared_cache_bytes > 0 && own.uses_graphs; });
+  // A GPU's cache is in two halves, and each keeps its own copy of what its compute units read.
+  const int64_t in_gpu = workers.devices.front().shared_cache_bytes * 45 / 100;
+  const int64_t own_tile = all_use_cores != 0     ? own.tile_bytes.value_or(cached)
+                           : all_have_caches != 0 ? own.tile_bytes.value_or(in_gpu)
+                                                  : 0;
   constexpr int64_t tuned = planner::deepest_ghost_zone + 1;
   std::array<int64_t, 9> least{
       own_tile,
@@ -58,6 +64,7 @@ agreed_settings agree_on(comm::transport& ranks, const device_table& workers,
            .limits = {one_buffer, all_buffers, static_cast<planner::compaction>(compacts),
                       static_cast<planner::storage_choice>(storage)}},
           may_recompute && depth == tuned,
+          all_use_cores == 0 && !own.tile_bytes,
           all_copy != 0,
           has_collectives != 0};
 }

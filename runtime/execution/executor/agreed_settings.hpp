@@ -14,7 +14,12 @@ struct executor_settings {
   double least_work_to_overlap = 1 << 22;
   /// Where every rank stages its messages, a longer one goes in pieces.
   int64_t longest_staged_message = planner::piece_bytes;
+  /// The same, for a message between devices.
+  int64_t longest_device_message = commands::target().longest_device_message;
   bool uses_collectives = true;
+  bool uses_graphs = true;
+  /// If it is empty, each pair of workers takes the fastest that works.
+  std::optional<commands::route> route;
   planner::storage_choice storage = planner::storage_choice::automatic;
   /// As in `halo_settings`. If they are empty, the runtime chooses.
   std::optional<int64_t> ghost_depth;
@@ -29,6 +34,8 @@ struct agreed_settings {
   planner::halo_settings halos;
   /// Whether the depth is to follow measured times.
   bool tunes_halos = false;
+  /// Whether the size of tiles is only a guess, which each rank improves on by measuring.
+  bool tunes_tiles = false;
   bool all_stage_messages = false;
   bool has_collectives = false;
 };

@@ -19,18 +19,22 @@ Value& grown_to_hold(std::vector<Value>& values, std::size_t index) {
 } // namespace
 
 std::byte* command_queue::resources::address_of(const commands::location& at) const {
-  if (at.in != area::buffer) return on_host[index_of(at.in)].data() + at.offset;
+  if (is_on_host(at.in)) return on_host[index_of(at.in)].data() + at.offset;
+  if (at.in != area::buffer) return memory_of(at).memory.address() + at.offset;
   return on[at.buffer].in_host_memory().value().at(static_cast<int64_t>(at.offset));
 }
 
-device::packer::on_device command_queue::resources::memory_of(const commands::location& at) const {
+device::memory_place command_queue::resources::memory_of(const commands::location& at) const {
+  if (at.in == area::outbox) return {link.outbox(), at.offset};
+  if (at.in == area::accepted) return {link.accepted().memory, link.accepted().offset + at.offset};
   if (at.in != area::buffer) return {on_device[index_of(at.in)].memory(), at.offset};
   return {on[at.buffer].memory(), on[at.buffer].offset_of(static_cast<int64_t>(at.offset))};
 }
 
-command_queue::command_queue(const worker_list& workers, comm::transport& ranks)
+command_queue::command_queue(const worker_list& workers, std::deque<peer_link>& links,
+                             comm::transport& ranks)
     : workers_(workers), transport_(ranks) {
-  for (const auto& on : workers) resources_.push_back({*on});
+  for (const auto& on : workers) resources_.push_back({*on, links[on->local_id]});
 }
 
 void command_queue::issue(const commands::command_list& list, const invocation& current,
@@ -77,7 +81,9 @@ void command_queue::issue(resources& of, const commands::pack& packed) {
 }
 
 void command_queue::issue(resources& of, const commands::unpack& unpacked) {
-  const auto& [buffer, elements, from, merge, before] = unpacked;
+  const auto& [buffer, elements, from, merge, before, stream] = unpacked;
+  if (stream == commands::stream_id::copy)
+    return of.on.packs.unpack_beside(of.memory_of(from), *elements, of.on[buffer]);
   const device::breach_watch::wording conflict = merge.how == planner::merge_rule::kind::changes
                                                      ? conflicting_stores(of.on, *current_, buffer)
                                                      : nullptr;
@@ -92,7 +98,9 @@ void command_queue::issue(resources& of, const commands::unpack& unpacked) {
 
 void command_queue::issue(resources& of, const commands::copy& copied) {
   const auto& [stream, to, from, bytes] = copied;
-  if (!is_on_host(to.in)) {
+  if (!is_on_host(to.in) && !is_on_host(from.in)) {
+    of.on.device.copy(stream, of.memory_of(to), of.memory_of(from), bytes);
+  } else if (!is_on_host(to.in)) {
     const auto [memory, offset] = of.memory_of(to);
     of.on.device.upload(stream, memory, offset, {of.address_of(from), bytes});
   } else if (!is_on_host(from.in)) {
@@ -108,9 +116,28 @@ void command_queue::issue(resources& of, const commands::send& sent) {
 }
 
 void command_queue::issue(resources& of, const commands::receive& received) {
-  grown_to_hold(of.receives, received.number) =
+  const comm::transport::ticket started =
       transport_.receive(received.rank, received.channel, of.address_of(received.at),
                          received.bytes, received.strides.get());
+  if (received.number) grown_to_hold(of.receives, *received.number) = started;
+}
+
+void command_queue::issue(resources& of, const commands::claim_outbox& claimed) {
+  of.link.claim_outbox(claimed.bytes);
+}
+
+void command_queue::issue(resources& of, const commands::offer& offered) { of.link.offer(offered); }
+
+void command_queue::issue(resources& of, const commands::expect_offers& expected) {
+  of.link.expect_offers(expected);
+}
+
+void command_queue::issue(resources& of, const commands::accept& accepted) {
+  of.link.accept(accepted.on, accepted.number);
+}
+
+void command_queue::issue(resources& of, const commands::exchange_receipts& exchanged) {
+  of.link.exchange_receipts(exchanged.on);
 }
 
 void command_queue::issue(resources& of, const commands::start_collective& call) {
@@ -140,6 +167,7 @@ void command_queue::issue(resources& /*of*/, const commands::progress& /*progres
 
 void command_queue::issue(resources& of, const commands::await_messages& awaited) {
   if (transport_.done()) return;
+  release_held(workers_);
   // Waiting for messages spins, and would take a core from a CPU device.
   for (const auto& on : workers_) {
     if (on->device.can().uses_host_cores) on->device.finish();
@@ -160,10 +188,12 @@ void command_queue::issue(resources& of, const commands::flush& flushed) {
 }
 
 void command_queue::issue(resources& of, const commands::synchronize& awaited) {
+  release_held(workers_);
   of.on.device.finish(awaited.on);
 }
 
 void command_queue::issue(resources& of, const commands::await_event& awaited) {
+  release_held(workers_);
   of.events[awaited.event]->synchronize();
 }
 

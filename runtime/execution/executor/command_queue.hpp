@@ -1,6 +1,7 @@
 // The interpreter that issues lists of commands to a rank's devices and its transport.
 #pragma once
 
+#include "runtime/execution/executor/peer_link.hpp"
 #include "runtime/execution/executor/worker.hpp"
 #include "runtime/platform/comm/transport.hpp"
 
@@ -10,8 +11,8 @@ namespace dcl::executor {
 /// last from one list to the next, since one list may finish the exchange that another has started.
 class command_queue {
 public:
-  /// Both outlive it, and the workers have all been made.
-  command_queue(const worker_list& workers, comm::transport& ranks);
+  /// All three outlive it, and there is a link for each worker already.
+  command_queue(const worker_list& workers, std::deque<peer_link>& links, comm::transport& ranks);
 
   /// `runner` is for a `delegate`.
   void issue(const commands::command_list& list, const invocation& current, launch_runner* runner);
@@ -22,14 +23,15 @@ public:
 private:
   struct resources {
     worker& on;
+    peer_link& link;
     std::array<device::host_staging, commands::staging_areas> on_host{};
     std::array<device::device_staging, commands::staging_areas> on_device{};
     std::vector<backend::event_ptr> events{};
     std::vector<comm::transport::ticket> receives{};
 
-    /// For a location that the host can reach.
+    /// For a location that the host, or else the transport, can reach.
     [[nodiscard]] std::byte* address_of(const commands::location& at) const;
-    [[nodiscard]] device::packer::on_device memory_of(const commands::location& at) const;
+    [[nodiscard]] device::memory_place memory_of(const commands::location& at) const;
   };
 
   void issue(resources& of, const commands::launch& launched);
@@ -41,6 +43,8 @@ private:
   void issue(resources& of, const commands::progress& progressed);
   void issue(resources& of, const commands::await_messages& awaited);
   void issue(resources& of, const commands::unpack& unpacked);
+  void issue(resources& of, const commands::synchronize& awaited);
+  void issue(resources& of, const commands::await_event& awaited);
   static void issue(resources& of, const commands::reserve& reserved);
   static void issue(resources& of, const commands::fill& filled);
   static void issue(resources& of, const commands::pack& packed);
@@ -48,8 +52,11 @@ private:
   static void issue(resources& of, const commands::record& recorded);
   static void issue(resources& of, const commands::wait& awaited);
   static void issue(resources& of, const commands::flush& flushed);
-  static void issue(resources& of, const commands::synchronize& awaited);
-  static void issue(resources& of, const commands::await_event& awaited);
+  static void issue(resources& of, const commands::claim_outbox& claimed);
+  static void issue(resources& of, const commands::offer& offered);
+  static void issue(resources& of, const commands::expect_offers& expected);
+  static void issue(resources& of, const commands::accept& accepted);
+  static void issue(resources& of, const commands::exchange_receipts& exchanged);
 
   const worker_list& workers_;
   comm::transport& transport_;

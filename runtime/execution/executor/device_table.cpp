@@ -51,6 +51,17 @@ std::vector<chosen_device> own_gpus(comm::network& ranks,
   return gpus;
 }
 
+std::vector<chosen_device> divided(const std::vector<chosen_device>& gpus, int workers_on_each) {
+  std::vector<chosen_device> all;
+  for (chosen_device part : gpus) {
+    part.weight /= workers_on_each;
+    part.info.sharers *= workers_on_each;
+    part.info.shared_cache_bytes /= workers_on_each;
+    all.insert(all.end(), workers_on_each, part);
+  }
+  return all;
+}
+
 /// What the cgroups allow the node's ranks, if each gets as much as this one. Ranks in containers
 /// of their own do not share a limit.
 int64_t memory_of_node(comm::network& ranks) {
@@ -106,7 +117,7 @@ void number_workers(device_table& all, std::vector<rank_devices> described, int 
     for (const device_table::entry& each : entries) {
       if (each.rank == own_rank) all.local.push_back(worker_id{static_cast<int>(weights.size())});
       weights.push_back(std::llround(each.cores * weight_of_core));
-      all.entries.push_back(each);
+      all.entries.emplace_back(each).node = node;
       layout.has_gpus = layout.has_gpus || each.is_gpu;
       ++workers_by_node[node];
     }
@@ -121,7 +132,7 @@ void number_workers(device_table& all, std::vector<rank_devices> described, int 
 void put_on(device_disguise disguise, std::vector<backend::device_info>& found) {
   for (backend::device_info& info : found) {
     if (!disguise.hides_host_memory) break;
-    info.can.host_addressable = info.can.sparse_mapping = false;
+    info.can.host_addressable = false;
     info.can.cheap_translation = true;
   }
   if (!disguise.adds_gpu || found.empty() || found.front().is_gpu) return;
@@ -149,7 +160,8 @@ device_table::entry entry_for(const chosen_device& chosen, int rank, int local_i
           static_cast<double>(weight) / weight_of_core,
           info.memory_bytes / info.sharers,
           info.largest_allocation,
-          info.sharers};
+          info.sharers,
+          info.can.shares_memory};
 }
 
 } // namespace
@@ -172,12 +184,15 @@ device_table choose_devices(comm::network& ranks, const device_wishes& wishes) {
   device_table all;
   all.cores = node::core_load(own_cores);
   device::prepare_drivers(threads, wanted == device_choice::all);
-  std::vector<backend::device_info> found = device::find_devices();
+  std::vector<backend::device_info> found = device::find_devices(
+      wanted == device_choice::cpu ? device::backend_wishes{backend::backend_choice::opencl}
+                                   : wishes.backends);
   const int64_t allowed_bytes = memory_of_node(ranks);
   for (backend::device_info& info : found) info.limit_host_memory(allowed_bytes);
   put_on(wishes.disguise, found);
 
-  std::vector<chosen_device> chosen = own_gpus(ranks, found);
+  std::vector<chosen_device> chosen =
+      divided(own_gpus(ranks, found), wishes.disguise.workers_on_gpu);
   std::array<int64_t, 1> gpus_in_job{std::ssize(chosen)};
   ranks.sum(gpus_in_job);
   const std::vector<chosen_device> cpus = own_cpus(found, threads, std::ssize(core_shares));

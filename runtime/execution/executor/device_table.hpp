@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "runtime/execution/device/all_devices.hpp"
 #include "runtime/planning/commands/target.hpp"
 #include "runtime/planning/planner/team.hpp"
 #include "runtime/platform/backend/device_info.hpp"
@@ -30,12 +31,15 @@ struct device_table {
     double cores = 1;
     int64_t memory_bytes = 0;
     int64_t largest_buffer_bytes = 0;
-    /// As in `backend::device_info`.
+    /// These two are as in `backend::device_info`.
     int64_t sharers = 1;
+    bool shares_memory = false;
+    /// A node goes by the number of its first rank.
+    int node = 0;
 
     auto members() {
       return std::tie(rank, local_id, model, kind, is_gpu, cores, memory_bytes,
-                      largest_buffer_bytes, sharers);
+                      largest_buffer_bytes, sharers, shares_memory, node);
     }
   };
 
@@ -56,12 +60,14 @@ struct device_table {
   [[nodiscard]] std::set<std::string> models() const;
 };
 
-/// Ways to describe a CPU as other than it is, so that a GPU's routes can be tried without one.
+/// Ways to describe a device as other than it is, so that routes can be tried with no GPU, or one.
 struct device_disguise {
-  /// Its memory is reached only through copies.
+  /// A CPU's memory is reached only through copies.
   bool hides_host_memory = false;
-  /// It is shown a second time, as a GPU.
+  /// The CPU is shown a second time, as a GPU.
   bool adds_gpu = false;
+  /// A rank drives each GPU as this many workers, each with memory of its own.
+  int workers_on_gpu = 1;
 };
 
 struct device_wishes {
@@ -73,6 +79,7 @@ struct device_wishes {
   device_disguise disguise{};
   /// What else sets this rank's speed apart.
   std::string setting{};
+  device::backend_wishes backends{};
 };
 
 /// Every rank calls this once, before anything else opens OpenCL. A rank that computes on the CPU

@@ -12,6 +12,7 @@ worker_list open_workers(const device_table& devices, const executor_settings& s
   worker_list workers;
   for (backend::device_info described : devices.devices) {
     described.shows_units = settings.counts_throughput;
+    described.can.has_graphs = described.can.has_graphs && settings.uses_graphs;
     workers.push_back(std::make_unique<worker>(described, limits_of(described, settings.storage),
                                                recorded, static_cast<int>(workers.size())));
   }
@@ -25,13 +26,24 @@ worker_list workers_beside(const worker_list& others, trace::recorder& recorded)
   return workers;
 }
 
+std::deque<peer_link> links_of(const worker_list& workers, comm::transport& ranks) {
+  std::deque<peer_link> links;
+  for (const auto& on : workers) links.emplace_back(on->device, ranks);
+  return links;
+}
+
 commands::target target_of(const device_table& devices, const executor_settings& settings,
-                           const agreed_settings& agreed) {
+                           const agreed_settings& agreed, const agreed_routes& routes) {
   commands::target on{{}, {}};
   for (const device_table::entry& each : devices.entries)
     on.workers.push_back({each.rank, each.local_id});
-  for (const backend::device_info& own : devices.devices)
+  for (const backend::device_info& own : devices.devices) {
     on.is_host_addressable.push_back(own.can.host_addressable);
+    on.has_graphs.push_back(own.can.has_graphs);
+  }
+  on.route_between = std::bind_front(&agreed_routes::between, routes);
+  on.all_are_peers = routes.all_are_peers;
+  on.longest_device_message = settings.longest_device_message;
   on.least_work_to_overlap = settings.least_work_to_overlap;
   if (agreed.all_stage_messages) on.longest_whole_message = settings.longest_staged_message;
   on.has_collectives = agreed.has_collectives;
@@ -48,8 +60,10 @@ executor::executor(comm::transport& ranks, device_table devices, executor_settin
       known_(known),
       agreed_(agree_on(ranks, devices_, settings)),
       workers_(open_workers(devices_, settings, ranks.recorded)),
-      lists_(target_of(devices_, settings, agreed_)),
-      tiles_(workers_, agreed_.halos.tile_bytes) {}
+      links_(links_of(workers_, ranks)),
+      routes_(agree_on_routes(ranks, devices_, workers_, links_, settings.route)),
+      lists_(target_of(devices_, settings, agreed_, routes_)),
+      tiles_(workers_, agreed_.halos.tile_bytes, agreed_.tunes_tiles) {}
 
 executor::executor(comm::transport& ranks, const executor& other)
     : transport_(ranks),
@@ -58,8 +72,9 @@ executor::executor(comm::transport& ranks, const executor& other)
       known_(other.known_),
       agreed_(other.agreed_),
       workers_(workers_beside(other.workers_, ranks.recorded)),
-      lists_(target_of(devices_, settings_, agreed_)),
-      tiles_(workers_, 0) {
+      links_(links_of(workers_, ranks)),
+      lists_(target_of(devices_, settings_, agreed_, routes_)),
+      tiles_(workers_, 0, false) {
   agreed_.halos = {.allows_cyclic_cuts = false, .limits = agreed_.halos.limits};
   agreed_.tunes_halos = settings_.forms.specialises = false;
 }
@@ -144,6 +159,7 @@ void executor::check_promises() {
 
 void executor::finish() {
   flush();
+  release_held(workers_);
   for (const auto& on : workers_) on->device.finish();
 }
 

@@ -4,6 +4,7 @@
 
 #include "runtime/execution/executor/agreed_settings.hpp"
 #include "runtime/execution/executor/command_queue.hpp"
+#include "runtime/execution/executor/routes.hpp"
 #include "runtime/execution/executor/step_runner.hpp"
 #include "runtime/execution/executor/tiled_run.hpp"
 #include "runtime/planning/commands/command_cache.hpp"
@@ -35,6 +36,7 @@ public:
 
   /// What the planner should start with.
   [[nodiscard]] const agreed_settings& agreed() const { return agreed_; }
+  [[nodiscard]] const agreed_routes& routes() const { return routes_; }
   /// It takes the place of tiling, and outlives the last step.
   void set_default_runner(launch_runner& runner) { default_runner_ = &runner; }
 
@@ -58,6 +60,7 @@ public:
     double busy_seconds = 0;
     double build_seconds = 0;
     int64_t tiled_launches = 0;
+    int64_t launches_in_graphs = 0;
   };
   [[nodiscard]] figures measured() const;
   /// Spent on builds, on files and in a host program's code, which no cut or device would shorten.
@@ -77,6 +80,8 @@ public:
 private:
   /// `current` is the step whose inputs may be in flight.
   void hold(const planner::step& needed, const planner::step& current);
+  /// The worker, for the host to wait on, once all that is held back has been queued.
+  worker& ready_to_read(std::size_t local_id);
   void deliver_inputs(const planner::step& of);
 
   comm::transport& transport_;
@@ -85,8 +90,11 @@ private:
   const timings::history& known_;
   agreed_settings agreed_;
   worker_list workers_;
+  std::deque<peer_link> links_;
+  /// The background's messages all go by the host.
+  agreed_routes routes_;
   commands::command_cache lists_;
-  command_queue queue_{workers_, transport_};
+  command_queue queue_{workers_, links_, transport_};
   tiled_run tiles_;
   launch_runner* default_runner_ = &tiles_;
   bool has_guarded_kernels_ = false;

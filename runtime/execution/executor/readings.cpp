@@ -15,24 +15,30 @@ std::shared_ptr<std::byte> executor::host_memory(std::size_t bytes) const {
   return first.driver().allocate_pinned(bytes);
 }
 
+worker& executor::ready_to_read(std::size_t local_id) {
+  flush();
+  // The worker's own launches may yet share a graph with a kernel that reads their results.
+  for (const auto& on : workers_) {
+    if (on->local_id != local_id) on->device.release_held();
+  }
+  return *workers_[local_id];
+}
+
 void executor::read_into(std::byte* to, std::size_t local_id, buffer_id buffer,
                          const regions::region& elements) {
-  flush();
-  worker& on = *workers_[local_id];
+  worker& on = ready_to_read(local_id);
   on.host.read_into(to, on[buffer], elements);
 }
 
 const std::byte* executor::read(std::size_t local_id, buffer_id buffer,
                                 const regions::region& elements) {
-  flush();
-  worker& on = *workers_[local_id];
+  worker& on = ready_to_read(local_id);
   return on.host.read(on[buffer], elements);
 }
 
 void executor::reduce(std::size_t local_id, buffer_id buffer, const regions::region& elements,
                       device::partial_reduction& into) {
-  flush();
-  worker& on = *workers_[local_id];
+  worker& on = ready_to_read(local_id);
   const regions::region rest = on.reduces.add_long_runs(on[buffer], elements, into);
   for_each_portion(rest, regions::portion_of(on[buffer].element_bytes()),
                    [&](const regions::region& portion) {
@@ -72,6 +78,7 @@ executor::figures executor::measured() const {
   figures all{.bytes_sent = queue_.bytes_sent(), .tiled_launches = tiles_.launches()};
   for (const auto& on : workers_) {
     all.peak_device_bytes += on->peak_bytes();
+    all.launches_in_graphs += on->device.replayed_launches();
     all.busy_seconds += on->device.busy_seconds();
     all.build_seconds += on->device.build_seconds();
   }

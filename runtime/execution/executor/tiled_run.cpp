@@ -17,10 +17,13 @@ bool can_follow(const planner::step& earlier, const planner::step& later) {
 
 } // namespace
 
-tiled_run::tiled_run(const worker_list& workers, int64_t tile_bytes)
-    : workers_(workers), waiting_(planner::most_tiled_steps) {
-  for (std::size_t place = 0; place < workers.size(); ++place)
-    tilers_.emplace_back(place, tile_bytes);
+tiled_run::tiled_run(const worker_list& workers, int64_t tile_bytes, bool tunes)
+    : workers_(workers),
+      tile_bytes_(tile_bytes),
+      tunes_(tunes),
+      waiting_(planner::most_tiled_steps) {
+  for (const auto& on : workers)
+    tilers_.emplace_back(on->local_id, tile_bytes, on->device.can().has_warps);
 }
 
 bool tiled_run::can_join(const planner::step& planned) const {
@@ -44,11 +47,40 @@ void tiled_run::run(const worker_list& /*workers*/, const invocation& current) {
     bytes_waiting_ += planned->tiled_bytes_of_group * static_cast<double>(own.part.count());
 }
 
+planner::tile_tuner* tiled_run::tuner_for_steps() {
+  constexpr std::size_t most_tuners = 256;
+  if (!tunes_) return nullptr;
+  if (tuners_.size() == most_tuners) tuners_.clear();
+  std::vector<kernel_id> launched;
+  for (const planner::step* planned : steps_) launched.push_back(planned->launch.value().kernel);
+  const int size_class = timings::size_class_of(steps_.front()->launch.value().sizes.items());
+  return &tuners_.try_emplace({std::move(launched), size_class}, tile_bytes_).first->second;
+}
+
+void tiled_run::finish_workers() {
+  for (const auto& on : workers_) on->device.finish();
+}
+
 void tiled_run::flush() {
   if (steps_.empty()) return;
+  planner::tile_tuner* tuner = tuner_for_steps();
+  if (tuner == nullptr || !tuner->is_trying()) {
+    queue_steps(tuner != nullptr ? tuner->tile_bytes() : tile_bytes_);
+  } else {
+    finish_workers();
+    const trace::instant began = trace::clock_now();
+    queue_steps(tuner->tile_bytes());
+    finish_workers();
+    tuner->note(trace::seconds_since(began));
+  }
+  steps_.clear();
+  bytes_waiting_ = 0;
+}
+
+void tiled_run::queue_steps(int64_t tile_bytes) {
   bool was_tiled = false;
   for (std::size_t w = 0; w < workers_.size(); ++w) {
-    tilers_[w].order(steps_, [&](std::size_t index, const group_box& groups) {
+    tilers_[w].order(steps_, tile_bytes, [&](std::size_t index, const group_box& groups) {
       const invocation& current = waiting_[index];
       const planner::step& planned = *current.planned;
       const bool is_tile = groups != planned.tasks[w].part;
@@ -58,8 +90,6 @@ void tiled_run::flush() {
     workers_[w]->device.stream().flush();
   }
   launches_ += was_tiled ? std::ssize(steps_) : 0;
-  steps_.clear();
-  bytes_waiting_ = 0;
 }
 
 } // namespace dcl::executor

@@ -2,14 +2,15 @@
 #pragma once
 
 #include "runtime/execution/executor/worker.hpp"
+#include "runtime/planning/planner/tile_tuner.hpp"
 #include "runtime/planning/planner/tiling.hpp"
 
 namespace dcl::executor {
 
 class tiled_run final : public launch_runner {
 public:
-  /// The workers outlive it.
-  tiled_run(const worker_list& workers, int64_t tile_bytes);
+  /// The workers outlive it. With `tunes`, the size is only the first that is tried.
+  tiled_run(const worker_list& workers, int64_t tile_bytes, bool tunes);
 
   /// One exchange serves a whole run of steps, so nothing would be gained by hiding it.
   [[nodiscard]] bool takes(const planner::step& planned, const planner::step* next) const override;
@@ -25,7 +26,16 @@ private:
   /// Whether there are steps waiting, and this one can follow them.
   [[nodiscard]] bool can_join(const planner::step& planned) const;
 
+  /// Null if the size is not tuned.
+  planner::tile_tuner* tuner_for_steps();
+  void queue_steps(int64_t tile_bytes);
+  void finish_workers();
+
   const worker_list& workers_;
+  int64_t tile_bytes_;
+  bool tunes_;
+  /// By the kernels of a run's steps, and the class of their size.
+  std::map<std::pair<std::vector<kernel_id>, int>, planner::tile_tuner> tuners_;
   std::vector<planner::tiler> tilers_;
   std::vector<const planner::step*> steps_;
   /// For each of those. They are never removed, so that a loop allocates nothing.

@@ -60,4 +60,9 @@ private:
   std::deque<device::device_buffer> buffers_;
 };
 
+/// Comes before the host waits, so that no device is left idle with launches held back for it.
+inline void release_held(const worker_list& workers) {
+  for (const auto& on : workers) on->device.release_held();
+}
+
 } // namespace dcl::executor

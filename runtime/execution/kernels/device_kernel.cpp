@@ -50,8 +50,15 @@ device_kernel::device_kernel(device::device_context& on, backend::kernel_ptr bui
   passed_.resize(arguments + fold_distance_ + 1);
 }
 
+std::optional<int> device_kernel::first_too_long(const group_box& groups) const {
+  for (int d = 0; d < 3; ++d) {
+    if (groups.along[d].size() > device_.info().most_groups_along[d]) return d;
+  }
+  return std::nullopt;
+}
+
 bool device_kernel::runs_in_one_piece(const geometry& sizes) const {
-  return sizes.offset == triple{} &&
+  return sizes.offset == triple{} && !first_too_long(group_box::whole(sizes)) &&
          (sizes.has_local ||
           groups_for(device_.info(), widest_group_, group_box::whole(sizes)).rest == 0);
 }
@@ -118,6 +125,17 @@ void device_kernel::set_unit_counts(const backend::memory& counts) {
 }
 
 void device_kernel::run(const geometry& sizes, const group_box& groups, int64_t widest) {
+  if (const std::optional<int> d = first_too_long(groups)) {
+    // With a power of two, any work-group that the back end chooses still divides a piece.
+    const auto most = static_cast<int64_t>(
+        std::bit_floor(static_cast<std::uint64_t>(device_.info().most_groups_along[*d])));
+    group_box piece = groups;
+    for (int64_t at = groups.along[*d].begin; at < groups.along[*d].end; at += most) {
+      piece.along[*d] = {at, std::min(at + most, groups.along[*d].end)};
+      run(sizes, piece, widest);
+    }
+    return;
+  }
   items_in_group_ = static_cast<double>(sizes.items_in_group());
   device_.require_local_memory(
       described_.name,

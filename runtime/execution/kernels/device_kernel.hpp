@@ -45,6 +45,8 @@ public:
   double bytes_of_item = 0;
 
 private:
+  /// The first dimension along which the device takes fewer groups in one launch.
+  [[nodiscard]] std::optional<int> first_too_long(const group_box& groups) const;
   /// Whether the argument differs from these bytes, which it then becomes.
   bool changes(std::size_t argument, const void* bytes, std::size_t size);
   void pass(std::size_t argument, const void* bytes, std::size_t size);

@@ -12,16 +12,20 @@ namespace dcl::commands {
 /// Each worker has two streams. Kernels run on the first. The second copies halos meanwhile.
 enum class stream_id : std::uint8_t { compute, copy };
 
-/// The kinds of a worker's memory. All but the last are staging areas, where elements lie packed.
+/// The kinds of a worker's memory. In all but the last, elements lie packed.
 enum class area : std::uint8_t {
   host_outgoing,
   host_incoming,
   host_saved, ///< The values that scattered elements had before the launch.
   device_outgoing,
   device_incoming,
+  device_received, ///< Where a GPU-aware MPI puts messages.
+  outbox,          ///< The one that `claim_outbox` last gave.
+  accepted,        ///< The message that `accept` last took, in its sender's outbox.
   buffer
 };
-constexpr std::size_t staging_areas = static_cast<std::size_t>(area::buffer);
+/// The areas that `reserve` sizes.
+constexpr std::size_t staging_areas = static_cast<std::size_t>(area::outbox);
 
 constexpr bool is_on_host(area in) { return in <= area::host_saved; }
 
@@ -87,9 +91,12 @@ struct unpack {
   planner::merge_rule merge{};
   /// For `changes`. On a device, it is in the same area as `from`.
   location before{};
+  /// Only elements that are not merged may be unpacked on the copy stream.
+  stream_id on = stream_id::compute;
 };
 
-/// Between the host and the device. Within the host it happens at once, and needs no stream.
+/// Between the host and a device, or two devices. Within the host it happens at once, and needs no
+/// stream.
 struct copy {
   stream_id on;
   location to;
@@ -97,7 +104,8 @@ struct copy {
   std::size_t bytes;
 };
 
-/// One end of a message. It is in host memory, which may be a host-addressable buffer.
+/// One end of a message. It is in host memory, which may be a host-addressable buffer, or for a
+/// GPU-aware MPI in a staging area of the device.
 struct message_end {
   int rank = 0;
   int channel = 0;
@@ -108,8 +116,8 @@ struct message_end {
 };
 struct send : message_end {};
 struct receive : message_end {
-  /// Among the exchange's receives for this worker.
-  std::size_t number = 0;
+  /// Among the exchange's receives for this worker, if it may be awaited by itself.
+  std::optional<std::size_t> number{};
 };
 
 /// Starts a collective call, for a rank that has one worker.
@@ -123,6 +131,51 @@ struct start_collective {
   int root_rank = 0;
   side outgoing{};
   side incoming{};
+};
+
+// On the peer route, a sender packs its messages into an *outbox* on its device, and each reader's
+// device takes its own from there. The hosts only tell one another what they have queued: an
+// *offer* says that a message will be in the outbox, and a *receipt* that it will have been taken.
+
+/// A worker that another exchanges offers and receipts with.
+struct peer_end {
+  worker_id worker{};
+  int rank = 0;
+  int channel_to = 0;
+  int channel_from = 0;
+};
+
+/// Gives `area::outbox` at least this much room, once its earlier readers have taken theirs.
+struct claim_outbox {
+  std::size_t bytes;
+};
+
+/// Sends the offers of all that the compute stream has put in the outbox.
+struct offer {
+  struct message {
+    peer_end to;
+    std::size_t offset = 0;
+    std::size_t bytes = 0;
+  };
+  std::vector<message> messages;
+};
+
+/// Starts to receive offers.
+struct expect_offers {
+  std::vector<peer_end> from;
+};
+
+/// Holds back a stream until the message of an offer that has arrived is in its outbox.
+struct accept {
+  stream_id on;
+  /// Among the offers that were last expected.
+  std::size_t number;
+};
+
+/// Sends receipts for the accepted messages, which the stream has been told to take, and starts to
+/// receive those for the worker's own offers.
+struct exchange_receipts {
+  stream_id on;
 };
 
 /// Gives the transport a chance to move messages, before a kernel takes the host's cores.
@@ -162,8 +215,8 @@ struct command {
   /// The worker, among the rank's.
   std::size_t local_id = 0;
   std::variant<launch, delegate, reserve, load, fill, pack, unpack, copy, send, receive,
-               start_collective, progress, await_messages, record, wait, flush, synchronize,
-               await_event>
+               start_collective, claim_outbox, offer, expect_offers, accept, exchange_receipts,
+               progress, await_messages, record, wait, flush, synchronize, await_event>
       does;
 };
 

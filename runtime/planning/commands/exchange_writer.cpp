@@ -1,5 +1,6 @@
 #include "runtime/planning/commands/exchange_writer.hpp"
 
+#include "runtime/planning/commands/device_round_writer.hpp"
 #include "runtime/planning/commands/merging.hpp"
 #include "runtime/planning/regions/value_source.hpp"
 
@@ -7,7 +8,7 @@ namespace dcl::commands {
 namespace {
 
 /// This event orders the two streams. Those of downloads come after it.
-constexpr std::size_t between_streams = 0;
+constexpr std::size_t between_streams = device_round_writer::events;
 
 bool is_replaced(const packed_segment& moved) {
   return moved.planned.merge.how == planner::merge_rule::kind::replace;
@@ -106,7 +107,7 @@ void exchange_writer::prepare_results(const planner::exchange& planned) {
 }
 
 void exchange_writer::pack_sends() {
-  if (layout_.empty()) return;
+  if (!layout_.uses_host()) return;
   const auto nothing = [](const packed_segment&, location) {};
   std::size_t room_to_merge = 0;
   for_each_saved([&](const packed_segment& moved, location) {
@@ -133,7 +134,7 @@ void exchange_writer::pack_sends() {
 }
 
 void exchange_writer::start() {
-  if (layout_.empty()) return;
+  if (!layout_.uses_host()) return;
   if (stream_ == stream_id::copy) add(wait{stream_id::copy, between_streams});
   // Each wait for the stream also ends the last exchange's uploads, whose memory is received into.
   const bool waits_first = is_host_addressable_ || layout_.is_in_pieces;
@@ -172,7 +173,6 @@ void exchange_writer::start() {
     }
     add(call);
   }
-  into_.crossings.insert(into_.crossings.end(), layout_.crossings.begin(), layout_.crossings.end());
 }
 
 void exchange_writer::upload_receives(bool as_they_arrive) {

@@ -1,5 +1,5 @@
 // The part of the lowering that writes the commands that carry out one worker's side of an
-// exchange.
+// exchange, for the messages that go through the host.
 #pragma once
 
 #include "runtime/planning/commands/message_layout.hpp"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/planning/commands/device_round_writer.hpp"
 #include "runtime/planning/commands/exchange_writer.hpp"
 #include "runtime/planning/planner/overlap.hpp"
 
@@ -16,6 +17,12 @@ layouts lay_out(std::span<const planner::task> tasks, planner::exchange planner:
   if (std::ranges::all_of(tasks, &planner::exchange::empty, which)) return all;
   for (const planner::task& own : tasks) all.emplace_back(own.*which, own.worker, all.size(), on);
   return all;
+}
+
+std::size_t rounds_in(const layouts& all) {
+  std::size_t most = 0;
+  for (const message_layout& own : all) most = std::max(most, own.rounds.size());
+  return most;
 }
 
 /// Writes the phases of one step, each for all the rank's workers.
@@ -75,7 +82,7 @@ public:
       if (step_.tasks[w].part.empty() || pieces_[w].edges.empty()) continue;
       list.add(w, launch{pieces_[w].edges, !pieces_[w].interior.empty()});
       // The host may next wait for another of its devices.
-      if (pieces_.size() > 1 && !step_.planned.has_one_worker)
+      if (pieces_.size() > 1 && !step_.planned.has_one_worker && !has_graphs(w))
         list.add(w, flush{stream_id::compute});
     }
   }
@@ -92,9 +99,9 @@ public:
   /// cores that starting the exchange needs.
   void start_beside_interiors(const layouts& started) {
     const bool starts_first = std::ranges::count(target_.is_host_addressable, true) > 0;
-    for_each_writer(started, true, &exchange_writer::pack_sends);
+    pack_sends(started, true);
     if (!starts_first) launch_interiors();
-    for_each_writer(started, true, &exchange_writer::start);
+    start(started, true);
     if (!starts_first) return;
     list.add(0, progress{});
     launch_interiors();
@@ -105,6 +112,16 @@ public:
     for_each_writer(started, overlaps, &exchange_writer::forward_pieces);
     list.add(0, await_messages{});
     for_each_writer(started, overlaps, &exchange_writer::deliver);
+    // Each pair of workers takes its rounds in order, so none waits for a later one.
+    for (std::size_t round = 0; round < rounds_in(started); ++round) {
+      if (round > 0) {
+        for_each_in_round(started, round, false, &device_round_writer::pack_sends);
+        for_each_in_round(started, round, false, &device_round_writer::start);
+        list.add(0, await_messages{});
+      }
+      for_each_in_round(started, round, overlaps && round == 0, &device_round_writer::deliver);
+      list.add(0, await_messages{});
+    }
   }
 
   command_list list;
@@ -117,9 +134,34 @@ private:
     }
   }
 
+  void for_each_in_round(const layouts& all, std::size_t round, bool overlaps,
+                         void (device_round_writer::*phase)()) {
+    for (std::size_t w = 0; w < all.size(); ++w) {
+      if (round >= all[w].rounds.size()) continue;
+      device_round_writer writer(all[w].rounds[round], w, overlaps, list);
+      (writer.*phase)();
+    }
+  }
+
+  [[nodiscard]] bool has_graphs(std::size_t local_id) const {
+    return local_id < target_.has_graphs.size() && target_.has_graphs[local_id];
+  }
+
+  void pack_sends(const layouts& all, bool overlaps) {
+    for_each_in_round(all, 0, overlaps, &device_round_writer::pack_sends);
+    for_each_writer(all, overlaps, &exchange_writer::pack_sends);
+  }
+
+  void start(const layouts& all, bool overlaps) {
+    for_each_in_round(all, 0, overlaps, &device_round_writer::start);
+    for_each_writer(all, overlaps, &exchange_writer::start);
+    for (const message_layout& own : all)
+      list.crossings.insert(list.crossings.end(), own.crossings.begin(), own.crossings.end());
+  }
+
   void run_exchange(const layouts& all) {
-    for_each_writer(all, false, &exchange_writer::pack_sends);
-    for_each_writer(all, false, &exchange_writer::start);
+    pack_sends(all, false);
+    start(all, false);
     finish_exchange(all, false);
   }
 

@@ -41,6 +41,7 @@ class layout_writer {
 public:
   layout_writer(message_layout& made, worker_id self, std::size_t local_id, const target& on)
       : made_(made),
+        self_(self),
         own_(on.workers[index_of(self)]),
         is_host_addressable_(on.is_host_addressable[local_id]),
         target_(on) {}
@@ -57,12 +58,16 @@ public:
             calls, [&](const planner::collective& c) { return carries(c, carried); });
       });
       if (direct.empty()) continue;
+      if (const route by = route_of(next.peer, direct); by != route::host) {
+        add_between_devices(by, next.peer, direct, sends);
+        continue;
+      }
       const std::size_t begin = packed.size();
       if (sends && same_contents(direct, last)) {
         // What goes to every reader comes off the device once.
         for (std::size_t i = last_begin; i < begin; ++i) packed.push_back({packed[i].end});
       } else {
-        for (const segments& piece : pieces_of(direct))
+        for (const segments& piece : staged_pieces_of(direct))
           packed.push_back(lay_out(piece, sends, piece.size() == 1 && can_lie_in_place(piece[0])));
       }
       made_.is_in_pieces = made_.is_in_pieces || packed.size() > begin + 1;
@@ -70,7 +75,7 @@ public:
       for (std::size_t i = begin; i < packed.size(); ++i) {
         packed[i].end.rank = peer.rank;
         packed[i].end.channel =
-            (sends ? own_ : peer).local_id * most_workers_in_rank + (sends ? peer : own_).local_id;
+            channel_between((sends ? own_ : peer).local_id, (sends ? peer : own_).local_id);
       }
       last = std::move(direct);
       last_begin = begin;
@@ -118,23 +123,77 @@ private:
     return elements * static_cast<int64_t>(target_.elements[index_of(carried.buffer)].bytes);
   }
 
-  [[nodiscard]] std::vector<segments> pieces_of(const segments& whole) const {
+  [[nodiscard]] route route_of(worker_id peer, const segments& carried) const {
+    const bool is_merged = std::ranges::any_of(carried, [](const planner::segment& next) {
+      return next.merge.how != planner::merge_rule::kind::replace;
+    });
+    return is_merged ? route::host : target_.route_between(self_, peer);
+  }
+
+  /// `count_for(bytes)` says how many pieces a segment of a message over `longest` goes in.
+  template <typename Count>
+  [[nodiscard]] std::vector<segments> pieces_of(const segments& whole, int64_t longest,
+                                                Count count_for) const {
     int64_t bytes = 0;
     for (const planner::segment& next : whole) bytes += bytes_of(next, next.elements.count());
-    if (bytes <= target_.longest_whole_message) return {whole};
-    // With dozens under way at once, Open MPI's shared memory is a third slower.
-    constexpr int64_t most_pieces = 4;
+    if (bytes <= longest) return {whole};
     std::vector<segments> pieces;
     for (const planner::segment& next : whole) {
-      const int64_t count =
-          std::min<int64_t>(most_pieces, 1 + bytes_of(next, next.elements.count()) /
-                                                 (target_.longest_whole_message / 2));
-      for_each_portion(next.elements, next.elements.bounds().size() / count + 1,
+      const int64_t count = count_for(bytes_of(next, next.elements.count()));
+      // A multiple of this keeps the pieces of aligned runs aligned.
+      const int64_t unit = longest > 1024 ? staging_alignment : 1;
+      for_each_portion(next.elements, (next.elements.bounds().size() / count / unit + 1) * unit,
                        [&](const regions::region& portion) {
                          pieces.push_back({{next.buffer, portion, next.merge}});
                        });
     }
     return pieces;
+  }
+
+  [[nodiscard]] std::vector<segments> staged_pieces_of(const segments& whole) const {
+    // With dozens under way at once, Open MPI's shared memory is a third slower.
+    constexpr int64_t most_pieces = 4;
+    const int64_t longest = target_.longest_whole_message;
+    return pieces_of(whole, longest, [&](int64_t bytes) {
+      return std::min(most_pieces, 1 + bytes / (longest / 2));
+    });
+  }
+
+  void add_between_devices(route by, worker_id peer, const segments& whole, bool sends) {
+    const int64_t longest = target_.longest_device_message;
+    const std::vector<segments> pieces =
+        pieces_of(whole, longest, [&](int64_t bytes) { return (bytes + longest - 1) / longest; });
+    made_.rounds.resize(std::max(made_.rounds.size(), pieces.size()));
+    const target::worker& other = target_.workers[index_of(peer)];
+    const peer_end end{peer, other.rank, channel_between(own_.local_id, other.local_id),
+                       channel_between(other.local_id, own_.local_id)};
+    const bool is_repeat = sends && same_contents(whole, std::exchange(last_from_device_, whole));
+    for (std::size_t i = 0; i < pieces.size(); ++i) {
+      device_round& round = made_.rounds[i];
+      if (is_repeat) {
+        round.sends.push_back({by, end, round.sends.back().at, round.sends.back().bytes});
+        continue;
+      }
+      std::size_t in_peer = 0;
+      std::size_t& used = sends               ? round.outbox_bytes
+                          : by == route::peer ? in_peer
+                                              : round.received_bytes;
+      const area in = sends               ? area::outbox
+                      : by == route::peer ? area::accepted
+                                          : area::device_received;
+      device_message made{by, end, {in, used}};
+      for (const planner::segment& next : pieces[i]) {
+        made.segments.push_back({next, selection_of(next), {in, used}});
+        used = aligned(used + bytes_of(next, next.elements.count()));
+      }
+      made.bytes = used - made.at.offset;
+      (sends ? round.sends : round.receives).push_back(std::move(made));
+    }
+  }
+
+  [[nodiscard]] std::shared_ptr<const regions::selection> selection_of(
+      const planner::segment& carried) const {
+    return std::make_shared<const regions::selection>(carried.elements, bytes_of(carried, 1));
   }
 
   /// MPI moves long runs straight from one rank's buffer to another's. Short ones it packs more
@@ -167,9 +226,6 @@ private:
   }
 
   packed_message lay_out(const segments& carried, bool sends, bool in_place, bool aligns = true) {
-    const auto selection_of = [&](const planner::segment& of) {
-      return std::make_shared<const regions::selection>(of.elements, bytes_of(of, 1));
-    };
     if (const planner::segment& first = carried.front(); in_place) {
       return {{.at = location::of_element(first.buffer, first.elements.bounds().begin),
                .bytes = static_cast<std::size_t>(bytes_of(first, first.elements.count())),
@@ -227,9 +283,12 @@ private:
   }
 
   message_layout& made_;
+  worker_id self_;
   const target::worker& own_;
   bool is_host_addressable_;
   const target& target_;
+  /// What the last message that leaves the outbox carries.
+  segments last_from_device_;
 };
 
 } // namespace
@@ -239,10 +298,11 @@ message_layout::message_layout(const planner::exchange& planned, worker_id self,
   if (planned.empty()) return;
   std::vector<planner::collective> calls = planned.collectives;
   std::erase_if(calls, [&](const planner::collective& call) {
-    return !on.has_collectives ||
-           (call.is == planner::collective::kind::reduction &&
-            !mpi_can_reduce(call.merge.reduced(on.elements[index_of(call.buffer)]),
-                            call.merge.combined));
+    if (!on.has_collectives) return true;
+    return call.is != planner::collective::kind::reduction
+               ? on.all_are_peers
+               : !mpi_can_reduce(call.merge.reduced(on.elements[index_of(call.buffer)]),
+                                 call.merge.combined);
   });
   layout_writer writer(*this, self, local_id, on);
   for (const planner::collective& call : calls) writer.add_collective(planned, call);

@@ -16,7 +16,7 @@ constexpr std::size_t aligned(std::size_t offset) {
 struct packed_segment {
   planner::segment planned;
   std::shared_ptr<const regions::selection> elements;
-  /// In a staging area of the host.
+  /// In a staging area.
   location packed;
 };
 
@@ -29,13 +29,31 @@ struct packed_message {
   bool is_direct = true;
 };
 
+/// A message, or one round's piece of it, that goes between devices and not through the host.
+struct device_message {
+  route by = route::peer;
+  peer_end peer;
+  /// In the outbox, or where it is received.
+  location at;
+  std::size_t bytes = 0;
+  /// Empty for one that shares the bytes of an earlier message.
+  std::vector<packed_segment> segments{};
+};
+
+struct device_round {
+  std::vector<device_message> sends;
+  std::vector<device_message> receives;
+  std::size_t outbox_bytes = 0;
+  std::size_t received_bytes = 0;
+};
+
 struct message_layout {
   /// `local_id` is that of `self`.
   message_layout(const planner::exchange& planned, worker_id self, std::size_t local_id,
                  const target& on);
 
-  [[nodiscard]] bool empty() const {
-    return sends.empty() && receives.empty() && collectives.empty();
+  [[nodiscard]] bool uses_host() const {
+    return !sends.empty() || !receives.empty() || !collectives.empty();
   }
 
   std::vector<packed_message> sends;
@@ -45,6 +63,8 @@ struct message_layout {
   std::size_t outgoing_bytes = 0;
   std::size_t incoming_bytes = 0;
   bool is_in_pieces = false;
+  std::vector<device_round> rounds;
+  /// By any route.
   std::vector<crossing> crossings;
 };
 

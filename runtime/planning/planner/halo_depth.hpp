@@ -12,7 +12,7 @@ struct halo_settings {
   /// The deepest ghost zone, in layers of groups. A stencil that reaches one layer then needs one
   /// exchange for every `depth + 1` steps.
   int64_t depth = 0;
-  /// What a CPU's cache holds of a launch. 0 where steps are not tiled.
+  /// What a device's cache holds of a launch. 0 where steps are not tiled.
   int64_t tile_bytes = 0;
   /// Whether large parts get ghost zones just so that their steps can be tiled.
   bool widens_for_tiles = false;

@@ -140,6 +140,13 @@ bool has_gaps_to_save(const byte_runs& runs, const memory_limits& limits) {
   return is_worth_saving(gaps, bounds_of(runs).size(), limits);
 }
 
+byte_runs pages_under(std::span<const span> runs, int64_t page) {
+  byte_runs pages;
+  for (const span run : runs)
+    append(pages, {run.begin / page * page, (run.end + page - 1) / page * page}, 1);
+  return pages;
+}
+
 held_layout span_layout(span bytes) {
   if (bytes.empty()) return {};
   const int64_t shift = rounded_down(bytes.begin);
@@ -155,6 +162,14 @@ held_layout paged_layout(byte_runs runs, int64_t stagger) {
         ((run.end - 1 + stagger) / page_bytes() - (run.begin + stagger) / page_bytes() + 1) *
         page_bytes();
   }
+  made.runs = std::move(runs);
+  return made;
+}
+
+held_layout mapped_layout(byte_runs runs, int64_t page) {
+  held_layout made = span_layout(bounds_of(runs));
+  made.bytes = 0;
+  for (const span pages : pages_under(runs, page)) made.bytes += pages.size();
   made.runs = std::move(runs);
   return made;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 
 #include "core/folded_kernels.hpp"
 #include "runtime/planning/planner/memory_limits.hpp"
@@ -54,9 +55,13 @@ struct held_layout {
   }
 };
 
+/// The whole pages that the runs lie in.
+byte_runs pages_under(std::span<const span> runs, int64_t page);
+
 held_layout span_layout(span bytes);
-/// These take two runs or more.
+/// These take two runs or more. The first is for the host's pages.
 held_layout paged_layout(byte_runs runs, int64_t stagger);
+held_layout mapped_layout(byte_runs runs, int64_t page);
 /// Empty if the runs lie in no evenly spaced bands.
 std::optional<held_layout> folded_layout(const byte_runs& runs);
 

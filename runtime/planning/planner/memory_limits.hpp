@@ -24,6 +24,8 @@ struct memory_limits {
   int64_t all_buffers = 0;
   compaction compacts = compaction::none;
   storage_choice storage = storage_choice::automatic;
+  /// If not 0, a device that folds can instead leave out pages of this size.
+  int64_t page_bytes = 0;
 };
 
 } // namespace dcl::planner

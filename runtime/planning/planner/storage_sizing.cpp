@@ -64,7 +64,8 @@ byte_runs storage_sizing::runs_of(const held_elements& needed) const {
 /// get their spans if there is surely room.
 bool storage_sizing::keeps_gaps_out(const sized_buffer& buffer) const {
   constexpr std::size_t most_runs = 1 << 18;
-  if (buffer.needs_gaps || buffer.expected.size() > most_runs) return false;
+  if ((buffer.needs_gaps && limits_.page_bytes == 0) || buffer.expected.size() > most_runs)
+    return false;
   // The first planes of a march leave too little out to be worth it by themselves.
   if (!has_gaps_to_save(buffer.expected, limits_)) return buffer.growths <= most_exact_growths;
   const bool keeps_growing =
@@ -103,7 +104,7 @@ void storage_sizing::expect(const step& coming) {
     for (const buffer_id id : coming.unfoldable) {
       sized_buffer& buffer = buffers_[index_of(id)];
       if (std::exchange(buffer.needs_gaps, true) || buffer.expected.empty()) continue;
-      buffer.expected = {bounds_of(buffer.expected)};
+      if (limits_.page_bytes == 0) buffer.expected = {bounds_of(buffer.expected)};
       buffer.wanted.reset();
     }
   }
@@ -151,16 +152,23 @@ bool storage_sizing::holds(const step& needed) {
   return true;
 }
 
+std::optional<held_layout> storage_sizing::compact_layout(std::size_t buffer) const {
+  const byte_runs& runs = buffers_[buffer].expected;
+  if (limits_.compacts == compaction::pages) return paged_layout(runs, stagger_of(buffer));
+  std::optional<held_layout> folded =
+      buffers_[buffer].needs_gaps ? std::nullopt : folded_layout(runs);
+  if (limits_.page_bytes == 0) return folded;
+  // Pages cost kernels nothing, so a fold must save a good deal more.
+  held_layout mapped = mapped_layout(runs, limits_.page_bytes);
+  return folded && folded->bytes < mapped.bytes / 8 * 7 ? *std::move(folded) : std::move(mapped);
+}
+
 const held_layout& storage_sizing::wanted_for(std::size_t buffer) {
   std::optional<held_layout>& wanted = buffers_[buffer].wanted;
   if (wanted) return *wanted;
   const byte_runs& runs = buffers_[buffer].expected;
   held_layout plain = span_layout(bounds_of(runs));
-  std::optional<held_layout> compact;
-  if (runs.size() > 1) {
-    compact = limits_.compacts == compaction::pages ? paged_layout(runs, stagger_of(buffer))
-                                                    : folded_layout(runs);
-  }
+  std::optional<held_layout> compact = runs.size() > 1 ? compact_layout(buffer) : std::nullopt;
   if (compact && is_worth_saving(plain.bytes - compact->bytes, plain.bytes, limits_))
     return wanted.emplace(std::move(*compact));
   return wanted.emplace(std::move(plain));

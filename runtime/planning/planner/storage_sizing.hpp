@@ -90,6 +90,7 @@ private:
   bool add_runs(sized_buffer& buffer, byte_runs added, const step& coming) const;
   void note_peak();
   [[nodiscard]] std::vector<buffer_id> lacking(const step& needed) const;
+  [[nodiscard]] std::optional<held_layout> compact_layout(std::size_t buffer) const;
   const held_layout& wanted_for(std::size_t buffer);
   void make_roomy(sized_buffer& buffer, held_layout& wider, int64_t& spare) const;
 

@@ -1,6 +1,7 @@
 #include "runtime/planning/planner/tiling.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "runtime/planning/planner/uses.hpp"
 
@@ -14,8 +15,7 @@ constexpr int64_t most_lag = 8;
 
 /// Tiles fall on multiples of this many groups. Rows stay long, for the sake of vectors and
 /// prefetching.
-int64_t grain_of_tiles(const geometry& sizes, int dimension, int64_t tile_bytes) {
-  const int64_t items = std::clamp<int64_t>(tile_bytes / 128, 1, 4096);
+int64_t grain_of_tiles(const geometry& sizes, int dimension, int64_t items) {
   return dimension == 0 ? std::max<int64_t>(items / sizes.local[0], 1) : 1;
 }
 
@@ -23,8 +23,9 @@ bool covers(const group_box& outer, const group_box& inner) {
   return std::ranges::equal(outer.along, inner.along, [](span a, span b) { return a.covers(b); });
 }
 
-/// Halves the longest side, counted in grains, until the tile is small enough.
-triple tile_for(const group_box& all, const triple& grain, double most_groups) {
+/// Halves the longest side, counted in grains, until the tile is small enough. With `fills`, the
+/// side that was halved last then takes up the room that is left.
+triple tile_for(const group_box& all, const triple& grain, double most_groups, bool fills) {
   triple tile{all.along[0].size(), all.along[1].size(), all.along[2].size()};
   while (static_cast<double>(tile[0] * tile[1] * tile[2]) > most_groups) {
     int longest = 0;
@@ -34,7 +35,10 @@ triple tile_for(const group_box& all, const triple& grain, double most_groups) {
       if (grains > most_grains) std::tie(longest, most_grains) = std::pair(d, grains);
     }
     if (most_grains == 1) break;
-    tile[longest] = (most_grains + 1) / 2 * grain[longest];
+    const double others =
+        static_cast<double>(tile[0] * tile[1] * tile[2]) / static_cast<double>(tile[longest]);
+    const int64_t fitting = fills ? static_cast<int64_t>(most_groups / others) / grain[longest] : 0;
+    tile[longest] = std::max((most_grains + 1) / 2, fitting) * grain[longest];
   }
   return tile;
 }
@@ -66,13 +70,19 @@ bool can_share_tiles(const step& a, const step& b) {
   return first.global == second.global && first.local == second.local;
 }
 
+tiler::tiler(std::size_t local_id, int64_t usual_bytes, bool has_warps)
+    : local_id_(local_id),
+      grain_items_(static_cast<int64_t>(std::bit_floor(
+          std::clamp<std::uint64_t>(usual_bytes / 128, 1, has_warps ? 1 << 16 : 1 << 12)))),
+      has_warps_(has_warps) {}
+
 /// The least lag such that, wherever a tile ends, the earlier groups after it and the later groups
 /// before it share no element.
 std::optional<int64_t> tiler::lag_between(const set& earlier, const set& later,
                                           const geometry& sizes, const group_box& all,
                                           int dimension) {
   if (!earlier || !later || !meet(earlier->whole(), later->whole())) return 0;
-  const int64_t grain = grain_of_tiles(sizes, dimension, tile_bytes_);
+  const int64_t grain = grain_of_tiles(sizes, dimension, grain_items_);
   const span whole = all.along[dimension];
   for (const known_lag& known : known_) {
     const bool has_same_ends = (known.within.along[dimension].begin - whole.begin) % grain == 0;
@@ -132,7 +142,7 @@ std::vector<int64_t> tiler::lags_along(std::span<const step* const> steps, const
   return lags;
 }
 
-void tiler::order(std::span<const step* const> steps,
+void tiler::order(std::span<const step* const> steps, int64_t tile_bytes,
                   const std::function<void(std::size_t, const group_box&)>& run) {
   const auto part_of = [&](std::size_t index) { return steps[index]->tasks[local_id_].part; };
   const geometry& sizes = steps.front()->launch.value().sizes;
@@ -145,15 +155,15 @@ void tiler::order(std::span<const step* const> steps,
   }
   if (all.empty()) return;
   // Boxes that wrap round differently may name one group twice, and then nothing is known.
-  bool is_tiled = steps.size() > 1;
+  bool is_tiled = steps.size() > 1 && tile_bytes > 0;
   for (int d = 0; d < 3; ++d) is_tiled = is_tiled && all.along[d].size() <= sizes.groups(d);
 
   triple grain{};
-  for (int d = 0; d < 3 && is_tiled; ++d) grain[d] = grain_of_tiles(sizes, d, tile_bytes_);
+  for (int d = 0; d < 3 && is_tiled; ++d) grain[d] = grain_of_tiles(sizes, d, grain_items_);
   triple tile{};
   std::array<std::vector<int64_t>, 3> lags;
   for (bool is_settled = false; !is_settled;) {
-    tile = tile_for(all, grain, static_cast<double>(tile_bytes_) / bytes_of_group);
+    tile = tile_for(all, grain, static_cast<double>(tile_bytes) / bytes_of_group, has_warps_);
     is_settled = true;
     for (int d = 0; d < 3 && is_settled; ++d) {
       lags[d] = tile[d] < all.along[d].size() ? lags_along(steps, all, d)

@@ -22,12 +22,12 @@ bool can_share_tiles(const step& a, const step& b);
 /// For one worker. It remembers how accesses depend on one another.
 class tiler {
 public:
-  /// `local_id` is the worker's among the rank's.
-  tiler(std::size_t local_id, int64_t tile_bytes) : local_id_(local_id), tile_bytes_(tile_bytes) {}
+  /// `local_id` is the worker's among the rank's. Tiles will have about `usual_bytes`.
+  tiler(std::size_t local_id, int64_t usual_bytes, bool has_warps);
 
   /// Calls `run(index of the step, groups)` in an order that gives the same result as running each
   /// step's part in turn. Nothing is exchanged between the steps.
-  void order(std::span<const step* const> steps,
+  void order(std::span<const step* const> steps, int64_t tile_bytes,
              const std::function<void(std::size_t, const group_box&)>& run);
 
 private:
@@ -50,7 +50,9 @@ private:
                                      const group_box& all, int dimension);
 
   std::size_t local_id_;
-  int64_t tile_bytes_;
+  /// Rows are cut only at multiples of this.
+  int64_t grain_items_;
+  bool has_warps_;
   std::vector<known_lag> known_;
 };
 

@@ -9,8 +9,10 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "core/errors.hpp"
+#include "core/span.hpp"
 #include "runtime/platform/backend/device_info.hpp"
 #include "runtime/platform/backend/kernel_image.hpp"
 
@@ -23,11 +25,47 @@ public:
   handle(const handle&) = delete;
   handle& operator=(const handle&) = delete;
   virtual ~handle() = default;
+
+protected:
+  /// The body of a call that only a device with some capability takes.
+  [[noreturn]] static void lacks(const std::string& what) {
+    throw internal_error("this back end has no " + what);
+  }
 };
 
 /// An allocation on a device. Commands that are queued keep it alive, so it can be dropped at once.
-class memory : public handle {};
+class memory : public handle {
+public:
+  /// For a GPU-aware MPI. Only the memory of a device that `shares_memory` has one.
+  [[nodiscard]] virtual std::byte* address() const { return nullptr; }
+};
 using memory_ptr = std::unique_ptr<memory>;
+
+/// Addresses that stand for a buffer's bytes, with a device's pages behind only those in use.
+class address_range : public handle {
+public:
+  /// Gives memory that starts at the first of `bytes`, with pages behind the `used` runs. Elements
+  /// keep their values with no copy, and new pages are zero. No command may be using the memory of
+  /// the last call, which this replaces.
+  virtual memory_ptr cover(span bytes, std::span<const span> used) = 0;
+};
+
+/// What another device of the node needs to open shared memory or a counter, in any process.
+using shared_name = std::array<std::byte, 96>;
+
+/// A number that one device's streams raise, and that those of the node's other devices wait for.
+/// If its owner fails or ends, the waits end too.
+class counter : public handle {
+public:
+  /// If so, the commands before the one that raised it have ended, and no stream need wait.
+  [[nodiscard]] virtual bool has_reached(std::uint64_t value) const = 0;
+};
+
+template <typename Object>
+struct shared {
+  std::unique_ptr<Object> object;
+  shared_name name{};
+};
 
 /// The completion of a command, and of all that its stream ran before it.
 class event : public handle {
@@ -50,6 +88,28 @@ public:
 };
 using event_ptr = std::shared_ptr<const event>;
 
+/// The work-items of one launch.
+struct grid {
+  int dimensions = 1;
+  std::array<std::int64_t, 3> items{1, 1, 1};
+  /// Empty leaves the size of a work-group to the back end.
+  std::optional<std::array<std::int64_t, 3>> group{};
+
+  static grid of_row(std::int64_t items, std::int64_t group) {
+    return {1, {items, 1, 1}, {{group, 1, 1}}};
+  }
+};
+
+/// A launch with the values of its arguments, which can be queued later or put in a graph.
+struct held_launch {
+  /// The same for all launches of one kernel. It lasts as long as the device.
+  const void* code = nullptr;
+  /// The sizes and the arguments, in the back end's own form.
+  std::vector<std::byte> values;
+  /// Keeps the arguments' memory alive.
+  std::vector<std::shared_ptr<const void>> memory;
+};
+
 /// A kernel that is ready to launch. An argument keeps its value until it is set again.
 class kernel : public handle {
 public:
@@ -69,19 +129,16 @@ public:
   /// `passed` may be null.
   virtual void set_memory(std::size_t argument, const memory* passed) = 0;
   virtual void set_local_bytes(std::size_t argument, std::size_t bytes) = 0;
+  /// For a device that `has_graphs`. It throws what a launch would.
+  virtual void hold(const grid& /*over*/, held_launch& /*into*/) { lacks("graphs"); }
 };
 using kernel_ptr = std::unique_ptr<kernel>;
 
-/// The work-items of one launch.
-struct grid {
-  int dimensions = 1;
-  std::array<std::int64_t, 3> items{1, 1, 1};
-  /// Empty leaves the size of a work-group to the driver.
-  std::optional<std::array<std::int64_t, 3>> group{};
-
-  static grid of_row(std::int64_t items, std::int64_t group) {
-    return {1, {items, 1, 1}, {{group, 1, 1}}};
-  }
+/// Launches that run one after another, and that a stream takes as one command.
+class graph : public handle {
+public:
+  /// The launch has the same code as the one that it replaces. Queued replays are not changed.
+  virtual void replace(std::size_t position, const held_launch& launch) = 0;
 };
 
 /// Thrown for a launch that smaller work-groups might get past the driver.
@@ -119,6 +176,15 @@ public:
   /// Blocks the host until every command is complete.
   virtual void synchronize() = 0;
 
+  /// These two are for a device that `has_graphs`.
+  virtual void launch(const held_launch& /*held*/, event_ptr* /*ended*/) { lacks("graphs"); }
+  virtual void replay(const graph& /*launches*/, event_ptr* /*ended*/) { lacks("graphs"); }
+
+  /// These two are for a device that `shares_memory`. A wait is queued only after the command that
+  /// will end it, so that it never depends on a host.
+  virtual void raise(const counter& /*own*/, std::uint64_t /*value*/) { lacks("counters"); }
+  virtual void wait_until(const counter& /*other*/, std::uint64_t /*value*/) { lacks("counters"); }
+
   static constexpr std::size_t longest_pattern = 128;
 };
 
@@ -127,6 +193,8 @@ struct stream_options {
   bool is_timed = false;
   /// For a device that `can_run_inline`: kernels run in the calling thread.
   bool is_inline = false;
+  /// From 0. Where a driver allows, its groups start before those that wait in less urgent streams.
+  int urgency = 0;
   /// One of the device's `separate_units`, or -1 for all of the device.
   int unit = -1;
 };
@@ -142,7 +210,8 @@ public:
 
   /// The memory starts as a copy of `contents`, or undefined if that is null.
   virtual memory_ptr allocate(std::size_t bytes, const void* contents) = 0;
-  /// For a device that is `host_addressable`. Kernels get this very address.
+  /// Kernels get this very address. Any memory will do for a device that is `host_addressable`,
+  /// and that of `allocate_pinned` for one that `reaches_pinned_memory`.
   virtual memory_ptr wrap_host_memory(std::span<std::byte> lent) = 0;
   /// Host memory that copies at full speed. Any thread may ask for it while kernels run.
   virtual std::shared_ptr<std::byte> allocate_pinned(std::size_t bytes) = 0;
@@ -150,6 +219,21 @@ public:
   /// These two compile a source once. They throw input_error if the driver refuses it.
   virtual void build(const source_description& source) = 0;
   virtual kernel_ptr load(const kernel_image& image) = 0;
+  /// The device whose driver compiles this one's OpenCL C.
+  virtual device& compiler() { return *this; }
+
+  /// For a device whose `page_bytes` is not 0.
+  virtual std::unique_ptr<address_range> reserve_addresses() { lacks("pages"); }
+  virtual std::unique_ptr<graph> make_graph(std::span<const held_launch> /*launches*/) {
+    lacks("graphs");
+  }
+
+  /// These four are for a device that `shares_memory`. Shared memory must outlive all that other
+  /// devices open of it. A counter starts at 0. Opening throws run_error if the driver refuses.
+  virtual shared<memory> share_memory(std::size_t /*bytes*/) { lacks("shared memory"); }
+  virtual memory_ptr open_memory(const shared_name& /*name*/) { lacks("shared memory"); }
+  virtual shared<counter> share_counter() { lacks("counters"); }
+  virtual std::unique_ptr<counter> open_counter(const shared_name& /*name*/) { lacks("counters"); }
 };
 
 /// Sets a kernel's arguments, from the first.

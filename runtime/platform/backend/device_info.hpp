@@ -12,12 +12,19 @@ namespace dcl::backend {
 
 class device;
 
+/// The back end that a user asks for.
+enum class backend_choice : std::uint8_t { automatic, opencl, cuda };
+
 /// How a device works. The runtime chooses its methods by these, and not by the kind of device.
 struct capabilities {
   /// Kernels work in place on host memory, so the host and MPI reach buffers with no copy.
   bool host_addressable = false;
-  /// A span of addresses can be reserved, with memory behind only the pages that are used.
-  bool sparse_mapping = false;
+  /// Kernels can write to pinned host memory, which spares a small result a copy.
+  bool reaches_pinned_memory = false;
+  /// Other devices of the node can open its memory, and wait for its counters.
+  bool shares_memory = false;
+  /// Launches can be held back, and replayed together as a graph.
+  bool has_graphs = false;
   /// Kernels lose little by translating their addresses, which would keep a CPU from using vectors.
   bool cheap_translation = false;
   /// Kernels run on the host's cores and in its memory, so a host that spins slows them.
@@ -51,6 +58,10 @@ struct device_info {
   /// The same for devices that round alike.
   std::string model;
   std::string platform;
+  /// "opencl" or "cuda", as users name it.
+  std::string backend = "opencl";
+  /// Why its vendor's own back end does not drive it, if there is one that was not declined.
+  std::string fallback_reason;
   std::string driver_version;
   /// The same in every process of a node, whatever order or subset of devices each is shown.
   /// Two devices of one platform never have the same.
@@ -72,6 +83,8 @@ struct device_info {
   /// The most work-items in a group, and along each of its dimensions.
   std::int64_t largest_group = 1;
   std::array<std::int64_t, 3> largest_group_along{1, 1, 1};
+  /// The most groups along each dimension of one launch.
+  std::array<std::int64_t, 3> most_groups_along{INT64_MAX, INT64_MAX, INT64_MAX};
   /// A kernel is built for groups of up to this size, unless its image asks for more.
   std::int64_t usual_group_limit = INT64_MAX;
 
@@ -82,6 +95,10 @@ struct device_info {
   std::int64_t sharers = 1;
   std::int64_t largest_allocation = 0;
   std::int64_t local_memory_bytes = 0;
+  /// The unit in which it maps its own memory into an `address_range`, or 0 if it cannot.
+  std::int64_t page_bytes = 0;
+  /// The cache that all its compute units share, where tiles are worth keeping there. Otherwise 0.
+  std::int64_t shared_cache_bytes = 0;
   /// Whether the job wants a stream for each compute unit, to see what each does.
   bool shows_units = false;
 

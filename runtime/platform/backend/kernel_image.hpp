@@ -49,7 +49,7 @@ struct ptx_kernel {
 /// - the buffer's memory, its shift in bytes as a `long`, and its fold as a `ulong4`;
 /// - the packed memory;
 /// - a table with a `long4` for each block: its first packed element, its first element in the
-///   buffer, its length and its stride;
+///   buffer, its length and its stride. It is not read if there is one block;
 /// - a `packing_arguments`;
 /// - the memory of a `breach_record`, or null if there is no tag.
 struct packing_kernel {
@@ -64,6 +64,8 @@ struct packing_kernel {
   scalar word = scalar::u8;
   reduction combined = reduction::add;
   bool is_folded = false;
+  /// Whether a word is a vector of two of `word`. Only packing and unpacking have such words.
+  bool has_pairs = false;
 
   friend auto operator<=>(const packing_kernel&, const packing_kernel&) = default;
 };
@@ -82,6 +84,10 @@ struct packing_arguments {
   std::uint64_t padding = 0;
   /// For the record of two stores that differ. If it is negative, none is made.
   std::int64_t tag = -1;
+  /// Over 1 only if every run of the elements is made of whole words.
+  std::int64_t elements_in_word = 1;
+  /// The table's first row.
+  std::array<std::int64_t, 4> first_block{};
 };
 
 /// Takes a buffer, the `long`s `first` and `count`, and memory for its results, which are `long`s.
@@ -97,6 +103,10 @@ struct reducing_kernel {
   std::size_t digits = 0;
 };
 
-using kernel_image = std::variant<source_kernel, ptx_kernel, packing_kernel, reducing_kernel>;
+/// Takes two arrays of `long`s, and copies from the second to the first with a work-item for each.
+struct copying_kernel {};
+
+using kernel_image =
+    std::variant<source_kernel, ptx_kernel, packing_kernel, reducing_kernel, copying_kernel>;
 
 } // namespace dcl::backend

@@ -41,7 +41,9 @@ bool launch_log::name_unfinished(trace::last_words& text) const {
   std::size_t first = end;
   while (first > oldest && !is_complete(at(first - 1).ended)) --first;
   if (first == end) return false;
-  if (at(first).ended) end = first + 1;
+  for (std::size_t index = first; index < end; ++index) {
+    if (at(index).ended) end = index + 1;
+  }
 
   const std::int64_t from = at(first).launch.number;
   const std::int64_t to = at(end - 1).launch.number;

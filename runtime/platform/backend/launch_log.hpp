@@ -21,6 +21,7 @@ public:
   /// Comes before the kernel is queued. `kernel` outlives the log. Returns a null event: if every
   /// kernel is queued with its own, the one that is running can be told from those that wait.
   event_ptr& add(const std::string& kernel, trace::launch_label launch);
+  [[nodiscard]] event_ptr& last_event() { return ring_[(added_ - 1) % ring_.size()].ended; }
   void note_all_ended() { ended_.store(added_, std::memory_order_relaxed); }
 
   /// Appends ", in launch 7 ('diffuse' at heat.dcl:9)", for each device of the process that has
@@ -40,7 +41,7 @@ private:
   bool name_unfinished(trace::last_words& text) const;
 
   /// Longer than `launch_timer` lets a queue grow.
-  std::array<entry, 512> ring_{};
+  std::array<entry, 4096> ring_{};
   std::atomic<std::size_t> added_ = 0;
   std::atomic<std::size_t> ended_ = 0;
 };

@@ -1,5 +1,7 @@
 #include "runtime/platform/comm/network.hpp"
 
+#include <dlfcn.h>
+
 #include <boost/mpi/collectives/all_gather.hpp>
 #include <boost/mpi/collectives/broadcast.hpp>
 #include <boost/mpi/collectives/gather.hpp>
@@ -136,6 +138,23 @@ network::ticket network::receive(int from, int channel, std::byte* data, std::si
               "receiving a message");
   }
   return ticket{state_->requests.size()};
+}
+
+/// A trial would crash an MPI that is not GPU-aware, and mpi.h does not say what a run has enabled.
+bool network::takes_device_memory() const {
+  // Open MPI 4 answers the query by how it was built, even where a run has turned that off.
+  const auto* is_on = static_cast<const bool*>(dlsym(RTLD_DEFAULT, "opal_cuda_support"));
+  if (is_on != nullptr && !*is_on && dlsym(RTLD_DEFAULT, "opal_accelerator") == nullptr)
+    return false;
+  if (void* query = dlsym(RTLD_DEFAULT, "MPIX_Query_cuda_support"))
+    return reinterpret_cast<int (*)()>(query)() != 0;
+  // Cray's MPI has only this switch.
+  const char* enabled = std::getenv("MPICH_GPU_SUPPORT_ENABLED");
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
+  int length = 0;
+  MPI_Get_library_version(version.data(), &length);
+  return enabled != nullptr && std::string_view(enabled) == "1" &&
+         std::string_view(version.data()).find("CRAY MPICH") != std::string_view::npos;
 }
 
 void network::wait_for(ticket last) {

@@ -56,6 +56,7 @@ public:
   /// The totals are in the result once the transfer has ended, until the next such call.
   std::span<const std::int64_t> start_sum(std::span<const std::int64_t> values);
 
+  [[nodiscard]] bool takes_device_memory() const override;
   void wait_for(ticket last) override;
   bool done() override;
   void wait() override;

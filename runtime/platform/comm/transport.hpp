@@ -51,6 +51,9 @@ public:
   /// Every rank calls this, and gets the least of each value.
   virtual void least(std::span<std::int64_t> values) = 0;
 
+  /// Whether `send` and `receive` take the addresses of a GPU's memory.
+  [[nodiscard]] virtual bool takes_device_memory() const = 0;
+
   /// What this rank has done. The transport adds its transfers and its waits.
   trace::recorder recorded;
 };

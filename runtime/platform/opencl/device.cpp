@@ -110,7 +110,7 @@ cl::Kernel device::kernel_of(const source_description& source, const std::string
   return made;
 }
 
-backend::kernel_ptr device::load(const backend::kernel_image& image) {
+backend::source_kernel device::final_text_of(const backend::kernel_image& image) {
   backend::source_kernel wanted = std::visit([](const auto& of) { return as_source(of); }, image);
   source_description& source = wanted.source;
   if (wanted.largest_group > info_.usual_group_limit)
@@ -121,7 +121,21 @@ backend::kernel_ptr device::load(const backend::kernel_image& image) {
     source.text += wrapper_text(kernel_of(asked, wanted.name), *wanted.wrapped);
     wanted.name = wrapper_name;
   }
-  return std::make_unique<kernel>(kernel_of(source, wanted.name), whole);
+  return wanted;
+}
+
+backend::kernel_ptr device::load(const backend::kernel_image& image) {
+  const backend::source_kernel wanted = final_text_of(image);
+  return std::make_unique<kernel>(kernel_of(wanted.source, wanted.name), whole);
+}
+
+program_binary binary_of(backend::device& compiler, const backend::kernel_image& image) {
+  auto& own = dynamic_cast<device&>(compiler);
+  const backend::source_kernel wanted = own.final_text_of(image);
+  cl_int code = CL_SUCCESS;
+  const auto binaries = own.program_of(wanted.source).getInfo<CL_PROGRAM_BINARIES>(&code);
+  check(code, "reading a built program");
+  return {{binaries.front().begin(), binaries.front().end()}, wanted.name};
 }
 
 std::string property_of(const backend::device& asked, std::uint32_t name) {

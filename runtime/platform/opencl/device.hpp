@@ -22,11 +22,14 @@ public:
   void build(const source_description& source) override { program_of(source); }
   backend::kernel_ptr load(const backend::kernel_image& image) override;
 
+  /// The OpenCL C that is built for an image, with its wrapper if it has one.
+  backend::source_kernel final_text_of(const backend::kernel_image& image);
+  cl::Program program_of(const source_description& source);
+
   const cl::Device whole;
 
 private:
   [[nodiscard]] cl::Buffer make_buffer(std::size_t bytes, cl_mem_flags flags, void* host) const;
-  cl::Program program_of(const source_description& source);
   cl::Kernel kernel_of(const source_description& source, const std::string& name);
 
   backend::device_info info_;

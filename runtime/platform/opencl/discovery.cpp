@@ -65,7 +65,7 @@ void add_capabilities(const cl::Device& device, backend::device_info& info) {
   can = info.is_gpu ? backend::capabilities::of_gpu() : backend::capabilities::of_cpu();
   can.runs_in_calling_thread = runs_in_calling_thread(device);
   if (!info.is_gpu && info.platform == pocl_platform) {
-    can.host_addressable = can.sparse_mapping = true;
+    can.host_addressable = true;
     can.fuses_as_written = can.needs_simple_barriers = true;
     // PoCL names one processor after the driver that runs it.
     info.model = processor_in(info.name);

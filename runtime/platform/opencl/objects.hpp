@@ -33,6 +33,7 @@ class stream final : public backend::stream {
 public:
   stream(const cl::Context& context, const cl::Device& on, bool is_timed);
 
+  using backend::stream::launch;
   void launch(backend::kernel& launched, const backend::grid& over,
               backend::event_ptr* ended) override;
   void fill(backend::memory& to, std::size_t offset, std::size_t bytes,

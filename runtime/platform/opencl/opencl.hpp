@@ -18,6 +18,14 @@ void keep_kernel_caches_on_the_node();
 /// Every GPU once, and then the CPU devices of one platform. This opens the drivers.
 std::vector<backend::device_info> find_devices();
 
+struct program_binary {
+  /// The driver's own form of the whole program.
+  std::string bytes;
+  std::string kernel;
+};
+/// Builds an image for a device of this back end, and throws as `load` does.
+program_binary binary_of(backend::device& compiler, const backend::kernel_image& image);
+
 /// The bytes that clGetDeviceInfo gives, for a device of this back end.
 std::string property_of(const backend::device& asked, std::uint32_t name);
 

@@ -14,9 +14,10 @@ constexpr const char* packing_source = R"(
 typedef struct {
   long packed, before, blocks, elements, element_bytes, words_in_element, words_in_store;
   ulong padding;
-  long tag;
+  long tag, elements_in_word, first_block[4];
 } arguments;
 
+#if MERGES
 /// False if another part has changed the same store in another way.
 bool merge_store(global word* held, global const word* packed, global const word* before,
                  long first, arguments given) {
@@ -33,21 +34,27 @@ bool merge_store(global word* held, global const word* packed, global const word
   }
   return true;
 }
+#endif
 
 kernel void dcl_pack(global char* buffer, long shift, ulong4 by, global char* staging,
                      global const long4* table, arguments given, global dcl_record* breaches) {
   const long first = (long)get_global_id(0) * given.words_in_store;
-  const long element = first / given.words_in_element;
+  const long element = given.words_in_element == 1 ? first * given.elements_in_word
+                                                   : first / given.words_in_element;
   if (element >= given.elements) return;
   int low = 0;
   for (int high = given.blocks; high - low > 1;) {
     const int middle = (low + high) / 2;
     if (table[middle].x <= element) low = middle; else high = middle;
   }
-  const long4 block = table[low];
+  const long4 block = low > 0 ? table[low]
+                              : (long4)(given.first_block[0], given.first_block[1],
+                                        given.first_block[2], given.first_block[3]);
   const long within = element - block.x;
-  const long index = block.y + within / block.z * block.w + within % block.z;
-  const long in_element = (first - element * given.words_in_element) * sizeof(word);
+  const long run = within / block.z;
+  const long index = block.y + run * block.w + (within - run * block.z);
+  const long in_element =
+      given.words_in_element == 1 ? 0 : (first - element * given.words_in_element) * sizeof(word);
   global word* held = (global word*)dcl_at(dcl_fold_of(buffer, by, 0),
                                            buffer - shift + index * given.element_bytes + in_element);
   staging += element * given.element_bytes + in_element;
@@ -84,9 +91,10 @@ backend::source_kernel as_source(const backend::ptx_kernel& image) {
 
 backend::source_kernel as_source(const backend::packing_kernel& image) {
   const std::string head = fmt::format(
-      "{}typedef {} word;\n#define ACTION {}\n",
+      "{}typedef {}{} word;\n#define ACTION {}\n#define MERGES {:d}\n",
       image.word == scalar::f64 ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
-      name_of(image.word), action_of(image));
+      name_of(image.word), image.has_pairs ? "2" : "", action_of(image),
+      image.does == backend::packing_kernel::action::unpack_changed);
   return {{"the packing kernel",
            head + fold_functions("dcl_") + record_functions("dcl_") + packing_source,
            fold_options(image.is_folded ? 1 : 0, true),
@@ -103,6 +111,14 @@ backend::source_kernel as_source(const backend::reducing_kernel& image) {
       image.group_size == 1 ? 8 : 1);
   return {{"the kernels for sum, min and max", reduction_kernels, options, {}},
           image.sums ? "dcl_sum" : "dcl_extremes"};
+}
+
+backend::source_kernel as_source(const backend::copying_kernel& /*image*/) {
+  constexpr const char* text = R"(
+kernel void dcl_fetch(global long* to, global const long* from) {
+  to[get_global_id(0)] = from[get_global_id(0)];
+})";
+  return {{"the kernel that fetches results", text, "", {}}, "dcl_fetch"};
 }
 
 } // namespace dcl::opencl

@@ -9,5 +9,6 @@ inline backend::source_kernel as_source(const backend::source_kernel& image) { r
 [[noreturn]] backend::source_kernel as_source(const backend::ptx_kernel& image);
 backend::source_kernel as_source(const backend::packing_kernel& image);
 backend::source_kernel as_source(const backend::reducing_kernel& image);
+backend::source_kernel as_source(const backend::copying_kernel& image);
 
 } // namespace dcl::opencl

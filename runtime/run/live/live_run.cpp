@@ -128,6 +128,8 @@ setup::run_figures live_run::figures(setup::run_figures::outcome how) {
   setup::run_figures all{how, 0, steps.launches(), steps.launches_planned(), devices.measured()};
   for (const backend::device_info& own : devices.workers().devices)
     all.device_names.push_back(own.name);
+  all.backend = devices.workers().devices.front().backend;
+  all.routes = devices.routes().names;
   all.by_device = devices.kernels_by_device();
   all.forms = devices.forms_used();
   if (background_) background_->add_figures(all);

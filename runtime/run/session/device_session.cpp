@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/archive.hpp"
 #include "runtime/run/policies/dispatch_policy.hpp"
 #include "runtime/run/setup/shared_history.hpp"
 
@@ -18,7 +19,8 @@ executor::device_wishes wishes_of(const setup::declarations& declared) {
   executor::device_wishes wishes{.kinds = settings.devices,
                                  .equal_weights = settings.fixed_plan,
                                  .most_devices = needs_one ? 1 : commands::most_workers_in_rank,
-                                 .disguise = settings.disguise};
+                                 .disguise = settings.disguise,
+                                 .backends = {settings.backend, declared.described.sources}};
   const kernels::form_rules& forms = settings.tuning.forms;
   if (forms.width) wishes.setting = fmt::format(", at width {}", *forms.width);
   if (settings.mode == setup::run_mode::run && !settings.fixed_plan &&
@@ -48,6 +50,26 @@ void warn_of_devices(const executor::device_table& all, const setup::job_setting
   }
 }
 
+/// Every rank calls this. It gives one line for each kind of fallback, whichever rank has met it.
+void tell_of_fallbacks(comm::network& ranks, const executor::executor& devices,
+                       setup::observer& user) {
+  const backend::device_info& first = devices.workers().devices.front();
+  const std::vector<std::string> own{
+      first.fallback_reason.empty()
+          ? ""
+          : "the GPU is driven through OpenCL, since " + first.fallback_reason,
+      devices.routes().note};
+  std::vector<std::string> told(own.size());
+  for (const auto& of_rank : restored_each<std::vector<std::string>>(ranks.gather(saved(own)))) {
+    for (std::size_t kind = 0; kind < told.size(); ++kind) {
+      if (told[kind].empty()) told[kind] = of_rank[kind];
+    }
+  }
+  for (const std::string& line : told) {
+    if (!line.empty()) user.warn(fmt::format("dcl: note: {}\n", line));
+  }
+}
+
 } // namespace
 
 device_session::device_session(comm::network& ranks, const setup::declarations& declared,
@@ -60,6 +82,7 @@ device_session::device_session(comm::network& ranks, const setup::declarations& 
   plan.steps.set_halos(devices.agreed().halos);
   for (const std::string& warning : declared.warnings()) user.warn(warning);
   warn_of_devices(devices.workers(), declared.settings, user);
+  tell_of_fallbacks(ranks, devices, user);
 }
 
 void device_session::start_steps() {

@@ -39,6 +39,10 @@ struct run_figures {
   int64_t launches_planned = 0;
   executor::executor::figures own{};
   std::vector<std::string> device_names{};
+  /// That of the first device.
+  std::string backend{};
+  /// Between the job's workers. They are the same on every rank.
+  std::vector<std::string> routes{};
   std::vector<trace::kernel_totals> by_device{};
   std::vector<executor::executor::form_used> forms{};
   /// These two are the same on every rank. A worker is given by its rank and its device.

@@ -56,6 +56,7 @@ struct job_settings {
   /// Other files of the job, which none of those may replace.
   std::vector<std::string> other_files;
   executor::device_choice devices = executor::device_choice::automatic;
+  backend::backend_choice backend = backend::backend_choice::automatic;
   bool fixed_plan = false;
   bool strict = false;
   balance_choice balance = balance_choice::automatic;

@@ -1,5 +1,6 @@
 #include "tests/runtime/fake/fake_device.hpp"
 
+#include <bit>
 #include <cstring>
 
 #include "core/edited_kernels.hpp"
@@ -14,11 +15,13 @@ constexpr std::byte garbage{0xCD};
 struct allocation {
   std::shared_ptr<std::vector<std::byte>> owned{};
   std::span<std::byte> bytes{};
+  bool is_shared = false;
 
   [[nodiscard]] std::span<std::byte> touch(operation& by, std::int64_t offset, std::size_t size,
                                            bool writes) const {
     if (offset < 0 || offset + size > bytes.size())
       throw violation(std::string("a ") + by.name + " goes outside its memory");
+    by.touches_shared = by.touches_shared || is_shared;
     by.note(bytes.subspan(offset, size), writes);
     return bytes.subspan(offset, size);
   }
@@ -26,8 +29,48 @@ struct allocation {
 
 struct memory final : backend::memory {
   explicit memory(allocation held) : held(std::move(held)) {}
+  [[nodiscard]] std::byte* address() const override { return held.bytes.data(); }
+
   allocation held;
 };
+
+/// By value, the operation that raises a counter to it.
+using raisings = std::map<std::uint64_t, const operation*>;
+
+struct counter final : backend::counter {
+  counter(scheduler& cluster, std::shared_ptr<raisings> raised)
+      : cluster(cluster), raised(std::move(raised)) {}
+
+  [[nodiscard]] const operation& raising_to(std::uint64_t value) const {
+    if (!raised->contains(value)) throw violation("a wait comes before the command that ends it");
+    return *raised->at(value);
+  }
+  [[nodiscard]] bool has_reached(std::uint64_t value) const override {
+    if (!raising_to(value).has_run) return false;
+    cluster.see_run(raising_to(value));
+    return true;
+  }
+
+  scheduler& cluster;
+  std::shared_ptr<raisings> raised;
+};
+
+/// What the devices of all ranks have shared. A name is an index into it.
+std::vector<std::weak_ptr<void>> shared_objects;
+
+backend::shared_name name_for(const std::shared_ptr<void>& object) {
+  shared_objects.emplace_back(object);
+  return std::bit_cast<backend::shared_name>(
+      std::array<std::size_t, 12>{shared_objects.size() - 1});
+}
+
+template <typename Object>
+std::shared_ptr<Object> object_named(const backend::shared_name& name) {
+  const std::shared_ptr<void> found =
+      shared_objects.at(std::bit_cast<std::array<std::size_t, 12>>(name).front()).lock();
+  if (!found) throw violation("a device opens what its owner has dropped");
+  return std::static_pointer_cast<Object>(found);
+}
 
 const allocation& allocation_of(const backend::memory& of) {
   return dynamic_cast<const memory&>(of).held;
@@ -59,9 +102,28 @@ struct argument {
 using arguments = std::vector<argument>;
 using kernel_body = std::function<void(operation&, const arguments&, const backend::grid&)>;
 
+/// What a held launch's code points to.
+struct kernel_code {
+  std::string name;
+  kernel_body body;
+  /// By `held_launch::values`.
+  std::map<std::vector<std::byte>, std::pair<arguments, backend::grid>> held{};
+};
+
+struct graph final : backend::graph {
+  explicit graph(std::span<const backend::held_launch> all) : launches(all.begin(), all.end()) {}
+
+  void replace(std::size_t position, const backend::held_launch& launch) override {
+    if (launches.at(position).code != launch.code) throw violation("a graph gets another kernel");
+    launches[position] = launch;
+  }
+
+  std::vector<backend::held_launch> launches;
+};
+
 struct kernel final : backend::kernel {
-  kernel(const std::string& name, std::size_t count, kernel_body body)
-      : described{name, count, 1024}, given(count), body(std::move(body)) {}
+  kernel(kernel_code& code, std::size_t count)
+      : described{code.name, count, 1024}, given(count), code(code) {}
 
   [[nodiscard]] const properties& about() const override { return described; }
   void set_value(std::size_t index, std::span<const std::byte> value) override {
@@ -73,10 +135,22 @@ struct kernel final : backend::kernel {
   void set_local_bytes(std::size_t /*index*/, std::size_t /*bytes*/) override {
     throw violation("no fake kernel has local memory");
   }
+  void hold(const backend::grid& over, backend::held_launch& into) override {
+    into = {&code, {}, {}};
+    const auto append = [&](std::span<const std::byte> bytes) {
+      std::ranges::copy(bytes, std::back_inserter(into.values));
+    };
+    append(std::as_bytes(std::span(over.items)));
+    for (const argument& next : given) {
+      append(next.value);
+      append(std::as_bytes(std::span(&next.pointed_to.bytes, 1)));
+    }
+    code.held.try_emplace(into.values, given, over);
+  }
 
   properties described;
   arguments given;
-  kernel_body body;
+  kernel_code& code;
 };
 
 /// Follows the contract in `source_description`.
@@ -147,11 +221,14 @@ void run_packing(const backend::packing_kernel& image, operation& by, const argu
                                 {scalar_type(image.word), bytes});
     }
   };
-  std::vector<std::array<std::int64_t, 4>> table(asked.blocks);
-  std::memcpy(table.data(), given[4].pointed_to.bytes.data(), table.size() * sizeof table[0]);
+  std::vector<std::array<std::int64_t, 4>> table(asked.blocks, asked.first_block);
+  if (asked.blocks > 1)
+    std::memcpy(table.data(), given[4].pointed_to.bytes.data(), table.size() * sizeof table[0]);
   for (std::size_t row = 0; row < table.size(); ++row) {
     const auto [first, begin, length, stride] = table[row];
     const std::int64_t end = row + 1 < table.size() ? table[row + 1][0] : asked.elements;
+    if ((begin | length | (end - first > length ? stride : 0)) % asked.elements_in_word != 0)
+      throw violation("a word lies across the end of a run");
     for (std::int64_t i = 0; i < end - first; ++i)
       move(first + i, begin + i / length * stride + i % length);
   }
@@ -164,8 +241,26 @@ public:
   void launch(backend::kernel& launched, const backend::grid& over,
               backend::event_ptr* ended) override {
     const auto& own = dynamic_cast<const kernel&>(launched);
-    enqueue(own.described.name == "dcl_pack" ? "packing kernel" : "kernel", ended,
-            [body = own.body, given = own.given, over](operation& by) { body(by, given, over); });
+    enqueue_kernel(own.code, own.given, over, ended);
+  }
+  void launch(const backend::held_launch& held, backend::event_ptr* ended) override {
+    const auto& code = *static_cast<const kernel_code*>(held.code);
+    const auto& [given, over] = code.held.at(held.values);
+    enqueue_kernel(code, given, over, ended);
+  }
+  void replay(const backend::graph& launches, backend::event_ptr* ended) override {
+    for (const backend::held_launch& next : dynamic_cast<const graph&>(launches).launches)
+      launch(next, ended);
+  }
+  void raise(const backend::counter& own, std::uint64_t value) override {
+    raisings& raised = *dynamic_cast<const counter&>(own).raised;
+    const operation* earlier = raised.empty() ? nullptr : raised.rbegin()->second;
+    raised[value] = &cluster_.enqueue(id_, "raise", [earlier](operation& /*by*/) {
+      if (earlier != nullptr && !earlier->has_run) throw violation("a counter goes down");
+    });
+  }
+  void wait_until(const backend::counter& other, std::uint64_t value) override {
+    cluster_.enqueue(id_, "wait", nullptr, &dynamic_cast<const counter&>(other).raising_to(value));
   }
   void fill(backend::memory& to, std::size_t offset, std::size_t bytes,
             std::span<const std::byte> pattern) override {
@@ -206,6 +301,11 @@ private:
     const operation& queued = cluster_.enqueue(id_, name, std::move(work));
     if (ended != nullptr) *ended = std::make_shared<event>(cluster_, queued);
   }
+  void enqueue_kernel(const kernel_code& code, const arguments& given, const backend::grid& over,
+                      backend::event_ptr* ended) {
+    enqueue(code.name == "dcl_pack" ? "packing kernel" : "kernel", ended,
+            [body = code.body, given, over](operation& by) { body(by, given, over); });
+  }
   void move(const char* name, const allocation& to, std::size_t to_offset, const allocation& from,
             std::size_t from_offset, std::size_t bytes, backend::event_ptr* ended) {
     enqueue(name, ended, [=](operation& by) {
@@ -220,8 +320,8 @@ private:
 
 class device final : public backend::device {
 public:
-  device(scheduler& cluster, const kernel_library& kernels, int rank)
-      : cluster_(cluster), kernels_(kernels), rank_(rank) {}
+  device(scheduler& cluster, const kernel_library& kernels, int rank, sharing_fault fault)
+      : cluster_(cluster), kernels_(kernels), rank_(rank), fault_(fault) {}
 
   std::unique_ptr<backend::stream> make_stream(backend::stream_options /*options*/) override {
     return std::make_unique<stream>(cluster_, rank_);
@@ -241,34 +341,61 @@ public:
   void build(const source_description& /*source*/) override {}
   backend::kernel_ptr load(const backend::kernel_image& image) override {
     if (const auto* packing = std::get_if<backend::packing_kernel>(&image)) {
-      return std::make_unique<kernel>(
-          "dcl_pack", 7, [asked = *packing](operation& by, const arguments& given, const auto&) {
-            run_packing(asked, by, given);
-          });
+      codes_.push_back(
+          {"dcl_pack", [asked = *packing](operation& by, const arguments& given, const auto&) {
+             run_packing(asked, by, given);
+           }});
+      return std::make_unique<kernel>(codes_.back(), 7);
     }
     const auto& asked = std::get<backend::source_kernel>(image);
     const bool is_edited = asked.source.options.find(uncut_macro) == std::string::npos;
-    return std::make_unique<kernel>(asked.name,
-                                    is_edited ? 2 * pointers_of_kernel + 1 : pointers_of_kernel,
-                                    std::bind_front(run_items, std::cref(kernels_.at(asked.name))));
+    codes_.push_back({asked.name, std::bind_front(run_items, std::cref(kernels_.at(asked.name)))});
+    return std::make_unique<kernel>(codes_.back(),
+                                    is_edited ? 2 * pointers_of_kernel + 1 : pointers_of_kernel);
+  }
+  std::unique_ptr<backend::graph> make_graph(
+      std::span<const backend::held_launch> launches) override {
+    return std::make_unique<graph>(launches);
+  }
+
+  backend::shared<backend::memory> share_memory(std::size_t bytes) override {
+    if (fault_ == sharing_fault::refuses_to_share) throw run_error("sharing is refused");
+    const auto owned = std::make_shared<std::vector<std::byte>>(bytes, garbage);
+    return {std::make_unique<memory>(allocation{owned, *owned, true}), name_for(owned)};
+  }
+  backend::memory_ptr open_memory(const backend::shared_name& name) override {
+    if (fault_ == sharing_fault::refuses_to_open) throw run_error("opening is refused");
+    const auto owned = object_named<std::vector<std::byte>>(name);
+    if (fault_ == sharing_fault::reads_garbage) return allocate(owned->size(), nullptr);
+    return std::make_unique<memory>(allocation{owned, *owned, true});
+  }
+  backend::shared<backend::counter> share_counter() override {
+    const auto raised = std::make_shared<raisings>();
+    return {std::make_unique<counter>(cluster_, raised), name_for(raised)};
+  }
+  std::unique_ptr<backend::counter> open_counter(const backend::shared_name& name) override {
+    return std::make_unique<counter>(cluster_, object_named<raisings>(name));
   }
 
 private:
   scheduler& cluster_;
   const kernel_library& kernels_;
   int rank_;
+  sharing_fault fault_;
+  std::deque<kernel_code> codes_;
 };
 
 } // namespace
 
 backend::device_info describe_device(scheduler& cluster, const kernel_library& kernels, int rank,
-                                     backend::capabilities can) {
+                                     backend::capabilities can, sharing_fault fault) {
   backend::device_info info;
-  info.open = [&cluster, &kernels, rank](const backend::device_info&) {
-    return std::make_shared<device>(cluster, kernels, rank);
+  info.open = [&cluster, &kernels, rank, fault](const backend::device_info&) {
+    return std::make_shared<device>(cluster, kernels, rank, fault);
   };
   info.name = info.model = "fake";
   info.can = can;
+  info.shared_cache_bytes = can.has_graphs ? 72 : 0;
   info.memory_bytes = info.largest_allocation = 1 << 30;
   return info;
 }

@@ -24,8 +24,12 @@ constexpr int pointers_of_kernel = 3;
 using kernel_library =
     std::map<std::string, std::function<void(words&, std::int64_t x, std::int64_t y)>>;
 
+/// How a device that `shares_memory` fails to.
+enum class sharing_fault : std::uint8_t { none, refuses_to_share, refuses_to_open, reads_garbage };
+
 /// The first two outlive the device.
 backend::device_info describe_device(scheduler& cluster, const kernel_library& kernels, int rank,
-                                     backend::capabilities can);
+                                     backend::capabilities can,
+                                     sharing_fault fault = sharing_fault::none);
 
 } // namespace dcl::fake

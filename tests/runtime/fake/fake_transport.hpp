@@ -32,6 +32,7 @@ struct fabric {
 
   scheduler& cluster;
   int ranks;
+  bool is_gpu_aware = false;
   /// By sender, receiver and channel: the sends and the receives that have no partner yet.
   std::map<std::array<int, 3>, std::array<std::deque<message_end>, 2>> unmatched;
   /// By the number of the call, and then by rank.
@@ -56,6 +57,7 @@ public:
                         std::byte* to, std::span<const regions::stretch> received) override;
   void start_reduction(const std::byte* contributions, std::span<const regions::stretch> shares,
                        std::byte* total, scalar component, reduction combined) override;
+  [[nodiscard]] bool takes_device_memory() const override { return fabric_.is_gpu_aware; }
   void wait_for(ticket last) override;
   bool done() override;
   void wait() override;

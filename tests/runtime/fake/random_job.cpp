@@ -66,21 +66,35 @@ struct job_on_cluster {
       library[added.described.name] = added.item;
     }
     model.all.assign(buffers, values(n * n));
-    add_statements(is_large ? 4 : roll.between(4, 14));
+    add_statements(is_large ? 4 : roll.between(4, capabilities.front().has_graphs ? 24 : 14));
   }
 
   void choose_cluster(bool is_large) {
     ranks = is_large ? 2 : static_cast<int>(roll.among({1, 2, 2, 3, 3, 4, 4, 6}));
     const bool has_pairs = !is_large && roll.one_in(4);
-    const int64_t memories = roll.between(0, 4);
+    // The last three are GPUs that are driven natively, among other devices or alone.
+    const int64_t memories = roll.between(0, 7);
+    const int64_t ranks_on_node = roll.among({1, 2, 6, 6});
     for (int rank = 0; rank < ranks; ++rank) {
       for (int id = 0; id < (has_pairs && roll.one_in(2) ? 2 : 1); ++id) {
-        table.entries.push_back({rank, id, "fake"});
+        const bool is_native = memories > 5 || (memories == 5 && !roll.one_in(3));
         const bool is_addressable = memories == 0 ? roll.one_in(2) : memories < 3;
+        table.entries.push_back({.rank = rank,
+                                 .local_id = id,
+                                 .model = "fake",
+                                 .shares_memory = is_native,
+                                 .node = static_cast<int>(rank / ranks_on_node)});
         capabilities.push_back({.host_addressable = is_addressable,
-                                .uses_host_cores = is_addressable || memories == 3});
+                                .shares_memory = is_native,
+                                .has_graphs = is_native,
+                                .uses_host_cores = is_addressable || memories == 3,
+                                .has_warps = is_native});
+        faults.push_back(roll.one_in(12) ? static_cast<sharing_fault>(roll.between(1, 3))
+                                         : sharing_fault::none);
       }
     }
+    is_gpu_aware = roll.one_in(2);
+    settings.longest_device_message = roll.one_in(2) ? 48 : settings.longest_device_message;
     table.workers =
         std::make_shared<const planner::team>(std::vector<int64_t>(table.entries.size(), 1));
     settings.least_work_to_overlap = roll.one_in(4) ? HUGE_VAL : 0;
@@ -88,6 +102,7 @@ struct job_on_cluster {
     settings.longest_staged_message = roll.one_in(2) ? 48 : planner::piece_bytes;
     settings.ghost_depth = roll.among({0, 0, 1, 3});
     settings.tile_bytes = roll.among({0, 0, 32});
+    if (memories > 5 && roll.one_in(4)) settings.tile_bytes.reset();
   }
 
   std::shared_ptr<const planner::team> random_shares() {
@@ -144,8 +159,10 @@ struct job_on_cluster {
   geometry sizes;
   int ranks = 0;
   executor::device_table table;
-  /// By worker.
+  /// These two are by worker.
   std::vector<backend::capabilities> capabilities;
+  std::vector<sharing_fault> faults;
+  bool is_gpu_aware = false;
   executor::executor_settings settings;
   std::vector<random_kernel> kernels;
   kernel_library library;
@@ -190,6 +207,12 @@ public:
     }
     executor_.finish();
     if (executor_.measured().tiled_launches > 0) used_.insert("tiles");
+    if (executor_.measured().launches_in_graphs > 0) used_.insert("graphs");
+    const executor::agreed_routes& routes = executor_.routes();
+    used_.insert(fmt::format("routes: {}", fmt::join(routes.names, ", ")));
+    if (routes.note.starts_with("some GPUs")) used_.insert("refused peers");
+    // A rank's outbox must outlive its readers' commands.
+    transport_.least({});
     return checked_;
   }
 
@@ -199,7 +222,8 @@ private:
     for (int w = 0; w < std::ssize(own.entries); ++w) {
       if (own.entries[w].rank != rank) continue;
       own.local.push_back(worker_id{w});
-      own.devices.push_back(describe_device(cluster, job.library, rank, job.capabilities[w]));
+      own.devices.push_back(
+          describe_device(cluster, job.library, rank, job.capabilities[w], job.faults[w]));
     }
     return own;
   }
@@ -281,6 +305,7 @@ void run_random_job(unsigned seed, features_used& used) {
   int64_t checked = 0;
   scheduler cluster(job.ranks, seed);
   fabric between(cluster, job.ranks);
+  between.is_gpu_aware = job.is_gpu_aware;
   cluster.run([&](int rank) {
     const int64_t own = std::make_unique<job_on_rank>(job, between, rank, features)->run();
     checked += own;

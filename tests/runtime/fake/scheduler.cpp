@@ -65,8 +65,10 @@ const operation& scheduler::enqueue(int stream, const char* name,
 
 void scheduler::await(const operation& queued) {
   block_until([&] { return queued.has_run; });
-  merge_into(ranks_[queued.rank].known, queued.after);
+  see_run(queued);
 }
+
+void scheduler::see_run(const operation& ran) { merge_into(ranks_[running_].known, ran.after); }
 
 operation& scheduler::begin_transfer(int rank, const char* name) {
   return operations_.emplace_back(operation{name, rank, -1, ranks_[rank].known, ++now_});
@@ -86,14 +88,22 @@ void scheduler::maybe_yield() {
   if (roll_.one_in(3)) block_until(nullptr);
 }
 
-void scheduler::complete(operation& ran) {
-  for (operation* other : ranks_[ran.rank].done) {
+void scheduler::require_order(const std::vector<operation*>& done, operation& ran) {
+  for (operation* other : done) {
     if (comes_before(*other, ran)) continue;
     if (share_a_word(other->writes, ran.writes) || share_a_word(other->writes, ran.reads) ||
         share_a_word(ran.writes, other->reads)) {
       throw violation(fmt::format("on rank {}, a {} touches bytes that a {} has in flight",
                                   ran.rank, ran.name, other->name));
     }
+  }
+}
+
+void scheduler::complete(operation& ran) {
+  require_order(ranks_[ran.rank].done, ran);
+  if (ran.touches_shared) {
+    require_order(done_on_shared_, ran);
+    done_on_shared_.push_back(&ran);
   }
   ran.has_run = true;
   ranks_[ran.rank].done.push_back(&ran);

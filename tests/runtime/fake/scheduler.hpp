@@ -37,6 +37,8 @@ struct operation {
   /// The addresses of the words that it has touched.
   std::vector<const std::byte*> reads{};
   std::vector<const std::byte*> writes{};
+  /// Whether any of those is in memory that other ranks may have opened.
+  bool touches_shared = false;
 
   void note(std::span<const std::byte> bytes, bool is_write);
 };
@@ -54,6 +56,8 @@ public:
                            const operation* awaited = nullptr);
   /// Blocks the calling rank until the stream's operation has run.
   void await(const operation& queued);
+  /// The calling rank has seen that an operation of any rank's stream has run.
+  void see_run(const operation& ran);
   [[nodiscard]] const operation* last_of(int stream) const { return streams_[stream].last; }
 
   /// Whether any stream has waited for another.
@@ -93,6 +97,7 @@ private:
   bool take_turn();
   void run_stream(stream_state& ready);
   void complete(operation& ran);
+  static void require_order(const std::vector<operation*>& done, operation& ran);
 
   dice roll_;
   /// How eager ranks, streams and transfers are, which differs greatly from seed to seed.
@@ -101,6 +106,7 @@ private:
   std::deque<operation> operations_;
   std::vector<stream_state> streams_;
   std::vector<delivery> deliveries_;
+  std::vector<operation*> done_on_shared_;
   std::exception_ptr fault_;
   boost::context::fiber main_;
   int running_ = 0;

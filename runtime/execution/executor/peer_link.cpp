@@ -1,0 +1,97 @@
+#include "runtime/execution/executor/peer_link.hpp"
+
+namespace dcl::executor {
+namespace {
+
+template <typename Note>
+void send_note(comm::transport& ranks, const commands::peer_end& to, const Note& sent) {
+  ranks.send(to.rank, to.channel_to, std::as_bytes(std::span(&sent, 1)).data(), sizeof sent,
+             nullptr);
+}
+
+template <typename Note>
+void receive_notes(comm::transport& ranks, const std::vector<commands::peer_end>& from,
+                   std::vector<Note>& into) {
+  into.resize(from.size());
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    ranks.receive(from[i].rank, from[i].channel_from,
+                  std::as_writable_bytes(std::span(&into[i], 1)).data(), sizeof(Note), nullptr);
+  }
+}
+
+} // namespace
+
+void peer_link::share() {
+  backend::device& driver = device_.driver();
+  constexpr std::size_t first_bytes = 1 << 12;
+  for (own_outbox& each : outboxes_) each = {driver.share_memory(first_bytes), first_bytes, {}};
+  taken_.held = driver.share_counter();
+  packed_.held = driver.share_counter();
+}
+
+peer_link::promise peer_link::raise(own_counter& raised, commands::stream_id on) {
+  device_.stream(on).raise(*raised.held.object, ++raised.value);
+  return {raised.held.name, raised.value};
+}
+
+void peer_link::wait_for(const promise& made, commands::stream_id on) {
+  std::unique_ptr<backend::counter>& opened = opened_counters_[made.counter];
+  if (!opened) opened = device_.driver().open_counter(made.counter);
+  if (!opened->has_reached(made.value)) device_.stream(on).wait_until(*opened, made.value);
+}
+
+void peer_link::claim_outbox(std::size_t bytes) {
+  const bool is_shared = packed_.held.object != nullptr;
+  if (is_shared) current_ = 1 - current_;
+  own_outbox& claimed = outboxes_[current_];
+  for (const promise& receipt : claimed.receipts) wait_for(receipt, commands::stream_id::compute);
+  claimed.receipts.clear();
+  if (bytes <= claimed.bytes) return;
+  // Doubling keeps all that is outgrown smaller than what is in use.
+  claimed.bytes = std::max(bytes, 2 * claimed.bytes);
+  if (is_shared) {
+    outgrown_.push_back(std::move(claimed.memory.object));
+    claimed.memory = device_.driver().share_memory(claimed.bytes);
+  } else {
+    claimed.memory.object = device_.allocate(claimed.bytes);
+  }
+}
+
+void peer_link::offer(const commands::offer& offered) {
+  const promise packed = raise(packed_, commands::stream_id::compute);
+  offers_sent_.clear();
+  for (const commands::offer::message& next : offered.messages) {
+    offers_sent_.push_back({packed, outboxes_[current_].memory.name, next.offset});
+    readers_.push_back(next.to);
+  }
+  for (std::size_t i = 0; i < readers_.size(); ++i)
+    send_note(transport_, readers_[i], offers_sent_[i]);
+}
+
+void peer_link::expect_offers(const commands::expect_offers& expected) {
+  senders_ = expected.from;
+  receive_notes(transport_, senders_, offers_received_);
+}
+
+void peer_link::accept(commands::stream_id on, std::size_t number) {
+  const offer_note& note = offers_received_[number];
+  backend::memory_ptr& opened = opened_memory_[note.outbox];
+  if (!opened) opened = device_.driver().open_memory(note.outbox);
+  accepted_ = opened.get();
+  accepted_offset_ = note.offset;
+  wait_for(note.packed, on);
+}
+
+void peer_link::exchange_receipts(commands::stream_id on) {
+  if (!senders_.empty()) receipt_sent_ = raise(taken_, on);
+  for (const commands::peer_end& sender : senders_) send_note(transport_, sender, receipt_sent_);
+  if (!readers_.empty()) receive_notes(transport_, readers_, outboxes_[current_].receipts);
+  forget_round();
+}
+
+void peer_link::forget_round() {
+  senders_.clear();
+  readers_.clear();
+}
+
+} // namespace dcl::executor

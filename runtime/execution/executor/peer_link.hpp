@@ -1,0 +1,83 @@
+// One worker's end of the peer route: its outbox, and what it has opened of other workers' memory.
+// commands/command.hpp describes offers and receipts.
+#pragma once
+
+#include <map>
+
+#include "runtime/execution/device/device_context.hpp"
+#include "runtime/platform/comm/transport.hpp"
+
+namespace dcl::executor {
+
+/// Each worker raises two counters: one as its outbox is filled, and one as it has taken messages
+/// from others. A host hears of a value only after the command that raises it has been queued. So
+/// no device waits for what a host has yet to do, and a host waits only in the transport, where it
+/// hears of failures and of checkpoints.
+class peer_link {
+public:
+  /// Both outlive it.
+  peer_link(device::device_context& on, comm::transport& ranks) : device_(on), transport_(ranks) {}
+
+  /// Without this, the outbox serves only a GPU-aware MPI. Throws run_error if the driver refuses.
+  void share();
+
+  // These carry out the commands with their names.
+  void claim_outbox(std::size_t bytes);
+  void offer(const commands::offer& offered);
+  void expect_offers(const commands::expect_offers& expected);
+  void accept(commands::stream_id on, std::size_t number);
+  void exchange_receipts(commands::stream_id on);
+  /// Ends a round with no receipts. Its readers are known to have taken their messages.
+  void forget_round();
+
+  [[nodiscard]] backend::memory& outbox() const { return *outboxes_[current_].memory.object; }
+  [[nodiscard]] device::memory_place accepted() const { return {*accepted_, accepted_offset_}; }
+
+private:
+  /// A value that a counter will reach.
+  struct promise {
+    backend::shared_name counter{};
+    std::uint64_t value = 0;
+  };
+  struct offer_note {
+    promise packed;
+    backend::shared_name outbox{};
+    std::size_t offset = 0;
+  };
+  struct own_outbox {
+    backend::shared<backend::memory> memory;
+    std::size_t bytes = 0;
+    /// From the readers of its last messages.
+    std::vector<promise> receipts;
+  };
+  struct own_counter {
+    backend::shared<backend::counter> held;
+    std::uint64_t value = 0;
+  };
+
+  promise raise(own_counter& raised, commands::stream_id on);
+  void wait_for(const promise& made, commands::stream_id on);
+
+  device::device_context& device_;
+  comm::transport& transport_;
+  own_counter packed_;
+  own_counter taken_;
+  /// They take turns, so that a sender can be one exchange ahead of its readers.
+  std::array<own_outbox, 2> outboxes_;
+  std::size_t current_ = 0;
+  /// Outgrown outboxes, which readers still have open.
+  std::vector<backend::memory_ptr> outgrown_;
+  std::map<backend::shared_name, backend::memory_ptr> opened_memory_;
+  std::map<backend::shared_name, std::unique_ptr<backend::counter>> opened_counters_;
+
+  /// Of the round under way. The transport reads and writes the notes where they lie.
+  std::vector<commands::peer_end> readers_;
+  std::vector<commands::peer_end> senders_;
+  std::vector<offer_note> offers_sent_;
+  std::vector<offer_note> offers_received_;
+  promise receipt_sent_;
+  backend::memory* accepted_ = nullptr;
+  std::size_t accepted_offset_ = 0;
+};
+
+} // namespace dcl::executor

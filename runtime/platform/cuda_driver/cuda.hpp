@@ -1,0 +1,16 @@
+// The CUDA back end, as the rest of the runtime sees it.
+#pragma once
+
+#include "dcl/plan/description.hpp"
+#include "runtime/platform/backend/device_info.hpp"
+
+namespace dcl::cuda_driver {
+
+/// Turns OpenCL's description of an NVIDIA GPU into this back end's. OpenCL's driver is still the
+/// compiler of OpenCL C. Throws run_error, with the reason, if CUDA cannot drive that GPU.
+backend::device_info through_cuda(const backend::device_info& under_opencl);
+
+/// Throws run_error, with the reason, for a source that needs the OpenCL back end.
+void require_portable(const source_description& source);
+
+} // namespace dcl::cuda_driver
