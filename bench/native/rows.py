@@ -1,6 +1,6 @@
 """The rows of the table. Each is prepared alongside the others, and then timed alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
@@ -67,17 +67,24 @@ class Stepping:
         keep = ["--set", "keep=1"] if self.work.job.endswith("_bench") else []
         sides.run_job(self.work.job, launch, [*options, *keep], output)
 
-    def time_job(self, sides: Sides, folder: Path, launch: Launch) -> tuple[Timing, Figures]:
+    def timings(
+        self, sides: Sides, folder: Path, launch: Launch
+    ) -> Iterator[tuple[Timing, Figures]]:
+        """A repeat each time that it is asked. Two long runs share a short one, to save starts."""
+
         def run(steps: int) -> Figures:
             return sides.run_job(self.work.job, launch, self.options(folder, self.n, steps))
 
-        long = run(self.many)
-        if self.few == 0:
-            return Timing(long["seconds"], long["per_rank"][0]["busy_seconds"] / self.many), long
-        step = (long["seconds"] - run(self.few)["seconds"]) / (self.many - self.few)
-        if step <= 0:
-            raise RunFailed("a long run was as quick as a short one")
-        return Timing(long["seconds"], step), long
+        while self.few == 0:
+            only = run(self.many)
+            yield Timing(only["seconds"], only["per_rank"][0]["busy_seconds"] / self.many), only
+        while True:
+            short = run(self.few)
+            for long in map(run, [self.many] * 2):
+                step = (long["seconds"] - short["seconds"]) / (self.many - self.few)
+                if step <= 0:
+                    raise RunFailed("a long run was as quick as a short one")
+                yield Timing(long["seconds"], step), long
 
 
 class AgainstCuda(Stepping):
@@ -104,9 +111,10 @@ class AgainstCuda(Stepping):
 
     def measure(self, sides: Sides, folder: Path, repeats: int) -> Measured:
         # The baseline repeats within one start, between the job's first repeat and the others.
-        runs = [self.time_job(sides, folder, self.launch)]
+        job = self.timings(sides, folder, self.launch)
+        runs = [next(job)]
         others = self.run_baseline(sides, folder, self.n, self.many, repeats)
-        runs += [self.time_job(sides, folder, self.launch) for _ in range(repeats - 1)]
+        runs += [next(job) for _ in range(repeats - 1)]
         return Measured([timing for timing, _ in runs], others, report=runs[-1][1])
 
 
@@ -118,9 +126,10 @@ class AgainstOneWorker(Stepping):
 
     def measure(self, sides: Sides, folder: Path, repeats: int) -> Measured:
         runs: dict[Launch, list[tuple[Timing, Figures]]] = {Launch(): [], self.launch: []}
+        jobs = {launch: self.timings(sides, folder, launch) for launch in runs}
         for repeat in range(repeats):
             for launch in list(runs)[:: (-1) ** repeat]:
-                runs[launch].append(self.time_job(sides, folder, launch))
+                runs[launch].append(next(jobs[launch]))
         one, several = ([timing for timing, _ in timed] for timed in runs.values())
         return Measured(several, {"one worker": one}, report=runs[self.launch][-1][1])
 
