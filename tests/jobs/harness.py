@@ -16,7 +16,7 @@ import h5py
 import numpy as np
 import pytest
 
-from mpi_settings import BUILD, MPIRUN_ENVIRONMENT, ONE_HOST, RANK_VARIABLE
+from mpi_settings import BUILD, CACHE, MPIRUN_ENVIRONMENT, ONE_HOST, RANK_VARIABLE
 
 ROOT = Path(__file__).resolve().parents[2]
 DCL = BUILD / "bin" / "dcl"
@@ -29,7 +29,7 @@ ENVIRONMENT = ONE_HOST | {
     # Or else mpirun loads every OpenCL driver, only to list its devices.
     "HWLOC_PLUGINS_BLACKLIST": "hwloc_opencl,hwloc_gl",
     # Keeps built programs and the driver's compiled kernels from one test to the next.
-    "XDG_CACHE_HOME": str(BUILD / "tests" / "cache"),
+    "XDG_CACHE_HOME": str(CACHE),
     # No test is steered by the runs before it, or by those beside it.
     "DCL_HISTORY": "none",
     "DCL_LOAD": "ignored",

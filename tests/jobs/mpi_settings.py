@@ -4,9 +4,25 @@ Each ignores the variables of the others.
 """
 
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
-BUILD = Path(os.environ.get("DCL_BUILD_DIR", Path(__file__).parents[2] / "build")).resolve()
+
+def _dcl_under_test() -> Path:
+    """A build folder. With none, it is the prefix of the dcl on the PATH, which has its layout."""
+    built = Path(__file__).parents[2] / "build"
+    installed = shutil.which("dcl")
+    usual = Path(installed).resolve().parents[1] if installed and not built.exists() else built
+    return Path(os.environ.get("DCL_BUILD_DIR", usual)).resolve()
+
+
+BUILD = _dcl_under_test()
+CACHE = (
+    BUILD / "tests" / "cache"
+    if (BUILD / "CMakeCache.txt").exists()
+    else Path(tempfile.gettempdir(), f"dcl-test-cache-{os.getuid()}")
+)
 _TOOLS = dict(
     line.split(" ", 1) for line in (BUILD / "share/dcl/tools.txt").read_text().splitlines()
 )

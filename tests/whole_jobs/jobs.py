@@ -91,15 +91,20 @@ def features_of(report: Any) -> set[str]:
     return {name for name, is_shown in shown.items() if is_shown}
 
 
+def run_plainly(number: int, job: Job, devices: str) -> dict[str, np.ndarray]:
+    """What the job should store. Its input is left in the current folder, as in.h5."""
+    nx, ny = job.values["nx"], job.values["ny"]
+    given = draw_inputs(number, nx, ny)
+    with contextlib.closing(PlainRun(devices, given, job.values | {"n": nx * ny, "k": 1})) as plain:
+        job.spec.body.do(plain)
+    write_datasets("in.h5", **{n: v for n, v in given.items() if f"load {n}" in job.spec.text})
+    return plain.stored
+
+
 def check_job(number: int, devices: str = "cpu", is_false: bool = False) -> set[str]:
     """Runs it in the current folder. Returns the features that it used."""
     job = draw_job(number, devices, is_false)
-    nx, ny = job.values["nx"], job.values["ny"]
-    given = draw_inputs(number, nx, ny)
-    plain = PlainRun(devices, given, job.values | {"n": nx * ny, "k": 1})
-    job.spec.body.do(plain)
-
-    write_datasets("in.h5", **{n: v for n, v in given.items() if f"load {n}" in job.spec.text})
+    expected = run_plainly(number, job, devices)
     program = build_text(job.spec.text, SOURCE)
     options = [*set_options(job.values), "--input", "in.h5", *([] if is_false else ["--strict"])]
     shutil.rmtree("saved", ignore_errors=True)
@@ -119,8 +124,8 @@ def check_job(number: int, devices: str = "cpu", is_false: bool = False) -> set[
             break
 
     result = read_datasets("job.h5")
-    assert result.keys() == plain.stored.keys()
-    for name, values in plain.stored.items():
+    assert result.keys() == expected.keys()
+    for name, values in expected.items():
         assert_same_bits(result[name], values)
     return features
 
