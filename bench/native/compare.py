@@ -70,6 +70,11 @@ def cells(other: list[Timing], dcl: list[Timing]) -> list[str]:
     return [*compared(next(steps), next(steps), 3), *compared(next(runs), next(runs), 3)]
 
 
+def prepare_row(name: str, sides: Sides) -> str:
+    (sides.scratch / name).mkdir()
+    return ROWS[name].prepare(sides, sides.scratch / name)
+
+
 def time_row(name: str, sides: Sides, repeats: int, prepared: "Future[str]") -> Figures:
     """A row whose small case failed is not timed, since it would most likely fail as slowly."""
     try:
@@ -96,9 +101,7 @@ def main() -> int:
             programs, folder, given.timeout, given.devices, environment, given.dcl_options
         )
         with ProcessPoolExecutor() as pool:
-            for name in given.rows:
-                (folder / name).mkdir()
-            prepared = {n: pool.submit(ROWS[n].prepare, sides, folder / n) for n in given.rows}
+            prepared = {name: pool.submit(prepare_row, name, sides) for name in given.rows}
             wait(prepared.values())
         print(f"Inputs and small cases took {time.monotonic() - start:.0f} s.\n")
         show(*HEADINGS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Protocol
 
@@ -79,8 +80,9 @@ class Stepping:
             only = run(self.many)
             yield Timing(only["seconds"], only["per_rank"][0]["busy_seconds"] / self.many), only
         while True:
-            short = run(self.few)
-            for long in map(run, [self.many] * 2):
+            # The first run may fill the driver's caches, which in a short one would flatter dcl.
+            first, short = run(self.many), run(self.few)
+            for long in chain([first], map(run, [self.many])):
                 step = (long["seconds"] - short["seconds"]) / (self.many - self.few)
                 if step <= 0:
                     raise RunFailed("a long run was as quick as a short one")
