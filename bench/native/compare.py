@@ -18,11 +18,10 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from bench.comparison import Timing
-from bench.examples.running import Figures, RunFailed, ratios_of, spread
+from bench.examples.running import Figures, ratios_of, spread
 from bench.native.rows import QUICK, ROWS, AgainstOpenCl, Measured
 from bench.native.sides import Sides
 
-FAILURES = (RunFailed, OSError, ValueError, KeyError, MemoryError)
 HEADINGS = ["Row", "Against", "Its step, µs", "dcl's, µs", "Speed", "Its run, s", "dcl's, s"]
 HEADINGS += ["Speed of the run", "Results"]
 
@@ -80,7 +79,7 @@ def time_row(name: str, sides: Sides, repeats: int, prepared: "Future[str]") -> 
     try:
         verdict = prepared.result()
         measured: Measured = ROWS[name].measure(sides, sides.scratch / name, repeats)
-    except FAILURES as error:
+    except Exception as error:
         show(name, "FAILED", *[""] * (len(HEADINGS) - 2))
         print(f"{name}: {str(error)[:1000]}", file=sys.stderr, flush=True)
         return {"error": str(error)}

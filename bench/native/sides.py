@@ -72,4 +72,4 @@ class Sides:
             timings[name].append(Timing(float(whole), float(stepping) / steps))
         if not timings:
             raise RunFailed(f"{program} timed nothing")
-        return timings
+        return dict(timings)
