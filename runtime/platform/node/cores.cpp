@@ -51,6 +51,10 @@ std::int64_t cores::private_cache_bytes(const std::vector<int>& own) const {
   return bytes;
 }
 
+int cores::numa_domains() const {
+  return hwloc_bitmap_weight(hwloc_topology_get_complete_nodeset(topology_));
+}
+
 void cores::bind(const std::vector<int>& own) const {
   const auto set = new_bitmap();
   for (const int number : own) hwloc_bitmap_set(set.get(), number);

@@ -19,6 +19,7 @@ public:
   [[nodiscard]] std::vector<int> allowed() const;
   /// The share that these threads have of the largest caches that cores do not share. 0 if unknown.
   [[nodiscard]] std::int64_t private_cache_bytes(const std::vector<int>& own) const;
+  [[nodiscard]] int numa_domains() const;
   /// Binds every thread of the process, a driver's too.
   void bind(const std::vector<int>& own) const;
 
