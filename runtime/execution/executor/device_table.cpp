@@ -11,6 +11,7 @@
 #include "runtime/platform/comm/network.hpp"
 #include "runtime/platform/node/cgroup.hpp"
 #include "runtime/platform/node/cores.hpp"
+#include "runtime/platform/node/placement.hpp"
 #include "runtime/platform/node/sharing.hpp"
 
 namespace dcl::executor {
@@ -29,20 +30,32 @@ std::vector<std::vector<int>> gather_cores(comm::network& ranks, const node::cor
   return restored_each<std::vector<int>>(ranks.gather_on_node(saved(processor.allowed())));
 }
 
-std::vector<chosen_device> own_gpus(comm::network& ranks,
-                                    const std::vector<backend::device_info>& found) {
-  std::vector<std::string> own;
+/// The node's first rank decides, since ranks in other cgroups may see it otherwise.
+std::vector<node::rank_placement> place_on_node(comm::network& ranks, const node::cores& processor,
+                                                const std::vector<backend::device_info>& found) {
+  node::rank_grant own{{}, processor.allowed()};
   for (const backend::device_info& info : found) {
-    if (info.is_gpu) own.push_back(info.identity);
+    if (info.is_gpu) own.gpus[info.identity] = info.pci_address;
   }
-  std::ranges::sort(own);
-  const auto visible = restored_each<decltype(own)>(ranks.gather_on_node(saved(own)));
-  const std::vector<std::vector<std::string>> driven = node::share_gpus(visible);
+  const auto grants = restored_each<node::rank_grant>(ranks.gather_on_node(saved(own)));
+  std::vector<node::rank_placement> placed;
+  if (ranks.rank_on_node() == 0) {
+    const std::vector<std::string> gpus = node::gpu_addresses(grants);
+    // Reading the I/O tree takes a while, and with fewer GPUs there is nothing to choose.
+    const bool matters = gpus.size() >= (processor.numa_domains() > 1 ? 1 : 3);
+    placed = node::place_ranks(grants, matters ? node::read_layout(gpus) : node::node_layout{});
+  }
+  return restored_each<decltype(placed)>(ranks.gather_on_node(saved(placed))).front();
+}
+
+std::vector<chosen_device> own_gpus(const std::vector<node::rank_placement>& placed,
+                                    int rank_on_node,
+                                    const std::vector<backend::device_info>& found) {
   std::vector<chosen_device> gpus;
-  for (const std::string& identity : driven[ranks.rank_on_node()]) {
+  for (const std::string& identity : placed[rank_on_node].gpus) {
     int64_t sharers = 0;
-    for (const std::vector<std::string>& of_rank : driven)
-      sharers += std::ranges::count(of_rank, identity);
+    for (const node::rank_placement& of_rank : placed)
+      sharers += std::ranges::count(of_rank.gpus, identity);
     backend::device_info info =
         *std::ranges::find(found, identity, &backend::device_info::identity);
     info.sharers = sharers;
@@ -92,17 +105,20 @@ std::vector<chosen_device> own_cpus(const std::vector<backend::device_info>& fou
 struct rank_devices {
   /// A node goes by the number of its first rank.
   int node = 0;
+  int position_on_node = 0;
   std::vector<device_table::entry> entries{};
-  auto members() { return std::tie(node, entries); }
+  auto members() { return std::tie(node, position_on_node, entries); }
 };
 
 /// Node by node, however the ranks were dealt out, so that neighbouring parts share a node.
 void number_workers(device_table& all, std::vector<rank_devices> described, int own_rank) {
-  std::ranges::stable_sort(described, {}, &rank_devices::node);
+  std::ranges::stable_sort(described, {}, [](const rank_devices& each) {
+    return std::pair(each.node, each.position_on_node);
+  });
   std::vector<int64_t> weights;
   std::map<int, int> workers_by_node;
   planner::team_layout layout;
-  for (const auto& [node, entries] : described) {
+  for (const auto& [node, position, entries] : described) {
     for (const device_table::entry& each : entries) {
       if (each.rank == own_rank) all.local.push_back(worker_id{static_cast<int>(weights.size())});
       weights.push_back(std::llround(each.cores * weight_of_core));
@@ -177,7 +193,9 @@ device_table choose_devices(comm::network& ranks, const device_wishes& wishes) {
   for (backend::device_info& info : found) info.limit_host_memory(allowed_bytes);
   put_on(wishes.disguise, found);
 
-  std::vector<chosen_device> chosen = own_gpus(ranks, found);
+  const std::vector<node::rank_placement> placed = place_on_node(ranks, processor, found);
+  const node::rank_placement& own_place = placed[ranks.rank_on_node()];
+  std::vector<chosen_device> chosen = own_gpus(placed, ranks.rank_on_node(), found);
   std::array<int64_t, 1> gpus_in_job{std::ssize(chosen)};
   ranks.sum(gpus_in_job);
   const std::vector<chosen_device> cpus = own_cpus(found, threads, std::ssize(core_shares));
@@ -194,9 +212,11 @@ device_table choose_devices(comm::network& ranks, const device_wishes& wishes) {
   }
   if (chosen.empty()) refuse(ranks.rank(), wanted, !found.empty());
   chosen.resize(std::min<std::size_t>(chosen.size(), wishes.most_devices));
+  // Pinned memory comes from the NUMA domain of the thread that asks for it.
+  if (chosen.back().info.is_gpu && !own_place.cores.empty()) processor.bind(own_place.cores);
 
   all.cache_bytes = processor.private_cache_bytes(own_cores);
-  rank_devices own{ranks.first_on_node()};
+  rank_devices own{ranks.first_on_node(), chosen.front().info.is_gpu ? own_place.position : 0};
   for (const chosen_device& next : chosen) {
     own.entries.push_back(
         entry_for(next, ranks.rank(), static_cast<int>(all.devices.size()), wishes));
