@@ -191,6 +191,7 @@ def test_counters_map_a_launch():
 
 
 @no_cpu_will_do
+@pytest.mark.alone
 def test_energy_is_measured():
     """The sensor needs a run of two seconds."""
     options = ["--set", "steps=2000000000", "--checkpoint", "saved", "--time-limit", 5]
