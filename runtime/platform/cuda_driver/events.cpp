@@ -52,10 +52,8 @@ command_event::command_event(const context& in, stream_handle on,
 void command_event::close() {
   end_ = std::make_shared<stream_point>(in_, on_, clock_ != nullptr);
   if (!clock_) return;
-  constexpr unsigned without_barrier = 1;
   number_ = ++clock_->queued;
-  check(driver().write_value(on_, std::bit_cast<device_address>(clock_->ended.get()), number_,
-                             without_barrier),
+  check(driver().write_value(on_, std::bit_cast<device_address>(clock_->ended.get()), number_, 0),
         "recording an event");
 }
 

@@ -79,6 +79,7 @@ void rank_transport::match(std::array<int, 3> route, bool is_send, fabric::messa
                                    if (read(*from.of, from.bytes) != from.offered)
                                      throw violation("a message has changed since it was sent");
                                    write(*to.of, to.bytes, from.offered);
+                                   to.of->told = from.of->after;
                                  });
   sends.pop_front();
   receives.pop_front();

@@ -78,6 +78,11 @@ void scheduler::when_delivered(std::vector<operation*> ends, std::function<void(
   deliveries_.push_back({std::move(ends), std::move(deliver)});
 }
 
+void scheduler::see_ended(operation& transfer) {
+  transfer.seen_ended = std::min(transfer.seen_ended, ++now_);
+  merge_into(ranks_[running_].known, transfer.told);
+}
+
 void scheduler::block_until(std::function<bool()> holds) {
   ranks_[running_].awaited = std::move(holds);
   boost::context::fiber main = std::move(main_);

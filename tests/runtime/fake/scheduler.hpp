@@ -37,7 +37,9 @@ struct operation {
   /// The addresses of the words that it has touched.
   std::vector<const std::byte*> reads{};
   std::vector<const std::byte*> writes{};
-  /// Whether any of those is in memory that other ranks may have opened.
+  /// For a receive, what the sender's host knew to have ended.
+  vector_clock told{};
+  /// Whether any of the words is in memory that other ranks may have opened.
   bool touches_shared = false;
 
   void note(std::span<const std::byte> bytes, bool is_write);
@@ -66,9 +68,7 @@ public:
   operation& begin_transfer(int rank, const char* name);
   /// `deliver` is called at some later time, and then these ends of transfers have run.
   void when_delivered(std::vector<operation*> ends, std::function<void()> deliver);
-  void see_ended(operation& transfer) {
-    transfer.seen_ended = std::min(transfer.seen_ended, ++now_);
-  }
+  void see_ended(operation& transfer);
 
   /// Lets anything else happen until the condition holds.
   void block_until(std::function<bool()> holds);
