@@ -85,8 +85,8 @@ std::pair<forecast::machine, backend::device_info> measure(comm::network& ranks,
   std::vector<std::string> names;
   for (const int core : node::cores().allowed()) names.push_back(std::to_string(core));
   const int cores_on_node = count_on_node(ranks, names);
-  const std::vector<backend::device_info> devices =
-      executor::choose_devices(ranks, {wanted, true}).devices;
+  const executor::device_table table = executor::choose_devices(ranks, {wanted, true});
+  const std::vector<backend::device_info>& devices = table.devices;
   const backend::device_info& own = devices.front();
   names.clear();
   for (const backend::device_info& driven : devices) names.push_back(driven.identity);
@@ -101,6 +101,7 @@ std::pair<forecast::machine, backend::device_info> measure(comm::network& ranks,
   found.device.compute_units = own.is_gpu ? own.compute_units : cores_on_node;
   found.device.memory_bytes = own.memory_bytes;
   found.device.largest_buffer_bytes = own.largest_allocation;
+  if (own.page_bytes > 0) found.device.page_bytes = own.page_bytes;
   found.ranks_per_node =
       own.is_gpu ? devices_on_node : std::min(ranks.size_of_node(), cores_on_node);
 
@@ -116,6 +117,7 @@ std::pair<forecast::machine, backend::device_info> measure(comm::network& ranks,
   }
   if (nodes.size() > 1)
     found.between_nodes = measure_link(ranks, partner_among({0, nodes[1].front()}, ranks.rank()));
+  measure_routes(ranks, table, found);
   if (ranks.rank() == 0) {
     found.planning_seconds = measure_planning();
     found.files = measure_files(folder);

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <filesystem>
 
+#include "runtime/execution/executor/device_table.hpp"
 #include "runtime/models/energy/power_samples.hpp"
 #include "runtime/platform/backend/device_info.hpp"
 #include "runtime/platform/comm/network.hpp"
@@ -38,6 +39,10 @@ void measure_device(comm::network& ranks, const std::vector<int>& team,
                     const backend::device_info& own, forecast::machine::device_figures& into);
 /// Each rank with a `partner` exchanges with it at the same time. The first rank has one.
 forecast::machine::link measure_link(comm::network& ranks, std::optional<int> partner);
+
+/// Every rank calls this, and the first gets the figures of the routes between GPUs.
+void measure_routes(comm::network& ranks, const executor::device_table& table,
+                    forecast::machine& into);
 
 /// With that many probes, or else the usual ones. Empty if there are none, or after it has said why
 /// the device's power cannot be measured.

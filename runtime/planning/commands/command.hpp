@@ -170,6 +170,7 @@ struct accept {
   stream_id on;
   /// Among the offers that were last expected.
   std::size_t number;
+  std::size_t bytes;
 };
 
 /// Sends receipts for the accepted messages, which the stream has been told to take, and starts to

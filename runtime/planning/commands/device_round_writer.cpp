@@ -61,7 +61,7 @@ void device_round_writer::deliver() {
   if (joins_streams) add(wait{stream_id::copy, round_event});
   std::size_t offers = 0;
   for (const device_message& arrived : round_.receives) {
-    if (arrived.by == route::peer) add(accept{stream_, offers++});
+    if (arrived.by == route::peer) add(accept{stream_, offers++, arrived.bytes});
     for (const packed_segment& moved : arrived.segments) {
       is_worth_copying(moved)
           ? add(copy{stream_, start_in_buffer(moved), moved.packed, moved.elements->bytes()})

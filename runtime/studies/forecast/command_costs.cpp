@@ -10,13 +10,27 @@ struct traffic_count {
   void add_message(const commands::message_end& end,
                    rank_traffic::one_way rank_traffic::over_link::*way) {
     rank_traffic& traffic = found[exchange];
-    rank_traffic::over_link& link = placed.node_of(end.rank) == node ? traffic.near : traffic.far;
-    rank_traffic::one_way& over = link.*way;
-    const auto bytes = static_cast<double>(end.bytes);
-    over = {over.bytes + bytes, over.messages + 1, std::max(over.longest, bytes)};
-    if (end.strides) traffic.packed += bytes;
+    const bool is_on_device = !is_on_host(end.at.in) && end.at.in != commands::area::buffer;
+    rank_traffic::over_link& link = placed.node_of(end.rank) != node ? traffic.far
+                                    : is_on_device                   ? traffic.direct
+                                                                     : traffic.near;
+    add_to(link.*way, end.bytes);
+    traffic.waits_for_device = traffic.waits_for_device || is_on_device;
+    if (end.strides) traffic.packed += static_cast<double>(end.bytes);
   }
 
+  static void add_to(rank_traffic::one_way& over, std::size_t message_bytes) {
+    const auto bytes = static_cast<double>(message_bytes);
+    over = {over.bytes + bytes, over.messages + 1, std::max(over.longest, bytes)};
+  }
+
+  void operator()(const commands::offer& offered) {
+    for (const commands::offer::message& next : offered.messages)
+      add_to(found[exchange].direct.out, next.bytes);
+  }
+  void operator()(const commands::accept& accepted) {
+    add_to(found[exchange].direct.in, accepted.bytes);
+  }
   void operator()(const commands::send& sent) { add_message(sent, &rank_traffic::over_link::out); }
   void operator()(const commands::receive& awaited) {
     add_message(awaited, &rank_traffic::over_link::in);
@@ -28,8 +42,10 @@ struct traffic_count {
     found[exchange].packed += static_cast<double>(unpacked.elements->bytes());
   }
   void operator()(const commands::copy& copied) {
-    (is_on_host(copied.to.in) ? found[exchange].downloaded : found[exchange].uploaded) +=
-        static_cast<double>(copied.bytes);
+    rank_traffic& traffic = found[exchange];
+    (is_on_host(copied.to.in)     ? traffic.downloaded
+     : is_on_host(copied.from.in) ? traffic.uploaded
+                                  : traffic.packed) += static_cast<double>(copied.bytes);
   }
   void operator()(const commands::delegate& /*launch*/) { exchange = 1; }
   void operator()(const auto& /*free*/) {}

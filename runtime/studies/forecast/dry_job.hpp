@@ -1,6 +1,7 @@
 // What a forecast is asked, and the job of one size that a dry run plays.
 #pragma once
 
+#include "runtime/planning/commands/target.hpp"
 #include "runtime/studies/forecast/prices.hpp"
 
 namespace dcl::forecast {
@@ -32,16 +33,28 @@ struct dry_job {
   double patience = 0;
   /// For deep halos, once the job has run as long as a real one does before it tries them.
   int64_t ghost_depth = 0;
-  /// As in `executor_settings`.
+  /// These three are as in `executor_settings`.
   double least_work_to_overlap = 0;
   planner::storage_choice storage = planner::storage_choice::automatic;
+  std::optional<commands::route> route;
 
   [[nodiscard]] planner::memory_limits limits_of(int rank) const {
     planner::memory_limits limits = placed.limits_of(rank);
     limits.compacts = basis.on && basis.on->device.is_gpu ? planner::compaction::folds
                                                           : planner::compaction::pages;
     limits.storage = storage;
+    limits.page_bytes = basis.on ? basis.on->device.page_bytes.value_or(0) : 0;
     return limits;
+  }
+
+  /// The route that two ranks would agree on.
+  [[nodiscard]] commands::route route_between(int a, int b) const {
+    if (!basis.on || !basis.on->device.is_gpu || route == commands::route::host)
+      return commands::route::host;
+    if (basis.on->between_gpus && route != commands::route::device_mpi &&
+        placed.node_of(a) == placed.node_of(b))
+      return commands::route::peer;
+    return basis.on->is_gpu_aware ? commands::route::device_mpi : commands::route::host;
   }
 };
 

@@ -28,6 +28,9 @@ dry_runner::dry_runner(const dry_job& played) : played_(played) {
   target_.is_host_addressable = {!layout.has_gpus};
   target_.least_work_to_overlap = played.least_work_to_overlap;
   if (layout.has_gpus) target_.longest_whole_message = planner::piece_bytes;
+  target_.route_between = [&played](worker_id a, worker_id b) {
+    return played.route_between(static_cast<int>(a), static_cast<int>(b));
+  };
   for (const int rank : played.sample.ranks()) {
     devices_.local.push_back(worker_id{rank});
     memory_.emplace_back(played.limits_of(rank), memory_.size());

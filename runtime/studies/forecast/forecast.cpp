@@ -65,6 +65,7 @@ private:
     played.patience = patience;
     played.ghost_depth = depth;
     played.least_work_to_overlap = job_.settings.tuning.least_work_to_overlap;
+    played.route = job_.settings.tuning.route;
     played.storage = job_.settings.tuning.storage;
     std::vector<std::string> warnings;
     std::optional<tally> found =

@@ -21,6 +21,8 @@ machine::device_figures device_in(json_fields fields) {
   constexpr std::int64_t most_bytes = std::int64_t{1} << 52;
   read.memory_bytes = fields.count("memory_bytes", 1, most_bytes);
   read.largest_buffer_bytes = fields.count("largest_buffer_bytes", 1, most_bytes);
+  if (fields.has("page_bytes") && !fields.is_null("page_bytes"))
+    read.page_bytes = fields.count("page_bytes", 1, most_bytes);
   read.operations_per_second = fields.positive_or_null("operations_per_second");
   read.unit_operations_per_second = fields.positive_or_null("unit_operations_per_second");
   read.bytes_per_second = fields.positive_or_null("bytes_per_second");
@@ -51,6 +53,7 @@ json json_of(const machine::device_figures& device) {
                        {"units_per_rank", device.units_per_rank},
                        {"memory_bytes", device.memory_bytes},
                        {"largest_buffer_bytes", device.largest_buffer_bytes},
+                       {"page_bytes", device.page_bytes},
                        {"operations_per_second", rounded(device.operations_per_second)},
                        {"unit_operations_per_second", rounded(device.unit_operations_per_second)},
                        {"bytes_per_second", rounded(device.bytes_per_second)},
@@ -87,6 +90,8 @@ machine read_machine(const std::string& path) {
   json_fields network = fields.object("network");
   read.on_node = link_in(network, "on_node");
   read.between_nodes = link_in(network, "between_nodes");
+  if (network.has("between_gpus")) read.between_gpus = link_in(network, "between_gpus");
+  read.is_gpu_aware = network.has("gpu_aware") && network.flag("gpu_aware");
   network.refuse_others();
   if (!fields.is_null("files")) {
     json_fields files = fields.object("files");
@@ -100,16 +105,18 @@ machine read_machine(const std::string& path) {
 }
 
 std::string machine_text(const machine& described) {
-  return json_text(json::object(
-      {{"format", machine_format_version},
-       {"note", described.note},
-       {"ranks_per_node", described.ranks_per_node},
-       {"planning_seconds", rounded(described.planning_seconds)},
-       {"device", json_of(described.device)},
-       {"network", json::object({{"on_node", json_of(described.on_node)},
-                                 {"between_nodes", json_of(described.between_nodes)}})},
-       {"files", json_of(described.files)},
-       {"power", energy::json_of(described.power)}}));
+  return json_text(
+      json::object({{"format", machine_format_version},
+                    {"note", described.note},
+                    {"ranks_per_node", described.ranks_per_node},
+                    {"planning_seconds", rounded(described.planning_seconds)},
+                    {"device", json_of(described.device)},
+                    {"network", json::object({{"on_node", json_of(described.on_node)},
+                                              {"between_nodes", json_of(described.between_nodes)},
+                                              {"between_gpus", json_of(described.between_gpus)},
+                                              {"gpu_aware", described.is_gpu_aware}})},
+                    {"files", json_of(described.files)},
+                    {"power", energy::json_of(described.power)}}));
 }
 
 } // namespace dcl::forecast

@@ -20,6 +20,8 @@ struct machine {
     std::optional<int> units_per_rank;
     std::int64_t memory_bytes = 0;
     std::int64_t largest_buffer_bytes = 0;
+    /// For a GPU that maps its share of a buffer in pages.
+    std::optional<std::int64_t> page_bytes;
     /// Of the whole device, and of one unit while the others are idle.
     std::optional<double> operations_per_second;
     std::optional<double> unit_operations_per_second;
@@ -52,6 +54,10 @@ struct machine {
   device_figures device;
   std::optional<link> on_node;
   std::optional<link> between_nodes;
+  /// The peer route between two GPUs of a node, over NVLink or PCIe. It has no handshake.
+  std::optional<link> between_gpus;
+  /// Whether MPI sends from a GPU's memory.
+  bool is_gpu_aware = false;
   /// For each rank.
   std::optional<file_figures> files;
   energy::power_models power;

@@ -1,5 +1,6 @@
 #include "runtime/studies/forecast/prices.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace dcl::forecast {
@@ -58,14 +59,19 @@ prices::exchange_time prices::exchange(const rank_traffic& traffic) const {
   if (!on_) return {};
   const exchange_time near = time_over(on_->on_node, traffic.near, traffic.near.bytes());
   const exchange_time far = time_over(on_->between_nodes, traffic.far, traffic.bytes_of_node);
-  const exchange_time slower = near.seconds > far.seconds ? near : far;
-  const double seconds =
-      slower.seconds + fill(2 * traffic.packed) + copy(traffic.downloaded) + copy(traffic.uploaded);
+  const exchange_time direct = time_over(on_->between_gpus ? on_->between_gpus : on_->on_node,
+                                         traffic.direct, traffic.direct.bytes());
+  const exchange_time slower = std::ranges::max({near, far, direct}, {}, &exchange_time::seconds);
+  const double waiting =
+      traffic.waits_for_device ? on_->device.copy_latency_seconds.value_or(0) : 0;
+  const double seconds = slower.seconds + waiting + fill(2 * traffic.packed) +
+                         copy(traffic.downloaded) + copy(traffic.uploaded);
   return {seconds, on_->device.is_gpu ? seconds : slower.can_hide};
 }
 
 bool prices::has_links_for(const rank_traffic& traffic) const {
-  return !on_ || on_->on_node || traffic.near.messages() == 0;
+  return !on_ || on_->on_node ||
+         (traffic.near.messages() == 0 && (on_->between_gpus || traffic.direct.messages() == 0));
 }
 
 /// A tree up to one rank, and down again.

@@ -22,6 +22,10 @@ struct rank_traffic {
 
   over_link near;
   over_link far;
+  /// Between the memories of one node's GPUs.
+  over_link direct;
+  /// Whether the host waits for the device before it hands messages to a GPU-aware MPI.
+  bool waits_for_device = false;
   /// The bytes that are packed or unpacked, and those that are copied from and to the device.
   double packed = 0;
   double downloaded = 0;
