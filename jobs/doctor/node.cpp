@@ -78,6 +78,9 @@ void check_devices(checkup& found) {
                  fmt::format("{}, {}; {}, driver {}", info.name,
                              byte_size(static_cast<double>(info.memory_bytes)), info.platform,
                              info.driver_version));
+    if (!info.can.has_cuda_warps) continue;
+    const std::string obstacle = device::with_best_backend(info).fallback_reason;
+    checkup::say("back end", obstacle.empty() ? "CUDA" : "OpenCL, since " + obstacle);
   }
   if (devices.empty())
     return found.complain(

@@ -15,6 +15,7 @@ int main() {
     return exit_code::run_failed;
   }
   for (backend::device_info& info : found) {
+    info = device::with_best_backend(std::move(info));
     info.limit_host_memory(node::memory_of_cgroup().bytes);
     fmt::print("{}  {}\n     {}, {}, {} ({} in one buffer)\n     {}\n", info.is_gpu ? "GPU" : "CPU",
                info.name, info.backend == "cuda" ? "through CUDA" : info.platform,

@@ -46,6 +46,21 @@ FEATURES = {
         }}""",
         known=ITEMS,
     ),
+    "printf-vectors": Feature(
+        f"""kernel void k({BUFFERS}) {{
+          {ITEM} out[i] = i;
+          if (i == 7) printf("%v2d %.1v4hlf %hhd\\n", (int2)(i, 2), (float4)(i), (char)-3);
+        }}""",
+        known=ITEMS,
+    ),
+    # The assembler fuses such a product only if it optimises.
+    "opt-disable-products": Feature(
+        f"""kernel void k({BUFFERS}) {{
+          {ITEM} float x, square;
+          out[i] = (square = (x = a[i], x * x), square - x);
+        }}""",
+        options="-cl-opt-disable",
+    ),
     "constant-arguments": Feature(
         """float pick(constant float* from, int at) { return from[at]; }
         kernel void k(constant float* a, constant float4* fours, global float* out) {
@@ -134,7 +149,10 @@ FEATURES = {
         REALS.astype(np.float16),
     ),
 }
-PRINTED = [f"item {i}: {REALS[i]:.3f} word {i << 33:#x}" for i in range(1, N, 1000)]
+PRINTED = {
+    "printf": [f"item {i}: {REALS[i]:.3f} word {i << 33:#x}" for i in range(1, N, 1000)],
+    "printf-vectors": ["7,2 7.0,7.0,7.0,7.0 -3"],
+}
 
 
 @ways(SINGLE, WORKERS)
@@ -150,7 +168,7 @@ def test_a_kernel_has_the_bits_of_the_opencl_back_end(once, name, way):
     def run_by(how):
         given = write_datasets("in.h5", a=REALS)
         printed = how.run(build_text(spec, feature.source), "--input", given).stdout
-        assert sorted(printed.splitlines()) == (sorted(PRINTED) if name == "printf" else [])
+        assert sorted(printed.splitlines()) == sorted(PRINTED.get(name, []))
 
     expected = read_datasets(once(name, lambda: run_by(OPENCL)) / "job.h5")
     known = np.asarray(feature.known, np.float32)

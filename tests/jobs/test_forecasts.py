@@ -190,6 +190,26 @@ def test_the_time_is_that_of_the_kernels_the_launches_and_the_link():
     assert (made["fewest_ranks"], made["most_ranks"]) == (1, 4)
 
 
+@pytest.mark.parametrize(
+    ("route", "latency"), [("auto", 3e-6), ("mpi", 3e-6 + 2e-5), ("staged", 5e-5 + 2 * 2e-5)]
+)
+def test_each_route_between_gpus_has_its_price(route, latency):
+    def link(seconds):
+        return MACHINE["network"]["between_nodes"] | {"latency_seconds": seconds}
+
+    gpus = MACHINE["device"] | {"kind": "gpu", "per_node": 2, "copy_latency_seconds": 2e-5}
+    network = {"on_node": link(5e-5), "between_nodes": None, "between_gpus": link(3e-6)}
+    machine = MACHINE | {"ranks_per_node": 2, "device": gpus, "network": network}
+    network["gpu_aware"] = True
+    command = [build(HEAT), "--plan", 2, "--fixed-plan", "--json", "--machine", saved(machine)]
+    command += ["--item-time", "diffuse=1e-8", *set_options({"n": 256, "steps": 101})]
+    variables = NOTHING_TO_START | {"DCL_ROUTE": route, "DCL_OVERLAP": "never"}
+
+    made = json.loads(execute(command, env=variables).succeeded().stdout)
+
+    assert made["seconds_in"]["transfers"] == pytest.approx(100 * (latency + 1024 / 1e9))
+
+
 def test_deep_halos_are_allowed_for_where_they_pay():
     basis = ["--plan", 4, "--machine", saved(MACHINE), "--json", "--set", "n=256"]
 

@@ -3,7 +3,8 @@ dcl_add_tests(planner_tests
     power_model_test.cpp region_test.cpp storage_test.cpp
   LIBRARIES dcl_planner)
 dcl_add_tests(runtime_tests
-  SOURCES cover_test.cpp devices_test.cpp placement_test.cpp sensor_test.cpp wrapper_test.cpp
+  SOURCES cover_test.cpp cuda_text_test.cpp devices_test.cpp placement_test.cpp sensor_test.cpp
+    wrapper_test.cpp
   LIBRARIES dcl_runtime)
 
 # The fake cluster is a library, since tests are not optimised and it runs thousands of jobs.

@@ -2,6 +2,7 @@
 #include <catch2/catch.hpp>
 
 #include "runtime/planning/planner/halo_tuner.hpp"
+#include "runtime/planning/planner/tile_tuner.hpp"
 #include "tests/runtime/dice.hpp"
 #include "tests/runtime/one_rank.hpp"
 #include "tests/runtime/pretend_team.hpp"
@@ -320,4 +321,17 @@ TEST_CASE("every rank recognises the same collective") {
     const kernel_id count = me.kernel([](meta& m) { m.reduces(reduction::add, "dst", {all}); });
     CHECK(kind_of(me.iterate(count, 1)->tasks[0].results) == planner::collective::kind::reduction);
   }
+}
+
+TEST_CASE("the search for a tile's size keeps the fastest, or no tiles if they gain too little") {
+  const auto chosen = [](double untiled_seconds) {
+    planner::tile_tuner tuner(1000);
+    while (tuner.is_trying()) {
+      const auto bytes = static_cast<double>(tuner.tile_bytes());
+      tuner.note(bytes == 0 ? untiled_seconds : 1 + std::abs(bytes - 850) / 1000);
+    }
+    return tuner.tile_bytes();
+  };
+  CHECK(chosen(1.3) == 850);
+  CHECK(chosen(1.01) == 0);
 }

@@ -1,5 +1,6 @@
 // Layouts, against the bytes that they must hold, taken one by one.
 #include <catch2/catch.hpp>
+#include <set>
 
 #include "runtime/planning/planner/storage_sizing.hpp"
 #include "runtime/planning/regions/blocks.hpp"
@@ -39,6 +40,22 @@ void require_sound(const planner::held_layout& layout, const regions::region& el
 }
 
 } // namespace
+
+TEST_CASE("a mapped layout counts each page that a run touches, once") {
+  constexpr int64_t page = 64;
+  for (unsigned seed = 0; seed < 200; ++seed) {
+    CAPTURE(seed);
+    dice roll(seed);
+    planner::byte_runs runs;
+    std::set<int64_t> touched;
+    for (int64_t at = roll.between(0, 200); runs.size() < 6;
+         at = runs.back().end + roll.between(1, 200)) {
+      runs.push_back({at, at + roll.between(1, 150)});
+      for (int64_t byte = at; byte < runs.back().end; ++byte) touched.insert(byte / page);
+    }
+    REQUIRE(planner::mapped_layout(runs, page).bytes == page * std::ssize(touched));
+  }
+}
 
 TEST_CASE("planes and rings of any size fold to their bands") {
   for (unsigned seed = 0; seed < 400; ++seed) {

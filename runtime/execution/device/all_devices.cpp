@@ -6,27 +6,23 @@
 
 namespace dcl::device {
 
-std::vector<backend::device_info> find_devices(const backend_wishes& wishes) {
-  std::vector<backend::device_info> found = opencl::find_devices();
-  if (wishes.wanted == backend::backend_choice::opencl) return found;
-  std::string obstacle = "OpenCL, which compiles dcl's kernels, lists no NVIDIA GPU";
-  bool drives_any = false;
-  for (backend::device_info& info : found) {
-    if (!info.can.has_cuda_warps) continue;
-    try {
-      for (const source_description& source : wishes.sources) cuda_driver::require_portable(source);
-      info = cuda_driver::through_cuda(info);
-      drives_any = true;
-    } catch (const run_error& refusal) {
-      obstacle = info.fallback_reason = first_line_of(refusal);
-    }
+backend::device_info with_best_backend(backend::device_info found, const backend_wishes& wishes) {
+  const bool is_required = wishes.wanted == backend::backend_choice::cuda;
+  if (wishes.wanted == backend::backend_choice::opencl ||
+      (!found.can.has_cuda_warps && !is_required))
+    return found;
+  try {
+    if (!found.can.has_cuda_warps) throw run_error(found.name + " is no NVIDIA GPU");
+    for (const source_description& source : wishes.sources) cuda_driver::require_portable(source);
+    return cuda_driver::through_cuda(found);
+  } catch (const user_error& refusal) {
+    found.fallback_reason = first_line_of(refusal);
   }
-  if (wishes.wanted == backend::backend_choice::cuda && !drives_any) {
-    throw run_error(fmt::format(
-        "the CUDA back end cannot be used, since {}\n`dcl devices` lists what is found.",
-        obstacle));
-  }
-  return found;
+  if (!is_required) return found;
+  throw run_error(
+      fmt::format("the CUDA back end cannot be used, since {}\nLeave the choice to dcl, "
+                  "with --backend auto.",
+                  found.fallback_reason));
 }
 
 } // namespace dcl::device

@@ -8,17 +8,19 @@ namespace dcl::device {
 constexpr const char* how_to_get_a_device =
     "Install the GPU's OpenCL driver, or PoCL (pocl-opencl-icd) to run on the CPU.";
 
+using opencl::find_devices;
 using opencl::prepare_drivers;
 
 struct backend_wishes {
   backend::backend_choice wanted = backend::backend_choice::automatic;
-  /// Those that the devices will have to build, as far as they are known.
+  /// Those that the device will have to build, as far as they are known.
   std::span<const source_description> sources{};
 };
 
-/// Every GPU once, and then the CPU devices of one platform. An NVIDIA GPU is driven through CUDA
-/// where it can be, and otherwise has a `fallback_reason`. Throws run_error if CUDA is asked for,
-/// and drives none. This opens the drivers.
-std::vector<backend::device_info> find_devices(const backend_wishes& wishes = {});
+/// Gives a device that has been found its vendor's own back end, if it has one that passes a test.
+/// An NVIDIA GPU that stays with OpenCL gets a `fallback_reason`, or if CUDA was asked for, this
+/// throws run_error. It opens the device for a moment.
+backend::device_info with_best_backend(backend::device_info found,
+                                       const backend_wishes& wishes = {});
 
 } // namespace dcl::device

@@ -78,7 +78,9 @@ void device_context::launch(backend::kernel& launched, const backend::grid& over
     batch_->add(launched, over);
     timer_.count_held(kind, shown);
     log_.add(kind.kernel->first, logged_as);
-    if (batch_->is_due()) queue_batch();
+    // Signals and checkpoints wait for what is queued, so a graph is kept short.
+    constexpr double longest_graph_seconds = 5e-3;
+    if (batch_->is_due() || timer_.held_seconds() > longest_graph_seconds) queue_batch();
     return;
   }
   const bool runs_inline = kind.runs_inline && piece == nullptr;

@@ -23,6 +23,11 @@ const std::byte* host_access::read(const device_buffer& from, const regions::reg
     device_.finish();
     return view->at(elements.bounds().begin);
   }
+  if (device_.can().reaches_pinned_memory && !elements.empty() &&
+      elements.count() * from.element_bytes() <= pinned_results::bytes) {
+    packer_.pack(from, {elements, from.element_bytes()}, {results_.on(device_)});
+    return results_.awaited(device_);
+  }
   on_host_.reserve(device_, elements.count() * from.element_bytes());
   read_into(on_host_.data(), from, elements);
   return on_host_.data();

@@ -28,6 +28,7 @@ private:
   device_context& device_;
   packer& packer_;
   trace::recorder& recorded_;
+  pinned_results results_;
   host_staging on_host_;
   device_staging on_device_;
 };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <climits>
+#include <utility>
 
 namespace dcl::device {
 namespace {
@@ -64,6 +66,7 @@ backend::event_ptr* launch_timer::count(kind& launched, const launch_work& work,
     launched.untimed_left =
         static_cast<int>(std::min(31.0, seconds_between_timings / counted.expected_seconds()));
   }
+  launched.times_held = 0;
   const bool is_inline = launched.runs_inline && !is_piece;
   timed_command& next = next_timed();
   next.launches.push_back(counted);
@@ -73,21 +76,27 @@ backend::event_ptr* launch_timer::count(kind& launched, const launch_work& work,
 }
 
 bool launch_timer::is_short(const kind& launched, const launch_work& work) const {
-  constexpr double most_seconds = 100e-6;
-  return !times_all && launched.seconds_per_item > 0 &&
-         launched.seconds_per_item * work.items < most_seconds;
+  constexpr double least_seconds_to_time = 20e-6;
+  constexpr int most_times_held = 240;
+  const double seconds = launched.seconds_per_item * work.items;
+  return !times_all && seconds > 0 && seconds < seconds_between_timings &&
+         (seconds < least_seconds_to_time || launched.times_held < most_times_held);
 }
 
 void launch_timer::count_held(kind& launched, const launch_work& work) {
-  add_to_total(held_.emplace_back(counted_launch{&launched, work}));
+  const counted_launch& added = held_.emplace_back(counted_launch{&launched, work});
+  add_to_total(added);
+  held_seconds_ += added.expected_seconds();
+  launched.untimed_left = 0;
+  launched.times_held = std::min(launched.times_held, INT_MAX - 1) + 1;
 }
 
 backend::event_ptr* launch_timer::release_held(bool as_graph) {
   constexpr std::size_t most_untimed = 100;
   untimed_held_ += held_.size();
-  untimed_seconds_ += expected_seconds_of(held_);
+  untimed_seconds_ += std::exchange(held_seconds_, 0);
   backend::event_ptr* event = nullptr;
-  if (untimed_held_ >= most_untimed || untimed_seconds_ >= seconds_between_timings) {
+  if (untimed_held_ >= most_untimed || untimed_seconds_ >= 4 * seconds_between_timings) {
     untimed_held_ = 0;
     untimed_seconds_ = 0;
     timed_command& next = next_timed();

@@ -33,6 +33,8 @@ public:
     trace::kernel_totals::value_type* kernel = nullptr;
     double seconds_per_item = 0;
     int untimed_left = 0;
+    /// Since it was last timed by itself.
+    int times_held = 0;
     /// On a CPU's threads. 0 until it is known.
     double threaded_seconds = 0;
     /// Whether to run in the calling thread, as that is being tried or has proved quicker.
@@ -47,9 +49,11 @@ public:
   /// Counts a launch. Returns the event to queue it with, or null. It may wait for an earlier
   /// launch. A piece is always timed, and never runs inline.
   backend::event_ptr* count(kind& launched, const launch_work& work, bool is_piece);
-  /// Whether a launch is known to be so short that it is better held back for a graph.
+  /// Whether a launch is known to be so short that it is better held back for a graph. One that is
+  /// long enough to be timed by itself at little cost has its turn now and then.
   [[nodiscard]] bool is_short(const kind& launched, const launch_work& work) const;
   void count_held(kind& launched, const launch_work& work);
+  [[nodiscard]] double held_seconds() const { return held_seconds_; }
   /// The held launches are about to be queued. Returns the event to queue their graph with, or the
   /// last of them if they have none. It is as that of `count`.
   backend::event_ptr* release_held(bool as_graph);
@@ -90,6 +94,7 @@ private:
   /// By kernel and class of size.
   std::unordered_map<std::size_t, kind> kinds_;
   std::vector<counted_launch> held_;
+  double held_seconds_ = 0;
   /// Room for the times of a graph's launches.
   std::vector<double> shares_;
   /// Of the held launches since any were timed.

@@ -47,7 +47,11 @@ void partial_reduction::add_one(const std::byte* value, int64_t times) {
     const auto key = static_cast<int64_t>(type_ == scalar::u64 ? whole + INT64_MIN : whole);
     return add_keys(key, key);
   }
-  const auto bits = std::bit_cast<int64_t>(decode(type_, value).as_real());
+  add_real(decode(type_, value).as_real(), times);
+}
+
+void partial_reduction::add_real(double value, int64_t times) {
+  const auto bits = std::bit_cast<int64_t>(value);
   if (wanted_ != kind::sum) return add_keys(flip_negative(bits), flip_negative(bits));
   const auto exponent = static_cast<int>((bits >> 52) & 2047);
   const int64_t fraction = bits & ((int64_t{1} << 52) - 1);
@@ -59,7 +63,50 @@ void partial_reduction::add_one(const std::byte* value, int64_t times) {
   add_scaled(wide_int{bits < 0 ? -size : size} * times, std::max(exponent, 1) - 1);
 }
 
+/// A pair of doubles holds a sum exactly until its values span over about 100 bits, and is ten
+/// times as quick to add to. Returns false, and adds nothing, if it has lost a bit.
+template <typename Real>
+bool partial_reduction::add_as_pair(const std::byte* values, int64_t count) {
+  // Leaves in `lost` exactly what the rounding has lost: a NaN after an overflow.
+  const auto two_sum = [](double& total, double& lost) {
+    const double rounded = total + lost;
+    const double taken = rounded - total;
+    lost = (total - (rounded - taken)) + (lost - taken);
+    total = rounded;
+  };
+  // Several pairs take turns, so that a compiler can use vectors.
+  constexpr int64_t lanes = 4;
+  std::array<double, lanes> high{};
+  std::array<double, lanes> low{};
+  std::array<double, lanes> all_lost{};
+  const auto add_lanes = [&](const std::array<Real, lanes>& next) {
+    for (int64_t lane = 0; lane < lanes; ++lane) {
+      double lost = next[lane];
+      two_sum(high[lane], lost);
+      two_sum(low[lane], lost);
+      all_lost[lane] += std::abs(lost);
+    }
+  };
+  std::array<Real, lanes> next{};
+  for (; count >= lanes; count -= lanes, values += sizeof next) {
+    std::memcpy(next.data(), values, sizeof next);
+    add_lanes(next);
+  }
+  next = {};
+  std::memcpy(next.data(), values, count * sizeof(Real));
+  add_lanes(next);
+  if (all_lost != std::array<double, lanes>{}) return false;
+  for (int64_t lane = 0; lane < lanes; ++lane) {
+    add_real(high[lane], 1);
+    add_real(low[lane], 1);
+  }
+  return true;
+}
+
 void partial_reduction::add(const std::byte* values, int64_t count) {
+  if (wanted_ == kind::sum && ((type_ == scalar::f64 && add_as_pair<double>(values, count)) ||
+                               (type_ == scalar::f32 && add_as_pair<float>(values, count))))
+    return carry();
   constexpr int64_t adds_between_carries = 1 << 24;
   const std::size_t bytes = bytes_of(type_);
   for (int64_t i = 1; i <= count; ++i, values += bytes) {

@@ -38,6 +38,9 @@ public:
 
 private:
   void add_one(const std::byte* value, int64_t times);
+  void add_real(double value, int64_t times);
+  template <typename Real>
+  bool add_as_pair(const std::byte* values, int64_t count);
   void add_scaled(wide_int amount, int bit);
   void carry();
   [[nodiscard]] number sum() const;

@@ -36,25 +36,19 @@ backend::kernel& reducer::kernel_for(const partial_reduction& taken) {
   return *found;
 }
 
-/// A kernel joins the graph of those before it, and so takes half as long as a copy.
 void reducer::read_back(const backend::memory& results) {
   const std::span bytes = std::as_writable_bytes(std::span(read_back_));
-  if (!device_.can().reaches_pinned_memory) return device_.read(bytes, results);
-  if (!fetcher_) {
-    fetcher_ = device_.load(backend::copying_kernel{});
-    const std::size_t most = std::max(2 * most_groups_, deposited_.size()) * sizeof(int64_t);
-    pinned_ = device_.driver().allocate_pinned(most);
-    pinned_on_device_ = device_.driver().wrap_host_memory({pinned_.get(), most});
-  }
-  backend::set_arguments(*fetcher_, *pinned_on_device_, results);
+  if (!device_.can().reaches_pinned_memory || bytes.size() > pinned_results::bytes)
+    return device_.read(bytes, results);
+  if (!fetcher_) fetcher_ = device_.load(backend::copying_kernel{});
+  backend::set_arguments(*fetcher_, fetched_.on(device_), results);
   device_.launch(*fetcher_, {.items = {std::ssize(read_back_), 1, 1}});
-  device_.stream().synchronize();
-  std::memcpy(bytes.data(), pinned_.get(), bytes.size());
+  std::memcpy(bytes.data(), fetched_.awaited(device_), bytes.size());
 }
 
 void reducer::add_run(const device_buffer& from, span run, partial_reduction& into) {
   const std::size_t groups = std::clamp<std::size_t>(
-      run.size() / shortest_run / (group_size_ == 1 ? 8 : 1), 1, most_groups_);
+      run.size() / (group_size_ == 1 ? 8 * shortest_run : shortest_run / 2), 1, most_groups_);
   const bool deposits = into.wanted() == partial_reduction::kind::sum && is_real(into.type());
   const std::size_t width = deposits ? partial_reduction::sum_words : 2;
   read_back_.resize(width * (deposits ? std::min(groups, slots) : groups));
@@ -87,12 +81,10 @@ void reducer::add_run(const device_buffer& from, span run, partial_reduction& in
 
 regions::region reducer::add_long_runs(const device_buffer& from, const regions::region& elements,
                                        partial_reduction& into) {
-  const int64_t shortest =
-      device_.can().reaches_pinned_memory && elements.is_solid() ? 1 : shortest_run;
-  if (!is_able_ || elements.count() < shortest) return elements;
+  if (!is_able_ || elements.count() < shortest_run) return elements;
   regions::region_builder added;
   for (const regions::block& part : blocks_of(elements)) {
-    for (int64_t i = 0; i < part.runs && part.length >= shortest; ++i) {
+    for (int64_t i = 0; i < part.runs && part.length >= shortest_run; ++i) {
       const span run = part.run(i);
       for (int64_t at = run.begin; at < run.end; at += longest_run)
         add_run(from, {at, std::min(at + longest_run, run.end)}, into);

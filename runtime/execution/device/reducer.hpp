@@ -3,6 +3,7 @@
 
 #include "runtime/execution/device/device_buffer.hpp"
 #include "runtime/execution/device/partial_reduction.hpp"
+#include "runtime/execution/device/staging.hpp"
 
 namespace dcl::device {
 
@@ -30,10 +31,9 @@ private:
   backend::memory_ptr deposits_;
   std::vector<std::uint64_t> deposited_;
   std::vector<int64_t> read_back_;
-  /// These three are for a device that `reaches_pinned_memory`.
+  /// These two are for a device that `reaches_pinned_memory`.
   backend::kernel_ptr fetcher_;
-  std::shared_ptr<std::byte> pinned_;
-  backend::memory_ptr pinned_on_device_;
+  pinned_results fetched_;
 };
 
 } // namespace dcl::device

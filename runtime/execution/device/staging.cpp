@@ -23,6 +23,19 @@ void host_staging::grow(device_context& near, std::size_t bytes) {
   }
 }
 
+backend::memory& pinned_results::on(device_context& near) {
+  if (!data_) {
+    data_ = near.driver().allocate_pinned(bytes);
+    on_device_ = near.driver().wrap_host_memory({data_.get(), bytes});
+  }
+  return *on_device_;
+}
+
+const std::byte* pinned_results::awaited(device_context& near) const {
+  near.finish();
+  return data_.get();
+}
+
 void device_staging::reserve(const device_context& on, std::size_t bytes) {
   if (bytes <= capacity_) return;
   memory_.reset();

@@ -21,6 +21,21 @@ private:
   std::shared_ptr<std::byte> data_;
 };
 
+/// Host memory that kernels write small results to, on a device that `reaches_pinned_memory`. Such
+/// a kernel joins the graph of those before it, and the wait is half that for a copy.
+class pinned_results {
+public:
+  static constexpr std::size_t bytes = 1 << 16;
+
+  backend::memory& on(device_context& near);
+  /// Waits for the kernels so far.
+  const std::byte* awaited(device_context& near) const;
+
+private:
+  std::shared_ptr<std::byte> data_;
+  backend::memory_ptr on_device_;
+};
+
 class device_staging {
 public:
   /// If it has to grow, it loses its contents.

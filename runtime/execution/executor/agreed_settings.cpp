@@ -25,7 +25,7 @@ agreed_settings agree_on(comm::transport& ranks, const device_table& workers,
   const int64_t all_have_caches = all_devices(
       [&](const backend::device_info& on) { return on.shared_cache_bytes > 0 && own.uses_graphs; });
   // A GPU's cache is in two halves, and each keeps its own copy of what its compute units read.
-  const int64_t in_gpu = workers.devices.front().shared_cache_bytes * 45 / 100;
+  const int64_t in_gpu = workers.devices.front().shared_cache_bytes * 48 / 100;
   const int64_t own_tile = all_use_cores != 0     ? own.tile_bytes.value_or(cached)
                            : all_have_caches != 0 ? own.tile_bytes.value_or(in_gpu)
                                                   : 0;

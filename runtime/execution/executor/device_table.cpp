@@ -64,14 +64,19 @@ std::vector<chosen_device> own_gpus(const std::vector<node::rank_placement>& pla
   return gpus;
 }
 
-std::vector<chosen_device> divided(const std::vector<chosen_device>& gpus, int workers_on_each) {
+/// Gives each GPU its back end, and as many workers as are wished for.
+std::vector<chosen_device> as_workers(std::vector<chosen_device> chosen,
+                                      const device_wishes& wishes) {
   std::vector<chosen_device> all;
-  for (chosen_device part : gpus) {
-    part.weight /= workers_on_each;
-    part.info.sharers *= workers_on_each;
-    part.info.shared_cache_bytes /= workers_on_each;
-    all.insert(all.end(), workers_on_each, part);
+  const bool has_gpu = chosen.front().info.is_gpu;
+  for (auto& [info, weight] : chosen) {
+    if (info.is_gpu || (!has_gpu && wishes.kinds != device_choice::cpu))
+      info = device::with_best_backend(std::move(info), wishes.backends);
+    const int workers = info.is_gpu ? wishes.disguise.workers_on_gpu : 1;
+    info.sharers *= workers;
+    all.insert(all.end(), workers, {info, weight / workers});
   }
+  all.resize(std::min<std::size_t>(all.size(), wishes.most_devices));
   return all;
 }
 
@@ -200,17 +205,14 @@ device_table choose_devices(comm::network& ranks, const device_wishes& wishes) {
   device_table all;
   all.cores = node::core_load(own_cores);
   device::prepare_drivers(threads, wanted == device_choice::all);
-  std::vector<backend::device_info> found = device::find_devices(
-      wanted == device_choice::cpu ? device::backend_wishes{backend::backend_choice::opencl}
-                                   : wishes.backends);
+  std::vector<backend::device_info> found = device::find_devices();
   const int64_t allowed_bytes = memory_of_node(ranks);
   for (backend::device_info& info : found) info.limit_host_memory(allowed_bytes);
   put_on(wishes.disguise, found);
 
   const std::vector<node::rank_placement> placed = place_on_node(ranks, processor, found);
   const node::rank_placement& own_place = placed[ranks.rank_on_node()];
-  std::vector<chosen_device> chosen =
-      divided(own_gpus(placed, ranks.rank_on_node(), found), wishes.disguise.workers_on_gpu);
+  std::vector<chosen_device> chosen = own_gpus(placed, ranks.rank_on_node(), found);
   std::array<int64_t, 1> gpus_in_job{std::ssize(chosen)};
   ranks.sum(gpus_in_job);
   const std::vector<chosen_device> cpus = own_cpus(found, threads, std::ssize(core_shares));
@@ -219,7 +221,7 @@ device_table choose_devices(comm::network& ranks, const device_wishes& wishes) {
     chosen.insert(chosen.end(), cpus.begin(), cpus.end());
     if (!own_cores.empty()) processor.bind(own_cores);
   } else if (wanted == device_choice::automatic && wishes.reserve && ranks.size() == 1 &&
-             chosen.size() == 1 && !cpus.empty()) {
+             chosen.size() * wishes.disguise.workers_on_gpu == 1 && !cpus.empty()) {
     all.has_reserve = std::ranges::all_of(*wishes.reserve, [&](const std::string& name) {
       return cpus.front().info.has_extension(name);
     });
@@ -229,6 +231,7 @@ device_table choose_devices(comm::network& ranks, const device_wishes& wishes) {
   chosen.resize(std::min<std::size_t>(chosen.size(), wishes.most_devices));
   // Pinned memory comes from the NUMA domain of the thread that asks for it.
   if (chosen.back().info.is_gpu && !own_place.cores.empty()) processor.bind(own_place.cores);
+  chosen = as_workers(std::move(chosen), wishes);
 
   all.cache_bytes = processor.private_cache_bytes(own_cores);
   rank_devices own{ranks.first_on_node(), chosen.front().info.is_gpu ? own_place.position : 0};

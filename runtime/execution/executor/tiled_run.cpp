@@ -80,6 +80,12 @@ void tiled_run::flush() {
 void tiled_run::queue_steps(int64_t tile_bytes) {
   bool was_tiled = false;
   for (std::size_t w = 0; w < workers_.size(); ++w) {
+    device::device_context& on = workers_[w]->device;
+    // Workers on one GPU take turns, so that each has its whole cache.
+    device::device_context& before = workers_[(w + workers_.size() - 1) % workers_.size()]->device;
+    if (&before != &on && tile_bytes > 0 && on.info().shared_cache_bytes > 0 &&
+        on.info().identity == before.info().identity)
+      on.stream().wait_for(*before.stream().record());
     tilers_[w].order(steps_, tile_bytes, [&](std::size_t index, const group_box& groups) {
       const invocation& current = waiting_[index];
       const planner::step& planned = *current.planned;
@@ -87,7 +93,7 @@ void tiled_run::queue_steps(int64_t tile_bytes) {
       was_tiled = was_tiled || is_tile;
       run_groups(kernel_for(*workers_[w], current, is_tile), planned, groups);
     });
-    workers_[w]->device.stream().flush();
+    on.stream().flush();
   }
   launches_ += was_tiled ? std::ssize(steps_) : 0;
 }

@@ -32,7 +32,7 @@ public:
 
 private:
   /// As multiples of the guess. The first two runs also pay for builds and for graphs.
-  static constexpr std::array trials{1.0, 0.0, 1.0, 0.0, 1.15, 0.8, 0.55};
+  static constexpr std::array trials{1.0, 0.0, 1.0, 0.0, 1.1, 0.85, 0.6};
 
   std::int64_t guess_;
   std::array<double, trials.size()> seconds_{};

@@ -7,7 +7,7 @@
 namespace dcl::cuda_driver {
 
 /// Turns OpenCL's description of an NVIDIA GPU into this back end's. OpenCL's driver is still the
-/// compiler of OpenCL C. Throws run_error, with the reason, if CUDA cannot drive that GPU.
+/// compiler of OpenCL C. Throws user_error, with the reason, if CUDA cannot drive that GPU.
 backend::device_info through_cuda(const backend::device_info& under_opencl);
 
 /// Throws run_error, with the reason, for a source that needs the OpenCL back end.

@@ -1,11 +1,15 @@
 #include "runtime/platform/cuda_driver/device.hpp"
 
+#include <fmt/format.h>
+
 #include "runtime/platform/cuda_driver/address_range.hpp"
 #include "runtime/platform/cuda_driver/counters.hpp"
 #include "runtime/platform/cuda_driver/kernels.hpp"
 #include "runtime/platform/cuda_driver/memory.hpp"
+#include "runtime/platform/cuda_driver/ptx_store.hpp"
 #include "runtime/platform/cuda_driver/stream.hpp"
 #include "runtime/platform/opencl/opencl.hpp"
+#include "runtime/platform/opencl/own_kernels.hpp"
 
 namespace dcl::cuda_driver {
 namespace {
@@ -43,20 +47,17 @@ public:
     return make_address_range(padding_);
   }
 
-  void build(const source_description& source) override {
-    program_of(source.name, opencl::binary_of(compiler(), backend::source_kernel{source, ""}).bytes,
-               is_optimised(source));
-  }
+  void build(const source_description& source) override { program_of(source); }
 
   backend::kernel_ptr load(const backend::kernel_image& image) override {
-    if (const auto* own = std::get_if<backend::ptx_kernel>(&image))
-      return make_kernel(program_of(own->source_name, own->text, true), own->entry, info_);
-    const auto [ptx, entry] = opencl::binary_of(compiler(), image);
-    const auto* users = std::get_if<backend::source_kernel>(&image);
-    return make_kernel(users != nullptr
-                           ? program_of(users->source.name, ptx, is_optimised(users->source))
-                           : program_of("one of dcl's own kernels", ptx, true),
-                       entry, info_);
+    if (const auto* own = std::get_if<backend::ptx_kernel>(&image)) {
+      return make_kernel(program_of(own->text, own->source_name, true, [&] { return own->text; }),
+                         own->entry, info_);
+    }
+    backend::source_kernel wanted =
+        std::visit([](const auto& of) { return opencl::as_source(of); }, image);
+    if (wanted.wrapped) wanted = opencl::with_wrapper(compiler(), wanted);
+    return make_kernel(program_of(wanted.source), wanted.name, info_);
   }
 
   backend::device& compiler() override {
@@ -84,23 +85,31 @@ public:
   }
 
 private:
-  /// OpenCL's driver passes this on to the assembler, which then fuses no product with a sum.
-  static bool is_optimised(const source_description& source) {
-    return source.options.find("-cl-opt-disable") == std::string::npos;
+  program& program_of(const source_description& source) {
+    const std::string key = fmt::format("{}\n{}\n{}\n{}", info_.name, info_.driver_version,
+                                        source.options, source.text);
+    // OpenCL's driver passes this on to the assembler, which then fuses no product with a sum.
+    const bool optimises = source.options.find("-cl-opt-disable") == std::string::npos;
+    return program_of(key, source.name, optimises, [&] {
+      return stored_ptx(key, [&] { return opencl::binary_of(compiler(), source); });
+    });
   }
 
-  program& program_of(const std::string& name, const std::string& ptx, bool optimises) {
+  program& program_of(const std::string& key, const std::string& name, bool optimises,
+                      const std::function<std::string()>& ptx) {
     const std::lock_guard lock(lock_);
-    return programs_.try_emplace({ptx, optimises}, in_, name, ptx, optimises).first->second;
+    if (const auto known = programs_.find(key); known != programs_.end()) return known->second;
+    return programs_.try_emplace(key, in_, name, ptx(), optimises).first->second;
   }
 
   context in_;
   backend::device_info info_;
   compiler_source open_compiler_;
-  std::mutex lock_;
+  std::recursive_mutex lock_;
   std::shared_ptr<backend::device> compiler_;
   std::shared_ptr<const page_block> padding_;
-  std::map<std::pair<std::string, bool>, program> programs_;
+  /// By all that their PTX depends on.
+  std::map<std::string, program> programs_;
 };
 
 } // namespace

@@ -8,6 +8,7 @@
 #include "runtime/platform/cuda_driver/cuda.hpp"
 #include "runtime/platform/cuda_driver/device.hpp"
 #include "runtime/platform/cuda_driver/driver.hpp"
+#include "runtime/platform/cuda_driver/known_answer.hpp"
 
 namespace dcl::cuda_driver {
 namespace {
@@ -79,14 +80,17 @@ backend::device_info through_cuda(const backend::device_info& under_opencl) {
     check(driver().page_size(&bytes, &properties, 0), listing);
     info.page_bytes = static_cast<std::int64_t>(bytes);
   }
+  require_known_answer(*info.open(info));
   return info;
 }
 
 void require_portable(const source_description& source) {
-  for (const char* option : {"-cl-nv-opt-level", "-cl-nv-maxrregcount"}) {
-    if (source.options.find(option) != std::string::npos)
-      throw run_error(fmt::format("{} is built with {}", source.name, option));
-  }
+  // The assembler's level decides which products it fuses.
+  constexpr const char* option = "-cl-nv-opt-level";
+  if (source.options.find(option) != std::string::npos)
+    throw run_error(fmt::format("{} is built with {}", source.name, option));
+  if (source.text.find("%envreg") != std::string::npos)
+    throw run_error(fmt::format("{} reads a register of OpenCL's driver", source.name));
 }
 
 } // namespace dcl::cuda_driver

@@ -30,6 +30,10 @@ std::int64_t largest_divisor(std::int64_t of, std::int64_t most, std::int64_t st
 /// A block that divides the items, with whole warps along a row where it can.
 std::array<std::int64_t, 3> block_for(const std::array<std::int64_t, 3>& items, std::int64_t most) {
   constexpr std::int64_t most_along_z = 64;
+  if (const char* e = std::getenv("DCL_X_BLOCK"); e != nullptr && items[1] > 1) { // XXX
+    const std::int64_t bx = largest_divisor(items[0], std::atoi(e));
+    return {bx, largest_divisor(items[1], std::atoi(std::strchr(e, 'x') + 1)), 1};
+  }
   std::int64_t x = largest_divisor(items[0], most, warp_threads);
   if (x < most / 2) {
     const std::int64_t any = largest_divisor(items[0], most);
@@ -132,11 +136,18 @@ private:
     set_value(argument, std::as_bytes(std::span(&value, 1)));
   }
 
+  /// A light kernel whose data is in the cache waits on the starting of its blocks, so it gets
+  /// larger ones. Those would leave some of the GPU idle in any other launch.
+  [[nodiscard]] std::int64_t threads_for(const std::array<std::int64_t, 3>& items) const {
+    constexpr std::int64_t most_registers = 32;
+    const std::int64_t count = items[0] * items[1] * items[2];
+    const bool is_cached = count >= 1 << 19 && count <= 1 << 22;
+    return std::min<std::int64_t>(is_cached && registers_ <= most_registers ? 512 : 256,
+                                  about_.largest_group);
+  }
+
   void take_sizes(const backend::grid& over) {
-    constexpr std::int64_t usual_threads = 256;
-    const auto group = over.group
-                           ? *over.group
-                           : block_for(over.items, std::min(usual_threads, about_.largest_group));
+    const auto group = over.group ? *over.group : block_for(over.items, threads_for(over.items));
     if (group[0] * group[1] * group[2] > about_.largest_group ||
         !std::ranges::equal(group, largest_along_, std::less_equal()))
       throw backend::launch_refused(fmt::format("a block of '{}' is too large", about_.name), true);
@@ -153,6 +164,7 @@ private:
   std::array<std::int64_t, 3> largest_along_;
   std::int64_t shared_limit_;
   properties about_;
+  std::int64_t registers_ = ask(function_attribute::registers);
   /// These three are by argument. The offsets are into `values_`.
   std::vector<std::size_t> local_bytes_;
   std::vector<std::weak_ptr<const void>> owners_;

@@ -129,13 +129,17 @@ backend::kernel_ptr device::load(const backend::kernel_image& image) {
   return std::make_unique<kernel>(kernel_of(wanted.source, wanted.name), whole);
 }
 
-program_binary binary_of(backend::device& compiler, const backend::kernel_image& image) {
-  auto& own = dynamic_cast<device&>(compiler);
-  const backend::source_kernel wanted = own.final_text_of(image);
+std::string binary_of(backend::device& compiler, const source_description& source) {
   cl_int code = CL_SUCCESS;
-  const auto binaries = own.program_of(wanted.source).getInfo<CL_PROGRAM_BINARIES>(&code);
+  const auto binaries =
+      dynamic_cast<device&>(compiler).program_of(source).getInfo<CL_PROGRAM_BINARIES>(&code);
   check(code, "reading a built program");
-  return {{binaries.front().begin(), binaries.front().end()}, wanted.name};
+  return {binaries.front().begin(), binaries.front().end()};
+}
+
+backend::source_kernel with_wrapper(backend::device& compiler,
+                                    const backend::source_kernel& image) {
+  return dynamic_cast<device&>(compiler).final_text_of(image);
 }
 
 std::string property_of(const backend::device& asked, std::uint32_t name) {

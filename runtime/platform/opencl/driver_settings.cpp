@@ -14,17 +14,23 @@ void set_default(const char* name, const std::string& value) { setenv(name, valu
 
 } // namespace
 
-void keep_kernel_caches_on_the_node() {
+std::filesystem::path kernel_cache_folder() {
   std::error_code no_folder;
-  const std::filesystem::path folder = std::filesystem::temp_directory_path(no_folder) /
-                                       ("dcl-kernels-" + std::to_string(geteuid()));
-  if (no_folder) return;
+  std::filesystem::path folder = std::filesystem::temp_directory_path(no_folder) /
+                                 ("dcl-kernels-" + std::to_string(geteuid()));
+  if (no_folder) return {};
   mkdir(folder.c_str(), S_IRWXU);
   // The cache holds code, so it must be this user's alone.
   struct stat found {};
   if (lstat(folder.c_str(), &found) != 0 || found.st_uid != geteuid() ||
       (found.st_mode & ~S_ISGID) != (S_IFDIR | S_IRWXU))
-    return;
+    return {};
+  return folder;
+}
+
+void keep_kernel_caches_on_the_node() {
+  const std::filesystem::path folder = kernel_cache_folder();
+  if (folder.empty()) return;
   set_default("POCL_CACHE_DIR", folder / "pocl");
   set_default("CUDA_CACHE_PATH", folder / "nvidia");
 }
