@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from harness import build_text, read_datasets, write_datasets
-from tests.gpu.on_gpu import OPENCL, SINGLE, WORKERS, assert_output_has, ways
+from tests.gpu.on_gpu import OPENCL, SINGLE, WORKERS, Way, assert_output_has, ways
 
 N = 4096
 REALS = np.random.default_rng(3).uniform(0.01, 9, N).astype(np.float32)
@@ -43,13 +43,6 @@ FEATURES = {
         f"""kernel void k({BUFFERS}) {{
           {ITEM} out[i] = i;
           if (i % 1000 == 1) printf("item %d: %.3f %s %#lx\\n", i, a[i], "word", (long)i << 33);
-        }}""",
-        known=ITEMS,
-    ),
-    "printf-vectors": Feature(
-        f"""kernel void k({BUFFERS}) {{
-          {ITEM} out[i] = i;
-          if (i == 7) printf("%v2d %.1v4hlf %hhd\\n", (int2)(i, 2), (float4)(i), (char)-3);
         }}""",
         known=ITEMS,
     ),
@@ -149,10 +142,7 @@ FEATURES = {
         REALS.astype(np.float16),
     ),
 }
-PRINTED = {
-    "printf": [f"item {i}: {REALS[i]:.3f} word {i << 33:#x}" for i in range(1, N, 1000)],
-    "printf-vectors": ["7,2 7.0,7.0,7.0,7.0 -3"],
-}
+PRINTED = [f"item {i}: {REALS[i]:.3f} word {i << 33:#x}" for i in range(1, N, 1000)]
 
 
 @ways(SINGLE, WORKERS)
@@ -168,7 +158,7 @@ def test_a_kernel_has_the_bits_of_the_opencl_back_end(once, name, way):
     def run_by(how):
         given = write_datasets("in.h5", a=REALS)
         printed = how.run(build_text(spec, feature.source), "--input", given).stdout
-        assert sorted(printed.splitlines()) == sorted(PRINTED.get(name, []))
+        assert sorted(printed.splitlines()) == (sorted(PRINTED) if name == "printf" else [])
 
     expected = read_datasets(once(name, lambda: run_by(OPENCL)) / "job.h5")
     known = np.asarray(feature.known, np.float32)
@@ -178,3 +168,15 @@ def test_a_kernel_has_the_bits_of_the_opencl_back_end(once, name, way):
     run_by(way)
 
     assert_output_has(expected)
+
+
+def test_a_kernel_that_prints_a_vector_runs_under_opencl():
+    program = build_text(
+        'source "job.cl"  buffer int a[1]  run { k(a) over (1)  store a }',
+        'kernel void k(global int* a) { printf("%v2hld\\n", (int2)(a[0] + 7, 2)); }',
+    )
+
+    outcome = Way(backend="auto").attempt(program).succeeded()
+
+    assert (outcome.stdout, outcome.report["backend"]) == ("7,2\n", "opencl")
+    assert "through OpenCL, since job.cl prints a vector" in outcome.stderr

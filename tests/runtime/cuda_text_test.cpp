@@ -32,7 +32,7 @@ TEST_CASE("a kernel's parameters are found, and lose their attributes") {
   for (const auto [bytes, alignment] : made.entries.at("k")) found.emplace_back(bytes, alignment);
   CHECK(found == decltype(found){{8, 0}, {8, 32}, {128, 0}, {2, 0}});
   CHECK_THAT(made.text, !Contains(".ptr") && !Contains("texmode") && !Contains("metadata"));
-  CHECK_THAT(made.text, Contains("add.u64 %rd7, %rd7, dcl_base"));
+  CHECK_THAT(made.text, Contains("\tld.param.u64 \t%rd7, [k_param_1];\n\tret;"));
 }
 
 TEST_CASE("constants move to global memory only beside a constant pointer") {

@@ -13,7 +13,10 @@ backend::device_info with_best_backend(backend::device_info found, const backend
     return found;
   try {
     if (!found.can.has_cuda_warps) throw run_error(found.name + " is no NVIDIA GPU");
-    for (const source_description& source : wishes.sources) cuda_driver::require_portable(source);
+    for (const source_description& source : wishes.sources) {
+      if (const std::string obstacle = cuda_driver::obstacle_in(source); !obstacle.empty())
+        throw run_error(obstacle);
+    }
     return cuda_driver::through_cuda(found);
   } catch (const user_error& refusal) {
     found.fallback_reason = first_line_of(refusal);

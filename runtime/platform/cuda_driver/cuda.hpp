@@ -10,7 +10,7 @@ namespace dcl::cuda_driver {
 /// compiler of OpenCL C. Throws user_error, with the reason, if CUDA cannot drive that GPU.
 backend::device_info through_cuda(const backend::device_info& under_opencl);
 
-/// Throws run_error, with the reason, for a source that needs the OpenCL back end.
-void require_portable(const source_description& source);
+/// Why a source needs the OpenCL back end, or "".
+std::string obstacle_in(const source_description& source);
 
 } // namespace dcl::cuda_driver

@@ -4,8 +4,10 @@
 
 #include "runtime/platform/cuda_driver/address_range.hpp"
 #include "runtime/platform/cuda_driver/counters.hpp"
+#include "runtime/platform/cuda_driver/cuda.hpp"
 #include "runtime/platform/cuda_driver/kernels.hpp"
 #include "runtime/platform/cuda_driver/memory.hpp"
+#include "runtime/platform/cuda_driver/probes.hpp"
 #include "runtime/platform/cuda_driver/ptx_store.hpp"
 #include "runtime/platform/cuda_driver/stream.hpp"
 #include "runtime/platform/opencl/opencl.hpp"
@@ -17,7 +19,9 @@ namespace {
 class gpu final : public backend::device {
 public:
   gpu(int ordinal, backend::device_info described, compiler_source compiler)
-      : in_(ordinal), info_(std::move(described)), open_compiler_(std::move(compiler)) {}
+      : in_(ordinal), info_(std::move(described)), open_compiler_(std::move(compiler)) {
+    first_shared_address_ = find_first_shared_address(*this);
+  }
 
   std::unique_ptr<backend::stream> make_stream(backend::stream_options options) override {
     return cuda_driver::make_stream(in_, options);
@@ -52,12 +56,12 @@ public:
   backend::kernel_ptr load(const backend::kernel_image& image) override {
     if (const auto* own = std::get_if<backend::ptx_kernel>(&image)) {
       return make_kernel(program_of(own->text, own->source_name, true, [&] { return own->text; }),
-                         own->entry, info_);
+                         own->entry, info_, first_shared_address_);
     }
     backend::source_kernel wanted =
         std::visit([](const auto& of) { return opencl::as_source(of); }, image);
     if (wanted.wrapped) wanted = opencl::with_wrapper(compiler(), wanted);
-    return make_kernel(program_of(wanted.source), wanted.name, info_);
+    return make_kernel(program_of(wanted.source), wanted.name, info_, first_shared_address_);
   }
 
   backend::device& compiler() override {
@@ -86,6 +90,9 @@ public:
 
 private:
   program& program_of(const source_description& source) {
+    // The sources of `dcl exec` come only once the back end has been chosen.
+    if (const std::string obstacle = obstacle_in(source); !obstacle.empty())
+      throw run_error(obstacle + ", which needs the OpenCL back end\nRun with --backend opencl.");
     const std::string key = fmt::format("{}\n{}\n{}\n{}", info_.name, info_.driver_version,
                                         source.options, source.text);
     // OpenCL's driver passes this on to the assembler, which then fuses no product with a sum.
@@ -105,6 +112,7 @@ private:
   context in_;
   backend::device_info info_;
   compiler_source open_compiler_;
+  std::size_t first_shared_address_ = 0;
   std::recursive_mutex lock_;
   std::shared_ptr<backend::device> compiler_;
   std::shared_ptr<const page_block> padding_;

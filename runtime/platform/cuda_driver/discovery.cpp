@@ -3,12 +3,13 @@
 
 #include <cstdlib>
 #include <mutex>
+#include <regex>
 
 #include "core/errors.hpp"
 #include "runtime/platform/cuda_driver/cuda.hpp"
 #include "runtime/platform/cuda_driver/device.hpp"
 #include "runtime/platform/cuda_driver/driver.hpp"
-#include "runtime/platform/cuda_driver/known_answer.hpp"
+#include "runtime/platform/cuda_driver/probes.hpp"
 
 namespace dcl::cuda_driver {
 namespace {
@@ -84,13 +85,19 @@ backend::device_info through_cuda(const backend::device_info& under_opencl) {
   return info;
 }
 
-void require_portable(const source_description& source) {
+std::string obstacle_in(const source_description& source) {
   // The assembler's level decides which products it fuses.
   constexpr const char* option = "-cl-nv-opt-level";
   if (source.options.find(option) != std::string::npos)
-    throw run_error(fmt::format("{} is built with {}", source.name, option));
+    return fmt::format("{} is built with {}", source.name, option);
   if (source.text.find("%envreg") != std::string::npos)
-    throw run_error(fmt::format("{} reads a register of OpenCL's driver", source.name));
+    return source.name + " reads a register of OpenCL's driver";
+  static const std::regex vector_format(
+      R"(%[-+ #0-9.]{0,12}v(2|3|4|8|16)(hh|hl|h|l)?[diouxXfFeEgGaA])");
+  if (source.text.find("printf") != std::string::npos &&
+      std::regex_search(source.text, vector_format))
+    return source.name + " prints a vector";
+  return "";
 }
 
 } // namespace dcl::cuda_driver

@@ -42,7 +42,6 @@ enum class function_attribute : int { // NOLINT(performance-enum-size): The driv
   most_threads = 0,
   shared_bytes = 1,
   local_bytes = 3,
-  registers = 4,
   most_dynamic_shared_bytes = 8
 };
 

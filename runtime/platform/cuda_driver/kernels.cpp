@@ -20,6 +20,8 @@ struct launch_shape {
 };
 
 constexpr std::int64_t warp_threads = 32;
+/// In a block whose size the launch leaves open.
+constexpr std::int64_t usual_threads = 256;
 
 std::int64_t largest_divisor(std::int64_t of, std::int64_t most, std::int64_t step = 1) {
   std::int64_t divisor = std::min(of, most) / step * step;
@@ -30,10 +32,6 @@ std::int64_t largest_divisor(std::int64_t of, std::int64_t most, std::int64_t st
 /// A block that divides the items, with whole warps along a row where it can.
 std::array<std::int64_t, 3> block_for(const std::array<std::int64_t, 3>& items, std::int64_t most) {
   constexpr std::int64_t most_along_z = 64;
-  if (const char* e = std::getenv("DCL_X_BLOCK"); e != nullptr && items[1] > 1) { // XXX
-    const std::int64_t bx = largest_divisor(items[0], std::atoi(e));
-    return {bx, largest_divisor(items[1], std::atoi(std::strchr(e, 'x') + 1)), 1};
-  }
   std::int64_t x = largest_divisor(items[0], most, warp_threads);
   if (x < most / 2) {
     const std::int64_t any = largest_divisor(items[0], most);
@@ -45,7 +43,8 @@ std::array<std::int64_t, 3> block_for(const std::array<std::int64_t, 3>& items, 
 
 class loaded_kernel final : public backend::kernel {
 public:
-  loaded_kernel(program& from, const std::string& entry, const backend::device_info& on)
+  loaded_kernel(program& from, const std::string& entry, const backend::device_info& on,
+                std::size_t first_shared_address)
       : program_(from),
         code_(&from.code_of(entry, dimensions_)),
         largest_along_(on.largest_group_along),
@@ -56,6 +55,7 @@ public:
                warp_threads,
                ask(function_attribute::shared_bytes),
                ask(function_attribute::local_bytes)},
+        first_dynamic_address_(first_shared_address + about_.local_bytes),
         local_bytes_(about_.arguments),
         owners_(about_.arguments) {
     std::size_t end = sizeof(launch_shape);
@@ -84,17 +84,17 @@ public:
 
   void set_local_bytes(std::size_t argument, std::size_t bytes) override {
     local_bytes_.at(argument) = bytes;
-    std::size_t end = 0;
+    std::size_t end = first_dynamic_address_;
     for (std::size_t p = 0; p < local_bytes_.size(); ++p) {
       const std::size_t alignment = code_->parameters[p].local_alignment;
       if (alignment == 0) continue;
       // A kernel may cast its array to a wider vector.
       const std::size_t unit = std::max<std::size_t>(alignment, 16);
-      const std::size_t offset = (end + unit - 1) / unit * unit;
-      set_number(p, offset);
-      end = offset + local_bytes_[p];
+      const std::size_t address = (end + unit - 1) / unit * unit;
+      set_number(p, address);
+      end = address + local_bytes_[p];
     }
-    shape_.shared_bytes = static_cast<unsigned>(end);
+    shape_.shared_bytes = static_cast<unsigned>(end - first_dynamic_address_);
   }
 
   void hold(const backend::grid& over, backend::held_launch& into) override {
@@ -136,18 +136,10 @@ private:
     set_value(argument, std::as_bytes(std::span(&value, 1)));
   }
 
-  /// A light kernel whose data is in the cache waits on the starting of its blocks, so it gets
-  /// larger ones. Those would leave some of the GPU idle in any other launch.
-  [[nodiscard]] std::int64_t threads_for(const std::array<std::int64_t, 3>& items) const {
-    constexpr std::int64_t most_registers = 32;
-    const std::int64_t count = items[0] * items[1] * items[2];
-    const bool is_cached = count >= 1 << 19 && count <= 1 << 22;
-    return std::min<std::int64_t>(is_cached && registers_ <= most_registers ? 512 : 256,
-                                  about_.largest_group);
-  }
-
   void take_sizes(const backend::grid& over) {
-    const auto group = over.group ? *over.group : block_for(over.items, threads_for(over.items));
+    const auto group = over.group
+                           ? *over.group
+                           : block_for(over.items, std::min(usual_threads, about_.largest_group));
     if (group[0] * group[1] * group[2] > about_.largest_group ||
         !std::ranges::equal(group, largest_along_, std::less_equal()))
       throw backend::launch_refused(fmt::format("a block of '{}' is too large", about_.name), true);
@@ -164,7 +156,7 @@ private:
   std::array<std::int64_t, 3> largest_along_;
   std::int64_t shared_limit_;
   properties about_;
-  std::int64_t registers_ = ask(function_attribute::registers);
+  std::size_t first_dynamic_address_;
   /// These three are by argument. The offsets are into `values_`.
   std::vector<std::size_t> local_bytes_;
   std::vector<std::weak_ptr<const void>> owners_;
@@ -224,8 +216,8 @@ const kernel_code& program::code_of(const std::string& entry, int dimensions) {
 }
 
 backend::kernel_ptr make_kernel(program& from, const std::string& entry,
-                                const backend::device_info& on) {
-  return std::make_unique<loaded_kernel>(from, entry, on);
+                                const backend::device_info& on, std::size_t first_shared_address) {
+  return std::make_unique<loaded_kernel>(from, entry, on, first_shared_address);
 }
 
 launch_node::launch_node(const backend::held_launch& held) {

@@ -43,9 +43,10 @@ private:
   std::map<int, loaded_module> modules_;
 };
 
-/// The program outlives the kernel.
+/// The program outlives the kernel. Local arrays that are arguments follow the kernel's own, which
+/// begin at that address. A kernel that had to add it to an offset would be a tenth slower.
 backend::kernel_ptr make_kernel(program& from, const std::string& entry,
-                                const backend::device_info& on);
+                                const backend::device_info& on, std::size_t first_shared_address);
 
 /// A held launch as the driver takes it. It points into that launch.
 class launch_node {

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <boost/algorithm/string.hpp>
-#include <set>
 #include <sstream>
 
 #include "core/errors.hpp"
@@ -13,7 +12,6 @@
 namespace dcl::cuda_driver {
 namespace {
 
-constexpr const char* local_arrays = "dcl_local_arrays";
 constexpr std::size_t most_parameter_alignment = 16;
 
 std::vector<std::string> words_of(const std::string& line) {
@@ -43,7 +41,6 @@ public:
     const std::vector<std::string> words = words_of(line);
     if (const auto entry = std::ranges::find(words, ".entry"); entry != words.end()) {
       parameters_ = &made.entries[words.at(entry - words.begin() + 1)];
-      local_names_.clear();
     }
     const bool ends_parameters = line.find(')') < line.find("//");
     if (parameters_ != nullptr && !words.empty() && words[0] == ".param") {
@@ -72,7 +69,6 @@ private:
     const std::size_t bytes = std::stoul(type.substr(2)) / 8;
     parameters_->push_back(
         {bytes * (is_array ? std::stoul(words.back()) : 1), has(".shared") ? alignment : 0});
-    if (has(".shared")) local_names_.insert(name);
     if (!is_array) return fmt::format(".param {} {}", type, name);
     return fmt::format(
         ".param .align {} {} {}[{}]",
@@ -83,8 +79,6 @@ private:
 
   void carry_over(std::string& line, const std::vector<std::string>& words) {
     if (words[0] == ".target") boost::erase_first(line, ", texmode_independent");
-    if (words[0] == ".address_size")
-      line += fmt::format("\n.extern .shared .align 128 .b8 {}[];", local_arrays);
     if (words[0] == ".func" && words.back() == "vprintf") line.insert(0, ".extern ");
     if (words.back().starts_with("%envreg")) {
       const int number = std::stoi(words.back().substr(std::string_view("%envreg").size()));
@@ -97,14 +91,6 @@ private:
       boost::replace_first(line, ".const.", ".global.");
       boost::replace_first(line, ".const ", ".global ");
     }
-    if (local_names_.contains(words.back())) {
-      if (words.size() != 3 || !words[0].starts_with("ld.param."))
-        throw input_error("its PTX takes a local array in a way that dcl does not know");
-      line += fmt::format(
-          "\n{{ .reg .u{0} dcl_base; mov.u{0} dcl_base, {1}; "
-          "add.u{0} {2}, {2}, dcl_base; }}",
-          words[1].starts_with("%rd") ? 64 : 32, local_arrays, words[1]);
-    }
   }
 
   int dimensions_;
@@ -112,7 +98,6 @@ private:
   bool moves_constants_;
   /// Those of the kernel whose head is being read, or null.
   std::vector<entry_parameter>* parameters_ = nullptr;
-  std::set<std::string> local_names_;
 };
 
 } // namespace

@@ -23,7 +23,7 @@ struct loadable_ptx {
 };
 
 /// The text is for launches with no offset, and with that many dimensions. A local array's
-/// parameter takes an offset into dynamic shared memory, and a `constant` pointer a global address.
+/// parameter takes an address in shared memory, and a `constant` pointer a global address.
 /// PTX that needs none of this comes back as it is. Throws input_error for what cannot be carried.
 loadable_ptx for_cuda(const std::string& ptx, int dimensions);
 
