@@ -61,6 +61,7 @@ void measure_routes(comm::network& ranks, const executor::device_table& table,
     into.between_gpus = {latency, into.device.launch_seconds,
                          many_bytes / std::max(seconds - latency, seconds / 8), std::nullopt};
   }
+  for (executor::peer_link& link : links) link.close();
   rest_until_all_are_here(ranks);
 }
 

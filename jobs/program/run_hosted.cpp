@@ -64,6 +64,7 @@ void run_hosted(const hosted_job& job, int communicator) {
   program::program(ranks, described, std::move(options), [&](live::live_run& run) {
     return std::make_unique<live::host_callbacks>(run, job);
   }).run(job.plan.statements, nullptr);
+  device::return_to_host_program();
 }
 
 } // namespace dcl

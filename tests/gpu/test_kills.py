@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import long_job
-from harness import MPIRUN_ENVIRONMENT, build_text, read_datasets, set_options
+from harness import MPIRUN_ENVIRONMENT, build_text, execute, read_datasets, set_options
 from live_job import LiveJob
 from tests.gpu.on_gpu import (
     DEVICES,
@@ -143,3 +143,21 @@ def test_a_fault_names_its_kernel_and_launch(way, when):
     named = re.search(r"launch(?:es)? (\d+)(?: to (\d+))?", said)
     assert named and int(named[1]) <= 2 * when <= int(named[2] or named[1]), said
     assert not Path("job.h5").exists()
+
+
+def test_a_rank_that_is_stuck_in_a_kernel_is_named():
+    kernels = """kernel void stick(global volatile int* from, global int* to, int step) {
+      const int i = get_global_id(0);
+      while (step == 40 && i == 4000 && from[i] >= 0) {}
+      to[i] = from[max(i - 1, 0)] & from[min(i + 1, 4095)];
+    }"""
+    spec = """source "job.cl"  buffer int a[4096], b[4096]
+        kernel stick per item (i) { reads from[i-1..i+1]  writes to[i] }
+        run { for t in 0..<400 { stick(a, b, t) over (4096) local (64)  swap a, b }  store a }"""
+    command = ["timeout", 15, "mpirun", "-n", 2, build_text(spec, kernels), "--fixed-plan"]
+    variables = MPIRUN_ENVIRONMENT | PEERS.environment() | {"DCL_STALL_SECONDS": "2"}
+
+    outcome = execute([*command, "--devices", DEVICES], env=variables)
+
+    assert outcome.code != 0
+    assert "with no answer from rank 1 on" in outcome.stderr

@@ -22,7 +22,7 @@ def program(options=""):
 
 
 def nvidia_gpu(version):
-    """Variables with which the CPU looks like a GPU, whose libcuda has that version or is spoilt."""
+    """Variables that make the CPU look like a GPU, whose libcuda has that version or is spoilt."""
     folder = Path("driver").resolve()
     folder.mkdir()
     if version:

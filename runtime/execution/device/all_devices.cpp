@@ -28,4 +28,6 @@ backend::device_info with_best_backend(backend::device_info found, const backend
                   found.fallback_reason));
 }
 
+void return_to_host_program() { cuda_driver::restore_callers_context(); }
+
 } // namespace dcl::device

@@ -23,4 +23,7 @@ struct backend_wishes {
 backend::device_info with_best_backend(backend::device_info found,
                                        const backend_wishes& wishes = {});
 
+/// Comes before a host program's code, which may use a GPU by itself, gets the thread back.
+void return_to_host_program();
+
 } // namespace dcl::device

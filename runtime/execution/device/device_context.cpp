@@ -150,13 +150,13 @@ void device_context::download(stream_id on, std::span<std::byte> to, const backe
 void device_context::write(backend::memory& to, std::size_t offset,
                            std::span<const std::byte> from) {
   if (!from.empty()) stream().upload(to, offset, from, nullptr);
-  stream().synchronize();
+  synchronize(stream_id::compute);
 }
 
 void device_context::read(std::span<std::byte> to, const backend::memory& from,
                           std::size_t offset) {
   if (!to.empty()) stream().download(to, from, offset, nullptr);
-  stream().synchronize();
+  synchronize(stream_id::compute);
 }
 
 backend::event_ptr device_context::start_all() {
@@ -165,8 +165,19 @@ backend::event_ptr device_context::start_all() {
   return end;
 }
 
+void device_context::synchronize(const backend::event& awaited) {
+  if (timer_.peers != nullptr) timer_.peers->attend(awaited);
+  awaited.synchronize();
+}
+
+void device_context::synchronize(stream_id which) {
+  backend::stream& awaited = stream(which);
+  if (timer_.peers != nullptr && timer_.peers->has_any()) timer_.peers->attend(*awaited.record());
+  awaited.synchronize();
+}
+
 void device_context::finish(stream_id which) {
-  stream(which).synchronize();
+  synchronize(which);
   if (which == stream_id::compute) {
     log_.note_all_ended();
     timer_.collect_all();

@@ -89,9 +89,14 @@ public:
 
   /// Starts the compute stream's commands, and gives the event of their end.
   [[nodiscard]] backend::event_ptr start_all();
+  /// These two block the host. The second also collects the stream's timings.
+  void synchronize(const backend::event& awaited);
   void finish(stream_id which = stream_id::compute);
   /// Waits until `finish` would not take long.
   void catch_up() { timer_.collect_long(); }
+
+  /// They outlive the last wait.
+  void attend_to(peer_waits& peers) { timer_.peers = &peers; }
 
   void time_every_launch(bool does = true) { timer_.times_all = does; }
   /// Complete after `finish`.
@@ -116,6 +121,7 @@ public:
 private:
   void make_streams(int urgency);
   void queue_batch();
+  void synchronize(stream_id which);
   template <typename Work>
   void building(Work work);
 

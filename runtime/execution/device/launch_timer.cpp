@@ -118,6 +118,7 @@ void launch_timer::collect_oldest() {
   const backend::event_ptr event = std::move(oldest.event);
   // A launch that the driver refused has no event.
   if (!event) return;
+  if (peers != nullptr) peers->attend(*event);
   const double seconds = seconds_of(*event);
   const bool is_alone = oldest.launches.size() == 1;
   const double scale = is_alone ? 0 : seconds / expected_seconds_of(oldest.launches);
@@ -151,7 +152,8 @@ void launch_timer::collect_long() {
   constexpr double long_seconds = 0.01;
   while (begun_ - ended_ > 2) {
     const timed_command& oldest = timed_[ended_ % timed_.size()];
-    const double seconds = oldest.is_piece ? 0 : expected_seconds_of(oldest.launches);
+    const double seconds =
+        oldest.is_piece || oldest.launches.size() > 1 ? 0 : expected_seconds_of(oldest.launches);
     if (seconds > 0 && seconds < long_seconds) return;
     collect_oldest();
   }

@@ -4,7 +4,7 @@
 #include <array>
 #include <unordered_map>
 
-#include "runtime/platform/backend/backend.hpp"
+#include "runtime/execution/device/peer_waits.hpp"
 #include "runtime/platform/trace/kernel_total.hpp"
 
 namespace dcl::device {
@@ -59,7 +59,7 @@ public:
   backend::event_ptr* release_held(bool as_graph);
   /// Waits for the timed launches.
   void collect_all();
-  /// Waits until at most two are left that are long, or may be.
+  /// Waits until at most two are left that are long, or may be, as any graph may.
   void collect_long();
 
   [[nodiscard]] double busy_seconds() const { return trace::sum_of(totals_).seconds; }
@@ -67,6 +67,8 @@ public:
 
   /// For a tuner, which can afford it.
   bool times_all = false;
+  /// Null for a device with no peers.
+  peer_waits* peers = nullptr;
 
 private:
   struct counted_launch {

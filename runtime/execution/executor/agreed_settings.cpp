@@ -30,7 +30,7 @@ agreed_settings agree_on(comm::transport& ranks, const device_table& workers,
                            : all_have_caches != 0 ? own.tile_bytes.value_or(in_gpu)
                                                   : 0;
   constexpr int64_t tuned = planner::deepest_ghost_zone + 1;
-  std::array<int64_t, 9> least{
+  std::array<int64_t, 10> least{
       own_tile,
       own.tile_bytes ? 1 : 0,
       own.ghost_depth.value_or(tuned),
@@ -39,9 +39,10 @@ agreed_settings agree_on(comm::transport& ranks, const device_table& workers,
       INT64_MAX,
       INT64_MAX,
       INT64_MAX,
-      static_cast<int64_t>(own.storage)};
+      static_cast<int64_t>(own.storage),
+      own.route ? static_cast<int64_t>(*own.route) : INT64_MAX};
   auto& [tile_bytes, is_tile_given, depth, has_collectives, all_copy, one_buffer, all_buffers,
-         compacts, storage] = least;
+         compacts, storage, route] = least;
   for (const backend::device_info& on : workers.devices) {
     const planner::memory_limits limits = limits_of(on, own.storage);
     one_buffer = std::min(one_buffer, limits.one_buffer);
@@ -66,7 +67,8 @@ agreed_settings agree_on(comm::transport& ranks, const device_table& workers,
           may_recompute && depth == tuned,
           all_use_cores == 0 && !own.tile_bytes,
           all_copy != 0,
-          has_collectives != 0};
+          has_collectives != 0,
+          route == INT64_MAX ? std::nullopt : std::optional(static_cast<commands::route>(route))};
 }
 
 } // namespace dcl::executor

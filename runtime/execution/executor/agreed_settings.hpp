@@ -38,6 +38,8 @@ struct agreed_settings {
   bool tunes_tiles = false;
   bool all_stage_messages = false;
   bool has_collectives = false;
+  /// The slowest that any rank asks for.
+  std::optional<commands::route> route;
 };
 
 planner::memory_limits limits_of(const backend::device_info& on, planner::storage_choice storage);

@@ -194,7 +194,7 @@ void command_queue::issue(resources& of, const commands::synchronize& awaited) {
 
 void command_queue::issue(resources& of, const commands::await_event& awaited) {
   release_held(workers_);
-  of.events[awaited.event]->synchronize();
+  of.on.device.synchronize(*of.events[awaited.event]);
 }
 
 } // namespace dcl::executor

@@ -43,6 +43,7 @@ commands::target target_of(const device_table& devices, const executor_settings&
   }
   on.route_between = std::bind_front(&agreed_routes::between, routes);
   on.all_are_peers = routes.all_are_peers;
+  on.has_device_mpi = routes.has_device_mpi;
   on.longest_device_message = settings.longest_device_message;
   on.least_work_to_overlap = settings.least_work_to_overlap;
   if (agreed.all_stage_messages) on.longest_whole_message = settings.longest_staged_message;
@@ -61,7 +62,7 @@ executor::executor(comm::transport& ranks, device_table devices, executor_settin
       agreed_(agree_on(ranks, devices_, settings)),
       workers_(open_workers(devices_, settings, ranks.recorded)),
       links_(links_of(workers_, ranks)),
-      routes_(agree_on_routes(ranks, devices_, workers_, links_, settings.route)),
+      routes_(agree_on_routes(ranks, devices_, workers_, links_, agreed_.route)),
       lists_(target_of(devices_, settings, agreed_, routes_)),
       tiles_(workers_, agreed_.halos.tile_bytes, agreed_.tunes_tiles) {}
 
@@ -142,6 +143,13 @@ void executor::abandon(const planner::step* next) {
   transport_.least(least);
   const auto [has_none_started, have_all_next] = least;
   if (has_none_started == 0 && have_all_next != 0) deliver_inputs(*next);
+  close_links();
+}
+
+void executor::close_links() {
+  if (routes_.peers.empty()) return;
+  for (const auto& on : workers_) on->device.finish();
+  for (peer_link& link : links_) link.close();
 }
 
 void executor::flush() {

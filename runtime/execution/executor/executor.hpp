@@ -47,6 +47,8 @@ public:
   /// Queues the launches that a runner has held back.
   void flush();
   void finish();
+  /// For the end of a run, which a barrier must then follow. It waits for devices that have peers.
+  void close_links();
   /// Waits until the devices are not far behind.
   void catch_up();
 

@@ -27,6 +27,32 @@ void peer_link::share() {
   for (own_outbox& each : outboxes_) each = {driver.share_memory(first_bytes), first_bytes, {}};
   taken_.held = driver.share_counter();
   packed_.held = driver.share_counter();
+  device_.attend_to(*this);
+}
+
+void peer_link::close() {
+  waits_.clear();
+  opened_counters_.clear();
+  opened_memory_.clear();
+}
+
+bool peer_link::has_any() {
+  while (!waits_.empty() && waits_.front().awaited->has_reached(waits_.front().value))
+    waits_.pop_front();
+  return !waits_.empty();
+}
+
+/// A rank whose own device is behind does not poll, so that a roll call names it.
+void peer_link::attend(const backend::event& awaited) {
+  const auto has_reached = [](const own_counter& own, std::uint64_t value) {
+    return value == 0 || own.held.object->has_reached(value);
+  };
+  for (unsigned tries = 1; has_any() && !awaited.has_ended(); ++tries) {
+    if (tries % 64 == 0 && has_reached(packed_, waits_.front().packed) &&
+        has_reached(taken_, waits_.front().taken))
+      transport_.poll();
+  }
+  trace::own_whereabouts->note_progress();
 }
 
 peer_link::promise peer_link::raise(own_counter& raised, commands::stream_id on) {
@@ -36,8 +62,12 @@ peer_link::promise peer_link::raise(own_counter& raised, commands::stream_id on)
 
 void peer_link::wait_for(const promise& made, commands::stream_id on) {
   std::unique_ptr<backend::counter>& opened = opened_counters_[made.counter];
+  // The first wait is always queued, so that the trial of the route has one.
+  if (opened && opened->has_reached(made.value)) return;
   if (!opened) opened = device_.driver().open_counter(made.counter);
-  if (!opened->has_reached(made.value)) device_.stream(on).wait_until(*opened, made.value);
+  device_.stream(on).wait_until(*opened, made.value);
+  has_any();
+  waits_.push_back({opened.get(), made.value, packed_.value, taken_.value});
 }
 
 void peer_link::claim_outbox(std::size_t bytes) {
@@ -49,11 +79,16 @@ void peer_link::claim_outbox(std::size_t bytes) {
   if (bytes <= claimed.bytes) return;
   // Doubling keeps all that is outgrown smaller than what is in use.
   claimed.bytes = std::max(bytes, 2 * claimed.bytes);
-  if (is_shared) {
-    outgrown_.push_back(std::move(claimed.memory.object));
-    claimed.memory = device_.driver().share_memory(claimed.bytes);
-  } else {
-    claimed.memory.object = device_.allocate(claimed.bytes);
+  try {
+    if (is_shared) {
+      outgrown_.push_back(std::move(claimed.memory.object));
+      claimed.memory = device_.driver().share_memory(claimed.bytes);
+    } else {
+      claimed.memory.object = device_.allocate(claimed.bytes);
+    }
+  } catch (const run_error& error) {
+    throw run_error(std::string(error.what()) +
+                    "\nThe memory was for messages, which need less of it with DCL_ROUTE=staged.");
   }
 }
 

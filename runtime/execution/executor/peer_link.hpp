@@ -2,6 +2,7 @@
 // commands/command.hpp describes offers and receipts.
 #pragma once
 
+#include <deque>
 #include <map>
 
 #include "runtime/execution/device/device_context.hpp"
@@ -11,9 +12,8 @@ namespace dcl::executor {
 
 /// Each worker raises two counters: one as its outbox is filled, and one as it has taken messages
 /// from others. A host hears of a value only after the command that raises it has been queued. So
-/// no device waits for what a host has yet to do, and a host waits only in the transport, where it
-/// hears of failures and of checkpoints.
-class peer_link {
+/// no device waits for what a host has yet to do, and each wait ends unless a device is stuck.
+class peer_link final : device::peer_waits {
 public:
   /// Both outlive it.
   peer_link(device::device_context& on, comm::transport& ranks) : device_(on), transport_(ranks) {}
@@ -29,6 +29,10 @@ public:
   void exchange_receipts(commands::stream_id on);
   /// Ends a round with no receipts. Its readers are known to have taken their messages.
   void forget_round();
+
+  /// For a device that is idle. Every worker's link is closed before any is destroyed, since memory
+  /// must outlive what others have opened of it. A later exchange opens what it needs again.
+  void close();
 
   [[nodiscard]] backend::memory& outbox() const { return *outboxes_[current_].memory.object; }
   [[nodiscard]] device::memory_place accepted() const { return {*accepted_, accepted_offset_}; }
@@ -55,6 +59,16 @@ private:
     std::uint64_t value = 0;
   };
 
+  /// The device has come to it once the worker's own counters have these values.
+  struct queued_wait {
+    const backend::counter* awaited;
+    std::uint64_t value;
+    std::uint64_t packed;
+    std::uint64_t taken;
+  };
+
+  bool has_any() override;
+  void attend(const backend::event& awaited) override;
   promise raise(own_counter& raised, commands::stream_id on);
   void wait_for(const promise& made, commands::stream_id on);
 
@@ -69,6 +83,8 @@ private:
   std::vector<backend::memory_ptr> outgrown_;
   std::map<backend::shared_name, backend::memory_ptr> opened_memory_;
   std::map<backend::shared_name, std::unique_ptr<backend::counter>> opened_counters_;
+  /// Oldest first. Those that have ended may still be there.
+  std::deque<queued_wait> waits_;
 
   /// Of the round under way. The transport reads and writes the notes where they lie.
   std::vector<commands::peer_end> readers_;

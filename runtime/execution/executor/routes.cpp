@@ -8,19 +8,24 @@ namespace dcl::executor {
 namespace {
 
 using commands::route;
-using known_pattern = std::array<std::uint32_t, 256>;
+using known_pattern = std::vector<std::uint32_t>;
 
-known_pattern pattern_of(worker_id sender) {
-  known_pattern words{};
+constexpr std::size_t short_pattern_bytes = 1 << 10;
+/// MPI sends a long message by other means than a short one.
+constexpr std::size_t long_pattern_bytes = 1 << 19;
+
+known_pattern pattern_of(worker_id sender, std::size_t bytes) {
+  known_pattern words(bytes / sizeof(std::uint32_t));
   std::iota(words.begin(), words.end(),
             0x9E3779B9U * static_cast<std::uint32_t>(index_of(sender) + 1));
   return words;
 }
 
-bool holds_pattern(device::device_context& on, const backend::memory& held, worker_id sender) {
-  known_pattern found{};
+bool holds_pattern(device::device_context& on, const backend::memory& held, worker_id sender,
+                   std::size_t bytes) {
+  known_pattern found(bytes / sizeof(std::uint32_t));
   on.read(std::as_writable_bytes(std::span(found)), held);
-  return found == pattern_of(sender);
+  return found == pattern_of(sender, bytes);
 }
 
 class route_trial {
@@ -61,23 +66,13 @@ public:
     });
   }
 
-  /// Each worker sends its pattern to the next. Returns why the route cannot be taken, or "".
+  /// Returns why the route cannot be taken, or "".
   std::string try_device_mpi() {
     if (!holds_on_all_ranks(workers_.size() == 1 && entry_of(table_.local[0]).shares_memory))
       return "a rank has several devices, or one that CUDA does not drive";
     if (!holds_on_all_ranks(ranks_.takes_device_memory())) return "MPI is not GPU-aware";
-    device::device_context& on = workers_.front()->device;
-    const int count = static_cast<int>(table_.entries.size());
-    const auto own = static_cast<int>(index_of(table_.local[0]));
-    const worker_id sender{(own + count - 1) % count};
-    const known_pattern pattern = pattern_of(table_.local[0]);
-    const backend::memory_ptr sent = on.allocate(sizeof pattern, pattern.data());
-    const backend::memory_ptr received = on.allocate(sizeof pattern, pattern.data());
-    ranks_.receive(entry_of(sender).rank, 0, received->address(), sizeof pattern, nullptr);
-    ranks_.send(table_.entries[(own + 1) % count].rank, 0, sent->address(), sizeof pattern,
-                nullptr);
-    ranks_.wait();
-    found.has_device_mpi = holds_on_all_ranks(holds_pattern(on, *received, sender));
+    found.has_device_mpi = holds_on_all_ranks(goes_round_the_ring(short_pattern_bytes)) &&
+                           holds_on_all_ranks(goes_round_the_ring(long_pattern_bytes));
     return found.has_device_mpi ? "" : "MPI has spoilt a message between GPUs";
   }
 
@@ -112,11 +107,42 @@ private:
     return false;
   }
 
+  /// Each worker sends its pattern to the next.
+  bool goes_round_the_ring(std::size_t bytes) {
+    device::device_context& on = workers_.front()->device;
+    const int count = static_cast<int>(table_.entries.size());
+    const auto own = static_cast<int>(index_of(table_.local[0]));
+    const worker_id sender{(own + count - 1) % count};
+    const known_pattern pattern = pattern_of(table_.local[0], bytes);
+    const backend::memory_ptr sent = on.allocate(bytes, pattern.data());
+    const backend::memory_ptr received = on.allocate(bytes, pattern.data());
+    ranks_.receive(entry_of(sender).rank, 0, received->address(), bytes, nullptr);
+    ranks_.send(table_.entries[(own + 1) % count].rank, 0, sent->address(), bytes, nullptr);
+    ranks_.wait();
+    return holds_pattern(on, *received, sender, bytes);
+  }
+
+  /// Jobs take their messages both with copies and with kernels, so each takes half.
+  void take_pattern(std::size_t own, std::size_t offer, worker_id sender) {
+    constexpr std::size_t half = short_pattern_bytes / 2;
+    device::device_context& on = workers_[own]->device;
+    const std::vector<std::byte> zeros(short_pattern_bytes);
+    const backend::memory_ptr taken = on.allocate(zeros.size(), zeros.data());
+    const backend::kernel_ptr copier = on.load(backend::copying_kernel{});
+    links_[own].accept(commands::stream_id::compute, offer);
+    const backend::memory& offered = links_[own].accepted().memory;
+    backend::set_arguments(*copier, *taken, offered);
+    on.stream().launch(*copier, {.items = {half / sizeof(int64_t), 1, 1}}, nullptr);
+    on.stream().copy(*taken, half, offered, half, half);
+    if (!holds_pattern(on, *taken, sender, short_pattern_bytes))
+      throw run_error("a copy between two GPUs has spoilt its bytes");
+  }
+
   void offer_patterns() {
     for (std::size_t own = 0; own < near_.size(); ++own) {
       if (near_[own].empty()) continue;
-      const known_pattern pattern = pattern_of(table_.local[own]);
-      links_[own].claim_outbox(sizeof pattern);
+      const known_pattern pattern = pattern_of(table_.local[own], short_pattern_bytes);
+      links_[own].claim_outbox(short_pattern_bytes);
       workers_[own]->device.write(links_[own].outbox(), 0, std::as_bytes(std::span(pattern)));
       commands::offer offered;
       for (const commands::peer_end& peer : near_[own]) offered.messages.push_back({peer});
@@ -130,15 +156,8 @@ private:
   std::vector<std::vector<std::byte>> take_patterns() {
     std::vector<std::vector<std::byte>> verdicts(near_.size());
     for_each_pair([&](std::size_t own, std::size_t i, const commands::peer_end& peer) {
-      verdicts[own].push_back(static_cast<std::byte>(attempt([&] {
-        device::device_context& on = workers_[own]->device;
-        const known_pattern zeros{};
-        const backend::memory_ptr taken = on.allocate(sizeof zeros, zeros.data());
-        links_[own].accept(commands::stream_id::compute, i);
-        on.stream().copy(*taken, 0, links_[own].accepted().memory, 0, sizeof zeros);
-        if (!holds_pattern(on, *taken, peer.worker))
-          throw run_error("a copy between two GPUs has spoilt its bytes");
-      })));
+      verdicts[own].push_back(
+          static_cast<std::byte>(attempt([&] { take_pattern(own, i, peer.worker); })));
     });
     // Exchanging verdicts takes the place of receipts, which a failed pair could not wait for.
     for (peer_link& link : links_) link.forget_round();

@@ -52,6 +52,7 @@ planner::tile_tuner* tiled_run::tuner_for_steps() {
   if (!tunes_) return nullptr;
   if (tuners_.size() == most_tuners) tuners_.clear();
   std::vector<kernel_id> launched;
+  launched.reserve(steps_.size());
   for (const planner::step* planned : steps_) launched.push_back(planned->launch.value().kernel);
   const int size_class = timings::size_class_of(steps_.front()->launch.value().sizes.items());
   return &tuners_.try_emplace({std::move(launched), size_class}, tile_bytes_).first->second;

@@ -300,7 +300,8 @@ message_layout::message_layout(const planner::exchange& planned, worker_id self,
   std::erase_if(calls, [&](const planner::collective& call) {
     if (!on.has_collectives) return true;
     return call.is != planner::collective::kind::reduction
-               ? on.all_are_peers
+               ? on.all_are_peers ||
+                     (on.has_device_mpi && call.is == planner::collective::kind::all_to_all)
                : !mpi_can_reduce(call.merge.reduced(on.elements[index_of(call.buffer)]),
                                  call.merge.combined);
   });

@@ -15,7 +15,8 @@ constexpr int channel_between(int from, int to) { return from * most_workers_in_
 /// MPI counts in int, so a longer transfer goes as several messages, and may have no gaps.
 constexpr std::size_t largest_message = std::size_t{1} << 30;
 
-/// The way in which messages go between two workers. Results that are merged always go by the host.
+/// The way in which messages go between two workers, slowest first. Results that are merged always
+/// go by the host.
 enum class route : std::uint8_t {
   host,       ///< Through MPI, from host memory. A GPU stages them there.
   device_mpi, ///< Through a GPU-aware MPI, from device memory.
@@ -51,6 +52,8 @@ struct target {
   };
   /// Whether every route is `peer`, so that only reductions are left to collective calls.
   bool all_are_peers = false;
+  /// Whether no route is `host`, so that all-to-alls, which gain least, are not left to them.
+  bool has_device_mpi = false;
   /// A longer message between devices goes in rounds, so that it needs little room on them.
   std::int64_t longest_device_message = std::int64_t{64} << 20;
   /// A longer message goes in pieces, so that copies and the network work at the same time.

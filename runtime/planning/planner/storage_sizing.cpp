@@ -158,9 +158,13 @@ std::optional<held_layout> storage_sizing::compact_layout(std::size_t buffer) co
   std::optional<held_layout> folded =
       buffers_[buffer].needs_gaps ? std::nullopt : folded_layout(runs);
   if (limits_.page_bytes == 0) return folded;
-  // Pages cost kernels nothing, so a fold must save a good deal more.
+  // A fold takes another build of each kernel, and slows it, so it must save a good deal more.
   held_layout mapped = mapped_layout(runs, limits_.page_bytes);
-  return folded && folded->bytes < mapped.bytes / 8 * 7 ? *std::move(folded) : std::move(mapped);
+  const int64_t least_gain = limits_.storage == storage_choice::compact
+                                 ? mapped.bytes / 8
+                                 : std::max(mapped.bytes / 8, 4 * limits_.page_bytes);
+  return folded && mapped.bytes - folded->bytes > least_gain ? *std::move(folded)
+                                                             : std::move(mapped);
 }
 
 const held_layout& storage_sizing::wanted_for(std::size_t buffer) {
@@ -169,7 +173,9 @@ const held_layout& storage_sizing::wanted_for(std::size_t buffer) {
   const byte_runs& runs = buffers_[buffer].expected;
   held_layout plain = span_layout(bounds_of(runs));
   std::optional<held_layout> compact = runs.size() > 1 ? compact_layout(buffer) : std::nullopt;
-  if (compact && is_worth_saving(plain.bytes - compact->bytes, plain.bytes, limits_))
+  const bool is_mapped = compact && !compact->folded && limits_.page_bytes > 0;
+  if (compact && (is_mapped ? compact->bytes < plain.bytes
+                            : is_worth_saving(plain.bytes - compact->bytes, plain.bytes, limits_)))
     return wanted.emplace(std::move(*compact));
   return wanted.emplace(std::move(plain));
 }

@@ -81,6 +81,8 @@ public:
 
   /// A signal handler may ask, so this neither throws nor allocates.
   [[nodiscard]] virtual bool is_complete() const = 0;
+  /// Whether `synchronize` would return or throw at once.
+  [[nodiscard]] virtual bool has_ended() const { return is_complete(); }
   /// Blocks the host.
   virtual void synchronize() const = 0;
   /// For a complete command of a timed stream.

@@ -35,7 +35,7 @@ struct source_kernel {
 };
 
 /// A kernel in PTX, for a device that `runs_ptx`. A parameter that is declared `.ptr .shared` takes
-/// a local array: it gets that array's offset in the launch's dynamic shared memory.
+/// a local array, which lies in the launch's dynamic shared memory.
 struct ptx_kernel {
   /// The user's file, for messages.
   std::string source_name;

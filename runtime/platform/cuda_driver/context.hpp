@@ -14,11 +14,7 @@ struct context {
   }
 
   /// Makes it the calling thread's, as every call of the driver needs.
-  [[nodiscard]] const driver_api& enter() const {
-    const driver_api& api = driver();
-    api.enter_context(handle);
-    return api;
-  }
+  [[nodiscard]] const driver_api& enter() const;
 
   /// Every context of the process can reach this memory, at the host's own address.
   [[nodiscard]] std::shared_ptr<std::byte> allocate_pinned(std::size_t bytes) const {

@@ -10,6 +10,9 @@ namespace dcl::cuda_driver {
 /// compiler of OpenCL C. Throws user_error, with the reason, if CUDA cannot drive that GPU.
 backend::device_info through_cuda(const backend::device_info& under_opencl);
 
+/// Gives the thread the context that it had before dcl's first call since the last such return.
+void restore_callers_context();
+
 /// Why a source needs the OpenCL back end, or "".
 std::string obstacle_in(const source_description& source);
 

@@ -113,6 +113,7 @@ struct driver_api {
   driver_call<std::array<unsigned char, 16>*, int> uuid_of{"cuDeviceGetUuid_v2"};
   driver_call<int*, device_attribute, int> ask_device{"cuDeviceGetAttribute"};
   driver_call<context_handle*, int> retain_context{"cuDevicePrimaryCtxRetain"};
+  driver_call<context_handle*> current_context{"cuCtxGetCurrent"};
   driver_call<context_handle> enter_context{"cuCtxSetCurrent"};
   driver_call<> synchronize_context{"cuCtxSynchronize"};
   driver_call<int*, int*> range_of_priorities{"cuCtxGetStreamPriorityRange"};

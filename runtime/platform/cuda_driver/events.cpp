@@ -57,9 +57,9 @@ void command_event::close() {
         "recording an event");
 }
 
-bool command_event::is_complete() const {
-  return clock_ ? *clock_->ended >= number_ : in_.enter().query_event(end()) != code::not_ready;
-}
+bool command_event::is_complete() const { return clock_ ? *clock_->ended >= number_ : has_ended(); }
+
+bool command_event::has_ended() const { return in_.enter().query_event(end()) != code::not_ready; }
 
 void command_event::synchronize() const {
   check(in_.enter().synchronize_event(end()), "running a kernel");

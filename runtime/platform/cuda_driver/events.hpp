@@ -47,6 +47,7 @@ public:
   void close();
 
   [[nodiscard]] bool is_complete() const override;
+  [[nodiscard]] bool has_ended() const override;
   void synchronize() const override;
   [[nodiscard]] timestamps times() const override;
 

@@ -93,6 +93,7 @@ void live_run::wind_down() {
 
 void live_run::go_away() {
   if (background_) background_->go_away();
+  device::return_to_host_program();
   away_since_ = trace::clock_now();
 }
 
@@ -110,6 +111,8 @@ setup::run_figures live_run::finish() {
   if (background_) background_->add_activity();
   on.ranks.recorded.stop();
   if (meter_) meter_->stop();
+  on.devices.close_links();
+  on.ranks.barrier();
   on.plan.tell(&session::session_part::conclude);
   const timings::history findings = policies_ ? policies_->conclude() : timings::history{};
   auto how = setup::run_figures::outcome::finished;

@@ -61,7 +61,8 @@ prices::exchange_time prices::exchange(const rank_traffic& traffic) const {
   const exchange_time far = time_over(on_->between_nodes, traffic.far, traffic.bytes_of_node);
   const exchange_time direct = time_over(on_->between_gpus ? on_->between_gpus : on_->on_node,
                                          traffic.direct, traffic.direct.bytes());
-  const exchange_time slower = std::ranges::max({near, far, direct}, {}, &exchange_time::seconds);
+  const exchange_time slower = std::max(
+      {near, far, direct}, [](exchange_time a, exchange_time b) { return a.seconds < b.seconds; });
   const double waiting =
       traffic.waits_for_device ? on_->device.copy_latency_seconds.value_or(0) : 0;
   const double seconds = slower.seconds + waiting + fill(2 * traffic.packed) +

@@ -21,8 +21,8 @@ struct allocation {
                                            bool writes) const {
     if (offset < 0 || offset + size > bytes.size())
       throw violation(std::string("a ") + by.name + " goes outside its memory");
-    by.touches_shared = by.touches_shared || is_shared;
-    by.note(bytes.subspan(offset, size), writes);
+    if (is_shared) by.shared.note(bytes.subspan(offset, size), writes);
+    by.touched.note(bytes.subspan(offset, size), writes);
     return bytes.subspan(offset, size);
   }
 };
@@ -80,11 +80,18 @@ struct event final : backend::event {
   event(scheduler& cluster, const operation& of) : cluster(cluster), of(of) {}
 
   [[nodiscard]] bool is_complete() const override { return of.has_run; }
+  /// A rank that asks again and again must let the streams run.
+  [[nodiscard]] bool has_ended() const override {
+    constexpr int most_questions = 100;
+    ++questions < most_questions ? cluster.maybe_yield() : cluster.await(of);
+    return of.has_run;
+  }
   void synchronize() const override { cluster.await(of); }
   [[nodiscard]] timestamps times() const override { return {0, 0, 1000}; }
 
   scheduler& cluster;
   const operation& of;
+  mutable int questions = 0;
 };
 
 struct argument {
@@ -234,6 +241,12 @@ void run_packing(const backend::packing_kernel& image, operation& by, const argu
   }
 }
 
+void run_copying(operation& by, const arguments& given, const backend::grid& over) {
+  const std::size_t bytes = over.items[0] * sizeof(std::int64_t);
+  std::ranges::copy(given[1].pointed_to.touch(by, 0, bytes, false),
+                    given[0].pointed_to.touch(by, 0, bytes, true).begin());
+}
+
 class stream final : public backend::stream {
 public:
   stream(scheduler& cluster, int rank) : cluster_(cluster), id_(cluster.add_stream(rank)) {}
@@ -347,6 +360,9 @@ public:
            }});
       return std::make_unique<kernel>(codes_.back(), 7);
     }
+    if (std::holds_alternative<backend::copying_kernel>(image))
+      return std::make_unique<kernel>(codes_.emplace_back(kernel_code{"dcl_fetch", run_copying}),
+                                      2);
     const auto& asked = std::get<backend::source_kernel>(image);
     const bool is_edited = asked.source.options.find(uncut_macro) == std::string::npos;
     codes_.push_back({asked.name, std::bind_front(run_items, std::cref(kernels_.at(asked.name)))});

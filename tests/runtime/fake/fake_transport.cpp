@@ -31,14 +31,14 @@ std::vector<std::byte> contents_of(const runs& all) {
 }
 
 std::vector<std::byte> read(operation& by, const runs& from) {
-  for (const std::span<std::byte> run : from) by.note(run, false);
+  for (const std::span<std::byte> run : from) by.touched.note(run, false);
   return contents_of(from);
 }
 
 void write(operation& by, const runs& to, std::span<const std::byte> values) {
   for (const std::span<std::byte> run : to) {
     if (run.size() > values.size()) throw violation("a message is shorter than its receive");
-    by.note(run, true);
+    by.touched.note(run, true);
     std::ranges::copy(values.first(run.size()), run.begin());
     values = values.subspan(run.size());
   }

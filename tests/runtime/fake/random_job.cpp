@@ -94,6 +94,7 @@ struct job_on_cluster {
       }
     }
     is_gpu_aware = roll.one_in(2);
+    if (roll.one_in(6)) settings.route = static_cast<commands::route>(roll.between(0, 2));
     settings.longest_device_message = roll.one_in(2) ? 48 : settings.longest_device_message;
     table.workers =
         std::make_shared<const planner::team>(std::vector<int64_t>(table.entries.size(), 1));
@@ -103,6 +104,13 @@ struct job_on_cluster {
     settings.ghost_depth = roll.among({0, 0, 1, 3});
     settings.tile_bytes = roll.among({0, 0, 32});
     if (memories > 5 && roll.one_in(4)) settings.tile_bytes.reset();
+  }
+
+  /// A launcher may pass a variable to only some ranks.
+  [[nodiscard]] executor::executor_settings settings_of(int rank) const {
+    executor::executor_settings own = settings;
+    if (rank != 0) own.route.reset();
+    return own;
   }
 
   std::shared_ptr<const planner::team> random_shares() {
@@ -180,7 +188,7 @@ public:
       : job_(job),
         used_(used),
         transport_(between, rank),
-        executor_(transport_, own_table(job, between.cluster, rank), job.settings, known_),
+        executor_(transport_, own_table(job, between.cluster, rank), job.settings_of(rank), known_),
         steps_(*this, executor_, *this, where_) {
     steps_.set_halos(executor_.agreed().halos);
     steps_.add_policy(*this);
@@ -211,7 +219,7 @@ public:
     const executor::agreed_routes& routes = executor_.routes();
     used_.insert(fmt::format("routes: {}", fmt::join(routes.names, ", ")));
     if (routes.note.starts_with("some GPUs")) used_.insert("refused peers");
-    // A rank's outbox must outlive its readers' commands.
+    executor_.close_links();
     transport_.least({});
     return checked_;
   }

@@ -30,7 +30,10 @@ bool share_a_word(std::vector<const std::byte*>& a, std::vector<const std::byte*
 
 } // namespace
 
-void operation::note(std::span<const std::byte> bytes, bool is_write) {
+void touched_words::note(std::span<const std::byte> bytes, bool is_write) {
+  // Only the trial of a route has such a range, and its first words stand for the rest.
+  constexpr std::size_t most_bytes = 1 << 18;
+  if (bytes.size() > most_bytes) bytes = bytes.first(64);
   for (std::size_t at = 0; at < bytes.size(); at += word_bytes)
     (is_write ? writes : reads).push_back(&bytes[at]);
 }
@@ -93,11 +96,14 @@ void scheduler::maybe_yield() {
   if (roll_.one_in(3)) block_until(nullptr);
 }
 
-void scheduler::require_order(const std::vector<operation*>& done, operation& ran) {
+void scheduler::require_order(const std::vector<operation*>& done, operation& ran,
+                              touched_words operation::*which) {
+  touched_words& own = ran.*which;
   for (operation* other : done) {
     if (comes_before(*other, ran)) continue;
-    if (share_a_word(other->writes, ran.writes) || share_a_word(other->writes, ran.reads) ||
-        share_a_word(ran.writes, other->reads)) {
+    touched_words& theirs = other->*which;
+    if (share_a_word(theirs.writes, own.writes) || share_a_word(theirs.writes, own.reads) ||
+        share_a_word(own.writes, theirs.reads)) {
       throw violation(fmt::format("on rank {}, a {} touches bytes that a {} has in flight",
                                   ran.rank, ran.name, other->name));
     }
@@ -105,9 +111,9 @@ void scheduler::require_order(const std::vector<operation*>& done, operation& ra
 }
 
 void scheduler::complete(operation& ran) {
-  require_order(ranks_[ran.rank].done, ran);
-  if (ran.touches_shared) {
-    require_order(done_on_shared_, ran);
+  require_order(ranks_[ran.rank].done, ran, &operation::touched);
+  if (!ran.shared.reads.empty() || !ran.shared.writes.empty()) {
+    require_order(done_on_shared_, ran, &operation::shared);
     done_on_shared_.push_back(&ran);
   }
   ran.has_run = true;

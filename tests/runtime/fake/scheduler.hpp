@@ -21,6 +21,14 @@ public:
 /// By stream, how many of its operations are known to come before something.
 using vector_clock = std::vector<std::size_t>;
 
+/// By their addresses.
+struct touched_words {
+  std::vector<const std::byte*> reads;
+  std::vector<const std::byte*> writes;
+
+  void note(std::span<const std::byte> bytes, bool is_write);
+};
+
 /// A command of a stream, or one rank's end of a transfer.
 struct operation {
   const char* name = "";
@@ -34,15 +42,11 @@ struct operation {
   std::size_t seen_ended = SIZE_MAX;
   bool has_run = false;
   std::function<void(operation&)> work{};
-  /// The addresses of the words that it has touched.
-  std::vector<const std::byte*> reads{};
-  std::vector<const std::byte*> writes{};
+  /// All that it has touched, and what of that lies in memory that other ranks may have opened.
+  touched_words touched{};
+  touched_words shared{};
   /// For a receive, what the sender's host knew to have ended.
   vector_clock told{};
-  /// Whether any of the words is in memory that other ranks may have opened.
-  bool touches_shared = false;
-
-  void note(std::span<const std::byte> bytes, bool is_write);
 };
 
 class scheduler {
@@ -97,7 +101,8 @@ private:
   bool take_turn();
   void run_stream(stream_state& ready);
   void complete(operation& ran);
-  static void require_order(const std::vector<operation*>& done, operation& ran);
+  static void require_order(const std::vector<operation*>& done, operation& ran,
+                            touched_words operation::*which);
 
   dice roll_;
   /// How eager ranks, streams and transfers are, which differs greatly from seed to seed.
