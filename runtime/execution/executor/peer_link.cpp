@@ -42,20 +42,32 @@ bool peer_link::has_any() {
   return !waits_.empty();
 }
 
+bool peer_link::own_counter::has_reached(std::uint64_t awaited) const {
+  return awaited == 0 || held.object->has_reached(awaited);
+}
+
 /// A rank whose own device is behind does not poll, so that a roll call names it.
-void peer_link::attend(const backend::event& awaited) {
-  const auto has_reached = [](const own_counter& own, std::uint64_t value) {
-    return value == 0 || own.held.object->has_reached(value);
-  };
-  for (unsigned tries = 1; has_any() && !awaited.has_ended(); ++tries) {
-    if (tries % 64 == 0 && has_reached(packed_, waits_.front().packed) &&
-        has_reached(taken_, waits_.front().taken))
+template <typename Condition>
+void peer_link::attend_while(const backend::event& awaited, Condition holds) {
+  for (unsigned tries = 1; holds() && !awaited.has_ended(); ++tries) {
+    if (tries % 64 == 0 && has_any() && packed_.has_reached(waits_.front().packed) &&
+        taken_.has_reached(waits_.front().taken))
       transport_.poll();
   }
   trace::own_whereabouts->note_progress();
 }
 
+void peer_link::attend(const backend::event& awaited) {
+  attend_while(awaited, [&] { return has_any(); });
+}
+
 peer_link::promise peer_link::raise(own_counter& raised, commands::stream_id on) {
+  // A host that ran further ahead would fill the driver's queue, and then sleep inside it.
+  constexpr std::uint64_t most_rounds_ahead = 8;
+  const auto is_behind = [&] {
+    return !raised.has_reached(raised.value - std::min(raised.value, most_rounds_ahead));
+  };
+  if (is_behind()) attend_while(*device_.stream(on).record(), is_behind);
   device_.stream(on).raise(*raised.held.object, ++raised.value);
   return {raised.held.name, raised.value};
 }

@@ -56,7 +56,10 @@ private:
   };
   struct own_counter {
     backend::shared<backend::counter> held;
+    /// The last that a queued command raises it to.
     std::uint64_t value = 0;
+
+    [[nodiscard]] bool has_reached(std::uint64_t awaited) const;
   };
 
   /// The device has come to it once the worker's own counters have these values.
@@ -69,6 +72,8 @@ private:
 
   bool has_any() override;
   void attend(const backend::event& awaited) override;
+  template <typename Condition>
+  void attend_while(const backend::event& awaited, Condition holds);
   promise raise(own_counter& raised, commands::stream_id on);
   void wait_for(const promise& made, commands::stream_id on);
 

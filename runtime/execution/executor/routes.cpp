@@ -172,6 +172,31 @@ private:
   std::vector<std::vector<commands::peer_end>> near_;
 };
 
+/// Every rank calls this. `has_others` says whether some of its routes are not `peer`.
+std::vector<std::string> names_in_use(comm::transport& ranks, const device_table& table,
+                                      const agreed_routes& found, bool has_others) {
+  const auto any_device = [&](bool is_addressable) {
+    return has_others && !found.has_device_mpi &&
+           std::ranges::any_of(table.devices, [&](const backend::device_info& on) {
+             return on.can.host_addressable == is_addressable;
+           });
+  };
+  const std::array<std::pair<const char*, bool>, 4> used{
+      {{"in place", any_device(true)},
+       {"mpi", has_others && found.has_device_mpi},
+       {"peer", !found.peers.empty()},
+       {"staged", any_device(false)}}};
+  std::array<int64_t, used.size()> is_unused{};
+  std::ranges::transform(used, is_unused.begin(),
+                         [](const auto& one) { return one.second ? 0 : 1; });
+  ranks.least(is_unused);
+  std::vector<std::string> names;
+  for (std::size_t i = 0; i < used.size(); ++i) {
+    if (is_unused[i] == 0) names.emplace_back(used[i].first);
+  }
+  return names;
+}
+
 } // namespace
 
 agreed_routes agree_on_routes(comm::transport& ranks, const device_table& table,
@@ -198,25 +223,7 @@ agreed_routes agree_on_routes(comm::transport& ranks, const device_table& table,
                              wanted == route::device_mpi ? "" : "between nodes ", mpi_fault);
   }
 
-  const bool has_others = !has_only_peers;
-  const auto any_device = [&](bool is_addressable) {
-    return has_others && !found.has_device_mpi &&
-           std::ranges::any_of(table.devices, [&](const backend::device_info& on) {
-             return on.can.host_addressable == is_addressable;
-           });
-  };
-  const std::array<std::pair<const char*, bool>, 4> used{
-      {{"in place", any_device(true)},
-       {"mpi", has_others && found.has_device_mpi},
-       {"peer", !found.peers.empty()},
-       {"staged", any_device(false)}}};
-  std::array<int64_t, used.size()> is_unused{};
-  std::ranges::transform(used, is_unused.begin(),
-                         [](const auto& one) { return one.second ? 0 : 1; });
-  ranks.least(is_unused);
-  for (std::size_t i = 0; i < used.size(); ++i) {
-    if (is_unused[i] == 0) found.names.emplace_back(used[i].first);
-  }
+  found.names = names_in_use(ranks, table, found, !has_only_peers);
   return std::move(found);
 }
 

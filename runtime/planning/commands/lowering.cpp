@@ -82,7 +82,7 @@ public:
       if (step_.tasks[w].part.empty() || pieces_[w].edges.empty()) continue;
       list.add(w, launch{pieces_[w].edges, !pieces_[w].interior.empty()});
       // The host may next wait for another of its devices.
-      if (pieces_.size() > 1 && !step_.planned.has_one_worker && !has_graphs(w))
+      if (pieces_.size() > 1 && !step_.planned.has_one_worker && !target_.has_graphs[w])
         list.add(w, flush{stream_id::compute});
     }
   }
@@ -141,10 +141,6 @@ private:
       device_round_writer writer(all[w].rounds[round], w, overlaps, list);
       (writer.*phase)();
     }
-  }
-
-  [[nodiscard]] bool has_graphs(std::size_t local_id) const {
-    return local_id < target_.has_graphs.size() && target_.has_graphs[local_id];
   }
 
   void pack_sends(const layouts& all, bool overlaps) {

@@ -26,6 +26,7 @@ dry_runner::dry_runner(const dry_job& played) : played_(played) {
       std::make_shared<const planner::team>(std::vector<int64_t>(placed.ranks(), 1), layout);
   for (int rank = 0; rank < placed.ranks(); ++rank) target_.workers.push_back({rank});
   target_.is_host_addressable = {!layout.has_gpus};
+  target_.has_graphs = {false};
   target_.least_work_to_overlap = played.least_work_to_overlap;
   if (layout.has_gpus) target_.longest_whole_message = planner::piece_bytes;
   target_.route_between = [&played](worker_id a, worker_id b) {
