@@ -73,6 +73,11 @@ public:
   void release_held() {
     if (batch_ && !batch_->empty()) queue_batch();
   }
+  /// For an idle device whose launches have settled on their sizes. A graph that has been replayed
+  /// with other sizes stays about 4% slower.
+  void forget_graphs() {
+    if (batch_) batch_->forget_graphs();
+  }
   /// Queues the setting of these bytes to zero.
   void clear(backend::memory& memory, std::size_t offset, std::size_t bytes);
   void upload(stream_id on, backend::memory& to, std::size_t offset,

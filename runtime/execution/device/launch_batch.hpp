@@ -27,6 +27,7 @@ public:
   /// A graph of the launches, or null if their sequence has not come often enough to pay for one.
   const backend::graph* as_graph();
   void clear();
+  void forget_graphs() { known_.clear(); }
 
   /// Of the launches so far.
   [[nodiscard]] std::int64_t replayed() const { return replayed_; }

@@ -73,6 +73,9 @@ void tiled_run::flush() {
     queue_steps(tuner->tile_bytes());
     finish_workers();
     tuner->note(trace::seconds_since(began));
+    for (const auto& on : workers_) {
+      if (!tuner->is_trying()) on->device.forget_graphs();
+    }
   }
   steps_.clear();
   bytes_waiting_ = 0;
