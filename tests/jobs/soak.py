@@ -129,7 +129,10 @@ class Trial:
                 return
             outcome = job.outcome()
         self.story.append(f"  rank {victim}, exit code {outcome.code}, unfinished: {sorted(hit)}")
-        assert outcome.code in (0, 128 + signal.SIGKILL), f"code {outcome.code}\n{outcome.stderr}"
+        # Open MPI's mpirun can itself crash as it tidies up after a rank that died while starting.
+        launcher_crashed = "PMIx_server_finalize" in outcome.stderr and "starting" in outcome.stderr
+        killed = -signal.SIGSEGV if launcher_crashed else 128 + signal.SIGKILL
+        assert outcome.code in (0, killed), f"code {outcome.code}\n{outcome.stderr}"
         assert "warning" not in outcome.stderr, outcome.stderr
         if outcome.code == 0:
             self.counts["runs that finished before their kill"] += 1

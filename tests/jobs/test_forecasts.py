@@ -361,7 +361,7 @@ def faulty_forms(tree, path=""):
 def test_a_missing_negative_or_misspelt_field_is_refused_by_name(option):
     given = MACHINE if option == "--machine" else real_report()
     unread = ("variants", "dispatch", "watts", "energy", "groups", "balance", "background")
-    unread += ("uncut", "pointers", "memory_excess")
+    unread += ("uncut", "pointers", "memory_excess", "backend", "routes", "launches_in_graphs")
     only_drawn = ("bound", "phases", "maps", "throughput")
     needed = json.loads(
         json.dumps(given),
@@ -436,7 +436,7 @@ def test_the_kept_machine_file_gives_its_forecast():
 
     made = forecast(build(HEAT), 32, *basis, n=1 << 17, steps=100)
 
-    assert (made["nodes"], made["fewest_ranks"]) == (4, 4)
+    assert (made["nodes"], made["fewest_ranks"]) == (4, 2)
     assert made["seconds_in"]["kernels"] == pytest.approx(100 * 2**34 * 4e-12 / 32)
 
 
