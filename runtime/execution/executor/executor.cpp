@@ -148,7 +148,7 @@ void executor::abandon(const planner::step* next) {
 
 void executor::close_links() {
   if (routes_.peers.empty()) return;
-  for (const auto& on : workers_) on->device.finish();
+  finish_all(workers_);
   for (peer_link& link : links_) link.close();
 }
 
@@ -167,8 +167,7 @@ void executor::check_promises() {
 
 void executor::finish() {
   flush();
-  release_held(workers_);
-  for (const auto& on : workers_) on->device.finish();
+  finish_all(workers_);
 }
 
 void executor::catch_up() {

@@ -36,9 +36,13 @@ void peer_link::close() {
   opened_memory_.clear();
 }
 
-bool peer_link::has_any() {
+void peer_link::drop_ended_waits() {
   while (!waits_.empty() && waits_.front().awaited->has_reached(waits_.front().value))
     waits_.pop_front();
+}
+
+bool peer_link::has_any() {
+  drop_ended_waits();
   return !waits_.empty();
 }
 
@@ -78,7 +82,7 @@ void peer_link::wait_for(const promise& made, commands::stream_id on) {
   if (opened && opened->has_reached(made.value)) return;
   if (!opened) opened = device_.driver().open_counter(made.counter);
   device_.stream(on).wait_until(*opened, made.value);
-  has_any();
+  drop_ended_waits();
   waits_.push_back({opened.get(), made.value, packed_.value, taken_.value});
 }
 

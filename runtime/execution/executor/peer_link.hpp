@@ -70,6 +70,7 @@ private:
     std::uint64_t taken;
   };
 
+  void drop_ended_waits();
   bool has_any() override;
   void attend(const backend::event& awaited) override;
   template <typename Condition>

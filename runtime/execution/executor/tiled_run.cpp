@@ -58,20 +58,16 @@ planner::tile_tuner* tiled_run::tuner_for_steps() {
   return &tuners_.try_emplace({std::move(launched), size_class}, tile_bytes_).first->second;
 }
 
-void tiled_run::finish_workers() {
-  for (const auto& on : workers_) on->device.finish();
-}
-
 void tiled_run::flush() {
   if (steps_.empty()) return;
   planner::tile_tuner* tuner = tuner_for_steps();
   if (tuner == nullptr || !tuner->is_trying()) {
     queue_steps(tuner != nullptr ? tuner->tile_bytes() : tile_bytes_);
   } else {
-    finish_workers();
+    finish_all(workers_);
     const trace::instant began = trace::clock_now();
     queue_steps(tuner->tile_bytes());
-    finish_workers();
+    finish_all(workers_);
     tuner->note(trace::seconds_since(began));
     for (const auto& on : workers_) {
       if (!tuner->is_trying()) on->device.forget_graphs();

@@ -29,7 +29,6 @@ private:
   /// Null if the size is not tuned.
   planner::tile_tuner* tuner_for_steps();
   void queue_steps(int64_t tile_bytes);
-  void finish_workers();
 
   const worker_list& workers_;
   int64_t tile_bytes_;

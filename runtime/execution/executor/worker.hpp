@@ -65,4 +65,9 @@ inline void release_held(const worker_list& workers) {
   for (const auto& on : workers) on->device.release_held();
 }
 
+inline void finish_all(const worker_list& workers) {
+  release_held(workers);
+  for (const auto& on : workers) on->device.finish();
+}
+
 } // namespace dcl::executor

@@ -90,14 +90,14 @@ public:
 
 private:
   program& program_of(const source_description& source) {
-    // The sources of `dcl exec` come only once the back end has been chosen.
-    if (const std::string obstacle = obstacle_in(source); !obstacle.empty())
-      throw run_error(obstacle + ", which needs the OpenCL back end\nRun with --backend opencl.");
     const std::string key = fmt::format("{}\n{}\n{}\n{}", info_.name, info_.driver_version,
                                         source.options, source.text);
     // OpenCL's driver passes this on to the assembler, which then fuses no product with a sum.
     const bool optimises = source.options.find("-cl-opt-disable") == std::string::npos;
     return program_of(key, source.name, optimises, [&] {
+      // The sources of `dcl exec` come only once the back end has been chosen.
+      if (const std::string obstacle = obstacle_in(source); !obstacle.empty())
+        throw run_error(obstacle + ", which needs the OpenCL back end\nRun with --backend opencl.");
       return stored_ptx(key, [&] { return opencl::binary_of(compiler(), source); });
     });
   }
