@@ -30,6 +30,7 @@ struct geometry {
 /// A box of work-groups. Without a local size, each work-item is a group.
 struct group_box {
   /// A part of a cyclic cut comes again every `period` groups along one dimension, up to `end`.
+  /// Its first block may begin before the launch does.
   struct repetition {
     int dimension = 0;
     /// 0 for a plain box.
@@ -49,7 +50,8 @@ struct group_box {
     if (cycle.period > 0) {
       int64_t& block = counts[cycle.dimension];
       const int64_t reach = cycle.end - along[cycle.dimension].begin;
-      block = reach / cycle.period * block + std::min(reach % cycle.period, block);
+      block = reach / cycle.period * block + std::min(reach % cycle.period, block) +
+              std::min<int64_t>(along[cycle.dimension].begin, 0);
     }
     return counts[0] * counts[1] * counts[2];
   }

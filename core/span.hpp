@@ -27,6 +27,10 @@ inline span hull(span a, span b) {
   return {std::min(a.begin, b.begin), std::max(a.end, b.end)};
 }
 
+inline span intersection(span a, span b) {
+  return {std::max(a.begin, b.begin), std::min(a.end, b.end)};
+}
+
 /// Those k of `among` for which `at + step * k` is not negative.
 inline span where_not_negative(wide_int at, wide_int step, span among) {
   if (among.empty() || (step == 0 && at < 0)) return {};

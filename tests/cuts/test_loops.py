@@ -26,6 +26,28 @@ def test_a_writer_is_cut_cyclically_for_a_reader_with_a_grid_stride():
     assert report_if_cut(kernels, host)["bytes_sent"] <= 2 * 4 * (3 << 18)
 
 
+def test_a_copy_of_a_buffer_that_is_dealt_out_is_dealt_out_alike():
+    kernels = """
+    kernel void start(global int* a) { a[ID] = ID % 5; }
+    kernel void twice(global const int* a, global int* b) { b[ID] = 2 * a[ID]; }
+    kernel void partial(global const int* a, global int* sums, int n) {
+      int sum = 0;
+      for (int i = ID; i < n; i += get_global_size(0)) sum += a[i];
+      sums[ID] = sum;
+    }"""
+    host = """
+    n = 3 << 20
+    a, b, sums = (cl.Buffer(context, 0, 4 * size) for size in [n, n, 98304])
+    twice, partial = program.twice, program.partial
+    program.start(queue, (n,), (256,), a)
+    for step in range(5):
+        partial(queue, (98304,), (256,), a, sums, i32(n))
+        check(read(sums), (4**step * (np.arange(n) % 5)).reshape(-1, 98304).sum(0))
+        twice(queue, (n,), (256,), a, b)
+        twice(queue, (n,), (256,), b, a)"""
+    assert report_if_cut(kernels, host)["bytes_sent"] == 4 * (3 << 20) * 2 // 3
+
+
 def test_gathers_and_scatters_beside_a_grid_stride():
     kernels = """
     kernel void gather(global int* a, global const int* from, global const int* at) {
@@ -104,6 +126,32 @@ def test_a_boundary_condition_on_a_column_is_cut_as_the_field_is():
     plan = json.loads(dcl("plan", "job.dcl", "-n", 4, "--fixed-plan", "--json").succeeded().stdout)
     assert plan["bytes_sent"] == 0
     assert most_shares(plan, 4 * 2048 * 2050) < 1.01
+
+
+def test_a_boundary_whose_groups_straddle_the_parts_needs_no_exchange():
+    kernels = """
+    #define AT (get_global_id(1) * 1002 + get_global_id(0))
+    kernel void start(global int* f, int n) { for (int i = 0; i < n; ++i) f[i] = i % 7; }
+    kernel void inside(global int* f) { f[AT + 1] += f[AT + 1] % 5; }
+    kernel void left(global int* f) { f[AT] = f[AT + 1]; }
+    kernel void right(global int* f) { f[AT + 1001] = f[AT + 1000]; }"""
+    host = """
+    f = (np.arange(1024 * 1002, dtype=i32) % 7).reshape(1024, 1002)
+    held, inside, left, right = cl.Buffer(context, 0, f.nbytes), *(
+        getattr(program, name) for name in ["inside", "left", "right"])
+    program.start(queue, (1,), (1,), held, i32(f.size))
+    for _ in range(STEPS):
+        inside(queue, (1000, 1024), (8, 4), held)
+        left(queue, (1, 1024), (1, 64), held)
+        right(queue, (1, 1024), (1, 64), held)
+        f[:, 1:-1] += f[:, 1:-1] % 5
+        f[:, [0, -1]] = f[:, [1, -2]]
+    check(read(held), f.ravel())"""
+    few, many = (
+        hosted(kernels, host.replace("STEPS", steps)).succeeded().report["bytes_sent"]
+        for steps in ["3", "30"]
+    )
+    assert many == few
 
 
 def test_a_loop_over_planes_holds_its_rows_of_each():

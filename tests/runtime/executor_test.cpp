@@ -86,7 +86,7 @@ TEST_CASE("random jobs have no hazard, and the values of one device") {
   for (const char* feature :
        {"tiles", "ghost zones", "grids", "reduces", "scatters", "runners", "two streams",
         "broadcast", "all-gather", "all-to-all", "reduction", "graphs", "routes: peer",
-        "routes: mpi", "routes: mpi, peer", "routes: peer, staged", "refused peers"}) {
+        "routes: mpi", "routes: mpi, peer", "routes: peer, staged", "refused peers", "shedding"}) {
     CAPTURE(feature);
     CHECK(used[feature] >= 10);
   }

@@ -13,16 +13,19 @@ void device_buffer::adopt(backend::memory_ptr memory) {
   generation_ = ++last_generation;
 }
 
-void device_buffer::cover(const planner::held_layout& wider, int64_t spare_bytes) {
+void device_buffer::cover(const planner::held_layout& wanted, int64_t spare_bytes) {
+  if (wanted.runs.empty()) return release();
   if (!layout_.runs.empty()) device_.finish();
   if (device_.can().host_addressable) {
-    cover_in_host_memory(wider);
-  } else if (addresses_ && is_mapped(wider)) {
-    map(wider);
+    cover_in_host_memory(wanted);
+  } else if (addresses_ && is_mapped(wanted) && planner::covers(wanted.runs, layout_.runs)) {
+    map(wanted);
+  } else if (layout_.bytes <= spare_bytes) {
+    move_on_device(wanted);
   } else {
-    cover_on_device(wider, spare_bytes);
+    move_through_host(wanted);
   }
-  set_layout(wider);
+  set_layout(wanted);
 }
 
 void device_buffer::set_layout(const planner::held_layout& layout) {
@@ -32,14 +35,15 @@ void device_buffer::set_layout(const planner::held_layout& layout) {
   layout_ = layout;
 }
 
-void device_buffer::cover_in_host_memory(const planner::held_layout& wider) {
+void device_buffer::cover_in_host_memory(const planner::held_layout& wanted) {
   memory_.reset();
   if (!pages_) pages_ = std::make_unique<node::host_pages>(planner::stagger_of(number_));
-  std::byte* data = pages_->cover({wider.shift, wider.shift + wider.reserved_bytes}, wider.runs);
-  const int64_t first = wider.runs.front().begin;
-  view_ = {data + wider.stored_offset_of(first), first / static_cast<int64_t>(element_.bytes),
+  std::byte* data =
+      pages_->cover({wanted.shift, wanted.shift + wanted.reserved_bytes}, wanted.runs);
+  const int64_t first = wanted.runs.front().begin;
+  view_ = {data + wanted.stored_offset_of(first), first / static_cast<int64_t>(element_.bytes),
            element_.bytes};
-  adopt(device_.driver().wrap_host_memory({data, static_cast<std::size_t>(wider.reserved_bytes)}));
+  adopt(device_.driver().wrap_host_memory({data, static_cast<std::size_t>(wanted.reserved_bytes)}));
 }
 
 /// A short span would waste most of its pages.
@@ -62,36 +66,43 @@ planner::byte_runs device_buffer::stored_runs() const {
   return stored;
 }
 
-void device_buffer::map(const planner::held_layout& wider) {
+void device_buffer::map(const planner::held_layout& wanted) {
   memory_.reset();
-  adopt(addresses_->cover({wider.shift, wider.shift + wider.reserved_bytes}, wider.runs));
+  adopt(addresses_->cover({wanted.shift, wanted.shift + wanted.reserved_bytes}, wanted.runs));
 }
 
-void device_buffer::cover_on_device(const planner::held_layout& wider, int64_t spare_bytes) {
-  const backend::memory_ptr old = layout_.bytes <= spare_bytes ? std::move(memory_) : nullptr;
-  const planner::byte_runs stored = stored_runs();
-  std::vector<std::vector<std::byte>> kept;
-  for (const span run : stored) {
-    if (!old) device_.read(kept.emplace_back(run.size()), *memory_, run.begin);
-  }
+void device_buffer::allocate_on_device(const planner::held_layout& wanted) {
   memory_.reset();
   addresses_.reset();
-  if (is_mapped(wider)) {
+  if (is_mapped(wanted)) {
     addresses_ = device_.driver().reserve_addresses();
-    map(wider);
-  } else {
-    adopt(device_.allocate(wider.bytes));
-    device_.clear(*memory_, 0, wider.bytes);
+    return map(wanted);
   }
+  adopt(device_.allocate(wanted.bytes));
+  device_.clear(*memory_, 0, wanted.bytes);
+}
+
+void device_buffer::move_on_device(const planner::held_layout& wanted) {
+  const backend::memory_ptr old = std::move(memory_);
+  allocate_on_device(wanted);
+  for (const span run : planner::common_runs(layout_.runs, wanted.runs))
+    device_.stream().copy(*memory_, wanted.stored_offset_of(run.begin), *old,
+                          layout_.stored_offset_of(run.begin), run.size());
+  if (!layout_.runs.empty()) device_.finish();
+}
+
+void device_buffer::move_through_host(const planner::held_layout& wanted) {
+  const planner::byte_runs stored = stored_runs();
+  std::vector<std::vector<std::byte>> kept;
+  for (const span run : stored) device_.read(kept.emplace_back(run.size()), *memory_, run.begin);
+  allocate_on_device(wanted);
   std::size_t within = 0;
-  for (const span run : layout_.runs) {
+  for (const span run : planner::common_runs(layout_.runs, wanted.runs)) {
     const int64_t from = layout_.stored_offset_of(run.begin);
     while (stored[within].end <= from) ++within;
-    const int64_t to = wider.stored_offset_of(run.begin);
-    old ? device_.stream().copy(*memory_, to, *old, from, run.size())
-        : device_.stream().upload(
-              *memory_, to,
-              std::span(kept[within]).subspan(from - stored[within].begin, run.size()), nullptr);
+    device_.stream().upload(
+        *memory_, wanted.stored_offset_of(run.begin),
+        std::span(kept[within]).subspan(from - stored[within].begin, run.size()), nullptr);
   }
   if (!layout_.runs.empty()) device_.finish();
 }

@@ -19,9 +19,10 @@ public:
   [[nodiscard]] const type& element() const { return element_; }
   [[nodiscard]] std::size_t element_bytes() const { return element_.bytes; }
 
-  /// Changes to a layout that holds more. New elements are zero. It waits for the device. The old
+  /// Changes the layout. Elements that both hold keep their values, and those that have never been
+  /// held are zero. It waits for the device. The old
   /// and the new memory are held at once, for a moment, only if there are `spare_bytes` for that.
-  void cover(const planner::held_layout& wider, int64_t spare_bytes = 0);
+  void cover(const planner::held_layout& wanted, int64_t spare_bytes = 0);
   void release();
   /// Takes the values of another part of the same buffer, after the kernels queued so far. Its
   /// other elements keep theirs, or become zero.
@@ -51,11 +52,13 @@ public:
 private:
   void adopt(backend::memory_ptr memory);
   void set_layout(const planner::held_layout& layout);
-  void cover_in_host_memory(const planner::held_layout& wider);
+  void cover_in_host_memory(const planner::held_layout& wanted);
   [[nodiscard]] bool is_mapped(const planner::held_layout& layout) const;
   [[nodiscard]] planner::byte_runs stored_runs() const;
-  void map(const planner::held_layout& wider);
-  void cover_on_device(const planner::held_layout& wider, int64_t spare_bytes);
+  void map(const planner::held_layout& wanted);
+  void allocate_on_device(const planner::held_layout& wanted);
+  void move_on_device(const planner::held_layout& wanted);
+  void move_through_host(const planner::held_layout& wanted);
 
   device_context& device_;
   type element_;

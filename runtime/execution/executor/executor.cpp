@@ -108,12 +108,23 @@ void executor::deliver_inputs(const planner::step& of) {
   inputs_ = inputs_state::delivered;
 }
 
+void executor::let_go_of_memory(const planner::step& current) {
+  flush();
+  if (inputs_ == inputs_state::in_flight) deliver_inputs(current);
+}
+
+bool executor::may_shed(const planner::step& current) const {
+  return std::ranges::any_of(workers_, [&](const auto& on) { return on->may_shed(current); });
+}
+
+void executor::shed(std::span<const planner::step* const> coming) {
+  for (const auto& on : workers_) on->shed(coming, [&] { let_go_of_memory(*coming.front()); });
+}
+
 void executor::hold(const planner::step& needed, const planner::step& current) {
   for (const auto& on : workers_) {
     if (on->holds(needed)) continue;
-    // Widening moves memory, which no message or launch may then be using.
-    flush();
-    if (inputs_ == inputs_state::in_flight) deliver_inputs(current);
+    let_go_of_memory(current);
     on->hold(needed);
   }
 }

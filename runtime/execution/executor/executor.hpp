@@ -24,6 +24,8 @@ public:
   void add_kernel(const source_description& source, const kernel_description& described,
                   double operations) override;
   void expect(const std::shared_ptr<const planner::step>& coming) override;
+  [[nodiscard]] bool may_shed(const planner::step& current) const override;
+  void shed(std::span<const planner::step* const> coming) override;
   void run(const invocation& current, const planner::step* next) override;
   void check_promises() override;
   const std::byte* read(std::size_t local_id, buffer_id buffer,
@@ -80,7 +82,9 @@ public:
   }
 
 private:
-  /// `current` is the step whose inputs may be in flight.
+  /// Memory may move once no message or launch is using it. `current` is the step whose inputs may
+  /// be in flight.
+  void let_go_of_memory(const planner::step& current);
   void hold(const planner::step& needed, const planner::step& current);
   /// The worker, for the host to wait on, once all that is held back has been queued.
   worker& ready_to_read(std::size_t local_id);

@@ -28,9 +28,15 @@ public:
   [[nodiscard]] virtual bool reads_sources() const { return true; }
   /// Tells of a step some time before it is run.
   virtual void expect(const std::shared_ptr<const planner::step>& coming) = 0;
+  /// Whether `shed` should be called before the step is run.
+  [[nodiscard]] virtual bool may_shed(const planner::step& current) const = 0;
+  /// Frees the memory of elements that are out of date, and that no step in line will use. `coming`
+  /// are all those steps, and the first of them is run next.
+  virtual void shed(std::span<const planner::step* const> coming) = 0;
   /// Queues a step, and waits only where its data forces that. If `next` is given, it must be the
-  /// next one run, with no other call between but `expect`: its halos may already be on their way.
-  /// Memory is widened for the one and then for the other, which is what lets a forecast be exact.
+  /// next one run, with no call between but `expect` and `shed`: its halos may already be on their
+  /// way. Memory is widened for the one and then for the other, which is what lets a forecast be
+  /// exact.
   virtual void run(const invocation& current, const planner::step* next) = 0;
 
   /// Throws run_error if a step so far has broken its meta-function's promises. Every rank calls

@@ -27,13 +27,27 @@ void worker::hold(const planner::step& needed) {
     refusal.is_limited_by_cgroup = device.info().is_memory_limited;
     throw out_of_device_memory(refusal);
   }
-  const int64_t beside = device.memory->bytes - sizing_.held_bytes();
-  if (beside > 0) require_room(expected.total_bytes - sizing_.held_bytes());
-  // Half of what is left, as the driver needs some, and spans may be given room to grow.
-  const int64_t spare =
-      (sizing_.limits().all_buffers - beside - expected.total_bytes) / 2 - expected.total_bytes / 4;
+  const int64_t held = sizing_.held_bytes();
+  if (device.memory->bytes > held) require_room(expected.total_bytes - held);
+  const int64_t spare = spare_bytes(held, expected.total_bytes);
   for (const buffer_id buffer : sizing_.widen(needed))
     (*this)[buffer].cover(sizing_.layout_of(buffer), spare);
+}
+
+/// It is half of what is left, as the driver needs some, and spans may be given room to grow.
+int64_t worker::spare_bytes(int64_t held_bytes, int64_t expected_bytes) const {
+  const int64_t beside = device.memory->bytes - held_bytes;
+  return (sizing_.limits().all_buffers - beside - expected_bytes) / 2 - expected_bytes / 4;
+}
+
+void worker::shed(std::span<const planner::step* const> coming,
+                  const std::function<void()>& before_moving) {
+  const int64_t held = sizing_.held_bytes();
+  const std::vector<buffer_id> changed = sizing_.shed(coming);
+  if (changed.empty()) return;
+  before_moving();
+  const int64_t spare = spare_bytes(held, held);
+  for (const buffer_id buffer : changed) (*this)[buffer].cover(sizing_.layout_of(buffer), spare);
 }
 
 void worker::release(buffer_id buffer) {

@@ -33,6 +33,12 @@ public:
   [[nodiscard]] bool holds(const planner::step& needed) { return sizing_.holds(needed); }
   /// Throws `out_of_device_memory`.
   void hold(const planner::step& needed);
+  [[nodiscard]] bool may_shed(const planner::step& current) const {
+    return sizing_.may_shed(current);
+  }
+  /// `before_moving` is called only if any memory changes.
+  void shed(std::span<const planner::step* const> coming,
+            const std::function<void()>& before_moving);
   void release(buffer_id buffer);
   /// Exchanges memory with a part of the same buffer that no kernel is using.
   void exchange(buffer_id buffer, device::device_buffer& other);
@@ -56,6 +62,9 @@ public:
   device::reducer reduces{device};
 
 private:
+  /// What the device can spare for a moment, for a buffer's old memory beside its new.
+  [[nodiscard]] int64_t spare_bytes(int64_t held_bytes, int64_t expected_bytes) const;
+
   planner::storage_sizing sizing_;
   std::deque<device::device_buffer> buffers_;
 };

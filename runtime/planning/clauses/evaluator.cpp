@@ -42,7 +42,9 @@ shape extents_for(const shape& buffer, std::size_t indices) {
 }
 
 evaluator::evaluator(const launch_facts& launch, const index_buffers& indices)
-    : launch_(launch), indices_(indices), nodes_(launch.function->nodes), values_(nodes_.size()) {}
+    : launch_(launch), indices_(indices), nodes_(launch.function->nodes), values_(nodes_.size()) {
+  entries_.reserve(nodes_.size());
+}
 
 void evaluator::enter(const cell& over, range_arithmetic& arithmetic) {
   cell_ = &over;
@@ -74,7 +76,8 @@ std::optional<number> evaluator::constant_value(node_id id) {
 
 const evaluator::value* evaluator::evaluate(node_id id) {
   constexpr std::uint64_t every_visit = UINT64_MAX;
-  value& result = values_[id];
+  if (values_[id] == nullptr) values_[id] = &entries_.emplace_back();
+  value& result = *values_[id];
   if (result.visit >= visit_) return &result;
   if (!compute(nodes_[id], result)) return nullptr;
   result.visit = nodes_[id].variables == 0 ? every_visit : visit_;

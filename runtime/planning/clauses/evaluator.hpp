@@ -46,8 +46,10 @@ private:
   const std::vector<node>& nodes_;
   const cell* cell_ = nullptr;
   range_arithmetic* arithmetic_ = nullptr;
-  /// By node. An entry counts only if it is from this visit, so shared constants are computed once.
-  std::vector<value> values_;
+  /// By node, or null. An entry counts only if it is from this visit, so shared constants are
+  /// computed once. An access uses few of the nodes, so entries are made as they are needed.
+  std::vector<value*> values_;
+  std::vector<value> entries_;
   std::uint64_t visit_ = 0;
 };
 

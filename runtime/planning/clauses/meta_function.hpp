@@ -1,6 +1,7 @@
 // A meta-function as plain values: a pool of expressions, and a list of accesses.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <vector>
@@ -130,6 +131,14 @@ struct meta_function {
 
   /// Not under `split none`, whose groups may wait for one another.
   [[nodiscard]] bool is_divisible() const { return !split || !split->empty(); }
+  [[nodiscard]] bool depends_on_groups() const {
+    return unit != per::item || std::ranges::any_of(nodes, [](const node& each) {
+             const auto quantity = static_cast<launch_quantity>(each.index);
+             return each.kind == node_kind::launch_size &&
+                    (quantity == launch_quantity::local_size ||
+                     quantity == launch_quantity::group_count);
+           });
+  }
 };
 
 } // namespace dcl::clauses

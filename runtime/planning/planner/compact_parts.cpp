@@ -24,12 +24,13 @@ bool stores_compactly(const job_state& job, const launch_request& request,
     if (!use.writes || !use.writes->is_regular()) return false;
     const std::size_t element_bytes = job[use.buffer].element_bytes;
     const int64_t bytes = use.writes->whole().bounds().size() * static_cast<int64_t>(element_bytes);
-    if (!is_worth_saving(bytes, bytes, limits)) return false;
+    if (!saves_much(bytes, bytes, limits)) return false;
     if (limits.compacts == compaction::folds &&
         std::ranges::count(unfoldable_buffers(job, request), use.buffer) > 0)
       return false;
     const regions::region written = use.writes->of(slabs.cover(middle, middle + 1));
-    return has_gaps_to_save(runs_over(written, element_bytes, limits.compacts), limits);
+    const byte_runs runs = runs_over(written, element_bytes, limits.compacts);
+    return saves_much(bounds_of(runs).size() - bytes_in(runs), bounds_of(runs).size(), limits);
   });
 }
 

@@ -107,7 +107,9 @@ public:
         const std::tuple score(owned > 0, writes ? 2 : static_cast<int>(varies(set)),
                                bytes(buffer, is_minor_ ? set.whole().count() : owned));
         if (best && score <= best_score) return;
-        best = {&buffer, &set};
+        best = writes && is_minor_ && copies_from_nearby(use)
+                   ? anchor{&buffer, use.needs.get(), nullptr, &set}
+                   : anchor{&buffer, &set};
         best_score = score;
       });
     }
@@ -117,6 +119,21 @@ public:
 private:
   static double bytes(const buffer_state& buffer, int64_t elements) {
     return static_cast<double>(elements) * static_cast<double>(buffer.element_bytes);
+  }
+
+  /// Whether a group makes its elements from others that lie close by, as a reflecting boundary
+  /// does. They then belong with those, wherever they were first set.
+  [[nodiscard]] bool copies_from_nearby(const buffer_use& use) const {
+    if (!use.needs || use.needs == use.writes || !use.needs->is_regular()) return false;
+    group_box middle;
+    for (int d = 0; d < 3; ++d) {
+      const int64_t at = active_.along[d].begin + (active_.along[d].size() - 1) / 2;
+      middle.along[d] = {at, at + 1};
+    }
+    const regions::region inputs = use.needs->of(middle) - use.writes->whole();
+    const span written = use.writes->of(middle).bounds();
+    return !inputs.empty() && hull(inputs.bounds(), written).size() - written.size() <
+                                  largest_buffer_ / team_->size() / 8;
   }
 
   [[nodiscard]] bool varies(const access_set& set) const {
@@ -203,47 +220,49 @@ private:
     return work;
   }
 
-  /// A worker inspects one box of groups, and a cyclic part is many.
-  [[nodiscard]] bool may_be_cyclic() const {
-    bool may = job_.has_cycles && job_.halos.allows_cyclic_cuts &&
-               std::ranges::none_of(kernel_.function->accesses, &clauses::access::implied);
-    for (const buffer_use& use : uses_)
-      for_each_set(use, [&](const access_set& set) { may = may && set.is_regular(); });
-    return may;
-  }
-
   [[nodiscard]] std::vector<cut> cuts_following(const anchor& followed,
                                                 const std::vector<int>& dimensions) const {
     std::vector<cut> all;
     for (const int d : dimensions) {
       if (std::optional<cut> slabs = cut_following(followed, sizes_, d, team_->size()))
         all.push_back(*std::move(slabs));
-      if (!may_be_cyclic()) continue;
+      if (!job_.has_cycles || !may_be_cyclic(job_, request_, uses_)) continue;
       if (std::optional<cut> blocks = cyclic_cut_following(followed, sizes_, d))
         all.push_back(*std::move(blocks));
     }
     return all;
   }
 
-  /// One that writes a buffer where a launch that strides through it will read it.
+  /// The accesses by which the launch should follow a demand on the buffer: its writes, or else its
+  /// reads if that is all that it needs. What it makes of those is then dealt out alike, for free.
+  [[nodiscard]] const access_set* following_demand(const buffer_use& use) const {
+    if (use.writes) return use.writes.get();
+    const bool needs_no_other = std::ranges::all_of(uses_, [&](const buffer_use& other) {
+      return &other == &use ||
+             ((!other.needs || other.needs->whole().empty()) && other.merges.empty());
+    });
+    return needs_no_other && use.merges.empty() ? use.needs.get() : nullptr;
+  }
+
+  /// One that uses a buffer where a launch that strides through it will read it.
   [[nodiscard]] std::optional<cut> cut_in_demand(const std::vector<int>& dimensions,
                                                  const candidate& even) const {
     for (const buffer_use& use : uses_) {
       const buffer_state& buffer = job_[use.buffer];
       const demand* wanted = buffer.standing_demand();
-      if (wanted == nullptr || !wanted->dealt_out || !use.writes || !use.writes->is_regular())
-        continue;
+      if (wanted == nullptr || !wanted->dealt_out) continue;
+      const access_set* used = following_demand(use);
+      if (used == nullptr || !used->is_regular()) continue;
       const auto cost_of = [&](const cut& parts) {
         const int middle = parts.positions() / 2;
         const regions::region elsewhere =
-            (use.writes->of(parts.cover(middle, middle + 1)) & wanted->dealt_out->whole()) -
+            (used->of(parts.cover(middle, middle + 1)) & wanted->dealt_out->whole()) -
             wanted->dealt_out->of(parts.worker_at(middle));
         return bytes(buffer, elsewhere.count()) * cost_of_byte_moved + cost_of_blocks(parts);
       };
       const double to_beat = cost_of(even.parts);
-      if (to_beat * 4 * team_->size() < bytes(buffer, use.writes->whole().count())) continue;
-      for (cut& parts :
-           cuts_following({&buffer, use.writes.get(), wanted->dealt_out.get()}, dimensions)) {
+      if (to_beat * 4 * team_->size() < bytes(buffer, used->whole().count())) continue;
+      for (cut& parts : cuts_following({&buffer, used, wanted->dealt_out.get()}, dimensions)) {
         if (cost_of(parts) < to_beat &&
             most_work_in(parts) < most_work_in(even.parts) * most_imbalance)
           return std::move(parts);
@@ -325,6 +344,33 @@ bool strides_through(const job_state& job, const launch_request& request, const 
          needed.count() * parts.positions() * 2 < whole.count() * 3 &&
          job[use.buffer].held->agreed_stale(parts.worker_at(middle), needed).count() * 3 >
              needed.count();
+}
+
+bool may_be_cyclic(const job_state& job, const launch_request& request,
+                   const std::vector<buffer_use>& uses) {
+  bool may =
+      job.halos.allows_cyclic_cuts &&
+      std::ranges::none_of(job[request.kernel].function->accesses, &clauses::access::implied);
+  for (const buffer_use& use : uses)
+    for_each_set(use, [&](const access_set& set) { may = may && set.is_regular(); });
+  return may;
+}
+
+bool straddles_owners(const job_state& job, const launch_request& request,
+                      const std::vector<buffer_use>& uses, const cut& parts) {
+  if (parts.is_cyclic() || !std::has_single_bit(parts.dimensions()) ||
+      !is_minor(job, request, uses))
+    return false;
+  return std::ranges::any_of(uses, [&](const buffer_use& use) {
+    const access_set* used = use.needs ? use.needs.get() : use.writes.get();
+    return use.writes && used->is_regular() &&
+           std::ranges::any_of(parts.samples(), [&](int position) {
+             const regions::region touched = used->of(parts.cover(position, position + 1));
+             return !job[use.buffer]
+                         .held->owned_by_others(parts.worker_at(position), touched)
+                         .empty();
+           });
+  });
 }
 
 bool is_minor(const job_state& job, const launch_request& request,

@@ -17,6 +17,15 @@ group_box active_groups(const launch_request& request, const std::vector<buffer_
 bool strides_through(const job_state& job, const launch_request& request, const buffer_use& use,
                      const cut& parts);
 
+/// Not if it must be inspected, since a worker inspects one box of groups.
+bool may_be_cyclic(const job_state& job, const launch_request& request,
+                   const std::vector<buffer_use>& uses);
+
+/// Whether it is a minor launch, cut along one dimension, one of whose parts touches another
+/// worker's elements of a buffer that it writes.
+bool straddles_owners(const job_state& job, const launch_request& request,
+                      const std::vector<buffer_use>& uses, const cut& parts);
+
 /// Whether the launch is small beside its largest buffer, as a boundary condition is.
 bool is_minor(const job_state& job, const launch_request& request,
               const std::vector<buffer_use>& uses);

@@ -24,6 +24,9 @@ struct demand {
 /// The demands on one buffer over time, which is counted in changes to the buffer.
 class demand_record {
 public:
+  /// A demand lapses if the buffer changes more often than this before it comes again.
+  static constexpr int64_t most_changes = 8;
+
   void note(const demand& made, int64_t version) {
     if (last_ && version - version_ <= most_changes && made.distance > last_->distance) return;
     if (version != version_) changes_in_pass_ = last_ ? version - version_ : INT64_MAX;
@@ -39,8 +42,6 @@ public:
   }
 
 private:
-  static constexpr int64_t most_changes = 8;
-
   std::optional<demand> last_;
   int64_t version_ = 0;
   int64_t changes_in_pass_ = INT64_MAX;

@@ -71,7 +71,8 @@ private:
 } // namespace
 
 std::optional<worker_id> keeper_of(const anchor& followed, const group_box& groups) {
-  const regions::region touched = followed.elements->of(groups);
+  regions::region touched = followed.elements->of(groups);
+  if (followed.ignored != nullptr) touched -= followed.ignored->whole();
   if (touched.empty()) return std::nullopt;
   const int64_t middle = touched.first_from(touched.bounds().begin + touched.bounds().size() / 2);
   if (followed.wanted != nullptr) return followed.wanted->worker_with(middle);

@@ -11,6 +11,8 @@ struct anchor {
   const access_set* elements = nullptr;
   /// If set, it is followed in place of the buffer's owners.
   const distribution* wanted = nullptr;
+  /// If set, its elements do not count.
+  const access_set* ignored = nullptr;
 };
 
 /// The worker that owns the middle of what these groups touch, or at whose home it lies.

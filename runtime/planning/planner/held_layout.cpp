@@ -120,6 +120,21 @@ byte_runs united(const byte_runs& a, const byte_runs& b, compaction how) {
   return joined;
 }
 
+byte_runs common_runs(const byte_runs& a, const byte_runs& b) {
+  byte_runs both;
+  for (auto x = a.begin(), y = b.begin(); x != a.end() && y != b.end();) {
+    if (const span common = intersection(*x, *y); !common.empty()) both.push_back(common);
+    ++(x->end < y->end ? x : y);
+  }
+  return both;
+}
+
+int64_t bytes_in(const byte_runs& runs) {
+  int64_t bytes = 0;
+  for (const span run : runs) bytes += run.size();
+  return bytes;
+}
+
 bool covers(const byte_runs& outer, const byte_runs& inner) {
   return std::ranges::all_of(inner, [&](span run) {
     const auto found = std::ranges::upper_bound(outer, run.begin, {}, &span::end);
@@ -127,17 +142,24 @@ bool covers(const byte_runs& outer, const byte_runs& inner) {
   });
 }
 
-bool is_worth_saving(int64_t bytes, int64_t of_span, const memory_limits& limits) {
+bool saves_much(int64_t bytes, int64_t of_span, const memory_limits& limits) {
   constexpr int64_t least_bytes = int64_t{8} << 20;
   if (limits.compacts == compaction::none || limits.storage == storage_choice::spans) return false;
   if (limits.storage == storage_choice::compact) return bytes > 0;
   return bytes >= least_bytes && (bytes >= of_span / 5 * 2 || of_span > limits.one_buffer);
 }
 
+bool is_worth_saving(int64_t bytes, int64_t of_span, const memory_limits& limits) {
+  const int64_t least_bytes =
+      limits.compacts == compaction::pages ? int64_t{1} << 18 : 4 * limits.page_bytes;
+  return saves_much(bytes, of_span, limits) ||
+         (limits.storage == storage_choice::automatic && least_bytes > 0 &&
+          bytes >= std::max(least_bytes, of_span / 8));
+}
+
 bool has_gaps_to_save(const byte_runs& runs, const memory_limits& limits) {
-  int64_t gaps = bounds_of(runs).size();
-  for (const span run : runs) gaps -= run.size();
-  return is_worth_saving(gaps, bounds_of(runs).size(), limits);
+  const int64_t spanned = bounds_of(runs).size();
+  return is_worth_saving(spanned - bytes_in(runs), spanned, limits);
 }
 
 byte_runs pages_under(std::span<const span> runs, int64_t page) {

@@ -17,12 +17,16 @@ using byte_runs = std::vector<span>;
 /// are those of a region with very many, so the time taken is bounded.
 byte_runs runs_over(const regions::region& elements, std::size_t element_bytes, compaction how);
 byte_runs united(const byte_runs& a, const byte_runs& b, compaction how);
+byte_runs common_runs(const byte_runs& a, const byte_runs& b);
+int64_t bytes_in(const byte_runs& runs);
 bool covers(const byte_runs& outer, const byte_runs& inner);
 inline span bounds_of(const byte_runs& runs) {
   return runs.empty() ? span{} : span{runs.front().begin, runs.back().end};
 }
 
-/// Whether leaving out this much of a span is worth what that costs in speed.
+/// Whether leaving out this much of a span is worth a fold, or a slower cut.
+bool saves_much(int64_t bytes, int64_t of_span, const memory_limits& limits);
+/// Whether it is worth the device's cheapest way. Leaving pages out costs next to nothing.
 bool is_worth_saving(int64_t bytes, int64_t of_span, const memory_limits& limits);
 /// The same, for all the gaps.
 bool has_gaps_to_save(const byte_runs& runs, const memory_limits& limits);

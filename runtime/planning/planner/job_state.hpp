@@ -37,6 +37,8 @@ struct kernel_facts {
   std::vector<std::shared_ptr<const slices::slice_program>> slices{};
   /// By parameter, where a launch's `values` have its own.
   std::vector<span> argument_places{};
+  /// Whether neither it nor its clauses can tell the size of its work-groups.
+  bool ignores_groups = false;
 
   [[nodiscard]] clause_standing standing_of(std::size_t parameter) const {
     return standings.empty() ? clause_standing{} : standings[parameter];
@@ -72,6 +74,10 @@ struct kernel_state {
   /// It also depends on what these pointers' slices take from the arguments.
   std::set<int> sliced_pointers{};
   std::map<int, pointer> pointers{};
+  /// The number of its last launch that looked like a pass of an elimination, and what that wrote.
+  std::pair<int64_t, span> last_update{};
+  /// Whether two such launches in a row have written the same, as those of an elimination never do.
+  bool keeps_its_size = false;
 };
 
 struct buffer_state {
@@ -93,7 +99,14 @@ struct buffer_state {
   /// All of it, for each worker that has had a launch to itself.
   std::map<worker_id, std::shared_ptr<distribution>> on_one_worker{};
   demand_record demands{};
+  /// The elements in a block of its last elimination, and its version at that one's latest pass.
+  int64_t block = 0;
+  int64_t version_dealt = 0;
 
+  /// 0 unless an elimination is under way.
+  [[nodiscard]] int64_t standing_block() const {
+    return version - version_dealt <= demand_record::most_changes ? block : 0;
+  }
   [[nodiscard]] const demand* standing_demand() const { return demands.standing(version); }
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "runtime/planning/planner/compact_parts.hpp"
 #include "runtime/planning/planner/cut_choice.hpp"
@@ -38,9 +39,15 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
   if (request_.remainder) {
     can_replay_ = false;
     if (!collision_in(uses, *request_.remainder).empty()) return {};
+  } else if (race_.empty()) {
+    eliminated_ = eliminated_matrix(job_, request_, uses);
+    better_groups_ = groups_for_blocks();
+    if (better_groups_) return {};
   }
   const cut parts =
       request_.remainder ? *request_.remainder : choose_cut(uses, launching.written.uncut_reason);
+  if (!request_.remainder && !eliminated_) better_groups_ = groups_that_follow(uses, parts);
+  if (better_groups_) return {};
   if (parts.dimensions() == 0) uses = analysis_.uses(false);
 
   // Inspecting runs steps of its own, so it comes before any ownership is relied on.
@@ -65,6 +72,11 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
   const cut wide = parts.widened(extra);
   for (const buffer_use& use : uses) {
     if (use.needs) launching.read(use.buffer, distribution_of(use.needs, wide));
+    if (use.needs && block_of(use.buffer) > 0) {
+      const auto [keeper, pivot] =
+          finished_rows(job_, use, *distribution_of(use.needs, wide), *eliminated_);
+      launching.hand_over(use.buffer, keeper, pivot);
+    }
     if (use.writes) launching.write(use.buffer, distribution_of(use.writes, parts, true));
     if (use.writes && extra.depth > 0)
       launching.write_again(use.buffer, distribution_of(use.writes, wide, true));
@@ -207,8 +219,45 @@ std::optional<cut> launch_planning::new_grid(const std::vector<buffer_use>& uses
   return cut(job_.team_for(request_), request_.sizes, *ways, active_groups(request_, uses));
 }
 
+/// With no local size, the executor makes each group a stretch of one row.
+std::optional<geometry> launch_planning::groups_for_blocks() const {
+  const geometry& sizes = request_.sizes;
+  const int d = eliminated_ ? eliminated_->straddled.value_or(0) : 0;
+  if (d == 0 || sizes.local[d] == 1 || !job_[request_.kernel].ignores_groups) return std::nullopt;
+  return geometry{.dimensions = sizes.dimensions, .global = sizes.global, .offset = sizes.offset};
+}
+
+std::optional<geometry> launch_planning::groups_that_follow(const std::vector<buffer_use>& uses,
+                                                            const cut& parts) const {
+  if (!job_[request_.kernel].ignores_groups || parts.dimensions() == 0) return std::nullopt;
+  const int d = std::countr_zero(parts.dimensions());
+  geometry sizes = request_.sizes;
+  if (sizes.local[d] * grain_of(sizes, d, parts.positions()) == 1) return std::nullopt;
+  sizes.local[d] = 1;
+  sizes.has_local = true;
+  // More groups would take a GPU longer than an exchange.
+  constexpr int64_t most_groups = 1 << 13;
+  if (group_box::whole(sizes).count() > most_groups * parts.positions() ||
+      !straddles_owners(job_, request_, uses, parts))
+    return std::nullopt;
+  return sizes;
+}
+
+/// The other launches of an elimination's loop go where its blocks are, too.
+std::optional<cut> launch_planning::cut_of_elimination(const std::vector<buffer_use>& uses) {
+  if (!race_.empty()) return std::nullopt;
+  const std::optional<dealt_matrix> matrix =
+      eliminated_ ? eliminated_ : dealt_matrix_among(job_, uses);
+  const std::optional<cut> blocks =
+      matrix ? block_cyclic_cut(job_, request_, uses, *matrix) : std::nullopt;
+  return blocks && collision_in(uses, *blocks).empty() ? blocks : std::nullopt;
+}
+
 cut launch_planning::choose_cut(std::vector<buffer_use>& uses, std::string& uncut_reason) {
-  cut parts = best_cut(uses, uncut_reason);
+  if (std::optional<cut> blocks = cut_of_elimination(uses)) return *std::move(blocks);
+  std::optional<cut> best = best_cut(uses, uncut_reason);
+  while (!best) best = best_cut(uses = analysis_.uses(true), uncut_reason);
+  const cut& parts = *best;
   const bool has_one_group = active_groups(request_, uses).count() == 1;
   const bool is_divisible = analysis_.function().is_divisible();
   if (parts.dimensions() == 0 && (!uncut_reason.empty() || has_one_group || !is_divisible)) {
@@ -239,6 +288,8 @@ void launch_planning::note_demands(const std::vector<buffer_use>& uses, const cu
   for (const buffer_use& use : uses) {
     if (use.needs && alone_) {
       (demands_[use.buffer] = *alone_).read = use.needs->whole();
+    } else if (dealt_matrix_among(job_, uses) || eliminated_) {
+      return;
     } else if (use.needs && (parts.is_cyclic() ? use.needs->separates(parts.dimensions())
                                                : strides_through(job_, request_, use, parts))) {
       demands_[use.buffer] = {.dealt_out = distribution_of(use.needs, parts),
@@ -248,13 +299,14 @@ void launch_planning::note_demands(const std::vector<buffer_use>& uses, const cu
   }
 }
 
-cut launch_planning::best_cut(std::vector<buffer_use>& uses, std::string& uncut_reason) {
+std::optional<cut> launch_planning::best_cut(std::vector<buffer_use>& uses,
+                                             std::string& uncut_reason) {
   if (!race_.empty()) {
     uncut_reason = why_uncut(job_[request_.kernel], race_);
     return cut::whole(request_.sizes, worker_for_whole(job_, request_, uses));
   }
   if (const std::optional<cut> grid = new_grid(uses); grid && collision_in(uses, *grid).empty())
-    return *grid;
+    return grid;
   std::string first_collision;
   // A launch that stays whole beside its data is still reported if it could not have been cut.
   std::optional<cut> whole;
@@ -273,8 +325,7 @@ cut launch_planning::best_cut(std::vector<buffer_use>& uses, std::string& uncut_
   const auto may_be_narrowed = [&](const buffer_use& use) {
     return element_written_twice(use, *best) && analysis_.distrust(use);
   };
-  if (best != cuts.end() && std::ranges::any_of(uses, may_be_narrowed))
-    return best_cut(uses = analysis_.uses(true), uncut_reason);
+  if (best != cuts.end() && std::ranges::any_of(uses, may_be_narrowed)) return std::nullopt;
   if (auto merged = best != cuts.end() ? merged_where_needed(uses, *best) : std::nullopt) {
     if (whole) return alone;
     if (merging_pays(uses, *merged, *best, alone.worker_at(0))) {

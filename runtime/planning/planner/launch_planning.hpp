@@ -1,6 +1,7 @@
 // The work of planning a launch that has not been seen in this state before.
 #pragma once
 
+#include "runtime/planning/planner/elimination.hpp"
 #include "runtime/planning/planner/step_writer.hpp"
 #include "runtime/planning/planner/sure_launch.hpp"
 #include "runtime/planning/planner/uses.hpp"
@@ -14,12 +15,19 @@ public:
                   const launch_request& request, const std::string& race);
 
   /// The steps, the launch last. The job's ownership becomes that after it. There are none if two
-  /// parts of a remainder would write one element.
+  /// parts of a remainder would write one element, or if there are `better_groups`.
   std::vector<std::shared_ptr<const step>> run();
+  /// Set if its work-groups straddle two workers' data, and make no difference to the kernel. These
+  /// sizes let a part end at any work-item, and so need no exchange.
+  [[nodiscard]] const std::optional<geometry>& better_groups() const { return better_groups_; }
   /// Not if planning ran steps of its own, on which the result relies, or is trying out a grid.
   [[nodiscard]] bool can_replay() const { return can_replay_ && !analysis_.has_new_inputs(); }
   /// What the launch that has been planned asks of the buffer's writers.
   [[nodiscard]] std::optional<demand> demand_on(buffer_id buffer) const;
+  /// 0 unless the launch is a pass of an elimination of this buffer.
+  [[nodiscard]] int64_t block_of(buffer_id buffer) const {
+    return eliminated_ && eliminated_->buffer == buffer ? eliminated_->block : 0;
+  }
 
 private:
   using distribution_ptr = std::shared_ptr<distribution>;
@@ -32,10 +40,14 @@ private:
   [[nodiscard]] std::optional<int64_t> least_harmless_index(const clauses::access& touched) const;
   void describe(step& written, std::vector<buffer_use> uses) const;
   std::optional<cut> new_grid(const std::vector<buffer_use>& uses);
+  std::optional<cut> cut_of_elimination(const std::vector<buffer_use>& uses);
+  [[nodiscard]] std::optional<geometry> groups_for_blocks() const;
+  [[nodiscard]] std::optional<geometry> groups_that_follow(const std::vector<buffer_use>& uses,
+                                                           const cut& parts) const;
   /// It may change the uses, so that their stores are merged.
   cut choose_cut(std::vector<buffer_use>& uses, std::string& uncut_reason);
-  /// The same for this launch by itself.
-  cut best_cut(std::vector<buffer_use>& uses, std::string& uncut_reason);
+  /// The same for this launch by itself. There is none if the uses must first be narrowed further.
+  std::optional<cut> best_cut(std::vector<buffer_use>& uses, std::string& uncut_reason);
   void note_demands(const std::vector<buffer_use>& uses, const cut& parts);
   /// The uses, with those merged in which parts write the same elements. Empty if one cannot be.
   std::optional<std::vector<buffer_use>> merged_where_needed(std::vector<buffer_use> uses,
@@ -82,6 +94,8 @@ private:
   /// Set if the launch runs whole, and draws others to it.
   std::optional<demand> alone_;
   std::map<buffer_id, demand> demands_;
+  std::optional<dealt_matrix> eliminated_;
+  std::optional<geometry> better_groups_;
   bool can_replay_ = true;
 };
 

@@ -41,6 +41,8 @@ struct transition {
     std::optional<demand> demanded{};
     /// Of the demand that stood before the launch. It too is kept for its address.
     std::shared_ptr<const distribution> followed{};
+    /// If not 0, the launch is a pass of an elimination, which deals the buffer in these blocks.
+    int64_t block = 0;
   };
   std::vector<std::shared_ptr<const step>> steps;
   std::vector<change> changes;

@@ -157,6 +157,14 @@ regions::region ownership::agreed_stale(worker_id worker, const regions::region&
   return without_copy(worker, owned_by_others(worker, needed), true);
 }
 
+std::vector<regions::region> ownership::current_on(worker_id worker) const {
+  std::vector<regions::region> pieces;
+  for (const auto* entries : {&owners_, &copies_}) {
+    for (const entry& each : *entries) pieces.push_back(each.live & each.holders->of(worker));
+  }
+  return pieces;
+}
+
 bool ownership::has_only_agreed_copies() const {
   return std::ranges::all_of(copies_,
                              [](const entry& copy) { return copy.holders->is_known_everywhere(); });

@@ -47,6 +47,8 @@ public:
                                              bool agreed = false) const;
   /// What the worker would have to be sent, as far as every rank knows.
   [[nodiscard]] regions::region agreed_stale(worker_id worker, const regions::region& needed) const;
+  /// All that the worker owns or has a current copy of, in pieces that may overlap.
+  [[nodiscard]] std::vector<regions::region> current_on(worker_id worker) const;
   [[nodiscard]] bool has_only_agreed_copies() const;
 
   [[nodiscard]] std::size_t hash() const;

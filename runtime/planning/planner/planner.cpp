@@ -58,6 +58,7 @@ const transition* planner::known_transition(const launch_request& request,
                                                                   : 2;
     key_.push_back(static_cast<int>(buffer) * int64_t{3} + ghost_zone_matters);
     append_key(key_, job_[buffer].held.get());
+    if (const int64_t block = job_[buffer].standing_block(); block > 0) key_.push_back(-block);
     if (const demand* wanted = job_[buffer].standing_demand()) {
       append_key(key_, wanted->dealt_out.get());
       key_.insert(key_.end(), {static_cast<int>(wanted->alone), wanted->distance});
@@ -95,6 +96,8 @@ const std::vector<std::shared_ptr<const step>>& planner::launch(const launch_req
     buffer_state& buffer = job_[change.buffer];
     if (buffer.held != change.after) buffer.held = change.after;
     if (change.demanded) buffer.demands.note(*change.demanded, buffer.version);
+    if (change.block > 0)
+      std::tie(buffer.block, buffer.version_dealt) = std::pair(change.block, buffer.version);
     if (!change.changes_values) continue;
     ++buffer.version;
     buffer.changed_at = job_.launches;
@@ -108,13 +111,19 @@ transition planner::plan(const launch_request& request, const std::string& race,
   for (const buffer_id buffer : request.buffers) {
     if (buffer != buffer_id::none) planned.changes.push_back({buffer, job_[buffer].held, nullptr});
   }
-  launch_planning planning(job_, memory_, others_, request, race);
-  planned.steps = planning.run();
-  can_replay = planning.can_replay();
+  std::optional<launch_planning> planning(std::in_place, job_, memory_, others_, request, race);
+  planned.steps = planning->run();
+  launch_request regrouped;
+  if (const std::optional<geometry> sizes = planning->better_groups()) {
+    (regrouped = request).sizes = *sizes;
+    planned.steps = planning.emplace(job_, memory_, others_, regrouped, race).run();
+  }
+  can_replay = planning->can_replay();
   if (planned.steps.empty()) return {};
   for (transition::change& change : planned.changes) {
     change.after = job_[change.buffer].held;
-    change.demanded = planning.demand_on(change.buffer);
+    change.demanded = planning->demand_on(change.buffer);
+    change.block = planning->block_of(change.buffer);
     if (const demand* wanted = job_[change.buffer].standing_demand())
       change.followed = wanted->dealt_out;
     change.changes_values =
@@ -163,6 +172,7 @@ void planner::adopt(buffer_id buffer, const ownership& held) {
 void planner::discard(buffer_id buffer) {
   job_[buffer].held = memory_.unique({});
   job_[buffer].demands = {};
+  job_[buffer].block = 0;
   ++job_[buffer].version;
 }
 

@@ -13,6 +13,7 @@ struct lowered_step;
 namespace dcl::planner {
 
 class cut;
+class ownership;
 
 /// How arriving values join those that the receiver has.
 struct merge_rule {
@@ -150,10 +151,17 @@ struct buffer_use {
 };
 
 struct step {
+  struct buffer_before {
+    buffer_id buffer{};
+    std::shared_ptr<const ownership> held;
+  };
+
   /// Never used again for another step.
   std::uint64_t id = 0;
   /// One for each worker of the rank.
   std::vector<task> tasks;
+  /// The ownership that it starts from, of each buffer that it uses. A job of one worker has none.
+  std::vector<buffer_before> before;
 
   /// Empty for a step that only moves data.
   std::optional<launch_request> launch;

@@ -14,7 +14,9 @@ step_writer::step_writer(job_state& job, planner_memory& memory, inspection& oth
 
 ownership& step_writer::draft_of(buffer_id buffer) {
   std::shared_ptr<ownership>& draft = drafts_[buffer];
-  if (!draft) job_[buffer].held = draft = std::make_shared<ownership>(*job_[buffer].held);
+  if (draft) return *draft;
+  if (job_.workers->size() > 1) written.before.push_back({buffer, job_[buffer].held});
+  job_[buffer].held = draft = std::make_shared<ownership>(*job_[buffer].held);
   return *draft;
 }
 
@@ -65,6 +67,13 @@ void step_writer::read(buffer_id buffer, const std::shared_ptr<distribution>& ne
     for (task& planned : written.tasks) planned.inputs.collectives.push_back(*pattern);
   }
   draft_of(buffer).add_copies(needs);
+}
+
+void step_writer::hand_over(buffer_id buffer, worker_id reader, const regions::region& elements) {
+  if (elements.empty()) return;
+  draft_of(buffer).set_owners(
+      std::make_shared<listed_distribution>(regions_by_worker{{reader, elements}}, elements, true),
+      elements);
 }
 
 void step_writer::write(buffer_id buffer, const std::shared_ptr<distribution>& writes) {

@@ -23,6 +23,8 @@ public:
   /// does.
   void hold_whole(buffer_id buffer, worker_id holder, bool is_changed);
   void read(buffer_id buffer, const std::shared_ptr<distribution>& needs);
+  /// The worker, which this step has made read the elements, becomes their owner.
+  void hand_over(buffer_id buffer, worker_id reader, const regions::region& elements);
   void write(buffer_id buffer, const std::shared_ptr<distribution>& writes);
   /// After `write`: those elements that workers wrote in their ghost zones are current there too.
   void write_again(buffer_id buffer, const std::shared_ptr<distribution>& with_ghost_zones);

@@ -19,9 +19,17 @@ bool is_one_run_over(const byte_runs& runs, span bytes) {
 
 constexpr int most_exact_growths = 12;
 
-/// The runs that are new, widened to 1,024ths of the buffer, so that a layout grows only so often.
-byte_runs in_whole_blocks(const byte_runs& runs, const byte_runs& held, int64_t whole_bytes) {
-  const int64_t block = whole_bytes / 1024 + 1;
+/// Pages are added where they are needed, while a fold that grows is copied.
+bool has_pages(const memory_limits& limits) {
+  return limits.compacts == compaction::pages || limits.page_bytes > 0;
+}
+
+/// The runs that are new, widened to whole blocks so that a layout grows only so often. A block
+/// doubles with every 1,024 growths, up to a 1,024th of the buffer.
+byte_runs in_whole_blocks(const byte_runs& runs, const byte_runs& held, int64_t whole_bytes,
+                          int growths) {
+  const int64_t block =
+      std::min(int64_t{2048} << std::min(growths / 1024, 32), whole_bytes / 1024 + 1);
   byte_runs blocks;
   for (const span run : runs) {
     if (!covers(held, {run}))
@@ -68,8 +76,7 @@ bool storage_sizing::keeps_gaps_out(const sized_buffer& buffer) const {
     return false;
   // The first planes of a march leave too little out to be worth it by themselves.
   if (!has_gaps_to_save(buffer.expected, limits_)) return buffer.growths <= most_exact_growths;
-  const bool keeps_growing =
-      buffer.growths > most_exact_growths && limits_.compacts == compaction::folds;
+  const bool keeps_growing = buffer.growths > most_exact_growths && !has_pages(limits_);
   return (!buffer.is_cut_in_grid && !keeps_growing) || !has_room_for_span(buffer);
 }
 
@@ -80,19 +87,22 @@ bool storage_sizing::has_room_for_span(const sized_buffer& buffer) const {
 }
 
 bool storage_sizing::add_runs(sized_buffer& buffer, byte_runs added, const step& coming) const {
+  // An elimination's pivots are evenly spaced too, and are shed once they have been used.
+  if (coming.tasks[local_id_].part.cycle.period > 0) buffer.planes = {};
   if (covers(buffer.expected, added)) return false;
   if (std::optional<byte_runs> all =
           buffer.planes.foresee(added, buffer.whole_bytes, limits_.compacts);
       all && has_gaps_to_save(*all, limits_)) {
     added = *std::move(all);
-  } else if (buffer.growths > most_exact_growths && limits_.compacts == compaction::pages &&
+  } else if (buffer.growths > most_exact_growths && has_pages(limits_) &&
              has_room_for_span(buffer)) {
-    added = in_whole_blocks(added, buffer.expected, buffer.whole_bytes);
+    added = in_whole_blocks(added, buffer.expected, buffer.whole_bytes, buffer.growths);
   }
   buffer.expected = united(buffer.expected, added, limits_.compacts);
   if (buffer.expected.size() > 1) {
     ++buffer.growths;
-    buffer.is_cut_in_grid = buffer.is_cut_in_grid || std::popcount(coming.cut_dimensions) > 1;
+    if (bytes_in(added) * 4 >= bytes_in(buffer.expected))
+      buffer.is_cut_in_grid = std::popcount(coming.cut_dimensions) > 1;
   }
   if (!keeps_gaps_out(buffer)) buffer.expected = {bounds_of(buffer.expected)};
   return true;
@@ -152,32 +162,39 @@ bool storage_sizing::holds(const step& needed) {
   return true;
 }
 
-std::optional<held_layout> storage_sizing::compact_layout(std::size_t buffer) const {
-  const byte_runs& runs = buffers_[buffer].expected;
-  if (limits_.compacts == compaction::pages) return paged_layout(runs, stagger_of(buffer));
+std::optional<held_layout> storage_sizing::compact_layout(const sized_buffer& buffer,
+                                                          std::size_t number) const {
+  const byte_runs& runs = buffer.expected;
+  const int64_t spanned = span_layout(bounds_of(runs)).bytes;
+  if (limits_.compacts == compaction::pages) {
+    held_layout paged = paged_layout(runs, stagger_of(number));
+    return is_worth_saving(spanned - paged.bytes, spanned, limits_)
+               ? std::optional(std::move(paged))
+               : std::nullopt;
+  }
+  const bool keeps_growing = buffer.growths > most_exact_growths && has_room_for_span(buffer);
   std::optional<held_layout> folded =
-      buffers_[buffer].needs_gaps ? std::nullopt : folded_layout(runs);
+      buffer.needs_gaps || keeps_growing ? std::nullopt : folded_layout(runs);
+  if (folded && !saves_much(spanned - folded->bytes, spanned, limits_)) folded.reset();
   if (limits_.page_bytes == 0) return folded;
   // A fold takes another build of each kernel, and slows it, so it must save a good deal more.
   held_layout mapped = mapped_layout(runs, limits_.page_bytes);
   const int64_t least_gain = limits_.storage == storage_choice::compact
                                  ? mapped.bytes / 8
                                  : std::max(mapped.bytes / 8, 4 * limits_.page_bytes);
-  return folded && mapped.bytes - folded->bytes > least_gain ? *std::move(folded)
-                                                             : std::move(mapped);
+  if (folded && mapped.bytes - folded->bytes > least_gain) return folded;
+  return mapped.bytes < spanned ? std::optional(std::move(mapped)) : std::nullopt;
+}
+
+held_layout storage_sizing::layout_for(const sized_buffer& buffer, std::size_t number) const {
+  std::optional<held_layout> compact =
+      buffer.expected.size() > 1 ? compact_layout(buffer, number) : std::nullopt;
+  return compact ? *std::move(compact) : span_layout(bounds_of(buffer.expected));
 }
 
 const held_layout& storage_sizing::wanted_for(std::size_t buffer) {
   std::optional<held_layout>& wanted = buffers_[buffer].wanted;
-  if (wanted) return *wanted;
-  const byte_runs& runs = buffers_[buffer].expected;
-  held_layout plain = span_layout(bounds_of(runs));
-  std::optional<held_layout> compact = runs.size() > 1 ? compact_layout(buffer) : std::nullopt;
-  const bool is_mapped = compact && !compact->folded && limits_.page_bytes > 0;
-  if (compact && (is_mapped ? compact->bytes < plain.bytes
-                            : is_worth_saving(plain.bytes - compact->bytes, plain.bytes, limits_)))
-    return wanted.emplace(std::move(*compact));
-  return wanted.emplace(std::move(plain));
+  return wanted ? *wanted : wanted.emplace(layout_for(buffers_[buffer], buffer));
 }
 
 storage_sizing::demand storage_sizing::expected() {
@@ -216,8 +233,10 @@ std::vector<buffer_id> storage_sizing::widen(const step& needed) {
     make_roomy(buffer, wider, spare);
     buffer.expected = wider.runs;
     buffer.wanted = buffer.held = std::move(wider);
+    note_regret(buffer);
   }
   note_peak();
+  note_growth();
   return changed;
 }
 

@@ -9,7 +9,8 @@
 
 namespace dcl::planner {
 
-/// What a worker holds of a buffer only grows, until the buffer is released.
+/// What a worker holds of a buffer grows to take in each step that is expected, and now and then
+/// sheds what is out of date.
 class storage_sizing {
 public:
   /// What it takes to hold all that is expected.
@@ -47,6 +48,11 @@ public:
   [[nodiscard]] demand expected();
   /// Returns the buffers whose layouts have changed.
   std::vector<buffer_id> widen(const step& needed);
+  /// Whether it is time to look for elements that the step's buffers can do without.
+  [[nodiscard]] bool may_shed(const step& current) const;
+  /// `coming` are all the steps that have been expected and not run, in order. Returns the buffers
+  /// whose layouts have changed.
+  std::vector<buffer_id> shed(std::span<const step* const> coming);
   void release(buffer_id buffer);
   /// The buffer has been given other memory. No step that is expected touches it.
   void adopt(buffer_id buffer, const held_layout& layout);
@@ -77,6 +83,10 @@ private:
     march planes{};
     /// The launch that has touched the most of it at once.
     widest_use widest{};
+    bool awaits_review = false;
+    /// What it held before it last shed, and how many bytes of that it kept.
+    std::pair<byte_runs, int64_t> last_shed{};
+    bool regrets_shedding = false;
 
     [[nodiscard]] span bytes_of(span elements) const {
       return {elements.begin * element_bytes, elements.end * element_bytes};
@@ -90,9 +100,18 @@ private:
   bool add_runs(sized_buffer& buffer, byte_runs added, const step& coming) const;
   void note_peak();
   [[nodiscard]] std::vector<buffer_id> lacking(const step& needed) const;
-  [[nodiscard]] std::optional<held_layout> compact_layout(std::size_t buffer) const;
+  [[nodiscard]] std::optional<held_layout> compact_layout(const sized_buffer& buffer,
+                                                          std::size_t number) const;
+  /// For what is expected of the buffer.
+  [[nodiscard]] held_layout layout_for(const sized_buffer& buffer, std::size_t number) const;
   const held_layout& wanted_for(std::size_t buffer);
   void make_roomy(sized_buffer& buffer, held_layout& wider, int64_t& spare) const;
+
+  // storage_shedding.cpp
+  void note_growth();
+  static void note_regret(sized_buffer& buffer);
+  [[nodiscard]] byte_runs runs_in_use(const step::buffer_before& used,
+                                      std::span<const step* const> coming) const;
 
   memory_limits limits_;
   std::size_t local_id_;
@@ -101,6 +120,8 @@ private:
   std::unordered_set<std::uint64_t> expected_steps_;
   std::unordered_set<std::uint64_t> held_steps_;
   peak_figures peak_;
+  /// What was held when a review was last called for, or the least since.
+  int64_t reviewed_bytes_ = 0;
 };
 
 } // namespace dcl::planner

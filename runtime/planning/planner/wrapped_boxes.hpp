@@ -18,9 +18,9 @@ template <typename Visit>
 void for_each_box(const geometry& sizes, const group_box& groups, Visit&& visit) {
   if (const auto [d, period, end] = groups.cycle; period > 0) {
     group_box box{groups.along};
-    for (span& block = box.along[d]; block.begin < end;
+    for (span block = groups.along[d]; block.begin < end;
          block = {block.begin + period, block.end + period}) {
-      block.end = std::min(block.end, end);
+      box.along[d] = intersection(block, {0, end});
       visit(box);
     }
     return;

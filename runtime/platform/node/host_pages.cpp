@@ -1,6 +1,7 @@
 #include "runtime/platform/node/host_pages.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -50,9 +51,23 @@ std::byte* host_pages::cover(span bytes, const planner::byte_runs& used) {
   planner::byte_runs staggered = used;
   for (span& run : staggered) run = {run.begin + stagger_, run.end + stagger_};
   ask_for_huge_pages(static_cast<std::byte*>(fresh), wanted, staggered);
+  if (!planner::covers(staggered, used_)) free_gaps(staggered);
   if (fresh != mapping_) move_to(static_cast<std::byte*>(fresh), wanted);
   used_ = std::move(staggered);
   return mapping_ + (bytes.begin + stagger_ - wanted.begin);
+}
+
+void host_pages::free_gaps(const planner::byte_runs& kept) {
+  const int64_t page = sysconf(_SC_PAGESIZE);
+  planner::byte_runs gaps{mapped_};
+  for (const span pages : planner::pages_under(kept, page)) {
+    gaps.back().end = pages.begin;
+    gaps.push_back({pages.end, mapped_.end});
+  }
+  std::erase_if(gaps, [](span gap) { return gap.begin >= gap.end; });
+  for (const span gap : planner::common_runs(gaps, planner::pages_under(used_, page)))
+    madvise(mapping_ + (gap.begin - mapped_.begin), gap.size(), MADV_DONTNEED);
+  used_ = planner::common_runs(used_, kept);
 }
 
 /// A piece at a time, so that the old and the new memory are never both whole.

@@ -19,11 +19,12 @@ public:
 
   /// Widens the span, keeps what it holds, and returns the address of its first byte.
   std::byte* cover(span bytes) { return cover(bytes, {bytes}); }
-  /// The same, where only the `used` runs will be written. They cover those of the last call.
-  /// Nothing here commits a page that lies wholly between them.
+  /// The same, where only the `used` runs will be written. The pages that lie wholly between them
+  /// are not committed, and are given back if they were.
   std::byte* cover(span bytes, const planner::byte_runs& used);
 
 private:
+  void free_gaps(const planner::byte_runs& kept);
   void move_to(std::byte* fresh, span wanted);
 
   int64_t stagger_;

@@ -7,6 +7,7 @@
 #include "core/edited_kernels.hpp"
 #include "core/errors.hpp"
 #include "core/folded_kernels.hpp"
+#include "dcl/plan/variants.hpp"
 #include "runtime/execution/executor/out_of_device_memory.hpp"
 #include "runtime/execution/kernels/device_kernel.hpp"
 #include "runtime/planning/regions/blocks.hpp"
@@ -114,6 +115,9 @@ kernel_id pipeline::add_kernel(const source_description& source,
   pointer_set foldable = foldable_pointers(source.text, name_in_text(source, described));
   facts.inference = described.inference;
   facts.sure = std::move(sure);
+  facts.ignores_groups = described.variants && !described.variants->sees_groups &&
+                         !described.native && !described.required_local_size &&
+                         !facts.function->depends_on_groups();
   facts.argument_places = kernels::argument_spans_of(described);
   if (!described.pointer_slices.empty()) {
     for (std::optional<address_slice>& slice : restored<pointer_slices>(described.pointer_slices))
@@ -228,14 +232,24 @@ const planner::step* pipeline::following_step() {
   return age < waiting_ ? waiting(age).work.planned.get() : nullptr;
 }
 
+std::vector<const planner::step*> pipeline::steps_in_line() {
+  std::vector<const planner::step*> steps;
+  for (std::size_t age = 0; age < waiting_; ++age) {
+    if (const auto& planned = waiting(age).work.planned) steps.push_back(planned.get());
+  }
+  return steps;
+}
+
 void pipeline::run_step(const entry& oldest) {
   try {
-    reporting_at(oldest.work.where, [&] { executor_.run(oldest.work, following_step()); });
+    reporting_at(oldest.work.where, [&] {
+      if (executor_.may_shed(*oldest.work.planned)) executor_.shed(steps_in_line());
+      executor_.run(oldest.work, following_step());
+    });
   } catch (const executor::out_of_device_memory& refusal) {
     std::vector<planner::launch_request> coming;
-    for (std::size_t age = 0; age < waiting_; ++age) {
-      const auto& planned = waiting(age).work.planned;
-      if (planned && planned->launch) coming.push_back(*planned->launch);
+    for (const planner::step* planned : steps_in_line()) {
+      if (planned->launch) coming.push_back(*planned->launch);
     }
     if (being_planned_ != nullptr) coming.push_back(*being_planned_);
     const buffer_facts& largest = (*this)[refusal.buffer];

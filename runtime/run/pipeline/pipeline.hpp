@@ -153,6 +153,7 @@ private:
   };
 
   entry& next_entry(entry::kind is);
+  [[nodiscard]] std::vector<const planner::step*> steps_in_line();
   void run_step(const entry& oldest);
   void push(const std::shared_ptr<const planner::step>& planned,
             const std::vector<std::byte>& arguments, executor::launch_runner* runner = nullptr);

@@ -53,6 +53,19 @@ void dry_runner::expect(const std::shared_ptr<const planner::step>& coming) {
   for (planner::storage_sizing& memory : memory_) memory.expect(*coming);
 }
 
+bool dry_runner::may_shed(const planner::step& current) const {
+  return std::ranges::any_of(
+      memory_, [&](const planner::storage_sizing& memory) { return memory.may_shed(current); });
+}
+
+void dry_runner::shed(std::span<const planner::step* const> coming) {
+  for (planner::storage_sizing& memory : memory_) {
+    if (memory.shed(coming).empty()) continue;
+    expected_.clear();
+    held_.clear();
+  }
+}
+
 void dry_runner::hold(const planner::step& needed) {
   if (!is_new_in(held_, needed)) return;
   for (planner::storage_sizing& memory : memory_) {

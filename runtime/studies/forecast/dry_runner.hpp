@@ -39,6 +39,8 @@ public:
   }
   [[nodiscard]] bool reads_sources() const override { return false; }
   void expect(const std::shared_ptr<const planner::step>& coming) override;
+  [[nodiscard]] bool may_shed(const planner::step& current) const override;
+  void shed(std::span<const planner::step* const> coming) override;
   void run(const executor::invocation& current, const planner::step* next) override;
   const std::byte* read(std::size_t local_id, buffer_id buffer,
                         const regions::region& elements) override;

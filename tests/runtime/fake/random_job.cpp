@@ -98,6 +98,8 @@ struct job_on_cluster {
     settings.longest_device_message = roll.one_in(2) ? 48 : settings.longest_device_message;
     table.workers =
         std::make_shared<const planner::team>(std::vector<int64_t>(table.entries.size(), 1));
+    // Such small buffers are otherwise never worth shedding.
+    if (n % 4 == 2) settings.storage = planner::storage_choice::compact;
     settings.least_work_to_overlap = roll.one_in(4) ? HUGE_VAL : 0;
     settings.uses_collectives = !roll.one_in(4);
     settings.longest_staged_message = roll.one_in(2) ? 48 : planner::piece_bytes;
@@ -291,7 +293,10 @@ private:
 
   void warn(spec_location /*where*/, const std::string& text) override { throw violation(text); }
   void print(const std::string& /*line*/) override {}
-  void after_step(double /*fraction*/) override {}
+  void after_step(double /*fraction*/) override {
+    const auto& held = *executor_.device_at(0).memory;
+    if (held.bytes < held.peak_bytes) used_.insert("shedding");
+  }
 
   const job_on_cluster& job_;
   std::set<std::string>& used_;
