@@ -2,8 +2,32 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 namespace dcl::executor {
+namespace {
+
+/// Of each, the job takes the least that any rank has.
+struct settings_as_numbers {
+  int64_t tile_bytes = 0;
+  int64_t is_tile_given = 0;
+  int64_t depth = 0;
+  int64_t has_collectives = 0;
+  int64_t all_copy = 0;
+  int64_t one_buffer = INT64_MAX;
+  int64_t all_buffers = INT64_MAX;
+  int64_t compacts = INT64_MAX;
+  int64_t storage = 0;
+  int64_t route = 0;
+};
+
+settings_as_numbers least_over(comm::transport& ranks, const settings_as_numbers& own) {
+  auto words = std::bit_cast<std::array<int64_t, sizeof own / sizeof(int64_t)>>(own);
+  ranks.least(words);
+  return std::bit_cast<settings_as_numbers>(words);
+}
+
+} // namespace
 
 planner::memory_limits limits_of(const backend::device_info& on, planner::storage_choice storage) {
   const planner::compaction compacts = on.can.host_addressable    ? planner::compaction::pages
@@ -30,26 +54,22 @@ agreed_settings agree_on(comm::transport& ranks, const device_table& workers,
                            : all_have_caches != 0 ? own.tile_bytes.value_or(in_gpu)
                                                   : 0;
   constexpr int64_t tuned = planner::deepest_ghost_zone + 1;
-  std::array<int64_t, 10> least{
-      own_tile,
-      own.tile_bytes ? 1 : 0,
-      own.ghost_depth.value_or(tuned),
-      own.uses_collectives && workers.local.size() == 1 ? 1 : 0,
-      all_devices([](const backend::device_info& on) { return !on.can.host_addressable; }),
-      INT64_MAX,
-      INT64_MAX,
-      INT64_MAX,
-      static_cast<int64_t>(own.storage),
-      own.route ? static_cast<int64_t>(*own.route) : INT64_MAX};
-  auto& [tile_bytes, is_tile_given, depth, has_collectives, all_copy, one_buffer, all_buffers,
-         compacts, storage, route] = least;
+  settings_as_numbers least{
+      .tile_bytes = own_tile,
+      .is_tile_given = own.tile_bytes ? 1 : 0,
+      .depth = own.ghost_depth.value_or(tuned),
+      .has_collectives = own.uses_collectives && workers.local.size() == 1 ? 1 : 0,
+      .all_copy =
+          all_devices([](const backend::device_info& on) { return !on.can.host_addressable; }),
+      .storage = static_cast<int64_t>(own.storage),
+      .route = own.route ? static_cast<int64_t>(*own.route) : INT64_MAX};
   for (const backend::device_info& on : workers.devices) {
     const planner::memory_limits limits = limits_of(on, own.storage);
-    one_buffer = std::min(one_buffer, limits.one_buffer);
-    all_buffers = std::min(all_buffers, limits.all_buffers);
-    compacts = std::min(compacts, static_cast<int64_t>(limits.compacts));
+    least.one_buffer = std::min(least.one_buffer, limits.one_buffer);
+    least.all_buffers = std::min(least.all_buffers, limits.all_buffers);
+    least.compacts = std::min(least.compacts, static_cast<int64_t>(limits.compacts));
   }
-  ranks.least(least);
+  least = least_over(ranks, least);
 
   // Unlike devices may round differently, and a ghost zone must have its owner's bits.
   const bool may_recompute =
@@ -57,18 +77,20 @@ agreed_settings agree_on(comm::transport& ranks, const device_table& workers,
       std::ranges::all_of(workers.entries, [&](const device_table::entry& e) {
         return e.model == workers.entries.front().model;
       });
-  return {{.depth = may_recompute && depth != tuned ? depth : 0,
-           .tile_bytes = tile_bytes,
-           .widens_for_tiles = may_recompute && depth == tuned,
-           .tiles_any_kernel = is_tile_given != 0,
-           .is_depth_given = depth != tuned,
-           .limits = {one_buffer, all_buffers, static_cast<planner::compaction>(compacts),
-                      static_cast<planner::storage_choice>(storage)}},
-          may_recompute && depth == tuned,
+  return {{.depth = may_recompute && least.depth != tuned ? least.depth : 0,
+           .tile_bytes = least.tile_bytes,
+           .widens_for_tiles = may_recompute && least.depth == tuned,
+           .tiles_any_kernel = least.is_tile_given != 0,
+           .is_depth_given = least.depth != tuned,
+           .limits = {least.one_buffer, least.all_buffers,
+                      static_cast<planner::compaction>(least.compacts),
+                      static_cast<planner::storage_choice>(least.storage)}},
+          may_recompute && least.depth == tuned,
           all_use_cores == 0 && !own.tile_bytes,
-          all_copy != 0,
-          has_collectives != 0,
-          route == INT64_MAX ? std::nullopt : std::optional(static_cast<commands::route>(route))};
+          least.all_copy != 0,
+          least.has_collectives != 0,
+          least.route == INT64_MAX ? std::nullopt
+                                   : std::optional(static_cast<commands::route>(least.route))};
 }
 
 } // namespace dcl::executor

@@ -357,20 +357,28 @@ std::optional<std::vector<buffer_use>> launch_planning::merged_where_needed(
   return uses;
 }
 
-/// A part fetches all that it may write, and sends it back. Running whole has to fetch too.
+/// A part fetches what it may write of others' elements, and sends that back. Running whole has to
+/// fetch too, and its results then go out again to where they were or will be wanted.
 bool launch_planning::merging_pays(const std::vector<buffer_use>& uses,
                                    const std::vector<buffer_use>& merged, const cut& parts,
                                    worker_id alone) {
   if (!job_.could_hold_everything()) return true;
+  const worker_id middle = parts.worker_at(parts.positions() / 2);
   double bytes_saved = 0;
   for (std::size_t i = 0; i < uses.size(); ++i) {
     const buffer_state& buffer = job_[uses[i].buffer];
+    // What has no owner yet is taken to be at its home.
+    const auto elsewhere_than = [&](worker_id worker, const regions::region& elements) {
+      return buffer.held->owned_by_others(worker, elements).count() +
+             (buffer.held->without_owner(elements) - buffer.home->of(worker)).count();
+    };
     int64_t elements =
         uses[i].needs ? buffer.held->owned_by_others(alone, uses[i].needs->whole()).count() : 0;
-    if (uses[i].writes && !merged[i].writes)
-      elements -= 2 * distribution_of(uses[i].writes, parts, true)
-                          ->of(parts.worker_at(parts.positions() / 2))
-                          .count();
+    if (uses[i].writes) {
+      const distribution& written = *distribution_of(uses[i].writes, parts, true);
+      elements += elsewhere_than(alone, written.whole());
+      if (!merged[i].writes) elements -= 2 * elsewhere_than(middle, written.of(middle));
+    }
     bytes_saved += static_cast<double>(elements) * static_cast<double>(buffer.element_bytes);
   }
   const double work =

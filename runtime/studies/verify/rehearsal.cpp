@@ -59,10 +59,10 @@ std::optional<rehearsal::contents> rehearsal::run_apart(const contents& before, 
                                                         std::size_t kept_apart, contents& terms) {
   const checked_kernel::pointer& passed = program_.kernel.pointers[changed_[kept_apart]];
   const std::optional<reduction> combined = reduction_of(program_.kernel, passed);
-  type reduced = passed.element;
-  reduced.component =
-      program_.kernel.described.parameters[passed.parameter].clauses.reduced_as.value_or(
-          reduced.component);
+  const type reduced =
+      planner::merge_rule{
+          .reduced_as = program_.kernel.described.parameters[passed.parameter].clauses.reduced_as}
+          .reduced(passed.element);
   buffer_bytes start = before[kept_apart];
   if (combined) {
     const buffer_bytes identity = commands::identity_of(*combined, reduced);
