@@ -110,6 +110,7 @@ void peer_link::claim_outbox(std::size_t bytes) {
 
 void peer_link::offer(const commands::offer& offered) {
   const promise packed = raise(packed_, commands::stream_id::compute);
+  if (waits_for_packing_) device_.finish();
   offers_sent_.clear();
   for (const commands::offer::message& next : offered.messages) {
     offers_sent_.push_back({packed, outboxes_[current_].memory.name, next.offset});

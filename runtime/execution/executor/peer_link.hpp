@@ -20,6 +20,9 @@ public:
 
   /// Without this, the outbox serves only a GPU-aware MPI. Throws run_error if the driver refuses.
   void share();
+  /// From now on a message is offered only once it has been packed. That suits a GPU which other
+  /// ranks use too, since a stream that waits for one of them keeps the GPU for its whole turn.
+  void offer_only_when_packed() { waits_for_packing_ = true; }
 
   // These carry out the commands with their names.
   void claim_outbox(std::size_t bytes);
@@ -80,6 +83,7 @@ private:
 
   device::device_context& device_;
   comm::transport& transport_;
+  bool waits_for_packing_ = false;
   own_counter packed_;
   own_counter taken_;
   /// They take turns, so that a sender can be one exchange ahead of its readers.

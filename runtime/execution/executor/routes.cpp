@@ -209,6 +209,10 @@ agreed_routes agree_on_routes(comm::transport& ranks, const device_table& table,
       wanted != route::host &&
       std::ranges::count(table.entries, true, &device_table::entry::shares_memory) > 1;
   if (has_choice && wanted != route::device_mpi) trial.try_peers();
+  for (std::size_t own = 0; own < workers.size(); ++own) {
+    if (!wanted && table.devices[own].sharers > std::ssize(workers))
+      links[own].offer_only_when_packed();
+  }
   const bool has_only_peers = found.peers.size() == workers.size() * (table.entries.size() - 1);
   found.all_are_peers = has_choice && trial.holds_on_all_ranks(has_only_peers);
   const std::string mpi_fault = has_choice && !found.all_are_peers ? trial.try_device_mpi() : "";

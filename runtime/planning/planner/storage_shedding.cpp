@@ -8,10 +8,15 @@
 
 namespace dcl::planner {
 
-/// A review follows once memory has grown by a sixteenth, or sooner if it is nearly full.
+/// A review follows once memory has grown by a sixteenth, or sooner if it is nearly full. Shedding
+/// copies a GPU's buffer, so a GPU that holds little waits for longer.
 void storage_sizing::note_growth() {
   const int64_t held = held_bytes();
-  if (held - reviewed_bytes_ < std::min(held / 16, (limits_.all_buffers - held) / 2)) return;
+  const int64_t worth_a_copy =
+      limits_.compacts == compaction::pages ? 0 : std::min<int64_t>(held / 3, 1 << 28);
+  const int64_t slack =
+      std::max(held / 16, limits_.storage == storage_choice::compact ? 0 : worth_a_copy);
+  if (held - reviewed_bytes_ < std::min(slack, (limits_.all_buffers - held) / 2)) return;
   reviewed_bytes_ = held;
   for (sized_buffer& buffer : buffers_) buffer.awaits_review = buffer.widenings > 1;
 }
