@@ -7,6 +7,7 @@
 #include "compiler/address_slices/memory_values.hpp"
 #include "compiler/ir/passes.hpp"
 #include "compiler/ir/program_text.hpp"
+#include "compiler/ptx/group_constants.hpp"
 #include "compiler/slicing/loop_order.hpp"
 #include "compiler/variants/plain_form.hpp"
 #include "core/errors.hpp"
@@ -105,6 +106,7 @@ pointer_slices slices_of(const accesses::source_ir& source, const std::string& n
   const accesses::flat_kernel flat(source, name);
   llvm::Function& function = flat.function();
   if (function.getInstructionCount() > most_operations) return {};
+  ptx::privatise_group_constants(function);
   variants::simplify_for_lanes(function);
   ir::run_passes(*function.getParent(), {ir::pass::split_vectors, ir::pass::fold});
   variants::shape_control_flow(function);

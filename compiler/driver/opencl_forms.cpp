@@ -9,6 +9,7 @@
 #include "compiler/ir/passes.hpp"
 #include "compiler/ir/write_opencl.hpp"
 #include "compiler/ptx/careful_forms.hpp"
+#include "compiler/ptx/group_constants.hpp"
 #include "compiler/ptx/group_flags.hpp"
 #include "compiler/ptx/lower_sync_points.hpp"
 #include "compiler/ptx/marks.hpp"
@@ -46,6 +47,7 @@ void tidy_branches_in_order(llvm::Function& kernel) {
 class synchronised_kernel {
 public:
   explicit synchronised_kernel(llvm::Function& kernel) : kernel_(kernel) {
+    ptx::privatise_group_constants(kernel);
     for (const accesses::memory_access& made : accesses::memory_accesses(kernel)) {
       mark(*made.at);
       if (made.count != nullptr && made.operand == 0 && variants::is_sync_point(*made.at))

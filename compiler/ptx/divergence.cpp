@@ -43,10 +43,11 @@ public:
   }
 
   std::set<const llvm::BasicBlock*> blocks;
+  std::unordered_set<const llvm::Instruction*> varying;
 
 private:
   void note_varying(const llvm::Instruction& one) {
-    if (varying_.insert(&one).second) left_.push_back(&one);
+    if (varying.insert(&one).second) left_.push_back(&one);
   }
 
   void spread_from(const llvm::BasicBlock& fork) {
@@ -75,7 +76,6 @@ private:
   }
 
   llvm::PostDominatorTree after_;
-  std::unordered_set<const llvm::Instruction*> varying_;
   std::vector<const llvm::Instruction*> left_;
 };
 
@@ -83,6 +83,11 @@ private:
 
 std::set<const llvm::BasicBlock*> divergent_blocks(llvm::Function& kernel) {
   return divergence(kernel).blocks;
+}
+
+std::set<const llvm::Instruction*> varying_instructions(llvm::Function& kernel) {
+  const divergence found(kernel);
+  return {found.varying.begin(), found.varying.end()};
 }
 
 } // namespace dcl::ptx

@@ -7,29 +7,17 @@
 
 #include "compiler/ir/passes.hpp"
 #include "compiler/ptx/barrier_shapes.hpp"
+#include "compiler/ptx/board.hpp"
 #include "compiler/ptx/divergence.hpp"
 #include "compiler/ptx/placeholders.hpp"
 #include "compiler/ptx/support_warps.hpp"
 #include "compiler/slicing/loop_order.hpp"
-#include "core/edited_kernels.hpp"
 
 namespace dcl::ptx {
 namespace {
 
 constexpr unsigned mask_operand = 1;
 constexpr unsigned value_operand = 2;
-
-llvm::Value* new_board(llvm::Function& kernel, std::size_t most_items) {
-  llvm::Type* const type = llvm::ArrayType::get(llvm::Type::getInt8Ty(kernel.getContext()),
-                                                board_bytes_per_item * aligned(most_items, 32));
-  // The module owns it.
-  auto* board = new llvm::GlobalVariable(
-      *kernel.getParent(), type, false, llvm::GlobalValue::InternalLinkage,
-      llvm::UndefValue::get(type), board_name, nullptr, llvm::GlobalValue::NotThreadLocal,
-      static_cast<unsigned>(passing::local_pointer));
-  board->setAlignment(llvm::Align(board_bytes_per_item));
-  return board;
-}
 
 void replace_sync_point(llvm::CallInst& placeholder, const std::string& function,
                         llvm::Value* board, llvm::Value* mask) {

@@ -143,8 +143,7 @@ sync_point define_sync_point(support& library, sync_point described, const std::
 }
 
 sync_point keeping_step(support& library, const position& where, const std::string& opcode) {
-  return define_sync_point(library,
-                           {sync_point::among::active_lanes, where, opcode, "ptx_keep_step"},
+  return define_sync_point(library, {sync_point::among::active_lanes, where, opcode, step_keeper},
                            "return 0;", "return 0;");
 }
 

@@ -28,6 +28,8 @@ constexpr unsigned of(std::size_t order, sync_point::among waits) {
 const char* turn_function(bool are_uneven, bool are_barriers);
 /// `void (void)`, for `bar.sync`. It too has a second half.
 constexpr const char* plain_barrier = "ptx_barrier";
+/// The function of the sync point that `keeping_step` gives.
+constexpr const char* step_keeper = "ptx_keep_step";
 /// Ends the name of the half of a sync point that comes after the wait.
 constexpr const char* met_suffix = "_met";
 

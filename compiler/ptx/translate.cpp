@@ -15,6 +15,7 @@
 #include "compiler/ptx/lifter.hpp"
 #include "compiler/ptx/limits.hpp"
 #include "compiler/ptx/lower_sync_points.hpp"
+#include "compiler/ptx/phases.hpp"
 #include "compiler/ptx/placeholders.hpp"
 #include "compiler/ptx/resolve_memory.hpp"
 #include "core/errors.hpp"
@@ -65,10 +66,15 @@ public:
     for (const auto& [program, takes_turns] :
          {std::pair(direct.get(), false), std::pair(kernel.program.get(), needs.elsewhere),
           std::pair(twin.get(), needs.natively)}) {
-      takes_turns ? meet_by_turns(kernel_in(*program), kernel.lifted, most_items, needs.are_uneven,
-                                  library_)
-                  : meet_in_place(kernel_in(*program), kernel.lifted, most_items);
-      finish(kernel_in(*program), kernel.lifted, request.name);
+      llvm::Function& form = kernel_in(*program);
+      if (!takes_turns) {
+        meet_in_place(form, kernel.lifted, most_items);
+      } else if (!needs.natively && can_meet_in_phases(form, kernel.lifted)) {
+        meet_in_phases(form, kernel.lifted);
+      } else {
+        meet_by_turns(form, kernel.lifted, most_items, needs.are_uneven, library_);
+      }
+      finish(form, kernel.lifted, request.name);
     }
     ensure(!llvm::Linker::linkModules(*portable_, std::move(kernel.program)) &&
                !llvm::Linker::linkModules(*native_, std::move(twin)) &&

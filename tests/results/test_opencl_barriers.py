@@ -20,13 +20,18 @@ def random_block(roll, depth):
     """As C, and as the lines of a Python generator that yields at each barrier."""
     c, python = [], ["pass"]
 
-    def nest(c_head, python_head):
+    def nest(c_head, python_head, is_loop=False):
         inner_c, inner_python = random_block(roll, depth + 1)
+        if is_loop and roll.random() < 0.5:
+            test, jump = roll.choice(GROUP_TESTS), roll.choice(["break", "continue"])
+            rest_c, rest_python = random_block(roll, 2)
+            inner_c += f" if ({test}) {jump}; {rest_c}"
+            inner_python += [f"if {test}: {jump}", *rest_python]
         c.append(f"{c_head} {{ {inner_c} }}")
         python.extend([python_head, *(f"    {line}" for line in inner_python)])
 
     for _ in range(roll.randint(2, 3)):
-        kind = roll.choice(["swap", "swap", "part", "leave"] + ["if", "for"] * 2 * (depth < 2))
+        kind = roll.choice(["swap", "swap", "part", "sum", "leave"] + ["if", "for"] * 2 * (depth < 2))
         k = roll.randint(1, 63)
         if kind == "swap":
             c.append(f"s[t] = v; BARRIER; v = (v + s[(t + {k}) % 64]) % 9973; BARRIER;")
@@ -35,6 +40,10 @@ def random_block(roll, depth):
             test = roll.choice(ITEM_TESTS)
             c.append(f"if ({test}) out[i] = v = v + {k};")
             python.append(f"if {test}: out[t] = v = v + {k}")
+        elif kind == "sum":
+            # PoCL gives a loop barriers of its own if all work-items make as many passes.
+            c.append("for (int j = 0; j < n; ++j) v = (3 * v + j) % 9973;")
+            python.append("for j in range(n): v = (3 * v + j) % 9973")
         elif kind == "leave":
             test = roll.choice(["g == 3", "g >= 5", f"g * 64 + t > {300 + k}"])
             c.append(f"if ({test}) {{ out[i] = -v; return; }}")
@@ -44,7 +53,7 @@ def random_block(roll, depth):
             nest(f"if ({test})", f"if {test}:")
         else:
             passes = roll.choice(["2", "g % 3", "n - 30"])
-            nest(f"for (int k = 0; k < {passes}; ++k)", f"for _ in range({passes}):")
+            nest(f"for (int k = 0; k < {passes}; ++k)", f"for _ in range({passes}):", True)
     return " ".join(c), python
 
 
