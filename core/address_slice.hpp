@@ -35,10 +35,12 @@ struct address_slice {
   /// The bytes of constant arrays.
   std::vector<std::string> tables;
   std::vector<private_array> arrays;
+  /// For each array in local memory, the size that divides all its accesses.
+  std::vector<std::int64_t> local_arrays;
   /// Each store sets whole aligned runs of this many bytes. 0 if there is no store.
   std::uint32_t store_bytes = 0;
 
-  auto members() { return std::tie(program, sites, tables, arrays, store_bytes); }
+  auto members() { return std::tie(program, sites, tables, arrays, local_arrays, store_bytes); }
 };
 
 /// By parameter. A pointer has none if it is given to an atomic.

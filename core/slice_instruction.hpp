@@ -6,19 +6,45 @@
 
 namespace dcl {
 
+/// A real has 64 bits, whatever its type.
+enum class real_operation : std::uint8_t {
+  // These two take a real's bits.
+  from_float,
+  from_double,
+  from_integer, ///< `b` says whether it has a sign.
+  add,
+  multiply,
+  divide,
+  root,
+  loosen, ///< Allows for an error of `b` floats.
+  negate,
+  least,
+  round_down,
+  round_away,
+  round_to_even,
+  less,
+  equal,
+  // The least and the greatest integer that `a` may be cut to. `b` says whether it has a sign.
+  low_integer,
+  high_integer
+};
+
 /// What comes before a program's first block is the same in every block. A loop's blocks lie
 /// together, and only its back edge jumps backwards.
 struct slice_instruction {
   enum class code : std::int32_t {
     // Each of these gives a value of `bits` bits, which has the instruction's own number.
-    constant, ///< `value`
-    unknown,  ///< What is loaded from the address `a`, or if that is -1, any other.
-    group_id, ///< Of dimension `value`, and below the count `a`.
+    constant,  ///< `value`
+    unknown,   ///< What is loaded from the address `a`, or if that is -1, any other.
+    undefined, ///< What a variable holds before it is set. Only address slices tell it apart.
+    group_id,  ///< Of dimension `value`, and below the count `a`.
     // These four are of dimension `value`.
     local_id,
     local_size,
     group_count,
     global_offset,
+    /// By how many floats a device's quotient or root may miss the nearest.
+    real_slack,
     argument, ///< What lies `value` bytes into parameter `a`.
     add,
     subtract,
@@ -38,6 +64,7 @@ struct slice_instruction {
     signed_less,
     resize,
     signed_resize,
+    real,   ///< The `real_operation` that `value` names.
     select, ///< `a ? b : value`
     phi,    ///< What the `move`s on the way into its block have brought.
 
@@ -58,12 +85,15 @@ struct slice_instruction {
 
     // The rest are only in address slices.
     pointer, ///< The address that is passed for parameter `b`.
-    // These four give what lies `a` bytes into parameter, table or array `b`.
+    // These five give what lies `a` bytes into parameter, table or array `b`.
     load_element,
     load_argument,
     load_table,
+    load_local,
     load_private,
-    /// Puts the value of instruction `value`, or with -1 an unknown one, `a` bytes into array `b`.
+    // These two put the value of instruction `value`, or with -1 an unknown one, `a` bytes into
+    // array `b`.
+    store_local,
     store_private,
     /// The work-item ends.
     stop

@@ -11,6 +11,7 @@
 #include "compiler/slicing/loop_order.hpp"
 #include "compiler/variants/plain_form.hpp"
 #include "core/errors.hpp"
+#include "core/fast_maths.hpp"
 
 namespace dcl::address_slices {
 namespace {
@@ -69,8 +70,13 @@ private:
     values_.start_block(block);
     for (const llvm::Instruction& each : block) {
       if (kept_.values.contains(&each) && !each.isTerminator() && !values_.has(&each)) {
-        const auto* store = llvm::dyn_cast<llvm::StoreInst>(&each);
-        store != nullptr ? values_.add_private_store(*store) : values_.define(each);
+        if (const auto* store = llvm::dyn_cast<llvm::StoreInst>(&each)) {
+          values_.add_array_store(*store);
+        } else if (is_barrier(each)) {
+          values_.add({slice_instruction::code::meet});
+        } else {
+          values_.define(each);
+        }
       }
       for (const accesses::memory_access& site : sites_) {
         if (site.at == &each) values_.add_touch(site, pointer_);
@@ -102,7 +108,7 @@ private:
 } // namespace
 
 pointer_slices slices_of(const accesses::source_ir& source, const std::string& name,
-                         const kernel_description& kernel) try {
+                         const kernel_description& kernel, const std::string& options) try {
   const accesses::flat_kernel flat(source, name);
   llvm::Function& function = flat.function();
   if (function.getInstructionCount() > most_operations) return {};
@@ -111,7 +117,7 @@ pointer_slices slices_of(const accesses::source_ir& source, const std::string& n
   ir::run_passes(*function.getParent(), {ir::pass::split_vectors, ir::pass::fold});
   variants::shape_control_flow(function);
 
-  const dependences known(function);
+  const dependences known(function, !has_fast_maths(options));
   for (const llvm::BasicBlock& block : function) {
     if (known.loops().getLoopDepth(&block) > address_slice::deepest_loop) return {};
   }
@@ -135,6 +141,7 @@ bool finds_addresses(const address_slice& slice, bool of_stores,
   const std::vector<slice_instruction>& program = slice.program;
   std::vector<bool> is_lost(program.size());
   std::vector<bool> has_lost_slot(slice.arrays.size());
+  std::vector<bool> has_lost_local(slice.local_arrays.size());
   const auto lost = [&](std::int64_t operand) { return operand >= 0 && is_lost[operand]; };
   for (bool has_changed = true; std::exchange(has_changed, false);) {
     const auto lose = [&](auto&& flag, bool does) {
@@ -144,6 +151,7 @@ bool finds_addresses(const address_slice& slice, bool of_stores,
       const auto [does, bits, a, b, value] = program[at];
       if (does == code::move) lose(is_lost[b], lost(a));
       if (does == code::store_private) lose(has_lost_slot[b], lost(a) || lost(value));
+      if (does == code::store_local) lose(has_lost_local[b], lost(a) || lost(value));
       // A choice on data is taken both ways.
       if (does == code::select) lose(is_lost[at], lost(b) || lost(value));
       if (does >= code::add && does < code::select) lose(is_lost[at], lost(a) || lost(b));
@@ -151,6 +159,7 @@ bool finds_addresses(const address_slice& slice, bool of_stores,
         lose(is_lost[at], lost(a));
       lose(is_lost[at], does == code::unknown ||
                             (does == code::load_element && written.contains(b)) ||
+                            (does == code::load_local && has_lost_local[b]) ||
                             (does == code::load_private && has_lost_slot[b]));
       if (does == code::touch && is_lost[at] && slice.sites[b].writes == of_stores) return false;
     }

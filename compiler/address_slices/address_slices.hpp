@@ -9,9 +9,10 @@
 
 namespace dcl::address_slices {
 
-/// `name` is the kernel's in the source. A kernel that cannot be sliced gives an empty list.
+/// `name` is the kernel's in the source, which is built with `options`. A kernel that cannot be
+/// sliced gives an empty list.
 pointer_slices slices_of(const accesses::source_ir& source, const std::string& name,
-                         const kernel_description& kernel);
+                         const kernel_description& kernel, const std::string& options);
 
 /// Whether the addresses of the slice's stores, or of its loads, come only from ids, arguments and
 /// buffers other than those `written`. A loop that data ends may still defeat it at a launch.

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "compiler/accesses/flat_kernel.hpp"
+#include "compiler/address_slices/real_values.hpp"
 
 namespace dcl::address_slices {
 namespace {
@@ -39,13 +40,16 @@ int memory_values::offset_of(int address, const llvm::Value* object) {
 }
 
 int memory_values::number_of_array(const llvm::Value* array) {
-  const auto [place, is_new] = places_.try_emplace(array, made_.arrays.size());
-  if (is_new) {
-    const std::uint64_t bytes =
-        layout_.getTypeAllocSize(llvm::cast<llvm::AllocaInst>(array)->getAllocatedType());
-    const std::uint64_t slot_bytes = kernel_.arrays().at(array);
-    made_.arrays.push_back(
-        {static_cast<std::int64_t>(bytes / slot_bytes), static_cast<std::int64_t>(slot_bytes)});
+  const auto* own = llvm::dyn_cast<llvm::AllocaInst>(array);
+  const auto [place, is_new] =
+      places_.try_emplace(array, own != nullptr ? made_.arrays.size() : made_.local_arrays.size());
+  if (!is_new) return place->second;
+  const auto slot_bytes = static_cast<std::int64_t>(kernel_.arrays().at(array));
+  if (own == nullptr) {
+    made_.local_arrays.push_back(slot_bytes);
+  } else {
+    const auto bytes = static_cast<std::int64_t>(layout_.getTypeAllocSize(own->getAllocatedType()));
+    made_.arrays.push_back({bytes / slot_bytes, slot_bytes});
   }
   return place->second;
 }
@@ -69,6 +73,7 @@ int memory_values::number_of_table(llvm::GlobalVariable& table) {
 int memory_values::loaded(const followed_load& load, int bits) {
   int offset = offset_of(number_of(load.pointer), load.object);
   if (load.lane_offset != 0) offset = add({code::add, 64, offset, constant(load.lane_offset)});
+  if (load.is_local()) return add({code::load_local, bits, offset, number_of_array(load.object)});
   if (const auto* argument = llvm::dyn_cast<llvm::Argument>(load.object)) {
     return add({load.is_from_buffer() ? code::load_element : code::load_argument, bits, offset,
                 static_cast<int>(argument->getArgNo())});
@@ -78,14 +83,23 @@ int memory_values::loaded(const followed_load& load, int bits) {
   return add({code::load_private, bits, offset, number_of_array(load.object)});
 }
 
+bool memory_values::holds(const llvm::Value& value) const {
+  if (!value.getType()->isFloatTy() && !value.getType()->isDoubleTy())
+    return slice_builder::holds(value);
+  return llvm::isa<llvm::Argument, llvm::ConstantFP>(value) || kept_.costly.contains(&value);
+}
+
 int memory_values::computed(const llvm::Value& value) {
   const int bits = slicing::width_of(value);
-  if (const std::optional<followed_load> load = kernel_.load_behind(value)) {
-    const bool is_known = !load->is_from_buffer() || kept_.index_loads.contains(&value);
-    return is_known ? loaded(*load, bits) : add({code::unknown, bits});
-  }
+  if (kernel_.is_costly(value) && !kept_.costly.contains(&value)) return add({code::unknown, bits});
+  if (const std::optional<followed_load> load = kernel_.load_behind(value))
+    return loaded(*load, bits);
+  if (involves_reals(value))
+    return llvm::isa<llvm::ConstantExpr>(value) ? add({code::unknown, bits})
+                                                : write_real(value, *this);
   if (llvm::isa<llvm::LoadInst>(value) || orders_two_objects(value))
     return add({code::unknown, bits});
+  if (llvm::isa<llvm::UndefValue>(value)) return add({code::undefined, bits});
   if (llvm::isa<llvm::ConstantPointerNull>(value)) return constant(0);
   // Each array gets addresses of its own.
   if (llvm::isa<llvm::AllocaInst>(value)) return constant(std::ssize(made_.program) << 32U);
@@ -97,13 +111,14 @@ int memory_values::computed(const llvm::Value& value) {
   return slice_builder::computed(value);
 }
 
-void memory_values::add_private_store(const llvm::StoreInst& store) {
+void memory_values::add_array_store(const llvm::StoreInst& store) {
   const llvm::Value* array = *accesses::origins_of(store.getOperand(1)).objects.begin();
   const llvm::Value* stored = store.getValueOperand();
   const auto bits = static_cast<int>(layout_.getTypeStoreSizeInBits(stored->getType()));
   const bool is_word = stored->getType()->isIntOrPtrTy() && slicing::width_of(*stored) == bits;
-  add({code::store_private, bits, offset_of(number_of(store.getPointerOperand()), array),
-       number_of_array(array), is_word ? number_of(stored) : -1});
+  add({llvm::isa<llvm::AllocaInst>(array) ? code::store_private : code::store_local, bits,
+       offset_of(number_of(store.getPointerOperand()), array), number_of_array(array),
+       is_word ? number_of(stored) : -1});
 }
 
 void memory_values::add_touch(const accesses::memory_access& site, const llvm::Argument& pointer) {

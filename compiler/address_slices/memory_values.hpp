@@ -18,11 +18,12 @@ public:
         kernel_(kernel),
         kept_(kept) {}
 
-  void add_private_store(const llvm::StoreInst& store);
+  void add_array_store(const llvm::StoreInst& store);
   /// Adds a site, whose offset counts from `pointer`.
   void add_touch(const accesses::memory_access& site, const llvm::Argument& pointer);
 
 private:
+  [[nodiscard]] bool holds(const llvm::Value& value) const override;
   int computed(const llvm::Value& value) override;
   int loaded(const followed_load& load, int bits);
   int offset_of(int address, const llvm::Value* object);
@@ -33,7 +34,7 @@ private:
   const llvm::DataLayout& layout_;
   const dependences& kernel_;
   const kept_code& kept_;
-  /// Of the arrays and the tables, each in their own list.
+  /// Of the two kinds of array and the tables, each in their own list.
   std::map<const llvm::Value*, int> places_;
 };
 

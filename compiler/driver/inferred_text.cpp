@@ -30,8 +30,8 @@ std::string level_of(std::size_t pointer, const infer::inferred_kernel& inferred
 std::string levels_of(const kernel_description& kernel, const infer::inferred_kernel& inferred,
                       const source_description& source, infer::inference& analysis) {
   if (inferred.widened.empty() && inferred.shared.empty()) return "";
-  pointer_slices slices = address_slices::slices_of(analysis.readable_source_of(kernel),
-                                                    name_in_text(source, kernel), kernel);
+  pointer_slices slices = address_slices::slices_of(
+      analysis.readable_source_of(kernel), name_in_text(source, kernel), kernel, source.options);
   slices.resize(kernel.parameters.size());
   std::string text;
   for (std::size_t p = 0; p < slices.size(); ++p) {

@@ -41,7 +41,7 @@ int slice_builder::stepped(int address, int index, std::int64_t scale) {
 }
 
 void slice_builder::define(const llvm::Value& value) {
-  numbers_[&value] = is_word(value) ? computed(value) : add({code::unknown, 64});
+  numbers_[&value] = holds(value) ? computed(value) : add({code::unknown, 64});
 }
 
 void slice_builder::define_constant(const llvm::Value& value) {
@@ -63,7 +63,7 @@ void slice_builder::add_jump(const llvm::BasicBlock& to, int condition, bool val
 void slice_builder::add_moves(const llvm::BasicBlock& from, const llvm::BasicBlock& to,
                               const std::set<const llvm::Value*>& needed) {
   for (const llvm::PHINode& phi : to.phis()) {
-    if (!needed.contains(&phi) || !is_followed(phi)) continue;
+    if (!needed.contains(&phi) || !holds(phi)) continue;
     phis_.emplace_back(add({code::move, 0, number_of(phi.getIncomingValueForBlock(&from))}), &phi);
   }
 }
@@ -72,6 +72,8 @@ void slice_builder::link() {
   for (const auto& [jump, target] : targets_) program_[jump].b = starts_.at(target);
   for (const auto& [move, phi] : phis_) program_[move].b = number_of(phi);
 }
+
+bool slice_builder::holds(const llvm::Value& value) const { return is_word(value); }
 
 int slice_builder::computed(const llvm::Value& value) {
   const int bits = width_of(value);
@@ -154,8 +156,8 @@ int slice_builder::comparison(const llvm::ICmpInst& made) {
   const code does = made.isEquality() ? code::equal
                     : made.isSigned() ? code::signed_less
                                       : code::unsigned_less;
-  const int holds = add({does, 1, a, b});
-  return is_negated ? add({code::bit_xor, 1, holds, constant(1, 1)}) : holds;
+  const int is_true = add({does, 1, a, b});
+  return is_negated ? add({code::bit_xor, 1, is_true, constant(1, 1)}) : is_true;
 }
 
 int slice_builder::address(const llvm::GEPOperator& made) {

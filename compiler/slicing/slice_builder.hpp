@@ -56,7 +56,9 @@ public:
   void link();
 
 protected:
-  /// For an integer or a pointer.
+  /// Whether the slice has a place for the value, as for any integer or pointer.
+  [[nodiscard]] virtual bool holds(const llvm::Value& value) const;
+  /// For a value that it `holds`.
   virtual int computed(const llvm::Value& value);
 
 private:

@@ -78,6 +78,64 @@ def test_stores_through_indices_follow_a_change_to_the_indices():
     report_if_cut(kernels, host)
 
 
+@pytest.mark.parametrize("tiles", [24, 100])
+def test_a_transpose_in_place_whose_tiles_come_from_a_square_root(tiles):
+    kernels = """
+    kernel void flip(global int* a, int n) {
+      const int pair = get_group_id(0), x = get_local_id(0) % 8, y = get_local_id(0) / 8;
+      const int row = (sqrt(8.0f * pair + 1) - 1) / 2, column = pair - row * (row + 1) / 2;
+      global int* below = a + (row * 8 + y) * n + column * 8 + x;
+      global int* above = a + (column * 8 + x) * n + row * 8 + y;
+      if (below <= above) return;
+      const int kept = *below;
+      *below = *above;
+      *above = kept;
+    }"""
+    host = f"""
+    given = random.integers(1000, size=({8 * tiles}, {8 * tiles}), dtype=i32)
+    a = buffer_of(given)
+    program.flip(queue, ({tiles * (tiles + 1) // 2 * 64},), (64,), a, i32({8 * tiles}))
+    check(read(a), given.T.ravel())"""
+    report_if_cut(kernels, host)
+
+
+def test_updates_at_indices_that_pass_through_local_memory():
+    kernels = """
+    kernel void tally(global const int* keys, global int* counts, local int* seen) {
+      const int t = get_local_id(0);
+      seen[t] = keys[ID];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (t % 4 == 0) for (int k = 0; k < 4; ++k) counts[seen[t + k]] += 1;
+    }"""
+    host = """
+    keys = i32(np.arange(19200) // 4 * 3 + random.integers(3, size=19200))
+    counts = buffer_of(np.ones(14400, i32))
+    program.tally(queue, (19200,), (64,), buffer_of(keys), counts, cl.LocalMemory(256))
+    check(read(counts), 1 + np.bincount(keys, minlength=14400))"""
+    assert report_if_cut(kernels, host)["bytes_sent"] == 0
+
+
+def test_sizes_that_every_work_item_puts_in_a_local_struct():
+    kernels = """
+    typedef struct { int width, values[64], pitch; } tile;
+    kernel void turn(global int* a, int width) {
+      local tile own;
+      const int t = get_local_id(0);
+      own.width = width;
+      own.pitch = own.width + 2;
+      own.values[t] = a[get_group_id(0) * own.pitch + t];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      a[get_group_id(0) * own.pitch + t] = own.values[own.width - 1 - t];
+    }"""
+    host = """
+    given = random.integers(1000, size=(300, 66), dtype=i32)
+    a = buffer_of(given)
+    program.turn(queue, (300 * 64,), (64,), a, i32(64))
+    check(read(a), np.hstack([given[:, 63::-1], given[:, 64:]]).ravel())"""
+    report = report_if_cut(kernels, host)
+    assert not any("lock step" in entry["why"] for entry in report["variants"])
+
+
 def test_a_sparse_product_with_a_grid_stride_holds_a_share_of_its_matrix():
     kernels = """
     kernel void product(global const uint* columns, global const int* x, global int* y,

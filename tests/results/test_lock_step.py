@@ -11,6 +11,7 @@ from tests.results.small_jobs import GIVEN, GROUP, in_either_language, run_each
 
 ROWS = GIVEN.reshape(-1, GROUP)
 WARPS = GIVEN.reshape(-1, 32)
+PASSES = [1 + (warp // 2 + warp % 2) % 3 for warp in range(len(WARPS))]
 
 # Each starts with `s[t]` loaded and a barrier, and gives `s[t]` after another.
 TALKING = {
@@ -41,6 +42,27 @@ TALKING = {
     "by_data": (
         "const int from = t / 32 * 32 + (in[i] & 31); other[t] = s[t] + 1; s[t] = other[from];",
         1 + np.take_along_axis(WARPS, WARPS & 31, axis=1).ravel(),
+    ),
+    "warps_make_different_passes": (
+        """for (int k = 0; k <= (g + t / 32) % 3; ++k) {
+        const int next = s[t / 32 * 32 + (t + 1) % 32]; s[t] = next + 1; }""",
+        np.ravel([np.roll(row, -k) + k for row, k in zip(WARPS, PASSES, strict=True)]),
+    ),
+    "beside_barriers_that_some_groups_skip": (
+        """if (g % 2 == 1) { other[t] = s[t]; BARRIER; s[t] = other[63 - t]; }
+        if (t % 32 > 0) s[t] += s[t - 1];""",
+        np.ravel(
+            [
+                np.convolve(warp, [1, 1])[:32]
+                for g, row in enumerate(ROWS)
+                for warp in row[:: -1 if g % 2 else 1].reshape(2, 32)
+            ]
+        ),
+    ),
+    "cleared_by_all": (
+        """for (int k = t / 32 * 32; k < t / 32 * 32 + n; ++k) other[k] = 7;
+        other[t] += s[t]; s[t] = other[t ^ 1];""",
+        7 + GIVEN.reshape(-1, 2)[:, ::-1].ravel(),
     ),
 }
 ORDERED = {

@@ -119,6 +119,23 @@ def test_groups_that_return_before_a_barrier_or_an_asynchronous_copy():
         assert np.array_equal(found[name], expected.ravel()), name
 
 
+def test_what_an_item_stores_before_it_returns_is_seen_after_the_next_barrier():
+    text = f"""{OPENCL}
+        KERNEL(halve) const int i = g * SIZE + t; int v = in[i];
+          for (int left = n; left > 0; left /= 2) {{
+            if (t >= left) {{ out[i] = v; return; }}
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            v += out[i + left];
+          }}
+          out[i] = v; }}"""
+    found, _ = run_each("job.cl", text, ["halve"], 1, {})
+
+    expected = GIVEN.reshape(-1, GROUP).copy()
+    for left in [32, 16, 8, 4, 2, 1]:
+        expected[:, :left] += expected[:, left : 2 * left]
+    assert np.array_equal(found["halve"], expected.ravel())
+
+
 @pytest.mark.parametrize("source", ["job.cl", "job.cu"])
 def test_a_flag_that_every_work_item_sets_is_shared(source):
     macro = "__shared__" if source.endswith(".cu") else "local"

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <utility>
 
+#include "runtime/planning/slices/part_walk.hpp"
+
 namespace dcl::planner {
 namespace {
 
@@ -18,6 +20,10 @@ std::vector<int64_t> addresses_of(const launch_request& request) {
   }
   return addresses;
 }
+
+/// A CPU's quotients and roots are IEEE 754's. OpenCL allows others an error of 3 units in the last
+/// place, and the units below a power of two are half as large.
+int64_t real_slack_of(const job_state& job) { return job.workers->layout().has_gpus ? 6 : 0; }
 
 bool is_changed(const job_state& job, const launch_request& request, buffer_id buffer) {
   return std::ranges::any_of(
@@ -49,7 +55,8 @@ void append_slice_inputs(memory_key& key, const job_state& job, const launch_req
                          int parameter) {
   const kernel_facts& kernel = job[request.kernel];
   kernel.slices[parameter]->append_inputs(
-      key, {request.sizes, request.values, kernel.argument_places, addresses_of(request)});
+      key, {request.sizes, request.values, kernel.argument_places, addresses_of(request),
+            real_slack_of(job)});
 }
 
 std::shared_ptr<const sliced_buffer> sliced_buffer::of(job_state& job, planner_memory& memory,
@@ -86,6 +93,8 @@ sliced_buffer::sliced_buffer(const job_state& job, const launch_request& request
       values_(request.values),
       places_(job[request.kernel].argument_places),
       addresses_(addresses_of(request)),
+      real_slack_(real_slack_of(job)),
+      is_optional_(job.could_hold_everything()),
       element_bytes_(static_cast<int64_t>(job[buffer].element_bytes)),
       elements_(volume(job[buffer].extents)) {
   for (int p = 0; p < std::ssize(request.buffers); ++p) {
@@ -115,6 +124,10 @@ sliced_buffer::sliced_buffer(const job_state& job, const launch_request& request
   }
 }
 
+slices::slice_launch sliced_buffer::as_sliced() const {
+  return {sizes_, values_, places_, addresses_, real_slack_};
+}
+
 slices::walk_request sliced_buffer::request_for(std::size_t pointer,
                                                 const slices::slice_launch& launch,
                                                 const clauses::index_buffers* indices) const {
@@ -131,12 +144,14 @@ slices::walk_request sliced_buffer::request_for(std::size_t pointer,
 }
 
 slices::walk_result sliced_buffer::walk_whole(std::size_t pointer, bool is_hasty) const {
-  const slices::slice_launch launch{sizes_, values_, places_, addresses_};
+  const slices::slice_launch launch = as_sliced();
   slices::walk_request asked = request_for(pointer, launch, nullptr);
   for (const slices::gather& one : gathers_[pointer]) asked.skipped.push_back(one.touch);
   // The larger takes some tens of milliseconds.
   asked.most_work = is_hasty ? 1 << 12 : 1 << 20;
   asked.longest_visit = 4096;
+  // Stores that may meet loads cannot be merged, so only an inspection can cut the launch.
+  if (wants_[0] && wants_[1] && !is_hasty) asked.if_too_long = slices::knowledge::needs_indices;
   slices::walk_result found = slices::slice_walk(asked).over(group_box::whole(sizes_));
   if (!found.is_out_of_work) return found;
   // What has taken so long may be only a condition, which can be taken both ways.
@@ -148,7 +163,7 @@ slices::walk_result sliced_buffer::walk_whole(std::size_t pointer, bool is_hasty
 
 slices::walk_result sliced_buffer::walk_part(std::size_t pointer, const group_box& groups,
                                              const fetched_indices& indices) const {
-  const slices::slice_launch launch{sizes_, values_, places_, addresses_};
+  const slices::slice_launch launch = as_sliced();
   slices::walk_request asked = request_for(pointer, launch, &indices.contents);
   const slices::walk_findings& others = walks_[pointer].accesses[0];
   if (!wants_[1] && others.known == slices::knowledge::exact) {
@@ -161,12 +176,13 @@ slices::walk_result sliced_buffer::walk_part(std::size_t pointer, const group_bo
     return found;
   }
   // The walk may take time in proportion to the work-items and their indices, and no more.
-  constexpr int64_t work_for_each = 1 << 10;
-  int64_t things = 1024 + groups.count() * sizes_.items_in_group();
+  int64_t things = groups.count() * sizes_.items_in_group();
   for (const auto& [parameter, read] : indices.elements) things += read.count();
-  asked.most_work = things * work_for_each;
-  asked.longest_visit = INT64_MAX;
-  return slices::slice_walk(asked).over(groups);
+  // For a buffer that is only read, it can at best spare the sending of that.
+  const bool saves_little = !wants_[1] && is_optional_;
+  if (saves_little) things = std::min(things, elements_ * element_bytes_);
+  asked.most_work = (things + (1 << 14)) * (saves_little ? 1 << 8 : 1 << 13);
+  return slices::walk_part(asked, groups);
 }
 
 slices::knowledge sliced_buffer::known(access_kinds of) const {

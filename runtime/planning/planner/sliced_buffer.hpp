@@ -55,6 +55,7 @@ private:
     int64_t least_dropped = 0;
   };
 
+  [[nodiscard]] slices::slice_launch as_sliced() const;
   [[nodiscard]] slices::walk_request request_for(std::size_t pointer,
                                                  const slices::slice_launch& launch,
                                                  const clauses::index_buffers* indices) const;
@@ -68,6 +69,9 @@ private:
   std::vector<std::byte> values_;
   std::vector<span> places_;
   std::vector<int64_t> addresses_;
+  int64_t real_slack_;
+  /// Whether a worker has the room to do without the slices.
+  bool is_optional_;
   int64_t element_bytes_;
   int64_t elements_;
   std::vector<int> pointers_;

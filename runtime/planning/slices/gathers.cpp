@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/planning/regions/blocks.hpp"
+#include "runtime/planning/slices/element_marks.hpp"
 #include "runtime/planning/slices/slice_arithmetic.hpp"
 
 namespace dcl::slices {
@@ -23,41 +24,88 @@ std::optional<gather> gather_at(const slice_program& program, int touch) {
   return found;
 }
 
-/// Empty where an operation is not defined.
-std::optional<int64_t> offset_for(int64_t index, const gather& one, const slice_program& program,
-                                  const std::vector<std::optional<int64_t>>& uniform) {
-  const std::vector<slice_instruction>& all = program.slice.program;
-  std::optional<int64_t> value = index;
-  for (const int at : one.chain) {
-    const auto operand = [&](int from) {
-      return from >= 0 && program.about[from].is_uniform ? uniform[from] : value;
-    };
-    const std::optional<int64_t> a = operand(all[at].a);
-    const std::optional<int64_t> b = operand(all[at].b);
-    value = a && b ? on_numbers(all[at], all[all[at].a].bits, *a, *b) : std::nullopt;
-  }
-  return value;
-}
+/// Follows a gather's chain for whole runs of indices.
+class gather_walk {
+public:
+  gather_walk(const gather& one, const walk_request& asked, walk_findings& into)
+      : one_(one),
+        asked_(asked),
+        into_(into),
+        code_(asked.program.slice.program),
+        uniform_(asked.program.uniform_values(asked.launch)),
+        bytes_(uniform_[code_[one.touch].value].value_or(0)) {}
 
-/// Indices that lie close together come once each and in order, which spares their union a sort.
-template <typename Visit>
-void for_each_index(const index_bytes& from, int bits, const regions::region& read, Visit visit) {
-  const auto for_all = [&](auto use) {
-    regions::for_each_run(blocks_of(read), [&](span run) {
-      for (int64_t at = run.begin; at < run.end; ++at)
-        use(integer_in(from.bytes, at * (bits / 8) - from.offset, bits).value());
-    });
-  };
-  int64_t least = INT64_MAX;
-  int64_t most = INT64_MIN;
-  for_all([&](int64_t index) { least = std::min(least, index), most = std::max(most, index); });
-  if (read.empty() || wide_int{most} - least > wide_int{read.count()} * 64) return for_all(visit);
-  std::vector<bool> is_there(most - least + 1);
-  for_all([&](int64_t index) { is_there[index - least] = true; });
-  for (int64_t at = 0; at < std::ssize(is_there); ++at) {
-    if (is_there[at]) visit(least + at);
+  void add(span indices) {
+    constexpr int64_t fewest_for_cell = 16;
+    if (indices.size() < fewest_for_cell) {
+      for (int64_t index = indices.begin; index < indices.end; ++index) add(index);
+    } else if (!add_as_cell(indices)) {
+      const int64_t middle = indices.begin + indices.size() / 2;
+      add({indices.begin, middle});
+      add({middle, indices.end});
+    }
   }
-}
+
+  void add(int64_t index) {
+    for (const int at : one_.chain) {
+      const std::optional<int64_t> other = uniform_operand(at);
+      if (!other) return;
+      const bool comes_first = varies(code_[at].a);
+      const std::optional<int64_t> next =
+          on_numbers(code_[at], code_[code_[at].a].bits, comes_first ? index : *other,
+                     comes_first ? *other : index);
+      if (!next) return;
+      index = *next;
+    }
+    const int64_t first = floor_div(index, asked_.element_bytes);
+    const auto last = floor_div_wide(wide_int{index} + bytes_ - 1, asked_.element_bytes);
+    into_.least_dropped = std::min(into_.least_dropped, last < asked_.elements ? first : INT64_MIN);
+    if (last >= std::max<int64_t>(first, 0) && first < asked_.elements)
+      into_.united.add(span{std::max<int64_t>(first, 0), static_cast<int64_t>(last + 1)});
+  }
+
+private:
+  [[nodiscard]] bool varies(int at) const { return !asked_.program.about[at].is_uniform; }
+
+  /// Empty if it is not defined. An operation with one operand gets 0.
+  [[nodiscard]] std::optional<int64_t> uniform_operand(int at) const {
+    const int other = varies(code_[at].a) ? code_[at].b : code_[at].a;
+    return other >= 0 ? uniform_[other] : 0;
+  }
+
+  /// False unless the elements are evenly spaced, and lie in the buffer.
+  bool add_as_cell(span indices) {
+    clauses::cell over(0);
+    over.extent[0] = indices.size();
+    std::optional<clauses::affine> offset = indices.begin;
+    offset->set_slope(0, 1);
+    clauses::range_arithmetic arithmetic(over);
+    for (const int at : one_.chain) {
+      const std::optional<int64_t> other = uniform_operand(at);
+      if (!other || offset->is_constant()) return false;
+      const bool comes_first = varies(code_[at].a);
+      offset = on_cell(code_[at], code_[code_[at].a].bits, comes_first ? *offset : *other,
+                       comes_first ? *other : *offset, over, arithmetic);
+      if (!offset || arithmetic.needed) return false;
+    }
+    const int64_t unit = asked_.element_bytes;
+    const auto [least, most] = over.range_of(*offset);
+    if (bytes_ <= 0 || least < 0 || most + bytes_ > wide_int{unit} * asked_.elements ||
+        offset->slope[0] % unit != 0)
+      return false;
+    clauses::affine first(offset->constant / unit);
+    first.set_slope(0, offset->slope[0] / unit);
+    into_.united.add(over.values_of(first, (offset->constant % unit + bytes_ - 1) / unit + 1));
+    return true;
+  }
+
+  const gather& one_;
+  const walk_request& asked_;
+  walk_findings& into_;
+  const std::vector<slice_instruction>& code_;
+  std::vector<std::optional<int64_t>> uniform_;
+  int64_t bytes_;
+};
 
 } // namespace
 
@@ -72,21 +120,20 @@ std::vector<gather> gathers_of(const slice_program& program) {
 
 void add_gathered(const gather& one, const walk_request& asked, const regions::region& read,
                   walk_findings& into) {
-  const std::vector<slice_instruction>& all = asked.program.slice.program;
-  const std::vector<std::optional<int64_t>> uniform = asked.program.uniform_values(asked.launch);
-  const int bits = all[one.load].bits;
-  const index_bytes from = asked.indices[all[one.load].b].value();
-  const int64_t bytes = uniform[all[one.touch].value].value_or(0);
-
-  for_each_index(from, bits, read, [&](int64_t index) {
-    const std::optional<int64_t> offset = offset_for(index, one, asked.program, uniform);
-    if (!offset) return;
-    const int64_t first = floor_div(*offset, asked.element_bytes);
-    const auto last = floor_div_wide(wide_int{*offset} + bytes - 1, asked.element_bytes);
-    into.least_dropped = std::min(into.least_dropped, last < asked.elements ? first : INT64_MIN);
-    if (last >= std::max<int64_t>(first, 0) && first < asked.elements)
-      into.united.add(span{std::max<int64_t>(first, 0), static_cast<int64_t>(last + 1)});
+  const slice_instruction& load = asked.program.slice.program[one.load];
+  const index_bytes from = asked.indices[load.b].value();
+  gather_walk walk(one, asked, into);
+  // The indices that a buffer could have come once each and in order, which spares a sort.
+  element_marks marks;
+  const int64_t limit = std::max(asked.elements * asked.element_bytes, read.count());
+  regions::for_each_run(blocks_of(read), [&](span run) {
+    for (int64_t at = run.begin; at < run.end; ++at) {
+      const int64_t index =
+          integer_in(from.bytes, at * (load.bits / 8) - from.offset, load.bits).value();
+      index >= 0 && index < limit ? marks.mark({index, index + 1}) : walk.add(index);
+    }
   });
+  regions::for_each_run(blocks_of(marks.marked()), [&](span run) { walk.add(run); });
 }
 
 } // namespace dcl::slices

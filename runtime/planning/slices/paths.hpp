@@ -10,7 +10,7 @@ namespace dcl::slices {
 /// How much is known of a value. Of two, the later is the worse.
 enum class knowledge : std::uint8_t {
   exact,
-  /// It would be exact if the index buffers had been read.
+  /// It would be exact if a part were inspected, with its index buffers read.
   needs_indices,
   none
 };

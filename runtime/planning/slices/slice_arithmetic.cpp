@@ -1,18 +1,10 @@
 #include "runtime/planning/slices/slice_arithmetic.hpp"
 
-#include <cstring>
-
 namespace dcl::slices {
 namespace {
 
 using clauses::affine;
 using slice_code = slice_instruction::code;
-
-std::uint64_t without_sign(int64_t value, int bits) {
-  return static_cast<std::uint64_t>(value) << (64 - bits) >> (64 - bits);
-}
-
-int64_t with_sign(int64_t value, int bits) { return bits == 1 ? -value : value; }
 
 class cell_operation {
 public:
@@ -42,6 +34,7 @@ public:
       case slice_code::resize: return bits_ > operand_bits_ ? as_unsigned(a) : wrapped(a);
       case slice_code::signed_resize:
         return wrapped(arithmetic_.add_scaled(0, with_sign(1, operand_bits_), a));
+      case slice_code::real: return arithmetic_.visit_each(a.axes | b.axes);
       default: return b.is_constant() ? by_number(a, b.constant) : arithmetic_.visit_each(b.axes);
     }
   }
@@ -123,55 +116,6 @@ private:
 };
 
 } // namespace
-
-int64_t held_as(int64_t value, int bits) {
-  if (bits == 1) return value & 1;
-  return static_cast<int64_t>(static_cast<std::uint64_t>(value) << (64 - bits)) >> (64 - bits);
-}
-
-std::optional<int64_t> integer_in(std::span<const std::byte> bytes, int64_t offset, int bits) {
-  if (bits % 8 != 0 || offset < 0 || offset > std::ssize(bytes) - bits / 8) return std::nullopt;
-  static_assert(std::endian::native == std::endian::little);
-  int64_t value = 0;
-  std::memcpy(&value, &bytes[offset], bits / 8);
-  return held_as(value, bits);
-}
-
-std::optional<int64_t> on_numbers(const slice_instruction& operation, int operand_bits, int64_t a,
-                                  int64_t b) {
-  const std::uint64_t x = without_sign(a, operand_bits);
-  const std::uint64_t y = without_sign(b, operand_bits);
-  const slice_code does = operation.does;
-  if (does >= slice_code::unsigned_quotient && does <= slice_code::signed_remainder && b == 0)
-    return std::nullopt;
-  if (does >= slice_code::shift_left && does <= slice_code::signed_shift_right &&
-      y >= static_cast<std::uint64_t>(operand_bits))
-    return std::nullopt;
-  const auto low_bits = [&](auto value) {
-    return held_as(static_cast<int64_t>(value), operation.bits);
-  };
-  switch (does) {
-    case slice_code::add: return low_bits(x + y);
-    case slice_code::subtract: return low_bits(x - y);
-    case slice_code::multiply: return low_bits(x * y);
-    case slice_code::unsigned_quotient: return low_bits(x / y);
-    case slice_code::unsigned_remainder: return low_bits(x % y);
-    case slice_code::signed_quotient: return low_bits(wide_int{a} / b);
-    case slice_code::signed_remainder: return low_bits(wide_int{a} % b);
-    case slice_code::shift_left: return low_bits(x << y);
-    case slice_code::shift_right: return low_bits(x >> y);
-    case slice_code::signed_shift_right: return a >> y;
-    case slice_code::bit_and: return a & b;
-    case slice_code::bit_or: return a | b;
-    case slice_code::bit_xor: return a ^ b;
-    case slice_code::equal: return a == b ? 1 : 0;
-    case slice_code::unsigned_less: return x < y ? 1 : 0;
-    case slice_code::signed_less:
-      return with_sign(a, operand_bits) < with_sign(b, operand_bits) ? 1 : 0;
-    case slice_code::resize: return low_bits(x);
-    default: return low_bits(with_sign(a, operand_bits));
-  }
-}
 
 std::optional<affine> on_cell(const slice_instruction& operation, int operand_bits, const affine& a,
                               const affine& b, const clauses::cell& over,

@@ -22,7 +22,8 @@ std::vector<int> operands_of(const slice_instruction& one) {
       one.does == code::move || one.does == code::touch)
     used.push_back(one.a);
   if (is_operation(one.does)) used.push_back(one.b);
-  if (one.does == code::select || one.does == code::touch || one.does == code::store_private)
+  if (one.does == code::select || one.does == code::touch || one.does == code::store_local ||
+      one.does == code::store_private)
     used.push_back(static_cast<int>(one.value));
   std::erase(used, -1);
   return used;
@@ -141,12 +142,16 @@ std::vector<int> slice_program::live_at(int place) const {
   return live;
 }
 
+std::span<const std::byte> slice_program::constant_bytes(const slice_instruction& load,
+                                                         const slice_launch& launch) const {
+  if (load.does == code::load_table) return std::as_bytes(std::span(slice.tables[load.b]));
+  const span place = launch.places[load.does == code::argument ? load.a : load.b];
+  return launch.values.subspan(place.begin, place.size());
+}
+
 std::optional<int64_t> slice_program::constant_at(const slice_instruction& load, int64_t offset,
                                                   const slice_launch& launch) const {
-  if (load.does == code::load_table)
-    return integer_in(std::as_bytes(std::span(slice.tables[load.b])), offset, load.bits);
-  const span place = launch.places[load.does == code::argument ? load.a : load.b];
-  return integer_in(launch.values.subspan(place.begin, place.size()), offset, load.bits);
+  return integer_in(constant_bytes(load, launch), offset, load.bits);
 }
 
 std::vector<std::optional<int64_t>> slice_program::uniform_values(
@@ -158,6 +163,7 @@ std::vector<std::optional<int64_t>> slice_program::uniform_values(
       case code::local_size: return launch.sizes.local.at(one.value);
       case code::group_count: return launch.sizes.groups(static_cast<int>(one.value));
       case code::global_offset: return launch.sizes.offset.at(one.value);
+      case code::real_slack: return launch.real_slack;
       case code::pointer: return launch.addresses[one.b];
       case code::argument: return constant_at(one, one.value, launch);
       default: break;

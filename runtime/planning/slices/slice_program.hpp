@@ -18,6 +18,8 @@ struct slice_launch {
   std::span<const span> places;
   /// By parameter, a made-up address for its buffer, or 0 for a null pointer.
   std::vector<int64_t> addresses;
+  /// As in `slice_instruction::code`.
+  int64_t real_slack = 0;
 };
 
 /// A value is *uniform* if sizes and arguments alone decide it. Those are worked out once for a
@@ -54,7 +56,10 @@ public:
       const slice_launch& launch) const;
   /// Adds to `key` all that the slice takes from the arguments, such as `t % 2` and not `t`.
   void append_inputs(std::vector<int64_t>& key, const slice_launch& launch) const;
-  /// For a `load_argument` or a `load_table`. Empty past its ends.
+  /// What an `argument`, a `load_argument` or a `load_table` reads from.
+  [[nodiscard]] std::span<const std::byte> constant_bytes(const slice_instruction& load,
+                                                          const slice_launch& launch) const;
+  /// Empty past the ends of that.
   [[nodiscard]] std::optional<int64_t> constant_at(const slice_instruction& load, int64_t offset,
                                                    const slice_launch& launch) const;
 

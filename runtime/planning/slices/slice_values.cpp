@@ -34,6 +34,11 @@ void slice_walk::execute(path_set& paths, clauses::range_arithmetic& arithmetic)
   path& one = paths.current();
   const slice_instruction& next = code_[one.at];
   if (next.does == code::unknown) return give_up_on(one, knowledge::none);
+  // The way that uses it is likely to be only a guess, which the indices will rule out.
+  if (next.does == code::undefined)
+    return give_up_on(one, asked_.has_indices || program_.index_parameters.empty()
+                               ? knowledge::none
+                               : knowledge::needs_indices);
   if (next.does == code::group_id || next.does == code::local_id) {
     // The ids come before anything that divides the cell.
     const auto d = static_cast<int>(next.value);
@@ -44,6 +49,7 @@ void slice_walk::execute(path_set& paths, clauses::range_arithmetic& arithmetic)
   }
   if (next.does == code::select) return choose(paths);
   if (next.does < code::select) return operate(one, arithmetic);
+  if (next.does == code::load_local || next.does == code::store_local) return use_local(one);
 
   if (next.does == code::touch && std::ranges::count(asked_.skipped, one.at) > 0) return;
   if (next.does == code::load_element && !asked_.indices[next.b])
@@ -67,15 +73,13 @@ void slice_walk::operate(path& one, clauses::range_arithmetic& arithmetic) {
   const knowledge known = std::max(known_of(one, next.a), known_of(one, second));
   if (known != knowledge::exact) {
     // One side of `&&` or `||` may settle it.
-    const int64_t deciding = next.does == code::bit_or ? held_as(-1, next.bits) : 0;
+    const std::optional<int64_t> deciding = deciding_operand(next);
     const auto decides = [&](int operand) {
       return known_of(one, operand) == knowledge::exact &&
-             is_same(value_of(one, operand), deciding);
+             is_same(value_of(one, operand), *deciding);
     };
-    const bool may_be_decided =
-        next.does == code::bit_or || next.does == code::bit_and || next.does == code::multiply;
-    return may_be_decided && (decides(next.a) || decides(second)) ? one.set(held_in, deciding)
-                                                                  : give_up_on(one, known);
+    return deciding && (decides(next.a) || decides(second)) ? one.set(held_in, *deciding)
+                                                            : give_up_on(one, known);
   }
   const clauses::affine& a = value_of(one, next.a);
   const clauses::affine& b = value_of(one, second);
@@ -111,6 +115,19 @@ void slice_walk::choose(path_set& paths) {
   take(other, next.value);
   ++other.at;
   take(paths.current(), next.b);
+}
+
+void slice_walk::use_local(path& one) {
+  const slice_instruction& next = code_[one.at];
+  knowledge& stored = in_local_memory_[next.b];
+  const knowledge known = std::max(stored, known_of(one, next.a));
+  if (next.does == code::store_local) {
+    // An array of CUDA's holds all its shared variables, of which some may be reals.
+    if (next.value >= 0) stored = std::max(known, known_of(one, next.value));
+    return;
+  }
+  if (known == knowledge::needs_indices) lost_ = known;
+  give_up_on(one, known);
 }
 
 void slice_walk::load(path& one, int64_t offset) {
@@ -184,7 +201,7 @@ void slice_walk::touch(const path& one, clauses::range_arithmetic& arithmetic) {
   constexpr std::size_t most_runs = 1 << 14;
   if (!asked_.has_indices || !trials_.empty()) {
     into.by_item.add(one.over, *first, length);
-    if (into.by_item.size() > most_runs) into.known = knowledge::none;
+    if (into.by_item.size() > most_runs) into.known = asked_.if_too_long;
   } else if (first->is_constant()) {
     into.united.add(span{first->constant, first->constant + length});
   } else {

@@ -9,6 +9,8 @@ slice_walk::slice_walk(const walk_request& asked)
     : asked_(asked),
       program_(asked.program),
       code_(program_.slice.program),
+      in_local_memory_(program_.slice.local_arrays.size(),
+                       asked.has_indices ? knowledge::none : knowledge::needs_indices),
       patience_(program_.loops.size()) {
   const std::vector<std::optional<int64_t>> values = program_.uniform_values(asked.launch);
   uniform_.assign(values.begin(), values.end());
@@ -20,7 +22,7 @@ walk_result slice_walk::over(const group_box& groups) && {
   found_.work = work_;
   found_.is_out_of_work = work_ > asked_.most_work;
   for (walk_findings& some : found_.accesses) {
-    if (found_.is_out_of_work) some.known = knowledge::none;
+    if (found_.is_out_of_work) some.known = std::max(some.known, asked_.if_too_long);
   }
   return std::move(found_);
 }
@@ -45,7 +47,7 @@ void slice_walk::follow(path_set paths) {
     const std::optional<clauses::refinement> needed = advance(paths);
     if (!needed || paths.fuse_axes(program_)) continue;
     if (!may_divide(paths.current(), *needed)) {
-      give_up_on(paths.current(), knowledge::none);
+      give_up_on(paths.current(), asked_.if_too_long);
       ++paths.current().at;
       continue;
     }
@@ -71,7 +73,9 @@ std::optional<clauses::refinement> slice_walk::advance(path_set& paths) {
     const code does = code_[at].does;
     if (does == code::stop) return paths.end_current(), std::nullopt;
     if (does == code::jump) return branch(paths), std::nullopt;
-    if (does == code::block || does == code::phi || program_.about[at].is_uniform) continue;
+    if (does == code::block || does == code::phi || does == code::meet ||
+        program_.about[at].is_uniform)
+      continue;
     clauses::range_arithmetic arithmetic(paths.current().over);
     execute(paths, arithmetic);
     if (arithmetic.needed) return arithmetic.needed;

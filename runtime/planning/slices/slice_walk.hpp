@@ -32,6 +32,8 @@ struct walk_request {
   int64_t most_work = 0;
   /// A value becomes unknown rather than have a longer axis visited position by position.
   int64_t longest_visit = 0;
+  /// What is known of such a value, and of addresses that take too much work or too many runs.
+  knowledge if_too_long = knowledge::none;
   /// The touches that are left out, by instruction.
   std::vector<int> skipped{};
 };
@@ -102,6 +104,7 @@ private:
   void give_up_on(path& one, knowledge known);
   void operate(path& one, clauses::range_arithmetic& arithmetic);
   void choose(path_set& paths);
+  void use_local(path& one);
   void load(path& one, int64_t offset);
   void store(path& one, int64_t offset);
   void touch(const path& one, clauses::range_arithmetic& arithmetic);
@@ -125,6 +128,8 @@ private:
   std::vector<std::optional<clauses::affine>> uniform_;
   /// What becomes of a value that is dropped to keep the paths few, or to end a loop.
   knowledge lost_ = knowledge::none;
+  /// By array in local memory, the most that `walk_items` could know of what has been stored.
+  std::vector<knowledge> in_local_memory_;
   group_box groups_;
   int64_t work_ = 0;
   walk_result found_;

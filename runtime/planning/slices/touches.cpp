@@ -4,17 +4,70 @@
 
 #include "runtime/planning/clauses/range_arithmetic.hpp"
 #include "runtime/planning/regions/region_builder.hpp"
+#include "runtime/planning/slices/element_marks.hpp"
 
 namespace dcl::slices {
 namespace {
 
 constexpr int positions = 3;
 
-void add_runs(const clauses::cell& over, const std::vector<int64_t>& lengths,
-              regions::region_union& all) {
-  for (std::size_t run = 0; run < lengths.size(); ++run)
-    all.add(over.values_of(over.variables[positions + run], lengths[run]));
-}
+/// Regions that lie in one another's gaps, as tiles do, are slow to unite. So where there are many,
+/// those with few rows go into a bitmap.
+class run_union {
+public:
+  explicit run_union(std::size_t runs) : marks_rows_(runs > 64) {}
+
+  void add(const clauses::cell& over, const std::vector<int64_t>& lengths) {
+    for (std::size_t run = 0; run < lengths.size(); ++run) {
+      const clauses::affine& first = over.variables[positions + run];
+      if (!marks_rows_ || !mark(over, first, lengths[run]))
+        others_.add(over.values_of(first, lengths[run]));
+    }
+  }
+
+  regions::region finish() {
+    others_.add(marks_.marked());
+    return others_.finish();
+  }
+
+private:
+  struct repetition {
+    int64_t step = 0;
+    int64_t count = 0;
+  };
+
+  /// False if the rows are too many or too long.
+  bool mark(const clauses::cell& over, const clauses::affine& first, int64_t length) {
+    constexpr int64_t most_rows = 64;
+    const auto [least, most] = over.range_of(first);
+    if (least < 0 || most > INT64_MAX / 4 || length > element_marks::longest_run) return false;
+    axes_.clear();
+    clauses::for_each_axis(first.axes, [&](int axis) {
+      axes_.push_back({std::abs(first.slope[axis]), over.extent[axis]});
+    });
+    std::ranges::sort(axes_, {}, &repetition::step);
+    starts_.assign(1, static_cast<int64_t>(least));
+    for (const auto [step, count] : axes_) {
+      const int64_t rows = std::ssize(starts_);
+      if (step <= length) {
+        length += step * (count - 1);
+      } else if (count > most_rows / rows) {
+        return false;
+      } else {
+        for (int64_t at = 0; at < rows * (count - 1); ++at) starts_.push_back(starts_[at] + step);
+      }
+    }
+    if (length > element_marks::longest_run) return false;
+    for (const int64_t start : starts_) marks_.mark({start, start + length});
+    return true;
+  }
+
+  bool marks_rows_;
+  element_marks marks_;
+  regions::region_union others_;
+  std::vector<repetition> axes_;
+  std::vector<int64_t> starts_;
+};
 
 /// Empty if the cell must be divided to tell.
 std::optional<bool> is_within(const clauses::cell& over, const std::array<span, positions>& items,
@@ -63,8 +116,8 @@ void touches::truncate(std::size_t size) {
 }
 
 regions::region touches::elements() const {
-  regions::region_union all;
-  for (const auto& [over, lengths] : cells_) add_runs(over, lengths, all);
+  run_union all(size_);
+  for (const auto& [over, lengths] : cells_) all.add(over, lengths);
   return all.finish();
 }
 
@@ -74,12 +127,12 @@ regions::region touches::elements_of(const geometry& sizes, const group_box& gro
   for (int d = 0; d < positions; ++d)
     items.at(d) = {groups.along[d].begin * sizes.local[d], groups.along[d].end * sizes.local[d]};
 
-  regions::region_union all;
+  run_union all(size_);
   std::vector<clauses::cell> pieces;
   const auto sort_out = [&](const clauses::cell& over, const std::vector<int64_t>& lengths) {
     clauses::range_arithmetic arithmetic(over);
     if (const std::optional<bool> inside = is_within(over, items, arithmetic))
-      return *inside ? add_runs(over, lengths, all) : void();
+      return *inside ? all.add(over, lengths) : void();
     const auto [how, axis, size, boundary] = *arithmetic.needed;
     const int64_t before = how == clauses::refinement::kind::cut ? size : over.extent[axis] / 2;
     pieces.emplace_back(over).narrow(axis, 0, before);
