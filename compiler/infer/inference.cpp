@@ -178,8 +178,16 @@ struct inference::state {
 std::set<std::size_t> sources_past_int(const checked::spec& spec) {
   spec_index index(spec);
   std::set<std::size_t> sources;
+  // Sources, each with a buffer's symbol. A buffer has the same size at every launch.
+  std::set<std::pair<std::size_t, std::size_t>> sized;
   for (const kernel_description& kernel : spec.description.kernels) {
     for (const launch_site& site : index.sites[kernel.name]) {
+      const std::size_t before = sized.size();
+      for (std::size_t p = 0; p < kernel.parameters.size(); ++p) {
+        if (takes_buffer(kernel.parameters[p]))
+          sized.emplace(kernel.source, site.launch->arguments[p].index);
+      }
+      if (sized.size() == before) continue;
       failure_of([&] {
         const std::vector<launch_site> alone{site};
         launches launched(kernel, index, alone);
