@@ -8,6 +8,7 @@
 #include "compiler/edits/line_index.hpp"
 #include "compiler/edits/work_item_functions.hpp"
 #include "compiler/opencl_c/call_graph.hpp"
+#include "compiler/opencl_c/text_edits.hpp"
 #include "core/edited_kernels.hpp"
 #include "core/fast_maths.hpp"
 #include "core/guarded_kernels.hpp"
@@ -69,24 +70,10 @@ public:
                                   : "";
     for (const std::string& function : helpers_) edited += whole_launch_helper(function, prefix_);
     for (const std::string& function : bounded_) edited += any_dimension_helper(function, prefix_);
-    std::size_t done = 0;
-    for (const auto& [span, replacement] : edits_) {
-      if (span.first < done) continue; // It lies in an argument that has been dropped.
-      edited.append(text_, done, span.first - done).append(replacement);
-      done = span.second;
-    }
-    return edited.append(text_, done);
+    return edited + edits_.applied_to(text_);
   }
 
 private:
-  void insert(std::size_t at, const std::string& text) { edits_[{at, at}] += text; }
-
-  /// Of two that share an end, the outer comes first.
-  void enclose(opencl_c::text_range inner, const std::string& before, const std::string& after) {
-    insert(inner.begin, before);
-    edits_[{inner.end, inner.end}].insert(0, after);
-  }
-
   [[nodiscard]] std::string fold_name(std::size_t pointer) const {
     return fmt::format("{}fold{}", prefix_, pointer);
   }
@@ -124,10 +111,10 @@ private:
     const std::string end = fmt::format("{}end(((long4)((long){}, (long){}, (long){}, 0)))",
                                         prefix_, id(0), id(1), id(2));
     for (const auto& [begin, value] : kernel.returns) {
-      value.begin == value.end ? insert(begin, fmt::format("for ({};;) ", end))
-                               : enclose(value, "(", fmt::format(", {})", end));
+      value.begin == value.end ? edits_.insert(begin, fmt::format("for ({};;) ", end))
+                               : edits_.enclose(value, "(", fmt::format(", {})", end));
     }
-    insert(kernel.end, end + ";");
+    edits_.insert(kernel.end, end + ";");
   }
 
   /// Only addresses are edited. A driver may round differently if arithmetic is as much as
@@ -136,13 +123,13 @@ private:
     for (const opencl_c::traced_access& access : function.flow.accesses) {
       const std::string fold = arguments_for(access);
       if (access.is_lvalue) {
-        enclose(access.place, fmt::format("(*{}at({}, &(", prefix_, fold), ")))");
+        edits_.enclose(access.place, fmt::format("(*{}at({}, &(", prefix_, fold), ")))");
       } else if (access.lanes == 0) {
-        enclose(access.place, fmt::format("({}at({}, (", prefix_, fold), ")))");
+        edits_.enclose(access.place, fmt::format("({}at({}, (", prefix_, fold), ")))");
       } else {
-        enclose(access.steps, fmt::format("0, {}after({}, {}, (", prefix_, fold, access.lanes),
-                ")");
-        enclose(access.place, "(", "))");
+        edits_.enclose(access.steps,
+                       fmt::format("0, {}after({}, {}, (", prefix_, fold, access.lanes), ")");
+        edits_.enclose(access.place, "(", "))");
       }
     }
   }
@@ -181,13 +168,10 @@ private:
         fmt::format("{}{}", fmt::join(all, ", "), guard_macros(function, "parameter"));
     for (const opencl_c::parameter_list& list : function.parameter_lists) {
       if (!list.is_empty) {
-        insert(list.close, ", " + added);
+        edits_.insert(list.close, ", " + added);
         continue;
       }
-      const std::string_view between =
-          std::string_view(text_).substr(list.open, list.close - list.open);
-      edits_[{list.open + 1, list.close}] =
-          added + std::string(std::count(between.begin(), between.end(), '\n'), '\n');
+      edits_.replace({list.open + 1, list.close}, added);
     }
   }
 
@@ -199,7 +183,7 @@ private:
       if (pointer.name.empty()) continue;
       const bool is_const = !pointer.const_declaration.empty();
       const std::string renaming = is_const ? prefix_ + "part_" : "";
-      if (is_const) insert(pointer.name_offset, renaming);
+      if (is_const) edits_.insert(pointer.name_offset, renaming);
       const bool is_traced =
           folds_ && i < function.flow.is_traced.size() && function.flow.is_traced[i];
       if (is_traced) {
@@ -213,7 +197,7 @@ private:
         statements += fmt::format(" {}guard({}, {}, {});", prefix_, fold_name(i), i, pointer.name);
     }
     // It replaces the brace, so that it comes before an edit to a call that follows with no blank.
-    edits_[{function.body - 1, function.body}] = "{" + statements;
+    edits_.replace({function.body - 1, function.body}, "{" + statements);
   }
 
   void pass_folds(const opencl_c::function_outline& caller, const opencl_c::call_site& call) {
@@ -221,7 +205,7 @@ private:
     const std::vector<bool>& wanted = source_.functions[call.callee.value()].flow.is_traced;
     for (std::ptrdiff_t i = 0; i < std::ranges::count(wanted, true); ++i) {
       const auto from = passed == caller.flow.passed.end() ? std::nullopt : passed->second[i];
-      insert(call.close, ", " + (from ? fold_name(*from) : prefix_ + "no_fold()"));
+      edits_.insert(call.close, ", " + (from ? fold_name(*from) : prefix_ + "no_fold()"));
     }
   }
 
@@ -231,7 +215,7 @@ private:
         (is_cut_ && is_replaced(call)))
       return;
     bounded_.insert(call.name);
-    insert(call.name_offset, prefix_);
+    edits_.insert(call.name_offset, prefix_);
   }
 
   void edit_call(const opencl_c::function_outline& caller, const opencl_c::call_site& call) {
@@ -248,17 +232,19 @@ private:
     } else if (call.constant && *call.constant < 3 && is_one_line(call.begin, call.close)) {
       const bool is_narrow =
           call.is_narrowed && call.name == "get_global_id" && *call.constant == 0;
-      edits_[{call.begin, call.close + 1}] =
-          is_narrow ? narrow_first_id(prefix_)
-                    : whole_launch_value(call.name, static_cast<unsigned>(*call.constant), prefix_);
+      edits_.replace({call.begin, call.close + 1},
+                     is_narrow ? narrow_first_id(prefix_)
+                               : whole_launch_value(
+                                     call.name, static_cast<unsigned>(*call.constant), prefix_));
       return;
     } else {
       helpers_.insert(call.name);
-      insert(call.name_offset, prefix_);
+      edits_.insert(call.name_offset, prefix_);
     }
-    insert(call.close,
-           added + launch_name(prefix_) +
-               (call.callee ? guard_macros(source_.functions[*call.callee], "argument") : ""));
+    edits_.insert(
+        call.close,
+        added + launch_name(prefix_) +
+            (call.callee ? guard_macros(source_.functions[*call.callee], "argument") : ""));
   }
 
   const std::string& text_;
@@ -273,7 +259,7 @@ private:
   std::optional<line_index> lines_;
   std::set<std::string> guarded_places_;
   /// By the span of text that each replaces.
-  std::map<std::pair<std::size_t, std::size_t>, std::string> edits_;
+  opencl_c::text_edits edits_;
 };
 
 } // namespace

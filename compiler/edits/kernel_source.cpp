@@ -119,11 +119,14 @@ kernel_source read_again(const std::string& name, const std::string& text,
 
 kernel_source with_wide_indices(const source_description& described,
                                 const base::plain_source& plain) {
-  const std::string wide = opencl_c::with_wide_indices(plain.text, plain.language_options);
+  const opencl_c::preprocessed wide{
+      opencl_c::with_wide_indices(plain.text, plain.language_options), {}, {}, {}};
+  const base::build_options options = base::parse_build_options(described.options);
+  const opencl_c::source_outline outlined = outline(wide, options.language);
   // A source that cannot be rewritten still has its overflows reported, at a launch.
-  const bool is_valid =
-      opencl_c::outline({wide, {}, {}, {}}, plain.language_options).errors.empty();
-  kernel_source made = read_again(described.name, is_valid ? wide : plain.text, described.options);
+  kernel_source made = outlined.errors.empty()
+                           ? source_of(described.name, wide, outlined, options)
+                           : read_again(described.name, plain.text, described.options);
   made.description.files = described.files;
   return made;
 }

@@ -7,6 +7,7 @@
 #include "compiler/opencl_c/clang_integers.hpp"
 #include "compiler/opencl_c/clang_run.hpp"
 #include "compiler/opencl_c/clang_trips.hpp"
+#include "compiler/opencl_c/text_edits.hpp"
 #include "compiler/opencl_c/wide_indices.hpp"
 
 namespace dcl::opencl_c {
@@ -77,17 +78,7 @@ public:
       for (const clang::SourceRange& spelling : holder->spellings) respell(spelling);
     }
     for (const auto& [value, parent] : integers_.expressions) edit(*value, parent);
-    if (is_refused_) return text;
-    std::string edited;
-    std::size_t done = 0;
-    for (const auto& [span, replacement] : edits_) {
-      const std::string_view dropped =
-          std::string_view(text).substr(span.first, span.second - span.first);
-      edited.append(text, done, span.first - done).append(replacement);
-      edited.append(std::ranges::count(dropped, '\n'), '\n');
-      done = span.second;
-    }
-    return edited.append(text, done);
+    return is_refused_ ? text : edits_.applied_to(text);
   }
 
 private:
@@ -208,16 +199,14 @@ private:
   void convert(const clang::Expr& value, const std::string& type) {
     const std::optional<text_range> found = range_of(value, tree_);
     is_refused_ = is_refused_ || !found;
-    const text_range inner = found.value_or(text_range{});
-    edits_[{inner.begin, inner.begin}] += "((" + type + ")(";
-    edits_[{inner.end, inner.end}].insert(0, "))");
+    edits_.enclose(found.value_or(text_range{}), "((" + type + ")(", "))");
   }
 
   void respell(const clang::SourceRange& type) {
     const clang::SourceManager& sources = tree_.getSourceManager();
     const clang::SourceLocation end =
         clang::Lexer::getLocForEndOfToken(type.getEnd(), 0, sources, tree_.getLangOpts());
-    edits_[{sources.getFileOffset(type.getBegin()), sources.getFileOffset(end)}] = "long";
+    edits_.replace({sources.getFileOffset(type.getBegin()), sources.getFileOffset(end)}, "long");
   }
 
   const clang::ASTContext& tree_;
@@ -230,8 +219,7 @@ private:
   std::set<const integer_holder*> wide_holders_;
   /// Whether a wide value would be lost in a variable, or needs an edit inside a standard macro.
   bool is_refused_ = false;
-  /// By the span of text that each replaces.
-  std::map<std::pair<std::size_t, std::size_t>, std::string> edits_;
+  text_edits edits_;
 };
 
 } // namespace
