@@ -99,6 +99,20 @@ def test_a_transpose_in_place_whose_tiles_come_from_a_square_root(tiles):
     report_if_cut(kernels, host)
 
 
+def test_a_buffer_that_gives_its_own_indices_is_held_in_shares():
+    kernels = """
+    kernel void hop(global const uint* a, global uint* b, uint n, uint mask) {
+      const uint first = get_group_id(0) * 4096, end = min(first + 4096, n);
+      for (uint i = first + get_local_id(0); i < end; i += get_local_size(0))
+        b[i] = a[min(i + (a[i] & mask), n - 1)];
+    }"""
+    host = """
+    given, b = u32(random.integers(1000, size=393216)), buffer_of(np.zeros(393216, u32))
+    program.hop(queue, (96 * 64,), (64,), buffer_of(given), b, u32(393216), u32(3))
+    check(read(b), given[np.minimum(np.arange(393216) + (given & 3), 393215)])"""
+    assert most_shares(report_if_cut(kernels, host), 2 * 393216 * 4) < 1.2
+
+
 def test_updates_at_indices_that_pass_through_local_memory():
     kernels = """
     kernel void tally(global const int* keys, global int* counts, local int* seen) {

@@ -112,9 +112,11 @@ regions::region access_set::inspect(const group_box& groups, part_indices indice
     return wide & by_slices().value_or(wide);
   }
   // Clauses are the quicker where they follow the kernel's own loops. Where they do not, they can
-  // take the square of its time.
-  int64_t most_cells = 256 + groups.count() * launch_->sizes.items_in_group();
-  for (const auto& [parameter, contents] : *indices.for_clauses) most_cells += contents.held.size();
+  // take the square of its time, and a cell of theirs takes as long as many indices do in a slice.
+  constexpr int64_t indices_for_cell = 32;
+  int64_t things = groups.count() * launch_->sizes.items_in_group();
+  for (const auto& [parameter, contents] : *indices.for_clauses) things += contents.held.size();
+  const int64_t most_cells = 256 + std::min<int64_t>(things, 1 << 14) + things / indices_for_cell;
   std::optional<regions::region> found =
       by_clauses(groups, *indices.for_clauses, most_cells, strays);
   if (!found) found = by_slices();

@@ -85,9 +85,19 @@ launch_planning::distribution_ptr launch_planning::distribution_of(
 launch_planning::distribution_ptr launch_planning::inspect(const access_set& set, const cut& parts,
                                                            bool to_all) {
   start_reading(parts);
+  const std::shared_ptr<const sliced_buffer> own_reads =
+      set.sliced() != nullptr ? set.sliced()->slices->own_index_reads() : nullptr;
+  // They are kept apart, since other slices may need more of that buffer.
+  std::vector<fetched_indices> own_indices(job_.local.size());
+  if (own_reads) {
+    const auto reads = std::make_shared<const access_set>(analysis_.set_of(set.accesses()),
+                                                          slice_source{own_reads, {.loads = true}});
+    fetch(own_reads->pointers().front(), distribution_of(reads, parts), own_indices);
+  }
+  const std::vector<fetched_indices>& for_slices = own_reads ? own_indices : slice_indices_;
   const bool has_loose_clauses =
       set.sliced() != nullptr &&
-      (read_slice_indices(parts, set.sliced()->slices->index_parameters()) ||
+      (own_reads || read_slice_indices(parts, set.sliced()->slices->index_parameters()) ||
        set.sliced()->kinds.stores);
   if (!has_loose_clauses) read_indices(parts, set.indirection());
 
@@ -97,11 +107,11 @@ launch_planning::distribution_ptr launch_planning::inspect(const access_set& set
   const std::optional<int64_t> least_harmless = least_harmless_index(set.first_access());
   for (std::size_t i = 0; i < job_.local.size(); ++i) {
     const group_box part = parts.part_of(job_.local[i]);
-    const part_indices read{has_loose_clauses ? nullptr : &indices_[i].contents, slice_indices_[i]};
+    const part_indices read{has_loose_clauses ? nullptr : &indices_[i].contents, for_slices[i]};
     lists.push_back({job_.local[i], job_.local[i], set.inspect(part, read, strays)});
     if (least_harmless && strays.least_dropped < *least_harmless) {
       sure_->check_bounds(request_.buffers[set.first_access().parameter], part,
-                          (has_loose_clauses ? slice_indices_ : indices_)[i]);
+                          (has_loose_clauses ? for_slices : indices_)[i]);
     }
   }
   for (const auto& [index, stray] : strays.by_access) {

@@ -118,7 +118,9 @@ buffer_use narrowing::with_indices(const buffer_use& wide,
     const buffer_id indices = request_.buffers[parameter];
     version.insert(version.end(), {static_cast<int>(indices), job_[indices].version});
   }
+  // The count sets the key apart from that of the use with no inspection, even if it is 0.
   memory_key key = version;
+  key.push_back(std::ssize(version));
   for (const void* object :
        std::initializer_list<const void*>{wide.needs.get(), wide.writes.get(), found.get()})
     append_key(key, object);

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "runtime/planning/regions/blocks.hpp"
 #include "runtime/planning/slices/part_walk.hpp"
 
 namespace dcl::planner {
@@ -41,6 +42,22 @@ bool has_overspent(const job_state& job, const launch_request& request) {
   return static_cast<double>(kernel.slice_work) >
              first_allowance + static_cast<double>(kernel.launches) * for_each_launch &&
          job.could_hold_everything();
+}
+
+/// To plan and to send a run costs more than to send a short gap along with it.
+regions::region without_short_gaps(regions::region read, int64_t element_bytes) {
+  constexpr std::size_t most_sections = 1 << 12;
+  constexpr int64_t shortest_gap_bytes = 256;
+  if (read.sections().size() <= most_sections) return read;
+  regions::region_builder closed;
+  span run;
+  regions::for_each_run(blocks_of(read), [&](span next) {
+    if ((next.begin - run.end) * element_bytes >= shortest_gap_bytes)
+      closed.append(std::exchange(run, {}));
+    run = hull(run, next);
+  });
+  closed.append(run);
+  return closed.finish();
 }
 
 template <typename Visit>
@@ -118,8 +135,10 @@ sliced_buffer::sliced_buffer(const job_state& job, const launch_request& request
       return std::ranges::count(index_parameters_, load.b) == 0 ||
              static_cast<int>(job[request.buffers[load.b]].element_bytes) * 8 != load.bits;
     });
+    std::vector<int> gathering;
+    for (const slices::gather& one : gathers_[pointer]) gathering.push_back(one.touch);
     if (const std::optional<int> site =
-            walks_.emplace_back(walk_whole(pointer, is_hasty)).overflowing_site)
+            walks_.emplace_back(walk_whole(pointer, is_hasty, gathering)).overflowing_site)
       overflowing_ = {pointers_[pointer], program.slice.sites[*site]};
   }
 }
@@ -143,10 +162,11 @@ slices::walk_request sliced_buffer::request_for(std::size_t pointer,
   return asked;
 }
 
-slices::walk_result sliced_buffer::walk_whole(std::size_t pointer, bool is_hasty) const {
+slices::walk_result sliced_buffer::walk_whole(std::size_t pointer, bool is_hasty,
+                                              std::vector<int> skipped) const {
   const slices::slice_launch launch = as_sliced();
   slices::walk_request asked = request_for(pointer, launch, nullptr);
-  for (const slices::gather& one : gathers_[pointer]) asked.skipped.push_back(one.touch);
+  asked.skipped = std::move(skipped);
   // The larger takes some tens of milliseconds.
   asked.most_work = is_hasty ? 1 << 12 : 1 << 20;
   asked.longest_visit = 4096;
@@ -183,6 +203,14 @@ slices::walk_result sliced_buffer::walk_part(std::size_t pointer, const group_bo
   if (saves_little) things = std::min(things, elements_ * element_bytes_);
   asked.most_work = (things + (1 << 14)) * (saves_little ? 1 << 8 : 1 << 13);
   return slices::walk_part(asked, groups);
+}
+
+std::shared_ptr<const sliced_buffer> sliced_buffer::own_index_reads() const {
+  if (pointers_.size() != 1 || index_parameters_ != pointers_) return nullptr;
+  auto made = std::make_shared<sliced_buffer>(*this);
+  made->gathers_ = {{}};
+  made->walks_ = {walk_whole(0, false, slices::touches_beside_indices(*programs_[0]))};
+  return made->known({.loads = true}) == slices::knowledge::exact ? made : nullptr;
 }
 
 slices::knowledge sliced_buffer::known(access_kinds of) const {
@@ -223,6 +251,8 @@ sliced_buffer::inspected_part sliced_buffer::inspected(const group_box& groups,
       if (all) unite(*all, found.accesses.at(kind).united.finish().clipped({0, elements_}));
     }
   }
+  if (std::optional<regions::region>& read = made.by_kind[0]; read && !wants_[1])
+    read = without_short_gaps(*std::move(read), element_bytes_);
   return made;
 }
 

@@ -30,6 +30,10 @@ public:
   /// As in `merge_rule`, or 0 if there is no store.
   [[nodiscard]] std::uint32_t store_bytes() const { return store_bytes_; }
 
+  /// For a buffer that gives all its own indices, as in `a[a[i]]`, slices of only those loads. Null
+  /// for any other, or if they need indices in turn.
+  [[nodiscard]] std::shared_ptr<const sliced_buffer> own_index_reads() const;
+
   struct overflow {
     int parameter = 0;
     address_slice::site site;
@@ -59,7 +63,8 @@ private:
   [[nodiscard]] slices::walk_request request_for(std::size_t pointer,
                                                  const slices::slice_launch& launch,
                                                  const clauses::index_buffers* indices) const;
-  [[nodiscard]] slices::walk_result walk_whole(std::size_t pointer, bool is_hasty) const;
+  [[nodiscard]] slices::walk_result walk_whole(std::size_t pointer, bool is_hasty,
+                                               std::vector<int> skipped) const;
   [[nodiscard]] slices::walk_result walk_part(std::size_t pointer, const group_box& groups,
                                               const fetched_indices& indices) const;
   [[nodiscard]] inspected_part inspected(const group_box& groups,

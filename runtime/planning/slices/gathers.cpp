@@ -1,6 +1,7 @@
 #include "runtime/planning/slices/gathers.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "runtime/planning/regions/blocks.hpp"
 #include "runtime/planning/slices/element_marks.hpp"
@@ -116,6 +117,24 @@ std::vector<gather> gathers_of(const slice_program& program) {
     if (std::optional<gather> found = gather_at(program, at)) all.push_back(*std::move(found));
   }
   return all;
+}
+
+std::vector<int> touches_beside_indices(const slice_program& program) {
+  const std::vector<slice_instruction>& all = program.slice.program;
+  // An offset is an address less its pointer, and for a vector's lane, plus a constant.
+  const auto address_of = [&](const slice_instruction& access) {
+    return all[all[access.a].does == code::add ? all[access.a].a : access.a].a;
+  };
+  std::set<int> followed;
+  for (const slice_instruction& one : all) {
+    if (one.does == code::load_element) followed.insert(address_of(one));
+  }
+  std::vector<int> others;
+  for (int at = 0; at < std::ssize(all); ++at) {
+    if (all[at].does == code::touch && !followed.contains(address_of(all[at])))
+      others.push_back(at);
+  }
+  return others;
 }
 
 void add_gathered(const gather& one, const walk_request& asked, const regions::region& read,

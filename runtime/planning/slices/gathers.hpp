@@ -16,6 +16,9 @@ struct gather {
 
 std::vector<gather> gathers_of(const slice_program& program);
 
+/// The instructions that touch the buffer, but for the loads whose values the slice uses.
+std::vector<int> touches_beside_indices(const slice_program& program);
+
 /// Adds what the gather touches for each index in `read`, a region of its index buffer.
 void add_gathered(const gather& one, const walk_request& asked, const regions::region& read,
                   walk_findings& into);
