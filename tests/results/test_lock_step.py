@@ -1,11 +1,12 @@
 """Kernels that count on a warp's lanes running in lock step keep a GPU's result on a CPU."""
 
+import random
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from harness import dcl, read_datasets
+from harness import dcl, read_datasets, sweep
 from tests.cuda.either_compiler import CLANG, with_each_compiler
 from tests.results.small_jobs import GIVEN, GROUP, in_either_language, run_each
 
@@ -164,3 +165,53 @@ def test_branches_for_single_lanes_keep_their_order():
     found, _ = run_each("job.cl", in_either_language("job.cl", bodies), bodies, 1, {})
     for name in bodies:
         assert np.array_equal(found[name], expected.ravel()), name
+
+
+# Each means the same in C and for arrays.
+LANE_TESTS = ["t % 3 == 0", "t < 40", "v % 2 == 1", "g % 2 == 0"]
+LANE_PASSES = ["t % 3", "g % 3 + 1", "n - 30", "t >> 5"]
+
+
+def random_steps(roll, depth):
+    """As C, and as a function that takes a group's arrays and its active lanes through them."""
+    texts, steps = [], []
+    for _ in range(roll.randint(2, 4)):
+        kind = roll.choice(["load", "store"] + ["if", "for"] * (depth < 2))
+        if kind in ("load", "store"):
+            detail, inner = f"(t & 32) + (t + {roll.randint(0, 31)}) % 32", None
+            load = f"v = (3 * v + s[{detail}]) % 9973;"
+            texts.append(load if kind == "load" else f"s[{detail}] = v;")
+        else:
+            detail = roll.choice(LANE_TESTS if kind == "if" else LANE_PASSES)
+            body, inner = random_steps(roll, depth + 1)
+            head = f"if ({detail})" if kind == "if" else f"for (int k = 0; k < ({detail}); ++k)"
+            texts.append(f"{head} {{ {body} }}")
+        steps.append((kind, detail, inner))
+
+    def run(group, active):
+        for kind, detail, inner in steps:
+            value = np.broadcast_to(eval(detail, {}, group), GROUP).astype(int)
+            if kind == "load":
+                group["v"][active] = ((3 * group["v"] + group["s"][value]) % 9973)[active]
+            elif kind == "store":
+                group["s"][value[active]] = group["v"][active]
+            else:
+                for k in range(value.max()):
+                    inner(group, active & (k < value))
+
+    return " ".join(texts), run
+
+
+@pytest.mark.parametrize("seed", sweep([0], range(1, 5)))
+def test_random_branches_and_loops_round_accesses_give_what_a_warp_gives(seed):
+    roll = random.Random(seed)
+    kernels = {f"k{number}": random_steps(roll, 0) for number in range(6)}
+    bodies = {
+        name: f"int v = in[i]; {text} BARRIER; s[t] += v;" for name, (text, _) in kernels.items()
+    }
+    found, _ = run_each("job.cl", in_either_language("job.cl", bodies), bodies, 1, {})
+    for name, (text, run) in kernels.items():
+        for g, row in enumerate(ROWS):
+            group = {"t": np.arange(GROUP), "g": g, "n": 32, "v": row.copy(), "s": row.copy()}
+            run(group, np.full(GROUP, True))
+            assert np.array_equal(found[name].reshape(-1, GROUP)[g], group["s"] + group["v"]), text
