@@ -303,7 +303,7 @@ TEST_CASE("an index is followed through local memory unless the order of items c
   CHECK(stores_of("for (int d = 1; d < get_local_size(0); d *= 2) {"
                   "barrier(1); const uint left = t >= d ? s[t - d] : 0; barrier(1); s[t] += left; "
                   "} a[s[t]] = 0;") ==
-        of_second_group([&](int i) { return std::accumulate(&indices[64], &indices[i + 1], 0); }));
+        of_second_group([&](int i) { return std::accumulate(&indices[64], &indices[i + 1], 0U); }));
   CHECK(stores_of("barrier(1); a[((local uchar*)s)[t]] = 0;") ==
         of_second_group([&](int i) { return indices[64 + (i - 64) / 4] >> i % 4 * 8 & 255; }));
   CHECK(!stores_of("a[s[63 - t]] = 0;"));

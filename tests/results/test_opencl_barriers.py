@@ -31,7 +31,9 @@ def random_block(roll, depth):
         python.extend([python_head, *(f"    {line}" for line in inner_python)])
 
     for _ in range(roll.randint(2, 3)):
-        kind = roll.choice(["swap", "swap", "part", "sum", "leave"] + ["if", "for"] * 2 * (depth < 2))
+        kind = roll.choice(
+            ["swap", "swap", "part", "sum", "leave"] + ["if", "for"] * 2 * (depth < 2)
+        )
         k = roll.randint(1, 63)
         if kind == "swap":
             c.append(f"s[t] = v; BARRIER; v = (v + s[(t + {k}) % 64]) % 9973; BARRIER;")

@@ -29,7 +29,8 @@ bounds bounds_in(std::int64_t held) {
 /// Moves both ends out to a float, and then by `more` floats. A device may flush small values to 0.
 result held(bounds exact, std::int64_t more = 0) {
   constexpr double largest = 1e38;
-  if (!(exact.low > -largest && exact.high < largest)) return std::nullopt;
+  const bool is_finite = exact.low > -largest && exact.high < largest;
+  if (!is_finite) return std::nullopt;
   const auto outwards = [&](double end, float way) {
     auto near = static_cast<float>(end);
     const bool falls_short = way > 0 ? near < end : near > end;
