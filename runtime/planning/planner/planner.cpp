@@ -153,6 +153,43 @@ std::shared_ptr<const step> planner::settle_at(buffer_id buffer,
   return settling.finish();
 }
 
+bool planner::settle_copies(buffer_id buffer, source_slot slot, int64_t most_left) {
+  ownership changed = *job_[buffer].held;
+  const regions::region live =
+      std::ranges::find(changed.sources(), slot, &ownership::source::slot)->live;
+  regions_by_worker owners;
+  regions_by_worker readers;
+  regions::region read;
+  for (int number = 0; number < job_.workers->size(); ++number) {
+    const worker_id worker{number};
+    const regions::region copied = live - changed.without_copy(worker, live, true);
+    if (copied.empty()) continue;
+    if (regions::region own = copied - read; !own.empty()) owners[worker] = std::move(own);
+    readers[worker] = copied;
+    read |= copied;
+  }
+  if (read.empty() || live.count() - read.count() > most_left) return false;
+  memory_.trim();
+  changed.set_owners(std::make_shared<listed_distribution>(std::move(owners), read, true), read);
+  changed.add_copies(std::make_shared<listed_distribution>(std::move(readers), read, true));
+  job_[buffer].held = memory_.unique(std::move(changed));
+  return true;
+}
+
+std::shared_ptr<const step> planner::overwrite(buffer_id buffer, const regions::region& elements,
+                                               source_slot slot) {
+  const ownership& held = *job_[buffer].held;
+  step_writer writing(job_, memory_, others_);
+  for (task& planned : writing.written.tasks) {
+    regions::region own =
+        elements -
+        held.without_copy(planned.worker, held.owned_by_others(planned.worker, elements));
+    if (!own.empty()) planned.source_reads.push_back({buffer, slot, std::move(own)});
+  }
+  ++job_[buffer].version;
+  return writing.finish();
+}
+
 void planner::adopt(buffer_id buffer, const ownership& held) {
   memory_.trim();
   job_[buffer].held = memory_.unique(held);

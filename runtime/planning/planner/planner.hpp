@@ -32,6 +32,13 @@ public:
   /// A step in which these workers read their elements from the source, and become their owners.
   std::shared_ptr<const step> settle_at(buffer_id buffer,
                                         const std::shared_ptr<const distribution>& holders);
+  /// Workers that have read a source's elements become their owners, with nothing moved. Returns
+  /// false, and changes nothing, if more than `most_left` would still come from the source.
+  bool settle_copies(buffer_id buffer, source_slot slot, int64_t most_left);
+  /// A step in which the owners of these elements, and the workers with copies, read new values
+  /// from `slot`. Who holds what stays as it is.
+  std::shared_ptr<const step> overwrite(buffer_id buffer, const regions::region& elements,
+                                        source_slot slot);
   /// The buffer is now as another planner of the same workers has left it.
   void adopt(buffer_id buffer, const ownership& held);
   /// Launches may follow these too.

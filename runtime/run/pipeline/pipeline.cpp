@@ -10,6 +10,7 @@
 #include "runtime/execution/executor/out_of_device_memory.hpp"
 #include "runtime/execution/kernels/device_kernel.hpp"
 #include "runtime/planning/regions/blocks.hpp"
+#include "runtime/planning/regions/packed_source.hpp"
 #include "runtime/run/pipeline/memory_advice.hpp"
 
 namespace dcl::pipeline {
@@ -297,6 +298,30 @@ void pipeline::settle_sources(buffer_id buffer) {
   const planner::buffer_state& state = planner_.state()[buffer];
   if (!state.held->sources().empty()) push(planner_.settle_at(buffer, state.home), {});
   drop_spent_sources(buffer);
+}
+
+void pipeline::settle_copies(buffer_id buffer) {
+  buffer_facts& facts = buffers_[index_of(buffer)];
+  const std::shared_ptr<const planner::ownership> before = planner_.state()[buffer].held;
+  for (const auto& [slot, live] : before->sources()) {
+    std::shared_ptr<regions::value_source>& values = facts.sources[index_of(slot)];
+    const int64_t most_left = most_kept_by_each(live.count());
+    if (!values->constant().empty() || !planner_.settle_copies(buffer, slot, most_left)) continue;
+    values = regions::kept_copy(*values, planner_.state()[buffer].held->without_owner(live),
+                                facts.element.bytes);
+  }
+  drop_spent_sources(buffer);
+}
+
+void pipeline::overwrite(buffer_id buffer, const regions::region& elements,
+                         std::shared_ptr<regions::value_source> values) {
+  drain();
+  std::vector<std::shared_ptr<regions::value_source>>& sources = buffers_[index_of(buffer)].sources;
+  const source_slot spare{static_cast<int>(sources.size())};
+  sources.push_back(std::move(values));
+  push(planner_.overwrite(buffer, elements, spare), {});
+  sources.pop_back();
+  drain();
 }
 
 void pipeline::drop_spent_sources(buffer_id buffer) {

@@ -107,6 +107,16 @@ public:
                  std::shared_ptr<regions::value_source> values);
   /// Each element that is on no device goes to its home, so that no source is needed any more.
   void settle_sources(buffer_id buffer);
+  /// Lets go of the sources that the devices have read all of, or nearly all. Nothing moves.
+  void settle_copies(buffer_id buffer);
+  /// How many of so many elements are few enough for every rank to keep a copy of its own.
+  [[nodiscard]] int64_t most_kept_by_each(int64_t elements) const {
+    return elements / 8 / std::ssize(workers().entries);
+  }
+  /// These elements, which all have owners, get new values on every device that holds them. The
+  /// source is not needed once this has returned.
+  void overwrite(buffer_id buffer, const regions::region& elements,
+                 std::shared_ptr<regions::value_source> values);
   /// Lets go of the sources that no element comes from any more.
   void drop_spent_sources(buffer_id buffer);
   [[nodiscard]] save_point::buffer contents_of(buffer_id buffer);
