@@ -14,6 +14,7 @@
 #include "core/launcher_variables.hpp"
 #include "runtime/planning/commands/target.hpp"
 #include "runtime/platform/comm/lone_tasks.hpp"
+#include "runtime/platform/comm/mpi_tuning.hpp"
 #include "runtime/platform/comm/network_state.hpp"
 #include "runtime/platform/trace/whereabouts.hpp"
 
@@ -25,12 +26,6 @@ using commands::largest_message;
 
 constexpr const char* starting = "starting";
 constexpr const char* awaiting_messages = "waiting for messages";
-
-/// Open MPI's all-gather otherwise takes one round for each rank, if it is the kind that can be
-/// polled.
-void prefer_fast_collectives() {
-  setenv("OMPI_MCA_coll_libnbc_iallgather_algorithm", "recursive_doubling", 0);
-}
 
 /// `name` is the wait's on the timeline.
 template <typename Condition>
@@ -61,7 +56,7 @@ void together(network& ranks, std::string_view name, Start start) {
 } // namespace
 
 network::network() {
-  prefer_fast_collectives();
+  configure_mpi();
   // An MPI that starts alone may set these variables itself.
   const bool is_first_task = rank_by_environment() == 0;
   trace::own_whereabouts->is_starting_mpi = true;
@@ -102,6 +97,7 @@ network::~network() {
   } catch (const peer_failure& other) {
     end_job(other.reported);
   }
+  if (state_->environment) send_without_delay();
 }
 
 int network::communicator() const { return MPI_Comm_c2f(state_->world); }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/platform/opencl/build_turn.hpp"
 #include "runtime/platform/opencl/objects.hpp"
 #include "runtime/platform/opencl/opencl.hpp"
 #include "runtime/platform/opencl/own_kernels.hpp"
@@ -95,6 +96,7 @@ cl::Program device::program_of(const source_description& source) {
   cl_int code = CL_SUCCESS;
   const cl::Program built(context_, source.text, false, &code);
   check(code, "loading a program");
+  const build_turn turn(info_.model + key);
   // Warnings were the compiler's to give. Here every rank would repeat them.
   if (built.build(("-cl-std=CL1.2 -w " + source.options).c_str()) != CL_SUCCESS) {
     throw input_error(fmt::format("the driver of {} cannot build {}:\n{}", info_.name, source.name,
