@@ -9,8 +9,8 @@ target_link_libraries(dcl_protocol PUBLIC cereal::cereal)
 add_library(dcl_icd MODULE)
 dcl_configure_target(dcl_icd
   building.cpp callback_thread.cpp cluster.cpp contexts.cpp event.cpp kernel.cpp launches.cpp
-  mapping.cpp memory.cpp object.cpp platform.cpp program.cpp program_binary.cpp rank_link.cpp
-  scheduler.cpp transfers.cpp unsupported.cpp)
+  mapping.cpp memory.cpp object.cpp platform.cpp preparation.cpp program.cpp program_binary.cpp
+  rank_link.cpp scheduler.cpp transfers.cpp unsupported.cpp)
 target_include_directories(dcl_icd SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(dcl_icd PRIVATE dcl_protocol Threads::Threads)
 # Its thread outlives any dlclose, and no symbol may meet one of the host program's.

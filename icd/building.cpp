@@ -30,13 +30,21 @@ build_result compiled(to_compiler::build request, cl_program_binary_type type) {
   build_result result{outcome::done, answer->log, program_binary{type, answer->resolved}};
   if (!request.is_whole) return result;
 
+  const auto built = std::make_shared<executable>(answer->resolved, answer->kernels);
+  // A library's program has dozens, of which it may use one.
+  constexpr std::size_t most_likely_used = 4;
+  for (std::size_t k = 0; k < built->kernels.size(); ++k) {
+    if (built->kernels.size() <= most_likely_used && !built->kernels[k].takes_images)
+      built->prepare_ahead(k);
+  }
   to_ranks::build for_drivers{answer->source, {}};
   for (const to_compiler::kernel_outline& kernel : answer->kernels)
     for_drivers.kernels.push_back(kernel.name);
   to_ranks::driver_verdict verdict;
   ranks.commands.call([&](rank_link& link) { verdict = link.ask(for_drivers); });
   if (!verdict.fault.empty()) return {outcome::failed, verdict.fault};
-  result.built = std::make_shared<executable>(answer->resolved, answer->kernels, verdict.kernels);
+  built->limits = std::move(verdict.kernels);
+  result.built = built;
   return result;
 }
 

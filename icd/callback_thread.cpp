@@ -1,5 +1,7 @@
 #include "icd/callback_thread.hpp"
 
+#include <sched.h>
+
 #include <csignal>
 #include <thread>
 
@@ -13,6 +15,13 @@ void start_quiet_thread(std::function<void()> work) {
   pthread_sigmask(SIG_BLOCK, &all, &before);
   std::thread(std::move(work)).detach();
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+int allowed_cores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0
+             ? CPU_COUNT(&allowed)
+             : static_cast<int>(std::max(std::thread::hardware_concurrency(), 1U));
 }
 
 void callback_thread::add(std::function<void()> callback) {

@@ -12,6 +12,9 @@ namespace dcl::icd {
 /// It is never joined, and leaves signals to the host program's own threads.
 void start_quiet_thread(std::function<void()> work);
 
+/// How many cores the calling thread may run on.
+int allowed_cores();
+
 /// It must never be destroyed. Any thread may add to it.
 class callback_thread {
 public:

@@ -23,10 +23,11 @@ public:
   [[nodiscard]] info device_info(cl_device_info name) const;
   template <typename Value>
   [[nodiscard]] Value fact(cl_device_info name) const {
-    return restored<Value>(facts_.at(name));
+    return restored<Value>(welcome_.facts.at(name));
   }
   /// Whether a request for devices of these types finds it.
   [[nodiscard]] bool is_among(cl_device_type types) const;
+  [[nodiscard]] bool needs_analyses() const { return welcome_.needs_analyses; }
 
   template <typename Id>
   Id new_id() {
@@ -50,7 +51,7 @@ private:
   explicit cluster(const std::string& folder);
 
   std::string folder_;
-  to_ranks::join::answer facts_;
+  to_ranks::welcome welcome_;
   std::atomic<std::int64_t> last_id_ = 0;
 };
 

@@ -105,9 +105,9 @@ void enqueueing::add(cl_command_type type, std::function<void(rank_link&)> work,
   command->on = queue_;
   command->type = type;
   command->work = std::move(work);
-  command->is_timed = returned_ != nullptr && (queue_->properties & CL_QUEUE_PROFILING_ENABLE) != 0;
-  commands().submit(command, waited_for_);
-  if (blocks && !commands().wait({command})) throw refusal{commands().status_of(*command)};
+  command->is_visible = returned_ != nullptr;
+  command->is_timed = command->is_visible && (queue_->properties & CL_QUEUE_PROFILING_ENABLE) != 0;
+  blocks ? commands().run(command, waited_for_) : commands().submit(command, waited_for_);
   if (returned_ != nullptr) *returned_ = publish(command);
 }
 

@@ -47,6 +47,8 @@ struct event final : object_with<cl_event, CL_INVALID_EVENT> {
   cl_command_type type = CL_COMMAND_USER;
   /// It may throw a refusal, which becomes the status. It may be empty.
   std::function<void(rank_link&)> work;
+  /// Whether the host program is given its handle.
+  bool is_visible = false;
   bool is_timed = false;
 
   // The scheduler's own, until the command has ended.

@@ -62,15 +62,24 @@ launch_sizes sizes_of(const kernel& launched, cl_uint dimensions, const size_t* 
   return sizes;
 }
 
+bool overlap_in_part(const to_ranks::memory_range& a, const to_ranks::memory_range& b) {
+  return a.id == b.id && a != b && a.end > b.first && b.end > a.first;
+}
+
+bool has_overlap(const std::vector<to_ranks::memory_range>& buffers) {
+  for (auto one = buffers.begin(); one != buffers.end(); ++one) {
+    if (std::any_of(buffers.begin(), one, std::bind_front(overlap_in_part, *one))) return true;
+  }
+  return false;
+}
+
 /// The standard leaves this undefined, and the ranks hold the two apart. So one does not show what
 /// is written through the other, and of writes through both, only one's would be kept.
 void check_overlaps(kernel& launched, const to_ranks::launch& request,
                     const std::vector<size_t>& written) {
   for (const size_t first : written) {
     for (size_t second = 0; second < request.buffers.size(); ++second) {
-      const to_ranks::memory_range& a = request.buffers[first];
-      const to_ranks::memory_range& b = request.buffers[second];
-      if (a.id != b.id || a == b || a.end <= b.first || b.end <= a.first) continue;
+      if (!overlap_in_part(request.buffers[first], request.buffers[second])) continue;
       const bool is_refused = std::ranges::count(written, second) > 0;
       if (!is_refused && launched.has_warned.exchange(true)) continue;
       const to_compiler::kernel_outline& outline = launched.outline();
@@ -121,10 +130,12 @@ void launch(cl_command_queue to, cl_kernel handle, cl_uint dimensions, const siz
   to_ranks::launch request;
   std::vector<std::shared_ptr<memory>> buffers = take_arguments(*launched, request);
   request.sizes = sizes_of(*launched, dimensions, offset, global, local);
-  const executable::prepared_kernel& prepared =
-      launched->built->prepared(launched->index, kind_of(request, *launched));
-  request.kernel = prepared.id;
-  check_overlaps(*launched, request, prepared.written);
+  // Only an analysis says which of two such buffers is written.
+  const bool overlaps = has_overlap(request.buffers);
+  const auto prepared =
+      launched->built->prepared(launched->index, kind_of(request, *launched), overlaps);
+  request.kernel = prepared->id;
+  if (overlaps) check_overlaps(*launched, request, prepared->written);
   command.add(Type, [kept = std::move(buffers), told = to_ranks::request(std::move(request))](
                         rank_link& link) { link.tell(told); });
 }

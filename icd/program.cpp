@@ -1,10 +1,6 @@
 // Making programs, and asking about them.
 #include "icd/program.hpp"
 
-#include <semaphore>
-#include <thread>
-
-#include "icd/callback_thread.hpp"
 #include "icd/cluster.hpp"
 
 namespace dcl::icd {
@@ -102,49 +98,40 @@ info build_info(cl_program handle, cl_device_id device, cl_program_build_info na
   }
 }
 
-/// Empty if the compiler has ended with no answer, even when asked for no analysis.
-std::optional<to_compiler::prepared> analysed(to_compiler::prepare request) {
-  if (std::optional<to_compiler::prepared> answer = cluster::get().compile(request)) return answer;
-  request.analyses = false;
-  return cluster::get().compile(request);
-}
-
 } // namespace
+
+std::shared_ptr<preparation> executable::preparation_of(std::size_t kernel,
+                                                        to_compiler::launch_kind launches,
+                                                        bool is_analysis) const {
+  using effort = to_compiler::prepare::effort;
+  return std::make_shared<preparation>(to_compiler::prepare{
+      resolved_, kernels[kernel].name, launches,
+      is_analysis || cluster::get().needs_analyses() ? effort::analysis : effort::provisional});
+}
 
 void executable::prepare_ahead(std::size_t kernel) {
   const std::lock_guard lock(mutex_);
-  if (prepared_.contains({kernel, {}}) || under_way_.contains(kernel)) return;
-  const auto analysis =
-      std::make_shared<std::packaged_task<std::optional<to_compiler::prepared>()>>(
-          [request = to_compiler::prepare{resolved_, kernels[kernel].name}] {
-            return analysed(request);
-          });
-  under_way_[kernel] = analysis->get_future();
-  // Each analysis is a process, of which there should be no more than there are cores.
-  static auto* const free_cores =
-      new std::counting_semaphore<>(std::max(std::thread::hardware_concurrency(), 1U));
-  free_cores->acquire();
-  start_quiet_thread([analysis] {
-    (*analysis)();
-    free_cores->release();
-  });
+  const auto [made, is_new] = progress_.try_emplace({kernel, {}});
+  if (is_new) start_ahead(made->second.pending = preparation_of(kernel, {}, false));
 }
 
-const executable::prepared_kernel& executable::prepared(std::size_t kernel,
-                                                        to_compiler::launch_kind launches) {
+std::shared_ptr<const executable::prepared_kernel> executable::prepared(
+    std::size_t kernel, to_compiler::launch_kind launches, bool needs_analysis) {
   const std::lock_guard lock(mutex_);
-  if (const auto known = prepared_.find({kernel, launches}); known != prepared_.end())
-    return known->second;
-  cluster& ranks = cluster::get();
-  const std::optional<to_compiler::prepared> answer =
-      launches == to_compiler::launch_kind{} && under_way_.contains(kernel)
-          ? under_way_.extract(kernel).mapped().get()
-          : analysed({resolved_, kernels[kernel].name, launches});
-  require(answer.has_value(), CL_OUT_OF_RESOURCES);
-  const auto id = ranks.new_id<to_ranks::kernel_id>();
-  ranks.commands.post([added = to_ranks::add_kernel{id, answer->key, answer->kernel}](
-                          rank_link& link) { link.tell(added); });
-  return prepared_[{kernel, launches}] = {id, answer->written};
+  auto& [in_use, pending] = progress_[{kernel, launches}];
+  if (!in_use && !pending) pending = preparation_of(kernel, launches, needs_analysis);
+  while (pending && (!in_use || needs_analysis || pending->is_done())) {
+    const std::shared_ptr<preparation> taken = std::move(pending);
+    const std::optional<to_compiler::prepared>& answer = taken->result();
+    require(answer.has_value(), CL_OUT_OF_RESOURCES);
+    cluster& ranks = cluster::get();
+    const auto id = ranks.new_id<to_ranks::kernel_id>();
+    ranks.commands.post([added = to_ranks::add_kernel{id, answer->key, answer->kernel}](
+                            rank_link& link) { link.tell(added); });
+    in_use = std::make_shared<const prepared_kernel>(prepared_kernel{id, answer->written});
+    if (answer->is_provisional) start_ahead(pending = preparation_of(kernel, launches, true));
+  }
+  return in_use;
 }
 
 void add_program_calls(cl_icd_dispatch& table) {

@@ -1,10 +1,10 @@
 // OpenCL's program objects, and what building one gives.
 #pragma once
 
-#include <future>
 #include <mutex>
 
 #include "icd/event.hpp"
+#include "icd/preparation.hpp"
 #include "icd/program_binary.hpp"
 #include "icd/protocol/to_ranks.hpp"
 
@@ -20,26 +20,37 @@ public:
     std::vector<std::size_t> written;
   };
 
-  executable(to_compiler::resolved_text resolved, std::vector<to_compiler::kernel_outline> kernels,
-             std::vector<to_ranks::kernel_limits> limits)
-      : kernels(std::move(kernels)), limits(std::move(limits)), resolved_(std::move(resolved)) {}
+  executable(to_compiler::resolved_text resolved, std::vector<to_compiler::kernel_outline> kernels)
+      : kernels(std::move(kernels)), resolved_(std::move(resolved)) {}
 
   [[nodiscard]] bool can_run(std::size_t kernel) const {
     return !kernels[kernel].takes_images && limits[kernel].widest_group > 0;
   }
-  /// Has the kernel analysed while the host program goes on, for the usual kind of launch.
+  /// Has the kernel prepared while the host program goes on, for the usual kind of launch.
   void prepare_ahead(std::size_t kernel);
-  /// It waits for the kernel's analysis, and starts that if need be.
-  const prepared_kernel& prepared(std::size_t kernel, to_compiler::launch_kind launches);
+  /// For a launch, which waits for the kernel's analysis only if it or the ranks need that.
+  std::shared_ptr<const prepared_kernel> prepared(std::size_t kernel,
+                                                  to_compiler::launch_kind launches,
+                                                  bool needs_analysis);
 
   const std::vector<to_compiler::kernel_outline> kernels;
-  const std::vector<to_ranks::kernel_limits> limits;
+  /// They are set before any kernel is made.
+  std::vector<to_ranks::kernel_limits> limits;
 
 private:
+  struct progress {
+    /// What launches use. It is provisional if something is pending too.
+    std::shared_ptr<const prepared_kernel> in_use;
+    std::shared_ptr<preparation> pending;
+  };
+
+  [[nodiscard]] std::shared_ptr<preparation> preparation_of(std::size_t kernel,
+                                                            to_compiler::launch_kind launches,
+                                                            bool is_analysis) const;
+
   to_compiler::resolved_text resolved_;
   std::mutex mutex_;
-  std::map<std::size_t, std::future<std::optional<to_compiler::prepared>>> under_way_;
-  std::map<std::pair<std::size_t, to_compiler::launch_kind>, prepared_kernel> prepared_;
+  std::map<std::pair<std::size_t, to_compiler::launch_kind>, progress> progress_;
 };
 
 struct program final : object_with<cl_program, CL_INVALID_PROGRAM> {

@@ -10,7 +10,7 @@ namespace dcl::icd {
 
 class rank_link {
 public:
-  explicit rank_link(const std::string& folder) : ranks_(folder, protocol::socket_name::ranks) {}
+  explicit rank_link(const std::string& folder);
 
   /// It may wait for `flush`.
   void tell(const to_ranks::request& request);
@@ -23,7 +23,8 @@ public:
   /// Returns when all that the ranks were told has ended.
   void finish();
 
-  [[nodiscard]] to_ranks::join::answer join();
+  /// It has no facts if this process cannot reach the ranks, or share memory with them.
+  [[nodiscard]] to_ranks::welcome join();
   /// The boxes have the same counts. The second lies in the host's memory, from `host` on.
   void read(to_ranks::memory_id id, const to_ranks::byte_box& box, std::byte* host,
             const to_ranks::byte_box& on_host);
@@ -32,11 +33,14 @@ public:
 
 private:
   std::string answer();
+  void write_in_place(to_ranks::memory_id id, const to_ranks::byte_box& box, const std::byte* host,
+                      const to_ranks::byte_box& on_host, std::int64_t element_bytes);
 
   protocol::channel ranks_;
-  protocol::shared_memory window_{std::int64_t{1} << 24};
+  protocol::shared_memory window_;
   std::string unsent_;
   bool are_ranks_idle_ = true;
+  bool has_spare_core_ = false;
 };
 
 } // namespace dcl::icd

@@ -88,10 +88,9 @@ void scheduler::order(event& command, const event_list& waited_for) {
   }
 }
 
-void scheduler::submit(const std::shared_ptr<event>& command, const event_list& waited_for) {
-  check_process();
+void scheduler::admit(lock& held, const std::shared_ptr<event>& command,
+                      const event_list& waited_for) {
   stamp(*command, queued);
-  lock held(mutex_);
   if (command->on && unissued_ >= most_commands)
     drive_until(held,
                 [&] { return unissued_ < most_commands / 2 || (!is_driven_ && !has_work()); });
@@ -99,7 +98,29 @@ void scheduler::submit(const std::shared_ptr<event>& command, const event_list& 
   ++unissued_;
   order(*command, waited_for);
   if (command->prerequisites_left == 0) ready_.push_back(command.get());
+}
+
+void scheduler::submit(const std::shared_ptr<event>& command, const event_list& waited_for) {
+  check_process();
+  lock held(mutex_);
+  admit(held, command, waited_for);
   wake_own_thread();
+}
+
+void scheduler::run(const std::shared_ptr<event>& command, const event_list& waited_for) {
+  check_process();
+  lock held(mutex_);
+  admit(held, command, waited_for);
+  // A write has taken its values once it is issued. Only an event could show that it has not ended.
+  const bool is_write =
+      command->type == CL_COMMAND_WRITE_BUFFER || command->type == CL_COMMAND_WRITE_BUFFER_RECT;
+  const bool may_end_early = is_write || !command->on;
+  if (may_end_early) drive_until(held, [&] { return command->is_issued; });
+  if (!may_end_early || (is_write && is_any_visible_)) {
+    await(*command);
+    drive_until(held, [&] { return command->status <= CL_COMPLETE; });
+  }
+  require(command->status >= 0, command->status);
 }
 
 void scheduler::post(std::function<void(rank_link&)> errand) {
@@ -108,11 +129,7 @@ void scheduler::post(std::function<void(rank_link&)> errand) {
 }
 
 void scheduler::call(std::function<void(rank_link&)> errand) {
-  const std::shared_ptr<event> made = errand_of(std::move(errand));
-  submit(made, {});
-  lock held(mutex_);
-  drive_until(held, [&] { return made->is_issued; });
-  require(made->status >= 0, made->status);
+  run(errand_of(std::move(errand)), {});
 }
 
 void scheduler::await(event& awaited) {
@@ -193,6 +210,7 @@ void scheduler::issue_next(lock& held) {
   if (next->on->gate == next.get()) next->on->gate = nullptr;
   next->on->loose.erase(next.get());
   if (code == CL_SUCCESS) under_way_.push_back(next);
+  is_any_visible_ = is_any_visible_ || next->is_visible;
   is_finish_due_ =
       is_finish_due_ || next->is_awaited || next->is_timed || under_way_.size() >= most_commands;
 }
@@ -201,7 +219,7 @@ void scheduler::finish_issued(lock& held) {
   held.unlock();
   const cl_int code = code_of([&] { link_.finish(); });
   held.lock();
-  is_finish_due_ = false;
+  is_finish_due_ = is_any_visible_ = false;
   for (const std::shared_ptr<event>& ended : under_way_) set_status(ended, code);
   under_way_.clear();
 }

@@ -22,6 +22,8 @@ public:
   explicit scheduler(const std::string& folder);
 
   void submit(const std::shared_ptr<event>& command, const event_list& waited_for);
+  /// For a blocking call. It waits for the command, and throws its status if that is an error.
+  void run(const std::shared_ptr<event>& command, const event_list& waited_for);
   /// False if one of them has failed.
   bool wait(const event_list& awaited);
   /// An errand comes before every command that is submitted later, and after those that can run.
@@ -41,6 +43,7 @@ private:
 
   void check_process() const;
   void order(event& command, const event_list& waited_for);
+  void admit(lock& held, const std::shared_ptr<event>& command, const event_list& waited_for);
   void await(event& awaited);
   void set_status(const std::shared_ptr<event>& changed, cl_int status);
   void let_dependents_go(event& issued);
@@ -65,6 +68,8 @@ private:
   std::size_t unissued_ = 0;
   /// Issued, and not known to be complete.
   event_list under_way_;
+  /// Whether the host program was given an event for one of those.
+  bool is_any_visible_ = false;
   bool is_finish_due_ = false;
   callback_thread callbacks_;
 };

@@ -59,4 +59,12 @@ host_kernel unanalysed_host_kernel(const edits::kernel_source& source, const std
   return made;
 }
 
+host_kernel provisional_host_kernel(const edits::kernel_source& source, const std::string& name) {
+  host_kernel made = unanalysed_host_kernel(source, name, "its analysis was still under way");
+  if (!signature_in(source, name).problem.empty()) return made;
+  accesses::source_ir text(source.plain);
+  add_careful_forms(made.described, made.source, text);
+  return made;
+}
+
 } // namespace dcl::driver

@@ -25,4 +25,7 @@ host_kernel analyse_host_kernel(const edits::kernel_source& source, const std::s
 host_kernel unanalysed_host_kernel(const edits::kernel_source& source, const std::string& name,
                                    const std::string& reason);
 
+/// With its careful forms alone, which is all that one device needs for the right result.
+host_kernel provisional_host_kernel(const edits::kernel_source& source, const std::string& name);
+
 } // namespace dcl::driver

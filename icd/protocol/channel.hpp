@@ -59,4 +59,8 @@ private:
 /// negative descriptor is passed over, and a negative time has no end.
 std::vector<bool> readable(const std::vector<int>& descriptors, int milliseconds);
 
+/// Spins for a moment, unless one becomes readable sooner. Waking a process takes longer than a
+/// short command does, so this comes before a wait by one that has a core to itself.
+void spin_until_readable(const std::vector<int>& descriptors);
+
 } // namespace dcl::protocol

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include <cerrno>
+#include <cstring>
 #include <new>
 #include <string>
 
@@ -16,10 +17,31 @@ descriptor new_file(std::int64_t bytes) {
   return made;
 }
 
+constexpr std::int64_t huge_page = std::int64_t{1} << 21;
+
+/// At the start of a huge page, since only there can a process map one.
 std::byte* mapped(const descriptor& file, std::int64_t bytes) {
-  void* data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.number(), 0);
-  if (data == MAP_FAILED) throw std::bad_alloc();
-  return static_cast<std::byte*>(data);
+  const std::int64_t page = sysconf(_SC_PAGESIZE);
+  const std::size_t used = (bytes + page - 1) / page * page;
+  std::size_t room = used + huge_page;
+  void* const reserved = mmap(nullptr, room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (reserved == MAP_FAILED) throw std::bad_alloc();
+  void* start = reserved;
+  auto* data = static_cast<std::byte*>(std::align(huge_page, used, start, room));
+  if (data != reserved) munmap(reserved, data - static_cast<std::byte*>(reserved));
+  munmap(data + used, room - used);
+  if (mmap(data, used, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file.number(), 0) == data)
+    return data;
+  munmap(data, used);
+  throw std::bad_alloc();
+}
+
+/// Few systems give shared memory huge pages unasked. Linux does when asked so, from 6.1 on, if one
+/// small page is there.
+bool make_huge_page(std::byte* at) {
+  constexpr int madv_collapse = 25;
+  *at = {};
+  return madvise(at, huge_page, madv_collapse) == 0;
 }
 
 } // namespace
@@ -40,7 +62,10 @@ std::unique_ptr<shared_memory> shared_memory::open(const address& offered) {
 }
 
 void shared_memory::fill_from(const std::byte* values) const {
-  for (std::int64_t done = 0; done < bytes_;) {
+  std::int64_t done = 0;
+  for (; done + huge_page <= bytes_ && make_huge_page(data_ + done); done += huge_page)
+    std::memcpy(data_ + done, values + done, huge_page);
+  while (done < bytes_) {
     const ssize_t written =
         TEMP_FAILURE_RETRY(pwrite(file_.number(), values + done, bytes_ - done, done));
     if (written <= 0) throw std::bad_alloc();

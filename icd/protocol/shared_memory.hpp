@@ -31,7 +31,7 @@ public:
   [[nodiscard]] address offer() const { return {getpid(), file_.number(), bytes_}; }
   /// A process may have only so many files open.
   void end_offer() { file_ = descriptor(); }
-  /// From the start. It takes half the time of a copy to `data()`, which must first clear each
+  /// From the start. It is quicker than a copy to `data()`, which takes a fault for each small
   /// page.
   void fill_from(const std::byte* values) const;
 

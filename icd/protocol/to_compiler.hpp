@@ -70,7 +70,9 @@ struct prepared {
   std::string kernel;
   /// The parameters through which it may write.
   std::vector<std::size_t> written;
-  auto members() { return std::tie(key, kernel, written); }
+  /// Whether an analysis would give more.
+  bool is_provisional = false;
+  auto members() { return std::tie(key, kernel, written, is_provisional); }
 };
 
 /// What a kernel has to be prepared for.
@@ -85,12 +87,18 @@ struct launch_kind {
 /// Gives a kernel of a text that has been built its meta-function and its variants.
 struct prepare {
   using answer = prepared;
+  enum class effort : std::uint8_t {
+    /// A first try has ended the compiler.
+    none,
+    /// Only what one device needs for the right result, unless the cache has an analysis.
+    provisional,
+    analysis
+  };
   resolved_text resolved;
   std::string name;
   launch_kind launches{};
-  /// If not, the kernel is not analysed, since a first try has ended the compiler.
-  bool analyses = true;
-  auto members() { return std::tie(resolved, name, launches, analyses); }
+  effort wanted = effort::analysis;
+  auto members() { return std::tie(resolved, name, launches, wanted); }
 };
 
 using request = std::variant<build, prepare>;

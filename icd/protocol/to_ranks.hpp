@@ -1,5 +1,5 @@
 // What the driver asks of the ranks. A message holds any number of requests, which every rank
-// carries out in order. Only those with an `answer` are waited for. The driver has checked them.
+// carries out in order. Those with an `answer` get it in that order. The driver has checked them.
 #pragma once
 
 #include <array>
@@ -31,11 +31,22 @@ struct byte_box {
   }
 };
 
-struct join {
+struct welcome {
   /// The value of each of clGetDeviceInfo's names. Empty if the window cannot be opened.
-  using answer = std::map<std::uint32_t, std::string>;
-  /// Where reads are put.
+  std::map<std::uint32_t, std::string> facts;
+  /// Whether the host program may spin for a moment without keeping a rank from a core.
+  bool has_spare_core = false;
+  /// If not, a kernel may be launched before it has been analysed.
+  bool needs_analyses = true;
+  auto members() { return std::tie(facts, has_spare_core, needs_analyses); }
+};
+
+struct join {
+  using answer = welcome;
+  /// The memory through which reads, and writes in place, pass a piece at a time.
   protocol::shared_memory::address window;
+  /// How many the process may run on.
+  int cores = 1;
 };
 
 /// The first rank says this for a process that has gone.
@@ -71,11 +82,29 @@ struct write_shared {
   protocol::shared_memory::address values;
 };
 
+/// Comes before the pieces of a write in place.
+struct find_place {
+  /// The size of the elements as which the devices hold these bytes, or 0 if they do not.
+  using answer = std::int64_t;
+  memory_id id{};
+  byte_box box;
+};
+
+/// From the window, to the devices that hold the old values.
+struct write_in_place {
+  /// It comes when that part of the window is free again.
+  using answer = bool;
+  memory_id id{};
+  byte_box box;
+  std::int64_t in_window = 0;
+};
+
 /// Into the window. It is also a `finish`.
 struct read {
   using answer = bool;
   memory_id id{};
   byte_box box;
+  std::int64_t in_window = 0;
 };
 
 struct fill {
@@ -151,7 +180,8 @@ struct launch {
   auto members() { return std::tie(kernel, sizes, buffers, values); }
 };
 
-using request = std::variant<launch, finish, read, write, write_shared, fill, copy, add_memory,
-                             release_memory, build, add_kernel, join, leave>;
+using request =
+    std::variant<launch, finish, read, write, write_shared, find_place, write_in_place, fill, copy,
+                 add_memory, release_memory, build, add_kernel, join, leave>;
 
 } // namespace dcl::to_ranks

@@ -23,6 +23,7 @@ namespace fs = std::filesystem;
 namespace {
 
 using outcome = to_compiler::built::outcome;
+using effort = to_compiler::prepare::effort;
 
 constexpr const char* source_name = "<program>";
 
@@ -84,10 +85,18 @@ public:
   }
 
   [[nodiscard]] std::string answer(const to_compiler::prepare& request) const {
-    const std::string key = launch::digest_of(saved(request) + spec_.text);
+    const auto key_of = [&](const to_compiler::prepare& asked) {
+      return launch::digest_of(saved(asked) + spec_.text);
+    };
+    if (request.wanted == effort::provisional) {
+      to_compiler::prepare whole = request;
+      whole.wanted = effort::analysis;
+      if (std::optional<std::string> known = launch::kept_text(key_of(whole))) return *known;
+    }
+    const std::string key = key_of(request);
     const auto make = [&] { return saved(prepare(request, key)); };
     // What has ended the compiler may not do so again.
-    return request.analyses ? launch::cached_text(key, make) : make();
+    return request.wanted != effort::none ? launch::cached_text(key, make) : make();
   }
 
 private:
@@ -124,18 +133,25 @@ private:
         edits::read_again(source_name, request.resolved.text, request.resolved.options);
     if (request.launches.is_past_int)
       source = edits::with_wide_indices(source.description, source.plain);
-    const driver::host_kernel kernel =
-        request.analyses ? driver::analyse_host_kernel(source, request.name, spec_.declarations,
-                                                       request.launches.has_offset)
-                         : driver::unanalysed_host_kernel(source, request.name,
-                                                          "analysing it ended the compiler");
+    const driver::host_kernel kernel = kernel_in(source, request);
     serve::packed_kernel packed{kernel.source, kernel.described, nullptr};
     try {
       packed.function = recorded_function(kernel);
     } catch (const input_error& error) {
       packed.described.inference = error.what();
     }
-    return {key, saved(packed), written_parameters(packed)};
+    return {key, saved(packed), written_parameters(packed), request.wanted == effort::provisional};
+  }
+
+  [[nodiscard]] driver::host_kernel kernel_in(const edits::kernel_source& source,
+                                              const to_compiler::prepare& request) const {
+    if (request.wanted == effort::none)
+      return driver::unanalysed_host_kernel(source, request.name,
+                                            "analysing it ended the compiler");
+    if (request.wanted == effort::provisional)
+      return driver::provisional_host_kernel(source, request.name);
+    return driver::analyse_host_kernel(source, request.name, spec_.declarations,
+                                       request.launches.has_offset);
   }
 
   static std::vector<std::size_t> written_parameters(const serve::packed_kernel& kernel) {

@@ -54,9 +54,9 @@ struct child {
   /// When it gets `next_signal`.
   std::optional<clock::time_point> deadline{};
   int next_signal = SIGTERM;
+  bool was_stopped = false;
 
   [[nodiscard]] bool is_running() const { return process != 0 && !status; }
-  [[nodiscard]] bool was_stopped() const { return next_signal != SIGTERM; }
   [[nodiscard]] int exit_code() const {
     return WIFSIGNALED(*status) ? launch::shell_code_of_signals + WTERMSIG(*status)
                                 : WEXITSTATUS(*status);
@@ -67,6 +67,7 @@ struct child {
   void keep_to_deadline() {
     if (!is_running() || !deadline || clock::now() < *deadline) return;
     kill(process, std::exchange(next_signal, SIGKILL));
+    was_stopped = true;
     deadline = clock::now() + time_after_failure;
   }
 };
@@ -93,19 +94,23 @@ public:
 
   [[nodiscard]] const std::string& folder() const { return folder_.path(); }
 
-  int run(const launch::command_line& ranks) {
+  /// With `is_alone`, `ranks` is the one rank itself, and no launcher.
+  int run(const launch::command_line& ranks, bool is_alone) {
     const protocol::descriptor signals = hold_signals();
     launch::banner_filter banners;
-    ranks_.process = launch::start_apart(ranks, banners.input());
+    is_alone_ = is_alone;
+    // A rank leaves SIGTERM to the program.
+    if (is_alone) ranks_.next_signal = SIGKILL;
+    ranks_.process = launch::start_apart(ranks, banners.input(), ranks_.next_signal);
     while (ranks_.is_running() || host_.is_running()) {
       const bool has_deadline = ranks_.deadline || host_.deadline;
-      const std::vector<bool> ready = protocol::readable(
-          {signals.number(), door_.number(), host_.process == 0 ? first_rank_.number() : -1,
-           compiler_door_.number()},
-          has_deadline ? 100 : -1);
+      const std::vector<bool> ready =
+          protocol::readable({signals.number(), door_.number(),
+                              are_serving_ ? -1 : first_rank_.number(), compiler_door_.number()},
+                             has_deadline ? 100 : -1);
       if (ready[0]) take_signal(signals);
       if (ready[1]) greet_first_rank();
-      if (ready[2]) start_host();
+      if (ready[2]) hear_first_rank();
       if (ready[3]) answer_in_child(compiler_door_.accept(), spec_, folder());
       ranks_.keep_to_deadline();
       host_.keep_to_deadline();
@@ -121,12 +126,19 @@ private:
         saved(serve::exec_setup{program_.path(), spec_.path, spec_.text, spec_.kernel_names()}));
   }
 
-  void start_host() {
-    if (first_rank_.receive() && interruption_ == 0) {
-      host_.process = program_.start();
-    } else {
-      first_rank_ = protocol::channel();
-    }
+  void hear_first_rank() {
+    const std::optional<std::string> news = first_rank_.receive();
+    if (!news || interruption_ != 0) return void(first_rank_ = protocol::channel());
+    are_serving_ = restored<serve::rank_news>(*news) == serve::rank_news::is_serving;
+    if (host_.process == 0) host_.process = program_.start();
+    dismiss_ranks();
+  }
+
+  /// Ranks that are still starting are given the time for that.
+  void dismiss_ranks() {
+    if (!host_.status) return;
+    ranks_.end_within(are_serving_ && host_.status != 0 ? time_after_failure : time_for_ranks);
+    if (are_serving_) first_rank_ = protocol::channel();
   }
 
   void take_signal(const protocol::descriptor& signals) {
@@ -148,8 +160,7 @@ private:
     for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
       if (ended == host_.process) {
         host_.status = status;
-        first_rank_ = protocol::channel();
-        ranks_.end_within(status == 0 ? time_for_ranks : time_after_failure);
+        dismiss_ranks();
       } else if (ended == ranks_.process) {
         ranks_.status = status;
         host_.end_within(time_after_failure);
@@ -159,10 +170,10 @@ private:
 
   [[nodiscard]] int outcome() const {
     if (interruption_ != 0) return launch::shell_code_of_signals + interruption_;
-    if (!ranks_.was_stopped() && WIFSIGNALED(*ranks_.status))
+    if (!ranks_.was_stopped && WIFSIGNALED(*ranks_.status) && !is_alone_)
       throw run_error(
           fmt::format("the ranks were stopped: {}", strsignal(WTERMSIG(*ranks_.status))));
-    if (!ranks_.was_stopped() && ranks_.exit_code() != 0) {
+    if (!ranks_.was_stopped && ranks_.exit_code() != 0) {
       // These two come with a message of the ranks' own.
       if (ranks_.exit_code() <= exit_code::bad_input) return ranks_.exit_code();
       // Its witness has given the error, unless it died as it started.
@@ -175,7 +186,7 @@ private:
       fmt::print(stderr, "dcl: '{}' was ended by a signal: {}\n", program_.path().string(),
                  strsignal(WTERMSIG(*host_.status)));
     }
-    if (ranks_.was_stopped())
+    if (ranks_.was_stopped)
       fmt::print(stderr, "dcl: the ranks were stopped in launches that the program left running\n");
     return host_.exit_code();
   }
@@ -188,6 +199,8 @@ private:
   /// Closing it tells the ranks to end.
   protocol::channel first_rank_;
   child ranks_;
+  bool is_alone_ = false;
+  bool are_serving_ = false;
   child host_;
   /// A signal that came while the host program was not running.
   int interruption_ = 0;
@@ -235,7 +248,11 @@ int exec_command(const launch::command_options& given) {
   if (!job && is_launched) launch::become(rank_line(given, serve::refused_folder));
   if (!job) return exit_code::bad_input;
   const launch::command_line rank = rank_line(given, job->folder());
-  return job->run(is_launched ? rank : launch::launcher_line(std::max(given.ranks, 1), rank));
+  if (is_launched) return job->run(rank, false);
+  if (given.ranks > 1 || !launch::prepare_lone_rank(job->folder()))
+    return job->run(launch::launcher_line(std::max(given.ranks, 1), rank), false);
+  setenv(serve::lone_rank_variable, "1", 1);
+  return job->run(rank, true);
 }
 
 } // namespace dcl::exec

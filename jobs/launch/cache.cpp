@@ -54,20 +54,26 @@ void prune(const fs::path& folder) {
   }
 }
 
-/// What `make` gives, or gave before for the same key. An entry starts with its own digest.
-std::string cached_in(const char* folder, const std::string& key,
-                      const std::function<std::string()>& make) {
-  if (user_cache_folder().empty()) return make();
+/// An entry starts with its own digest.
+std::optional<std::string> kept_in(const char* folder, const std::string& key) {
+  if (user_cache_folder().empty()) return std::nullopt;
   const fs::path file = user_cache_folder() / folder / digest_of(key);
   std::ifstream kept(file, std::ios::binary);
   std::string digest;
   std::getline(kept, digest);
   std::string text(std::istreambuf_iterator<char>(kept), {});
-  if (digest == digest_of(text)) {
-    utimensat(AT_FDCWD, file.c_str(), nullptr, 0);
-    return text;
-  }
-  text = make();
+  if (digest != digest_of(text)) return std::nullopt;
+  utimensat(AT_FDCWD, file.c_str(), nullptr, 0);
+  return text;
+}
+
+/// What `make` gives, or gave before for the same key.
+std::string cached_in(const char* folder, const std::string& key,
+                      const std::function<std::string()>& make) {
+  if (std::optional<std::string> known = kept_in(folder, key)) return *std::move(known);
+  std::string text = make();
+  if (user_cache_folder().empty()) return text;
+  const fs::path file = user_cache_folder() / folder / digest_of(key);
   try {
     make_writable_folder(file.parent_path());
     publish_text(file, digest_of(text) + '\n' + text);
@@ -75,6 +81,12 @@ std::string cached_in(const char* folder, const std::string& key,
   } catch (const std::runtime_error&) { // It is made again next time.
   }
   return text;
+}
+
+std::string for_this_build(const std::string& key) {
+  const fs::path command = "/proc/self/exe";
+  return fmt::format("{} {} {}", fs::file_size(command),
+                     fs::last_write_time(command).time_since_epoch().count(), key);
 }
 
 } // namespace
@@ -90,11 +102,11 @@ std::string digest_of(std::string_view text) {
 }
 
 std::string cached_text(const std::string& key, const std::function<std::string()>& make) {
-  const fs::path command = "/proc/self/exe";
-  return cached_in("kernels",
-                   fmt::format("{} {} {}", fs::file_size(command),
-                               fs::last_write_time(command).time_since_epoch().count(), key),
-                   make);
+  return cached_in("kernels", for_this_build(key), make);
+}
+
+std::optional<std::string> kept_text(const std::string& key) {
+  return kept_in("kernels", for_this_build(key));
 }
 
 void build_program(const std::string& plan, const fs::path& program,

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,5 +28,7 @@ std::string digest_of(std::string_view text);
 /// What `make` gives, or gave this build of dcl for the same key. A cache that cannot be used, or
 /// that is damaged, only costs time.
 std::string cached_text(const std::string& key, const std::function<std::string()>& make);
+/// What `cached_text` would give without making it, if anything.
+std::optional<std::string> kept_text(const std::string& key);
 
 } // namespace dcl::launch

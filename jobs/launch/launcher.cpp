@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "core/errors.hpp"
+#include "core/hwloc_plugins.hpp"
 #include "core/installation.hpp"
 #include "jobs/launch/supervisor.hpp"
 
@@ -32,6 +33,7 @@ void configure_open_mpi() {
   set_unless_set("OMPI_MCA_orte_execute_quiet", "1");
   // Otherwise mpirun opens the OpenCL drivers, and PoCL's LLVM takes over its handler of SIGUSR1.
   set_unless_set("HWLOC_COMPONENTS", "-opencl");
+  leave_out_hwloc_plugins();
 }
 
 /// A rank's standard error is a pipe to the launcher, so it cannot see the terminal.
@@ -65,6 +67,16 @@ command_line launcher_line(int ranks, const command_line& job) {
     command.push_back(unbuffering);
   command.insert(command.end(), job.begin(), job.end());
   return command;
+}
+
+bool prepare_lone_rank(const std::string& folder) {
+  // In a batch system's allocation, an MPI may count on that system's process manager.
+  if (first_variable_of({"DCL_MPIEXEC", "SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_URI"}))
+    return false;
+  // Open MPI 4 would start a daemon. With none, it gives all such ranks' files one name.
+  set_unless_set("OMPI_MCA_ess_singleton_isolated", "1");
+  setenv("OMPI_MCA_orte_tmpdir_base", folder.c_str(), 1);
+  return true;
 }
 
 int launch_ranks(int ranks, const command_line& job) {

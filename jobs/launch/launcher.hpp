@@ -13,6 +13,10 @@ void prepare_to_launch(const command_line& options);
 /// this process's environment up for that.
 command_line launcher_line(int ranks, const command_line& job);
 
+/// Returns whether a job of one rank can do without a launcher, and if so sets this process's
+/// environment up for that. `folder` is private, and takes MPI's temporary files.
+bool prepare_lone_rank(const std::string& folder);
+
 /// Stays with the job, and returns its exit code.
 int launch_ranks(int ranks, const command_line& job);
 

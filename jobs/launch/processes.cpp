@@ -87,7 +87,7 @@ bool run_to_end(const command_line& command) {
   return exit_code_of(command, status) == 0;
 }
 
-pid_t start_apart(const command_line& command, int errors) {
+pid_t start_apart(const command_line& command, int errors, int last_signal) {
   const std::vector<char*> arguments = argument_vector(command);
   const pid_t parent = getpid();
   // The child sends its errno through this pipe, which a successful exec closes instead.
@@ -97,7 +97,7 @@ pid_t start_apart(const command_line& command, int errors) {
   if (child == 0) {
     dup2(errors, STDERR_FILENO);
     leave_terminal_and_group();
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    prctl(PR_SET_PDEATHSIG, last_signal);
     if (getppid() == parent) execv(arguments.front(), arguments.data());
     const int fault = errno;
     [[maybe_unused]] const auto sent = write(faults[1], &fault, sizeof fault);

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -28,9 +29,9 @@ std::filesystem::path find_tool(const std::string& role, const char* variable,
 bool run_to_end(const command_line& command);
 
 /// Starts the command in a session of its own and with no input, so that nothing sent to this
-/// process's group or terminal reaches it. It gets SIGTERM when this process ends, however it ends.
-/// The descriptor `errors` becomes its standard error.
-pid_t start_apart(const command_line& command, int errors);
+/// process's group or terminal reaches it. It gets `last_signal` when this process ends, however it
+/// ends. The descriptor `errors` becomes its standard error.
+pid_t start_apart(const command_line& command, int errors, int last_signal = SIGTERM);
 
 /// With a null after the last. They point into `words`.
 std::vector<char*> argument_vector(const command_line& words);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/planning/regions/blocks.hpp"
+#include "runtime/planning/regions/packed_source.hpp"
 
 namespace dcl::serve {
 namespace {
@@ -38,6 +39,32 @@ void byte_buffer::write(const regions::region& bytes,
   forget(bytes, nullptr);
   patches_.push_back({bytes, std::move(values)});
   if (patches_.size() > most_patches) take_in_patches();
+}
+
+view* byte_buffer::latest_view() {
+  const auto found = std::ranges::find(views_, recent_[0], &view::data);
+  return found != views_.end() ? &*found : nullptr;
+}
+
+view* byte_buffer::place_of(const regions::region& bytes) {
+  view* latest = latest_view();
+  if (latest == nullptr || !latest->bytes.covers(bytes.bounds())) return nullptr;
+  keeper_.steps.settle_copies(latest->data);
+  const int64_t left = bytes.count() - keeper_.owned(*latest, bytes).count() * latest->grid().each;
+  return left <= keeper_.steps.most_kept_by_each(bytes.count()) ? latest : nullptr;
+}
+
+void byte_buffer::write_in_place(const regions::region& bytes,
+                                 const std::shared_ptr<regions::value_source>& values) {
+  regions::region left = bytes;
+  if (view* to = latest_view()) {
+    const regions::region elements = keeper_.owned(*to, bytes);
+    keeper_.steps.overwrite(to->data, elements, to->grid().elements_from(values));
+    const regions::region placed = to->grid().bytes_of(elements);
+    if (!placed.empty()) note_change(*to, placed);
+    left -= placed;
+  }
+  if (!left.empty()) write(left, regions::kept_copy(*values, left, 1));
 }
 
 void byte_buffer::take_in_patches() {
@@ -142,9 +169,9 @@ void byte_buffer::tidy() {
     view& all = view_of(whole_, type(views_.front().element), false);
     forget(whole_, &all);
   }
-  const auto latest = std::ranges::find(views_, recent_[0], &view::data);
+  const view* latest = latest_view();
   const span held_by_latest =
-      latest != views_.end() && has_all(latest->current, latest->bytes) ? latest->bytes : span{};
+      latest != nullptr && has_all(latest->current, latest->bytes) ? latest->bytes : span{};
   // Two are kept for a loop whose kernels take turns with two types.
   for (auto next = views_.begin(); next != views_.end();) {
     keeper_.steps.drop_spent_sources(next->data);
@@ -162,6 +189,12 @@ void byte_buffer::tidy() {
 void byte_buffer::settle() {
   take_in_patches();
   for (const view& held : views_) keeper_.steps.settle_sources(held.data);
+}
+
+bool byte_buffer::settle_copies() {
+  bool is_any_left = !patches_.empty();
+  for (view& held : views_) is_any_left = keeper_.settle_copies(held) || is_any_left;
+  return is_any_left;
 }
 
 void byte_buffer::release() {

@@ -19,6 +19,11 @@ public:
 
   /// Nothing moves until a launch needs these bytes, and then only to where it needs them.
   void write(const regions::region& bytes, std::shared_ptr<regions::value_source> values);
+  /// The view that the last launch was given, if the devices hold nearly all these bytes in it.
+  view* place_of(const regions::region& bytes);
+  /// The values go to the devices that hold the old ones, and are not needed after the call.
+  void write_in_place(const regions::region& bytes,
+                      const std::shared_ptr<regions::value_source>& values);
   /// Over all ranks, each byte comes once. Those that are in no view come to the rank that `leads`.
   void read(const regions::region& bytes, bool leads, const visitor& visit);
   void copy_from(const to_ranks::byte_box& to, byte_buffer& origin, const to_ranks::byte_box& from);
@@ -31,6 +36,8 @@ public:
   void tidy();
   /// Gives the devices all that the host program has written, so that no node keeps a copy.
   void settle();
+  /// Lets go of the writes that launches have brought to the devices. Returns whether any is left.
+  bool settle_copies();
   void release();
 
 private:
@@ -40,6 +47,7 @@ private:
     std::shared_ptr<regions::value_source> values;
   };
 
+  view* latest_view();
   view& covering(span bytes, const type& otherwise);
   void bring(view& to, const regions::region& bytes);
   void forget(const regions::region& bytes, const view* kept);

@@ -5,26 +5,11 @@
 #include <utility>
 
 #include "runtime/planning/regions/blocks.hpp"
+#include "runtime/planning/regions/packed_source.hpp"
 #include "runtime/planning/regions/region_builder.hpp"
 
 namespace dcl::serve {
 namespace {
-
-class packed_source final : public regions::value_source {
-public:
-  packed_source(regions::region bytes, std::shared_ptr<const std::byte> packed)
-      : bytes_(std::move(bytes)), packed_(std::move(packed)) {}
-
-  void produce(const regions::region& wanted, std::byte* to) override {
-    regions::for_each_run(blocks_of(wanted), [&](span run) {
-      to = std::copy_n(packed_.get() + bytes_.count_below(run.begin), run.size(), to);
-    });
-  }
-
-private:
-  regions::region bytes_;
-  std::shared_ptr<const std::byte> packed_;
-};
 
 class pattern_source final : public regions::value_source {
 public:
@@ -90,7 +75,7 @@ regions::region bytes_in(const to_ranks::byte_box& box) {
 
 std::shared_ptr<regions::value_source> written_bytes(regions::region bytes,
                                                      std::shared_ptr<const std::byte> packed) {
-  return std::make_shared<packed_source>(std::move(bytes), std::move(packed));
+  return std::make_shared<regions::packed_source>(std::move(bytes), 1, std::move(packed));
 }
 
 std::shared_ptr<regions::value_source> repeated_bytes(const std::string& pattern) {

@@ -42,7 +42,7 @@ void node_copies::pass_along(const protocol::shared_memory& values, int64_t byte
 std::shared_ptr<protocol::shared_memory> node_copies::spread(
     const protocol::shared_memory::address& offered) {
   const std::optional<std::shared_ptr<protocol::shared_memory>> opened = open(offered);
-  if (!opened || leaders_.size() == 1) return opened.value_or(nullptr);
+  if (!opened || is_one_node()) return opened.value_or(nullptr);
   std::shared_ptr<protocol::shared_memory> values = *opened;
   const bool leads = ranks_.rank_on_node() == 0;
   if (leads && !values) values = std::make_shared<protocol::shared_memory>(offered.bytes);

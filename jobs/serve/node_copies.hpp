@@ -13,7 +13,7 @@ class node_copies {
 public:
   explicit node_copies(comm::network& ranks);
 
-  [[nodiscard]] bool is_on_first_node() const { return is_on_first_node_; }
+  [[nodiscard]] bool is_one_node() const { return leaders_.size() == 1; }
 
   /// Empty on every rank if one cannot open it. Otherwise null on the other nodes.
   std::optional<std::shared_ptr<protocol::shared_memory>> open(

@@ -13,7 +13,7 @@
 namespace dcl::serve {
 namespace {
 
-using facts = to_ranks::join::answer;
+using facts = decltype(to_ranks::welcome::facts);
 
 /// These are the first device's.
 constexpr std::array<cl_device_info, 29> passed_on{CL_DEVICE_TYPE,
@@ -189,14 +189,12 @@ to_ranks::driver_verdict build_everywhere(comm::network& ranks, executor::execut
   const source_description used =
       devices.workers().entries.size() == 1 ? without_edits(source) : source;
   std::string fault;
-  ranks.first_on_node_first([&] {
-    try {
-      for (std::size_t place = 0; place < devices.workers().local.size(); ++place)
-        devices.device_at(place).build(used);
-    } catch (const user_error& refusal) {
-      fault = refusal.what();
-    }
-  });
+  try {
+    for (std::size_t place = 0; place < devices.workers().local.size(); ++place)
+      devices.device_at(place).build(used);
+  } catch (const user_error& refusal) {
+    fault = refusal.what();
+  }
   for (std::string& of_rank : ranks.gather(fault)) {
     if (!of_rank.empty()) return {std::move(of_rank), {}};
   }

@@ -9,7 +9,8 @@
 namespace dcl::serve {
 
 /// Memory and compute units are totals, and limits are the least of any device's.
-to_ranks::join::answer describe_as_one(comm::network& ranks, executor::executor& devices);
+decltype(to_ranks::welcome::facts) describe_as_one(comm::network& ranks,
+                                                   executor::executor& devices);
 
 /// Has every device's driver build the source.
 to_ranks::driver_verdict build_everywhere(comm::network& ranks, executor::executor& devices,

@@ -9,7 +9,13 @@ namespace dcl::serve {
 /// In place of the folder, if the command has printed an error and the ranks are only to end.
 constexpr const char* refused_folder = "refused";
 
-/// The first message to the first rank, which answers when the host program may start.
+/// It is set for a rank that the command has started with no launcher.
+constexpr const char* lone_rank_variable = "DCL_EXEC_LONE_RANK";
+
+/// What the first rank tells the command, in this order. The first may be left out.
+enum class rank_news : std::uint8_t { has_checked_options, is_serving };
+
+/// The first message to the first rank.
 struct exec_setup {
   std::string program;
   /// Empty with no --spec.

@@ -21,11 +21,12 @@ constexpr std::size_t longest_batch = 1 << 15;
 
 } // namespace
 
-request_feed::request_feed(comm::network& ranks, const std::string& folder,
+request_feed::request_feed(comm::network& ranks, const protocol::listener* door,
                            const protocol::channel& command)
-    : ranks_(ranks), own_((ranks.barrier(), ranks.communicator())), command_(command) {
-  if (ranks.rank() == 0) door_.emplace(folder, protocol::socket_name::ranks);
-}
+    : ranks_(ranks),
+      own_((ranks.barrier(), ranks.communicator())),
+      command_(command),
+      door_(door) {}
 
 request_feed::batch request_feed::read_from(int client) {
   last_served_ = client;
@@ -45,9 +46,10 @@ request_feed::batch request_feed::read_from(int client) {
 
 request_feed::batch request_feed::listen(bool wants_lull) {
   constexpr int milliseconds_between_polls = 20;
-  while (true) {
+  for (bool may_spin = spins && !wants_lull;; may_spin = false) {
     std::vector<int> watched{command_.number(), door_->number()};
     for (const auto& [number, client] : clients_) watched.push_back(client.number());
+    if (may_spin) protocol::spin_until_readable(watched);
     const std::vector<bool> ready =
         protocol::readable(watched, wants_lull ? 0 : milliseconds_between_polls);
     if (ready[0]) return {batch::kind::end};
@@ -82,13 +84,13 @@ void request_feed::broadcast(std::byte* data, std::size_t bytes) {
 }
 
 request_feed::batch request_feed::next(bool wants_lull) {
-  batch got = door_ ? listen(wants_lull) : batch{};
+  batch got = door_ != nullptr ? listen(wants_lull) : batch{};
   if (ranks_.size() == 1) return got;
   first_message first{got.is, got.client, got.requests.size()};
   got.requests.copy(first.start.data(), first.start.size());
   broadcast(reinterpret_cast<std::byte*>(&first), sizeof first);
   const std::size_t come = std::min(first.bytes, first.start.size());
-  if (!door_) got = {first.is, first.client, {first.start.data(), come}};
+  if (door_ == nullptr) got = {first.is, first.client, {first.start.data(), come}};
   got.requests.resize(first.bytes);
   if (come < first.bytes)
     broadcast(reinterpret_cast<std::byte*>(got.requests.data()) + come, first.bytes - come);

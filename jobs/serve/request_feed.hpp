@@ -23,9 +23,13 @@ public:
     std::string requests{};
   };
 
-  /// Every rank makes one. Only the first is given `command`, whose closing is the end, and which
-  /// outlives it.
-  request_feed(comm::network& ranks, const std::string& folder, const protocol::channel& command);
+  /// Every rank makes one. Only the first is given `door`, and `command`, whose closing is the end.
+  /// Both outlive it.
+  request_feed(comm::network& ranks, const protocol::listener* door,
+               const protocol::channel& command);
+
+  /// Whether the first rank spins for a moment before it sleeps.
+  bool spins = false;
 
   /// Gives a lull only if that is wanted. While it waits, it leaves the cores to the host program.
   batch next(bool wants_lull);
@@ -41,7 +45,7 @@ private:
   /// Halos may be under way on the other.
   comm::network own_;
   const protocol::channel& command_;
-  std::optional<protocol::listener> door_;
+  const protocol::listener* door_;
   std::map<int, protocol::channel> clients_;
   int newest_client_ = 0;
   int last_served_ = 0;

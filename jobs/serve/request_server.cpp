@@ -8,13 +8,21 @@
 #include "jobs/serve/one_device.hpp"
 
 namespace dcl::serve {
+namespace {
+
+/// Once a node's copy of a write has gone, a rank that needs more of it must ask another. So small
+/// ones stay, and large ones until a loop has had time to show what each rank needs.
+constexpr int64_t least_bytes_to_let_go = int64_t{1} << 24;
+constexpr int64_t launches_between_settling = 64;
+
+} // namespace
 
 request_server::request_server(live::live_run& run, const exec_command_link& link)
     : run_(run),
       ranks_(run.on.ranks),
       plan_(run.on.plan),
       link_(link),
-      feed_(ranks_, link.folder, link.command),
+      feed_(ranks_, link.door ? &*link.door : nullptr, link.command),
       nodes_(ranks_) {
   std::array<int64_t, 1> least{program::memory_of_allocation() / 4};
   ranks_.least(least);
@@ -22,7 +30,7 @@ request_server::request_server(live::live_run& run, const exec_command_link& lin
 }
 
 void request_server::begin() {
-  if (link_.command) link_.command.send("ready");
+  if (link_.command) link_.command.send(saved(rank_news::is_serving));
 }
 
 void request_server::end() {
@@ -74,7 +82,16 @@ void request_server::come_to_rest() {
   has_steps_ = false;
 }
 
+void request_server::settle_copies() {
+  for (auto& [number, each] : clients_) {
+    std::erase_if(each.with_node_copies, [&buffers = each.buffers](to_ranks::memory_id id) {
+      return !buffers.contains(id) || !buffers.at(id).settle_copies();
+    });
+  }
+}
+
 void request_server::carry_out(client& by, const to_ranks::launch& request) {
+  if (++launches_ % launches_between_settling == 0) settle_copies();
   passed_.clear();
   for (const to_ranks::memory_range& range : request.buffers)
     passed_.push_back(range.id != to_ranks::memory_id::none ? &by.buffers.at(range.id) : nullptr);
@@ -96,13 +113,16 @@ bool request_server::carry_out(client& by, const to_ranks::read& request) {
   std::vector<std::pair<int64_t, std::string>> for_first_node;
   by.buffers.at(request.id)
       .read(wanted, ranks_.rank() == 0, [&](span run, const std::byte* values) {
-        const int64_t at = wanted.count_below(run.begin);
+        const int64_t at = request.in_window + wanted.count_below(run.begin);
         if (by.window) return void(std::memcpy(by.window->data() + at, values, run.size()));
         for_first_node.emplace_back(at,
                                     std::string(reinterpret_cast<const char*>(values), run.size()));
       });
   ranks_.recorded.did_io("read", since, wanted.count());
-  if (ranks_.size() == 1) return true;
+  if (nodes_.is_one_node()) {
+    ranks_.barrier();
+    return true;
+  }
   for (const std::string& sent : ranks_.gather_to_first(saved(for_first_node))) {
     for (const auto& [at, values] : restored<decltype(for_first_node)>(sent))
       std::memcpy(by.window->data() + at, values.data(), values.size());
@@ -128,8 +148,26 @@ bool request_server::carry_out(client& by, const to_ranks::write_shared& request
   const std::shared_ptr<protocol::shared_memory> values = nodes_.spread(request.values);
   if (!values) return false;
   bytes_written_ += request.values.bytes;
+  if (request.values.bytes >= least_bytes_to_let_go) by.with_node_copies.insert(request.id);
   const regions::region bytes = bytes_in(request.box);
   by.buffers.at(request.id).write(bytes, written_bytes(bytes, {values, values->data()}));
+  return true;
+}
+
+int64_t request_server::carry_out(client& by, const to_ranks::find_place& request) {
+  // This comes before the driver makes another copy for the nodes.
+  if (request.box.bytes() >= least_bytes_to_let_go) settle_copies();
+  if (!nodes_.is_one_node()) return 0;
+  const view* place = by.buffers.at(request.id).place_of(bytes_in(request.box));
+  return place != nullptr ? place->grid().each : 0;
+}
+
+bool request_server::carry_out(client& by, const to_ranks::write_in_place& request) {
+  const regions::region bytes = bytes_in(request.box);
+  by.buffers.at(request.id)
+      .write_in_place(bytes,
+                      written_bytes(bytes, {by.window, by.window->data() + request.in_window}));
+  ranks_.barrier();
   return true;
 }
 
@@ -166,13 +204,18 @@ void request_server::carry_out(client& by, const to_ranks::add_kernel& request) 
   by.kernels[request.id] = &known->second;
 }
 
-to_ranks::join::answer request_server::carry_out(client& by, const to_ranks::join& request) {
+to_ranks::welcome request_server::carry_out(client& by, const to_ranks::join& request) {
   come_to_rest();
   const std::optional<std::shared_ptr<protocol::shared_memory>> window =
       nodes_.open(request.window);
   if (!window) return {};
   by.window = *window;
-  return describe_as_one(ranks_, run_.on.devices);
+  const bool has_spare_core = ranks_.size_of_node() < request.cores;
+  feed_.spins = has_spare_core;
+  const setup::job_settings& settings = plan_.declared.settings;
+  return {describe_as_one(ranks_, run_.on.devices), has_spare_core,
+          run_.on.devices.workers().entries.size() > 1 || settings.strict || settings.fixed_plan ||
+              !link_.setup.spec_path.empty()};
 }
 
 void request_server::carry_out(client& by, const to_ranks::leave& /*request*/) {

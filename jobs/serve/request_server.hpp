@@ -11,9 +11,10 @@
 namespace dcl::serve {
 
 struct exec_command_link {
-  std::string folder;
   /// Closed on all ranks but the first.
   protocol::channel command;
+  /// Empty on all ranks but the first.
+  std::optional<protocol::listener> door;
   exec_setup setup;
 };
 
@@ -28,6 +29,8 @@ private:
     /// Null on other nodes than the first.
     std::shared_ptr<protocol::shared_memory> window;
     std::map<to_ranks::memory_id, byte_buffer> buffers;
+    /// Those for which the nodes may still keep a large write.
+    std::set<to_ranks::memory_id> with_node_copies;
     std::unordered_map<to_ranks::kernel_id, served_kernel*> kernels;
   };
 
@@ -37,19 +40,22 @@ private:
   void serve(const request_feed::batch& batch);
   void inform_of_kernels();
   void come_to_rest();
+  void settle_copies();
 
   void carry_out(client& by, const to_ranks::launch& request);
   bool carry_out(client& by, const to_ranks::finish& request);
   bool carry_out(client& by, const to_ranks::read& request);
   static void carry_out(client& by, const to_ranks::write& request);
   bool carry_out(client& by, const to_ranks::write_shared& request);
+  int64_t carry_out(client& by, const to_ranks::find_place& request);
+  bool carry_out(client& by, const to_ranks::write_in_place& request);
   static void carry_out(client& by, const to_ranks::fill& request);
   static void carry_out(client& by, const to_ranks::copy& request);
   void carry_out(client& by, const to_ranks::add_memory& request);
   static void carry_out(client& by, const to_ranks::release_memory& request);
   to_ranks::driver_verdict carry_out(client& by, const to_ranks::build& request);
   void carry_out(client& by, const to_ranks::add_kernel& request);
-  to_ranks::join::answer carry_out(client& by, const to_ranks::join& request);
+  to_ranks::welcome carry_out(client& by, const to_ranks::join& request);
   static void carry_out(client& by, const to_ranks::leave& request);
 
   live::live_run& run_;
@@ -65,6 +71,7 @@ private:
   std::vector<byte_buffer*> passed_;
   /// Whether a step may still wait in the pipeline.
   bool has_steps_ = false;
+  int64_t launches_ = 0;
   /// Nodes keep copies of what was written since the buffers were last settled.
   int64_t bytes_written_ = 0;
   int64_t most_bytes_written_ = 0;

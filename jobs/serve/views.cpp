@@ -66,4 +66,16 @@ void view_keeper::assign(const view& to, const regions::region& bytes,
   drop(plain);
 }
 
+regions::region view_keeper::owned(const view& in, const regions::region& bytes) const {
+  const regions::region elements = in.grid().elements_within(bytes.clipped(in.bytes));
+  return elements - steps.state()[in.data].held->without_owner(elements);
+}
+
+bool view_keeper::settle_copies(view& of) {
+  const std::shared_ptr<const planner::ownership>& held = steps.state()[of.data].held;
+  if (of.examined.lock() != held) steps.settle_copies(of.data);
+  of.examined = held;
+  return !held->sources().empty();
+}
+
 } // namespace dcl::serve

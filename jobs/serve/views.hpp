@@ -12,6 +12,8 @@ struct view {
   buffer_id data = buffer_id::none;
   /// The bytes of the OpenCL buffer whose present values it has.
   regions::region current{};
+  /// Its ownership when `settle_copies` last looked.
+  std::weak_ptr<const planner::ownership> examined{};
 
   [[nodiscard]] element_grid grid() const {
     return {bytes.begin, static_cast<int64_t>(element.bytes)};
@@ -34,6 +36,10 @@ public:
   void copy(const view& to, const view& from, const regions::region& bytes);
   void assign(const view& to, const regions::region& bytes,
               const std::shared_ptr<regions::value_source>& values);
+  /// The elements within these bytes that have an owner.
+  [[nodiscard]] regions::region owned(const view& in, const regions::region& bytes) const;
+  /// Lets go of the sources that the devices have read. Returns whether any is left.
+  bool settle_copies(view& of);
 
   pipeline::pipeline& steps;
 
