@@ -94,7 +94,7 @@ void rank_link::flush() {
 
 std::string rank_link::answer() {
   flush();
-  if (has_spare_core_) protocol::spin_until_readable({ranks_.number()});
+  protocol::spin_until_readable({ranks_.number()}, spin_);
   std::optional<std::string> message = ranks_.receive();
   require(message.has_value(), CL_OUT_OF_RESOURCES);
   return *std::move(message);
@@ -107,7 +107,7 @@ void rank_link::finish() {
 to_ranks::welcome rank_link::join() {
   if (!ranks_) return {};
   to_ranks::welcome got = ask(to_ranks::join{window_.offer(), allowed_cores()});
-  has_spare_core_ = got.has_spare_core;
+  spin_ = got.spin;
   return got;
 }
 

@@ -40,7 +40,7 @@ private:
   protocol::shared_memory window_;
   std::string unsent_;
   bool are_ranks_idle_ = true;
-  bool has_spare_core_ = false;
+  std::chrono::microseconds spin_{};
 };
 
 } // namespace dcl::icd

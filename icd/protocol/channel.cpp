@@ -7,7 +7,6 @@
 #include <sys/un.h>
 
 #include <cerrno>
-#include <chrono>
 #include <cstring>
 
 #include "core/archive.hpp"
@@ -88,9 +87,10 @@ std::vector<bool> readable(const std::vector<int>& descriptors, int milliseconds
   return found;
 }
 
-void spin_until_readable(const std::vector<int>& descriptors) {
+void spin_until_readable(const std::vector<int>& descriptors, std::chrono::microseconds longest) {
+  if (longest.count() == 0) return;
   using clock = std::chrono::steady_clock;
-  const clock::time_point until = clock::now() + std::chrono::microseconds(200);
+  const clock::time_point until = clock::now() + longest;
   std::vector<pollfd> watched = for_reading(descriptors);
   while (poll(watched.data(), watched.size(), 0) == 0 && clock::now() < until) sched_yield();
 }

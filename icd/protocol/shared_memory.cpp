@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <ctime>
 #include <new>
 #include <string>
 
@@ -44,6 +45,12 @@ bool make_huge_page(std::byte* at) {
   return madvise(at, huge_page, madv_collapse) == 0;
 }
 
+double seconds_of_thread() {
+  timespec used{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return static_cast<double>(used.tv_sec) + 1e-9 * static_cast<double>(used.tv_nsec);
+}
+
 } // namespace
 
 shared_memory::shared_memory(std::int64_t bytes)
@@ -62,9 +69,19 @@ std::unique_ptr<shared_memory> shared_memory::open(const address& offered) {
 }
 
 void shared_memory::fill_from(const std::byte* values) const {
+  // Huge pages are given up once they have taken longer than small ones would, as they do when the
+  // system must compact its memory, or get it from a hypervisor.
+  constexpr double seconds_per_byte = 0.6e-9;
+  constexpr double seconds_of_grace = 4e-3;
+  const double began = seconds_of_thread();
   std::int64_t done = 0;
-  for (; done + huge_page <= bytes_ && make_huge_page(data_ + done); done += huge_page)
+  while (done + huge_page <= bytes_ &&
+         seconds_of_thread() - began <
+             seconds_of_grace + seconds_per_byte * static_cast<double>(done) &&
+         make_huge_page(data_ + done)) {
     std::memcpy(data_ + done, values + done, huge_page);
+    done += huge_page;
+  }
   while (done < bytes_) {
     const ssize_t written =
         TEMP_FAILURE_RETRY(pwrite(file_.number(), values + done, bytes_ - done, done));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 
 #include "core/archive.hpp"
 #include "icd/protocol/shared_memory.hpp"
@@ -34,11 +35,11 @@ struct byte_box {
 struct welcome {
   /// The value of each of clGetDeviceInfo's names. Empty if the window cannot be opened.
   std::map<std::uint32_t, std::string> facts;
-  /// Whether the host program may spin for a moment without keeping a rank from a core.
-  bool has_spare_core = false;
+  /// How long the driver may spin for an answer without keeping a core from the ranks.
+  std::chrono::microseconds spin{};
   /// If not, a kernel may be launched before it has been analysed.
   bool needs_analyses = true;
-  auto members() { return std::tie(facts, has_spare_core, needs_analyses); }
+  auto members() { return std::tie(facts, spin, needs_analyses); }
 };
 
 struct join {

@@ -55,6 +55,8 @@ struct child {
   std::optional<clock::time_point> deadline{};
   int next_signal = SIGTERM;
   bool was_stopped = false;
+  /// A rank with no launcher is stopped with its process group, which has its witness.
+  bool is_lone_rank = false;
 
   [[nodiscard]] bool is_running() const { return process != 0 && !status; }
   [[nodiscard]] int exit_code() const {
@@ -66,7 +68,7 @@ struct child {
   }
   void keep_to_deadline() {
     if (!is_running() || !deadline || clock::now() < *deadline) return;
-    kill(process, std::exchange(next_signal, SIGKILL));
+    kill(is_lone_rank ? -process : process, std::exchange(next_signal, SIGKILL));
     was_stopped = true;
     deadline = clock::now() + time_after_failure;
   }
@@ -98,7 +100,7 @@ public:
   int run(const launch::command_line& ranks, bool is_alone) {
     const protocol::descriptor signals = hold_signals();
     launch::banner_filter banners;
-    is_alone_ = is_alone;
+    ranks_.is_lone_rank = is_alone;
     // A rank leaves SIGTERM to the program.
     if (is_alone) ranks_.next_signal = SIGKILL;
     ranks_.process = launch::start_apart(ranks, banners.input(), ranks_.next_signal);
@@ -170,7 +172,7 @@ private:
 
   [[nodiscard]] int outcome() const {
     if (interruption_ != 0) return launch::shell_code_of_signals + interruption_;
-    if (!ranks_.was_stopped && WIFSIGNALED(*ranks_.status) && !is_alone_)
+    if (!ranks_.was_stopped && WIFSIGNALED(*ranks_.status) && !ranks_.is_lone_rank)
       throw run_error(
           fmt::format("the ranks were stopped: {}", strsignal(WTERMSIG(*ranks_.status))));
     if (!ranks_.was_stopped && ranks_.exit_code() != 0) {
@@ -199,7 +201,6 @@ private:
   /// Closing it tells the ranks to end.
   protocol::channel first_rank_;
   child ranks_;
-  bool is_alone_ = false;
   bool are_serving_ = false;
   child host_;
   /// A signal that came while the host program was not running.

@@ -2,12 +2,15 @@
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl_ext.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
+#include <sstream>
 
 #include "core/edited_kernels.hpp"
+#include "runtime/platform/opencl/node_store.hpp"
 #include "runtime/platform/opencl/opencl.hpp"
 
 namespace dcl::serve {
@@ -99,28 +102,25 @@ void add_fixed_facts(facts& all) {
 
 /// `values_of(device_context&)` gives as many for each device.
 template <typename Values>
-std::vector<int64_t> least_of_all(comm::network& ranks, executor::executor& devices,
-                                  Values values_of) {
+std::vector<int64_t> least_of_own(executor::executor& devices, Values values_of) {
   std::vector<int64_t> least = values_of(devices.device_at(0));
   for (std::size_t place = 1; place < devices.workers().local.size(); ++place) {
     std::ranges::transform(least, values_of(devices.device_at(place)), least.begin(),
                            std::ranges::min);
   }
-  ranks.least(least);
   return least;
 }
 
 void add_limits(facts& all, comm::network& ranks, executor::executor& devices) {
-  const std::vector<int64_t> least =
-      least_of_all(ranks, devices, [](const device::device_context& own) {
-        const auto along = own.info().largest_group_along;
-        std::vector<int64_t> values(along.begin(), along.end());
-        values.push_back(own.info().largest_group);
-        values.push_back(own.info().local_memory_bytes);
-        for (const char* name : extensions)
-          values.push_back(own.info().has_extension(name) ? 1 : 0);
-        return values;
-      });
+  std::vector<int64_t> least = least_of_own(devices, [](const device::device_context& own) {
+    const auto along = own.info().largest_group_along;
+    std::vector<int64_t> values(along.begin(), along.end());
+    values.push_back(own.info().largest_group);
+    values.push_back(own.info().local_memory_bytes);
+    for (const char* name : extensions) values.push_back(own.info().has_extension(name) ? 1 : 0);
+    return values;
+  });
+  ranks.least(least);
   set<triple>(all, {CL_DEVICE_MAX_WORK_ITEM_SIZES}, {least[0], least[1], least[2]});
   set<std::size_t>(all, {CL_DEVICE_MAX_WORK_GROUP_SIZE}, least[3]);
   set<cl_ulong>(all, {CL_DEVICE_LOCAL_MEM_SIZE}, least[4]);
@@ -151,20 +151,35 @@ void add_totals(facts& all, comm::network& ranks, const executor::device_table& 
            fmt::format("dcl on {} of {}", counted(ranks.size(), "rank"), workers.entries[0].model));
 }
 
-/// Sizes of which the greatest matters are negated.
-std::vector<int64_t> limits_on(device::device_context& own, const source_description& source,
+/// Throws user_error if the driver refuses the source.
+std::string limits_from_driver(device::device_context& own, const source_description& source,
                                const std::vector<std::string>& kernels) {
-  std::vector<int64_t> values;
+  own.build(source);
+  std::string text;
   for (const std::string& name : kernels) {
     backend::kernel::properties about;
     try {
       about = own.load(backend::source_kernel{source, name})->about();
     } catch (const run_error&) { // The driver's program lacks it, and so sets it no limits.
     }
-    values.insert(values.end(), {about.largest_group, about.preferred_group_multiple,
-                                 -about.local_bytes, -about.private_bytes});
+    text += fmt::format("{} {} {} {}\n", about.largest_group, about.preferred_group_multiple,
+                        -about.local_bytes, -about.private_bytes);
   }
-  return values;
+  return text;
+}
+
+/// Sizes of which the greatest matters are negated. A source that the driver has built before is
+/// not built here, since launches may use only its kernels' variants.
+std::vector<int64_t> limits_on(device::device_context& own, const source_description& source,
+                               const std::vector<std::string>& kernels) {
+  const backend::device_info& info = own.info();
+  const std::string key =
+      fmt::format("{}\n{} {} {} {} {}\n{}\n{}\n{}\n{}", DCL_VERSION, info.name, info.driver_version,
+                  info.backend, info.largest_group, info.local_memory_bytes, info.extensions,
+                  fmt::join(kernels, " "), source.options, source.text);
+  std::istringstream text(
+      opencl::stored_text(key, "limits", [&] { return limits_from_driver(own, source, kernels); }));
+  return {std::istream_iterator<int64_t>(text), {}};
 }
 
 } // namespace
@@ -189,17 +204,17 @@ to_ranks::driver_verdict build_everywhere(comm::network& ranks, executor::execut
   const source_description used =
       devices.workers().entries.size() == 1 ? without_edits(source) : source;
   std::string fault;
+  std::vector<int64_t> least;
   try {
-    for (std::size_t place = 0; place < devices.workers().local.size(); ++place)
-      devices.device_at(place).build(used);
+    least = least_of_own(
+        devices, [&](device::device_context& own) { return limits_on(own, used, kernels); });
   } catch (const user_error& refusal) {
     fault = refusal.what();
   }
   for (std::string& of_rank : ranks.gather(fault)) {
     if (!of_rank.empty()) return {std::move(of_rank), {}};
   }
-  const std::vector<int64_t> least = least_of_all(
-      ranks, devices, [&](device::device_context& own) { return limits_on(own, used, kernels); });
+  ranks.least(least);
   to_ranks::driver_verdict verdict;
   for (std::size_t at = 0; at < least.size(); at += 4)
     verdict.kernels.push_back({least[at], least[at + 1], -least[at + 2], -least[at + 3]});

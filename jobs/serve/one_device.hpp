@@ -12,7 +12,7 @@ namespace dcl::serve {
 decltype(to_ranks::welcome::facts) describe_as_one(comm::network& ranks,
                                                    executor::executor& devices);
 
-/// Has every device's driver build the source.
+/// Has every device's driver build the source, unless it has done so on that node before.
 to_ranks::driver_verdict build_everywhere(comm::network& ranks, executor::executor& devices,
                                           const source_description& source,
                                           const std::vector<std::string>& kernels);

@@ -46,10 +46,10 @@ request_feed::batch request_feed::read_from(int client) {
 
 request_feed::batch request_feed::listen(bool wants_lull) {
   constexpr int milliseconds_between_polls = 20;
-  for (bool may_spin = spins && !wants_lull;; may_spin = false) {
+  for (bool may_spin = !wants_lull;; may_spin = false) {
     std::vector<int> watched{command_.number(), door_->number()};
     for (const auto& [number, client] : clients_) watched.push_back(client.number());
-    if (may_spin) protocol::spin_until_readable(watched);
+    if (may_spin) protocol::spin_until_readable(watched, spin);
     const std::vector<bool> ready =
         protocol::readable(watched, wants_lull ? 0 : milliseconds_between_polls);
     if (ready[0]) return {batch::kind::end};

@@ -28,8 +28,8 @@ public:
   request_feed(comm::network& ranks, const protocol::listener* door,
                const protocol::channel& command);
 
-  /// Whether the first rank spins for a moment before it sleeps.
-  bool spins = false;
+  /// How long the first rank spins for a request before it sleeps.
+  std::chrono::microseconds spin{};
 
   /// Gives a lull only if that is wanted. While it waits, it leaves the cores to the host program.
   batch next(bool wants_lull);

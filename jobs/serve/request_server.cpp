@@ -15,6 +15,10 @@ namespace {
 constexpr int64_t least_bytes_to_let_go = int64_t{1} << 24;
 constexpr int64_t launches_between_settling = 64;
 
+/// Where the program has more cores than its node has ranks. A CPU's kernels may want them all.
+constexpr std::chrono::microseconds spin_beside_cpus{40};
+constexpr std::chrono::microseconds spin_beside_gpus{1000};
+
 } // namespace
 
 request_server::request_server(live::live_run& run, const exec_command_link& link)
@@ -210,10 +214,12 @@ to_ranks::welcome request_server::carry_out(client& by, const to_ranks::join& re
       nodes_.open(request.window);
   if (!window) return {};
   by.window = *window;
-  const bool has_spare_core = ranks_.size_of_node() < request.cores;
-  feed_.spins = has_spare_core;
+  if (ranks_.size_of_node() < request.cores) {
+    const bool computes_on_cores = run_.on.devices.device_at(0).can().uses_host_cores;
+    feed_.spin = computes_on_cores ? spin_beside_cpus : spin_beside_gpus;
+  }
   const setup::job_settings& settings = plan_.declared.settings;
-  return {describe_as_one(ranks_, run_.on.devices), has_spare_core,
+  return {describe_as_one(ranks_, run_.on.devices), feed_.spin,
           run_.on.devices.workers().entries.size() > 1 || settings.strict || settings.fixed_plan ||
               !link_.setup.spec_path.empty()};
 }

@@ -91,10 +91,12 @@ void executor::add_kernel(const source_description& source, const kernel_descrip
   flush();
   lists_.on.operations.push_back(operations);
   has_guarded_kernels_ = has_guarded_kernels_ || has_guards(described);
+  // One that comes in mid-run is about to be launched, which builds the form that is needed.
+  const bool is_built_ahead = transport_.recorded.timeline().started == 0;
   for (const auto& on : workers_) {
     kernels::kernel_set& added =
         on->kernels.emplace_back(on->device, source, described, settings_.forms, known_);
-    if (!devices_.has_reserve || on == workers_.front())
+    if (is_built_ahead && (!devices_.has_reserve || on == workers_.front()))
       added.as_written(devices_.workers->size() == 1 || devices_.has_reserve);
   }
 }

@@ -8,8 +8,8 @@
 #include "runtime/platform/cuda_driver/kernels.hpp"
 #include "runtime/platform/cuda_driver/memory.hpp"
 #include "runtime/platform/cuda_driver/probes.hpp"
-#include "runtime/platform/cuda_driver/ptx_store.hpp"
 #include "runtime/platform/cuda_driver/stream.hpp"
+#include "runtime/platform/opencl/node_store.hpp"
 #include "runtime/platform/opencl/opencl.hpp"
 #include "runtime/platform/opencl/own_kernels.hpp"
 
@@ -98,7 +98,9 @@ private:
       // The sources of `dcl exec` come only once the back end has been chosen.
       if (const std::string obstacle = obstacle_in(source); !obstacle.empty())
         throw run_error(obstacle + ", which needs the OpenCL back end\nRun with --backend opencl.");
-      return stored_ptx(key, [&] { return opencl::binary_of(compiler(), source); });
+      // A run that finds all its kernels stored opens no OpenCL context, which saves a third of a
+      // second and some hundred MiB of the GPU's memory.
+      return opencl::stored_text(key, "ptx", [&] { return opencl::binary_of(compiler(), source); });
     });
   }
 
