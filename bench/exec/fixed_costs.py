@@ -1,4 +1,4 @@
-"""What a host program pays under `dcl exec` to start, move data and plan a sparse product."""
+"""What a host program pays under `dcl exec` to start, move data, wait and plan a product."""
 
 import argparse
 import json
@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from bench.comparison import show
 ROWS = (100_000, 1_000_000)
 WIDTH = 5
 MOVED_BYTES = 1 << 28
+ROUND_TRIPS = 2000
 PRODUCT = """
 kernel void product(global const uint* columns, global const float* x, global float* y,
                     uint rows, uint width, uint step) {
@@ -58,16 +60,42 @@ class Host:
     def transfers(self) -> dict[str, float]:
         """A write is not done until a launch has used it, so each is followed by one."""
         values = np.ones(MOVED_BYTES // 4, "u4")
+        began = time.perf_counter()
         held = self.buffer_of(values)
 
         def launch() -> None:
             self.bump(self.queue, values.shape, (256,), held).wait()
 
         launch()
+        first = time.perf_counter() - began
         alone = seconds_of(launch)
         write = seconds_of(lambda: cl.enqueue_copy(self.queue, held, values)) + seconds_of(launch)
         read = seconds_of(lambda: cl.enqueue_copy(self.queue, values, held))
-        return {"a write of 256 MiB": write - alone, "a read of 256 MiB": read}
+        return {
+            "a new buffer of 256 MiB": first - alone,
+            "a write of 256 MiB": write - alone,
+            "a read of 256 MiB": read,
+        }
+
+    def round_trips(self) -> dict[str, float]:
+        values = np.zeros(4096, "u4")
+        held = self.buffer_of(values)
+        waits: dict[str, Callable[[], object]] = {
+            "clFinish": self.queue.finish,
+            "a small read": lambda: cl.enqueue_copy(self.queue, values[:1], held),
+            "a small write": lambda: cl.enqueue_copy(self.queue, held, values[:1]),
+        }
+
+        def loop(wait: Callable[[], object]) -> None:
+            for _ in range(ROUND_TRIPS):
+                self.bump(self.queue, values.shape, (256,), held)
+                wait()
+
+        loop(self.queue.finish)
+        return {
+            f"{ROUND_TRIPS} short launches, each with {name}": seconds_of(partial(loop, wait))
+            for name, wait in waits.items()
+        }
 
 
 def host_figures(only_starts: bool) -> dict[str, float]:
@@ -76,7 +104,7 @@ def host_figures(only_starts: bool) -> dict[str, float]:
     if only_starts:
         return {}
     products = {f"{rows} rows": host.first_product(rows) for rows in ROWS}
-    return products | host.transfers()
+    return products | host.round_trips() | host.transfers()
 
 
 def figures_under(launcher: list[str]) -> dict[str, float]:

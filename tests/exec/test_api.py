@@ -20,6 +20,9 @@ INSIDE = Path(__file__).parent / "inside"
         ("kernels", 2, COPIED | COMPACT),
         ("random_buffers", 3, {}),
         ("random_buffers", 2, COPIED | TWO_DEVICES | OVERLAPPED | ALWAYS_BALANCED),
+        ("rewrites", 1, {}),
+        ("rewrites", 3, {}),
+        ("rewrites", 2, COPIED | COMPACT | TWO_DEVICES | OVERLAPPED | ALWAYS_BALANCED),
         ("wrong_calls", 2, {}),
     ],
 )

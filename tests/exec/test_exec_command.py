@@ -205,6 +205,72 @@ def test_results_of_the_compiler_are_kept_and_a_damaged_one_is_made_again(tmp_pa
     assert len(kept.read_bytes()) == len(text)
 
 
+def test_one_device_launches_before_an_analysis_and_takes_that_up_later(tmp_path):
+    cache = {"XDG_CACHE_HOME": str(tmp_path)}
+    outcome = executed(1, *script(START + SHIFTS), env=cache).succeeded()
+    assert (outcome.stdout, outcome.report["uncut"]) == ("right\n", [])
+
+    # Only an analysis finds the overrun, which stays within a CPU buffer's margin.
+    launch = "import sys; sys.excepthook = lambda *_: None\nshort = buffer_of(np.zeros(n - 1, 'i4'))"
+    launch += "\n{}program.shift(queue, (n,), None, short, a); queue.finish()"
+    for repeats, options in [("while True: ", []), ("", []), ("", ["--strict"])]:
+        env = {"XDG_CACHE_HOME": str(tmp_path / f"with {len(options)} options")}
+        outcome = executed(1, *script(START + launch.format(repeats)), env=env, options=options)
+        outcome.failed(1, "'shift' writes to[59999]")
+
+
+def test_a_kernels_limits_are_kept_and_damaged_ones_are_asked_for_again(tmp_path):
+    ask = "print(program.shift.get_work_group_info(0x11B0, device))\n"
+    program, env = script(START + ask + SHIFTS), {"TMPDIR": str(tmp_path)}
+    first = executed(2, *program, env=env).succeeded().stdout
+    (kept,) = tmp_path.glob("dcl-kernels-*/*.limits")
+    text, file = kept.read_bytes(), kept.stat().st_ino
+
+    assert executed(2, *program, env=env).succeeded().stdout == first
+    assert kept.stat().st_ino == file
+    kept.write_bytes(text[:-5])
+    assert executed(2, *program, env=env).succeeded().stdout == first
+    assert kept.read_bytes() == text
+    smaller = env | {"POCL_MAX_WORK_GROUP_SIZE": "64"}
+    assert executed(2, *program, env=smaller).succeeded().stdout == "64\nright\n"
+
+
+def test_a_loop_that_rewrites_a_buffer_is_replayed_and_sends_nothing():
+    loop = """
+for turn in range(30):
+    cl.enqueue_copy(queue, a, np.arange(n + 1, dtype="i4") + turn)
+    program.shift(queue, (n,), None, b, a)
+    assert (read(b)[:n] == np.arange(n) + turn + 1).all()
+"""
+    report = executed(3, *script(START + loop), options=["--fixed-plan"]).succeeded().report
+    assert report["bytes_sent"] == 0
+    assert report["launches_planned"] <= 4
+
+
+@pytest.mark.parametrize(
+    "then", ["other = buffer_of(values)", "for _ in range(64): shift(queue, (n,), None, b, a)"]
+)
+def test_the_nodes_copy_of_a_write_goes_once_the_devices_have_read_it(then):
+    text = f"""
+from pathlib import Path
+from tests.exec.test_exec_command import ranks_in
+def copies():
+    queue.finish()
+    maps = "".join(Path("/proc", rank, "maps").read_text() for rank in ranks_in(Path.cwd()))
+    return {{line.split()[4] for line in maps.splitlines() if "memfd:dcl" in line}}
+before, shift, values = copies(), program.shift, np.arange(4_500_000, dtype="i4")
+large, found = buffer_of(values), cl.Buffer(context, 0, values.nbytes)
+shift(queue, (len(values) - 1,), None, found, large)
+(copy,) = copies() - before
+{then}
+assert copy not in copies()
+assert (read(large) == values).all()
+shift(queue, (len(values) // 2,), None, found, large)
+assert (read(found)[:-1] == values[1:]).all()
+"""
+    executed(3, *script(START + text)).succeeded()
+
+
 @pytest.mark.parametrize(
     ("ending", "code"),
     [
@@ -213,20 +279,44 @@ def test_results_of_the_compiler_are_kept_and_a_damaged_one_is_made_again(tmp_pa
         ("program.spin(queue, (1,), None, b); time.sleep(2); os.abort()", 134),
     ],
 )
-def test_every_rank_ends_however_the_program_does(ending, code, tmp_path):
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_every_rank_ends_however_the_program_does(ranks, ending, code, tmp_path):
     launch = "import os, time\nprogram.shift(queue, (n,), None, buffer_of(read(b)), a)\n"
-    assert executed(3, *script(START + launch + ending)).code == code
+    outcome = executed(ranks, *script(START + launch + ending))
+    assert outcome.code == code
+    assert "error" not in outcome.stderr
     assert_ranks_end(tmp_path)
 
 
-def test_a_program_that_ignores_the_end_of_the_ranks_is_ended():
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_program_that_ignores_the_end_of_the_ranks_is_ended(ranks):
     text = "program.stray(queue, (1,), None, a)\nimport time; time.sleep(600)"
-    executed(2, *script(START + text)).failed(1, "touched memory that it does not hold", "'stray'")
+    outcome = executed(ranks, *script(START + text))
+    outcome.failed(1, "touched memory that it does not hold", "'stray'")
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_the_program_starts_before_the_devices_and_is_told_if_there_is_none(ranks):
+    outcome = executed(ranks, "clinfo", "--list", env={"OCL_ICD_VENDORS": "/nowhere"})
+    assert outcome.failed(1, "finds no OpenCL device").stdout == "Platform #0: dcl\n"
+
+
+def test_one_rank_has_no_launcher_outside_a_batch_system_and_ends_with_the_command(tmp_path):
+    text = "program.spin(queue, (1,), None, b); print(flush=True); queue.finish()"
+    command = [DCL, "exec", "--", *script(START + text)]
+    env = environment(PYTHON | {"TMPDIR": str(tmp_path)})
+    with subprocess.Popen(command, env=env, stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline()
+        (rank,) = ranks_in(tmp_path)
+        status = Path("/proc", rank, "status").read_text()
+        process.kill()
+    assert f"PPid:\t{process.pid}\n" in status
+    assert_ranks_end(tmp_path)
 
 
 @pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_to_the_command_ends_the_program_and_the_ranks(sent, tmp_path):
-    shell = "trap 'exit 9' TERM; echo $$; while :; do sleep 0.1; done"
+    shell = "trap 'exit 9' TERM; clinfo --list | tail -1; while :; do sleep 0.1; done"
     command = [DCL, "exec", "-n", "2", "--", "sh", "-c", shell]
     env = environment({"TMPDIR": str(tmp_path)})
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:

@@ -69,6 +69,21 @@ def test_an_event_completes_for_a_program_that_only_polls_or_has_a_callback():
     assert set(found) == {7}
 
 
+def test_a_blocking_write_ends_the_events_before_it_and_frees_its_memory():
+    values, given = zeros(), np.full(N, 4, "u4")
+    earlier = step(queue, values, 1)
+    # PyOpenCL would ask for the write's own event.
+    handles = ctypes.c_void_p(queue.int_ptr), ctypes.c_void_p(values.int_ptr)
+    stretch = ctypes.c_size_t(0), ctypes.c_size_t(given.nbytes), ctypes.c_void_p(given.ctypes.data)
+    write = ctypes.CDLL("libOpenCL.so.1").clEnqueueWriteBuffer
+    assert write(*handles, 1, *stretch, 0, None, None) == 0
+    assert earlier.command_execution_status == COMPLETE
+    given[:] = 5
+    assert write(*handles, 1, *stretch, 0, None, None) == 0
+    given[:] = 6
+    assert set(read(values)) == {5}
+
+
 def test_a_callback_that_waits_holds_up_no_call():
     """PyOpenCL gives each callback a thread of its own, so this one is set without it."""
     pool, called = threading.Lock(), threading.Event()
