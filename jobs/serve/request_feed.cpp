@@ -18,6 +18,8 @@ struct first_message {
 
 /// The ranks end only between batches.
 constexpr std::size_t longest_batch = 1 << 15;
+/// Even where cores are few, a rank yields for as long as the program takes to answer a short wait.
+constexpr std::chrono::microseconds least_spin{100};
 
 } // namespace
 
@@ -86,6 +88,12 @@ void request_feed::broadcast(std::byte* data, std::size_t bytes) {
 request_feed::batch request_feed::next(bool wants_lull) {
   batch got = door_ != nullptr ? listen(wants_lull) : batch{};
   if (ranks_.size() == 1) return got;
+  if (door_ != nullptr) {
+    bell_.ring();
+  } else {
+    // A rank with steps may have messages under way, which move only while it polls.
+    wants_lull ? bell_.skip_ring() : bell_.await_ring(std::max(spin, least_spin));
+  }
   first_message first{got.is, got.client, got.requests.size()};
   got.requests.copy(first.start.data(), first.start.size());
   broadcast(reinterpret_cast<std::byte*>(&first), sizeof first);

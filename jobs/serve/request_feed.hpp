@@ -5,7 +5,7 @@
 #include <map>
 
 #include "icd/protocol/channel.hpp"
-#include "runtime/platform/comm/network.hpp"
+#include "jobs/serve/doorbell.hpp"
 
 namespace dcl::serve {
 
@@ -28,7 +28,7 @@ public:
   request_feed(comm::network& ranks, const protocol::listener* door,
                const protocol::channel& command);
 
-  /// How long the first rank spins for a request before it sleeps.
+  /// How long an idle rank of the first node may spin for a request before it sleeps.
   std::chrono::microseconds spin{};
 
   /// Gives a lull only if that is wanted. While it waits, it leaves the cores to the host program.
@@ -44,6 +44,7 @@ private:
   comm::network& ranks_;
   /// Halos may be under way on the other.
   comm::network own_;
+  doorbell bell_{ranks_};
   const protocol::channel& command_;
   const protocol::listener* door_;
   std::map<int, protocol::channel> clients_;
