@@ -121,7 +121,7 @@ std::shared_ptr<const executable::prepared_kernel> executable::prepared(
   auto& [in_use, pending] = progress_[{kernel, launches}];
   if (!in_use && !pending) pending = preparation_of(kernel, launches, needs_analysis);
   while (pending && (!in_use || needs_analysis || pending->is_done())) {
-    const std::shared_ptr<preparation> taken = std::move(pending);
+    const std::shared_ptr<preparation> taken = std::exchange(pending, nullptr);
     const std::optional<to_compiler::prepared>& answer = taken->result();
     require(answer.has_value(), CL_OUT_OF_RESOURCES);
     cluster& ranks = cluster::get();

@@ -211,12 +211,31 @@ def test_one_device_launches_before_an_analysis_and_takes_that_up_later(tmp_path
     assert (outcome.stdout, outcome.report["uncut"]) == ("right\n", [])
 
     # Only an analysis finds the overrun, which stays within a CPU buffer's margin.
-    launch = "import sys; sys.excepthook = lambda *_: None\nshort = buffer_of(np.zeros(n - 1, 'i4'))"
-    launch += "\n{}program.shift(queue, (n,), None, short, a); queue.finish()"
+    launch = "import sys; sys.excepthook = lambda *_: None\n"
+    launch += "short = buffer_of(np.zeros(n - 1, 'i4'))\n"
+    launch += "{}program.shift(queue, (n,), None, short, a); queue.finish()"
     for repeats, options in [("while True: ", []), ("", []), ("", ["--strict"])]:
         env = {"XDG_CACHE_HOME": str(tmp_path / f"with {len(options)} options")}
         outcome = executed(1, *script(START + launch.format(repeats)), env=env, options=options)
         outcome.failed(1, "'shift' writes to[59999]")
+
+
+def test_a_launch_before_the_analysis_keeps_a_warp_in_lock_step(tmp_path):
+    text = '''
+source = """kernel void total(global int* to) {
+  local volatile int s[64];
+  const int t = get_local_id(0);
+  s[t] = t;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (t < 32) for (int by = 32; by > 0; by /= 2) s[t] += s[t + by];
+  if (t == 0) to[0] = s[0];
+}"""
+found = buffer_of(np.zeros(1, "i4"))
+built(source).total(queue, (64,), (64,), found)
+print(read(found)[0])
+'''
+    outcome = executed(1, *script(text), env={"XDG_CACHE_HOME": str(tmp_path)}).succeeded()
+    assert outcome.stdout == f"{sum(range(64))}\n"
 
 
 def test_a_kernels_limits_are_kept_and_damaged_ones_are_asked_for_again(tmp_path):

@@ -14,7 +14,9 @@ kernel void mirror(global int* to, global const int* from, int last) { to[ID] = 
 kernel void gather(global int* to, global const int* from, global const int* at) {
   to[ID] = from[at[ID]];
 }
-kernel void sum(global int* to, global const triple* of) { to[ID] = of[ID].a + of[ID].b + of[ID].c; }
+kernel void sum(global int* to, global const triple* of) {
+  to[ID] = of[ID].a + of[ID].b + of[ID].c;
+}
 kernel void bump(global int* a) { a[ID] += 1; }
 kernel void bump_bytes(global uchar* a) { a[ID] += 1; }
 """
