@@ -114,9 +114,10 @@ void scheduler::run(const std::shared_ptr<event>& command, const event_list& wai
   // A write has taken its values once it is issued. Only an event could show that it has not ended.
   const bool is_write =
       command->type == CL_COMMAND_WRITE_BUFFER || command->type == CL_COMMAND_WRITE_BUFFER_RECT;
-  const bool may_end_early = is_write || !command->on;
-  if (may_end_early) drive_until(held, [&] { return command->is_issued; });
-  if (!may_end_early || (is_write && is_any_visible_)) {
+  const bool is_errand = !command->on;
+  if (is_errand || (is_write && !command->is_visible))
+    drive_until(held, [&] { return command->is_issued; });
+  if (!is_errand && (!is_write || command->is_visible || is_any_visible_)) {
     await(*command);
     drive_until(held, [&] { return command->status <= CL_COMPLETE; });
   }
