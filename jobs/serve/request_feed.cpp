@@ -105,6 +105,8 @@ request_feed::batch request_feed::next(bool wants_lull) {
   return got;
 }
 
+void request_feed::report_to_first() { bell_.report_to_first(std::max(spin, least_spin)); }
+
 void request_feed::answer(std::string_view message) {
   if (const auto asker = clients_.find(last_served_); asker != clients_.end())
     asker->second.send(message);

@@ -33,6 +33,8 @@ public:
 
   /// Gives a lull only if that is wanted. While it waits, it leaves the cores to the host program.
   batch next(bool wants_lull);
+  /// Every rank calls this, with no transfer under way. The first returns once all have.
+  void report_to_first();
   /// To the process of the last batch. It does nothing on other ranks than the first.
   void answer(std::string_view message);
 

@@ -106,7 +106,7 @@ void request_server::carry_out(client& by, const to_ranks::launch& request) {
 
 bool request_server::carry_out(client& /*by*/, const to_ranks::finish& /*request*/) {
   come_to_rest();
-  ranks_.barrier();
+  feed_.report_to_first();
   return true;
 }
 
@@ -124,7 +124,7 @@ bool request_server::carry_out(client& by, const to_ranks::read& request) {
       });
   ranks_.recorded.did_io("read", since, wanted.count());
   if (nodes_.is_one_node()) {
-    ranks_.barrier();
+    feed_.report_to_first();
     return true;
   }
   for (const std::string& sent : ranks_.gather_to_first(saved(for_first_node))) {
@@ -171,7 +171,7 @@ bool request_server::carry_out(client& by, const to_ranks::write_in_place& reque
   by.buffers.at(request.id)
       .write_in_place(bytes,
                       written_bytes(bytes, {by.window, by.window->data() + request.in_window}));
-  ranks_.barrier();
+  feed_.report_to_first();
   return true;
 }
 
