@@ -5,7 +5,7 @@
 #include <map>
 
 #include "icd/protocol/channel.hpp"
-#include "runtime/platform/comm/network.hpp"
+#include "jobs/serve/doorbell.hpp"
 
 namespace dcl::serve {
 
@@ -23,12 +23,18 @@ public:
     std::string requests{};
   };
 
-  /// Every rank makes one. Only the first is given `command`, whose closing is the end, and which
-  /// outlives it.
-  request_feed(comm::network& ranks, const std::string& folder, const protocol::channel& command);
+  /// Every rank makes one. Only the first is given `door`, and `command`, whose closing is the end.
+  /// Both outlive it.
+  request_feed(comm::network& ranks, const protocol::listener* door,
+               const protocol::channel& command);
+
+  /// How long an idle rank of the first node may spin for a request before it sleeps.
+  std::chrono::microseconds spin{};
 
   /// Gives a lull only if that is wanted. While it waits, it leaves the cores to the host program.
   batch next(bool wants_lull);
+  /// Every rank calls this, with no transfer under way. The first returns once all have.
+  void report_to_first();
   /// To the process of the last batch. It does nothing on other ranks than the first.
   void answer(std::string_view message);
 
@@ -40,8 +46,9 @@ private:
   comm::network& ranks_;
   /// Halos may be under way on the other.
   comm::network own_;
+  doorbell bell_{ranks_};
   const protocol::channel& command_;
-  std::optional<protocol::listener> door_;
+  const protocol::listener* door_;
   std::map<int, protocol::channel> clients_;
   int newest_client_ = 0;
   int last_served_ = 0;
