@@ -21,13 +21,16 @@ constexpr double long_guess = 0.5;
 /// More than the planner looks ahead, so that memory is sized undisturbed.
 constexpr double launches_before_review = 64;
 
-bool can_watch(const planner::step& planned) {
-  if (planned.ghost_depth > 0) return false;
+/// After a move, an inspected launch's indices are looked at again. That takes about so many times
+/// as long as sending its buffers.
+constexpr double cost_of_inspecting = 16;
+
+bool is_inspected(const planner::step& planned) {
   bool is_regular = true;
   for (const planner::buffer_use& use : planned.uses)
     for_each_set(
         use, [&](const planner::access_set& set) { is_regular = is_regular && set.is_regular(); });
-  return is_regular;
+  return !is_regular;
 }
 
 } // namespace
@@ -85,14 +88,16 @@ executor::launch_runner* balance_policy::runner_for(const planner::step& planned
   kernel.items += items;
   if (!planned.is_shared_out) return nullptr;
   kernel.items_shared_out += items;
-  is_used_.resize(steps_.state().buffers.size());
+  cost_of_moving_.resize(steps_.state().buffers.size());
+  const double cost = is_inspected(planned) ? cost_of_inspecting : 1;
   for (const planner::buffer_use& use : planned.uses) {
-    if (use.needs) is_used_[index_of(use.buffer)] = true;
+    double& most = cost_of_moving_[index_of(use.buffer)];
+    if (use.needs) most = std::max(most, cost);
   }
 
   if (is_taken || !std::has_single_bit(planned.cut_dimensions)) return nullptr;
   const bool is_long = rules_.always_moves ? steps_.launches() % 2 == 1 : seconds >= long_launch;
-  if (rules_.watches && is_long && can_watch(planned)) {
+  if (rules_.watches && is_long && planned.ghost_depth == 0 && !is_inspected(planned)) {
     watch_.begin(watched_dimension_.emplace(std::countr_zero(planned.cut_dimensions)));
     return &watch_;
   }
@@ -236,13 +241,12 @@ balance::balance_window balance_policy::close_window(const review_window& ended)
   }
   figures_.busiest_seconds += std::ranges::max(busy);
   closed.idle_seconds = std::max(ended.seconds - std::ranges::max(busy), 0.0);
-  for (std::size_t data = 0; data < is_used_.size(); ++data) {
+  for (std::size_t data = 0; data < cost_of_moving_.size(); ++data) {
     const planner::buffer_state& buffer = steps_.state().buffers[data];
-    if (is_used_[data])
-      closed.bytes +=
-          static_cast<double>(volume(buffer.extents)) * static_cast<double>(buffer.element_bytes);
+    closed.bytes += cost_of_moving_[data] * static_cast<double>(volume(buffer.extents)) *
+                    static_cast<double>(buffer.element_bytes);
   }
-  is_used_.clear();
+  cost_of_moving_.clear();
   planned_seconds_ = 0;
   return closed;
 }

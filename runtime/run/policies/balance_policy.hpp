@@ -93,7 +93,8 @@ private:
   // Of the window under way.
   double planned_seconds_ = 0;
   std::vector<sample> watched_;
-  std::vector<bool> is_used_;
+  /// By buffer, as a multiple of its bytes. It is 0 if no launch of the window has needed it.
+  std::vector<double> cost_of_moving_;
 };
 
 } // namespace dcl::policies
