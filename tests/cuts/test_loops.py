@@ -77,7 +77,34 @@ def test_groups_that_do_nothing_do_not_count():
     a = buffer_of(np.ones(n, i32))
     program.bump(queue, (16 * n,), (256,), a, i32(n))
     check(read(a), 1 + np.arange(n))"""
-    assert most_shares(report_if_cut(kernels, host), 4 * (3 << 18)) < 1.1
+    report = report_if_cut(kernels, host)
+    assert most_shares(report, 4 * (3 << 18)) < 1.1
+    assert report["kernels"][0]["items"] == 3 << 18
+
+
+def test_small_patches_across_rows_and_columns_of_other_ranks():
+    kernels = """
+    #define X get_global_id(0)
+    #define Y get_global_id(1)
+    kernel void by_rows(global int* a) { a[Y * 200 + X] = Y; }
+    kernel void by_columns(global int* a) { a[X * 200 + Y] = Y; }
+    kernel void patch(global int* a, global const int* b, int at) {
+      a[at + Y * 200 + X] += b[at + X * 200 + Y]; }"""
+    host = """
+    rows = np.repeat(np.arange(200, dtype=i32), 200).reshape(200, 200)
+    starts, patch = [program.by_rows, program.by_columns], program.patch
+    for _ in range(150):
+        kinds = random.integers(2, size=2)
+        a, b = (np.array([rows, rows.T][kind]) for kind in kinds)
+        held = [cl.Buffer(context, 0, a.nbytes) for _ in kinds]
+        for kind, each in zip(kinds, held):
+            starts[kind](queue, (200, 200), (8, 8), each)
+        for _ in range(3):
+            (w, h), (y, x) = 4 * random.integers(1, 9, size=2), random.integers(35, 140, size=2)
+            patch(queue, (int(w), int(h)), (4, 4), *held, i32(y * 200 + x))
+            a[y : y + h, x : x + w] += b[y : y + w, x : x + h].T
+        check(read(held[0]), a.ravel())"""
+    hosted(kernels, host).succeeded()
 
 
 def test_a_kernel_that_runs_whole_draws_the_one_that_feeds_it():

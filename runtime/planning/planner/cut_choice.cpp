@@ -37,6 +37,21 @@ struct candidate {
   estimate expected;
 };
 
+group_box groups_using(const launch_request& request, const std::vector<buffer_use>& uses,
+                       bool counts_reads) {
+  std::optional<group_box> all;
+  for (const buffer_use& use : uses) {
+    for_each_set(use, [&](const access_set& set) {
+      const bool only_reads = &set == use.needs.get() && &set != use.writes.get();
+      if ((only_reads && !counts_reads) || set.whole().empty()) return;
+      const group_box& active = set.active_groups();
+      if (!all) all = active;
+      for (int d = 0; d < 3; ++d) all->along[d] = hull(all->along[d], active.along[d]);
+    });
+  }
+  return all.value_or(group_box::whole(request.sizes));
+}
+
 class chooser {
 public:
   chooser(const job_state& job, const launch_request& request, const std::vector<buffer_use>& uses)
@@ -47,7 +62,7 @@ public:
         kernel_(job[request.kernel]),
         uses_(uses),
         // Measured shares allow for idle groups already.
-        active_(team_->layout().is_measured ? group_box::whole(sizes_)
+        active_(team_->layout().is_measured ? groups_to_run(job, request, uses)
                                             : active_groups(request, uses)) {
     work_ = work_of(group_box::whole(sizes_));
     double touched = 0;
@@ -320,16 +335,16 @@ std::vector<int> dimensions_to_cut(const job_state& job, const launch_request& r
 }
 
 group_box active_groups(const launch_request& request, const std::vector<buffer_use>& uses) {
-  std::optional<group_box> all;
-  for (const buffer_use& use : uses) {
-    for_each_set(use, [&](const access_set& set) {
-      if ((&set == use.needs.get() && &set != use.writes.get()) || set.whole().empty()) return;
-      const group_box& active = set.active_groups();
-      if (!all) all = active;
-      for (int d = 0; d < 3; ++d) all->along[d] = hull(all->along[d], active.along[d]);
-    });
-  }
-  return all.value_or(group_box::whole(request.sizes));
+  return groups_using(request, uses, false);
+}
+
+group_box groups_to_run(const job_state& job, const launch_request& request,
+                        const std::vector<buffer_use>& uses) {
+  const kernel_facts& kernel = job[request.kernel];
+  // With no local size, a driver may compile anew for each size of part.
+  return request.sizes.has_local && kernel.is_repeatable && !kernel.has_guards()
+             ? groups_using(request, uses, true)
+             : group_box::whole(request.sizes);
 }
 
 bool strides_through(const job_state& job, const launch_request& request, const buffer_use& use,

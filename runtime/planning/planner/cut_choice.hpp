@@ -12,6 +12,10 @@ std::vector<int> dimensions_to_cut(const job_state& job, const launch_request& r
 /// A box round the groups that may store anything. Stretches of idle ones at its ends are left out.
 group_box active_groups(const launch_request& request, const std::vector<buffer_use>& uses);
 
+/// The launch, less the stretches at its ends whose groups can have no effect at all.
+group_box groups_to_run(const job_state& job, const launch_request& request,
+                        const std::vector<buffer_use>& uses);
+
 /// Whether the launch has no other dimension to cut, and each part takes from other workers a share
 /// of the buffer that is spread all through it.
 bool strides_through(const job_state& job, const launch_request& request, const buffer_use& use,

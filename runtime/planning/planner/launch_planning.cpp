@@ -101,11 +101,24 @@ std::vector<std::shared_ptr<const step>> launch_planning::run() {
     launching.written.is_divisible = false;
     launching.written.tiled_bytes_of_group = 0;
   }
+  if (parts.dimensions() != 0 && !parts.is_cyclic() && extra.depth == 0)
+    skip_idle_groups(launching.written);
   launching.written.unfoldable = unfoldable_buffers(job_, request_);
   launching.written.cut_dimensions = parts.dimensions();
   launching.written.ghost_depth = extra.depth;
   steps.push_back(launching.finish());
   return steps;
+}
+
+/// On a CPU, a group that has barriers takes its full time even if it touches nothing.
+void launch_planning::skip_idle_groups(step& written) const {
+  if (written.tiled_bytes_of_group > 0) return;
+  const group_box busy = groups_to_run(job_, request_, written.uses);
+  for (task& planned : written.tasks) {
+    for (int d = 0; d < 3; ++d)
+      planned.part.along[d] = intersection(planned.part.along[d], busy.along[d]);
+    if (planned.part.empty()) planned.part = {};
+  }
 }
 
 std::vector<guarded_pointer> launch_planning::guards_for(worker_id worker,

@@ -38,6 +38,7 @@ private:
   [[nodiscard]] bool is_tiled(const std::vector<buffer_use>& uses) const;
   [[nodiscard]] bool is_divisible() const;
   [[nodiscard]] std::optional<int64_t> least_harmless_index(const clauses::access& touched) const;
+  void skip_idle_groups(step& written) const;
   void describe(step& written, std::vector<buffer_use> uses) const;
   std::optional<cut> new_grid(const std::vector<buffer_use>& uses);
   std::optional<cut> cut_of_elimination(const std::vector<buffer_use>& uses);

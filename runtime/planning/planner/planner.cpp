@@ -114,7 +114,7 @@ transition planner::plan(const launch_request& request, const std::string& race,
   std::optional<launch_planning> planning(std::in_place, job_, memory_, others_, request, race);
   planned.steps = planning->run();
   launch_request regrouped;
-  if (const std::optional<geometry> sizes = planning->better_groups()) {
+  while (const std::optional<geometry> sizes = planning->better_groups()) {
     (regrouped = request).sizes = *sizes;
     planned.steps = planning.emplace(job_, memory_, others_, regrouped, race).run();
   }
