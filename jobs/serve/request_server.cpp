@@ -77,8 +77,18 @@ void request_server::inform_of_kernels() {
         fmt::format("dcl: warning: {} declares '{}', and the program used no such kernel\n",
                     link_.setup.spec_path, declared));
   }
-  for (const auto& [name, reason] : plan_.uncut)
-    plan_.user.inform(fmt::format("dcl: '{}' ran whole on one device, because {}\n", name, reason));
+  for (const auto& [name, reason] : plan_.uncut) {
+    int64_t all = 0;
+    int64_t uncut = 0;
+    for (const auto& [key, kernel] : kernels_) {
+      if (kernel.name() != name) continue;
+      all += kernel.launches;
+      uncut += kernel.uncut_launches;
+    }
+    plan_.user.inform(fmt::format(
+        "dcl: '{}' ran whole on one device{}, because {}\n", name,
+        uncut < all ? fmt::format(" in {} of its {} launches", uncut, all) : "", reason));
+  }
 }
 
 void request_server::come_to_rest() {

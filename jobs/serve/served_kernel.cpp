@@ -75,6 +75,8 @@ std::string served_kernel::launch(const to_ranks::launch& request,
   for (byte_buffer* used : buffers) {
     if (used != nullptr) used->tidy();
   }
+  ++launches;
+  uncut_launches += reason.empty() ? 0 : 1;
   return reason;
 }
 

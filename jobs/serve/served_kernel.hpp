@@ -16,6 +16,10 @@ public:
   /// whole where it should have been cut, or "".
   std::string launch(const to_ranks::launch& request, const std::vector<byte_buffer*>& buffers);
 
+  /// How many times it has been launched, and for how many of those `launch` gave a reason.
+  int64_t launches = 0;
+  int64_t uncut_launches = 0;
+
 private:
   struct pointer_facts {
     bool is_written = false;

@@ -28,3 +28,15 @@ def test_a_rank_that_holds_a_whole_table_is_named_with_the_cause():
     cause = "32.0 MiB was of 'table', which has 32.0 MiB: one part of 'look_up' may touch"
     assert cause in outcome.stderr
     assert all(cause in rank["memory_excess"] for rank in outcome.report["per_rank"])
+
+
+def test_the_summary_says_how_many_of_a_kernels_launches_ran_whole():
+    kernels = """kernel void bump(global int* a, int n) {
+      for (int i = ID; i < n; i += get_global_size(0)) a[i] += 1; }"""
+    host = """
+    a, bump = buffer_of(np.zeros(1 << 20, i32)), program.bump
+    for groups in [48, 1, 48]:
+        bump(queue, (groups * 64,), (64,), a, i32(1 << 20))
+    check(read(a), 3)"""
+    said = hosted(kernels, host).succeeded().stderr
+    assert "'bump' ran whole on one device in 1 of its 3 launches, because" in said
