@@ -11,28 +11,30 @@ from tests.cuts.cutting import RANKS, hosted, most_shares
 # It works on integers, so that NumPy gives the very same values.
 KERNELS = """
 kernel void eliminate(global uint* a, int n, int k) {
-  const int column = k + 1 + get_global_id(COLUMNS), row = k + 1 + get_global_id(1 - COLUMNS);
-  if (row < n && column < n)
+  const int column = FIRST + get_global_id(COLUMNS), row = FIRST + get_global_id(1 - COLUMNS);
+  if (row > k && column > k && row < n && column < n)
     a[row * n + column] -= a[row * n + k] * a[k * n + column] + SEEN;
 }"""
 HOST = """
 a = random.integers(2**32, size=(n, n), dtype=u32)
 held, eliminate = buffer_of(a), program.eliminate
 for k in list(range(n - 1)) * times:
-    sizes = [-((k + 1 - n) // side) * side for side in (32, 8)]
+    sizes = [-((eval(first) - n) // side) * side for side in (32, 8)]
     eliminate(queue, sizes, (32, 8), held, i32(n), i32(k))
     a[k + 1 :, k + 1 :] -= np.outer(a[k + 1 :, k], a[k, k + 1 :])
 check(read(held).view(u32), a.ravel())"""
 
 
-def eliminated(n, columns=0, seen="0", times=1):
+def eliminated(n, columns=0, seen="0", times=1, first="k + 1"):
     kernels = f"#define COLUMNS {columns}\n#define SEEN {seen}\n{KERNELS}"
-    return hosted(kernels, f"n, times = {n}, {times}{HOST}").succeeded().report
+    host = f"n, times, first = {n}, {times}, {first!r}{HOST}"
+    return hosted(f"#define FIRST {first}\n{kernels}", host).succeeded().report
 
 
-def test_only_pivot_rows_travel_and_a_rank_holds_its_share():
+@pytest.mark.parametrize("first", ["k + 1", "k", "0"])
+def test_only_pivot_rows_travel_and_a_rank_holds_its_share(first):
     n = 1200
-    report = eliminated(n)
+    report = eliminated(n, first=first)
 
     assert report["bytes_sent"] <= 1.05 * (RANKS - 1) * 4 * n * n / 2
     assert most_shares(report, 4 * n * n) < 1.4

@@ -20,8 +20,8 @@ public:
   [[nodiscard]] std::size_t element_bytes() const { return element_.bytes; }
 
   /// Changes the layout. Elements that both hold keep their values, and those that have never been
-  /// held are zero. It waits for the device. The old
-  /// and the new memory are held at once, for a moment, only if there are `spare_bytes` for that.
+  /// held are zero. It waits for the device. The old and the new memory are held at once, for a
+  /// moment, only if there are `spare_bytes` for that.
   void cover(const planner::held_layout& wanted, int64_t spare_bytes = 0);
   void release();
   /// Takes the values of another part of the same buffer, after the kernels queued so far. Its

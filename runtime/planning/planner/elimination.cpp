@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <boost/range/irange.hpp>
 
 #include "runtime/planning/planner/cut_choice.hpp"
 
@@ -10,8 +11,12 @@ namespace {
 
 /// How the last element that a layer of groups touches moves from one layer to the next.
 struct progression {
-  int64_t first = 0;
+  /// The first layer that touches anything. A test of the row may leave those before it idle.
+  int64_t layer = 0;
+  int64_t last_element = 0;
   int64_t step = 0;
+  /// Whether a layer lies on both sides of a multiple of the step.
+  bool is_askew = false;
 };
 
 regions::region touched_by_layer(const access_set& set, const geometry& sizes, int dimension,
@@ -25,19 +30,33 @@ regions::region touched_by_layer(const access_set& set, const geometry& sizes, i
 /// There is none if the layers are interleaved, as columns are.
 std::optional<progression> progression_of(const access_set& set, const geometry& sizes,
                                           int dimension) {
-  if (sizes.groups(dimension) < 2 * layer_of(sizes, dimension)) return std::nullopt;
-  const span first = touched_by_layer(set, sizes, dimension, 0).bounds();
-  const span second = touched_by_layer(set, sizes, dimension, 1).bounds();
+  const int64_t layers = sizes.groups(dimension) / layer_of(sizes, dimension);
+  if (layers < 2) return std::nullopt;
+  const auto are_idle_up_to = [&](int64_t layer) {
+    group_box box = group_box::whole(sizes);
+    box.along[dimension].end = (layer + 1) * layer_of(sizes, dimension);
+    return set.of(box).empty();
+  };
+  int64_t layer = 0;
+  span first = touched_by_layer(set, sizes, dimension, 0).bounds();
+  if (first.empty()) {
+    const auto all = boost::irange(int64_t{1}, layers);
+    layer = *std::partition_point(all.begin(), all.end(), are_idle_up_to);
+    if (layer + 1 >= layers) return std::nullopt;
+    first = touched_by_layer(set, sizes, dimension, layer).bounds();
+  }
+  const span second = touched_by_layer(set, sizes, dimension, layer + 1).bounds();
   const int64_t step = second.end - first.end;
-  if (first.empty() || first.size() > 3 * step) return std::nullopt;
-  return progression{first.end - 1, step};
+  if (first.size() > 3 * step) return std::nullopt;
+  return progression{layer, first.end - 1, step, second.begin / step != (second.end - 1) / step};
 }
 
 /// Whether layers far apart read the same row, which lies before all that the launch writes.
-bool reads_pivot_row(const buffer_use& use, const geometry& sizes, int dimension, int64_t layers) {
-  const regions::region shared = touched_by_layer(*use.needs, sizes, dimension, 0) &
-                                 touched_by_layer(*use.needs, sizes, dimension, layers / 2);
-  const int64_t rows = layers * layer_of(sizes, dimension) * sizes.local[dimension];
+bool reads_pivot_row(const buffer_use& use, const geometry& sizes, int dimension, span layers) {
+  const regions::region shared =
+      touched_by_layer(*use.needs, sizes, dimension, layers.begin) &
+      touched_by_layer(*use.needs, sizes, dimension, layers.begin + layers.size() / 2);
+  const int64_t rows = layers.size() * layer_of(sizes, dimension) * sizes.local[dimension];
   return shared.count() * rows * 2 >= use.writes->whole().count() &&
          shared.bounds().end <= use.writes->whole().bounds().begin;
 }
@@ -52,19 +71,20 @@ std::optional<dealt_matrix> dealt_for(const job_state& job, const launch_request
   const span updated = use.writes->whole().bounds();
   const int64_t standing = job[use.buffer].standing_block();
   for (const int d : dimensions_to_cut(job, request)) {
-    const int64_t layers = use.writes->active_groups().along[d].end / layer_of(sizes, d);
     const std::optional<progression> rows = progression_of(*use.writes, sizes, d);
-    if ((standing == 0 && layers < 2 * workers) || !rows ||
-        rows->step * layers * 2 < updated.size() || !reads_pivot_row(use, sizes, d, layers))
+    if (!rows) continue;
+    const span active{rows->layer, use.writes->active_groups().along[d].end / layer_of(sizes, d)};
+    const int64_t layers = active.size();
+    if ((standing == 0 && layers < 2 * workers) || rows->step * layers * 2 < updated.size() ||
+        !reads_pivot_row(use, sizes, d, active))
       continue;
-    const bool is_straddled = updated.begin / rows->step != rows->first / rows->step;
-    // Such groups move rows to and fro, which larger blocks make up for.
-    const int64_t least = is_straddled ? std::clamp<int64_t>(layers / workers / 4, 1, 4) : 1;
+    // Groups that straddle blocks move rows to and fro, which larger blocks make up for.
+    const int64_t least = rows->is_askew ? std::clamp<int64_t>(layers / workers / 4, 1, 4) : 1;
     // A power of two is likeliest to suit the groups of the loop's other kernels.
     const auto layers_in_block = static_cast<int64_t>(
         std::bit_ceil(static_cast<std::uint64_t>(std::max(layers / workers / blocks, least))));
     dealt_matrix matrix{use.buffer, standing > 0 ? standing : rows->step * layers_in_block};
-    if (is_straddled || matrix.block % rows->step != 0) matrix.straddled = d;
+    if (rows->is_askew || matrix.block % rows->step != 0) matrix.straddled = d;
     return matrix;
   }
   return std::nullopt;
@@ -77,13 +97,14 @@ std::optional<cut> blocks_along(const geometry& sizes, int dimension, progressio
   const int64_t length = block / rows.step * layer;
   const int64_t groups = sizes.groups(dimension);
   // The first block has lost the rows that are finished.
-  int64_t begin = -(rows.first % block / rows.step) * layer;
+  const int64_t origin = rows.last_element - rows.layer * rows.step;
+  int64_t begin = -(floor_mod(origin, block) / rows.step) * layer;
   if (begin + length >= groups) return std::nullopt;
   const bool comes_round = begin + workers * length < groups;
   std::vector<cut::slab> slabs;
   for (int64_t at = 0; at < workers && begin < groups; ++at, begin += length) {
     const span part{begin, begin + length};
-    slabs.push_back({worker_id{static_cast<int>((rows.first / block + at) % workers)},
+    slabs.push_back({worker_id{static_cast<int>(floor_mod(floor_div(origin, block) + at, workers))},
                      comes_round ? part : intersection(part, {0, groups})});
   }
   return cut(sizes, dimension, std::move(slabs), comes_round ? workers * length : 0);

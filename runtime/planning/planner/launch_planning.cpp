@@ -232,12 +232,17 @@ std::optional<cut> launch_planning::new_grid(const std::vector<buffer_use>& uses
   return cut(job_.team_for(request_), request_.sizes, *ways, active_groups(request_, uses));
 }
 
-/// With no local size, the executor makes each group a stretch of one row.
 std::optional<geometry> launch_planning::groups_for_blocks() const {
-  const geometry& sizes = request_.sizes;
+  geometry sizes = request_.sizes;
   const int d = eliminated_ ? eliminated_->straddled.value_or(0) : 0;
   if (d == 0 || sizes.local[d] == 1 || !job_[request_.kernel].ignores_groups) return std::nullopt;
-  return geometry{.dimensions = sizes.dimensions, .global = sizes.global, .offset = sizes.offset};
+  sizes.local[d] = 1;
+  // A GPU needs larger groups, which the executor makes. A CPU's driver would compile for each.
+  if (job_.workers->layout().has_gpus) {
+    sizes.local = {1, 1, 1};
+    sizes.has_local = false;
+  }
+  return sizes;
 }
 
 std::optional<geometry> launch_planning::groups_that_follow(const std::vector<buffer_use>& uses,
