@@ -323,7 +323,7 @@ std::optional<cut> launch_planning::best_cut(std::vector<buffer_use>& uses,
     uncut_reason = why_uncut(job_[request_.kernel], race_);
     return cut::whole(request_.sizes, worker_for_whole(job_, request_, uses));
   }
-  if (const std::optional<cut> grid = new_grid(uses); grid && collision_in(uses, *grid).empty())
+  if (std::optional<cut> grid = new_grid(uses); grid && collision_in(uses, *grid).empty())
     return grid;
   std::string first_collision;
   // A launch that stays whole beside its data is still reported if it could not have been cut.
