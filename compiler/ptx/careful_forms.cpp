@@ -6,6 +6,7 @@
 #include "compiler/lock_step/phase_ends.hpp"
 #include "compiler/lock_step/write_slice.hpp"
 #include "compiler/ptx/barrier_shapes.hpp"
+#include "compiler/ptx/dead_ends.hpp"
 #include "compiler/ptx/group_flags.hpp"
 #include "compiler/ptx/lower_sync_points.hpp"
 #include "compiler/ptx/phases.hpp"
@@ -30,6 +31,7 @@ base::careful_forms careful_forms_of(llvm::Function& kernel, lifted_kernel& lift
   };
   const auto finished = [&](llvm::Function& form) {
     if (is_safe_in_place(form)) {
+      prevent_dead_ends(form);
       meet_in_place(form, lifted, most_items);
     } else if (can_meet_in_phases(form, lifted)) {
       meet_in_phases(form, lifted);
@@ -42,7 +44,7 @@ base::careful_forms careful_forms_of(llvm::Function& kernel, lifted_kernel& lift
   base::careful_forms made;
   const std::vector<llvm::StoreInst*> flag_stores = flag_stores_of(kernel);
   for (llvm::StoreInst* store : flag_stores) store->setVolatile(true);
-  if (!flag_stores.empty() || !is_safe_in_place(kernel))
+  if (!flag_stores.empty() || !is_safe_in_place(kernel) || need_of_turns(kernel, lifted).for_opencl)
     made.by_turns = finished(*copy()->getFunction(kernel.getName()));
 
   const std::unique_ptr<llvm::Module> program = copy();

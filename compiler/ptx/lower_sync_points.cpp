@@ -8,6 +8,7 @@
 #include "compiler/ir/passes.hpp"
 #include "compiler/ptx/barrier_shapes.hpp"
 #include "compiler/ptx/board.hpp"
+#include "compiler/ptx/dead_ends.hpp"
 #include "compiler/ptx/divergence.hpp"
 #include "compiler/ptx/placeholders.hpp"
 #include "compiler/ptx/support_warps.hpp"
@@ -177,8 +178,12 @@ turn_needs need_of_turns(llvm::Function& kernel, const lifted_kernel& lifted) {
     needs.natively |= diverges && described.is_legacy;
     needs.are_uneven |= diverges || !described.has_plain_form;
   }
-  needs.elsewhere = needs.are_uneven || !has_simple_barriers(kernel, divergent);
-  needs.for_opencl = needs.are_uneven || (needs.elsewhere && !has_unconditional_barriers(kernel));
+  needs.has_dead_ends = may_get_dead_ends(kernel);
+  const bool are_conditional = !has_unconditional_barriers(kernel);
+  needs.elsewhere = needs.are_uneven || !has_simple_barriers(kernel, divergent) ||
+                    (needs.has_dead_ends && are_conditional);
+  needs.for_opencl = needs.are_uneven || needs.has_dead_ends || has_wide_switch(kernel) ||
+                     (needs.elsewhere && are_conditional);
   return needs;
 }
 
@@ -200,6 +205,7 @@ void meet_in_place(llvm::Function& kernel, const lifted_kernel& lifted, std::siz
 void meet_by_turns(llvm::Function& kernel, lifted_kernel& lifted, std::size_t most_items,
                    bool are_uneven, support& library) {
   const std::vector<llvm::CallInst*> calls = sync_points_in_order(kernel, lifted, library);
+  const std::set<const llvm::BasicBlock*> spared = loops_that_keep_an_exit(kernel);
   for (llvm::CallInst* call : calls) call->getParent()->splitBasicBlock(call);
   // A work-item comes back to a sync point from the head of the loop, so values live in variables.
   // As phis, each would have to be copied at every sync point.
@@ -223,6 +229,7 @@ void meet_by_turns(llvm::Function& kernel, lifted_kernel& lifted, std::size_t mo
     loop.show(arrival, before_waiting(mask_operand), before_waiting(value_operand));
     loop.add(call, lifted.sync_points[index_in(&call)], order);
   }
+  prevent_dead_ends(kernel, spared);
 }
 
 } // namespace dcl::ptx

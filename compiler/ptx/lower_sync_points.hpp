@@ -22,6 +22,8 @@ struct turn_needs {
   bool for_opencl = false;
   /// Whether anything has to be decided at a turn.
   bool are_uneven = false;
+  /// Whether sync points that stay in place call for `prevent_dead_ends` on a CPU.
+  bool has_dead_ends = false;
 };
 
 turn_needs need_of_turns(llvm::Function& kernel, const lifted_kernel& lifted);

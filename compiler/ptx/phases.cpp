@@ -12,6 +12,7 @@
 #include "compiler/accesses/memory_access.hpp"
 #include "compiler/ir/passes.hpp"
 #include "compiler/ptx/board.hpp"
+#include "compiler/ptx/dead_ends.hpp"
 #include "compiler/ptx/divergence.hpp"
 #include "compiler/ptx/leavers.hpp"
 #include "compiler/ptx/placeholders.hpp"
@@ -281,6 +282,7 @@ void meet_in_phases(llvm::Function& kernel, const lifted_kernel& lifted) {
   llvm::EliminateUnreachableBlocks(kernel);
   ir::run_passes(*kernel.getParent(), {ir::pass::tidy_loops});
   std::set<const llvm::BasicBlock*> divergent = divergent_blocks(kernel);
+  const std::set<const llvm::BasicBlock*> spared = loops_that_keep_an_exit(kernel);
   std::set<const llvm::Instruction*> parting;
   if (has_barrier_in(divergent, kernel, lifted)) parting = varying_instructions(kernel);
   std::erase_if(parting, [](const llvm::Instruction* one) { return !one->isTerminator(); });
@@ -289,6 +291,7 @@ void meet_in_phases(llvm::Function& kernel, const lifted_kernel& lifted) {
   // A block that a work-item skips no longer dominates the uses of its values.
   ir::run_passes(*kernel.getParent(), {ir::pass::spill_registers});
   phase_writer(kernel, std::move(divergent)).write(early_exits(kernel, parting));
+  prevent_dead_ends(kernel, spared);
 }
 
 } // namespace dcl::ptx

@@ -11,6 +11,7 @@
 #include "compiler/ir/passes.hpp"
 #include "compiler/ir/write_opencl.hpp"
 #include "compiler/ptx/careful_forms.hpp"
+#include "compiler/ptx/dead_ends.hpp"
 #include "compiler/ptx/infer_arguments.hpp"
 #include "compiler/ptx/lifter.hpp"
 #include "compiler/ptx/limits.hpp"
@@ -68,6 +69,7 @@ public:
           std::pair(twin.get(), needs.natively)}) {
       llvm::Function& form = kernel_in(*program);
       if (!takes_turns) {
+        if (program == kernel.program.get()) prevent_dead_ends(form);
         meet_in_place(form, kernel.lifted, most_items);
       } else if (!needs.natively && can_meet_in_phases(form, kernel.lifted)) {
         meet_in_phases(form, kernel.lifted);
@@ -80,8 +82,9 @@ public:
                !llvm::Linker::linkModules(*native_, std::move(twin)) &&
                !llvm::Linker::linkModules(*direct_, std::move(direct)),
            "translated kernels can be linked");
-    has_turns_ |= needs.elsewhere;
-    has_native_kernels_ |= needs.natively != needs.elsewhere;
+    const bool is_rewritten = needs.elsewhere || needs.has_dead_ends;
+    has_turns_ |= is_rewritten;
+    has_native_kernels_ |= needs.natively != is_rewritten;
     return {std::move(kernel.lifted.arguments),
             {},
             std::move(careful),

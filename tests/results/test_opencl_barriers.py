@@ -16,6 +16,20 @@ GROUP_TESTS = ["g % 2 == 0", "g >= 4", "g != 1", "n > 5"]
 ITEM_TESTS = ["t % 2 == 1", "t < 20", "v % 3 == 0"]
 
 
+def uneven_loop(kind, k):
+    """One with no barrier, in which work-items part. A seek's passes can be counted beforehand."""
+    if kind == "walk":
+        return f"for (int z = (t + {k}) % 7; z > 0; --z) v = (5 * v + z) % 9973;", [
+            f"for z in range((t + {k}) % 7, 0, -1): v = (5 * v + z) % 9973"
+        ]
+    exits = {f"j > t % 5 + {k % 3}": k, f"(t + j) % 16 == {k % 16}": -k}
+    c = " ".join(f"if ({test}) {{ out[i] = {value}; return; }}" for test, value in exits.items())
+    return f"for (int j = 0; j < (g + n) % 4 + 1; ++j) {{ {c} }}", [
+        "for j in range((g + n) % 4 + 1):",
+        *(f"    if {test}: out[t] = {value}; return" for test, value in exits.items()),
+    ]
+
+
 def random_block(roll, depth):
     """As C, and as the lines of a Python generator that yields at each barrier."""
     c, python = [], ["pass"]
@@ -32,7 +46,8 @@ def random_block(roll, depth):
 
     for _ in range(roll.randint(2, 3)):
         kind = roll.choice(
-            ["swap", "swap", "part", "sum", "leave"] + ["if", "for"] * 2 * (depth < 2)
+            ["swap", "swap", "part", "sum", "leave", "walk", "seek", "either"]
+            + ["if", "for"] * 2 * (depth < 2)
         )
         k = roll.randint(1, 63)
         if kind == "swap":
@@ -50,6 +65,19 @@ def random_block(roll, depth):
             test = roll.choice(["g == 3", "g >= 5", f"g * 64 + t > {300 + k}"])
             c.append(f"if ({test}) {{ out[i] = -v; return; }}")
             python.append(f"if {test}: out[t] = -v; return")
+        elif kind in ["walk", "seek"]:
+            loop_c, loop_python = uneven_loop(kind, k)
+            c.append(loop_c)
+            python += loop_python
+        elif kind == "either":
+            test, other = roll.sample(GROUP_TESTS[:3], 2)
+            (seek_c, seek), (walk_c, walk) = uneven_loop("seek", k), uneven_loop("walk", k)
+            c.append(
+                f"if ({test}) {{ if ({other}) {seek_c} s[t] = v; BARRIER; v += s[{k}]; BARRIER; }}"
+                f" else {walk_c}"
+            )
+            python += [f"if {test}:", f"    if {other}:", *(f"        {line}" for line in seek)]
+            python += [f"    s[t] = v; yield; v += s[{k}]; yield", "else:", f"    {walk[0]}"]
         elif kind == "if":
             test = roll.choice(GROUP_TESTS)
             nest(f"if ({test})", f"if {test}:")
@@ -93,7 +121,7 @@ def check_random_kernels(seed, count, ranks, command):
         assert found[name].tolist() == expected, body
 
 
-@pytest.mark.parametrize("seed", sweep([0], range(1, 5)))
+@pytest.mark.parametrize("seed", sweep([2], range(3, 8)))
 def test_random_control_flow_round_barriers_gives_what_a_gpu_gives(seed):
     check_random_kernels(seed, 6, 1 + seed % 2, "run")
 
@@ -101,6 +129,50 @@ def test_random_control_flow_round_barriers_gives_what_a_gpu_gives(seed):
 @pytest.mark.slow
 def test_verify_runs_it_alike():
     check_random_kernels(10, 2, 1, "verify")
+
+
+def walked():
+    """`GIVEN` after `t % 7` steps each."""
+    v = GIVEN.reshape(-1, GROUP)
+    for z in range(6, 0, -1):
+        v = np.where(np.arange(GROUP) % 7 >= z, (5 * v + z) & 65535, v)
+    return v
+
+
+@pytest.mark.parametrize("source", ["job.cl", "job.cu"])
+def test_a_branch_that_nobody_takes_leaves_each_work_item_its_own_way(source):
+    """The driver could make an endless loop or an unreachable block of each of these branches."""
+    seek = (
+        "for (int k = 0; k < (g + n) % 4 + 1; ++k)"
+        " {{ if (k > t % 5) {0} if ((t + k) % 4 == 0) {1} }}"
+    )
+    breaking = seek.format("{ other[t] = 1; break; }", "{ other[t + 64] = 2; break; }")
+    unused = {
+        "returning": seek.format("{ out[i] = 1; return; }", "{ out[i] = 2; return; }"),
+        "breaking": f"{breaking} v += other[t] + other[t + 64];",
+        "waiting": f"{breaking} if (t < 9) BARRIER; else BARRIER; v += other[t] + other[t + 64];",
+        "modes": "for (int k = 0;; ++k) { out[k] = k; if (n == 1 && k > t) break;"
+        " if (n == 2 && k > 2 * t) break; }",
+        "endless": "if (t == 5) for (;;) {}",
+        "choosing": "switch (t & 3) { case 0: out[i] = 1; break; case 1: v *= 3; break;"
+        " case 2: v = in[t]; break; case 3: other[t] = v; v = other[t / 4 * 4 + 3]; }",
+    }
+    walk = "for (int z = t % 7; z > 0; --z) v = (5 * v + z) & 65535;"
+    swap = "s[t] = v; BARRIER; v = s[63 - t];"
+    bodies, expected = {}, {}
+    for name, code in unused.items():
+        bodies[name] = f"if (n < 9) {{ {code} }} else {{ {walk} }} {swap}"
+        expected[name] = walked()[:, ::-1].ravel()
+        inner = f"{name}_within"
+        bodies[inner] = f"if (n < 9) {{ if (n > 1) {{ {code} }} {swap} }} else {{ {walk} }}"
+        expected[inner] = walked().ravel()
+    text = in_either_language(source, {}) + "".join(
+        f"KERNEL({name}) const int i = g * SIZE + t; int v = in[i]; {body} out[i] = v; }}\n"
+        for name, body in bodies.items()
+    )
+    found, _ = run_each(source, text, bodies, 1, {})
+
+    assert [name for name in bodies if not np.array_equal(found[name], expected[name])] == []
 
 
 def test_groups_that_return_before_a_barrier_or_an_asynchronous_copy():
