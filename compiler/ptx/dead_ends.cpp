@@ -36,30 +36,27 @@ public:
                         });
       const llvm::Instruction* last = block->getTerminator();
       if (last->getNumSuccessors() < 2) continue;
-      const auto* branch = llvm::dyn_cast<llvm::BranchInst>(last);
       if (!loop.isLoopExiting(block)) {
         has_versions_ |= !changes(last->getOperand(0));
-      } else if (branch != nullptr && is_always_run) {
-        add_tests(branch->getCondition(), loop.contains(branch->getSuccessor(0)));
       } else {
-        has_other_exits_ = true;
+        add_tests(last->getOperand(0), loop.contains(last->getSuccessor(0)),
+                  is_always_run && llvm::isa<llvm::BranchInst>(last));
       }
     }
   }
 
   /// Several tests move out of a loop that stores nothing, if the passes to each can be counted.
   [[nodiscard]] bool one_stays() const {
-    const bool is_alone = tests_.size() == 1 && !has_other_exits_;
     return llvm::any_of(tests_, [&](const llvm::Value* test) {
       return llvm::isa<llvm::CmpInst>(test) &&
              (has_versions_ ? follows_counter(test) : changes(test)) &&
-             (is_alone || always_stores_ || follows_data(test));
+             (countable_tests_ < 2 || always_stores_ || !may_be_counted(test));
     });
   }
 
 private:
   /// Each is enough to end the loop.
-  void add_tests(const llvm::Value* condition, bool goes_on_if) {
+  void add_tests(const llvm::Value* condition, bool goes_on_if, bool is_always_made) {
     namespace pattern = llvm::PatternMatch;
     const llvm::Value* left = nullptr;
     const llvm::Value* right = nullptr;
@@ -67,12 +64,13 @@ private:
     const auto second = pattern::m_Value(right);
     if (goes_on_if ? pattern::match(condition, pattern::m_LogicalAnd(first, second))
                    : pattern::match(condition, pattern::m_LogicalOr(first, second))) {
-      add_tests(left, goes_on_if);
-      add_tests(right, goes_on_if);
+      add_tests(left, goes_on_if, is_always_made);
+      add_tests(right, goes_on_if, is_always_made);
     } else if (pattern::match(condition, pattern::m_Not(first))) {
-      add_tests(left, !goes_on_if);
+      add_tests(left, !goes_on_if, is_always_made);
     } else {
-      tests_.push_back(condition);
+      if (is_always_made) tests_.push_back(condition);
+      if (may_be_counted(condition)) ++countable_tests_;
     }
   }
 
@@ -108,17 +106,28 @@ private:
     });
   }
 
-  bool follows_data(const llvm::Value* value) const {
-    return depends_on(value, [&](const llvm::Instruction& one) {
-      return (llvm::isa<llvm::LoadInst, llvm::FCmpInst>(one) || callee_mentions(one, "atom")) &&
-             changes(&one);
-    });
+  /// As in `sum += k`. From a constant start, LLVM would try the passes one by one.
+  bool grows_unevenly(const llvm::PHINode& carried) const {
+    const auto* step = llvm::dyn_cast<llvm::BinaryOperator>(
+        carried.getIncomingValueForBlock(loop_.getLoopLatch()));
+    return step != nullptr && step->getOperand(0) == &carried && changes(step->getOperand(1)) &&
+           llvm::none_of(carried.incoming_values(),
+                         [](const llvm::Value* one) { return llvm::isa<llvm::Constant>(one); });
+  }
+
+  bool may_be_counted(const llvm::Value* test) const {
+    return changes(test) && !depends_on(test, [&](const llvm::Instruction& one) {
+             if (is_carried(one)) return grows_unevenly(llvm::cast<llvm::PHINode>(one));
+             return (llvm::isa<llvm::LoadInst, llvm::FCmpInst>(one) ||
+                     callee_mentions(one, "atom")) &&
+                    changes(&one);
+           });
   }
 
   const llvm::Loop& loop_;
   /// Those that are made in every pass.
   std::vector<const llvm::Value*> tests_;
-  bool has_other_exits_ = false;
+  unsigned countable_tests_ = 0;
   bool always_stores_ = false;
   /// Whether a branch goes the same way in each pass, so that each way may get a loop of its own.
   bool has_versions_ = false;
@@ -164,9 +173,15 @@ bool may_get_dead_ends(llvm::Function& kernel) {
   });
 }
 
-bool has_wide_switch(const llvm::Function& kernel) {
+bool may_have_full_switch(const llvm::Function& kernel) {
   return llvm::any_of(kernel, [](const llvm::BasicBlock& block) {
-    return block.getTerminator()->getNumSuccessors() > 3;
+    const auto* table = llvm::dyn_cast<llvm::SwitchInst>(block.getTerminator());
+    if (table == nullptr || table->getNumCases() < 3) return false;
+    std::set<std::int64_t> cases;
+    for (const auto& each : table->cases()) cases.insert(each.getCaseValue()->getSExtValue());
+    // The driver knows a value by its range, or by some of its bits.
+    return *cases.rbegin() == *cases.begin() + (std::ssize(cases) - 1) ||
+           llvm::isPowerOf2_64(cases.size());
   });
 }
 

@@ -18,7 +18,7 @@ namespace dcl::ptx {
 bool may_get_dead_ends(llvm::Function& kernel);
 /// Its default is a dead end if the driver finds that the cases cover every value. Any text that
 /// dcl writes has a chain of tests instead.
-bool has_wide_switch(const llvm::Function& kernel);
+bool may_have_full_switch(const llvm::Function& kernel);
 
 /// The headers of the loops that have no sync point, and a test that must stay within them.
 std::set<const llvm::BasicBlock*> loops_that_keep_an_exit(llvm::Function& kernel);

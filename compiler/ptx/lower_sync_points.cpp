@@ -182,7 +182,7 @@ turn_needs need_of_turns(llvm::Function& kernel, const lifted_kernel& lifted) {
   const bool are_conditional = !has_unconditional_barriers(kernel);
   needs.elsewhere = needs.are_uneven || !has_simple_barriers(kernel, divergent) ||
                     (needs.has_dead_ends && are_conditional);
-  needs.for_opencl = needs.are_uneven || needs.has_dead_ends || has_wide_switch(kernel) ||
+  needs.for_opencl = needs.are_uneven || needs.has_dead_ends || may_have_full_switch(kernel) ||
                      (needs.elsewhere && are_conditional);
   return needs;
 }
