@@ -82,6 +82,19 @@ def test_groups_that_do_nothing_do_not_count():
     assert report["kernels"][0]["items"] == 3 << 18
 
 
+def test_idle_groups_are_known_beside_an_index_buffer():
+    kernels = """
+    kernel void pick(global int* a, global const int* from, global const int* at, int n) {
+      if (ID < n) a[ID] = from[at[ID]]; }"""
+    host = """
+    n = 3 << 14
+    values, order = random.integers(100, size=n, dtype=i32), i32(random.permutation(n))
+    a = cl.Buffer(context, 0, 4 * n)
+    program.pick(queue, (16 * n,), (256,), a, buffer_of(values), buffer_of(order), i32(n))
+    check(read(a), values[order])"""
+    assert report_if_cut(kernels, host)["kernels"][0]["items"] == 3 << 14
+
+
 def test_small_patches_across_rows_and_columns_of_other_ranks():
     kernels = """
     #define X get_global_id(0)

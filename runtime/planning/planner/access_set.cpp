@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/range/irange.hpp>
+#include <set>
 
 #include "core/errors.hpp"
 #include "runtime/planning/planner/sliced_buffer.hpp"
@@ -11,6 +12,44 @@
 #include "runtime/planning/regions/region_builder.hpp"
 
 namespace dcl::planner {
+namespace {
+
+bool is_indexed_by_element(const clauses::access& touched) {
+  return std::ranges::any_of(touched.factors, [](const clauses::factor& part) {
+    return std::ranges::any_of(part.indices, &clauses::access_index::is_from_buffer);
+  });
+}
+
+/// A box round the groups that may make any of the accesses. One whose index is an element of an
+/// index buffer is made only by groups that read such an element.
+group_box groups_round_accesses(const std::shared_ptr<const clauses::launch_facts>& launch,
+                                const std::vector<int>& accesses) {
+  const std::vector<clauses::access>& all = launch->function->accesses;
+  const group_box whole = group_box::whole(launch->sizes);
+  std::set<int> direct;
+  for (const int index : accesses) {
+    const clauses::access& touched = all[index];
+    if (touched.indirection == 0) {
+      direct.insert(index);
+      continue;
+    }
+    if (touched.indirection > 1 || !is_indexed_by_element(touched)) return whole;
+    for (int i = 0; i < std::ssize(all); ++i) {
+      if (all[i].implied && all[i].indirection == 0) direct.insert(i);
+    }
+  }
+  group_box active;
+  for (const int index : direct) {
+    constexpr int64_t most_cells = 1 << 12;
+    const access_set one(launch, {index}, most_cells);
+    if (!one.is_regular()) return whole;
+    for (int d = 0; d < 3 && !one.whole().empty(); ++d)
+      active.along[d] = hull(active.along[d], one.active_groups().along[d]);
+  }
+  return active.empty() ? whole : active;
+}
+
+} // namespace
 
 access_set::access_set(std::shared_ptr<const clauses::launch_facts> launch,
                        std::vector<int> accesses, int64_t most_cells)
@@ -82,7 +121,8 @@ regions::region access_set::of(const group_box& groups) const {
 const group_box& access_set::active_groups() const {
   if (active_) return *active_;
   group_box& active = active_.emplace(group_box::whole(launch_->sizes));
-  for (int d = 0; d < 3 && is_regular_ && !whole_.empty(); ++d) {
+  if (!is_regular_) return active = groups_round_accesses(launch_, accesses_);
+  for (int d = 0; d < 3 && !whole_.empty(); ++d) {
     const int64_t groups = active.along[d].end;
     const auto idle_at = [&](bool is_far_end) {
       const auto are_idle = [&](int64_t count) {
