@@ -99,7 +99,7 @@ UNCUT_KERNELS = """
 kernel void count(global int* a) { a[get_global_id(0)] += get_global_id(0); }
 kernel void smear(global int* a) { if (get_global_id(0) == 0) a[0] += a[99]; }
 kernel void bare(global const int* a, global int* b) {
-  b[(int)hypot(0.5f + get_global_id(0), 0.0f)] = a[99 - get_global_id(0)];
+  int at = hypot(0.5f + get_global_id(0), 0.0f); b[at] = max(b[at], a[99 - get_global_id(0)]);
 }
 """
 
