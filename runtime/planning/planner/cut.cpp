@@ -102,7 +102,7 @@ group_box cut::cover(int first, int end) const {
     if ((ghost_zone_.wrapping & (1U << d)) != 0) {
       box.along[d] = wide.size() < whole.size() ? wide : whole;
     } else {
-      box.along[d] = {std::max(wide.begin, whole.begin), std::min(wide.end, whole.end)};
+      box.along[d] = intersection(wide, whole);
     }
   }
   return box;

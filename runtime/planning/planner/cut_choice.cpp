@@ -363,12 +363,8 @@ bool strides_through(const job_state& job, const launch_request& request, const 
 
 bool may_be_cyclic(const job_state& job, const launch_request& request,
                    const std::vector<buffer_use>& uses) {
-  bool may =
-      job.halos.allows_cyclic_cuts &&
-      std::ranges::none_of(job[request.kernel].function->accesses, &clauses::access::implied);
-  for (const buffer_use& use : uses)
-    for_each_set(use, [&](const access_set& set) { may = may && set.is_regular(); });
-  return may;
+  return job.halos.allows_cyclic_cuts && !is_inspected(uses) &&
+         std::ranges::none_of(job[request.kernel].function->accesses, &clauses::access::implied);
 }
 
 bool straddles_owners(const job_state& job, const launch_request& request,

@@ -161,6 +161,13 @@ std::optional<launch_analysis::merged_use> launch_analysis::merged(const buffer_
   return made;
 }
 
+bool is_inspected(const std::vector<buffer_use>& uses) {
+  bool is_regular = true;
+  for (const buffer_use& use : uses)
+    for_each_set(use, [&](const access_set& set) { is_regular = is_regular && set.is_regular(); });
+  return !is_regular;
+}
+
 double bytes_touched(const job_state& job, const std::vector<buffer_use>& uses) {
   double bytes = 0;
   for (const buffer_use& use : uses) {

@@ -52,6 +52,9 @@ private:
   mutable bool is_familiar_ = true;
 };
 
+/// Whether any set is not regular, so that each worker has to look at its own items.
+bool is_inspected(const std::vector<buffer_use>& uses);
+
 /// By the whole launch, roughly: of each buffer, the largest set.
 double bytes_touched(const job_state& job, const std::vector<buffer_use>& uses);
 

@@ -96,7 +96,7 @@ region combine(const region& first, const region& second, span within, rule keep
 }
 
 span common_bounds(const region& a, const region& b) {
-  return {std::max(a.bounds().begin, b.bounds().begin), std::min(a.bounds().end, b.bounds().end)};
+  return intersection(a.bounds(), b.bounds());
 }
 
 bool may_meet(const section& a, const section& b) {

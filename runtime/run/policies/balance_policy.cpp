@@ -25,14 +25,6 @@ constexpr double launches_before_review = 64;
 /// as long as sending its buffers.
 constexpr double cost_of_inspecting = 16;
 
-bool is_inspected(const planner::step& planned) {
-  bool is_regular = true;
-  for (const planner::buffer_use& use : planned.uses)
-    for_each_set(
-        use, [&](const planner::access_set& set) { is_regular = is_regular && set.is_regular(); });
-  return !is_regular;
-}
-
 } // namespace
 
 balance_policy::balance_policy(comm::network& ranks, executor::executor& devices,
@@ -89,7 +81,8 @@ executor::launch_runner* balance_policy::runner_for(const planner::step& planned
   if (!planned.is_shared_out) return nullptr;
   kernel.items_shared_out += items;
   cost_of_moving_.resize(steps_.state().buffers.size());
-  const double cost = is_inspected(planned) ? cost_of_inspecting : 1;
+  const bool is_inspected = planner::is_inspected(planned.uses);
+  const double cost = is_inspected ? cost_of_inspecting : 1;
   for (const planner::buffer_use& use : planned.uses) {
     double& most = cost_of_moving_[index_of(use.buffer)];
     if (use.needs) most = std::max(most, cost);
@@ -97,7 +90,7 @@ executor::launch_runner* balance_policy::runner_for(const planner::step& planned
 
   if (is_taken || !std::has_single_bit(planned.cut_dimensions)) return nullptr;
   const bool is_long = rules_.always_moves ? steps_.launches() % 2 == 1 : seconds >= long_launch;
-  if (rules_.watches && is_long && planned.ghost_depth == 0 && !is_inspected(planned)) {
+  if (rules_.watches && is_long && planned.ghost_depth == 0 && !is_inspected) {
     watch_.begin(watched_dimension_.emplace(std::countr_zero(planned.cut_dimensions)));
     return &watch_;
   }
